@@ -1,0 +1,89 @@
+// The meter counts one sandbox's memory and work. Code reaches it through the free functions below, which use the
+// meter that is current on this thread, so containers need no pointer to it and can be shared between forks.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace vshvm {
+
+enum class Limit : uint8_t { Time, Memory, Output, Processes, Depth, Nesting, Deadlock };
+
+// Ends the call and every process in it. Only the kernel catches it.
+struct LimitExceeded {
+  Limit limit;
+};
+
+class Meter {
+public:
+  // A unit of work is a few nanoseconds: a loop iteration, a comparison, or kBytesPerWork bytes scanned.
+  static constexpr int64_t kWorkPerSlice = 20000;
+  static constexpr size_t kBytesPerWork = 32;
+
+  // Makes a meter current on this thread while it lives. With a null meter nothing is counted.
+  class Scope {
+  public:
+    explicit Scope(Meter *meter);
+    ~Scope();
+    Scope(const Scope &) = delete;
+    Scope &operator=(const Scope &) = delete;
+
+  private:
+    Meter *previous_;
+  };
+
+  // The part of the running fiber's stack that has been paid for, and the end of what it may use.
+  struct StackBounds {
+    uintptr_t paidDownTo = 0;
+    uintptr_t floor = 0;
+  };
+
+  virtual ~Meter() = default;
+
+  void charge(size_t bytes) {
+    require(bytes);
+    memoryUsed += static_cast<int64_t>(bytes);
+  }
+  void refund(size_t bytes) { memoryUsed -= static_cast<int64_t>(bytes); }
+  void require(size_t bytes) const {
+    if (bytes > static_cast<size_t>(INT64_MAX) || static_cast<int64_t>(bytes) > memoryLimit - memoryUsed) [[unlikely]]
+      exceed(Limit::Memory);
+  }
+
+  // Throws if the call is out of time. It never switches fibers.
+  virtual void checkDeadline() {}
+  [[noreturn]] static void exceed(Limit limit);
+
+  int64_t fuel = kWorkPerSlice; // Left in this time slice. Negative once another process is due a turn.
+  int64_t nextDeadlineCheck = 0;
+  int64_t memoryUsed = 0;
+  int64_t memoryLimit = INT64_MAX / 2;
+  StackBounds *stack = nullptr;
+};
+
+// Counts work and enforces the time limit without giving up the turn, so shared state may be half updated around it.
+// A loop that can run for long in a process uses Process::work, which also lets other jobs run.
+void chargeWork(size_t units);
+inline void chargeScan(size_t bytes) { chargeWork(1 + bytes / Meter::kBytesPerWork); }
+
+// Every recursion whose depth a script controls calls this once a level.
+void checkStack();
+
+// Throws unless that much more memory would fit. For sizes computed from input, before anything loops over them.
+void requireMemory(size_t bytes);
+// For memory that a library allocates on our behalf.
+void chargeMemory(size_t bytes);
+void refundMemory(size_t bytes) noexcept;
+
+// Metered memory, aligned to 16 bytes. It may be freed on another thread.
+[[nodiscard, gnu::malloc, gnu::returns_nonnull]] void *allocate(size_t bytes);
+void deallocate(void *memory, size_t bytes) noexcept;
+
+// A base class that makes `new` and `delete` metered.
+struct Metered {
+  static void *operator new(size_t bytes) { return allocate(bytes); } // NOLINT(misc-new-delete-overloads)
+  static void *operator new(size_t, void *place) { return place; }
+  static void operator delete(void *memory, size_t bytes) { deallocate(memory, bytes); }
+};
+
+} // namespace vshvm

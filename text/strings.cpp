@@ -1,0 +1,52 @@
+#include "text/strings.h"
+
+#include <algorithm>
+#include <charconv>
+
+namespace vshvm {
+
+size_t nameLength(std::string_view text) {
+  if (text.empty() || !isNameStart(text[0]))
+    return 0;
+  return std::find_if_not(text.begin(), text.end(), isNameChar) - text.begin();
+}
+
+bool isAllDigits(std::string_view text) { return !text.empty() && std::all_of(text.begin(), text.end(), isDigit); }
+
+std::string_view trim(std::string_view text) {
+  while (!text.empty() && isSpace(text.front()))
+    text.remove_prefix(1);
+  while (!text.empty() && isSpace(text.back()))
+    text.remove_suffix(1);
+  return text;
+}
+
+Vector<std::string_view> split(std::string_view text, char separator) {
+  Vector<std::string_view> parts;
+  for (size_t end; (end = text.find(separator)) != kNotFound; text.remove_prefix(end + 1))
+    parts.push_back(text.substr(0, end));
+  parts.push_back(text);
+  return parts;
+}
+
+uint64_t hashBytes(std::string_view text) { return std::hash<std::string_view>{}(text); }
+
+std::optional<int64_t> parseInteger(std::string_view text) {
+  if (text.size() > 1 && text[0] == '+' && isDigit(text[1]))
+    text.remove_prefix(1);
+  int64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc{} || end != text.end())
+    return std::nullopt;
+  return value;
+}
+
+char *formatInteger(char *out, int64_t value) { return std::to_chars(out, out + kIntegerDigits, value).ptr; }
+char *formatUnsigned(char *out, uint64_t value) { return std::to_chars(out, out + kIntegerDigits, value).ptr; }
+
+void appendPieces(String &out, Pieces pieces) {
+  for (const Piece &piece : pieces)
+    out += piece.view();
+}
+
+} // namespace vshvm

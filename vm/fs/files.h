@@ -1,0 +1,89 @@
+// The POSIX calls that take a path, as one process sees them. Errors are those that Linux gives.
+#pragma once
+
+#include "text/containers.h"
+#include "text/result.h"
+#include "vm/fs/stat.h"
+
+#include <optional>
+
+namespace vshvm {
+
+class FileSystem;
+
+// What the file system needs to know of whoever calls it.
+class Caller {
+public:
+  virtual Nanoseconds now() = 0;
+  // These two make /dev/fd.
+  virtual std::optional<Stat> statDescriptor(int descriptor) = 0;
+  virtual Vector<int> openDescriptors() = 0;
+
+  InodeId directory = kRootInode;
+  uint16_t umask = 022;
+  bool ignoresPermissions = false; // The host, when it sets up files.
+
+protected:
+  ~Caller() = default;
+};
+
+enum class Follow : bool { No, Yes };
+
+// The flags of open(2).
+using OpenFlags = unsigned;
+inline constexpr OpenFlags kOpenRead = 1, kOpenWrite = 2, kOpenCreate = 4, kOpenTruncate = 8, kOpenAppend = 16,
+                           kOpenExclusive = 32;
+inline constexpr OpenFlags kOpenReplace = kOpenWrite | kOpenCreate | kOpenTruncate; // >
+inline constexpr OpenFlags kOpenExtend = kOpenWrite | kOpenCreate | kOpenAppend;    // >>
+
+struct DirectoryEntry {
+  String name;
+  FileType type; // Of the entry itself, not of what a link points to.
+};
+
+// What `open` found. For Device::Descriptor, `id` is the descriptor's number.
+struct Opened {
+  InodeId id = 0;
+  FileType type = FileType::Regular;
+  Device device = Device::None;
+};
+
+class Files {
+public:
+  Files(FileSystem &fileSystem, Caller &caller) : fileSystem_(fileSystem), caller_(caller) {}
+
+  Result<Stat> stat(std::string_view path, Follow follow = Follow::Yes);
+  Error access(std::string_view path, unsigned permissions);
+  // In byte order, without `.` and `..`.
+  Result<Vector<DirectoryEntry>> list(std::string_view path);
+  Result<String> readLink(std::string_view path);
+  // The absolute path with no links, `.` or `..`, of a file that exists.
+  Result<String> realPath(std::string_view path);
+  Result<String> currentDirectory();
+  Error changeDirectory(std::string_view path);
+
+  // Checks permissions, creates and truncates. Process::open makes a description of the result.
+  Result<Opened> open(std::string_view path, OpenFlags flags, unsigned mode = 0666);
+  Error makeDirectory(std::string_view path, unsigned mode = 0777);
+  // As `mkdir -p`.
+  Error makeDirectories(std::string_view path);
+  Error makeFifo(std::string_view path, unsigned mode = 0666);
+  Error symlink(std::string_view target, std::string_view path);
+  Error link(std::string_view existing, std::string_view path);
+  Error unlink(std::string_view path);
+  Error removeDirectory(std::string_view path);
+  Error rename(std::string_view from, std::string_view to);
+  Error changeMode(std::string_view path, unsigned mode);
+  Error setTimes(std::string_view path, std::optional<Nanoseconds> accessed, std::optional<Nanoseconds> modified,
+                 Follow follow = Follow::Yes);
+
+  // Shows a host directory at `path`, which is created if it is missing. It is read on demand, writes stay in memory,
+  // and links in it resolve inside the sandbox.
+  Error mountOverlay(std::string_view hostDirectory, std::string_view path);
+
+private:
+  FileSystem &fileSystem_;
+  Caller &caller_;
+};
+
+} // namespace vshvm

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+
+namespace vshvm {
+
+using InodeId = uint64_t;    // Never reused within a file system.
+using Nanoseconds = int64_t; // A duration, or an instant counted from the Unix epoch.
+inline constexpr Nanoseconds kSecond = 1'000'000'000;
+
+inline constexpr InodeId kRootInode = 1;
+inline constexpr uint32_t kUserId = 1000; // Also the group. `user` is the only account.
+
+enum class FileType : uint8_t { Regular, Directory, Symlink, Fifo, Device };
+
+// Descriptor is an entry of /dev/fd.
+enum class Device : uint8_t { None, Null, Zero, Full, Random, Terminal, Descriptor };
+
+// The permission bits, as `access` takes them.
+inline constexpr unsigned kMayRead = 4, kMayWrite = 2, kMayExecute = 1;
+
+struct Stat {
+  InodeId id = 0;
+  FileType type = FileType::Regular;
+  Device device = Device::None;
+  uint16_t mode = 0;    // The twelve permission bits.
+  uint16_t program = 0; // For a command's file in /usr/bin, its place in the command list plus one. Copies keep it.
+  uint32_t links = 1;
+  uint32_t owner = kUserId; // Also the group.
+  uint64_t size = 0;
+  Nanoseconds accessed = 0, modified = 0, changed = 0, born = 0;
+
+  bool isRegular() const { return type == FileType::Regular; }
+  bool isDirectory() const { return type == FileType::Directory; }
+  bool isSymlink() const { return type == FileType::Symlink; }
+};
+
+} // namespace vshvm
