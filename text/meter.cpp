@@ -17,6 +17,10 @@ constexpr size_t kSpareBytesPerClass = 0;
 #else
 constexpr size_t kSpareBytesPerClass = size_t{32} << 10;
 #endif
+// Stream buffers get a class of their own, since malloc would hand their pages back to the system between commands.
+constexpr size_t kBufferClass = kClassCount;
+constexpr size_t kBufferBytes = (size_t{64} << 10) + 2 * kGranule;
+constexpr size_t kSpareBufferBytes = 32 * kSpareBytesPerClass;
 constexpr size_t kStackStep = size_t{64} << 10;
 
 struct SpareBlock {
@@ -30,7 +34,7 @@ struct SpareList {
 
 struct ThreadState {
   Meter *meter = nullptr;
-  SpareList spares[kClassCount];
+  SpareList spares[kClassCount + 1];
 };
 
 constinit thread_local ThreadState threadState;
@@ -42,7 +46,7 @@ struct SpareReleaser {
         list.first = block->next;
         std::free(block);
       }
-      list.bytes = kSpareBytesPerClass; // Whatever is freed from now on goes straight back.
+      list.bytes = kSpareBufferBytes; // Whatever is freed from now on goes straight back.
     }
   }
 };
@@ -57,6 +61,37 @@ constexpr size_t footprint(size_t bytes) { return (bytes + 2 * kGranule - 1) & ~
     Meter::exceed(Limit::Memory);
   }
   return memory;
+}
+
+constexpr size_t classOf(size_t bytes) { return (bytes + kGranule - 1) / kGranule; }
+constexpr bool isBuffer(size_t bytes) {
+  return classOf(bytes) == classOf(kBufferBytes) || classOf(bytes) + 1 == classOf(kBufferBytes);
+}
+
+inline void *take(SpareList &list, size_t bytes) {
+  SpareBlock *block = list.first;
+  if (!block)
+    return allocateFresh(bytes);
+  list.first = block->next;
+  list.bytes -= footprint(bytes);
+  return block;
+}
+
+inline void put(SpareList &list, void *memory, size_t bytes, size_t most) {
+  if (list.bytes + footprint(bytes) > most)
+    return std::free(memory);
+  list.first = new (memory) SpareBlock{list.first};
+  list.bytes += footprint(bytes);
+}
+
+[[gnu::noinline]] void *allocateLarge(ThreadState &state, size_t bytes) {
+  if (bytes > static_cast<size_t>(INT64_MAX / 2))
+    Meter::exceed(Limit::Memory);
+  if (state.meter) {
+    state.meter->charge(footprint(bytes));
+    state.meter->fuel -= static_cast<int64_t>(bytes / Meter::kBytesPerWork / 8); // Someone is about to fill it.
+  }
+  return isBuffer(bytes) ? take(state.spares[kBufferClass], kBufferBytes) : allocateFresh(bytes);
 }
 
 } // namespace
@@ -108,40 +143,23 @@ void Meter::exceed(Limit limit) { throw LimitExceeded{limit}; }
 
 [[gnu::noinline]] void *allocate(size_t bytes) {
   ThreadState &state = threadState;
-  if (bytes > kLargestSmall) [[unlikely]] {
-    if (bytes > static_cast<size_t>(INT64_MAX / 2))
-      Meter::exceed(Limit::Memory);
-    if (state.meter) {
-      state.meter->charge(footprint(bytes));
-      state.meter->fuel -= static_cast<int64_t>(bytes / Meter::kBytesPerWork / 8); // Someone is about to fill it.
-    }
-    return allocateFresh(bytes);
-  }
-  const size_t sizeClass = (bytes + kGranule - 1) / kGranule;
+  if (bytes > kLargestSmall) [[unlikely]]
+    return allocateLarge(state, bytes);
   if (state.meter)
     state.meter->charge(footprint(bytes));
-  SpareList &list = state.spares[sizeClass];
-  SpareBlock *block = list.first;
-  if (!block)
-    return allocateFresh(sizeClass * kGranule);
-  list.first = block->next;
-  list.bytes -= footprint(bytes);
-  return block;
+  return take(state.spares[classOf(bytes)], classOf(bytes) * kGranule);
 }
 
 [[gnu::noinline]] void deallocate(void *memory, size_t bytes) noexcept {
   ThreadState &state = threadState;
   if (state.meter)
     state.meter->refund(footprint(bytes));
-  if (bytes <= kLargestSmall) {
-    SpareList &list = state.spares[(bytes + kGranule - 1) / kGranule];
-    if (list.bytes + footprint(bytes) <= kSpareBytesPerClass) {
-      list.first = new (memory) SpareBlock{list.first};
-      list.bytes += footprint(bytes);
-      return;
-    }
-  }
-  std::free(memory);
+  if (bytes <= kLargestSmall) [[likely]]
+    put(state.spares[classOf(bytes)], memory, bytes, kSpareBytesPerClass);
+  else if (isBuffer(bytes))
+    put(state.spares[kBufferClass], memory, kBufferBytes, kSpareBufferBytes);
+  else
+    std::free(memory);
 }
 
 } // namespace vshvm

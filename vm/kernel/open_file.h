@@ -36,6 +36,8 @@ public:
   virtual Result<uint64_t> seek(int64_t offset, Whence whence);
   virtual Error truncate(Process &proc, uint64_t size);
   virtual Stat stat() const = 0;
+  // What opening /dev/fd/N gives.
+  virtual Result<Ref<OpenFile>> reopen(Process &proc, OpenFlags flags);
   virtual bool isTerminal() const { return false; }
 
 private:

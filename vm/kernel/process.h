@@ -14,6 +14,7 @@ namespace vshvm {
 
 class Kernel;
 class Process;
+struct Command;
 struct Fiber;
 
 using Pid = int;
@@ -96,7 +97,7 @@ public:
 
   // Descriptors. A closed one is null.
   OpenFile *descriptor(int number) const {
-    return static_cast<size_t>(number) < descriptors_.size() ? descriptors_[number].file.get() : nullptr;
+    return static_cast<size_t>(number) < descriptors_.size() ? descriptors_[number].get() : nullptr;
   }
   // Returns what was there.
   Ref<OpenFile> setDescriptor(int number, Ref<OpenFile> file);
@@ -127,6 +128,7 @@ public:
   // EACCES and the like.
   Result<int> exec(Args argv);
   Result<int> execFile(std::string_view path, Args argv);
+  int execCommand(const Command &command, Args argv);
   // Where a search of `searchPath` finds `command`. EACCES if it finds only files that cannot be executed.
   Result<String> findCommand(std::string_view command, std::string_view searchPath);
 
@@ -171,9 +173,10 @@ public:
 
 private:
   friend class Kernel;
-  struct Descriptor {
-    Ref<OpenFile> file;
-  };
+  friend class Reader;
+  Result<int> execScript(std::string_view path, Args argv, int depth);
+  Result<int> execFile(std::string_view path, const Stat &file, Args argv, int depth);
+  Result<Stat> locate(std::string_view command, std::string_view searchPath, String &path);
 
   Kernel &kernel_;
   Meter &meter_;
@@ -186,7 +189,7 @@ private:
   uint32_t childCount_ = 0;
   size_t tableIndex_ = 0;
   ExitStatus exitStatus_;
-  Vector<Descriptor> descriptors_;
+  Vector<Ref<OpenFile>> descriptors_;
   std::optional<Reader> in_;
   Writer out_;
 };

@@ -8,8 +8,9 @@
 
 namespace vshvm {
 
-// A read error looks like the end of input, and is kept in error(). What is left unread goes back to the file when the
-// reader is destroyed.
+// A read error looks like the end of input, and is kept in error(). When the reader is destroyed, what is left unread
+// goes back to a seekable file. From a pipe it is lost, as a real tool's buffer is, unless the last call was
+// read(size).
 class Reader {
 public:
   Reader() = default;
@@ -17,7 +18,7 @@ public:
   Reader(Process &proc, Ref<OpenFile> file) : proc_(&proc), file_(std::move(file)) {}
   Reader(Reader &&) = default;
   Reader &operator=(Reader &&other) noexcept;
-  ~Reader() { giveBack(); }
+  ~Reader();
 
   // Whatever is at hand. Empty at the end.
   Chunk next();
@@ -66,6 +67,7 @@ private:
   Chunk splitLine_;
   Error error_;
   bool unterminated_ = false;
+  bool readsExactly_ = false;
 };
 
 // After a write error the rest is dropped, and flush() returns the error. A destructor may not suspend, so it does not

@@ -1,0 +1,44 @@
+// The one place that switches stacks. Sanitizers and other platforms replace only this.
+#pragma once
+
+#include "text/meter.h"
+
+namespace vshvm {
+
+// A guarded stack from a pool, and the code that runs on it.
+class Context {
+public:
+  using Entry = void (*)(void *argument) noexcept;
+
+  // Throws LimitExceeded when the host has no stack to spare.
+  Context(Entry entry, void *argument);
+  ~Context();
+  Context(const Context &) = delete;
+  Context &operator=(const Context &) = delete;
+
+  // From the host's stack: runs until it suspends or its entry returns.
+  void resume();
+  // From its own stack: goes back to the host.
+  void suspend();
+  bool hasFinished() const { return finished_; }
+
+  Meter::StackBounds bounds;
+
+private:
+  struct Start;
+
+  Entry entry_;
+  void *argument_;
+  char *stack_ = nullptr;
+  void *own_ = nullptr;
+  void *host_ = nullptr;
+  bool finished_ = false;
+  struct {
+    const void *hostStack = nullptr;
+    size_t hostStackSize = 0;
+    void *hostFiber = nullptr;
+    void *ownFiber = nullptr;
+  } sanitizer_;
+};
+
+} // namespace vshvm

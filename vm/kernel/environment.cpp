@@ -1,0 +1,32 @@
+#include "vm/kernel/environment.h"
+
+namespace vshvm {
+
+std::optional<std::string_view> Environment::get(std::string_view name) const {
+  for (const Entry &entry : entries)
+    if (entry.name == name)
+      return entry.value;
+  return std::nullopt;
+}
+
+void Environment::set(std::string_view name, std::string_view value) {
+  for (Entry &entry : entries) {
+    if (entry.name == name) {
+      entry.value = value;
+      return;
+    }
+  }
+  entries.push_back({String(name), String(value)});
+}
+
+void Environment::unset(std::string_view name) {
+  std::erase_if(entries, [&](const Entry &entry) { return entry.name == name; });
+}
+
+bool isUtf8Locale(std::string_view all, std::string_view ctype, std::string_view lang) {
+  const std::string_view locale = !all.empty() ? all : !ctype.empty() ? ctype : lang;
+  // A name that is not installed changes nothing, and the default is UTF-8.
+  return !locale.empty() && locale != "C" && locale != "POSIX";
+}
+
+} // namespace vshvm

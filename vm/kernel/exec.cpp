@@ -1,0 +1,157 @@
+// The one way to start a command: PATH look-up, #! lines and the fall-back to the shell.
+#include "vm/kernel/command.h"
+#include "vm/kernel/kernel.h"
+
+namespace vshvm {
+namespace {
+
+constexpr std::string_view kDefaultPath = "/bin:/usr/bin";
+constexpr int kMostInterpreters = 5;
+constexpr size_t kInterpreterLine = 256;
+
+bool mayExecute(const Stat &file) { return file.mode & (file.owner == kUserId ? 0100 : 0001); }
+
+class CommandTask final : public Task {
+public:
+  CommandTask(String path, Args argv) : path_(std::move(path)), words_(argv.begin(), argv.end()) {}
+
+  int run(Process &proc) override {
+    const Vector<std::string_view> argv(words_.begin(), words_.end());
+    const Result<int> status = proc.execFile(path_, argv);
+    if (status)
+      return *status;
+    proc.printError(argv[0], ": ", status.error().message(), '\n');
+    return status.error().is(ENOENT) ? 127 : 126;
+  }
+
+private:
+  String path_;
+  Vector<String> words_;
+};
+
+} // namespace
+
+Result<Stat> Process::locate(std::string_view command, std::string_view searchPath, String &path) {
+  const auto executable = [&]() -> Result<Stat> {
+    Result<Stat> file = files().stat(path);
+    return !file || (file->isRegular() && mayExecute(*file)) ? file : Error(EACCES);
+  };
+  if (command.empty() || contains(command, '/')) {
+    path = command;
+    return executable();
+  }
+  Error error(ENOENT);
+  for (size_t start = 0; start <= searchPath.size();) {
+    const size_t end = std::min(searchPath.find(':', start), searchPath.size());
+    path = end == start ? "." : searchPath.substr(start, end - start);
+    append(path, path.ends_with('/') ? "" : "/", command);
+    Result<Stat> file = executable();
+    if (file)
+      return file;
+    if (file.error().is(EACCES))
+      error = file.error();
+    start = end + 1;
+  }
+  return error;
+}
+
+Result<String> Process::findCommand(std::string_view command, std::string_view searchPath) {
+  String path;
+  if (const Result<Stat> file = locate(command, searchPath, path); !file)
+    return file.error();
+  return path;
+}
+
+Result<int> Process::exec(Args argv) {
+  String path;
+  const Result<Stat> file = locate(argv[0], getenv("PATH").value_or(kDefaultPath), path);
+  return file ? execFile(path, *file, argv, 0) : file.error();
+}
+
+Result<int> Process::execFile(std::string_view path, Args argv) {
+  const Result<Stat> file = files().stat(path);
+  return file ? execFile(path, *file, argv, 0) : file.error();
+}
+
+Result<int> Process::execFile(std::string_view path, const Stat &file, Args argv, int depth) {
+  if (!file.isRegular() || !mayExecute(file))
+    return Error(EACCES);
+  if (file.program)
+    return execCommand(*kernel_.programs.commands[file.program - 1], argv);
+  return execScript(path, argv, depth);
+}
+
+Result<int> Process::execScript(std::string_view path, Args argv, int depth) {
+  if (depth >= kMostInterpreters)
+    return Error(ELOOP);
+  Chunk start;
+  {
+    Result<Reader> reader = openReader(path);
+    if (!reader)
+      return reader.error();
+    start = reader->read(kInterpreterLine);
+  }
+  const std::string_view line = start.view().substr(0, start.view().find('\n'));
+  const auto trimBlanks = [](std::string_view text) {
+    text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+    return text.substr(0, text.find_last_not_of(" \t") + 1);
+  };
+  const std::string_view interpreterLine = line.starts_with("#!") ? trimBlanks(line.substr(2)) : "";
+  const std::string_view interpreter = interpreterLine.substr(0, interpreterLine.find_first_of(" \t"));
+  Vector<std::string_view> words{interpreter.empty() ? kernel_.programs.shell->name : interpreter};
+  if (const std::string_view argument = trimBlanks(interpreterLine.substr(interpreter.size())); !argument.empty())
+    words.push_back(argument);
+  words.push_back(path);
+  words.insert(words.end(), argv.begin() + 1, argv.end());
+  if (interpreter.empty()) {
+    if (contains(line.substr(0, 80), '\0'))
+      return Error(ENOEXEC);
+    return execCommand(*kernel_.programs.shell, words);
+  }
+  const Result<Stat> file = files().stat(interpreter);
+  return file ? execFile(interpreter, *file, words, depth + 1) : file.error();
+}
+
+int Process::execCommand(const Command &command, Args argv) {
+  checkStack();
+  releaseStreams();
+  caughtSignals = pendingSignals = 0;
+  // These point into the caller's arguments, which may be gone before the process is.
+  struct Identity {
+    Process &process;
+    std::string_view name;
+    Args commandLine;
+    ~Identity() {
+      process.name = name;
+      process.commandLine = commandLine;
+    }
+  } const identity{*this, std::exchange(name, argv[0]), std::exchange(commandLine, argv)};
+  const int status = command.main(*this, command, argv.subspan(1));
+  if (const Error error = releaseStreams()) {
+    warn("write error: ", error.message());
+    return command.usageStatus;
+  }
+  return status;
+}
+
+Result<ExitStatus> Process::run(Process &child, Args argv) {
+  Error error;
+  const ExitStatus status = runChild(child, [&](Process &self) {
+    const Result<int> code = self.exec(argv);
+    error = code.error();
+    return *code;
+  });
+  if (error)
+    return error;
+  return status;
+}
+
+Error Process::spawn(Process &child, Args argv) {
+  String path;
+  if (const Result<Stat> file = child.locate(argv[0], child.getenv("PATH").value_or(kDefaultPath), path); !file)
+    return file.error();
+  startChild(child, makeRef<CommandTask>(std::move(path), argv));
+  return {};
+}
+
+} // namespace vshvm

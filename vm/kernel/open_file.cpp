@@ -1,0 +1,143 @@
+// Descriptions of regular files and devices, and how a path becomes one.
+#include "vm/kernel/kernel.h"
+#include "vm/kernel/pipe.h"
+
+#include <algorithm>
+
+namespace vshvm {
+
+Result<Chunk> OpenFile::read(Process &) { return Error(EBADF); }
+void OpenFile::unread(Chunk) noexcept {} // NOLINT(performance-unnecessary-value-param): overrides keep it.
+WaitQueue *OpenFile::readBlocker(Process &) { return nullptr; }
+Error OpenFile::write(Process &, std::string_view) { return Error(EBADF); }
+Result<uint64_t> OpenFile::seek(int64_t, Whence) { return Error(ESPIPE); }
+Error OpenFile::truncate(Process &, uint64_t) { return Error(EINVAL); }
+Result<Ref<OpenFile>> OpenFile::reopen(Process &, OpenFlags) { return Ref<OpenFile>::share(this); }
+
+namespace {
+
+class InodeFile final : public OpenFile {
+public:
+  InodeFile(FileSystem &files, InodeId id, OpenFlags flags, bool isDirectory)
+      : OpenFile(flags), files_(files), id_(id), isDirectory_(isDirectory) {
+    files_.retainOpen(id_);
+  }
+  ~InodeFile() override { files_.releaseOpen(id_); }
+
+  Result<Chunk> read(Process &) override {
+    if (!canRead() || isDirectory_)
+      return Error(canRead() ? EISDIR : EBADF);
+    Result<Chunk> chunk = files_.read(id_, offset_);
+    offset_ += chunk->size();
+    return chunk;
+  }
+  void unread(Chunk tail) noexcept override { offset_ -= std::min<uint64_t>(offset_, tail.size()); }
+
+  Error write(Process &proc, std::string_view bytes) override { return writeBytes(proc, bytes); }
+  Error writeChunk(Process &proc, const Chunk &bytes) override { return writeBytes(proc, bytes); }
+
+  Result<uint64_t> seek(int64_t offset, Whence whence) override {
+    const uint64_t base = whence == Whence::Start ? 0 : whence == Whence::Current ? offset_ : stat().size;
+    int64_t target = 0;
+    if (__builtin_add_overflow(static_cast<int64_t>(base), offset, &target) || target < 0)
+      return Error(EINVAL);
+    return offset_ = static_cast<uint64_t>(target);
+  }
+  Error truncate(Process &proc, uint64_t size) override {
+    return canWrite() ? files_.truncate(id_, size, proc.now()) : Error(EINVAL);
+  }
+  Stat stat() const override { return files_.stat(id_); }
+
+  Result<Ref<OpenFile>> reopen(Process &proc, OpenFlags flags) override {
+    const unsigned needed = (flags & kOpenRead ? kMayRead : 0) | (flags & kOpenWrite ? kMayWrite : 0);
+    const Stat file = stat();
+    if (isDirectory_ && flags & kOpenWrite)
+      return Error(EISDIR);
+    if (((file.owner == kUserId ? file.mode >> 6 : file.mode) & needed) != needed)
+      return Error(EACCES);
+    if (flags & kOpenTruncate)
+      if (const Error error = files_.truncate(id_, 0, proc.now()))
+        return error;
+    return Ref<OpenFile>(makeRef<InodeFile>(files_, id_, flags, isDirectory_));
+  }
+
+private:
+  template <class Bytes> Error writeBytes(Process &proc, const Bytes &bytes) {
+    if (!canWrite())
+      return Error(EBADF);
+    if (flags() & kOpenAppend)
+      offset_ = stat().size;
+    const Error error = files_.write(id_, offset_, bytes, proc.now());
+    if (!error)
+      offset_ += bytes.size();
+    return error;
+  }
+
+  FileSystem &files_;
+  const InodeId id_;
+  const bool isDirectory_;
+  uint64_t offset_ = 0;
+};
+
+class DeviceFile final : public OpenFile {
+public:
+  DeviceFile(FileSystem &files, const Opened &opened, OpenFlags flags)
+      : OpenFile(flags), files_(files), id_(opened.id), device_(opened.device) {}
+
+  Result<Chunk> read(Process &proc) override {
+    if (!canRead())
+      return Error(EBADF);
+    if (device_ == Device::Null)
+      return Chunk();
+    if (device_ != Device::Random && zeros_.size() == kChunkSize)
+      return zeros_;
+    // Most readers want a few bytes, so the first reads are short.
+    readSize_ = std::min(4 * readSize_, kChunkSize);
+    Ref<Block> block = Block::make(readSize_);
+    for (size_t offset = 0; offset < readSize_; offset += sizeof(uint64_t)) {
+      const uint64_t bits = device_ == Device::Random ? proc.random() : 0;
+      std::memcpy(block->data() + offset, &bits, sizeof bits);
+    }
+    const std::string_view bytes(block->data(), readSize_);
+    return device_ == Device::Random ? Chunk(std::move(block), bytes) : zeros_ = Chunk(std::move(block), bytes);
+  }
+  Error write(Process &, std::string_view) override {
+    if (!canWrite())
+      return Error(EBADF);
+    return device_ == Device::Full ? Error(ENOSPC) : Error();
+  }
+  Result<uint64_t> seek(int64_t, Whence) override { return uint64_t{0}; }
+  Stat stat() const override { return files_.stat(id_); }
+  Result<Ref<OpenFile>> reopen(Process &, OpenFlags flags) override {
+    return Ref<OpenFile>(makeRef<DeviceFile>(files_, Opened{id_, FileType::Device, device_}, flags));
+  }
+
+private:
+  FileSystem &files_;
+  const InodeId id_;
+  const Device device_;
+  size_t readSize_ = 64;
+  Chunk zeros_;
+};
+
+} // namespace
+
+Result<Ref<OpenFile>> Process::open(std::string_view path, OpenFlags flags, unsigned mode) {
+  const Result<Opened> opened = files().open(path, flags, mode);
+  if (!opened)
+    return opened.error();
+  FileSystem &fileSystem = kernel_.fileSystem;
+  if (opened->type == FileType::Fifo)
+    return openFifo(*this, opened->id, flags);
+  if (opened->device == Device::Terminal)
+    return Error(ENXIO);
+  if (opened->device == Device::Descriptor) {
+    OpenFile *file = descriptor(static_cast<int>(opened->id));
+    return file ? file->reopen(*this, flags) : Error(ENOENT);
+  }
+  if (opened->type == FileType::Device)
+    return Ref<OpenFile>(makeRef<DeviceFile>(fileSystem, *opened, flags));
+  return Ref<OpenFile>(makeRef<InodeFile>(fileSystem, opened->id, flags, opened->type == FileType::Directory));
+}
+
+} // namespace vshvm

@@ -1,0 +1,195 @@
+#include "vm/kernel/pipe.h"
+
+#include "vm/kernel/kernel.h"
+
+#include <algorithm>
+
+namespace vshvm {
+
+class Pipe : public Counted {
+public:
+  Pipe(Kernel &kernel, InodeId id, size_t capacity) : kernel(kernel), id(id), capacity_(capacity) {}
+  ~Pipe() {
+    if (isFifo) {
+      std::erase(kernel.openFifos, this);
+      kernel.fileSystem.releaseOpen(id);
+    }
+  }
+
+  bool isEmpty() const { return size_ == 0; }
+  bool isFull() const { return size_ >= capacity_; }
+
+  Chunk take() {
+    Chunk chunk = front_ ? std::move(front_) : std::move(queue_[head_++]);
+    if (head_ > 0 && 2 * head_ >= queue_.size()) {
+      queue_.erase(queue_.begin(), queue_.begin() + static_cast<ptrdiff_t>(head_));
+      head_ = 0;
+    }
+    size_ -= chunk.size();
+    return chunk;
+  }
+  void putBack(Chunk chunk) noexcept {
+    if (front_) // Two readers took turns. A real one would have lost its buffer too.
+      return;
+    size_ += chunk.size();
+    front_ = std::move(chunk);
+  }
+  void push(Chunk chunk) {
+    const size_t size = chunk.size();
+    if (isEmpty())
+      front_ = std::move(chunk);
+    else
+      queue_.push_back(std::move(chunk));
+    size_ += size;
+  }
+  // Small writes merge, into blocks that grow with the traffic.
+  void push(std::string_view bytes) {
+    Chunk &last = queue_.empty() ? front_ : queue_.back();
+    if (last && last.tryAppend(bytes))
+      size_ += bytes.size();
+    else
+      push(Chunk::copyOf(bytes, std::min(4 * size_ + kFirstBlock, kChunkSize)));
+  }
+
+  Kernel &kernel;
+  const InodeId id;
+  bool isFifo = false;
+  int readers = 0, writers = 0;
+  uint64_t readerOpens = 0, writerOpens = 0;
+  WaitQueue readable, writable;
+
+private:
+  static constexpr size_t kFirstBlock = 96;
+
+  const size_t capacity_;
+  size_t size_ = 0;
+  Chunk front_; // Ahead of the queue, which a short message never needs.
+  Vector<Chunk> queue_;
+  size_t head_ = 0;
+};
+
+namespace {
+
+class PipeEnd final : public OpenFile {
+public:
+  PipeEnd(Ref<Pipe> pipe, OpenFlags flags) : OpenFile(flags), pipe_(std::move(pipe)) {
+    pipe_->readers += canRead();
+    pipe_->readerOpens += canRead();
+    pipe_->writers += canWrite();
+    pipe_->writerOpens += canWrite();
+  }
+  ~PipeEnd() override {
+    if (canRead() && --pipe_->readers == 0)
+      pipe_->writable.wakeAll();
+    if (canWrite() && --pipe_->writers == 0)
+      pipe_->readable.wakeAll();
+  }
+
+  Result<Chunk> read(Process &proc) override {
+    if (!canRead())
+      return Error(EBADF);
+    while (pipe_->isEmpty()) {
+      if (pipe_->writers == 0)
+        return Chunk();
+      if (proc.signalsInterruptReads && proc.pendingSignals)
+        return Error(EINTR);
+      proc.block(&pipe_->readable, "data from a pipe");
+    }
+    Chunk chunk = pipe_->take();
+    if (!pipe_->isFull())
+      pipe_->writable.wakeAll();
+    return chunk;
+  }
+  void unread(Chunk tail) noexcept override {
+    pipe_->putBack(std::move(tail));
+    pipe_->readable.wakeAll();
+  }
+  WaitQueue *readBlocker(Process &) override {
+    return canRead() && pipe_->isEmpty() && pipe_->writers > 0 ? &pipe_->readable : nullptr;
+  }
+
+  Error write(Process &proc, std::string_view bytes) override {
+    while (!bytes.empty()) {
+      if (const Error error = waitForRoom(proc))
+        return error;
+      const std::string_view part = bytes.substr(0, kChunkSize);
+      pipe_->push(part);
+      pipe_->readable.wakeAll();
+      bytes.remove_prefix(part.size());
+    }
+    return canWrite() ? Error() : Error(EBADF);
+  }
+  Error writeChunk(Process &proc, const Chunk &bytes) override {
+    if (!bytes.isWorthSharing())
+      return write(proc, bytes.view());
+    if (const Error error = waitForRoom(proc))
+      return error;
+    pipe_->push(bytes);
+    pipe_->readable.wakeAll();
+    return {};
+  }
+
+  Stat stat() const override { return pipe_->isFifo ? pipe_->kernel.fileSystem.stat(pipe_->id) : pipeStat(pipe_->id); }
+  Result<Ref<OpenFile>> reopen(Process &, OpenFlags flags) override {
+    return Ref<OpenFile>(makeRef<PipeEnd>(pipe_, flags));
+  }
+
+private:
+  Error waitForRoom(Process &proc) {
+    if (!canWrite())
+      return Error(EBADF);
+    while (pipe_->readers > 0 && pipe_->isFull())
+      proc.block(&pipe_->writable, "room in a pipe");
+    return pipe_->readers > 0 ? Error() : brokenPipe(proc);
+  }
+
+  Ref<Pipe> pipe_;
+};
+
+Ref<Pipe> pipeOfFifo(Kernel &kernel, InodeId id) {
+  for (Pipe *pipe : kernel.openFifos)
+    if (pipe->id == id)
+      return Ref<Pipe>::share(pipe);
+  Ref<Pipe> pipe = makeRef<Pipe>(kernel, id, kChunkSize);
+  kernel.fileSystem.retainOpen(id);
+  pipe->isFifo = true;
+  kernel.openFifos.push_back(pipe.get());
+  return pipe;
+}
+
+} // namespace
+
+PipeEnds createPipe(Kernel &kernel, size_t capacity) {
+  Ref<Pipe> pipe = makeRef<Pipe>(kernel, kernel.nextPipeId(), capacity);
+  Ref<OpenFile> reading = makeRef<PipeEnd>(pipe, kOpenRead);
+  return {std::move(reading), makeRef<PipeEnd>(std::move(pipe), kOpenWrite)};
+}
+
+Ref<OpenFile> createFilledPipe(Kernel &kernel, Chunk bytes) {
+  Ref<Pipe> pipe = makeRef<Pipe>(kernel, kernel.nextPipeId(), kChunkSize);
+  pipe->push(std::move(bytes));
+  return makeRef<PipeEnd>(std::move(pipe), kOpenRead);
+}
+
+Ref<OpenFile> openFifo(Process &proc, InodeId id, OpenFlags flags) {
+  const Ref<Pipe> pipe = pipeOfFifo(proc.kernel(), id);
+  Ref<OpenFile> end = makeRef<PipeEnd>(pipe, flags);
+  pipe->readable.wakeAll();
+  pipe->writable.wakeAll();
+  // The other side may open and close again before this one runs, so opens are counted.
+  const uint64_t readerOpens = pipe->readerOpens, writerOpens = pipe->writerOpens;
+  while (pipe->writers == 0 && pipe->writerOpens == writerOpens)
+    proc.block(&pipe->readable, "a writer to open a FIFO");
+  while (pipe->readers == 0 && pipe->readerOpens == readerOpens)
+    proc.block(&pipe->writable, "a reader to open a FIFO");
+  return end;
+}
+
+Error brokenPipe(Process &proc) {
+  proc.kill(proc.pid(), kSigPipe);
+  return Error(EPIPE);
+}
+
+Stat pipeStat(InodeId id) { return {.id = id, .type = FileType::Fifo, .mode = 0600}; }
+
+} // namespace vshvm

@@ -1,0 +1,17 @@
+// Pipes and FIFOs: a bounded queue of shared chunks, and the descriptions of its two ends.
+#pragma once
+
+#include "vm/kernel/process.h"
+
+namespace vshvm {
+
+PipeEnds createPipe(Kernel &kernel, size_t capacity);
+Ref<OpenFile> createFilledPipe(Kernel &kernel, Chunk bytes);
+// Blocks until the other side is open too, as open(2) does.
+Ref<OpenFile> openFifo(Process &proc, InodeId id, OpenFlags flags);
+
+// Raises SIGPIPE, and gives EPIPE to a process that survives it.
+Error brokenPipe(Process &proc);
+Stat pipeStat(InodeId id);
+
+} // namespace vshvm

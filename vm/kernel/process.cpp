@@ -1,0 +1,222 @@
+#include "vm/kernel/process.h"
+
+#include "vm/kernel/kernel.h"
+#include "vm/kernel/pipe.h"
+
+namespace vshvm {
+
+Process::Process(Kernel &kernel, Process *parent) : kernel_(kernel), meter_(kernel), parent_(parent) {
+  if (parent) {
+    directory = parent->directory;
+    umask = parent->umask;
+    ignoredSignals = parent->ignoredSignals;
+    group = parent->group;
+    environment = parent->environment;
+    startTime = parent->startTime;
+    descriptors_ = parent->descriptors_;
+  }
+  kernel.admit(*this);
+}
+
+Process::~Process() { kernel_.retire(*this, {}); }
+
+Reader &Process::in() {
+  if (!in_)
+    in_.emplace(*this, Ref<OpenFile>::share(descriptor(kStdin)));
+  return *in_;
+}
+
+Error Process::releaseStreams() {
+  in_.reset();
+  if (!out_.proc_)
+    return {};
+  const Error error = out_.flush();
+  out_ = {};
+  return error;
+}
+
+void Process::writeError(Pieces pieces) {
+  out_.flush();
+  if (const Ref<OpenFile> file = Ref<OpenFile>::share(descriptor(kStderr))) {
+    String message;
+    appendPieces(message, pieces);
+    file->write(*this, message);
+    work(1 + message.size() / Meter::kBytesPerWork);
+  }
+}
+
+void Process::exit(int status) {
+  out_.flush();
+  throw ProcessEnded{{status & 0xff, 0}};
+}
+
+Files Process::files() {
+  work(8);
+  return {kernel_.fileSystem, *this};
+}
+
+Result<Reader> Process::openReader(std::string_view path) {
+  Result<Ref<OpenFile>> file = open(path, kOpenRead);
+  if (!file)
+    return file.error();
+  return Reader(*this, std::move(*file));
+}
+
+Result<Reader> Process::openInput(std::string_view operand) {
+  if (operand != "-")
+    return openReader(operand);
+  if (in_)
+    in_->giveBack();
+  return Reader(*this, Ref<OpenFile>::share(descriptor(kStdin)));
+}
+
+Result<Writer> Process::openWriter(std::string_view path, OpenFlags flags, unsigned mode) {
+  Result<Ref<OpenFile>> file = open(path, flags, mode);
+  if (!file)
+    return file.error();
+  return Writer(*this, std::move(*file));
+}
+
+Result<Chunk> Process::readFile(std::string_view path) {
+  Result<Reader> reader = openReader(path);
+  if (!reader)
+    return reader.error();
+  Chunk bytes = reader->readAll();
+  if (reader->error())
+    return reader->error();
+  return bytes;
+}
+
+Ref<OpenFile> Process::setDescriptor(int number, Ref<OpenFile> file) {
+  if (static_cast<size_t>(number) >= descriptors_.size()) {
+    if (!file)
+      return nullptr;
+    descriptors_.resize(number + 1);
+  }
+  std::swap(descriptors_[number], file);
+  while (descriptors_.size() > kStderr + 1 && !descriptors_.back())
+    descriptors_.pop_back();
+  return file;
+}
+
+int Process::freeDescriptor(int lowest) const {
+  while (descriptor(lowest))
+    ++lowest;
+  return lowest;
+}
+
+std::optional<Stat> Process::statDescriptor(int number) {
+  const OpenFile *file = descriptor(number);
+  return file ? std::optional(file->stat()) : std::nullopt;
+}
+
+Vector<int> Process::openDescriptors() {
+  Vector<int> numbers;
+  for (size_t number = 0; number < descriptors_.size(); ++number)
+    if (descriptors_[number])
+      numbers.push_back(static_cast<int>(number));
+  return numbers;
+}
+
+PipeEnds Process::makePipe(size_t capacity) { return createPipe(kernel_, capacity); }
+Ref<OpenFile> Process::makeFilledPipe(Chunk bytes) { return createFilledPipe(kernel_, std::move(bytes)); }
+
+bool Process::waitUntilReadable(OpenFile &file, Nanoseconds deadline) {
+  while (WaitQueue *queue = file.readBlocker(*this)) {
+    if (now() >= deadline)
+      return false;
+    if (signalsInterruptReads && pendingSignals)
+      break;
+    block(queue, "input", deadline);
+  }
+  return true;
+}
+
+bool Process::usesUtf8() const {
+  return isUtf8Locale(getenv("LC_ALL").value_or(""), getenv("LC_CTYPE").value_or(""), getenv("LANG").value_or(""));
+}
+
+Ref<Process> Process::fork() {
+  out_.flush();
+  work(32);
+  return makeRef<Process>(kernel_, this);
+}
+
+ExitStatus Process::runChild(Process &child, llvm::function_ref<int(Process &)> body) {
+  checkStack();
+  // A real fork takes long enough for jobs to get ahead, and scripts come to rely on it.
+  kernel_.yield();
+  struct Turn {
+    Process &parent, &child;
+    ExitStatus status{0, kSigKill};
+    ~Turn() {
+      parent.kernel_.closeFiles(child);
+      parent.fiber_->innermost = &parent;
+      child.fiber_ = nullptr;
+      parent.kernel_.retire(child, status);
+    }
+  };
+  {
+    Turn turn{*this, child};
+    child.fiber_ = fiber_;
+    fiber_->innermost = &child;
+    try {
+      const int code = body(child);
+      child.releaseStreams();
+      turn.status = {code & 0xff, 0};
+    } catch (const ProcessEnded &ended) {
+      turn.status = ended.status;
+    }
+  }
+  kernel_.checkpoint();
+  return child.exitStatus_;
+}
+
+void Process::startChild(Process &child, Ref<Task> task) { kernel_.startFiber(child, std::move(task)); }
+
+ExitStatus Process::wait(Process &child) {
+  out_.flush();
+  while (!child.hasEnded())
+    block(&childChanged, "a child to end");
+  return child.exitStatus_;
+}
+
+void Process::block(WaitQueue *queue, const char *reason, Nanoseconds deadline) {
+  kernel_.block(queue, reason, deadline);
+}
+
+void Process::sleep(Nanoseconds duration) {
+  out_.flush();
+  // Even an endless sleep has a timer, so it is not taken for a deadlock.
+  const Nanoseconds deadline = std::min(laterBy(now(), duration), kForever - 1);
+  do
+    block(nullptr, "a timer", deadline);
+  while (now() < deadline);
+}
+
+Error Process::kill(Pid target, int signal) {
+  if (signal < 0 || signal > kLastSignal)
+    return Error(EINVAL);
+  Vector<Ref<Process>> targets;
+  for (Process *process : kernel_.processes_) {
+    const bool isInGroup = target == -1 ? process != this : process->group == (target == 0 ? group : -int64_t{target});
+    if (target > 0 ? process->pid_ == target : isInGroup)
+      targets.push_back(Ref<Process>::share(process));
+  }
+  if (targets.empty())
+    return Error(ESRCH);
+  if (signal == 0)
+    return {};
+  for (const Ref<Process> &process : targets)
+    kernel_.deliver(*process, signal);
+  kernel_.checkpoint();
+  kernel_.yield();
+  return {};
+}
+
+void Process::endTimeSlice() { kernel_.endTimeSlice(); }
+Nanoseconds Process::now() { return kernel_.clock.now(); }
+uint64_t Process::random() { return kernel_.random(); }
+Cache &Process::cache() { return kernel_.cache; }
+
+} // namespace vshvm
