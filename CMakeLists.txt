@@ -14,16 +14,57 @@ find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
 endif()
+find_program(MOLD mold)
+if(MOLD)
+  add_link_options(-fuse-ld=mold)
+endif()
 
 include(cmake/libraries.cmake)
+include(cmake/time_zones.cmake)
 
 # A folder is a library of all the sources in it. It includes only from the folders that it depends on.
 function(add_folder folder)
   string(REPLACE "/" "_" name "vshvm_${folder}")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/cli/main.cpp$")
+  if(NOT sources) # SCAFFOLD
+    set(sources ${PROJECT_BINARY_DIR}/empty.cpp) # SCAFFOLD
+    file(CONFIGURE OUTPUT ${sources} CONTENT "") # SCAFFOLD
+  endif() # SCAFFOLD
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
-add_folder(text llvm_adt ${TEXT_LIBRARIES})
+add_folder(text llvm_adt time_zones ${TEXT_LIBRARIES})
+add_folder(frontend vshvm_text)
+add_folder(compiler vshvm_frontend)
+add_folder(vm/fs vshvm_text)
+add_folder(vm/kernel vshvm_vm_fs ${BOOST_CONTEXT})
+add_folder(vm/shell vshvm_compiler vshvm_vm_kernel)
+add_folder(builtins vshvm_vm_shell)
+add_folder(coreutils vshvm_vm_kernel ${COREUTILS_LIBRARIES})
+add_folder(embed vshvm_builtins vshvm_coreutils)
+add_folder(cli vshvm_embed)
+target_compile_definitions(vshvm_cli INTERFACE VSHVM_VERSION="${PROJECT_VERSION}")
+
+# Each shared library and each relocation is paid for at every start.
+add_executable(vshvm cli/main.cpp)
+target_link_libraries(vshvm PRIVATE vshvm_cli)
+target_link_options(vshvm PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed,--exclude-libs,ALL)
+
+# These two are built only when named.
+find_package(GTest QUIET)
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/*.cpp)
+if(GTest_FOUND AND test_sources)
+  add_executable(vshvm_tests EXCLUDE_FROM_ALL ${test_sources})
+  target_compile_options(vshvm_tests PRIVATE -O0) # Optimising GoogleTest's macros takes longer than the tests run.
+  target_link_libraries(vshvm_tests PRIVATE vshvm_cli GTest::gtest_main)
+endif()
+
+find_package(benchmark QUIET)
+file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
+if(benchmark_FOUND AND bench_sources)
+  add_executable(vshvm_bench EXCLUDE_FROM_ALL ${bench_sources})
+  target_link_libraries(vshvm_bench PRIVATE vshvm_embed benchmark::benchmark_main)
+endif()

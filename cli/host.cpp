@@ -1,0 +1,132 @@
+#include "cli/host.h"
+
+#include "text/result.h"
+
+#include <algorithm>
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+namespace vshvm::cli {
+namespace {
+
+// As bash has them.
+constexpr int kCannotRunStatus = 126, kNotFoundStatus = 127;
+
+Failure systemFailure(const std::string &subject, int code, int status) {
+  return Failure(subject + ": " + std::string(Error(code).message()), status);
+}
+
+// A negative time is for ever.
+bool waitFor(int descriptor, short event, int milliseconds = -1) {
+  pollfd request{descriptor, event, 0};
+  return poll(&request, 1, milliseconds) > 0;
+}
+
+// Where only some lines end in CR, that may be data, as in a here-document. So such a script stays as it is.
+void normaliseLineEnds(std::string &script, const std::string &fileName) {
+  const size_t firstReturn = script.find("\r\n");
+  if (firstReturn == std::string::npos)
+    return;
+  std::string cleaned;
+  for (size_t start = 0; start < script.size();) {
+    const size_t end = std::min(script.find('\n', start), script.size());
+    const bool endsInReturn = end > start && script[end - 1] == '\r';
+    if (!endsInReturn && end < script.size()) {
+      const auto line = 1 + std::count(script.data(), script.data() + firstReturn, '\n');
+      return warn(fileName + ": warning: line " + std::to_string(line) +
+                  " ends in CRLF and others do not, so the CR is kept as part of the line");
+    }
+    cleaned.append(script, start, end - start - endsInReturn) += '\n';
+    start = end + 1;
+  }
+  script = std::move(cleaned);
+}
+
+} // namespace
+
+bool writeAll(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    if (written >= 0)
+      bytes.remove_prefix(written);
+    else if (errno == EAGAIN)
+      waitFor(descriptor, POLLOUT);
+    else if (errno != EINTR)
+      return false;
+  }
+  return true;
+}
+
+int print(std::string_view text) {
+  if (!writeAll(kHostStdout, text))
+    throw systemFailure("write error", errno, 1);
+  return 0;
+}
+
+void warn(std::string_view message) { writeAll(kHostStderr, "vshvm: " + std::string(message) + '\n'); }
+
+HostInput::HostInput(const std::string &path) : name_(path == "-" ? "standard input" : path) {
+  if (path != "-")
+    descriptor_ = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor_ < 0)
+    throw systemFailure(name_, errno, errno == ENOENT ? kNotFoundStatus : kCannotRunStatus);
+}
+
+HostInput::~HostInput() {
+  if (descriptor_ != kHostStdin)
+    close(descriptor_);
+}
+
+bool HostInput::wait(int64_t nanoseconds) {
+  constexpr int64_t kMillisecond = 1'000'000;
+  const int64_t bounded = std::clamp<int64_t>(nanoseconds, 0, INT32_MAX * kMillisecond);
+  return waitFor(descriptor_, POLLIN, static_cast<int>((bounded + kMillisecond - 1) / kMillisecond));
+}
+
+size_t HostInput::read(char *buffer, size_t capacity) {
+  for (;;) {
+    const ssize_t size = ::read(descriptor_, buffer, capacity);
+    if (size >= 0)
+      return size;
+    if (errno == EAGAIN) {
+      waitFor(descriptor_, POLLIN);
+    } else if (errno != EINTR) {
+      error_ = errno;
+      return 0;
+    }
+  }
+}
+
+void HostInput::throwIfFailed() const {
+  if (error_)
+    throw systemFailure(name_, error_, kCannotRunStatus);
+}
+
+std::string_view skipByteOrderMark(std::string_view text, const std::string &fileName) {
+  using namespace std::string_view_literals;
+  for (const std::string_view mark : {"\xFF\xFE"sv, "\xFE\xFF"sv, "\0\0\xFE\xFF"sv})
+    if (text.starts_with(mark))
+      throw Failure(fileName + ": the text is UTF-16 or UTF-32; save it as UTF-8", kCannotRunStatus);
+  constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0);
+}
+
+std::string readScript(const std::string &path) {
+  HostInput input(path);
+  std::string script;
+  char buffer[16 << 10];
+  while (const size_t size = input.read(buffer, sizeof buffer))
+    script.append(buffer, size);
+  input.throwIfFailed();
+  script.erase(0, script.size() - skipByteOrderMark(script, input.name()).size());
+  const std::string_view firstLine = std::string_view(script).substr(0, script.find('\n'));
+  if (firstLine.find('\0') != std::string::npos)
+    throw Failure(input.name() + ": cannot execute binary file (if it is UTF-16, save it as UTF-8)", kCannotRunStatus);
+  if (firstLine.size() == script.size() && firstLine.ends_with('\r'))
+    std::replace(script.begin(), script.end(), '\r', '\n');
+  normaliseLineEnds(script, input.name());
+  return script;
+}
+
+} // namespace vshvm::cli

@@ -1,0 +1,48 @@
+// The host's files and standard streams.
+#pragma once
+
+#include "embed/sandbox.h"
+
+namespace vshvm::cli {
+
+inline constexpr int kHostStdin = 0, kHostStdout = 1, kHostStderr = 2;
+inline constexpr int kUsageStatus = 2;
+
+// Ends the program with a message.
+struct Failure : std::runtime_error {
+  explicit Failure(const std::string &message, int status = kUsageStatus) : runtime_error(message), status(status) {}
+  int status;
+};
+
+// False after an error, which errno holds.
+bool writeAll(int descriptor, std::string_view bytes);
+// Writes to standard output and returns 0, or throws Failure.
+int print(std::string_view text);
+void warn(std::string_view message);
+
+class HostInput final : public InputStream {
+public:
+  // "-" is standard input. Throws Failure.
+  explicit HostInput(const std::string &path);
+  HostInput(const HostInput &) = delete;
+  ~HostInput() override;
+
+  bool wait(int64_t nanoseconds) override;
+  // An error looks like the end, until throwIfFailed().
+  size_t read(char *buffer, size_t capacity) override;
+  void throwIfFailed() const;
+  const std::string &name() const { return name_; }
+
+private:
+  std::string name_;
+  int descriptor_ = kHostStdin;
+  int error_ = 0;
+};
+
+// The text without the mark that some editors put first. Throws Failure if that mark says UTF-16 or UTF-32.
+std::string_view skipByteOrderMark(std::string_view text, const std::string &fileName);
+
+// A script as its author meant it, whichever editor saved it.
+std::string readScript(const std::string &path);
+
+} // namespace vshvm::cli

@@ -1,0 +1,57 @@
+#include "cli/host.h"
+#include "cli/subcommands.h"
+
+#include <csignal>
+
+namespace vshvm::cli {
+namespace {
+
+constexpr std::string_view kUsage = R"(Usage: vshvm SUBCOMMAND [ARG]...
+Bash and the GNU tools in an in-process sandbox.
+
+  run       run a script
+  batch     run cases given as JSON lines, each in a fresh sandbox
+  disasm    show the bytecode of a script
+
+'vshvm SUBCOMMAND --help' describes one, and 'vshvm --version' gives the version.
+)";
+
+struct Subcommand {
+  std::string_view name;
+  int (*main)(Arguments);
+};
+
+constexpr Subcommand kSubcommands[] = {{"run", run}, {"batch", batch}, {"disasm", disasm}};
+
+int dispatch(Arguments arguments) {
+  if (arguments.empty()) {
+    writeAll(kHostStderr, kUsage);
+    return kUsageStatus;
+  }
+  const std::string_view name = arguments[0];
+  for (const Subcommand &subcommand : kSubcommands)
+    if (subcommand.name == name)
+      return subcommand.main(arguments);
+  if (name == "--help" || name == "-h" || name == "help")
+    return print(kUsage);
+  if (name == "--version")
+    return print("vshvm " VSHVM_VERSION "\n");
+  throw Failure("unknown subcommand '" + std::string(name) + "'\nTry 'vshvm --help'.");
+}
+
+} // namespace
+} // namespace vshvm::cli
+
+int main(int argc, char **argv) {
+  using namespace vshvm::cli;
+  std::signal(SIGPIPE, SIG_IGN); // A reader that has gone shows as a failed write.
+  try {
+    return dispatch({argv + 1, argv + argc});
+  } catch (const Failure &failure) {
+    warn(failure.what());
+    return failure.status;
+  } catch (const std::exception &error) {
+    warn(error.what());
+    return kUsageStatus;
+  }
+}

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+
+namespace vshvm::cli {
+
+// The subcommand's name, then its arguments.
+using Arguments = std::span<char *>;
+
+// Each returns the program's status, and throws Failure or SandboxError when it cannot start.
+int run(Arguments arguments);
+int batch(Arguments arguments);
+int disasm(Arguments arguments);
+
+} // namespace vshvm::cli
