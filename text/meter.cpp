@@ -131,6 +131,11 @@ void Meter::exceed(Limit limit) { throw LimitExceeded{limit}; }
     meter->require(bytes);
 }
 
+[[gnu::noinline]] void requireTotalMemory(uint64_t bytes) {
+  if (const Meter *meter = threadState.meter; meter && bytes > static_cast<uint64_t>(meter->memoryLimit))
+    Meter::exceed(Limit::Memory);
+}
+
 [[gnu::noinline]] void chargeMemory(size_t bytes) {
   if (Meter *meter = threadState.meter)
     meter->charge(bytes);

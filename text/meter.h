@@ -71,6 +71,8 @@ void checkStack();
 
 // Throws unless that much more memory would fit. For sizes computed from input, before anything loops over them.
 void requireMemory(size_t bytes);
+// Throws unless that much would fit on its own. For totals of shared bytes, which take no new memory.
+void requireTotalMemory(uint64_t bytes);
 // For memory that a library allocates on our behalf.
 void chargeMemory(size_t bytes);
 void refundMemory(size_t bytes) noexcept;

@@ -4,9 +4,12 @@
 
 #include "text/chunk.h"
 #include "text/result.h"
-#include "vm/fs/stat.h"
+#include "vm/fs/inode_table.h"
 
 namespace vshvm {
+
+class HostReader;
+struct HostPath;
 
 class FileSystem {
 public:
@@ -30,6 +33,48 @@ public:
   Error write(InodeId id, uint64_t offset, std::string_view bytes, Nanoseconds now);
   Error write(InodeId id, uint64_t offset, const Chunk &bytes, Nanoseconds now);
   Error truncate(InodeId id, uint64_t size, Nanoseconds now);
+
+private:
+  friend class Files;
+  static constexpr InodeId kFirstProgram = 32;
+
+  struct OpenInode {
+    InodeId id;
+    size_t count;
+    Ref<Inode> orphan; // Here and not in the table, once it has no name.
+  };
+
+  FileSystem();
+
+  const Inode *find(InodeId id) const;
+  // It stays where it is until the tree is next copied.
+  Inode &edit(InodeId id);
+  const OpenInode *findOpen(InodeId id) const;
+  OpenInode *findOpen(InodeId id);
+  Stat describe(InodeId id, const Inode &inode) const;
+  template <class Change> void changeContents(InodeId id, Nanoseconds now, const Change &change);
+  template <class Bytes> Error writeBytes(InodeId id, uint64_t offset, const Bytes &bytes, Nanoseconds now);
+
+  // tree.cpp. Each either happens whole or throws having changed nothing.
+  InodeId addFile(InodeId directory, std::string_view name, Ref<Inode> inode, Nanoseconds now);
+  void addLink(InodeId directory, std::string_view name, InodeId id, Nanoseconds now);
+  void removeLink(InodeId directory, std::string_view name, Nanoseconds now);
+  void moveLink(InodeId fromDirectory, std::string_view from, InodeId toDirectory, std::string_view to,
+                Nanoseconds now);
+  void dropLink(InodeId id, Inode &inode, Inode &directory, Nanoseconds now) noexcept;
+  HostReader &hostReader();
+  Error listHostDirectory(InodeId directory);
+  Result<InodeId> loadHostFile(InodeId directory, std::string_view name);
+  Result<Ref<Inode>> inspectHost(Ref<HostPath> path);
+
+  InodeTable inodes_;
+  InodeId nextId_ = kRootInode;
+  uint64_t storedBytes_ = 0; // Files that share chunks each count them here.
+  size_t programCount_ = 0;
+  // The last working directory to be removed, so that `..` still leads out of it.
+  InodeId removedDirectory_ = 0, removedDirectoryParent_ = 0;
+  Vector<OpenInode> open_; // Sorted by number.
+  Ref<HostReader> hostReader_;
 };
 
 } // namespace vshvm

@@ -10,6 +10,7 @@
 namespace vshvm {
 
 class FileSystem;
+struct Location;
 
 // What the file system needs to know of whoever calls it.
 class Caller {
@@ -52,10 +53,17 @@ class Files {
 public:
   Files(FileSystem &fileSystem, Caller &caller) : fileSystem_(fileSystem), caller_(caller) {}
 
+  // The same calls with relative paths starting from `directory`, as openat(2) and its kin have it.
+  Files at(InodeId directory) const {
+    Files files = *this;
+    files.start_ = directory;
+    return files;
+  }
+
   Result<Stat> stat(std::string_view path, Follow follow = Follow::Yes);
   Error access(std::string_view path, unsigned permissions);
-  // In byte order, without `.` and `..`.
-  Result<Vector<DirectoryEntry>> list(std::string_view path);
+  // In byte order, without `.` and `..`. A long directory can be taken in parts: up to `most` names after `after`.
+  Result<Vector<DirectoryEntry>> list(std::string_view path, std::string_view after = {}, size_t most = SIZE_MAX);
   Result<String> readLink(std::string_view path);
   // The absolute path with no links, `.` or `..`, of a file that exists.
   Result<String> realPath(std::string_view path);
@@ -82,8 +90,22 @@ public:
   Error mountOverlay(std::string_view hostDirectory, std::string_view path);
 
 private:
+  // path_walk.cpp
+  Error locate(std::string_view path, Follow follow, Location &location);
+  Error walk(std::string_view path, Follow follow, Location &location, int &linksLeft);
+  Error locateExisting(std::string_view path, Follow follow, Location &location);
+  Error checkCreatable(const Location &location, FileType type);
+  Result<String> pathOf(InodeId directory);
+
+  Result<InodeId> create(const Location &location, FileType type, unsigned mode, std::string_view target);
+  Error create(std::string_view path, FileType type, unsigned mode, std::string_view target = {});
+  Error checkEmpty(InodeId directory);
+  Error checkRemovable(const Location &location);
+  Error checkRename(const Location &from, const Location &to);
+
   FileSystem &fileSystem_;
   Caller &caller_;
+  InodeId start_ = 0; // In place of the caller's directory.
 };
 
 } // namespace vshvm

@@ -28,11 +28,14 @@ struct Stat {
   uint32_t links = 1;
   uint32_t owner = kUserId; // Also the group.
   uint64_t size = 0;
+  uint64_t blocks = 0; // Of 512 bytes, as a disk with 4 KiB pages would use. Holes take none.
   Nanoseconds accessed = 0, modified = 0, changed = 0, born = 0;
 
   bool isRegular() const { return type == FileType::Regular; }
   bool isDirectory() const { return type == FileType::Directory; }
   bool isSymlink() const { return type == FileType::Symlink; }
+  // Whether the user has all of these permissions.
+  bool permits(unsigned permissions) const { return (permissions & ~(owner == kUserId ? mode >> 6 : mode)) == 0; }
 };
 
 } // namespace vshvm

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "vm/fs/file_system.h"
+#include "vm/fs/inode.h"
+
+namespace vshvm {
+
+// Where a path leads. The pointers and the name are valid until the tree changes.
+struct Location {
+  InodeId directory = 0;
+  std::string_view name; // The last part of the path. Empty for the root.
+  InodeId id = 0;        // 0 if the directory has no such name.
+  const Inode *inode = nullptr;
+  int descriptor = -1; // For an entry of /dev/fd, which has no inode.
+  bool endsInSlash = false;
+
+  bool exists() const { return id != 0 || isDescriptor(); }
+  bool isDescriptor() const { return descriptor >= 0; }
+  bool isDirectory() const { return inode && inode->isDirectory(); }
+  // Whether the name is one that a directory could gain or lose.
+  bool isOrdinary() const { return !name.empty() && name != "." && name != ".."; }
+};
+
+} // namespace vshvm
