@@ -7,6 +7,12 @@
 
 namespace vshvm {
 
+inline constexpr int32_t kSecondsPerHour = 3600, kSecondsPerDay = 24 * kSecondsPerHour;
+
+// For a positive divisor.
+constexpr int64_t floorDivide(int64_t value, int64_t divisor) { return value / divisor - (value % divisor < 0); }
+constexpr int64_t floorModulo(int64_t value, int64_t divisor) { return (value % divisor + divisor) % divisor; }
+
 // Counted from the Unix epoch.
 struct Instant {
   static constexpr int64_t kNanosecondsPerSecond = 1'000'000'000;
@@ -15,9 +21,7 @@ struct Instant {
   int32_t nanoseconds = 0; // Never negative.
 
   static constexpr Instant fromNanoseconds(int64_t count) {
-    const int64_t rest = count % kNanosecondsPerSecond;
-    return {count / kNanosecondsPerSecond - (rest < 0),
-            static_cast<int32_t>(rest < 0 ? rest + kNanosecondsPerSecond : rest)};
+    return {floorDivide(count, kNanosecondsPerSecond), static_cast<int32_t>(floorModulo(count, kNanosecondsPerSecond))};
   }
   // Saturates outside the years 1678 to 2262.
   int64_t toNanoseconds() const;
@@ -40,7 +44,16 @@ struct CivilTime {
   int weekday = 4; // Sunday is 0.
   int yearDay = 0; // From 0.
   ZoneOffset offset;
+
+  bool readsAs(const CivilTime &other) const {
+    return year == other.year && month == other.month && day == other.day && hour == other.hour &&
+           minute == other.minute && second == other.second;
+  }
 };
+
+CivilTime toCivil(Instant instant, const ZoneOffset &offset = {});
+// As timegm: it reads `year` to `second` as UTC, and a field out of its range carries into the next.
+int64_t wallClockSeconds(const CivilTime &time);
 
 // Whether a wall-clock reading is daylight saving time, as tm_isdst says.
 enum class Dst : int8_t { Unknown = -1, No, Yes };
@@ -57,8 +70,8 @@ public:
   }
 
   ZoneOffset offsetAt(int64_t seconds) const;
-  CivilTime toCivil(Instant instant) const;
-  // As mktime: it reads `year` to `second`, and a field out of its range carries into the next.
+  CivilTime toCivil(Instant instant) const { return vshvm::toCivil(instant, offsetAt(instant.seconds)); }
+  // As mktime: wallClockSeconds() for a reading in this zone.
   int64_t toSeconds(const CivilTime &time, Dst dst = Dst::Unknown) const;
 
 private:
@@ -67,7 +80,7 @@ private:
   struct Change {
     enum class Kind : uint8_t { DayOfYear, JulianDay, WeekdayOfMonth } kind = Kind::WeekdayOfMonth;
     int month = 0, week = 0, day = 0;
-    int32_t seconds = 2 * 3600;
+    int32_t seconds = 2 * kSecondsPerHour;
 
     int64_t localSecondsIn(int64_t year) const;
   };
@@ -87,6 +100,8 @@ constexpr bool isLeapYear(int64_t year) { return year % 4 == 0 && (year % 100 !=
 int daysInMonth(int64_t year, int64_t month);
 // The number of a day, counted from 1970-01-01. The month and day may be out of range.
 int64_t daysFromCivil(int64_t year, int64_t month, int64_t day);
+constexpr int weekdayOf(int64_t days) { return static_cast<int>(floorModulo(days + 4, 7)); }
+constexpr int64_t yearFromTwoDigits(int64_t digits) { return digits + (digits < 69 ? 2000 : 1900); }
 std::string_view monthName(int64_t month); // From 1.
 std::string_view weekdayName(int weekday);
 
