@@ -7,10 +7,10 @@
 namespace vshvm {
 
 using PatternFlags = uint32_t;
-inline constexpr PatternFlags kPatternUtf8 = 1, kPatternExtglob = 2, kPatternIgnoreCase = 4,
-                              kPatternExplicitDot = 8, // Only a literal `.` matches a leading one, as in file names.
-    kPatternExplicitSlash = 16,                        // Only a literal `/` matches one.
-    kPatternNoEscapes = 32;                            // A backslash is an ordinary character.
+inline constexpr PatternFlags kPatternUtf8 = 1, kPatternExtglob = 2, kPatternIgnoreCase = 4;
+inline constexpr PatternFlags kPatternExplicitDot = 8;    // Only a literal `.` matches a leading one, as in file names.
+inline constexpr PatternFlags kPatternExplicitSlash = 16; // Only a literal `/` matches one.
+inline constexpr PatternFlags kPatternNoEscapes = 32;     // A backslash is an ordinary character.
 
 // The bytes from `start` up to `end`.
 struct Span {
@@ -25,7 +25,9 @@ struct Span {
   }
 };
 
-// Immutable, so threads may share one. Any text is a valid pattern, and matching takes polynomial time.
+class PatternMatcher;
+
+// Immutable, so threads may share one. Any text is a valid pattern, and matching never backtracks.
 class Pattern final : public Cached {
 public:
   // With L a literal: L, L*, *L, *L*, and everything else.
@@ -43,7 +45,7 @@ public:
     switch (kind_) {
     case Kind::Exact: return text == literal();
     case Kind::Prefix: return text.starts_with(literal());
-    case Kind::Suffix: return text.ends_with(literal());
+    case Kind::Suffix: return text.ends_with(literal()) && !hides(text);
     default: return matchesSlowly(text);
     }
   }
@@ -54,13 +56,15 @@ public:
   Span find(std::string_view text, size_t from = 0) const;
 
 private:
-  class Automaton;
+  bool classify(std::string_view text, PatternFlags flags);
   Pattern() = default;
+  bool hides(std::string_view text) const { return explicitDot_ && text.starts_with('.'); }
   bool matchesSlowly(std::string_view text) const;
 
   Kind kind_ = Kind::General;
   String literal_;
-  Automaton *automaton_ = nullptr;
+  bool explicitDot_ = false;
+  PatternMatcher *matcher_ = nullptr; // Owned.
 };
 
 // Whether it has an unescaped `*`, `?`, `[...]` or, with extglob, `+(`, `@(` or `!(`.

@@ -69,6 +69,9 @@ size_t findEitherByte(std::string_view text, char first, char second, size_t fro
 // Linear in the size of the text, whatever the needle.
 size_t findLiteral(std::string_view text, std::string_view needle, size_t from = 0);
 
+// Appends `text` with a backslash before each byte that is in `special`.
+void appendWithBackslashes(String &out, std::string_view text, const ByteSet &special);
+
 bool equalsIgnoringAsciiCase(std::string_view left, std::string_view right);
 
 // For a needle that is searched for often: it picks the two rarest bytes to scan for, once.

@@ -1,0 +1,241 @@
+#include "text/utf8.h"
+
+#include "text/byte_vector.h"
+#include "text/strings.h"
+
+#include <utf8proc.h>
+
+namespace vshvm {
+namespace {
+
+constexpr size_t sequenceLength(unsigned char lead) {
+  return lead < 0xC2 ? 1 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : lead < 0xF5 ? 4 : 1;
+}
+
+utf8proc_category_t categoryOf(char32_t code) { return utf8proc_category(static_cast<utf8proc_int32_t>(code)); }
+
+bool isAsciiInClass(int c, CharClass charClass) {
+  switch (charClass) {
+  case CharClass::Alnum: return isAlnum(c);
+  case CharClass::Alpha: return isAlpha(c);
+  case CharClass::Blank: return isBlank(c);
+  case CharClass::Cntrl: return !isPrintable(c);
+  case CharClass::Digit: return isDigit(c);
+  case CharClass::Graph: return isPrintable(c) && c != ' ';
+  case CharClass::Lower: return isLower(c);
+  case CharClass::Print: return isPrintable(c);
+  case CharClass::Punct: return isPrintable(c) && c != ' ' && !isAlnum(c);
+  case CharClass::Space: return isSpace(c);
+  case CharClass::Upper: return isUpper(c);
+  case CharClass::Xdigit: return hexValue(static_cast<char>(c)) >= 0;
+  case CharClass::Word: return isNameChar(c);
+  case CharClass::Ascii: return true;
+  }
+  return false;
+}
+
+template <char32_t (*kConvert)(char32_t), char (*kConvertAscii)(char)>
+void appendConverted(String &out, std::string_view text, bool utf8) {
+  chargeScan(text.size());
+  while (!text.empty()) {
+    size_t length = utf8 ? asciiPrefixLength(text) : text.size();
+    const size_t start = out.size();
+    out.append(text.data(), length);
+    for (char &c : std::span(out).subspan(start))
+      c = kConvertAscii(c);
+    while (length < text.size() && !isAscii(text[length])) {
+      const Character character = decodeMultibyte(text, length);
+      appendUtf8(out, kConvert(character.code));
+      length += character.length;
+      chargeWork(2);
+    }
+    text.remove_prefix(length);
+  }
+}
+
+// Passes over up to `count` characters from `offset`, and lowers `count` by how many there were.
+size_t skipCharacters(std::string_view text, size_t &count) {
+  size_t offset = 0;
+  while (offset < text.size() && count > 0) {
+    const size_t ascii = asciiPrefixLength(text.substr(offset, count));
+    offset += ascii;
+    count -= ascii;
+    for (; offset < text.size() && count > 0 && !isAscii(text[offset]); --count)
+      offset += decodeMultibyte(text, offset).length;
+  }
+  return offset;
+}
+
+} // namespace
+
+Character decodeMultibyte(std::string_view text, size_t offset) {
+  const auto *bytes = reinterpret_cast<const unsigned char *>(text.data() + offset);
+  const size_t left = text.size() - offset;
+  const unsigned lead = bytes[0];
+  const auto tail = [&](size_t index) { return bytes[index] ^ 0x80U; };
+  if (lead < 0xE0) {
+    if (lead >= 0xC2 && left >= 2 && tail(1) < 0x40)
+      return {(lead & 0x1F) << 6 | tail(1), 2};
+  } else if (lead < 0xF0) {
+    if (left >= 3 && (tail(1) | tail(2)) < 0x40) {
+      const char32_t code = (lead & 0x0F) << 12 | tail(1) << 6 | tail(2);
+      if (code >= 0x800 && (code < 0xD800 || code > 0xDFFF))
+        return {code, 3};
+    }
+  } else if (lead < 0xF5 && left >= 4 && (tail(1) | tail(2) | tail(3)) < 0x40) {
+    const char32_t code = (lead & 0x07) << 18 | tail(1) << 12 | tail(2) << 6 | tail(3);
+    if (code >= 0x10000 && code <= kLastCodePoint)
+      return {code, 4};
+  }
+  return {kInvalidBase + lead, 1};
+}
+
+Character decodeUtf8Before(std::string_view text, size_t offset) {
+  size_t start = offset - 1;
+  while (start > 0 && offset - start < kLongestCharacter && isContinuationByte(text[start]))
+    --start;
+  text = text.substr(0, offset);
+  const Character character = decodeUtf8(text, start);
+  return start + character.length == offset ? character : decodeUtf8(text, offset - 1);
+}
+
+size_t incompleteSuffixLength(std::string_view text) {
+  for (size_t length = 1; length < kLongestCharacter && length <= text.size(); ++length)
+    if (const char byte = text[text.size() - length]; !isContinuationByte(byte))
+      return sequenceLength(byte) > length ? length : 0;
+  return 0;
+}
+
+char *encodeUtf8(char *out, char32_t code) {
+  if (code < 0x80 || code >= kInvalidBase) {
+    *out = static_cast<char>(code);
+    return out + 1;
+  }
+  const int tailLength = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  *out++ = static_cast<char>(0xFF80 >> tailLength | code >> (6 * tailLength));
+  for (int shift = 6 * (tailLength - 1); shift >= 0; shift -= 6)
+    *out++ = static_cast<char>(0x80 | ((code >> shift) & 0x3F));
+  return out;
+}
+
+void appendUtf8(String &out, char32_t code) {
+  char bytes[kLongestCharacter];
+  out.append(bytes, encodeUtf8(bytes, code) - bytes);
+}
+
+size_t asciiPrefixLength(std::string_view text) {
+  const char *data = text.data();
+  size_t offset = 0;
+  for (; offset + 4 * kVectorSize <= text.size(); offset += 4 * kVectorSize)
+    if (highBits(loadBytes(data + offset) | loadBytes(data + offset + kVectorSize) |
+                 loadBytes(data + offset + 2 * kVectorSize) | loadBytes(data + offset + 3 * kVectorSize)))
+      break;
+  for (; offset + kVectorSize <= text.size(); offset += kVectorSize)
+    if (const uint32_t high = highBits(loadBytes(data + offset)))
+      return offset + std::countr_zero(high);
+  while (offset < text.size() && isAscii(data[offset]))
+    ++offset;
+  return offset;
+}
+
+size_t validUtf8PrefixLength(std::string_view text) {
+  size_t offset = 0;
+  while ((offset += asciiPrefixLength(text.substr(offset))) < text.size()) {
+    do {
+      const Character character = decodeMultibyte(text, offset);
+      if (!character.isValid())
+        return offset;
+      offset += character.length;
+    } while (offset < text.size() && !isAscii(text[offset]));
+  }
+  return offset;
+}
+
+size_t countCharacters(std::string_view text) {
+  size_t left = text.size();
+  skipCharacters(text, left);
+  return text.size() - left;
+}
+
+size_t characterOffset(std::string_view text, size_t index) { return skipCharacters(text, index); }
+
+char32_t lowerCase(char32_t code) {
+  if (code < 0x80)
+    return toLower(static_cast<char>(code));
+  return code > kLastCodePoint ? code : utf8proc_tolower(static_cast<utf8proc_int32_t>(code));
+}
+
+char32_t upperCase(char32_t code) {
+  if (code < 0x80)
+    return toUpper(static_cast<char>(code));
+  // utf8proc gives the sharp s a capital that the C library does not.
+  return code > kLastCodePoint || code == U'ß' ? code : utf8proc_toupper(static_cast<utf8proc_int32_t>(code));
+}
+
+void appendLowerCase(String &out, std::string_view text, bool utf8) {
+  appendConverted<lowerCase, toLower>(out, text, utf8);
+}
+void appendUpperCase(String &out, std::string_view text, bool utf8) {
+  appendConverted<upperCase, toUpper>(out, text, utf8);
+}
+
+std::optional<CharClass> findCharClass(std::string_view name) {
+  static constexpr std::string_view kNames[] = {"alnum", "alpha", "blank", "cntrl", "digit",  "graph", "lower",
+                                                "print", "punct", "space", "upper", "xdigit", "word",  "ascii"};
+  for (size_t i = 0; i < std::size(kNames); ++i)
+    if (kNames[i] == name)
+      return static_cast<CharClass>(i);
+  return std::nullopt;
+}
+
+bool isInClass(char32_t code, CharClass charClass) {
+  if (code < 0x80)
+    return isAsciiInClass(static_cast<int>(code), charClass);
+  if (code > kLastCodePoint)
+    return false;
+  const utf8proc_category_t category = categoryOf(code);
+  const bool separator = category == UTF8PROC_CATEGORY_ZL || category == UTF8PROC_CATEGORY_ZP;
+  const bool control = category == UTF8PROC_CATEGORY_CC || separator;
+  const bool printable = !control && category != UTF8PROC_CATEGORY_CN && category != UTF8PROC_CATEGORY_CS;
+  const bool blank = category == UTF8PROC_CATEGORY_ZS && code != 0xA0 && code != 0x2007 && code != 0x202F;
+  const bool letter = (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO) ||
+                      category == UTF8PROC_CATEGORY_MC || category == UTF8PROC_CATEGORY_ND ||
+                      category == UTF8PROC_CATEGORY_NL;
+  switch (charClass) {
+  case CharClass::Alnum:
+  case CharClass::Alpha:
+  case CharClass::Word: return letter;
+  case CharClass::Blank: return blank;
+  case CharClass::Cntrl: return control;
+  case CharClass::Graph: return printable && !blank;
+  case CharClass::Lower: return category == UTF8PROC_CATEGORY_LL || upperCase(code) != code;
+  case CharClass::Print: return printable;
+  case CharClass::Punct: return printable && !blank && !letter;
+  case CharClass::Space: return blank || separator;
+  case CharClass::Upper: return category == UTF8PROC_CATEGORY_LU || lowerCase(code) != code;
+  default: return false;
+  }
+}
+
+int displayWidth(char32_t code) {
+  if (!isInClass(code, CharClass::Print))
+    return code == 0 ? 0 : -1;
+  return code < 0x300 ? 1 : utf8proc_charwidth(static_cast<utf8proc_int32_t>(code));
+}
+
+size_t displayWidth(std::string_view text) {
+  size_t width = 0;
+  for (size_t offset = 0; offset < text.size();) {
+    if (isPrintable(text[offset])) {
+      ++width;
+      ++offset;
+      continue;
+    }
+    const Character character = decodeUtf8(text, offset);
+    width += character.isValid() ? std::max(displayWidth(character.code), 0) : 1;
+    offset += character.length;
+  }
+  return width;
+}
+
+} // namespace vshvm
