@@ -1,0 +1,103 @@
+// Loops over lines that look at 64 bytes at a time, which beats a memchr call for each when lines are short.
+#pragma once
+
+#include "vm/kernel/streams.h"
+
+#include <bit>
+
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#endif
+
+namespace vshvm {
+
+inline constexpr size_t kMaskWidth = 64;
+
+// A bit for each of the kMaskWidth bytes at `bytes` that is between `first` and `last`.
+inline uint64_t maskOfRange(const char *bytes, unsigned char first, unsigned char last) {
+  uint64_t mask = 0;
+#if defined(__SSE2__)
+  const __m128i base = _mm_set1_epi8(static_cast<char>(first)), span = _mm_set1_epi8(static_cast<char>(last - first));
+#pragma GCC unroll 4
+  for (size_t i = 0; i < kMaskWidth; i += 16) {
+    const __m128i offsets = _mm_sub_epi8(_mm_loadu_si128(reinterpret_cast<const __m128i *>(bytes + i)), base);
+    mask |= static_cast<uint64_t>(_mm_movemask_epi8(_mm_cmpeq_epi8(_mm_min_epu8(offsets, span), offsets))) << i;
+  }
+#else
+  for (size_t i = 0; i < kMaskWidth; ++i)
+    mask |= uint64_t{static_cast<unsigned char>(bytes[i] - first) <= last - first} << i;
+#endif
+  return mask;
+}
+
+// The same for one value, at `offset` in a text that may end sooner.
+inline uint64_t maskOfByte(std::string_view text, size_t offset, char byte) {
+  if (text.size() - offset >= kMaskWidth) [[likely]]
+    return maskOfRange(text.data() + offset, byte, byte);
+  uint64_t mask = 0;
+  for (size_t i = offset; i < text.size(); ++i)
+    mask |= uint64_t{text[i] == byte} << (i - offset);
+  return mask;
+}
+
+// Calls `use(line)` for each line, without its terminator.
+template <class Use> void forEachLine(std::string_view text, char terminator, Use &&use) {
+  size_t start = 0;
+  for (size_t offset = 0; start < text.size(); offset += kMaskWidth) {
+    // One more round ends a last line that has no terminator.
+    const size_t base = std::min(offset, text.size());
+    for (uint64_t mask = base < text.size() ? maskOfByte(text, base, terminator) : 1; mask; mask &= mask - 1) {
+      const size_t end = base + std::countr_zero(mask);
+      use(std::string_view(text.data() + start, end - start));
+      start = end + 1;
+    }
+  }
+}
+
+template <class Use> void forEachLine(Reader &input, char terminator, Use &&use) {
+  while (const Chunk lines = input.nextLines(terminator))
+    forEachLine(lines.view(), terminator, use);
+}
+
+// As memcpy, with no call for the short lengths that most lines and fields have. Returns the end of the copy.
+inline char *copyBytes(char *out, std::string_view bytes) {
+  const char *in = bytes.data();
+  const size_t size = bytes.size();
+  const auto copyBothEnds = [&](size_t part) {
+    std::memcpy(out, in, part);
+    std::memcpy(out + size - part, in + size - part, part);
+  };
+  if (size > 32) {
+    std::memcpy(out, in, size);
+  } else if (size >= 16) {
+    copyBothEnds(16);
+  } else if (size >= 8) {
+    copyBothEnds(8);
+  } else if (size >= 4) {
+    copyBothEnds(4);
+  } else if (size > 0) {
+    copyBothEnds(1);
+    out[size / 2] = in[size / 2];
+  }
+  return out + size;
+}
+
+inline void writeLine(Writer &out, std::string_view line, char terminator) {
+  if (line.size() >= kChunkSize) [[unlikely]]
+    return out.writeLine(line, terminator);
+  char *end = copyBytes(out.reserve(line.size() + 1), line);
+  *end = terminator;
+  out.commit(end + 1);
+}
+
+inline void writeRightAligned(Writer &out, const Piece &piece, size_t width, char padding = ' ') {
+  out.fill(padding, width - std::min(width, piece.view().size()));
+  out.write(piece.view());
+}
+
+inline void writeLeftAligned(Writer &out, const Piece &piece, size_t width) {
+  out.write(piece.view());
+  out.fill(' ', width - std::min(width, piece.view().size()));
+}
+
+} // namespace vshvm

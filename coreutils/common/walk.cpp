@@ -1,0 +1,84 @@
+#include "coreutils/common/walk.h"
+
+namespace vshvm {
+
+const Result<Stat> &Walk::stat() {
+  if (stat_)
+    return *stat_;
+  stat_ = files().stat(name(), follows() ? Follow::Yes : Follow::No);
+  // A link to nothing stands for itself.
+  if (follows() && stat_->error().is(ENOENT))
+    stat_ = files().stat(name(), Follow::No);
+  return *stat_;
+}
+
+std::string_view Walk::loopStart() const {
+  for (const Level &level : levels_)
+    if (stat_ && level.id == (*stat_)->id)
+      return std::string_view(path_).substr(0, level.pathSize);
+  return {};
+}
+
+void Walk::examine() {
+  const Result<Stat> &file = stat();
+  error_ = file.error();
+  if (!file) {
+    event_ = Event::Missing;
+    return;
+  }
+  type_ = file->type;
+  event_ = file->isDirectory() ? Event::Enter : Event::File;
+  if (event_ == Event::Enter && follow_ == FollowLinks::Always) {
+    proc_.work(levels_.size());
+    if (!loopStart().empty())
+      event_ = Event::Loop;
+  }
+}
+
+bool Walk::descend() {
+  const Stat directory = *stat();
+  Result<Vector<DirectoryEntry>> entries = files().list(name(), {}, batchSize_);
+  if (!entries) {
+    error_ = entries.error();
+    event_ = Event::Unreadable;
+    return false;
+  }
+  levels_.push_back({directory.id, path_.size(), path_.size() + !path_.ends_with('/'), std::move(*entries)});
+  return true;
+}
+
+bool Walk::next() {
+  proc_.work(8);
+  if (!std::exchange(hasStarted_, true)) {
+    examine();
+    return true;
+  }
+  if (!std::exchange(isSkipped_, false) && event_ == Event::Enter && !descend())
+    return true;
+  if (levels_.empty())
+    return false;
+  stat_.reset();
+  error_ = {};
+  Level &level = levels_.back();
+  if (level.next == batchSize_) {
+    level.entries = std::move(*files().list(".", level.entries.back().name, batchSize_));
+    level.next = 0;
+  }
+  path_.resize(level.pathSize);
+  if (level.next == level.entries.size()) {
+    levels_.pop_back();
+    type_ = FileType::Directory;
+    event_ = Event::Leave;
+    return true;
+  }
+  const DirectoryEntry &entry = level.entries[level.next++];
+  path_.resize(level.nameStart, '/');
+  path_ += entry.name;
+  type_ = entry.type;
+  event_ = Event::File;
+  if (type_ == FileType::Directory || (type_ == FileType::Symlink && follows()))
+    examine();
+  return true;
+}
+
+} // namespace vshvm

@@ -1,0 +1,81 @@
+// Walks a tree in byte order, without recursion, to any depth:
+//
+//   for (Walk walk(proc, root); walk.next();)
+//     if (walk.event() == Walk::Event::File)
+//       use(walk.path());
+#pragma once
+
+#include "vm/kernel/process.h"
+
+namespace vshvm {
+
+// Which symbolic links stand for what they point to: -P, -H and -L.
+enum class FollowLinks : uint8_t { Never, Operands, Always };
+
+class Walk {
+public:
+  enum class Event : uint8_t {
+    File,       // Anything but a directory.
+    Enter,      // A directory, before it is read.
+    Leave,      // The same after its entries, unless it was skipped.
+    Unreadable, // In place of Leave, for a directory that could not be listed.
+    Missing,    // It could not be examined.
+    Loop,       // A directory that the walk is already inside.
+  };
+
+  Walk(Process &proc, std::string_view root, FollowLinks follow = FollowLinks::Never)
+      : proc_(proc), follow_(follow), path_(root) {}
+
+  // False at the end.
+  bool next();
+  // After Enter: stays out of the directory.
+  void skip() { isSkipped_ = true; }
+
+  Event event() const { return event_; }
+  Error error() const { return error_; }
+  size_t depth() const { return levels_.size(); }
+  FileType type() const { return type_; }
+  // Starts with the root as it was given.
+  std::string_view path() const { return path_; }
+  // Looked up on first use.
+  const Result<Stat> &stat();
+  // For Loop: the path by which the walk entered the directory.
+  std::string_view loopStart() const;
+
+  // The quick way to the file, which also works when the path is too long: `walk.files().unlink(walk.name())`.
+  Files files() const { return levels_.empty() ? proc_.files() : proc_.files().at(levels_.back().id); }
+  // For the root, its whole path.
+  std::string_view name() const {
+    return std::string_view(path_).substr(levels_.empty() ? 0 : levels_.back().nameStart);
+  }
+
+  // Lists directories a few names at a time, to work in little memory. It may then meet files made during the walk.
+  void conserveMemory() { batchSize_ = 256; }
+
+private:
+  struct Level {
+    InodeId id;
+    size_t pathSize, nameStart;
+    Vector<DirectoryEntry> entries;
+    size_t next = 0;
+  };
+
+  bool follows() const {
+    return follow_ == FollowLinks::Always || (follow_ == FollowLinks::Operands && levels_.empty());
+  }
+  void examine();
+  bool descend();
+
+  Process &proc_;
+  const FollowLinks follow_;
+  String path_;
+  Vector<Level> levels_;
+  size_t batchSize_ = SIZE_MAX;
+  std::optional<Result<Stat>> stat_;
+  Event event_ = Event::File;
+  FileType type_ = FileType::Regular;
+  Error error_;
+  bool hasStarted_ = false, isSkipped_ = false;
+};
+
+} // namespace vshvm
