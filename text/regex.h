@@ -8,9 +8,10 @@ namespace vshvm {
 // Fixed to Awk find the leftmost and then longest match; the others prefer the first alternative.
 enum class RegexDialect : uint8_t {
   Fixed,    // A literal string.
-  Basic,    // POSIX, with GNU's extensions.
-  Extended, // The same. As regcomp has it, which is what bash, sed and find use.
-  Egrep,    // Extended, with grep's leniency about misplaced operators.
+  Basic,    // POSIX with GNU's extensions, as regcomp has it.
+  Extended, // The same.
+  Grep,     // Those two with grep's leniency about misplaced operators.
+  Egrep,
   Awk,
   Perl,
   Rust, // ripgrep's: Perl's without back-references and look-around.
@@ -28,6 +29,8 @@ inline constexpr RegexFlags kRegexDotAll = 8, kRegexFreeSpacing = 16, kRegexLong
 inline constexpr RegexFlags kRegexLines = 128, kRegexNulLines = 256;
 // As grep has them: -w; -x; and a pattern that is a list with one alternative on each line.
 inline constexpr RegexFlags kRegexWholeWord = 512, kRegexWholeLine = 1024, kRegexList = 2048;
+// As sed has it: an unmatched ) and [:name:] outside brackets are errors.
+inline constexpr RegexFlags kRegexStrict = 4096;
 
 // A regex learns as it matches, so it belongs to one sandbox: keep it in that sandbox's Cache, not in anything that
 // forks share. Matching charges work and never switches fibers.
@@ -61,7 +64,7 @@ public:
   // What the dialect's own tool would warn of, one to a line.
   std::string_view warnings() const { return warnings_; }
 
-private:
+protected:
   size_t groupCount_ = 0;
   Vector<String> groupNames_;
   String warnings_;

@@ -1,0 +1,13 @@
+// The kinds of Regex that the front door chooses from.
+#pragma once
+
+#include "text/regex/program.h"
+
+namespace vshvm::regex {
+
+// Only ASCII letters are folded.
+Ref<Regex> makeLiteralRegex(std::string_view literal, bool ignoreCase);
+Ref<Regex> makeProgramRegex(Program program, Syntax &syntax);
+Ref<Regex> makeOnigurumaRegex(std::string_view pattern, RegexDialect dialect, RegexFlags flags, String &error);
+
+} // namespace vshvm::regex

@@ -1,0 +1,205 @@
+#include "text/regex/prefilter.h"
+
+#include <algorithm>
+
+namespace vshvm::regex {
+
+struct FingerprintScan {
+  static size_t findPlainly(const Prefilter &filter, std::string_view text, size_t from) {
+    for (; from < text.size(); ++from) {
+      unsigned buckets = 0xFF;
+      for (size_t i = 0; buckets && i < Prefilter::kWidth && from + i < text.size(); ++i) {
+        const auto byte = static_cast<unsigned char>(text[from + i]);
+        buckets &= filter.lowNibbles_[i][byte & 15] & filter.highNibbles_[i][byte >> 4];
+      }
+      if (buckets)
+        return from;
+    }
+    return kNotFound;
+  }
+
+#if defined(__x86_64__)
+  static constexpr size_t kLanes = 32;
+  using Lanes = char __attribute__((vector_size(kLanes)));
+  using Words = uint16_t __attribute__((vector_size(kLanes)));
+  using Pair = long long __attribute__((vector_size(16)));
+
+  [[gnu::target("avx2")]] static Lanes lookUp(const uint8_t (&table)[16], Lanes nibbles) {
+    Pair half;
+    std::memcpy(&half, table, sizeof half);
+    return __builtin_ia32_pshufb256(reinterpret_cast<Lanes>(__builtin_shufflevector(half, half, 0, 1, 0, 1)),
+                                    nibbles & 15);
+  }
+
+  [[gnu::target("avx2")]] static uint32_t hitsAt(const Prefilter &filter, const char *at) {
+    Lanes buckets = Lanes{} - 1;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < Prefilter::kWidth; ++i) {
+      Lanes bytes;
+      std::memcpy(&bytes, at + i, kLanes);
+      buckets &= lookUp(filter.lowNibbles_[i], bytes) &
+                 lookUp(filter.highNibbles_[i], reinterpret_cast<Lanes>(reinterpret_cast<Words>(bytes) >> 4));
+    }
+    return ~__builtin_ia32_pmovmskb256(reinterpret_cast<Lanes>(buckets == 0));
+  }
+
+  [[gnu::target("avx2")]] static size_t findWide(const Prefilter &filter, std::string_view text, size_t from) {
+    const size_t lastBase = text.size() - kLanes - (Prefilter::kWidth - 1);
+    for (; from <= lastBase; from += kLanes)
+      if (const uint32_t hits = hitsAt(filter, text.data() + from))
+        return from + std::countr_zero(hits);
+    if (from < lastBase + kLanes)
+      if (const uint32_t hits = hitsAt(filter, text.data() + lastBase) >> (from - lastBase))
+        return from + std::countr_zero(hits);
+    return findPlainly(filter, text, std::max(from, lastBase + kLanes));
+  }
+#endif
+
+  static size_t find(const Prefilter &filter, std::string_view text, size_t from) {
+#if defined(__x86_64__)
+    if (text.size() >= kLanes + Prefilter::kWidth && __builtin_cpu_supports("avx2"))
+      return findWide(filter, text, from);
+#endif
+    return findPlainly(filter, text, from);
+  }
+};
+
+bool Prefilter::takeLiteral(const Program &program, uint32_t pc) {
+  bool ignoreCase = false;
+  for (; literal_.size() < 64; ++pc) {
+    const Instruction &instruction = program.code[pc];
+    ignoreCase |= instruction.op == Op::Letter;
+    if (instruction.op == Op::Multibyte)
+      appendUtf8(literal_, instruction.value);
+    else if (instruction.op == Op::Byte || instruction.op == Op::Letter)
+      literal_ += static_cast<char>(instruction.value);
+    else if (instruction.op != Op::Save && instruction.op != Op::Anchor)
+      break;
+  }
+  finder_ = LiteralFinder(literal_, ignoreCase);
+  return !literal_.empty();
+}
+
+void Prefilter::addPath(const Path &path) {
+  const uint8_t bucket = 1U << (pathCount_++ % kBuckets);
+  for (size_t i = 0; i < kWidth; ++i) {
+    for (size_t nibble = 0; i >= path.length && nibble < 16; ++nibble) {
+      lowNibbles_[i][nibble] |= bucket;
+      highNibbles_[i][nibble] |= bucket;
+    }
+    for (unsigned byte = path.bytes[i].next(0); byte < 256; byte = path.bytes[i].next(byte + 1)) {
+      lowNibbles_[i][byte & 15] |= bucket;
+      highNibbles_[i][byte >> 4] |= bucket;
+    }
+  }
+}
+
+// False if there are too many ways on, or one that takes nothing.
+bool Prefilter::followPaths(const Program &program, uint32_t pc, Path path, size_t &budget) {
+  for (bool known = true; known && path.length < kWidth; ++pc) {
+    if (budget == 0)
+      return false;
+    --budget;
+    const Instruction &instruction = program.code[pc];
+    const Op op = instruction.op;
+    if ((op == Op::Split || op == Op::Run) &&
+        !followPaths(program, op == Op::Run ? pc + 1 : instruction.target, path, budget))
+      return false;
+    if (op == Op::Multibyte) {
+      char bytes[kLongestCharacter];
+      for (const char *byte = bytes, *end = encodeUtf8(bytes, instruction.value); byte < end && path.length < kWidth;
+           ++byte)
+        path.bytes[path.length++].add(*byte);
+    } else if (instruction.takesCharacter()) {
+      path.bytes[path.length] = program.leadingBytes(instruction);
+      known = path.bytes[path.length++].isAllAscii() || !program.utf8;
+      pc -= op == Op::Run;
+    } else if (op == Op::Jump) {
+      pc = instruction.target - 1;
+    } else {
+      known = op == Op::Split || op == Op::Save || op == Op::Anchor;
+    }
+  }
+  addPath(path);
+  return path.length > 0;
+}
+
+bool Prefilter::takeFingerprint(const Program &program, uint32_t pc) {
+  size_t budget = 400;
+  chargeWork(budget);
+  return followPaths(program, pc, {}, budget);
+}
+
+size_t Prefilter::find(std::string_view text, size_t from) const {
+  return literal_.empty() ? FingerprintScan::find(*this, text, from) : finder_.find(text, from);
+}
+
+size_t Prefilter::countHits(std::string_view sample, size_t most) const {
+  size_t count = 0;
+  for (size_t hit = 0; count < most && (hit = find(sample, hit)) != kNotFound; ++hit)
+    ++count;
+  return count;
+}
+
+std::unique_ptr<Prefilter> Prefilter::choose(const Program &program, std::string_view sample) {
+  constexpr size_t kMostPlaces = 12, kLeastBytesPerHit = 12;
+  std::unique_ptr<Prefilter> best;
+  size_t bestCost = sample.size() / kLeastBytesPerHit;
+  ByteSet leadIn;
+  size_t longestLeadIn = 0, places = 0, furthestTarget = 0;
+  bool inLiteral = false;
+  const auto consider = [&](uint32_t pc, bool asLiteral) {
+    auto candidate = std::make_unique<Prefilter>();
+    if (!(asLiteral ? candidate->takeLiteral(program, pc) : candidate->takeFingerprint(program, pc)))
+      return;
+    // The sample is small, so what is likelier to hit elsewhere starts behind.
+    const size_t cost =
+        candidate->countHits(sample, bestCost) + (!asLiteral ? 4 : 8 / (1 + candidate->literal_.size()));
+    if (cost < bestCost) {
+      bestCost = cost - cost / 8;
+      best = std::move(candidate);
+      best->leadIn_ = leadIn;
+      best->longestLeadIn_ = longestLeadIn;
+      best->utf8_ = program.utf8;
+    }
+  };
+  for (uint32_t pc = 0; pc < program.code.size() && places < kMostPlaces; ++pc) {
+    const Instruction &instruction = program.code[pc];
+    const Op op = instruction.op;
+    // Every match passes an instruction that nothing jumps over.
+    if (furthestTarget <= pc && op <= Op::Split && !(inLiteral && op < Op::Set) && (op != Op::Run || pc == 0)) {
+      ++places;
+      consider(pc, true);
+      consider(pc, false);
+    }
+    inLiteral = op < Op::Set && furthestTarget <= pc;
+    if (op == Op::BackReference)
+      break;
+    if (instruction.takesCharacter()) {
+      const ByteSet bytes = program.leadingBytes(instruction);
+      leadIn.add(bytes);
+      if (!bytes.isAllAscii())
+        leadIn.addRange(0x80, 0xFF);
+      longestLeadIn += op == Op::Run ? kUnbounded : bytes.isAllAscii() ? 1 : kLongestCharacter;
+    } else if (op == Op::Split || op == Op::Jump || op == Op::Enter || op == Op::LeaveIfStuck) {
+      furthestTarget = std::max<size_t>(furthestTarget, instruction.target);
+      longestLeadIn += instruction.target <= pc ? kUnbounded : 0;
+    }
+  }
+  return best;
+}
+
+Span Prefilter::nextStarts(std::string_view text, size_t from) const {
+  const size_t hit = find(text, from);
+  if (hit == kNotFound)
+    return {};
+  const size_t floor = hit - std::min(hit - from, longestLeadIn_);
+  size_t start = hit;
+  while (start > floor && leadIn_.has(text[start - 1]))
+    --start;
+  while (utf8_ && start > from && hit - start < longestLeadIn_ + kLongestCharacter && isContinuationByte(text[start]))
+    --start;
+  return {start, hit};
+}
+
+} // namespace vshvm::regex

@@ -1,0 +1,247 @@
+#include "text/regex/program.h"
+
+namespace vshvm::regex {
+namespace {
+
+using Type = Node::Type;
+
+constexpr size_t kMostInstructions = size_t{1} << 22;
+
+class Compiler {
+public:
+  Compiler(Syntax &syntax, Program &program) : syntax_(syntax), program_(program), code_(program.code) {}
+
+  void compile(NodeId id) {
+    checkStack();
+    chargeWork(4);
+    if (code_.size() > kMostInstructions)
+      syntax_.error = "Regular expression too big";
+    if (!syntax_.error.empty())
+      return;
+    const Node node = syntax_.nodes[id];
+    switch (node.type) {
+    case Type::Character: return compileCharacter(node);
+    case Type::Set: emit(Op::Set, node.value); break;
+    case Type::Anchor: emit(Op::Anchor, node.value); break;
+    case Type::Sequence:
+      for (NodeId child = node.child; child != kNoNode; child = syntax_.nodes[child].sibling)
+        compile(child);
+      break;
+    case Type::Alternatives: return compileAlternatives(node, false);
+    case Type::Repeat: return compileRepeat(node);
+    case Type::Capture:
+      emit(Op::Save, 2 * node.value);
+      compile(node.child);
+      emit(Op::Save, 2 * node.value + 1);
+      break;
+    case Type::BackReference:
+      program_.isRegular = false;
+      code_[emit(Op::BackReference, node.value)].flag = node.foldsCase;
+      break;
+    case Type::Enclosed: return compileEnclosed(node);
+    case Type::Keep: emit(Op::Save, 0); break;
+    }
+  }
+
+  uint32_t emit(Op op, uint32_t value = 0, uint32_t target = 0) {
+    code_.push_back({op, false, value, target, op == Op::Split || op == Op::Run ? program_.choiceCount++ : 0});
+    return code_.size() - 1;
+  }
+
+private:
+  struct Lengths {
+    size_t least = 0, most = 0;
+  };
+  static constexpr uint32_t kEndOfChain = UINT32_MAX;
+
+  // Jumps that wait for the same target are chained through their targets.
+  void landChain(uint32_t chain) {
+    while (chain != kEndOfChain)
+      chain = std::exchange(code_[chain].target, code_.size());
+  }
+
+  Lengths lengthsOf(NodeId id) const {
+    checkStack();
+    chargeWork(1);
+    const Node &node = syntax_.nodes[id];
+    const auto capped = [](size_t length) { return std::min<size_t>(length, kUnbounded); };
+    if (node.type == Type::Character || node.type == Type::Set)
+      return {1, 1};
+    if (node.type == Type::BackReference)
+      return {0, kUnbounded};
+    Lengths total;
+    if (node.type == Type::Enclosed && static_cast<Enclosure>(node.value) != Enclosure::Atomic)
+      return total;
+    for (NodeId child = node.child; child != kNoNode; child = syntax_.nodes[child].sibling) {
+      const Lengths part = lengthsOf(child);
+      if (node.type == Type::Alternatives && child != node.child)
+        total = {std::min(total.least, part.least), std::max(total.most, part.most)};
+      else
+        total = {capped(total.least + part.least), capped(total.most + part.most)};
+    }
+    return node.type == Type::Repeat ? Lengths{capped(total.least * node.value), capped(total.most * node.most)}
+                                     : total;
+  }
+
+  uint32_t setFor(const Node &node) {
+    if (node.type == Type::Set)
+      return node.value;
+    CharSet &set = program_.sets.emplace_back();
+    set.add(node.value);
+    if (node.foldsCase)
+      for (const char32_t other : {lowerCase(node.value), upperCase(node.value), lowerCase(upperCase(node.value))})
+        set.add(other);
+    return program_.sets.size() - 1;
+  }
+
+  void compileCharacter(const Node &node) {
+    if (node.value < 0x80)
+      emit(node.foldsCase ? Op::Letter : Op::Byte, node.foldsCase ? lowerCase(node.value) : node.value);
+    else if (node.value >= kInvalidBase)
+      emit(Op::Byte, node.value & 0xFF);
+    else if (node.foldsCase)
+      emit(Op::Set, setFor(node));
+    else
+      emit(Op::Multibyte, node.value);
+  }
+
+  void compileBehind(NodeId id) {
+    const Lengths lengths = lengthsOf(id);
+    if (lengths.least != lengths.most) {
+      syntax_.error = "lookbehind assertion is not fixed length";
+      syntax_.needsOniguruma = syntax_.dialect == RegexDialect::Jq;
+    }
+    emit(Op::StepBack, lengths.least);
+    compile(id);
+  }
+
+  void compileAlternatives(const Node &node, bool behind) {
+    uint32_t exits = kEndOfChain;
+    for (NodeId child = node.child; child != kNoNode; child = syntax_.nodes[child].sibling) {
+      const bool isLast = syntax_.nodes[child].sibling == kNoNode;
+      const uint32_t split = isLast ? kEndOfChain : emit(Op::Split, 0, kEndOfChain);
+      behind ? compileBehind(child) : compile(child);
+      if (!isLast)
+        exits = emit(Op::Jump, 0, exits);
+      landChain(split);
+    }
+    landChain(exits);
+  }
+
+  void compileRepeat(const Node &node) {
+    const Node child = syntax_.nodes[node.child];
+    const bool isRun =
+        node.most == kUnbounded && !node.lazy && (child.type == Type::Set || child.type == Type::Character);
+    const bool loops = node.most == kUnbounded && !isRun;
+    // A loop's body serves as the last required copy.
+    for (uint32_t copy = loops ? 1 : 0; copy < node.value && syntax_.error.empty(); ++copy)
+      compile(node.child);
+    if (isRun) {
+      emit(Op::Run, setFor(child));
+      return;
+    }
+    uint32_t exits = kEndOfChain;
+    const auto offerExit = [&] { code_[exits = emit(Op::Split, 0, exits)].flag = node.lazy; };
+    if (loops) {
+      if (node.value == 0)
+        offerExit();
+      const uint32_t top = code_.size();
+      const bool mayStick = lengthsOf(node.child).least == 0;
+      const uint32_t mark = mayStick ? program_.registerCount++ : 0;
+      if (mayStick)
+        emit(Op::Save, mark);
+      compile(node.child);
+      if (mayStick)
+        exits = emit(Op::LeaveIfStuck, mark, exits);
+      code_[emit(Op::Split, 0, top)].flag = !node.lazy;
+    }
+    for (uint32_t copy = node.value; !loops && copy < node.most && syntax_.error.empty(); ++copy) {
+      offerExit();
+      compile(node.child);
+    }
+    landChain(exits);
+  }
+
+  void compileEnclosed(const Node &node) {
+    program_.isRegular = false;
+    const uint32_t enter = emit(Op::Enter, node.value, kEndOfChain);
+    if (static_cast<Enclosure>(node.value) < Enclosure::Behind)
+      compile(node.child);
+    else if (const Node &inside = syntax_.nodes[node.child]; inside.type == Type::Alternatives)
+      compileAlternatives(inside, true);
+    else
+      compileBehind(node.child);
+    emit(Op::Leave);
+    landChain(enter);
+  }
+
+  Syntax &syntax_;
+  Program &program_;
+  Vector<Instruction> &code_;
+};
+
+} // namespace
+
+bool anchorHolds(Anchor anchor, Side before, Side after) {
+  const bool afterWord = before == Side::Word, beforeWord = after == Side::Word;
+  switch (anchor) {
+  case Anchor::TextStart: return before == Side::Edge;
+  case Anchor::LineStart: return before <= Side::Terminator;
+  case Anchor::LineEnd: return after <= Side::Terminator;
+  case Anchor::WordBoundary: return afterWord != beforeWord;
+  case Anchor::NotWordBoundary: return afterWord == beforeWord;
+  case Anchor::WordStart: return !afterWord && beforeWord;
+  case Anchor::WordEnd: return afterWord && !beforeWord;
+  case Anchor::NotAfterWord: return !afterWord;
+  case Anchor::NotBeforeWord: return !beforeWord;
+  default: return after == Side::Edge;
+  }
+}
+
+std::optional<Program> Program::compile(Syntax &syntax, NodeId root) {
+  Program program;
+  program.sets = std::move(syntax.sets);
+  program.registerCount = 2 * (syntax.groupCount + 1);
+  program.terminator = syntax.terminator();
+  program.utf8 = syntax.utf8();
+  program.asciiWords = syntax.dialect == RegexDialect::Perl;
+  program.longest = syntax.dialect < RegexDialect::Perl || (syntax.flags & kRegexLongest);
+  program.notEmpty = syntax.flags & kRegexNotEmpty;
+  program.isRegular = !program.notEmpty;
+  program.code.reserve(syntax.nodes.size() + 8);
+  Compiler compiler(syntax, program);
+  compiler.compile(root);
+  if (!syntax.error.empty())
+    return std::nullopt;
+  compiler.emit(Op::Match);
+  analyze(program);
+  return program;
+}
+
+bool Program::accepts(const Instruction &instruction, char32_t code) const {
+  switch (instruction.op) {
+  case Op::Byte: return code == (instruction.value < 0x80 ? instruction.value : kInvalidBase + instruction.value);
+  case Op::Letter: return (code | 0x20) == instruction.value;
+  case Op::Multibyte: return code == instruction.value;
+  default: return sets[instruction.value].has(code);
+  }
+}
+
+ByteSet Program::leadingBytes(const Instruction &instruction) const {
+  ByteSet bytes;
+  if (instruction.op == Op::Set || instruction.op == Op::Run) {
+    bytes = sets[instruction.value].bytes();
+    if (utf8 && sets[instruction.value].mayHaveMultibyte())
+      bytes.addRange(0xC2, 0xF4);
+  } else if (instruction.op == Op::Multibyte) {
+    char encoded[kLongestCharacter];
+    encodeUtf8(encoded, instruction.value);
+    bytes.add(encoded[0]);
+  } else {
+    bytes.add(instruction.value);
+    bytes.add(instruction.op == Op::Letter ? instruction.value ^ 0x20 : instruction.value);
+  }
+  return bytes;
+}
+
+} // namespace vshvm::regex

@@ -1,0 +1,125 @@
+// Starts with the backtracker alone. When enough text has passed to pay for them, it adds a prefilter that suits that
+// text, and a DFA for the questions that need no positions.
+#include "text/regex/backtracker.h"
+#include "text/regex/dfa.h"
+#include "text/regex/engines.h"
+#include "text/regex/prefilter.h"
+
+#include <algorithm>
+
+namespace vshvm::regex {
+namespace {
+
+constexpr size_t kColdBytes = size_t{4} << 10, kSampleBytes = size_t{4} << 10;
+
+class ProgramRegex final : public Regex {
+public:
+  ProgramRegex(Program program, Syntax &syntax) : program_(std::move(program)), backtracker_(program_) {
+    groupCount_ = syntax.groupCount;
+    groupNames_ = std::move(syntax.groupNames);
+    warnings_ = std::move(syntax.warnings);
+  }
+
+  bool matches(std::string_view text) override { return findAnyEnd(text, 0, false) != kNotFound; }
+
+  size_t findLine(std::string_view text, size_t from) override {
+    if (from >= text.size())
+      return kNotFound;
+    text.remove_suffix(text.back() == program_.terminator);
+    return findAnyEnd(text, from, true);
+  }
+
+  bool search(std::string_view text, size_t from, std::span<Span> groups) override {
+    if (from > text.size())
+      return false;
+    observe(text, from);
+    if (groups.size() > groupCount_ + 1) {
+      std::fill(groups.begin(), groups.end(), Span{});
+      groups = groups.first(groupCount_ + 1);
+    }
+    // Where searches mostly fail, failing is quicker in the DFA.
+    if (dfa_ && recentFailures_ > 16 && !program_.isDeterministic && !prefilter_ && endByDfa(text, from) == kNotFound)
+      return false;
+    const bool found = backtrack(text, from, groups);
+    recentFailures_ = found ? recentFailures_ / 2 : recentFailures_ + 1;
+    return found;
+  }
+
+private:
+  void observe(std::string_view text, size_t from) {
+    if (!isTuned_ && (bytesSeen_ += text.size() - from) > kColdBytes) [[unlikely]]
+      sampleAndTune(text.substr(from));
+  }
+
+  [[gnu::noinline]] void sampleAndTune(std::string_view text) {
+    sample_ += text.substr(0, kSampleBytes);
+    if (sample_.size() < kSampleBytes)
+      return;
+    if (program_.startAnchor != Anchor::TextStart || !program_.isDeterministic)
+      prefilter_ = Prefilter::choose(program_, sample_);
+    const bool fewAttempts = program_.startAnchor || prefilter_;
+    if (!(program_.isDeterministic && fewAttempts) && Dfa::canRun(program_))
+      dfa_ = std::make_unique<Dfa>(program_);
+    isTuned_ = true;
+    String().swap(sample_);
+  }
+
+  bool backtrack(std::string_view text, size_t from, std::span<Span> groups) {
+    const size_t start = from;
+    backtracker_.beginSearch(text, from, groups);
+    bool found = false;
+    while (!found && from <= text.size()) {
+      const Span starts = prefilter_ ? prefilter_->nextStarts(text, from) : Span{from, text.size()};
+      from = starts.start;
+      found = starts.found() && backtracker_.tryStarts(from, starts.end);
+    }
+    if (const size_t end = found ? backtracker_.matchEnd() : text.size(); end > start + 256)
+      chargeScan(end - start);
+    return found;
+  }
+
+  size_t endByDfa(std::string_view text, size_t from) {
+    const size_t end = dfa_->findEnd(text, from);
+    if (end == Dfa::kGaveUp)
+      dfa_.reset();
+    return end;
+  }
+
+  size_t findAnyEnd(std::string_view text, size_t from, bool inLines) {
+    observe(text, from);
+    while (dfa_) {
+      size_t limit = text.size();
+      if (prefilter_) {
+        const Span starts = prefilter_->nextStarts(text, from);
+        if (!starts.found())
+          return kNotFound;
+        from = starts.start;
+        if (inLines)
+          limit = std::min(text.find(program_.terminator, starts.end), limit);
+      }
+      const size_t end = endByDfa(text.substr(0, limit), from);
+      if (end == Dfa::kGaveUp)
+        break;
+      if (end != kNotFound || limit == text.size())
+        return end;
+      from = limit + 1;
+    }
+    return backtrack(text, from, {}) ? backtracker_.matchEnd() : kNotFound;
+  }
+
+  const Program program_;
+  Backtracker backtracker_;
+  std::unique_ptr<Prefilter> prefilter_;
+  std::unique_ptr<Dfa> dfa_;
+  String sample_;
+  size_t bytesSeen_ = 0, recentFailures_ = 0;
+  bool isTuned_ = false;
+};
+
+} // namespace
+
+Ref<Regex> makeProgramRegex(Program program, Syntax &syntax) {
+  return makeRef<ProgramRegex>(std::move(program), syntax);
+}
+
+} // namespace vshvm::regex
