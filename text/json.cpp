@@ -50,13 +50,13 @@ JsonEscapeError decodeCodeEscape(const char *&cursor, const char *end, char *&ou
     return JsonEscapeError::BadCode;
   cursor += kCodeEscapeSize;
   char32_t code = *first;
-  if (code >= kHighSurrogates && code < kLowSurrogates && end - cursor >= kCodeEscapeSize && cursor[0] == '\\' &&
-      cursor[1] == 'u') {
-    const char32_t second = readCode(cursor + 2).value_or(0);
-    if (second >= kLowSurrogates && second < kAfterSurrogates) {
-      code = kFirstPaired + ((code - kHighSurrogates) << 10) + (second - kLowSurrogates);
-      cursor += kCodeEscapeSize;
-    }
+  if (code >= kHighSurrogates && code < kLowSurrogates) {
+    const bool escapeFollows = end - cursor >= kCodeEscapeSize && cursor[0] == '\\' && cursor[1] == 'u';
+    const char32_t second = escapeFollows ? readCode(cursor + 2).value_or(0) : 0;
+    if (second < kLowSurrogates || second >= kAfterSurrogates)
+      return JsonEscapeError::BrokenPair;
+    code = kFirstPaired + ((code - kHighSurrogates) << 10) + (second - kLowSurrogates);
+    cursor += kCodeEscapeSize;
   }
   out = encodeUtf8(out, code >= kHighSurrogates && code < kAfterSurrogates ? kReplacementCharacter : code);
   return JsonEscapeError::None;

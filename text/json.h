@@ -33,10 +33,10 @@ inline constexpr size_t kJsonEscapeGrowth = 6;
 // Escapes valid UTF-8, without the quotes around it, and returns the end of what it wrote.
 char *escapeJson(char *out, std::string_view text, bool asciiOnly = false);
 
-enum class JsonEscapeError : uint8_t { None, Truncated, UnknownLetter, ShortCode, BadCode };
+enum class JsonEscapeError : uint8_t { None, Truncated, UnknownLetter, ShortCode, BadCode, BrokenPair };
 
 // Decodes the escape whose backslash is at `cursor`, and moves both pointers past it. It never writes more than it
-// reads. Half of a surrogate pair becomes U+FFFD.
+// reads. The second half of a surrogate pair, alone, becomes U+FFFD.
 JsonEscapeError decodeJsonEscape(const char *&cursor, const char *end, char *&out);
 
 } // namespace vshvm

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "coreutils/jq/syntax.h"
+
+namespace vshvm {
+class Process;
+}
+
+namespace vshvm::jq {
+
+// What a program sees of the command that runs it.
+class Host {
+public:
+  explicit Host(Process &process) : proc(process) {}
+  virtual ~Host() = default;
+
+  // A value, or an Error for bad input. False at the end.
+  virtual bool nextInput(Value &input) = 0;
+  virtual Value inputFileName() const = 0;
+  virtual size_t inputLineNumber() const = 0;
+
+  // Unlike Process::writeError, it leaves standard output in its buffer, as jq does. That shows with 2>&1.
+  void writeError(std::string_view text);
+
+  Process &proc;
+  Dialect dialect = Dialect::Jq;
+  Value named = Value::object(), positional = Value::array(); // From the command line.
+  Vector<std::string_view> libraryPaths;
+  std::string_view programDirectory = ".";
+  Value environment;             // Made on first use.
+  std::optional<int> haltStatus; // Once it is set, no error can be caught.
+};
+
+} // namespace vshvm::jq

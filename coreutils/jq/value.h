@@ -1,0 +1,203 @@
+// A JSON value in two words. Numbers and strings of up to 14 bytes sit inside it, so most keys and leaves need no
+// allocation and compare in two instructions. The rest is counted, and updated in place when it has one owner. Values
+// never leave their sandbox, so the counts are not atomic.
+#pragma once
+
+#include "text/strings.h"
+
+#include <bit>
+#include <cstring>
+#include <utility>
+
+namespace vshvm::jq {
+
+static_assert(std::endian::native == std::endian::little);
+
+// In the order of sorting. An Error wraps what was raised, on its way from a function to the machine.
+enum class Kind : uint8_t { Null, False, True, Number, String, Array, Object, Error };
+
+struct Member;
+
+class Value {
+public:
+  static constexpr size_t kLongestShort = 14;
+
+  Value() = default;
+  explicit Value(bool truth) : high_(tagOf(truth ? Kind::True : Kind::False)) {}
+  explicit Value(double number) : low_(std::bit_cast<uint64_t>(number)), high_(tagOf(Kind::Number)) {}
+  template <std::integral T> explicit Value(T number) : Value(static_cast<double>(number)) {}
+  // The text is valid UTF-8.
+  explicit Value(std::string_view text);
+  explicit Value(const char *text) : Value(std::string_view(text)) {}
+
+  // Replaces what is not UTF-8 with U+FFFD.
+  static Value fromBytes(std::string_view bytes);
+  // For a short text after whose start 16 bytes may be read.
+  static Value fromPaddedText(const char *text, size_t size) {
+    Value value;
+    std::memcpy(&value.low_, text, sizeof low_);
+    std::memcpy(&value.high_, text + sizeof low_, sizeof high_);
+    const auto lowBytes = [](size_t count) { return (uint64_t{1} << (8 * count)) - 1; };
+    value.low_ &= size < 8 ? lowBytes(size) : ~uint64_t{0};
+    value.high_ = (value.high_ & lowBytes(size < 8 ? 0 : size - 8)) | tagOf(Kind::String) | size << kDetailShift;
+    return value;
+  }
+  // A number that prints as it was written: with so many places, or as `text`.
+  static Value decimal(double number, unsigned places) {
+    Value value(number);
+    value.high_ |= uint64_t{places} << kDetailShift;
+    return value;
+  }
+  static Value literal(double number, std::string_view text);
+  static Value array(size_t capacity = 0) { return {Kind::Array, capacity}; }
+  // Moves the items.
+  static Value arrayFrom(std::span<Value> items);
+  template <class... Items> static Value arrayOf(Items &&...items) {
+    Value values[] = {Value(std::forward<Items>(items))...};
+    return arrayFrom(values);
+  }
+  static Value object(size_t capacity = 0) { return {Kind::Object, capacity}; }
+  static Value error(Value raised);
+
+  Value(const Value &other) : low_(other.low_), high_(other.high_) {
+    if (isCounted())
+      ++heap()->owners;
+  }
+  Value(Value &&other) noexcept : low_(std::exchange(other.low_, 0)), high_(std::exchange(other.high_, 0)) {}
+  [[gnu::always_inline]] Value &operator=(Value other) noexcept {
+    swap(other);
+    return *this;
+  }
+  [[gnu::always_inline]] ~Value() {
+    if (isCounted() && --heap()->owners == 0)
+      destroy(heap());
+  }
+  void swap(Value &other) noexcept {
+    std::swap(low_, other.low_);
+    std::swap(high_, other.high_);
+  }
+  // Leaves null behind.
+  Value take() { return std::move(*this); }
+
+  Kind kind() const { return static_cast<Kind>((high_ & ~kCountedBit) >> kTagShift); }
+  bool isNull() const { return high_ == 0; }
+  bool isBoolean() const { return kind() == Kind::False || kind() == Kind::True; }
+  bool isNumber() const { return kind() == Kind::Number; }
+  bool isString() const { return kind() == Kind::String; }
+  bool isArray() const { return high_ == (tagOf(Kind::Array) | kCountedBit); }
+  bool isObject() const { return high_ == (tagOf(Kind::Object) | kCountedBit); }
+  bool isContainer() const { return isArray() || isObject(); }
+  bool isError() const { return high_ == (tagOf(Kind::Error) | kCountedBit); }
+  bool isTrue() const { return high_ > tagOf(Kind::False); }
+  bool isShared() const { return heap()->owners > 1; }
+  // The same scalar or the very same container.
+  bool isIdenticalTo(const Value &other) const { return low_ == other.low_ && high_ == other.high_; }
+
+  double number() const { return isCounted() ? heap()->number : std::bit_cast<double>(low_); }
+  unsigned places() const { return detail(); }
+  bool isLiteral() const { return isCounted(); }
+
+  // Of a string or a literal. A short one points into this very Value.
+  std::string_view text() const {
+    return isCounted() ? std::string_view(heap()->contents<char>(), heap()->size)
+                       : std::string_view(reinterpret_cast<const char *>(this), detail());
+  }
+  bool hasSameText(const Value &other) const {
+    return isIdenticalTo(other) || (isCounted() && other.isCounted() && text() == other.text());
+  }
+  void append(std::string_view more);
+
+  // Of an array or an object.
+  size_t size() const { return heap()->size; }
+  // An element of an array or a member's value.
+  const Value &child(size_t index) const { return heap()->contents<Value>()[isObject() ? 2 * index + 1 : index]; }
+  Value &editChild(size_t index) {
+    reserve(0);
+    return const_cast<Value &>(child(index));
+  }
+
+  std::span<const Value> items() const { return {heap()->contents<Value>(), size()}; }
+  std::span<Value> editItems() {
+    reserve(0);
+    return {heap()->contents<Value>(), size()};
+  }
+  // For the machine's frames, whose owners all see a change.
+  Value *slots() const { return heap()->contents<Value>(); }
+  const Value &operator[](size_t index) const { return slots()[index]; }
+  void push(Value item) {
+    reserve(size() + 1);
+    new (slots() + heap()->size++) Value(std::move(item));
+  }
+  void pushAll(std::span<const Value> more);
+  // Pads with nulls.
+  void growTo(size_t newSize);
+
+  // In the order of insertion. Keys are strings.
+  std::span<const Member> members() const;
+  const Value *find(const Value &key) const;
+  // Null if it is missing.
+  Value get(std::string_view key) const;
+  // Adds a null if the key is missing.
+  Value &place(Value key);
+  void set(std::string_view key, Value value) { place(Value(key)) = std::move(value); }
+
+private:
+  static constexpr int kTagShift = 56, kDetailShift = 48;
+  static constexpr uint64_t kCountedBit = uint64_t{1} << 63;
+  // A larger object has a hash table of member numbers after its members.
+  static constexpr size_t kMostUnindexed = 16;
+
+  struct Heap {
+    uint32_t owners, size, capacity;
+    Kind kind;
+    union {
+      double number;
+      Heap *nextToFree;
+    };
+
+    template <class T> T *contents() { return reinterpret_cast<T *>(this + 1); }
+    size_t valueCount() const { return kind == Kind::Object ? size_t{2} * size : kind >= Kind::Array ? size : 0; }
+  };
+
+  Value(Kind kind, size_t capacity);
+  static constexpr uint64_t tagOf(Kind kind) { return static_cast<uint64_t>(kind) << kTagShift; }
+  static size_t tableSize(size_t capacity) { return capacity > kMostUnindexed ? std::bit_ceil(2 * capacity) : 0; }
+  static size_t footprint(Kind kind, size_t capacity);
+  static void destroy(Heap *first) noexcept;
+
+  bool isCounted() const { return high_ & kCountedBit; }
+  Heap *heap() const { return reinterpret_cast<Heap *>(low_); } // NOLINT(performance-no-int-to-ptr)
+  unsigned detail() const { return static_cast<uint8_t>(high_ >> kDetailShift); }
+  // Makes this the only owner, with at least that much room.
+  void reserve(size_t capacity) {
+    if (isShared() || capacity > heap()->capacity) [[unlikely]]
+      reallocate(capacity);
+  }
+  void reallocate(size_t capacity);
+  uint32_t &tableEntry(const Value &key) const;
+
+  uint64_t low_ = 0;  // A double, a pointer, or the start of a short string.
+  uint64_t high_ = 0; // The rest of a short string, its length or a number's places, and the tag.
+};
+
+struct Member {
+  Value key, value;
+};
+
+inline std::span<const Member> Value::members() const { return {heap()->contents<Member>(), size()}; }
+
+inline const Value *Value::find(const Value &key) const {
+  if (heap()->capacity > kMostUnindexed) {
+    const uint32_t number = tableEntry(key);
+    return number ? &members()[number - 1].value : nullptr;
+  }
+  for (const Member &member : members())
+    if (key.hasSameText(member.key))
+      return &member.value;
+  return nullptr;
+}
+
+// As `type` gives it.
+std::string_view typeName(const Value &value);
+
+} // namespace vshvm::jq
