@@ -1,0 +1,71 @@
+#include "coreutils/awk/input.h"
+
+#include "coreutils/awk/splitter.h"
+
+namespace vshvm::awk {
+
+void Input::setBlock(Chunk chunk) {
+  block_ = Value::fromChunk(chunk);
+  chunk_ = std::move(chunk);
+  rest_ = chunk_ ? chunk_.view() : "";
+  terminator_ = {};
+}
+
+// After `exit`, the next reader of a file goes on from the last record.
+void Input::giveBack() noexcept {
+  reader_.giveBack();
+  if (OpenFile *file = reader_.file(); file && !rest_.empty())
+    static_cast<void>(file->seek(-static_cast<int64_t>(rest_.size()), Whence::Current));
+}
+
+// A long record at least doubles what is at hand, so it is searched only a few times.
+bool Input::extend() {
+  Chunk more = reader_.next();
+  if (!more)
+    return false;
+  if (!rest_.empty()) {
+    Chunk joined = Chunk::copyOf(rest_, rest_.size() + more.size());
+    for (joined.append(more.view());
+         rest_.size() > kChunkSize && joined.size() < 2 * rest_.size() && (more = reader_.next());)
+      joined.append(more.view());
+    more = std::move(joined);
+  }
+  setBlock(std::move(more));
+  return true;
+}
+
+bool Input::readSlowly(const RecordSeparator &separator, Value &record) {
+  if (separator.regex)
+    return readByRegex(separator, record);
+  if (!rest_.empty())
+    reader_.unread(chunk_.slice(rest_.data() - chunk_.data()));
+  rest_ = "";
+  setBlock(reader_.nextLines(separator.byte));
+  if (rest_.empty())
+    return false;
+  const size_t end = rest_.find(separator.byte);
+  take(std::min(end, rest_.size()), end != kNotFound, record);
+  return true;
+}
+
+bool Input::readByRegex(const RecordSeparator &separator, Value &record) {
+  constexpr size_t kLookAhead = 256; // A match this near the end of a full block might go on in the next.
+  for (bool atEnd = false;; atEnd = !extend()) {
+    if (separator.isParagraph)
+      rest_.remove_prefix(std::min(rest_.find_first_not_of('\n'), rest_.size()));
+    const Span match = findNonEmpty(*separator.regex, rest_, 0, separator.utf8);
+    if (match.found() && (atEnd || match.end + (chunk_.size() >= kChunkSize / 2 ? kLookAhead : 0) < rest_.size())) {
+      take(match.start, match.size(), record);
+      return true;
+    }
+    if (atEnd) {
+      if (rest_.empty())
+        return false;
+      const bool endsLine = separator.isParagraph && rest_.ends_with('\n');
+      take(rest_.size() - endsLine, endsLine, record);
+      return true;
+    }
+  }
+}
+
+} // namespace vshvm::awk

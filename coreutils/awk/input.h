@@ -1,0 +1,52 @@
+// Cutting a stream into records.
+#pragma once
+
+#include "coreutils/awk/value.h"
+#include "text/regex.h"
+#include "vm/kernel/streams.h"
+
+namespace vshvm::awk {
+
+struct RecordSeparator {
+  char byte = '\n';
+  Ref<Regex> regex;         // In place of the byte.
+  bool isParagraph = false; // The regex is for blank lines.
+  bool utf8 = false;
+};
+
+class Input : public Counted {
+public:
+  explicit Input(Reader reader) : reader_(std::move(reader)) {}
+  ~Input() { giveBack(); }
+
+  // False at the end.
+  bool read(const RecordSeparator &separator, Value &record) {
+    const void *found = separator.regex ? nullptr : std::memchr(rest_.data(), separator.byte, rest_.size());
+    if (!found) [[unlikely]]
+      return readSlowly(separator, record);
+    take(static_cast<const char *>(found) - rest_.data(), 1, record);
+    return true;
+  }
+  // What ended the last record.
+  Value terminator() const { return block_.slice(terminator_, Kind::String); }
+  Error error() const { return reader_.error(); }
+
+private:
+  void take(size_t size, size_t terminatorSize, Value &record) {
+    record.setSlice(block_, {rest_.data(), size}, Kind::Input);
+    terminator_ = {rest_.data() + size, terminatorSize};
+    rest_.remove_prefix(size + terminatorSize);
+  }
+  bool readSlowly(const RecordSeparator &separator, Value &record);
+  bool readByRegex(const RecordSeparator &separator, Value &record);
+  void setBlock(Chunk chunk);
+  bool extend();
+  void giveBack() noexcept;
+
+  Reader reader_;
+  Chunk chunk_;
+  Value block_; // The same bytes.
+  std::string_view rest_ = "", terminator_;
+};
+
+} // namespace vshvm::awk

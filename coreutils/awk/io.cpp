@@ -1,0 +1,157 @@
+// The main input, getline, print and printf.
+#include "coreutils/awk/machine.h"
+#include "coreutils/common/lines.h"
+
+namespace vshvm::awk {
+
+// The next that names a file, after carrying out the assignments before it.
+std::optional<String> Machine::nextOperand() {
+  for (; nextOperand_ < integer(slots_[kARGC]); proc_.work()) {
+    const int64_t index = nextOperand_++;
+    String operand;
+    if (!slots_[kARGV].isArray())
+      operand = static_cast<size_t>(index) <= operands_.size() ? operands_[index - 1] : "";
+    else if (const Value *found = slots_[kARGV].array().find(Key(index)))
+      operand = text(*found);
+    const std::string_view name = std::string_view(operand).substr(0, operand.find('='));
+    slots_[kARGIND].setNumber(static_cast<double>(index));
+    if (name.size() < operand.size() && isVariableName(name))
+      assignFromCommandLine(name, std::string_view(operand).substr(name.size() + 1));
+    else if (!operand.empty())
+      return operand;
+  }
+  return std::nullopt;
+}
+
+void Machine::openMainInput(std::string_view name) {
+  const bool isStandard = name == "-" || name == "/dev/stdin";
+  Result<Reader> reader = isStandard ? Reader() : proc_.openReader(name);
+  const Error error = reader && !isStandard && reader->file()->stat().isDirectory() ? Error(EISDIR) : reader.error();
+  hasReadFile_ = true;
+  slots_[kFILENAME] = Value::copyOf(name);
+  slots_[kFNR].setNumber(0);
+  slots_[kERRNO] = Value::constant(error ? error.message() : "");
+  if (program_->editsInPlace && !error && !isStandard)
+    startEditing(name, *reader);
+  if (!error)
+    input_ = isStandard ? redirections_.standardInput() : makeRef<Input>(std::move(*reader));
+  skipsFile_ = false;
+  if (program_->beginFile != Program::kNoCode) {
+    isInBeginFile_ = true;
+    executeNested(program_->beginFile);
+    isInBeginFile_ = false;
+  }
+  if (skipsFile_)
+    return closeMainInput();
+  if (error && program_->nextRecord == 1 && current_->op == Op::NextRecord)
+    current_ = nullptr; // No line of the program has run yet.
+  if (error.is(EISDIR))
+    warn(concat("command line argument `", name, "' is a directory: skipped"));
+  else if (error)
+    fail(concat("cannot open file `", name, "' for reading: ", error.message()));
+}
+
+void Machine::closeMainInput() {
+  if (std::exchange(input_, nullptr) && program_->endFile != Program::kNoCode)
+    executeNested(program_->endFile);
+  finishEditing();
+}
+
+bool Machine::readFromNextFile(Value *target) {
+  if (isInBeginFile_)
+    fail("non-redirected `getline' invalid inside `BEGINFILE' rule");
+  do {
+    if (input_ && input_->error())
+      fail(concat("error reading input file `", text(slots_[kFILENAME]), "': ", input_->error().message()));
+    closeMainInput();
+    const std::optional<String> name = nextOperand();
+    if (!name && hasReadFile_)
+      return false;
+    openMainInput(name.value_or("-"));
+  } while (!input_ || !readFrom(*input_, target));
+  return true;
+}
+
+// The open reader keeps the old contents alive.
+void Machine::startEditing(std::string_view name, Reader &reader) {
+  Files files = proc_.files();
+  const unsigned mode = reader.file()->stat().mode;
+  const Error error = backupSuffix_.empty() ? files.unlink(name) : files.rename(name, concat(name, backupSuffix_));
+  Result<Writer> writer = error ? Result<Writer>(error) : proc_.openWriter(name);
+  if (!writer)
+    fail(concat("inplace::begin: cannot edit `", name, "' (", writer.error().message(), ')'));
+  files.changeMode(name, mode);
+  editedFile_ = std::move(*writer);
+}
+
+void Machine::finishEditing() {
+  if (editedFile_)
+    editedFile_->flush();
+  editedFile_.reset();
+}
+
+int Machine::getline(const Instruction &instruction) {
+  const auto redirection = static_cast<Redirection>(instruction.x);
+  Value *target = instruction.c == kUntyped ? nullptr : &slots_[instruction.c];
+  if (redirection == Redirection::None)
+    return phase_ != Phase::End && readMain(target);
+  const std::string_view name = text(slots_[instruction.b]);
+  if (name.empty())
+    fail(concat("expression for `", redirection == Redirection::File ? "<" : "|",
+                "' redirection has null string value"));
+  const Result<Ref<Input>> input = redirections_.input(name, redirection);
+  if (input && readFrom(**input, target))
+    return 1;
+  const Error error = input ? (*input)->error() : input.error();
+  if (error)
+    slots_[kERRNO] = Value::constant(error.message());
+  return error ? -1 : 0;
+}
+
+inline Writer &Machine::outputFor(const Instruction &instruction) {
+  const auto redirection = static_cast<Redirection>(instruction.c);
+  if (redirection == Redirection::None) [[likely]]
+    return editedFile_ ? *editedFile_ : proc_.out();
+  constexpr std::string_view kOperators[] = {"", ">", ">>", "|", "|&"};
+  const std::string_view name = text(slots_[instruction.a]);
+  if (name.empty())
+    fail(concat("expression for `", kOperators[instruction.c], "' redirection has null string value"));
+  const Result<Writer *> writer = redirections_.output(name, redirection);
+  if (!writer)
+    fail(concat("cannot redirect to `", name, "': ", writer.error().message()));
+  return **writer;
+}
+
+inline void Machine::finishWrite(Writer &out, const Instruction &instruction) {
+  if (instruction.c && out.file() == proc_.descriptor(kStderr))
+    out.flush();
+  if (out.error()) [[unlikely]]
+    fail(concat(instruction.op == Op::Print ? "print" : "printf", " to \"",
+                instruction.c ? text(slots_[instruction.a]) : "standard output", "\" failed: ", out.error().message()));
+}
+
+void Machine::print(const Instruction &instruction) {
+  const Operands values = operandsOf(instruction);
+  Writer &out = outputFor(instruction);
+  for (size_t index = 0; index < values.size(); ++index) {
+    const std::string_view item = text(values[index], kOFMT),
+                           separator = text(slots_[index + 1 < values.size() ? kOFS : kORS]);
+    if (separator.size() == 1) [[likely]] {
+      writeLine(out, item, separator[0]);
+    } else {
+      out.write(item);
+      out.write(separator);
+    }
+  }
+  finishWrite(out, instruction);
+}
+
+void Machine::printFormatted(const Instruction &instruction) {
+  Writer &out = outputFor(instruction);
+  scratch_.clear();
+  appendFormatted(scratch_, operandsOf(instruction), "printf");
+  out.write(scratch_);
+  finishWrite(out, instruction);
+}
+
+} // namespace vshvm::awk

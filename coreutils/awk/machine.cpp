@@ -1,0 +1,185 @@
+// Starting and ending a run, the special variables, and errors.
+#include "coreutils/awk/machine.h"
+
+#include "coreutils/awk/lexer.h"
+#include "text/utf8.h"
+
+namespace vshvm::awk {
+
+Machine::Machine(Process &proc, Ref<Program> program, Args operands, bool utf8)
+    : proc_(proc), program_(std::move(program)), utf8_(utf8), slots_(program_->slots),
+      activeCalls_(program_->functions.size()), record_(program_->highestField), operands_(operands),
+      redirections_(proc) {
+  static constexpr std::pair<Special, std::string_view> kStrings[] = {
+      {kFS, " "},         {kOFS, " "},     {kRS, "\n"},       {kORS, "\n"},       {kFPAT, "[^[:space:]]+"},
+      {kFIELDWIDTHS, ""}, {kFILENAME, ""}, {kSUBSEP, "\034"}, {kCONVFMT, "%.6g"}, {kOFMT, "%.6g"},
+      {kRT, ""},          {kERRNO, ""}};
+  for (const auto &[slot, initial] : kStrings)
+    slots_[slot] = Value::constant(initial);
+  for (const Special slot : {kNR, kFNR, kRSTART, kRLENGTH, kIGNORECASE, kARGIND, kZero})
+    slots_[slot].setNumber(0);
+  slots_[kOne].setNumber(1);
+  slots_[kARGC].setNumber(static_cast<double>(operands.size() + 1));
+  initializeArrays();
+}
+
+// Each is built only if the program names it.
+void Machine::initializeArrays() {
+  if (program_->mentions(kARGV)) {
+    Array &arguments = array(slots_[kARGV]);
+    arguments[0] = Value::copyOf(proc_.name);
+    for (size_t index = 0; index < operands_.size(); ++index)
+      arguments[static_cast<int64_t>(index + 1)] = Value::copyOf(operands_[index], Kind::Input);
+  }
+  if (program_->mentions(kENVIRON)) {
+    Array &environment = array(slots_[kENVIRON]);
+    for (const Environment::Entry &entry : proc_.environment->entries)
+      environment[entry.name] = Value::copyOf(entry.value, Kind::Input);
+  }
+  if (program_->mentions(kPROCINFO)) {
+    Array &facts = array(slots_[kPROCINFO]);
+    facts["version"] = Value::constant("5.2.1");
+    facts["platform"] = Value::constant("posix");
+    facts["strftime"] = Value::constant("%a %b %e %H:%M:%S %Z %Y");
+    facts["FS"] = Value::constant("FS");
+    facts["pid"] = proc_.pid();
+    facts["ppid"] = proc_.parentPid();
+    facts["pgrpid"] = proc_.group;
+    for (const std::string_view name : {"uid", "euid", "gid", "egid"})
+      facts[name] = kUserId;
+  }
+}
+
+void Machine::assignFromCommandLine(std::string_view name, std::string_view value) {
+  String unescaped, unknown;
+  appendUnescapedString(unescaped, value, unknown);
+  for (const char letter : unknown)
+    proc_.warn("warning: ", describeUnknownEscape(letter));
+  if (name == "inplace::suffix" || name == "INPLACE_SUFFIX")
+    backupSuffix_ = unescaped;
+  if (const std::optional<Slot> slot = program_->findGlobal(name)) {
+    requireScalar(slots_[*slot]);
+    slots_[*slot] = Value::copyOf(unescaped, Kind::Input);
+    variableChanged(*slot);
+  }
+}
+
+int Machine::run() {
+  execute(0);
+  return finish();
+}
+
+int Machine::finish() {
+  finishEditing();
+  return redirections_.closeAll() || status_ ? status_ : 1;
+}
+
+void Machine::variableChanged(Slot slot) {
+  switch (slot) {
+  case kNF:
+    if (number(slots_[kNF]) < 0)
+      fail("NF set to negative value");
+    return record_.resize(integer(slots_[kNF]));
+  case kOFS: return record_.setOutputSeparator(asText(slots_[kOFS]));
+  case kFS:
+  case kFPAT:
+  case kFIELDWIDTHS: splitRule_ = static_cast<Special>(slot); return updateSplitter();
+  case kIGNORECASE:
+    ignoresCase_ = isTrue(slots_[kIGNORECASE]);
+    lastRegex_ = nullptr;
+    [[fallthrough]];
+  case kRS: updateRecordSeparator(); return updateSplitter();
+  default: break;
+  }
+}
+
+Splitter Machine::splitterFor(const Value &separator, bool alsoAtNewlines) {
+  using enum Splitter::Mode;
+  const std::string_view pattern = text(separator);
+  if (separator.kind() == Kind::Regex && !pattern.empty())
+    return {Separators, 0, utf8_, Ref<Regex>::share(&regex(separator))};
+  if (pattern.empty() || pattern == " ")
+    return {pattern.empty() ? Characters : Blanks, 0, utf8_};
+  if (pattern.size() == 1 && (!alsoAtNewlines || pattern == "\n"))
+    return {Byte, pattern[0]};
+  if (pattern.size() > 1)
+    return {Separators, 0, utf8_, compiled(pattern)};
+  String either = "\n|";
+  appendEscapedRegex(either, pattern);
+  return {Separators, 0, utf8_, compiled(either)};
+}
+
+void Machine::updateSplitter() {
+  Splitter splitter{splitRule_ == kFPAT ? Splitter::Mode::Contents : Splitter::Mode::Widths, 0, utf8_};
+  if (splitRule_ == kFS)
+    splitter = splitterFor(slots_[kFS], separator_.isParagraph);
+  else if (splitRule_ == kFPAT)
+    splitter.regex = compiled(text(slots_[kFPAT]));
+  else
+    readFieldWidths(splitter);
+  record_.setSplitter(std::move(splitter));
+  if (slots_[kPROCINFO].isArray())
+    slots_[kPROCINFO].array()["FS"] = Value::constant(kSpecialNames[splitRule_]);
+}
+
+// Each is SIZE or SKIP:SIZE, where * takes the rest.
+void Machine::readFieldWidths(Splitter &splitter) {
+  const Value widths = asText(slots_[kFIELDWIDTHS]);
+  Splitter().split(widths, SIZE_MAX, bounds_);
+  for (size_t index = 0; index < bounds_.count(); ++index) {
+    const std::string_view word = bounds_.in(widths.text(), index);
+    const size_t colon = word.find(':');
+    const int64_t skip = colon == kNotFound ? 0 : parseInteger(word.substr(0, colon)).value_or(-1);
+    const int64_t size = word.substr(colon + 1) == "*" ? INT64_MAX : parseInteger(word.substr(colon + 1)).value_or(0);
+    if (skip < 0 || size <= 0)
+      fail(concat("invalid FIELDWIDTHS value, for field ", index + 1, ", near `",
+                  widths.text().substr(bounds_.start(index)), '\''));
+    splitter.widths.push_back({static_cast<size_t>(skip), static_cast<size_t>(size)});
+  }
+}
+
+void Machine::updateRecordSeparator() {
+  const std::string_view separator = text(slots_[kRS]);
+  if (separator.size() == 1 && slots_[kRS].kind() != Kind::Regex)
+    separator_ = {separator[0]};
+  else
+    separator_ = {0, compiled(separator.empty() ? "\n\n+" : separator), separator.empty(), utf8_};
+}
+
+String Machine::location() {
+  String where = current_ ? program_->describeLine(program_->lines[current_ - program_->code.data()]) : "";
+  if (const Value &count = slots_[kFNR]; count.isNumber() && count.number() > 0 && slots_[kFILENAME].isText())
+    vshvm::append(where, "(FILENAME=", slots_[kFILENAME].text(), " FNR=", truncated(count.number()), ") ");
+  return where;
+}
+
+void Machine::warn(std::string_view problem) { proc_.warn(location(), "warning: ", problem); }
+
+void Machine::fail(std::string_view problem) {
+  proc_.warn(location(), "fatal: ", problem);
+  redirections_.closeAll();
+  proc_.exit(2);
+}
+
+std::string_view Machine::nameOf(const Value &value) const {
+  if (&value >= slots_.data() && &value < slots_.data() + slots_.size())
+    if (const std::string_view name = program_->nameOf(&value - slots_.data()); !name.empty())
+      return name;
+  return "(subarray)";
+}
+
+void Machine::failOnArray(const Value &value) {
+  String name(nameOf(value));
+  for (const auto &[global, slot] : program_->globals)
+    if (&slots_[slot] != &value && slots_[slot].isArray() && &slots_[slot].array() == &value.array())
+      vshvm::append(name, " (from ", global, ')');
+  fail(concat("attempt to use array `", name, "' in a scalar context"));
+}
+
+void Machine::failOnElement(const Value &from, const Value &subscript, bool isArray) {
+  const String name = concat('`', nameOf(from), "[\"", text(subscript), "\"]'");
+  fail(isArray ? concat("attempt to use array ", name, " in a scalar context")
+               : concat("attempt to use scalar ", name, " as an array"));
+}
+
+} // namespace vshvm::awk

@@ -1,0 +1,99 @@
+#include "coreutils/awk/machine.h"
+#include "text/replace.h"
+
+namespace vshvm::awk {
+namespace {
+
+// For sub and gsub: & is the match, \& is an ampersand, \\& is a backslash and the match, and \\\& is \&.
+void appendReplacement(String &out, std::string_view replacement, std::string_view match) {
+  for (size_t offset = 0; offset < replacement.size(); ++offset) {
+    const std::string_view rest = replacement.substr(offset);
+    if (rest[0] == '&') {
+      out += match;
+    } else if (rest.starts_with("\\\\\\&") || rest.starts_with("\\\\\\\\")) {
+      out += rest.substr(2, 2);
+      offset += 3;
+    } else {
+      offset += rest.starts_with("\\&") || rest.starts_with("\\\\&");
+      out += replacement[offset];
+    }
+  }
+}
+
+// For gensub: & and \0 are the match, \N is a group, and a backslash makes anything else literal.
+void appendGeneralReplacement(String &out, std::string_view replacement, std::string_view subject,
+                              std::span<const Span> groups) {
+  for (size_t offset = 0; offset < replacement.size(); ++offset) {
+    const bool isEscape = replacement[offset] == '\\' && offset + 1 < replacement.size();
+    const char c = replacement[offset += isEscape];
+    if (isEscape ? !isDigit(c) : c != '&')
+      out += c;
+    else if (const size_t group = isEscape ? c - '0' : 0; group < groups.size())
+      out += groups[group].in(subject);
+  }
+}
+
+} // namespace
+
+void Machine::substitute(Value &result, Operands arguments, bool everywhere) {
+  Regex &pattern = regex(arguments[0]);
+  const std::string_view replacement = text(arguments[1]), subject = text(arguments[2]);
+  const bool isPlain = findEitherByte(replacement, '&', '\\') == kNotFound;
+  Span match;
+  scratch_.clear();
+  const size_t count =
+      replaceMatches(scratch_, subject, pattern, {&match, 1}, {.everywhere = everywhere, .utf8 = utf8_}, [&] {
+        if (isPlain)
+          scratch_ += replacement;
+        else
+          appendReplacement(scratch_, replacement, match.in(subject));
+      });
+  if (count > 0)
+    arguments[2] = Value::copyOf(scratch_);
+  result.setNumber(static_cast<double>(count));
+}
+
+void Machine::callSub(Value &result, Operands arguments) { substitute(result, arguments, false); }
+void Machine::callGsub(Value &result, Operands arguments) { substitute(result, arguments, true); }
+
+void Machine::callGensub(Value &result, Operands arguments) {
+  const std::string_view how = text(arguments[2]);
+  const bool everywhere = !how.empty() && toLower(how[0]) == 'g';
+  const int64_t which = everywhere ? 1 : integer(arguments[2]);
+  if (which < 1)
+    warn(concat("gensub: third argument `", how, "' treated as 1"));
+  Regex &pattern = regex(arguments[0]);
+  const std::string_view replacement = text(arguments[1]), subject = text(arguments[3]);
+  groups_.resize(contains(replacement, '\\') ? pattern.groupCount() + 1 : 1);
+  scratch_.clear();
+  const size_t count = replaceMatches(scratch_, subject, pattern, groups_,
+                                      {static_cast<size_t>(std::max<int64_t>(which, 1)), everywhere, utf8_},
+                                      [&] { appendGeneralReplacement(scratch_, replacement, subject, groups_); });
+  result = Value::copyOf(count > 0 ? scratch_ : subject);
+}
+
+void Machine::callMatch(Value &result, Operands arguments) {
+  const Value subject = asText(arguments[0]);
+  Regex &pattern = regex(arguments[1]);
+  Array *captures = arguments.size() > 2 ? &arrayArgument(arguments[2], "match", "third") : nullptr;
+  groups_.resize(captures ? pattern.groupCount() + 1 : 1);
+  const bool found = pattern.search(subject.text(), 0, groups_);
+  const auto startOf = [&](Span span) { return static_cast<double>(characterCount(subject, span.start) + 1); };
+  const auto lengthOf = [&](Span span) {
+    return static_cast<double>(characterCount(subject, span.end) + 1) - startOf(span);
+  };
+  if (captures)
+    captures->clear();
+  for (int64_t group = 0; found && captures && static_cast<size_t>(group) < groups_.size(); ++group) {
+    if (const Span span = groups_[group]; span.found()) {
+      (*captures)[group] = subject.slice(span.in(subject.text()), Kind::Input);
+      (*captures)[concat(group, text(slots_[kSUBSEP]), "start")] = startOf(span);
+      (*captures)[concat(group, text(slots_[kSUBSEP]), "length")] = lengthOf(span);
+    }
+  }
+  slots_[kRLENGTH].setNumber(found ? lengthOf(groups_[0]) : -1);
+  slots_[kRSTART].setNumber(found ? startOf(groups_[0]) : 0);
+  result = slots_[kRSTART];
+}
+
+} // namespace vshvm::awk

@@ -1,0 +1,134 @@
+#include "coreutils/awk/value.h"
+
+#include "coreutils/awk/array.h"
+#include "coreutils/common/lines.h"
+#include "text/format.h"
+#include "text/scan.h"
+#include "text/utf8.h"
+
+namespace vshvm::awk {
+namespace {
+
+uint32_t checkedSize(size_t size) {
+  if (size > UINT32_MAX)
+    Meter::exceed(Limit::Memory);
+  return size;
+}
+
+} // namespace
+
+void Owner::destroy(Owner *owner) noexcept {
+  if (owner->type == Type::Text)
+    deallocate(owner, sizeof(TextOwner) + static_cast<TextOwner *>(owner)->capacity);
+  else if (owner->type == Type::Input)
+    delete static_cast<InputOwner *>(owner);
+  else
+    Array::destroy(static_cast<Array *>(owner));
+}
+
+Value Value::withRoom(size_t size, char *&bytes, size_t capacity) {
+  capacity = std::max<size_t>(checkedSize(size), std::min<size_t>(capacity, UINT32_MAX));
+  auto *owner = new (allocate(sizeof(TextOwner) + capacity)) TextOwner(Owner::Type::Text);
+  owner->used = size;
+  owner->capacity = capacity;
+  Value value = constant({bytes = owner->bytes(), size});
+  value.owner_ = owner;
+  return value;
+}
+
+Value Value::copyOf(std::string_view text, Kind kind) {
+  char *bytes = nullptr;
+  Value value = withRoom(text.size(), bytes);
+  copyBytes(bytes, text);
+  value.kind_ = kind;
+  return value;
+}
+
+Value Value::constant(std::string_view text, Kind kind, uint16_t regex) {
+  Value value;
+  value.data_ = text.data();
+  value.size_ = checkedSize(text.size());
+  value.kind_ = kind;
+  value.regex_ = regex;
+  return value;
+}
+
+Value Value::fromChunk(Chunk chunk) {
+  Value value = constant(chunk.view(), Kind::Input);
+  value.owner_ = new InputOwner(std::move(chunk));
+  return value;
+}
+
+Value Value::newArray() {
+  Value value;
+  value.owner_ = new Array;
+  value.kind_ = Kind::Array;
+  return value;
+}
+
+void Value::append(std::string_view more) {
+  kind_ = Kind::String;
+  // Other slices of the same owner never see past their own ends.
+  if (owner_ && owner_->type == Owner::Type::Text) {
+    TextOwner &owner = textOwner();
+    if (data_ + size_ == owner.bytes() + owner.used && more.size() <= owner.capacity - owner.used) {
+      copyBytes(owner.bytes() + owner.used, more);
+      if (owner.content == TextOwner::Content::Ascii && !vshvm::isAscii(more))
+        owner.content = TextOwner::Content::Mixed;
+      owner.used += more.size();
+      size_ += more.size();
+      return;
+    }
+  }
+  char *bytes = nullptr;
+  Value grown = withRoom(size_ + more.size(), bytes, size_ + size_ / 2 + more.size() + 16);
+  copyBytes(copyBytes(bytes, text()), more);
+  *this = std::move(grown);
+}
+
+bool Value::checkAscii() const {
+  if (owner_ && textOwner().content == TextOwner::Content::Unknown) {
+    TextOwner &owner = textOwner();
+    const std::string_view all = owner.type == Owner::Type::Text ? std::string_view(owner.bytes(), owner.used)
+                                                                 : static_cast<InputOwner &>(owner).chunk.view();
+    owner.content = vshvm::isAscii(all) ? TextOwner::Content::Ascii : TextOwner::Content::Mixed;
+    if (owner.content == TextOwner::Content::Ascii)
+      return true;
+  }
+  if (size_ > 256)
+    chargeWork(size_ / 4); // The caller is about to decode it.
+  return vshvm::isAscii(text());
+}
+
+double parseUnusualNumber(std::string_view text, bool &isWhole) {
+  isWhole = false;
+  if (text.empty() || text[0] > '9')
+    return 0;
+  if (text.size() > 256)
+    chargeWork(text.size() / 4);
+  text = trim(text);
+  const bool hasSign = text.starts_with('-') || text.starts_with('+');
+  const std::string_view rest = text.substr(hasSign);
+  const bool isSpecial = hasSign && (equalsIgnoringAsciiCase(rest, "inf") || equalsIgnoringAsciiCase(rest, "nan"));
+  if (!isSpecial &&
+      (rest.empty() || (!isDigit(rest[0]) && rest[0] != '.') || rest.starts_with("0x") || rest.starts_with("0X")))
+    return 0;
+  double number = 0;
+  isWhole = parseFloatPrefix(text, number) == text.size();
+  return number;
+}
+
+double parseNumberInAnyBase(std::string_view text) {
+  const bool isHex = text.starts_with("0x") || text.starts_with("0X");
+  const size_t digits = text.find_first_not_of("01234567");
+  if (!isHex && (!text.starts_with('0') || (digits != kNotFound && contains("89.eE", text[digits]))))
+    return parseNumber(text);
+  chargeScan(text.size());
+  const int base = isHex ? 16 : 8;
+  double number = 0;
+  for (size_t i = isHex ? 2 : 0; i < text.size() && hexValue(text[i]) >= 0 && hexValue(text[i]) < base; ++i)
+    number = number * base + hexValue(text[i]);
+  return number;
+}
+
+} // namespace vshvm::awk

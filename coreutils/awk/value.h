@@ -1,0 +1,199 @@
+// Awk's values. They never leave their process, so their counts are not atomic.
+#pragma once
+
+#include "text/chunk.h"
+#include "text/strings.h"
+
+namespace vshvm::awk {
+
+class Array;
+
+// What a value keeps alive.
+struct Owner : Metered {
+  enum class Type : uint8_t { Text, Input, Array };
+  explicit Owner(Type type) : type(type) {}
+  static void destroy(Owner *owner) noexcept;
+
+  size_t count = 1;
+  const Type type;
+};
+
+// Strings are slices of one of these, so fields and substrings copy nothing.
+struct TextOwner : Owner {
+  enum class Content : uint8_t { Unknown, Ascii, Mixed };
+  using Owner::Owner;
+
+  Content content = Content::Unknown;
+  uint32_t used = 0, capacity = 0; // For Type::Text, whose bytes follow it.
+  char *bytes() { return reinterpret_cast<char *>(this + 1); }
+};
+
+struct InputOwner : TextOwner {
+  explicit InputOwner(Chunk chunk) : TextOwner(Type::Input), chunk(std::move(chunk)) {}
+  Chunk chunk;
+};
+
+enum class Kind : uint8_t {
+  Untyped,
+  Number,
+  Array,
+  Absent, // A hole in an array.
+  String,
+  Input, // Text from outside, which compares as a number if it looks like one.
+  Regex,
+};
+
+class Value {
+public:
+  Value() = default;
+  Value(double number) : number_(number), kind_(Kind::Number) {}
+  Value(const Value &other)
+      : bits_(other.bits_), size_(other.size_), kind_(other.kind_), regex_(other.regex_), owner_(other.owner_) {
+    if (owner_)
+      ++owner_->count;
+  }
+  Value(Value &&other) noexcept
+      : bits_(other.bits_), size_(other.size_), kind_(std::exchange(other.kind_, Kind::Untyped)), regex_(other.regex_),
+        owner_(std::exchange(other.owner_, nullptr)) {}
+  ~Value() { release(owner_); }
+  Value &operator=(const Value &other) { // NOLINT(bugprone-unhandled-self-assignment): it retains first.
+    if (other.owner_)
+      ++other.owner_->count;
+    take(other, other.owner_);
+    return *this;
+  }
+  Value &operator=(Value &&other) noexcept {
+    take(other, std::exchange(other.owner_, nullptr));
+    return *this;
+  }
+
+  void swap(Value &other) noexcept {
+    std::swap(bits_, other.bits_);
+    std::swap(size_, other.size_);
+    std::swap(kind_, other.kind_);
+    std::swap(regex_, other.regex_);
+    std::swap(owner_, other.owner_);
+  }
+
+  static Value copyOf(std::string_view text, Kind kind = Kind::String);
+  // A string whose bytes the caller fills in.
+  static Value withRoom(size_t size, char *&bytes, size_t capacity = 0);
+  // The text outlives the value. `regex` is its place among the program's compiled ones, from 1.
+  static Value constant(std::string_view text, Kind kind = Kind::String, uint16_t regex = 0);
+  static Value fromChunk(Chunk chunk);
+  static Value newArray();
+  static Value absent() { return constant({}, Kind::Absent); }
+
+  Kind kind() const { return kind_; }
+  bool isNumber() const { return kind_ == Kind::Number; }
+  bool isText() const { return kind_ >= Kind::String; }
+  bool isArray() const { return kind_ == Kind::Array; }
+  double number() const { return number_; }
+  std::string_view text() const { return {data_, size_}; }
+  Array &array() const { return *reinterpret_cast<Array *>(owner_); }
+  uint16_t regex() const { return regex_; }
+
+  void setNumber(double number) {
+    number_ = number;
+    kind_ = Kind::Number;
+    if (owner_) [[unlikely]]
+      release(std::exchange(owner_, nullptr));
+  }
+  // `part` lies in the text of `whole`, or in the same block of input.
+  void setSlice(const Value &whole, std::string_view part, Kind kind) {
+    data_ = part.data();
+    size_ = part.size();
+    kind_ = kind;
+    if (owner_ != whole.owner_) {
+      if (whole.owner_)
+        ++whole.owner_->count;
+      release(std::exchange(owner_, whole.owner_));
+    }
+  }
+  Value slice(std::string_view part, Kind kind) const {
+    Value value;
+    value.setSlice(*this, part, kind);
+    return value;
+  }
+
+  // These are for text. Appending takes amortised constant time a byte.
+  void append(std::string_view more);
+  bool isAscii() const { return (owner_ && textOwner().content == TextOwner::Content::Ascii) || checkAscii(); }
+  // How many bytes from the start of the text may be read.
+  size_t readableSize() const {
+    return owner_ && owner_->type == Owner::Type::Input ? static_cast<InputOwner *>(owner_)->chunk.view().end() - data_
+                                                        : size_;
+  }
+  // The same value, pinning little memory besides its own: for keeping in an array.
+  Value compact() const {
+    return owner_ && isText() && (owner_->type == Owner::Type::Input || textOwner().used / 4 > size_ + 16)
+               ? copyOf(text(), kind_)
+               : *this;
+  }
+
+private:
+  static void release(Owner *owner) {
+    if (owner && --owner->count == 0)
+      Owner::destroy(owner);
+  }
+  void take(const Value &other, Owner *owner) {
+    bits_ = other.bits_;
+    size_ = other.size_;
+    kind_ = other.kind_;
+    regex_ = other.regex_;
+    release(std::exchange(owner_, owner));
+  }
+  TextOwner &textOwner() const { return *static_cast<TextOwner *>(owner_); }
+  bool checkAscii() const;
+
+  union {
+    uint64_t bits_ = 0;
+    double number_;
+    const char *data_;
+  };
+  uint32_t size_ = 0;
+  Kind kind_ = Kind::Untyped;
+  uint16_t regex_ = 0;
+  Owner *owner_ = nullptr;
+};
+
+// As C's conversion, but saturating, and 0 for NaN.
+inline int64_t truncated(double number) {
+  return number > -0x1p63 && number < 0x1p63 ? static_cast<int64_t>(number)
+         : number > 0                        ? INT64_MAX
+         : number < 0                        ? INT64_MIN
+                                             : 0;
+}
+
+// The number that the text starts with, or 0. `isWhole` tells whether only blanks are around it.
+double parseUnusualNumber(std::string_view text, bool &isWhole);
+inline double parseNumber(std::string_view text, bool &isWhole) {
+  static constexpr double kScales[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+  if (text.size() - 1 >= std::size(kScales))
+    return parseUnusualNumber(text, isWhole);
+  const char *at = text.begin();
+  int64_t digits = 0;
+  const auto takeDigits = [&] {
+    for (; at != text.end() && isDigit(*at); ++at)
+      digits = 10 * digits + (*at - '0');
+  };
+  takeDigits();
+  isWhole = true;
+  if (at == text.end())
+    return static_cast<double>(digits);
+  if (*at == '.' && text.size() > 1) {
+    const char *fraction = ++at;
+    takeDigits();
+    if (at == text.end())
+      return static_cast<double>(digits) / kScales[at - fraction];
+  }
+  return parseUnusualNumber(text, isWhole);
+}
+inline double parseNumber(std::string_view text) {
+  bool isWhole = false;
+  return parseNumber(text, isWhole);
+}
+// The same, but 0x starts a hexadecimal number and 0 an octal one.
+double parseNumberInAnyBase(std::string_view text);
+
+} // namespace vshvm::awk
