@@ -352,8 +352,8 @@ NodeId Parser::addVariable(std::string_view name) {
     if (const auto found = std::find(parameters.begin(), parameters.end(), name); found != parameters.end())
       return add({.type = NodeType::Local, .value = static_cast<uint32_t>(found - parameters.begin())});
   }
-  Slot slot =
-      !name.empty() && isUpper(name[0]) ? std::find(kSpecialNames, kSpecialNames + kZero, name) - kSpecialNames : kZero;
+  Slot slot = !name.empty() && isUpper(name[0]) ? std::find(kSpecialNames, kSpecialNames + kZero, name) - kSpecialNames
+                                                : Slot{kZero};
   if (slot < kZero) {
     program_.mentionedSpecials |= 1U << slot;
     if (slot == kNF)

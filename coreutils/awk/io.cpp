@@ -72,22 +72,16 @@ bool Machine::readFromNextFile(Value *target) {
   return true;
 }
 
-// The open reader keeps the old contents alive.
 void Machine::startEditing(std::string_view name, Reader &reader) {
-  Files files = proc_.files();
-  const unsigned mode = reader.file()->stat().mode;
-  const Error error = backupSuffix_.empty() ? files.unlink(name) : files.rename(name, concat(name, backupSuffix_));
-  Result<Writer> writer = error ? Result<Writer>(error) : proc_.openWriter(name);
-  if (!writer)
-    fail(concat("inplace::begin: cannot edit `", name, "' (", writer.error().message(), ')'));
-  files.changeMode(name, mode);
-  editedFile_ = std::move(*writer);
+  if (const Error error = edit_.emplace(proc_, name, reader.file()->stat().mode).error())
+    fail(concat("inplace::begin: cannot edit `", name, "' (", error.message(), ')'));
 }
 
 void Machine::finishEditing() {
-  if (editedFile_)
-    editedFile_->flush();
-  editedFile_.reset();
+  if (const Error error =
+          edit_ ? edit_->commit(backupSuffix_.empty() ? "" : concat(edit_->path(), backupSuffix_)) : Error())
+    fail(concat("inplace::end: cannot replace `", edit_->path(), "' (", error.message(), ')'));
+  edit_.reset();
 }
 
 int Machine::getline(const Instruction &instruction) {
@@ -111,7 +105,7 @@ int Machine::getline(const Instruction &instruction) {
 inline Writer &Machine::outputFor(const Instruction &instruction) {
   const auto redirection = static_cast<Redirection>(instruction.c);
   if (redirection == Redirection::None) [[likely]]
-    return editedFile_ ? *editedFile_ : proc_.out();
+    return edit_ ? edit_->writer() : proc_.out();
   constexpr std::string_view kOperators[] = {"", ">", ">>", "|", "|&"};
   const std::string_view name = text(slots_[instruction.a]);
   if (name.empty())

@@ -157,6 +157,8 @@ void Machine::warn(std::string_view problem) { proc_.warn(location(), "warning: 
 
 void Machine::fail(std::string_view problem) {
   proc_.warn(location(), "fatal: ", problem);
+  if (edit_)
+    edit_->abandon();
   redirections_.closeAll();
   proc_.exit(2);
 }

@@ -4,6 +4,7 @@
 #include "coreutils/awk/random.h"
 #include "coreutils/awk/record.h"
 #include "coreutils/awk/redirections.h"
+#include "coreutils/common/in_place.h"
 #include "text/format.h"
 
 namespace vshvm {
@@ -207,7 +208,7 @@ private:
   int64_t nextOperand_ = 1;
   Ref<Input> input_;
   bool hasReadFile_ = false, isInBeginFile_ = false, skipsFile_ = false;
-  std::optional<Writer> editedFile_; // Takes the place of standard output, for -i inplace.
+  std::optional<InPlaceEdit> edit_; // Takes the place of standard output, for -i inplace.
   String backupSuffix_;
   Redirections redirections_;
 

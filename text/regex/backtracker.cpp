@@ -166,6 +166,8 @@ inline void Backtracker::recordMatch(size_t end) {
   const size_t count = std::min<size_t>(groups_.size(), program_.registerCount / 2);
   for (size_t group = 0; group < count; ++group)
     groups_[group] = {registers_[2 * group], registers_[2 * group + 1]};
+  if (count > 0) // A \K in a look-around may have put the start anywhere.
+    groups_[0].start = std::clamp(groups_[0].start, attemptStart_, end);
 }
 
 inline bool Backtracker::backtrack(size_t base, uint32_t &pc, size_t &position) {

@@ -1,0 +1,205 @@
+#include "coreutils/search/line_search.h"
+
+#include "text/scan.h"
+
+namespace vshvm {
+namespace {
+
+class LineSearch {
+public:
+  LineSearch(Process &proc, Regex &regex, const SearchSettings &settings, LineSink &sink)
+      : proc_(proc), regex_(regex), settings_(settings), sink_(sink), terminator_(settings.terminator) {}
+
+  SearchResult run(Reader &input) {
+    while (goesOn_ && !isDone()) {
+      const Chunk block = settings_.spansLines ? input.readAll() : input.nextLines(terminator_);
+      if (!block)
+        break;
+      searchBlock(block.view());
+      if (selected_ == settings_.mostSelected) // Whoever reads next starts after the last selected line.
+        if (isDone() && selectedEnd_ >= blockOffset_)
+          input.unread(block.slice(selectedEnd_ - blockOffset_));
+      blockOffset_ += block.size();
+    }
+    return {selected_, blockOffset_};
+  }
+
+private:
+  bool isDone() const { return selected_ == settings_.mostSelected && afterLeft_ == 0; }
+  size_t startOfLine(std::string_view text, size_t offset) const {
+    return findLastByte({text.data(), offset}, terminator_) + 1;
+  }
+  // Past its terminator.
+  size_t endOfLine(size_t offset) const { return std::min(block_.find(terminator_, offset), block_.size() - 1) + 1; }
+
+  void searchBlock(std::string_view block) {
+    block_ = block;
+    counted_ = given_ = 0;
+    isInspected_ = false;
+    if (blockOffset_ == 0)
+      inspect();
+    if (settings_.countsOnly && !settings_.spansLines && !settings_.inverts)
+      return countMatches();
+    for (size_t from = 0; from < block.size() && goesOn_ && selected_ < settings_.mostSelected;) {
+      Span match;
+      const Span lines = nextMatchingLines(from, match);
+      if (settings_.inverts)
+        selectEach(from, lines.start);
+      else if (lines.size() > 0)
+        select(lines, match);
+      from = lines.end;
+      proc_.work(8);
+    }
+    giveAfterContext(block.size());
+    if (settings_.numbersLines)
+      lineNumberAt(block.size());
+    if (settings_.before > 0)
+      keepTail();
+  }
+
+  void countMatches() {
+    for (size_t from = 0, hit; selected_ < settings_.mostSelected && (hit = regex_.findLine(block_, from)) != kNotFound;
+         proc_.work(8)) {
+      from = endOfLine(hit);
+      selectedEnd_ = blockOffset_ + from;
+      selected_ += goesOn_;
+    }
+  }
+
+  // Empty and at the end of the block if there are none.
+  Span nextMatchingLines(size_t from, Span &match) {
+    const std::string_view text =
+        block_.substr(0, block_.size() - (!settings_.spansLines && block_.back() == terminator_));
+    if (settings_.spansLines || (settings_.wantsMatch && !settings_.inverts))
+      match = regex_.find(text, from);
+    else
+      match.start = match.end = regex_.findLine(block_, from);
+    if (!match.found() || (match.start == block_.size() && block_.back() == terminator_))
+      return {block_.size(), block_.size()};
+    Span lines{from + startOfLine(block_.substr(from), match.start - from),
+               endOfLine(match.end - (settings_.spansLines && match.size() > 0))};
+    // Matches that share a line, or touch, come as one.
+    for (Span next = match; settings_.spansLines && next.end < text.size(); proc_.work(8)) {
+      next = regex_.find(text, next.end + (next.size() == 0));
+      if (!next.found() || next.start >= endOfLine(std::min(lines.end, text.size() - 1)) || next.start == text.size())
+        break;
+      lines.end = std::max(lines.end, endOfLine(next.end - (next.size() > 0)));
+    }
+    match = settings_.wantsMatch && !settings_.spansLines ? Span{match.start - lines.start, match.end - lines.start}
+                                                          : Span{};
+    return lines;
+  }
+
+  void selectEach(size_t from, size_t end) {
+    if (settings_.countsOnly && settings_.mostSelected == UINT64_MAX) {
+      selected_ +=
+          countByte(block_.substr(from, end - from), terminator_) + (end > from && block_[end - 1] != terminator_);
+      return;
+    }
+    for (size_t next; from < end && goesOn_ && selected_ < settings_.mostSelected; from = next, proc_.work(4))
+      select({from, next = endOfLine(from)}, {});
+  }
+
+  void select(Span lines, Span match) {
+    if (!settings_.countsOnly) {
+      giveAfterContext(lines.start);
+      if (settings_.before > 0)
+        giveBeforeContext(lines.start);
+      inspect();
+    }
+    if (!goesOn_)
+      return;
+    ++selected_;
+    selectedEnd_ = blockOffset_ + lines.end;
+    if (!settings_.countsOnly) {
+      give(lines, true, match);
+      afterLeft_ = settings_.after;
+    }
+  }
+
+  void inspect() {
+    if (!std::exchange(isInspected_, true))
+      goesOn_ = goesOn_ && sink_.inspectBlock(block_, blockOffset_);
+  }
+
+  uint64_t lineNumberAt(size_t offset) {
+    if (offset > counted_)
+      linesBefore_ += countByte({block_.data() + counted_, offset - counted_}, terminator_);
+    counted_ = offset;
+    return linesBefore_ + 1;
+  }
+
+  void give(std::string_view text, uint64_t number, uint64_t offset, bool isSelected, Span match) {
+    const bool isTerminated = text.back() == terminator_,
+               followsGap = std::exchange(givenEnd_, offset + text.size()) != offset;
+    text.remove_suffix(isTerminated);
+    goesOn_ = goesOn_ && sink_.takeLine({text, number, offset, isSelected, isTerminated, followsGap, match});
+  }
+
+  void give(Span lines, bool isSelected, Span match) {
+    inspect();
+    give(lines.in(block_), settings_.numbersLines ? lineNumberAt(lines.start) : 0, blockOffset_ + lines.start,
+         isSelected, match);
+    given_ = lines.end;
+  }
+
+  void giveAfterContext(size_t limit) {
+    for (; afterLeft_ > 0 && given_ < limit && goesOn_; --afterLeft_, proc_.work(4))
+      give({given_, endOfLine(given_)}, false, {});
+  }
+
+  // Where the last `count` lines of the text start. It lowers the count by how many there were.
+  size_t startOfLastLines(std::string_view text, uint64_t &count) const {
+    size_t start = text.size();
+    for (; count > 0 && start > 0; --count, chargeWork(1))
+      start = startOfLine(text, start - 1);
+    return start;
+  }
+
+  void giveBeforeContext(size_t limit) {
+    uint64_t wanted = settings_.before;
+    size_t start = given_ + startOfLastLines(block_.substr(given_, limit - given_), wanted);
+    if (given_ == 0) {
+      const uint64_t fromTail = wanted;
+      std::string_view rest = std::string_view(tail_).substr(startOfLastLines(tail_, wanted));
+      if (!rest.empty())
+        inspect();
+      for (uint64_t number = linesBefore_ + 1 - (fromTail - wanted); !rest.empty(); proc_.work(4)) {
+        const std::string_view line = rest.substr(0, rest.find(terminator_) + 1);
+        give(line, number++, blockOffset_ - rest.size(), false, {});
+        rest.remove_prefix(line.size());
+      }
+    }
+    for (; start < limit; start = given_, proc_.work(4))
+      give({start, endOfLine(start)}, false, {});
+  }
+
+  void keepTail() {
+    uint64_t wanted = settings_.before;
+    const std::string_view rest = block_.substr(given_);
+    const size_t start = startOfLastLines(rest, wanted);
+    tail_.erase(0, given_ > 0 ? tail_.size() : startOfLastLines(tail_, wanted));
+    tail_ += rest.substr(start);
+  }
+
+  Process &proc_;
+  Regex &regex_;
+  const SearchSettings &settings_;
+  LineSink &sink_;
+  const char terminator_;
+
+  std::string_view block_;
+  size_t counted_ = 0, given_ = 0; // Offsets in the block.
+  bool isInspected_ = false, goesOn_ = true;
+  String tail_; // The last lines before the block, if they have not been given.
+  uint64_t blockOffset_ = 0, givenEnd_ = UINT64_MAX, selectedEnd_ = 0;
+  uint64_t linesBefore_ = 0, selected_ = 0, afterLeft_ = 0;
+};
+
+} // namespace
+
+SearchResult searchLines(Process &proc, Reader &input, Regex &regex, const SearchSettings &settings, LineSink &sink) {
+  return LineSearch(proc, regex, settings, sink).run(input);
+}
+
+} // namespace vshvm

@@ -1,0 +1,99 @@
+#include "coreutils/sed/streams.h"
+
+#include "coreutils/common/paths.h"
+
+namespace vshvm::sed {
+namespace {
+
+// Each * stands for the file's name. Without one, the suffix follows the name.
+String backupPathFor(std::string_view path, std::string_view suffix) {
+  if (!contains(suffix, '*'))
+    return suffix.empty() ? String() : concat(path, suffix);
+  String backup;
+  for (const char c : suffix)
+    backup += c == '*' ? path : std::string_view(&c, 1);
+  return backup == path ? String() : backup;
+}
+
+} // namespace
+
+Input::Input(Process &proc, const Settings &settings, Args names)
+    : proc_(proc), settings_(settings), names_(names), standardOutput_(proc.out(), settings.terminator) {}
+
+void Input::startEditing(std::string_view path, const Stat &file) {
+  if (!file.isRegular())
+    proc_.die(4, "couldn't edit ", path, ": not a regular file");
+  const Result<String> target = settings_.followsLinks ? proc_.files().realPath(path) : Error(ENOENT);
+  edit_.emplace(proc_, target ? *target : path, file.mode);
+  if (edit_->error())
+    proc_.die(4, "couldn't open temporary file ", edit_->draftPath(), ": ", edit_->error().message());
+  output_ = &editOutput_.emplace(edit_->writer(), settings_.terminator);
+}
+
+bool Input::openNext() {
+  while (!names_.empty()) {
+    const std::string_view name = names_.front();
+    names_ = names_.subspan(1);
+    Result<Reader> reader = settings_.backupSuffix ? proc_.openReader(name) : proc_.openInput(name);
+    if (!reader) {
+      proc_.warn("can't read ", name, ": ", reader.error().message());
+      status_ = 2;
+      continue;
+    }
+    if (settings_.backupSuffix)
+      startEditing(name, reader->file()->stat());
+    reader_ = std::move(*reader);
+    upcomingName_ = name;
+    return true;
+  }
+  return false;
+}
+
+void Input::closeFile() {
+  if (reader_ && reader_->error())
+    proc_.die(4, "read error on ", upcomingName_ == "-" ? "stdin" : upcomingName_, ": ", reader_->error().message());
+  reader_.reset();
+  if (!edit_)
+    return;
+  output_ = &standardOutput_;
+  if (const Error error = edit_->commit(backupPathFor(edit_->path(), settings_.backupSuffix.value_or(""))))
+    proc_.die(4, "cannot rename ", edit_->path(), ": ", error.message());
+  edit_.reset();
+}
+
+bool Input::hasMore() {
+  while (!reader_ || reader_->atEnd()) {
+    if (settings_.separate)
+      return false;
+    closeFile();
+    if (!openNext())
+      return false;
+  }
+  return true;
+}
+
+bool Input::refill() {
+  while (!hasMore()) {
+    closeFile();
+    if (!openNext())
+      return false;
+    lineNumber = 0;
+    restarted_ = true;
+  }
+  name_ = upcomingName_;
+  // Without buffering, a later reader of the same pipe goes on from the next line.
+  const size_t end = settings_.unbuffered ? reader_->peek().find(settings_.terminator) : kNotFound;
+  block_ = end == kNotFound ? reader_->nextLines(settings_.terminator) : reader_->read(end + 1);
+  rest_ = block_.view();
+  ++blockNumber;
+  return true;
+}
+
+int Input::close() {
+  if (reader_ && !rest_.empty())
+    reader_->unread(share(rest_.size()));
+  closeFile();
+  return status_;
+}
+
+} // namespace vshvm::sed
