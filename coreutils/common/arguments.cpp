@@ -10,6 +10,11 @@ int warnOfFailure(Process &proc, std::string_view action, std::string_view path,
   return proc.warn(action, ' ', quoteName(path, proc.usesUtf8()), ": ", error.message());
 }
 
+int warnOfRoot(Process &proc, std::string_view path) {
+  proc.warn("it is dangerous to operate recursively on ", quoteName(path), path == "/" ? "" : " (same as '/')");
+  return proc.warn("use --no-preserve-root to override this failsafe");
+}
+
 void requireOperands(Process &proc, Args operands, size_t fewest, size_t most) {
   if (operands.size() > most)
     dieOfUsage(proc, "extra operand ", quoted(proc, operands[most]));

@@ -136,6 +136,17 @@ std::string_view typeName(const Stat &file) {
   }
 }
 
+DeviceNumber deviceNumberOf(const Stat &file) {
+  switch (file.device) {
+  case Device::Null: return {1, 3};
+  case Device::Zero: return {1, 5};
+  case Device::Full: return {1, 7};
+  case Device::Random: return {1, 9};
+  case Device::Terminal: return {5, 0};
+  default: return {};
+  }
+}
+
 std::optional<uint32_t> findOwner(std::string_view name) {
   if (name == "user" || name == "root")
     return name == "user" ? kUserId : 0;

@@ -33,6 +33,13 @@ String octalString(uint64_t value, size_t width = 0);
 std::string_view typeName(const Stat &file);
 // Of a user or a group.
 inline std::string_view ownerName(uint32_t owner) { return owner == kUserId ? "user" : "root"; }
+// What the one file system reports of itself.
+inline constexpr std::string_view kFileSystemType = "tmpfs";
+inline constexpr unsigned kDeviceId = 1;
+struct DeviceNumber {
+  unsigned major = 0, minor = 0;
+};
+DeviceNumber deviceNumberOf(const Stat &file);
 // A user's or group's name or number.
 std::optional<uint32_t> findOwner(std::string_view name);
 

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "vm/kernel/process.h"
+
+namespace vshvm {
+
+struct CopyRequest {
+  unsigned mode = 0666; // For a new file.
+  bool forces = false;  // Removes a destination that cannot be opened.
+  bool copiesBytes = true;
+};
+
+// Copies what one file holds into another, sharing the bytes and keeping holes. Reports a failure and returns 1.
+int copyContents(Process &proc, std::string_view from, std::string_view to, const CopyRequest &request);
+
+} // namespace vshvm

@@ -1,0 +1,131 @@
+#include "coreutils/files/destinations.h"
+
+#include "coreutils/common/paths.h"
+
+#include <algorithm>
+
+namespace vshvm {
+namespace {
+
+enum class BackupKind : uint8_t { None, Simple, Existing, Numbered };
+
+BackupKind backupKindOf(Process &proc, const DestinationOptions &options) {
+  const std::string_view word = options.backupKind ? *options.backupKind : proc.getenv("VERSION_CONTROL").value_or("");
+  return choose<BackupKind>(proc, options.backupKind ? "backup type" : "$VERSION_CONTROL",
+                            word.empty() ? "existing" : word,
+                            {{"none", BackupKind::None},
+                             {"off", BackupKind::None},
+                             {"simple", BackupKind::Simple},
+                             {"never", BackupKind::Simple},
+                             {"existing", BackupKind::Existing},
+                             {"nil", BackupKind::Existing},
+                             {"numbered", BackupKind::Numbered},
+                             {"t", BackupKind::Numbered}});
+}
+
+int64_t lastBackupNumber(Process &proc, std::string_view path) {
+  const String prefix = concat(baseName(path), ".~");
+  const Result<Vector<DirectoryEntry>> entries = proc.files().list(directoryName(path), prefix);
+  int64_t last = 0;
+  for (const DirectoryEntry &entry : *entries)
+    if (const std::string_view name = entry.name; name.starts_with(prefix) && name.ends_with('~'))
+      last = std::max(last, parseInteger(name.substr(prefix.size(), name.size() - prefix.size() - 1)).value_or(0));
+  return last;
+}
+
+Error checkDirectory(Process &proc, std::string_view path, Follow follow) {
+  const Result<Stat> file = proc.files().stat(path, follow);
+  return !file || file->isDirectory() ? file.error() : Error(ENOTDIR);
+}
+
+} // namespace
+
+void DestinationOptions::askForBackups(Process &, DestinationOptions &options, std::string_view kind) {
+  options.makesBackups = true;
+  if (!kind.empty())
+    options.backupKind = kind;
+}
+
+void DestinationOptions::setSuffix(Process &, DestinationOptions &options, std::string_view suffix) {
+  options.makesBackups = true;
+  options.suffix = suffix;
+}
+
+int forEachDestination(Process &proc, DestinationOptions &options, Args operands,
+                       llvm::function_ref<int(std::string_view, std::string_view)> place, Follow follow) {
+  if (options.makesBackups && options.overwrite == DestinationOptions::Overwrite::No)
+    return usageError(proc, "options --backup and --no-clobber are mutually exclusive");
+  options.makesBackups = options.makesBackups && backupKindOf(proc, options) != BackupKind::None;
+  if (operands.empty())
+    return usageError(proc, "missing file operand");
+  if (operands.size() == 1 && !options.directory)
+    return usageError(proc, "missing destination file operand after ", quoteName(operands[0]));
+  if (options.isNeverDirectory && options.directory)
+    return proc.warn("cannot combine --target-directory (-t) and --no-target-directory (-T)");
+  if (options.isNeverDirectory && operands.size() > 2)
+    return usageError(proc, "extra operand ", quoteName(operands[2]));
+  const std::string_view last = options.directory ? *options.directory : operands.back();
+  const Args sources = operands.first(operands.size() - !options.directory);
+  const Error notDirectory = options.isNeverDirectory ? Error(ENOTDIR) : checkDirectory(proc, last, follow);
+  if (notDirectory && (options.directory || sources.size() > 1))
+    return warnOfFailure(proc, options.directory ? "target directory" : "target", last, notDirectory);
+  if (notDirectory && options.keepsParents)
+    return usageError(proc, "with --parents, the destination must be a directory");
+  int status = 0;
+  for (std::string_view source : sources) {
+    source = options.stripsSlashes ? withoutTrailingSlashes(source) : source;
+    std::string_view name = options.keepsParents ? withoutTrailingSlashes(source) : baseName(source);
+    name.remove_prefix(std::min(name.find_first_not_of('/'), name.size()));
+    status |= notDirectory ? place(source, last) : place(source, joinPath(last, name == ".." ? "." : name));
+  }
+  return status;
+}
+
+bool wantsToReplace(Process &proc, const DestinationOptions &options, const Stat &source, std::string_view path,
+                    const Stat &existing) {
+  using Overwrite = DestinationOptions::Overwrite;
+  if (options.overwrite == Overwrite::No ||
+      (options.onlyUpdates && !source.isDirectory() && source.modified <= existing.modified))
+    return false;
+  return options.overwrite == Overwrite::Yes || confirm(proc, "overwrite ", quoteName(path));
+}
+
+bool reportClash(Process &proc, std::string_view sourcePath, const Stat &source, std::string_view path,
+                 const Stat &existing) {
+  if (source.id == existing.id)
+    return proc.warn(quoteName(sourcePath), " and ", quoteName(path), " are the same file");
+  if (source.isDirectory() && !existing.isDirectory())
+    return proc.warn("cannot overwrite non-directory ", quoteName(path), " with directory ", quoteName(sourcePath));
+  if (!source.isDirectory() && existing.isDirectory())
+    return proc.warn("cannot overwrite directory ", quoteName(path), " with non-directory");
+  return false;
+}
+
+std::optional<String> backUp(Process &proc, const DestinationOptions &options, std::string_view path) {
+  path = withoutTrailingSlashes(path);
+  const BackupKind kind = backupKindOf(proc, options);
+  const int64_t last = kind == BackupKind::Simple ? 0 : lastBackupNumber(proc, path);
+  const std::string_view suffix = options.suffix ? *options.suffix : proc.getenv("SIMPLE_BACKUP_SUFFIX").value_or("");
+  String name = last > 0 || kind == BackupKind::Numbered
+                    ? concat(path, ".~", static_cast<uint64_t>(last) + 1, '~')
+                    : concat(path, suffix.empty() || contains(suffix, '/') ? "~" : suffix);
+  if (const Error error = proc.files().rename(path, name)) {
+    warnOfFailure(proc, "cannot backup", path, error);
+    return std::nullopt;
+  }
+  return name;
+}
+
+String backupNote(std::string_view backup) {
+  return backup.empty() ? String() : concat(" (backup: ", quoteName(backup), ')');
+}
+
+void MadeFiles::add(InodeId id) {
+  const auto place = std::upper_bound(ids_.begin(), ids_.end(), id);
+  chargeScan(ids_.end() - place);
+  ids_.insert(place, id);
+}
+
+bool MadeFiles::has(InodeId id) const { return std::binary_search(ids_.begin(), ids_.end(), id); }
+
+} // namespace vshvm

@@ -1,0 +1,103 @@
+#include "coreutils/common/modes.h"
+#include "coreutils/common/paths.h"
+#include "coreutils/files/copy_contents.h"
+#include "coreutils/files/destinations.h"
+#include "coreutils/files/make_directory.h"
+
+namespace vshvm {
+namespace {
+
+struct InstallOptions : DestinationOptions {
+  std::string_view mode = "755";
+  bool compares = false, makesDirectories = false, makesParents = false, keepsTimes = false, givesAway = false;
+};
+
+template <bool kIsGroup> void setOwner(Process &proc, InstallOptions &options, std::string_view name) {
+  const std::optional<uint32_t> id = findOwner(name);
+  if (!id)
+    proc.die(1, "invalid ", kIsGroup ? "group " : "user ", quoteName(name));
+  options.givesAway |= id != kUserId;
+}
+
+constexpr Option kOwnOptions[] = {
+    noEffect('c', "", "", "copy"),
+    flag<&InstallOptions::compares>('C', "compare", "leave a file alone if it is already the same"),
+    flag<&InstallOptions::makesDirectories>('d', "directory", "make each operand a directory"),
+    flag<&InstallOptions::makesParents>('D', "", "make the directories that lead to the destination"),
+    handler<setOwner<true>>('g', "group", "GROUP", "set the group"),
+    value<&InstallOptions::mode>('m', "mode", "MODE", "set the mode, by default 755"),
+    handler<setOwner<false>>('o', "owner", "OWNER", "set the owner"),
+    flag<&InstallOptions::keepsTimes>('p', "preserve-timestamps", "keep the times of each SOURCE"),
+    noEffect('s', "strip", "", "remove symbol tables"),
+    noEffect(0, "strip-program", "PROGRAM", "what removes them"),
+    noEffect(0, "preserve-context", "", "keep the security context"),
+    noEffect('Z', "", "", "set the security context"),
+    noEffect(0, "context", "[CONTEXT]", ""),
+};
+constexpr auto kOptions = joinOptions(kDestinationOptions, kOwnOptions);
+
+int setAttributes(Process &proc, const InstallOptions &options, std::string_view path, unsigned mode) {
+  if (options.givesAway)
+    return warnOfFailure(proc, "cannot change ownership of", path, Error(EPERM));
+  const Error error = proc.files().changeMode(path, mode);
+  return error ? warnOfFailure(proc, "cannot change permissions of", path, error) : 0;
+}
+
+int installFile(Process &proc, const InstallOptions &options, unsigned mode, std::string_view from,
+                std::string_view to) {
+  const Result<Stat> source = proc.files().stat(from), existing = proc.files().stat(to, Follow::No);
+  if (!source)
+    return warnOfFailure(proc, "cannot stat", from, source.error());
+  if (source->isDirectory())
+    return proc.warn("omitting directory ", quoteName(from));
+  std::optional<String> backup = String();
+  if (existing) {
+    if (options.compares && existing->isRegular() && source->isRegular() && existing->mode == mode &&
+        proc.readFile(from)->view() == proc.readFile(to)->view())
+      return 0;
+    if (reportClash(proc, from, *source, to, *existing) ||
+        (options.makesBackups && !(backup = backUp(proc, options, to))))
+      return 1;
+    if (const Error error = options.makesBackups ? Error() : proc.files().unlink(to))
+      return warnOfFailure(proc, "cannot remove", to, error);
+    if (options.isVerbose && !options.makesBackups)
+      proc.out().print("removed ", quoteName(to), '\n');
+  }
+  if (options.isVerbose)
+    proc.out().print(quoteName(from), " -> ", quoteName(to), backupNote(*backup), '\n');
+  if (copyContents(proc, from, to, {0600}))
+    return 1;
+  if (options.keepsTimes)
+    proc.files().setTimes(to, source->accessed, source->modified);
+  return setAttributes(proc, options, to, mode);
+}
+
+int runInstall(Process &proc, InstallOptions &options, Args operands) {
+  const std::optional<ModeChange> change = ModeChange::parse(options.mode);
+  if (!change)
+    return proc.warn("invalid mode ", quoted(proc, options.mode));
+  const unsigned mode = change->apply(0, options.makesDirectories, 0);
+  proc.umask = 022;
+  const DirectoryRequest request{{}, true, options.isVerbose ? "creating directory" : ""};
+  if (options.makesDirectories && !operands.empty()) {
+    int status = 0;
+    for (const std::string_view path : operands)
+      status |= !makeDirectory(proc, path, request) || setAttributes(proc, options, path, mode);
+    return status;
+  }
+  if (options.makesParents && (options.directory || operands.size() == 2) &&
+      !makeDirectory(proc, options.directory ? *options.directory : directoryName(operands[1]), request))
+    return 1;
+  return forEachDestination(proc, options, operands, [&](std::string_view from, std::string_view to) {
+    return installFile(proc, options, mode, from, to);
+  });
+}
+
+} // namespace
+
+extern constexpr Command installCommand = makeCommand<runInstall>({.name = "install",
+                                                                   .usage = "[OPTION]... SOURCE... DESTINATION",
+                                                                   .summary = "Copy files and set their mode.",
+                                                                   .options = kOptions});
+
+} // namespace vshvm

@@ -1,0 +1,234 @@
+#include "coreutils/files/ls/layout.h"
+
+#include "coreutils/common/lines.h"
+#include "coreutils/common/modes.h"
+
+namespace vshvm {
+
+using Format = LsOptions::Format;
+
+LsLayout::LsLayout(Process &proc, const LsOptions &options, NameStyle &names)
+    : proc_(proc), out_(proc.out()), options_(options), names_(names) {
+  if (!options.isLong() && !options.showsBlocks)
+    return;
+  if (const std::optional<SizeUnit> unit =
+          options.unit ? options.unit : SizeUnit::fromEnvironment(proc, "LS_BLOCK_SIZE"))
+    blockUnit_ = sizeUnit_ = *unit;
+  if (options.isLong())
+    chooseTimeFormats();
+}
+
+void LsLayout::chooseTimeFormats() {
+  zone_ = TimeZone(proc_.getenv("TZ"));
+  now_ = proc_.now();
+  std::string_view style = options_.timeStyle ? *options_.timeStyle : proc_.getenv("TIME_STYLE").value_or("locale");
+  if (style.starts_with("posix-") && !proc_.usesUtf8())
+    return;
+  style.remove_prefix(style.starts_with("posix-") ? 6 : 0);
+  const auto names = [&](std::string_view name) {
+    return name.starts_with(style) && !std::string_view("lo").starts_with(style);
+  };
+  if (style.starts_with('+')) {
+    const size_t newline = style.find('\n');
+    oldFormat_ = style.substr(0, newline).substr(1);
+    recentFormat_ = newline == kNotFound ? oldFormat_ : style.substr(newline + 1);
+    if (contains(recentFormat_, '\n'))
+      proc_.die(2, "invalid time style format ", quoted(proc_, style.substr(1)));
+  } else if (names("full-iso")) {
+    oldFormat_ = recentFormat_ = "%Y-%m-%d %H:%M:%S.%N %z";
+  } else if (names("long-iso")) {
+    oldFormat_ = recentFormat_ = "%Y-%m-%d %H:%M";
+  } else if (names("iso")) {
+    oldFormat_ = "%Y-%m-%d ";
+    recentFormat_ = "%m-%d %H:%M";
+  } else if (!names("locale")) {
+    proc_.exit(2 * usageError(proc_, "invalid argument ", quoted(proc_, style), " for ", quoted(proc_, "time style"),
+                              "\nValid arguments are:\n  - [posix-]full-iso\n  - [posix-]long-iso\n  - [posix-]iso\n"
+                              "  - [posix-]locale\n  - +FORMAT (e.g., +%H:%M) for a 'date'-style format"));
+  }
+}
+
+String LsLayout::blocksOf(const LsEntry &entry) const {
+  return entry.isKnown ? blockUnit_.show(entry.stat.blocks * 512) : "?";
+}
+
+String LsLayout::sizeOf(const LsEntry &entry) const {
+  if (!entry.isKnown)
+    return "?";
+  const DeviceNumber number = deviceNumberOf(entry.stat);
+  return entry.stat.type == FileType::Device ? concat(number.major, ", ", number.minor)
+                                             : sizeUnit_.show(entry.stat.size);
+}
+
+std::string_view LsLayout::timeOf(const LsEntry &entry) {
+  constexpr Nanoseconds kHalfYear = 31556952 / 2 * kSecond;
+  const Nanoseconds time = entry.stat.*options_.time;
+  if (time > now_)
+    now_ = proc_.now();
+  const std::string_view format = time <= now_ && time > now_ - kHalfYear ? recentFormat_ : oldFormat_;
+  const Nanoseconds shown = contains(format, 'N') || time < 0 ? time : time - time % kSecond;
+  if (std::exchange(shownTime_, shown) != shown) {
+    timeText_.clear();
+    appendTime(timeText_, format, zone_.toCivil(Instant::fromNanoseconds(time)));
+  }
+  return timeText_;
+}
+
+void LsLayout::measure(std::span<const LsEntry> entries) {
+  const auto widen = [](size_t &width, const Piece &text) { width = std::max(width, text.view().size()); };
+  for (const LsEntry &entry : entries) {
+    proc_.work(4);
+    if (options_.showsInode)
+      widen(widths_.inode, entry.stat.id);
+    if (options_.showsBlocks)
+      widen(widths_.blocks, blocksOf(entry));
+    if (options_.isLong()) {
+      widen(widths_.links, entry.stat.links);
+      widths_.owner =
+          std::max<size_t>(widths_.owner, !entry.isKnown || (options_.showsNumericIds && !entry.stat.owner) ? 1 : 4);
+      widen(widths_.size, sizeOf(entry));
+    }
+  }
+}
+
+void LsLayout::writeTotal(std::span<const LsEntry> entries) {
+  uint64_t blocks = 0;
+  for (const LsEntry &entry : entries)
+    blocks += entry.stat.blocks;
+  out_.print("total ", blockUnit_.show(blocks * 512), options_.terminator);
+}
+
+void LsLayout::writeNumbers(const LsEntry &entry) {
+  if (options_.showsInode) {
+    writeRightAligned(out_, entry.isKnown ? concat(entry.stat.id) : "?", widths_.inode);
+    out_.put(' ');
+  }
+  if (options_.showsBlocks) {
+    writeRightAligned(out_, blocksOf(entry), widths_.blocks);
+    out_.put(' ');
+  }
+}
+
+void LsLayout::writeLong(const LsEntry &entry) {
+  const Stat &file = entry.stat;
+  writeNumbers(entry);
+  String mode = modeString(file.type, file.mode);
+  if (!entry.isKnown)
+    mode.replace(1, 9, 9, '?');
+  out_.writeLine(mode, ' ');
+  writeRightAligned(out_, entry.isKnown ? concat(file.links) : "?", widths_.links);
+  out_.put(' ');
+  for (int i = options_.showsOwner + options_.showsGroup + options_.showsAuthor; i > 0; --i) {
+    if (!entry.isKnown)
+      writeLeftAligned(out_, '?', widths_.owner);
+    else if (options_.showsNumericIds)
+      writeRightAligned(out_, file.owner, widths_.owner);
+    else
+      out_.write(ownerName(file.owner));
+    out_.put(' ');
+  }
+  out_.write(options_.showsContext ? "? " : "");
+  writeRightAligned(out_, sizeOf(entry), widths_.size);
+  out_.put(' ');
+  const std::string_view time = timeOf(entry);
+  writeRightAligned(out_, entry.isKnown ? time : "?", time.size());
+  out_.put(' ');
+  names_.write(out_, entry);
+}
+
+void LsLayout::writeShort(const LsEntry &entry) {
+  writeNumbers(entry);
+  if (options_.showsContext)
+    out_.write("? ");
+  names_.write(out_, entry);
+}
+
+size_t LsLayout::shortWidthOf(const LsEntry &entry) const {
+  proc_.work(16);
+  return (options_.showsInode ? std::max(widths_.inode, Piece(entry.stat.id).view().size()) + 1 : 0) +
+         (options_.showsBlocks ? std::max(widths_.blocks, blocksOf(entry).size()) + 1 : 0) +
+         (options_.showsContext ? 2 : 0) + names_.widthOf(entry);
+}
+
+void LsLayout::writeSeparated(std::span<const LsEntry *const> entries, char separator) {
+  size_t column = 0;
+  for (const LsEntry *entry : entries) {
+    const size_t width = shortWidthOf(*entry);
+    if (entry != entries[0]) {
+      const bool fits = *options_.width == 0 || column + width + 2 < *options_.width;
+      out_.print(separator, fits ? ' ' : options_.terminator);
+      column = fits ? column + 2 : 0;
+    }
+    writeShort(*entry);
+    column += width;
+  }
+  out_.put(options_.terminator);
+}
+
+void LsLayout::indent(size_t from, size_t to) {
+  const size_t tab = names_.usesColor() ? 0 : options_.tabSize;
+  while (from < to) {
+    const bool usesTab = tab > 0 && to / tab > (from + 1) / tab;
+    out_.put(usesTab ? '\t' : ' ');
+    from += usesTab ? tab - from % tab : 1;
+  }
+}
+
+void LsLayout::writeColumns(std::span<const LsEntry *const> entries) {
+  constexpr size_t kNarrowest = 3, kGap = 2;
+  const bool goesDown = options_.format == Format::Down;
+  Vector<size_t> widths, columns;
+  for (const LsEntry *entry : entries)
+    widths.push_back(shortWidthOf(*entry));
+  size_t rows = 0;
+  const auto fits = [&](size_t count) {
+    proc_.work(entries.size());
+    rows = (entries.size() + count - 1) / count;
+    columns.assign(count, kNarrowest);
+    size_t total = count * kNarrowest;
+    bool hasGrown = false;
+    for (size_t i = 0; i < entries.size(); ++i) {
+      const size_t column = goesDown ? i / rows : i % count, width = widths[i] + (column + 1 < count ? kGap : 0);
+      if (width > columns[column]) {
+        total += width - std::exchange(columns[column], width);
+        hasGrown = true;
+      }
+    }
+    return count == 1 || !hasGrown || total < *options_.width;
+  };
+  for (size_t count = std::min((*options_.width - 1) / kNarrowest + 1, entries.size()); !fits(count);)
+    --count;
+  for (size_t row = 0; row < rows; ++row) {
+    size_t position = 0, written = 0;
+    for (size_t column = 0; column < columns.size(); position += columns[column++]) {
+      const size_t index = goesDown ? column * rows + row : row * columns.size() + column;
+      if (index >= entries.size())
+        break;
+      indent(written, position);
+      writeShort(*entries[index]);
+      written = position + widths[index];
+    }
+    out_.put(options_.terminator);
+  }
+}
+
+void LsLayout::write(std::span<const LsEntry *const> entries) {
+  if (options_.format == Format::Commas)
+    widths_ = {};
+  if (options_.isLong() || options_.format == Format::OnePerLine) {
+    for (const LsEntry *entry : entries) {
+      if (options_.isLong())
+        writeLong(*entry);
+      else
+        writeShort(*entry);
+      out_.put(options_.terminator);
+    }
+  } else if (!entries.empty() && (options_.format == Format::Commas || *options_.width == 0)) {
+    writeSeparated(entries, options_.format == Format::Commas ? ',' : ' ');
+  } else if (!entries.empty()) {
+    writeColumns(entries);
+  }
+  widths_ = {};
+}
+
+} // namespace vshvm

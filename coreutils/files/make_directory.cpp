@@ -1,0 +1,31 @@
+#include "coreutils/files/make_directory.h"
+
+#include "coreutils/common/arguments.h"
+
+namespace vshvm {
+
+bool makeDirectory(Process &proc, std::string_view path, const DirectoryRequest &request) {
+  const size_t lastName = path.find_last_not_of('/');
+  for (size_t end = 0; end != kNotFound;) {
+    end = request.makesParents ? path.find('/', path.find_first_not_of('/', end)) : kNotFound;
+    end = end > lastName ? kNotFound : end;
+    const bool isLast = end == kNotFound;
+    const std::string_view directory = path.substr(0, end);
+    Error error = proc.files().makeDirectory(directory);
+    if (error.is(EEXIST) && request.makesParents) {
+      const Result<Stat> existing = proc.files().stat(directory);
+      if (existing->isDirectory())
+        continue;
+      error = existing && !isLast ? Error(ENOTDIR) : error;
+    }
+    if (error)
+      return !proc.warn("cannot create directory ", quoted(proc, directory), ": ", error.message());
+    if (isLast ? request.mode.has_value() : proc.umask & 0300)
+      proc.files().changeMode(directory, isLast ? *request.mode : (0777 & ~proc.umask) | 0300);
+    if (!request.announcement.empty())
+      proc.out().print(proc.name, ": ", request.announcement, ' ', quoteName(directory), '\n');
+  }
+  return true;
+}
+
+} // namespace vshvm

@@ -1,0 +1,17 @@
+// What mkdir, install and cp --parents share.
+#pragma once
+
+#include "vm/kernel/process.h"
+
+namespace vshvm {
+
+struct DirectoryRequest {
+  std::optional<unsigned> mode = {}; // For the last directory. By default the umask decides.
+  bool makesParents = false;
+  std::string_view announcement = {}; // If set, goes between the command's name and each directory made.
+};
+
+// Reports a failure, and then returns false.
+bool makeDirectory(Process &proc, std::string_view path, const DirectoryRequest &request);
+
+} // namespace vshvm

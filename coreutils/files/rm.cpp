@@ -1,0 +1,142 @@
+#include "coreutils/common/arguments.h"
+#include "coreutils/common/modes.h"
+#include "coreutils/common/paths.h"
+#include "coreutils/common/walk.h"
+
+namespace vshvm {
+namespace {
+
+enum class Asking : uint8_t { Never, Once, Always };
+
+struct RmOptions {
+  Asking asking = Asking::Never;
+  bool ignoresMissing = false, isRecursive = false, removesEmpty = false, isVerbose = false, preservesRoot = true;
+};
+
+void force(Process &, RmOptions &options, std::string_view) {
+  options.asking = Asking::Never;
+  options.ignoresMissing = true;
+}
+
+template <Asking kDefault> void setAsking(Process &proc, RmOptions &options, std::string_view when) {
+  options.asking = !when.data() ? kDefault
+                                : choose<Asking>(proc, "--interactive", when,
+                                                 {{"never", Asking::Never},
+                                                  {"no", Asking::Never},
+                                                  {"none", Asking::Never},
+                                                  {"once", Asking::Once},
+                                                  {"always", Asking::Always},
+                                                  {"yes", Asking::Always}});
+  options.ignoresMissing &= options.asking == Asking::Never;
+}
+
+void preserveRoot(Process &proc, RmOptions &options, std::string_view what) {
+  if (what.data() && what != "all")
+    proc.die(1, "unrecognized --preserve-root argument: ", quoteName(what));
+  options.preservesRoot = true;
+}
+
+constexpr Option kOptions[] = {
+    handler<force>('f', "force", "", "never ask, and ignore files that are missing"),
+    handler<setAsking<Asking::Always>>('i', "", "", "ask about each file"),
+    handler<setAsking<Asking::Once>>('I', "", "", "ask once, for more than three files or with -r"),
+    handler<setAsking<Asking::Always>>(0, "interactive", "[WHEN]", "never, once or always"),
+    noEffect(0, "one-file-system", "", "stay on one file system"),
+    flag<&RmOptions::preservesRoot, false>(0, "no-preserve-root", "allow / to be emptied"),
+    handler<preserveRoot>(0, "preserve-root", "[all]", "refuse to empty /, as by default"),
+    flag<&RmOptions::isRecursive>('r', "recursive", "remove directories with all that is in them"),
+    flag<&RmOptions::isRecursive>('R', "", ""),
+    flag<&RmOptions::removesEmpty>('d', "dir", "remove empty directories"),
+    flag<&RmOptions::isVerbose>('v', "verbose", "name each file removed"),
+};
+
+class Remover {
+public:
+  Remover(Process &proc, const RmOptions &options, std::string_view path)
+      : proc_(proc), options_(options), walk_(proc, path) {
+    walk_.conserveMemory();
+  }
+
+  int run() {
+    while (walk_.next()) {
+      switch (walk_.event()) {
+      case Walk::Event::Enter: enter(); break;
+      case Walk::Event::Missing: fail(walk_.error()); break;
+      case Walk::Event::Leave:
+        if (keptDepth_ > walk_.depth())
+          keptDepth_ = walk_.depth();
+        else
+          remove();
+        break;
+      default: remove();
+      }
+    }
+    return status_;
+  }
+
+private:
+  void fail(Error error) {
+    if (options_.ignoresMissing && (error.is(ENOENT) || error.is(ENOTDIR)))
+      return;
+    status_ = warnOfFailure(proc_, "cannot remove", walk_.path(), error);
+    keptDepth_ = walk_.depth();
+  }
+
+  void enter() {
+    const std::string_view path = walk_.path();
+    const auto isEmpty = [&] { return walk_.files().list(walk_.name(), {}, 1)->empty(); };
+    if (!options_.isRecursive && !(options_.removesEmpty && isEmpty())) {
+      fail(Error(options_.removesEmpty ? ENOTEMPTY : EISDIR));
+    } else if (walk_.depth() == 0 && (baseName(path) == "." || baseName(path) == "..")) {
+      status_ = proc_.warn("refusing to remove '.' or '..' directory: skipping ", quoteName(path));
+    } else if (walk_.stat()->id == kRootInode && options_.preservesRoot) {
+      status_ = warnOfRoot(proc_, path);
+    } else if (options_.asking != Asking::Always || isEmpty() ||
+               confirm(proc_, "descend into directory ", quoteName(path))) {
+      return;
+    } else {
+      keptDepth_ = walk_.depth();
+    }
+    walk_.skip();
+  }
+
+  void remove() {
+    const bool isDirectory = walk_.type() == FileType::Directory;
+    if (options_.asking == Asking::Always && walk_.stat()) {
+      const Stat file = *walk_.stat();
+      if (!confirm(proc_, "remove ", file.permits(kMayWrite) ? "" : "write-protected ", typeName(file), ' ',
+                   quoteName(walk_.path())))
+        return;
+    }
+    if (const Error error =
+            isDirectory ? walk_.files().removeDirectory(walk_.name()) : walk_.files().unlink(walk_.name()))
+      fail(walk_.error() ? walk_.error() : error);
+    else if (options_.isVerbose)
+      proc_.out().print("removed ", isDirectory ? "directory " : "", quoteName(walk_.path()), '\n');
+  }
+
+  Process &proc_;
+  const RmOptions &options_;
+  Walk walk_;
+  size_t keptDepth_ = 0; // The directories above this depth still hold something, so there is no point in trying them.
+  int status_ = 0;
+};
+
+int runRm(Process &proc, RmOptions &options, Args paths) {
+  requireOperands(proc, paths, options.ignoresMissing ? 0 : 1);
+  if (options.asking == Asking::Once && (options.isRecursive || paths.size() > 3) &&
+      !confirm(proc, "remove ", paths.size(), paths.size() == 1 ? " argument" : " arguments",
+               options.isRecursive ? " recursively" : ""))
+    return 0;
+  int status = 0;
+  for (const std::string_view path : paths)
+    status |= Remover(proc, options, path).run();
+  return status;
+}
+
+} // namespace
+
+extern constexpr Command rmCommand =
+    makeCommand<runRm>({.name = "rm", .usage = "[OPTION]... FILE...", .summary = "Remove files.", .options = kOptions});
+
+} // namespace vshvm

@@ -1,0 +1,128 @@
+#include "coreutils/common/inputs.h"
+#include "coreutils/common/lines.h"
+
+namespace vshvm {
+namespace {
+
+struct CatOptions {
+  bool numbers = false, skipsEmpty = false, squeezes = false;
+  bool showsEnds = false, showsTabs = false, showsUnprintable = false;
+};
+
+template <bool kEnds, bool kTabs> void showMore(Process &, CatOptions &options, std::string_view) {
+  options.showsUnprintable = true;
+  options.showsEnds |= kEnds;
+  options.showsTabs |= kTabs;
+}
+
+constexpr Option kOptions[] = {
+    handler<showMore<true, true>>('A', "show-all", "", "the same as -vET"),
+    flag<&CatOptions::skipsEmpty>('b', "number-nonblank", "number the lines that are not empty"),
+    handler<showMore<true, false>>('e', "", "", "the same as -vE"),
+    flag<&CatOptions::showsEnds>('E', "show-ends", "mark the end of each line with $"),
+    flag<&CatOptions::numbers>('n', "number", "number every line"),
+    flag<&CatOptions::squeezes>('s', "squeeze-blank", "keep only one of a run of empty lines"),
+    handler<showMore<false, true>>('t', "", "", "the same as -vT"),
+    flag<&CatOptions::showsTabs>('T', "show-tabs", "write tabs as ^I"),
+    noEffect('u', "", "", "do not buffer"),
+    flag<&CatOptions::showsUnprintable>('v', "show-nonprinting", "write other unprintable bytes with ^ and M-"),
+};
+
+// Its state runs on from one file to the next.
+class Decorator {
+public:
+  Decorator(Writer &out, const CatOptions &options) : out_(out), options_(options) {}
+
+  void copy(Reader &input) {
+    for (Chunk chunk; !out_.error() && (chunk = input.next());) {
+      const char *end = chunk.data() + chunk.size();
+      forEachLine(chunk.view(), '\n', [&](std::string_view part) { writePart(part, part.end() != end); });
+    }
+  }
+  void finish() { releaseReturn(false); }
+
+private:
+  void releaseReturn(bool endsLine) {
+    if (std::exchange(holdsReturn_, false))
+      out_.write(endsLine ? "^M" : "\r");
+  }
+
+  void writePart(std::string_view part, bool endsLine) {
+    if (isAtLineStart_) {
+      if (std::exchange(lastWasEmpty_, part.empty()) && part.empty() && options_.squeezes)
+        return;
+      if (options_.skipsEmpty ? !part.empty() : options_.numbers) {
+        writeRightAligned(out_, ++number_, 6);
+        out_.put('\t');
+      }
+    }
+    releaseReturn(part.empty());
+    // -E shows the carriage return of a CRLF, and the newline may not have come yet.
+    holdsReturn_ = options_.showsEnds && !options_.showsUnprintable && part.ends_with('\r');
+    part.remove_suffix(holdsReturn_);
+    if (options_.showsTabs || options_.showsUnprintable)
+      writeVisibly(part);
+    else
+      out_.write(part);
+    isAtLineStart_ = endsLine;
+    if (!endsLine)
+      return;
+    releaseReturn(true);
+    if (options_.showsEnds)
+      out_.put('$');
+    out_.put('\n');
+  }
+
+  void writeVisibly(std::string_view part) {
+    char *cursor = out_.reserve(4 * part.size());
+    for (char c : part) {
+      if (!isPrintable(c) && (c == '\t' ? options_.showsTabs : options_.showsUnprintable)) [[unlikely]] {
+        if (c & 0x80)
+          cursor = std::copy_n("M-", 2, cursor);
+        if (c &= 0x7F; !isPrintable(c)) {
+          *cursor++ = '^';
+          c ^= 0x40;
+        }
+      }
+      *cursor++ = c;
+    }
+    out_.commit(cursor);
+  }
+
+  Writer &out_;
+  const CatOptions options_;
+  uint64_t number_ = 0;
+  bool isAtLineStart_ = true, lastWasEmpty_ = false, holdsReturn_ = false;
+};
+
+bool feedsItself(Reader &input, const Writer &out) {
+  if (!input.file() || !out.file() || !out.file()->seek(0, Whence::Current))
+    return false;
+  return input.file()->stat().id == out.file()->stat().id && remainingSize(input).value_or(0) > 0;
+}
+
+int runCat(Process &proc, CatOptions &options, Args paths) {
+  const bool isPlain = !(options.numbers || options.skipsEmpty || options.squeezes || options.showsEnds ||
+                         options.showsTabs || options.showsUnprintable);
+  Writer &out = proc.out();
+  Decorator decorator(out, options);
+  int status = 0;
+  const int inputStatus = forEachInput(proc, paths, [&](Reader &input, std::string_view name) {
+    if (feedsItself(input, out))
+      status = proc.warn(quoteIfNeeded(name), ": input file is output file");
+    else if (!isPlain)
+      decorator.copy(input);
+    else
+      for (Chunk chunk; !out.error() && (chunk = input.next());)
+        out.write(chunk);
+  });
+  decorator.finish();
+  return status | inputStatus;
+}
+
+} // namespace
+
+extern constexpr Command catCommand = makeCommand<runCat>(
+    {.name = "cat", .usage = "[OPTION]... [FILE]...", .summary = "Write each FILE in turn.", .options = kOptions});
+
+} // namespace vshvm

@@ -1,0 +1,50 @@
+// Collects lines and writes them in order.
+#pragma once
+
+#include "coreutils/text/sort/keys.h"
+#include "coreutils/text/sort/radix.h"
+
+namespace vshvm {
+
+struct SortOrder {
+  Vector<SortKey> keys; // With none, whole lines are compared.
+  std::optional<char> separator;
+  bool isReversed = false; // For whole lines, which also decide between equal keys unless the order is stable.
+  bool isStable = false;
+  bool isUnique = false;
+  char terminator = '\n';
+  uint64_t seed = 0;
+};
+
+class LineSorter {
+public:
+  LineSorter(Process &proc, const SortOrder &order);
+
+  void read(Reader &input);
+  void sort();
+  void write(Writer &out);
+
+private:
+  // A line that is held, and how many times it came.
+  using Line = SortItem;
+
+  void add(std::string_view line);
+  bool countAgain(std::string_view line);
+  void growTable();
+  char *store(size_t size);
+  void sortByKeys();
+
+  Process &proc_;
+  const SortOrder &order_;
+  RadixSorter radix_;
+  Vector<Line> lines_;
+  Vector<Ref<Block>> blocks_;
+  char *free_ = nullptr, *freeEnd_ = nullptr;
+
+  // While most lines are repeats, as before `uniq -c`, each is kept and sorted only once.
+  bool countsRepeats_;
+  uint64_t lineCount_ = 0;
+  Vector<uint32_t> table_; // Open addressing. Places in lines_, from 1.
+};
+
+} // namespace vshvm
