@@ -8,7 +8,9 @@ namespace {
 class LineSearch {
 public:
   LineSearch(Process &proc, Regex &regex, const SearchSettings &settings, LineSink &sink)
-      : proc_(proc), regex_(regex), settings_(settings), sink_(sink), terminator_(settings.terminator) {}
+      : proc_(proc), regex_(regex), settings_(settings), sink_(sink), terminator_(settings.terminator),
+        after_(settings.givesEveryLine ? UINT64_MAX : settings.after),
+        afterLeft_(settings.givesEveryLine ? after_ : 0) {}
 
   SearchResult run(Reader &input) {
     while (goesOn_ && !isDone()) {
@@ -113,7 +115,7 @@ private:
     selectedEnd_ = blockOffset_ + lines.end;
     if (!settings_.countsOnly) {
       give(lines, true, match);
-      afterLeft_ = settings_.after;
+      afterLeft_ = after_;
     }
   }
 
@@ -187,13 +189,14 @@ private:
   const SearchSettings &settings_;
   LineSink &sink_;
   const char terminator_;
+  const uint64_t after_;
 
   std::string_view block_;
   size_t counted_ = 0, given_ = 0; // Offsets in the block.
   bool isInspected_ = false, goesOn_ = true;
   String tail_; // The last lines before the block, if they have not been given.
   uint64_t blockOffset_ = 0, givenEnd_ = UINT64_MAX, selectedEnd_ = 0;
-  uint64_t linesBefore_ = 0, selected_ = 0, afterLeft_ = 0;
+  uint64_t linesBefore_ = 0, selected_ = 0, afterLeft_;
 };
 
 } // namespace

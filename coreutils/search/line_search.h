@@ -17,6 +17,7 @@ struct SearchSettings {
   bool countsOnly = false; // The sink is given no lines.
   bool wantsMatch = false; // The sink needs to know where in a line the match is.
   bool spansLines = false; // A match may run over several lines, which then come as one.
+  bool givesEveryLine = false;
 };
 
 struct FoundLine {

@@ -1,0 +1,28 @@
+// Globs as .gitignore files have them, which rg also uses for -g and for file types.
+#pragma once
+
+#include "text/regex.h"
+
+namespace vshvm {
+
+class PathRules {
+public:
+  enum class Verdict : uint8_t { None, Matched, Negated };
+
+  // One line of an ignore file. False for a bad glob, with the reason in `error`.
+  bool add(std::string_view line, bool ignoreCase, String &error);
+  // What the last rule that matches says of a path, which is relative to where the rules apply.
+  Verdict judge(std::string_view path, bool isDirectory) const;
+  bool hasPlainRule() const { return hasPlainRule_; }
+  bool empty() const { return rules_.empty(); }
+
+private:
+  struct Rule {
+    Ref<Regex> regex;
+    bool isNegated, isForDirectories, isForWholePath;
+  };
+  Vector<Rule> rules_;
+  bool hasPlainRule_ = false;
+};
+
+} // namespace vshvm

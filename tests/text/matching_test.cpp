@@ -1,0 +1,164 @@
+// The matchers and formatters against the C library, on seeded random input.
+#include "text/format.h"
+#include "text/regex.h"
+#include "text/scan.h"
+#include "text/utf8.h"
+
+#include <clocale>
+#include <cmath>
+#include <fnmatch.h>
+#include <gtest/gtest.h>
+#include <random>
+#include <regex.h>
+
+namespace vshvm {
+namespace {
+
+class Matching : public testing::Test {
+protected:
+  size_t below(size_t bound) { return random_() % bound; }
+  std::string pick(std::initializer_list<const char *> choices) { return choices.begin()[below(choices.size())]; }
+  std::string joined(size_t most, std::initializer_list<const char *> choices) {
+    std::string text;
+    for (size_t count = below(most + 1); count > 0; --count)
+      text += pick(choices);
+    return text;
+  }
+  std::string randomRegex(int depth) {
+    std::string regex;
+    for (size_t count = 1 + below(4); count > 0; --count) {
+      regex += depth > 0 && below(4) == 0
+                   ? "(" + randomRegex(depth - 1) + (below(2) ? "|" + randomRegex(depth - 1) : "") + ")"
+                   : pick({"a", "b", "c", "ab", "é", "x", ".", "[ab]", "[^a]", "[[:alpha:]]", " "});
+      regex += pick({"", "", "", "", "*", "+", "?", "{2}", "{1,2}"});
+    }
+    return regex;
+  }
+
+  std::mt19937_64 random_{1};
+};
+
+class LibcRegex {
+public:
+  LibcRegex(const std::string &pattern, int flags)
+      : locale_(newlocale(LC_ALL_MASK, "C.UTF-8", nullptr)), outer_(uselocale(locale_)) {
+    EXPECT_EQ(regcomp(&compiled_, pattern.c_str(), REG_EXTENDED | flags), 0) << pattern;
+  }
+  ~LibcRegex() {
+    regfree(&compiled_);
+    uselocale(outer_);
+    freelocale(locale_);
+  }
+  Span find(const std::string &text) const {
+    regmatch_t match;
+    return regexec(&compiled_, text.c_str(), 1, &match, 0)
+               ? Span{}
+               : Span{static_cast<size_t>(match.rm_so), static_cast<size_t>(match.rm_eo)};
+  }
+
+private:
+  locale_t locale_, outer_;
+  regex_t compiled_;
+};
+
+// There is enough text for each regex to go on to its prefilter and its DFA.
+TEST_F(Matching, RegexFindsWhatLibcFindsWhetherColdOrTuned) {
+  for (int round = 0; round < 300; ++round) {
+    const std::string pattern = pick({"", "", "", "^", "\\<"}) + randomRegex(2) + pick({"", "", "", "$", "\\>"});
+    const bool ignoresCase = below(4) == 0;
+    const RegexFlags flags = kRegexUtf8 | (ignoresCase ? kRegexIgnoreCase : 0);
+    String error;
+    const Ref<Regex> regex = Regex::compile(pattern, RegexDialect::Extended, flags, error);
+    const Ref<Regex> inLines = Regex::compile(pattern, RegexDialect::Extended, flags | kRegexLines, error);
+    ASSERT_TRUE(regex && inLines) << pattern << ": " << error;
+    const LibcRegex reference(pattern, ignoresCase ? REG_ICASE : 0);
+    const std::string filler(below(2) * 40, '-');
+    std::string lines;
+    std::vector<size_t> matchingLines;
+    for (int line = 0; line < 250; ++line) {
+      const std::string text = joined(12, {"a", "b", "c", "é", "É", "A", "x", " ", "ab"}) + (line % 2 ? filler : "");
+      const Span wanted = reference.find(text), found = regex->find(text);
+      ASSERT_EQ(std::pair(found.start, found.end), std::pair(wanted.start, wanted.end)) << pattern << " on " << text;
+      ASSERT_EQ(regex->matches(text), wanted.found()) << pattern << " on " << text;
+      if (wanted.found())
+        matchingLines.push_back(lines.size());
+      lines += text + '\n';
+    }
+    for (int pass = 0; pass < 3; ++pass) {
+      std::vector<size_t> found;
+      for (size_t from = 0, hit; (hit = inLines->findLine(lines, from)) != kNotFound; from = lines.find('\n', hit) + 1)
+        found.push_back(findLastByte(std::string_view(lines).substr(0, hit), '\n') + 1);
+      ASSERT_EQ(found, matchingLines) << pattern;
+    }
+  }
+}
+
+TEST_F(Matching, RegexTakesLinearWorkOnNestedRepeats) {
+  const std::string text(20000, 'a');
+  for (const char *pattern : {"(a*)*b", "(a|aa)+b", "(.*)(.*)(.*)b", "(a?){20}a{20}b"}) {
+    Meter meter;
+    const Meter::Scope scope(&meter);
+    String error;
+    Span groups[2];
+    EXPECT_FALSE(Regex::compile(pattern, RegexDialect::Extended, 0, error)->search(text, 0, groups));
+    EXPECT_LT(-meter.fuel, 1000 * static_cast<int64_t>(text.size())) << pattern;
+  }
+}
+
+TEST_F(Matching, PatternAgreesWithFnmatchOnEveryPrefixAndSuffix) {
+  for (int round = 0; round < 4000; ++round) {
+    // The C library mishandles a group after a star, so the two are kept apart.
+    const std::string glob = joined(3, {"a", "b", "?", "[ab]", "+(a|bc)", "?(b)", "!(a*)", "*(ab|c)"}) +
+                             joined(4, {"a", "bc", "*", "*", "?", "[!a]", "\\a"});
+    const Ref<Pattern> pattern = Pattern::compile(glob, kPatternExtglob);
+    const std::string text = joined(7, {"a", "b", "c"});
+    size_t prefixes[2] = {kNotFound, kNotFound}, suffixes[2] = {kNotFound, kNotFound};
+    for (size_t size = 0; size <= text.size(); ++size)
+      for (size_t *lengths : {prefixes, suffixes})
+        if (fnmatch(glob.c_str(), text.substr(lengths == prefixes ? 0 : text.size() - size, size).c_str(),
+                    FNM_EXTMATCH) == 0)
+          lengths[0] = std::min(lengths[0], lengths[1] = size);
+    ASSERT_EQ(pattern->matches(text), prefixes[1] == text.size()) << glob << " on " << text;
+    for (const bool longest : {false, true}) {
+      ASSERT_EQ(pattern->matchPrefix(text, longest), prefixes[longest]) << glob << " on " << text;
+      ASSERT_EQ(pattern->matchSuffix(text, longest), suffixes[longest]) << glob << " on " << text;
+    }
+  }
+}
+
+TEST_F(Matching, ScansAgreeWithTheStandardLibrary) {
+  for (int round = 0; round < 4000; ++round) {
+    const std::string text = joined(150, {"a", "a", "b", "\n", "é"}), needle = joined(5, {"a", "b", "é"});
+    const size_t from = below(text.size() + 1);
+    ASSERT_EQ(findLiteral(text, needle, from), text.find(needle, from));
+    ASSERT_EQ(LiteralFinder(needle).find(text, from), text.find(needle, from));
+    ASSERT_EQ(findLastByte(text, '\n'), text.rfind('\n'));
+    ASSERT_EQ(countByte(text, 'b'), static_cast<size_t>(std::count(text.begin(), text.end(), 'b')));
+    ASSERT_EQ(countCharacters(text), text.size() - countByte(text, '\xC3'));
+  }
+}
+
+TEST_F(Matching, FloatsAreFormattedAndParsedAsLibcDoes) {
+  for (int round = 0; round < 20000; ++round) {
+    const double value = below(3)
+                             ? std::ldexp(static_cast<double>(below(100000)) - 500, static_cast<int>(below(100)) - 60)
+                             : static_cast<double>(below(1000000)) / 1000;
+    const std::string format = "%" + joined(2, {"-", "+", "0", " ", "#"}) + pick({"", "12"}) +
+                               pick({"", ".0", ".2", ".17", ".30"}) + pick({"f", "e", "g", "G"});
+    Conversion conversion;
+    conversion.letter = format[parseConversion(format, 1, conversion)];
+    if (conversion.alternate && toLower(conversion.letter) == 'g') // It drops a zero when rounding adds a digit.
+      continue;
+    String ours;
+    appendFloat(ours, conversion, value);
+    char wanted[128];
+    std::snprintf(wanted, sizeof wanted, format.c_str(), value);
+    ASSERT_EQ(std::string_view(ours), wanted) << format;
+    double parsed = 0;
+    parseFloatPrefix(ours, parsed);
+    ASSERT_EQ(parsed, std::strtod(wanted, nullptr)) << wanted;
+  }
+}
+
+} // namespace
+} // namespace vshvm
