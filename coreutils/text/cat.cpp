@@ -1,6 +1,8 @@
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
 
+#include <algorithm>
+
 namespace vshvm {
 namespace {
 

@@ -1,6 +1,7 @@
 #include "coreutils/common/arguments.h"
 #include "coreutils/text/float_format.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace vshvm {

@@ -1,0 +1,158 @@
+// expand and unexpand.
+#include "coreutils/common/inputs.h"
+#include "coreutils/common/lines.h"
+#include "coreutils/common/sizes.h"
+
+#include <algorithm>
+
+namespace vshvm {
+namespace {
+
+struct TabOptions {
+  Vector<uint64_t> stops;
+  uint64_t interval = 0; // Of the stops after those listed.
+  bool isIntervalRelative = false;
+  bool onlyLeading = false, convertsAll = false;
+
+  void add(Process &proc, std::string_view list) {
+    for (size_t start = 0, end = 0; start < list.size(); start = end + 1) {
+      end = std::min(list.find_first_of(", \t", start), list.size());
+      if (end == start)
+        continue;
+      const bool isInterval = list[start] == '/' || list[start] == '+';
+      const std::string_view digits = list.substr(start + isInterval, end - start - isInterval);
+      if (const size_t bad = digits.find_first_not_of("0123456789"); bad != kNotFound)
+        proc.die(1, "tab size contains invalid character(s): ", quoted(proc, list.substr(start + isInterval + bad)));
+      const uint64_t number = parseSize(digits).value;
+      if (number > INT64_MAX)
+        proc.die(1, "tab stop is too large ", quoted(proc, digits));
+      if (isInterval) {
+        interval = number;
+        isIntervalRelative = list[start] == '+';
+      } else if (number == 0 || (!stops.empty() && number <= stops.back())) {
+        proc.die(1, number == 0 ? "tab size cannot be 0" : "tab sizes must be ascending");
+      } else {
+        stops.push_back(number);
+      }
+    }
+  }
+
+  void settle() {
+    if (interval == 0 && stops.size() <= 1) {
+      interval = stops.empty() ? 8 : stops[0];
+      stops.clear();
+    }
+  }
+
+  // 0 past the last.
+  uint64_t stopAfter(uint64_t column) const {
+    if (const auto stop = std::upper_bound(stops.begin(), stops.end(), column); stop != stops.end())
+      return *stop;
+    const uint64_t origin = isIntervalRelative && !stops.empty() ? stops.back() : 0;
+    return interval == 0 ? 0 : column + interval - (column - origin) % interval;
+  }
+};
+
+template <bool kConvertsAll> void addStops(Process &proc, TabOptions &options, std::string_view list) {
+  options.add(proc, list);
+  options.convertsAll |= kConvertsAll;
+}
+
+constexpr std::string_view kStopsHelp = "tab stops every N columns, or at those listed; then every /N or +N";
+
+constexpr Option kExpandOptions[] = {
+    flag<&TabOptions::onlyLeading>('i', "initial", "change only the tabs that start a line"),
+    handler<addStops<true>>('t', "tabs", "LIST", kStopsHelp),
+    handler<addStops<false>>(Option::kDigits, "", "", ""),
+};
+
+constexpr Option kUnexpandOptions[] = {
+    flag<&TabOptions::convertsAll>('a', "all", "change all blanks, not just those that start a line"),
+    flag<&TabOptions::onlyLeading>(0, "first-only", "change only those, even with -a or -t"),
+    handler<addStops<true>>('t', "tabs", "LIST", kStopsHelp),
+    handler<addStops<false>>(Option::kDigits, "", "", "the same, without implying -a"),
+};
+
+uint64_t columnAfter(uint64_t column, std::string_view text, bool hasBackspaces) {
+  if (!hasBackspaces)
+    return column + text.size();
+  for (const char c : text)
+    column = c == '\b' ? column - (column > 0) : column + 1;
+  return column;
+}
+
+// These write a converted start of the line, and return the rest.
+std::string_view expandLine(Writer &out, const TabOptions &options, std::string_view line, bool hasBackspaces) {
+  const char *end = options.onlyLeading ? std::find_if_not(line.begin(), line.end(), isBlank) : line.end();
+  uint64_t column = 0;
+  for (size_t tab = 0; (tab = std::string_view(line.begin(), end).find('\t')) != kNotFound;
+       line.remove_prefix(tab + 1)) {
+    out.write(line.substr(0, tab));
+    column = columnAfter(column, line.substr(0, tab), hasBackspaces);
+    const uint64_t stop = std::max(options.stopAfter(column), column + 1);
+    out.fill(' ', stop - std::exchange(column, stop));
+  }
+  return line;
+}
+
+std::string_view unexpandLine(Writer &out, const TabOptions &options, std::string_view line, bool hasBackspaces) {
+  uint64_t column = 0;
+  for (bool isAtStart = true; !line.empty(); isAtStart = false) {
+    const std::string_view blanks(line.begin(), std::find_if_not(line.begin(), line.end(), isBlank));
+    size_t written = 0;
+    for (size_t i = 0; i < blanks.size(); ++i) {
+      const uint64_t stop = options.stopAfter(column);
+      if (stop == 0)
+        return line.substr(written);
+      column = blanks[i] == '\t' ? stop : column + 1;
+      // One space before a stop stays a space, unless more blanks follow.
+      if (column == stop && (isAtStart || blanks != " ")) {
+        out.put('\t');
+        written = i + 1;
+      }
+    }
+    if (!options.convertsAll || options.onlyLeading)
+      return line.substr(written);
+    // Lone spaces never change, so skip to the next run that might.
+    size_t end = blanks.size();
+    while (end < line.size() && line[end] != '\t' &&
+           !(line[end] == ' ' && end + 1 < line.size() && isBlank(line[end + 1])))
+      ++end;
+    column = columnAfter(column, line.substr(blanks.size(), end - blanks.size()), hasBackspaces);
+    out.write(line.substr(written, end - written));
+    line.remove_prefix(end);
+  }
+  return line;
+}
+
+template <auto kConvert> int convertTabs(Process &proc, TabOptions &options, Args paths) {
+  options.settle();
+  Writer &out = proc.out();
+  return forEachInput(proc, paths, [&](Reader &input, std::string_view) {
+    while (const Chunk lines = input.nextLines()) {
+      const std::string_view text = lines.view();
+      if (kConvert == expandLine && !contains(text, '\t')) {
+        out.write(lines);
+        continue;
+      }
+      const bool hasBackspaces = contains(text, '\b');
+      forEachLine(text, '\n', [&](std::string_view line) {
+        line = kConvert(out, options, line, hasBackspaces);
+        out.write(std::string_view(line.data(), line.size() + (line.end() != text.end())));
+      });
+    }
+  });
+}
+
+} // namespace
+
+extern constexpr Command expandCommand = makeCommand<convertTabs<expandLine>>({.name = "expand",
+                                                                               .usage = "[OPTION]... [FILE]...",
+                                                                               .summary = "Turn tabs into spaces.",
+                                                                               .options = kExpandOptions});
+extern constexpr Command unexpandCommand = makeCommand<convertTabs<unexpandLine>>({.name = "unexpand",
+                                                                                   .usage = "[OPTION]... [FILE]...",
+                                                                                   .summary = "Turn spaces into tabs.",
+                                                                                   .options = kUnexpandOptions});
+
+} // namespace vshvm

@@ -1,0 +1,147 @@
+#include "coreutils/common/inputs.h"
+#include "coreutils/common/sizes.h"
+#include "text/format.h"
+
+namespace vshvm {
+namespace {
+
+struct StringsOptions {
+  size_t shortest = 4;
+  char radix = 0, encoding = 's';
+  bool showsName = false, takesAllSpace = false;
+  std::string_view separator = "\n";
+};
+
+void setShortest(Process &proc, StringsOptions &options, std::string_view text) {
+  const ParsedSize length = parseSize(text, {}, 0);
+  if (!length.isValid())
+    proc.die(1, "invalid integer argument ", text);
+  if (length.value == 0)
+    proc.die(1, "invalid minimum string length 0");
+  options.shortest = length.value;
+}
+
+template <char StringsOptions::*kMember> void setLetter(Process &proc, StringsOptions &options, std::string_view text) {
+  if (text.size() != 1 || !contains(kMember == &StringsOptions::radix ? "dox" : "sSblBL", text[0]))
+    dieOfUsage(proc, "invalid argument ", quoted(proc, text));
+  options.*kMember = text[0];
+}
+
+constexpr Option kOptions[] = {
+    noEffect('a', "all", "", "search the whole file, as is always done"),
+    flag<&StringsOptions::showsName>('f', "print-file-name", "start each with the file's name"),
+    handler<setShortest>('n', "bytes", "N", "write runs of at least N characters, by default 4"),
+    handler<setShortest>(Option::kDigits, "", "", ""),
+    handler<setLetter<&StringsOptions::radix>>('t', "radix", "RADIX", "start each with its offset, in o, d or x"),
+    flag<&StringsOptions::radix, 'o'>('o', "", "the same as -t o"),
+    flag<&StringsOptions::takesAllSpace>('w', "include-all-whitespace", "let runs go on over newlines"),
+    handler<setLetter<&StringsOptions::encoding>>('e', "encoding", "LETTER", "s: 7 bits; S: 8; b or l: 16; B or L: 32"),
+    value<&StringsOptions::separator>('s', "output-separator", "TEXT", "end each with TEXT"),
+};
+
+class RunFinder {
+public:
+  RunFinder(Writer &out, const StringsOptions &options, std::string_view name)
+      : out_(out), options_(options), name_(name), width_(contains("bl", options.encoding)   ? 2
+                                                          : contains("BL", options.encoding) ? 4
+                                                                                             : 1),
+        place_(options.encoding == 'b' || options.encoding == 'B' ? width_ - 1 : 0) {}
+
+  void scan(Reader &input) {
+    while (const Chunk chunk = input.read(std::max(input.peek().size(), width_))) {
+      std::string_view text = chunk.view();
+      if (text.size() < width_)
+        break;
+      while (text.size() >= width_) {
+        const size_t length = width_ == 1 ? takeBytes(text) : takeWide(text);
+        if (length == 0)
+          endRun();
+        text.remove_prefix(std::max<size_t>(length, 1));
+        offset_ += std::max<size_t>(length, 1);
+      }
+      input.unread(chunk.slice(chunk.size() - text.size()));
+    }
+    endRun();
+  }
+
+private:
+  bool isText(char c) const {
+    return isPrintable(c) || c == '\t' || (c & 0x80 && options_.encoding == 'S') ||
+           (options_.takesAllSpace && isSpace(c));
+  }
+
+  // These return how many bytes went into the run.
+  size_t takeBytes(std::string_view text) {
+    size_t length = 0;
+    while (length < text.size() && isText(text[length]))
+      ++length;
+    add(text.substr(0, length));
+    return length;
+  }
+
+  size_t takeWide(std::string_view text) {
+    for (size_t i = 0; i < width_; ++i)
+      if (i == place_ ? !isText(text[i]) : text[i] != 0)
+        return 0;
+    add(text.substr(place_, 1));
+    return width_;
+  }
+
+  void add(std::string_view text) {
+    if (!isWriting_ && held_.size() + text.size() >= options_.shortest) {
+      isWriting_ = true;
+      if (options_.showsName)
+        out_.print(name_ == "-" ? "{standard input}" : name_, ": ");
+      if (String offset; options_.radix) {
+        appendInteger(offset, {.width = 7, .letter = options_.radix},
+                      static_cast<int64_t>(offset_ - held_.size() * width_));
+        out_.writeLine(offset, ' ');
+      }
+      out_.write(held_);
+    }
+    if (isWriting_)
+      out_.write(text);
+    else if (!text.empty())
+      held_ += text;
+  }
+
+  void endRun() {
+    if (std::exchange(isWriting_, false))
+      out_.write(options_.separator);
+    held_.clear();
+  }
+
+  Writer &out_;
+  const StringsOptions &options_;
+  const std::string_view name_;
+  const size_t width_, place_;
+  String held_;
+  uint64_t offset_ = 0;
+  bool isWriting_ = false;
+};
+
+int runStrings(Process &proc, StringsOptions &options, Args paths) {
+  int status = 0;
+  for (const std::string_view &path : orStandardInput(paths)) {
+    const Result<Stat> file = path == "-" ? Stat() : proc.files().stat(path);
+    if (file.error().is(ENOENT))
+      status = proc.warn('\'', path, "': No such file");
+    else if (file->isDirectory())
+      status = proc.warn("Warning: '", path, "' is a directory");
+    else
+      status |= forEachInput(
+          proc, {&path, 1}, [&](Reader &input, std::string_view) { RunFinder(proc.out(), options, path).scan(input); });
+  }
+  return status;
+}
+
+} // namespace
+
+extern constexpr Command stringsCommand =
+    makeCommand<runStrings>({.name = "strings",
+                             .usage = "[OPTION]... [FILE]...",
+                             .summary = "Write the runs of printable characters in files.",
+                             .options = kOptions,
+                             .version = "(GNU Binutils) 2.40"});
+
+} // namespace vshvm
