@@ -1,7 +1,7 @@
 #include "coreutils/common/inputs.h"
+#include "coreutils/common/json_string.h"
 #include "coreutils/common/lines.h"
 #include "coreutils/common/sizes.h"
-#include "text/json.h"
 #include "text/scan.h"
 #include "text/utf8.h"
 
