@@ -15,3 +15,8 @@ find_archive(UTF8PROC utf8proc)
 set(TEXT_LIBRARIES ${UTF8PROC} ${CMAKE_DL_LIBS})
 
 find_archive(BOOST_CONTEXT boost_context)
+
+foreach(name IN ITEMS z deflate bz2 lzma zstd nettle)
+  find_archive(LIBRARY_${name} ${name})
+  list(APPEND COREUTILS_LIBRARIES ${LIBRARY_${name}})
+endforeach()

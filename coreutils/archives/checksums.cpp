@@ -1,0 +1,304 @@
+// md5sum, the SHA sums, cksum and sum.
+#include "coreutils/archives/codec.h"
+#include "coreutils/common/inputs.h"
+#include "coreutils/common/lines.h"
+#include "text/scan.h"
+
+#include <algorithm>
+#include <nettle/nettle-meta.h>
+#include <nettle/sha2.h>
+
+namespace vshvm {
+namespace {
+
+// The first three give a number and a size, and the rest a digest.
+enum class Algorithm : uint8_t { Bsd, SystemV, Crc, Md5, Sha1, Sha224, Sha256, Sha384, Sha512, Sm3 };
+
+struct Digest {
+  std::string_view tag;
+  const nettle_hash *hash;
+};
+
+constexpr Digest kDigests[] = {{"MD5", &nettle_md5},       {"SHA1", &nettle_sha1},     {"SHA224", &nettle_sha224},
+                               {"SHA256", &nettle_sha256}, {"SHA384", &nettle_sha384}, {"SHA512", &nettle_sha512},
+                               {"SM3", &nettle_sm3}};
+
+const Digest &digestOf(Algorithm algorithm) {
+  return kDigests[static_cast<int>(algorithm) - static_cast<int>(Algorithm::Md5)];
+}
+
+struct SumOptions {
+  std::optional<Algorithm> algorithm;
+  std::optional<bool> tagged;
+  bool binary = false, check = false, zero = false;
+  bool ignoreMissing = false, quiet = false, statusOnly = false, strict = false, warn = false;
+};
+
+void setAlgorithm(Process &proc, SumOptions &options, std::string_view name) {
+  using enum Algorithm;
+  options.algorithm = choose<Algorithm>(proc, "--algorithm", name,
+                                        {{"bsd", Bsd},
+                                         {"sysv", SystemV},
+                                         {"crc", Crc},
+                                         {"md5", Md5},
+                                         {"sha1", Sha1},
+                                         {"sha224", Sha224},
+                                         {"sha256", Sha256},
+                                         {"sha384", Sha384},
+                                         {"sha512", Sha512},
+                                         {"sm3", Sm3}});
+}
+
+// cksum has all but the last two, and the others all but the first two.
+constexpr Option kOptions[] = {
+    handler<setAlgorithm>('a', "algorithm", "NAME", "crc, bsd, sysv, md5, sha1, sha224, sha256, sha384, sha512 or sm3"),
+    flag<&SumOptions::tagged, false>(0, "untagged", "write the digest and then the name"),
+    flag<&SumOptions::tagged>(0, "tag", "write ALGORITHM (NAME) = DIGEST"),
+    flag<&SumOptions::zero>('z', "zero", "end each line with NUL, and do not escape names"),
+    flag<&SumOptions::check>('c', "check", "verify the sums that each FILE lists"),
+    flag<&SumOptions::ignoreMissing>(0, "ignore-missing", "with -c, pass over files that do not exist"),
+    flag<&SumOptions::quiet>(0, "quiet", "with -c, show only failures"),
+    flag<&SumOptions::statusOnly>(0, "status", "with -c, show nothing"),
+    flag<&SumOptions::strict>(0, "strict", "with -c, fail for a malformed line"),
+    flag<&SumOptions::warn>('w', "warn", "with -c, report each malformed line"),
+    flag<&SumOptions::binary>('b', "binary", "put * before each name"),
+    flag<&SumOptions::binary, false>('t', "text", "put a space there"),
+};
+
+constexpr Option kSumOptions[] = {
+    flag<&SumOptions::algorithm, Algorithm::Bsd>('r', "", "use BSD's sum, with blocks of 1024 bytes"),
+    flag<&SumOptions::algorithm, Algorithm::SystemV>('s', "sysv", "use System V's sum, with blocks of 512 bytes"),
+};
+
+String hexDigest(Reader &input, const nettle_hash &hash) {
+  sha512_ctx context; // The largest.
+  hash.init(&context);
+  while (const Chunk bytes = input.read(std::min(std::max<size_t>(input.peek().size(), 1), kChunkSize))) {
+    chargeWork(bytes.size() / 4);
+    hash.update(&context, bytes.size(), reinterpret_cast<const uint8_t *>(bytes.data()));
+  }
+  uint8_t digest[SHA512_DIGEST_SIZE];
+  hash.digest(&context, hash.digest_size, digest);
+  String text;
+  for (const uint8_t byte : std::span(digest, hash.digest_size))
+    text += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
+  return text;
+}
+
+uint64_t mirrorBytes(uint64_t word) {
+  word = (word & 0x5555555555555555) << 1 | (word >> 1 & 0x5555555555555555);
+  word = (word & 0x3333333333333333) << 2 | (word >> 2 & 0x3333333333333333);
+  return (word & 0x0F0F0F0F0F0F0F0F) << 4 | (word >> 4 & 0x0F0F0F0F0F0F0F0F);
+}
+
+// POSIX's CRC is gzip's with the bits in the other order, and there is fast code for gzip's.
+uint32_t updateMirroredCrc(uint32_t crc, std::string_view bytes) {
+  constexpr size_t kWordsAtOnce = 8;
+  for (uint64_t words[512]; !bytes.empty();) {
+    const size_t size = bytes.copy(reinterpret_cast<char *>(words), sizeof words);
+    std::memset(reinterpret_cast<char *>(words) + size, 0, -size % (kWordsAtOnce * sizeof *words));
+    for (size_t start = 0; start * sizeof *words < size; start += kWordsAtOnce)
+      for (uint64_t &word : std::span<uint64_t, kWordsAtOnce>(words + start, kWordsAtOnce))
+        word = mirrorBytes(word);
+    crc = updateCrc32(crc, {reinterpret_cast<char *>(words), size});
+    bytes.remove_prefix(size);
+  }
+  return crc;
+}
+
+void printNumericSum(Reader &input, Algorithm algorithm, Writer &out) {
+  uint32_t sum = algorithm == Algorithm::Crc ? UINT32_MAX : 0;
+  uint64_t size = 0;
+  while (const Chunk bytes = input.next()) {
+    size += bytes.size();
+    if (algorithm == Algorithm::Crc)
+      sum = updateMirroredCrc(sum, bytes.view());
+    else if (algorithm == Algorithm::Bsd)
+      for (const uint8_t byte : bytes.view())
+        sum = static_cast<uint16_t>(std::rotr(static_cast<uint16_t>(sum), 1) + byte);
+    else
+      for (const uint8_t byte : bytes.view())
+        sum += byte;
+  }
+  if (algorithm == Algorithm::Crc) {
+    String length;
+    appendLittleEndian(length, size, (std::bit_width(size) + 7) / 8);
+    out.print(__builtin_bswap32(mirrorBytes(updateMirroredCrc(sum, length))), ' ', size);
+  } else if (algorithm == Algorithm::Bsd) {
+    writeRightAligned(out, sum, 5, '0');
+    out.put(' ');
+    writeRightAligned(out, (size + 1023) / 1024, 5);
+  } else {
+    sum = (sum & 0xFFFF) + (sum >> 16);
+    out.print((sum & 0xFFFF) + (sum >> 16), ' ', (size + 511) / 512);
+  }
+}
+
+constexpr std::string_view kEscapedBytes = "\\\n\r", kEscapeLetters = "\\nr";
+
+String escapeName(std::string_view name) {
+  String escaped;
+  for (const char c : name)
+    contains(kEscapedBytes, c) ? append(escaped, '\\', kEscapeLetters[kEscapedBytes.find(c)]) : escaped.push_back(c);
+  return escaped;
+}
+
+int printSums(Process &proc, const SumOptions &options, Algorithm algorithm, Args operands) {
+  return forEachInput(proc, operands, [&](Reader &input, std::string_view name) {
+    if (input.atEnd() && input.error())
+      return;
+    Writer &out = proc.out();
+    if (algorithm <= Algorithm::Crc) {
+      printNumericSum(input, algorithm, out);
+      out.write(operands.empty() ? "" : concat(' ', name));
+    } else {
+      const String digest = hexDigest(input, *digestOf(algorithm).hash),
+                   shown = options.zero ? String(name) : escapeName(name);
+      out.write(shown == name ? "" : "\\");
+      if (options.tagged == true)
+        out.print(digestOf(algorithm).tag, " (", shown, ") = ", digest);
+      else
+        out.print(digest, options.binary ? " *" : "  ", shown);
+    }
+    out.put(options.zero ? '\0' : '\n');
+  });
+}
+
+struct ListedSum {
+  const Digest *digest = nullptr;
+  std::string_view hex;
+  String name;
+};
+
+// With no `expected`, only a tagged line will do.
+std::optional<ListedSum> parseListedSum(std::string_view line, const Digest *expected) {
+  line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+  const bool isEscaped = line.starts_with('\\');
+  line.remove_prefix(isEscaped);
+  ListedSum listed;
+  std::string_view name;
+  const size_t opening = line.find('('), closing = line.rfind(')');
+  for (const Digest &digest : kDigests)
+    if ((!expected || expected == &digest) && opening < closing && closing != kNotFound &&
+        trim(line.substr(0, opening)) == digest.tag)
+      listed.digest = &digest;
+  if (const std::string_view rest = trim(line.substr(closing + 1)); listed.digest && rest.starts_with('=')) {
+    name = line.substr(opening + 1, closing - opening - 1);
+    listed.hex = trim(rest.substr(1));
+  } else if (const size_t blank = line.find_first_of(" \t"); expected && blank != kNotFound) {
+    listed = {expected, line.substr(0, blank)};
+    name = line.substr(blank + 1);
+    name.remove_prefix(name.size() > 1 && contains(" *", name[0]));
+  }
+  if (name.empty() || listed.hex.size() != size_t{2} * listed.digest->hash->digest_size ||
+      std::any_of(listed.hex.begin(), listed.hex.end(), [](char c) { return hexValue(c) < 0; }))
+    return {};
+  for (size_t index = 0; index < name.size(); ++index) {
+    const bool isEscape = isEscaped && name[index] == '\\';
+    if (isEscape && (++index == name.size() || !contains(kEscapeLetters, name[index])))
+      return {};
+    listed.name += isEscape ? kEscapedBytes[kEscapeLetters.find(name[index])] : name[index];
+  }
+  return listed;
+}
+
+bool verifyList(Process &proc, const SumOptions &options, const Digest *expected, Reader &list,
+                std::string_view listName) {
+  size_t lineNumber = 0, malformed = 0, wellFormed = 0, unreadable = 0, wrong = 0, right = 0;
+  for (std::string_view line; list.readLine(line);) {
+    ++lineNumber;
+    line.remove_suffix(line.ends_with('\r'));
+    if (line.empty() || line[0] == '#')
+      continue;
+    const std::optional<ListedSum> listed = parseListedSum(line, expected);
+    ++(listed ? wellFormed : malformed);
+    if (!listed) {
+      if (options.warn)
+        proc.warn(listName, ": ", lineNumber, ": improperly formatted ", expected ? expected->tag : "CRC",
+                  " checksum line");
+      continue;
+    }
+    Result<Reader> input = proc.openInput(listed->name);
+    if (options.ignoreMissing && input.error().is(ENOENT))
+      continue;
+    const bool matches = input && equalsIgnoringAsciiCase(listed->hex, hexDigest(*input, *listed->digest->hash));
+    const Error error = input ? input->error() : input.error();
+    if (error)
+      warnOfFile(proc, listed->name, error);
+    ++(error ? unreadable : matches ? right : wrong);
+    if (!options.statusOnly && (error || !matches || !options.quiet))
+      proc.out().print(contains(listed->name, '\n') ? concat('\\', escapeName(listed->name)) : listed->name,
+                       error     ? ": FAILED open or read\n"
+                       : matches ? ": OK\n"
+                                 : ": FAILED\n");
+  }
+  if (!wellFormed) {
+    if (!list.error())
+      proc.warn(listName, ": no properly formatted checksum lines found");
+    return false;
+  }
+  const auto summarise = [&](size_t count, std::string_view one, std::string_view many, std::string_view ending) {
+    if (count && !options.statusOnly)
+      proc.warn("WARNING: ", count, count == 1 ? one : many, ending);
+  };
+  summarise(malformed, " line is", " lines are", " improperly formatted");
+  summarise(unreadable, " listed file", " listed files", " could not be read");
+  summarise(wrong, " computed checksum", " computed checksums", " did NOT match");
+  if (options.ignoreMissing && !right && !options.statusOnly)
+    proc.warn(listName, ": no file was verified");
+  return right && !wrong && !unreadable && !(options.strict && malformed);
+}
+
+int runSums(Process &proc, SumOptions &options, Args operands, Algorithm usual) {
+  const Algorithm algorithm = options.algorithm.value_or(usual);
+  if (!options.check) {
+    const std::pair<bool, std::string_view> onlyForChecking[] = {{options.ignoreMissing, "ignore-missing"},
+                                                                 {options.statusOnly, "status"},
+                                                                 {options.warn, "warn"},
+                                                                 {options.quiet, "quiet"},
+                                                                 {options.strict, "strict"}};
+    for (const auto &[isGiven, name] : onlyForChecking)
+      if (isGiven)
+        return usageError(proc, "the --", name, " option is meaningful only when verifying checksums");
+    options.tagged = options.tagged.value_or(usual == Algorithm::Crc);
+    return printSums(proc, options, algorithm, operands);
+  }
+  if (options.zero)
+    return usageError(proc, "the --zero option is not supported when verifying checksums");
+  if (options.tagged == true && usual != Algorithm::Crc)
+    return usageError(proc, "the --tag option is meaningless when verifying checksums");
+  if (options.algorithm && algorithm <= Algorithm::Crc)
+    return proc.warn("--check is not supported with --algorithm={bsd,sysv,crc}");
+  bool allMatch = true;
+  const int status = forEachInput(proc, operands, [&](Reader &list, std::string_view name) {
+    allMatch &= verifyList(proc, options, algorithm > Algorithm::Crc ? &digestOf(algorithm) : nullptr, list,
+                           quoteIfNeeded(name == "-" ? "standard input" : name));
+  });
+  return status || !allMatch;
+}
+
+template <Algorithm kUsual> int run(Process &proc, SumOptions &options, Args operands) {
+  return runSums(proc, options, operands, kUsual);
+}
+
+template <Algorithm kUsual>
+constexpr Command describe(std::string_view name, std::string_view summary,
+                           std::span<const Option> options = std::span(kOptions).subspan(2)) {
+  return makeCommand<run<kUsual>>(
+      {.name = name, .usage = "[OPTION]... [FILE]...", .summary = summary, .options = options});
+}
+
+} // namespace
+
+extern constexpr Command md5sumCommand = describe<Algorithm::Md5>("md5sum", "Print or check MD5 digests.");
+extern constexpr Command sha1sumCommand = describe<Algorithm::Sha1>("sha1sum", "Print or check SHA-1 digests.");
+extern constexpr Command sha224sumCommand = describe<Algorithm::Sha224>("sha224sum", "Print or check SHA-224 digests.");
+extern constexpr Command sha256sumCommand = describe<Algorithm::Sha256>("sha256sum", "Print or check SHA-256 digests.");
+extern constexpr Command sha384sumCommand = describe<Algorithm::Sha384>("sha384sum", "Print or check SHA-384 digests.");
+extern constexpr Command sha512sumCommand = describe<Algorithm::Sha512>("sha512sum", "Print or check SHA-512 digests.");
+extern constexpr Command cksumCommand = describe<Algorithm::Crc>(
+    "cksum", "Print CRCs and sizes, or print or check digests.", std::span(kOptions).first(std::size(kOptions) - 2));
+extern constexpr Command sumCommand =
+    describe<Algorithm::Bsd>("sum", "Print 16-bit sums and sizes in blocks.", kSumOptions);
+
+} // namespace vshvm

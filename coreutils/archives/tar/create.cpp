@@ -1,0 +1,147 @@
+// Puts files into an archive.
+#include "coreutils/archives/tar/job.h"
+#include "coreutils/common/paths.h"
+#include "coreutils/common/walk.h"
+#include "text/quote.h"
+#include "text/string_map.h"
+
+namespace vshvm::tar {
+namespace {
+
+class Archiver {
+public:
+  Archiver(Job &job, ArchiveWriter &archive, const Vector<Member> &present, InodeId archiveFile)
+      : job_(job), options_(job.options), archive_(archive), archiveFile_(archiveFile) {
+    for (const Member &member : present)
+      archivedAt_[std::string_view(member.name)] = member.modified.seconds;
+  }
+
+  void add(const Item &item) {
+    job_.enterDirectoriesBefore(&item);
+    for (Walk walk(job_.proc, withoutTrailingSlashes(item.text),
+                   options_.dereference ? FollowLinks::Always : FollowLinks::Never);
+         walk.next();) {
+      const Walk::Event event = walk.event();
+      if (event == Walk::Event::Leave) {
+        remove(walk);
+      } else if (event == Walk::Event::Unreadable) {
+        cannotRead(walk.path(), "open", walk.error());
+      } else if (job_.isExcluded(walk.path(), &item) || (event == Walk::Event::Enter && options_.excludeCaches &&
+                                                         walk.files().stat(joinPath(walk.name(), "CACHEDIR.TAG")))) {
+        walk.skip();
+      } else {
+        addEntry(walk);
+        if (!item.recurses)
+          walk.skip();
+      }
+    }
+  }
+
+private:
+  void cannotRead(std::string_view path, std::string_view action, Error error) {
+    if (options_.ignoreFailedRead)
+      job_.warn(job_.shown(path), ": Warning: Cannot ", action, ": ", error.message());
+    else
+      job_.fail(job_.cannot(path, action, error));
+  }
+
+  void remove(Walk &walk) {
+    if (!options_.removeFiles)
+      return;
+    const bool isDirectory = walk.event() == Walk::Event::Leave;
+    if (const Error error = isDirectory ? walk.files().removeDirectory(walk.name()) : walk.files().unlink(walk.name()))
+      job_.fail(job_.cannot(walk.path(), isDirectory ? "rmdir" : "unlink", error));
+  }
+
+  Member describe(const Stat &file, String name) const {
+    const Owner own{String(ownerName(file.owner)), file.owner};
+    const Owner &user = options_.user ? *options_.user : own, &group = options_.group ? *options_.group : own;
+    Instant modified = Instant::fromNanoseconds(file.modified);
+    if (options_.modified && (!options_.clampTime || *options_.modified < modified))
+      modified = *options_.modified;
+    constexpr Type kTypes[] = {Type::Regular, Type::Directory, Type::Symlink, Type::Fifo, Type::Character};
+    return {.name = std::move(name),
+            .user = options_.numericOwner ? "" : user.name,
+            .group = options_.numericOwner ? "" : group.name,
+            .type = kTypes[static_cast<int>(file.type)],
+            .mode = options_.mode ? options_.mode->apply(file.mode, file.isDirectory(), job_.proc.umask) : file.mode,
+            .userId = user.id,
+            .groupId = group.id,
+            .size = file.isRegular() ? file.size : 0,
+            .modified = modified};
+  }
+
+  void addEntry(Walk &walk) {
+    const std::string_view path = walk.path();
+    String name = job_.transformed(job_.safeName(path, false));
+    if (walk.event() == Walk::Event::Missing || !walk.stat())
+      return cannotRead(path, "stat", walk.event() == Walk::Event::Missing ? walk.error() : walk.stat().error());
+    const Stat file = *walk.stat();
+    if (file.id == archiveFile_)
+      return job_.warn(job_.shown(path), ": file is the archive; not dumped");
+    const std::string_view slash = file.isDirectory() && !name.ends_with('/') ? "/" : "";
+    Member member = describe(file, name += slash);
+    if (!file.isDirectory() && options_.newerThan && Instant::fromNanoseconds(file.modified) < *options_.newerThan)
+      return;
+    if (const auto found = archivedAt_.find(std::string_view(name));
+        found != archivedAt_.end() && member.modified.seconds <= found->second)
+      return;
+
+    const std::string_view identity(reinterpret_cast<const char *>(&file.id), sizeof file.id);
+    Result<Reader> contents = Reader();
+    if (const auto first = firstNames_.find(identity); first != firstNames_.end()) {
+      member.type = Type::HardLink;
+      member.linkTarget = first->second;
+      member.size = 0;
+    } else if (file.isSymlink()) {
+      member.linkTarget = job_.transformed(*walk.files().readLink(walk.name()), true);
+    } else if (file.isRegular() && !(contents = job_.proc.openReader(path))) {
+      return cannotRead(path, "open", contents.error());
+    }
+    if (!archive_.writeHeader(member))
+      return job_.fail(job_.shown(path), ": file name is too long (cannot be split); not dumped");
+    job_.list(member,
+              options_.showTransformed ? name : concat(path, path.ends_with('/') || !file.isDirectory() ? "" : "/"));
+    archive_.writeContents(*contents, member.size);
+    if (file.isDirectory())
+      return;
+    // With several operands, any file may come up again.
+    if (!options_.hardDereference && (file.links > 1 || hasSeveralOperands()))
+      firstNames_.try_emplace(identity, job_.transformed(job_.safeName(path, true)));
+    remove(walk);
+  }
+
+  bool hasSeveralOperands() const {
+    size_t count = 0;
+    for (const Item &item : options_.items)
+      if (item.kind == Item::Kind::Name && ++count > 1)
+        return true;
+    return false;
+  }
+
+  Job &job_;
+  const Options &options_;
+  ArchiveWriter &archive_;
+  InodeId archiveFile_;
+  StringMap<String> firstNames_; // By inode number.
+  StringMap<int64_t> archivedAt_;
+};
+
+} // namespace
+
+void addFiles(Job &job, ArchiveWriter &archive, const Vector<Member> &present, InodeId archiveFile) {
+  Archiver archiver(job, archive, present, archiveFile);
+  const Item *lastName = nullptr;
+  for (const Item &item : job.options.items)
+    if (item.kind == Item::Kind::Name)
+      archiver.add(*(lastName = &item));
+  if (!lastName || lastName == &job.options.items.back())
+    return;
+  job.fail("The following options were used after non-option arguments.  These options are positional and affect only "
+           "arguments that follow them.  Please, rearrange them properly.");
+  for (const Item &item : std::span(lastName + 1, &job.options.items.back() + 1))
+    job.warn(item.kind == Item::Kind::Directory ? "-C " : "--exclude ", quoteValue(item.text, job.proc.usesUtf8()),
+             " has no effect");
+}
+
+} // namespace vshvm::tar

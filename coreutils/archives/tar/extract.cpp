@@ -1,0 +1,207 @@
+// Makes files of an archive's members, or compares the two.
+#include "coreutils/archives/tar/job.h"
+#include "coreutils/common/paths.h"
+#include "text/quote.h"
+
+namespace vshvm::tar {
+namespace {
+
+bool climbsOut(std::string_view path) {
+  return path == ".." || path.starts_with("../") || path.ends_with("/..") || contains(path, "/../");
+}
+
+class Extractor {
+public:
+  Extractor(Job &job, ArchiveReader &archive)
+      : job_(job), options_(job.options), archive_(archive), files_(job.proc.files()) {}
+
+  void extract(const Member &member) {
+    const String path = pathFor(member.name, false);
+    if (path.empty())
+      return;
+    job_.list(member, options_.showTransformed ? path : member.name);
+    if (!options_.absoluteNames && climbsOut(member.name))
+      return job_.fail(job_.shown(member.name), ": Member name contains '..'");
+    if (options_.toStdout)
+      return copyContents(job_.proc.out());
+    // A link that leads out waits until the end, so that no later member is written through it.
+    if (member.type == Type::Symlink && !options_.absoluteNames &&
+        (member.linkTarget.starts_with('/') || climbsOut(member.linkTarget)))
+      delayed_.push_back({job_.proc.directory, path, member});
+    else
+      create(path, member);
+  }
+
+  // Directories get their modes and times last, since filling them needs the one and changes the other.
+  void finish() {
+    const InodeId start = job_.proc.directory;
+    for (const Type type : {Type::Symlink, Type::Directory}) {
+      for (size_t index = delayed_.size(); index--;) {
+        if (const Delayed &each = delayed_[index]; each.member.type == type) {
+          job_.proc.directory = each.directory;
+          type == Type::Symlink ? create(each.path, each.member) : setAttributes(each.path, each.member);
+        }
+      }
+    }
+    job_.proc.directory = start;
+  }
+
+  // Empty if --strip-components leaves nothing.
+  String pathFor(std::string_view name, bool isLinkTarget) {
+    name = withoutTrailingSlashes(job_.safeName(name, isLinkTarget));
+    for (size_t count = 0; count < options_.stripComponents && !name.empty(); ++count)
+      name.remove_prefix(std::min(name.find_first_not_of('/', name.find('/', 1)), name.size()));
+    String path = name.empty() ? String() : job_.transformed(name);
+    if (options_.topLevel && !path.empty() && !isWithin(*options_.topLevel, path))
+      return joinPath(*options_.topLevel, path);
+    return path;
+  }
+
+private:
+  struct Delayed {
+    InodeId directory;
+    String path;
+    Member member;
+  };
+
+  void copyContents(Writer &out) {
+    while (const Chunk bytes = archive_.readContents())
+      out.write(bytes);
+  }
+
+  Error make(std::string_view path, const Member &member) {
+    switch (member.type) {
+    case Type::Directory: {
+      const Error error = files_.makeDirectory(path);
+      const Result<Stat> existing = error ? files_.stat(path, Follow::No) : Result<Stat>(error);
+      return error && existing && existing->isDirectory() ? Error() : error;
+    }
+    case Type::Symlink: return files_.symlink(job_.transformed(member.linkTarget, true), path);
+    case Type::HardLink: {
+      const String target = pathFor(member.linkTarget, true);
+      return target == path ? Error() : files_.link(target, path);
+    }
+    case Type::Fifo: return files_.makeFifo(path);
+    case Type::Regular: {
+      Result<Writer> file = job_.proc.openWriter(path, kOpenReplace | kOpenExclusive);
+      if (!file)
+        return file.error();
+      copyContents(*file);
+      return file->flush();
+    }
+    default: return Error(EPERM);
+    }
+  }
+
+  void create(std::string_view path, const Member &member) {
+    Error error = make(path, member);
+    if (error.is(ENOENT) && !files_.makeDirectories(directoryName(path)))
+      error = make(path, member);
+    if (error.is(EEXIST) && options_.oldFiles != OldFiles::Keep) {
+      if (options_.oldFiles == OldFiles::Skip)
+        return options_.verbosity ? job_.warn(job_.shown(path), ": skipping existing file") : void();
+      if (options_.oldFiles == OldFiles::KeepNewer &&
+          files_.stat(path, Follow::No)->modified >= member.modified.toNanoseconds())
+        return job_.warn("Current ", quoteValue(path, job_.proc.usesUtf8()), " is newer or same age");
+      if (!files_.unlink(path) || !files_.removeDirectory(path))
+        error = make(path, member);
+    }
+    if (error)
+      job_.fail(job_.cannot(path, actionFor(member), error));
+    else if (member.type == Type::Directory)
+      delayed_.push_back({job_.proc.directory, String(path), member});
+    else if (member.type != Type::HardLink)
+      setAttributes(path, member);
+  }
+
+  String actionFor(const Member &member) const {
+    const String target = quoteValue(member.linkTarget, job_.proc.usesUtf8());
+    switch (member.type) {
+    case Type::Regular: return "open";
+    case Type::Directory: return "mkdir";
+    case Type::Symlink: return concat("create symlink to ", target);
+    case Type::HardLink: return concat("hard link to ", target);
+    default: return member.type == Type::Fifo ? "mkfifo" : "mknod";
+    }
+  }
+
+  void setAttributes(std::string_view path, const Member &member) {
+    if (!options_.touch)
+      files_.setTimes(path, {}, member.modified.toNanoseconds(), Follow::No);
+    if (member.type != Type::Symlink)
+      files_.changeMode(path, options_.samePermissions ? member.mode : member.mode & 0777 & ~job_.proc.umask);
+  }
+
+  Job &job_;
+  const Options &options_;
+  ArchiveReader &archive_;
+  Files files_;
+  Vector<Delayed> delayed_;
+};
+
+bool hasSameContents(Process &proc, std::string_view path, ArchiveReader &archive) {
+  Result<Reader> file = proc.openReader(path);
+  while (const Chunk bytes = file ? archive.readContents() : Chunk())
+    if (file->read(bytes.size()).view() != bytes.view())
+      return false;
+  return static_cast<bool>(file);
+}
+
+void compare(Job &job, ArchiveReader &archive, const Member &member, std::string_view path) {
+  const auto report = [&](bool differs, std::string_view what) {
+    if (differs) {
+      job.proc.out().print(job.shown(path), ": ", what, '\n');
+      job.status = std::max(job.status, kDifferStatus);
+    }
+    return differs;
+  };
+  const Result<Stat> file = job.proc.files().stat(path, Follow::No);
+  if (!file) {
+    job.status = std::max(job.status, kDifferStatus);
+    return job.warn(job.shown(path), ": Warning: Cannot stat: ", file.error().message());
+  }
+  if (member.type == Type::Symlink) {
+    report(*job.proc.files().readLink(path) != member.linkTarget, "Symlink differs");
+  } else if (member.type != Type::HardLink && !report(file->isRegular() != (member.type == Type::Regular) ||
+                                                          file->isDirectory() != (member.type == Type::Directory),
+                                                      "File type differs")) {
+    report(file->mode != member.mode, "Mode differs");
+    if (!file->isRegular())
+      return;
+    report(file->owner != member.userId, "Uid differs");
+    report(file->owner != member.groupId, "Gid differs");
+    report(Instant::fromNanoseconds(file->modified).seconds != member.modified.seconds, "Mod time differs");
+    if (!report(file->size != member.size, "Size differs"))
+      report(!hasSameContents(job.proc, path, archive), "Contents differ");
+  }
+}
+
+} // namespace
+
+void readMembers(Job &job, ArchiveReader &archive) {
+  Extractor extractor(job, archive);
+  for (Member member; archive.next(member);) {
+    const Item *selector = job.select(member.name);
+    if (!selector)
+      continue;
+    if (job.options.operation == Operation::List) {
+      const String path = extractor.pathFor(member.name, false);
+      if (member.type == Type::HardLink)
+        job.safeName(member.linkTarget, true);
+      job.list(member, job.options.showTransformed
+                           ? concat(path, member.type == Type::Directory && !path.empty() ? "/" : "")
+                           : member.name);
+      continue;
+    }
+    job.enterDirectoriesBefore(selector);
+    if (job.options.operation == Operation::Extract) {
+      extractor.extract(member);
+    } else {
+      job.list(member, member.name);
+      compare(job, archive, member, extractor.pathFor(member.name, false));
+    }
+  }
+  extractor.finish();
+}
+
+} // namespace vshvm::tar

@@ -1,0 +1,172 @@
+#include "coreutils/archives/tar/job.h"
+
+#include "coreutils/common/paths.h"
+#include "text/quote.h"
+
+#include <algorithm>
+
+namespace vshvm::tar {
+namespace {
+
+void appendReplacement(String &out, std::string_view replacement, std::string_view name, std::span<const Span> groups) {
+  for (size_t index = 0; index < replacement.size(); ++index) {
+    const bool isEscaped = replacement[index] == '\\' && index + 1 < replacement.size();
+    const char c = replacement[index += isEscaped];
+    if (isEscaped ? isDigit(c) : c == '&')
+      out += groups[isEscaped ? c - '0' : 0].in(name);
+    else
+      out += c;
+  }
+}
+
+FileType fileTypeOf(Type type) {
+  switch (type) {
+  case Type::Directory: return FileType::Directory;
+  case Type::Symlink: return FileType::Symlink;
+  case Type::Fifo: return FileType::Fifo;
+  case Type::Character:
+  case Type::Block: return FileType::Device;
+  default: return FileType::Regular;
+  }
+}
+
+} // namespace
+
+String Job::cannot(std::string_view name, std::string_view action, Error error) const {
+  return concat(shown(name), ": Cannot ", action, ": ", error.message());
+}
+
+String Job::shown(std::string_view name) const {
+  String text;
+  appendCEscaped(text, name, proc.usesUtf8());
+  return text;
+}
+
+void Job::enterDirectoriesBefore(const Item *item) {
+  for (; options.items.data() + itemsEntered_ < item; ++itemsEntered_)
+    if (const Item &each = options.items[itemsEntered_]; each.kind == Item::Kind::Directory)
+      if (const Error error = proc.files().changeDirectory(each.text))
+        die(cannot(each.text, "open", error));
+}
+
+bool Job::matches(const Item &item, std::string_view name) const {
+  const bool isExclusion = item.kind == Item::Kind::Exclusion;
+  const std::string_view text = withoutTrailingSlashes(item.text);
+  String escaped;
+  if (!item.matching.wildcards.value_or(isExclusion))
+    appendEscapedPattern(escaped, text);
+  const Ref<Pattern> pattern = Pattern::cached(proc.cache(), escaped.empty() ? text : escaped,
+                                               (item.matching.ignoreCase ? kPatternIgnoreCase : 0) |
+                                                   (item.matching.wildcardsMatchSlash ? 0 : kPatternExplicitSlash));
+  const auto matchesItOrAParent = [&](std::string_view path) {
+    for (size_t end = path.size(); end && end != kNotFound; end = item.recurses ? path.rfind('/', end - 1) : 0)
+      if (proc.work(8), pattern->matches(path.substr(0, end)))
+        return true;
+    return false;
+  };
+  for (name = withoutTrailingSlashes(name); !matchesItOrAParent(name); name.remove_prefix(name.find('/') + 1))
+    if (item.matching.anchored.value_or(!isExclusion) || !contains(name, '/'))
+      return false;
+  return true;
+}
+
+bool Job::isExcluded(std::string_view name, const Item *item) const {
+  return std::any_of(std::as_const(options.items).data(), item,
+                     [&](const Item &each) { return each.kind == Item::Kind::Exclusion && matches(each, name); });
+}
+
+const Item *Job::select(std::string_view name) {
+  const Item *const end = options.items.data() + options.items.size(), *selector = options.hasNameList ? nullptr : end;
+  for (Item &item : options.items) {
+    if (item.kind != Item::Kind::Name)
+      continue;
+    selector = nullptr;
+    if (matches(item, name)) {
+      item.wasFound = true;
+      selector = &item;
+      break;
+    }
+  }
+  return selector && !isExcluded(name, end) ? selector : nullptr;
+}
+
+void Job::reportUnmatchedOperands() {
+  bool hasAdvised = false;
+  for (const Item &item : options.items) {
+    if (item.kind != Item::Kind::Name || item.wasFound)
+      continue;
+    if (!item.matching.wildcards && hasGlobCharacters(item.text, false) && !std::exchange(hasAdvised, true))
+      warn("Pattern matching characters used in file names\n"
+           "tar: Use --wildcards to enable pattern matching, or --no-wildcards to suppress this warning");
+    fail(shown(withoutTrailingSlashes(item.text)), ": Not found in archive");
+  }
+}
+
+std::string_view Job::safeName(std::string_view name, bool isLinkTarget) {
+  if (options.absoluteNames)
+    return name;
+  size_t length = 0;
+  for (size_t start = 0, end = 0; start < name.size(); start = end + 1) {
+    end = std::min(name.find('/', start), name.size());
+    if (name.substr(start, end - start) == "..")
+      length = end;
+  }
+  length = std::min(name.find_first_not_of('/', length), name.size());
+  Vector<String> &said = removedPrefixes_[isLinkTarget];
+  proc.work(said.size());
+  if (length && std::find(said.begin(), said.end(), name.substr(0, length)) == said.end())
+    warn("Removing leading `", said.emplace_back(name.substr(0, length)),
+         isLinkTarget ? "' from hard link targets" : "' from member names");
+  return length == name.size() ? "." : name.substr(length);
+}
+
+String Job::transformed(std::string_view name, bool isSymlinkTarget) const {
+  String result(name);
+  for (const Transform &transform : options.transforms) {
+    if (isSymlinkTarget && !transform.changesSymlinks)
+      continue;
+    const String old = std::exchange(result, {});
+    Span groups[10];
+    size_t copied = 0;
+    for (size_t from = 0;
+         from <= old.size() &&
+         transform.regex->search(old, from,
+                                 std::span(groups).first(std::min<size_t>(10, transform.regex->groupCount() + 1)));) {
+      result.append(old, copied, groups[0].start - copied);
+      appendReplacement(result, transform.replacement, old, groups);
+      copied = groups[0].end;
+      from = transform.isGlobal ? copied + (groups[0].size() == 0) : kNotFound;
+    }
+    result.append(old, copied);
+  }
+  return result;
+}
+
+void Job::list(const Member &member, std::string_view name) {
+  if (!options.verbosity)
+    return;
+  String line;
+  if (options.verbosity > 1) {
+    const auto owner = [&](const String &text, uint64_t id) {
+      return options.numericOwner || text.empty() ? concat(id) : text;
+    };
+    const String owners = concat(owner(member.user, member.userId), '/', owner(member.group, member.groupId), ' ');
+    const Piece size(member.size);
+    ownerWidth_ = std::max(ownerWidth_, owners.size() + size.view().size());
+    line = concat(modeString(fileTypeOf(member.type), member.mode), ' ', owners,
+                  String(ownerWidth_ - owners.size() - size.view().size(), ' '), size.view());
+    if (member.type == Type::HardLink)
+      line[0] = 'h';
+    appendTime(line, options.fullTime ? " %F %T " : " %F %R ",
+               TimeZone(options.utc ? std::nullopt : proc.getenv("TZ")).toCivil(member.modified));
+  }
+  line += shown(name);
+  if (options.verbosity > 1 && (member.type == Type::Symlink || member.type == Type::HardLink))
+    append(line, member.type == Type::Symlink ? " -> " : " link to ", shown(member.linkTarget));
+  if (listsToStderr)
+    proc.printError(line, '\n');
+  else
+    proc.out().writeLine(line);
+}
+
+} // namespace vshvm::tar

@@ -1,0 +1,116 @@
+// What tar's operations share: the options, the names that they select, and the listing and messages.
+#pragma once
+
+#include "coreutils/archives/codec.h"
+#include "coreutils/archives/tar/format.h"
+#include "coreutils/common/modes.h"
+#include "text/regex.h"
+
+namespace vshvm::tar {
+
+inline constexpr int kDifferStatus = 1, kFailureStatus = 2, kUsageStatus = 64;
+
+enum class Operation : uint8_t { None, Create, Extract, List, Append, Update, Concatenate, Compare, Delete };
+enum class OldFiles : uint8_t { Replace, Keep, Skip, KeepNewer };
+
+// How a pattern matches names. The first two have other defaults for operands than for exclusions.
+struct Matching {
+  std::optional<bool> wildcards, anchored;
+  bool ignoreCase = false, wildcardsMatchSlash = true;
+};
+
+// An operand, or something else whose place among them matters.
+struct Item {
+  enum class Kind : uint8_t { Name, Directory, Exclusion } kind;
+  String text;
+  Matching matching;
+  bool recurses = true;
+  bool wasFound = false;
+};
+
+struct Owner {
+  String name;
+  uint64_t id;
+};
+
+struct Transform {
+  Ref<Regex> regex;
+  String replacement;
+  bool isGlobal = false, changesSymlinks = true;
+};
+
+struct Options {
+  Operation operation = Operation::None;
+  std::string_view archive = "-";
+  Compression compression = Compression::None;
+  Format format = Format::Gnu;
+  OldFiles oldFiles = OldFiles::Replace;
+  Matching matching;
+  int verbosity = 0;
+  size_t recordSize = 20 * kBlockSize, stripComponents = 0;
+  bool compressesBySuffix = false, recurses = true, nullNames = false, hasNameList = false;
+  bool absoluteNames = false, dereference = false, hardDereference = false, removeFiles = false,
+       ignoreFailedRead = false;
+  bool toStdout = false, touch = false, samePermissions = false, ignoreZeros = false, clampTime = false;
+  bool numericOwner = false, fullTime = false, utc = false, showTransformed = false, totals = false,
+       excludeCaches = false;
+  std::optional<Owner> user, group;
+  std::optional<ModeChange> mode;
+  std::optional<Instant> modified, newerThan;
+  std::optional<std::string_view> topLevel;
+  Vector<Transform> transforms;
+  Vector<Item> items;
+  Vector<std::string_view> operands; // Those not yet among the items.
+};
+
+class Job {
+public:
+  Job(Process &process, Options &given) : proc(process), options(given) {}
+
+  template <class... Parts> void warn(const Parts &...parts) { proc.printError("tar: ", parts..., '\n'); }
+  template <class... Parts> void fail(const Parts &...parts) {
+    warn(parts...);
+    status = kFailureStatus;
+  }
+  template <class... Parts> [[noreturn]] void die(const Parts &...parts) {
+    warn(parts..., "\ntar: Error is not recoverable: exiting now");
+    proc.exit(kFailureStatus);
+  }
+  // "NAME: Cannot ACTION: reason"
+  String cannot(std::string_view name, std::string_view action, Error error) const;
+  String shown(std::string_view name) const;
+
+  // Goes to the directory of each -C before that item.
+  void enterDirectoriesBefore(const Item *item);
+  // By the exclusions before that item.
+  bool isExcluded(std::string_view name, const Item *item) const;
+  // The operand that selects a member, or the end of the items if there are none. Null if it is not selected.
+  const Item *select(std::string_view name);
+  void reportUnmatchedOperands();
+
+  // Without a leading / or anything up to a .., which it says once for each.
+  std::string_view safeName(std::string_view name, bool isLinkTarget);
+  String transformed(std::string_view name, bool isSymlinkTarget = false) const;
+  void list(const Member &member, std::string_view name);
+
+  Process &proc;
+  Options &options;
+  int status = 0;
+  bool listsToStderr = false;
+
+private:
+  bool matches(const Item &item, std::string_view name) const;
+
+  size_t itemsEntered_ = 0;
+  size_t ownerWidth_ = 19;
+  Vector<String> removedPrefixes_[2];
+};
+
+// It leaves out the archive's own file, and files no newer than a member that is `present`.
+void addFiles(Job &job, ArchiveWriter &archive, const Vector<Member> &present, InodeId archiveFile);
+// Lists, extracts or compares members until the end or a problem.
+void readMembers(Job &job, ArchiveReader &archive);
+// Carries out the operation, and gives tar's status.
+int run(Job &job);
+
+} // namespace vshvm::tar

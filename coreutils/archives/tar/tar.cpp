@@ -1,0 +1,322 @@
+// tar's command line.
+#include "coreutils/archives/compressed_file.h"
+#include "coreutils/archives/tar/job.h"
+#include "coreutils/common/arguments.h"
+#include "coreutils/common/paths.h"
+
+#include <algorithm>
+
+namespace vshvm {
+namespace tar {
+namespace {
+
+template <class... Parts> [[noreturn]] void badUsage(Process &proc, const Parts &...parts) {
+  proc.die(kFailureStatus, parts..., "\nTry 'tar --help' or 'tar --usage' for more information.");
+}
+
+// Called before anything that affects only the operands after it.
+void takeOperands(Options &options) {
+  for (const std::string_view operand : options.operands)
+    options.items.push_back({Item::Kind::Name, String(operand), options.matching, options.recurses});
+  options.operands.clear();
+}
+
+template <Item::Kind kKind> void addItem(Process & /*proc*/, Options &options, std::string_view text) {
+  takeOperands(options);
+  options.items.push_back({kKind, String(text), options.matching, kKind != Item::Kind::Name || options.recurses});
+}
+
+template <Item::Kind kKind> void addItemsFrom(Process &proc, Options &options, std::string_view path) {
+  Result<Reader> list = proc.openInput(path);
+  if (!list)
+    Job(proc, options).die(path, kKind == Item::Kind::Name ? ": Cannot stat: " : ": ", list.error().message());
+  options.hasNameList |= kKind == Item::Kind::Name;
+  for (std::string_view line; list->readLine(line, options.nullNames ? '\0' : '\n');)
+    if (!line.empty())
+      addItem<kKind>(proc, options, line);
+}
+
+void excludeAll(Process &proc, Options &options, std::string_view patterns) {
+  for (const std::string_view pattern : split(patterns, ' '))
+    addItem<Item::Kind::Exclusion>(proc, options, pattern);
+}
+void excludeVersionControl(Process &proc, Options &options, std::string_view /*none*/) {
+  excludeAll(proc, options,
+             ".git .gitignore .gitattributes .gitmodules .hg .hgignore .hgtags .svn .bzr .bzrignore .bzrtags CVS "
+             ".cvsignore RCS SCCS _darcs");
+}
+void excludeBackups(Process &proc, Options &options, std::string_view /*none*/) {
+  excludeAll(proc, options, ".#* *~ #*#");
+}
+
+template <auto kMember, bool kValue> void setMatching(Process & /*proc*/, Options &options, std::string_view /*none*/) {
+  takeOperands(options);
+  options.matching.*kMember = kValue;
+}
+
+template <bool kValue> void setRecursion(Process & /*proc*/, Options &options, std::string_view /*none*/) {
+  takeOperands(options);
+  options.recurses = kValue;
+}
+
+template <Operation kOperation> void setOperation(Process &proc, Options &options, std::string_view /*none*/) {
+  if (options.operation != Operation::None && options.operation != kOperation)
+    badUsage(proc, "You may not specify more than one '-Acdtrux', '--delete' or  '--test-label' option");
+  options.operation = kOperation;
+  options.verbosity += kOperation == Operation::List;
+}
+
+void raiseVerbosity(Process & /*proc*/, Options &options, std::string_view /*none*/) { ++options.verbosity; }
+
+void setProgram(Process &proc, Options &options, std::string_view command) {
+  const std::string_view program = baseName(command.substr(0, command.find(' ')));
+  for (const CompressionFormat &format : compressionFormats())
+    if (program == format.program)
+      options.compression = format.compression;
+  if (options.compression == Compression::None)
+    Job(proc, options).die(program, ": Cannot exec: the programs are gzip, bzip2, xz and zstd");
+}
+
+void setFormat(Process &proc, Options &options, std::string_view name) {
+  if (name != "gnu" && name != "oldgnu" && name != "ustar" && name != "pax" && name != "posix")
+    badUsage(proc, name, ": Invalid archive format");
+  options.format = name == "ustar" ? Format::Ustar : name.starts_with('p') ? Format::Pax : Format::Gnu;
+}
+
+size_t parseCount(Process &proc, std::string_view text, int64_t least, std::string_view complaint) {
+  const int64_t count = parseInteger(text).value_or(-1);
+  if (count < least || count > INT32_MAX / static_cast<int>(kBlockSize))
+    badUsage(proc, text, complaint);
+  return count;
+}
+void setBlocking(Process &proc, Options &options, std::string_view text) {
+  options.recordSize = kBlockSize * parseCount(proc, text, 1, ": Invalid blocking factor");
+}
+void setStrip(Process &proc, Options &options, std::string_view text) {
+  options.stripComponents = parseCount(proc, text, 0, ": Invalid number of elements");
+}
+
+// NAME, ID or NAME:ID
+template <auto kMember> void setOwner(Process & /*proc*/, Options &options, std::string_view text) {
+  const std::optional<int64_t> number = parseInteger(text.substr(text.find(':') + 1));
+  std::string_view name = text.substr(0, text.find(':'));
+  if (number && !contains(text, ':'))
+    name = *number == 0 || *number == kUserId ? ownerName(*number) : "";
+  options.*kMember = Owner{String(name), static_cast<uint64_t>(number.value_or(findOwner(name).value_or(kUserId)))};
+}
+
+void setMode(Process &proc, Options &options, std::string_view text) {
+  if (!(options.mode = ModeChange::parse(text)))
+    Job(proc, options).die("Invalid mode given on option");
+}
+
+template <auto kMember> void setDate(Process &proc, Options &options, std::string_view text) {
+  if (text.starts_with('/') || text.starts_with('.')) {
+    const Result<Stat> sample = proc.files().stat(text);
+    if (!sample)
+      badUsage(proc, text, ": Cannot stat: ", sample.error().message(), "\ntar: Date sample file not found");
+    options.*kMember = Instant::fromNanoseconds(sample->modified);
+  } else if (!(options.*kMember =
+                   parseDatePhrase(text, Instant::fromNanoseconds(proc.now()), TimeZone(proc.getenv("TZ"))))) {
+    badUsage(proc, "unknown date format ", quoted(proc, text));
+  }
+}
+
+// s/REGEX/REPLACEMENT/FLAGS, with semicolons between several.
+void addTransforms(Process &proc, Options &options, std::string_view text) {
+  while (!text.empty()) {
+    if (text.size() < 2 || text[0] != 's')
+      badUsage(proc, "Invalid transform expression");
+    const char delimiter = text[1];
+    String parts[2];
+    text.remove_prefix(2);
+    for (String &part : parts) {
+      for (; !text.starts_with(delimiter); text.remove_prefix(1)) {
+        if (text.size() < 2)
+          badUsage(proc, "Invalid transform expression");
+        if (text[0] == '\\') {
+          text.remove_prefix(1);
+          part += text[0] == delimiter ? "" : "\\";
+        }
+        part += text[0];
+      }
+      text.remove_prefix(1);
+    }
+    const std::string_view flags = text.substr(0, text.find(';'));
+    text.remove_prefix(std::min(flags.size() + 1, text.size()));
+    if (const size_t unknown = flags.find_first_not_of("gixrhsS"); unknown != kNotFound)
+      badUsage(proc, "Unknown flag in transform expression: ", flags[unknown]);
+    String problem;
+    Ref<Regex> regex =
+        Regex::cached(proc.cache(), parts[0], contains(flags, 'x') ? RegexDialect::Extended : RegexDialect::Basic,
+                      kRegexUtf8 | (contains(flags, 'i') ? kRegexIgnoreCase : 0), problem);
+    if (!regex)
+      badUsage(proc, "Invalid transform expression: ", problem);
+    options.transforms.push_back({std::move(regex), parts[1], contains(flags, 'g'), !contains(flags, 'S')});
+  }
+}
+
+constexpr Option kOptions[] = {
+    handler<setOperation<Operation::Create>>('c', "create", "", "make a new archive"),
+    handler<setOperation<Operation::Extract>>('x', "extract", "", "make files of the members"),
+    handler<setOperation<Operation::Extract>>(0, "get", "", ""),
+    handler<setOperation<Operation::List>>('t', "list", "", "show the members"),
+    handler<setOperation<Operation::Append>>('r', "append", "", "add files to the end"),
+    handler<setOperation<Operation::Update>>('u', "update", "", "add the files that are newer than their members"),
+    handler<setOperation<Operation::Concatenate>>('A', "concatenate", "", "add the members of other archives"),
+    handler<setOperation<Operation::Concatenate>>(0, "catenate", "", ""),
+    handler<setOperation<Operation::Compare>>('d', "diff", "", "show how files differ from the members"),
+    handler<setOperation<Operation::Compare>>(0, "compare", "", ""),
+    handler<setOperation<Operation::Delete>>(0, "delete", "", "remove members"),
+    value<&Options::archive>('f', "file", "ARCHIVE", "the archive; - is standard input or output, the default"),
+    handler<addItem<Item::Kind::Directory>>('C', "directory", "DIR", "change to DIR for the names that follow"),
+    handler<raiseVerbosity>('v', "verbose", "", "show each name; twice, its details"),
+    flag<&Options::compression, Compression::Gzip>('z', "gzip", "compress with gzip; reading detects compression"),
+    flag<&Options::compression, Compression::Gzip>(0, "gunzip", ""),
+    flag<&Options::compression, Compression::Gzip>(0, "ungzip", ""),
+    flag<&Options::compression, Compression::Bzip2>('j', "bzip2", "compress with bzip2"),
+    flag<&Options::compression, Compression::Xz>('J', "xz", "compress with xz"),
+    flag<&Options::compression, Compression::Zstd>(0, "zstd", "compress with zstd"),
+    flag<&Options::compressesBySuffix>('a', "auto-compress", "compress as the archive's suffix says"),
+    handler<setProgram>('I', "use-compress-program", "NAME", "compress with one of those four"),
+    handler<setFormat>('H', "format", "FORMAT", "gnu, ustar or pax"),
+    flag<&Options::format, Format::Pax>(0, "posix", "the same as --format=pax"),
+    handler<setBlocking>('b', "blocking-factor", "N", "pad the archive to N blocks of 512 bytes"),
+    flag<&Options::ignoreZeros>('i', "ignore-zeros", "read past the blocks that end an archive"),
+    handler<addItemsFrom<Item::Kind::Name>>('T', "files-from", "FILE", "take names from FILE"),
+    flag<&Options::nullNames>(0, "null", "NUL ends each of those names"),
+    handler<addItem<Item::Kind::Name>>(0, "add-file", "NAME", "a name that may start with a dash"),
+    handler<addItem<Item::Kind::Exclusion>>(0, "exclude", "PATTERN", "leave out what matches"),
+    handler<addItemsFrom<Item::Kind::Exclusion>>('X', "exclude-from", "FILE", "take such patterns from FILE"),
+    handler<excludeVersionControl>(0, "exclude-vcs", "", "leave out the files of version control"),
+    handler<excludeBackups>(0, "exclude-backups", "", "leave out editors' backups"),
+    flag<&Options::excludeCaches>(0, "exclude-caches-all", "leave out directories with a CACHEDIR.TAG"),
+    handler<setMatching<&Matching::wildcards, true>>(0, "wildcards", "", "names of members are patterns"),
+    handler<setMatching<&Matching::wildcards, false>>(0, "no-wildcards", "", "patterns are plain text"),
+    handler<setMatching<&Matching::anchored, true>>(0, "anchored", "", "patterns match from the start of a name"),
+    handler<setMatching<&Matching::anchored, false>>(0, "no-anchored", "", "patterns also match after any /"),
+    handler<setMatching<&Matching::ignoreCase, true>>(0, "ignore-case", "", "patterns match in either case"),
+    handler<setMatching<&Matching::ignoreCase, false>>(0, "no-ignore-case", "", "case matters"),
+    handler<setMatching<&Matching::wildcardsMatchSlash, true>>(0, "wildcards-match-slash", "", "* matches /"),
+    handler<setMatching<&Matching::wildcardsMatchSlash, false>>(0, "no-wildcards-match-slash", "", "* stops at /"),
+    handler<setRecursion<true>>(0, "recursion", "", "a directory stands for all that is in it"),
+    handler<setRecursion<false>>(0, "no-recursion", "", "a directory stands only for itself"),
+    handler<setDate<&Options::newerThan>>('N', "newer", "DATE", "add only files modified since DATE"),
+    handler<setDate<&Options::newerThan>>(0, "newer-mtime", "DATE", ""),
+    handler<setDate<&Options::newerThan>>(0, "after-date", "DATE", ""),
+    flag<&Options::absoluteNames>('P', "absolute-names", "keep a leading / or .. in names"),
+    handler<setStrip>(0, "strip-components", "N", "when extracting, drop the first N parts of names"),
+    handler<addTransforms>(0, "transform", "s/OLD/NEW/", "change names as sed would"),
+    handler<addTransforms>(0, "xform", "s/OLD/NEW/", ""),
+    flag<&Options::showTransformed>(0, "show-transformed-names", "show names as they are after that"),
+    flag<&Options::showTransformed>(0, "show-stored-names", ""),
+    value<&Options::topLevel>(0, "one-top-level", "[DIR]", "extract into DIR, or one named after the archive"),
+    flag<&Options::dereference>('h', "dereference", "add what symbolic links point to"),
+    flag<&Options::hardDereference>(0, "hard-dereference", "add each hard link as a file of its own"),
+    flag<&Options::removeFiles>(0, "remove-files", "remove files once they are added"),
+    flag<&Options::ignoreFailedRead>(0, "ignore-failed-read", "only warn of files that cannot be read"),
+    handler<setOwner<&Options::user>>(0, "owner", "NAME[:ID]", "the owner of added members"),
+    handler<setOwner<&Options::group>>(0, "group", "NAME[:ID]", "their group"),
+    handler<setMode>(0, "mode", "CHANGES", "change their modes as chmod would"),
+    handler<setDate<&Options::modified>>(0, "mtime", "DATE", "their time, or a file that has it"),
+    flag<&Options::clampTime>(0, "clamp-mtime", "use that time only for newer files"),
+    flag<&Options::numericOwner>(0, "numeric-owner", "use numbers for owners, not names"),
+    flag<&Options::toStdout>('O', "to-stdout", "extract to standard output"),
+    flag<&Options::oldFiles, OldFiles::Keep>('k', "keep-old-files", "fail for a file that exists"),
+    flag<&Options::oldFiles, OldFiles::Skip>(0, "skip-old-files", "pass over a file that exists"),
+    flag<&Options::oldFiles, OldFiles::KeepNewer>(0, "keep-newer-files", "replace only older files"),
+    flag<&Options::oldFiles, OldFiles::Replace>(0, "overwrite", "replace files"),
+    flag<&Options::oldFiles, OldFiles::Replace>('U', "unlink-first", ""),
+    flag<&Options::touch>('m', "touch", "do not restore times"),
+    flag<&Options::samePermissions>('p', "preserve-permissions", "restore modes in spite of the umask"),
+    flag<&Options::samePermissions>(0, "same-permissions", ""),
+    flag<&Options::samePermissions, false>(0, "no-same-permissions", "apply the umask"),
+    flag<&Options::fullTime>(0, "full-time", "show seconds"),
+    flag<&Options::utc>(0, "utc", "show times in UTC"),
+    flag<&Options::totals>(0, "totals", "say how many bytes were written"),
+    noEffect(0, "sort", "ORDER", "the order within directories, which is always by name"),
+    noEffect('o', "no-same-owner", "", "do not restore owners"),
+    noEffect(0, "same-owner", "", "restore owners"),
+    noEffect('S', "sparse", "", "save holes compactly"),
+    noEffect('B', "read-full-records", "", "join short reads"),
+    noEffect(0, "force-local", "", "a colon in ARCHIVE names no host"),
+    noEffect(0, "one-file-system", "", "stay on one file system"),
+    noEffect(0, "verbatim-files-from", "", "-T has only names, never options"),
+    noEffect(0, "delay-directory-restore", "", "set the modes of directories last"),
+    noEffect(0, "atime-preserve", "[METHOD]", "keep access times"),
+    noEffect(0, "warning", "KEYWORD", "choose warnings"),
+    noEffect(0, "pax-option", "KEYWORDS", "choose pax records"),
+    noEffect(0, "checkpoint", "[N]", "report progress"),
+    noEffect(0, "acls", "", "keep access control lists"),
+    noEffect(0, "no-acls", "", "do not"),
+    noEffect(0, "xattrs", "", "keep extended attributes"),
+    noEffect(0, "no-xattrs", "", "do not"),
+};
+
+// `tar czf A B` is `tar -c -z -f A B`. The new words point into `letters`.
+Vector<std::string_view> expandOldStyle(Process &proc, Args arguments, String &letters) {
+  Vector<std::string_view> words;
+  if (!arguments.empty() && !arguments[0].starts_with('-')) {
+    for (const char letter : arguments[0])
+      append(letters, '-', letter);
+    arguments = arguments.subspan(1);
+  }
+  for (size_t offset = 0; offset < letters.size(); offset += 2) {
+    words.push_back(std::string_view(letters).substr(offset, 2));
+    const char letter = letters[offset + 1];
+    if (std::none_of(std::begin(kOptions), std::end(kOptions),
+                     [&](const Option &option) { return option.letter == letter && !option.argument.empty(); }))
+      continue;
+    if (arguments.empty())
+      badUsage(proc, "Old option '", letter, "' requires an argument.");
+    words.push_back(arguments[0]);
+    arguments = arguments.subspan(1);
+  }
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  return words;
+}
+
+int runTar(Process &proc, const Command &command, Args arguments) {
+  Options options;
+  String letters;
+  proc.name = "tar";
+  if (const std::optional<int> status =
+          parseOptions(proc, command, expandOldStyle(proc, arguments, letters), &options, options.operands))
+    return *status;
+  takeOperands(options);
+
+  const Operation operation = options.operation;
+  if (operation == Operation::None)
+    badUsage(proc, "You must specify one of the '-Acdtrux', '--delete' or '--test-label' options");
+  if (operation == Operation::Create && !options.hasNameList &&
+      std::none_of(options.items.begin(), options.items.end(),
+                   [](const Item &item) { return item.kind == Item::Kind::Name; }))
+    badUsage(proc, "Cowardly refusing to create an empty archive");
+  if (operation >= Operation::Append && operation != Operation::Compare && options.compression != Compression::None)
+    badUsage(proc, "Cannot update compressed archives");
+  if (operation >= Operation::Append && operation <= Operation::Concatenate && options.archive == "-")
+    badUsage(proc, "Options '-Aru' are incompatible with '-f -'");
+  for (const CompressionFormat &format : compressionFormats())
+    if (options.compressesBySuffix && operation == Operation::Create &&
+        (options.archive.ends_with(format.suffix) || options.archive.ends_with(format.tarSuffix)))
+      options.compression = format.compression;
+  if (const std::string_view name = baseName(options.archive); options.topLevel && options.topLevel->empty())
+    options.topLevel = name.substr(0, std::min(name.rfind(".tar"), name.rfind('.')));
+  if (options.utc && options.verbosity)
+    ++options.verbosity;
+  Job job(proc, options);
+  return run(job);
+}
+
+} // namespace
+} // namespace tar
+
+extern constexpr Command tarCommand = {.name = "tar",
+                                       .usage = "-c|-x|-t|-r|-u|-A|-d [OPTION]... [NAME]...",
+                                       .summary = "Save files together in an archive, and list or restore them.",
+                                       .options = tar::kOptions,
+                                       .usageStatus = tar::kUsageStatus,
+                                       .version = "(GNU tar) 1.34",
+                                       .main = tar::runTar};
+
+} // namespace vshvm

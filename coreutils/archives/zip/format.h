@@ -1,0 +1,40 @@
+// The zip format, held whole in memory, since its index is at the end.
+#pragma once
+
+#include "text/time.h"
+#include "vm/kernel/process.h"
+
+namespace vshvm::zip {
+
+inline constexpr uint16_t kStored = 0, kDeflated = 8;
+
+struct Entry {
+  String name;
+  uint16_t method = kStored, flags = 0;
+  uint32_t crc = 0;
+  unsigned mode = 0; // With the bits of its type; 0 if it was not made on Unix.
+  uint64_t size = 0;
+  int64_t modified = 0;
+  Chunk data; // As it is in the archive.
+
+  static constexpr unsigned kTypeBits = 0170000, kRegular = 0100000, kDirectory = 0040000, kSymlink = 0120000;
+  bool isDirectory() const { return name.ends_with('/'); }
+  bool isSymlink() const { return (mode & kTypeBits) == kSymlink; }
+  bool isEncrypted() const { return flags & 1; }
+};
+
+int64_t savedPercent(uint64_t size, uint64_t storedSize);
+
+// Times without an extra field are in `zone`. Empty if it is not a zip file.
+std::optional<Vector<Entry>> parseArchive(const Chunk &archive, const TimeZone &zone);
+// False if it would need the 64-bit format.
+bool writeArchive(Writer &out, std::span<const Entry> entries, const TimeZone &zone, bool withExtraFields);
+
+// Sets the entry's data, sizes and CRC. Level 0 stores, as does any level that saves nothing.
+void compress(Process &proc, Entry &entry, const Chunk &contents, int level);
+// Passes the contents to `out`, if there is one, and gives their CRC.
+uint32_t decompress(Process &proc, const Entry &entry, Writer *out);
+
+bool matchesAny(Process &proc, Args patterns, std::string_view name, bool ignoreCase = false);
+
+} // namespace vshvm::zip

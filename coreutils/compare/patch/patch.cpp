@@ -1,0 +1,369 @@
+#include "coreutils/common/paths.h"
+#include "coreutils/compare/patch/patched_text.h"
+#include "text/quote.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace vshvm {
+namespace patch {
+namespace {
+
+constexpr unsigned kTypeBits = 0170000, kSymlinkType = 0120000;
+
+struct PatchOptions {
+  std::optional<int64_t> strip;
+  int64_t fuzz = 2;
+  bool reverse = false, forward = false, force = false, batch = false, silent = false, dryRun = false;
+  bool backup = false, backupIfMismatch = true, removesEmpty = false, ignoresSpace = false, binary = false;
+  std::optional<std::string_view> input, output, rejectFile, directory, suffix, prefix;
+};
+
+int64_t parseCount(Process &proc, std::string_view text, std::string_view what) {
+  const std::optional<int64_t> count = parseInteger(text);
+  if (count < 0)
+    proc.die(kTroubleStatus, "**** ", what, ' ', quoteForShell(text), count ? " is negative" : " is not a number");
+  return count.value_or(0);
+}
+void setStrip(Process &proc, PatchOptions &options, std::string_view text) {
+  options.strip = parseCount(proc, text, "strip count");
+}
+void setFuzz(Process &proc, PatchOptions &options, std::string_view text) {
+  options.fuzz = parseCount(proc, text, "fuzz factor");
+}
+
+constexpr Option kOptions[] = {
+    handler<setStrip>('p', "strip", "N", "drop the first N parts of names; without it, all but the last"),
+    value<&PatchOptions::input>('i', "input", "FILE", "read the patch from FILE"),
+    value<&PatchOptions::output>('o', "output", "FILE", "write the result to FILE"),
+    value<&PatchOptions::directory>('d', "directory", "DIR", "change to DIR first"),
+    flag<&PatchOptions::reverse>('R', "reverse", "undo the patch"),
+    flag<&PatchOptions::forward>('N', "forward", "skip a patch that seems to be applied already"),
+    flag<&PatchOptions::batch>('t', "batch", "undo such a patch"),
+    flag<&PatchOptions::force>('f', "force", "apply such a patch as it is"),
+    handler<setFuzz>('F', "fuzz", "N", "let N lines of context differ at each end, 2 by default"),
+    flag<&PatchOptions::ignoresSpace>('l', "ignore-whitespace", "any run of blanks matches any other"),
+    flag<&PatchOptions::binary>(0, "binary", "do not strip CR from the patch"),
+    flag<&PatchOptions::dryRun>(0, "dry-run", "change nothing"),
+    flag<&PatchOptions::removesEmpty>('E', "remove-empty-files", "remove files that end up empty"),
+    value<&PatchOptions::rejectFile>('r', "reject-file", "FILE", "save failed hunks in FILE; - discards them"),
+    flag<&PatchOptions::backup>('b', "backup", "keep each original"),
+    flag<&PatchOptions::backupIfMismatch>(0, "backup-if-mismatch",
+                                          "keep it unless the patch fits exactly, the default"),
+    flag<&PatchOptions::backupIfMismatch, false>(0, "no-backup-if-mismatch", "do not"),
+    value<&PatchOptions::suffix>('z', "suffix", "SUFFIX", "of backups, .orig by default"),
+    value<&PatchOptions::prefix>('B', "prefix", "PREFIX", "put PREFIX before their names"),
+    flag<&PatchOptions::silent>('s', "silent", "show only failures"),
+    flag<&PatchOptions::silent>(0, "quiet", ""),
+    noEffect('u', "unified", "", "the patch is a unified diff, which is detected"),
+    noEffect('c', "context", "", "it is a context diff"),
+    noEffect('n', "normal", "", "it is a normal diff"),
+    noEffect(0, "verbose", "", "say more"),
+    noEffect('g', "get", "N", "check files out of version control"),
+};
+
+String plural(int64_t count, std::string_view noun) { return concat(count, ' ', noun, count == 1 ? "" : "s"); }
+
+class Patcher {
+public:
+  Patcher(Process &proc, const PatchOptions &options, Args operands)
+      : proc_(proc), options_(options), out_(proc.out()), files_(proc.files()) {
+    if (!operands.empty())
+      namedFile_ = operands[0];
+  }
+
+  int status() const { return status_; }
+
+  void apply(FilePatch &patch) {
+    for (String *name : {&patch.before.name, &patch.after.name, &patch.indexName})
+      *name = stripped(*name);
+    if (options_.reverse)
+      patch.reverse();
+    const String source = namedFile_ ? String(*namedFile_) : chooseFile(patch);
+    if (source.empty())
+      return reportMissingFile(patch);
+    if (patch.isBinary) {
+      status_ = kDifferStatus;
+      return say("File ", quoteForShell(source), ": git binary diffs are not supported.\n");
+    }
+    const Result<Stat> file = files_.stat(source);
+    if (file && !file->isRegular()) {
+      say("File ", quoteForShell(source), " is not a regular file -- refusing to patch\n");
+      return reportRejects(patch, patch.hunks, source, true);
+    }
+    if (!confirmExistence(patch, source, file))
+      return reportRejects(patch, patch.hunks, {}, true);
+    const Result<Chunk> original = file ? proc_.readFile(source) : Chunk();
+    if (!original)
+      die("Can't open file ", quoteForShell(source), " : ", original.error().message());
+    change(patch, source, original->view(), file ? file->mode : 0666 & ~proc_.umask);
+  }
+
+private:
+  enum class Answer : uint8_t { Keep, Reverse, Skip };
+
+  template <class... Parts> void say(const Parts &...parts) {
+    options_.output == "-" ? proc_.printError(parts...) : out_.print(parts...);
+  }
+  template <class... Parts> [[noreturn]] void die(const Parts &...parts) {
+    proc_.die(kTroubleStatus, "**** ", parts...);
+  }
+
+  String stripped(std::string_view name) const {
+    for (int64_t left = options_.strip.value_or(INT64_MAX); left && !name.empty(); --left) {
+      if (!contains(name, '/'))
+        return String(options_.strip ? "" : name);
+      name.remove_prefix(std::min(name.find_first_not_of('/', name.find('/')), name.size()));
+    }
+    return String(name);
+  }
+
+  // Of the names that exist, the one with the fewest parts and then the shortest.
+  String chooseFile(const FilePatch &patch) {
+    const auto rank = [](std::string_view name) {
+      return std::tuple(std::count(name.begin(), name.end(), '/'), baseName(name).size(), name.size());
+    };
+    String best;
+    for (const String &name : {patch.before.name, patch.after.name, patch.indexName}) {
+      if (name.starts_with('/') || name.starts_with("../") || contains(name, "/../")) {
+        say("Ignoring potentially dangerous file name ", quoteForShell(name), '\n');
+        return {};
+      }
+      if (!name.empty() && files_.stat(name) && (best.empty() || (!patch.isGit && rank(name) < rank(best))))
+        best = name;
+    }
+    const bool createsFile = patch.before.isAbsent || (!patch.hunks.empty() && patch.hunks[0].oldStart == 0 &&
+                                                       patch.hunks[0].without('+').empty());
+    return !best.empty() ? best : createsFile ? patch.after.name : patch.after.isAbsent ? patch.before.name : "";
+  }
+
+  void reportMissingFile(const FilePatch &patch) {
+    if (!options_.silent)
+      say("can't find file to patch at input line ", patch.firstLineNumber,
+          options_.strip ? "\nPerhaps you used the wrong -p or --strip option?\n"
+                         : "\nPerhaps you should have used the -p or --strip option?\n");
+    if (!patch.leadingText.empty()) {
+      say("The text leading up to this was:\n--------------------------\n");
+      for (const std::string_view line : patch.leadingText)
+        say('|', line);
+      say("--------------------------\n");
+    }
+    if (options_.batch || options_.force)
+      say("No file to patch.  Skipping patch.\n");
+    else
+      say("File to patch: \nSkip this patch? [y] \n", options_.silent ? "" : "Skipping patch.\n");
+    reportRejects(patch, patch.hunks, {}, true);
+  }
+
+  // There is no terminal to ask, so each question gets its default answer.
+  Answer askToReverse(std::string_view reason) {
+    if (options_.force) {
+      say(reason, "  Applying it anyway.\n");
+      return Answer::Keep;
+    }
+    if (options_.batch && !options_.forward) {
+      say(reason, options_.reverse ? "  Ignoring -R.\n" : "  Assuming -R.\n");
+      return Answer::Reverse;
+    }
+    if (options_.forward)
+      say(reason, "  Skipping patch.\n");
+    else
+      say(reason, options_.reverse ? "  Ignore" : "  Assume", " -R? [n] \nApply anyway? [n] \n",
+          options_.silent ? "" : "Skipping patch.\n");
+    return Answer::Skip;
+  }
+
+  bool confirmExistence(FilePatch &patch, std::string_view path, const Result<Stat> &file) {
+    if (file ? !patch.before.isAbsent || !file->size : !patch.after.isAbsent)
+      return true;
+    const Answer answer = askToReverse(concat("The next patch", options_.reverse ? ", when reversed," : "", " would ",
+                                              file ? "create" : "delete", " the file ", quoteForShell(path),
+                                              file ? ",\nwhich already exists!" : ",\nwhich does not exist!"));
+    if (answer == Answer::Reverse)
+      patch.reverse();
+    return answer != Answer::Skip;
+  }
+
+  // Whether the first hunk fits backwards with less fuzz than forwards.
+  bool seemsReversed(const PatchedText &text, const Hunk &hunk) const {
+    Hunk reversed = hunk;
+    reversed.reverse();
+    for (int64_t fuzz = 0; fuzz <= std::min(options_.fuzz, std::ssize(hunk.lines)) && !text.locate(hunk, fuzz); ++fuzz)
+      if (text.locate(reversed, fuzz))
+        return true;
+    return false;
+  }
+
+  // False if it does not fit. Otherwise it notes whether it was exact.
+  bool applyHunk(PatchedText &text, const Hunk &hunk, size_t number, bool &isExact) {
+    for (int64_t fuzz = 0; fuzz <= std::min(options_.fuzz, std::ssize(hunk.lines)); ++fuzz) {
+      if (const std::optional<int64_t> start = text.locate(hunk, fuzz)) {
+        const int64_t line = *start + text.growth() + 1;
+        text.apply(hunk, *start);
+        isExact &= !fuzz && !text.offset();
+        if ((fuzz || text.offset()) && !options_.silent)
+          say("Hunk #", number, " succeeded at ", line, fuzz ? concat(" with fuzz ", fuzz) : "",
+              text.offset() ? concat(" (offset ", plural(text.offset(), "line"), ')') : "", ".\n");
+        return true;
+      }
+    }
+    if (!options_.silent)
+      say("Hunk #", number, " FAILED at ", hunk.oldStart + text.growth() + 1,
+          !hunk.lines.empty() && text.hasCrlf() != hunk.lines[0].text.ends_with("\r\n") ? " (different line endings).\n"
+                                                                                        : ".\n");
+    return isExact = false;
+  }
+
+  void change(FilePatch &patch, const String &source, std::string_view original, unsigned mode) {
+    const bool movesFile = (patch.renames || patch.copies) && source != patch.after.name;
+    const String target(options_.output.value_or(movesFile ? patch.after.name : source));
+    const bool isSymlink = (patch.newMode.value_or(0) & kTypeBits) == kSymlinkType;
+    if (!options_.silent)
+      say(options_.dryRun ? "checking " : "patching ", isSymlink ? "symbolic link " : "file ", quoteForShell(target),
+          target == source ? ""
+                           : concat(patch.renames  ? " (renamed from "
+                                    : patch.copies ? " (copied from "
+                                                   : " (read from ",
+                                    source, ')'),
+          '\n');
+    PatchedText text(original, options_.ignoresSpace);
+    bool isExact = true;
+    if (!options_.force && !patch.hunks.empty() && seemsReversed(text, patch.hunks[0])) {
+      if (askToReverse(options_.reverse ? "Unreversed patch detected!"
+                                        : "Reversed (or previously applied) patch detected!") == Answer::Skip)
+        return reportRejects(patch, patch.hunks, target, true);
+      patch.reverse();
+      isExact = false;
+    }
+    Vector<Hunk> rejects;
+    for (size_t number = 0; const Hunk &hunk : patch.hunks) {
+      if (!applyHunk(text, hunk, ++number, isExact)) {
+        rejects.push_back(hunk);
+        rejects.back().oldStart += text.growth();
+        rejects.back().newStart += text.growth();
+      }
+    }
+    if (!patch.problem.empty())
+      die(patch.problem);
+    const String result = text.finish();
+    if (patch.after.isAbsent && !result.empty()) {
+      status_ = kDifferStatus;
+      say("Not deleting file ", quoteForShell(target), " as content differs from patch\n");
+    }
+    if (!options_.dryRun) {
+      if (!options_.output && (options_.backup || (options_.backupIfMismatch && !isExact)))
+        write(concat(options_.prefix.value_or(""), target, options_.suffix.value_or(options_.prefix ? "" : ".orig")),
+              original, mode, true);
+      if (isSymlink)
+        files_.symlink(result, target);
+      else if (result.empty() && !options_.output && (patch.after.isAbsent || options_.removesEmpty))
+        remove(target);
+      else
+        write(target, result, patch.newMode.value_or(mode), options_.output.has_value());
+      if (patch.renames && movesFile)
+        remove(source);
+    }
+    if (!rejects.empty())
+      reportRejects(patch, rejects, target, false);
+  }
+
+  // With the directories that this leaves empty.
+  void remove(std::string_view path) {
+    files_.unlink(path);
+    while (contains(path, '/') && !files_.removeDirectory(path = directoryName(path)))
+      continue;
+  }
+
+  // With `accumulates`, a second write in this run goes after the first.
+  void write(std::string_view path, std::string_view text, unsigned mode, bool accumulates) {
+    if (path == "-")
+      return out_.write(text);
+    const bool continues = accumulates && std::find(written_.begin(), written_.end(), path) != written_.end();
+    if (accumulates && !continues)
+      written_.emplace_back(path);
+    if (const Result<Stat> old = files_.stat(path, Follow::No); old && old->isRegular() && !continues)
+      files_.unlink(path);
+    files_.makeDirectories(directoryName(path));
+    Result<Writer> file = proc_.openWriter(path, continues ? kOpenExtend : kOpenReplace);
+    if (!file)
+      die("Can't create file ", quoteForShell(path), " : ", file.error().message());
+    file->write(text);
+    file->flush();
+    files_.changeMode(path, mode & 07777);
+  }
+
+  void reportRejects(const FilePatch &patch, const Vector<Hunk> &rejects, std::string_view target, bool wereSkipped) {
+    status_ = kDifferStatus;
+    say(rejects.size(), " out of ", plural(std::ssize(patch.hunks), "hunk"), wereSkipped ? " ignored" : " FAILED");
+    if (target.empty() || options_.dryRun || options_.rejectFile == "-")
+      return say('\n');
+    const String path = options_.rejectFile ? String(*options_.rejectFile) : concat(target, ".rej");
+    say(" -- saving rejects to file ", quoteForShell(path), '\n');
+    const auto header = [](const FileName &file) {
+      return concat(file.name.empty() ? "/dev/null" : file.name, file.stamp, '\n');
+    };
+    const auto range = [](int64_t start, size_t count) {
+      return concat(start + (count > 0), count == 1 ? "" : concat(',', count));
+    };
+    String text = concat("--- ", header(patch.before), "+++ ", header(patch.after));
+    for (const Hunk &hunk : rejects) {
+      append(text, "@@ -", range(hunk.oldStart, hunk.without('+').size()), " +",
+             range(hunk.newStart, hunk.without('-').size()), " @@", hunk.heading, '\n');
+      for (const HunkLine &line : hunk.lines)
+        append(text, line.mark, line.text);
+    }
+    write(path, text, 0666 & ~proc_.umask, true);
+  }
+
+  Process &proc_;
+  const PatchOptions &options_;
+  Writer &out_;
+  Files files_;
+  std::optional<std::string_view> namedFile_;
+  Vector<String> written_;
+  int status_ = 0;
+};
+
+int runPatch(Process &proc, PatchOptions &options, Args operands) {
+  if (operands.size() > 2)
+    dieOfBadComparison(proc, quoteForShell(operands[2]), ": extra operand");
+  if (const Error error = options.directory ? proc.files().changeDirectory(*options.directory) : Error())
+    proc.die(kTroubleStatus, "**** Can't change to directory ", quoteForShell(*options.directory), " : ",
+             error.message());
+  const std::string_view path = operands.size() == 2 ? operands[1] : options.input.value_or("-");
+  Result<Reader> input = proc.openInput(path);
+  if (!input)
+    proc.die(kTroubleStatus, "**** Can't open patch file ", quoteForShell(path), " : ", input.error().message());
+  TextLines text(*input);
+  const bool stripsReturns =
+      !options.binary && std::any_of(text.lines.begin(), text.lines.end(), [](std::string_view line) {
+        return line.starts_with("+++ ") && line.ends_with("\r\n");
+      });
+  if (stripsReturns)
+    text.stripReturns();
+
+  Patcher patcher(proc, options, operands);
+  PatchReader reader(text.lines);
+  size_t count = 0;
+  for (FilePatch patch; reader.next(patch); ++count) {
+    if (stripsReturns && !options.silent)
+      proc.out().write("(Stripping trailing CRs from patch; use --binary to disable.)\n");
+    patcher.apply(patch);
+  }
+  if (!count && !text.lines.empty())
+    proc.die(kTroubleStatus, "**** Only garbage was found in the patch input.");
+  return patcher.status();
+}
+
+} // namespace
+} // namespace patch
+
+extern constexpr Command patchCommand =
+    makeCommand<patch::runPatch>({.name = "patch",
+                                  .usage = "[OPTION]... [FILE [PATCH]]",
+                                  .summary = "Apply a diff to the files that it names, or to FILE.",
+                                  .options = patch::kOptions,
+                                  .usageStatus = kTroubleStatus,
+                                  .version = "(GNU patch) 2.7.6"});
+
+} // namespace vshvm

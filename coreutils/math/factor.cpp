@@ -1,0 +1,134 @@
+#include "coreutils/common/arguments.h"
+#include "coreutils/math/decimal.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace vshvm {
+namespace {
+
+// The algorithms below run on machine words where the number fits, and on Decimal where it does not.
+uint64_t multiplyModulo(uint64_t a, uint64_t b, uint64_t modulus) {
+  return static_cast<unsigned __int128>(a) * b % modulus;
+}
+Decimal multiplyModulo(const Decimal &a, const Decimal &b, const Decimal &modulus) {
+  return (a * b).remainder(modulus);
+}
+uint64_t quotient(uint64_t a, uint64_t b) { return a / b; }
+Decimal quotient(const Decimal &a, const Decimal &b) { return a.divide(b); }
+bool isOdd(uint64_t number) { return number & 1; }
+bool isOdd(const Decimal &number) { return !number.remainder(2).isZero(); }
+uint64_t commonDivisor(uint64_t a, uint64_t b) { return std::gcd(a, b); }
+Decimal commonDivisor(Decimal a, Decimal b) {
+  while (!b.isZero())
+    a = std::exchange(b, a.remainder(b));
+  return a;
+}
+
+// Miller and Rabin's test. These bases leave no doubt below 3 * 10^24.
+template <class Number> bool isPrime(const Number &number) {
+  const Number last = number - 1;
+  Number odd = last;
+  size_t twos = 0;
+  for (; !isOdd(odd); odd = quotient(odd, 2))
+    ++twos;
+  for (const int witness : {2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41}) {
+    chargeWork(256);
+    Number power = 1;
+    for (Number base = witness, exponent = odd; !(exponent == 0);
+         exponent = quotient(exponent, 2), base = multiplyModulo(base, base, number))
+      if (isOdd(exponent))
+        power = multiplyModulo(power, base, number);
+    if (power == 1)
+      continue;
+    for (size_t round = 1; round < twos && !(power == last); ++round)
+      power = multiplyModulo(power, power, number);
+    if (!(power == last))
+      return false;
+  }
+  return true;
+}
+
+// Pollard's rho with Brent's cycle search. One gcd serves a batch of steps, until a batch overshoots.
+template <class Number> Number findDivisor(const Number &number) {
+  for (int increment = 1, batch = 128;; ++increment, batch = 1) {
+    Number runner = 2, anchor = runner, product = 1, divisor = 1;
+    for (uint64_t step = 1; divisor == 1; ++step) {
+      runner = multiplyModulo(runner, runner, number) + increment;
+      product = multiplyModulo(product, runner < anchor ? anchor - runner : runner - anchor, number);
+      if (step % batch == 0) {
+        chargeWork(8 * static_cast<size_t>(batch));
+        divisor = commonDivisor(product, number);
+      }
+      if ((step & (step - 1)) == 0)
+        anchor = runner;
+    }
+    if (!(divisor == number))
+      return divisor;
+  }
+}
+
+constexpr uint64_t kTrialLimit = 1024;
+
+template <class Number> Vector<Number> factorsOf(Number number) {
+  Vector<Number> primes;
+  for (uint64_t trial = 2; trial < kTrialLimit && !(number < Number(trial * trial)); trial += 1 + (trial > 2))
+    for (Number rest; (rest = quotient(number, trial)) * trial == number; number = rest)
+      primes.push_back(trial);
+  for (Vector<Number> pending(Number(1) < number, number); !pending.empty();) {
+    const Number next = pending.back();
+    pending.pop_back();
+    if (next < Number(kTrialLimit * kTrialLimit) || isPrime(next)) {
+      primes.push_back(next);
+    } else {
+      const Number divisor = findDivisor(next);
+      pending.insert(pending.end(), {divisor, quotient(next, divisor)});
+    }
+  }
+  std::sort(primes.begin(), primes.end());
+  return primes;
+}
+
+int printFactors(Process &proc, std::string_view word) {
+  std::string_view digits = word.substr(std::min(word.find_first_not_of(' '), word.size()));
+  digits.remove_prefix(digits.starts_with('+'));
+  if (digits.empty() || !isAllDigits(digits))
+    return proc.warn(quoted(proc, word), " is not a valid positive integer");
+  proc.work(kTrialLimit);
+  Writer &out = proc.out();
+  if (const std::optional<int64_t> small = parseInteger(digits)) {
+    out.print(*small, ':');
+    for (const uint64_t prime : factorsOf<uint64_t>(*small))
+      out.print(' ', prime);
+  } else {
+    const Decimal large = Decimal::parse(digits);
+    out.print(large.toString(), ':');
+    for (const Decimal &prime : factorsOf(large))
+      out.print(' ', prime.toString());
+  }
+  out.put('\n');
+  return 0;
+}
+
+int runFactor(Process &proc, NoOptions & /*options*/, Args operands) {
+  int status = 0;
+  for (const std::string_view operand : operands)
+    status |= printFactors(proc, operand);
+  for (std::string_view line; operands.empty() && proc.in().readLine(line);) {
+    while (!(line = trim(line)).empty()) {
+      const std::string_view word = line.substr(0, line.find_first_of(" \t"));
+      status |= printFactors(proc, word);
+      line.remove_prefix(word.size());
+    }
+  }
+  return status;
+}
+
+} // namespace
+
+extern constexpr Command factorCommand =
+    makeCommand<runFactor>({.name = "factor",
+                            .usage = "[NUMBER]...",
+                            .summary = "Print the prime factors of each NUMBER, or of those on standard input."});
+
+} // namespace vshvm
