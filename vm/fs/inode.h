@@ -12,12 +12,21 @@ template <class Text> struct BasicName {
   static constexpr size_t kPrefixSize = sizeof(uint64_t);
 
   BasicName() = default;
-  explicit BasicName(std::string_view name) : text(name) {
-    for (size_t i = 0; i < std::min(name.size(), kPrefixSize); ++i)
-      prefix |= uint64_t{static_cast<unsigned char>(name[i])} << (8 * (kPrefixSize - 1 - i));
+  explicit BasicName(std::string_view name) : prefix(prefixOf(name)), text(name) {}
+
+  // Reads from both ends, overlapping in the middle, so that it needs no loop.
+  static uint64_t prefixOf(std::string_view name) {
+    const size_t size = std::min(name.size(), kPrefixSize);
+    const auto byteAt = [&](size_t i) { return uint64_t{static_cast<unsigned char>(name[i])} << (56 - 8 * i); };
+    const auto fourAt = [&](size_t i) {
+      uint32_t bytes = 0;
+      std::memcpy(&bytes, name.data() + i, sizeof bytes);
+      return uint64_t{__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? __builtin_bswap32(bytes) : bytes} << (32 - 8 * i);
+    };
+    return size >= 4 ? fourAt(0) | fourAt(size - 4) : size > 0 ? byteAt(0) | byteAt(size / 2) | byteAt(size - 1) : 0;
   }
 
-  template <class Other> bool operator<(const BasicName<Other> &other) const {
+  template <class Other> [[gnu::always_inline]] bool operator<(const BasicName<Other> &other) const {
     if (prefix != other.prefix)
       return prefix < other.prefix;
     if (std::min(text.size(), other.text.size()) <= kPrefixSize)

@@ -23,7 +23,7 @@ Error Files::walk(std::string_view path, Follow follow, Location &location, int 
   while (offset < path.size() && path[offset] == '/')
     ++offset;
   if (offset > 0)
-    location = {kRootInode, {}, kRootInode, fileSystem_.find(kRootInode)};
+    location.moveTo(kRootInode, {}, kRootInode, fileSystem_.find(kRootInode));
   while (offset < path.size()) {
     const size_t start = offset;
     while (offset < path.size() && path[offset] != '/')
@@ -41,7 +41,7 @@ Error Files::walk(std::string_view path, Follow follow, Location &location, int 
       return Error(EACCES);
     if (name.size() > kLongestName)
       return Error(ENAMETOOLONG);
-    location = {location.id, name};
+    location.moveTo(location.id, name, 0, nullptr);
 
     if (name == ".") {
       location.id = location.directory;
@@ -77,7 +77,7 @@ Error Files::walk(std::string_view path, Follow follow, Location &location, int 
       // Loading host files edits only directories, so the target stays where it is.
       const std::string_view target = location.inode->text;
       chargeWork(4 + target.size());
-      location = {0, {}, location.directory, fileSystem_.find(location.directory)};
+      location.moveTo(0, {}, location.directory, fileSystem_.find(location.directory));
       if (const Error error = walk(target, Follow::Yes, location, linksLeft))
         return error;
     }

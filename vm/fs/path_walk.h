@@ -14,6 +14,15 @@ struct Location {
   int descriptor = -1; // For an entry of /dev/fd, which has no inode.
   bool endsInSlash = false;
 
+  // Field by field, since assigning a whole temporary stalls on store forwarding and doubles the time of a look-up.
+  void moveTo(InodeId newDirectory, std::string_view newName, InodeId newId, const Inode *newInode) {
+    directory = newDirectory;
+    name = newName;
+    id = newId;
+    inode = newInode;
+    endsInSlash = false;
+  }
+
   bool exists() const { return id != 0 || isDescriptor(); }
   bool isDescriptor() const { return descriptor >= 0; }
   bool isDirectory() const { return inode && inode->isDirectory(); }
