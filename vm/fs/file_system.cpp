@@ -93,17 +93,17 @@ Inode &FileSystem::edit(InodeId id) {
   return inode;
 }
 
-Stat FileSystem::describe(InodeId id, const Inode &inode) const {
-  Stat stat{.id = id,
-            .type = inode.type,
-            .device = inode.isDirectory() ? Device::None : inode.device,
-            .mode = inode.mode,
-            .links = inode.links,
-            .owner = inode.belongsToRoot ? 0 : kUserId,
-            .accessed = inode.accessed,
-            .modified = inode.modified,
-            .changed = inode.changed,
-            .born = inode.born};
+void FileSystem::describe(InodeId id, const Inode &inode, Stat &stat) const {
+  stat.id = id;
+  stat.type = inode.type;
+  stat.device = inode.isDirectory() ? Device::None : inode.device;
+  stat.mode = inode.mode;
+  stat.links = inode.links;
+  stat.owner = inode.belongsToRoot ? 0 : kUserId;
+  stat.accessed = inode.accessed;
+  stat.modified = inode.modified;
+  stat.changed = inode.changed;
+  stat.born = inode.born;
   uint64_t stored = 0;
   if (inode.isProgram) {
     stat.program = static_cast<uint16_t>(id - kFirstProgram + 1);
@@ -119,12 +119,13 @@ Stat FileSystem::describe(InodeId id, const Inode &inode) const {
       stat.program = static_cast<uint16_t>(program);
   }
   stat.blocks = (stored + kPageSize - 1) / kPageSize * (kPageSize / kSectorSize);
-  return stat;
 }
 
 Stat FileSystem::stat(InodeId id) const {
-  const Inode *inode = find(id);
-  return inode ? describe(id, *inode) : Stat{.id = id, .links = 0};
+  Stat stat{.id = id, .links = 0};
+  if (const Inode *inode = find(id))
+    describe(id, *inode, stat);
+  return stat;
 }
 
 Result<Chunk> FileSystem::read(InodeId id, uint64_t offset) {

@@ -51,7 +51,8 @@ private:
   Inode &edit(InodeId id);
   const OpenInode *findOpen(InodeId id) const;
   OpenInode *findOpen(InodeId id);
-  Stat describe(InodeId id, const Inode &inode) const;
+  // In place, since copying a Stat that has just been filled takes as long as finding the file.
+  void describe(InodeId id, const Inode &inode, Stat &stat) const;
   template <class Change> void changeContents(InodeId id, Nanoseconds now, const Change &change);
   template <class Bytes> Error writeBytes(InodeId id, uint64_t offset, const Bytes &bytes, Nanoseconds now);
 

@@ -18,22 +18,26 @@ Vector<DirectoryEntry> listDescriptors(Caller &caller, std::string_view after) {
   return entries;
 }
 
+Stat statDescriptorEntry(Caller &caller, int descriptor, Follow follow) {
+  if (follow == Follow::Yes)
+    return caller.statDescriptor(descriptor).value_or(Stat());
+  Stat link{.id = ~InodeId{0} - descriptor, .type = FileType::Symlink, .mode = 0700, .size = 64};
+  link.accessed = link.modified = link.changed = link.born = caller.now();
+  return link;
+}
+
 } // namespace
 
 Result<Stat> Files::stat(std::string_view path, Follow follow) {
   Location location;
-  if (const Error error = locateExisting(path, follow, location))
-    return error;
-  if (location.inode) [[likely]]
-    return fileSystem_.describe(location.id, *location.inode);
-  if (!location.isDescriptor())
-    return Stat{.id = location.id, .type = FileType::Directory, .mode = 0755, .links = 0};
-  Stat stat = caller_.statDescriptor(location.descriptor).value_or(Stat());
-  if (follow == Follow::No) {
-    stat = {.id = ~InodeId{0} - location.descriptor, .type = FileType::Symlink, .mode = 0700, .size = 64};
-    stat.accessed = stat.modified = stat.changed = stat.born = caller_.now();
-  }
-  return stat;
+  Result<Stat> file = locateExisting(path, follow, location);
+  if (file && location.inode) [[likely]]
+    fileSystem_.describe(location.id, *location.inode, *file);
+  else if (file && location.isDescriptor())
+    *file = statDescriptorEntry(caller_, location.descriptor, follow);
+  else if (file)
+    *file = {.id = location.id, .type = FileType::Directory, .mode = 0755, .links = 0};
+  return file;
 }
 
 Error Files::access(std::string_view path, unsigned permissions) {
