@@ -16,7 +16,7 @@ set(TEXT_LIBRARIES ${UTF8PROC} ${CMAKE_DL_LIBS})
 
 find_archive(BOOST_CONTEXT boost_context)
 
-foreach(name IN ITEMS z deflate bz2 lzma zstd nettle)
+foreach(name IN ITEMS z deflate bz2 lzma zstd nettle yaml)
   find_archive(LIBRARY_${name} ${name})
   list(APPEND COREUTILS_LIBRARIES ${LIBRARY_${name}})
 endforeach()

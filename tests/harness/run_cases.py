@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from case_files import STREAMS, Case, FormatError, Json, Section, escape, from_json, load_all
+from sources import ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
 MOST_DIFF_LINES = 60
 
 

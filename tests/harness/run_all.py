@@ -1,0 +1,116 @@
+"""Runs every test and check, or those that are named. A check counts as one test."""
+
+import argparse
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import layers
+import run_cases
+import tidy
+from case_files import load_all
+from sources import BUILD, ROOT, cpp_files
+
+Counts = tuple[int, int]  # Passed and failed.
+
+VSHVM = BUILD / "vshvm"
+SHARED = ROOT.parent / "shared"
+
+
+def verdict(passed: bool) -> Counts:
+    return int(passed), int(not passed)
+
+
+def succeeds(*command: str | Path) -> bool:
+    """Its output is shown only if it fails."""
+    done = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
+    if done.returncode:
+        print(done.stdout.decode(errors="replace"))
+    return not done.returncode
+
+
+def unit_tests() -> Counts:
+    report = BUILD / "unit-tests.json"
+    report.unlink(missing_ok=True)
+    passed = succeeds(BUILD / "vshvm_tests", "--gtest_brief", f"--gtest_output=json:{report}")
+    totals = json.loads(report.read_text()) if report.exists() else {"tests": 1, "failures": 1}
+    return totals["tests"] - totals["failures"], max(totals["failures"], not passed)
+
+
+def behaviour_tests() -> Counts:
+    return run_cases.run(VSHVM, [case for file in load_all([ROOT / "tests"]) for case in file.cases])
+
+
+def corpora() -> Counts:
+    """Other people's test inputs, which only some machines have."""
+    if not SHARED.exists():
+        return 0, 0
+    floors = [line.split() for line in (ROOT / "tests/corpus_floors.txt").read_text().splitlines() if line[0] != "#"]
+    check: list[str | Path] = [SHARED / "tools/check.py", "--runner", "build/vshvm batch", "--at-least"]
+    passed = sum(
+        not subprocess.run([*check, floor, SHARED / f"corpus/{name}.jsonl"], cwd=ROOT, check=False).returncode
+        for name, floor in floors
+    )
+    return passed, len(floors) - passed
+
+
+def include_rules() -> Counts:
+    found = list(layers.violations())
+    print(*found, sep="\n", end="\n" if found else "")
+    return verdict(not found)
+
+
+def command_reference() -> Counts:
+    generated = subprocess.run([VSHVM, "commands", "--markdown"], stdout=subprocess.PIPE, check=True).stdout
+    is_current = generated == (ROOT / "docs/commands.md").read_bytes()
+    if not is_current:
+        print("docs/commands.md is out of date: run `build/vshvm commands --markdown > docs/commands.md`")
+    return verdict(is_current)
+
+
+def python_tool(*arguments: str) -> bool:
+    return succeeds(sys.executable, "-m", *arguments)
+
+
+STAGES: dict[str, Callable[[], Counts]] = {
+    "unit": unit_tests,
+    "cases": behaviour_tests,
+    "corpora": corpora,
+    "benchmarks": lambda: verdict(succeeds(BUILD / "vshvm_bench", "--benchmark_min_time=0")),
+    "layers": include_rules,
+    "docs": command_reference,
+    "format": lambda: verdict(succeeds("clang-format-16", "--dry-run", "--Werror", *cpp_files())),
+    "ruff": lambda: verdict(python_tool("ruff", "check") and python_tool("ruff", "format", "--check")),
+    "mypy": lambda: verdict(python_tool("mypy")),
+    "tidy": lambda: verdict(tidy.is_clean([ROOT])),
+}
+
+
+def timed(name: str, stage: Callable[[], Counts]) -> Counts:
+    start = time.monotonic()
+    passed, failed = stage()
+    print(f"{name}: {f'{failed} FAILED' if failed else 'ok'} ({passed + failed} in {time.monotonic() - start:.0f} s)")
+    sys.stdout.flush()
+    return passed, failed
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/test", description=__doc__)
+    parser.add_argument("stages", nargs="*", metavar="STAGE", help=", ".join(STAGES))
+    names = parser.parse_args().stages or list(STAGES)
+    if unknown := set(names) - set(STAGES):
+        parser.error(f"no stage is called {min(unknown)}")
+    targets = ["vshvm", *["vshvm_tests"] * ("unit" in names), *["vshvm_bench"] * ("benchmarks" in names)]
+    counts = [timed("build", lambda: verdict(succeeds("cmake", "--build", BUILD, "--target", *targets)))]
+    if counts[0][0]:
+        counts += [timed(name, STAGES[name]) for name in names]
+    passed, failed = map(sum, zip(*counts, strict=True))
+    print(f"{passed} passed, {failed} failed")
+    sys.exit(failed > 0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,26 @@
+"""The project's C++ files, and what they include."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build"
+
+
+def cpp_files() -> list[Path]:
+    folders = [path for path in ROOT.iterdir() if path.is_dir() and not path.name.startswith((".", "build"))]
+    return sorted(path for folder in folders for path in folder.rglob("*") if path.suffix in (".cpp", ".h"))
+
+
+@cache
+def includes_of(path: Path) -> list[Path]:
+    names = re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE)
+    return [ROOT / name for name in names if (ROOT / name).exists()]
+
+
+def with_all_includes(path: Path) -> list[Path]:
+    found = [path]
+    for each in found:
+        found += [included for included in includes_of(each) if included not in found]
+    return found
