@@ -86,6 +86,8 @@ void Machine::enterFunction(const Function &function, const Instruction *call, s
 
 const Instruction *Machine::call(const Function &function, const Instruction &instruction) {
   const Operands arguments = operandsOf(instruction);
+  if (!function.isDefined)
+    fail(concat("function `", function.name, "' not defined"));
   if (arguments.size() > function.parameters.size())
     warn(concat("function `", function.name, "' called with more arguments than declared"));
   const size_t count = std::min(arguments.size(), function.parameters.size());

@@ -332,9 +332,7 @@ Slot Compiler::argument(NodeId id) {
 Slot Compiler::call(const Node &node, Slot hint) {
   const bool isDirect = node.type == NodeType::Call;
   const Function *callee = isDirect ? &program_.functions[node.value] : nullptr;
-  if (callee && !callee->isDefined)
-    throw CompileError{concat(program_.describeLine(node.line), "fatal: function `", callee->name, "' not defined\n"),
-                       2};
+
   const size_t first = pending_.size();
   for (NodeId id = node.a; id; id = tree_[id].next) {
     const size_t position = pending_.size() - first;

@@ -9,10 +9,6 @@
 namespace vshvm::sed {
 namespace {
 
-struct Mistake {
-  String message;
-};
-
 enum class TextUse : uint8_t { Plain, Pattern, Replacement };
 
 constexpr int kEnd = -1;
@@ -25,7 +21,7 @@ public:
     part_ = part;
     offset_ = 0;
     expressionCount_ += part.file.empty();
-    script_.isQuiet |= std::exchange(isFirstPart_, false) && (part.text == "#n" || part.text.starts_with("#n\n"));
+    script_.isQuiet |= std::exchange(isFirstPart_, false) && part.text.starts_with("#n");
     if (textContinues_)
       readText();
     while (skipWhile([](int c) { return c == ';' || isSpace(c); }) != kEnd)
@@ -42,7 +38,7 @@ public:
       const auto label = std::find_if(labels_.rbegin(), labels_.rend(),
                                       [name = name](const Label &other) { return other.name == name; });
       if (label == labels_.rend() && !name.empty())
-        throw Mistake{concat("can't find label for jump to `", name, '\'')};
+        throw Mistake{concat("can't find label for jump to `", name, '\''), 4};
       script_.code[index].operand = name.empty() ? script_.code.size() : label->index;
     }
   }
@@ -173,7 +169,7 @@ private:
     if (String error;
         !text.empty() && !(pattern.regex = Regex::compile(pattern.text, script_.dialect, pattern.flags, error))) {
       if (error.starts_with("character class syntax"))
-        throw Mistake{error};
+        throw Mistake{error, 4};
       fail(error);
     }
     script_.patterns.push_back(std::move(pattern));
@@ -475,7 +471,7 @@ private:
 
 } // namespace
 
-Ref<Script> compile(std::span<const ScriptPart> parts, Dialect dialect, String &error) {
+Ref<Script> compile(std::span<const ScriptPart> parts, Dialect dialect, Mistake &mistake) {
   Ref<Script> script = makeRef<Script>();
   script->dialect = dialect.extended ? RegexDialect::Extended : RegexDialect::Basic;
   try {
@@ -484,8 +480,8 @@ Ref<Script> compile(std::span<const ScriptPart> parts, Dialect dialect, String &
       compiler.compilePart(part);
     compiler.finish();
     return script;
-  } catch (Mistake &mistake) {
-    error = std::move(mistake.message);
+  } catch (Mistake &thrown) {
+    mistake = std::move(thrown);
     return nullptr;
   }
 }

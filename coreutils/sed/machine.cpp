@@ -123,7 +123,7 @@ bool Machine::isInRange(const Instruction &instruction, Range &range) {
     range.state = RangeState::Open;
     range.lastLine = last.type == After      ? line + last.number
                      : last.type != Multiple ? last.number
-                     : last.number           ? line + (last.number - line % last.number) % last.number
+                     : last.number           ? line + last.number - line % last.number
                                              : line;
     if (last.type == Matching)
       return true;
@@ -236,12 +236,11 @@ Machine::Outcome Machine::takeNextLine(bool appends) {
 
 void Machine::copySpace(const Space &from, Space &to, bool appends) {
   proc_.work(from.text().size() / Meter::kBytesPerWork);
-  if (appends) {
+  if (appends)
     to.edit() += settings_.terminator;
-  } else {
+  else
     to.borrow({});
-    to.isTerminated = from.isTerminated;
-  }
+  to.isTerminated = from.isTerminated;
   to.edit() += from.text();
 }
 

@@ -72,7 +72,12 @@ struct Dialect {
   bool extended = false, utf8 = false, nulLines = false, sandboxed = false;
 };
 
-// Null after a mistake, with the message in `error`.
-Ref<Script> compile(std::span<const ScriptPart> parts, Dialect dialect, String &error);
+struct Mistake {
+  String message;
+  int status = 1;
+};
+
+// Null after a mistake.
+Ref<Script> compile(std::span<const ScriptPart> parts, Dialect dialect, Mistake &mistake);
 
 } // namespace vshvm::sed

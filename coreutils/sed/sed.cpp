@@ -52,15 +52,16 @@ int runSed(Process &proc, SedOptions &options, Args operands) {
     operands = operands.subspan(1);
   }
   const Dialect dialect{options.extended, proc.usesUtf8(), options.nulLines, options.sandboxed};
-  String key, error;
+  String key;
+  Mistake mistake;
   for (const ScriptPart &part : std::span(options.parts).first(options.parts.size() > 1 ? options.parts.size() : 0))
     append(key, part.text.size(), ':', part.text);
   const uint32_t variant =
       dialect.extended | dialect.utf8 << 1 | dialect.nulLines << 2 | dialect.sandboxed << 3 | key.empty() << 4;
   Ref<Script> script = proc.cache().get<Script>(key.empty() ? options.parts[0].text : key, variant,
-                                                [&] { return compile(options.parts, dialect, error); });
+                                                [&] { return compile(options.parts, dialect, mistake); });
   if (!script)
-    return proc.warn(error);
+    return proc.warn(mistake.message), mistake.status;
   if (options.backupSuffix && operands.empty())
     return proc.warn("no input files"), 4;
   const Settings settings{.backupSuffix = options.backupSuffix,

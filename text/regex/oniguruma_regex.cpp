@@ -57,6 +57,18 @@ const Library &library() {
 
 const OnigUChar *bytesOf(const char *text) { return reinterpret_cast<const OnigUChar *>(text); }
 
+// PCRE's (?R) and (?1) are \g<0> and \g<1> here.
+String respellCalls(std::string_view pattern) {
+  String out;
+  for (size_t length; !pattern.empty(); pattern.remove_prefix(std::min(length, pattern.size()))) {
+    const std::string_view called = pattern.starts_with("(?") ? pattern.substr(2, pattern.find(')') - 2) : "";
+    const bool isCall = called == "R" || isAllDigits(called);
+    length = isCall ? called.size() + 3 : pattern[0] == '\\' ? 2 : 1;
+    out += isCall ? concat("\\g<", called == "R" ? "0" : called, '>') : pattern.substr(0, length);
+  }
+  return out;
+}
+
 class OnigurumaRegex final : public Regex {
 public:
   explicit OnigurumaRegex(RegexFlags flags) : flags_(flags) { chargeMemory(kChargedBytes); }
@@ -180,7 +192,7 @@ Ref<Regex> makeOnigurumaRegex(std::string_view pattern, RegexDialect dialect, Re
                        : flags & kRegexWholeWord ? concat("(?<!\\w)(?:", pattern, ")(?!\\w)")
                                                  : String(pattern);
   Ref<OnigurumaRegex> regex = makeRef<OnigurumaRegex>(flags);
-  return regex->compile(whole, dialect, error) ? regex : nullptr;
+  return regex->compile(dialect == RegexDialect::Perl ? respellCalls(whole) : whole, dialect, error) ? regex : nullptr;
 }
 
 } // namespace vshvm::regex

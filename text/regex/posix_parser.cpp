@@ -293,7 +293,7 @@ private:
   NodeId parseBracket() {
     const bool negated = accept("^");
     if (atEnd())
-      return fail(dialect_ == Awk ? kUnclosedBracket : "Invalid regular expression");
+      return fail("Invalid regular expression");
     const size_t start = offset_;
     CharSet set;
     do {
