@@ -4,6 +4,7 @@
 #include "text/utf8.h"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <climits>
 #include <cmath>
@@ -71,10 +72,17 @@ template <class Float> std::optional<uint64_t> scaleExactly(Float value, int dec
   if (std::numeric_limits<Float>::digits > 64 || decimals > kLargestPower || decimals < 0 || !(value < 1e18))
     return std::nullopt;
   int exponent = 0;
-  const auto mantissa = static_cast<uint64_t>(std::frexp(value, &exponent) * Float(0x1p64));
+  uint64_t mantissa = 0;
+  if constexpr (sizeof value == sizeof mantissa) {
+    const auto bits = std::bit_cast<uint64_t>(value);
+    exponent = static_cast<int>(bits >> 52) - 1022;
+    mantissa = bits << 11 | uint64_t{1} << 63;
+  } else {
+    mantissa = static_cast<uint64_t>(std::frexp(value, &exponent) * Float(0x1p64));
+  }
   const int shift = 64 - exponent;
   if (shift >= 128)
-    return std::nullopt;
+    return value == 0 ? std::optional<uint64_t>(0) : std::nullopt;
   const Wide product = Wide{mantissa} * kPowersOfTen.values[decimals];
   const Wide half = Wide{1} << (shift - 1), rest = product & (2 * half - 1);
   Wide scaled = product >> shift;
@@ -204,7 +212,7 @@ template <class Float> size_t parsePlainDecimal(std::string_view text, Float &va
       break;
   }
   if (offset > kMostDigits || offset == (point != kNotFound) ||
-      (offset < text.size() && contains("eExX", text[offset])))
+      (offset < text.size() && (toLower(text[offset]) == 'e' || toLower(text[offset]) == 'x')))
     return 0;
   value = static_cast<Float>(static_cast<int64_t>(mantissa));
   if (point != kNotFound)
@@ -273,7 +281,8 @@ void Conversion::setPrecision(int64_t value) {
 }
 
 size_t parseConversion(std::string_view format, size_t offset, Conversion &conversion) {
-  for (; offset < format.size() && contains("-0+ #'", format[offset]); ++offset) {
+  static constexpr ByteSet kFlags("-0+ #'");
+  for (; offset < format.size() && kFlags.has(format[offset]); ++offset) {
     conversion.leftAlign |= format[offset] == '-';
     conversion.zeroPad |= format[offset] == '0';
     conversion.plusSign |= format[offset] == '+';

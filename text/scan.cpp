@@ -14,11 +14,18 @@ namespace {
 struct WideLanes {
   static constexpr size_t kSize = 32;
   using Bytes = char __attribute__((vector_size(kSize)));
-  // Which of the bytes equal `wanted` once `fold` is or-ed in.
-  [[gnu::target("avx2")]] static uint32_t equal(const char *at, char wanted, char fold) {
+  // The lanes that equal `wanted` once `fold` is or-ed in.
+  [[gnu::target("avx2")]] static Bytes compare(const char *at, char wanted, char fold) {
     Bytes bytes;
     std::memcpy(&bytes, at, kSize);
-    return __builtin_ia32_pmovmskb256(reinterpret_cast<Bytes>((bytes | fold) == wanted));
+    return reinterpret_cast<Bytes>((bytes | fold) == wanted);
+  }
+  [[gnu::target("avx2")]] static uint32_t equal(const char *at, char wanted) {
+    return __builtin_ia32_pmovmskb256(compare(at, wanted, 0));
+  }
+  [[gnu::target("avx2")]] static uint32_t bothEqual(const char *atA, char wantedA, char foldA, const char *atB,
+                                                    char wantedB, char foldB) {
+    return __builtin_ia32_pmovmskb256(compare(atA, wantedA, foldA) & compare(atB, wantedB, foldB));
   }
 };
 
@@ -27,7 +34,9 @@ bool hasWideVectors() { return __builtin_cpu_supports("avx2"); }
 
 struct NarrowLanes {
   static constexpr size_t kSize = kVectorSize;
-  static uint32_t equal(const char *at, char wanted, char fold) { return highBits((loadBytes(at) | fold) == wanted); }
+  static uint32_t bothEqual(const char *atA, char wantedA, char foldA, const char *atB, char wantedB, char foldB) {
+    return highBits(((loadBytes(atA) | foldA) == wantedA) & ((loadBytes(atB) | foldB) == wantedB));
+  }
 };
 
 size_t countNarrow(std::string_view text, char byte) {
@@ -49,8 +58,8 @@ size_t countNarrow(std::string_view text, char byte) {
 [[gnu::target("avx2,popcnt"), gnu::flatten]] size_t countWide(std::string_view text, char byte) {
   size_t count = 0, offset = 0;
   for (; offset + 2 * WideLanes::kSize <= text.size(); offset += 2 * WideLanes::kSize)
-    count += __builtin_popcountll(WideLanes::equal(text.data() + offset, byte, 0) |
-                                  uint64_t{WideLanes::equal(text.data() + offset + WideLanes::kSize, byte, 0)} << 32);
+    count += __builtin_popcountll(WideLanes::equal(text.data() + offset, byte) |
+                                  uint64_t{WideLanes::equal(text.data() + offset + WideLanes::kSize, byte)} << 32);
   return count + countNarrow(text.substr(offset), byte);
 }
 #endif
@@ -59,46 +68,65 @@ size_t countNarrow(std::string_view text, char byte) {
 
 // Looks for two of the needle's bytes at their distance apart, and compares the whole needle only there.
 struct LiteralScan {
-  static bool isAt(const LiteralFinder &finder, const char *at) {
-    const std::string_view here(at, finder.needle_.size());
-    return finder.ignoreCase_ ? equalsIgnoringAsciiCase(here, finder.needle_) : here == finder.needle_;
+  template <bool kFolds> static bool isAt(std::string_view needle, const char *at) {
+    const size_t size = needle.size();
+    if (kFolds)
+      return equalsIgnoringAsciiCase({at, size}, needle);
+    const auto endsAgree = [&](size_t part) {
+      return !std::memcmp(at, needle.data(), part) && !std::memcmp(at + size - part, needle.end() - part, part);
+    };
+    return size > 16   ? needle == std::string_view(at, size)
+           : size >= 8 ? endsAgree(8)
+           : size >= 4 ? endsAgree(4)
+                       : endsAgree(2);
   }
 
-  template <class Lanes> static size_t find(const LiteralFinder &finder, std::string_view text, size_t from) {
+  // Without kFolds, the needle has at least two bytes.
+  template <class Lanes, bool kFolds>
+  static size_t find(const LiteralFinder &finder, std::string_view text, size_t from) {
     const std::string_view needle = finder.needle_;
-    const auto foldFor = [&](size_t index) -> char { return finder.ignoreCase_ && isAlpha(needle[index]) ? 0x20 : 0; };
+    const auto foldFor = [&](size_t index) -> char { return kFolds && isAlpha(needle[index]) ? 0x20 : 0; };
     const char foldA = foldFor(finder.rarest_), foldB = foldFor(finder.secondRarest_);
     const auto wantedA = static_cast<char>(needle[finder.rarest_] | foldA);
     const auto wantedB = static_cast<char>(needle[finder.secondRarest_] | foldB);
     const char *columnA = text.data() + finder.rarest_, *columnB = text.data() + finder.secondRarest_;
+    const auto hitsAt = [&](size_t base) -> uint64_t {
+      return Lanes::bothEqual(columnA + base, wantedA, foldA, columnB + base, wantedB, foldB);
+    };
     const size_t starts = text.size() - needle.size() + 1;
     size_t offset = from, wasted = 0;
-    while (starts >= Lanes::kSize && offset < starts) {
-      // The last round overlaps the one before.
-      const size_t base = std::min(offset, starts - Lanes::kSize);
-      uint32_t hits = Lanes::equal(columnA + base, wantedA, foldA) & Lanes::equal(columnB + base, wantedB, foldB);
-      for (hits >>= offset - base; hits; hits &= hits - 1) [[unlikely]] {
+    for (size_t step = 0; starts >= Lanes::kSize && offset < starts; offset += step) {
+      uint64_t hits = 0;
+      for (step = 2 * Lanes::kSize;
+           offset + step <= starts && !(hits = hitsAt(offset) | hitsAt(offset + Lanes::kSize) << Lanes::kSize);)
+        offset += step;
+      if (!hits) { // The last round overlaps the one before.
+        const size_t base = std::min(offset, starts - Lanes::kSize);
+        hits = hitsAt(base) >> (offset - base);
+        step = Lanes::kSize;
+      }
+      for (; hits; hits &= hits - 1) {
         const size_t start = offset + std::countr_zero(hits);
-        if (isAt(finder, text.data() + start))
+        if (isAt<kFolds>(needle, text.data() + start))
           return start;
         if ((wasted += needle.size()) > 4096 + 16 * (offset - from)) [[unlikely]] {
-          if (!finder.ignoreCase_)
+          if (!kFolds)
             return findInLinearTime(text, needle, start);
           chargeWork(std::exchange(wasted, 0));
         }
       }
-      offset = base + Lanes::kSize;
     }
     for (; offset < starts; ++offset)
-      if ((columnA[offset] | foldA) == wantedA && isAt(finder, text.data() + offset))
+      if ((columnA[offset] | foldA) == wantedA && isAt<kFolds>(needle, text.data() + offset))
         return offset;
     return kNotFound;
   }
 
 #ifdef VSHVM_WIDE_VECTORS
+  template <bool kFolds>
   [[gnu::target("avx2"), gnu::flatten]] static size_t findWide(const LiteralFinder &finder, std::string_view text,
                                                                size_t from) {
-    return find<WideLanes>(finder, text, from);
+    return find<WideLanes, kFolds>(finder, text, from);
   }
 #endif
 
@@ -141,9 +169,10 @@ size_t LiteralFinder::find(std::string_view text, size_t from) const {
     return text.find(needle_[0], from);
 #ifdef VSHVM_WIDE_VECTORS
   if (text.size() - needle_.size() >= WideLanes::kSize && hasWideVectors())
-    return LiteralScan::findWide(*this, text, from);
+    return (ignoreCase_ ? LiteralScan::findWide<true> : LiteralScan::findWide<false>)(*this, text, from);
 #endif
-  return LiteralScan::find<NarrowLanes>(*this, text, from);
+  return (ignoreCase_ ? LiteralScan::find<NarrowLanes, true> : LiteralScan::find<NarrowLanes, false>)(*this, text,
+                                                                                                      from);
 }
 
 size_t findLiteral(std::string_view text, std::string_view needle, size_t from) {

@@ -12,21 +12,6 @@ uint64_t mix(uint64_t left, uint64_t right) {
   return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
 }
 
-template <class Word> uint64_t load(const char *bytes) {
-  Word word;
-  std::memcpy(&word, bytes, sizeof word);
-  return word;
-}
-
-// Up to eight bytes as a word that, with their count, tells them from any others.
-uint64_t packShort(const char *bytes, size_t size) {
-  if (size >= 4)
-    return load<uint32_t>(bytes) << 32 | load<uint32_t>(bytes + size - 4);
-  return size == 0
-             ? 0
-             : load<uint8_t>(bytes) << 16 | load<uint8_t>(bytes + size / 2) << 8 | load<uint8_t>(bytes + size - 1);
-}
-
 [[gnu::always_inline]] inline uint32_t hashOf(const Key &key) {
   if (!key.isText)
     return mix(key.integer, 0);
@@ -42,13 +27,10 @@ uint64_t packShort(const char *bytes, size_t size) {
   return mix(load<uint64_t>(bytes + size - 8), hash);
 }
 
-bool isSame(const Value &stored, const Key &key) {
+[[gnu::always_inline]] inline bool isSame(const Value &stored, const Key &key) {
   if (!key.isText)
     return stored.isNumber() && stored.number() == static_cast<double>(key.integer);
-  const size_t size = key.text.size();
-  return stored.isText() && stored.text().size() == size &&
-         (size <= 8 ? packShort(stored.text().data(), size) == packShort(key.text.data(), size)
-                    : stored.text() == key.text);
+  return stored.isText() && isSameText(stored.text(), key.text);
 }
 
 } // namespace

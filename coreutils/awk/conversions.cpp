@@ -71,12 +71,6 @@ double Machine::compare(const Value &left, const Value &right) {
   return compareText(text(left), text(right));
 }
 
-bool Machine::areEqual(const Value &left, const Value &right) {
-  if (left.isText() && right.kind() == Kind::String && !ignoresCase_ && left.text().size() <= 256)
-    return left.text() == right.text();
-  return compare(left, right) == 0;
-}
-
 const Ref<Regex> &Machine::compiled(std::string_view pattern) {
   if (lastRegex_ && pattern == lastPattern_)
     return lastRegex_;

@@ -56,7 +56,7 @@ void Machine::append(Value &target, std::string_view more) {
   target.append(more);
 }
 
-size_t Machine::fieldNumber(const Value &value) {
+inline size_t Machine::fieldNumber(const Value &value) {
   const int64_t index = integer(value);
   if (index < 0)
     fail(concat("attempt to access field ", index));
@@ -70,31 +70,37 @@ void Machine::setField(size_t index, const Value &value) {
   record_.replace();
 }
 
-// The arguments are the last values in saved_. If the function is already running, its slots take their place there.
-void Machine::enterFunction(const Function &function, const Instruction *call, size_t argumentCount) {
-  proc_.work(4 + function.slotCount);
-  const bool isRunning = activeCalls_[&function - program_->functions.data()]++ > 0;
+// `argument(index)` gives each. If the function is already running, its slots are set aside in saved_.
+template <class Argument>
+inline void Machine::enterFunction(const Function &function, const Instruction *call, size_t count, Argument argument) {
+  const size_t size = function.slotCount;
+  proc_.work(4 + size);
+  Value *const own = slots_.data() + function.firstSlot;
+  const bool isRunning = activeCalls_[function.number]++ > 0;
   frames_.push_back({&function, call, isRunning});
-  const size_t first = saved_.size() - argumentCount;
-  const size_t count = isRunning ? function.slotCount : argumentCount;
-  saved_.resize(first + count);
+  if (isRunning && savedCount_ + size > saved_.size()) [[unlikely]]
+    saved_.resize(savedCount_ + savedCount_ / 2 + size);
+  Value *const incoming = isRunning ? saved_.data() + savedCount_ : own;
   for (size_t index = 0; index < count; ++index)
-    slots_[function.firstSlot + index].swap(saved_[first + index]);
-  if (!isRunning)
-    saved_.resize(first);
+    incoming[index] = argument(index);
+  for (size_t index = 0; isRunning && index < size; ++index)
+    own[index].swap(incoming[index]);
+  savedCount_ += isRunning ? size : 0;
 }
 
-const Instruction *Machine::call(const Function &function, const Instruction &instruction) {
+inline const Instruction *Machine::call(const Function &function, const Instruction &instruction) {
   const Operands arguments = operandsOf(instruction);
+  if (!function.isDefined || arguments.size() > function.parameters.size()) [[unlikely]]
+    complainOfCall(function);
+  enterFunction(function, &instruction, std::min(arguments.size(), function.parameters.size()),
+                [&](size_t index) -> const Value & { return arguments[index]; });
+  return program_->code.data() + function.entry;
+}
+
+void Machine::complainOfCall(const Function &function) {
   if (!function.isDefined)
     fail(concat("function `", function.name, "' not defined"));
-  if (arguments.size() > function.parameters.size())
-    warn(concat("function `", function.name, "' called with more arguments than declared"));
-  const size_t count = std::min(arguments.size(), function.parameters.size());
-  for (size_t index = 0; index < count; ++index)
-    saved_.push_back(arguments[index]);
-  enterFunction(function, &instruction, count);
-  return program_->code.data() + function.entry;
+  warn(concat("function `", function.name, "' called with more arguments than declared"));
 }
 
 const Instruction *Machine::callIndirectly(const Instruction &instruction) {
@@ -122,18 +128,22 @@ inline void Machine::callBuiltin(Builtin builtin, const Instruction &instruction
   }
 }
 
-void Machine::leaveFunction() {
-  const Frame frame = frames_.back();
-  const Function &function = *frame.function;
+inline void Machine::leaveFunction() {
+  const Function &function = *frames_.back().function;
+  const bool restores = frames_.back().slotsWereSaved;
   frames_.pop_back();
-  --activeCalls_[&function - program_->functions.data()];
-  const size_t first = saved_.size() - (frame.slotsWereSaved ? function.slotCount : 0);
-  for (size_t index = 0; index < function.slotCount; ++index)
-    slots_[function.firstSlot + index] = frame.slotsWereSaved ? std::move(saved_[first + index]) : Value();
-  saved_.resize(first);
+  --activeCalls_[function.number];
+  const std::span<Value> own(slots_.data() + function.firstSlot, function.slotCount);
+  savedCount_ -= restores ? own.size() : 0;
+  Value *saved = saved_.data() + savedCount_;
+  for (Value &slot : own) {
+    slot.reset();
+    if (restores)
+      slot.swap(*saved++);
+  }
 }
 
-const Instruction *Machine::returnFromFunction(Value result) {
+inline const Instruction *Machine::returnFromFunction(Value result) {
   const Instruction *call = frames_.back().call;
   leaveFunction();
   (call ? slots_[call->a] : sortResult_) = std::move(result);
@@ -141,9 +151,8 @@ const Instruction *Machine::returnFromFunction(Value result) {
 }
 
 Value Machine::callFromSort(const Function &function, std::initializer_list<Value> arguments) {
-  const size_t count = std::min(arguments.size(), function.parameters.size());
-  saved_.insert(saved_.end(), arguments.begin(), arguments.begin() + count);
-  enterFunction(function, nullptr, count);
+  enterFunction(function, nullptr, std::min(arguments.size(), function.parameters.size()),
+                [&](size_t index) -> const Value & { return arguments.begin()[index]; });
   executeNested(function.entry);
   return std::move(sortResult_);
 }

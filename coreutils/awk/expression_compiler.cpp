@@ -131,7 +131,8 @@ Slot Compiler::value(NodeId id, Slot hint) {
   case NodeType::Getline: return getline(node);
   default: break;
   }
-  hint = orTemporary(hint);
+  // A fresh temporary is no one else's operand, so it can hold the left one on the way.
+  const Slot scratch = hint == kAnywhere ? (hint = temporary()) : kAnywhere;
   const Scope scope(*this);
   switch (node.type) {
   case NodeType::Field:
@@ -143,7 +144,7 @@ Slot Compiler::value(NodeId id, Slot hint) {
   case NodeType::Element: return load(place(id), hint);
   case NodeType::Conditional: return conditional(node, hint);
   case NodeType::Arithmetic: {
-    const Slot left = protect(number(node.a), tree_[node.b].hasEffects);
+    const Slot left = protect(number(node.a, scratch), tree_[node.b].hasEffects);
     emit(node.op, hint, left, node.b ? number(node.b) : kUntyped);
     return hint;
   }

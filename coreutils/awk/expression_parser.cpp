@@ -375,7 +375,7 @@ void Parser::markArray(NodeId id) {
 uint32_t Parser::functionNumber(std::string_view name) {
   const uint32_t number = functions_.intern(name, program_.functions.size());
   if (number == program_.functions.size()) {
-    program_.functions.push_back({name});
+    program_.functions.push_back({name, number});
     tree_.functions.emplace_back();
   }
   return number;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "coreutils/awk/value.h"
+#include "text/line_bounds.h"
 #include "text/regex.h"
 #include "vm/kernel/streams.h"
 
@@ -20,11 +21,11 @@ public:
   ~Input() { giveBack(); }
 
   // False at the end.
-  bool read(const RecordSeparator &separator, Value &record) {
-    const void *found = separator.regex ? nullptr : std::memchr(rest_.data(), separator.byte, rest_.size());
-    if (!found) [[unlikely]]
+  [[gnu::always_inline]] bool read(const RecordSeparator &separator, Value &record) {
+    const size_t end = separator.regex ? rest_.size() : findLineEnd(rest_, 0, separator.byte);
+    if (end == rest_.size()) [[unlikely]]
       return readSlowly(separator, record);
-    take(static_cast<const char *>(found) - rest_.data(), 1, record);
+    take(end, 1, record);
     return true;
   }
   // What ended the last record.

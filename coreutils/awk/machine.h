@@ -48,24 +48,24 @@ private:
   };
 
   // conversions.cpp. The text of a number is valid through the next few calls.
-  double number(const Value &value) {
+  [[gnu::always_inline]] double number(const Value &value) {
     if (value.isNumber()) [[likely]]
       return value.number();
     return otherAsNumber(value);
   }
-  std::string_view text(const Value &value, Special format = kCONVFMT) {
+  [[gnu::always_inline]] std::string_view text(const Value &value, Special format = kCONVFMT) {
     return value.isText() ? value.text() : otherAsText(value, format);
   }
   Value asText(const Value &value) { return value.isText() ? value : Value::copyOf(text(value)); }
   int64_t integer(const Value &value) { return truncated(number(value)); }
   bool isTrue(const Value &value) { return value.isNumber() ? value.number() != 0 : otherIsTrue(value); }
-  Key key(const Value &value) {
+  [[gnu::always_inline]] Key key(const Value &value) {
     return value.isNumber() && Key::isInteger(value.number()) ? Key(static_cast<int64_t>(value.number()))
                                                               : Key(text(value));
   }
   Array &array(Value &value) { return value.isArray() ? value.array() : otherAsArray(value); }
   Array &arrayArgument(Value &value, std::string_view function, std::string_view position);
-  Value &scalarElement(Value &from, const Value &subscript) {
+  [[gnu::always_inline]] Value &scalarElement(Value &from, const Value &subscript) {
     Value &element = array(from)[key(subscript)];
     if (element.isArray()) [[unlikely]]
       failOnElement(from, subscript, true);
@@ -82,7 +82,10 @@ private:
   std::optional<double> asNumeric(const Value &value);
   // Negative, zero or positive; NaN if they are unordered.
   double compare(const Value &left, const Value &right);
-  bool areEqual(const Value &left, const Value &right);
+  [[gnu::always_inline]] bool areEqual(const Value &left, const Value &right) {
+    const bool areShortTexts = left.isText() && right.kind() == Kind::String && left.text().size() <= 256;
+    return areShortTexts && !ignoresCase_ ? isSameText(left.text(), right.text()) : compare(left, right) == 0;
+  }
   int compareText(std::string_view left, std::string_view right);
   Regex &regex(const Value &value) {
     return value.kind() == Kind::Regex && value.regex() && !ignoresCase_ ? *program_->regexes[value.regex() - 1]
@@ -116,7 +119,9 @@ private:
   void append(Value &target, std::string_view more);
   size_t fieldNumber(const Value &value);
   void setField(size_t index, const Value &value);
-  void enterFunction(const Function &function, const Instruction *call, size_t argumentCount);
+  template <class Argument>
+  void enterFunction(const Function &function, const Instruction *call, size_t count, Argument argument);
+  void complainOfCall(const Function &function);
   const Instruction *call(const Function &function, const Instruction &instruction);
   const Instruction *callIndirectly(const Instruction &instruction);
   void callBuiltin(Builtin builtin, const Instruction &instruction);
@@ -126,7 +131,7 @@ private:
   uint32_t leaveRule(const Instruction &instruction);
 
   // io.cpp
-  bool readMain(Value *target) {
+  [[gnu::always_inline]] bool readMain(Value *target) {
     if (!input_ || !readFrom(*input_, target)) [[unlikely]]
       if (!readFromNextFile(target))
         return false;
@@ -135,7 +140,7 @@ private:
     return true;
   }
   // Into $0 if there is no target.
-  bool readFrom(Input &input, Value *target) {
+  [[gnu::always_inline]] bool readFrom(Input &input, Value *target) {
     if (!input.read(separator_, target ? *target : record_.incoming()))
       return false;
     if (!target)
@@ -193,7 +198,8 @@ private:
   int status_ = 0;
 
   Vector<Frame> frames_;
-  Vector<Value> saved_;          // The slots of functions that were called again, and arguments on their way.
+  Vector<Value> saved_; // The slots of functions that were called again, and then untyped values.
+  size_t savedCount_ = 0;
   Vector<uint32_t> activeCalls_; // For each function.
   size_t nesting_ = 0;           // Of the dispatch loop.
   size_t framesOutside_ = 0;     // The innermost one.

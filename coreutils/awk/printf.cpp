@@ -91,8 +91,7 @@ void Machine::appendFormatted(String &out, Operands arguments, std::string_view 
   static constexpr ByteSet kLetters("diouxXaAeEfFgGcs"), kModifiers("hjlLtz");
   if (arguments.size() == 0)
     fail(concat(function, ": no arguments"));
-  const Value formatValue = asText(arguments[0]);
-  const std::string_view format = formatValue.text();
+  const std::string_view format = (arguments[0].isText() ? arguments[0] : (tail_ = asText(arguments[0]))).text();
   proc_.work(format.size());
   size_t next = 1, offset = 0;
   const auto take = [&](size_t position) -> const Value & {

@@ -80,6 +80,7 @@ struct Instruction {
 
 struct Function {
   std::string_view name;
+  uint32_t number;
   Vector<std::string_view> parameters;
   uint32_t entry = 0;
   Slot firstSlot = 0; // Its parameters and then its temporaries.

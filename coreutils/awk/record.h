@@ -16,7 +16,7 @@ public:
   void setSplitter(Splitter splitter);
   void setOutputSeparator(Value separator);
 
-  void get(size_t index, Value &out) {
+  [[gnu::always_inline]] void get(size_t index, Value &out) {
     if (index == 0)
       out = whole();
     else if (const Value *changed = locate(index)) [[unlikely]]
@@ -25,7 +25,7 @@ public:
       out.setSlice(whole_, bounds_.in(whole_.text(), index - 1), Kind::Input);
   }
   // Null if the field is `text(index)`.
-  const Value *locate(size_t index) {
+  [[gnu::always_inline]] const Value *locate(size_t index) {
     if (state_ == State::Unsplit)
       state_ = splitter_.split(whole_, highestField_, bounds_) ? State::Split : State::PartlySplit;
     if (state_ <= State::Split) [[likely]]

@@ -1,6 +1,7 @@
 #include "coreutils/awk/splitter.h"
 
 #include "coreutils/common/lines.h"
+#include "text/line_bounds.h"
 #include "text/utf8.h"
 
 namespace vshvm::awk {
@@ -76,7 +77,7 @@ inline bool Splitter::splitAtByte(const Value &text, size_t wanted, FieldBounds 
     if (bounds.count() >= wanted)
       return false;
     uint64_t separators = ~bitsFrom(size - offset) & maskAt(text, readable, offset, [&](const char *bytes) {
-      return maskOfRange(bytes, byte, byte);
+      return terminatorBits(bytes, byte);
     });
     uint32_t *out = bounds.makeRoom(2 * kMaskWidth);
     for (; separators; separators &= separators - 1, out += 2) {

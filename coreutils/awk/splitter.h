@@ -18,12 +18,13 @@ public:
 
 private:
   friend class Splitter;
+  [[gnu::noinline]] void grow(size_t more) { offsets_.resize(2 * used_ + more); }
   uint32_t *makeRoom(size_t more) {
     if (used_ + more > offsets_.size()) [[unlikely]]
-      offsets_.resize(2 * used_ + more);
+      grow(more);
     return offsets_.data() + used_;
   }
-  void add(size_t start, size_t end) {
+  [[gnu::always_inline]] void add(size_t start, size_t end) {
     uint32_t *pair = makeRoom(2);
     pair[0] = start;
     pair[1] = end;

@@ -40,16 +40,14 @@ Value Value::copyOf(std::string_view text, Kind kind) {
   char *bytes = nullptr;
   Value value = withRoom(text.size(), bytes);
   copyBytes(bytes, text);
-  value.kind_ = kind;
+  value.setText(value.text(), kind);
   return value;
 }
 
 Value Value::constant(std::string_view text, Kind kind, uint16_t regex) {
   Value value;
-  value.data_ = text.data();
-  value.size_ = checkedSize(text.size());
-  value.kind_ = kind;
-  value.regex_ = regex;
+  value.setText({text.data(), checkedSize(text.size())}, kind);
+  value.shape_ |= uint64_t{regex} << 16;
   return value;
 }
 
@@ -62,26 +60,26 @@ Value Value::fromChunk(Chunk chunk) {
 Value Value::newArray() {
   Value value;
   value.owner_ = new Array;
-  value.kind_ = Kind::Array;
+  value.shape_ = shapeOf(Kind::Array);
   return value;
 }
 
 void Value::append(std::string_view more) {
-  kind_ = Kind::String;
+
   // Other slices of the same owner never see past their own ends.
   if (owner_ && owner_->type == Owner::Type::Text) {
     TextOwner &owner = textOwner();
-    if (data_ + size_ == owner.bytes() + owner.used && more.size() <= owner.capacity - owner.used) {
+    if (data() + size() == owner.bytes() + owner.used && more.size() <= owner.capacity - owner.used) {
       copyBytes(owner.bytes() + owner.used, more);
       if (owner.content == TextOwner::Content::Ascii && !vshvm::isAscii(more))
         owner.content = TextOwner::Content::Mixed;
       owner.used += more.size();
-      size_ += more.size();
+      setText({data(), size() + more.size()}, Kind::String);
       return;
     }
   }
   char *bytes = nullptr;
-  Value grown = withRoom(size_ + more.size(), bytes, size_ + size_ / 2 + more.size() + 16);
+  Value grown = withRoom(size() + more.size(), bytes, size() + size() / 2 + more.size() + 16);
   copyBytes(copyBytes(bytes, text()), more);
   *this = std::move(grown);
 }
@@ -95,8 +93,8 @@ bool Value::checkAscii() const {
     if (owner.content == TextOwner::Content::Ascii)
       return true;
   }
-  if (size_ > 256)
-    chargeWork(size_ / 4); // The caller is about to decode it.
+  if (size() > 256)
+    chargeWork(size() / 4); // The caller is about to decode it.
   return vshvm::isAscii(text());
 }
 

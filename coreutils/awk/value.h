@@ -4,6 +4,9 @@
 #include "text/chunk.h"
 #include "text/strings.h"
 
+#include <bit>
+#include <cstring>
+
 namespace vshvm::awk {
 
 class Array;
@@ -46,15 +49,13 @@ enum class Kind : uint8_t {
 class Value {
 public:
   Value() = default;
-  Value(double number) : number_(number), kind_(Kind::Number) {}
-  Value(const Value &other)
-      : bits_(other.bits_), size_(other.size_), kind_(other.kind_), regex_(other.regex_), owner_(other.owner_) {
+  Value(double number) : bits_(std::bit_cast<uint64_t>(number)), shape_(shapeOf(Kind::Number)) {}
+  Value(const Value &other) : bits_(other.bits_), shape_(other.shape_), owner_(other.owner_) {
     if (owner_)
       ++owner_->count;
   }
   Value(Value &&other) noexcept
-      : bits_(other.bits_), size_(other.size_), kind_(std::exchange(other.kind_, Kind::Untyped)), regex_(other.regex_),
-        owner_(std::exchange(other.owner_, nullptr)) {}
+      : bits_(other.bits_), shape_(std::exchange(other.shape_, 0)), owner_(std::exchange(other.owner_, nullptr)) {}
   ~Value() { release(owner_); }
   Value &operator=(const Value &other) { // NOLINT(bugprone-unhandled-self-assignment): it retains first.
     if (other.owner_)
@@ -69,9 +70,7 @@ public:
 
   void swap(Value &other) noexcept {
     std::swap(bits_, other.bits_);
-    std::swap(size_, other.size_);
-    std::swap(kind_, other.kind_);
-    std::swap(regex_, other.regex_);
+    std::swap(shape_, other.shape_);
     std::swap(owner_, other.owner_);
   }
 
@@ -84,26 +83,28 @@ public:
   static Value newArray();
   static Value absent() { return constant({}, Kind::Absent); }
 
-  Kind kind() const { return kind_; }
-  bool isNumber() const { return kind_ == Kind::Number; }
-  bool isText() const { return kind_ >= Kind::String; }
-  bool isArray() const { return kind_ == Kind::Array; }
-  double number() const { return number_; }
-  std::string_view text() const { return {data_, size_}; }
+  Kind kind() const { return static_cast<Kind>(shape_); }
+  bool isNumber() const { return kind() == Kind::Number; }
+  bool isText() const { return kind() >= Kind::String; }
+  bool isArray() const { return kind() == Kind::Array; }
+  double number() const { return std::bit_cast<double>(bits_); }
+  std::string_view text() const { return {data(), size()}; }
   Array &array() const { return *reinterpret_cast<Array *>(owner_); }
-  uint16_t regex() const { return regex_; }
+  uint16_t regex() const { return shape_ >> 16; }
 
+  void reset() {
+    shape_ = 0;
+    release(std::exchange(owner_, nullptr));
+  }
   void setNumber(double number) {
-    number_ = number;
-    kind_ = Kind::Number;
+    bits_ = std::bit_cast<uint64_t>(number);
+    shape_ = shapeOf(Kind::Number);
     if (owner_) [[unlikely]]
       release(std::exchange(owner_, nullptr));
   }
   // `part` lies in the text of `whole`, or in the same block of input.
   void setSlice(const Value &whole, std::string_view part, Kind kind) {
-    data_ = part.data();
-    size_ = part.size();
-    kind_ = kind;
+    setText(part, kind);
     if (owner_ != whole.owner_) {
       if (whole.owner_)
         ++whole.owner_->count;
@@ -121,41 +122,67 @@ public:
   bool isAscii() const { return (owner_ && textOwner().content == TextOwner::Content::Ascii) || checkAscii(); }
   // How many bytes from the start of the text may be read.
   size_t readableSize() const {
-    return owner_ && owner_->type == Owner::Type::Input ? static_cast<InputOwner *>(owner_)->chunk.view().end() - data_
-                                                        : size_;
+    return owner_ && owner_->type == Owner::Type::Input ? static_cast<InputOwner *>(owner_)->chunk.view().end() - data()
+                                                        : size();
   }
   // The same value, pinning little memory besides its own: for keeping in an array.
   Value compact() const {
-    return owner_ && isText() && (owner_->type == Owner::Type::Input || textOwner().used / 4 > size_ + 16)
-               ? copyOf(text(), kind_)
+    return owner_ && isText() && (owner_->type == Owner::Type::Input || textOwner().used / 4 > size() + 16)
+               ? copyOf(text(), kind())
                : *this;
   }
 
 private:
+  static constexpr uint64_t shapeOf(Kind kind, uint64_t size = 0) { return size << 32 | static_cast<uint64_t>(kind); }
+  const char *data() const { return std::bit_cast<const char *>(static_cast<uintptr_t>(bits_)); }
+  size_t size() const { return shape_ >> 32; }
+  void setText(std::string_view text, Kind kind) {
+    bits_ = std::bit_cast<uintptr_t>(text.data());
+    shape_ = shapeOf(kind, text.size());
+  }
   static void release(Owner *owner) {
     if (owner && --owner->count == 0)
       Owner::destroy(owner);
   }
   void take(const Value &other, Owner *owner) {
     bits_ = other.bits_;
-    size_ = other.size_;
-    kind_ = other.kind_;
-    regex_ = other.regex_;
+    shape_ = other.shape_;
     release(std::exchange(owner_, owner));
   }
   TextOwner &textOwner() const { return *static_cast<TextOwner *>(owner_); }
   bool checkAscii() const;
 
-  union {
-    uint64_t bits_ = 0;
-    double number_;
-    const char *data_;
-  };
-  uint32_t size_ = 0;
-  Kind kind_ = Kind::Untyped;
-  uint16_t regex_ = 0;
+  // Each word is always written whole: reading a word just after writing part of it stalls the processor.
+  uint64_t bits_ = 0;  // The number, or where the text is.
+  uint64_t shape_ = 0; // The size, the regex and the kind.
   Owner *owner_ = nullptr;
 };
+
+template <class Word> uint64_t load(const char *bytes) {
+  Word word;
+  std::memcpy(&word, bytes, sizeof word);
+  return word;
+}
+
+// Up to eight bytes as a word that, with their count, tells them from any others.
+[[gnu::always_inline]] inline uint64_t packShort(const char *bytes, size_t size) {
+  if (size >= 4)
+    return load<uint32_t>(bytes) << 32 | load<uint32_t>(bytes + size - 4);
+  return size == 0
+             ? 0
+             : load<uint8_t>(bytes) << 16 | load<uint8_t>(bytes + size / 2) << 8 | load<uint8_t>(bytes + size - 1);
+}
+
+[[gnu::always_inline]] inline bool isSameText(std::string_view left, std::string_view right) {
+  const size_t size = left.size();
+  if (size != right.size())
+    return false;
+  if (size <= 8)
+    return packShort(left.data(), size) == packShort(right.data(), size);
+  return size > 16 ? left == right
+                   : load<uint64_t>(left.data()) == load<uint64_t>(right.data()) &&
+                         load<uint64_t>(left.end() - 8) == load<uint64_t>(right.end() - 8);
+}
 
 // As C's conversion, but saturating, and 0 for NaN.
 inline int64_t truncated(double number) {

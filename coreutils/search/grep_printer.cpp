@@ -39,13 +39,20 @@ void GrepPrinter::startFile(std::string_view name, const OpenFile *file) {
 bool GrepPrinter::inspectBlock(std::string_view block, uint64_t) {
   if (style_.binaryFiles == BinaryFiles::Text || (settings_.countsOnly && style_.binaryFiles != BinaryFiles::Skipped))
     return true;
+  block_ = block;
+  linesChecked_ = 0;
   isBinary_ |= settings_.terminator != '\0' && contains(block, '\0');
   skippedFile_ = isBinary_ && style_.binaryFiles == BinaryFiles::Skipped;
   return !skippedFile_;
 }
 
 inline bool GrepPrinter::hides(std::string_view text, bool isSelected) {
-  const bool isInvalid = style_.utf8 && style_.binaryFiles != BinaryFiles::Text && !isValidUtf8(text);
+  constexpr size_t kManyLines = 64, kAllValid = SIZE_MAX;
+  if (!style_.utf8 || style_.binaryFiles == BinaryFiles::Text || linesChecked_ == kAllValid)
+    return false;
+  if (++linesChecked_ == kManyLines && isValidUtf8(block_))
+    linesChecked_ = kAllValid;
+  const bool isInvalid = !isValidUtf8(text);
   hidLines_ |= isInvalid && isSelected;
   return isInvalid;
 }

@@ -57,7 +57,8 @@ private:
   std::string_view name_;
   std::string_view colors_[kColorCount];
   std::string_view eraseToEnd_ = "\033[K";
-  size_t numberWidth_ = 0;
+  std::string_view block_;
+  size_t numberWidth_ = 0, linesChecked_ = 0;
   bool hasPrinted_ = false, isBinary_ = false, swapsLineColors_ = false, hidLines_ = false, skippedFile_ = false;
 };
 

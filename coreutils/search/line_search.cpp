@@ -1,6 +1,6 @@
 #include "coreutils/search/line_search.h"
 
-#include "text/scan.h"
+#include "text/line_bounds.h"
 
 namespace vshvm {
 namespace {
@@ -28,11 +28,11 @@ public:
 
 private:
   bool isDone() const { return selected_ == settings_.mostSelected && afterLeft_ == 0; }
-  size_t startOfLine(std::string_view text, size_t offset) const {
-    return findLastByte({text.data(), offset}, terminator_) + 1;
-  }
+  size_t startOfLine(std::string_view text, size_t offset) const { return findLineStart(text, offset, terminator_); }
   // Past its terminator.
-  size_t endOfLine(size_t offset) const { return std::min(block_.find(terminator_, offset), block_.size() - 1) + 1; }
+  size_t endOfLine(size_t offset) const {
+    return std::min(findLineEnd(block_, offset, terminator_) + 1, block_.size());
+  }
 
   void searchBlock(std::string_view block) {
     block_ = block;
@@ -78,8 +78,7 @@ private:
       match.start = match.end = regex_.findLine(block_, from);
     if (!match.found() || (match.start == block_.size() && block_.back() == terminator_))
       return {block_.size(), block_.size()};
-    Span lines{from + startOfLine(block_.substr(from), match.start - from),
-               endOfLine(match.end - (settings_.spansLines && match.size() > 0))};
+    Span lines{startOfLine(block_, match.start), endOfLine(match.end - (settings_.spansLines && match.size() > 0))};
     // Matches that share a line, or touch, come as one.
     for (Span next = match; settings_.spansLines && next.end < text.size(); proc_.work(8)) {
       next = regex_.find(text, next.end + (next.size() == 0));

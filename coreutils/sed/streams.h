@@ -3,6 +3,7 @@
 
 #include "coreutils/common/in_place.h"
 #include "coreutils/common/lines.h"
+#include "text/line_bounds.h"
 
 namespace vshvm::sed {
 
@@ -48,9 +49,8 @@ public:
   bool read(std::string_view &line) {
     if (rest_.empty() && !refill()) [[unlikely]]
       return false;
-    const size_t end = rest_.find(settings_.terminator);
-    wasTerminated_ = end != kNotFound;
-    line = rest_.substr(0, end);
+    line = {rest_.data(), findLineEnd(rest_, 0, settings_.terminator)};
+    wasTerminated_ = line.size() < rest_.size();
     rest_.remove_prefix(line.size() + wasTerminated_);
     ++lineNumber;
     return true;

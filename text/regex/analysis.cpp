@@ -59,35 +59,43 @@ void findOutlooks(Program &program) {
   }
 }
 
-RunScanner scannerFor(const Program &program, const CharSet &set) {
-  ByteSet members = set.bytes();
-  if (program.utf8) // A byte above ASCII must be decoded.
-    for (unsigned byte = members.next(0x80); byte < 256; byte = members.next(byte))
-      members.remove(byte);
-  ByteSet others = members;
-  others.invert();
-  RunScanner scanner{};
-  unsigned first = members.next(0);
-  scanner.isUsable = first < 256;
-  for (size_t range = 0; range < RunScanner::kMostRanges; ++range) {
-    const unsigned end = others.next(first);
-    scanner.firsts[range] = first < 256 ? UnsignedByteVector{} + static_cast<uint8_t>(first) : scanner.firsts[0];
-    scanner.spans[range] =
-        first < 256 ? UnsignedByteVector{} + static_cast<uint8_t>(end - first - 1) : scanner.spans[0];
-    first = members.next(end);
+void makeScanners(Program &program) {
+  ByteSet undecoded;
+  undecoded.addRange(0, program.utf8 ? 0x7F : 0xFF);
+  program.scanners.reserve(program.sets.size());
+  for (const CharSet &set : program.sets)
+    program.scanners.emplace_back(set.bytes() & undecoded);
+  if (!program.startAnchor)
+    program.firstBytes = ByteScanner(program.outlooks[0].bytes);
+}
+
+void findStretches(Program &program) {
+  const auto isByte = [](const Instruction &instruction) { return instruction.op <= Op::Letter; };
+  for (size_t pc = program.code.size() - 1; pc-- > 0;) {
+    Instruction &instruction = program.code[pc];
+    const Instruction &next = program.code[pc + 1];
+    if (isByte(instruction)) {
+      instruction.stretch = isByte(next) ? std::min<size_t>(next.stretch + 1, sizeof instruction.word) : 1;
+      const uint64_t mask = instruction.op == Op::Letter ? 0xDF : 0xFF;
+      instruction.mask = next.mask << 8 | mask;
+      instruction.word = next.word << 8 | (instruction.value & mask);
+    } else if (instruction.op == Op::Set && next.op == Op::Set && next.value == instruction.value &&
+               next.stretch < UINT16_MAX) {
+      instruction.stretch = next.stretch + 1;
+    }
   }
-  scanner.isUsable &= first == 256;
-  return scanner;
 }
 
 void classifyChoices(Program &program) {
   for (size_t pc = 0; pc < program.code.size(); ++pc) {
     Instruction &instruction = program.code[pc];
     if (instruction.op == Op::Run) {
-      const Outlook &next = program.outlooks[pc + 1];
+      Outlook &next = program.outlooks[pc + 1];
+      if (const unsigned byte = next.bytes.next(0);
+          byte < 0x80 && next.bytes.next(byte + 1) == 256 && next.ending < Ending::Maybe)
+        next.onlyByte = static_cast<int16_t>(byte);
       instruction.flag = (program.leadingBytes(instruction) & next.bytes).empty() && next.ending != Ending::Maybe;
-      instruction.target = program.scanners.size();
-      program.scanners.push_back(scannerFor(program, program.sets[instruction.value]));
+
       program.isDeterministic &= instruction.flag || (next.bytes & program.leadingBytes(instruction)).empty();
       chargeWork(16);
     } else if (instruction.op == Op::Split) {
@@ -98,26 +106,38 @@ void classifyChoices(Program &program) {
 
 void classifyStart(Program &program) {
   size_t pc = 0;
-  while (program.code[pc].op == Op::Save)
-    ++pc;
-  const Instruction &first = program.code[pc];
-  if (first.op == Op::Anchor) {
-    if (const auto anchor = static_cast<Anchor>(first.value);
-        anchor == Anchor::TextStart || anchor == Anchor::LineStart)
+  for (; program.code[pc].op == Op::Save || program.code[pc].op == Op::Anchor; ++pc)
+    if (const auto anchor = static_cast<Anchor>(program.code[pc].value);
+        program.code[pc].op == Op::Anchor && (anchor == Anchor::TextStart || anchor == Anchor::LineStart))
       program.startAnchor = anchor;
-    return;
-  }
-  pc += first.op == Op::Set;
+  const Instruction &first = program.code[pc];
+  pc += first.op == Op::Set ? first.stretch : 0;
   if (program.isRegular && program.code[pc].op == Op::Run && program.code[pc].value == first.value)
     program.leadingRun = pc;
 }
 
 } // namespace
 
+ByteScanner::ByteScanner(const ByteSet &members) : members_(members) {
+  ByteSet others = members;
+  others.invert();
+  unsigned first = members.next(0);
+  isRanges_ = first < 256;
+  for (size_t range = 0; range < kMostRanges && isRanges_; ++range) {
+    const unsigned end = others.next(first);
+    shifts_[range] = first < 256 ? UnsignedByteVector{} + static_cast<uint8_t>(0x80 - first) : shifts_[0];
+    lasts_[range] = first < 256 ? SignedLanes{} + static_cast<int8_t>(end - first - 1 - 0x80) : lasts_[0];
+    first = members.next(end);
+  }
+  isRanges_ &= first == 256;
+}
+
 void analyze(Program &program) {
   findOutlooks(program);
   classifyChoices(program);
+  findStretches(program);
   classifyStart(program);
+  makeScanners(program);
 }
 
 } // namespace vshvm::regex

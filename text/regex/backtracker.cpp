@@ -1,43 +1,25 @@
 #include "text/regex/backtracker.h"
 
+#include "text/line_bounds.h"
+
 #include <algorithm>
 
 namespace vshvm::regex {
 
-size_t Backtracker::nextStart(size_t from, size_t last) const {
+// Past the end of the text if there is none.
+[[gnu::always_inline]] inline size_t Backtracker::nextStart(size_t from) const {
   const Outlook &outlook = program_.outlooks[0];
+  if (!program_.startAnchor)
+    return outlook.allows(text_, from) || from >= text_.size() ? from : program_.firstBytes.find<true>(text_, from);
   if (program_.startAnchor == Anchor::TextStart)
     return from == 0 && outlook.allows(text_, 0) ? 0 : text_.size() + 1;
-  if (program_.startAnchor == Anchor::LineStart) {
-    while (from <= last && !((from == 0 || text_[from - 1] == program_.terminator) && outlook.allows(text_, from)))
-      from = std::min(text_.find(program_.terminator, from), text_.size()) + 1;
-    return from;
-  }
-  if (outlook.ending < Outlook::Ending::Maybe) {
-    const size_t end = std::min(last + 1, text_.size());
-    while (from < end && !outlook.bytes.has(text_[from]))
-      ++from;
-  }
+  while (from <= text_.size() &&
+         !((from == 0 || text_[from - 1] == program_.terminator) && outlook.allows(text_, from)))
+    from = findLineEnd(text_, from, program_.terminator) + 1;
   return from;
 }
 
-bool Backtracker::tryStarts(size_t &from, size_t last) {
-  while ((from = nextStart(from, last)) <= last) {
-    attemptStart_ = registers_[0] = from;
-    if (groups_.size() > 1 || !program_.isRegular)
-      std::fill(registers_.begin() + 1, registers_.end(), kNotFound);
-    matchEnd_ = kNotFound;
-    depth_ = 0;
-    if (run(0, from))
-      return true;
-    if (program_.leadingRun && !remembers_)
-      from = endOfRun(program_.code[*program_.leadingRun], from);
-    from += from < text_.size() ? decodeCharacter(text_, from, program_.utf8).length : 1;
-  }
-  return false;
-}
-
-void Backtracker::noteWaste(size_t position, size_t steps) {
+inline void Backtracker::noteWaste(size_t position, size_t steps) {
   furthest_ = std::max(furthest_, position);
   waste_ += steps;
   if ((unchargedWork_ += steps) < 256) [[likely]]
@@ -64,30 +46,6 @@ bool Backtracker::wasTried(const Instruction &choice, size_t position) {
   }
   const uint64_t mask = uint64_t{1} << (bit % 64);
   return std::exchange(tried_[bit / 64], tried_[bit / 64] | mask) & mask;
-}
-
-inline size_t Backtracker::endOfRun(const Instruction &instruction, size_t position) const {
-  const CharSet &set = program_.sets[instruction.value];
-  const RunScanner &scanner = program_.scanners[instruction.target];
-  const size_t size = text_.size();
-  while (position < size) {
-    if (scanner.isUsable && size >= kVectorSize) {
-      const size_t base = std::min(position, size - kVectorSize);
-      const auto bytes = reinterpret_cast<UnsignedByteVector>(loadBytes(text_.data() + base));
-      const auto inRange = [&](size_t range) { return bytes - scanner.firsts[range] <= scanner.spans[range]; };
-      const uint32_t members = highBits(inRange(0) | inRange(1) | inRange(2) | inRange(3));
-      position += std::countr_one(members >> (position - base));
-      if (position == base + kVectorSize)
-        continue;
-      if (isAscii(text_[position]))
-        break;
-    }
-    const Character character = decodeCharacter(text_, position, program_.utf8);
-    if (!set.has(character.code))
-      break;
-    position += character.length;
-  }
-  return position;
 }
 
 // Stops short of a position that has been tried. kNotFound if the first has.
@@ -123,7 +81,7 @@ size_t Backtracker::endOfBackReference(const Instruction &instruction, size_t po
   return position;
 }
 
-inline bool Backtracker::holds(Anchor anchor, size_t position) const {
+[[gnu::always_inline]] inline bool Backtracker::holds(Anchor anchor, size_t position) const {
   switch (anchor) {
   case Anchor::TextStart: return position == 0;
   case Anchor::TextEnd: return position == text_.size();
@@ -149,7 +107,7 @@ size_t Backtracker::runEnclosed(uint32_t pc, size_t position) {
   checkStack();
   const auto enclosure = static_cast<Enclosure>(program_.code[pc].value);
   const size_t base = depth_, outerEnd = std::exchange(matchEnd_, kNotFound);
-  const bool matched = run(pc + 1, position);
+  const bool matched = runInside(pc + 1, position);
   const size_t end = std::exchange(matchEnd_, outerEnd);
   // Its choices are final, but its groups can still be undone.
   const auto frames = std::span(stack_).subspan(base, depth_ - base);
@@ -162,30 +120,34 @@ size_t Backtracker::runEnclosed(uint32_t pc, size_t position) {
 }
 
 inline void Backtracker::recordMatch(size_t end) {
-  matchEnd_ = registers_[1] = end;
-  const size_t count = std::min<size_t>(groups_.size(), program_.registerCount / 2);
-  for (size_t group = 0; group < count; ++group)
+  matchEnd_ = end;
+  if (groups_.empty())
+    return;
+  // A \K in a look-around may have put the start anywhere.
+  groups_[0] = {std::clamp(registers_[0], attemptStart_, end), end};
+  for (size_t group = 1; group < groups_.size(); ++group)
     groups_[group] = {registers_[2 * group], registers_[2 * group + 1]};
-  if (count > 0) // A \K in a look-around may have put the start anywhere.
-    groups_[0].start = std::clamp(groups_[0].start, attemptStart_, end);
 }
 
-inline bool Backtracker::backtrack(size_t base, uint32_t &pc, size_t &position) {
-  noteWaste(position, 2 + (depth_ > base ? 0 : (position - std::min(position, attemptStart_)) / 4));
+// Where to go on, if anywhere.
+Backtracker::Frame Backtracker::backtrack(size_t base) {
   for (; depth_ > base; --depth_) {
     Frame &frame = stack_[depth_ - 1];
     if (frame.kind == Frame::Kind::Restore) {
       registers_[frame.index] = frame.position;
       continue;
     }
-    pc = frame.index;
-    position = frame.position;
-    if (frame.kind == Frame::Kind::Resume) {
-      --depth_;
-      return true;
-    }
-    const Outlook &outlook = program_.outlooks[pc];
+    if (frame.kind == Frame::Kind::Resume)
+      return stack_[--depth_];
+    const Outlook &outlook = program_.outlooks[frame.index];
+    size_t position = frame.position;
     bool found = false;
+    if (outlook.onlyByte >= 0) {
+      const size_t last =
+          findLastByte(text_.substr(frame.floor, position - frame.floor), static_cast<char>(outlook.onlyByte));
+      found = last != kNotFound;
+      position = frame.floor + (found ? last : 0);
+    }
     while (!found && position > frame.floor) {
       position = isAscii(text_[position - 1]) ? position - 1 : std::max(stepBack(position, 1), frame.floor);
       found = outlook.allows(text_, position);
@@ -193,48 +155,74 @@ inline bool Backtracker::backtrack(size_t base, uint32_t &pc, size_t &position) 
     noteWaste(frame.position, (frame.position - position) / 2);
     frame.position = position;
     if (found)
-      return true;
+      return frame;
   }
-  return false;
+  return {Frame::Kind::Restore, 0, kNotFound, 0};
 }
 
-bool Backtracker::run(uint32_t pc, size_t position) {
-  const Instruction *const code = program_.code.data();
-  const Outlook *const outlooks = program_.outlooks.data();
+[[gnu::always_inline]] inline bool Backtracker::run(uint32_t pc, size_t position) {
+  const Program &program = program_;
+  const Instruction *const code = program.code.data();
   const std::string_view text = text_;
   const size_t base = depth_;
+  const auto endRun = [&](const Instruction &run, size_t floor, size_t end) {
+    if (!run.flag && end > floor)
+      push({Frame::Kind::GiveBack, pc, end, floor});
+    position = end;
+  };
   // Each case continues on success, and breaks on failure.
   while (true) {
     const Instruction &instruction = code[pc++];
     switch (instruction.op) {
     case Op::Byte:
-      if (position == text.size() || static_cast<unsigned char>(text[position]) != instruction.value)
-        break;
-      ++position;
-      continue;
     case Op::Letter:
-      if (position == text.size() || (static_cast<unsigned char>(text[position]) | 0x20U) != instruction.value)
+      if (std::endian::native == std::endian::little && position + sizeof instruction.word <= text.size()) {
+        uint64_t word;
+        std::memcpy(&word, text.data() + position, sizeof word);
+        if ((word & instruction.mask) != instruction.word)
+          break;
+        position += instruction.stretch;
+        pc += instruction.stretch - 1;
+        continue;
+      }
+      if (position == text.size() || static_cast<uint8_t>((text[position] & instruction.mask) ^ instruction.word))
         break;
       ++position;
       continue;
-    case Op::Multibyte:
-    case Op::Set: {
+    case Op::Set:
+      if (const Instruction &run = (&instruction)[instruction.stretch];
+          run.op == Op::Run && run.value == instruction.value && !remembers_) {
+        size_t count = 0;
+        const size_t start = position, end = program.endOfRun(run.value, text, start, count);
+        pc += instruction.stretch;
+        ruledOut_ = pc - 1 == program.leadingRun && start == attemptStart_ ? end : ruledOut_;
+        if (count < instruction.stretch)
+          break;
+        endRun(run,
+               start + (count == end - start ? instruction.stretch
+                                             : characterOffset(text.substr(start), instruction.stretch)),
+               end);
+        continue;
+      }
+      [[fallthrough]];
+    case Op::Multibyte: {
       if (position == text.size())
         break;
-      const Character character = decodeCharacter(text, position, program_.utf8);
-      if (instruction.op == Op::Set ? !program_.sets[instruction.value].has(character.code)
+      const Character character = decodeCharacter(text, position, program.utf8);
+      if (instruction.op == Op::Set ? !program.sets[instruction.value].has(character.code)
                                     : character.code != instruction.value)
         break;
       position += character.length;
       continue;
     }
     case Op::Run: {
-      const size_t end = remembers_ ? endOfUntriedRun(instruction, position) : endOfRun(instruction, position);
+      size_t count = 0;
+      const size_t end = remembers_ ? endOfUntriedRun(instruction, position)
+                                    : program.endOfRun(instruction.value, text, position, count);
       if (end == kNotFound)
         break;
-      if (!instruction.flag && end > position)
-        push({Frame::Kind::GiveBack, pc, end, position});
-      position = end;
+      ruledOut_ = pc - 1 == program.leadingRun && position == attemptStart_ ? end : ruledOut_;
+      endRun(instruction, position, end);
       continue;
     }
     case Op::Split: {
@@ -242,15 +230,15 @@ bool Backtracker::run(uint32_t pc, size_t position) {
         break;
       const uint32_t first = instruction.flag ? instruction.target : pc,
                      second = instruction.flag ? pc : instruction.target;
-      const bool firstIsOpen = outlooks[first].allows(text, position);
-      if (firstIsOpen && outlooks[second].allows(text, position))
+      const bool firstIsOpen = program.outlooks[first].allows(text, position);
+      if (firstIsOpen && program.outlooks[second].allows(text, position))
         push({Frame::Kind::Resume, second, position, 0});
       pc = firstIsOpen ? first : second;
       continue;
     }
     case Op::Jump: pc = instruction.target; continue;
     case Op::Save:
-      if (depth_ > 0 || !program_.isRegular)
+      if (depth_ > 0 || !program.isRegular)
         push({Frame::Kind::Restore, instruction.value, registers_[instruction.value], 0});
       registers_[instruction.value] = position;
       continue;
@@ -273,17 +261,57 @@ bool Backtracker::run(uint32_t pc, size_t position) {
     }
     case Op::Leave: matchEnd_ = position; return true;
     case Op::Match:
-      if (program_.notEmpty && position == attemptStart_)
+      if (program.notEmpty && position == attemptStart_)
         break;
       if (matchEnd_ == kNotFound || position > matchEnd_)
         recordMatch(position);
-      if (depth_ == 0 || !program_.longest || groups_.empty() || position == text.size())
+      if (depth_ == 0 || !program.longest || groups_.empty() || position == text.size())
         return true;
       break;
     }
-    if (!backtrack(base, pc, position))
+    noteWaste(position, 2 + (depth_ > base ? 0 : (position - std::min(position, attemptStart_)) / 4));
+    if (depth_ == base)
       return matchEnd_ != kNotFound;
+    const Frame resumed = backtrack(base);
+    if (resumed.position == kNotFound)
+      return matchEnd_ != kNotFound;
+    pc = resumed.index;
+    position = resumed.position;
   }
+}
+
+bool Backtracker::runInside(uint32_t pc, size_t position) { return run(pc, position); }
+
+bool Backtracker::search(std::string_view text, size_t from, std::span<Span> groups, const Prefilter *prefilter) {
+  text_ = text;
+  groups_ = groups;
+  searchStart_ = furthest_ = from;
+  waste_ = ruledOut_ = 0;
+  remembers_ = false;
+  matchEnd_ = kNotFound;
+  // Each start before `checked` is one that the prefilter allows.
+  for (size_t checked = prefilter ? 0 : kNotFound; from <= text.size();) {
+    if (from >= checked) {
+      const Span starts = prefilter->nextStarts(text, from);
+      if (!starts.found())
+        break;
+      from = starts.start;
+      checked = starts.end + 1;
+    }
+    if ((from = nextStart(from)) >= std::min(checked, text.size() + 1))
+      continue;
+    attemptStart_ = registers_[0] = from;
+    for (size_t index = groups.size() > 1 || !program_.isRegular ? registers_.size() : 0; index > 2;)
+      registers_[--index] = kNotFound;
+    depth_ = 0;
+    if (run(0, from))
+      break;
+    from = std::max(from, ruledOut_);
+    from += from < text.size() ? decodeCharacter(text, from, program_.utf8).length : 1;
+  }
+  if (const size_t scanned = std::min(matchEnd_, text.size()) - searchStart_; scanned > 256)
+    chargeScan(scanned);
+  return matchEnd_ != kNotFound;
 }
 
 } // namespace vshvm::regex

@@ -2,7 +2,7 @@
 // notes each choice that it has tried at each position and tries none twice, which keeps it linear.
 #pragma once
 
-#include "text/regex/program.h"
+#include "text/regex/prefilter.h"
 
 namespace vshvm::regex {
 
@@ -10,16 +10,8 @@ class Backtracker {
 public:
   explicit Backtracker(const Program &program) : program_(program), registers_(program.registerCount) {}
 
-  // With no room for groups, any match will do.
-  void beginSearch(std::string_view text, size_t from, std::span<Span> groups) {
-    text_ = text;
-    groups_ = groups;
-    searchStart_ = furthest_ = from;
-    waste_ = 0;
-    remembers_ = false;
-  }
-  // Tries each start from `from` to `last`, which must rise from call to call. On failure `from` is past `last`.
-  bool tryStarts(size_t &from, size_t last);
+  // With no room for groups, any match will do. The prefilter may be null.
+  bool search(std::string_view text, size_t from, std::span<Span> groups, const Prefilter *prefilter);
   size_t matchEnd() const { return matchEnd_; }
 
 private:
@@ -31,12 +23,13 @@ private:
     size_t floor; // How far a Run can give back.
   };
 
-  size_t nextStart(size_t from, size_t last) const;
+  size_t nextStart(size_t from) const;
   bool run(uint32_t pc, size_t position);
-  bool backtrack(size_t base, uint32_t &pc, size_t &position);
+  bool runInside(uint32_t pc, size_t position);
+  Frame backtrack(size_t base);
   void noteWaste(size_t position, size_t steps);
   bool wasTried(const Instruction &choice, size_t position);
-  size_t endOfRun(const Instruction &instruction, size_t position) const;
+
   size_t endOfUntriedRun(const Instruction &instruction, size_t position);
   size_t endOfBackReference(const Instruction &instruction, size_t position) const;
   bool holds(Anchor anchor, size_t position) const;
@@ -58,6 +51,7 @@ private:
   std::string_view text_;
   std::span<Span> groups_;
   size_t searchStart_ = 0, attemptStart_ = 0, furthest_ = 0, waste_ = 0, unchargedWork_ = 0, matchEnd_ = kNotFound;
+  size_t ruledOut_ = 0; // No match starts before this.
   bool remembers_ = false;
 };
 

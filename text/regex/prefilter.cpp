@@ -163,6 +163,17 @@ std::unique_ptr<Prefilter> Prefilter::choose(const Program &program, std::string
       best->utf8_ = program.utf8;
     }
   };
+  // A literal that the pattern starts by looking behind at places the match exactly.
+  if (const Instruction &first = program.code[0]; first.op == Op::Enter &&
+                                                  static_cast<Enclosure>(first.value) == Enclosure::Behind &&
+                                                  program.code[1].op == Op::StepBack) {
+    consider(2, true);
+    if (best && countCharacters(best->literal_) == program.code[1].value) {
+      best->behind_ = best->literal_.size();
+      return best;
+    }
+    best.reset();
+  }
   for (uint32_t pc = 0; pc < program.code.size() && places < kMostPlaces; ++pc) {
     const Instruction &instruction = program.code[pc];
     const Op op = instruction.op;
@@ -190,9 +201,10 @@ std::unique_ptr<Prefilter> Prefilter::choose(const Program &program, std::string
 }
 
 Span Prefilter::nextStarts(std::string_view text, size_t from) const {
-  const size_t hit = find(text, from);
+  size_t hit = find(text, from - std::min(from, behind_));
   if (hit == kNotFound)
     return {};
+  hit += behind_;
   const size_t floor = hit - std::min(hit - from, longestLeadIn_);
   size_t start = hit;
   while (start > floor && leadIn_.has(text[start - 1]))

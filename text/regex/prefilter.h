@@ -39,6 +39,7 @@ private:
   // What a match can have before the hit.
   ByteSet leadIn_;
   size_t longestLeadIn_ = 0;
+  size_t behind_ = 0; // How far before the match the hit is.
   bool utf8_ = false;
 };
 

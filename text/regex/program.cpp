@@ -44,7 +44,7 @@ public:
   }
 
   uint32_t emit(Op op, uint32_t value = 0, uint32_t target = 0) {
-    code_.push_back({op, false, value, target, op == Op::Split || op == Op::Run ? program_.choiceCount++ : 0});
+    code_.push_back({op, false, 1, value, target, op == Op::Split || op == Op::Run ? program_.choiceCount++ : 0});
     return code_.size() - 1;
   }
 
@@ -182,22 +182,6 @@ private:
 
 } // namespace
 
-bool anchorHolds(Anchor anchor, Side before, Side after) {
-  const bool afterWord = before == Side::Word, beforeWord = after == Side::Word;
-  switch (anchor) {
-  case Anchor::TextStart: return before == Side::Edge;
-  case Anchor::LineStart: return before <= Side::Terminator;
-  case Anchor::LineEnd: return after <= Side::Terminator;
-  case Anchor::WordBoundary: return afterWord != beforeWord;
-  case Anchor::NotWordBoundary: return afterWord == beforeWord;
-  case Anchor::WordStart: return !afterWord && beforeWord;
-  case Anchor::WordEnd: return afterWord && !beforeWord;
-  case Anchor::NotAfterWord: return !afterWord;
-  case Anchor::NotBeforeWord: return !beforeWord;
-  default: return after == Side::Edge;
-  }
-}
-
 std::optional<Program> Program::compile(Syntax &syntax, NodeId root) {
   Program program;
   program.sets = std::move(syntax.sets);
@@ -216,6 +200,19 @@ std::optional<Program> Program::compile(Syntax &syntax, NodeId root) {
   compiler.emit(Op::Match);
   analyze(program);
   return program;
+}
+
+size_t Program::endOfMultibyteRun(uint32_t set, std::string_view text, size_t position, size_t &count) const {
+  while (position < text.size() && !isAscii(text[position])) {
+    const Character character = decodeMultibyte(text, position);
+    if (!sets[set].has(character.code))
+      break;
+    const size_t next = position + character.length;
+    position = next < text.size() && isAscii(text[next]) ? scanners[set].find<false>(text, next) : next;
+    if ((count += 1 + position - next) % 1024 == 0)
+      chargeWork(1024);
+  }
+  return position;
 }
 
 bool Program::accepts(const Instruction &instruction, char32_t code) const {

@@ -11,7 +11,7 @@ enum class Op : uint8_t {
   Letter,        // Take the ASCII letter `value`, in either case.
   Multibyte,     // Take the character `value`.
   Set,           // Take a character of set `value`.
-  Run,           // Take as many of set `value` as will do; `target` is its RunScanner.
+  Run,           // Take as many of set `value` as will do.
   Split,         // Go on, or else go to `target`. If `flag`, in the other order.
   Jump,          // Go to `target`.
   Save,          // Put the position in register `value`.
@@ -27,9 +27,12 @@ enum class Op : uint8_t {
 struct Instruction {
   Op op;
   bool flag = false; // For a Run: giving characters back cannot help.
+  // How many instructions from here the backtracker can take in one step: Bytes and Letters, or copies of one Set.
+  uint16_t stretch = 1;
   uint32_t value = 0;
   uint32_t target = 0;
-  uint32_t choice = 0; // Numbers the Splits and Runs.
+  uint32_t choice = 0;         // Numbers the Splits and Runs.
+  uint64_t word = 0, mask = 0; // For a stretch of bytes: what the next eight must be, in the bits that matter.
 
   bool takesCharacter() const { return op <= Op::Run; }
 };
@@ -39,6 +42,7 @@ struct Outlook {
   enum class Ending : uint8_t { Never, AtTextEnd, Maybe, Surely }; // Of a match, without taking anything more.
   ByteSet bytes;                                                   // Otherwise the next byte is one of these.
   Ending ending = Ending::Never;
+  int16_t onlyByte = -1; // After a Run: an ASCII byte, if short of the end of the text nothing else will do.
 
   bool allows(std::string_view text, size_t position) const {
     return position < text.size() ? bytes.has(text[position]) || ending >= Ending::Maybe : ending != Ending::Never;
@@ -46,17 +50,66 @@ struct Outlook {
   bool operator==(const Outlook &) const = default;
 };
 
-// A set's single bytes as a few ranges, to test sixteen at once.
-struct RunScanner {
-  static constexpr size_t kMostRanges = 4;
-  UnsignedByteVector firsts[kMostRanges], spans[kMostRanges];
-  bool isUsable;
+// Tests sixteen bytes at once for being in a set, if it is a few ranges.
+class ByteScanner {
+public:
+  ByteScanner() = default;
+  explicit ByteScanner(const ByteSet &members);
+
+  // The first position from `from` on whose byte is a member, if kMember, or else is not; or the size of the text.
+  template <bool kMember> [[gnu::always_inline]] size_t find(std::string_view text, size_t from) const {
+    const size_t size = text.size();
+    if (!isRanges_ || size < kVectorSize) {
+      while (from < size && members_.has(text[from]) != kMember)
+        ++from;
+      return from;
+    }
+    for (; from + kVectorSize <= size; from += kVectorSize)
+      if (const uint32_t found = test<kMember>(text.data() + from))
+        return from + std::countr_zero(found);
+    return std::min<size_t>(
+        size, from + std::countr_zero(test<kMember>(text.end() - kVectorSize) >> (from + kVectorSize - size)));
+  }
+
+private:
+  static constexpr size_t kMostRanges = 5;
+  template <bool kMember> uint32_t test(const char *at) const {
+    const ByteVector bytes = loadBytes(at);
+    // Each range is moved to start at the lowest signed value, where one comparison bounds it.
+    const auto outside = [&](size_t range) {
+      return reinterpret_cast<ByteVector>(
+          reinterpret_cast<SignedLanes>(reinterpret_cast<UnsignedByteVector>(bytes) + shifts_[range]) > lasts_[range]);
+    };
+    const uint32_t others = highBits(outside(0) & outside(1) & outside(2) & outside(3) & outside(4));
+    return kMember ? others ^ 0xFFFF : others;
+  }
+
+  using SignedLanes = signed char __attribute__((vector_size(kVectorSize)));
+  UnsignedByteVector shifts_[kMostRanges];
+  SignedLanes lasts_[kMostRanges];
+  ByteSet members_;
+  bool isRanges_ = false;
 };
 
 // What is on one side of a position, as far as anchors care.
 enum class Side : uint8_t { Edge, Terminator, Word, Other };
 // For every anchor but TextEndOrFinalNewline.
-bool anchorHolds(Anchor anchor, Side before, Side after);
+inline bool anchorHolds(Anchor anchor, Side before, Side after) {
+  // A bit for each pair of sides, with four for each `before`.
+  constexpr uint16_t kAfterWord = 0x0F00, kBeforeWord = 0x4444;
+  static constexpr uint16_t kHolds[] = {0x000F,
+                                        0x1111,
+                                        0x1111,
+                                        0x00FF,
+                                        0x3333,
+                                        kAfterWord ^ kBeforeWord,
+                                        0xFFFF ^ kAfterWord ^ kBeforeWord,
+                                        kBeforeWord & ~kAfterWord,
+                                        kAfterWord & ~kBeforeWord,
+                                        0xFFFF ^ kAfterWord,
+                                        0xFFFF ^ kBeforeWord};
+  return kHolds[static_cast<size_t>(anchor)] >> (4 * static_cast<unsigned>(before) + static_cast<unsigned>(after)) & 1;
+}
 
 struct Program {
   // Empty, with the reason in the syntax, if it cannot be compiled.
@@ -65,9 +118,17 @@ struct Program {
   bool accepts(const Instruction &instruction, char32_t code) const;
   // The bytes that a character which the instruction takes can start with.
   ByteSet leadingBytes(const Instruction &instruction) const;
+  // The end of the run of a set's members that starts at `position`. `count` gets how many there are.
+  [[gnu::always_inline]] size_t endOfRun(uint32_t set, std::string_view text, size_t position, size_t &count) const {
+    const size_t end = scanners[set].find<false>(text, position);
+    count = end - position;
+    return end == text.size() || isAscii(text[end]) || !utf8 ? end : endOfMultibyteRun(set, text, end, count);
+  }
+  size_t endOfMultibyteRun(uint32_t set, std::string_view text, size_t position, size_t &count) const;
   Side sideOf(char32_t code) const {
+    static constexpr ByteSet kWordBytes("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
     if (code < 0x80)
-      return isNameChar(static_cast<int>(code))          ? Side::Word
+      return kWordBytes.has(code)                        ? Side::Word
              : code == static_cast<char32_t>(terminator) ? Side::Terminator
                                                          : Side::Other;
     return !asciiWords && isInClass(code, CharClass::Word) ? Side::Word : Side::Other;
@@ -85,11 +146,13 @@ struct Program {
   Vector<Instruction> code;
   Vector<Outlook> outlooks; // One for each instruction.
   Vector<CharSet> sets;
-  Vector<RunScanner> scanners;
+  Vector<ByteScanner> scanners; // For each set, of the members that need no decoding.
+  ByteScanner firstBytes;
   uint32_t registerCount = 0; // Two for each group, the whole match first; then one for each loop that needs it.
   uint32_t choiceCount = 0;
-  std::optional<Anchor> startAnchor;  // TextStart or LineStart, if every match begins with it.
-  std::optional<uint32_t> leadingRun; // A Run that every match begins with: failing once rules out the rest of the run.
+  std::optional<Anchor> startAnchor; // TextStart or LineStart, if every match begins with it.
+  // A Run that every match begins with, after any copies of its set: one failure rules out the rest of the run.
+  uint32_t leadingRun = UINT32_MAX;
   char terminator = '\n';
   bool utf8 = false, asciiWords = false, longest = false, notEmpty = false;
   bool isRegular = true;       // What follows an instruction depends on the position alone.

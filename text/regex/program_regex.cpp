@@ -1,5 +1,6 @@
 // Starts with the backtracker alone. When enough text has passed to pay for them, it adds a prefilter that suits that
 // text, and a DFA for the questions that need no positions.
+#include "text/line_bounds.h"
 #include "text/regex/backtracker.h"
 #include "text/regex/dfa.h"
 #include "text/regex/engines.h"
@@ -11,6 +12,41 @@ namespace vshvm::regex {
 namespace {
 
 constexpr size_t kColdBytes = size_t{4} << 10, kSampleBytes = size_t{4} << 10;
+
+// One character of a set, or one or more: the usual thing to split at or to replace.
+class SetRegex final : public Regex {
+public:
+  SetRegex(Program program, bool repeats)
+      : program_(std::move(program)), set_(program_.code[0].value), repeats_(repeats) {}
+
+  bool matches(std::string_view text) override { return search(text, 0, {}); }
+  size_t findLine(std::string_view text, size_t from) override { return find(text, from).start; }
+  bool search(std::string_view text, size_t from, std::span<Span> groups) override {
+    for (size_t start = from, end; start < text.size(); start = end) {
+      if ((start = program_.firstBytes.find<true>(text, start)) > from + 256)
+        chargeWork((start - std::exchange(from, start)) / 4);
+      if (start == text.size())
+        break;
+      const Character character = decodeCharacter(text, start, program_.utf8);
+      end = start + character.length;
+      if (character.code >= 0x80 && !program_.sets[set_].has(character.code))
+        continue;
+      if (groups.empty())
+        return true;
+      size_t count = 0;
+      groups[0] = {start, repeats_ ? program_.endOfRun(set_, text, end, count) : end};
+      for (Span &group : groups.subspan(1))
+        group = {};
+      return true;
+    }
+    return false;
+  }
+
+private:
+  const Program program_;
+  const uint32_t set_;
+  const bool repeats_;
+};
 
 class ProgramRegex final : public Regex {
 public:
@@ -65,17 +101,7 @@ private:
   }
 
   bool backtrack(std::string_view text, size_t from, std::span<Span> groups) {
-    const size_t start = from;
-    backtracker_.beginSearch(text, from, groups);
-    bool found = false;
-    while (!found && from <= text.size()) {
-      const Span starts = prefilter_ ? prefilter_->nextStarts(text, from) : Span{from, text.size()};
-      from = starts.start;
-      found = starts.found() && backtracker_.tryStarts(from, starts.end);
-    }
-    if (const size_t end = found ? backtracker_.matchEnd() : text.size(); end > start + 256)
-      chargeScan(end - start);
-    return found;
+    return backtracker_.search(text, from, groups, prefilter_.get());
   }
 
   size_t endByDfa(std::string_view text, size_t from) {
@@ -95,7 +121,7 @@ private:
           return kNotFound;
         from = starts.start;
         if (inLines)
-          limit = std::min(text.find(program_.terminator, starts.end), limit);
+          limit = findLineEnd(text, starts.end, program_.terminator);
       }
       const size_t end = endByDfa(text.substr(0, limit), from);
       if (end == Dfa::kGaveUp)
@@ -119,6 +145,11 @@ private:
 } // namespace
 
 Ref<Regex> makeProgramRegex(Program program, Syntax &syntax) {
+  const Vector<Instruction> &code = program.code;
+  const bool repeats = code.size() == 3 && program.leadingRun == 1;
+  if (code[0].op == Op::Set && (code.size() == 2 || repeats) && syntax.groupCount == 0 && syntax.warnings.empty())
+    return makeRef<SetRegex>(std::move(program), repeats);
+
   return makeRef<ProgramRegex>(std::move(program), syntax);
 }
 
