@@ -72,19 +72,24 @@ void Machine::setField(size_t index, const Value &value) {
 
 // `argument(index)` gives each. If the function is already running, its slots are set aside in saved_.
 template <class Argument>
-inline void Machine::enterFunction(const Function &function, const Instruction *call, size_t count, Argument argument) {
+[[gnu::always_inline]] inline void Machine::enterFunction(const Function &function, const Instruction *call,
+                                                          size_t count, Argument argument) {
   const size_t size = function.slotCount;
   proc_.work(4 + size);
   Value *const own = slots_.data() + function.firstSlot;
   const bool isRunning = activeCalls_[function.number]++ > 0;
-  frames_.push_back({&function, call, isRunning});
+  Frame &frame = frames_.emplace_back();
+  frame.function = &function;
+  frame.call = call;
   if (isRunning && savedCount_ + size > saved_.size()) [[unlikely]]
     saved_.resize(savedCount_ + savedCount_ / 2 + size);
   Value *const incoming = isRunning ? saved_.data() + savedCount_ : own;
   for (size_t index = 0; index < count; ++index)
     incoming[index] = argument(index);
+  // A slot that holds nothing and gets nothing need not move.
   for (size_t index = 0; isRunning && index < size; ++index)
-    own[index].swap(incoming[index]);
+    if (index < count || own[index].kind() != Kind::Untyped)
+      own[index].swap(incoming[index]);
   savedCount_ += isRunning ? size : 0;
 }
 
@@ -130,20 +135,21 @@ inline void Machine::callBuiltin(Builtin builtin, const Instruction &instruction
 
 inline void Machine::leaveFunction() {
   const Function &function = *frames_.back().function;
-  const bool restores = frames_.back().slotsWereSaved;
   frames_.pop_back();
-  --activeCalls_[function.number];
+  const bool restores = --activeCalls_[function.number] > 0;
   const std::span<Value> own(slots_.data() + function.firstSlot, function.slotCount);
   savedCount_ -= restores ? own.size() : 0;
   Value *saved = saved_.data() + savedCount_;
   for (Value &slot : own) {
-    slot.reset();
     if (restores)
-      slot.swap(*saved++);
+      slot.relocate(*saved++);
+    else
+      slot.reset();
   }
 }
 
-inline const Instruction *Machine::returnFromFunction(Value result) {
+inline const Instruction *Machine::returnFromFunction(const Value &returned) {
+  Value result = returned;
   const Instruction *call = frames_.back().call;
   leaveFunction();
   (call ? slots_[call->a] : sortResult_) = std::move(result);

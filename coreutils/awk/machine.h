@@ -44,7 +44,6 @@ private:
   struct Frame {
     const Function *function;
     const Instruction *call; // Null when a sort calls it.
-    bool slotsWereSaved;
   };
 
   // conversions.cpp. The text of a number is valid through the next few calls.
@@ -126,7 +125,7 @@ private:
   const Instruction *callIndirectly(const Instruction &instruction);
   void callBuiltin(Builtin builtin, const Instruction &instruction);
   void leaveFunction();
-  const Instruction *returnFromFunction(Value result);
+  const Instruction *returnFromFunction(const Value &returned);
   Value callFromSort(const Function &function, std::initializer_list<Value> arguments);
   uint32_t leaveRule(const Instruction &instruction);
 

@@ -92,6 +92,10 @@ public:
   Array &array() const { return *reinterpret_cast<Array *>(owner_); }
   uint16_t regex() const { return shape_ >> 16; }
 
+  void relocate(Value &other) {
+    *this = std::move(other);
+    other.shape_ = 0;
+  }
   void reset() {
     shape_ = 0;
     release(std::exchange(owner_, nullptr));
