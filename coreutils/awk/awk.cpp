@@ -86,7 +86,7 @@ void report(Process &proc, std::string_view lines) {
 Ref<Program> compileProgram(Process &proc, const AwkOptions &options, bool utf8, int &status) {
   Ref<Program> program = makeRef<Program>();
   program->editsInPlace = options.inPlace;
-  String error;
+  CompileError error;
   try {
     for (const AwkOptions::Part &part : options.parts)
       program->sources.push_back(part.isFile ? loadSource(proc, part.text) : Source{{}, Chunk::copyOf(part.text)});
@@ -94,11 +94,12 @@ Ref<Program> compileProgram(Process &proc, const AwkOptions &options, bool utf8,
     compile(*program, tree);
     return program;
   } catch (CompileError &failure) {
-    error = std::move(failure.message);
-    status = failure.status;
+    error = std::move(failure);
   }
   report(proc, program->warnings);
-  report(proc, error);
+  report(proc, error.message);
+  proc.printError(error.sequel);
+  status = error.status;
   return nullptr;
 }
 

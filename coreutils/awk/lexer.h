@@ -85,6 +85,7 @@ enum class Token : uint8_t {
 struct CompileError {
   String message;
   int status = 1;
+  std::string_view sequel = {}; // Follows as it is.
 };
 
 // Appends text with the escapes of awk's strings replaced. Each that it warns of is appended to `unknown`.

@@ -71,7 +71,7 @@ int Machine::run() {
 
 int Machine::finish() {
   finishEditing();
-  return redirections_.closeAll() || status_ ? status_ : 1;
+  return redirections_.closeAll() ? status_ : 2;
 }
 
 void Machine::variableChanged(Slot slot) {

@@ -100,9 +100,9 @@ void Parser::parseSource(size_t index) {
 void Parser::checkNames() const {
   for (const Function &function : program_.functions)
     if (function.isDefined && globals_.find(function.name))
-      failWithError(concat("function `", function.name,
-                           "' called with space between name and `(', or used as a variable or an array"),
-                    1);
+      throw CompileError{concat(program_.describeLine(1), "error: function `", function.name,
+                                "' called with space between name and `(',\n"),
+                         1, "or used as a variable or an array\n"};
 }
 
 // item: function | directive | BEGIN block | pattern (',' pattern)? block? | block

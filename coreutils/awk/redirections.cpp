@@ -93,7 +93,7 @@ Result<Ref<Input>> Redirections::input(std::string_view name, Redirection kind) 
 int Redirections::finish(Stream &stream) {
   int status = 0;
   if (const Error error = stream.writer ? stream.writer->flush() : Error(); error && !error.is(EPIPE)) {
-    proc_.warn("warning: error writing to `", stream.name, "': ", error.message());
+    proc_.warn("fatal: flush to \"", stream.name, "\" failed: ", error.message());
     hadWriteError_ = true;
     status = -1;
   }

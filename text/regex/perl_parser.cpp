@@ -355,10 +355,10 @@ private:
       const size_t itemStart = offset_;
       const std::optional<char32_t> low = takeBracketItem(set);
       std::optional<char32_t> high = low;
-      if (low && peek() == '-' && peek(1) != ']' && offset_ + 1 < text_.size()) {
+      if ((low || !isJq_) && peek() == '-' && peek(1) != ']' && offset_ + 1 < text_.size()) {
         ++offset_;
-        if (!(high = takeBracketItem(set)) || *low > *high)
-          return reject(high ? "range out of order in character class" : "invalid range in character class",
+        if (!(high = takeBracketItem(set)) || !low || *low > *high)
+          return reject(low && high ? "range out of order in character class" : "invalid range in character class",
                         "invalid character class range, the start must be <= the end", itemStart, offset_);
       }
       if (low && high)

@@ -286,7 +286,7 @@ private:
     } else {
       set.add(low);
     }
-    if (atRangeDash() && dialect_ != Awk)
+    if (atRangeDash())
       fail(kBadRange);
   }
 
