@@ -166,32 +166,30 @@ Value Machine::callFromSort(const Function &function, std::initializer_list<Valu
 void Machine::executeNested(uint32_t start) {
   checkStack();
   const Instruction *outer = current_;
-  const size_t outerFrames = std::exchange(framesOutside_, frames_.size());
+
   ++nesting_;
   execute(start);
   --nesting_;
-  framesOutside_ = outerFrames;
+
   current_ = outer;
 }
 
 // For next, nextfile and exit: where to go on.
 uint32_t Machine::leaveRule(const Instruction &instruction) {
-  const bool skipsFile = instruction.op == Op::NextFile && isInBeginFile_;
+  const bool skipsFile = instruction.op == Op::NextFile && phase_ == Phase::BeginFile && nesting_ == hookNesting_;
   if (instruction.op != Op::Exit && !skipsFile && (phase_ != Phase::Main || nesting_ > 0))
-    fail(concat(instruction.op == Op::Next ? "`next'" : "`nextfile'", " cannot be called from a `",
-                phase_ == Phase::End ? "END" : "BEGIN", "' rule"));
+    fail(concat(instruction.op == Op::Next ? "`next'" : "`nextfile'", " cannot be called from a `", phaseName(),
+                "' rule"));
   if (instruction.x)
     status_ = static_cast<int>(integer(slots_[instruction.a]) & 0xFF);
-  while (frames_.size() > (skipsFile ? framesOutside_ : 0))
+  while (frames_.size() > (skipsFile ? framesOutsideHook_ : 0))
     leaveFunction();
   if (skipsFile) {
     skipsFile_ = true;
     return program_->halt;
   }
-  if (instruction.op == Op::Exit) {
-    isInBeginFile_ = false;
+  if (instruction.op == Op::Exit)
     return std::exchange(phase_, Phase::End) == Phase::End ? program_->finish : program_->end;
-  }
   if (instruction.op == Op::NextFile)
     closeMainInput();
   return program_->nextRecord;

@@ -23,6 +23,21 @@ std::optional<String> Machine::nextOperand() {
   return std::nullopt;
 }
 
+std::string_view Machine::phaseName() const {
+  constexpr std::string_view kNames[] = {"BEGIN", "sort", "END", "BEGINFILE", "ENDFILE"};
+  return kNames[static_cast<size_t>(phase_)];
+}
+
+void Machine::runHook(Phase phase, uint32_t entry) {
+  if (entry == Program::kNoCode)
+    return;
+  const Phase outer = std::exchange(phase_, phase);
+  hookNesting_ = nesting_ + 1;
+  framesOutsideHook_ = frames_.size();
+  executeNested(entry);
+  phase_ = outer;
+}
+
 void Machine::openMainInput(std::string_view name) {
   const bool isStandard = name == "-" || name == "/dev/stdin";
   Result<Reader> reader = isStandard ? Reader() : proc_.openReader(name);
@@ -36,11 +51,7 @@ void Machine::openMainInput(std::string_view name) {
   if (!error)
     input_ = isStandard ? redirections_.standardInput() : makeRef<Input>(std::move(*reader));
   skipsFile_ = false;
-  if (program_->beginFile != Program::kNoCode) {
-    isInBeginFile_ = true;
-    executeNested(program_->beginFile);
-    isInBeginFile_ = false;
-  }
+  runHook(Phase::BeginFile, program_->beginFile);
   if (skipsFile_)
     return closeMainInput();
   if (error && program_->nextRecord == 1 && current_->op == Op::NextRecord)
@@ -52,14 +63,13 @@ void Machine::openMainInput(std::string_view name) {
 }
 
 void Machine::closeMainInput() {
-  if (std::exchange(input_, nullptr) && program_->endFile != Program::kNoCode)
-    executeNested(program_->endFile);
+  if (std::exchange(input_, nullptr))
+    runHook(Phase::EndFile, program_->endFile);
   finishEditing();
 }
 
 bool Machine::readFromNextFile(Value *target) {
-  if (isInBeginFile_)
-    fail("non-redirected `getline' invalid inside `BEGINFILE' rule");
+
   do {
     if (input_ && input_->error())
       fail(concat("error reading input file `", text(slots_[kFILENAME]), "': ", input_->error().message()));
@@ -87,6 +97,8 @@ void Machine::finishEditing() {
 int Machine::getline(const Instruction &instruction) {
   const auto redirection = static_cast<Redirection>(instruction.x);
   Value *target = instruction.c == kUntyped ? nullptr : &slots_[instruction.c];
+  if (redirection == Redirection::None && phase_ >= Phase::BeginFile)
+    fail(concat("non-redirected `getline' invalid inside `", phaseName(), "' rule"));
   if (redirection == Redirection::None)
     return phase_ != Phase::End && readMain(target);
   const std::string_view name = text(slots_[instruction.b]);

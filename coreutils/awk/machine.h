@@ -40,7 +40,7 @@ public:
   int run();
 
 private:
-  enum class Phase : uint8_t { Begin, Main, End };
+  enum class Phase : uint8_t { Begin, Main, End, BeginFile, EndFile };
   struct Frame {
     const Function *function;
     const Instruction *call; // Null when a sort calls it.
@@ -152,6 +152,8 @@ private:
   std::optional<String> nextOperand();
   void openMainInput(std::string_view name);
   void closeMainInput();
+  void runHook(Phase phase, uint32_t entry);
+  std::string_view phaseName() const;
   void startEditing(std::string_view name, Reader &reader);
   void finishEditing();
   int getline(const Instruction &instruction);
@@ -201,7 +203,7 @@ private:
   size_t savedCount_ = 0;
   Vector<uint32_t> activeCalls_; // For each function.
   size_t nesting_ = 0;           // Of the dispatch loop.
-  size_t framesOutside_ = 0;     // The innermost one.
+  size_t hookNesting_ = 0, framesOutsideHook_ = 0;
   Value sortResult_;
 
   Record record_;
@@ -212,7 +214,7 @@ private:
   Args operands_;
   int64_t nextOperand_ = 1;
   Ref<Input> input_;
-  bool hasReadFile_ = false, isInBeginFile_ = false, skipsFile_ = false;
+  bool hasReadFile_ = false, skipsFile_ = false;
   std::optional<InPlaceEdit> edit_; // Takes the place of standard output, for -i inplace.
   String backupSuffix_;
   Redirections redirections_;
