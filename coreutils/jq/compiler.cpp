@@ -97,10 +97,7 @@ private:
       return compilePatterns(*node, place, [&](Place inner) { compile(node->b, inner); });
     case Label: return compileLabel(*node, place);
     case Break: return compileBreak(*node, place);
-    case Define:
-      place.scope = scopes_.add(
-          {.outer = place.scope, .kind = Binding::Kind::Definition, .name = node->name, .level = level_, .node = node});
-      return compile(node->b, place);
+    case Define: place.scope = scopes_.define(place.scope, *node, level_); return compile(node->b, place);
     default: return;
     }
   }
@@ -511,7 +508,9 @@ private:
       callee = scopes_.findBuiltin(node.name, node.count, dialect);
     if (!callee && (compileIntrinsic(node, place) || compileNative(node, place)))
       return;
-    if (!callee && !(callee = scopes_.findBuiltin(node.name, node.count, Dialect::Jq)))
+    if (!callee)
+      callee = scopes_.findBuiltin(node.name, node.count, Dialect::Jq);
+    if (!callee && !(callee = scopes_.findBuiltin(node.name, node.count, host_.dialect)))
       return reportUndefined(node, concat(node.name, '/', node.count));
 
     if (callee->kind == Binding::Kind::Argument)
@@ -577,7 +576,7 @@ private:
   }
 
   void inlineCall(const Node &call, Binding &callee, Place place) {
-    Scope scope = &callee;
+    Scope scope = callee.inner;
     const Node *argument = call.list;
     for (const Node *parameter = callee.node->list; parameter; parameter = parameter->next, argument = argument->next) {
       if (parameter->kind == Variable && argument->kind != Literal) {
@@ -595,7 +594,7 @@ private:
 
   void emitCall(const Node &call, Binding &callee, Place place) {
     if (callee.function == Binding::kNotCompiled)
-      callee.function = addFunction(callee.level, callee.node->list, callee.node->a, &callee);
+      callee.function = addFunction(callee.level, callee.node->list, callee.node->a, callee.inner);
     const Node *argument = call.list;
     for (const Node *parameter = callee.node->list; parameter; parameter = parameter->next, argument = argument->next) {
       const Binding *passedOn =

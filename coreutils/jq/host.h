@@ -19,6 +19,11 @@ public:
   virtual Value inputFileName() const = 0;
   virtual size_t inputLineNumber() const = 0;
 
+  // For yq: makes that document the current one, and gives it; and where the current one came from.
+  virtual size_t documentCount() const { return 0; }
+  virtual Value enterDocument(size_t /*number*/) { return {}; }
+  virtual Value documentOrigin() const { return {}; }
+
   // Unlike Process::writeError, it leaves standard output in its buffer, as jq does. That shows with 2>&1.
   void writeError(std::string_view text);
 

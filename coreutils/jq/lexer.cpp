@@ -59,7 +59,7 @@ Token Lexer::next() {
     return take(Format, std::find_if_not(rest_.begin() + 1, rest_.end(), isNameChar) - rest_.begin());
   if (contains("\"([{}])", first))
     return takeBracket();
-  if (dialect_ == Dialect::Yq && rest_.starts_with("*+"))
+  if (dialect_ != Dialect::Jq && rest_.starts_with("*+"))
     return take(Symbol, 2);
   const size_t length = symbolLength(rest_);
   return length ? take(Symbol, length) : take(Invalid, 1);
@@ -129,7 +129,7 @@ size_t Lexer::qualifiedNameEnd(size_t start) const {
 
 size_t Lexer::fieldEnd() const {
   size_t end = 1;
-  while (isNameChar(at(end)) || (dialect_ == Dialect::Yq && contains("-/", at(end)) && isNameChar(at(end + 1))))
+  while (isNameChar(at(end)) || (dialect_ != Dialect::Jq && contains("-/", at(end)) && isNameChar(at(end + 1))))
     ++end;
   return end;
 }

@@ -19,29 +19,30 @@ struct Infix {
   Precedence precedence;
   NodeKind kind;
   Operator operation = Operator::Replace;
+  const char *yqBuiltin = nullptr;
 };
 
 constexpr Infix kInfixes[] = {
-    {"==", Precedence::Comparison, Binary, Operator::Equal},
-    {"!=", Precedence::Comparison, Binary, Operator::NotEqual},
+    {"==", Precedence::Comparison, Binary, Operator::Equal, "_equals"},
+    {"!=", Precedence::Comparison, Binary, Operator::NotEqual, "_differs"},
     {"<", Precedence::Comparison, Binary, Operator::Less},
     {"<=", Precedence::Comparison, Binary, Operator::LessOrEqual},
     {">", Precedence::Comparison, Binary, Operator::Greater},
     {">=", Precedence::Comparison, Binary, Operator::GreaterOrEqual},
-    {"+", Precedence::Sum, Binary, Operator::Add},
+    {"+", Precedence::Sum, Binary, Operator::Add, "_add"},
     {"-", Precedence::Sum, Binary, Operator::Subtract},
-    {"*", Precedence::Product, Binary, Operator::Multiply},
+    {"*", Precedence::Product, Binary, Operator::Multiply, "_merge"},
     {"/", Precedence::Product, Binary, Operator::Divide},
     {"%", Precedence::Product, Binary, Operator::Modulo},
-    {"*+", Precedence::Product, Call},
+    {"*+", Precedence::Product, Binary, Operator::Multiply, "_merge_appending"},
     {"//", Precedence::Alternative, Alternative},
     {"or", Precedence::Or, Or},
     {"and", Precedence::And, And},
     {"=", Precedence::Assignment, Assign},
     {"|=", Precedence::Assignment, Modify},
-    {"+=", Precedence::Assignment, Assign, Operator::Add},
+    {"+=", Precedence::Assignment, Assign, Operator::Add, "_add_to"},
     {"-=", Precedence::Assignment, Assign, Operator::Subtract},
-    {"*=", Precedence::Assignment, Assign, Operator::Multiply},
+    {"*=", Precedence::Assignment, Assign, Operator::Multiply, "_merge_into"},
     {"/=", Precedence::Assignment, Assign, Operator::Divide},
     {"%=", Precedence::Assignment, Assign, Operator::Modulo},
     {"//=", Precedence::Assignment, Assign, Operator::Default},
@@ -77,7 +78,7 @@ public:
     for (; is("import") || is("include"); end = &(*end)->b)
       *end = parseImport();
     if (token_.kind != TokenKind::End)
-      *end = parseQuery();
+      *end = source_.dialect == Dialect::YqAll ? overDocuments(parseQuery()) : parseQuery();
     else if (!module.body)
       *end = make(Identity);
     if (token_.kind != TokenKind::End)
@@ -130,6 +131,7 @@ private:
     node->a = a;
     node->b = b;
     node->source = &source_;
+    node->isOptional = isYq();
     return node;
   }
   Node *named(NodeKind kind, std::string_view name, std::string_view place = {}) {
@@ -144,11 +146,30 @@ private:
     return node;
   }
   Node *pipe(Node *a, Node *b) { return a->kind == Identity ? b : b->kind == Identity ? a : make(Pipe, a, b); }
-  Node *formatCall(std::string_view format) {
-    Node *call = named(Call, "format");
-    ListBuilder(call).add(literal(Value(format.substr(1))));
+  Node *callWith(std::string_view name, std::initializer_list<Node *> arguments) {
+    Node *call = named(Call, name);
+    for (ListBuilder list(call); Node * argument : arguments)
+      list.add(argument);
     return call;
   }
+  Node *formatCall(std::string_view format) { return callWith("format", {literal(Value(format.substr(1)))}); }
+  bool isYq() const { return source_.dialect != Dialect::Jq; }
+
+  // For yq's eval-all: makes the start of a query run on each document.
+  Node *overDocuments(Node *query) {
+    checkStack();
+    if (query->kind == Call && query->name.starts_with('_') && query->count == 2) {
+      Node *right = std::exchange(query->list->next, nullptr);
+      return callWith(query->name, {overDocuments(query->list), overDocuments(right)});
+    }
+    if (query->kind != Pipe && query->kind != Array && query->kind != Reduce && query->kind != Bind)
+      return make(Pipe, named(Call, "_documents"), query);
+    query->a = overDocuments(query->a);
+    if (query->kind == Bind)
+      query->b = overDocuments(query->b);
+    return query;
+  }
+
   std::string_view textSince(const char *start) const { return {start, previousEnd_}; }
 
   // import String as (NAME | $NAME) [Query]; or include String [Query];
@@ -219,6 +240,11 @@ private:
       return expression;
     Node *bind = make(Bind, expression);
     parsePatterns(bind);
+    if (isYq() && token_.text == "ireduce") {
+      advance();
+      bind->kind = Reduce;
+      return parseLoopBody(bind);
+    }
     expect("|", "'|'");
     bind->b = parseQuery();
     return bind;
@@ -272,19 +298,18 @@ private:
       advance();
       checkStack();
       Node *right = parseExpression(Precedence(static_cast<int>(precedence) + (precedence != Precedence::Alternative)));
-      left = infix->kind == Call ? mergeCall(left, right) : make(infix->kind, left, right);
-      left->operation = infix->operation;
+      left = makeInfix(*infix, left, right);
     }
     return left;
   }
 
-  // yq's merge that appends arrays.
-  Node *mergeCall(Node *left, Node *right) {
-    Node *call = named(Call, "_merge_appending");
-    ListBuilder arguments(call);
-    arguments.add(left);
-    arguments.add(right);
-    return call;
+  // In yq, some operators are builtins of its own.
+  Node *makeInfix(const Infix &infix, Node *left, Node *right) {
+    if (isYq() && infix.yqBuiltin)
+      return callWith(infix.yqBuiltin, {left, right});
+    Node *node = make(infix.kind, left, right);
+    node->operation = infix.operation;
+    return node;
   }
 
   // -Term; try Term [catch Term]; Primary {Suffix}
@@ -404,12 +429,13 @@ private:
     Node *call = named(Call, name, name);
     if (accept("(")) {
       ListBuilder arguments(call);
-      const bool isYq = source_.dialect == Dialect::Yq; // It has env(NAME), and commas between arguments.
+      // yq has env(NAME), and commas between the arguments of these.
+      const bool takesCommas = isYq() && (name == "sub" || name == "test" || name == "match");
       do {
-        if (isYq && name.ends_with("env") && token_.kind == TokenKind::Name)
+        if (isYq() && name.ends_with("env") && token_.kind == TokenKind::Name)
           arguments.add(literal(Value(take().text)));
         else
-          arguments.add(isYq && (name == "sub" || name == "test" || name == "match") ? parseItem() : parseQuery());
+          arguments.add(takesCommas ? parseItem() : parseQuery());
       } while (accept(";") || accept(","));
       expect(")", "';' or ')'");
     }
@@ -447,6 +473,10 @@ private:
     loop->a = parseExpression();
     expect("as");
     parsePatterns(loop);
+    return parseLoopBody(loop);
+  }
+
+  Node *parseLoopBody(Node *loop) {
     expect("(", "'('");
     loop->b = parseQueryBefore(";");
     loop->c = parseQuery();

@@ -102,8 +102,18 @@ Binding *Scopes::findBuiltin(std::string_view name, uint32_t arity, Dialect dial
   Source &source = syntax_.addSource();
   source.text = text;
   source.isBuiltin = true;
-  return builtins_.emplace_back(
-      add({.kind = Binding::Kind::Definition, .name = name, .node = parse(syntax_, source).body}));
+  Node *definition = parse(syntax_, source).body;
+  definition->isCalledInside = false;
+  return builtins_.emplace_back(add({.kind = Binding::Kind::Definition, .name = name, .node = definition}));
+}
+
+Scope Scopes::define(Scope scope, const Node &definition, uint32_t level) {
+  scope = add({.outer = scope,
+               .kind = Binding::Kind::Definition,
+               .name = definition.name,
+               .level = level,
+               .node = &definition});
+  return scope->inner = scope;
 }
 
 Scope Scopes::import(Scope scope, const Node &node, std::string_view directory) {
@@ -136,7 +146,7 @@ Scope Scopes::import(Scope scope, const Node &node, std::string_view directory) 
   for (; item && item->kind == NodeKind::Import; item = item->b)
     inner = import(inner, *item, std::string_view(source.name).substr(0, source.name.rfind('/')));
   for (; item && item->kind == NodeKind::Define; item = item->b)
-    inner = add({.outer = inner, .kind = Binding::Kind::Definition, .name = item->name, .node = item});
+    inner = define(inner, *item);
   if (item && item->kind != NodeKind::Identity)
     syntax_.report("library should only have function definitions, not a main expression");
   modulesBeingRead_.pop_back();

@@ -11,7 +11,7 @@ struct Binding : Metered {
     Variable,
     Constant, // A variable whose value is known: `node` is a Literal.
     Label,
-    Definition, // `node` is its Define.
+    Definition, // `node` is its Define, and `inner` the scope of its body. A builtin is not in that.
     Argument,   // Of an inlined call: `node`, to be compiled in the scope `inner`.
     Closure,    // An argument that is in two slots at run time.
     Module,     // The definitions of the scope `inner`, with `name` and :: before their names.
@@ -36,6 +36,7 @@ public:
   Scopes(Syntax &syntax, Host &host) : syntax_(syntax), host_(host) {}
 
   Scope add(const Binding &binding) { return bindings_.emplace_back(new Binding(binding)).get(); }
+  Scope define(Scope scope, const Node &definition, uint32_t level = 0);
   // Adds what an Import node brings in.
   Scope import(Scope scope, const Node &node, std::string_view directory);
 

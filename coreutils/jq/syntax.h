@@ -7,7 +7,8 @@
 
 namespace vshvm::jq {
 
-enum class Dialect : uint8_t { Jq, Yq };
+// In the last, one run sees all of the documents.
+enum class Dialect : uint8_t { Jq, Yq, YqAll };
 
 struct Source : Metered {
   String name;

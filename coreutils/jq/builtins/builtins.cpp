@@ -3,8 +3,9 @@
 namespace vshvm::jq {
 namespace {
 
-constexpr std::span<const Native> (*kTables[])() = {collectionNatives, stringNatives, sortingNatives, formatNatives,
-                                                    regexNatives,      systemNatives, mathNatives,    timeNatives};
+constexpr std::span<const Native> (*kTables[])() = {collectionNatives, stringNatives, sortingNatives,
+                                                    formatNatives,     regexNatives,  systemNatives,
+                                                    mathNatives,       timeNatives,   yqNatives};
 
 constexpr char kIntrinsics[][10] = {"select/1", "map/1",  "empty/0",   "error/0",
                                     "first/1",  "path/1", "getpath/1", "range/3"};
@@ -22,8 +23,8 @@ NativeFunction findNative(std::string_view name, uint32_t arity) {
   return nullptr;
 }
 
-std::string_view findDefinition(std::string_view name, uint32_t arity, Dialect /*dialect*/) {
-  for (const Definition &definition : jqDefinitions())
+std::string_view findDefinition(std::string_view name, uint32_t arity, Dialect dialect) {
+  for (const Definition &definition : dialect == Dialect::Jq ? jqDefinitions() : yqDefinitions())
     if (definition.arity == arity && definition.name() == name)
       return definition.text;
   return {};

@@ -45,7 +45,9 @@ std::span<const Native> sortingNatives();
 std::span<const Native> stringNatives();
 std::span<const Native> systemNatives();
 std::span<const Native> timeNatives();
+std::span<const Native> yqNatives();
 std::span<const Definition> jqDefinitions();
+std::span<const Definition> yqDefinitions();
 
 // Null or empty if there is none.
 NativeFunction findNative(std::string_view name, uint32_t arity);
