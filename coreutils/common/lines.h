@@ -59,6 +59,48 @@ template <class Use> void forEachLine(Reader &input, char terminator, Use &&use)
     forEachLine(lines.view(), terminator, use);
 }
 
+// Reads a line at a time, and keeps the one before valid too, for commands that compare neighbours.
+class LineCursor {
+public:
+  LineCursor() = default;
+  LineCursor(Reader input, char terminator) : input_(std::move(input)), terminator_(terminator) {}
+
+  // False at the end, where both lines stay as they were.
+  bool advance() {
+    if (start_ >= lines_.size() && !refill())
+      return false;
+    while (mask_ == 0 && (base_ += kMaskWidth) < lines_.size())
+      mask_ = maskOfByte(lines_.view(), base_, terminator_);
+    const size_t end = mask_ ? base_ + std::countr_zero(mask_) : lines_.size();
+    mask_ &= mask_ - 1;
+    previousData_ = std::exchange(data_, lines_.data() + start_);
+    previousSize_ = size_;
+    size_ = end - std::exchange(start_, end + 1);
+    return true;
+  }
+  std::string_view line() const { return {data_, size_}; }
+  std::string_view previous() const { return {previousData_, previousSize_}; }
+  Error error() const { return input_.error(); }
+
+private:
+  bool refill() {
+    Chunk next = input_.nextLines(terminator_);
+    if (!next)
+      return false;
+    earlier_ = std::exchange(lines_, std::move(next));
+    start_ = base_ = 0;
+    mask_ = maskOfByte(lines_.view(), 0, terminator_);
+    return true;
+  }
+
+  Reader input_;
+  Chunk lines_, earlier_;
+  const char *data_ = nullptr, *previousData_ = nullptr;
+  size_t size_ = 0, start_ = 0, previousSize_ = 0, base_ = 0;
+  uint64_t mask_ = 0;
+  char terminator_ = '\n';
+};
+
 // As memcpy, with no call for the short lengths that most lines and fields have. Returns the end of the copy.
 inline char *copyBytes(char *out, std::string_view bytes) {
   const char *in = bytes.data();
@@ -90,9 +132,23 @@ inline void writeLine(Writer &out, std::string_view line, char terminator) {
   out.commit(end + 1);
 }
 
+// As Writer::write and Writer::fill, with no call when there is little to write.
+inline void writeShort(Writer &out, std::string_view text) {
+  if (text.size() >= kChunkSize) [[unlikely]]
+    return out.write(text);
+  out.commit(copyBytes(out.reserve(text.size()), text));
+}
+
+inline void writePadding(Writer &out, size_t count, char padding = ' ') {
+  constexpr size_t kFew = 16;
+  if (count > kFew) [[unlikely]]
+    return out.fill(padding, count);
+  out.commit(static_cast<char *>(std::memset(out.reserve(kFew), padding, kFew)) + count);
+}
+
 inline void writeRightAligned(Writer &out, const Piece &piece, size_t width, char padding = ' ') {
-  out.fill(padding, width - std::min(width, piece.view().size()));
-  out.write(piece.view());
+  writePadding(out, width - std::min(width, piece.view().size()), padding);
+  writeShort(out, piece.view());
 }
 
 inline void writeLeftAligned(Writer &out, const Piece &piece, size_t width) {

@@ -37,7 +37,7 @@ public:
 
   void copy(Reader &input) {
     for (Chunk chunk; !out_.error() && (chunk = input.next());) {
-      const char *end = chunk.data() + chunk.size();
+      const char *end = chunkEnd_ = chunk.data() + chunk.size();
       forEachLine(chunk.view(), '\n', [&](std::string_view part) { writePart(part, part.end() != end); });
     }
   }
@@ -76,7 +76,15 @@ private:
   }
 
   void writeVisibly(std::string_view part) {
-    char *cursor = out_.reserve(4 * part.size());
+    char *cursor = out_.reserve(4 * part.size() + kMaskWidth);
+    while (!part.empty() && chunkEnd_ - part.data() >= static_cast<ptrdiff_t>(kMaskWidth)) {
+      const size_t plain = std::min<size_t>(std::countr_one(maskOfRange(part.data(), ' ', '~')), part.size());
+      if (plain == 0)
+        break;
+      std::memcpy(cursor, part.data(), kMaskWidth);
+      cursor += plain;
+      part.remove_prefix(plain);
+    }
     for (char c : part) {
       if (!isPrintable(c) && (c == '\t' ? options_.showsTabs : options_.showsUnprintable)) [[unlikely]] {
         if (c & 0x80)
@@ -93,6 +101,7 @@ private:
 
   Writer &out_;
   const CatOptions options_;
+  const char *chunkEnd_ = nullptr;
   uint64_t number_ = 0;
   bool isAtLineStart_ = true, lastWasEmpty_ = false, holdsReturn_ = false;
 };

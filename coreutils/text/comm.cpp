@@ -1,8 +1,6 @@
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
 
-#include <algorithm>
-
 namespace vshvm {
 namespace {
 
@@ -24,24 +22,9 @@ constexpr Option kOptions[] = {
     flag<&CommOptions::terminator, '\0'>('z', "zero-terminated", "lines end with NUL"),
 };
 
-// A file's current line and the two before it.
 struct Side {
-  Reader input;
-  Chunk blocks[3];
-  std::string_view rest, line, previous;
+  LineCursor lines;
   bool hasLine = false, isDisordered = false;
-
-  void advance(char terminator) {
-    if (rest.empty()) {
-      std::rotate(blocks, blocks + 2, blocks + 3);
-      rest = (blocks[0] = input.nextLines(terminator)).view();
-    }
-    hasLine = !rest.empty();
-    if (!hasLine)
-      return;
-    previous = std::exchange(line, rest.substr(0, rest.find(terminator)));
-    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-  }
 };
 
 int runComm(Process &proc, CommOptions &options, Args paths) {
@@ -49,29 +32,32 @@ int runComm(Process &proc, CommOptions &options, Args paths) {
   const std::string_view delimiter = options.delimiter.empty() ? std::string_view("", 1) : options.delimiter;
   Side sides[2];
   for (size_t i = 0; i < 2; ++i) {
-    sides[i].input = openInputOrDie(proc, paths[i]);
-    if (sides[i].advance(options.terminator); sides[i].input.error())
-      return warnOfFile(proc, paths[i], sides[i].input.error());
+    sides[i].lines = {openInputOrDie(proc, paths[i]), options.terminator};
+    if (sides[i].hasLine = sides[i].lines.advance(); sides[i].lines.error())
+      return warnOfFile(proc, paths[i], sides[i].lines.error());
   }
   const bool isHidden[] = {options.hidesFirst, options.hidesSecond, options.hidesBoth};
   const int indents[] = {0, !options.hidesFirst, !options.hidesFirst + !options.hidesSecond};
   uint64_t totals[3] = {};
   Writer &out = proc.out();
   while (sides[0].hasLine || sides[1].hasLine) {
-    const int order = !sides[0].hasLine ? 1 : !sides[1].hasLine ? -1 : sides[0].line.compare(sides[1].line);
+    const int order = !sides[0].hasLine   ? 1
+                      : !sides[1].hasLine ? -1
+                                          : sides[0].lines.line().compare(sides[1].lines.line());
     const size_t column = order == 0 ? 2 : order > 0;
     ++totals[column];
     if (!isHidden[column]) {
       for (int i = 0; i < indents[column]; ++i)
-        out.write(delimiter);
-      writeLine(out, sides[column % 2].line, options.terminator);
+        writeShort(out, delimiter);
+      writeLine(out, sides[column % 2].lines.line(), options.terminator);
     }
     for (size_t i = 0; i < 2; ++i) {
       if (column != 2 && column != i)
         continue;
       Side &side = sides[i];
-      side.advance(options.terminator);
-      if (side.isDisordered || !options.checksOrder.value_or(totals[0] + totals[1] > 0) || side.previous <= side.line)
+      side.hasLine = side.lines.advance();
+      if (side.isDisordered || !options.checksOrder.value_or(totals[0] + totals[1] > 0) ||
+          side.lines.previous() <= side.lines.line())
         continue;
       side.isDisordered = proc.warn("file ", i + 1, " is not in sorted order");
       if (options.checksOrder)

@@ -49,6 +49,8 @@ struct TabOptions {
     if (const auto stop = std::upper_bound(stops.begin(), stops.end(), column); stop != stops.end())
       return *stop;
     const uint64_t origin = isIntervalRelative && !stops.empty() ? stops.back() : 0;
+    if (std::has_single_bit(interval)) // Saves a division.
+      return column + interval - ((column - origin) & (interval - 1));
     return interval == 0 ? 0 : column + interval - (column - origin) % interval;
   }
 };
@@ -87,10 +89,10 @@ std::string_view expandLine(Writer &out, const TabOptions &options, std::string_
   uint64_t column = 0;
   for (size_t tab = 0; (tab = std::string_view(line.begin(), end).find('\t')) != kNotFound;
        line.remove_prefix(tab + 1)) {
-    out.write(line.substr(0, tab));
+    writeShort(out, line.substr(0, tab));
     column = columnAfter(column, line.substr(0, tab), hasBackspaces);
     const uint64_t stop = std::max(options.stopAfter(column), column + 1);
-    out.fill(' ', stop - std::exchange(column, stop));
+    writePadding(out, stop - std::exchange(column, stop));
   }
   return line;
 }

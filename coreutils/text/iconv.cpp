@@ -172,6 +172,22 @@ struct Transcoder {
     return 0;
   }
 
+  // Between units of different sizes. False if the text does not start with ASCII.
+  bool convertAscii(std::string_view &text) {
+    const size_t fromSize = unitSize(from), toSize = unitSize(to), most = std::min<size_t>(text.size() / fromSize, 64);
+    const size_t fromPlace = from.isBigEndian ? fromSize - 1 : 0, toPlace = to.isBigEndian ? toSize - 1 : 0;
+    char *const start = static_cast<char *>(std::memset(out.reserve(most * toSize), 0, most * toSize));
+    size_t count = 0;
+    for (const char *unit = text.data(); count < most && isAscii(unit[fromPlace]); unit += fromSize) {
+      if (fromSize > 1 && (unit[fromSize - 1 - fromPlace] || (fromSize > 2 && (unit[1] || unit[2]))))
+        break;
+      start[count++ * toSize + toPlace] = unit[fromPlace];
+    }
+    out.commit(start + count * toSize);
+    text.remove_prefix(count * fromSize);
+    return count > 0;
+  }
+
   // Stops at an incomplete character, or with false at one that cannot be converted.
   bool convertSome(std::string_view &text) {
     const bool sharesAscii = unitSize(from) == 1 && unitSize(to) == 1;
@@ -183,6 +199,8 @@ struct Transcoder {
         text.remove_prefix(length);
         continue;
       }
+      if (unitSize(from) != unitSize(to) && convertAscii(text))
+        continue;
       const Character character = decode(from, text);
       if (character.length == 0)
         break;

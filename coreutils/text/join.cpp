@@ -223,7 +223,7 @@ private:
     const Row *rows[] = {left, right};
     const char separator = options_.separator.value_or(' ');
     const std::string_view key = (left ? left : right)->key;
-    const auto writeField = [&](std::string_view field) { out_.write(field.empty() ? options_.filler : field); };
+    const auto writeField = [&](std::string_view field) { writeShort(out_, field.empty() ? options_.filler : field); };
     for (const OutputField &item : options_.format) {
       if (&item != options_.format.data())
         out_.put(separator);

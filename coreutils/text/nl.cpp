@@ -136,7 +136,7 @@ private:
     } else {
       writeRightAligned(out_, number_, width, options_.format == NumberFormat::Zeros ? '0' : ' ');
     }
-    out_.write(options_.separator);
+    writeShort(out_, options_.separator);
     hasOverflowed_ = __builtin_add_overflow(number_, options_.step, &number_);
   }
 

@@ -40,7 +40,7 @@ int pasteInSeries(Process &proc, std::string_view delimiters, char terminator, A
     forEachLine(input, terminator, [&](std::string_view line) {
       if (before)
         out.put(before);
-      out.write(line);
+      writeShort(out, line);
       before = delimiters[next];
       next = next + 1 == delimiters.size() ? 0 : next + 1;
     });
@@ -75,7 +75,7 @@ int pasteInParallel(Process &proc, std::string_view delimiters, char terminator,
       Reader *&input = columns[i].input;
       if (std::string_view line; input && input->readLine(line, terminator)) {
         delimitUpTo(i);
-        out.write(line);
+        writeShort(out, line);
         delimitUpTo(i + 1);
       } else if (const Reader *ended = std::exchange(input, nullptr); ended && ended->error()) {
         status = warnOfFile(proc, paths[i], ended->error());

@@ -1,4 +1,5 @@
 #include "coreutils/common/arguments.h"
+#include "coreutils/common/lines.h"
 #include "coreutils/text/float_format.h"
 
 #include <algorithm>
@@ -107,6 +108,34 @@ void countIntegers(Writer &out, int64_t number, int64_t step, int64_t last, std:
   out.put('\n');
 }
 
+// Counts in units of the last decimal place, if they are few enough to be exact. Otherwise returns false.
+bool countFixedPoint(Writer &out, const Operand (&operands)[3], int64_t precision, int64_t wholeWidth,
+                     std::string_view separator) {
+  const auto &[first, step, last] = operands;
+  constexpr int64_t kMostPlaces = 6;
+  constexpr long double kLargest = 1e9L;
+  // Below zero, rounding may give -0.0, which should look as it does in GNU seq.
+  if (std::max(precision, last.precision) > kMostPlaces || last.precision > precision || std::signbit(first.value) ||
+      step.value < 0 || std::max({first.value, step.value, std::fabs(last.value)}) > kLargest)
+    return false;
+  int64_t scale = 1;
+  for (int64_t i = 0; i < precision; ++i)
+    scale *= 10;
+  const auto units = [&](const Operand &operand) {
+    return std::llround(operand.value * static_cast<long double>(scale));
+  };
+  const int64_t increment = units(step), end = units(last);
+  for (int64_t number = units(first); number <= end && !out.error();) {
+    writeRightAligned(out, number / scale, wholeWidth, '0');
+    if (precision > 0) {
+      out.put('.');
+      writeRightAligned(out, number % scale, precision, '0');
+    }
+    writeShort(out, (number += increment) <= end ? separator : "\n");
+  }
+  return true;
+}
+
 void countFloats(Process &proc, const FloatFormat &format, const Operand (&operands)[3], std::string_view separator) {
   const long double first = operands[0].value, step = operands[1].value, last = operands[2].value;
   String text, previous;
@@ -165,11 +194,14 @@ int runSeq(Process &proc, SeqOptions &options, Args words) {
   }
   if (!options.format) {
     const int64_t precision = std::max(first.precision, step.precision);
+    const int64_t wholeWidth = std::max(first.wholeWidth, last.wholeWidth);
+    if (countFixedPoint(proc.out(), operands, precision, options.padsWidth ? wholeWidth : 0, options.separator))
+      return 0;
     format.conversion.letter = precision == Operand::kFree || last.precision == Operand::kFree ? 'g' : 'f';
     if (format.conversion.letter == 'f')
       format.conversion.setPrecision(precision);
     if (format.conversion.letter == 'f' && options.padsWidth) {
-      format.conversion.setWidth(std::max(first.wholeWidth, last.wholeWidth) + (precision > 0) + precision);
+      format.conversion.setWidth(wholeWidth + (precision > 0) + precision);
       format.conversion.zeroPad = true;
     }
   }

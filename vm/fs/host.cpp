@@ -9,7 +9,6 @@
 
 #include <algorithm>
 #include <climits>
-#include <memory>
 
 namespace vshvm {
 namespace {
@@ -56,28 +55,28 @@ Ref<HostPath> HostPath::child(std::string_view name) const {
 
 // A descriptor for the directory, valid until the next call.
 Result<int> HostReader::enter(const Ref<HostMount> &mount, std::string_view directory) {
-  if (directory.empty())
-    return mount->root.get();
-  const bool isBelow = entered_ && mount == enteredMount_ && directory.starts_with(enteredPath_) &&
-                       (directory.size() == enteredPath_.size() || directory[enteredPath_.size()] == '/');
-  if (isBelow && directory.size() == enteredPath_.size())
-    return entered_.get();
-  String path(directory);
-  HostDescriptor current;
-  int parent = isBelow ? entered_.get() : mount->root.get();
-  for (const std::string_view part : split(directory.substr(isBelow ? enteredPath_.size() + 1 : 0), '/')) {
-    const String name(part);
+  const auto leadsThere = [&](size_t size) {
+    return mount == enteredMount_ && directory.starts_with(std::string_view(enteredPath_).substr(0, size)) &&
+           (directory.size() == size || directory[size] == '/');
+  };
+  while (!entered_.empty() && !leadsThere(entered_.back().pathSize))
+    entered_.pop_back();
+  enteredMount_ = mount;
+  enteredPath_ = directory;
+  while (true) {
+    const int parent = entered_.empty() ? mount->root.get() : entered_.back().descriptor.get();
+    const size_t start = entered_.empty() ? 0 : entered_.back().pathSize + 1;
+    if (start >= directory.size())
+      return parent;
+    const String name(directory.substr(start, directory.find('/', start) - start));
     chargeWork(200);
     HostDescriptor next(openat(parent, name.c_str(), kDirectoryFlags | O_NOFOLLOW));
     if (!next)
       return Error(errno);
-    current = std::move(next);
-    parent = current.get();
+    if (entered_.size() == kMostOpenDirectories)
+      entered_.erase(entered_.begin());
+    entered_.push_back({start + name.size(), std::move(next)});
   }
-  enteredMount_ = mount;
-  enteredPath_ = std::move(path);
-  entered_ = std::move(current);
-  return parent;
 }
 
 Result<int> HostReader::enterParent(const HostPath &file, const char *&name) {
@@ -90,24 +89,29 @@ Result<Vector<DirectoryEntry>> HostReader::list(const HostPath &directory) {
   const Result<int> entered = enter(directory.mount, directory.path);
   if (!entered)
     return entered.error();
-  // A description of its own, since reading moves the offset and forks share the root's.
-  HostDescriptor own(openat(*entered, ".", kDirectoryFlags));
-  const std::unique_ptr<DIR, int (*)(DIR *)> stream(own ? fdopendir(own.get()) : nullptr, closedir);
-  if (!stream)
+  // Reading moves the offset, and forks share the root's.
+  const HostDescriptor own(directory.path.empty() ? openat(*entered, ".", kDirectoryFlags) : -1);
+  const int source = directory.path.empty() ? own.get() : *entered;
+  if (source < 0 || lseek(source, 0, SEEK_SET) < 0)
     return Error(errno);
-  own.release();
   Vector<DirectoryEntry> entries;
-  for (errno = 0; const dirent *entry = readdir(stream.get()); errno = 0) {
-    chargeWork(50);
-    const std::string_view name = entry->d_name;
-    struct stat status = {};
-    status.st_mode = DTTOIF(entry->d_type);
-    if (entry->d_type == DT_UNKNOWN && fstatat(*entered, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
-      continue;
-    if (const std::optional<FileType> type = typeOf(status.st_mode); type && name != "." && name != "..")
-      entries.push_back({String(name), *type});
+  const Ref<Block> buffer = Block::make(kChunkSize);
+  ssize_t length = 0;
+  while ((length = getdents64(source, buffer->data(), buffer->capacity())) > 0) {
+    for (const char *cursor = buffer->data(); cursor < buffer->data() + length;) {
+      chargeWork(50);
+      const auto *entry = reinterpret_cast<const dirent64 *>(cursor);
+      cursor += entry->d_reclen;
+      const std::string_view name = entry->d_name;
+      struct stat status = {};
+      status.st_mode = DTTOIF(entry->d_type);
+      if (entry->d_type == DT_UNKNOWN && fstatat(source, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        continue;
+      if (const std::optional<FileType> type = typeOf(status.st_mode); type && name != "." && name != "..")
+        entries.push_back({String(name), *type});
+    }
   }
-  if (errno != 0)
+  if (length < 0)
     return Error(errno);
   return entries;
 }

@@ -12,7 +12,7 @@ class HostDescriptor {
 public:
   HostDescriptor() = default;
   explicit HostDescriptor(int number) : number_(number) {}
-  HostDescriptor(HostDescriptor &&other) noexcept : number_(other.release()) {}
+  HostDescriptor(HostDescriptor &&other) noexcept : number_(std::exchange(other.number_, -1)) {}
   HostDescriptor &operator=(HostDescriptor other) noexcept {
     std::swap(number_, other.number_);
     return *this;
@@ -21,7 +21,6 @@ public:
 
   explicit operator bool() const { return number_ >= 0; }
   int get() const { return number_; }
-  int release() { return std::exchange(number_, -1); }
 
 private:
   int number_ = -1;
@@ -62,7 +61,11 @@ private:
     Chunk window; // The last block read. The `read` builtin comes back to it for every line.
     uint64_t windowOffset = 0;
   };
-  static constexpr size_t kMostOpenFiles = 4;
+  struct EnteredDirectory {
+    size_t pathSize; // Its path is that much of enteredPath_.
+    HostDescriptor descriptor;
+  };
+  static constexpr size_t kMostOpenFiles = 4, kMostOpenDirectories = 6;
 
   Result<int> enter(const Ref<HostMount> &mount, std::string_view directory);
   Result<int> enterParent(const HostPath &file, const char *&name);
@@ -70,7 +73,7 @@ private:
 
   Ref<HostMount> enteredMount_;
   String enteredPath_;
-  HostDescriptor entered_;
+  Vector<EnteredDirectory> entered_; // The last few on the way down, which a walk will come back to.
   OpenHostFile files_[kMostOpenFiles];
   size_t nextToClose_ = 0;
 };

@@ -145,6 +145,16 @@ void KeyEncoder::invertFrom(size_t start) {
 std::string_view KeyEncoder::filter(std::string_view text, SortFlags flags) {
   filtered_.resize(std::max(filtered_.size(), text.size()));
   char *out = filtered_.data();
+  // Eight at a time: the top bit of each byte of `isLower` says whether it is from a to z.
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  for (uint64_t word = 0; !flags.has<'d'>() && !flags.has<'i'>() && text.size() >= sizeof word; out += sizeof word) {
+    std::memcpy(&word, text.data(), sizeof word);
+    const uint64_t low = word & 0x7F * kOnes,
+                   isLower = (low + (0x80 - 'a') * kOnes) & ~(low + (0x7F - 'z') * kOnes) & ~word;
+    word ^= (isLower & 0x80 * kOnes) >> 2;
+    std::memcpy(out, &word, sizeof word);
+    text.remove_prefix(sizeof word);
+  }
   for (const char c : text) {
     *out = flags.has<'f'>() ? toUpper(c) : c;
     out += flags.has<'d'>() ? isAlnum(c) || isFieldBlank(c) : !flags.has<'i'>() || isPrintable(c);
@@ -155,6 +165,8 @@ std::string_view KeyEncoder::filter(std::string_view text, SortFlags flags) {
 // NUL ends it, so the bytes 0 and 1 take two each.
 void KeyEncoder::addText(std::string_view text) {
   char *out = room(2 * text.size() + 1);
+  if (text.size() > 16 && findEitherByte(text, 0, 1) == kNotFound)
+    out = copyBytes(out, std::exchange(text, {}));
   for (const char c : text) {
     if (static_cast<unsigned char>(c) <= 1) [[unlikely]] {
       *out++ = 1;

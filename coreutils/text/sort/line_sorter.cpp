@@ -1,5 +1,6 @@
 #include "coreutils/text/sort/line_sorter.h"
 
+#include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
 
 namespace vshvm {
@@ -8,31 +9,38 @@ namespace {
 constexpr size_t kLinesBeforeCounting = 256;
 constexpr size_t kLinesBeforeGivingUp = 32768;
 
-// Inline, since the lines that repeat are mostly short. Both need padding after the text.
-uint64_t wordAt(std::string_view text, size_t offset) {
-  uint64_t word = 0;
-  std::memcpy(&word, text.data() + offset, sizeof word);
-  const size_t excess = 8 * (sizeof word - std::min(text.size() - offset, sizeof word));
-  return excess == 64 ? 0 : __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? word << excess : word >> excess;
+// The first 16 bytes of a padded text, with zeros after its end. Most lines that repeat are no longer, and then
+// nothing here branches on their length.
+struct Head {
+  static constexpr size_t kSize = 16;
+
+  explicit Head(std::string_view text) {
+    static constexpr unsigned char kMasks[2 * kSize] = {255, 255, 255, 255, 255, 255, 255, 255,
+                                                        255, 255, 255, 255, 255, 255, 255, 255};
+    const unsigned char *mask = kMasks + kSize - std::min(text.size(), kSize);
+    low = wordAt(text.data()) & wordAt(mask);
+    high = wordAt(text.data() + 8) & wordAt(mask + 8);
+  }
+  static uint64_t wordAt(const void *bytes) {
+    uint64_t word = 0;
+    std::memcpy(&word, bytes, sizeof word);
+    return word;
+  }
+
+  uint64_t low, high;
+};
+
+inline uint64_t hashOf(std::string_view text) {
+  const Head head(text);
+  const uint64_t rest = text.size() > Head::kSize ? hashBytes(text) : 0;
+  const uint64_t mixed = head.low * 0x9E3779B97F4A7C15 + head.high * 0xC2B2AE3D27D4EB4F + rest;
+  return (mixed ^ mixed >> 32) * 0x9E3779B97F4A7C15 >> 32;
 }
 
-uint64_t hashOf(std::string_view text) {
-  uint64_t hash = text.size();
-  size_t offset = 0;
-  do {
-    hash = (hash ^ wordAt(text, offset)) * 0x9E3779B97F4A7C15;
-    hash ^= hash >> 32;
-  } while ((offset += 8) < text.size());
-  return hash * 0x9E3779B97F4A7C15 >> 32;
-}
-
-bool haveSameBytes(std::string_view left, std::string_view right) {
-  if (left.size() != right.size())
-    return false;
-  for (size_t offset = 0; offset < left.size(); offset += 8)
-    if (wordAt(left, offset) != wordAt(right, offset))
-      return false;
-  return true;
+inline bool haveSameBytes(std::string_view left, std::string_view right) {
+  const Head first(left), second(right);
+  return ((first.low ^ second.low) | (first.high ^ second.high) | (left.size() ^ right.size())) == 0 &&
+         (left.size() <= Head::kSize || left == right);
 }
 
 } // namespace
@@ -41,18 +49,27 @@ LineSorter::LineSorter(Process &proc, const SortOrder &order)
     : proc_(proc), order_(order), radix_(proc),
       countsRepeats_(order.keys.empty() || !order.isStable || order.isUnique) {}
 
-char *LineSorter::store(size_t size) {
-  if (size + RadixSorter::kPadding > static_cast<size_t>(freeEnd_ - free_)) [[unlikely]] {
-    blocks_.push_back(Block::make(std::max(size + RadixSorter::kPadding, blocks_.size() < 3 ? 960 : kChunkSize)));
-    free_ = blocks_.back()->data();
-    freeEnd_ = blocks_.back()->end();
-  }
+void LineSorter::addBlock(size_t size) {
+  constexpr size_t kSmall = 960, kLarge = size_t{16} << 20;
+  const size_t usual = blocks_.size() < 3 ? kSmall : storedSize_ < 8 * kChunkSize ? kChunkSize : kLarge;
+  const size_t spare = static_cast<size_t>(proc_.meter().memoryLimit - proc_.meter().memoryUsed) / 8;
+  Block &block = *blocks_.emplace_back(Block::make(std::max(size + RadixSorter::kPadding, std::min(usual, spare))));
+  preferHugePages(block.data(), block.capacity());
+  storedSize_ += block.capacity();
+  free_ = block.data();
+  freeEnd_ = block.end();
+}
+
+inline char *LineSorter::store(size_t size) {
+  if (size + RadixSorter::kPadding > static_cast<size_t>(freeEnd_ - free_)) [[unlikely]]
+    addBlock(size);
   return std::exchange(free_, free_ + size);
 }
 
 void LineSorter::growTable() {
   // Hashing costs more than it saves once most lines are new.
-  if (lines_.size() >= kLinesBeforeGivingUp && lines_.size() > lineCount_ / 2) {
+  if (lines_.size() >= kLinesBeforeGivingUp ? lines_.size() > lineCount_ / 2
+                                            : lines_.size() > 4096 && lines_.size() + 8 > lineCount_) {
     countsRepeats_ = false;
     table_ = {};
     return;
@@ -68,7 +85,7 @@ void LineSorter::growTable() {
 }
 
 // If it returns false, the table expects the line to be added next.
-bool LineSorter::countAgain(std::string_view line) {
+inline bool LineSorter::countAgain(std::string_view line) {
   if (++lineCount_ <= kLinesBeforeCounting)
     return false;
   if (4 * lines_.size() > table_.size()) [[unlikely]] {
@@ -89,40 +106,41 @@ bool LineSorter::countAgain(std::string_view line) {
   return false;
 }
 
-void LineSorter::add(std::string_view line) {
+inline void LineSorter::add(std::string_view line) {
   if (line.size() > UINT32_MAX || lines_.size() == UINT32_MAX - 1) [[unlikely]]
     Meter::exceed(Limit::Memory);
-  lines_.push_back(
-      {RadixSorter::firstWindow(line, order_.isReversed), line.data(), static_cast<uint32_t>(line.size()), 1});
+  Line &added = lines_.emplace_back();
+  added.window = RadixSorter::firstWindow(line, order_.isReversed);
+  added.size = static_cast<uint32_t>(line.size());
+  added.tag = 1;
+  char *copy = store(line.size());
+  copyBytes(copy, line);
+  added.data = copy;
 }
 
 void LineSorter::read(Reader &input) {
   lines_.reserve(32);
+  uint64_t unread = remainingSize(input).value_or(0);
+  String padded;
   while (const Chunk chunk = input.nextLines(order_.terminator)) {
-    // Lines stay in the chunk that they came in, unless it is short or few of them will be kept.
-    const bool keepsChunk = !countsRepeats_ && chunk.isWorthSharing();
-    if (keepsChunk)
-      blocks_.push_back(chunk.block());
     const char *paddedEnd = chunk.data() + chunk.size() - std::min(chunk.size(), RadixSorter::kPadding);
     size_t count = 0;
     forEachLine(chunk.view(), order_.terminator, [&](std::string_view line) {
       ++count;
-      const auto copy = [&] {
-        char *start = store(line.size());
-        line = {start, copyBytes(start, line)};
-      };
-      const bool lacksPadding = line.end() >= paddedEnd;
-      if (lacksPadding) [[unlikely]]
-        copy();
-      if (countsRepeats_ && countAgain(line)) {
-        free_ -= lacksPadding ? line.size() : 0;
-        return;
-      }
-      if (!keepsChunk && !lacksPadding)
-        copy();
-      add(line);
+      if (line.end() >= paddedEnd) [[unlikely]]
+        line = std::string_view(padded.assign(line).append(RadixSorter::kPadding, '\0')).substr(0, line.size());
+      if (!countsRepeats_ || !countAgain(line))
+        add(line);
     });
     proc_.work(count);
+    unread -= std::min<uint64_t>(unread, chunk.size());
+    // Growing once to about the right size saves copying, when the memory can be spared.
+    if (!countsRepeats_ && chunk.size() >= kChunkSize / 2 && lines_.capacity() - lines_.size() < 2 * count) {
+      const uint64_t expected = lines_.size() + (unread / chunk.size() + 1) * count * 9 / 8;
+      const uint64_t affordable = (proc_.meter().memoryLimit - proc_.meter().memoryUsed) / sizeof(Line) / 4;
+      if (expected > 2 * lines_.size() && expected < affordable)
+        lines_.reserve(expected);
+    }
   }
 }
 

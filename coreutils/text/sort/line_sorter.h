@@ -1,6 +1,7 @@
 // Collects lines and writes them in order.
 #pragma once
 
+#include "coreutils/common/huge_pages.h"
 #include "coreutils/text/sort/keys.h"
 #include "coreutils/text/sort/radix.h"
 
@@ -29,6 +30,7 @@ private:
   using Line = SortItem;
 
   void add(std::string_view line);
+  void addBlock(size_t size);
   bool countAgain(std::string_view line);
   void growTable();
   char *store(size_t size);
@@ -37,8 +39,9 @@ private:
   Process &proc_;
   const SortOrder &order_;
   RadixSorter radix_;
-  Vector<Line> lines_;
+  LargeVector<Line> lines_;
   Vector<Ref<Block>> blocks_;
+  size_t storedSize_ = 0;
   char *free_ = nullptr, *freeEnd_ = nullptr;
 
   // While most lines are repeats, as before `uniq -c`, each is kept and sorted only once.

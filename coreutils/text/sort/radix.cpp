@@ -1,5 +1,7 @@
 #include "coreutils/text/sort/radix.h"
 
+#include "coreutils/common/huge_pages.h"
+
 #include <algorithm>
 #include <bit>
 
@@ -70,6 +72,7 @@ void RadixSorter::distribute(const Range &range) {
   if (!spare_ || spare_->capacity() < range.count * sizeof(SortItem)) {
     spare_ = nullptr;
     spare_ = Block::make(range.count * sizeof(SortItem));
+    preferHugePages(spare_->data(), spare_->capacity());
   }
   auto *spare = reinterpret_cast<SortItem *>(spare_->data());
   for (size_t start = 0; start < range.count; start += kStride) {

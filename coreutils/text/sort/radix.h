@@ -17,7 +17,7 @@ struct SortItem {
 class RadixSorter {
 public:
   // Each item must have kPadding readable bytes after it.
-  static constexpr size_t kPadding = 8;
+  static constexpr size_t kPadding = 16;
 
   explicit RadixSorter(Process &proc) : proc_(proc) {}
 

@@ -121,22 +121,22 @@ Reader openOrDie(Process &proc, std::string_view path, std::string_view complain
   return std::move(*input);
 }
 
-void checkRead(Process &proc, const Reader &input, std::string_view path) {
-  if (input.error())
-    proc.die(kTrouble, "read failed: ", quoteIfNeeded(path), ": ", input.error().message());
+void checkRead(Process &proc, Error error, std::string_view path) {
+  if (error)
+    proc.die(kTrouble, "read failed: ", quoteIfNeeded(path), ": ", error.message());
 }
 
 // A line with its key, for the modes that stream.
 struct KeyedLine {
-  String line, key;
+  std::string_view line;
+  String key;
 
-  bool read(Reader &input, KeyEncoder &encoder, const SortOrder &order) {
-    std::string_view text;
-    if (!input.readLine(text, order.terminator))
+  bool read(LineCursor &input, KeyEncoder &encoder, const SortOrder &order) {
+    if (!input.advance())
       return false;
-    line = text;
+    line = input.line();
     if (!order.keys.empty())
-      key = encoder.encode(text);
+      key = encoder.encode(line);
     return true;
   }
 
@@ -154,7 +154,7 @@ int checkOrder(Process &proc, const SortOptions &options, Args paths) {
   if (options.output)
     proc.die(kTrouble, "options '-", options.check, "o' are incompatible");
   const SortOrder &order = options.order;
-  Reader input = openOrDie(proc, paths[0], "open failed: ");
+  LineCursor input(openOrDie(proc, paths[0], "open failed: "), order.terminator);
   KeyEncoder encoder(order.keys, order.separator, order.seed);
   KeyedLine lines[2];
   for (uint64_t number = 1; lines[number % 2].read(input, encoder, order); ++number) {
@@ -166,7 +166,7 @@ int checkOrder(Process &proc, const SortOptions &options, Args paths) {
       proc.printError(proc.name, ": ", paths[0], ':', number, ": disorder: ", current.line, order.terminator);
     return 1;
   }
-  checkRead(proc, input, paths[0]);
+  checkRead(proc, input.error(), paths[0]);
   return 0;
 }
 
@@ -186,7 +186,7 @@ int writeOutput(Process &proc, const SortOptions &options, llvm::function_ref<vo
 
 int merge(Process &proc, const SortOptions &options, Args paths) {
   struct Source {
-    Reader input;
+    LineCursor input;
     KeyedLine next;
   };
   const SortOrder &order = options.order;
@@ -194,13 +194,14 @@ int merge(Process &proc, const SortOptions &options, Args paths) {
   Vector<Source> sources(paths.size());
   Vector<Source *> heap;
   for (size_t i = 0; i < paths.size(); ++i) {
-    Reader &input = sources[i].input = openOrDie(proc, paths[i]);
+    Reader input = openOrDie(proc, paths[i]);
     // The output is about to replace this file.
     if (options.output && input.file() && proc.files().stat(*options.output)->id == input.file()->stat().id)
       input = Reader(proc, proc.makeFilledPipe(input.readAll()));
-    if (sources[i].next.read(input, encoder, order))
+    sources[i].input = {std::move(input), order.terminator};
+    if (sources[i].next.read(sources[i].input, encoder, order))
       heap.push_back(&sources[i]);
-    checkRead(proc, input, paths[i]);
+    checkRead(proc, sources[i].input.error(), paths[i]);
   }
   const auto comesLater = [&](const Source *left, const Source *right) {
     const int comparison = left->next.compare(right->next, order);
@@ -241,7 +242,7 @@ int runSort(Process &proc, SortOptions &options, Args operands) {
   for (const std::string_view path : paths) {
     Reader input = openOrDie(proc, path);
     sorter.read(input);
-    checkRead(proc, input, path);
+    checkRead(proc, input.error(), path);
   }
   sorter.sort();
   return writeOutput(proc, options, [&](Writer &out) { sorter.write(out); });
