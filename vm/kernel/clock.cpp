@@ -17,7 +17,6 @@ SandboxClock::SandboxClock(bool skips) : offset_(hostNow() - hostElapsed()), ski
 
 Nanoseconds SandboxClock::hostNow() { return readClock(CLOCK_REALTIME); }
 Nanoseconds SandboxClock::hostElapsed() { return readClock(CLOCK_MONOTONIC); }
-Nanoseconds SandboxClock::hostCpuTime() { return readClock(CLOCK_THREAD_CPUTIME_ID); }
 
 void SandboxClock::hostSleep(Nanoseconds duration) {
   const timespec time{duration / kSecond, duration % kSecond};

@@ -15,7 +15,6 @@ public:
 
   static Nanoseconds hostNow();
   static Nanoseconds hostElapsed();
-  static Nanoseconds hostCpuTime();
   static void hostSleep(Nanoseconds duration);
 
 private:

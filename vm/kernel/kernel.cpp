@@ -33,7 +33,8 @@ void Kernel::beginCall(const KernelLimits &limits) {
   limits_ = limits;
   ++call_;
   spentLimit_.reset();
-  deadline_ = laterBy(SandboxClock::hostElapsed(), limits.time);
+  busySince_ = SandboxClock::hostElapsed();
+  deadline_ = laterBy(busySince_, limits.time);
   memoryLimit = static_cast<int64_t>(std::min<uint64_t>(limits.memory, INT64_MAX / 2));
   memoryLimit = std::clamp(memoryUsed + kMemoryReserve, memoryLimit, memoryLimit + kMemoryReserve);
 }

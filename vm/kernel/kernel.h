@@ -86,6 +86,8 @@ public:
   std::span<Process *const> processes() const { return processes_; }
   Process *findProcess(Pid pid) const;
   const KernelLimits &limits() const { return limits_; }
+  // How long this call has been running processes, as opposed to waiting.
+  Nanoseconds busyTime() const { return SandboxClock::hostElapsed() - busySince_; }
   uint64_t random();
   InodeId nextPipeId() { return ++lastPipeId_; }
 
@@ -94,6 +96,7 @@ public:
   SandboxClock clock;
   Cache cache;
   Vector<Pipe *> openFifos;
+  void *shellData = nullptr; // For the table's shell, which alone knows its type.
   HostEvent *hostEvent = nullptr;
   HostBuffer *hostBuffer = nullptr;
 
@@ -126,6 +129,7 @@ private:
 
   KernelLimits limits_;
   Nanoseconds deadline_ = kForever; // On the host's clock.
+  Nanoseconds busySince_ = 0;       // The start of the call, moved on by every wait.
   Nanoseconds nextFlush_ = 0;
   Nanoseconds nextWake_ = kForever;
   std::optional<Limit> spentLimit_;

@@ -12,6 +12,7 @@ Process::Process(Kernel &kernel, Process *parent) : kernel_(kernel), meter_(kern
     ignoredSignals = parent->ignoredSignals;
     group = parent->group;
     environment = parent->environment;
+    resourceLimits = parent->resourceLimits;
     startTime = parent->startTime;
     descriptors_ = parent->descriptors_;
   }
@@ -215,6 +216,8 @@ Error Process::kill(Pid target, int signal) {
 }
 
 void Process::endTimeSlice() { kernel_.endTimeSlice(); }
+void Process::yield() { kernel_.yield(); }
+Nanoseconds Process::cpuTime() { return kernel_.busyTime(); }
 Nanoseconds Process::now() { return kernel_.clock.now(); }
 uint64_t Process::random() { return kernel_.random(); }
 Cache &Process::cache() { return kernel_.cache; }

@@ -47,6 +47,17 @@ struct Task : Counted {
   virtual int run(Process &proc) = 0;
 };
 
+// What `ulimit` has set.
+struct ResourceLimits : Counted {
+  struct Entry {
+    char letter;
+    uint64_t soft, hard;
+  };
+  Vector<Entry> entries;
+  uint64_t fileBytes = UINT64_MAX;
+  int descriptors = kDescriptorLimit;
+};
+
 struct PipeEnds {
   Ref<OpenFile> reading;
   Ref<OpenFile> writing;
@@ -70,6 +81,7 @@ public:
   }
   // Flushes out() and gives back what in() has buffered, so that the next use sees the current descriptors.
   Error releaseStreams();
+  bool hasOpenStreams() const { return in_ || out_.proc_; }
 
   // Messages on standard error.
   void writeError(Pieces pieces);
@@ -102,6 +114,7 @@ public:
   // Returns what was there.
   Ref<OpenFile> setDescriptor(int number, Ref<OpenFile> file);
   int freeDescriptor(int lowest) const;
+  int descriptorLimit() const { return resourceLimits ? resourceLimits->descriptors : kDescriptorLimit; }
   std::optional<Stat> statDescriptor(int number) override;
   Vector<int> openDescriptors() override;
   PipeEnds makePipe(size_t capacity = kChunkSize);
@@ -151,9 +164,13 @@ public:
       endTimeSlice();
   }
   void endTimeSlice();
+  // Gives every other runnable job a turn.
+  void yield();
   Meter &meter() const { return meter_; }
 
   Nanoseconds now() override;
+  // Of the whole sandbox, since the call began.
+  Nanoseconds cpuTime();
   uint64_t random();
   Cache &cache();
   Kernel &kernel() const { return kernel_; }
@@ -167,6 +184,7 @@ public:
 
   Pid group = 0;
   Ref<Environment> environment;
+  Ref<ResourceLimits> resourceLimits; // Null until one is set.
   std::string_view name = "bash"; // What its messages start with.
   Args commandLine;               // Empty in a subshell.
   Nanoseconds startTime = 0;

@@ -209,6 +209,8 @@ bool Kernel::waitForEvents(bool mayWait) {
     else if (mayWait)
       SandboxClock::hostSleep(timeout);
   }
+  if (mayWait)
+    busySince_ += SandboxClock::hostElapsed() - elapsed;
   if (happened)
     hostEvent->waiters.wakeAll();
   return true;

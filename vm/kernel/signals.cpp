@@ -66,6 +66,14 @@ String signalDescription(int signal) {
                                   : concat("Unknown signal ", signal);
 }
 
+String signalTable() {
+  String table;
+  for (int signal = 1, column = 0; signal <= kLastSignal; ++signal)
+    if (const String name = signalName(signal); !name.empty())
+      append(table, signal < 10 ? " " : "", signal, ") SIG", name, ++column % 5 ? '\t' : '\n');
+  return table += '\n';
+}
+
 std::optional<int> parseSignal(std::string_view text) {
   if (const std::optional<int64_t> number = parseInteger(trim(text)))
     return *number >= 0 && *number <= kLastSignal ? std::optional(static_cast<int>(*number)) : std::nullopt;

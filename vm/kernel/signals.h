@@ -9,12 +9,14 @@ namespace vshvm {
 
 inline constexpr int kSigHup = 1, kSigInt = 2, kSigQuit = 3, kSigKill = 9, kSigPipe = 13, kSigAlarm = 14, kSigTerm = 15,
                      kSigChild = 17, kSigCont = 18, kSigStop = 19, kSigTerminalStop = 20, kSigTerminalIn = 21,
-                     kSigTerminalOut = 22, kSigUrgent = 23, kSigWindow = 28, kLastSignal = 64;
+                     kSigTerminalOut = 22, kSigUrgent = 23, kSigFileSize = 25, kSigWindow = 28, kLastSignal = 64;
 
 // Without "SIG". Empty for a number that has no name.
 String signalName(int signal);
 // As "Terminated".
 String signalDescription(int signal);
+// Every number and name, in columns, as `kill -l` prints them.
+String signalTable();
 // A number from 0, or a name in any case with or without "SIG".
 std::optional<int> parseSignal(std::string_view text);
 

@@ -1,0 +1,61 @@
+#include "builtins/arguments.h"
+#include "text/quote.h"
+
+namespace vshvm {
+namespace {
+
+void printAlias(Shell &shell, const Aliases::Entry &alias, bool withCommand) {
+  String line = concat(!withCommand ? "" : alias.name.starts_with('-') ? "alias -- " : "alias ", alias.name, '=');
+  appendSingleQuoted(line, alias.text);
+  shell.proc.out().writeLine(line);
+}
+
+int runAlias(Shell &shell, Words words) {
+  const Flags flags(shell, words, "p");
+  if (flags.failed())
+    return kUsageStatus;
+  const bool withCommand = flags.has('p') || !shell.is(ShellOption::Posix);
+  if (const Ref<Aliases> aliases = shell.settings->aliases; aliases && (words.empty() || flags.has('p')))
+    for (const Aliases::Entry &alias : aliases->entries)
+      printAlias(shell, alias, withCommand);
+  int status = 0;
+  for (Value &word : words) {
+    const std::string_view text = word.text(), name = text.substr(0, text.find('=', 1));
+    const Aliases::Entry *known = shell.settings->aliases ? shell.settings->aliases->find(name) : nullptr;
+    if (name.size() == text.size() && known)
+      printAlias(shell, *known, withCommand);
+    else if (name.size() == text.size())
+      status = shell.warn(name, ": not found");
+    else if (name.find_first_of(" \t\n|&;()<>'\"\\`$/") != kNotFound)
+      status = shell.warn('`', name, "': invalid alias name");
+    else
+      shell.setAlias(name, text.substr(name.size() + 1));
+  }
+  return status;
+}
+
+int runUnalias(Shell &shell, Words words) {
+  const Flags flags(shell, words, "a");
+  if (flags.failed())
+    return kUsageStatus;
+  if (words.empty() && !flags.has('a'))
+    return printUsage(shell);
+  Ref<Aliases> &aliases = shell.settings.edit().aliases;
+  shell.noteParsingChanged();
+  if (flags.has('a')) {
+    aliases = nullptr;
+    return 0;
+  }
+  int status = 0;
+  for (Value &word : words)
+    if (!aliases || !aliases.edit().remove(word.text()))
+      status = shell.warn(word.text(), ": not found");
+  return status;
+}
+
+} // namespace
+
+extern constexpr Builtin aliasBuiltin{"alias", runAlias, "alias [-p] [name[=value] ... ]", "Define aliases, or show them."};
+extern constexpr Builtin unaliasBuiltin{"unalias", runUnalias, "unalias [-a] name [name ...]", "Remove aliases."};
+
+} // namespace vshvm

@@ -1,0 +1,196 @@
+// cd, pwd and the directory stack.
+#include "builtins/arguments.h"
+
+namespace vshvm {
+namespace {
+
+// Drops `.` and `..` as text. Empty if what a `..` would drop is not a directory.
+String logicalPath(Shell &shell, std::string_view path) {
+  const String full = path.starts_with('/') ? String(path) : concat(shell.directory.view(), shell.directory.view().ends_with('/') ? "" : "/", path);
+  String result = full.starts_with("//") && !full.starts_with("///") ? "/" : "";
+  const size_t root = result.size();
+  for (const std::string_view part : split(full, '/')) {
+    if (part == ".." && result.size() > root) {
+      if (!shell.proc.files().stat(result)->isDirectory())
+        return {};
+      result.resize(result.rfind('/'));
+    } else if (!part.empty() && part != "." && part != "..") {
+      append(result, '/', part);
+    }
+  }
+  return result.append(result.size() == root, '/');
+}
+
+Error changeTo(Shell &shell, std::string_view path, bool isPhysical) {
+  String logical = isPhysical ? String() : logicalPath(shell, path);
+  if (logical.empty() || shell.proc.files().changeDirectory(logical)) {
+    if (const Error error = shell.proc.files().changeDirectory(path))
+      return error;
+    Result<String> physical = shell.proc.files().currentDirectory();
+    logical = physical ? std::move(*physical) : concat(shell.directory.view(), '/', path);
+  }
+  shell.directory = Value(logical);
+  const Value previous = shell.get(slots::kPwd);
+  if (!previous.isUnset())
+    shell.assign(slots::kOldPwd, previous);
+  shell.assign(slots::kPwd, shell.directory);
+  return {};
+}
+
+int changeDirectory(Shell &shell, std::string_view path, bool isPhysical, bool prints = false) {
+  const auto arrived = [&](bool isPrinted) { return isPrinted ? shell.write(concat(shell.directory.view(), '\n')) : 0; };
+  const std::string_view first = path.substr(0, path.find('/'));
+  if (const String search = shell.textOf(slots::kCdPath); !search.empty() && !first.empty() && first != "." && first != "..")
+    for (const std::string_view folder : split(search, ':'))
+      if (!changeTo(shell, concat(folder.empty() ? "." : folder, '/', path), isPhysical))
+        return arrived(prints || !folder.empty());
+  const Error error = changeTo(shell, path.empty() ? "." : path, isPhysical);
+  if (!error)
+    return arrived(prints);
+  if (shell.is(ShellOption::CdableVars) && isName(path) && !changeTo(shell, shell.textOf(shell.slotOf(path), path), isPhysical))
+    return arrived(true);
+  return shell.warn(path, ": ", error.message());
+}
+
+bool wantsPhysical(Shell &shell, const Flags &flags) {
+  const char letter = flags.lastOf("LP");
+  return letter ? letter == 'P' : shell.is(ShellOption::Physical);
+}
+
+int runCd(Shell &shell, Words words) {
+  const Flags flags(shell, words, "eLP");
+  if (flags.failed())
+    return kUsageStatus;
+  if (words.size() > 1)
+    return shell.warn("too many arguments");
+  const bool goesBack = !words.empty() && words[0].view() == "-";
+  Value path = words.empty() ? shell.get(slots::kHome) : goesBack ? shell.get(slots::kOldPwd) : words[0];
+  if (path.isUnset())
+    return shell.warn(goesBack ? "OLDPWD" : "HOME", " not set");
+  return changeDirectory(shell, path.text(), wantsPhysical(shell, flags), goesBack);
+}
+
+int runPwd(Shell &shell, Words words) {
+  const Flags flags(shell, words, "LP");
+  if (flags.failed())
+    return kUsageStatus;
+  const Result<String> path = wantsPhysical(shell, flags) ? shell.proc.files().currentDirectory() : String(shell.directory.view());
+  if (path)
+    return shell.write(concat(*path, '\n'));
+  shell.proc.printError("pwd: error retrieving current directory: getcwd: cannot access parent directories: ", path.error().message(), '\n');
+  return 1;
+}
+
+// The arguments of pushd, popd and dirs, which have +N and -N among their options.
+struct StackArguments {
+  StackArguments(Shell &shell, Words words, std::string_view letters) {
+    entries.push_back(shell.directory);
+    entries.insert(entries.end(), shell.settings->directoryStack.begin(), shell.settings->directoryStack.end());
+    for (; !words.empty() && !failure; words = words.subspan(1)) {
+      const std::string_view word = words[0].text();
+      if (word.size() < 2 || (word[0] != '-' && word[0] != '+') || word == "--") {
+        operands = words.subspan(word == "--");
+        return;
+      }
+      if (word.size() == 2 && word[0] == '-' && contains(letters, word[1])) {
+        options += word[1];
+      } else if (const std::optional<int64_t> count = parseInteger(word.substr(1))) {
+        index = word[0] == '+' ? static_cast<size_t>(*count) : entries.size() - 1 - static_cast<size_t>(*count);
+        indexText = word;
+      } else {
+        shell.warn(word, ": invalid number");
+        failure = printUsage(shell);
+      }
+    }
+  }
+
+  // Nonzero after a message.
+  int checkIndex(Shell &shell) const {
+    if (!index || *index < entries.size())
+      return 0;
+    return entries.size() == 1 ? shell.warn("directory stack empty") : shell.warn(indexText, ": directory stack index out of range");
+  }
+
+  Vector<Value> entries; // The current directory first.
+  String options;
+  std::optional<size_t> index;
+  std::string_view indexText;
+  Words operands;
+  int failure = 0;
+};
+
+int runDirs(Shell &shell, Words words) {
+  const StackArguments stack(shell, words, "clpv");
+  if (!stack.operands.empty())
+    return invalidOption(shell, stack.operands[0].view());
+  if (const int failure = stack.failure ? stack.failure : stack.checkIndex(shell))
+    return failure;
+  if (contains(stack.options, 'c')) {
+    shell.settings.edit().directoryStack.clear();
+    return 0;
+  }
+  const bool isNumbered = contains(stack.options, 'v'), isOnLines = isNumbered || contains(stack.options, 'p');
+  const size_t end = stack.index ? *stack.index + 1 : stack.entries.size();
+  for (size_t i = stack.index.value_or(0); i < end; ++i) {
+    const ValueText path(stack.entries[i]);
+    if (isNumbered)
+      shell.proc.out().print(i < 10 ? " " : "", i, "  ");
+    shell.proc.out().print(contains(stack.options, 'l') ? String(*path) : shell.abbreviateHome(*path), isOnLines || i + 1 == end ? '\n' : ' ');
+  }
+  return 0;
+}
+
+// Makes `entries` the stack, going to the first of them if `moves`.
+int replaceStack(Shell &shell, Vector<Value> &entries, bool moves) {
+  if (moves && changeDirectory(shell, entries[0].text(), shell.is(ShellOption::Physical)))
+    return 1;
+  shell.settings.edit().directoryStack.assign(entries.begin() + 1, entries.end());
+  return runDirs(shell, {});
+}
+
+int runPushd(Shell &shell, Words words) {
+  StackArguments stack(shell, words, "n");
+  Vector<Value> &entries = stack.entries;
+  const bool moves = stack.options.empty();
+  if (const int failure = stack.failure ? stack.failure : stack.checkIndex(shell))
+    return failure;
+  if (stack.operands.size() > 1)
+    return shell.warn("too many arguments");
+  if (stack.index)
+    std::rotate(entries.begin(), entries.begin() + static_cast<ptrdiff_t>(*stack.index), entries.end());
+  else if (!stack.operands.empty())
+    entries.insert(entries.begin() + !moves, stack.operands[0].view() == "-" ? shell.get(slots::kOldPwd) : stack.operands[0]);
+  else if (!moves)
+    return 0;
+  else if (entries.size() == 1)
+    return shell.warn("no other directory");
+  else
+    std::swap(entries[0], entries[1]);
+  return replaceStack(shell, entries, moves);
+}
+
+int runPopd(Shell &shell, Words words) {
+  StackArguments stack(shell, words, "n");
+  if (!stack.operands.empty()) {
+    shell.warn(stack.operands[0].view(), ": invalid argument");
+    return printUsage(shell);
+  }
+  if (const int failure = stack.failure ? stack.failure : stack.checkIndex(shell))
+    return failure;
+  if (stack.entries.size() == 1)
+    return shell.warn("directory stack empty");
+  const size_t index = std::max<size_t>(stack.index.value_or(0), !stack.options.empty());
+  stack.entries.erase(stack.entries.begin() + static_cast<ptrdiff_t>(index));
+  return replaceStack(shell, stack.entries, index == 0);
+}
+
+} // namespace
+
+extern constexpr Builtin cdBuiltin{"cd", runCd, "cd [-L|[-P [-e]] [-@]] [dir]", "Change the working directory."};
+extern constexpr Builtin pwdBuiltin{"pwd", runPwd, "pwd [-LP]", "Print the working directory."};
+extern constexpr Builtin dirsBuiltin{"dirs", runDirs, "dirs [-clpv] [+N] [-N]", "Show or clear the directory stack."};
+extern constexpr Builtin pushdBuiltin{"pushd", runPushd, "pushd [-n] [+N | -N | dir]",
+                                      "Go to a directory and remember this one, or rotate the stack."};
+extern constexpr Builtin popdBuiltin{"popd", runPopd, "popd [-n] [+N | -N]", "Drop an entry of the directory stack."};
+
+} // namespace vshvm

@@ -1,0 +1,141 @@
+// The history list, and the line editor's builtin.
+#include "builtins/arguments.h"
+
+namespace vshvm {
+namespace {
+
+// Entries count from 1, or back from the end.
+std::optional<size_t> entryAt(const Vector<Value> &history, std::string_view text) {
+  const std::optional<int64_t> number = toNumber(text);
+  const size_t index = !number ? kNotFound : *number < 0 ? history.size() + *number : *number - 1;
+  return index < history.size() ? std::optional(index) : std::nullopt;
+}
+
+int deleteEntries(Shell &shell, std::string_view range) {
+  Vector<Value> &history = shell.settings.edit().history;
+  const size_t dash = range.find('-', 1);
+  const std::optional<size_t> first = entryAt(history, range.substr(0, dash));
+  const std::optional<size_t> last = dash == kNotFound ? first : entryAt(history, range.substr(dash + 1));
+  if (!first || !last || *last < *first)
+    return shell.warn(range, ": history position out of range");
+  history.erase(history.begin() + static_cast<ptrdiff_t>(*first), history.begin() + static_cast<ptrdiff_t>(*last) + 1);
+  return 0;
+}
+
+int useFile(Shell &shell, char action, std::string_view path) {
+  ShellSettings &settings = shell.settings.edit();
+  Error error;
+  if (action == 'r' || action == 'n') {
+    const Result<Chunk> text = shell.proc.readFile(path);
+    const Vector<std::string_view> lines = split(text->view(), '\n');
+    for (size_t i = action == 'n' ? settings.historySaved : 0; i < lines.size(); ++i)
+      if (!lines[i].empty())
+        settings.history.emplace_back(lines[i]);
+    error = text.error();
+  } else if (Result<Writer> file = shell.proc.openWriter(path, action == 'a' ? kOpenExtend : kOpenReplace, 0600)) {
+    for (size_t i = action == 'a' ? settings.historySaved : 0; i < settings.history.size(); ++i)
+      file->writeLine(settings.history[i].view());
+    error = file->flush();
+  } else {
+    error = file.error();
+  }
+  settings.historySaved = settings.history.size();
+  return static_cast<bool>(error);
+}
+
+int runHistory(Shell &shell, Words words) {
+  const Flags flags(shell, words, "acd:npsrw");
+  if (flags.failed())
+    return kUsageStatus;
+  if (flags.has('a') + flags.has('n') + flags.has('r') + flags.has('w') > 1)
+    return shell.warn("cannot use more than one of -anrw");
+  if (flags.has('c'))
+    shell.settings.edit().history.clear();
+  if (flags.has('s') && !words.empty())
+    shell.settings.edit().history.emplace_back(joinWords(words));
+  for (Value &word : flags.has('p') ? words : Words())
+    shell.proc.out().writeLine(word.text());
+  if (const std::optional<std::string_view> range = flags.argument('d'))
+    return deleteEntries(shell, *range);
+  if (const char action = flags.lastOf("anrw"))
+    return useFile(shell, action, words.empty() ? shell.textOf(shell.slotOf("HISTFILE"), concat(shell.textOf(slots::kHome), "/.history")) : words[0].text());
+  if (!flags.isEmpty())
+    return 0;
+  const Ref<ShellSettings> settings = shell.settings;
+  const size_t size = settings->history.size();
+  const std::optional<int64_t> count = words.empty() ? INT64_MAX : toNumber(words[0]);
+  if (!count || words.size() > 1)
+    return count ? shell.warn("too many arguments") : shell.warn(words[0].text(), ": numeric argument required");
+  for (size_t i = size - std::min<size_t>(*count, size); i < size; ++i) {
+    const String number = concat(i + 1);
+    shell.proc.out().print(String(5 - std::min<size_t>(number.size(), 5), ' '), number, "  ", settings->history[i].view(), '\n');
+  }
+  return 0;
+}
+
+// A number, or the start of a command.
+std::optional<size_t> findEntry(const Vector<Value> &history, std::string_view text) {
+  if (const std::optional<int64_t> number = toNumber(text))
+    return entryAt(history, text).value_or(*number < 0 ? 0 : history.size() - 1);
+  for (size_t i = history.size(); i > 0; --i)
+    if (history[i - 1].view().starts_with(text))
+      return i - 1;
+  return std::nullopt;
+}
+
+int runFc(Shell &shell, Words words) {
+  // A negative number is an operand.
+  Words options = words.first(std::find_if(words.begin(), words.end(), [](const Value &w) { return toNumber(w).has_value(); }) - words.begin());
+  const size_t optionWords = options.size();
+  const Flags flags(shell, options, "e:lnrs");
+  if (flags.failed())
+    return kUsageStatus;
+  words = words.subspan(optionWords - options.size());
+  Vector<Value> history = shell.settings->history;
+  if (shell.is(ShellOption::History) && !history.empty())
+    history.pop_back(); // This very command.
+  if (history.empty())
+    return flags.has('s') ? shell.warn("no command found") : 0;
+  const std::string_view change = !flags.has('l') && !words.empty() && contains(words[0].text(), '=') ? words[0].view() : "";
+  words = words.subspan(!change.empty());
+  const std::optional<size_t> first = findEntry(history, !words.empty() ? words[0].text() : flags.has('l') ? "-16" : "-1");
+  const std::optional<size_t> last = findEntry(history, words.size() > 1 ? words[1].text() : "-1");
+  if (!first || !last)
+    return shell.warn("no command found");
+  if (flags.has('l')) {
+    const size_t low = std::min(*first, *last), high = std::max(*first, *last);
+    for (size_t step = 0; step <= high - low; ++step) {
+      const size_t i = flags.has('r') || *first > *last ? high - step : low + step;
+      shell.proc.out().print(flags.has('n') ? String() : concat(i + 1), "\t ", history[i].view(), '\n');
+    }
+    return 0;
+  }
+  if (!flags.has('s') && flags.argument('e') != "-")
+    return shell.warn("no editor is available; use -l or -s");
+  String command(history[*first].view());
+  const std::string_view from = change.substr(0, change.find('=')), to = change.substr(change.find('=') + 1);
+  for (size_t at = 0; !from.empty() && (at = command.find(from, at)) != kNotFound; at += to.size())
+    command.replace(at, from.size(), to);
+  shell.proc.printError(command, '\n');
+  return shell.runSource({.text = command, .label = "fc"});
+}
+
+int runBind(Shell &shell, Words words) {
+  shell.warn("warning: line editing not enabled");
+  return Flags(shell, words, "lvpVPsSXf:q:u:m:r:x:").failed() ? kUsageStatus : 0;
+}
+
+} // namespace
+
+extern constexpr Builtin historyBuiltin{
+    "history", runHistory, "history [-c] [-d offset] [n] or history -anrw [filename] or history -ps arg [arg...]",
+    "Show or change the list of earlier commands."};
+extern constexpr Builtin fcBuiltin{"fc", runFc, "fc [-e ename] [-lnr] [first] [last] or fc -s [pat=rep] [command]",
+                                   "List earlier commands, or run one again."};
+extern constexpr Builtin bindBuiltin{
+    "bind", runBind,
+    "bind [-lpsvPSVX] [-m keymap] [-f filename] [-q name] [-u name] [-r keyseq] [-x keyseq:shell-command] "
+    "[keyseq:readline-function or readline-command]",
+    "Warn that a script has no line editor to bind keys in."};
+
+} // namespace vshvm

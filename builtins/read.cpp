@@ -1,0 +1,247 @@
+#include "builtins/arguments.h"
+#include "text/utf8.h"
+#include "vm/kernel/clock.h"
+
+namespace vshvm {
+namespace {
+
+constexpr int kTimedOut = 128 + kSigAlarm;
+
+struct ReadRequest {
+  OpenFile *file = nullptr;
+  int descriptor = kStdin;
+  char delimiter = '\n';
+  bool isRaw = false;
+  bool ignoresDelimiter = false;
+  int64_t mostCharacters = INT64_MAX;
+  Nanoseconds deadline = kForever;
+};
+
+// Takes one line and leaves the rest for the next reader.
+class LineReader {
+public:
+  LineReader(Shell &shell, const ReadRequest &request) : shell_(shell), request_(request) {}
+
+  // Returns the builtin's status.
+  int read() {
+    while (!isComplete()) {
+      if (const std::optional<int> status = fetch())
+        return *status;
+      if (text_.empty() && takeWholeLine())
+        return 0;
+      size_t used = 0;
+      bool isDone = false;
+      while (used < chunk_.size() && !isDone)
+        isDone = take(chunk_.data()[used++]) || isComplete();
+      shell_.proc.work(used);
+      giveBack(used);
+      if (isDone)
+        break;
+    }
+    return 0;
+  }
+
+  std::string_view line() const { return whole_.data() ? whole_ : std::string_view(text_); }
+  bool isEscaped(size_t offset) const { return offset < escaped_.size() && escaped_[offset]; }
+  bool failed() const { return failed_; }
+
+private:
+  bool isComplete() const { return characters_ >= request_.mostCharacters && !isInsideCharacter(); }
+  bool isInsideCharacter() const { return shell_.utf8 && incompleteSuffixLength(text_) > 0; }
+
+  void giveBack(size_t used) {
+    if (used < chunk_.size())
+      request_.file->unread(chunk_.slice(used));
+  }
+
+  // Gives a status if there is no more.
+  std::optional<int> fetch() {
+    Process &proc = shell_.proc;
+    while (true) {
+      Result<Chunk> chunk = Error(EINTR);
+      {
+        const Override interruptible(proc.signalsInterruptReads, true);
+        if (request_.deadline != kForever && !proc.waitUntilReadable(*request_.file, request_.deadline))
+          return kTimedOut;
+        chunk = request_.file->read(proc);
+      }
+      if (chunk.error().is(EINTR)) {
+        shell_.runPendingTraps();
+        if (shell_.unwind == Unwind::None)
+          continue;
+        failed_ = true;
+        return shell_.status;
+      }
+      if ((failed_ = !chunk))
+        shell_.warn("read error: ", request_.descriptor, ": ", chunk.error().message());
+      chunk_ = std::move(*chunk);
+      return chunk_ ? std::nullopt : std::optional(1);
+    }
+  }
+
+  // Most lines can be used where they lie.
+  bool takeWholeLine() {
+    if (request_.mostCharacters != INT64_MAX || followsBackslash_)
+      return false;
+    const std::string_view line = chunk_.view().substr(0, chunk_.view().find(request_.delimiter));
+    if (line.size() == chunk_.size() || findEitherByte(line, '\0', request_.isRaw ? '\0' : '\\') != kNotFound)
+      return false;
+    whole_ = line;
+    giveBack(line.size() + 1);
+    return true;
+  }
+
+  // True at the delimiter.
+  bool take(char c) {
+    const bool isQuoted = std::exchange(followsBackslash_, false);
+    if (!isQuoted && c == '\\' && !request_.isRaw) {
+      followsBackslash_ = true;
+      return false;
+    }
+    if (!isQuoted && c == request_.delimiter && !request_.ignoresDelimiter)
+      return true;
+    if (c == '\0' || (isQuoted && c == '\n'))
+      return false;
+    if (isQuoted) {
+      escaped_.resize(text_.size());
+      escaped_.push_back(true);
+    }
+    characters_ += !(isContinuationByte(c) && isInsideCharacter());
+    text_ += c;
+    return false;
+  }
+
+  Shell &shell_;
+  const ReadRequest &request_;
+  Chunk chunk_;
+  std::string_view whole_;
+  String text_;
+  Vector<bool> escaped_;
+  int64_t characters_ = 0;
+  bool followsBackslash_ = false, failed_ = false;
+};
+
+class FieldReader {
+public:
+  FieldReader(const LineReader &reader, const Separators &separators)
+      : reader_(reader), separators_(separators), line_(reader.line()) {
+    skipWhitespace();
+  }
+
+  bool atEnd() const { return position_ == line_.size(); }
+
+  std::string_view next() {
+    const size_t start = position_;
+    for (position_ = separators_.find(line_, start); reader_.isEscaped(position_);)
+      position_ = separators_.find(line_, position_ + 1);
+    const std::string_view field = line_.substr(start, position_ - start);
+    skipWhitespace();
+    if (!atEnd() && !reader_.isEscaped(position_) && separators_.find(line_, position_) == position_) {
+      position_ += separators_.lengthAt(line_, position_);
+      skipWhitespace();
+    }
+    return field;
+  }
+
+  // A single field loses the separator after it, and several lose only whitespace.
+  std::string_view rest() {
+    const size_t start = position_;
+    if (const std::string_view field = next(); atEnd())
+      return field;
+    size_t end = line_.size();
+    while (isWhitespace(end - 1))
+      --end;
+    return line_.substr(start, end - start);
+  }
+
+private:
+  bool isWhitespace(size_t offset) const { return separators_.isWhitespace(line_[offset]) && !reader_.isEscaped(offset); }
+  void skipWhitespace() {
+    while (!atEnd() && isWhitespace(position_))
+      ++position_;
+  }
+
+  const LineReader &reader_;
+  const Separators separators_; // A copy, since one of the names may be IFS.
+  const std::string_view line_;
+  size_t position_ = 0;
+};
+
+std::optional<Nanoseconds> parseTimeout(std::string_view text) {
+  const std::string_view whole = text.substr(0, text.find('.'));
+  const std::string_view fraction = text.substr(std::min(whole.size() + 1, text.size()));
+  const std::optional<int64_t> seconds = whole.empty() ? 0 : parseInteger(whole);
+  if (!seconds || whole.starts_with('-') || (!fraction.empty() && !isAllDigits(fraction)))
+    return std::nullopt;
+  return std::min<int64_t>(*seconds, INT32_MAX) * kSecond + parseInteger(concat(fraction, "000000000").substr(0, 9)).value_or(0);
+}
+
+bool assignFields(Shell &shell, const LineReader &reader, Words names, std::optional<std::string_view> array, bool splits) {
+  if (names.empty() && !array)
+    return shell.assign(slots::kReply, Value(reader.line()));
+  Separators none;
+  if (!splits)
+    none.update(Value::emptyText(), shell.utf8);
+  FieldReader fields(reader, splits ? shell.separators() : none);
+  if (array) {
+    if (!isName(*array))
+      return !invalidName(shell, *array);
+    if (shell.stored(shell.slotOf(*array)).is(kAssociative))
+      return !shell.warn(*array, ": not an indexed array");
+    Vector<Value> items;
+    while (!fields.atEnd())
+      items.emplace_back(fields.next());
+    return shell.assignArray(shell.slotOf(*array), items);
+  }
+  for (Value &name : names)
+    if (!shell.assignNamed(name, Value(&name == &names.back() ? fields.rest() : fields.next())))
+      return false;
+  return true;
+}
+
+int runRead(Shell &shell, Words words) {
+  const Flags flags(shell, words, "ersa:d:i:n:p:t:u:N:");
+  if (flags.failed())
+    return kUsageStatus;
+  ReadRequest request{.file = shell.proc.descriptor(kStdin), .isRaw = flags.has('r'), .ignoresDelimiter = flags.has('N')};
+  std::optional<Nanoseconds> timeout;
+  for (const auto &[letter, isPlus, argument] : flags.given()) {
+    if (letter == 'd')
+      request.delimiter = argument.empty() ? '\0' : argument[0];
+    if (toLower(letter) == 'n' && (request.mostCharacters = toNumber(argument).value_or(-1)) < 0)
+      return shell.warn(argument, ": invalid number");
+    if (letter == 't' && !(timeout = parseTimeout(argument)))
+      return shell.warn(argument, ": invalid timeout specification");
+    if (letter == 'u' && !(request.file = descriptorArgument(shell, argument)))
+      return 1;
+    if (letter == 'u')
+      request.descriptor = static_cast<int>(toNumber(argument).value_or(0));
+  }
+  if (!words.empty() && referenceLength(words[0].text()) == 0)
+    return invalidName(shell, words[0].text());
+  if (!request.file)
+    return shell.warn("read error: 0: Bad file descriptor");
+  if (timeout == 0) {
+    shell.proc.yield();
+    return request.file->readBlocker(shell.proc) != nullptr;
+  }
+  if (!timeout && shell.stored(slots::kReadTimeout).hasValue())
+    timeout = parseTimeout(shell.textOf(slots::kReadTimeout));
+  if (timeout > 0)
+    request.deadline = laterBy(shell.proc.now(), timeout.value_or(0));
+  if (flags.has('p') && request.file->isTerminal())
+    shell.proc.printError(flags.argument('p').value_or(""));
+  const Ref<OpenFile> keeper = Ref<OpenFile>::share(shell.proc.caughtSignals ? request.file : nullptr); // A trap may close it.
+  LineReader reader(shell, request);
+  const int status = reader.read();
+  return reader.failed() || assignFields(shell, reader, words, flags.argument('a'), !request.ignoresDelimiter) ? status : 1;
+}
+
+} // namespace
+
+extern constexpr Builtin readBuiltin{
+    "read", runRead,
+    "read [-ers] [-a array] [-d delim] [-i text] [-n nchars] [-N nchars] [-p prompt] [-t timeout] [-u fd] [name ...]",
+    "Take one line of input and share its fields out among the names."};
+
+} // namespace vshvm

@@ -1,0 +1,237 @@
+// Emitting instructions, and the compiler's entry points.
+#include "compiler/compiler.h"
+
+#include "frontend/braces.h"
+#include "frontend/parser.h"
+
+namespace vshvm {
+
+using namespace syntax;
+
+namespace {
+
+constexpr int8_t kHeightChange[] = {
+#define OP(name, a, b, c, change) change,
+#include "compiler/opcodes.def"
+};
+
+constexpr size_t kSourcePerProgram = size_t{32} << 10;
+constexpr size_t kLongestSource = size_t{1} << 30;
+
+} // namespace
+
+Compiler::Compiler(const ParseSettings &settings, size_t sourceSize) : settings_(settings), program_(makeRef<Program>()) {
+  if (sourceSize > kLongestSource)
+    Meter::exceed(Limit::Memory);
+  // Guesses that spare most programs any regrowth.
+  const size_t size = std::min(sourceSize, kSourcePerProgram);
+  program_->code.reserve(8 + size / 4);
+  program_->constants.reserve(4 + size / 10);
+  program_->names.reserve(4 + size / 16);
+  program_->statements.reserve(2 + size / 24);
+  program_->text.reserve(size + size / 4);
+  program_->bodies.reserve(4);
+  program_->bodies.emplace_back();
+}
+
+Instruction &Compiler::emit(Op op, int32_t a, int32_t b, uint16_t c) {
+  height_ += kHeightChange[static_cast<size_t>(op)];
+  mostHeight_ = std::max(mostHeight_, height_);
+  const uint8_t flags = std::exchange(nextFlags_, 0) | (isTested_ ? Instruction::kTested : 0);
+  return program_->code.emplace_back(Instruction{op, flags, c, a, b});
+}
+
+void Compiler::emitJump(Op op, Label &label, int32_t a, uint16_t c) {
+  emit(op, a, std::exchange(label.lastJump, here()), c);
+}
+
+void Compiler::bind(Label &label) {
+  for (int32_t jump = std::exchange(label.lastJump, -1); jump >= 0; lastLabel_ = here())
+    jump = std::exchange(program_->code[jump].b, here() - jump);
+}
+
+int32_t Compiler::addConstant(Value value) {
+  program_->constants.push_back(std::move(value));
+  return static_cast<int32_t>(program_->constants.size() - 1);
+}
+
+int32_t Compiler::addName(std::string_view name) {
+  const size_t start = program_->text.size();
+  program_->text += name;
+  program_->names.push_back(textSince(start));
+  return static_cast<int32_t>(program_->names.size() - 1);
+}
+
+Program::TextRange Compiler::textSince(size_t start) const {
+  if (program_->text.size() > UINT32_MAX)
+    Meter::exceed(Limit::Memory);
+  return {static_cast<uint32_t>(start), static_cast<uint32_t>(program_->text.size() - start)};
+}
+
+int32_t Compiler::defer(Deferred::Kind kind, const Node *node, std::string_view source) {
+  const auto index = static_cast<uint32_t>(program_->bodies.size());
+  program_->bodies.emplace_back();
+  deferred_.push_back(
+      {kind, index, node, source, program_->statements.empty() ? Program::Statement{} : program_->statements.back()});
+  return static_cast<int32_t>(index);
+}
+
+void Compiler::pushText(std::string_view text) {
+  Value value = Value::parsed(text);
+  if (value.isInteger())
+    pushInteger(value.integer());
+  else
+    emit(Op::PushConstant, addConstant(std::move(value)));
+}
+
+void Compiler::pushInteger(int64_t value) {
+  if (value == static_cast<int32_t>(value))
+    emit(Op::PushInteger, static_cast<int32_t>(value));
+  else
+    emit(Op::PushConstant, addConstant(Value(value)));
+}
+
+void Compiler::concatenate(int count) {
+  if (count == 0) {
+    pushText("");
+  } else if (count > 1) {
+    emit(Op::Concat, count);
+    height_ -= count - 1;
+  }
+}
+
+void Compiler::slide(int count) {
+  if (count > 0)
+    emit(Op::Slide, count);
+  height_ -= count;
+}
+
+void Compiler::markLine(int line) {
+  program_->statements.push_back({static_cast<uint32_t>(here()), line, {}, Program::Statement::Kind::Plain});
+  height_ = 0;
+}
+
+void Compiler::beginStatement(int line, size_t textStart, Program::Statement::Kind kind) {
+  markLine(line);
+  program_->statements.back().text = textSince(textStart);
+  program_->statements.back().kind = kind;
+  nextFlags_ |= Instruction::kStartsCommand;
+}
+
+void Compiler::emitSyntaxError(std::string_view message, int line) {
+  markLine(line);
+  emit(Op::SyntaxError, addText(message), line);
+}
+
+void Compiler::endBody(uint32_t index) {
+  emit(Op::Return);
+  // Two more, for the name and the bracket that an inlined command may need after all.
+  program_->bodies[index] = {static_cast<uint32_t>(bodyEntry_), static_cast<uint32_t>(here() - bodyEntry_),
+                             static_cast<uint32_t>(std::exchange(mostHeight_, 0) + 2)};
+  bodyEntry_ = here();
+  height_ = 0;
+}
+
+void Compiler::compileDeferred(const Deferred &body) {
+  switch (body.kind) {
+  case Deferred::Kind::List: return list(body.node, true);
+  case Deferred::Kind::Substitution: return substitutionBody(body.node);
+  case Deferred::Kind::Function: return command(*body.node, false);
+  case Deferred::Kind::Stage:
+    described_ = body.statement.text.size && body.node->kind == Node::Kind::Simple ? body.node : nullptr;
+    describedText_ = body.statement.text;
+    return stageBody(*body.node);
+  case Deferred::Kind::Backquoted: break;
+  }
+  try {
+    substitutionBody(Parser(arena_, body.source, settings_, {0, body.statement.line}).parseAllCommands());
+  } catch (const SyntaxError &error) {
+    emitSyntaxError(error.message, error.line);
+  }
+}
+
+Ref<Program> Compiler::finish() {
+  endBody(0);
+  // NOLINTNEXTLINE(modernize-loop-convert): compiling one body defers others.
+  for (size_t i = 0; i < deferred_.size(); ++i) {
+    const Deferred body = deferred_[i];
+    compileDeferred(body);
+    endBody(body.index);
+  }
+  return std::move(program_);
+}
+
+CompiledCommands Compiler::commands(std::string_view source, SourcePosition start, size_t mostCommands) {
+  Parser parser(arena_, source, settings_, start);
+  SourcePosition end = start;
+  for (size_t count = 0; count < mostCommands && end.offset - start.offset < kSourcePerProgram; ++count) {
+    const Node *items = nullptr;
+    std::optional<SyntaxError> failure;
+    try {
+      items = parser.parseCompleteCommand();
+    } catch (SyntaxError &error) {
+      failure = std::move(error);
+    }
+    if (items || failure)
+      emit(Op::NextCommand, static_cast<int32_t>(end.offset), end.line);
+    for (const SyntaxWarning &warning : std::exchange(parser.warnings, {}))
+      emit(Op::Warn, addText(warning.message), warning.line);
+    if (failure)
+      emitSyntaxError(failure->message, failure->line);
+    end = items ? parser.position() : SourcePosition{source.size(), end.line};
+    if (items)
+      list(items, end.offset >= source.size());
+    if (end.offset >= source.size())
+      break;
+  }
+  return {finish(), end};
+}
+
+Ref<Program> Compiler::fragment(std::string_view source, Fragment fragment) {
+  String expanded;
+  if (fragment == Fragment::Braces) {
+    // A word that starts with # must not become a comment.
+    expandBraces(source, [&](std::string_view word) { append(expanded, word.starts_with('#') ? " \\" : " ", word); });
+    source = expanded;
+  }
+  try {
+    Parser parser(arena_, source, settings_);
+    switch (fragment) {
+    case Fragment::Arithmetic: expandedArithmetic(source); break;
+    case Fragment::Word: text(parser.parseAsWord(), Tildes::None); break;
+    case Fragment::Document: text(parser.parseAsDocument(), Tildes::None); break;
+    case Fragment::Elements: elements(parser.parseAllWords(true)); break;
+    case Fragment::Words:
+    case Fragment::Braces:
+    case Fragment::BraceFree:
+      for (const Word *word = parser.parseAllWords(false); word; word = word->next)
+        fields(*word, fragment == Fragment::Words);
+    }
+  } catch (const SyntaxError &error) {
+    emit(Op::Fail, addText(std::string_view(error.message).substr(0, error.message.find('\n'))));
+  }
+  return finish();
+}
+
+CompiledCommands compileCommands(std::string_view source, SourcePosition start, const ParseSettings &settings,
+                                 size_t mostCommands) {
+  return Compiler(settings, source.size() - start.offset).commands(source, start, mostCommands);
+}
+
+std::optional<size_t> completeCommandLength(std::string_view source, const ParseSettings &settings) {
+  Arena arena;
+  Parser parser(arena, source, settings);
+  try {
+    parser.parseCompleteCommand();
+  } catch (const SyntaxError &error) {
+    return error.needsMore ? std::nullopt : std::optional(source.size());
+  }
+  const size_t length = parser.position().offset;
+  return !parser.warnings.empty() || (length == source.size() && source.ends_with("\\\n")) ? std::nullopt : std::optional(length);
+}
+
+Ref<Program> compileFragment(std::string_view text, Fragment fragment, const ParseSettings &settings) {
+  return Compiler(settings, text.size()).fragment(text, fragment);
+}
+
+} // namespace vshvm

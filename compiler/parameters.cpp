@@ -1,0 +1,120 @@
+// ${...}, except for the two forms whose word joins the surrounding one.
+#include "compiler/compiler.h"
+
+namespace vshvm {
+
+using namespace syntax;
+using Operator = Parameter::Operator;
+
+bool Compiler::mayBeList(const Parameter &parameter) {
+  return parameter.op != Operator::Length &&
+         (parameter.all || parameter.indirect || parameter.name == "@" || parameter.name == "*");
+}
+
+bool Compiler::isConditional(const Parameter &parameter) {
+  return parameter.op == Operator::Default || parameter.op == Operator::Alternative;
+}
+
+// Also pushes the subscript, if there is one.
+Compiler::Reference Compiler::reference(const Parameter &parameter) {
+  const std::string_view name = parameter.name;
+  const uint16_t bits = parameter.indirect ? kIsIndirect : 0;
+  if (isDigit(name[0])) {
+    const int64_t position = std::min<int64_t>(parseInteger(name).value_or(INT32_MAX), INT32_MAX);
+    return {static_cast<int32_t>(position), static_cast<uint16_t>(bits | kIsPositional)};
+  }
+  if (!isNameStart(name[0]))
+    return {name[0], static_cast<uint16_t>(bits | kIsSpecial)};
+  if (parameter.hasSubscript)
+    subscript(name, parameter.subscript);
+  const uint16_t selection = parameter.hasSubscript ? kHasSubscript
+                             : parameter.all == '@' ? kTakesEach
+                             : parameter.all == '*' ? kTakesJoined
+                                                    : 0;
+  return {addName(name), static_cast<uint16_t>(bits | selection)};
+}
+
+void Compiler::emitReference(Op op, Reference reference, int32_t b, uint16_t moreBits) {
+  emit(op, reference.operand, b, reference.bits | moreBits);
+  height_ -= reference.bits & kHasSubscript && op != Op::LoadElement;
+}
+
+void Compiler::load(Reference reference, uint16_t moreBits) {
+  const Op op = reference.bits == 0               ? Op::LoadVariable
+                : reference.bits == kHasSubscript ? Op::LoadElement
+                : reference.bits == kIsPositional ? Op::LoadPositional
+                                                  : Op::Load;
+  emitReference(op, reference, 0, moreBits);
+}
+
+void Compiler::parameter(const Parameter &parameter, bool quoted) {
+  if (parameter.op == Operator::Names) {
+    emit(Op::Names, addText(parameter.name), 0, parameter.all);
+    return;
+  }
+  const Reference target = reference(parameter);
+  switch (parameter.op) {
+  case Operator::Length: return emitReference(Op::Length, target);
+  case Operator::Keys: return emitReference(Op::Keys, target);
+  case Operator::Transform: return emitReference(Op::Transform, target, parameter.letter);
+  case Operator::Substring: return substring(parameter, target);
+  case Operator::Assign:
+  case Operator::Require: return defaultOrFail(parameter, target, quoted);
+  case Operator::RemovePrefix:
+  case Operator::RemoveSuffix:
+    load(target);
+    emit(parameter.op == Operator::RemovePrefix ? Op::RemovePrefix : Op::RemoveSuffix, pattern(parameter.first), 0,
+         parameter.doubled);
+    return;
+  case Operator::ChangeCase:
+    load(target);
+    emit(Op::ChangeCase, pattern(parameter.first), parameter.doubled, parameter.letter);
+    return;
+  case Operator::Replace: {
+    load(target, kKeepsUnset);
+    const int32_t search = pattern(parameter.first);
+    height_ += search < 0;
+    text(parameter.second, Tildes::AtStart, Escaping::Replacement);
+    emit(Op::Replace, search, 0, parameter.letter);
+    height_ -= search < 0;
+    return;
+  }
+  default: return load(target);
+  }
+}
+
+void Compiler::substring(const Parameter &parameter, Reference reference) {
+  if (!mayBeList(parameter))
+    load(reference, kKeepsUnset);
+  arithmetic(parameter.first);
+  if (parameter.hasSecond)
+    arithmetic(parameter.second);
+  if (mayBeList(parameter))
+    emitReference(Op::Slice, reference, parameter.hasSecond);
+  else
+    emit(Op::Substring, 0, parameter.hasSecond);
+  height_ -= parameter.hasSecond;
+}
+
+void Compiler::defaultOrFail(const Parameter &parameter, Reference reference, bool quoted) {
+  Label isSet, end;
+  if (parameter.hasSubscript)
+    emit(Op::Pick, 0);
+  load(reference, kMayBeUnset | kKeepsUnset);
+  const int height = height_;
+  emitJump(Op::JumpIfSet, isSet, quoted, parameter.colon);
+  if (parameter.op == Operator::Assign && quoted)
+    quotedText(parameter.first);
+  else if (parameter.op == Operator::Assign || parameter.first)
+    text(parameter.first);
+  else
+    pushText(parameter.colon ? "parameter null or not set" : "parameter not set");
+  emitReference(parameter.op == Operator::Assign ? Op::AssignDefault : Op::FailUnset, reference);
+  emitJump(Op::Jump, end);
+  bind(isSet);
+  height_ = height;
+  slide(parameter.hasSubscript);
+  bind(end);
+}
+
+} // namespace vshvm

@@ -1,0 +1,31 @@
+#include "compiler/program.h"
+
+#include "text/regex.h"
+
+#include <algorithm>
+
+namespace vshvm {
+
+const Program::Statement *Program::statementAt(const Instruction *instruction) const {
+  const auto after = std::partition_point(statements.begin(), statements.end(),
+                                          [&](const Statement &each) { return each.start <= instruction - code.data(); });
+  return after == statements.begin() ? nullptr : &after[-1];
+}
+
+void appendEscaped(String &out, std::string_view text, Escaping escaping) {
+  switch (escaping) {
+  case Escaping::None: out += text; break;
+  case Escaping::Pattern: appendEscapedPattern(out, text); break;
+  case Escaping::Regex: appendEscapedRegex(out, text); break;
+  case Escaping::Replacement:
+    for (const char c : text)
+      out.append(c == '&' || c == '\\', '\\').push_back(c);
+    break;
+  case Escaping::Subscript:
+    for (const char c : text)
+      out.append(contains("$`'\"\\[]", c), '\\').push_back(c);
+    break;
+  }
+}
+
+} // namespace vshvm

@@ -1,0 +1,243 @@
+// Simple commands: their assignments, arguments and redirections.
+#include "compiler/compiler.h"
+
+#include "frontend/braces.h"
+
+namespace vshvm {
+
+using namespace syntax;
+
+namespace {
+
+constexpr size_t kMostInlineLocals = 64;
+
+bool hasPartBetween(const Part *first, Part::Kind lowest, Part::Kind highest) {
+  const auto within = [&](const Part *parts) { return parts && hasPartBetween(parts, lowest, highest); };
+  for (const Part *part = first; part; part = part->next) {
+    if (part->kind >= lowest && part->kind <= highest)
+      return true;
+    if ((part->kind == Part::Kind::DoubleQuoted || part->kind == Part::Kind::Arithmetic) && within(part->inner))
+      return true;
+    if (part->kind == Part::Kind::Parameter &&
+        (within(part->parameter->subscript) || within(part->parameter->first) || within(part->parameter->second)))
+      return true;
+  }
+  return false;
+}
+
+bool hasPartBetween(const Word *first, Part::Kind lowest, Part::Kind highest) {
+  for (const Word *word = first; word; word = word->next) {
+    const Assignment *node = word->assignment;
+    if (node ? hasPartBetween(node->value, lowest, highest) || hasPartBetween(node->subscript, lowest, highest) ||
+                   hasPartBetween(node->elements, lowest, highest)
+             : hasPartBetween(word->parts, lowest, highest))
+      return true;
+  }
+  return false;
+}
+
+// A first word that expands to itself.
+bool isConstantName(std::string_view text) {
+  return !text.empty() && (text == "[" || text.find_first_of("*?[({~") == kNotFound);
+}
+
+} // namespace
+
+bool substitutesProcess(const Word *first) { return hasPartBetween(first, Part::Kind::ProcessInput, Part::Kind::ProcessOutput); }
+bool substitutesCommand(const Word *first) { return hasPartBetween(first, Part::Kind::Command, Part::Kind::Backquoted); }
+
+void Compiler::simple(const Simple &node, bool isLast) {
+  describe(node);
+  const bool hasScope = node.redirects || (node.words && node.assignments) || substitutesProcess(node.words) ||
+                        substitutesProcess(node.assignments);
+  if (!hasScope && !node.words)
+    return assignments(node);
+  if (!hasScope && (inlineTest(node.words) || inlineLocals(node.words)))
+    return checkStatus();
+  const std::string_view name = node.words ? node.words->plainText() : "";
+  if (!isConstantName(name))
+    emit(Op::BeginAssigning);
+  if (hasScope)
+    emit(Op::BeginScope);
+  arguments(node.words);
+  for (const Word *word = node.assignments; word; word = word->next) {
+    if (node.words)
+      temporaryAssignment(*word);
+    else
+      assignment(*word);
+  }
+  Label failure;
+  nextFlags_ |= Instruction::kTracesArguments;
+  for (const Redirect *each = node.redirects; each; each = each->next)
+    redirect(*each, failure);
+  emit(Op::Call, isConstantName(name) ? addName(name) : -1).flags |= isLast ? Instruction::kIsLast : 0;
+  bind(failure);
+  if (hasScope)
+    emit(Op::EndScope);
+  checkStatus();
+}
+
+void Compiler::assignments(const Simple &node) {
+  const bool substitutes = substitutesCommand(node.assignments);
+  if (substitutes)
+    emit(Op::BeginAssigning);
+  for (const Word *word = node.assignments; word; word = word->next)
+    assignment(*word);
+  if (!substitutes && node.assignments && program_->code.back().op == Op::Store) {
+    program_->code.back().op = Op::Assign;
+    return;
+  }
+  emit(Op::EndAssigning, 0, 0, substitutes);
+  if (substitutes)
+    checkStatus();
+}
+
+void Compiler::assignment(const Word &word) {
+  const Assignment &node = *word.assignment;
+  if (node.isArray && node.hasSubscript) {
+    emit(Op::Fail, addText(concat(word.source.substr(0, referenceLength(word.source)), ": cannot assign list to array member")));
+  } else if (node.isArray) {
+    const int height = height_;
+    pushTag(Value::Tag::Mark);
+    elements(node.elements);
+    emit(Op::StoreArray, addName(node.name), addText(word.source), node.appends);
+    height_ = height;
+  } else if (node.hasSubscript && !node.subscript) {
+    emit(Op::Fail, addText(concat(node.name, "[]: bad array subscript")));
+  } else if (node.hasSubscript) {
+    text(node.value, Tildes::InValue);
+    subscript(node.name, node.subscript);
+    emit(Op::StoreElement, addName(node.name), 0, node.appends);
+  } else {
+    text(node.value, Tildes::InValue);
+    emit(node.appends ? Op::Append : Op::Store, addName(node.name));
+  }
+}
+
+void Compiler::temporaryAssignment(const Word &word) {
+  const Assignment &node = *word.assignment;
+  const size_t prefix = assignmentPrefixLength(word.source);
+  if (node.hasSubscript) {
+    const std::string_view target = word.source.substr(0, referenceLength(word.source));
+    emit(Op::Warn, addText(concat('`', target, "': not a valid identifier")), program_->statements.back().line);
+    return;
+  }
+  if (node.isArray)
+    pushText(word.source.substr(prefix));
+  else
+    text(node.value, Tildes::InValue);
+  emit(Op::StoreTemporary, addName(node.name), 0, node.appends);
+}
+
+void Compiler::arguments(const Word *first) {
+  const bool declares = first && isDeclarationCommand(first->plainText());
+  for (const Word *word = first; word; word = word->next) {
+    if (const Assignment *node = word->assignment) {
+      const std::string_view prefix = word->source.substr(0, assignmentPrefixLength(word->source));
+      const int height = height_;
+      if (node->isArray) {
+        pushTag(Value::Tag::Mark);
+        pushText(prefix);
+        elements(node->elements);
+        emit(Op::MakeCompound);
+      } else {
+        pushText(prefix);
+        text(node->value, Tildes::None);
+        concatenate(2);
+      }
+      height_ = height + 1;
+    } else if (declares && assignmentPrefixLength(word->source) && !hasBraceExpansion(word->source)) {
+      text(word->parts, Tildes::AfterEquals);
+    } else {
+      fields(*word);
+    }
+  }
+}
+
+void Compiler::elements(const Word *first) {
+  for (const Word *word = first; word; word = word->next) {
+    if (const Assignment *node = word->assignment) {
+      pushTag(node->appends ? Value::Tag::AppendKey : Value::Tag::Key);
+      text(node->subscript, Tildes::None);
+      text(node->value, Tildes::InValue);
+    } else {
+      fields(*word);
+    }
+  }
+}
+
+bool Compiler::inlineTest(const Word *first) {
+  const std::string_view name = first->plainText();
+  const bool isBracket = name == "[";
+  if (!isBracket && name != "test")
+    return false;
+  llvm::SmallVector<const Word *, 5> words;
+  for (const Word *word = first->next; word && words.size() < 5; word = word->next)
+    words.push_back(word);
+  if (isBracket && (words.empty() || words.size() == 5 || words.pop_back_val()->plainText() != "]"))
+    return false;
+  uint16_t kind = 0;
+  if (words.size() == 3) {
+    const std::string_view op = words[1]->plainText();
+    kind = comparisonFor(op);
+    if ((op == "=" || op == "==" || op == "!=") && isOneField(*words[0]) && isOneField(*words[2]))
+      kind = op == "!=" ? kDifferentText : kSameText;
+  } else if (words.size() == 2 && isOneField(*words[1])) {
+    kind = words[0]->plainText() == "-z" ? kEmptyText : words[0]->plainText() == "-n" ? kSomeText : 0;
+  }
+  if (!kind)
+    return false;
+  for (const Word *word : words)
+    fields(*word);
+  emit(Op::Test, addName(name), isBracket, kind);
+  return true;
+}
+
+bool Compiler::inlineLocals(const Word *first) {
+  const std::string_view command = first->plainText();
+  if ((command != "local" && command != "typeset" && command != "declare") || !first->next)
+    return false;
+  llvm::SmallVector<std::string_view, 8> names;
+  for (const Word *word = first->next; word; word = word->next) {
+    const std::string_view start = word->parts && word->parts->kind == Part::Kind::Literal ? word->parts->text : "";
+    const size_t length = nameLength(start);
+    const bool isSimple = length == start.size() ? length > 0 && !word->parts->next : length > 0 && start[length] == '=';
+    if (!isSimple || names.size() == kMostInlineLocals || hasBraceExpansion(word->source))
+      return false;
+    names.push_back(start.substr(0, length));
+  }
+  for (const Word *word = first->next; word; word = word->next) {
+    Part value = *word->parts;
+    const size_t equals = value.text.find('=');
+    value.text.remove_prefix(equals + 1);
+    if (equals == kNotFound)
+      pushTag(Value::Tag::Unset);
+    else
+      text(value.text.empty() ? value.next : &value, Tildes::InValue);
+  }
+  emit(Op::DeclareLocals, addName(command), static_cast<int32_t>(names.size()));
+  for (const std::string_view name : names)
+    addName(name);
+  return true;
+}
+
+void Compiler::redirect(const Redirect &node, Label &failure) {
+  const int height = height_;
+  if (node.isHereDocument()) {
+    text(node.body, Tildes::None);
+  } else if (node.kind == RedirectKind::HereString) {
+    text(node.target->parts);
+  } else if (isOneField(*node.target)) {
+    fields(*node.target);
+  } else {
+    pushTag(Value::Tag::Mark);
+    fields(*node.target);
+    emitJump(Op::ExpectOneField, failure, addText(node.target->source));
+  }
+  if (!node.variable.empty())
+    pushText(node.variable);
+  emitJump(Op::Redirect, failure, node.variable.empty() ? node.descriptor : -1, static_cast<uint16_t>(node.kind));
+  height_ = height;
+}
+
+} // namespace vshvm

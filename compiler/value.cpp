@@ -1,0 +1,162 @@
+#include "compiler/value.h"
+
+#include "text/utf8.h"
+
+namespace vshvm {
+namespace {
+
+// A slice may pin this many times its own size.
+constexpr size_t kMostWaste = 8;
+constexpr size_t kLongestPlainDecimal = 18;
+constexpr size_t kShortConcatenation = 256;
+
+} // namespace
+
+Value::Value(const Chunk &bytes) {
+  const size_t size = bytes.size();
+  if (size > kMostInline && size * kMostWaste >= bytes.block()->capacity() && bytes.data() == bytes.block()->data())
+    setSlice(bytes.block(), 0, size);
+  else
+    *this = Value(bytes.view());
+}
+
+void Value::release(uint64_t pointer, Tag tag) noexcept {
+  // NOLINTBEGIN(performance-no-int-to-ptr)
+  if (tag == Tag::LongText) {
+    if (auto *block = reinterpret_cast<Block *>(pointer); block->release())
+      Block::destroy(block);
+  } else {
+    Ref<ValueList>::adopt(reinterpret_cast<ValueList *>(pointer));
+  }
+  // NOLINTEND(performance-no-int-to-ptr)
+}
+
+bool Value::parsePlainDecimal(std::string_view text, int64_t &result) {
+  const bool isNegative = text.starts_with('-');
+  text.remove_prefix(isNegative);
+  if (text.empty() || text.size() > kLongestPlainDecimal || (text[0] == '0' && (isNegative || text.size() > 1)))
+    return false;
+  int64_t magnitude = 0;
+  for (const char c : text) {
+    if (!isDigit(c))
+      return false;
+    magnitude = 10 * magnitude + (c - '0');
+  }
+  result = isNegative ? -magnitude : magnitude;
+  return true;
+}
+
+Value Value::parsed(std::string_view text) {
+  int64_t integer = 0;
+  return parsePlainDecimal(text, integer) ? Value(integer) : Value(text);
+}
+
+void Value::setSlice(Ref<Block> block, size_t offset, size_t size) {
+  if (size > UINT32_MAX)
+    Meter::exceed(Limit::Memory);
+  low_ = reinterpret_cast<uintptr_t>(block.leak());
+  high_ = tagged(Tag::LongText) | offset << 32 | size;
+}
+
+void Value::setLong(std::string_view text, size_t capacity) {
+  Ref<Block> block = Block::make(capacity);
+  text.copy(block->data(), text.size());
+  setSlice(std::move(block), 0, text.size());
+}
+
+Value Value::concatenation(std::span<const Value> parts) {
+  size_t most = 0;
+  for (const Value &part : parts)
+    most += part.isInteger() ? kIntegerDigits : part.view().size();
+  char shortText[kShortConcatenation + sizeof(Value)];
+  Ref<Block> block = most > kShortConcatenation ? Block::make(most + sizeof(Value)) : nullptr;
+  char *const start = block ? block->data() : shortText;
+  char *end = start;
+  for (const Value &part : parts) {
+    if (part.tag() < Tag::Integer) {
+      std::memcpy(end, static_cast<const void *>(&part), sizeof part);
+      end += static_cast<size_t>(part.tag());
+    } else if (part.isInteger()) {
+      end = formatInteger(end, part.integer());
+    } else {
+      end += part.view().copy(end, kNotFound);
+    }
+  }
+  const std::string_view text(start, end);
+  if (!block || text.size() <= kMostInline)
+    return Value(text);
+  Value result;
+  result.setSlice(std::move(block), 0, text.size());
+  return result;
+}
+
+void Value::becomeText() {
+  if (!isList()) {
+    *this = Value(*ValueText(*this));
+    return;
+  }
+  // An array argument for a command that turned out not to be `declare`.
+  String text;
+  const std::span<const Value> items = list().items;
+  items[0].appendTo(text);
+  text += '(';
+  for (size_t i = 1; i < items.size(); ++i) {
+    if (i > 1)
+      text += ' ';
+    if (items[i].tag() == Tag::Key || items[i].tag() == Tag::AppendKey) {
+      vshvm::append(text, '[', *ValueText(items[i + 1]), items[i].tag() == Tag::Key ? "]=" : "]+=");
+      i += 2;
+    }
+    items[i].appendTo(text);
+  }
+  *this = Value(text += ')');
+}
+
+void Value::appendTo(String &out) const { out += *ValueText(*this); }
+
+void Value::append(std::string_view more) {
+  const std::string_view old = text();
+  const size_t size = old.size() + more.size();
+  if (size <= kMostInline) {
+    char joined[kMostInline];
+    more.copy(joined + old.copy(joined, old.size()), more.size());
+    return setInline({joined, size});
+  }
+  if (tag() != Tag::LongText || block()->isShared() || offset() + size > block()->capacity() || size > UINT32_MAX) {
+    Ref<Block> grown = Block::make(size + size / 2);
+    more.copy(grown->data() + old.copy(grown->data(), old.size()), more.size());
+    Value result;
+    result.setSlice(std::move(grown), 0, size);
+    *this = std::move(result);
+    return;
+  }
+  const size_t end = offset() + old.size();
+  if (block()->asciiPrefix.load(std::memory_order_relaxed) > end)
+    block()->asciiPrefix.store(static_cast<uint32_t>(end), std::memory_order_relaxed);
+  more.copy(block()->data() + end, more.size());
+  high_ += more.size();
+}
+
+Value Value::slice(size_t start, size_t size) const {
+  const std::string_view part = view().substr(start, size);
+  if (part.size() <= kMostInline || part.size() * kMostWaste < block()->capacity() || offset() + start > kMostOffset)
+    return Value(part);
+  Value result;
+  result.setSlice(Ref<Block>::share(block()), offset() + start, part.size());
+  return result;
+}
+
+bool Value::isAscii() const {
+  const std::string_view text = view();
+  if (tag() != Tag::LongText)
+    return vshvm::isAscii(text);
+  const size_t end = offset() + text.size();
+  size_t known = block()->asciiPrefix.load(std::memory_order_relaxed);
+  if (known < end && end <= UINT32_MAX) {
+    known += asciiPrefixLength({block()->data() + known, end - known});
+    block()->asciiPrefix.store(static_cast<uint32_t>(known), std::memory_order_relaxed);
+  }
+  return known >= end || (known < offset() && vshvm::isAscii(text));
+}
+
+} // namespace vshvm

@@ -1,0 +1,21 @@
+// Everything that a sandbox can run, and the constant base that each one starts from.
+#pragma once
+
+#include "vm/fs/file_system.h"
+#include "vm/kernel/command.h"
+
+namespace vshvm {
+
+struct ShellWorld;
+
+struct Registry {
+  Vector<const Command *> commands; // Sorted by name.
+  FileSystem files;
+  InodeId home;
+  const ShellWorld &shell;
+};
+
+// Built on first use, and never changed or freed.
+const Registry &registry();
+
+} // namespace vshvm

@@ -1,0 +1,60 @@
+// A session's standard input, output and error. They look like pipes, and last from call to call, because jobs do.
+#pragma once
+
+#include "embed/sandbox.h"
+#include "vm/kernel/kernel.h"
+
+namespace vshvm {
+
+class SessionInput final : public OpenFile, public HostEvent {
+public:
+  explicit SessionInput(Kernel &kernel) : OpenFile(kOpenRead), id_(kernel.nextPipeId()) {}
+
+  void begin(const ExecOptions &options);
+  void end();
+
+  Result<Chunk> read(Process &proc) override;
+  void unread(Chunk tail) noexcept override { pending_ = std::move(tail); }
+  WaitQueue *readBlocker(Process &proc) override;
+  Stat stat() const override;
+  bool waitOnHost(Nanoseconds timeout) override { return !stream_ || stream_->wait(timeout); }
+
+private:
+  const InodeId id_;
+  std::string_view text_;
+  InputStream *stream_ = nullptr;
+  Chunk pending_;
+};
+
+class SessionOutput final : public HostBuffer {
+public:
+  explicit SessionOutput(Kernel &kernel) : kernel_(kernel) {}
+
+  Ref<OpenFile> open(int descriptor);
+  void begin(const ExecOptions &options, ExecResult &result, uint64_t limit);
+  // On the host's stack. No limit applies to it.
+  void addMessage(std::string_view message);
+  void flushOnHost() override;
+  // Whether any process could still write to it.
+  bool isOpen() const { return openFiles_ > 0; }
+
+private:
+  class File;
+  struct Destination {
+    const OutputStream *stream = nullptr;
+    std::string *captured = nullptr;
+    bool isBroken = false;
+  };
+
+  Error write(Process &proc, int descriptor, std::string_view bytes);
+  void send(int descriptor, std::string_view bytes);
+
+  Kernel &kernel_;
+  Destination destinations_[2];
+  uint64_t room_ = 0;
+  std::string held_; // For one stream at a time, which keeps the two in order.
+  int heldFor_ = kStdout;
+  int openFiles_ = 0;
+};
+
+} // namespace vshvm

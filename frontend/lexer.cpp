@@ -1,0 +1,262 @@
+// Tokens: operators, aliases and here-documents. Words are in words.cpp.
+#include "frontend/parser.h"
+
+#include "text/scan.h"
+
+namespace vshvm {
+
+using namespace syntax;
+
+namespace {
+
+constexpr size_t kLongestKeyword = 8;
+
+bool endsInContinuation(std::string_view line) {
+  return (line.size() - (line.find_last_not_of('\\') + 1)) % 2 == 1;
+}
+
+} // namespace
+
+Parser::Parser(Arena &arena, std::string_view source, const ParseSettings &settings, SourcePosition start)
+    : arena_(arena), settings_(settings), source_(source), position_(start.offset), linesCountedTo_(start.offset),
+      line_(start.line) {}
+
+std::string_view Parser::keep(std::string_view text) {
+  char *copy = arena_.Allocate<char>(text.size());
+  return {copy, text.copy(copy, text.size())};
+}
+
+int Parser::line() {
+  if (!suspended_.empty())
+    return line_;
+  const size_t target = std::min(position_, source_.size());
+  const size_t from = std::min(target, linesCountedTo_), to = std::max(target, linesCountedTo_);
+  const int crossed = static_cast<int>(countByte(source_.substr(from, to - from), '\n'));
+  line_ += target > linesCountedTo_ ? crossed : -crossed;
+  linesCountedTo_ = target;
+  // A newline token still belongs to the line that it ends.
+  return line_ - (hasToken_ && token_.kind == TokenKind::Newline && target > 0 && source_[target - 1] == '\n');
+}
+
+int Parser::lineAfterLast() {
+  hasToken_ = false;
+  position_ = source_.size();
+  return line() + !source_.ends_with('\n');
+}
+
+void Parser::skipContinuations() {
+  while (at() == '\\' && at(1) == '\n')
+    position_ += 2;
+}
+
+bool Parser::accept(char c) {
+  skipContinuations();
+  if (at() != c)
+    return false;
+  ++position_;
+  return true;
+}
+
+void Parser::skipBlanks() {
+  while (true) {
+    if (isBlank(at())) {
+      ++position_;
+    } else if (at() == '\\' && at(1) == '\n') {
+      position_ += 2;
+    } else if (at() == '#') {
+      position_ = std::min(source_.find('\n', position_), source_.size());
+    } else if (atEnd() && !suspended_.empty()) {
+      aliasEndedInBlank_ = aliasEndedInBlank_ || (!source_.empty() && isBlank(source_.back()));
+      source_ = suspended_.back().source;
+      position_ = suspended_.back().position;
+      suspended_.pop_back();
+    } else {
+      return;
+    }
+  }
+}
+
+void Parser::readToken(Mode mode) {
+  chargeWork(4);
+  do {
+    skipBlanks();
+    const size_t start = position_;
+    if (readOperator(mode)) {
+      aliasEndedInBlank_ = false;
+      break;
+    }
+    Word *word = readWord(mode);
+    const std::string_view text = word->plainText();
+    token_ = {TokenKind::Word, word->source, word, nullptr, text.size() <= kLongestKeyword ? text : ""};
+    if ((at() == '<' || at() == '>') && mode < Mode::Element) {
+      const std::string_view inside = text.size() > 2 ? text.substr(1, text.size() - 2) : "";
+      if (const auto number = isAllDigits(text) ? parseInteger(text) : std::nullopt; number && *number <= INT32_MAX)
+        readRedirectOperator(static_cast<int>(*number), {});
+      else if (text.starts_with('{') && text.ends_with('}') && !inside.empty() && referenceLength(inside) == inside.size())
+        readRedirectOperator(-1, inside);
+      if (token_.kind == TokenKind::Redirect)
+        token_.text = since(start).substr(0, text.size());
+    }
+  } while (settings_.aliases && expandAlias(mode));
+  hasToken_ = true;
+}
+
+bool Parser::readOperator(Mode mode) {
+  const size_t start = position_;
+  TokenKind kind = TokenKind::End;
+  const char c = at();
+  if (mode == Mode::Regex && (c == '(' || c == '|'))
+    return false;
+  if ((c == '<' || c == '>') && at(1) == '(')
+    return false;
+  if (c == '<' || c == '>' || (c == '&' && at(1) == '>')) {
+    readRedirectOperator(-1, {});
+    return true;
+  }
+  if (!atEnd()) {
+    ++position_;
+    switch (c) {
+    case '\n': kind = TokenKind::Newline; break;
+    case '(': kind = TokenKind::Open; break;
+    case ')': kind = TokenKind::Close; break;
+    case '&': kind = accept('&') ? TokenKind::AndIf : TokenKind::Ampersand; break;
+    case '|': kind = accept('|') ? TokenKind::OrIf : accept('&') ? TokenKind::PipeBoth : TokenKind::Pipe; break;
+    case ';':
+      if (accept(';'))
+        kind = accept('&') ? TokenKind::CaseTestNext : TokenKind::CaseBreak;
+      else
+        kind = accept('&') ? TokenKind::CaseFallThrough : TokenKind::Semicolon;
+      break;
+    default: --position_; return false;
+    }
+  }
+  const std::string_view text = kind == TokenKind::Newline ? "newline" : since(start);
+  if (kind == TokenKind::Newline || kind == TokenKind::End)
+    readHereDocuments();
+  token_ = {kind, text};
+  return true;
+}
+
+void Parser::readRedirectOperator(int descriptor, std::string_view variable) {
+  using enum RedirectKind;
+  RedirectKind kind = Write;
+  if (accept('&')) {
+    accept('>');
+    kind = accept('>') ? AppendBoth : WriteBoth;
+  } else if (accept('>')) {
+    kind = accept('>') ? Append : accept('|') ? Clobber : accept('&') ? CopyOutput : Write;
+  } else if (accept('<') && accept('<')) {
+    kind = accept('<') ? HereString : accept('-') ? HereIndented : HereDocument;
+  } else {
+    kind = accept('>') ? ReadWrite : accept('&') ? CopyInput : Read;
+  }
+  Redirect *redirect = make<Redirect>(kind, descriptor < 0 ? defaultDescriptor(kind) : descriptor, variable);
+  token_ = {TokenKind::Redirect, kRedirectSpellings[static_cast<int>(kind)], nullptr, redirect};
+}
+
+bool Parser::expandAlias(Mode mode) {
+  const bool isCandidate = std::exchange(aliasEndedInBlank_, false) || mode <= Mode::Prefix;
+  if (!isCandidate || token_.kind != TokenKind::Word)
+    return false;
+  const Aliases::Entry *alias = settings_.aliases->find(token_.word->plainText());
+  if (!alias || (settings_.posix && isReservedWord(alias->name)))
+    return false;
+  for (const Input &input : suspended_)
+    if (input.alias == alias->name)
+      return false;
+  line();
+  suspended_.push_back({source_, position_, alias->name});
+  source_ = alias->text;
+  position_ = 0;
+  aliasEndedInBlank_ = true; // The first word of an alias may be one too.
+  return true;
+}
+
+void Parser::readHereDocuments() {
+  Redirect *first = nullptr;
+  while (Redirect *redirect = pendingDocuments_) {
+    pendingDocuments_ = std::exchange(redirect->nextPending, first);
+    first = redirect;
+  }
+  for (; first; first = first->nextPending)
+    readHereDocument(*first);
+}
+
+void Parser::readHereDocument(Redirect &redirect) {
+  const size_t start = position_;
+  const int firstLine = line();
+  String rebuilt; // Needed only once tabs or continuations have been removed.
+  bool isVerbatim = true, isClosed = false;
+  size_t size = 0;
+  String joined;
+  while (!atEnd() && !isClosed) {
+    const size_t lineStart = position_;
+    const auto nextLine = [&] {
+      const std::string_view text = source_.substr(position_, source_.find('\n', position_) - position_);
+      position_ = std::min(position_ + text.size() + 1, source_.size());
+      return text;
+    };
+    std::string_view text = nextLine();
+    if (!redirect.isQuoted && endsInContinuation(text)) {
+      for (joined.clear(); endsInContinuation(text) && !atEnd(); text = nextLine())
+        joined += text.substr(0, text.size() - 1);
+      text = joined += text;
+    }
+    if (redirect.kind == RedirectKind::HereIndented && text != redirect.delimiter)
+      text.remove_prefix(std::min(text.find_first_not_of('\t'), text.size()));
+    isClosed = text == redirect.delimiter;
+    if (isClosed)
+      break;
+    if (substitutionDepth_ > 0 && text.starts_with(redirect.delimiter) &&
+        contains(text.substr(redirect.delimiter.size()), ')')) {
+      position_ = source_.find(redirect.delimiter, lineStart) + redirect.delimiter.size();
+      break;
+    }
+    if (isVerbatim && position_ - lineStart != text.size() + 1) {
+      isVerbatim = false;
+      rebuilt = source_.substr(start, size);
+    }
+    if (!isVerbatim)
+      append(rebuilt, text, '\n');
+    size += text.size() + 1;
+  }
+  chargeScan(size);
+  if (!isClosed)
+    warnings.push_back({concat("warning: here-document at line ", redirect.line, " delimited by end-of-file (wanted `",
+                               redirect.delimiter, "')"),
+                        line() - (atEnd() && source_.ends_with('\n'))});
+  redirect.bodySource = isVerbatim ? source_.substr(start, size) : keep(rebuilt);
+  if (redirect.isQuoted) {
+    redirect.body = make<Part>(Part::Kind::Quoted, redirect.bodySource);
+    return;
+  }
+  try {
+    Parser inner(arena_, redirect.bodySource, settings_, {0, firstLine});
+    inner.nesting_ = nesting_;
+    redirect.body = inner.parseAsDocument();
+  } catch (const SyntaxError &error) {
+    redirect.body = make<Part>(Part::Kind::Error, keep(error.message.substr(0, error.message.find('\n'))));
+  }
+}
+
+void Parser::fail(String message) { throw SyntaxError{std::move(message), line()}; }
+
+void Parser::failAtToken() {
+  if (token_.kind == TokenKind::End) {
+    if (substitutionDepth_ > 0)
+      failUnmatched(')', lineAfterLast());
+    throw SyntaxError{"syntax error: unexpected end of file", lineAfterLast(), true};
+  }
+  hasToken_ = true;
+  const std::string_view source = suspended_.empty() ? source_ : suspended_.front().source;
+  const size_t last = std::max<size_t>(suspended_.empty() ? position_ : suspended_.front().position, 1) - 1;
+  const size_t lineStart = last == 0 ? 0 : source.rfind('\n', last - 1) + 1;
+  const std::string_view text = source.substr(lineStart, source.find('\n', last) - lineStart);
+  fail(concat("syntax error near unexpected token `", token_.text, "'\n`", text, '\''));
+}
+
+void Parser::failUnmatched(char closer, int openLine) {
+  throw SyntaxError{concat("unexpected EOF while looking for matching `", closer, '\''), openLine, true};
+}
+
+} // namespace vshvm

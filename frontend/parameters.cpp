@@ -1,0 +1,135 @@
+// ${...}
+#include "frontend/parser.h"
+
+namespace vshvm {
+
+using namespace syntax;
+using Operator = Parameter::Operator;
+
+namespace {
+
+bool isSpecialParameter(char c) { return c && contains("@*#?-$!", c); }
+
+} // namespace
+
+// After the opening brace.
+Part *Parser::readBracedParameter(bool quoted) {
+  const size_t start = position_;
+  Parameter *parameter = make<Parameter>();
+  skipContinuations();
+  bool isValid = false;
+  // ${#} and ${#-x} are about $#, but ${#-} is the length of $-.
+  if (at() == '#' && at(1) != '}' && (isNameChar(at(1)) || (isSpecialParameter(at(1)) && at(2) == '}'))) {
+    ++position_;
+    parameter->op = Operator::Length;
+    isValid = readParameterName(*parameter);
+  } else {
+    parameter->indirect = at() == '!' && (isNameChar(at(1)) || (at(1) && contains("#?@*", at(1))));
+    position_ += parameter->indirect;
+    isValid = readParameterName(*parameter) && readParameterOperator(*parameter, quoted);
+  }
+  if (isValid && accept('}')) {
+    Part *part = make<Part>(Part::Kind::Parameter);
+    part->parameter = parameter;
+    return part;
+  }
+  position_ = start;
+  readEnclosed(quoted ? Scope::QuotedOperand : Scope::Operand, '}');
+  return make<Part>(Part::Kind::Error, keep(concat("${", since(start), ": bad substitution")));
+}
+
+bool Parser::readParameterName(Parameter &parameter) {
+  const size_t start = position_;
+  if (isSpecialParameter(at()))
+    ++position_;
+  else if (isDigit(at()))
+    position_ = std::min(source_.find_first_not_of("0123456789", start), source_.size());
+  else
+    position_ += nameLength(source_.substr(start));
+  parameter.name = since(start);
+  if (parameter.name.empty())
+    return false;
+  if (!isNameStart(parameter.name[0]) || !accept('['))
+    return true;
+  if ((at() == '@' || at() == '*') && at(1) == ']') {
+    parameter.all = at();
+    position_ += 2;
+    return true;
+  }
+  parameter.hasSubscript = true;
+  parameter.subscript = readParts(Scope::Subscript);
+  return parameter.subscript && accept(']');
+}
+
+bool Parser::readParameterOperator(Parameter &parameter, bool quoted) {
+  skipContinuations();
+  if (at() == '}') {
+    if (parameter.indirect && parameter.all) {
+      parameter.indirect = false;
+      parameter.op = Operator::Keys;
+    }
+    return true;
+  }
+  if (atEnd())
+    return false;
+  char c = source_[position_++];
+  if (parameter.indirect && (c == '@' || c == '*') && at() == '}' && isName(parameter.name) && !parameter.all &&
+      !parameter.hasSubscript) {
+    parameter.indirect = false;
+    parameter.op = Operator::Names;
+    parameter.all = c;
+    return true;
+  }
+  if (c == ':' && at() && contains("-=?+", at())) {
+    parameter.colon = true;
+    c = source_[position_++];
+  }
+  switch (c) {
+  case '-':
+  case '=':
+  case '?':
+  case '+':
+    parameter.op = c == '-'   ? Operator::Default
+                   : c == '=' ? Operator::Assign
+                   : c == '?' ? Operator::Require
+                              : Operator::Alternative;
+    parameter.first = readParts(quoted && c != '?' ? Scope::QuotedOperand : Scope::Operand);
+    return true;
+  case '#':
+  case '%':
+  case '^':
+  case ',':
+  case '~':
+    parameter.op = c == '#' ? Operator::RemovePrefix : c == '%' ? Operator::RemoveSuffix : Operator::ChangeCase;
+    parameter.letter = c;
+    parameter.doubled = accept(c);
+    parameter.first = readParts(Scope::Operand);
+    return true;
+  case '/': {
+    parameter.op = Operator::Replace;
+    parameter.letter = accept('/') ? '/' : accept('#') ? '#' : accept('%') ? '%' : '\0';
+    // After //, a slash is the start of the pattern.
+    Part *slash = parameter.letter == '/' && accept('/') ? make<Part>(Part::Kind::Literal, "/") : nullptr;
+    parameter.first = readParts(Scope::Search);
+    if (slash)
+      slash->next = std::exchange(parameter.first, slash);
+    if (accept('/'))
+      parameter.second = readParts(Scope::Operand);
+    return true;
+  }
+  case ':':
+    parameter.op = Operator::Substring;
+    parameter.first = readParts(Scope::Offset);
+    parameter.hasSecond = accept(':');
+    if (parameter.hasSecond)
+      parameter.second = readParts(Scope::Length);
+    return parameter.first || parameter.hasSecond;
+  case '@':
+    parameter.op = Operator::Transform;
+    parameter.letter = at();
+    return at() && contains("QEPAaKkULu", at()) && accept(at());
+  default: return false;
+  }
+}
+
+} // namespace vshvm

@@ -1,0 +1,98 @@
+#include "frontend/parse_settings.h"
+
+#include <algorithm>
+
+namespace vshvm {
+namespace {
+
+constexpr std::string_view kReservedWords[] = {"if",    "then",  "else", "elif", "fi", "case",     "esac", "for",
+                                               "select", "while", "until", "do",  "done", "in", "function", "time",
+                                               "{",     "}",     "!",    "[[",   "]]", "coproc"};
+
+template <class Entries> auto placeOf(Entries &entries, std::string_view name) {
+  return std::partition_point(entries.begin(), entries.end(), [&](const Aliases::Entry &e) { return e.name < name; });
+}
+
+// The offset of the closer that ends what starts before `offset`, or kNotFound.
+size_t findCloser(std::string_view text, size_t offset, char opener, char closer) {
+  checkStack();
+  for (int depth = 0; offset < text.size();) {
+    const char c = text[offset];
+    if (c == closer && depth-- == 0)
+      return offset;
+    depth += c == opener;
+    offset = closer == '"' && c == '\'' ? offset + 1 : skipQuoted(text, offset);
+  }
+  return kNotFound;
+}
+
+size_t findUnescaped(std::string_view text, size_t offset, char closer) {
+  while (offset < text.size() && text[offset] != closer)
+    offset += text[offset] == '\\' ? 2 : 1;
+  return offset;
+}
+
+} // namespace
+
+const Aliases::Entry *Aliases::find(std::string_view name) const {
+  const auto place = placeOf(entries, name);
+  return place != entries.end() && place->name == name ? &*place : nullptr;
+}
+
+void Aliases::set(std::string_view name, std::string_view text) {
+  remove(name);
+  entries.insert(placeOf(entries, name), {String(name), String(text)});
+}
+
+bool Aliases::remove(std::string_view name) {
+  if (!find(name))
+    return false;
+  entries.erase(placeOf(entries, name));
+  return true;
+}
+
+std::span<const std::string_view> reservedWords() { return kReservedWords; }
+
+bool isReservedWord(std::string_view word) {
+  return std::find(std::begin(kReservedWords), std::end(kReservedWords), word) != std::end(kReservedWords);
+}
+
+bool isDeclarationCommand(std::string_view name) {
+  return name == "local" || name == "declare" || name == "export" || name == "readonly" || name == "typeset" ||
+         name == "alias";
+}
+
+size_t skipQuoted(std::string_view text, size_t offset) {
+  const char next = offset + 1 < text.size() ? text[offset + 1] : '\0';
+  size_t last = offset;
+  switch (text[offset]) {
+  case '\\': last = offset + 1; break;
+  case '\'': last = text.find('\'', offset + 1); break;
+  case '"': last = findCloser(text, offset + 1, '\0', '"'); break;
+  case '`': last = findUnescaped(text, offset + 1, '`'); break;
+  case '$':
+    if (next == '(')
+      last = findCloser(text, offset + 2, '(', ')');
+    else if (next == '{')
+      last = findCloser(text, offset + 2, '{', '}');
+    break;
+  default: break;
+  }
+  return std::min(last, text.size() - 1) + 1;
+}
+
+size_t referenceLength(std::string_view text) {
+  const size_t length = nameLength(text);
+  if (length == 0 || length == text.size() || text[length] != '[')
+    return length;
+  const size_t closer = findCloser(text, length + 1, '[', ']');
+  return closer == kNotFound ? 0 : closer + 1;
+}
+
+size_t assignmentPrefixLength(std::string_view text) {
+  const size_t length = referenceLength(text);
+  const std::string_view rest = text.substr(length);
+  return length == 0 ? 0 : rest.starts_with('=') ? length + 1 : rest.starts_with("+=") ? length + 2 : 0;
+}
+
+} // namespace vshvm

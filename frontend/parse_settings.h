@@ -1,0 +1,49 @@
+#pragma once
+
+#include "text/ref.h"
+#include "text/strings.h"
+
+namespace vshvm {
+
+inline constexpr int kMostNesting = 2000;
+
+struct SourcePosition {
+  size_t offset = 0;
+  int line = 1;
+};
+
+struct Aliases : Counted {
+  struct Entry {
+    String name;
+    String text;
+  };
+  Vector<Entry> entries; // Sorted by name.
+
+  const Entry *find(std::string_view name) const;
+  void set(std::string_view name, std::string_view text);
+  bool remove(std::string_view name);
+};
+
+// The shell state that changes how source is read.
+struct ParseSettings {
+  const Aliases *aliases = nullptr; // Null if there are none to expand.
+  bool extglob = false;
+  bool posix = false;
+  bool utf8 = true;
+
+  uint32_t bits() const { return uint32_t{extglob} | uint32_t{posix} << 1 | uint32_t{utf8} << 2; }
+};
+
+std::span<const std::string_view> reservedWords();
+bool isReservedWord(std::string_view word);
+// Whether its arguments are read as assignments, as those of `declare` are.
+bool isDeclarationCommand(std::string_view name);
+
+// How `text` starts as NAME or NAME[SUBSCRIPT], with quotes and nested brackets in the subscript skipped. 0 if not.
+size_t referenceLength(std::string_view text);
+// The length of `text` up to and including the = of an assignment. 0 if it is none.
+size_t assignmentPrefixLength(std::string_view text);
+// The offset just after the quoted text or the expansion that starts at `offset`, or else after that one character.
+size_t skipQuoted(std::string_view text, size_t offset);
+
+} // namespace vshvm

@@ -1,0 +1,224 @@
+// Source to syntax tree, one complete command at a time. How a word is read depends on where it stands, so the parser
+// asks for each token with a mode, and no token is read ahead.
+#pragma once
+
+#include "frontend/parse_settings.h"
+#include "frontend/syntax.h"
+#include "text/string_map.h"
+
+namespace vshvm {
+
+struct SyntaxError {
+  String message;         // One or more lines, each reported on its own.
+  int line = 0;
+  bool needsMore = false; // The source ended in the middle of a command.
+};
+
+struct SyntaxWarning {
+  String message;
+  int line = 0;
+};
+
+class Parser {
+public:
+  Parser(Arena &arena, std::string_view source, const ParseSettings &settings, SourcePosition start = {});
+
+  // All of these throw SyntaxError.
+  // The commands up to the next newline that ends one. Null at the end of the source.
+  syntax::Node *parseCompleteCommand();
+  syntax::Node *parseAllCommands();
+  // Words separated by blanks, as between an array's parentheses if `asElements`.
+  syntax::Word *parseAllWords(bool asElements);
+  // The whole source as one word in which blanks and operators are ordinary text.
+  syntax::Part *parseAsWord();
+  // The whole source as a here-document's body.
+  syntax::Part *parseAsDocument();
+
+  SourcePosition position() { return {position_, line()}; }
+  bool isInsideAlias() const { return !suspended_.empty(); }
+  Vector<SyntaxWarning> warnings;
+
+private:
+  enum class TokenKind : uint8_t {
+    Word,
+    Redirect,
+    Newline,
+    End,
+    Semicolon,
+    Ampersand,
+    AndIf,
+    OrIf,
+    Pipe,
+    PipeBoth,
+    Open,
+    Close,
+    CaseBreak,
+    CaseFallThrough,
+    CaseTestNext,
+  };
+  enum class Mode : uint8_t {
+    Command,     // Aliases, assignments and reserved words.
+    Prefix,      // After an assignment or a redirection: aliases and assignments.
+    Declaration, // An argument of `declare` and its kin, which may be an array.
+    Plain,
+    Element,   // Inside an array's parentheses.
+    Condition, // Inside [[ ]], where digits before < and > are just a word.
+    Pattern,   // The same, with extended globs.
+    Regex,
+  };
+  struct Token {
+    TokenKind kind = TokenKind::End;
+    std::string_view text;
+    syntax::Word *word = nullptr;
+    syntax::Redirect *redirect = nullptr;
+    std::string_view keyword; // The word, if it could be a reserved one.
+  };
+  // What ends a run of parts, and how quotes work inside it.
+  enum class Scope : uint8_t {
+    Word,
+    PatternWord,
+    RegexWord,
+    WholeText,
+    DoubleQuotes,
+    Document,
+    Operand,       // ${x-...}
+    QuotedOperand, // "${x-...}"
+    Search,        // ${x/.../
+    Offset,        // ${x:...:
+    Length,        // ${x::...}
+    Subscript,
+    Parentheses, // $((...))
+    Brackets,    // $[...]
+    ForClause,   // ((...;
+  };
+  // Text that an alias has put aside.
+  struct Input {
+    std::string_view source;
+    size_t position;
+    std::string_view alias;
+  };
+  class Nesting;
+  class PartReader;
+
+  template <class T, class... Arguments> T *make(Arguments &&...arguments) {
+    return new (arena_.Allocate<T>()) T{std::forward<Arguments>(arguments)...};
+  }
+  template <class T> T *makeNode(syntax::Node::Kind kind) {
+    T *node = make<T>();
+    node->kind = kind;
+    node->line = line();
+    return node;
+  }
+  std::string_view keep(std::string_view text);
+
+  // lexer.cpp
+  char at(size_t offset = 0) const { return position_ + offset < source_.size() ? source_[position_ + offset] : '\0'; }
+  bool atEnd() const { return position_ >= source_.size(); }
+  std::string_view since(size_t start) const { return source_.substr(start, position_ - start); }
+  int line();
+  int lineAfterLast();
+  void skipContinuations();
+  bool accept(char c);
+  void skipBlanks();
+  const Token &peek(Mode mode) {
+    if (!hasToken_)
+      readToken(mode);
+    return token_;
+  }
+  const Token &take() {
+    hasToken_ = false;
+    return token_;
+  }
+  void readToken(Mode mode);
+  bool readOperator(Mode mode);
+  void readRedirectOperator(int descriptor, std::string_view variable);
+  bool expandAlias(Mode mode);
+  void readHereDocuments();
+  void readHereDocument(syntax::Redirect &redirect);
+  [[noreturn]] void failAtToken();
+  [[noreturn]] void failUnmatched(char closer, int openLine);
+  [[noreturn]] void fail(String message);
+
+  // words.cpp
+  syntax::Word *readWord(Mode mode);
+  bool readAssignment(syntax::Word &word, Mode mode);
+  void readAssignedValue(syntax::Assignment &assignment, bool allowsArray);
+  syntax::Word *readElements(bool untilEnd);
+  syntax::Part *readParts(Scope scope);
+  syntax::Part *readEnclosed(Scope scope, char closer);
+  syntax::Word *readExpression(Scope scope);
+  syntax::Word *tryArithmetic();
+  syntax::Part *readDollar(bool quoted, bool allowsQuotes);
+  syntax::Part *readAnsiC();
+  syntax::Part *readBackquoted(bool inDoubleQuotes);
+  syntax::Node *readSubstitution();
+
+  // parameters.cpp
+  syntax::Part *readBracedParameter(bool quoted);
+  bool readParameterName(syntax::Parameter &parameter);
+  bool readParameterOperator(syntax::Parameter &parameter, bool quoted);
+
+  // parser.cpp
+  bool acceptToken(TokenKind kind, Mode mode);
+  bool acceptKeyword(std::string_view keyword, Mode mode = Mode::Command);
+  void expectToken(TokenKind kind, Mode mode);
+  void expectKeyword(std::string_view keyword);
+  syntax::Word *expectWord(Mode mode = Mode::Plain);
+  void skipNewlines(Mode mode);
+  bool startsCommand();
+  syntax::Node *parseList(bool mayBeEmpty = false);
+  syntax::Node *parseAndOr();
+  syntax::Node *parsePipeline();
+  syntax::Node *parseCommand();
+  syntax::Node *parseCompound();
+  syntax::Node *parseCompoundBody();
+  syntax::Node *parseSimple(syntax::Word *first);
+  syntax::Redirect *parseRedirect();
+  syntax::Node *parseParentheses();
+  syntax::Node *parseIf();
+  syntax::Node *parseWhile(bool until);
+  syntax::Node *parseFor(bool selects);
+  syntax::Node *parseArithmeticFor();
+  syntax::Node *parseLoopBody();
+  syntax::Node *parseCase();
+  syntax::Node *parseFunction(const syntax::Word &name, int line);
+  syntax::Node *parseCoproc();
+
+  // conditions.cpp
+  syntax::Node *parseConditional();
+  syntax::Condition *parseConditionList(syntax::Condition::Kind kind);
+  syntax::Condition *parseConditionTerm();
+  syntax::Condition *parseComparison(syntax::Word *left);
+  [[noreturn]] void failInCondition(std::string_view message);
+
+  Arena &arena_;
+  const ParseSettings &settings_;
+  std::string_view source_;
+  size_t position_ = 0;
+  size_t linesCountedTo_ = 0;
+  int line_ = 1;
+  Token token_;
+  bool hasToken_ = false;
+  bool aliasEndedInBlank_ = false;
+  int nesting_ = 0;
+  int substitutionDepth_ = 0;
+  syntax::Redirect *pendingDocuments_ = nullptr; // The last one first.
+  Vector<Input> suspended_;
+};
+
+// Refuses source that nests deeper than any real script.
+class Parser::Nesting {
+public:
+  explicit Nesting(Parser &parser) : depth_(parser.nesting_) {
+    checkStack();
+    if (++depth_ > kMostNesting)
+      Meter::exceed(Limit::Nesting);
+  }
+  ~Nesting() { --depth_; }
+  Nesting(const Nesting &) = delete;
+
+private:
+  int &depth_;
+};
+
+} // namespace vshvm

@@ -1,0 +1,396 @@
+// Words: quoting, assignments and every expansion but ${...}.
+#include "frontend/parser.h"
+
+#include "text/escapes.h"
+#include "text/scan.h"
+
+namespace vshvm {
+
+using namespace syntax;
+
+namespace {
+
+constexpr ByteSet kMayMatter("\\'\"`$ \t\n|&;()<>{}[]/:?");
+constexpr ByteSet kMayMatterInQuotes("\\\"`$");
+constexpr ByteSet kEndsWord(" \t\n|&;()<>");
+
+} // namespace
+
+// Reads one run of parts, up to but not including what ends its scope.
+class Parser::PartReader {
+public:
+  PartReader(Parser &parser, Scope scope) : parser_(parser), scope_(scope), start_(parser.position_) {}
+
+  Part *read() {
+    const ByteSet &mayMatter = isInQuotes() ? kMayMatterInQuotes : kMayMatter;
+    size_t &position = parser_.position_;
+    while (true) {
+      position = std::min(mayMatter.findIn(parser_.source_, position), parser_.source_.size());
+      if (parser_.atEnd())
+        break;
+      if (readSpecial(parser_.at()))
+        continue;
+      if (ends(parser_.at()))
+        break;
+      ++position;
+    }
+    addLiteral();
+    if (depth_ > 0 && isWord())
+      parser_.failUnmatched(')', parser_.line());
+    return first_;
+  }
+
+private:
+  bool isWord() const { return scope_ <= Scope::RegexWord; }
+  bool isInQuotes() const { return scope_ == Scope::DoubleQuotes || scope_ == Scope::Document; }
+  bool isArithmetic() const { return scope_ >= Scope::Offset && scope_ != Scope::Subscript; }
+  bool isQuoted() const { return isInQuotes() || isArithmetic() || scope_ == Scope::QuotedOperand; }
+
+  void addLiteral() {
+    if (parser_.position_ > start_)
+      chain_.add(parser_.make<Part>(Part::Kind::Literal, parser_.since(start_)));
+    start_ = parser_.position_;
+  }
+  bool add(Part *part) {
+    if (part)
+      chain_.add(part);
+    start_ = parser_.position_;
+    return true;
+  }
+
+  bool readSpecial(char c) {
+    switch (c) {
+    case '\\': return readBackslash();
+    case '\'': return readSingleQuotes();
+    case '"': return scope_ != Scope::DoubleQuotes && scope_ != Scope::Document && readDoubleQuotes();
+    case '`': addLiteral(); return add(parser_.readBackquoted(scope_ == Scope::DoubleQuotes));
+    case '$': addLiteral(); return add(parser_.readDollar(isQuoted(), !isInQuotes()));
+    case '<':
+    case '>': return parser_.at(1) == '(' && (isWord() || scope_ == Scope::Operand) && readProcess(c);
+    default: return false;
+    }
+  }
+
+  bool readBackslash() {
+    const char next = parser_.at(1);
+    if (parser_.position_ + 1 == parser_.source_.size())
+      return false;
+    const bool escapes = !isQuoted() || next == '\n' || next == '$' || next == '`' || next == '\\' ||
+                         (next == '"' && scope_ != Scope::Document) || (next == '}' && scope_ == Scope::QuotedOperand);
+    if (!escapes) {
+      parser_.position_ += 2;
+      return true;
+    }
+    addLiteral();
+    parser_.position_ += 2;
+    return add(next == '\n' ? nullptr : parser_.make<Part>(Part::Kind::Quoted, parser_.since(parser_.position_ - 1)));
+  }
+
+  bool readSingleQuotes() {
+    if (isQuoted()) {
+      // They stay in the text, but still hide a closing brace or parenthesis.
+      inKeptQuotes_ = !inKeptQuotes_ && !(scope_ == Scope::QuotedOperand && parser_.settings_.posix);
+      ++parser_.position_;
+      return true;
+    }
+    addLiteral();
+    const size_t open = parser_.position_, close = parser_.source_.find('\'', open + 1);
+    if (close == kNotFound)
+      parser_.failUnmatched('\'', parser_.line());
+    parser_.position_ = close + 1;
+    return add(parser_.make<Part>(Part::Kind::Quoted, parser_.source_.substr(open + 1, close - open - 1)));
+  }
+
+  bool readDoubleQuotes() {
+    addLiteral();
+    ++parser_.position_;
+    if (inKeptQuotes_)
+      return add(nullptr);
+    Part *part = parser_.make<Part>(Part::Kind::DoubleQuoted);
+    part->inner = parser_.readEnclosed(Scope::DoubleQuotes, '"');
+    return add(part);
+  }
+
+  bool readProcess(char direction) {
+    addLiteral();
+    parser_.position_ += 2;
+    Part *part = parser_.make<Part>(direction == '<' ? Part::Kind::ProcessInput : Part::Kind::ProcessOutput);
+    part->body = parser_.readSubstitution();
+    return add(part);
+  }
+
+  // True at the closer that has no opener.
+  bool balance(char c, char opener, char closer) {
+    depth_ += c == opener;
+    if (c != closer || depth_ == 0)
+      return c == closer;
+    --depth_;
+    return false;
+  }
+
+  bool opensGroup() const {
+    if (scope_ == Scope::RegexWord || depth_ > 0)
+      return true;
+    const bool extglob = scope_ == Scope::PatternWord || parser_.settings_.extglob;
+    return extglob && parser_.position_ > start_ && contains("?*+@!", parser_.source_[parser_.position_ - 1]);
+  }
+
+  bool ends(char c) {
+    if (inKeptQuotes_)
+      return false;
+    switch (scope_) {
+    case Scope::Word:
+    case Scope::PatternWord:
+    case Scope::RegexWord:
+      if (c == ')' || (c == '(' && opensGroup()))
+        return balance(c, '(', ')');
+      return depth_ == 0 && kEndsWord.has(c) && !(c == '|' && scope_ == Scope::RegexWord);
+    case Scope::WholeText:
+    case Scope::Document: return false;
+    case Scope::DoubleQuotes: return c == '"';
+    case Scope::Operand:
+    case Scope::QuotedOperand:
+    case Scope::Length: return c == '}';
+    case Scope::Search: return c == '}' || c == '/';
+    case Scope::Offset: return c == '}' || balance(c, '?', ':');
+    case Scope::Subscript:
+    case Scope::Brackets: return balance(c, '[', ']');
+    case Scope::Parentheses: return balance(c, '(', ')');
+    case Scope::ForClause: return balance(c, '(', ')') || (c == ';' && depth_ == 0);
+    }
+    return false;
+  }
+
+  Parser &parser_;
+  const Scope scope_;
+  size_t start_; // Of the literal text that has not been added yet.
+  int depth_ = 0;
+  bool inKeptQuotes_ = false;
+  Part *first_ = nullptr;
+  Chain<Part> chain_{first_};
+};
+
+Part *Parser::readParts(Scope scope) {
+  const Nesting nesting(*this);
+  return PartReader(*this, scope).read();
+}
+
+Part *Parser::readEnclosed(Scope scope, char closer) {
+  const size_t open = position_;
+  Part *parts = readParts(scope);
+  if (!accept(closer)) {
+    position_ = open;
+    failUnmatched(closer, line());
+  }
+  return parts;
+}
+
+Word *Parser::readExpression(Scope scope) {
+  const size_t start = position_;
+  Part *parts = readParts(scope);
+  if (atEnd()) {
+    position_ = start;
+    failUnmatched(')', line());
+  }
+  return make<Word>(since(start), parts);
+}
+
+Part *Parser::parseAsWord() { return readParts(Scope::WholeText); }
+Part *Parser::parseAsDocument() { return readParts(Scope::Document); }
+
+Word *Parser::parseAllWords(bool asElements) {
+  if (asElements)
+    return readElements(true);
+  Word *first = nullptr;
+  Chain words(first);
+  for (skipNewlines(Mode::Plain); peek(Mode::Plain).kind != TokenKind::End; skipNewlines(Mode::Plain))
+    words.add(expectWord());
+  return first;
+}
+
+Word *Parser::readWord(Mode mode) {
+  const size_t start = position_;
+  Word *word = make<Word>();
+  if (!readAssignment(*word, mode)) {
+    Part **end = &word->parts;
+    while (*end)
+      end = &(*end)->next;
+    *end = readParts(mode == Mode::Regex ? Scope::RegexWord : mode == Mode::Pattern ? Scope::PatternWord : Scope::Word);
+  }
+  word->source = since(start);
+  // A line continuation leaves one word's text in several parts.
+  while (word->parts && word->parts->next && word->parts->kind == Part::Kind::Literal &&
+         word->parts->next->kind == Part::Kind::Literal) {
+    word->parts->text = keep(concat(word->parts->text, word->parts->next->text));
+    word->parts->next = word->parts->next->next;
+  }
+  return word;
+}
+
+// If it is none, any subscript that was read is left in the word's parts.
+bool Parser::readAssignment(Word &word, Mode mode) {
+  if (mode == Mode::Plain || mode > Mode::Element)
+    return false;
+  const size_t start = position_;
+  const std::string_view rest = source_.substr(start);
+  const size_t length = mode == Mode::Element ? 0 : nameLength(rest);
+  const char after = at(length);
+  if (mode == Mode::Element ? after != '[' : length == 0 || (after != '=' && after != '+' && after != '['))
+    return false;
+  if (mode == Mode::Declaration) { // Only an array needs special reading here.
+    const size_t prefix = after == '+' ? length + 2 : length + 1;
+    if (at(prefix - 1) != '=' || at(prefix) != '(')
+      return false;
+  }
+  Assignment assignment{rest.substr(0, length), after == '['};
+  position_ += length + assignment.hasSubscript;
+  if (assignment.hasSubscript)
+    assignment.subscript = readEnclosed(Scope::Subscript, ']');
+  assignment.appends = at() == '+';
+  if (at(assignment.appends) == '=') {
+    position_ += 1 + assignment.appends;
+    word.assignment = make<Assignment>(assignment);
+    readAssignedValue(*word.assignment, mode != Mode::Element);
+    return true;
+  }
+  if (!assignment.hasSubscript) {
+    position_ = start;
+    return false;
+  }
+  Chain parts(word.parts);
+  parts.add(make<Part>(Part::Kind::Literal, rest.substr(0, length + 1)));
+  for (Part *part = assignment.subscript; part; part = part->next)
+    parts.add(part);
+  parts.add(make<Part>(Part::Kind::Literal, "]"));
+  return false;
+}
+
+void Parser::readAssignedValue(Assignment &assignment, bool allowsArray) {
+  const size_t start = position_;
+  if (!allowsArray || !accept('(')) {
+    assignment.value = readParts(Scope::Word);
+    return;
+  }
+  assignment.elements = readElements(false);
+  assignment.isArray = atEnd() || kEndsWord.has(at());
+  if (!assignment.isArray) { // Text after the parenthesis makes it all a string.
+    assignment.value = make<Part>(Part::Kind::Literal, since(start));
+    assignment.value->next = readParts(Scope::Word);
+  }
+}
+
+Word *Parser::readElements(bool untilEnd) {
+  const int openLine = line();
+  Word *first = nullptr;
+  Chain words(first);
+  for (skipNewlines(Mode::Element); peek(Mode::Element).kind == TokenKind::Word; skipNewlines(Mode::Element))
+    words.add(take().word);
+  if (token_.kind == TokenKind::End && !untilEnd)
+    failUnmatched(')', openLine);
+  expectToken(untilEnd ? TokenKind::End : TokenKind::Close, Mode::Element);
+  return first;
+}
+
+// At the second parenthesis of `((`. Null, with nothing consumed, if they turn out to open two subshells.
+Word *Parser::tryArithmetic() {
+  const size_t start = position_;
+  Redirect *const pending = pendingDocuments_;
+  if (!accept('('))
+    return nullptr;
+  Word *expression = readExpression(Scope::Parentheses);
+  if (accept(')') && accept(')'))
+    return expression;
+  position_ = start;
+  pendingDocuments_ = pending;
+  return nullptr;
+}
+
+Part *Parser::readDollar(bool quoted, bool allowsQuotes) {
+  const size_t dollar = position_++;
+  skipContinuations();
+  const char c = at();
+  Part *part = nullptr;
+  if (accept('{'))
+    return readBracedParameter(quoted);
+  if (accept('(')) {
+    const Word *expression = tryArithmetic();
+    part = make<Part>(expression ? Part::Kind::Arithmetic : Part::Kind::Command);
+    if (expression)
+      part->inner = expression->parts;
+    else
+      part->body = readSubstitution();
+  } else if (accept('[')) {
+    part = make<Part>(Part::Kind::Arithmetic);
+    part->inner = readEnclosed(Scope::Brackets, ']');
+  } else if (allowsQuotes && c == '\'') {
+    part = readAnsiC();
+  } else if (allowsQuotes && accept('"')) {
+    part = make<Part>(Part::Kind::DoubleQuoted);
+    part->inner = readEnclosed(Scope::DoubleQuotes, '"');
+  } else if (isNameChar(c) || (c && contains("@*#?-$!", c))) {
+    const size_t start = position_;
+    position_ += isNameStart(c) ? nameLength(source_.substr(start)) : 1;
+    std::string_view name = since(start);
+    while (isNameStart(c) && at() == '\\' && at(1) == '\n' && isNameChar(at(2))) {
+      const size_t more = position_ += 2;
+      while (isNameChar(at()))
+        ++position_;
+      name = keep(concat(name, since(more)));
+    }
+    part = make<Part>(Part::Kind::Parameter);
+    part->parameter = make<Parameter>(name);
+  } else {
+    part = make<Part>(Part::Kind::Literal, source_.substr(dollar, 1));
+  }
+  return part;
+}
+
+Part *Parser::readAnsiC() {
+  const size_t start = position_ + 1;
+  size_t end = start;
+  while (end < source_.size() && source_[end] != '\'')
+    end += source_[end] == '\\' ? 2 : 1;
+  if (end >= source_.size())
+    failUnmatched('\'', line());
+  position_ = end + 1;
+  String text;
+  appendUnescaped(text, source_.substr(start, end - start), EscapeDialect::AnsiC, settings_.utf8);
+  return make<Part>(Part::Kind::Quoted, keep(text.c_str()));
+}
+
+Part *Parser::readBackquoted(bool inDoubleQuotes) {
+  const size_t open = position_++;
+  String text;
+  for (; at() != '`'; ++position_) {
+    if (atEnd()) {
+      position_ = open;
+      failUnmatched('`', line());
+    }
+    if (at() == '\\' && (at(1) == '$' || at(1) == '`' || at(1) == '\\' || (inDoubleQuotes && at(1) == '"')))
+      ++position_;
+    text += at();
+  }
+  ++position_;
+  return make<Part>(Part::Kind::Backquoted, keep(text));
+}
+
+// After the opening parenthesis.
+Node *Parser::readSubstitution() {
+  Redirect *const outerDocuments = std::exchange(pendingDocuments_, nullptr);
+  const bool outerAlias = std::exchange(aliasEndedInBlank_, false);
+  const std::string_view source = source_;
+  ++substitutionDepth_;
+  Node *body = parseList(true);
+  expectToken(TokenKind::Close, Mode::Command);
+  if (source_.data() != source.data()) // An alias opened it without closing it, or the reverse.
+    failAtToken();
+  --substitutionDepth_;
+  Redirect **end = &pendingDocuments_;
+  while (*end)
+    end = &(*end)->nextPending;
+  *end = outerDocuments;
+  aliasEndedInBlank_ = outerAlias;
+  return body;
+}
+
+} // namespace vshvm

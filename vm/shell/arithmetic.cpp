@@ -1,0 +1,99 @@
+// The general forms of the arithmetic instructions.
+#include "frontend/arithmetic.h"
+
+#include "vm/shell/frame.h"
+
+namespace vshvm {
+
+int64_t Frame::numberIn(const Target &target) {
+  const Value value = shell_.get(target);
+  if (value.isUnset() && shell_.is(ShellOption::NoUnset) && !shell_.stored(target.slot).hasValue())
+    shell_.fail(ShellError::Kind::Fatal, shell_.nameOf(target.slot), ": unbound variable");
+  return value.isList() ? 0 : shell_.evaluate(value);
+}
+
+void Frame::storeNumber(const Target &target, int64_t number) {
+  if (!shell_.assign(target, Value(number)))
+    throw ShellError{{}, ShellError::Kind::Arithmetic};
+}
+
+void Frame::onEvaluate(const Instruction &instruction) {
+  if (instruction.c && shell_.is(ShellOption::XTrace))
+    shell_.trace(concat("(( ", *ValueText(top()), " ))"));
+  top() = Value(shell_.evaluate(top()));
+}
+
+void Frame::onJumpIfAssociative(const Instruction &instruction) {
+  const std::optional<Target> target = shell_.resolve({slotAt(instruction.a)});
+  if (target && shell_.stored(target->slot).is(kAssociative))
+    jump(instruction);
+}
+
+void Frame::onExpandSubscript(const Instruction &) { top() = shell_.expandToText(top().text(), Fragment::Word); }
+
+void Frame::onResolveSubscript(const Instruction &instruction) {
+  const std::optional<Target> target = top().isInteger() ? std::nullopt : shell_.resolve({slotAt(instruction.a)});
+  if (target && !shell_.stored(target->slot).is(kAssociative))
+    top() = Value(shell_.evaluate(top()));
+}
+
+void Frame::onLoadNumber(const Instruction &instruction) { push(Value(numberIn({slotAt(instruction.a)}))); }
+
+void Frame::onLoadNumberAt(const Instruction &instruction) {
+  const Target target{slotAt(instruction.a), Target::Kind::Element, pop()};
+  push(Value(numberIn(target)));
+}
+
+void Frame::onStoreNumber(const Instruction &instruction) { storeNumber({slotAt(instruction.a)}, top().integer()); }
+
+void Frame::onStoreNumberAt(const Instruction &instruction) {
+  const int64_t number = pop().integer();
+  storeNumber({slotAt(instruction.a), Target::Kind::Element, std::exchange(top(), Value(number))}, number);
+}
+
+void Frame::onIncrement(const Instruction &instruction) {
+  const Target target{slotAt(instruction.a)};
+  const int64_t before = numberIn(target);
+  const auto after = static_cast<int64_t>(static_cast<uint64_t>(before) + instruction.b);
+  storeNumber(target, after);
+  push(Value(instruction.c ? before : after));
+}
+
+void Frame::failOperation(const Instruction &instruction) {
+  const std::string_view pattern = constant(instruction.a).view();
+  String message;
+  for (size_t i = 0; i < pattern.size(); ++i) {
+    if (pattern[i] == kHole && instruction.b >= 0)
+      top_[-2 - instruction.b + (static_cast<unsigned char>(pattern[++i]) - kFirstHole)].appendTo(message);
+    else
+      message += pattern[i];
+  }
+  throw ShellError{std::move(message), ShellError::Kind::Arithmetic};
+}
+
+void Frame::onDivide(const Instruction &instruction) {
+  if (top().integer() == 0)
+    failOperation(instruction);
+  const int64_t divisor = pop().integer(), dividend = top().integer();
+  top().replaceInteger(divisor == -1 ? static_cast<int64_t>(-static_cast<uint64_t>(dividend)) : dividend / divisor);
+}
+
+void Frame::onRemainder(const Instruction &instruction) {
+  if (top().integer() == 0)
+    failOperation(instruction);
+  const int64_t divisor = pop().integer();
+  top().replaceInteger(divisor == -1 ? 0 : top().integer() % divisor);
+}
+
+void Frame::onPower(const Instruction &instruction) {
+  if (top().integer() < 0)
+    failOperation(instruction);
+  int64_t exponent = pop().integer();
+  uint64_t result = 1;
+  for (auto base = static_cast<uint64_t>(top().integer()); exponent > 0; exponent >>= 1, base *= base)
+    if (exponent & 1)
+      result *= base;
+  top().replaceInteger(static_cast<int64_t>(result));
+}
+
+} // namespace vshvm

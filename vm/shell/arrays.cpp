@@ -1,0 +1,148 @@
+#include "vm/shell/arrays.h"
+
+#include <algorithm>
+
+namespace vshvm {
+namespace {
+
+// The vector may have this many holes for each element, and a few besides.
+constexpr size_t kHolesPerElement = 4, kFreeHoles = 256;
+constexpr size_t kFirstIndexSize = 16;
+
+} // namespace
+
+const Value *IndexedArray::findFar(int64_t index) const {
+  const auto found = far_.find(index);
+  return found == far_.end() ? nullptr : &found->second;
+}
+
+Value &IndexedArray::at(int64_t index) {
+  const auto place = static_cast<size_t>(index);
+  if (place > near_.size() && place > kFreeHoles + (kHolesPerElement + 1) * count_) {
+    const auto [entry, isNew] = far_.try_emplace(index, Value::emptyText());
+    count_ += isNew;
+    return entry->second;
+  }
+  if (place >= near_.size()) {
+    firstSet_ = std::min(firstSet_, near_.size());
+    near_.resize(place + 1);
+    for (; !far_.empty() && far_.begin()->first <= index; far_.erase(far_.begin()))
+      near_[far_.begin()->first] = std::move(far_.begin()->second);
+  }
+  if (near_[place].isUnset()) {
+    near_[place] = Value::emptyText();
+    firstSet_ = std::min(firstSet_, place);
+    ++count_;
+  }
+  return near_[place];
+}
+
+void IndexedArray::erase(int64_t index) {
+  if (static_cast<size_t>(index) >= near_.size()) {
+    count_ -= far_.erase(index);
+    return;
+  }
+  count_ -= !std::exchange(near_[index], {}).isUnset();
+  while (!near_.empty() && near_.back().isUnset())
+    near_.pop_back();
+  while (firstSet_ < near_.size() && near_[firstSet_].isUnset())
+    ++firstSet_;
+}
+
+void IndexedArray::clear() {
+  near_.clear();
+  far_.clear();
+  count_ = firstSet_ = 0;
+}
+
+void IndexedArray::forEach(int64_t first, llvm::function_ref<bool(int64_t, const Value &)> visit) const {
+  for (size_t index = std::max(static_cast<size_t>(first), firstSet_); index < near_.size(); ++index)
+    if (!near_[index].isUnset() && !visit(static_cast<int64_t>(index), near_[index]))
+      return;
+  for (auto entry = far_.lower_bound(first); entry != far_.end(); ++entry)
+    if (!visit(entry->first, entry->second))
+      return;
+}
+
+// 32-bit FNV-1, over signed bytes.
+uint32_t bashHash(std::string_view text) {
+  uint32_t hash = 2166136261;
+  for (const char c : text)
+    hash = hash * 16777619 ^ static_cast<uint32_t>(static_cast<signed char>(c));
+  return hash;
+}
+
+size_t AssociativeArray::placeOf(std::string_view key, uint32_t hash) const {
+  size_t place = homeOf(hash);
+  for (size_t probes = 1; index_[place] != kFree; place = (place + 1) & (index_.size() - 1)) {
+    const Entry &entry = entries_[index_[place]];
+    if (entry.hash == hash && entry.key.view() == key)
+      break;
+    if (++probes % 64 == 0) // Keys can be chosen to collide.
+      chargeWork(64);
+  }
+  return place;
+}
+
+const Value *AssociativeArray::find(std::string_view key) const {
+  const uint32_t entry = entries_.empty() ? kFree : index_[placeOf(key, bashHash(key))];
+  return entry == kFree ? nullptr : &entries_[entry].value;
+}
+
+void AssociativeArray::grow() {
+  index_ = Vector<uint32_t>(std::max(kFirstIndexSize, 2 * index_.size()), kFree);
+  for (uint32_t entry = 0; entry < entries_.size(); ++entry) {
+    size_t place = homeOf(entries_[entry].hash);
+    while (index_[place] != kFree)
+      place = (place + 1) & (index_.size() - 1);
+    index_[place] = entry;
+  }
+}
+
+Value &AssociativeArray::at(std::string_view key) {
+  if (2 * entries_.size() >= index_.size())
+    grow();
+  const uint32_t hash = bashHash(key);
+  uint32_t &entry = index_[placeOf(key, hash)];
+  if (entry != kFree)
+    return entries_[entry].value;
+  // Bash puts a new key first in its bucket. When it quadruples the buckets, each one's order is reversed.
+  if (entries_.size() >= 2 * bashBuckets_) {
+    bashBuckets_ *= 4;
+    for (Entry &each : entries_)
+      lowestRank_ = std::min(lowestRank_, each.rank = -each.rank);
+  }
+  entries_.push_back({Value(key), Value::emptyText(), hash, --lowestRank_});
+  entry = static_cast<uint32_t>(entries_.size() - 1);
+  return entries_.back().value;
+}
+
+void AssociativeArray::erase(std::string_view key) {
+  size_t hole = entries_.empty() ? 0 : placeOf(key, bashHash(key));
+  if (entries_.empty() || index_[hole] == kFree)
+    return;
+  const uint32_t removed = index_[hole];
+  index_[placeOf(entries_.back().key.view(), entries_.back().hash)] = removed;
+  entries_[removed] = std::move(entries_.back());
+  entries_.pop_back();
+  // Later entries of the run move up, so that none is cut off from its home.
+  const size_t mask = index_.size() - 1;
+  for (size_t next = (hole + 1) & mask; index_[next] != kFree; next = (next + 1) & mask)
+    if (((next - homeOf(entries_[index_[next]].hash)) & mask) >= ((next - hole) & mask))
+      index_[std::exchange(hole, next)] = index_[next];
+  index_[hole] = kFree;
+}
+
+Vector<const AssociativeArray::Entry *> AssociativeArray::entries() const {
+  Vector<const Entry *> ordered;
+  ordered.reserve(entries_.size());
+  for (const Entry &entry : entries_)
+    ordered.push_back(&entry);
+  std::sort(ordered.begin(), ordered.end(), [mask = bashBuckets_ - 1](const Entry *left, const Entry *right) {
+    chargeWork(1);
+    return std::pair(left->hash & mask, left->rank) < std::pair(right->hash & mask, right->rank);
+  });
+  return ordered;
+}
+
+} // namespace vshvm

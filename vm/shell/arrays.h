@@ -1,0 +1,74 @@
+#pragma once
+
+#include "compiler/value.h"
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+
+#include <map>
+
+namespace vshvm {
+
+// A vector with unset holes, and a tree for the elements that lie far beyond its end.
+class IndexedArray : public Counted {
+public:
+  size_t size() const { return count_; }
+  // One past the highest index, saturating.
+  int64_t end() const {
+    return far_.empty() ? static_cast<int64_t>(near_.size()) : std::min(far_.rbegin()->first, INT64_MAX - 1) + 1;
+  }
+  // Null if it is not set.
+  const Value *find(int64_t index) const {
+    if (static_cast<uint64_t>(index) < near_.size()) [[likely]]
+      return near_[index].isUnset() ? nullptr : &near_[index];
+    return findFar(index);
+  }
+  Value *find(int64_t index) { return const_cast<Value *>(std::as_const(*this).find(index)); }
+  // The element, which starts as empty text if it is new.
+  Value &at(int64_t index);
+  void push(Value value) { at(end()) = std::move(value); }
+  void erase(int64_t index);
+  void clear();
+  // In order from index `first`, while `visit` returns true.
+  void forEach(int64_t first, llvm::function_ref<bool(int64_t, const Value &)> visit) const;
+
+private:
+  const Value *findFar(int64_t index) const;
+
+  Vector<Value> near_;
+  std::map<int64_t, Value, std::less<>, Allocator<std::pair<const int64_t, Value>>> far_;
+  size_t count_ = 0;
+  size_t firstSet_ = 0; // No element before it is set, so a queue does not rescan its holes.
+};
+
+// The hash that decides the order in which bash lists keys and variables.
+uint32_t bashHash(std::string_view text);
+
+class AssociativeArray : public Counted {
+public:
+  struct Entry {
+    Value key; // Always text.
+    Value value;
+    uint32_t hash;
+    int64_t rank; // Its place within one of bash's buckets.
+  };
+
+  size_t size() const { return entries_.size(); }
+  const Value *find(std::string_view key) const;
+  Value &at(std::string_view key);
+  void erase(std::string_view key);
+  // In bash's order.
+  Vector<const Entry *> entries() const;
+
+private:
+  static constexpr uint32_t kFree = UINT32_MAX;
+  size_t homeOf(uint32_t hash) const { return hash * uint64_t{0x9e3779b97f4a7c15} >> 32 & (index_.size() - 1); }
+  size_t placeOf(std::string_view key, uint32_t hash) const;
+  void grow();
+
+  Vector<Entry> entries_;
+  Vector<uint32_t> index_; // Open addressing into `entries_`.
+  size_t bashBuckets_ = 1024;
+  int64_t lowestRank_ = 0;
+};
+
+} // namespace vshvm

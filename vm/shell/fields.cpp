@@ -1,0 +1,187 @@
+// Splitting and globbing the parts of a word into fields.
+#include "frontend/braces.h"
+#include "text/utf8.h"
+#include "vm/shell/frame.h"
+
+namespace vshvm {
+namespace {
+
+constexpr ByteSet kMayGlob("*?[(");
+constexpr ByteSet kNeedsCompiling("*?[(\\'\"`$~<>");
+
+} // namespace
+
+void Separators::rebuild(const Value &ifs, bool utf8) {
+  text_ = ifs;
+  const std::string_view text = ifs.isUnset() ? " \t\n" : text_.text();
+  source_ = ifs;
+  all_ = ByteSet(text);
+  utf8_ = utf8;
+  hasMultibyte_ = utf8 && !all_.isAllAscii();
+  splitsIntegers_ = !(all_ & ByteSet("-0123456789")).empty();
+}
+
+std::string_view Separators::first() const {
+  const std::string_view text = source_.isUnset() ? " " : text_.view();
+  return text.empty() ? text : text.substr(0, lengthAt(text, 0));
+}
+
+size_t Separators::lengthAt(std::string_view text, size_t offset) const {
+  return hasMultibyte_ ? decodeUtf8(text, offset).length : 1;
+}
+
+size_t Separators::findMultibyte(std::string_view text, size_t from) const {
+  for (size_t length = 0; from < text.size(); from += length)
+    if (length = lengthAt(text, from); contains(text_.view(), text.substr(from, length)))
+      break;
+  return from;
+}
+
+String PartialField::pattern() const {
+  String result;
+  size_t done = 0;
+  for (const Span span : quoted) {
+    result.append(text, done, span.start - done);
+    appendEscapedPattern(result, span.in(text));
+    done = span.end;
+  }
+  return result.append(text, done);
+}
+
+void Frame::addText(std::string_view text, bool isQuoted) {
+  if (text.empty())
+    return;
+  PartialField &field = shell_.field_;
+  if (isQuoted)
+    field.quoted.push_back({field.text.size(), field.text.size() + text.size()});
+  else
+    field.mayGlob = field.mayGlob || kMayGlob.findIn(text) != kNotFound;
+  field.text += text;
+  field.exists = true;
+}
+
+void Frame::endField() {
+  PartialField &field = shell_.field_;
+  const String pattern = field.mayGlob && !shell_.is(ShellOption::NoGlob) ? field.pattern() : String();
+  Value literal(field.text);
+  field.clear();
+  if (pattern.empty() || !hasGlobCharacters(pattern, shell_.is(ShellOption::ExtGlob)))
+    return pushField(std::move(literal));
+  Vector<Value> paths;
+  shell_.glob(pattern, paths);
+  if (paths.empty() && shell_.is(ShellOption::FailGlob))
+    shell_.fail(ShellError::Kind::Ordinary, "no match: ", literal.view());
+  if (paths.empty() && !shell_.is(ShellOption::NullGlob))
+    pushField(std::move(literal));
+  pushFields(paths);
+}
+
+void Frame::pushFields(std::span<Value> values) {
+  reserve(values.size());
+  for (Value &value : values)
+    push(std::move(value));
+}
+
+void Frame::addSplitting(std::string_view text) {
+  const Separators &separators = shell_.separators();
+  PartialField &field = shell_.field_;
+  for (size_t start = 0; start < text.size();) {
+    const size_t end = separators.find(text, start);
+    const std::string_view piece = text.substr(start, end - start);
+    shell_.proc.work(1 + piece.size() / 4);
+    if (end == text.size())
+      return addText(piece, false);
+    const bool isWhitespace = separators.isWhitespace(text[end]);
+    const bool hasField = field.exists || !piece.empty();
+    if (!field.exists && !piece.empty() && kMayGlob.findIn(piece) == kNotFound) {
+      pushField(Value(piece));
+    } else if (hasField || (!isWhitespace && !field.followsWhitespace)) {
+      addText(piece, false);
+      endField();
+    }
+    field.followsWhitespace = isWhitespace && (hasField || field.followsWhitespace);
+    start = end + separators.lengthAt(text, end);
+  }
+}
+
+void Frame::onAddQuoted(const Instruction &instruction) {
+  Value value = pop();
+  PartialField &field = shell_.field_;
+  if (value.tag() != Value::Tag::Each) {
+    addText(join(std::move(value)).text(), true);
+    field.exists = field.exists || instruction.c;
+    return;
+  }
+  const Vector<Value> &items = value.list().items;
+  field.sawEmptyList = field.sawEmptyList || items.empty();
+  for (const Value &item : items) {
+    addText(*ValueText(item), true);
+    field.exists = true;
+    if (&item != &items.back())
+      endField();
+  }
+}
+
+void Frame::onAddLiteral(const Instruction &) { addText(pop().text(), false); }
+
+void Frame::onAddUnquoted(const Instruction &) {
+  Value value = pop();
+  if (!value.isList())
+    return addSplitting(value.text());
+  const Vector<Value> &items = value.list().items;
+  const Value separator(shell_.separators().first());
+  for (const Value &item : items) {
+    addSplitting(*ValueText(item));
+    if (&item == &items.back())
+      break;
+    if (!separator.isEmpty())
+      addSplitting(separator.view());
+    else if (shell_.field_.exists)
+      endField();
+  }
+}
+
+void Frame::onCloseQuotes(const Instruction &) {
+  PartialField &field = shell_.field_;
+  field.exists = !std::exchange(field.sawEmptyList, false) || field.exists;
+}
+
+void Frame::onEndWord(const Instruction &) {
+  if (shell_.field_.exists)
+    endField();
+  shell_.field_.followsWhitespace = shell_.field_.sawEmptyList = false;
+}
+
+void Frame::onSplitWord(const Instruction &instruction) {
+  const Separators &separators = shell_.separators();
+  const std::string_view text = top().view();
+  if (top().isInteger() ? !separators.splitsIntegers()
+                        : !text.empty() && separators.find(text, 0) == text.size() && kMayGlob.findIn(text) == kNotFound)
+    return shell_.proc.work(text.size() / 4);
+  onAddUnquoted(instruction);
+  onEndWord(instruction);
+}
+
+void Frame::onSpread(const Instruction &) {
+  if (top().tag() == Value::Tag::Each)
+    pushFields(pop().list().items);
+  else
+    top() = join(std::move(top()));
+}
+
+void Frame::onExpandBraces(const Instruction &instruction) {
+  const std::string_view word = constant(instruction.a).view();
+  const bool expands = shell_.is(ShellOption::BraceExpand);
+  // Between Z and a, a range of letters passes through characters that mean something.
+  const bool mixesCases = std::any_of(word.begin(), word.end(), isUpper) && contains(word, "..");
+  if (expands && !mixesCases && kNeedsCompiling.findIn(word) == kNotFound) {
+    return expandBraces(word, [&](std::string_view each) {
+      if (!each.empty())
+        pushField(Value::parsed(each));
+    });
+  }
+  Vector<Value> words = shell_.expand(word, expands ? Fragment::Braces : Fragment::BraceFree);
+  pushFields(words);
+}
+
+} // namespace vshvm

@@ -1,0 +1,164 @@
+// One activation of a body of bytecode: a script, a function, `eval`, a trap, a subshell or a fragment. Leaving it, by
+// whatever way, undoes its open loops, redirections and temporary variables.
+#pragma once
+
+#include "vm/shell/shell.h"
+
+namespace vshvm {
+
+class Frame {
+public:
+  Frame(Shell &shell, const LinkedProgram &linked, uint32_t body, int lineOffset)
+      : shell_(shell), linked_(linked), program_(*linked.program),
+        pc_(&program_.code[program_.bodies[body].entry]), headroom_(program_.bodies[body].stackSize), size_(4 + program_.bodies[body].size / 4),
+        lineOffset_(lineOffset), firstBlock_(shell.blocks_.size()) {
+    checkStack();
+    reserve(0);
+  }
+  Frame(const Frame &) = delete;
+  ~Frame() {
+    if (top_ != base_ || base_ != inlineStack() || shell_.blocks_.size() != firstBlock_) [[unlikely]]
+      release();
+  }
+
+  // Runs commands. An error is reported and becomes an unwind.
+  void run();
+  // Runs only what reports mistakes in the source.
+  void checkSyntax();
+  // Runs a fragment and gives its values. An error is thrown.
+  std::span<Value> evaluate() {
+    dispatch();
+    return stack();
+  }
+  int line() const;
+  std::string_view command() const;
+
+  bool endsProcess = false; // Its last command may replace the process.
+  // For the top level of a source.
+  const Source *source = nullptr;
+  std::optional<SourcePosition> restart; // Parsing has changed, so compile again from here.
+  bool hitSyntaxError = false;
+
+private:
+  static constexpr size_t kInlineStack = 16;
+  using Block = Shell::Block;
+
+  // What a parameter expansion names, once any indirection has been followed.
+  struct Parameter {
+    enum class Kind : uint8_t { Variable, Positional, Special, Constant }; // The last is `target.subscript`.
+
+    Kind kind = Kind::Variable;
+    int number = 0;
+    Target target;
+    String spelling; // In messages, if it was reached indirectly.
+  };
+
+  // The stack.
+  Value *inlineStack() { return reinterpret_cast<Value *>(inlineStack_); }
+  std::span<Value> stack() { return {base_, top_}; }
+  Value &top() { return top_[-1]; }
+  void push(Value value) { new (top_++) Value(std::move(value)); }
+  Value pop() { return std::move(*--top_); }
+  // For pushes that the compiler could not count.
+  void reserve(size_t count) {
+    if (count + headroom_ > static_cast<size_t>(limit_ - top_)) [[unlikely]]
+      grow(count);
+  }
+  void pushField(Value value) {
+    reserve(1);
+    push(std::move(value));
+  }
+  void dropTo(Value *height) {
+    while (top_ != height)
+      (--top_)->~Value();
+  }
+  void grow(size_t count);
+  void release() noexcept;
+  Value *findMark();
+
+  Slot slotAt(int32_t name) const { return linked_.slots[name]; }
+  const Value &constant(int32_t index) const { return program_.constants[index]; }
+  bool isTested(const Instruction &instruction) const { return instruction.flags & Instruction::kTested; }
+  void jump(const Instruction &instruction) { jump_ = instruction.b; }
+
+  // dispatch.cpp
+  void dispatch();
+
+  // frame.cpp
+  bool recover(ShellError &error);
+  bool settle(bool checks);
+  bool resumeAfterUnwind();
+  bool beforeInstruction(const Instruction &instruction);
+  void popBlock() noexcept;
+  void call(const Instruction &instruction);
+  void callWithKeywords(const Instruction &instruction);
+  void callInlined(const Instruction &instruction);
+  void assignTemporary(Slot slot, Value value, bool appends);
+  void store(const Target &target, Value value, bool appends = false);
+
+  // The instructions that are not written out in the dispatch loop, each in the file for its subject.
+#define SLOW(name) void on##name(const Instruction &instruction);
+#include "vm/shell/slow_instructions.def"
+
+  // parameters.cpp
+  Parameter parameter(const Instruction &instruction);
+  Parameter indirect(const Parameter &named);
+  Value load(const Parameter &parameter);
+  Value loadChecked(const Parameter &parameter, uint16_t bits);
+  Value special(char name);
+  String describe(const Parameter &parameter, bool withDollar = false) const;
+  bool countsAsSet(const Value &value, const Instruction &instruction);
+  Value join(Value list);
+  Value describeWhole(const Parameter &parameter, char letter, Value value);
+
+  // operators.cpp
+  const Pattern &pattern(int32_t index, PatternFlags flags, Ref<Pattern> &keeper);
+  template <class Transform> static void transformEach(Value &value, Transform transform) {
+    if (!value.isList())
+      return transform(value);
+    chargeWork(value.list().items.size());
+    for (Value &item : value.list().items)
+      transform(item);
+  }
+  Value transformText(std::string_view text, char letter);
+  void removeAffix(const Instruction &instruction, bool isSuffix);
+  Value substring(Value value, int64_t offset, std::optional<int64_t> length);
+  int64_t lengthOf(const Value &value) const;
+
+  // fields.cpp
+  void addText(std::string_view text, bool isQuoted);
+  void addSplitting(std::string_view text);
+  void endField();
+  void pushFields(std::span<Value> values);
+
+  // arithmetic.cpp and conditions.cpp
+  int64_t numberIn(const Target &target);
+  void storeNumber(const Target &target, int64_t number);
+  bool matchesPattern(int32_t index, PatternFlags flags);
+  [[noreturn]] void failOperation(const Instruction &instruction);
+  void traceTest(const Instruction &instruction, const Value *left, std::string_view op, const Value &right);
+
+  // subshells.cpp
+  Shell &startSubshell(Process &child, const Instruction &instruction, Shell::Child kind);
+  ExitStatus runSubshell(Process &child, const Instruction &instruction, Shell::Child kind);
+  Ref<Process> forkStage();
+  int runLastStageHere(const Instruction &instruction);
+  void detachJob(Value description);
+
+  Shell &shell_;
+  const LinkedProgram &linked_;
+  const Program &program_;
+  const Instruction *pc_;
+  Value *base_ = inlineStack(), *top_ = base_, *limit_ = base_ + kInlineStack;
+  const uint32_t headroom_;
+  const uint32_t size_; // The work that one pass over it is charged.
+  const int lineOffset_;
+  int32_t jump_ = 1; // How far the slow instruction that is running moves on.
+  uint32_t parseEpoch_ = shell_.parseEpoch_;
+  const size_t firstBlock_;
+  Ref<Job> job_; // The pipeline that is being started.
+  Ref<OpenFile> nextInput_;
+  alignas(Value) char inlineStack_[kInlineStack * sizeof(Value)];
+};
+
+} // namespace vshvm

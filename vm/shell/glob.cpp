@@ -1,0 +1,158 @@
+// Pathname and tilde expansion.
+#include "vm/shell/shell.h"
+
+#include <algorithm>
+
+namespace vshvm {
+namespace {
+
+// The offset of the first `separator` that is neither escaped nor inside an extended pattern.
+size_t findSeparator(std::string_view pattern, char separator, bool skipsBrackets) {
+  int depth = 0;
+  for (size_t i = 0; i < pattern.size(); ++i) {
+    const char c = pattern[i];
+    if (c == '\\' && pattern.substr(i + 1, 1) != "/")
+      ++i;
+    else if (skipsBrackets ? c == '[' : c == '(' && i > 0 && contains("?*+@!", pattern[i - 1]))
+      ++depth;
+    else if (c == (skipsBrackets ? ']' : ')') && depth > 0)
+      --depth;
+    else if (c == separator && depth == 0)
+      return i;
+  }
+  return kNotFound;
+}
+
+class Globber {
+public:
+  Globber(Shell &shell, Vector<Value> &paths)
+      : shell_(shell), paths_(paths), showsDots_(shell.is(ShellOption::DotGlob)),
+        flags_(shell.patternFlags() | (shell.is(ShellOption::NoCaseGlob) ? kPatternIgnoreCase : 0) |
+               (showsDots_ ? 0 : kPatternExplicitDot)) {}
+
+  // Matches `pattern` below `path_`, which is empty or ends with a slash.
+  void expand(std::string_view pattern, bool followsPattern) {
+    checkStack();
+    const size_t slash = findSeparator(pattern, '/', false), size = path_.size();
+    std::string_view component = pattern.substr(0, slash);
+    if (slash != kNotFound && (component.size() - (component.find_last_not_of('\\') + 1)) % 2 == 1)
+      component.remove_suffix(1);
+    const std::optional<std::string_view> rest = slash == kNotFound ? std::nullopt : std::optional(pattern.substr(slash + 1));
+    if (component == "**" && shell_.is(ShellOption::GlobStar)) {
+      if (rest && (*rest == "**" || rest->starts_with("**/")))
+        return expand(*rest, followsPattern);
+      if (!rest && !path_.empty() && shell_.proc.files().stat(path_))
+        paths_.emplace_back(std::string_view(path_).substr(0, size - followsPattern));
+      descend(rest, true);
+    } else if (hasGlobCharacters(component, flags_ & kPatternExtglob)) {
+      matchEntries(component, rest);
+    } else {
+      appendUnescapedPattern(path_, component);
+      if (rest) {
+        path_.append(!(component.empty() && followsPattern), '/');
+        expand(*rest, followsPattern);
+      } else if (!path_.empty() && shell_.proc.files().stat(path_, Follow::No)) {
+        paths_.emplace_back(path_);
+      }
+    }
+    path_.resize(size);
+  }
+
+private:
+  Vector<DirectoryEntry> list() {
+    Result<Vector<DirectoryEntry>> entries = shell_.proc.files().list(path_.empty() ? "." : std::string_view(path_));
+    shell_.proc.work(4 * entries->size());
+    return std::move(*entries);
+  }
+
+  void matchEntries(std::string_view component, std::optional<std::string_view> rest) {
+    const Ref<Pattern> pattern = Pattern::cached(shell_.proc.cache(), component, flags_);
+    Vector<DirectoryEntry> entries = list();
+    if (!shell_.is(ShellOption::GlobSkipDots) && component.starts_with('.'))
+      entries.insert(entries.begin(), {{".", FileType::Directory}, {"..", FileType::Directory}});
+    const size_t size = path_.size();
+    for (const DirectoryEntry &entry : entries) {
+      if (!pattern->matches(entry.name) || (rest && entry.type != FileType::Directory && entry.type != FileType::Symlink))
+        continue;
+      path_ += entry.name;
+      if (rest) {
+        path_ += '/';
+        expand(*rest, true);
+      } else {
+        paths_.emplace_back(path_);
+      }
+      path_.resize(size);
+    }
+  }
+
+  // `**`: this directory and all below it, without following links.
+  void descend(std::optional<std::string_view> rest, bool isTop) {
+    checkStack();
+    if (rest && (isTop || !rest->empty()))
+      expand(*rest, true);
+    const size_t size = path_.size();
+    for (const DirectoryEntry &entry : list()) {
+      if (entry.name.starts_with('.') && !showsDots_)
+        continue;
+      path_ += entry.name;
+      if (!rest)
+        paths_.emplace_back(path_);
+      path_ += '/';
+      if (rest && rest->empty())
+        expand("", true);
+      if (entry.type == FileType::Directory)
+        descend(rest, false);
+      path_.resize(size);
+    }
+  }
+
+  Shell &shell_;
+  Vector<Value> &paths_;
+  const bool showsDots_;
+  const PatternFlags flags_;
+  String path_;
+};
+
+} // namespace
+
+void Shell::glob(std::string_view pattern, Vector<Value> &paths) {
+  Globber(*this, paths).expand(pattern, false);
+  const auto precedes = [](const Value &left, const Value &right) {
+    chargeWork(1);
+    return left.view() < right.view();
+  };
+  if (!std::is_sorted(paths.begin(), paths.end(), precedes))
+    std::sort(paths.begin(), paths.end(), precedes);
+  const String ignored = textOf(slots::kGlobIgnore);
+  const PatternFlags flags = patternFlags() | kPatternExplicitSlash | (is(ShellOption::NoCaseGlob) ? kPatternIgnoreCase : 0);
+  for (std::string_view rest = ignored; !rest.empty();) {
+    const std::string_view each = rest.substr(0, findSeparator(rest, ':', true));
+    rest.remove_prefix(std::min(each.size() + 1, rest.size()));
+    const Ref<Pattern> compiled = Pattern::cached(proc.cache(), each, flags);
+    std::erase_if(paths, [&](const Value &path) {
+      const std::string_view name = path.view().substr(path.view().rfind('/') + 1);
+      return name == "." || name == ".." || compiled->matches(path.view());
+    });
+  }
+}
+
+Value Shell::expandTilde(std::string_view prefix) {
+  constexpr std::string_view kHome = "/home/user";
+  const std::string_view name = prefix.substr(1);
+  Value found;
+  if (name.empty()) {
+    found = Value(textOf(slots::kHome, kHome));
+  } else if (name == "user") {
+    found = Value(kHome);
+  } else if (name == "+" || name == "-") {
+    found = get(name == "+" ? slots::kPwd : slots::kOldPwd);
+  } else if (const std::optional<int64_t> index = parseInteger(name)) {
+    const Vector<Value> &stack = settings->directoryStack;
+    const size_t place = name[0] == '-' ? stack.size() + *index : *index;
+    if (place <= stack.size())
+      found = place == 0 ? directory : stack[place - 1];
+  }
+  return found.isUnset() ? Value(prefix) : found;
+}
+
+} // namespace vshvm

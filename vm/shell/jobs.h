@@ -1,0 +1,50 @@
+#pragma once
+
+#include "compiler/value.h"
+#include "vm/kernel/process.h"
+
+namespace vshvm {
+
+// A pipeline's processes.
+struct Job : Counted {
+  Vector<Ref<Process>> processes;
+  Value description;
+  int number = 0;
+  uint64_t recency = 0; // Decides which are %+ and %-.
+  bool usesPipeFail = false;
+  bool hasOwnGroup = false;
+  bool wasListed = false, wasReported = false;
+
+  Pid leader() const { return processes.front()->pid(); }
+  bool hasEnded() const;
+  bool isStopped() const;
+  ExitStatus status() const;
+};
+
+class JobTable : public Counted {
+public:
+  void add(Ref<Job> job);
+  // Its processes' statuses can still be waited for by pid.
+  void remove(const Job &job);
+  // A child that belongs to no job, as of a process substitution.
+  void adopt(Ref<Process> process);
+  void forgetEnded();
+
+  std::span<const Ref<Job>> jobs() const { return jobs_; }
+  std::span<const Ref<Process>> strays() const { return strays_; }
+  Job *jobOf(Pid pid) const;
+  Process *findProcess(Pid pid) const;
+  // The current job for 0 and the previous one for 1.
+  Job *mostRecent(size_t rank) const;
+  // A job specification such as %1, %+ or %name. Sets `isAmbiguous` if several match.
+  Job *find(std::string_view specification, bool &isAmbiguous) const;
+  void touch(Job &job) { job.recency = ++clock_; }
+
+private:
+  Vector<Ref<Job>> jobs_;
+  Vector<Ref<Process>> strays_;
+  uint64_t clock_ = 0;
+  size_t pruneJobsAt_ = 0, pruneStraysAt_ = 0;
+};
+
+} // namespace vshvm

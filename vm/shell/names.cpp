@@ -1,0 +1,64 @@
+#include "vm/shell/names.h"
+
+#include "text/string_map.h"
+
+namespace vshvm {
+
+struct Names::Layer : Counted {
+  explicit Layer(Slot first, unsigned expected) : first(first), slots(expected) { names.reserve(expected); }
+  Layer(const Layer &other) : Layer(other.first, static_cast<unsigned>(other.names.size())) {
+    for (const std::string_view name : other.names)
+      add(name);
+  }
+
+  Slot add(std::string_view name) {
+    if (names.size() == names.capacity())
+      names.reserve(2 * names.size());
+    const auto [entry, isNew] = slots.try_emplace(name, first + names.size());
+    if (isNew)
+      names.emplace_back(entry->getKey());
+    return entry->second;
+  }
+  std::optional<Slot> find(std::string_view name) const {
+    const auto entry = slots.find(name);
+    return entry == slots.end() ? std::nullopt : std::optional(entry->second);
+  }
+
+  const Slot first;
+  StringMap<Slot> slots;
+  Vector<std::string_view> names;
+};
+
+Names::Names(Args builtins) {
+  auto *base = new Layer(0, slots::kFirstBuiltin + builtins.size());
+#define VARIABLE(identifier, name) base->add(name);
+#include "vm/shell/special_variables.def"
+  for (const std::string_view name : builtins)
+    base->add(name);
+  base_ = base;
+}
+
+Names::Names(const Names &other) = default;
+Names::~Names() = default;
+
+Slot Names::intern(std::string_view name) {
+  if (const std::optional<Slot> slot = base_->find(name))
+    return *slot;
+  constexpr unsigned kExpected = 24;
+  if (!added_)
+    added_ = makeRef<Layer>(static_cast<Slot>(base_->names.size()), kExpected);
+  if (const std::optional<Slot> slot = added_->isShared() ? added_->find(name) : std::nullopt)
+    return *slot;
+  return added_.edit().add(name);
+}
+
+std::optional<Slot> Names::find(std::string_view name) const {
+  const std::optional<Slot> slot = base_->find(name);
+  return slot || !added_ ? slot : added_->find(name);
+}
+
+std::string_view Names::nameOf(Slot slot) const {
+  return slot < base_->names.size() ? base_->names[slot] : added_->names[slot - added_->first];
+}
+
+} // namespace vshvm

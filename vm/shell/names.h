@@ -1,0 +1,40 @@
+// Every name in a sandbox has one slot, which indexes the tables of variables and functions in all of its shells.
+#pragma once
+
+#include "text/containers.h"
+#include "text/ref.h"
+
+#include <optional>
+
+namespace vshvm {
+
+using Slot = uint32_t;
+
+namespace slots {
+enum : Slot {
+#define VARIABLE(identifier, name) k##identifier,
+#include "vm/shell/special_variables.def"
+  kFirstBuiltin,
+  kFirstComputed = kRandom,
+  kFirstOrdinary = kIfs,
+};
+} // namespace slots
+
+class Names {
+public:
+  // The constant base: the special variables, then the builtins in order.
+  explicit Names(Args builtins);
+  Names(const Names &other);
+  ~Names();
+
+  Slot intern(std::string_view name);
+  std::optional<Slot> find(std::string_view name) const;
+  std::string_view nameOf(Slot slot) const;
+
+private:
+  struct Layer;
+  const Layer *base_;
+  Ref<Layer> added_;
+};
+
+} // namespace vshvm

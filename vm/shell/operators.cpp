@@ -1,0 +1,177 @@
+// The parameter operators that turn one string into another.
+#include "text/escapes.h"
+#include "text/quote.h"
+#include "text/utf8.h"
+#include "vm/shell/frame.h"
+
+namespace vshvm {
+namespace {
+
+// A backslash protects & and itself.
+void appendReplacement(String &out, std::string_view replacement, std::string_view match, bool expandsMatch) {
+  for (size_t i = 0; i < replacement.size(); ++i) {
+    if (replacement[i] == '\\' && i + 1 < replacement.size() && contains("&\\", replacement[i + 1]))
+      out += replacement[++i];
+    else if (replacement[i] == '&' && expandsMatch)
+      out += match;
+    else
+      out += replacement[i];
+  }
+}
+
+Span findMatch(const Pattern &pattern, std::string_view text, size_t from, char anchor) {
+  if (anchor != '#' && anchor != '%')
+    return pattern.find(text, from);
+  const size_t size = anchor == '#' ? pattern.matchPrefix(text, true) : pattern.matchSuffix(text, true);
+  return size == kNotFound ? Span{} : anchor == '#' ? Span{0, size} : Span{text.size() - size, text.size()};
+}
+
+String changeCase(std::string_view text, char letter, bool changesAll, const Pattern *pattern, bool utf8) {
+  String out;
+  if (changesAll && !pattern && letter != '~') {
+    (letter == '^' ? appendUpperCase : appendLowerCase)(out, text, utf8);
+    return out;
+  }
+  size_t offset = 0;
+  while (offset < text.size() && (changesAll || offset == 0)) {
+    const Character character = decodeCharacter(text, offset, utf8);
+    const char32_t code = character.code;
+    const bool raises = letter == '^' || (letter == '~' && lowerCase(code) == code);
+    const bool isChosen = !pattern || pattern->matches(text.substr(offset, character.length));
+    appendUtf8(out, !isChosen ? code : raises ? upperCase(code) : lowerCase(code));
+    offset += character.length;
+    chargeWork(2);
+  }
+  return out += text.substr(offset);
+}
+
+bool isEmptyPattern(const Pattern &pattern) { return pattern.kind() == Pattern::Kind::Exact && pattern.literal().empty(); }
+
+} // namespace
+
+// Pops it if the index is negative.
+const Pattern &Frame::pattern(int32_t index, PatternFlags flags, Ref<Pattern> &keeper) {
+  if (index >= 0 && (flags & ~kPatternExtglob) == kPatternUtf8 && program_.patterns[index].compiled) [[likely]]
+    return *program_.patterns[index].compiled;
+  Value text = index < 0 ? pop() : program_.patterns[index].text;
+  keeper = Pattern::cached(shell_.proc.cache(), text.text(), flags);
+  return *keeper;
+}
+
+void Frame::removeAffix(const Instruction &instruction, bool isSuffix) {
+  Ref<Pattern> keeper;
+  const Pattern &affix = pattern(instruction.a, shell_.patternFlags(), keeper);
+  transformEach(top(), [&](Value &value) {
+    const std::string_view text = value.text();
+    const size_t size = isSuffix ? affix.matchSuffix(text, instruction.c) : affix.matchPrefix(text, instruction.c);
+    if (size != kNotFound)
+      value = value.slice(isSuffix ? 0 : size, text.size() - size);
+  });
+}
+
+void Frame::onRemovePrefix(const Instruction &instruction) { removeAffix(instruction, false); }
+void Frame::onRemoveSuffix(const Instruction &instruction) { removeAffix(instruction, true); }
+
+void Frame::onReplace(const Instruction &instruction) {
+  Value replacementValue = pop();
+  const std::string_view replacement = replacementValue.text();
+  const bool isPlain = ByteSet("&\\").findIn(replacement) == kNotFound;
+  char mode = static_cast<char>(instruction.c);
+  if (instruction.a < 0 && !mode && (top().view().starts_with('#') || top().view().starts_with('%'))) {
+    mode = top().view()[0];
+    top() = top().slice(1, kNotFound);
+  }
+  Ref<Pattern> keeper;
+  const Pattern &search = pattern(instruction.a, shell_.matchFlags(), keeper);
+  const bool isAnchored = mode == '#' || mode == '%';
+  String &out = shell_.scratch;
+  transformEach(top(), [&](Value &value) {
+    const bool wasUnset = value.isUnset();
+    const std::string_view text = value.text();
+    Span match = wasUnset || (isEmptyPattern(search) && !isAnchored) ? Span{} : findMatch(search, text, 0, mode);
+    if (!match.found())
+      return;
+    out.clear();
+    size_t done = 0;
+    while (match.found()) {
+      out += text.substr(done, match.start - done);
+      if (isPlain)
+        out += replacement;
+      else
+        appendReplacement(out, replacement, match.in(text), shell_.is(ShellOption::PatsubReplacement));
+      done = match.end;
+      if (match.size() == 0 && mode == '/' && done < text.size()) {
+        done += decodeCharacter(text, done, shell_.utf8).length;
+        out += text.substr(match.end, done - match.end);
+      }
+      match = mode == '/' && done < text.size() ? search.find(text, done) : Span{};
+    }
+    value = Value(out += text.substr(done));
+  });
+  shell_.trimScratch();
+}
+
+void Frame::onChangeCase(const Instruction &instruction) {
+  Ref<Pattern> keeper;
+  const Pattern &chosen = pattern(instruction.a, shell_.patternFlags(), keeper);
+  transformEach(top(), [&](Value &value) {
+    value = Value(changeCase(value.text(), static_cast<char>(instruction.c), instruction.b,
+                             isEmptyPattern(chosen) ? nullptr : &chosen, shell_.utf8));
+  });
+}
+
+int64_t Frame::lengthOf(const Value &value) const {
+  const ValueText text(value);
+  if (!shell_.utf8 || value.isAscii())
+    return std::ssize(*text);
+  chargeScan(text->size());
+  return static_cast<int64_t>(countCharacters(*text));
+}
+
+Value Frame::substring(Value value, int64_t offset, std::optional<int64_t> length) {
+  const bool wasUnset = value.isUnset();
+  const std::string_view text = value.text();
+  const int64_t size = lengthOf(value);
+  const int64_t start = offset < 0 ? offset + size : offset;
+  if (wasUnset || start < 0 || start > size)
+    return Value::emptyText();
+  const int64_t count = !length ? size - start : *length < 0 ? size - start + *length : std::min(*length, size - start);
+  if (count < 0)
+    shell_.fail(ShellError::Kind::Ordinary, length.value_or(0), ": substring expression < 0");
+  if (size == std::ssize(text))
+    return value.slice(start, count);
+  const size_t first = characterOffset(text, start);
+  return value.slice(first, characterOffset(text.substr(first), count));
+}
+
+void Frame::onSubstring(const Instruction &instruction) {
+  const std::optional<int64_t> length = instruction.b ? std::optional(pop().integer()) : std::nullopt;
+  const int64_t offset = pop().integer();
+  top() = substring(std::move(top()), offset, length);
+}
+
+Value Frame::transformText(std::string_view text, char letter) {
+  String out;
+  switch (letter) {
+  case 'E': appendUnescaped(out, text, EscapeDialect::AnsiC, shell_.utf8); return Value(out.c_str());
+  case 'P': return Value(shell_.expandPrompt(text));
+  case 'U':
+  case 'u':
+  case 'L': return Value(changeCase(text, letter == 'L' ? ',' : '^', letter != 'u', nullptr, shell_.utf8));
+  default: appendAlwaysQuoted(out, text, shell_.utf8); return Value(out);
+  }
+}
+
+void Frame::onTilde(const Instruction &instruction) { push(shell_.expandTilde(constant(instruction.a).view())); }
+
+void Frame::onEscape(const Instruction &instruction) {
+  const std::string_view text = top().view();
+  chargeWork(text.size() / 4);
+  if (std::all_of(text.begin(), text.end(), isNameChar))
+    return;
+  String escaped;
+  appendEscaped(escaped, text, static_cast<Escaping>(instruction.c));
+  top() = Value(escaped);
+}
+
+} // namespace vshvm

@@ -1,0 +1,62 @@
+// The menu of `select`.
+#include "text/utf8.h"
+#include "vm/shell/frame.h"
+
+namespace vshvm {
+namespace {
+
+constexpr size_t kTabWidth = 8, kDefaultColumns = 80;
+
+String layOutMenu(std::span<const Value> words, size_t screenWidth) {
+  const size_t numberWidth = concat(words.size()).size();
+  size_t cellWidth = 0;
+  for (const Value &word : words)
+    cellWidth = std::max(cellWidth, displayWidth(*ValueText(word)) + numberWidth + 4);
+  const size_t columns = std::max<size_t>(screenWidth / cellWidth, 1);
+  const size_t rows = words.size() <= columns ? words.size() : (words.size() + columns - 1) / columns;
+  String menu;
+  for (size_t row = 0; row < rows; ++row) {
+    for (size_t index = row, start = 0; index < words.size(); index += rows, start += cellWidth) {
+      const String number = concat(index + 1);
+      const size_t width = start == 0 ? concat(rows).size() : numberWidth;
+      append(menu.append(width - number.size(), ' '), number, ") ", *ValueText(words[index]));
+      size_t column = start + width + 2 + displayWidth(*ValueText(words[index]));
+      while (index + rows < words.size() && column < start + cellWidth) {
+        const bool fitsTab = (start + cellWidth) / kTabWidth > column / kTabWidth;
+        menu += fitsTab ? '\t' : ' ';
+        column += fitsTab ? kTabWidth - column % kTabWidth : 1;
+      }
+    }
+    menu += '\n';
+  }
+  return menu;
+}
+
+} // namespace
+
+void Frame::onNextChoice(const Instruction &instruction) {
+  const Value held = shell_.blocks_.back().held;
+  const Vector<Value> &words = held.list().items;
+  if (words.empty())
+    return jump(instruction);
+  String reply = shell_.blocks_.back().first++ == 0 ? String() : shell_.textOf(slots::kReply);
+  do {
+    const int64_t width = parseInteger(shell_.textOf(slots::kColumns)).value_or(0);
+    shell_.proc.printError(reply.empty() ? layOutMenu(words, width > 0 ? width : kDefaultColumns) : String(),
+                           shell_.textOf(slots::kSelectPrompt, "#? "));
+    Value read("read");
+    if (shell_.invoke({&read, 1}, {.skipsFunctions = true}) != 0) {
+      shell_.write("\n");
+      shell_.blocks_.back().status = 1;
+      return jump(instruction);
+    }
+    reply = shell_.textOf(slots::kReply);
+  } while (reply.empty());
+  const auto choice = static_cast<size_t>(parseInteger(trim(reply)).value_or(0));
+  if (!shell_.assign(slotAt(instruction.a), choice - 1 < words.size() ? words[choice - 1] : Value::emptyText())) {
+    shell_.blocks_.back().status = 1;
+    jump(instruction);
+  }
+}
+
+} // namespace vshvm

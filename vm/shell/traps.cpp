@@ -1,0 +1,145 @@
+#include "vm/shell/frame.h"
+
+namespace vshvm {
+namespace {
+
+// Each of these traps is off while it runs.
+constexpr uint8_t kInErrorTrap = 1, kInDebugTrap = 2, kInReturnTrap = 4;
+
+// With an EXIT trap, the shell catches the signals that would end it, so that the trap can run first.
+constexpr SignalSet kEndingSignals = signalBit(kSigHup) | signalBit(kSigInt) | signalBit(kSigPipe) |
+                                     signalBit(kSigAlarm) | signalBit(kSigTerm) | signalBit(10) | signalBit(12);
+
+} // namespace
+
+void Shell::dropInheritedTraps() {
+  if (!std::exchange(hasInheritedTraps, false))
+    return;
+  traps.exit = {};
+  if (!settings->signalTraps.empty())
+    std::erase_if(settings.edit().signalTraps, [](const ShellSettings::Trap &trap) { return !trap.action.isEmpty(); });
+}
+
+SignalSet Shell::trappedSignals() const {
+  SignalSet trapped = 0;
+  for (const ShellSettings::Trap &trap : settings->signalTraps)
+    if (!trap.action.isEmpty() && !hasInheritedTraps)
+      trapped |= signalBit(trap.signal);
+  return trapped;
+}
+
+void Shell::updateCaughtSignals() {
+  proc.caughtSignals = trappedSignals() | (hasExitTrap() ? kEndingSignals & ~proc.ignoredSignals : 0);
+  proc.pendingSignals &= proc.caughtSignals;
+}
+
+void Shell::setSignalTrap(int signal, Value action) {
+  if (settings->ignoredAtStart & signalBit(signal))
+    return;
+  Vector<ShellSettings::Trap> &list = settings.edit().signalTraps;
+  std::erase_if(list, [&](const ShellSettings::Trap &trap) { return trap.signal == signal; });
+  proc.ignoredSignals &= ~signalBit(signal);
+  if (action.isUnset())
+    return;
+  if (action.isEmpty())
+    proc.ignoredSignals |= signalBit(signal);
+  const auto after = std::find_if(list.begin(), list.end(), [&](const ShellSettings::Trap &trap) { return trap.signal > signal; });
+  list.insert(after, {signal, std::move(action)});
+}
+
+// Returns the trap's own status. $? is put back unless the trap leaves by `exit` or `return`.
+int Shell::runTrap(Value action, std::string_view label, bool keepsLine) {
+  const int savedStatus = status, savedSimple = simpleStatus;
+  const Ref<ValueList> savedPipe = pipeStatus;
+  const Unwind savedUnwind = std::exchange(unwind, Unwind::None);
+  const Override command(commandInTrap_, currentCommand());
+  const Override before(statusBeforeTrap, status);
+  const Override argument(lastArgument, lastArgument);
+  const Override substitution(substitutionStatus_, substitutionStatus_);
+  const Override name(builtinName, "");
+  const Override level(traceLevel, traceLevel + (label != "exit trap"));
+  const int result =
+      runSource({.text = action.text(), .label = label, .lineOffset = keepsLine ? std::max(line() - 1, 0) : 0, .isCached = true});
+  if (unwind == Unwind::None) {
+    unwind = savedUnwind;
+    status = savedStatus;
+    simpleStatus = savedSimple;
+    pipeStatus = savedPipe;
+  }
+  return result;
+}
+
+void Shell::runPendingTraps() {
+  while (proc.pendingSignals && unwind != Unwind::Exit) {
+    const int signal = std::countr_zero(proc.pendingSignals) + 1;
+    proc.pendingSignals &= ~signalBit(signal);
+    const auto &list = settings->signalTraps;
+    const auto trap = std::find_if(list.begin(), list.end(), [&](const ShellSettings::Trap &each) { return each.signal == signal; });
+    if (trap != list.end()) {
+      runTrap(trap->action, "trap", false);
+    } else {
+      fatalSignal_ = signal;
+      unwind = Unwind::Exit;
+    }
+  }
+}
+
+bool Shell::runDebugTrap() {
+  if (runningTraps_ & kInDebugTrap)
+    return true;
+  const Override running(runningTraps_, runningTraps_ | kInDebugTrap);
+  const int result = runTrap(traps.debug, "debug trap", true);
+  if (!is(ShellOption::ExtDebug))
+    return true;
+  if (result == 2 && functionDepth + sourceDepth > 0 && unwind == Unwind::None) {
+    unwind = Unwind::Return;
+    status = result;
+  }
+  return result == 0;
+}
+
+void Shell::runReturnTrap() {
+  if (traps.functionReturn.isEmpty() || runningTraps_ & kInReturnTrap || unwind != Unwind::None)
+    return;
+  const Override running(runningTraps_, runningTraps_ | kInReturnTrap);
+  runTrap(traps.functionReturn, "return trap", true);
+  if (unwind == Unwind::Return)
+    unwind = Unwind::None;
+}
+
+void Shell::commandFailed() {
+  if (ignoresErrors)
+    return;
+  if (!traps.error.isEmpty() && !(runningTraps_ & kInErrorTrap)) {
+    const Override running(runningTraps_, runningTraps_ | kInErrorTrap);
+    runTrap(traps.error, "error trap", true);
+  }
+  if (is(ShellOption::ErrExit) && unwind == Unwind::None)
+    unwind = Unwind::Exit;
+}
+
+int Shell::finish() {
+  if (proc.pendingSignals && unwind != Unwind::Exit)
+    runPendingTraps();
+  unwind = Unwind::None;
+  if (hasExitTrap()) {
+    Value action = std::exchange(traps.exit, {});
+    updateCaughtSignals();
+    ignoresErrors = false;
+    runTrap(std::move(action), "exit trap", false);
+  }
+  if (fatalSignal_)
+    throw ProcessEnded{{0, std::exchange(fatalSignal_, 0)}};
+  return status;
+}
+
+int Shell::waitUntil(llvm::function_ref<bool()> done) {
+  while (!done()) {
+    if (const SignalSet interrupting = proc.pendingSignals & ~signalBit(kSigChild))
+      return std::countr_zero(interrupting) + 1;
+    proc.block(&proc.childChanged, "a job to end");
+  }
+  return 0;
+}
+
+} // namespace vshvm
