@@ -41,19 +41,22 @@ public:
     for (size_t start = count; start-- > 0;) {
       Word &first = words[start];
       int64_t best = INT64_MAX, width = (start == 0 ? firstIndent : otherIndent) + first.length;
+      size_t bestNext = count;
+      int64_t bestWidth = 0;
       for (size_t next = start + 1;; ++next) {
         int64_t cost = start == 0 && previousWidth > 0 ? raggedness(width - previousWidth) : 0;
         if (next < count)
           cost += words[next].cost + 2 * raggedness(goal_ - width) +
                   (words[next].nextLine < count ? raggedness(width - words[next].lineWidth) : 0);
-        if (cost < best) {
-          best = cost;
-          first.nextLine = next;
-          first.lineWidth = width;
-        }
+        const bool isBetter = cost < best;
+        best = isBetter ? cost : best;
+        bestNext = isBetter ? next : bestNext;
+        bestWidth = isBetter ? width : bestWidth;
         if (next == count || (width += words[next - 1].space + words[next].length) >= width_)
           break;
       }
+      first.nextLine = bestNext;
+      first.lineWidth = bestWidth;
       first.cost = best + costOfBreakBefore(words, start);
     }
   }
@@ -63,8 +66,8 @@ private:
                            kAfterAbbreviation = 360000, kAtPunctuation = -1600;
 
   static int64_t raggedness(int64_t difference) {
-    difference = std::min<int64_t>(std::abs(difference), 1 << 20);
-    return 50 * difference * difference;
+    const int64_t bounded = static_cast<int32_t>(difference << 8) >> 8; // Absurd widths wrap, and cannot overflow.
+    return 50 * bounded * bounded;
   }
 
   static int64_t costOfBreakBefore(const Vector<Word> &words, size_t index) {

@@ -105,7 +105,7 @@ struct Row {
       for (end = start; end < text.size() && !(separator ? text[end] == *separator : isGap(text[end]));)
         ++end;
       if (separator || end > start || !fields.empty())
-        fields.push_back(text.substr(start, end - start));
+        fields.emplace_back(text.data() + start, end - start);
     }
   }
 };

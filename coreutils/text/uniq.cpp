@@ -56,6 +56,17 @@ constexpr Option kOptions[] = {
     handler<setNumber<&UniqOptions::comparedBytes>>('w', "check-chars", "N", "compare at most N bytes"),
 };
 
+// `right` is no longer than `left`.
+size_t commonPrefixLength(std::string_view left, std::string_view right) {
+  constexpr size_t kStep = 16;
+  size_t length = 0;
+  while (right.size() - length >= kStep && std::memcmp(left.data() + length, right.data() + length, kStep) == 0)
+    length += kStep;
+  while (length < right.size() && left[length] == right[length])
+    ++length;
+  return length;
+}
+
 class Grouper {
 public:
   Grouper(const UniqOptions &options, Writer &out)
@@ -66,7 +77,8 @@ public:
     Chunk earlier; // Holds `line_`.
     while (Chunk lines = input.nextLines(options_.terminator)) {
       const char *before = line_.data();
-      forEachLine(lines.view(), options_.terminator, [&](std::string_view line) { add(line); });
+      if (comparesPart_ || writesEvery_ || options_.ignoresCase || !addRuns(lines.view()))
+        forEachLine(lines.view(), options_.terminator, [&](std::string_view line) { add(line); });
       if (line_.data() != before)
         earlier = std::move(lines);
     }
@@ -88,22 +100,42 @@ private:
     return line.substr(start + std::min<uint64_t>(options_.skippedBytes, line.size() - start), options_.comparedBytes);
   }
 
+  // A run of one line is text that equals itself a line further on, which one long comparison finds. False, having done
+  // nothing, unless the text starts with such a run.
+  bool addRuns(std::string_view text) {
+    const size_t first = text.find(options_.terminator) + 1;
+    if (first == 0 || text.substr(first, 2 * first) != text.substr(0, 2 * first))
+      return false;
+    while (!text.empty()) {
+      const size_t size = std::min(text.find(options_.terminator), text.size());
+      add(text.substr(0, size));
+      const std::string_view rest = text.substr(std::min(size + 1, text.size()));
+      const size_t repeats = commonPrefixLength(text, rest) / (size + 1);
+      count_ += repeats;
+      text = rest.substr(repeats * (size + 1));
+    }
+    return true;
+  }
+
   void add(std::string_view line) {
     const std::string_view key = comparesPart_ ? keyOf(line) : line;
     const bool isSame = options_.ignoresCase ? equalsIgnoringAsciiCase(key, key_) : key == key_;
     if (isSame && count_ > 0) {
       if (writesEvery_) {
         write();
-        line_ = line;
-        key_ = key;
+        hold(line, key);
       }
       ++count_;
       return;
     }
     endGroup();
-    line_ = line;
-    key_ = key;
+    hold(line, key);
     count_ = 1;
+  }
+
+  void hold(std::string_view line, std::string_view key) {
+    line_ = {line.data(), line.size()};
+    key_ = {key.data(), key.size()};
   }
 
   void endGroup() {

@@ -9,41 +9,44 @@ namespace {
 constexpr size_t kLinesBeforeCounting = 256;
 constexpr size_t kLinesBeforeGivingUp = 32768;
 
-// The first 16 bytes of a padded text, with zeros after its end. Most lines that repeat are no longer, and then
-// nothing here branches on their length.
-struct Head {
-  static constexpr size_t kSize = 16;
+constexpr size_t kLongestShortLine = 15;
+constexpr int kMostProbes = 8; // So that no choice of lines makes counting slow. A line kept twice still sorts right.
 
-  explicit Head(std::string_view text) {
-    static constexpr unsigned char kMasks[2 * kSize] = {255, 255, 255, 255, 255, 255, 255, 255,
-                                                        255, 255, 255, 255, 255, 255, 255, 255};
-    const unsigned char *mask = kMasks + kSize - std::min(text.size(), kSize);
-    low = wordAt(text.data()) & wordAt(mask);
-    high = wordAt(text.data() + 8) & wordAt(mask + 8);
-  }
-  static uint64_t wordAt(const void *bytes) {
-    uint64_t word = 0;
-    std::memcpy(&word, bytes, sizeof word);
-    return word;
-  }
-
-  uint64_t low, high;
-};
-
-inline uint64_t hashOf(std::string_view text) {
-  const Head head(text);
-  const uint64_t rest = text.size() > Head::kSize ? hashBytes(text) : 0;
-  const uint64_t mixed = head.low * 0x9E3779B97F4A7C15 + head.high * 0xC2B2AE3D27D4EB4F + rest;
-  return (mixed ^ mixed >> 32) * 0x9E3779B97F4A7C15 >> 32;
+uint64_t wordAt(const void *bytes) {
+  uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? word : __builtin_bswap64(word);
 }
 
-inline bool haveSameBytes(std::string_view left, std::string_view right) {
-  const Head first(left), second(right);
-  return ((first.low ^ second.low) | (first.high ^ second.high) | (left.size() ^ right.size())) == 0 &&
-         (left.size() <= Head::kSize || left == right);
+void writeCopies(Writer &out, std::string_view line, char terminator, size_t count) {
+  const size_t each = line.size() + 1, batch = std::max<size_t>(4096 / each, 1);
+  for (; count > 0; count -= std::min(count, batch)) {
+    const size_t size = std::min(count, batch) * each;
+    char *start = out.reserve(size);
+    *copyBytes(start, line) = terminator;
+    for (size_t done = each; done < size; done *= 2)
+      std::memcpy(start + done, start, std::min(done, size - done));
+    out.commit(start + size);
+  }
 }
 
 } // namespace
+
+inline LineSorter::Fingerprint LineSorter::Fingerprint::of(std::string_view paddedLine) {
+  if (paddedLine.size() > kLongestShortLine)
+    return {hashBytes(paddedLine), UINT64_MAX};
+  // Masks from a table, since a branch on the length would be unpredictable.
+  static constexpr unsigned char kMasks[32] = {255, 255, 255, 255, 255, 255, 255, 255,
+                                               255, 255, 255, 255, 255, 255, 255};
+  const unsigned char *mask = kMasks + kLongestShortLine - paddedLine.size();
+  return {wordAt(paddedLine.data()) & wordAt(mask),
+          (wordAt(paddedLine.data() + 8) & wordAt(mask + 8)) | uint64_t{paddedLine.size()} << 56};
+}
+
+inline size_t LineSorter::Fingerprint::hash() const {
+  const uint64_t mixed = low * 0x9E3779B97F4A7C15 + high * 0xC2B2AE3D27D4EB4F;
+  return (mixed ^ mixed >> 32) * 0x9E3779B97F4A7C15 >> 32;
+}
 
 LineSorter::LineSorter(Process &proc, const SortOrder &order)
     : proc_(proc), order_(order), radix_(proc),
@@ -66,21 +69,26 @@ inline char *LineSorter::store(size_t size) {
   return std::exchange(free_, free_ + size);
 }
 
+void LineSorter::stopCounting() {
+  countsRepeats_ = false;
+  proc_.work(table_.size());
+  for (const Slot &slot : std::exchange(table_, {}))
+    if (slot.count > 0)
+      lines_[slot.line].tag = slot.count;
+}
+
 void LineSorter::growTable() {
   // Hashing costs more than it saves once most lines are new.
-  if (lines_.size() >= kLinesBeforeGivingUp ? lines_.size() > lineCount_ / 2
-                                            : lines_.size() > 4096 && lines_.size() + 8 > lineCount_) {
-    countsRepeats_ = false;
-    table_ = {};
-    return;
-  }
-  table_.assign(std::bit_ceil(8 * lines_.size()), 0);
-  for (size_t i = 0; i < lines_.size(); ++i) {
-    proc_.work(4);
-    size_t place = hashOf(lines_[i].view());
-    while (table_[place &= table_.size() - 1])
-      ++place;
-    table_[place] = static_cast<uint32_t>(i + 1);
+  const size_t distinct = lines_.size();
+  if (distinct >= kLinesBeforeGivingUp ? distinct > lineCount_ / 2 : distinct > 2048 && distinct + 8 > lineCount_)
+    return stopCounting();
+  for (const Slot &slot : std::exchange(table_, Vector<Slot>(std::max<size_t>(2 * table_.size(), 256)))) {
+    proc_.work(2);
+    size_t place = slot.fingerprint.hash();
+    for (; slot.count > 0 && table_[place &= table_.size() - 1].count > 0; ++place)
+      proc_.work();
+    if (slot.count > 0)
+      table_[place] = slot;
   }
 }
 
@@ -88,21 +96,25 @@ void LineSorter::growTable() {
 inline bool LineSorter::countAgain(std::string_view line) {
   if (++lineCount_ <= kLinesBeforeCounting)
     return false;
-  if (4 * lines_.size() > table_.size()) [[unlikely]] {
+  if (4 * slotsInUse_ >= table_.size()) [[unlikely]] {
     if (growTable(); !countsRepeats_)
       return false;
   }
-  const size_t mask = table_.size() - 1;
-  size_t place = hashOf(line) & mask;
-  // A few probes only, so that no choice of lines can make this slow. A line that is kept twice still sorts right.
-  for (int probes = 0; probes < 8 && table_[place]; ++probes, place = (place + 1) & mask) {
-    Line &known = lines_[table_[place] - 1];
-    if (haveSameBytes(known.view(), line) && known.tag < UINT32_MAX) {
-      ++known.tag;
+  const Fingerprint print = Fingerprint::of(line);
+  size_t place = print.hash();
+  for (int probes = 0; probes < kMostProbes; ++probes, ++place) {
+    Slot &slot = table_[place & (table_.size() - 1)];
+    if (slot.count == 0) {
+      slot = {print, static_cast<uint32_t>(lines_.size()), 1};
+      ++slotsInUse_;
+      break;
+    }
+    if (slot.fingerprint.low == print.low && slot.fingerprint.high == print.high && slot.count < UINT32_MAX &&
+        (line.size() <= kLongestShortLine || line == lines_[slot.line].view())) {
+      ++slot.count;
       return true;
     }
   }
-  table_[place] = static_cast<uint32_t>(lines_.size() + 1);
   return false;
 }
 
@@ -191,6 +203,7 @@ void LineSorter::sortByKeys() {
 }
 
 void LineSorter::sort() {
+  stopCounting();
   if (order_.keys.empty())
     radix_.sort(lines_, order_.isReversed);
   else
@@ -206,8 +219,9 @@ void LineSorter::write(Writer &out) {
     __builtin_prefetch(ahead.data + ahead.size);
     if (order_.isUnique && line.window)
       continue;
-    for (uint32_t copies = order_.isUnique ? 1 : line.tag; copies > 0; --copies)
-      writeLine(out, line.view(), terminator);
+    writeLine(out, line.view(), terminator);
+    if (line.tag > 1 && !order_.isUnique)
+      writeCopies(out, line.view(), terminator, line.tag - 1);
   }
 }
 

@@ -28,11 +28,24 @@ public:
 private:
   // A line that is held, and how many times it came.
   using Line = SortItem;
+  // A short line itself, or the hash of a longer one. So counting a short line touches nothing else.
+  struct Fingerprint {
+    uint64_t low = 0, high = 0;
+
+    static Fingerprint of(std::string_view paddedLine);
+    size_t hash() const;
+  };
+  struct Slot {
+    Fingerprint fingerprint;
+    uint32_t line = 0;
+    uint32_t count = 0; // 0 if the slot is free.
+  };
 
   void add(std::string_view line);
   void addBlock(size_t size);
   bool countAgain(std::string_view line);
   void growTable();
+  void stopCounting();
   char *store(size_t size);
   void sortByKeys();
 
@@ -47,7 +60,8 @@ private:
   // While most lines are repeats, as before `uniq -c`, each is kept and sorted only once.
   bool countsRepeats_;
   uint64_t lineCount_ = 0;
-  Vector<uint32_t> table_; // Open addressing. Places in lines_, from 1.
+  size_t slotsInUse_ = 0;
+  Vector<Slot> table_; // Open addressing.
 };
 
 } // namespace vshvm
