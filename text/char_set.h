@@ -27,6 +27,8 @@ public:
   const ByteSet &bytes() const { return bytes_; }
   bool mayHaveMultibyte() const { return negated_ || classes_ || categories_ || !ranges_.empty() || !others_.empty(); }
 
+  bool hasAllMultibyte() const { return negated_ && !classes_ && !categories_ && ranges_.empty() && others_.empty(); }
+
 private:
   struct Range {
     char32_t first, last;

@@ -53,15 +53,49 @@ void appendConverted(String &out, std::string_view text, bool utf8) {
   }
 }
 
-// Passes over up to `count` characters from `offset`, and lowers `count` by how many there were.
+// Of sixteen. Without the instruction for it, std::popcount is a call.
+constexpr size_t countBits(uint32_t bits) {
+  bits -= bits >> 1 & 0x5555;
+  bits = (bits & 0x3333) + (bits >> 2 & 0x3333);
+  bits = (bits + (bits >> 4)) & 0x0F0F;
+  return (bits + (bits >> 8)) & 0x1F;
+}
+
+struct Stretch {
+  size_t bytes = 0, characters = 0;
+};
+
+// The whole characters among the next sixteen bytes. Nothing if there are fewer bytes, or any is invalid.
+[[gnu::always_inline]] inline Stretch validStretchAt(std::string_view text, size_t offset) {
+  if (offset + kVectorSize > text.size())
+    return {};
+  const ByteVector bytes = loadBytes(text.data() + offset);
+  const uint32_t leads = highBits(lanesInRange(bytes, 0xC0, 0x3F)),
+                 longLeads = highBits(lanesInRange(bytes, 0xE0, 0x1F));
+  const uint32_t longestLeads = highBits(lanesInRange(bytes, 0xF0, 0x0F)), tails = highBits(bytes) & ~leads;
+  const uint32_t expected = leads << 1 | longLeads << 2 | longestLeads << 3;
+  if ((expected & 0xFFFF) != tails)
+    return {};
+  const size_t size = expected > 0xFFFF ? std::bit_width(leads) - 1 : kVectorSize;
+  const uint32_t inside = (1U << size) - 1;
+  // Only after these leads can a well-formed sequence be overlong, a surrogate or too large.
+  const uint32_t doubtful =
+      longestLeads | highBits(lanesInRange(bytes, 0xC0, 1) | (bytes == '\xE0') | (bytes == '\xED'));
+  for (uint32_t rest = doubtful & inside; rest; rest &= rest - 1)
+    if (!decodeMultibyte(text, offset + std::countr_zero(rest)).isValid())
+      return {};
+  return {size, countBits(~tails & inside)};
+}
+
+// Passes over up to `count` characters, and lowers `count` by how many there were.
 size_t skipCharacters(std::string_view text, size_t &count) {
-  size_t offset = 0;
-  while (offset < text.size() && count > 0) {
-    const size_t ascii = asciiPrefixLength(text.substr(offset, count));
-    offset += ascii;
-    count -= ascii;
-    for (; offset < text.size() && count > 0 && !isAscii(text[offset]); --count)
-      offset += decodeMultibyte(text, offset).length;
+  size_t offset = asciiPrefixLength(text.substr(0, count));
+  for (count -= offset; offset < text.size() && count > 0;) {
+    Stretch stretch = count >= kVectorSize ? validStretchAt(text, offset) : Stretch{};
+    if (stretch.bytes == 0)
+      stretch = {decodeUtf8(text, offset).length, 1};
+    offset += stretch.bytes;
+    count -= stretch.characters;
   }
   return offset;
 }
@@ -139,14 +173,18 @@ size_t asciiPrefixLength(std::string_view text) {
 }
 
 size_t validUtf8PrefixLength(std::string_view text) {
-  size_t offset = 0;
-  while ((offset += asciiPrefixLength(text.substr(offset))) < text.size()) {
-    do {
-      const Character character = decodeMultibyte(text, offset);
-      if (!character.isValid())
-        return offset;
-      offset += character.length;
-    } while (offset < text.size() && !isAscii(text[offset]));
+  size_t offset = asciiPrefixLength(text);
+  while (offset < text.size()) {
+    if (const Stretch stretch = validStretchAt(text, offset); stretch.bytes > 0) {
+      offset += isAscii(text[offset]) && !highBits(loadBytes(text.data() + offset))
+                    ? asciiPrefixLength(text.substr(offset))
+                    : stretch.bytes;
+      continue;
+    }
+    const Character character = decodeUtf8(text, offset);
+    if (!character.isValid())
+      break;
+    offset += character.length;
   }
   return offset;
 }

@@ -258,9 +258,8 @@ onConcatenate:
   concatenate(A, operandsOf(*at));
   NEXT;
 onAppend:
-  if (at->x > 1)
-    concatenate(tail_, operandsOf(*at));
-  append(A, text(at->x > 1 ? tail_ : operandsOf(*at)[0]));
+  for (size_t index = 0; index < at->x; ++index)
+    append(A, text(operandsOf(*at)[index]));
   NEXT;
 
 onLoop:

@@ -271,6 +271,8 @@ bool Compiler::appendInPlace(const Node &node) {
     emitWithList(Op::Concatenate, tail, first);
     emit(Op::AppendToElement, target.slot, target.key, tail);
   } else {
+    for (size_t index = first + 1; index < pending_.size(); ++index) // By then the variable has grown.
+      pending_[index] = protect(pending_[index], pending_[index] == target.slot);
     emitWithList(Op::Append, target.slot, first);
     store(target, target.slot);
   }

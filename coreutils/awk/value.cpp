@@ -79,7 +79,7 @@ void Value::append(std::string_view more) {
     }
   }
   char *bytes = nullptr;
-  Value grown = withRoom(size() + more.size(), bytes, size() + size() / 2 + more.size() + 16);
+  Value grown = withRoom(size() + more.size(), bytes, size() + size() / 2 + more.size() + 64);
   copyBytes(copyBytes(bytes, text()), more);
   *this = std::move(grown);
 }

@@ -93,7 +93,7 @@ public:
   uint16_t regex() const { return shape_ >> 16; }
 
   void relocate(Value &other) {
-    *this = std::move(other);
+    take(other, std::exchange(other.owner_, nullptr));
     other.shape_ = 0;
   }
   void reset() {

@@ -62,7 +62,10 @@ void Printer::paint(Part part, std::string_view text) {
 
 void Printer::printPath(std::string_view following) {
   paint(kPath, path_);
-  out_ += options_.nulAfterName ? std::string_view("", 1) : following;
+  if (options_.nulAfterName)
+    out_ += '\0';
+  else
+    out_ += following;
 }
 
 void Printer::printPathAlone() {

@@ -311,13 +311,19 @@ void Machine::transliterate(const Transliteration &table) {
   }
   const std::string_view text = pattern_.text();
   scratch_.clear();
+  size_t copied = 0;
   for (size_t offset = 0; offset < text.size(); proc_.work(table.characters.size())) {
     const Character character = decodeUtf8(text, offset);
     const auto found = std::find_if(table.characters.begin(), table.characters.end(),
                                     [&](auto pair) { return pair.first == character.code; });
-    appendUtf8(scratch_, found == table.characters.end() ? character.code : found->second);
     offset += character.length;
+    if (found != table.characters.end()) {
+      scratch_ += text.substr(copied, offset - character.length - copied);
+      appendUtf8(scratch_, found->second);
+      copied = offset;
+    }
   }
+  scratch_ += text.substr(copied);
   pattern_.exchange(scratch_);
 }
 

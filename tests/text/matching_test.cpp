@@ -138,6 +138,24 @@ TEST_F(Matching, ScansAgreeWithTheStandardLibrary) {
   }
 }
 
+TEST_F(Matching, Utf8IsCountedAndCheckedAsDecodingGoes) {
+  for (int round = 0; round < 4000; ++round) {
+    const auto valid = [&] { return joined(30, {"a", "é", "€", "😀", "\xE0\xA0\x80", "\xED\x9F\xBF"}); };
+    const std::string text =
+        valid() +
+        pick({"", "\x80", "\xC0\x80", "\xE0\x80\x80", "\xED\xA0\x80", "\xF4\x90\x80\x80", "\xE2\x82", "\xFF"}) +
+        valid();
+    size_t count = 0, firstInvalid = text.size();
+    for (size_t offset = 0; offset < text.size(); offset += decodeUtf8(text, offset).length) {
+      ASSERT_EQ(characterOffset(text, count++), offset);
+      if (!decodeUtf8(text, offset).isValid())
+        firstInvalid = std::min(firstInvalid, offset);
+    }
+    ASSERT_EQ(countCharacters(text), count);
+    ASSERT_EQ(validUtf8PrefixLength(text), firstInvalid);
+  }
+}
+
 TEST_F(Matching, FloatsAreFormattedAndParsedAsLibcDoes) {
   for (int round = 0; round < 20000; ++round) {
     const double value = below(3)

@@ -208,8 +208,8 @@ Backtracker::Frame Backtracker::backtrack(size_t base) {
     case Op::Multibyte: {
       if (position == text.size())
         break;
-      const Character character = decodeCharacter(text, position, program.utf8);
-      if (instruction.op == Op::Set ? !program.sets[instruction.value].has(character.code)
+      const Character character = characterAt(text, position, program.utf8);
+      if (instruction.op == Op::Set ? !program.setHas(instruction.value, character.code)
                                     : character.code != instruction.value)
         break;
       position += character.length;
@@ -307,7 +307,7 @@ bool Backtracker::search(std::string_view text, size_t from, std::span<Span> gro
     if (run(0, from))
       break;
     from = std::max(from, ruledOut_);
-    from += from < text.size() ? decodeCharacter(text, from, program_.utf8).length : 1;
+    from += from < text.size() ? characterAt(text, from, program_.utf8).length : 1;
   }
   if (const size_t scanned = std::min(matchEnd_, text.size()) - searchStart_; scanned > 256)
     chargeScan(scanned);

@@ -6,7 +6,7 @@ namespace vshvm::regex {
 namespace {
 
 constexpr size_t kMostTableEntries = size_t{1} << 21;
-constexpr size_t kMostTests = 1024;
+constexpr size_t kMostTests = 1024, kKnownCount = 2048;
 constexpr uint32_t kMostMultibyteColumns = 64;
 
 uint64_t hashOf(std::span<const uint32_t> threads, Side before) {
@@ -89,7 +89,7 @@ String Dfa::signatureOf(char32_t code) const {
 
 // kFull if there is no column left.
 uint32_t Dfa::columnFor(char32_t code) {
-  constexpr size_t kKnownCount = 2048;
+
   knownCharacters_.resize(kKnownCount);
   KnownCharacter &known = knownCharacters_[code % kKnownCount];
   if (known.code == code)
@@ -195,6 +195,27 @@ uint32_t Dfa::transition(uint32_t state, uint32_t column) {
   return startOver(std::exchange(bytesScanned_, 0)) ? intern(next_, program_.sideOf(examples_[column])) : kFull;
 }
 
+// Goes as far as the table is filled in.
+inline size_t Dfa::follow(std::string_view text, size_t position, uint32_t &state) const {
+  const uint32_t *const table = table_.data();
+  const auto *bytes = reinterpret_cast<const unsigned char *>(text.data());
+  size_t row = state;
+  for (size_t next; position < text.size(); row = next) {
+    size_t column = byteColumns_[bytes[position]], length = 1;
+    if (column == kMultibyteColumn && !knownCharacters_.empty()) {
+      const Character character = characterAt(text, position, true);
+      const KnownCharacter known = knownCharacters_[character.code % kKnownCount];
+      column = known.code == character.code && character.isValid() ? known.column : column;
+      length = character.length;
+    }
+    if ((next = (table + column)[row]) >= kFull)
+      break;
+    position += length;
+  }
+  state = row;
+  return position;
+}
+
 size_t Dfa::findEnd(std::string_view text, size_t from) {
   constexpr size_t kStretch = size_t{1} << 16;
   const Side before = program_.sideBefore(text, from);
@@ -204,11 +225,8 @@ size_t Dfa::findEnd(std::string_view text, size_t from) {
   const auto *bytes = reinterpret_cast<const unsigned char *>(text.data());
   size_t position = from, charged = from;
   while (state < kFull) {
-    const uint32_t *table = table_.data();
-    size_t row = state, next = kUnknown;
-    for (const size_t end = std::min(text.size(), charged + kStretch);
-         position < end && (next = (table + byteColumns_[bytes[position]])[row]) < kFull; ++position)
-      row = next;
+    uint32_t row = state;
+    position = follow({text.data(), std::min(text.size(), charged + kStretch)}, position, row);
     if (position - charged >= 1024)
       chargeWork((position - std::exchange(charged, position)) / 2);
     bytesScanned_ += position - std::exchange(from, position);

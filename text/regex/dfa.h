@@ -36,6 +36,7 @@ private:
   uint32_t intern(std::span<const uint32_t> threads, Side before);
   uint32_t step(uint32_t state, uint32_t column);
   uint32_t transition(uint32_t state, uint32_t column);
+  size_t follow(std::string_view text, size_t position, uint32_t &state) const;
   bool startOver(size_t bytesSinceLast);
 
   const Program &program_;

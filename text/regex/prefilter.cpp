@@ -158,6 +158,7 @@ std::unique_ptr<Prefilter> Prefilter::choose(const Program &program, std::string
     if (cost < bestCost) {
       bestCost = cost - cost / 8;
       best = std::move(candidate);
+      best->isDense_ = cost > sample.size() / 32;
       best->leadIn_ = leadIn;
       best->longestLeadIn_ = longestLeadIn;
       best->utf8_ = program.utf8;

@@ -15,6 +15,9 @@ public:
   // No match starts from `from` up to the span's start. The next hit is beyond its end, which is a possible start too.
   Span nextStarts(std::string_view text, size_t from) const;
 
+  // Whether it hit the sample so often that a DFA would beat an attempt at each hit.
+  bool isDense() const { return isDense_; }
+
 private:
   friend struct FingerprintScan;
   static constexpr size_t kWidth = 4, kBuckets = 8;
@@ -40,7 +43,7 @@ private:
   ByteSet leadIn_;
   size_t longestLeadIn_ = 0;
   size_t behind_ = 0; // How far before the match the hit is.
-  bool utf8_ = false;
+  bool utf8_ = false, isDense_ = false;
 };
 
 } // namespace vshvm::regex

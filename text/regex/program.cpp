@@ -202,16 +202,27 @@ std::optional<Program> Program::compile(Syntax &syntax, NodeId root) {
   return program;
 }
 
-size_t Program::endOfMultibyteRun(uint32_t set, std::string_view text, size_t position, size_t &count) const {
-  while (position < text.size() && !isAscii(text[position])) {
-    const Character character = decodeMultibyte(text, position);
-    if (!sets[set].has(character.code))
-      break;
-    const size_t next = position + character.length;
-    position = next < text.size() && isAscii(text[next]) ? scanners[set].find<false>(text, next) : next;
-    if ((count += 1 + position - next) % 1024 == 0)
-      chargeWork(1024);
+bool Program::learnMembership(uint32_t set, char32_t code, uint64_t question) const {
+  const bool isMember = sets[set].has(code);
+  if (++membershipQuestions > kMemberships / 8) {
+    memberships.resize(kMemberships);
+    memberships[(code + 97 * set) % kMemberships] = question | isMember;
   }
+  return isMember;
+}
+
+size_t Program::endOfMultibyteRun(uint32_t set, std::string_view text, size_t position, size_t &count) const {
+  if (sets[set].hasAllMultibyte() && sets[set].bytes().isAllAscii()) {
+    std::string_view run = text.substr(position, scanners[set].find<false, true>(text, position) - position);
+    chargeScan(4 * run.size());
+    run = run.substr(0, validUtf8PrefixLength(run));
+    count += countCharacters(run);
+    return position + run.size();
+  }
+  for (Character character; position < text.size() && setHas(set, (character = characterAt(text, position, true)).code);
+       position += character.length)
+    if (++count % 1024 == 0)
+      chargeWork(1024);
   return position;
 }
 

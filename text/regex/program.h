@@ -57,23 +57,25 @@ public:
   explicit ByteScanner(const ByteSet &members);
 
   // The first position from `from` on whose byte is a member, if kMember, or else is not; or the size of the text.
-  template <bool kMember> [[gnu::always_inline]] size_t find(std::string_view text, size_t from) const {
+  // With kPassesHigh, it stops only at ASCII.
+  template <bool kMember, bool kPassesHigh = false>
+  [[gnu::always_inline]] size_t find(std::string_view text, size_t from) const {
     const size_t size = text.size();
     if (!isRanges_ || size < kVectorSize) {
-      while (from < size && members_.has(text[from]) != kMember)
+      while (from < size && (members_.has(text[from]) != kMember || (kPassesHigh && !isAscii(text[from]))))
         ++from;
       return from;
     }
     for (; from + kVectorSize <= size; from += kVectorSize)
-      if (const uint32_t found = test<kMember>(text.data() + from))
+      if (const uint32_t found = test<kMember, kPassesHigh>(text.data() + from))
         return from + std::countr_zero(found);
-    return std::min<size_t>(
-        size, from + std::countr_zero(test<kMember>(text.end() - kVectorSize) >> (from + kVectorSize - size)));
+    return std::min<size_t>(size, from + std::countr_zero(test<kMember, kPassesHigh>(text.end() - kVectorSize) >>
+                                                          (from + kVectorSize - size)));
   }
 
 private:
   static constexpr size_t kMostRanges = 5;
-  template <bool kMember> uint32_t test(const char *at) const {
+  template <bool kMember, bool kPassesHigh> uint32_t test(const char *at) const {
     const ByteVector bytes = loadBytes(at);
     // Each range is moved to start at the lowest signed value, where one comparison bounds it.
     const auto outside = [&](size_t range) {
@@ -81,7 +83,7 @@ private:
           reinterpret_cast<SignedLanes>(reinterpret_cast<UnsignedByteVector>(bytes) + shifts_[range]) > lasts_[range]);
     };
     const uint32_t others = highBits(outside(0) & outside(1) & outside(2) & outside(3) & outside(4));
-    return kMember ? others ^ 0xFFFF : others;
+    return (kMember ? others ^ 0xFFFF : others) & (kPassesHigh ? ~highBits(bytes) : 0xFFFF);
   }
 
   using SignedLanes = signed char __attribute__((vector_size(kVectorSize)));
@@ -90,6 +92,14 @@ private:
   ByteSet members_;
   bool isRanges_ = false;
 };
+
+// The same as decodeCharacter, with no call for the two-byte characters that most alphabets use.
+[[gnu::always_inline]] inline Character characterAt(std::string_view text, size_t position, bool utf8) {
+  const unsigned lead = static_cast<unsigned char>(text[position]);
+  if (lead - 0xC2 < 0xE0 - 0xC2 && utf8 && position + 1 < text.size() && isContinuationByte(text[position + 1]))
+    return {(lead & 0x1F) << 6 | (text[position + 1] & 0x3F), 2};
+  return decodeCharacter(text, position, utf8);
+}
 
 // What is on one side of a position, as far as anchors care.
 enum class Side : uint8_t { Edge, Terminator, Word, Other };
@@ -124,6 +134,16 @@ struct Program {
     count = end - position;
     return end == text.size() || isAscii(text[end]) || !utf8 ? end : endOfMultibyteRun(set, text, end, count);
   }
+  [[gnu::always_inline]] bool setHas(uint32_t set, char32_t code) const {
+    if (code < 0x80)
+      return sets[set].bytes().has(code);
+    const uint64_t question = uint64_t{set} << 32 | code << 1;
+    if (const uint64_t known = memberships.empty() ? 0 : memberships[(code + 97 * set) % kMemberships];
+        (known | 1) == (question | 1))
+      return known & 1;
+    return learnMembership(set, code, question);
+  }
+  bool learnMembership(uint32_t set, char32_t code, uint64_t question) const;
   size_t endOfMultibyteRun(uint32_t set, std::string_view text, size_t position, size_t &count) const;
   Side sideOf(char32_t code) const {
     static constexpr ByteSet kWordBytes("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
@@ -148,6 +168,10 @@ struct Program {
   Vector<CharSet> sets;
   Vector<ByteScanner> scanners; // For each set, of the members that need no decoding.
   ByteScanner firstBytes;
+  // Recent answers of setHas, kept once there have been enough questions.
+  static constexpr size_t kMemberships = 2048;
+  mutable Vector<uint64_t> memberships;
+  mutable size_t membershipQuestions = 0;
   uint32_t registerCount = 0; // Two for each group, the whole match first; then one for each loop that needs it.
   uint32_t choiceCount = 0;
   std::optional<Anchor> startAnchor; // TextStart or LineStart, if every match begins with it.

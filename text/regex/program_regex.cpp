@@ -23,13 +23,14 @@ public:
   size_t findLine(std::string_view text, size_t from) override { return find(text, from).start; }
   bool search(std::string_view text, size_t from, std::span<Span> groups) override {
     for (size_t start = from, end; start < text.size(); start = end) {
-      if ((start = program_.firstBytes.find<true>(text, start)) > from + 256)
+      if ((start = start > from && !isAscii(text[start]) ? start : program_.firstBytes.find<true>(text, start)) >
+          from + 256)
         chargeWork((start - std::exchange(from, start)) / 4);
       if (start == text.size())
         break;
-      const Character character = decodeCharacter(text, start, program_.utf8);
+      const Character character = characterAt(text, start, program_.utf8);
       end = start + character.length;
-      if (character.code >= 0x80 && !program_.sets[set_].has(character.code))
+      if (character.code >= 0x80 && !program_.setHas(set_, character.code))
         continue;
       if (groups.empty())
         return true;
@@ -93,7 +94,7 @@ private:
       return;
     if (program_.startAnchor != Anchor::TextStart || !program_.isDeterministic)
       prefilter_ = Prefilter::choose(program_, sample_);
-    const bool fewAttempts = program_.startAnchor || prefilter_;
+    const bool fewAttempts = program_.startAnchor || (prefilter_ && !prefilter_->isDense());
     if (!(program_.isDeterministic && fewAttempts) && Dfa::canRun(program_))
       dfa_ = std::make_unique<Dfa>(program_);
     isTuned_ = true;
