@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 import time
+import unittest
 from collections.abc import Callable
 from pathlib import Path
 
@@ -44,6 +45,14 @@ def behaviour_tests() -> Counts:
     return run_cases.run(VSHVM, [case for file in load_all([ROOT / "tests"]) for case in file.cases])
 
 
+def command_line_tests() -> Counts:
+    result = unittest.TestResult()
+    unittest.defaultTestLoader.discover(str(ROOT / "tests/cli")).run(result)
+    for test, trace in (failures := result.failures + result.errors):
+        print(f"FAIL {test}\n{trace}")
+    return result.testsRun - len(failures), len(failures)
+
+
 def corpora() -> Counts:
     """Other people's test inputs, which only some machines have."""
     if not SHARED.exists():
@@ -78,6 +87,7 @@ def python_tool(*arguments: str) -> bool:
 STAGES: dict[str, Callable[[], Counts]] = {
     "unit": unit_tests,
     "cases": behaviour_tests,
+    "cli": command_line_tests,
     "corpora": corpora,
     "benchmarks": lambda: verdict(succeeds(BUILD / "vshvm_bench", "--benchmark_min_time=0")),
     "layers": include_rules,
