@@ -75,7 +75,7 @@ void encode(Reader &input, Writer &out, const Alphabet &alphabet, uint64_t width
     out.put('\n');
 }
 
-// One digit at a time, for whatever is not a whole group on one line.
+// One digit at a time, for whatever is not a whole group.
 class GroupDecoder {
 public:
   GroupDecoder(const Alphabet &alphabet, bool ignoreGarbage) : alphabet_(alphabet), ignoreGarbage_(ignoreGarbage) {}
@@ -91,7 +91,7 @@ public:
     } else if (digit == '=' && position_ && bitCount_ < alphabet_.bitsPerDigit) {
       isPadding_ = true;
     } else {
-      return digit == '\n' || (ignoreGarbage_ && value < 0 && digit != '=');
+      return ignoreGarbage_ && value < 0 && digit != '=';
     }
     if (++position_ == alphabet_.groupDigits) {
       position_ = bitCount_ = 0;
@@ -112,13 +112,16 @@ bool decode(Reader &input, Writer &out, const Alphabet &alphabet, bool ignoreGar
   GroupDecoder decoder(alphabet, ignoreGarbage);
   bool isValid = true;
   while (isValid && !input.atEnd()) {
-    std::string_view text = input.peek().substr(0, kStep);
-    input.consume(text.size());
+    const std::string_view lines = input.peek().substr(0, kStep);
+    char digits[kStep], *end = digits;
+    forEachLine(lines, '\n', [&](std::string_view line) { end = copyBytes(end, line); });
+    input.consume(lines.size());
+    std::string_view text(digits, end);
     char *cursor = out.reserve(text.size() + 1);
     for (; isValid && !text.empty(); text.remove_prefix(!text.empty())) {
       if (&alphabet == &kBase64 && decoder.isBetweenGroups())
         cursor = decodeBase64Groups(cursor, text);
-      isValid = text.empty() || text[0] == '\n' || decoder.take(text[0], cursor);
+      isValid = text.empty() || decoder.take(text[0], cursor);
     }
     out.commit(cursor);
   }

@@ -27,11 +27,14 @@ const Digest &digestOf(Algorithm algorithm) {
   return kDigests[static_cast<int>(algorithm) - static_cast<int>(Algorithm::Md5)];
 }
 
+enum class Report : uint8_t { Usual, Status, Quiet, Warn };
+
 struct SumOptions {
   std::optional<Algorithm> algorithm;
   std::optional<bool> tagged;
   bool binary = false, check = false, zero = false;
-  bool ignoreMissing = false, quiet = false, statusOnly = false, strict = false, warn = false;
+  bool ignoreMissing = false, strict = false;
+  Report report = Report::Usual;
 };
 
 void setAlgorithm(Process &proc, SumOptions &options, std::string_view name) {
@@ -57,10 +60,10 @@ constexpr Option kOptions[] = {
     flag<&SumOptions::zero>('z', "zero", "end each line with NUL, and do not escape names"),
     flag<&SumOptions::check>('c', "check", "verify the sums that each FILE lists"),
     flag<&SumOptions::ignoreMissing>(0, "ignore-missing", "with -c, pass over files that do not exist"),
-    flag<&SumOptions::quiet>(0, "quiet", "with -c, show only failures"),
-    flag<&SumOptions::statusOnly>(0, "status", "with -c, show nothing"),
+    flag<&SumOptions::report, Report::Quiet>(0, "quiet", "with -c, show only failures"),
+    flag<&SumOptions::report, Report::Status>(0, "status", "with -c, show nothing"),
     flag<&SumOptions::strict>(0, "strict", "with -c, fail for a malformed line"),
-    flag<&SumOptions::warn>('w', "warn", "with -c, report each malformed line"),
+    flag<&SumOptions::report, Report::Warn>('w', "warn", "with -c, report each malformed line"),
     flag<&SumOptions::binary>('b', "binary", "put * before each name"),
     flag<&SumOptions::binary, false>('t', "text", "put a space there"),
 };
@@ -85,22 +88,32 @@ String hexDigest(Reader &input, const nettle_hash &hash) {
   return text;
 }
 
-uint64_t mirrorBytes(uint64_t word) {
-  word = (word & 0x5555555555555555) << 1 | (word >> 1 & 0x5555555555555555);
-  word = (word & 0x3333333333333333) << 2 | (word >> 2 & 0x3333333333333333);
-  return (word & 0x0F0F0F0F0F0F0F0F) << 4 | (word >> 4 & 0x0F0F0F0F0F0F0F0F);
+// Reverses the bits of each byte, in a word or a vector of words.
+template <class Words> [[gnu::always_inline]] inline void mirrorBytes(Words &words) {
+  words = (words & 0x5555555555555555) << 1 | (words >> 1 & 0x5555555555555555);
+  words = (words & 0x3333333333333333) << 2 | (words >> 2 & 0x3333333333333333);
+  words = (words & 0x0F0F0F0F0F0F0F0F) << 4 | (words >> 4 & 0x0F0F0F0F0F0F0F0F);
 }
 
 // POSIX's CRC is gzip's with the bits in the other order, and there is fast code for gzip's.
-uint32_t updateMirroredCrc(uint32_t crc, std::string_view bytes) {
-  constexpr size_t kWordsAtOnce = 8;
-  for (uint64_t words[512]; !bytes.empty();) {
-    const size_t size = bytes.copy(reinterpret_cast<char *>(words), sizeof words);
-    std::memset(reinterpret_cast<char *>(words) + size, 0, -size % (kWordsAtOnce * sizeof *words));
-    for (size_t start = 0; start * sizeof *words < size; start += kWordsAtOnce)
-      for (uint64_t &word : std::span<uint64_t, kWordsAtOnce>(words + start, kWordsAtOnce))
-        word = mirrorBytes(word);
-    crc = updateCrc32(crc, {reinterpret_cast<char *>(words), size});
+#if defined(__x86_64__)
+[[gnu::target_clones("avx2", "default")]]
+#endif
+uint32_t
+updateMirroredCrc(uint32_t crc, std::string_view bytes) {
+  using Lanes [[gnu::vector_size(32), gnu::aligned(1), gnu::may_alias]] = uint64_t;
+  alignas(32) Lanes mirrored[256];
+  while (!bytes.empty()) {
+    const size_t size = std::min(bytes.size(), sizeof mirrored), whole = size / sizeof(Lanes);
+    for (size_t index = 0; index < whole; ++index) {
+      mirrored[index] = reinterpret_cast<const Lanes *>(bytes.data())[index];
+      mirrorBytes(mirrored[index]);
+    }
+    if (size % sizeof(Lanes)) {
+      std::memcpy(&(mirrored[whole] = Lanes{}), bytes.data() + whole * sizeof(Lanes), size % sizeof(Lanes));
+      mirrorBytes(mirrored[whole]);
+    }
+    crc = updateCrc32(crc, {reinterpret_cast<char *>(mirrored), size});
     bytes.remove_prefix(size);
   }
   return crc;
@@ -123,7 +136,9 @@ void printNumericSum(Reader &input, Algorithm algorithm, Writer &out) {
   if (algorithm == Algorithm::Crc) {
     String length;
     appendLittleEndian(length, size, (std::bit_width(size) + 7) / 8);
-    out.print(__builtin_bswap32(mirrorBytes(updateMirroredCrc(sum, length))), ' ', size);
+    uint64_t crc = updateMirroredCrc(sum, length);
+    mirrorBytes(crc);
+    out.print(__builtin_bswap32(crc), ' ', size);
   } else if (algorithm == Algorithm::Bsd) {
     writeRightAligned(out, sum, 5, '0');
     out.put(' ');
@@ -213,7 +228,7 @@ bool verifyList(Process &proc, const SumOptions &options, const Digest *expected
     const std::optional<ListedSum> listed = parseListedSum(line, expected);
     ++(listed ? wellFormed : malformed);
     if (!listed) {
-      if (options.warn)
+      if (options.report == Report::Warn)
         proc.warn(listName, ": ", lineNumber, ": improperly formatted ", expected ? expected->tag : "CRC",
                   " checksum line");
       continue;
@@ -226,7 +241,7 @@ bool verifyList(Process &proc, const SumOptions &options, const Digest *expected
     if (error)
       warnOfFile(proc, listed->name, error);
     ++(error ? unreadable : matches ? right : wrong);
-    if (!options.statusOnly && (error || !matches || !options.quiet))
+    if (options.report != Report::Status && (error || !matches || options.report != Report::Quiet))
       proc.out().print(contains(listed->name, '\n') ? concat('\\', escapeName(listed->name)) : listed->name,
                        error     ? ": FAILED open or read\n"
                        : matches ? ": OK\n"
@@ -238,13 +253,13 @@ bool verifyList(Process &proc, const SumOptions &options, const Digest *expected
     return false;
   }
   const auto summarise = [&](size_t count, std::string_view one, std::string_view many, std::string_view ending) {
-    if (count && !options.statusOnly)
+    if (count && options.report != Report::Status)
       proc.warn("WARNING: ", count, count == 1 ? one : many, ending);
   };
   summarise(malformed, " line is", " lines are", " improperly formatted");
   summarise(unreadable, " listed file", " listed files", " could not be read");
   summarise(wrong, " computed checksum", " computed checksums", " did NOT match");
-  if (options.ignoreMissing && !right && !options.statusOnly)
+  if (options.ignoreMissing && !right && options.report != Report::Status)
     proc.warn(listName, ": no file was verified");
   return right && !wrong && !unreadable && !(options.strict && malformed);
 }
@@ -253,9 +268,9 @@ int runSums(Process &proc, SumOptions &options, Args operands, Algorithm usual) 
   const Algorithm algorithm = options.algorithm.value_or(usual);
   if (!options.check) {
     const std::pair<bool, std::string_view> onlyForChecking[] = {{options.ignoreMissing, "ignore-missing"},
-                                                                 {options.statusOnly, "status"},
-                                                                 {options.warn, "warn"},
-                                                                 {options.quiet, "quiet"},
+                                                                 {options.report == Report::Status, "status"},
+                                                                 {options.report == Report::Warn, "warn"},
+                                                                 {options.report == Report::Quiet, "quiet"},
                                                                  {options.strict, "strict"}};
     for (const auto &[isGiven, name] : onlyForChecking)
       if (isGiven)

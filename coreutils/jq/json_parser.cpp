@@ -11,13 +11,13 @@ namespace vshvm::jq {
 namespace {
 
 constexpr char kRecordSeparator = '\x1E';
+constexpr size_t kLongestRun = 4096; // Between charges.
 constexpr ByteSet kWordEnders(" \t\r\n\"[]{},:\x1E");
 constexpr const char *kMissingSeparator = "Expected separator between values";
 constexpr const char *kMissingPair = "Objects must consist of key:value pairs";
 constexpr const char *kTruncatedNumber = "Potentially truncated top-level numeric value";
 
-} // namespace
-
+// Gives a message, or null.
 const char *unescapeString(std::string_view text, String &out) {
   out.resize(text.size());
   char *written = out.data();
@@ -44,6 +44,8 @@ const char *unescapeString(std::string_view text, String &out) {
   out.resize(written - out.data());
   return nullptr;
 }
+
+} // namespace
 
 void JsonParser::feed(std::string_view bytes) {
   constexpr std::string_view kByteOrderMark = "\uFEFF";
@@ -89,27 +91,28 @@ bool JsonParser::next(Value &result) {
 
 // Goes on until there is a text, an event, a problem, or nothing left.
 JsonParser::Problem JsonParser::scan() {
-  constexpr unsigned kTokensPerCharge = 256;
+  constexpr unsigned kTokensPerCharge = 16;
   if (skipping_)
     skipToRecord();
   Problem problem = nullptr;
   if (partial_ != Partial::None)
-    problem = partial_ == Partial::Word ? scanWord() : resumeString();
+    problem = partial_ == Partial::Word ? scanWord() : scanString();
   for (unsigned tokens = 1; !problem && cursor_ < end_ && !(hasValue_ && level_.kind == Open::None) && events_.empty();
        ++tokens) {
     if (tokens % kTokensPerCharge == 0)
-      chargeWork(kTokensPerCharge);
+      chargeWork(size_t{8} * kTokensPerCharge);
     switch (*cursor_++) {
     case '\n':
       ++line_;
       lineStart_ = offset(cursor_);
-      while (cursor_ < end_ && *cursor_ == ' ')
-        ++cursor_;
       break;
     case ' ':
     case '\t':
     case '\r': break;
-    case '"': problem = scanString(); break;
+    case '"':
+      partial_ = Partial::String;
+      problem = scanString();
+      break;
     case '[': problem = open(Open::Array); break;
     case '{': problem = open(Open::Object); break;
     case ']': problem = close(Open::Array); break;
@@ -119,9 +122,8 @@ JsonParser::Problem JsonParser::scan() {
     case kRecordSeparator: problem = options_.sequence ? endRecord() : "Invalid numeric literal"; break;
     default: --cursor_; problem = scanWord();
     }
-    if (hasValue_ || problem || cursor_ == end_)
-      continue;
-    cursor_ += *cursor_ == ' ';
+    if (!problem && !hasValue_ && level_.kind != Open::None && !options_.stream)
+      scanPlainTokens();
   }
   return problem;
 }
@@ -134,20 +136,38 @@ inline JsonParser::Problem JsonParser::add(Value value) {
   return nullptr;
 }
 
-inline JsonParser::Problem JsonParser::scanString() {
-  const char *start = cursor_, *stop = skipPlainJson(start, end_);
-  if (stop == end_ || *stop != '"') {
-    partial_ = Partial::String;
-    return resumeString();
+// The bulk of most JSON: a plain string or number inside a container, with the separator that follows it. It leaves
+// anything else, and every error, to scan().
+void JsonParser::scanPlainTokens() {
+  const char *cursor = cursor_;
+  const char *const end = cursor + std::min<size_t>(end_ - cursor, kLongestRun);
+  for (Value token; cursor < end; values_.push_back(token.take())) {
+    while (cursor < end && *cursor == ' ')
+      ++cursor;
+    const char *stop = nullptr;
+    if (cursor < end && *cursor == '"') {
+      if ((stop = skipPlainJson(cursor + 1, end)) == end || *stop != '"')
+        break;
+      token = Value(std::string_view(cursor + 1, stop++));
+    } else if (level_.kind == Open::Object || !(stop = parsePlainNumber(cursor, end, token)) || stop == end ||
+               !kWordEnders.has(*stop)) {
+      break;
+    }
+    const bool isKey = level_.kind == Open::Object;
+    if (stop == end || *stop != (isKey ? ':' : ',')) {
+      values_.push_back(token.take());
+      hasValue_ = true;
+      cursor = stop;
+      break;
+    }
+    cursor = stop + 1;
+    level_.index += !isKey;
+    level_.kind = isKey ? Open::Member : level_.kind == Open::Member ? Open::Object : Open::Array;
   }
-  cursor_ = stop + 1;
-  const size_t size = stop - start;
-  if (size <= Value::kLongestShort && static_cast<size_t>(end_ - start) >= sizeof(Value))
-    return add(Value::fromPaddedText(start, size));
-  return add(Value(std::string_view(start, size)));
+  cursor_ = cursor;
 }
 
-JsonParser::Problem JsonParser::resumeString() {
+JsonParser::Problem JsonParser::scanString() {
   const char *const start = cursor_;
   for (; cursor_ < end_; ++cursor_) {
     if (partial_ == Partial::Escape) {
@@ -169,20 +189,15 @@ JsonParser::Problem JsonParser::resumeString() {
     return nullptr;
   ++cursor_;
   partial_ = Partial::None;
+  if (token_.empty() && !contains(piece, '\\') &&
+      std::none_of(piece.begin(), piece.end(), [](uint8_t c) { return c < ' '; }))
+    return add(Value::fromBytes(piece));
   const Problem problem = unescapeString(token_.empty() ? piece : token_, decoded_);
   token_.clear();
   return problem ? problem : add(Value::fromBytes(decoded_));
 }
 
 inline JsonParser::Problem JsonParser::scanWord() {
-  if (partial_ == Partial::None && level_.kind != Open::None && !hasValue_) {
-    Value number;
-    const char *stop = parsePlainNumber(cursor_, end_, number);
-    if (stop && stop < end_ && kWordEnders.has(*stop)) {
-      cursor_ = stop;
-      return add(std::move(number));
-    }
-  }
   const std::string_view rest = unread(), piece = rest.substr(0, kWordEnders.findIn(rest));
   cursor_ += piece.size();
   if (cursor_ == end_ || partial_ == Partial::Word) {
@@ -269,12 +284,8 @@ JsonParser::Problem JsonParser::close(Open kind) {
     emitLeaf();
     events_.push_back(Value::arrayOf(path()));
     valueWasStreamed_ = true;
-  } else if (kind == Open::Array) {
-    container = Value::arrayFrom(contents);
   } else {
-    container = Value::object(contents.size() / 2);
-    for (size_t index = 0; index < contents.size(); index += 2)
-      container.place(std::move(contents[index])) = std::move(contents[index + 1]);
+    container = kind == Open::Array ? Value::arrayFrom(contents) : Value::objectFrom(contents);
   }
   values_.resize(level_.start);
   level_ = outerLevels_.back();

@@ -42,7 +42,7 @@ private:
 
   Problem scan();
   Problem scanString();
-  Problem resumeString();
+  void scanPlainTokens();
   Problem scanWord();
   Problem decodeWord(std::string_view word);
   Problem add(Value value);
@@ -80,7 +80,5 @@ private:
 Value parseJson(std::string_view text);
 // An array of all the texts, or an Error.
 Value parseAllJson(std::string_view text);
-// The inside of a string with its escapes decoded, into `out`. Returns a message, or null.
-const char *unescapeString(std::string_view text, String &out);
 
 } // namespace vshvm::jq

@@ -4,6 +4,7 @@
 #include "coreutils/jq/number.h"
 #include "coreutils/jq/operators.h"
 #include "text/json.h"
+#include "text/scan.h"
 #include "text/utf8.h"
 #include "vm/kernel/streams.h"
 
@@ -11,6 +12,14 @@
 
 namespace vshvm::jq {
 namespace {
+
+constexpr ByteSet kPlainBytes = [] {
+  ByteSet set;
+  set.addRange(' ', '~');
+  set.remove('"');
+  set.remove('\\');
+  return set;
+}();
 
 // The part of Writer that the printer needs, for a string.
 class StringSink {
@@ -107,7 +116,11 @@ private:
       out = out_.reserve(kStep * kJsonEscapeGrowth + 1);
       chargeScan(kStep);
     }
-    out = escapeJson(out, text, style_.asciiOnly);
+    const char *plain = text.begin();
+    while (text.size() <= Value::kLongestShort && plain < text.end() && kPlainBytes.has(*plain))
+      *out++ = *plain++;
+    if (plain < text.end())
+      out = escapeJson(out, {plain, text.end()}, style_.asciiOnly);
     *out++ = '"';
     out_.commit(out);
   }

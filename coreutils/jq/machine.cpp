@@ -5,6 +5,7 @@
 #include "vm/kernel/process.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace vshvm::jq {
 namespace {
@@ -22,6 +23,8 @@ constexpr size_t kReached = 0, kKey = 1, kPrevious = 2;
     case Operator::Subtract: return Value(a - b);
     case Operator::Multiply: return Value(a * b);
     case Operator::Equal: return Value(a == b);
+    case Operator::Less: return Value(a < b || std::isnan(a));
+    case Operator::Greater: return Value(a > b || (std::isnan(b) && !std::isnan(a)));
     default: break;
     }
   }
@@ -361,13 +364,11 @@ void Machine::assign(const Instruction &instruction) {
 }
 
 void Machine::makeObject(size_t count) {
-  Value object = Value::object(count);
-  for (Value *entry = &under(2 * count); entry < &top(); entry += 2) {
-    if (!entry[0].isString())
-      return replace(2 * count + 1, invalidKey(entry[0]));
-    object.place(std::move(entry[0])) = std::move(entry[1]);
-  }
-  replace(2 * count + 1, std::move(object));
+  const std::span<Value> contents(&under(2 * count), 2 * count);
+  for (size_t position = 0; position < contents.size(); position += 2)
+    if (!contents[position].isString())
+      return replace(2 * count + 1, invalidKey(contents[position]));
+  replace(2 * count + 1, Value::objectFrom(contents));
 }
 
 void Machine::makeString(size_t count) {

@@ -228,10 +228,12 @@ Value sortedByKey(const Value &object) {
 }
 
 Value splitText(std::string_view text, std::string_view separator) {
-  Value parts = Value::array();
+  Value parts = Value::array(separator.size() == 1 ? countByte(text, separator[0]) + 1 : 0);
   for (bool more = !text.empty(); more;) {
     const size_t end =
-        separator.empty() ? decodeUtf8(text).length : std::min(findLiteral(text, separator), text.size());
+        separator.empty()
+            ? decodeUtf8(text).length
+            : std::min(separator.size() == 1 ? text.find(separator[0]) : findLiteral(text, separator), text.size());
     chargeWork(4 + end / Meter::kBytesPerWork);
     parts.push(Value(text.substr(0, end)));
     more = end < text.size();

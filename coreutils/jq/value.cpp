@@ -32,14 +32,8 @@ Value::Value(Kind kind, size_t capacity) {
   high_ = tagOf(kind) | kCountedBit;
 }
 
-Value::Value(std::string_view text) {
-  if (text.size() <= kLongestShort) {
-    high_ = tagOf(Kind::String) | text.size() << kDetailShift;
-    text.copy(reinterpret_cast<char *>(this), text.size());
-  } else {
-    *this = Value(Kind::String, text.size());
-    heap()->size = text.copy(heap()->contents<char>(), text.size());
-  }
+Value::Value(Kind kind, std::string_view text) : Value(kind, text.size()) {
+  heap()->size = text.copy(heap()->contents<char>(), text.size());
 }
 
 Value Value::fromBytes(std::string_view bytes) {
@@ -56,8 +50,7 @@ Value Value::fromBytes(std::string_view bytes) {
 }
 
 Value Value::literal(double number, std::string_view text) {
-  Value value(Kind::Number, text.size());
-  value.heap()->size = text.copy(value.heap()->contents<char>(), text.size());
+  Value value(Kind::Number, text);
   value.heap()->number = number;
   return value;
 }
@@ -66,6 +59,21 @@ Value Value::arrayFrom(std::span<Value> items) {
   Value value = array(items.size());
   std::uninitialized_move(items.begin(), items.end(), value.slots());
   value.heap()->size = items.size();
+  return value;
+}
+
+Value Value::objectFrom(std::span<Value> contents) {
+  Value value = object(contents.size() / 2);
+  uint64_t seen = 0; // A bit for each kind of key so far, so that most keys need no search.
+  for (Value *key = contents.data(); key < contents.data() + contents.size(); key += 2) {
+    const uint64_t bit =
+        uint64_t{1} << ((key->isCounted() ? key->heap()->size : key->low_ + key->high_) * 0x9E3779B97F4A7C15 >> 58);
+    if (seen & bit || contents.size() > 2 * kMostUnindexed)
+      value.place(std::move(key[0])) = std::move(key[1]);
+    else
+      new (value.heap()->contents<Member>() + value.heap()->size++) Member{std::move(key[0]), std::move(key[1])};
+    seen |= bit;
+  }
   return value;
 }
 
@@ -114,8 +122,12 @@ void Value::reallocate(size_t capacity) {
 void Value::append(std::string_view more) {
   const size_t oldSize = text().size(), newSize = oldSize + more.size();
   if (newSize <= kLongestShort) {
-    more.copy(reinterpret_cast<char *>(this) + oldSize, more.size());
-    high_ += more.size() << kDetailShift;
+    const Value tail(more);
+    const auto bytes =
+        (static_cast<unsigned __int128>(tail.high_ << (64 - kDetailShift) >> (64 - kDetailShift)) << 64 | tail.low_)
+        << (8 * oldSize);
+    low_ |= static_cast<uint64_t>(bytes);
+    high_ += static_cast<uint64_t>(bytes >> 64) + (more.size() << kDetailShift);
     return;
   }
   if (!isCounted()) {

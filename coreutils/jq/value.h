@@ -27,21 +27,18 @@ public:
   explicit Value(double number) : low_(std::bit_cast<uint64_t>(number)), high_(tagOf(Kind::Number)) {}
   template <std::integral T> explicit Value(T number) : Value(static_cast<double>(number)) {}
   // The text is valid UTF-8.
-  explicit Value(std::string_view text);
+  explicit Value(std::string_view text) {
+    if (text.size() > kLongestShort) {
+      *this = Value(Kind::String, text);
+      return;
+    }
+    low_ = packBytes(text.substr(0, 8));
+    high_ = (text.size() > 8 ? packBytes(text.substr(8)) : 0) | tagOf(Kind::String) | text.size() << kDetailShift;
+  }
   explicit Value(const char *text) : Value(std::string_view(text)) {}
 
   // Replaces what is not UTF-8 with U+FFFD.
   static Value fromBytes(std::string_view bytes);
-  // For a short text after whose start 16 bytes may be read.
-  static Value fromPaddedText(const char *text, size_t size) {
-    Value value;
-    std::memcpy(&value.low_, text, sizeof low_);
-    std::memcpy(&value.high_, text + sizeof low_, sizeof high_);
-    const auto lowBytes = [](size_t count) { return (uint64_t{1} << (8 * count)) - 1; };
-    value.low_ &= size < 8 ? lowBytes(size) : ~uint64_t{0};
-    value.high_ = (value.high_ & lowBytes(size < 8 ? 0 : size - 8)) | tagOf(Kind::String) | size << kDetailShift;
-    return value;
-  }
   // A number that prints as it was written: with so many places, or as `text`.
   static Value decimal(double number, unsigned places) {
     Value value(number);
@@ -57,6 +54,8 @@ public:
     return arrayFrom(values);
   }
   static Value object(size_t capacity = 0) { return {Kind::Object, capacity}; }
+  // Moves keys and values, which alternate.
+  static Value objectFrom(std::span<Value> contents);
   static Value error(Value raised);
 
   Value(const Value &other) : low_(other.low_), high_(other.high_) {
@@ -160,6 +159,18 @@ private:
   };
 
   Value(Kind kind, size_t capacity);
+  Value(Kind kind, std::string_view text);
+  // Up to eight of them, in registers: reading a word that was just written in parts is slow.
+  static uint64_t packBytes(std::string_view bytes) {
+    const size_t size = bytes.size();
+    if (uint32_t first = 0, last = 0; size >= 4) {
+      std::memcpy(&first, bytes.data(), 4);
+      std::memcpy(&last, bytes.data() + size - 4, 4);
+      return first | uint64_t{last} << (8 * (size - 4));
+    }
+    const auto byteAt = [&](size_t index) { return uint64_t{static_cast<uint8_t>(bytes[index])} << (8 * index); };
+    return size ? byteAt(0) | byteAt(size / 2) | byteAt(size - 1) : 0;
+  }
   static constexpr uint64_t tagOf(Kind kind) { return static_cast<uint64_t>(kind) << kTagShift; }
   static size_t tableSize(size_t capacity) { return capacity > kMostUnindexed ? std::bit_ceil(2 * capacity) : 0; }
   static size_t footprint(Kind kind, size_t capacity);
@@ -192,7 +203,8 @@ inline const Value *Value::find(const Value &key) const {
     return number ? &members()[number - 1].value : nullptr;
   }
   for (const Member &member : members())
-    if (key.hasSameText(member.key))
+    if (key.high_ == member.key.high_ &&
+        (key.low_ == member.key.low_ || (key.isCounted() && key.text() == member.key.text())))
       return &member.value;
   return nullptr;
 }

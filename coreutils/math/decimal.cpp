@@ -89,15 +89,23 @@ Words divideWords(Words dividend, Words divisor) {
 
 } // namespace
 
-Decimal::Decimal(Words words, size_t scale, bool isNegative) : words_(std::move(words)), scale_(scale) {
-  trimTop(words_);
-  isNegative_ = isNegative && !words_.empty();
-  requireMemory(scale / kWordDigits); // Aligning anything with it would need as much.
+Decimal::Decimal(Words words, size_t scale, bool isNegative) : scale_(scale) {
+  trimTop(words);
+  if (words.size() > 2) {
+    large_ = std::move(words);
+    small_ = 1;
+  } else {
+    words.resize(2);
+    small_ = int64_t{words[1]} * kBase + words[0];
+  }
+  small_ = isNegative ? -small_ : small_;
 }
 
-Decimal::Decimal(int64_t value) : isNegative_(value < 0) {
-  for (uint64_t size = value < 0 ? -static_cast<uint64_t>(value) : value; size; size /= kBase)
-    words_.push_back(size % kBase);
+Words Decimal::toWords(__int128 digits) {
+  Words words;
+  for (digits = digits < 0 ? -digits : digits; digits; digits /= kBase)
+    words.push_back(digits % kBase);
+  return words;
 }
 
 Decimal Decimal::parse(std::string_view text) {
@@ -116,68 +124,84 @@ Decimal Decimal::parse(std::string_view text) {
 }
 
 size_t Decimal::digitCount() const {
-  return isZero() ? 0 : (words_.size() - 1) * kWordDigits + Piece(words_.back()).view().size();
+  if (isSmall())
+    return isZero() ? 0 : Piece(std::abs(small_)).view().size();
+  return (large_.size() - 1) * kWordDigits + Piece(large_.back()).view().size();
 }
 
 std::optional<int64_t> Decimal::toInteger() const {
-  if (scale_)
-    return withScale(0).toInteger();
-  int64_t value = 0;
-  for (size_t index = words_.size(); index--;)
-    if (__builtin_mul_overflow(value, kBase, &value) || __builtin_add_overflow(value, words_[index], &value))
-      return {};
-  return isNegative_ ? -value : value;
+  return scale_ ? withScale(0).toInteger() : isSmall() ? std::optional(small_) : std::nullopt;
 }
 
 String Decimal::toString() const {
   if (isZero())
     return "0";
   String text(scale_ - std::min(scale_, digitCount()), '0');
-  chargeWork(4 * words_.size());
-  text += Piece(words_.back()).view();
-  for (size_t index = words_.size() - 1; index--;)
-    text += Piece(kBase + words_[index]).view().substr(1);
+  chargeWork(4 * large_.size());
+  text += Piece(isSmall() ? std::abs(small_) : large_.back()).view();
+  for (size_t index = large_.size(); index > 1; --index)
+    text += Piece(kBase + large_[index - 2]).view().substr(1);
   if (scale_)
     text.insert(text.size() - scale_, 1, '.');
-  return text.insert(0, isNegative_, '-');
+  return text.insert(0, isNegative(), '-');
 }
 
 Decimal Decimal::withScale(size_t scale) const {
-  if (scale == scale_ || isZero())
-    return {words_, scale, isNegative_};
+  if (scale == scale_)
+    return *this;
+  const size_t shift = scale > scale_ ? scale - scale_ : scale_ - scale;
+  const uint32_t factor = kPowersOfTen[shift % kWordDigits];
+  if (isZero() || (isSmall() && shift < kWordDigits))
+    return {scale > scale_ ? static_cast<__int128>(small_) * factor : small_ / factor, scale};
+  Words digits = words();
   if (scale > scale_)
-    return {multiplySmall(words_, kPowersOfTen[(scale - scale_) % kWordDigits], (scale - scale_) / kWordDigits), scale,
-            isNegative_};
-  Words kept(words_.data() + std::min(words_.size(), (scale_ - scale) / kWordDigits), words_.data() + words_.size());
-  divideSmall(kept, kPowersOfTen[(scale_ - scale) % kWordDigits]);
-  return {std::move(kept), scale, isNegative_};
+    return {multiplySmall(digits, factor, shift / kWordDigits), scale, isNegative()};
+  digits.erase(digits.begin(), digits.begin() + static_cast<ptrdiff_t>(std::min(digits.size(), shift / kWordDigits)));
+  divideSmall(digits, factor);
+  return {std::move(digits), scale, isNegative()};
 }
 
-Decimal Decimal::operator-() const { return {words_, scale_, !isNegative_}; }
+Decimal Decimal::operator-() const {
+  Decimal negated = *this;
+  negated.small_ = -small_;
+  return negated;
+}
 
 Decimal operator+(const Decimal &left, const Decimal &right) {
   if (left.scale_ != right.scale_)
     return left.scale_ < right.scale_ ? left.withScale(right.scale_) + right : left + right.withScale(left.scale_);
-  const bool leftIsLarger = compareWords(left.words_, right.words_) >= 0;
-  const Decimal &larger = leftIsLarger ? left : right, &smaller = leftIsLarger ? right : left;
-  Words sum(larger.words_.size() + 1);
-  std::copy(larger.words_.begin(), larger.words_.end(), sum.begin());
-  (left.isNegative_ == right.isNegative_ ? addMultiple : subtractMultiple)(sum, smaller.words_, 1);
-  return {std::move(sum), left.scale_, larger.isNegative_};
+  if (left.isSmall() && right.isSmall())
+    return {left.small_ + right.small_, left.scale_};
+  Words sum = left.words(), term = right.words();
+  const bool leftIsLarger = compareWords(sum, term) >= 0;
+  if (!leftIsLarger)
+    sum.swap(term);
+  sum.push_back(0);
+  (left.isNegative() == right.isNegative() ? addMultiple : subtractMultiple)(sum, term, 1);
+  return {std::move(sum), left.scale_, (leftIsLarger ? left : right).isNegative()};
 }
 
 Decimal operator*(const Decimal &left, const Decimal &right) {
-  if (left.words_.size() > right.words_.size())
+  constexpr size_t kLargestScale = size_t{1} << 48;
+  const size_t scale = left.scale_ + right.scale_;
+  if (scale > kLargestScale)
+    Meter::exceed(Limit::Memory);
+  if (left.isSmall() && right.isSmall())
+    return {static_cast<__int128>(left.small_) * right.small_, scale};
+  if (left.large_.size() > right.large_.size())
     return right * left;
-  Words product(left.words_.size() + right.words_.size());
-  for (size_t place = 0; place < left.words_.size(); ++place)
-    addMultiple(std::span(product).subspan(place), right.words_, left.words_[place]);
-  return {std::move(product), left.scale_ + right.scale_, left.isNegative_ != right.isNegative_};
+  const Words factors = left.words();
+  Words product(factors.size() + right.large_.size());
+  for (size_t place = 0; place < factors.size(); ++place)
+    addMultiple(std::span(product).subspan(place), right.large_, factors[place]);
+  return {std::move(product), scale, left.isNegative() != right.isNegative()};
 }
 
 Decimal Decimal::divide(const Decimal &divisor, size_t scale) const {
-  return {divideWords(withScale(scale + divisor.scale_).words_, divisor.words_), scale,
-          isNegative_ != divisor.isNegative_};
+  const Decimal dividend = withScale(scale + divisor.scale_);
+  if (dividend.isSmall() && divisor.isSmall())
+    return {dividend.small_ / divisor.small_, scale};
+  return {divideWords(dividend.words(), divisor.words()), scale, isNegative() != divisor.isNegative()};
 }
 
 Decimal Decimal::power(uint64_t exponent) const {
@@ -189,24 +213,22 @@ Decimal Decimal::power(uint64_t exponent) const {
 
 // Newton's method on whole numbers, from above.
 Decimal Decimal::squareRoot(size_t scale) const {
-  const Decimal square(withScale(2 * scale).words_, 0, false);
+  const Decimal square(withScale(2 * scale).words(), 0, false);
   if (square.isZero())
     return square.withScale(scale);
   // The root of the upper half of the digits is a close guess.
   const size_t dropped = square.digitCount() / 4;
-  Decimal root = dropped ? Decimal(square.words_, 2 * dropped, false).squareRoot(0) + 1 : Decimal(100);
-  root = Decimal(root.withScale(dropped).words_, 0, false);
+  Decimal root = dropped ? Decimal(square.words(), 2 * dropped, false).squareRoot(0) + 1 : Decimal(100);
+  root = Decimal(root.withScale(dropped).words(), 0, false);
   for (Decimal next; (next = (root + square.divide(root)).divide(2)) < root;)
     root = std::move(next);
-  return {std::move(root.words_), scale, false};
+  return {root.words(), scale, false};
 }
 
 int Decimal::compare(const Decimal &other) const {
-  if (isNegative_ != other.isNegative_)
-    return isNegative_ ? -1 : 1;
-  if (scale_ != other.scale_)
-    return scale_ < other.scale_ ? withScale(other.scale_).compare(other) : compare(other.withScale(scale_));
-  return isNegative_ ? compareWords(other.words_, words_) : compareWords(words_, other.words_);
+  const int64_t difference =
+      isSmall() && other.isSmall() && scale_ == other.scale_ ? small_ - other.small_ : (*this - other).small_;
+  return (difference > 0) - (difference < 0);
 }
 
 } // namespace vshvm

@@ -10,13 +10,13 @@ namespace vshvm {
 class Decimal {
 public:
   Decimal() = default;
-  Decimal(int64_t value);
+  Decimal(int64_t value) : Decimal(value, 0) {}
   // An optional minus sign, and digits with at most one point.
   static Decimal parse(std::string_view text);
 
   size_t scale() const { return scale_; }
-  bool isZero() const { return words_.empty(); }
-  bool isNegative() const { return isNegative_; }
+  bool isZero() const { return small_ == 0; }
+  bool isNegative() const { return small_ < 0; }
   // Of all its digits as one integer; 0 for zero.
   size_t digitCount() const;
   // The whole part. Empty if that is too large.
@@ -44,11 +44,20 @@ public:
 
 private:
   using Words = Vector<uint32_t>; // The lowest first, with no zeros on top.
-  Decimal(Words words, size_t scale, bool isNegative);
+  static constexpr int64_t kLeastLarge = 1'000'000'000'000'000'000;
 
-  Words words_;
+  Decimal(__int128 digits, size_t scale) : small_(static_cast<int64_t>(digits)), scale_(scale) {
+    if (digits <= -kLeastLarge || digits >= kLeastLarge) [[unlikely]]
+      *this = Decimal(toWords(digits), scale, digits < 0);
+  }
+  Decimal(Words words, size_t scale, bool isNegative);
+  static Words toWords(__int128 digits);
+  bool isSmall() const { return large_.empty(); }
+  Words words() const { return isSmall() ? toWords(small_) : large_; }
+
+  int64_t small_ = 0; // All the digits as one integer, if there are at most 18; otherwise the sign.
+  Words large_;
   size_t scale_ = 0;
-  bool isNegative_ = false;
 };
 
 } // namespace vshvm

@@ -2,6 +2,7 @@
 #include "coreutils/math/decimal.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 namespace vshvm {
@@ -70,11 +71,45 @@ template <class Number> Number findDivisor(const Number &number) {
 
 constexpr uint64_t kTrialLimit = 1024;
 
+// A word is a multiple of an odd prime just when multiplying it by the prime's inverse gives a small result.
+struct TrialPrime {
+  uint64_t prime, inverse, largestQuotient;
+};
+
+constexpr auto kTrialPrimes = [] {
+  std::array<TrialPrime, 171> table{}; // The odd primes below kTrialLimit.
+  size_t count = 0;
+  for (uint64_t odd = 3; odd < kTrialLimit; odd += 2) {
+    if (std::any_of(table.begin(), table.begin() + count,
+                    [&](const TrialPrime &known) { return odd % known.prime == 0; }))
+      continue;
+    uint64_t inverse = odd;
+    while (inverse * odd != 1)
+      inverse *= 2 - inverse * odd;
+    table[count++] = {odd, inverse, UINT64_MAX / odd};
+  }
+  return table;
+}();
+
+bool divideOut(uint64_t &number, const TrialPrime &trial) {
+  return number * trial.inverse <= trial.largestQuotient && (number *= trial.inverse);
+}
+bool divideOut(Decimal &number, const TrialPrime &trial) {
+  const Decimal prime = static_cast<int64_t>(trial.prime);
+  return number.remainder(prime).isZero() && !(number = number.divide(prime)).isZero();
+}
+
 template <class Number> Vector<Number> factorsOf(Number number) {
   Vector<Number> primes;
-  for (uint64_t trial = 2; trial < kTrialLimit && !(number < Number(trial * trial)); trial += 1 + (trial > 2))
-    for (Number rest; (rest = quotient(number, trial)) * trial == number; number = rest)
-      primes.push_back(trial);
+  primes.reserve(16);
+  for (; Number(1) < number && !isOdd(number); number = quotient(number, 2))
+    primes.push_back(2);
+  for (const TrialPrime &trial : kTrialPrimes) {
+    if (number < Number(trial.prime * trial.prime))
+      break;
+    while (divideOut(number, trial))
+      primes.push_back(trial.prime);
+  }
   for (Vector<Number> pending(Number(1) < number, number); !pending.empty();) {
     const Number next = pending.back();
     pending.pop_back();
@@ -94,7 +129,7 @@ int printFactors(Process &proc, std::string_view word) {
   digits.remove_prefix(digits.starts_with('+'));
   if (digits.empty() || !isAllDigits(digits))
     return proc.warn(quoted(proc, word), " is not a valid positive integer");
-  proc.work(kTrialLimit);
+  proc.work(kTrialPrimes.size());
   Writer &out = proc.out();
   if (const std::optional<int64_t> small = parseInteger(digits)) {
     out.print(*small, ':');

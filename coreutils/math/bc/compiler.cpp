@@ -421,7 +421,8 @@ private:
       else
         compileOperators(compileNamed(argument, hasBracket), kOr);
     }
-    emit(Opcode::Call, function_.calls.size(), 3 + call.arrays.size());
+    emit(Opcode::Call, function_.calls.size(), 2);
+    shownAddress_ += 1 + call.arrays.size();
     function_.calls.push_back(std::move(call));
   }
 

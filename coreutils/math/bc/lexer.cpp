@@ -59,6 +59,7 @@ Token Lexer::next() {
                                                         : concat(first)));
     }
   }
+  line_ = 1; // As GNU bc has it by then.
   return {End};
 }
 
