@@ -104,8 +104,9 @@ int runCommand(Shell &shell, Words words) {
   return shell.invoke(words, {.skipsFunctions = true, .usesDefaultPath = flags.has('p')});
 }
 
+constexpr uint32_t kBuckets = 256;
+
 void printHashTable(Shell &shell, bool asCommands) {
-  constexpr uint32_t kBuckets = 256;
   Vector<ShellSettings::HashedCommand> commands(shell.settings->hashedCommands.rbegin(), shell.settings->hashedCommands.rend());
   std::stable_sort(commands.begin(), commands.end(), [](const auto &left, const auto &right) {
     return bashHash(left.name.view()) % kBuckets < bashHash(right.name.view()) % kBuckets;

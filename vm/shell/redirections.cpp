@@ -82,6 +82,7 @@ bool Shell::redirect(RedirectKind kind, int descriptor, std::string_view variabl
   }
   if (original == descriptor)
     return true;
+  const int moved = moves ? original.value_or(-1) : -1;
   const Ref<OpenFile> file = original ? Ref<OpenFile>::share(proc.descriptor(*original)) : openRedirection(kind, word);
   if (!file)
     return original && !report("", {*original, ": Bad file descriptor"});
@@ -97,8 +98,8 @@ bool Shell::redirect(RedirectKind kind, int descriptor, std::string_view variabl
     proc.setDescriptor(descriptor, file);
   if (kind == RedirectKind::WriteBoth || kind == RedirectKind::AppendBoth)
     replaceDescriptor(kStderr, file);
-  if (moves && original)
-    replaceDescriptor(*original, nullptr);
+  if (moved >= 0)
+    replaceDescriptor(moved, nullptr);
   return true;
 }
 
