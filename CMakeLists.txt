@@ -27,10 +27,6 @@ function(add_folder folder)
   string(REPLACE "/" "_" name "vshvm_${folder}")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/cli/main.cpp$")
-  if(NOT sources) # SCAFFOLD
-    set(sources ${PROJECT_BINARY_DIR}/empty.cpp) # SCAFFOLD
-    file(CONFIGURE OUTPUT ${sources} CONTENT "") # SCAFFOLD
-  endif() # SCAFFOLD
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC ${ARGN})

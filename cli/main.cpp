@@ -12,6 +12,7 @@ Bash and the GNU tools in an in-process sandbox.
   run       run a script
   batch     run cases given as JSON lines, each in a fresh sandbox
   disasm    show the bytecode of a script
+  commands  list the commands that scripts can run
 
 'vshvm SUBCOMMAND --help' describes one, and 'vshvm --version' gives the version.
 )";
@@ -21,7 +22,7 @@ struct Subcommand {
   int (*main)(Arguments);
 };
 
-constexpr Subcommand kSubcommands[] = {{"run", run}, {"batch", batch}, {"disasm", disasm}};
+constexpr Subcommand kSubcommands[] = {{"run", run}, {"batch", batch}, {"disasm", disasm}, {"commands", commands}};
 
 int dispatch(Arguments arguments) {
   if (arguments.empty()) {

@@ -11,5 +11,6 @@ using Arguments = std::span<char *>;
 int run(Arguments arguments);
 int batch(Arguments arguments);
 int disasm(Arguments arguments);
+int commands(Arguments arguments);
 
 } // namespace vshvm::cli

@@ -177,7 +177,7 @@ private:
   static void destroy(Heap *first) noexcept;
 
   bool isCounted() const { return high_ & kCountedBit; }
-  Heap *heap() const { return reinterpret_cast<Heap *>(low_); } // NOLINT(performance-no-int-to-ptr)
+  Heap *heap() const { return reinterpret_cast<Heap *>(low_); }
   unsigned detail() const { return static_cast<uint8_t>(high_ >> kDetailShift); }
   // Makes this the only owner, with at least that much room.
   void reserve(size_t capacity) {

@@ -1,0 +1,113 @@
+#include "cli/host.h"
+#include "cli/json_document.h"
+#include "cli/options.h"
+#include "embed/catalog.h"
+
+namespace vshvm::cli {
+namespace {
+
+using Catalog = std::vector<CommandDescription>;
+
+std::string asText(const Catalog &catalog) {
+  constexpr size_t kNameWidth = 12;
+  std::string text;
+  for (const CommandDescription &command : catalog) {
+    text.append(command.name).append(std::max(kNameWidth, command.name.size() + 1) - command.name.size(), ' ');
+    text.append(command.summary.substr(0, command.summary.find('\n'))) += command.isBuiltin ? " (builtin)\n" : "\n";
+  }
+  return text;
+}
+
+// An empty text is null.
+void appendFields(std::string &json, std::initializer_list<std::pair<std::string_view, std::string_view>> fields) {
+  for (const auto &[name, text] : fields) {
+    appendJsonString(json, name);
+    json += text.empty() ? ":null" : ":";
+    if (!text.empty())
+      appendJsonString(json, text);
+    json += ',';
+  }
+}
+
+std::string asJson(const Catalog &catalog) {
+  std::string json;
+  for (const CommandDescription &command : catalog) {
+    json += json.empty() ? "[\n{" : ",\n{";
+    appendFields(json, {{"name", command.name},
+                        {"kind", command.isBuiltin ? "builtin" : "command"},
+                        {"usage", command.usage},
+                        {"summary", command.summary}});
+    json += R"("options":[)";
+    for (const OptionDescription &option : command.options) {
+      json += json.ends_with('[') ? "{" : ",{";
+      appendFields(
+          json,
+          {{"letter", option.letter}, {"name", option.name}, {"argument", option.argument}, {"help", option.help}});
+      json += option.hasEffect ? R"("hasEffect":true})" : R"("hasEffect":false})";
+    }
+    json += "]}";
+  }
+  return json += "\n]\n";
+}
+
+// On one line, with a backslash before each of `special`.
+std::string escaped(std::string_view text, std::string_view special = "|*_<>`\\[#&") {
+  std::string result;
+  for (const char c : text)
+    result.append(special.find(c) != std::string_view::npos, '\\') += c == '\n' ? ' ' : c;
+  return result;
+}
+
+std::string spellingOf(const OptionDescription &option) {
+  std::string text = option.letter.empty() ? "" : "-" + std::string(option.letter);
+  if (!option.name.empty())
+    text.append(text.empty() ? "--" : ", --").append(option.name);
+  return "`" + escaped(text.append(option.argument.empty() ? "" : " ").append(option.argument), "|") + "`";
+}
+
+void appendSection(std::string &page, const CommandDescription &command) {
+  page += "\n### " + escaped(command.name) + "\n\n`" + std::string(command.name) + (command.usage.empty() ? "" : " ") +
+          escaped(command.usage, "") + "`\n\n" + escaped(command.summary) + "\n";
+  if (!command.options.empty())
+    page += "\n| Option | Meaning |\n|---|---|\n";
+  for (auto option = command.options.begin(); option != command.options.end();) {
+    const OptionDescription &first = *option;
+    for (const char *separator = "| "; option != command.options.end() && option->help.data() == first.help.data();
+         separator = ", ")
+      page += separator + spellingOf(*option++);
+    page += " | " + escaped(first.help) + (first.hasEffect ? " |\n" : " (no effect) |\n");
+  }
+}
+
+std::string asMarkdown(const Catalog &catalog) {
+  std::string page =
+      "# Commands\n\n"
+      "`vshvm commands --markdown` writes this page from the declarations that also give `--help`. An option that\n"
+      "is not listed is an error. One marked \"no effect\" is accepted and changes nothing in a sandbox.\n\n"
+      "## Programs\n";
+  std::string builtins = "\n## Shell builtins\n\n| Builtin | Usage | What it does |\n|---|---|---|\n";
+  for (const CommandDescription &command : catalog) {
+    if (command.isBuiltin)
+      builtins += "| `" + std::string(command.name) + "` | " + escaped(command.usage) + " | " +
+                  escaped(command.summary) + " |\n";
+    else
+      appendSection(page, command);
+  }
+  return page + builtins;
+}
+
+} // namespace
+
+int commands(Arguments arguments) {
+  std::string (*format)(const Catalog &) = asText;
+  OptionParser parser("[--json | --markdown]", "List the commands and builtins that scripts can run.");
+  parser.add(0, "json", "", "write JSON, with each command's usage and options",
+             [&](std::string_view) { format = asJson; });
+  parser.add(0, "markdown", "", "write the same as a reference page", [&](std::string_view) { format = asMarkdown; });
+  const std::optional<Arguments> operands = parser.parse(arguments);
+  if (operands && !operands->empty())
+    parser.fail("unexpected argument '" + std::string(operands->front()) + "'");
+  return operands ? print(format(describeCommands())) : 0;
+}
+
+} // namespace vshvm::cli
