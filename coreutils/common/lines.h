@@ -1,13 +1,8 @@
 // Loops over lines that look at 64 bytes at a time, which beats a memchr call for each when lines are short.
 #pragma once
 
+#include "text/byte_vector.h"
 #include "vm/kernel/streams.h"
-
-#include <bit>
-
-#if defined(__SSE2__)
-#include <emmintrin.h>
-#endif
 
 namespace vshvm {
 
@@ -16,25 +11,21 @@ inline constexpr size_t kMaskWidth = 64;
 // A bit for each of the kMaskWidth bytes at `bytes` that is between `first` and `last`.
 inline uint64_t maskOfRange(const char *bytes, unsigned char first, unsigned char last) {
   uint64_t mask = 0;
-#if defined(__SSE2__)
-  const __m128i base = _mm_set1_epi8(static_cast<char>(first)), span = _mm_set1_epi8(static_cast<char>(last - first));
 #pragma GCC unroll 4
-  for (size_t i = 0; i < kMaskWidth; i += 16) {
-    const __m128i offsets = _mm_sub_epi8(_mm_loadu_si128(reinterpret_cast<const __m128i *>(bytes + i)), base);
-    mask |= static_cast<uint64_t>(_mm_movemask_epi8(_mm_cmpeq_epi8(_mm_min_epu8(offsets, span), offsets))) << i;
-  }
-#else
-  for (size_t i = 0; i < kMaskWidth; ++i)
-    mask |= uint64_t{static_cast<unsigned char>(bytes[i] - first) <= last - first} << i;
-#endif
+  for (size_t i = 0; i < kMaskWidth; i += kVectorSize)
+    mask |= uint64_t{highBits(lanesInRange(loadBytes(bytes + i), first, last - first))} << i;
   return mask;
 }
 
 // The same for one value, at `offset` in a text that may end sooner.
 inline uint64_t maskOfByte(std::string_view text, size_t offset, char byte) {
-  if (text.size() - offset >= kMaskWidth) [[likely]]
-    return maskOfRange(text.data() + offset, byte, byte);
   uint64_t mask = 0;
+  if (text.size() - offset >= kMaskWidth) [[likely]] {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kMaskWidth; i += kVectorSize)
+      mask |= uint64_t{highBits(loadBytes(text.data() + offset + i) == repeatByte(byte))} << i;
+    return mask;
+  }
   for (size_t i = offset; i < text.size(); ++i)
     mask |= uint64_t{text[i] == byte} << (i - offset);
   return mask;

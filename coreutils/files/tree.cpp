@@ -4,6 +4,7 @@
 #include "coreutils/common/paths.h"
 #include "coreutils/common/sizes.h"
 #include "coreutils/common/version_order.h"
+#include "coreutils/search/path_rules.h"
 #include "text/format.h"
 #include "text/pattern.h"
 #include "text/scan.h"
@@ -23,7 +24,7 @@ struct TreeOptions {
   bool matchesDirectories = false, prunes = false, reports = true, indents = true, isReversed = false, isJson = false;
   bool showsMode = false, showsOwner = false, showsGroup = false, showsSize = false, sumsSizes = false,
        showsTime = false;
-  bool showsInode = false, classifies = false, quotes = false, detailsFirst = false;
+  bool showsInode = false, classifies = false, quotes = false, detailsFirst = false, obeysGit = false;
   char unprintable = '\\'; // How to show such characters: as an escape, as ?, or with 0 as they are.
   int directoryRank = 0;
   unsigned humanBase = 0;
@@ -57,6 +58,7 @@ constexpr Option kOptions[] = {
     handler<setDepth>('L', "", "N", "go at most N levels down"),
     value<&TreeOptions::included>('P', "", "PATTERN", "show only files that match; | separates patterns"),
     value<&TreeOptions::excluded>('I', "", "PATTERN", "leave out what matches"),
+    flag<&TreeOptions::obeysGit>(0, "gitignore", "leave out what .gitignore files name"),
     flag<&TreeOptions::ignoresCase>(0, "ignore-case", "match without regard to case"),
     flag<&TreeOptions::matchesDirectories>(0, "matchdirs", "show all of a directory that matches -P"),
     flag<&TreeOptions::detailsFirst>(0, "metafirst", "put details at the start of the line"),
@@ -114,6 +116,11 @@ public:
   bool hadErrors() const { return hadErrors_; }
 
 private:
+  struct IgnoreFile {
+    PathRules rules;
+    size_t pathSize; // Of its directory.
+  };
+
   bool matches(const Vector<std::string_view> &lists, const Node &node) const {
     for (const std::string_view list : lists) {
       for (std::string_view pattern : split(list, '|')) {
@@ -123,6 +130,23 @@ private:
           return true;
       }
     }
+    return false;
+  }
+
+  void readIgnoreFile(InodeId directory) {
+    PathRules &rules = ignoreFiles_.emplace_back(IgnoreFile{{}, path_.size()}).rules;
+    const InodeId home = std::exchange(proc_.directory, directory);
+    const Result<Chunk> text = proc_.readFile(".gitignore");
+    proc_.directory = home;
+    String error;
+    forEachLine(text->view(), '\n', [&](std::string_view line) { rules.add(line, false, error); });
+  }
+
+  bool isIgnored(const Node &node) const {
+    for (auto file = ignoreFiles_.rbegin(); file != ignoreFiles_.rend(); ++file)
+      if (const auto verdict = file->rules.judge(path_.substr(file->pathSize) + node.name, node.stat.isDirectory());
+          verdict != PathRules::Verdict::None)
+        return verdict == PathRules::Verdict::Matched;
     return false;
   }
 
@@ -162,13 +186,25 @@ private:
       }
       const bool isEntered = options_.followsLinks ? node.target.isDirectory() : node.stat.isDirectory();
       if ((node.target.isDirectory() || !options_.onlyDirectories) &&
-          (isEntered || takesAll || matches(options_.included, node)) && !matches(options_.excluded, node))
+          (isEntered || takesAll || matches(options_.included, node)) && !matches(options_.excluded, node) &&
+          !isIgnored(node))
         nodes_.push_back(std::move(node));
     }
   }
 
   void fill(size_t index, size_t depth, bool takesAll) {
     checkStack();
+    if (!options_.obeysGit)
+      return fillEntries(index, depth, takesAll);
+    const size_t pathSize = path_.size();
+    append(path_, nodes_[index].name, '/');
+    readIgnoreFile(nodes_[index].target.id);
+    fillEntries(index, depth, takesAll);
+    ignoreFiles_.pop_back();
+    path_.resize(pathSize);
+  }
+
+  void fillEntries(size_t index, size_t depth, bool takesAll) {
     const InodeId id = nodes_[index].target.id;
     if (options_.followsLinks && !seen_.find(id))
       seen_.insert(id, true);
@@ -206,6 +242,8 @@ private:
   const TreeOptions &options_;
   Vector<Node> nodes_;
   SortedMap<InodeId, bool> seen_;
+  Vector<IgnoreFile> ignoreFiles_;
+  String path_;
   bool hadErrors_ = false;
 };
 

@@ -148,6 +148,8 @@ struct Transcoder {
   Writer &out;
   Encoding from, to;
   bool approximates, ignores;
+  bool reportsIgnored; // //IGNORE carries on, and fails at the end.
+  bool hasIgnored = false;
 
   int convert(Reader &input) {
     uint64_t position = 0;
@@ -169,7 +171,7 @@ struct Transcoder {
         return proc.warn("incomplete character or shift sequence at end of buffer");
       input.unread(chunk.slice(chunk.size() - text.size()));
     }
-    return 0;
+    return hasIgnored && reportsIgnored ? proc.warn("illegal input sequence at position ", position) : 0;
   }
 
   // Between units of different sizes. False if the text does not start with ASCII.
@@ -208,7 +210,7 @@ struct Transcoder {
       } else if (character.isValid() && approximates) {
         for (const char c : approximate(character.code))
           encode(out, to, c);
-      } else if (!ignores) {
+      } else if (hasIgnored = true; !ignores) {
         return false;
       }
       text.remove_prefix(character.length);
@@ -237,8 +239,13 @@ int runIconv(Process &proc, IconvOptions &options, Args paths) {
   appendUpperCase(modifiers, toName, false);
   const bool ignores = contains(modifiers, "IGNORE");
   Writer file = options.output ? openOutputOrDie(proc, *options.output) : Writer();
-  Transcoder transcoder{proc, options.output ? file : proc.out(), *from,
-                        *to,  contains(modifiers, "TRANSLIT"),    ignores || options.dropsInvalid};
+  Transcoder transcoder{proc,
+                        options.output ? file : proc.out(),
+                        *from,
+                        *to,
+                        contains(modifiers, "TRANSLIT"),
+                        ignores || options.dropsInvalid,
+                        !options.dropsInvalid};
   int status = 0;
   for (const std::string_view path : orStandardInput(paths)) {
     Result<Reader> input = proc.openInput(path);

@@ -45,7 +45,7 @@ public:
   }
 
 private:
-  using Bytes = unsigned char __attribute__((vector_size(16)));
+  using Bytes = UnsignedByteVector;
   // The bytes from `first` to `last` all become `keep & byte` plus `add`.
   struct Range {
     unsigned char first, last, keep, add;
