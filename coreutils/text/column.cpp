@@ -125,7 +125,8 @@ private:
     proc_.work(1 + line.size() / 4);
     cells_.clear();
     for (size_t start = 0, end = 0; end < line.size(); start = end + (end < line.size() ? separatorAt(line, end) : 0)) {
-      if (!options_.separators && (start = separators_.skipIn(line, start)) == line.size())
+      if (!options_.separators && (cells_.empty() || cells_.size() + 1 < limit_) &&
+          (start = separators_.skipIn(line, start)) == line.size())
         break;
       for (end = cells_.size() + 1 == limit_ ? line.size() : start; end < line.size() && !separatorAt(line, end);)
         ++end;

@@ -37,11 +37,12 @@ public:
     // Looking for ranges pays only on long input.
     if (text.size() >= 1024 && !hasRanges_)
       findRanges();
-    if (translates_) {
+    const bool filters = !dropped_.empty() || !squeezed_.empty();
+    if (translates_ || !filters) {
       mapBytes(text, out);
       text = {out, text.size()};
     }
-    return dropped_.empty() && squeezed_.empty() ? out + text.size() : filterBytes(text, out);
+    return filters ? filterBytes(text, out) : out + text.size();
   }
 
 private:

@@ -208,7 +208,7 @@ int runWc(Process &proc, WcOptions &options, Args operands) {
     total = {total.lines + counts->lines, total.words + counts->words, total.characters + counts->characters,
              total.bytes + counts->bytes, std::max(total.longest, counts->longest)};
   }
-  if (paths.size() > 1)
+  if (paths.size() + list.hadErrors() > 1)
     report(proc.out(), options, total, width, "total");
   return status;
 }
