@@ -181,7 +181,7 @@ void compare(Job &job, ArchiveReader &archive, const Member &member, std::string
 void readMembers(Job &job, ArchiveReader &archive) {
   Extractor extractor(job, archive);
   for (Member member; archive.next(member);) {
-    const Item *selector = job.select(member.name);
+    const std::optional<const Item *> selector = job.select(member.name);
     if (!selector)
       continue;
     if (job.options.operation == Operation::List) {
@@ -193,7 +193,7 @@ void readMembers(Job &job, ArchiveReader &archive) {
                            : member.name);
       continue;
     }
-    job.enterDirectoriesBefore(selector);
+    job.enterDirectoriesBefore(*selector);
     if (job.options.operation == Operation::Extract) {
       extractor.extract(member);
     } else {

@@ -122,7 +122,7 @@ void ArchiveWriter::writeBlock(const Member &member, std::string_view name, std:
   putNumber(block, kGroupId, static_cast<int64_t>(member.groupId));
   putNumber(block, kSize, static_cast<int64_t>(member.size));
   putNumber(block, kModified, member.modified.seconds);
-  if (member.type == Type::Character) {
+  if (member.type == Type::Character || format_ != Format::Gnu) {
     putNumber(block, kDeviceMajor, 0);
     putNumber(block, kDeviceMinor, 0);
   }

@@ -75,19 +75,19 @@ bool Job::isExcluded(std::string_view name, const Item *item) const {
                      [&](const Item &each) { return each.kind == Item::Kind::Exclusion && matches(each, name); });
 }
 
-const Item *Job::select(std::string_view name) {
-  const Item *const end = options.items.data() + options.items.size(), *selector = options.hasNameList ? nullptr : end;
+std::optional<const Item *> Job::select(std::string_view name) {
+  const Item *const end = options.items.data() + options.items.size();
+  if (isExcluded(name, end))
+    return {};
+  bool hasNames = options.hasNameList;
   for (Item &item : options.items) {
-    if (item.kind != Item::Kind::Name)
-      continue;
-    selector = nullptr;
-    if (matches(item, name)) {
+    hasNames |= item.kind == Item::Kind::Name;
+    if (item.kind == Item::Kind::Name && matches(item, name)) {
       item.wasFound = true;
-      selector = &item;
-      break;
+      return &item;
     }
   }
-  return selector && !isExcluded(name, end) ? selector : nullptr;
+  return hasNames ? std::nullopt : std::optional(end);
 }
 
 void Job::reportUnmatchedOperands() {

@@ -84,8 +84,8 @@ public:
   void enterDirectoriesBefore(const Item *item);
   // By the exclusions before that item.
   bool isExcluded(std::string_view name, const Item *item) const;
-  // The operand that selects a member, or the end of the items if there are none. Null if it is not selected.
-  const Item *select(std::string_view name);
+  // The operand that selects a member, or the end of the items if there are none. Empty if it is not selected.
+  std::optional<const Item *> select(std::string_view name);
   void reportUnmatchedOperands();
 
   // Without a leading / or anything up to a .., which it says once for each.

@@ -83,7 +83,12 @@ private:
     for (size_t other = 0; original.size() <= kLongestSearched && other < original.size(); ++other)
       if (chargeWork(1); equals(original[other], container[position]))
         return other;
-    return original.size() == container.size() ? position : kNotFound;
+    // Then it was edited where it stands, unless the item that stood there has moved.
+    const auto isOld = [&](const Value &item) { return equals(item, original[position]); };
+    const bool wasEdited =
+        original.size() == container.size() &&
+        (original.size() > kLongestSearched || std::none_of(container.items().begin(), container.items().end(), isOld));
+    return wasEdited ? position : kNotFound;
   }
 
   bool isAlias(const Value &value, const Layout *layout) const {
