@@ -14,6 +14,7 @@ find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
 endif()
+add_link_options(LINKER:--gc-sections) # It also drops the parts of LLVM's library that need others.
 find_program(MOLD mold)
 if(MOLD)
   add_link_options(-fuse-ld=mold)
@@ -50,7 +51,7 @@ target_compile_definitions(vshvm_cli INTERFACE VSHVM_VERSION="${PROJECT_VERSION}
 # Each shared library and each relocation is paid for at every start.
 add_executable(vshvm cli/main.cpp)
 target_link_libraries(vshvm PRIVATE vshvm_cli)
-target_link_options(vshvm PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed,--exclude-libs,ALL)
+target_link_options(vshvm PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed,--exclude-libs,ALL)
 
 # These two are built only when named.
 find_package(GTest QUIET)

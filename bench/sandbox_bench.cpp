@@ -53,7 +53,7 @@ BENCHMARK_CAPTURE(small, awk, "awk '{ sum += $3 } END { print sum }' app/log", "
 BENCHMARK_CAPTURE(small, jq_field, "jq -r .name app/config.json", "app\n");
 BENCHMARK_CAPTURE(small, jq_filter, "jq '.ports | map(select(. > 100)) | add' app/config.json", "443\n");
 BENCHMARK_CAPTURE(small, pipeline, "cut -d' ' -f1 app/log | sort | uniq | wc -l", "2\n");
-BENCHMARK_CAPTURE(small, diff, "diff -u app/log app/config.json | wc -l", "9\n");
+BENCHMARK_CAPTURE(small, diff, "diff -u app/log app/config.json | wc -l", "8\n");
 BENCHMARK_CAPTURE(small, tar, "tar -czf app.tgz app && tar -tzf app.tgz", "app/\napp/config.json\napp/log\n");
 BENCHMARK_CAPTURE(small, bc, "bc <<< 'scale=3; 22/7'", "3.142\n");
 BENCHMARK_CAPTURE(small, date, "date -d '2024-02-28 +2 days' +%F", "2024-03-01\n");

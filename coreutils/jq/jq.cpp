@@ -252,7 +252,10 @@ int runJq(Process &proc, const Command &command, Args arguments) {
   JqOptions options{.host = &inputs, .rest = arguments};
   readArguments(proc, options);
   if (options.help || options.version) {
-    options.help ? printHelp(proc.out(), command) : proc.out().print("jq-", command.version, '\n');
+    proc.out().print(options.help ? "jq - commandline JSON processor [version " : "jq-", command.version,
+                     options.help ? "]\n\n" : "\n");
+    if (options.help)
+      printHelp(proc.out(), command);
     return 0;
   }
   std::string_view text = options.program.value_or(".");
