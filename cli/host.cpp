@@ -10,9 +10,6 @@
 namespace vshvm::cli {
 namespace {
 
-// As bash has them.
-constexpr int kCannotRunStatus = 126, kNotFoundStatus = 127;
-
 Failure systemFailure(const std::string &subject, int code, int status) {
   return Failure(subject + ": " + std::string(Error(code).message()), status);
 }
@@ -21,6 +18,10 @@ Failure systemFailure(const std::string &subject, int code, int status) {
 bool waitFor(int descriptor, short event, int milliseconds = -1) {
   pollfd request{descriptor, event, 0};
   return poll(&request, 1, milliseconds) > 0;
+}
+
+std::string lineAt(std::string_view text, size_t offset) {
+  return std::to_string(1 + std::count(text.begin(), text.begin() + offset, '\n'));
 }
 
 // Where only some lines end in CR, that may be data, as in a here-document. So such a script stays as it is.
@@ -33,8 +34,7 @@ void normaliseLineEnds(std::string &script, const std::string &fileName) {
     const size_t end = std::min(script.find('\n', start), script.size());
     const bool endsInReturn = end > start && script[end - 1] == '\r';
     if (!endsInReturn && end < script.size()) {
-      const auto line = 1 + std::count(script.data(), script.data() + firstReturn, '\n');
-      return warn(fileName + ": warning: line " + std::to_string(line) +
+      return warn(fileName + ": warning: line " + lineAt(script, firstReturn) +
                   " ends in CRLF and others do not, so the CR is kept as part of the line");
     }
     cleaned.append(script, start, end - start - endsInReturn) += '\n';
@@ -127,6 +127,12 @@ std::string readScript(const std::string &path) {
     std::replace(script.begin(), script.end(), '\r', '\n');
   normaliseLineEnds(script, input.name());
   return script;
+}
+
+void hintAtNoBreakSpace(std::string_view script, std::string_view fileName) {
+  if (const size_t offset = script.find("\u00A0"); offset != std::string_view::npos)
+    warn(std::string(fileName) + ": note: line " + lineAt(script, offset) +
+         " has a no-break space (U+00A0), which does not separate words");
 }
 
 } // namespace vshvm::cli

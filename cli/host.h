@@ -6,7 +6,8 @@
 namespace vshvm::cli {
 
 inline constexpr int kHostStdin = 0, kHostStdout = 1, kHostStderr = 2;
-inline constexpr int kUsageStatus = 2;
+// As bash has them.
+inline constexpr int kUsageStatus = 2, kCannotRunStatus = 126, kNotFoundStatus = 127;
 
 // Ends the program with a message.
 struct Failure : std::runtime_error {
@@ -44,5 +45,7 @@ std::string_view skipByteOrderMark(std::string_view text, const std::string &fil
 
 // A script as its author meant it, whichever editor saved it.
 std::string readScript(const std::string &path);
+// After a script has failed: points out a no-break space in it, which looks like any other.
+void hintAtNoBreakSpace(std::string_view script, std::string_view fileName);
 
 } // namespace vshvm::cli

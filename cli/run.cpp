@@ -58,7 +58,10 @@ int run(Arguments arguments) {
   options.onStdout = [](std::string_view bytes) { return writeAll(kHostStdout, bytes); };
   options.onStderr = [](std::string_view bytes) { return writeAll(kHostStderr, bytes); };
   options.finishJobs = true;
-  return sandbox.exec(script, options).status;
+  const int status = sandbox.exec(script, options).status;
+  if (options.isFile && (status == kUsageStatus || status == kNotFoundStatus))
+    hintAtNoBreakSpace(script, options.name);
+  return status;
 }
 
 } // namespace vshvm::cli

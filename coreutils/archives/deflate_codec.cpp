@@ -20,14 +20,12 @@ protected:
 
 class DeflateDecoder final : public ZlibCodec {
 public:
-  DeflateDecoder() {
-    inflateInit2(&stream_, kBareWindow);
-    checkMemory();
-  }
   ~DeflateDecoder() override { inflateEnd(&stream_); }
 
   Status step(std::string_view &input, std::span<char> &room, bool /*isLast*/) override {
-    const int result = pump(stream_, input, room, [&] { return inflate(&stream_, Z_SYNC_FLUSH); });
+    if (!stream_.state && decodeWhole(input, room))
+      return Status::End;
+    const int result = decodeSome(input, room, Z_SYNC_FLUSH);
     return result == Z_STREAM_END                    ? Status::End
            : result == Z_OK || result == Z_BUF_ERROR ? Status::More
                                                      : Status::Corrupt;
@@ -41,7 +39,7 @@ public:
     size_t lastStart = 0, end = 0; // In bits.
     for (std::string_view rest = compressed; !end;) {
       std::span<char> room = scratch;
-      pump(stream_, rest, room, [&] { return inflate(&stream_, Z_BLOCK); });
+      decodeSome(rest, room, Z_BLOCK);
       if (stream_.data_type & kAtBoundary)
         (stream_.data_type & kInLastBlock ? end : lastStart) =
             8 * (compressed.size() - rest.size()) - (stream_.data_type & kUnusedBits);
@@ -50,6 +48,27 @@ public:
     constexpr size_t kBlockHeaderBits = 3;
     compressed.resize((end + kBlockHeaderBits + 7) / 8);
     compressed.append("\0\0\xFF\xFF", 4);
+  }
+
+private:
+  int decodeSome(std::string_view &input, std::span<char> &room, int flush) {
+    if (!stream_.state)
+      inflateInit2(&stream_, kBareWindow);
+    return pump(stream_, input, room, [&] { return inflate(&stream_, flush); });
+  }
+
+  // libdeflate is faster, but needs all of the stream and room for all that it gives.
+  static bool decodeWhole(std::string_view &input, std::span<char> &room) {
+    libdeflate_decompressor *decoder = libdeflate_alloc_decompressor();
+    size_t taken = 0, made = 0;
+    const bool isWhole = decoder && libdeflate_deflate_decompress_ex(decoder, input.data(), input.size(), room.data(),
+                                                                     room.size(), &taken, &made) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(decoder);
+    if (isWhole) {
+      input.remove_prefix(taken);
+      room = room.subspan(made);
+    }
+    return isWhole;
   }
 };
 
@@ -90,7 +109,12 @@ private:
   void compressWithZlib() {
     constexpr size_t kLookAhead = 262;
     const int bits = std::clamp(static_cast<int>(std::bit_width(piece_.size() + kLookAhead)), 9, MAX_WBITS);
-    deflateInit2(&stream_, level_, Z_DEFLATED, -bits, bits - 6, Z_DEFAULT_STRATEGY);
+    // A small tar archive is mostly padding. Above this level, zlib indexes every byte of it.
+    constexpr int kHighestQuickLevel = 3;
+    static constexpr char kPadding[1024] = {};
+    const bool isPadded = piece_.ends_with(std::string_view(kPadding, sizeof kPadding));
+    deflateInit2(&stream_, isPadded ? std::min(level_, kHighestQuickLevel) : level_, Z_DEFLATED, -bits, bits - 6,
+                 Z_DEFAULT_STRATEGY);
     checkMemory();
     compressed_.resize(deflateBound(&stream_, piece_.size()));
     std::string_view input = piece_;

@@ -54,6 +54,7 @@ class Run(unittest.TestCase):
 
     def test_doubtful_files_get_a_message(self) -> None:
         self.assertIn("line 2 ends in CRLF", self.run_file(b":\necho\r\n")[2])
+        self.assertIn("line 1 has a no-break space", self.run_file("echo\u00a0a".encode())[2])
         self.assertIn("UTF-16", self.run_file("echo".encode("utf-16"))[2])
 
     def test_bad_usage(self) -> None:
