@@ -13,7 +13,7 @@ struct AwkOptions {
     bool isFile;
   };
   Vector<Part> parts;
-  Vector<std::pair<std::string_view, std::string_view>> assignments;
+  Vector<std::pair<std::string_view, String>> assignments;
   bool hasProgram = false, inPlace = false, bytesOnly = false, showsVersion = false;
 };
 
@@ -34,8 +34,8 @@ void addLibrary(Process &, AwkOptions &options, std::string_view name) {
     options.parts.push_back({name, true});
 }
 
-void setSeparator(Process &, AwkOptions &options, std::string_view separator) {
-  options.assignments.emplace_back("FS", separator);
+void setSeparator(Process &proc, AwkOptions &options, std::string_view separator) {
+  options.assignments.emplace_back("FS", unescapeArgument(proc, separator));
 }
 
 void addAssignment(Process &proc, AwkOptions &options, std::string_view assignment) {
@@ -45,7 +45,7 @@ void addAssignment(Process &proc, AwkOptions &options, std::string_view assignme
   const std::string_view name = assignment.substr(0, equals);
   if (!isVariableName(name))
     proc.die(2, "fatal: `", name, "' is not a legal variable name");
-  options.assignments.emplace_back(name, assignment.substr(equals + 1));
+  options.assignments.emplace_back(name, unescapeArgument(proc, assignment.substr(equals + 1)));
 }
 
 void setLongOption(Process &proc, AwkOptions &options, std::string_view name) {
@@ -140,6 +140,5 @@ extern constexpr Command awkCommand = makeCommand<runAwk>({.name = "awk",
                                                            .version = kVersion});
 extern constexpr Command gawkCommand = alias("gawk", awkCommand);
 extern constexpr Command mawkCommand = alias("mawk", awkCommand);
-extern constexpr Command nawkCommand = alias("nawk", awkCommand);
 
 } // namespace vshvm

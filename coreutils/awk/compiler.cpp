@@ -199,7 +199,7 @@ void Compiler::compileSwitch(const Node &node) {
 }
 
 void Compiler::compilePrint(const Node &node) {
-  const Slot destination = node.b ? protect(value(node.b), anyHasEffects(node.a)) : kUntyped;
+  const Slot destination = node.b ? protect(value(node.b), tree_.anyHasEffects(node.a)) : kUntyped;
   const size_t first = pushValues(node.a);
   if (!node.a && node.op == Op::Print) {
     pending_.push_back(temporary());

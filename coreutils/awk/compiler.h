@@ -70,7 +70,7 @@ private:
   Slot protect(Slot slot, bool fromEffects);
   Slot subscript(NodeId first);
   size_t pushValues(NodeId first);
-  bool anyHasEffects(NodeId first) const;
+
   NodeId ungrouped(NodeId id) const;
   std::optional<uint32_t> constantField(const Node &node) const;
   bool isSame(NodeId left, NodeId right) const;

@@ -10,13 +10,6 @@ NodeId Compiler::ungrouped(NodeId id) const {
   return id;
 }
 
-bool Compiler::anyHasEffects(NodeId first) const {
-  for (NodeId id = first; id; id = tree_[id].next)
-    if (tree_[id].hasEffects)
-      return true;
-  return false;
-}
-
 std::optional<uint32_t> Compiler::constantField(const Node &node) const {
   if (node.type != NodeType::Field || tree_[node.a].type != NodeType::Constant)
     return std::nullopt;
@@ -342,7 +335,7 @@ Slot Compiler::call(const Node &node, Slot hint) {
     chargeWork(position);
     const bool wantsArray =
         callee && position < callee->parameters.size() && tree_.functions[node.value].isArray[position];
-    const Slot slot = wantsArray ? array(id, false) : protect(argument(id), anyHasEffects(tree_[id].next));
+    const Slot slot = wantsArray ? array(id, false) : protect(argument(id), tree_.anyHasEffects(tree_[id].next));
     pending_.push_back(slot);
   }
   line_ = node.line;
@@ -367,7 +360,7 @@ Slot Compiler::builtin(const Node &node, Slot hint) {
     const Slot slot =
         kBuiltins[node.value].takesArrayAt(position)
             ? array(id, false)
-            : protect(position == regexPosition ? regex(id) : argument(id), anyHasEffects(tree_[id].next));
+            : protect(position == regexPosition ? regex(id) : argument(id), tree_.anyHasEffects(tree_[id].next));
     pending_.push_back(slot);
   }
   line_ = node.line;
@@ -378,7 +371,7 @@ Slot Compiler::builtin(const Node &node, Slot hint) {
 // The builtin changes its third operand, which is stored back only if there was a match.
 Slot Compiler::substitution(const Node &node) {
   const NodeId replacementNode = tree_[node.a].next, targetNode = tree_[replacementNode].next;
-  const Slot pattern = protect(regex(node.a), anyHasEffects(replacementNode));
+  const Slot pattern = protect(regex(node.a), tree_.anyHasEffects(replacementNode));
   const Slot replacement = protect(value(replacementNode), tree_[targetNode].hasEffects);
   const bool isConstant = tree_[targetNode].type == NodeType::Constant;
   const Place target = isConstant ? Place{NodeType::Local, protect(value(targetNode), true)} : place(targetNode);

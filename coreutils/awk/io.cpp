@@ -16,7 +16,7 @@ std::optional<String> Machine::nextOperand() {
     const std::string_view name = std::string_view(operand).substr(0, operand.find('='));
     slots_[kARGIND].setNumber(static_cast<double>(index));
     if (name.size() < operand.size() && isVariableName(name))
-      assignFromCommandLine(name, std::string_view(operand).substr(name.size() + 1));
+      assignFromCommandLine(name, unescapeArgument(proc_, std::string_view(operand).substr(name.size() + 1)));
     else if (!operand.empty())
       return operand;
   }

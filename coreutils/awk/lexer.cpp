@@ -38,9 +38,32 @@ constexpr Keyword kKeywords[] = {{"print", Token::Print},
                                  {"BEGINFILE", Token::BeginFile},
                                  {"ENDFILE", Token::EndFile}};
 
-bool isSameWord(std::string_view known, std::string_view name) {
-  return known.size() == name.size() && known[0] == name[0] && known == name;
-}
+// The keywords and then the builtins, by a hash with few collisions.
+struct WordIndex {
+  static constexpr size_t kSize = 256;
+  static constexpr std::string_view wordAt(size_t index) {
+    return index < std::size(kKeywords) ? kKeywords[index].name : kBuiltins[index - std::size(kKeywords)].name;
+  }
+  static constexpr size_t hashOf(std::string_view word) { return word[0] * 29 + word.back() * 7 + word.size() * 53; }
+
+  constexpr WordIndex() {
+    for (size_t index = 0; index < std::size(kKeywords) + std::size(kBuiltins); ++index) {
+      size_t slot = hashOf(wordAt(index));
+      while (places[slot % kSize])
+        ++slot;
+      places[slot % kSize] = index + 1;
+    }
+  }
+  size_t find(std::string_view word) const {
+    for (size_t slot = hashOf(word); places[slot % kSize]; ++slot)
+      if (isSameText(wordAt(places[slot % kSize] - 1), word))
+        return places[slot % kSize] - 1;
+    return kNotFound;
+  }
+
+  uint8_t places[kSize] = {}; // From 1.
+};
+constexpr WordIndex kWordIndex;
 
 } // namespace
 
@@ -227,18 +250,13 @@ Token Lexer::scanName() {
   while (isNameChar(peek()) || (peek() == ':' && peek(1) == ':' && isNameStart(peek(2)) && ++offset_))
     ++offset_;
   text = source_.substr(start_, offset_ - start_);
-  if (text.size() > 1) {
-    for (const Keyword &keyword : kKeywords)
-      if (isSameWord(keyword.name, text))
-        return keyword.token;
-    for (const BuiltinInfo &info : kBuiltins) {
-      if (isSameWord(info.name, text)) {
-        builtin = static_cast<Builtin>(&info - kBuiltins);
-        return Token::Builtin;
-      }
-    }
-  }
-  return peek() == '(' ? Token::FunctionName : Token::Name;
+  const size_t index = kWordIndex.find(text);
+  if (index == kNotFound)
+    return peek() == '(' ? Token::FunctionName : Token::Name;
+  if (index < std::size(kKeywords))
+    return kKeywords[index].token;
+  builtin = static_cast<Builtin>(index - std::size(kKeywords));
+  return Token::Builtin;
 }
 
 std::string_view Lexer::takeRegex() {

@@ -50,16 +50,20 @@ void Machine::initializeArrays() {
   }
 }
 
-void Machine::assignFromCommandLine(std::string_view name, std::string_view value) {
+String unescapeArgument(Process &proc, std::string_view text) {
   String unescaped, unknown;
-  appendUnescapedString(unescaped, value, unknown);
+  appendUnescapedString(unescaped, text, unknown);
   for (const char letter : unknown)
-    proc_.warn("warning: ", describeUnknownEscape(letter));
+    proc.warn("warning: ", describeUnknownEscape(letter));
+  return unescaped;
+}
+
+void Machine::assignFromCommandLine(std::string_view name, std::string_view value) {
   if (name == "inplace::suffix" || name == "INPLACE_SUFFIX")
-    backupSuffix_ = unescaped;
+    backupSuffix_ = value;
   if (const std::optional<Slot> slot = program_->findGlobal(name)) {
     requireScalar(slots_[*slot]);
-    slots_[*slot] = Value::copyOf(unescaped, Kind::Input);
+    slots_[*slot] = Value::copyOf(value, Kind::Input);
     variableChanged(*slot);
   }
 }

@@ -31,11 +31,14 @@ inline bool isVariableName(std::string_view name) {
   return isName(name.starts_with("inplace::") ? name.substr(9) : name);
 }
 
+// The value of such an assignment has the escapes of a string.
+String unescapeArgument(Process &proc, std::string_view text);
+
 class Machine {
 public:
   Machine(Process &proc, Ref<Program> program, Args operands, bool utf8);
 
-  // For -v, -F and operands: the value has escapes.
+  // For -v, -F and operands.
   void assignFromCommandLine(std::string_view name, std::string_view value);
   int run();
 

@@ -145,7 +145,7 @@ void Machine::callIsarray(Value &result, Operands arguments) { result.setNumber(
 void Machine::callMkbool(Value &result, Operands arguments) { result.setNumber(isTrue(arguments[0])); }
 
 void Machine::callTypeof(Value &result, Operands arguments) {
-  constexpr std::string_view kNames[] = {"untyped", "number", "array", "", "string", "string", "regexp"};
+  constexpr std::string_view kNames[] = {"untyped", "unassigned", "number", "array", "", "string", "string", "regexp"};
   const Kind kind = arguments[0].kind();
   result =
       Value::constant(kind == Kind::Input && asNumeric(arguments[0]) ? "strnum" : kNames[static_cast<size_t>(kind)]);

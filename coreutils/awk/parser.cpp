@@ -76,12 +76,12 @@ void Parser::failWithError(std::string_view problem, uint32_t line) const {
   throw CompileError{concat(program_.describeLine(line), "error: ", problem, '\n')};
 }
 
-NodeId Parser::add(Node node) {
-  node.line = node.line ? node.line : lexer_->line;
-  for (const NodeId child : {node.a, node.b, node.c})
-    for (NodeId item = child; item && !node.hasEffects && node.type < NodeType::Block; item = tree_[item].next)
-      node.hasEffects = tree_[item].hasEffects;
-  tree_.nodes.push_back(node);
+NodeId Parser::add(const Node &node) {
+  Node &added = tree_.nodes.emplace_back(node);
+  added.line = node.line ? node.line : lexer_->line;
+  if (node.type > NodeType::Local && node.type < NodeType::Block)
+    added.hasEffects =
+        node.hasEffects || tree_.anyHasEffects(node.a) || tree_.anyHasEffects(node.b) || tree_.anyHasEffects(node.c);
   return tree_.nodes.size() - 1;
 }
 

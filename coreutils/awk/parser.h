@@ -41,7 +41,7 @@ private:
       advance();
   }
   [[noreturn]] void failWithError(std::string_view problem, uint32_t line) const;
-  NodeId add(Node node);
+  NodeId add(const Node &node);
 
   // parser.cpp
   void parseSource(size_t index);

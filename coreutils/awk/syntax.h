@@ -66,6 +66,11 @@ struct NodeList {
 
 struct Tree {
   const Node &operator[](NodeId id) const { return nodes[id]; }
+  bool anyHasEffects(NodeId first) const {
+    while (first && !nodes[first].hasEffects)
+      first = nodes[first].next;
+    return first != 0;
+  }
   void append(NodeList &list, NodeId id) {
     (list.last ? nodes[list.last].next : list.first) = id;
     list.last = id;

@@ -38,6 +38,7 @@ struct InputOwner : TextOwner {
 
 enum class Kind : uint8_t {
   Untyped,
+  Unassigned, // Reads the same, but can no longer become an array.
   Number,
   Array,
   Absent, // A hole in an array.
