@@ -37,6 +37,8 @@ size_t replaceMatches(Out &out, std::string_view text, Regex &regex, std::span<S
   }
   if (replaced > 0)
     out += text.substr(copied);
+  if (out.size() > 1024)
+    chargeScan(out.size());
   return replaced;
 }
 

@@ -72,6 +72,8 @@ double Machine::compare(const Value &left, const Value &right) {
 }
 
 const Ref<Regex> &Machine::compiled(std::string_view pattern) {
+  if (pattern.size() > 256)
+    chargeWork(pattern.size() / 4);
   if (lastRegex_ && pattern == lastPattern_)
     return lastRegex_;
   String error;

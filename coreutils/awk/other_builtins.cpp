@@ -116,6 +116,7 @@ void Machine::callStrftime(Value &result, Operands arguments) {
     const CivilTime time = isUtc ? toCivil({seconds}, {.name = "GMT"}) : timeZone().toCivil({seconds});
     appendTime(scratch_, given ? text(*given) : "%a %b %e %H:%M:%S %Z %Y", time, TimeDialect::Libc);
   }
+  proc_.work(given ? text(*given).size() : 0);
   result = Value::copyOf(scratch_);
 }
 
@@ -123,6 +124,7 @@ void Machine::callStrftime(Value &result, Operands arguments) {
 void Machine::callMktime(Value &result, Operands arguments) {
   int64_t parts[7] = {0, 0, 0, 0, 0, 0, -1};
   size_t count = 0;
+  proc_.work(text(arguments[0]).size());
   for (std::string_view rest = text(arguments[0]); count < std::size(parts); ++count) {
     rest = trim(rest);
     const size_t length =

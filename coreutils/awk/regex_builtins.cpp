@@ -6,6 +6,7 @@ namespace {
 
 // For sub and gsub: & is the match, \& is an ampersand, \\& is a backslash and the match, and \\\& is \&.
 void appendReplacement(String &out, std::string_view replacement, std::string_view match) {
+  chargeWork(replacement.size());
   for (size_t offset = 0; offset < replacement.size(); ++offset) {
     const std::string_view rest = replacement.substr(offset);
     if (rest[0] == '&') {
@@ -23,6 +24,7 @@ void appendReplacement(String &out, std::string_view replacement, std::string_vi
 // For gensub: & and \0 are the match, \N is a group, and a backslash makes anything else literal.
 void appendGeneralReplacement(String &out, std::string_view replacement, std::string_view subject,
                               std::span<const Span> groups) {
+  chargeWork(replacement.size());
   for (size_t offset = 0; offset < replacement.size(); ++offset) {
     const bool isEscape = replacement[offset] == '\\' && offset + 1 < replacement.size();
     const char c = replacement[offset += isEscape];
@@ -39,6 +41,7 @@ void Machine::substitute(Value &result, Operands arguments, bool everywhere) {
   Regex &pattern = regex(arguments[0]);
   const std::string_view replacement = text(arguments[1]), subject = text(arguments[2]);
   const bool isPlain = findEitherByte(replacement, '&', '\\') == kNotFound;
+  proc_.work(replacement.size() / Meter::kBytesPerWork);
   Span match;
   scratch_.clear();
   const size_t count =

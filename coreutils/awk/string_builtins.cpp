@@ -12,7 +12,9 @@ size_t Machine::characterCount(const Value &value, size_t bytes) {
 }
 
 void Machine::callLength(Value &result, Operands arguments) {
-  const Value &value = arguments[0];
+  Value &value = arguments[0];
+  if (value.kind() == Kind::Untyped)
+    value = Value::constant({}, Kind::Unassigned);
   result.setNumber(
       static_cast<double>(value.isArray() ? value.array().size() : characterCount(value, text(value).size())));
 }

@@ -255,6 +255,8 @@ void Machine::substitute(const Substitution &substitution) {
   const std::span<Span> groups(room, substitution.groupsNeeded);
   scratch_.clear();
   const auto appendReplacement = [&] {
+    if (substitution.parts.size() > 16)
+      chargeWork(substitution.parts.size());
     if (substitution.convertsCase)
       return appendConverted(substitution, text, groups);
     for (const ReplacementPart &part : substitution.parts) {

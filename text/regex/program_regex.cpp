@@ -36,6 +36,8 @@ public:
         return true;
       size_t count = 0;
       groups[0] = {start, repeats_ ? program_.endOfRun(set_, text, end, count) : end};
+      if (count > 256)
+        chargeScan(count);
       for (Span &group : groups.subspan(1))
         group = {};
       return true;
