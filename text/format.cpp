@@ -1,6 +1,7 @@
 #include "text/format.h"
 
 #include "text/scan.h"
+#include "text/short_fields.h"
 #include "text/utf8.h"
 
 #include <algorithm>
@@ -57,14 +58,6 @@ void appendNumber(String &out, const Conversion &conversion, std::string_view pr
 
 std::string_view signFor(const Conversion &conversion, bool negative) {
   return negative ? "-" : conversion.plusSign ? "+" : conversion.spaceSign ? " " : "";
-}
-
-// Writes backward from `end`, and returns the start.
-template <unsigned kBase>
-char *writeDigitsBefore(char *end, uint64_t value, const char *alphabet = "0123456789abcdef") {
-  for (; value; value /= kBase)
-    *--end = alphabet[value % kBase];
-  return end;
 }
 
 // value * 10^decimals, rounded to even, if 128-bit arithmetic gives it exactly and it fits.

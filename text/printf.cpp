@@ -2,6 +2,7 @@
 
 #include "text/escapes.h"
 #include "text/quote.h"
+#include "text/short_fields.h"
 #include "text/utf8.h"
 
 #include <algorithm>
@@ -164,15 +165,8 @@ public:
   int print() {
     while (true) {
       passStart_ = out_.size();
-      for (const Step &step : format_.steps_) {
-        const char *literal = format_.bytes_.data() + step.literalStart;
-        if (step.literalSize == 1)
-          out_ += *literal;
-        else if (step.literalSize > 0)
-          out_.append(literal, step.literalSize);
-        if (step.action != Action::None && !perform(step))
-          return status_;
-      }
+      if (!printOnce())
+        return status_;
       if (next_ == 0 || next_ >= argumentCount_)
         break;
       chargeWork(4 * format_.steps_.size());
@@ -184,6 +178,49 @@ public:
   }
 
 private:
+  // Short pieces are gathered on the stack, and appended together. False if output ends here.
+  bool printOnce() {
+    char gathered[8 * kShortField];
+    char *end = gathered;
+    const auto flush = [&] { out_.append(gathered, std::exchange(end, gathered) - gathered); };
+    for (const Step &step : format_.steps_) {
+      const std::string_view literal(format_.bytes_.data() + step.literalStart, step.literalSize);
+      if (end > std::end(gathered) - 2 * kShortField || literal.size() > kShortField)
+        flush();
+      if (literal.size() > kShortField)
+        out_ += literal;
+      else if (literal.size() == 1)
+        *end++ = literal[0];
+      else if (!literal.empty())
+        end = std::copy(literal.begin(), literal.end(), end);
+      const Conversion &conversion = step.conversion;
+      if (step.action == Action::None)
+        continue;
+      if (step.action == Action::Integer && isShortAndPlain(conversion) &&
+          (conversion.letter == 'd' || conversion.letter == 'x')) {
+        int64_t value = 0;
+        if (next_ < argumentCount_ && caller_.integer(next_, value)) {
+          ++next_;
+        } else {
+          flush(); // A complaint comes after what is already printed.
+          value = takeInteger(conversion.letter == 'd');
+        }
+        end = writeShortInteger(end, conversion, value);
+      } else if (step.action == Action::Text && isShortAndPlain(conversion)) {
+        if (const std::string_view text = takeText(); text.size() <= kShortField) {
+          end = writeShortText(end, conversion, text);
+        } else {
+          flush();
+          out_ += text;
+        }
+      } else if (flush(); !perform(step)) {
+        return false;
+      }
+    }
+    flush();
+    return true;
+  }
+
   bool isBash() const { return format_.dialect_ == PrintfDialect::Bash; }
   std::string_view takeText() { return next_ < argumentCount_ ? caller_.text(next_++) : std::string_view(); }
   void fail(std::string_view message) {

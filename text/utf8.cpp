@@ -61,37 +61,47 @@ constexpr size_t countBits(uint32_t bits) {
   return (bits + (bits >> 8)) & 0x1F;
 }
 
+using WordVector = uint16_t __attribute__((vector_size(kVectorSize)));
+
 struct Stretch {
   size_t bytes = 0, characters = 0;
 };
 
-// The whole characters among the next sixteen bytes. Nothing if there are fewer bytes, or any is invalid.
-[[gnu::always_inline]] inline Stretch validStretchAt(std::string_view text, size_t offset) {
-  if (offset + kVectorSize > text.size())
-    return {};
-  const ByteVector bytes = loadBytes(text.data() + offset);
-  const uint32_t leads = highBits(lanesInRange(bytes, 0xC0, 0x3F)),
-                 longLeads = highBits(lanesInRange(bytes, 0xE0, 0x1F));
-  const uint32_t longestLeads = highBits(lanesInRange(bytes, 0xF0, 0x0F)), tails = highBits(bytes) & ~leads;
-  const uint32_t expected = leads << 1 | longLeads << 2 | longestLeads << 3;
-  if ((expected & 0xFFFF) != tails)
-    return {};
-  const size_t size = expected > 0xFFFF ? std::bit_width(leads) - 1 : kVectorSize;
-  const uint32_t inside = (1U << size) - 1;
-  // Only after these leads can a well-formed sequence be overlong, a surrogate or too large.
-  const uint32_t doubtful =
-      longestLeads | highBits(lanesInRange(bytes, 0xC0, 1) | (bytes == '\xE0') | (bytes == '\xED'));
-  for (uint32_t rest = doubtful & inside; rest; rest &= rest - 1)
-    if (!decodeMultibyte(text, offset + std::countr_zero(rest)).isValid())
-      return {};
-  return {size, countBits(~tails & inside)};
+// Whole, valid characters from `start` on, sixteen bytes at a time. With kCounts it counts them, and takes at most
+// `most`; without, it stops at ASCII, for which there is a quicker loop.
+template <bool kCounts> Stretch validStretchAt(std::string_view text, size_t start, size_t most) {
+  size_t offset = start, characters = 0;
+  uint32_t owed = 0; // The bytes at the start of this block that must continue a character.
+  for (; offset + kVectorSize <= text.size() && characters + kVectorSize <= most; offset += kVectorSize) {
+    const ByteVector bytes = loadBytes(text.data() + offset);
+    // Shifting brings each of a byte's top bits to where highBits sees it.
+    const auto withBit = [&](int shift) { return highBits(reinterpret_cast<WordVector>(bytes) << shift); };
+    const uint32_t high = withBit(0), leads = high & withBit(1), longLeads = leads & withBit(2),
+                   longestLeads = longLeads & withBit(3);
+    const uint32_t expected = owed | leads << 1 | longLeads << 2 | longestLeads << 3;
+    if ((expected & 0xFFFF) != (high ^ leads) || (!kCounts && !high))
+      break;
+    // Only after these leads can a well-formed sequence be overlong, a surrogate or too large.
+    uint32_t doubtful = longestLeads | highBits(((bytes | 1) == '\xC1') | (bytes == '\xE0') | (bytes == '\xED'));
+    while (doubtful && decodeMultibyte(text, offset + std::countr_zero(doubtful)).isValid())
+      doubtful &= doubtful - 1;
+    if (doubtful)
+      break;
+    owed = expected >> kVectorSize;
+    characters += kCounts ? kVectorSize - countBits(high ^ leads) : 0;
+  }
+  while (owed && isContinuationByte(text[--offset])) {
+  }
+  return {offset - start, characters - (kCounts && owed)};
 }
 
 // Passes over up to `count` characters, and lowers `count` by how many there were.
 size_t skipCharacters(std::string_view text, size_t &count) {
   size_t offset = asciiPrefixLength(text.substr(0, count));
   for (count -= offset; offset < text.size() && count > 0;) {
-    Stretch stretch = count >= kVectorSize ? validStretchAt(text, offset) : Stretch{};
+    Stretch stretch = count >= kVectorSize && offset + kVectorSize <= text.size()
+                          ? validStretchAt<true>(text, offset, count)
+                          : Stretch{};
     if (stretch.bytes == 0)
       stretch = {decodeUtf8(text, offset).length, 1};
     offset += stretch.bytes;
@@ -173,18 +183,13 @@ size_t asciiPrefixLength(std::string_view text) {
 }
 
 size_t validUtf8PrefixLength(std::string_view text) {
-  size_t offset = asciiPrefixLength(text);
-  while (offset < text.size()) {
-    if (const Stretch stretch = validStretchAt(text, offset); stretch.bytes > 0) {
-      offset += isAscii(text[offset]) && !highBits(loadBytes(text.data() + offset))
-                    ? asciiPrefixLength(text.substr(offset))
-                    : stretch.bytes;
-      continue;
-    }
-    const Character character = decodeUtf8(text, offset);
+  size_t offset = 0;
+  while ((offset += asciiPrefixLength(text.substr(offset))) < text.size()) {
+    const Character character = decodeMultibyte(text, offset);
     if (!character.isValid())
       break;
     offset += character.length;
+    offset += validStretchAt<false>(text, offset, kNotFound).bytes;
   }
   return offset;
 }

@@ -47,10 +47,33 @@ Result<Redirections::Stream *> Redirections::startCommand(Table table, std::stri
   return &add(table, std::move(stream), command);
 }
 
+Result<Writer> Redirections::openFile(std::string_view name, OpenFlags flags) {
+  if (++filesSinceParking_ == kDescriptorLimit) {
+    filesSinceParking_ = 0;
+    proc_.work(streams_.size());
+    for (const Ref<Stream> &stream : streams_) {
+      if (stream && stream->writer && stream->writer->file() && stream->writer->file()->stat().isRegular() &&
+          stream->name != "/dev/stderr") {
+        finish(*stream);
+        stream->isParked = true;
+      }
+    }
+  }
+  return proc_.openWriter(name, flags);
+}
+
 Result<Writer *> Redirections::output(std::string_view name, Redirection kind) {
   const Table table = kind == Redirection::Pipe ? kPipesOut : kind == Redirection::Coprocess ? kCoprocesses : kFilesOut;
-  if (Stream *stream = find(table, name))
+  if (Stream *stream = find(table, name)) {
+    if (stream->isParked) [[unlikely]] {
+      Result<Writer> reopened = openFile(name, kOpenExtend);
+      if (!reopened)
+        return reopened.error();
+      stream->writer = std::move(*reopened);
+      stream->isParked = false;
+    }
     return stream->writer ? Result<Writer *>(&*stream->writer) : Error(EBADF);
+  }
   if (table != kFilesOut) {
     const Result<Stream *> stream = startCommand(table, name);
     return stream ? Result<Writer *>(&*(*stream)->writer) : stream.error();
@@ -59,7 +82,7 @@ Result<Writer *> Redirections::output(std::string_view name, Redirection kind) {
     return &proc_.out();
   Result<Writer> writer = name == "/dev/stderr"
                               ? Writer(proc_, Ref<OpenFile>::share(proc_.descriptor(kStderr)))
-                              : proc_.openWriter(name, kind == Redirection::Append ? kOpenExtend : kOpenReplace);
+                              : openFile(name, kind == Redirection::Append ? kOpenExtend : kOpenReplace);
   if (!writer)
     return writer.error();
   return &add(table, makeRef<Stream>(), name).writer.emplace(std::move(*writer));
@@ -84,7 +107,7 @@ Result<Ref<Input>> Redirections::input(std::string_view name, Redirection kind) 
   }
   if (name == "-" || name == "/dev/stdin")
     return standardInput();
-  Result<Reader> reader = proc_.openReader(name);
+  Result<Reader> reader = places_[table].size() < kDescriptorLimit ? proc_.openReader(name) : Error(EMFILE);
   if (!reader)
     return reader.error();
   return add(table, makeRef<Stream>(), name).input = makeRef<Input>(std::move(*reader));
@@ -127,8 +150,8 @@ std::optional<int> Redirections::close(std::string_view name, std::string_view h
 
 bool Redirections::flush(std::string_view name) {
   for (const Table table : {kFilesOut, kPipesOut, kCoprocesses})
-    if (Stream *stream = find(table, name); stream && stream->writer)
-      return !stream->writer->flush();
+    if (Stream *stream = find(table, name); stream && (stream->writer || stream->isParked))
+      return !stream->writer || !stream->writer->flush();
   return name == "/dev/stderr" || (name == "/dev/stdout" && !proc_.out().flush());
 }
 

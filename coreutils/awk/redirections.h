@@ -32,6 +32,7 @@ private:
     Ref<Input> input;
     Ref<Process> child;
     size_t serial = 0;
+    bool isParked = false; // An output file that was closed to make room, and is opened again on its next use.
   };
   // A name can be open in each of these ways at once.
   enum Table : uint8_t { kFilesOut, kFilesIn, kPipesOut, kPipesIn, kCoprocesses, kTableCount };
@@ -39,13 +40,14 @@ private:
   Stream *find(Table table, std::string_view name);
   Stream &add(Table table, Ref<Stream> stream, std::string_view name);
   Result<Stream *> startCommand(Table table, std::string_view command);
+  Result<Writer> openFile(std::string_view name, OpenFlags flags);
   int finish(Stream &stream);
 
   Process &proc_;
   Array places_[kTableCount];   // From a name to its place in streams_.
   Vector<Ref<Stream>> streams_; // Null where one has been closed.
   Vector<size_t> freePlaces_;
-  size_t opened_ = 0;
+  size_t opened_ = 0, filesSinceParking_ = 0;
   Ref<Input> standardInput_;
   bool hadWriteError_ = false;
 };
