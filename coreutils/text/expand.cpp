@@ -108,7 +108,8 @@ std::string_view unexpandLine(Writer &out, const TabOptions &options, std::strin
         return line.substr(written);
       column = blanks[i] == '\t' ? stop : column + 1;
       // One space before a stop stays a space, unless more blanks follow.
-      if (column == stop && (isAtStart || blanks != " ")) {
+      if (column == stop &&
+          (isAtStart || i > 0 || blanks[0] == '\t' || (blanks.size() > 1 && options.stopAfter(column)))) {
         out.put('\t');
         written = i + 1;
       }

@@ -153,7 +153,7 @@ private:
     if (column_ > margin_ || !line_.empty())
       writeMargin(margin_, matched_, line_.empty() ? 0 : column_);
     out_.write(line_);
-    out_.fill('\n', !input_.lastLineWasUnterminated() || (line_.empty() && matched_ == prefix_.size() && matched_ > 0));
+    out_.fill('\n', !input_.lastLineWasUnterminated() || (line_.empty() && matched_ == prefix_.size()));
     readLine();
   }
 
