@@ -55,7 +55,8 @@ int runUnalias(Shell &shell, Words words) {
 
 } // namespace
 
-extern constexpr Builtin aliasBuiltin{"alias", runAlias, "alias [-p] [name[=value] ... ]", "Define aliases, or show them."};
+extern constexpr Builtin aliasBuiltin{"alias", runAlias, "alias [-p] [name[=value] ... ]",
+                                      "Define aliases, or show them."};
 extern constexpr Builtin unaliasBuiltin{"unalias", runUnalias, "unalias [-a] name [name ...]", "Remove aliases."};
 
 } // namespace vshvm

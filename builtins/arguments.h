@@ -13,7 +13,8 @@ inline constexpr int kUsageStatus = 2;
 class Flags {
 public:
   Flags(Shell &shell, Words &words, std::string_view letters) {
-    if (!words.empty() && (words[0].isInteger() || words[0].view().starts_with('-') || words[0].view().starts_with('+')))
+    if (!words.empty() &&
+        (words[0].isInteger() || words[0].view().starts_with('-') || words[0].view().starts_with('+')))
       parse(shell, words, letters);
   }
 

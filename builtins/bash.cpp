@@ -63,7 +63,8 @@ std::optional<int> applyOptions(Shell &shell, Invocation &invocation) {
     if (word == "-" || word == "--")
       break;
     const std::string_view name = word.substr(word.starts_with("--") ? 2 : 1);
-    const Option *known = std::find_if(std::begin(kOptions), std::end(kOptions), [&](const Option &o) { return o.name == name && !name.empty(); });
+    const Option *known = std::find_if(std::begin(kOptions), std::end(kOptions),
+                                       [&](const Option &o) { return o.name == name && !name.empty(); });
     if (known != std::end(kOptions)) {
       if (const auto option = name == "login" ? ShellOption::LoginShell : findOption(setOptions(), name))
         shell.setOption(*option, true);
@@ -113,7 +114,8 @@ int runScriptFile(Shell &shell, Args operands) {
   if (const String path = text.error().is(ENOENT) ? shell.findCommand(operands[0]) : String(); !path.empty())
     text = proc.readFile(path);
   if (!text) {
-    proc.printError(text.error().is(EISDIR) ? operands[0] : proc.name, ": ", operands[0], ": ", text.error().message(), '\n');
+    proc.printError(text.error().is(EISDIR) ? operands[0] : proc.name, ": ", operands[0], ": ", text.error().message(),
+                    '\n');
     return text.error().is(ENOENT) ? 127 : 126;
   }
   if (contains(text->view().substr(0, std::min<size_t>(text->view().find('\n'), 80)), '\0')) {
@@ -137,7 +139,8 @@ template <bool kIsPosix> int runShell(Process &proc, NoOptions &, Args arguments
     return *failure;
   const Args operands = invocation.operands;
   if (invocation.hasCommandString) {
-    shell.begin(operands.size() > 1 ? operands[1] : proc.name, operands.subspan(std::min<size_t>(operands.size(), 2)), 'c', false);
+    shell.begin(operands.size() > 1 ? operands[1] : proc.name, operands.subspan(std::min<size_t>(operands.size(), 2)),
+                'c', false);
     shell.settings.edit().executionString = Value(operands[0]);
     runStartupFile(shell);
     shell.runSource({.text = operands[0], .label = "-c", .isCached = true, .endsProcess = true});

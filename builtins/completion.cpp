@@ -11,11 +11,11 @@ struct Action {
   char letter;
 };
 
-constexpr Action kActions[] = {{"alias", 'a'},   {"arrayvar", 0},    {"binding", 0},  {"builtin", 'b'},  {"command", 'c'},
-                               {"disabled", 0},  {"enabled", 0},     {"export", 'e'}, {"function", 0},   {"helptopic", 0},
-                               {"hostname", 0},  {"job", 'j'},       {"keyword", 'k'}, {"running", 0},   {"setopt", 0},
-                               {"shopt", 0},     {"signal", 0},      {"stopped", 0},  {"variable", 'v'}, {"file", 'f'},
-                               {"user", 'u'},    {"group", 'g'},     {"service", 's'}, {"directory", 'd'}};
+constexpr Action kActions[] = {{"alias", 'a'},  {"arrayvar", 0}, {"binding", 0},   {"builtin", 'b'},  {"command", 'c'},
+                               {"disabled", 0}, {"enabled", 0},  {"export", 'e'},  {"function", 0},   {"helptopic", 0},
+                               {"hostname", 0}, {"job", 'j'},    {"keyword", 'k'}, {"running", 0},    {"setopt", 0},
+                               {"shopt", 0},    {"signal", 0},   {"stopped", 0},   {"variable", 'v'}, {"file", 'f'},
+                               {"user", 'u'},   {"group", 'g'},  {"service", 's'}, {"directory", 'd'}};
 constexpr std::string_view kOptions[] = {"bashdefault", "default", "dirnames", "filenames",
                                          "noquote",     "nosort",  "nospace",  "plusdirs"};
 constexpr std::string_view kLetters = "abcdefgjko:prsuvA:G:W:P:S:X:F:C:DEI";
@@ -32,7 +32,8 @@ bool wants(const Flags &flags, const Action &action) {
 
 bool checkNames(Shell &shell, const Flags &flags) {
   for (const auto &[letter, isPlus, name] : flags.given()) {
-    if (letter == 'A' && std::none_of(std::begin(kActions), std::end(kActions), [&, &name = name](const Action &a) { return a.name == name; }))
+    if (letter == 'A' && std::none_of(std::begin(kActions), std::end(kActions),
+                                      [&, &name = name](const Action &a) { return a.name == name; }))
       return !shell.warn(name, ": invalid action name");
     if (letter == 'o' && std::find(std::begin(kOptions), std::end(kOptions), name) == std::end(kOptions))
       return !shell.warn(name, ": invalid option name");
@@ -57,7 +58,8 @@ public:
         offer(shell_.nameOf(slot));
     for (const Builtin *builtin : shell_.world.builtins) {
       const bool isEnabled = shell_.builtin(shell_.slotOf(builtin->name));
-      if (action == "builtin" || action == "helptopic" || (isEnabled ? action == "enabled" || isCommand : action == "disabled"))
+      if (action == "builtin" || action == "helptopic" ||
+          (isEnabled ? action == "enabled" || isCommand : action == "disabled"))
         offer(builtin->name);
     }
     if (isCommand)
@@ -74,7 +76,8 @@ public:
     const std::string_view folder = word_.substr(0, word_.rfind('/') + 1);
     const Result<Vector<DirectoryEntry>> entries = shell_.proc.files().list(folder.empty() ? "." : folder);
     for (const DirectoryEntry &entry : *entries)
-      if (const String path = concat(folder, entry.name); !onlyDirectories || shell_.proc.files().stat(path)->isDirectory())
+      if (const String path = concat(folder, entry.name);
+          !onlyDirectories || shell_.proc.files().stat(path)->isDirectory())
         offer(path);
   }
 
@@ -86,7 +89,9 @@ public:
       const size_t end = skipQuoted(list, i);
       const bool isSeparator = end == i + 1 && separators.find(list.substr(i, 1), 0) == 0;
       append(source, end == i + 1 && !isSeparator && contains(" \t|&;()<>#", list[i]) ? "\\" : "",
-             isSeparator ? " " : list[i] == '\n' ? "'\n'" : list.substr(i, end - i));
+             isSeparator       ? " "
+             : list[i] == '\n' ? "'\n'"
+                               : list.substr(i, end - i));
       i = end;
     }
     const Override options(shell_.options, shell_.options);
@@ -105,7 +110,8 @@ public:
     shell_.assignNamed("COMP_POINT", Value(int64_t{0}));
     Value call[] = {Value(name), Value("compgen"), Value(word_), Value::emptyText()};
     shell_.callFunction(*function, call);
-    forEachElement(shell_.stored(shell_.slotOf("COMPREPLY")), [&](const Value &, const Value &reply) { matches.emplace_back(*ValueText(reply)); });
+    forEachElement(shell_.stored(shell_.slotOf("COMPREPLY")),
+                   [&](const Value &, const Value &reply) { matches.emplace_back(*ValueText(reply)); });
     for (const std::string_view variable : {"COMP_WORDS", "COMP_CWORD", "COMP_LINE", "COMP_POINT", "COMPREPLY"})
       shell_.unset({shell_.slotOf(variable)});
   }
@@ -248,13 +254,15 @@ void printCompletion(Shell &shell, const ShellSettings::Completion &completion, 
 }
 
 // Calls `use` with each named specification, which is null if there is none.
-int forEachNamed(Shell &shell, const Flags &flags, Words words, llvm::function_ref<bool(std::string_view, ShellSettings::Completion *)> use) {
+int forEachNamed(Shell &shell, const Flags &flags, Words words,
+                 llvm::function_ref<bool(std::string_view, ShellSettings::Completion *)> use) {
   const char special = flags.lastOf("DEI");
   Value specialName(concat('-', special));
   int status = 0;
   for (Value &name : special ? Words(&specialName, 1) : words) {
     Vector<ShellSettings::Completion> &all = shell.settings.edit().completions;
-    const auto found = std::find_if(all.begin(), all.end(), [&](const auto &each) { return each.name.view() == name.text(); });
+    const auto found =
+        std::find_if(all.begin(), all.end(), [&](const auto &each) { return each.name.view() == name.text(); });
     if (!use(name.text(), found == all.end() ? nullptr : &*found))
       status = shell.warn(name.text(), ": no completion specification");
   }

@@ -24,7 +24,8 @@ int runTrue(Shell &, Words) { return 0; }
 int runFalse(Shell &, Words) { return 1; }
 
 int runExit(Shell &shell, Words words) {
-  const int64_t status = numberOperand(shell, words, shell.statusBeforeTrap.value_or(shell.status)).value_or(kUsageStatus);
+  const int64_t status =
+      numberOperand(shell, words, shell.statusBeforeTrap.value_or(shell.status)).value_or(kUsageStatus);
   shell.unwind = Unwind::Exit;
   return static_cast<int>(status & 0xff);
 }
@@ -77,7 +78,8 @@ int runShift(Shell &shell, Words words) {
 extern constexpr Builtin colonBuiltin{":", runTrue, ":", "Do nothing, and succeed.", true};
 extern constexpr Builtin trueBuiltin{"true", runTrue, "true", "Succeed."};
 extern constexpr Builtin falseBuiltin{"false", runFalse, "false", "Fail."};
-extern constexpr Builtin exitBuiltin{"exit", runExit, "exit [n]", "End the shell with status N, or the last one.", true};
+extern constexpr Builtin exitBuiltin{"exit", runExit, "exit [n]", "End the shell with status N, or the last one.",
+                                     true};
 extern constexpr Builtin logoutBuiltin{"logout", runLogout, "logout [n]", "End a login shell."};
 extern constexpr Builtin returnBuiltin{"return", runReturn, "return [n]", "Leave a function or a sourced file.", true};
 extern constexpr Builtin breakBuiltin{"break", leaveLoops<Unwind::Break>, "break [n]", "Leave N loops.", true};

@@ -54,7 +54,8 @@ bool checkNameref(Shell &shell, const Declaration &declaration, Slot slot) {
   if (declaration.hasSubscript() || declaration.elements || shell.stored(slot).is(kArray))
     return !shell.warn(declaration.reference, ": reference variable cannot be an array");
   if (!target.isUnset() && !declaration.appends && (text->empty() || referenceLength(*text) != text->size()))
-    return !(text->empty() ? invalidName(shell, "") : shell.warn('`', *text, "': invalid variable name for name reference"));
+    return !(text->empty() ? invalidName(shell, "")
+                           : shell.warn('`', *text, "': invalid variable name for name reference"));
   if (text->substr(0, nameLength(*text)) != declaration.name)
     return true;
   if (shell.functionScope == 0)
@@ -63,9 +64,11 @@ bool checkNameref(Shell &shell, const Declaration &declaration, Slot slot) {
   return true;
 }
 
-bool checkChange(Shell &shell, const Request &request, const Declaration &declaration, const Variable &variable, std::string_view name) {
+bool checkChange(Shell &shell, const Request &request, const Declaration &declaration, const Variable &variable,
+                 std::string_view name) {
   if (variable.is(kReadonly) && (declaration.assigns() || request.removed & kReadonly))
-    return !shell.report(request.onlyMarks || declaration.elements ? "" : shell.builtinName, {name, ": readonly variable"});
+    return !shell.report(request.onlyMarks || declaration.elements ? "" : shell.builtinName,
+                         {name, ": readonly variable"});
   if (variable.is(request.removed & kArray))
     return !shell.warn(name, ": cannot destroy array variables in this way");
   if (request.added & kAssociative && variable.is(kIndexed))
@@ -85,7 +88,8 @@ bool assignDeclared(Shell &shell, const Request &request, Declaration &declarati
   }
   if (declaration.elements)
     return shell.assignArray(target.slot, *declaration.elements, declaration.appends, request.isGlobal);
-  const bool isArray = request.added & kArray || (variable.is(kArray) && !request.onlyMarks && !declaration.hasSubscript());
+  const bool isArray =
+      request.added & kArray || (variable.is(kArray) && !request.onlyMarks && !declaration.hasSubscript());
   if (isArray && text.starts_with('(') && text.ends_with(')')) {
     Vector<Value> elements = shell.expand(text.substr(1, text.size() - 2), Fragment::Elements);
     return shell.assignArray(target.slot, elements, declaration.appends, request.isGlobal);
@@ -121,7 +125,8 @@ bool declareVariable(Shell &shell, const Request &request, Value &word) {
   if (added & kArray && !variable.value.isUnset())
     Shell::makeArray(variable, added & kArray);
   const Attributes before = variable.attributes;
-  variable.attributes = (before & ~request.removed) | added | kDeclared | (request.onlyMarks && before & kTemporary ? kStays : 0);
+  variable.attributes =
+      (before & ~request.removed) | added | kDeclared | (request.onlyMarks && before & kTemporary ? kStays : 0);
   shell.changed(slot, before | added, false);
   const bool succeeded = !declaration.assigns() || assignDeclared(shell, request, declaration, *target);
   shell.edit(slot, request.isGlobal).attributes |= request.added & ~request.removed & kReadonly;
@@ -135,7 +140,8 @@ void printFunction(Shell &shell, const Function &function, bool namesOnly, bool 
   if (withAttributes && (namesOnly || function.attributes))
     append(text, "declare -f", attributeLetters(function.attributes), ' ', function.name.view(), '\n');
   else if (namesOnly && shell.is(ShellOption::ExtDebug))
-    append(text, function.name.view(), ' ', function.definition->line + function.lineOffset, ' ', function.source.view(), '\n');
+    append(text, function.name.view(), ' ', function.definition->line + function.lineOffset, ' ',
+           function.source.view(), '\n');
   else if (namesOnly)
     append(text, function.name.view(), '\n');
   shell.proc.out().write(text);
@@ -155,7 +161,9 @@ int declareFunctions(Shell &shell, const Request &request, const Flags &flags, W
     if (!function && !request.onlyMarks && assignmentPrefixLength(name))
       return shell.warn("cannot use `-f' to make functions");
     if (!function) {
-      status = request.onlyMarks ? shell.warn(name, ": not a function") : flags.has('p') ? shell.warn(name, ": not found") : 1;
+      status = request.onlyMarks ? shell.warn(name, ": not a function")
+               : flags.has('p')  ? shell.warn(name, ": not found")
+                                 : 1;
     } else if (!request.onlyMarks && (flags.has('p') || !((request.added | request.removed) & kOfFunctions))) {
       printFunction(shell, *function, flags.has('F'), flags.has('p'));
     } else if (function->attributes & request.removed & kReadonly) {
@@ -187,7 +195,8 @@ int printVariables(Shell &shell, const Request &request, Words names, bool onlyL
   const Attributes kinds = request.added & kArray, marks = request.added & ~kArray;
   if (names.empty())
     for (const Slot slot : shell.sortedVariables())
-      if (const Variable &each = shell.stored(slot); isShown(each) && (!kinds || each.is(kinds)) && (!marks || each.is(marks)))
+      if (const Variable &each = shell.stored(slot);
+          isShown(each) && (!kinds || each.is(kinds)) && (!marks || each.is(marks)))
         printVariable(shell, slot, request);
   int status = 0;
   for (Value &name : names) {
@@ -274,8 +283,8 @@ int printAllDefinitions(Shell &shell) {
 }
 
 extern constexpr Builtin declareBuiltin{
-    "declare", runDeclare<false>,
-    "declare [-aAfFgiIlnrtux] [name[=value] ...] or declare -p [-aAfFilnrtux] [name ...]", kDeclareSummary};
+    "declare", runDeclare<false>, "declare [-aAfFgiIlnrtux] [name[=value] ...] or declare -p [-aAfFilnrtux] [name ...]",
+    kDeclareSummary};
 extern constexpr Builtin typesetBuiltin{
     "typeset", runDeclare<false>, "typeset [-aAfFgiIlnrtux] name[=value] ... or typeset -p [-aAfFilnrtux] [name ...]",
     kDeclareSummary};

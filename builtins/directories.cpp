@@ -6,7 +6,9 @@ namespace {
 
 // Drops `.` and `..` as text. Empty if what a `..` would drop is not a directory.
 String logicalPath(Shell &shell, std::string_view path) {
-  const String full = path.starts_with('/') ? String(path) : concat(shell.directory.view(), shell.directory.view().ends_with('/') ? "" : "/", path);
+  const String full = path.starts_with('/')
+                          ? String(path)
+                          : concat(shell.directory.view(), shell.directory.view().ends_with('/') ? "" : "/", path);
   String result = full.starts_with("//") && !full.starts_with("///") ? "/" : "";
   const size_t root = result.size();
   for (const std::string_view part : split(full, '/')) {
@@ -38,16 +40,20 @@ Error changeTo(Shell &shell, std::string_view path, bool isPhysical) {
 }
 
 int changeDirectory(Shell &shell, std::string_view path, bool isPhysical, bool prints = false) {
-  const auto arrived = [&](bool isPrinted) { return isPrinted ? shell.write(concat(shell.directory.view(), '\n')) : 0; };
+  const auto arrived = [&](bool isPrinted) {
+    return isPrinted ? shell.write(concat(shell.directory.view(), '\n')) : 0;
+  };
   const std::string_view first = path.substr(0, path.find('/'));
-  if (const String search = shell.textOf(slots::kCdPath); !search.empty() && !first.empty() && first != "." && first != "..")
+  if (const String search = shell.textOf(slots::kCdPath);
+      !search.empty() && !first.empty() && first != "." && first != "..")
     for (const std::string_view folder : split(search, ':'))
       if (!changeTo(shell, concat(folder.empty() ? "." : folder, '/', path), isPhysical))
         return arrived(prints || !folder.empty());
   const Error error = changeTo(shell, path.empty() ? "." : path, isPhysical);
   if (!error)
     return arrived(prints);
-  if (shell.is(ShellOption::CdableVars) && isName(path) && !changeTo(shell, shell.textOf(shell.slotOf(path), path), isPhysical))
+  if (shell.is(ShellOption::CdableVars) && isName(path) &&
+      !changeTo(shell, shell.textOf(shell.slotOf(path), path), isPhysical))
     return arrived(true);
   return shell.warn(path, ": ", error.message());
 }
@@ -74,10 +80,12 @@ int runPwd(Shell &shell, Words words) {
   const Flags flags(shell, words, "LP");
   if (flags.failed())
     return kUsageStatus;
-  const Result<String> path = wantsPhysical(shell, flags) ? shell.proc.files().currentDirectory() : String(shell.directory.view());
+  const Result<String> path =
+      wantsPhysical(shell, flags) ? shell.proc.files().currentDirectory() : String(shell.directory.view());
   if (path)
     return shell.write(concat(*path, '\n'));
-  shell.proc.printError("pwd: error retrieving current directory: getcwd: cannot access parent directories: ", path.error().message(), '\n');
+  shell.proc.printError("pwd: error retrieving current directory: getcwd: cannot access parent directories: ",
+                        path.error().message(), '\n');
   return 1;
 }
 
@@ -108,7 +116,8 @@ struct StackArguments {
   int checkIndex(Shell &shell) const {
     if (!index || *index < entries.size())
       return 0;
-    return entries.size() == 1 ? shell.warn("directory stack empty") : shell.warn(indexText, ": directory stack index out of range");
+    return entries.size() == 1 ? shell.warn("directory stack empty")
+                               : shell.warn(indexText, ": directory stack index out of range");
   }
 
   Vector<Value> entries; // The current directory first.
@@ -135,7 +144,8 @@ int runDirs(Shell &shell, Words words) {
     const ValueText path(stack.entries[i]);
     if (isNumbered)
       shell.proc.out().print(i < 10 ? " " : "", i, "  ");
-    shell.proc.out().print(contains(stack.options, 'l') ? String(*path) : shell.abbreviateHome(*path), isOnLines || i + 1 == end ? '\n' : ' ');
+    shell.proc.out().print(contains(stack.options, 'l') ? String(*path) : shell.abbreviateHome(*path),
+                           isOnLines || i + 1 == end ? '\n' : ' ');
   }
   return 0;
 }
@@ -159,7 +169,8 @@ int runPushd(Shell &shell, Words words) {
   if (stack.index)
     std::rotate(entries.begin(), entries.begin() + static_cast<ptrdiff_t>(*stack.index), entries.end());
   else if (!stack.operands.empty())
-    entries.insert(entries.begin() + !moves, stack.operands[0].view() == "-" ? shell.get(slots::kOldPwd) : stack.operands[0]);
+    entries.insert(entries.begin() + !moves,
+                   stack.operands[0].view() == "-" ? shell.get(slots::kOldPwd) : stack.operands[0]);
   else if (!moves)
     return 0;
   else if (entries.size() == 1)

@@ -17,7 +17,8 @@ int runEval(Shell &shell, Words words) {
   const Value text = words.size() == 1 ? Value(words[0]) : Value(joinWords(words));
   const Override name(shell.builtinName, "");
   const Override level(shell.traceLevel, shell.traceLevel + 1);
-  const int status = shell.runSource({.text = *ValueText(text), .label = "eval", .lineOffset = shell.line() - 1, .isCached = true});
+  const int status =
+      shell.runSource({.text = *ValueText(text), .label = "eval", .lineOffset = shell.line() - 1, .isCached = true});
   return std::exchange(shell.hitSyntaxError, false) ? endIfPosix(shell, status) : status;
 }
 
@@ -80,7 +81,8 @@ int runExec(Shell &shell, Words words) {
   if (!failed)
     shell.traps = {};
   else if (!path.empty() && status == 126)
-    shell.warn(path, ": cannot execute: ", shell.proc.files().stat(path)->isDirectory() ? "Is a directory" : "Permission denied");
+    shell.warn(path, ": cannot execute: ",
+               shell.proc.files().stat(path)->isDirectory() ? "Is a directory" : "Permission denied");
   if (!failed || !shell.is(ShellOption::ExecFail) || shell.isSubshell)
     shell.unwind = Unwind::Exit;
   return status;
@@ -119,13 +121,15 @@ constexpr std::string_view kSourceSummary = "Run a file's commands in this shell
 
 } // namespace
 
-extern constexpr Builtin evalBuiltin{"eval", runEval, "eval [arg ...]", "Join the arguments and run them as commands.", true};
+extern constexpr Builtin evalBuiltin{"eval", runEval, "eval [arg ...]", "Join the arguments and run them as commands.",
+                                     true};
 extern constexpr Builtin sourceBuiltin{"source", runSource, "source filename [arguments]", kSourceSummary, true};
 extern constexpr Builtin dotBuiltin{".", runSource, ". filename [arguments]", kSourceSummary, true};
 extern constexpr Builtin execBuiltin{"exec", runExec, "exec [-cl] [-a name] [command [argument ...]] [redirection ...]",
                                      "Become the command or, with none, keep the redirections.", true};
 extern constexpr Builtin builtinBuiltin{"builtin", runBuiltin, "builtin [shell-builtin [arg ...]]",
                                         "Run a builtin even if a function has its name."};
-extern constexpr Builtin letBuiltin{"let", runLet, "let arg [arg ...]", "Evaluate arithmetic, and fail if the last result is 0."};
+extern constexpr Builtin letBuiltin{"let", runLet, "let arg [arg ...]",
+                                    "Evaluate arithmetic, and fail if the last result is 0."};
 
 } // namespace vshvm

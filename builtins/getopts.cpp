@@ -34,7 +34,8 @@ Found nextOption(Shell &shell, std::string_view letters, std::span<const Value> 
   if (letters.starts_with(':'))
     return {takesArgument ? ':' : '?', Value(std::string_view(&letter, 1))};
   if (shell.textOf(slots::kOptionErrors) != "0")
-    shell.proc.printError(*ValueText(shell.settings->name), takesArgument ? ": option requires an argument -- " : ": illegal option -- ", letter, '\n');
+    shell.proc.printError(*ValueText(shell.settings->name),
+                          takesArgument ? ": option requires an argument -- " : ": illegal option -- ", letter, '\n');
   return {};
 }
 

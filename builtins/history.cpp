@@ -58,7 +58,10 @@ int runHistory(Shell &shell, Words words) {
   if (const std::optional<std::string_view> range = flags.argument('d'))
     return deleteEntries(shell, *range);
   if (const char action = flags.lastOf("anrw"))
-    return useFile(shell, action, words.empty() ? shell.textOf(shell.slotOf("HISTFILE"), concat(shell.textOf(slots::kHome), "/.history")) : words[0].text());
+    return useFile(shell, action,
+                   words.empty()
+                       ? shell.textOf(shell.slotOf("HISTFILE"), concat(shell.textOf(slots::kHome), "/.history"))
+                       : words[0].text());
   if (!flags.isEmpty())
     return 0;
   const Ref<ShellSettings> settings = shell.settings;
@@ -68,7 +71,8 @@ int runHistory(Shell &shell, Words words) {
     return count ? shell.warn("too many arguments") : shell.warn(words[0].text(), ": numeric argument required");
   for (size_t i = size - std::min<size_t>(*count, size); i < size; ++i) {
     const String number = concat(i + 1);
-    shell.proc.out().print(String(5 - std::min<size_t>(number.size(), 5), ' '), number, "  ", settings->history[i].view(), '\n');
+    shell.proc.out().print(String(5 - std::min<size_t>(number.size(), 5), ' '), number, "  ",
+                           settings->history[i].view(), '\n');
   }
   return 0;
 }
@@ -85,7 +89,8 @@ std::optional<size_t> findEntry(const Vector<Value> &history, std::string_view t
 
 int runFc(Shell &shell, Words words) {
   // A negative number is an operand.
-  Words options = words.first(std::find_if(words.begin(), words.end(), [](const Value &w) { return toNumber(w).has_value(); }) - words.begin());
+  Words options = words.first(
+      std::find_if(words.begin(), words.end(), [](const Value &w) { return toNumber(w).has_value(); }) - words.begin());
   const size_t optionWords = options.size();
   const Flags flags(shell, options, "e:lnrs");
   if (flags.failed())
@@ -96,9 +101,12 @@ int runFc(Shell &shell, Words words) {
     history.pop_back(); // This very command.
   if (history.empty())
     return flags.has('s') ? shell.warn("no command found") : 0;
-  const std::string_view change = !flags.has('l') && !words.empty() && contains(words[0].text(), '=') ? words[0].view() : "";
+  const std::string_view change =
+      !flags.has('l') && !words.empty() && contains(words[0].text(), '=') ? words[0].view() : "";
   words = words.subspan(!change.empty());
-  const std::optional<size_t> first = findEntry(history, !words.empty() ? words[0].text() : flags.has('l') ? "-16" : "-1");
+  const std::optional<size_t> first = findEntry(history, !words.empty()   ? words[0].text()
+                                                         : flags.has('l') ? "-16"
+                                                                          : "-1");
   const std::optional<size_t> last = findEntry(history, words.size() > 1 ? words[1].text() : "-1");
   if (!first || !last)
     return shell.warn("no command found");

@@ -7,11 +7,13 @@ namespace {
 constexpr Builtin kKeywords[] = {
     {"(( ... ))", nullptr, "(( expression ))", "Evaluate arithmetic, and fail if the result is 0."},
     {"[[ ... ]]", nullptr, "[[ expression ]]", "Test files, strings, patterns and numbers."},
-    {"case", nullptr, "case WORD in [PATTERN [| PATTERN]...) COMMANDS ;;]... esac", "Run the commands of the first pattern that matches."},
+    {"case", nullptr, "case WORD in [PATTERN [| PATTERN]...) COMMANDS ;;]... esac",
+     "Run the commands of the first pattern that matches."},
     {"coproc", nullptr, "coproc [NAME] command [redirections]", "Start a job with a pipe to it and one from it."},
     {"for", nullptr, "for NAME [in WORDS ... ] ; do COMMANDS; done", "Run commands once for each word."},
     {"function", nullptr, "function name { COMMANDS ; } or name () { COMMANDS ; }", "Define a function."},
-    {"if", nullptr, "if COMMANDS; then COMMANDS; [ elif COMMANDS; then COMMANDS; ]... [ else COMMANDS; ] fi", "Choose what to run by a status."},
+    {"if", nullptr, "if COMMANDS; then COMMANDS; [ elif COMMANDS; then COMMANDS; ]... [ else COMMANDS; ] fi",
+     "Choose what to run by a status."},
     {"select", nullptr, "select NAME [in WORDS ... ;] do COMMANDS; done", "Offer a numbered menu, again and again."},
     {"time", nullptr, "time [-p] pipeline", "Report how long a pipeline takes."},
     {"until", nullptr, "until COMMANDS; do COMMANDS-2; done", "Repeat while a test fails."},
@@ -34,7 +36,8 @@ int runHelp(Shell &shell, Words words) {
   }
   bool found = false;
   for (Value &word : words) {
-    const bool isExact = std::any_of(topics.begin(), topics.end(), [&](const Builtin *t) { return t->name == word.text(); });
+    const bool isExact =
+        std::any_of(topics.begin(), topics.end(), [&](const Builtin *t) { return t->name == word.text(); });
     const Ref<Pattern> pattern = Pattern::compile(concat(word.text(), isExact ? "" : "*"), shell.patternFlags());
     for (const Builtin *topic : topics) {
       if (!pattern->matches(topic->name))
@@ -49,7 +52,9 @@ int runHelp(Shell &shell, Words words) {
     }
   }
   const std::string_view last = words.back().text();
-  return found ? 0 : shell.warn("no help topics match `", last, "'.  Try `help help' or `man -k ", last, "' or `info ", last, "'.");
+  return found ? 0
+               : shell.warn("no help topics match `", last, "'.  Try `help help' or `man -k ", last, "' or `info ",
+                            last, "'.");
 }
 
 int runCaller(Shell &shell, Words words) {
@@ -67,7 +72,8 @@ int runCaller(Shell &shell, Words words) {
   }
   if (*level < 0 || *level >= std::ssize(sites) - 1)
     return 1;
-  return shell.write(concat(sites[*level].line, ' ', sites[*level + 1].name.view(), ' ', sites[*level + 1].source.view(), '\n'));
+  return shell.write(
+      concat(sites[*level].line, ' ', sites[*level + 1].name.view(), ' ', sites[*level + 1].source.view(), '\n'));
 }
 
 // Children share the shell's thread, so their time is counted as its own.
@@ -80,8 +86,10 @@ int runTimes(Shell &shell, Words words) {
 
 } // namespace
 
-extern constexpr Builtin helpBuiltin{"help", runHelp, "help [-dms] [pattern ...]", "Describe the shell's own commands."};
-extern constexpr Builtin callerBuiltin{"caller", runCaller, "caller [expr]", "Say where the current function was called from."};
+extern constexpr Builtin helpBuiltin{"help", runHelp, "help [-dms] [pattern ...]",
+                                     "Describe the shell's own commands."};
+extern constexpr Builtin callerBuiltin{"caller", runCaller, "caller [expr]",
+                                       "Say where the current function was called from."};
 extern constexpr Builtin timesBuiltin{"times", runTimes, "times", "Print the processor time used so far.", true};
 
 } // namespace vshvm

@@ -30,7 +30,9 @@ Error signalJob(Shell &shell, Job &job, int signal) {
   return error;
 }
 
-char markOf(const JobTable &table, const Job &job) { return table.mostRecent(0) == &job ? '+' : table.mostRecent(1) == &job ? '-' : ' '; }
+char markOf(const JobTable &table, const Job &job) {
+  return table.mostRecent(0) == &job ? '+' : table.mostRecent(1) == &job ? '-' : ' ';
+}
 
 void printJob(Shell &shell, const JobTable &table, const Job &job, char format) {
   Writer &out = shell.proc.out();
@@ -46,7 +48,8 @@ void printJob(Shell &shell, const JobTable &table, const Job &job, char format) 
   state.resize(std::max(state.size(), kStateColumn), ' ');
   String pid = format == 'l' ? concat(job.leader()) : String();
   pid.insert(0, format == 'l' ? 5 - std::min<size_t>(pid.size(), 5) : 0, ' ');
-  out.print('[', job.number, ']', markOf(table, job), ' ', pid, ' ', state, job.description.view(), isRunning ? " &\n" : "\n");
+  out.print('[', job.number, ']', markOf(table, job), ' ', pid, ' ', state, job.description.view(),
+            isRunning ? " &\n" : "\n");
 }
 
 int runWithLeaders(Shell &shell, Words words) {
@@ -120,7 +123,8 @@ std::optional<int> findChild(Shell &shell, std::string_view word, Awaited &child
   const int64_t pid = isAllDigits(word) ? parseInteger(word).value_or(-1) : -1;
   if (pid < 0 || pid > INT32_MAX)
     return shell.warn('`', word, "': not a pid or valid job spec");
-  child = {Ref<Job>::share(table.jobOf(static_cast<Pid>(pid))), Ref<Process>::share(table.findProcess(static_cast<Pid>(pid)))};
+  child = {Ref<Job>::share(table.jobOf(static_cast<Pid>(pid))),
+           Ref<Process>::share(table.findProcess(static_cast<Pid>(pid)))};
   if (child.process)
     return std::nullopt;
   shell.warn("pid ", pid, " is not a child of this shell");
@@ -156,7 +160,9 @@ int waitForAll(Shell &shell, bool countsStops) {
       shell.reportDeath(*job->processes.back(), job->description.view());
   }
   for (const Ref<Process> &substitution : table->strays())
-    if (const int signal = substitution->pid() == shell.lastBackgroundPid ? shell.waitUntil([&] { return substitution->hasEnded(); }) : 0)
+    if (const int signal = substitution->pid() == shell.lastBackgroundPid
+                               ? shell.waitUntil([&] { return substitution->hasEnded(); })
+                               : 0)
       return 128 + signal;
   table->forgetEnded();
   return 0;
@@ -172,7 +178,9 @@ int runWait(Shell &shell, Words words) {
     return 1;
   const bool countsStops = shell.is(ShellOption::Monitor) && !flags.has('f');
   std::optional<Pid> finished;
-  int status = flags.has('n') ? waitForNext(shell, words, finished) : words.empty() ? waitForAll(shell, countsStops) : 0;
+  int status = flags.has('n')  ? waitForNext(shell, words, finished)
+               : words.empty() ? waitForAll(shell, countsStops)
+                               : 0;
   for (Value &word : flags.has('n') ? Words() : words) {
     Awaited child;
     if (const std::optional<int> failure = findChild(shell, word.text(), child)) {
@@ -197,7 +205,8 @@ int sendSignal(Shell &shell, std::string_view word, int signal) {
   }
   const std::optional<int64_t> pid = toNumber(word);
   if (!pid || *pid != static_cast<Pid>(*pid))
-    return word.empty() ? shell.warn("`': not a pid or valid job spec") : shell.warn(word, ": arguments must be process or job IDs");
+    return word.empty() ? shell.warn("`': not a pid or valid job spec")
+                        : shell.warn(word, ": arguments must be process or job IDs");
   const Error error = shell.proc.kill(static_cast<Pid>(*pid), signal);
   return error ? shell.warn('(', *pid, ") - ", error.message()) : 0;
 }
@@ -235,7 +244,8 @@ int runKill(Shell &shell, Words words) {
     } else if (name) {
       break;
     } else {
-      const bool isAttached = word.size() > 2 && ((word[1] == 's' && isUpper(word[2])) || (word[1] == 'n' && isDigit(word[2])));
+      const bool isAttached =
+          word.size() > 2 && ((word[1] == 's' && isUpper(word[2])) || (word[1] == 'n' && isDigit(word[2])));
       name = word.substr(isAttached ? 2 : 1);
     }
   }
@@ -259,7 +269,8 @@ template <bool kInForeground> int runResume(Shell &shell, Words words) {
     return kUsageStatus;
   int status = 0;
   for (size_t i = 0; i == 0 || (i < words.size() && !kInForeground); ++i) {
-    const Awaited child{Ref<Job>::share(findJob(shell, &shell.ownJobs(), words.empty() ? "" : words[i].text())), nullptr};
+    const Awaited child{Ref<Job>::share(findJob(shell, &shell.ownJobs(), words.empty() ? "" : words[i].text())),
+                        nullptr};
     if (!child.job || child.job->hasEnded()) {
       status = child.job ? shell.warn("job has terminated") : 1;
     } else if (kInForeground) {
@@ -271,7 +282,8 @@ template <bool kInForeground> int runResume(Shell &shell, Words words) {
     } else if (!child.job->isStopped()) {
       shell.warn("job ", child.job->number, " already in background");
     } else {
-      shell.write(concat('[', child.job->number, ']', markOf(shell.ownJobs(), *child.job), ' ', child.job->description.view(), " &\n"));
+      shell.write(concat('[', child.job->number, ']', markOf(shell.ownJobs(), *child.job), ' ',
+                         child.job->description.view(), " &\n"));
       signalJob(shell, *child.job, kSigCont);
     }
   }
@@ -310,16 +322,18 @@ int runSuspend(Shell &shell, Words words) {
 
 } // namespace
 
-extern constexpr Builtin jobsBuiltin{"jobs", runJobs, "jobs [-lnprs] [jobspec ...] or jobs -x command [args]", "List this shell's jobs."};
+extern constexpr Builtin jobsBuiltin{"jobs", runJobs, "jobs [-lnprs] [jobspec ...] or jobs -x command [args]",
+                                     "List this shell's jobs."};
 extern constexpr Builtin waitBuiltin{"wait", runWait, "wait [-fn] [-p var] [id ...]",
                                      "Wait for the given children, for any one with -n, or for all."};
-extern constexpr Builtin killBuiltin{
-    "kill", runKill, "kill [-s sigspec | -n signum | -sigspec] pid | jobspec ... or kill -l [sigspec]",
-    "Signal processes or jobs, or list the signals."};
+extern constexpr Builtin killBuiltin{"kill", runKill,
+                                     "kill [-s sigspec | -n signum | -sigspec] pid | jobspec ... or kill -l [sigspec]",
+                                     "Signal processes or jobs, or list the signals."};
 extern constexpr Builtin fgBuiltin{"fg", runResume<true>, "fg [job_spec]", "Continue a job and wait for it."};
 extern constexpr Builtin bgBuiltin{"bg", runResume<false>, "bg [job_spec ...]", "Continue stopped jobs."};
 extern constexpr Builtin disownBuiltin{"disown", runDisown, "disown [-h] [-ar] [jobspec ... | pid ...]",
                                        "Forget jobs, leaving them running."};
-extern constexpr Builtin suspendBuiltin{"suspend", runSuspend, "suspend [-f]", "Stop this shell until it gets SIGCONT."};
+extern constexpr Builtin suspendBuiltin{"suspend", runSuspend, "suspend [-f]",
+                                        "Stop this shell until it gets SIGCONT."};
 
 } // namespace vshvm

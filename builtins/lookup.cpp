@@ -6,6 +6,9 @@
 namespace vshvm {
 namespace {
 
+// Of the table of paths in bash, whose order `hash` shows.
+constexpr uint32_t kBuckets = 256;
+
 struct Inquiry {
   enum class Form : uint8_t { Sentence, Kind, PathOnly, Reusable };
 
@@ -60,10 +63,12 @@ bool describeCommand(Shell &shell, std::string_view name, const Inquiry &inquiry
         return true;
     }
     if (const Builtin *builtin = slot ? shell.builtin(*slot) : nullptr)
-      if (say("builtin", builtin->isSpecial && shell.is(ShellOption::Posix) ? "a special shell builtin" : "a shell builtin", name))
+      if (say("builtin",
+              builtin->isSpecial && shell.is(ShellOption::Posix) ? "a special shell builtin" : "a shell builtin", name))
         return true;
   }
-  if (const ShellSettings::HashedCommand *hashed = inquiry.wantsAll || inquiry.usesDefaultPath ? nullptr : shell.hashed(name))
+  if (const ShellSettings::HashedCommand *hashed =
+          inquiry.wantsAll || inquiry.usesDefaultPath ? nullptr : shell.hashed(name))
     return say("file", concat("hashed (", hashed->path.view(), ')'), hashed->path.view());
   for (const String &file : filesNamed(shell, name, inquiry))
     say("file", file, file);
@@ -87,7 +92,9 @@ int runType(Shell &shell, Words words) {
   if (flags.failed())
     return kUsageStatus;
   const char form = flags.lastOf("tpP");
-  const Inquiry inquiry{form == 't' ? Inquiry::Form::Kind : form ? Inquiry::Form::PathOnly : Inquiry::Form::Sentence,
+  const Inquiry inquiry{form == 't' ? Inquiry::Form::Kind
+                        : form      ? Inquiry::Form::PathOnly
+                                    : Inquiry::Form::Sentence,
                         flags.has('a'), flags.has('f'), flags.has('P')};
   return describeAll(shell, words, inquiry) != words.size();
 }
@@ -99,15 +106,16 @@ int runCommand(Shell &shell, Words words) {
   if (words.empty())
     return 0;
   if (const char form = flags.lastOf("vV"))
-    return !describeAll(shell, words, {.form = form == 'v' ? Inquiry::Form::Reusable : Inquiry::Form::Sentence, .usesDefaultPath = flags.has('p')});
+    return !describeAll(
+        shell, words,
+        {.form = form == 'v' ? Inquiry::Form::Reusable : Inquiry::Form::Sentence, .usesDefaultPath = flags.has('p')});
   const Override inside(shell.isInsideCommandBuiltin, true);
   return shell.invoke(words, {.skipsFunctions = true, .usesDefaultPath = flags.has('p')});
 }
 
-constexpr uint32_t kBuckets = 256;
-
 void printHashTable(Shell &shell, bool asCommands) {
-  Vector<ShellSettings::HashedCommand> commands(shell.settings->hashedCommands.rbegin(), shell.settings->hashedCommands.rend());
+  Vector<ShellSettings::HashedCommand> commands(shell.settings->hashedCommands.rbegin(),
+                                                shell.settings->hashedCommands.rend());
   std::stable_sort(commands.begin(), commands.end(), [](const auto &left, const auto &right) {
     return bashHash(left.name.view()) % kBuckets < bashHash(right.name.view()) % kBuckets;
   });
@@ -129,7 +137,8 @@ int hashOne(Shell &shell, const Flags &flags, std::string_view name, bool isOneO
     if (!known)
       return shell.warn(name, ": not found");
     if (flags.has('d'))
-      std::erase_if(shell.settings.edit().hashedCommands, [&](const auto &command) { return command.name.view() == name; });
+      std::erase_if(shell.settings.edit().hashedCommands,
+                    [&](const auto &command) { return command.name.view() == name; });
     else if (flags.has('l'))
       shell.proc.out().print("builtin hash -p ", known->path.view(), ' ', name, '\n');
     else

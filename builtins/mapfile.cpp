@@ -16,7 +16,10 @@ bool readCounts(Shell &shell, const Flags &flags, Counts &counts) {
                      : letter == 'c' ? &counts.quantum
                                      : nullptr;
     if (count && ((*count = toNumber(argument).value_or(-1)) < (letter == 'c') || *count > UINT32_MAX))
-      return !shell.warn(argument, ": invalid ", letter == 'O' ? "array origin" : letter == 'c' ? "callback quantum" : "line count");
+      return !shell.warn(argument, ": invalid ",
+                         letter == 'O'   ? "array origin"
+                         : letter == 'c' ? "callback quantum"
+                                         : "line count");
   }
   return true;
 }
@@ -26,7 +29,8 @@ int runMapfile(Shell &shell, Words words) {
   if (flags.failed())
     return kUsageStatus;
   Counts counts;
-  OpenFile *file = flags.has('u') ? descriptorArgument(shell, flags.argument('u').value_or("")) : shell.proc.descriptor(kStdin);
+  OpenFile *file =
+      flags.has('u') ? descriptorArgument(shell, flags.argument('u').value_or("")) : shell.proc.descriptor(kStdin);
   if (!readCounts(shell, flags, counts) || (!file && flags.has('u')))
     return 1;
   const std::string_view name = words.empty() ? "MAPFILE" : words[0].text();
@@ -41,7 +45,8 @@ int runMapfile(Shell &shell, Words words) {
   const char delimiter = delimiters.empty() ? '\0' : delimiters[0];
   Reader reader(shell.proc, Ref<OpenFile>::share(file));
   std::string_view line;
-  for (int64_t count = -counts.skipped; (counts.most == 0 || count < counts.most) && reader.readLine(line, delimiter); ++count) {
+  for (int64_t count = -counts.skipped; (counts.most == 0 || count < counts.most) && reader.readLine(line, delimiter);
+       ++count) {
     if (count < 0)
       continue;
     Value item(line.substr(0, line.find('\0')));
@@ -52,7 +57,8 @@ int runMapfile(Shell &shell, Words words) {
       appendSingleQuoted(callback, item.view());
       shell.runSource({.text = callback, .lineOffset = shell.line() - 1});
     }
-    if (shell.unwind != Unwind::None || !shell.assign({array->slot, Target::Kind::Element, Value(counts.origin + count)}, std::move(item)))
+    if (shell.unwind != Unwind::None ||
+        !shell.assign({array->slot, Target::Kind::Element, Value(counts.origin + count)}, std::move(item)))
       break;
   }
   reader.giveBack();

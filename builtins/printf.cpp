@@ -42,7 +42,8 @@ int runPrintf(Shell &shell, Words words) {
     return printUsage(shell);
   Shell::LastCompiled &last = shell.lastFormat;
   if (!last.matches(words[0], shell.utf8))
-    last = {PrintfFormat::cached(shell.proc.cache(), words[0].text(), PrintfDialect::Bash, shell.utf8), words[0], shell.utf8};
+    last = {PrintfFormat::cached(shell.proc.cache(), words[0].text(), PrintfDialect::Bash, shell.utf8), words[0],
+            shell.utf8};
   Arguments arguments(shell, words.subspan(1));
   String &out = shell.scratch;
   out.clear();

@@ -155,7 +155,9 @@ public:
   }
 
 private:
-  bool isWhitespace(size_t offset) const { return separators_.isWhitespace(line_[offset]) && !reader_.isEscaped(offset); }
+  bool isWhitespace(size_t offset) const {
+    return separators_.isWhitespace(line_[offset]) && !reader_.isEscaped(offset);
+  }
   void skipWhitespace() {
     while (!atEnd() && isWhitespace(position_))
       ++position_;
@@ -173,10 +175,12 @@ std::optional<Nanoseconds> parseTimeout(std::string_view text) {
   const std::optional<int64_t> seconds = whole.empty() ? 0 : parseInteger(whole);
   if (!seconds || whole.starts_with('-') || (!fraction.empty() && !isAllDigits(fraction)))
     return std::nullopt;
-  return std::min<int64_t>(*seconds, INT32_MAX) * kSecond + parseInteger(concat(fraction, "000000000").substr(0, 9)).value_or(0);
+  return std::min<int64_t>(*seconds, INT32_MAX) * kSecond +
+         parseInteger(concat(fraction, "000000000").substr(0, 9)).value_or(0);
 }
 
-bool assignFields(Shell &shell, const LineReader &reader, Words names, std::optional<std::string_view> array, bool splits) {
+bool assignFields(Shell &shell, const LineReader &reader, Words names, std::optional<std::string_view> array,
+                  bool splits) {
   if (names.empty() && !array)
     return shell.assign(slots::kReply, Value(reader.line()));
   Separators none;
@@ -203,7 +207,8 @@ int runRead(Shell &shell, Words words) {
   const Flags flags(shell, words, "ersa:d:i:n:p:t:u:N:");
   if (flags.failed())
     return kUsageStatus;
-  ReadRequest request{.file = shell.proc.descriptor(kStdin), .isRaw = flags.has('r'), .ignoresDelimiter = flags.has('N')};
+  ReadRequest request{
+      .file = shell.proc.descriptor(kStdin), .isRaw = flags.has('r'), .ignoresDelimiter = flags.has('N')};
   std::optional<Nanoseconds> timeout;
   for (const auto &[letter, isPlus, argument] : flags.given()) {
     if (letter == 'd')
@@ -231,10 +236,12 @@ int runRead(Shell &shell, Words words) {
     request.deadline = laterBy(shell.proc.now(), timeout.value_or(0));
   if (flags.has('p') && request.file->isTerminal())
     shell.proc.printError(flags.argument('p').value_or(""));
-  const Ref<OpenFile> keeper = Ref<OpenFile>::share(shell.proc.caughtSignals ? request.file : nullptr); // A trap may close it.
+  const Ref<OpenFile> keeper =
+      Ref<OpenFile>::share(shell.proc.caughtSignals ? request.file : nullptr); // A trap may close it.
   LineReader reader(shell, request);
   const int status = reader.read();
-  return reader.failed() || assignFields(shell, reader, words, flags.argument('a'), !request.ignoresDelimiter) ? status : 1;
+  return reader.failed() || assignFields(shell, reader, words, flags.argument('a'), !request.ignoresDelimiter) ? status
+                                                                                                               : 1;
 }
 
 } // namespace

@@ -12,7 +12,10 @@ void printOption(Shell &shell, const ShellOptionInfo &info, bool asCommand) {
   const bool isOn = shell.is(info.option);
   Writer &out = shell.proc.out();
   if (asCommand)
-    return out.print(info.option >= ShellOption::AutoCd ? (isOn ? "shopt -s " : "shopt -u ") : isOn ? "set -o " : "set +o ", name, '\n');
+    return out.print(info.option >= ShellOption::AutoCd ? (isOn ? "shopt -s " : "shopt -u ")
+                     : isOn                             ? "set -o "
+                                                        : "set +o ",
+                     name, '\n');
   out.write(name);
   out.fill(' ', kNameColumn - std::min(name.size(), kNameColumn));
   out.write(isOn ? "\ton\n" : "\toff\n");

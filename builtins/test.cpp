@@ -10,8 +10,9 @@ template <bool kIsBracket> int runTest(Shell &shell, Words words) {
     if (const std::string_view op = words[0].view(); op.size() == 2 && op[0] == '-' && isUnaryTest(op[1]))
       return !unaryTest(shell.proc, op[1], words[1].text());
   String error;
-  const int status = evaluateTest(shell.proc, textsOf(words), kIsBracket, error,
-                                  [&](char letter, std::string_view operand) { return shell.testShell(letter, operand); });
+  const int status =
+      evaluateTest(shell.proc, textsOf(words), kIsBracket, error,
+                   [&](char letter, std::string_view operand) { return shell.testShell(letter, operand); });
   if (!error.empty())
     shell.warn(error);
   return status;

@@ -41,7 +41,8 @@ void printTrap(Shell &shell, int condition) {
     return;
   String line = "trap -- ";
   appendSingleQuoted(line, action.text());
-  shell.proc.out().print(line, ' ', conditionName(condition).substr(!place && shell.is(ShellOption::Posix) ? 3 : 0), '\n');
+  shell.proc.out().print(line, ' ', conditionName(condition).substr(!place && shell.is(ShellOption::Posix) ? 3 : 0),
+                         '\n');
 }
 
 int runTrap(Shell &shell, Words words) {

@@ -33,7 +33,8 @@ constexpr Resource kResources[] = {
 };
 
 const Resource *findResource(char letter) {
-  const auto *found = std::find_if(std::begin(kResources), std::end(kResources), [&](const Resource &r) { return r.letter == letter; });
+  const auto *found =
+      std::find_if(std::begin(kResources), std::end(kResources), [&](const Resource &r) { return r.letter == letter; });
   return found == std::end(kResources) ? nullptr : found;
 }
 
@@ -68,7 +69,8 @@ int changeLimit(Shell &shell, const Resource &resource, std::string_view text, b
   if (number && resource.letter == 'f' && value > kUnlimited / block)
     return shell.warn(text, ": limit out of range");
   if (resource.letter == 'p' || value > limit.hard || (!setsSoft && value < limit.soft))
-    return shell.warn(resource.description, ": cannot modify limit: ", Error(setsHard && value > limit.hard ? EPERM : EINVAL).message());
+    return shell.warn(resource.description,
+                      ": cannot modify limit: ", Error(setsHard && value > limit.hard ? EPERM : EINVAL).message());
   limit = {resource.letter, setsSoft ? value : limit.soft, setsHard ? value : limit.hard};
   Ref<ResourceLimits> &shared = shell.proc.resourceLimits;
   ResourceLimits &limits = shared ? shared.edit() : *(shared = makeRef<ResourceLimits>());

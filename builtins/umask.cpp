@@ -53,7 +53,8 @@ int runUmask(Shell &shell, Words words) {
   if (!words.empty() && !flags.has('S'))
     return 0;
   const std::string_view command = !flags.has('p') || !words.empty() ? "" : flags.has('S') ? "umask -S " : "umask ";
-  return shell.write(concat(command, flags.has('S') ? symbolic(~mask) : concat('0', mask >> 6, mask >> 3 & 7, mask & 7), '\n'));
+  return shell.write(
+      concat(command, flags.has('S') ? symbolic(~mask) : concat('0', mask >> 6, mask >> 3 & 7, mask & 7), '\n'));
 }
 
 } // namespace

@@ -12,7 +12,9 @@ using Operator = ArithmeticOperator;
 
 namespace {
 
-size_t holeAt(std::string_view text, size_t offset) { return static_cast<unsigned char>(text[offset + 1]) - kFirstHole; }
+size_t holeAt(std::string_view text, size_t offset) {
+  return static_cast<unsigned char>(text[offset + 1]) - kFirstHole;
+}
 
 uint16_t comparisonOf(Operator op) {
   switch (op) {
@@ -104,7 +106,8 @@ void Compiler::fillHoles(const Template &source, std::string_view text) {
   int count = 0, depth = 0;
   for (size_t hole; !source.holes.empty() && (hole = text.find(kHole)) != kNotFound; text.remove_prefix(hole + 2)) {
     const std::string_view before = text.substr(0, hole);
-    depth += static_cast<int>(std::count(before.begin(), before.end(), '[') - std::count(before.begin(), before.end(), ']'));
+    depth +=
+        static_cast<int>(std::count(before.begin(), before.end(), '[') - std::count(before.begin(), before.end(), ']'));
     if (!before.empty())
       pushText(before);
     pickHole(source, holeAt(text, hole));
@@ -216,7 +219,10 @@ void Compiler::operation(const Template &source, const Expression &node) {
     if (op == Op::Add || op == Op::Subtract)
       return void(emit(Op::AddInteger, op == Op::Add ? operand : -operand));
     if (op == Op::Multiply || divides)
-      return void(emit(!divides ? Op::MultiplyInteger : op == Op::Divide ? Op::DivideInteger : Op::RemainderInteger, operand));
+      return void(emit(!divides           ? Op::MultiplyInteger
+                       : op == Op::Divide ? Op::DivideInteger
+                                          : Op::RemainderInteger,
+                       operand));
     if (op == Op::Compare)
       return void(emit(Op::CompareInteger, operand, 0, comparisonOf(node.op)));
   }

@@ -202,7 +202,8 @@ void Compiler::ifCommand(const If &node) {
     const Node *rest = std::exchange(branch, nullptr)->otherwise;
     if (!rest)
       emit(Op::SetStatus, 0);
-    else if (rest->kind == Node::Kind::If && !rest->next && !rest->redirects && rest->separator != Separator::Background)
+    else if (rest->kind == Node::Kind::If && !rest->next && !rest->redirects &&
+             rest->separator != Separator::Background)
       branch = &rest->as<If>();
     else
       list(rest, false);
@@ -210,7 +211,8 @@ void Compiler::ifCommand(const If &node) {
   bind(end);
 }
 
-void Compiler::loop(Op begin, const Node *body, llvm::function_ref<void(Label &)> test, llvm::function_ref<void()> step) {
+void Compiler::loop(Op begin, const Node *body, llvm::function_ref<void(Label &)> test,
+                    llvm::function_ref<void()> step) {
   Label end;
   const int32_t start = here();
   emitJump(begin, end);

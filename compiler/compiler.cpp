@@ -20,7 +20,8 @@ constexpr size_t kLongestSource = size_t{1} << 30;
 
 } // namespace
 
-Compiler::Compiler(const ParseSettings &settings, size_t sourceSize) : settings_(settings), program_(makeRef<Program>()) {
+Compiler::Compiler(const ParseSettings &settings, size_t sourceSize)
+    : settings_(settings), program_(makeRef<Program>()) {
   if (sourceSize > kLongestSource)
     Meter::exceed(Limit::Memory);
   // Guesses that spare most programs any regrowth.
@@ -227,7 +228,8 @@ std::optional<size_t> completeCommandLength(std::string_view source, const Parse
     return error.needsMore ? std::nullopt : std::optional(source.size());
   }
   const size_t length = parser.position().offset;
-  return !parser.warnings.empty() || (length == source.size() && source.ends_with("\\\n")) ? std::nullopt : std::optional(length);
+  return !parser.warnings.empty() || (length == source.size() && source.ends_with("\\\n")) ? std::nullopt
+                                                                                           : std::optional(length);
 }
 
 Ref<Program> compileFragment(std::string_view text, Fragment fragment, const ParseSettings &settings) {

@@ -16,8 +16,7 @@ constexpr OpInfo kOpInfo[] = {
 #include "compiler/opcodes.def"
 };
 
-constexpr std::string_view kComparisons[] = {"",   "<", "==", "<=", ">",  "!=",
-                                             ">=", "",  "same", "different", "-z", "-n"};
+constexpr std::string_view kComparisons[] = {"", "<", "==", "<=", ">", "!=", ">=", "", "same", "different", "-z", "-n"};
 
 String quoted(const Value &value) {
   String out;

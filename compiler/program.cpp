@@ -7,8 +7,9 @@
 namespace vshvm {
 
 const Program::Statement *Program::statementAt(const Instruction *instruction) const {
-  const auto after = std::partition_point(statements.begin(), statements.end(),
-                                          [&](const Statement &each) { return each.start <= instruction - code.data(); });
+  const auto after = std::partition_point(statements.begin(), statements.end(), [&](const Statement &each) {
+    return each.start <= instruction - code.data();
+  });
   return after == statements.begin() ? nullptr : &after[-1];
 }
 

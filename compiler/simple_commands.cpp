@@ -43,8 +43,12 @@ bool isConstantName(std::string_view text) {
 
 } // namespace
 
-bool substitutesProcess(const Word *first) { return hasPartBetween(first, Part::Kind::ProcessInput, Part::Kind::ProcessOutput); }
-bool substitutesCommand(const Word *first) { return hasPartBetween(first, Part::Kind::Command, Part::Kind::Backquoted); }
+bool substitutesProcess(const Word *first) {
+  return hasPartBetween(first, Part::Kind::ProcessInput, Part::Kind::ProcessOutput);
+}
+bool substitutesCommand(const Word *first) {
+  return hasPartBetween(first, Part::Kind::Command, Part::Kind::Backquoted);
+}
 
 void Compiler::simple(const Simple &node, bool isLast) {
   describe(node);
@@ -95,7 +99,8 @@ void Compiler::assignments(const Simple &node) {
 void Compiler::assignment(const Word &word) {
   const Assignment &node = *word.assignment;
   if (node.isArray && node.hasSubscript) {
-    emit(Op::Fail, addText(concat(word.source.substr(0, referenceLength(word.source)), ": cannot assign list to array member")));
+    emit(Op::Fail,
+         addText(concat(word.source.substr(0, referenceLength(word.source)), ": cannot assign list to array member")));
   } else if (node.isArray) {
     const int height = height_;
     pushTag(Value::Tag::Mark);
@@ -201,7 +206,8 @@ bool Compiler::inlineLocals(const Word *first) {
   for (const Word *word = first->next; word; word = word->next) {
     const std::string_view start = word->parts && word->parts->kind == Part::Kind::Literal ? word->parts->text : "";
     const size_t length = nameLength(start);
-    const bool isSimple = length == start.size() ? length > 0 && !word->parts->next : length > 0 && start[length] == '=';
+    const bool isSimple =
+        length == start.size() ? length > 0 && !word->parts->next : length > 0 && start[length] == '=';
     if (!isSimple || names.size() == kMostInlineLocals || hasBraceExpansion(word->source))
       return false;
     names.push_back(start.substr(0, length));

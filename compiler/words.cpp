@@ -223,7 +223,8 @@ int32_t Compiler::pattern(const Part *parts) {
     return -1;
   }
   const std::string_view source = builder.pending();
-  program_->patterns.push_back({Value(source), contains(source, '(') ? nullptr : Pattern::compile(source, kPatternUtf8)});
+  program_->patterns.push_back(
+      {Value(source), contains(source, '(') ? nullptr : Pattern::compile(source, kPatternUtf8)});
   return static_cast<int32_t>(program_->patterns.size() - 1);
 }
 
@@ -231,7 +232,8 @@ bool Compiler::isOneField(const Word &word) {
   for (const Part *part = word.parts; part; part = part->next) {
     switch (part->kind) {
     case Part::Kind::Literal:
-      if (kMayGlob.findIn(part->text) != kNotFound && (part != word.parts || part->next || hasGlobCharacters(part->text, true)))
+      if (kMayGlob.findIn(part->text) != kNotFound &&
+          (part != word.parts || part->next || hasGlobCharacters(part->text, true)))
         return false;
       if (contains(part->text, '{') && hasBraceExpansion(word.source))
         return false;
@@ -287,7 +289,8 @@ void Compiler::substitution(const Part &part) {
   case Part::Kind::Backquoted: emit(Op::Substitute, defer(Deferred::Kind::Backquoted, nullptr, part.text)); return;
   case Part::Kind::ProcessInput:
   case Part::Kind::ProcessOutput:
-    emit(Op::SubstituteProcess, defer(Deferred::Kind::List, part.body), 0, part.kind == Part::Kind::ProcessInput ? '<' : '>');
+    emit(Op::SubstituteProcess, defer(Deferred::Kind::List, part.body), 0,
+         part.kind == Part::Kind::ProcessInput ? '<' : '>');
     return;
   case Part::Kind::Command: emit(Op::Substitute, defer(Deferred::Kind::Substitution, part.body)); return;
   default: emit(Op::Fail, addText(part.text)); return;
@@ -297,8 +300,8 @@ void Compiler::substitution(const Part &part) {
 // The body of $(...), where a lone `< file` stands for the file's contents.
 void Compiler::substitutionBody(const Node *items) {
   const Redirect *input = items && !items->next && items->kind == Node::Kind::Simple ? items->redirects : nullptr;
-  if (!input || input->next || input->kind != RedirectKind::Read || input->descriptor != 0 || items->as<Simple>().words ||
-      items->as<Simple>().assignments) {
+  if (!input || input->next || input->kind != RedirectKind::Read || input->descriptor != 0 ||
+      items->as<Simple>().words || items->as<Simple>().assignments) {
     if (!items)
       emit(Op::SetStatus, 0);
     return list(items, true);

@@ -45,11 +45,13 @@ void Limits::set(std::string_view name, std::string_view value) {
   std::string known;
   for (const NamedLimit &entry : kLimits) {
     if (entry.value && entry.name == name) {
-      const std::optional<uint64_t> amount = value == "unlimited" ? kUnlimited : parseAmount(value, entry.limit == Limit::Time);
+      const std::optional<uint64_t> amount =
+          value == "unlimited" ? kUnlimited : parseAmount(value, entry.limit == Limit::Time);
       if (!amount)
-        throw SandboxError("limit '" + std::string(name) + "' must be " +
-                           (entry.limit == Limit::Time ? "a number of seconds" : "a whole number, which may end in K, M or G,") +
-                           " or 'unlimited', not '" + std::string(value) + "'");
+        throw SandboxError(
+            "limit '" + std::string(name) + "' must be " +
+            (entry.limit == Limit::Time ? "a number of seconds" : "a whole number, which may end in K, M or G,") +
+            " or 'unlimited', not '" + std::string(value) + "'");
       this->*entry.value = *amount;
       return;
     }
@@ -71,8 +73,9 @@ std::string describeSpentLimit(Limit limit, const Limits &limits, std::string_vi
   if (limits.*entry.value == Limits::kUnlimited)
     return "vshvm: " + name + " limit exceeded: the host has no more to give\n";
   char digits[32];
-  char *end = limit == Limit::Time ? std::to_chars(digits, std::end(digits), static_cast<double>(limits.time) / kSecond).ptr
-                                   : std::to_chars(digits, std::end(digits), limits.*entry.value).ptr;
+  char *end = limit == Limit::Time
+                  ? std::to_chars(digits, std::end(digits), static_cast<double>(limits.time) / kSecond).ptr
+                  : std::to_chars(digits, std::end(digits), limits.*entry.value).ptr;
   return "vshvm: " + name + " limit of " + std::string(digits, end) + ' ' + std::string(entry.unit) +
          " exceeded; raise it with --limit " + name + "=VALUE or in \"limits\"\n";
 }

@@ -14,7 +14,8 @@ const Registry *makeRegistry() {
   const Meter::Scope unmetered(nullptr);
   Vector<const Command *> commands(coreCommands().begin(), coreCommands().end());
   commands.insert(commands.end(), {&bashCommand, &shCommand});
-  std::sort(commands.begin(), commands.end(), [](const Command *left, const Command *right) { return left->name < right->name; });
+  std::sort(commands.begin(), commands.end(),
+            [](const Command *left, const Command *right) { return left->name < right->name; });
   Vector<std::string_view> names;
   names.reserve(commands.size());
   for (const Command *command : commands)

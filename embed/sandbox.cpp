@@ -12,7 +12,8 @@ namespace {
 
 class ScriptTask final : public Task {
 public:
-  ScriptTask(Shell &shell, std::string_view script, const ExecOptions &options) : shell_(shell), script_(script), options_(options) {}
+  ScriptTask(Shell &shell, std::string_view script, const ExecOptions &options)
+      : shell_(shell), script_(script), options_(options) {}
 
   int run(Process &) override {
     shell_.begin(options_.name, options_.arguments, options_.isFile ? '\0' : 'c', options_.isFile);
@@ -28,7 +29,8 @@ private:
 
 void check(Error error, std::string_view action, std::string_view path) {
   if (error)
-    throw SandboxError("cannot " + std::string(action) + " '" + std::string(path) + "': " + std::string(error.message()));
+    throw SandboxError("cannot " + std::string(action) + " '" + std::string(path) +
+                       "': " + std::string(error.message()));
 }
 
 } // namespace
@@ -46,7 +48,8 @@ struct Sandbox::State {
     Shell shell;
   };
 
-  State(const Limits &limits, SandboxClock clock, const FileSystem &files, const ShellWorld &world, const ShellState &shell)
+  State(const Limits &limits, SandboxClock clock, const FileSystem &files, const ShellWorld &world,
+        const ShellState &shell)
       : limits(limits), kernel(files, {registry().commands, &bashCommand}, clock), output(kernel) {
     const Meter::Scope metered(&kernel);
     session.emplace(kernel, world, shell);
@@ -58,6 +61,7 @@ struct Sandbox::State {
   ~State() {
     const Meter::Scope metered(&kernel);
     kernel.endAllJobs();
+    kernel.fileLocks.clear();
     session.reset();
   }
 
@@ -65,7 +69,8 @@ struct Sandbox::State {
   Shell &shell() { return session->shell; }
 
   void beginCall() {
-    kernel.beginCall({static_cast<Nanoseconds>(std::min<uint64_t>(limits.time, kForever)), limits.memory, limits.processes, limits.depth});
+    kernel.beginCall({static_cast<Nanoseconds>(std::min<uint64_t>(limits.time, kForever)), limits.memory,
+                      limits.processes, limits.depth});
   }
 
   // For what the host does between calls.
@@ -116,7 +121,8 @@ Sandbox::~Sandbox() = default;
 
 Sandbox Sandbox::fork() const {
   State &from = *state_;
-  auto copy = std::make_unique<State>(from.limits, from.kernel.clock, from.kernel.fileSystem, from.session->world, from.shell());
+  auto copy = std::make_unique<State>(from.limits, from.kernel.clock, from.kernel.fileSystem, from.session->world,
+                                      from.shell());
   copy->kernel.memoryUsed = from.kernel.memoryUsed;
   copy->process().directory = from.process().directory;
   copy->process().umask = from.process().umask;
@@ -187,12 +193,14 @@ void Sandbox::changeDirectory(std::string_view path) {
 }
 
 void Sandbox::mount(std::string_view hostDirectory, std::string_view path) {
-  state_->change([&](Files &files, HostCaller &) { check(files.mountOverlay(hostDirectory, path), "mount", hostDirectory); });
+  state_->change(
+      [&](Files &files, HostCaller &) { check(files.mountOverlay(hostDirectory, path), "mount", hostDirectory); });
 }
 
 void Sandbox::setEnvironment(std::string_view name, std::string_view value) {
   if (name.empty() || contains(name, '=') || contains(name, '\0') || contains(value, '\0'))
-    throw SandboxError("cannot set '" + std::string(name) + "': a variable needs a name without =, and cannot hold NUL");
+    throw SandboxError("cannot set '" + std::string(name) +
+                       "': a variable needs a name without =, and cannot hold NUL");
   state_->change([&](Files &, HostCaller &) { state_->shell().importVariable(name, value); });
 }
 

@@ -61,7 +61,18 @@ public:
   }
 
 private:
-  enum class Token : uint8_t { End, Operand, Operator, Assign, PreIncrement, PostIncrement, Open, Close, Question, Colon };
+  enum class Token : uint8_t {
+    End,
+    Operand,
+    Operator,
+    Assign,
+    PreIncrement,
+    PostIncrement,
+    Open,
+    Close,
+    Question,
+    Colon
+  };
 
   Expression *make(Expression::Kind kind, Operator op = Operator::None, Expression *left = nullptr,
                    Expression *right = nullptr) {
@@ -191,7 +202,8 @@ private:
     case '?': token_ = Token::Question; return;
     case ':': token_ = Token::Colon; return;
     default:
-      return fail(token_ == Token::Operand ? "syntax error: invalid arithmetic operator" : "syntax error: operand expected");
+      return fail(token_ == Token::Operand ? "syntax error: invalid arithmetic operator"
+                                           : "syntax error: operand expected");
     }
   }
 

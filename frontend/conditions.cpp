@@ -75,8 +75,9 @@ Condition *Parser::parseConditionTerm() {
     term = make<Condition>(Condition::Kind::Not);
     term->operands = parseConditionTerm();
   } else if (token_.kind != TokenKind::Word || token_.keyword == "]]") {
-    failInCondition(token_.kind == TokenKind::Word ? String()
-                                                   : concat("unexpected token `", token_.text, "' in conditional command"));
+    failInCondition(token_.kind == TokenKind::Word
+                        ? String()
+                        : concat("unexpected token `", token_.text, "' in conditional command"));
   } else if (isUnaryOperator(token_.keyword)) {
     term = make<Condition>(Condition::Kind::Unary, take().keyword);
     if (peek(Mode::Condition).kind != TokenKind::Word || token_.keyword == "]]")

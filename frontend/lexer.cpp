@@ -11,9 +11,7 @@ namespace {
 
 constexpr size_t kLongestKeyword = 8;
 
-bool endsInContinuation(std::string_view line) {
-  return (line.size() - (line.find_last_not_of('\\') + 1)) % 2 == 1;
-}
+bool endsInContinuation(std::string_view line) { return (line.size() - (line.find_last_not_of('\\') + 1)) % 2 == 1; }
 
 } // namespace
 
@@ -92,7 +90,8 @@ void Parser::readToken(Mode mode) {
       const std::string_view inside = text.size() > 2 ? text.substr(1, text.size() - 2) : "";
       if (const auto number = isAllDigits(text) ? parseInteger(text) : std::nullopt; number && *number <= INT32_MAX)
         readRedirectOperator(static_cast<int>(*number), {});
-      else if (text.starts_with('{') && text.ends_with('}') && !inside.empty() && referenceLength(inside) == inside.size())
+      else if (text.starts_with('{') && text.ends_with('}') && !inside.empty() &&
+               referenceLength(inside) == inside.size())
         readRedirectOperator(-1, inside);
       if (token_.kind == TokenKind::Redirect)
         token_.text = since(start).substr(0, text.size());

@@ -5,9 +5,9 @@
 namespace vshvm {
 namespace {
 
-constexpr std::string_view kReservedWords[] = {"if",    "then",  "else", "elif", "fi", "case",     "esac", "for",
-                                               "select", "while", "until", "do",  "done", "in", "function", "time",
-                                               "{",     "}",     "!",    "[[",   "]]", "coproc"};
+constexpr std::string_view kReservedWords[] = {"if",     "then",  "else",  "elif", "fi",   "case",  "esac",     "for",
+                                               "select", "while", "until", "do",   "done", "in",    "function", "time",
+                                               "{",      "}",     "!",     "[[",   "]]",   "coproc"};
 
 template <class Entries> auto placeOf(Entries &entries, std::string_view name) {
   return std::partition_point(entries.begin(), entries.end(), [&](const Aliases::Entry &e) { return e.name < name; });

@@ -243,7 +243,9 @@ Node *Parser::parseSimple(Word *first) {
   for (size_t count = 0;; ++count) {
     if (!first && peek(mode).kind == TokenKind::Redirect) {
       redirects.add(parseRedirect());
-    } else if (Word *word = first ? std::exchange(first, nullptr) : token_.kind == TokenKind::Word ? take().word : nullptr) {
+    } else if (Word *word = first                            ? std::exchange(first, nullptr)
+                            : token_.kind == TokenKind::Word ? take().word
+                                                             : nullptr) {
       if (word->assignment && !node->words) {
         assignments.add(word);
       } else {

@@ -9,7 +9,7 @@
 namespace vshvm {
 
 struct SyntaxError {
-  String message;         // One or more lines, each reported on its own.
+  String message; // One or more lines, each reported on its own.
   int line = 0;
   bool needsMore = false; // The source ended in the middle of a command.
 };

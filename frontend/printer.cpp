@@ -249,7 +249,9 @@ private:
         out_ += '\n';
       documents();
       newline();
-      out_ += item->ending == CaseItem::Ending::Break ? ";;" : item->ending == CaseItem::Ending::TestNext ? ";;&" : ";&";
+      out_ += item->ending == CaseItem::Ending::Break      ? ";;"
+              : item->ending == CaseItem::Ending::TestNext ? ";;&"
+                                                           : ";&";
     }
     --depth_;
     newline();

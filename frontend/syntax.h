@@ -90,18 +90,18 @@ struct Word {
 };
 
 enum class RedirectKind : uint8_t {
-  Read,          // <
-  Write,         // >
-  Append,        // >>
-  Clobber,       // >|
-  ReadWrite,     // <>
-  WriteBoth,     // &>
-  AppendBoth,    // &>>
-  CopyInput,     // <&
-  CopyOutput,    // >&
-  HereString,    // <<<
-  HereDocument,  // <<
-  HereIndented,  // <<-
+  Read,         // <
+  Write,        // >
+  Append,       // >>
+  Clobber,      // >|
+  ReadWrite,    // <>
+  WriteBoth,    // &>
+  AppendBoth,   // &>>
+  CopyInput,    // <&
+  CopyOutput,   // >&
+  HereString,   // <<<
+  HereDocument, // <<
+  HereIndented, // <<-
 };
 
 inline constexpr std::string_view kRedirectSpellings[] = {"<",   ">",  ">>", ">|",  "<>", "&>",

@@ -96,6 +96,12 @@ public:
   SandboxClock clock;
   Cache cache;
   Vector<Pipe *> openFifos;
+  struct FileLock {
+    Ref<OpenFile> file;
+    InodeId id;
+    bool isExclusive;
+  };
+  Vector<FileLock> fileLocks;
   void *shellData = nullptr; // For the table's shell, which alone knows its type.
   HostEvent *hostEvent = nullptr;
   HostBuffer *hostBuffer = nullptr;

@@ -67,7 +67,8 @@ private:
       return Error(EBADF);
     if (flags() & kOpenAppend)
       offset_ = stat().size;
-    if (const uint64_t most = proc.resourceLimits ? proc.resourceLimits->fileBytes : UINT64_MAX; offset_ + bytes.size() > most) {
+    if (const uint64_t most = proc.resourceLimits ? proc.resourceLimits->fileBytes : UINT64_MAX;
+        offset_ + bytes.size() > most) {
       if (offset_ < most)
         write(proc, std::string_view(bytes.data(), most - offset_));
       proc.kill(proc.pid(), kSigFileSize);

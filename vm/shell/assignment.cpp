@@ -37,9 +37,9 @@ Value Shell::convert(Attributes attributes, std::optional<Value> old, Value valu
     return Value(static_cast<int64_t>(before + static_cast<uint64_t>(evaluate(value))));
   }
   const String text = concat(old ? old->text() : "", value.text());
-  const size_t raised = attributes & kUpperCase                        ? text.size()
+  const size_t raised = attributes & kUpperCase                      ? text.size()
                         : attributes & kCapitalized && !text.empty() ? decodeCharacter(text, 0, utf8).length
-                                                                       : 0;
+                                                                     : 0;
   String converted;
   appendUpperCase(converted, std::string_view(text).substr(0, raised), utf8);
   appendLowerCase(converted, std::string_view(text).substr(raised), utf8);
@@ -72,7 +72,8 @@ bool Shell::assign(const Target &target, Value value, bool appends, bool isGloba
   if (target.kind != Target::Kind::Whole || current.is(kArray))
     return assignElement(target, std::move(value), appends, isGlobal);
   if (current.is(kInteger | kAnyCase))
-    value = convert(current.attributes, std::exchange(appends, false) ? std::optional(current.value) : std::nullopt, std::move(value));
+    value = convert(current.attributes, std::exchange(appends, false) ? std::optional(current.value) : std::nullopt,
+                    std::move(value));
   Variable &variable = edit(slot, isGlobal);
   put(variable.value, std::move(value), appends);
   if (is(ShellOption::AllExport))
@@ -99,7 +100,8 @@ bool Shell::assignElement(const Target &target, Value value, bool appends, bool 
     return isKeyed ? array.associative.edit().at(*ValueText(key)) : array.indexed.edit().at(key.integer());
   };
   if (attributes & (kInteger | kAnyCase))
-    value = convert(attributes, std::exchange(appends, false) ? std::optional(place()) : std::nullopt, std::move(value));
+    value =
+        convert(attributes, std::exchange(appends, false) ? std::optional(place()) : std::nullopt, std::move(value));
   put(place(), std::move(value), appends);
   if (attributes & kComputed)
     storedComputed(slot, key);
@@ -111,7 +113,8 @@ bool Shell::assignNamed(std::string_view reference, Value value) {
   const std::optional<Target> target = parseTarget(reference);
   if (!target)
     return !warn('`', reference, "': not a valid identifier");
-  return target->kind == Target::Kind::Whole ? assign(target->slot, std::move(value)) : assign(*target, std::move(value));
+  return target->kind == Target::Kind::Whole ? assign(target->slot, std::move(value))
+                                             : assign(*target, std::move(value));
 }
 
 bool Shell::assignArray(Slot slot, std::span<Value> elements, bool appends, bool isGlobal) {
@@ -145,7 +148,8 @@ void Shell::fillIndexed(Slot slot, std::span<Value> elements, bool isGlobal) {
   int64_t next = array.indexed->end();
   size_t i = 0;
   if (!array.is(kInteger | kAnyCase))
-    for (IndexedArray &items = array.indexed.edit(); i < elements.size() && !isKeyMark(elements[i]) && next < INT64_MAX; ++i)
+    for (IndexedArray &items = array.indexed.edit(); i < elements.size() && !isKeyMark(elements[i]) && next < INT64_MAX;
+         ++i)
       items.at(next++) = std::move(elements[i]);
   for (; i < elements.size(); ++i) {
     const bool appends = elements[i].tag() == Value::Tag::AppendKey;

@@ -192,11 +192,14 @@ int Shell::commandNotFound(std::span<Value> words) {
   Vector<Value> call{handler->name};
   call.insert(call.end(), words.begin(), words.end());
   const Ref<Process> child = proc.fork();
-  return proc.runChild(*child, [&](Process &self) {
-               Shell subshell(self, *this, Child::Parentheses, false);
-               subshell.status = subshell.callFunction(*handler, call);
-               return subshell.finish();
-             }).forShell();
+  return proc
+      .runChild(*child,
+                [&](Process &self) {
+                  Shell subshell(self, *this, Child::Parentheses, false);
+                  subshell.status = subshell.callFunction(*handler, call);
+                  return subshell.finish();
+                })
+      .forShell();
 }
 
 int Shell::runExternal(std::span<Value> words, CommandLookup lookup) {
@@ -206,9 +209,11 @@ int Shell::runExternal(std::span<Value> words, CommandLookup lookup) {
     argv.push_back(word.text());
   const std::string_view name = argv[0];
   const bool replaces = lookup.mayReplaceProcess && !proc.caughtSignals && traps.error.isUnset();
-  const bool hashes = is(ShellOption::HashAll) && !lookup.usesDefaultPath && !contains(name, '/') && !stored(slots::kPath).is(kTemporary);
+  const bool hashes = is(ShellOption::HashAll) && !lookup.usesDefaultPath && !contains(name, '/') &&
+                      !stored(slots::kPath).is(kTemporary);
   const ShellSettings::HashedCommand *known = hashes ? hashed(name) : nullptr;
-  if (known && (is(ShellOption::CheckHash) || is(ShellOption::Posix)) && proc.files().access(known->path.view(), kMayExecute))
+  if (known && (is(ShellOption::CheckHash) || is(ShellOption::Posix)) &&
+      proc.files().access(known->path.view(), kMayExecute))
     known = nullptr;
   const String path = known ? String(known->path.view()) : findCommand(name, lookup.usesDefaultPath);
   if (path.empty() && !textOf(slots::kPath).empty())
@@ -244,7 +249,8 @@ void Shell::reportDeath(const Process &process, std::string_view description) {
     return proc.printError(name, '\n');
   name.resize(std::max<size_t>(name.size(), 24), ' ');
   const String pid = concat(process.pid());
-  report("", {String(5 - std::min<size_t>(pid.size(), 5), ' '), pid, ' ', name, description.empty() ? currentCommand() : description});
+  report("", {String(5 - std::min<size_t>(pid.size(), 5), ' '), pid, ' ', name,
+              description.empty() ? currentCommand() : description});
 }
 
 } // namespace vshvm

@@ -20,8 +20,8 @@ bool Shell::testShell(char letter, std::string_view operand) {
 
 void Frame::traceTest(const Instruction &instruction, const Value *left, std::string_view op, const Value &right) {
   const auto shown = [](const Value &value) { return String(value.isEmpty() ? "''" : *ValueText(value)); };
-  shell_.trace(concat("[[ ", instruction.flags & Instruction::kIsNegated ? "! " : "", left ? shown(*left) + ' ' : "", op,
-                      ' ', shown(right), " ]]"));
+  shell_.trace(concat("[[ ", instruction.flags & Instruction::kIsNegated ? "! " : "", left ? shown(*left) + ' ' : "",
+                      op, ' ', shown(right), " ]]"));
 }
 
 void Frame::onTestUnary(const Instruction &instruction) {
@@ -93,7 +93,8 @@ void Frame::onTestRegex(const Instruction &instruction) {
   Value source = pop();
   if (shell_.is(ShellOption::XTrace)) [[unlikely]]
     traceTest(instruction, &top(), "=~", source);
-  const RegexFlags flags = (shell_.utf8 ? kRegexUtf8 : 0) | (shell_.is(ShellOption::NoCaseMatch) ? kRegexIgnoreCase : 0);
+  const RegexFlags flags =
+      (shell_.utf8 ? kRegexUtf8 : 0) | (shell_.is(ShellOption::NoCaseMatch) ? kRegexIgnoreCase : 0);
   Shell::LastCompiled &last = shell_.lastRegex;
   if (!last.matches(source, flags)) {
     String error;

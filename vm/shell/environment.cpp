@@ -29,7 +29,9 @@ void defineArray(ShellState &state, Slot slot, std::initializer_list<std::string
 ShellState *makeFreshState() {
   auto *state = new ShellState{.settings = makeRef<ShellSettings>(), .options = ShellOptions::defaults()};
   for (Slot slot = kFirstComputed; slot < kFirstOrdinary; ++slot)
-    state->variables.edit(slot).attributes = kComputed | (slot >= kBashAliases ? kAssociative : slot >= kPipeStatus ? kIndexed : 0);
+    state->variables.edit(slot).attributes = kComputed | (slot >= kBashAliases  ? kAssociative
+                                                          : slot >= kPipeStatus ? kIndexed
+                                                                                : 0);
   for (const Slot slot : {kRandom, kSecureRandom, kBashPid, kHistoryNumber, kParentPid})
     state->variables.edit(slot).attributes |= kInteger;
   for (const Slot slot : {kShellOptions, kBashOptions, kParentPid})
@@ -77,8 +79,10 @@ Ref<Environment> buildEnvironment(const ShellState &state, const Names &names) {
   }
   sortAsBash(built->entries);
   for (Slot slot = 0; slot < state.functions.end(); ++slot)
-    if (const Ref<Function> *function = state.functions.find(slot); function && *function && (*function)->attributes & kExported)
-      built->entries.push_back({concat(kFunctionPrefix, names.nameOf(slot), kFunctionSuffix), concat("() ", (*function)->body())});
+    if (const Ref<Function> *function = state.functions.find(slot);
+        function && *function && (*function)->attributes & kExported)
+      built->entries.push_back(
+          {concat(kFunctionPrefix, names.nameOf(slot), kFunctionSuffix), concat("() ", (*function)->body())});
   chargeWork(state.variables.end());
   return built;
 }
@@ -92,8 +96,9 @@ const ShellWorld &ShellWorld::makeBase(std::span<const Builtin *const> builtins)
   auto *world = new ShellWorld(builtins, builtinNames);
   world->fresh = makeFreshState();
   auto *initial = new ShellState(*world->fresh);
-  const std::pair<Slot, std::string_view> exported[] = {{kHome, kHomeDirectory}, {kPwd, kHomeDirectory}, {kUser, "user"},
-                                                        {kPath, "/usr/bin:/bin"}, {kLang, "C.UTF-8"}, {kShellLevel, "1"}};
+  const std::pair<Slot, std::string_view> exported[] = {{kHome, kHomeDirectory}, {kPwd, kHomeDirectory},
+                                                        {kUser, "user"},         {kPath, "/usr/bin:/bin"},
+                                                        {kLang, "C.UTF-8"},      {kShellLevel, "1"}};
   for (const auto &[slot, text] : exported)
     define(*initial, slot, text, kExported);
   initial->directory = Value(kHomeDirectory);
@@ -139,7 +144,8 @@ void Shell::importVariable(std::string_view name, std::string_view value) {
   const Slot slot = slotOf(name);
   if (slot == kShellOptions || slot == kBashOptions) {
     for (const std::string_view each : split(value, ':'))
-      if (const std::optional<ShellOption> option = findOption(slot == kShellOptions ? setOptions() : shoptOptions(), each))
+      if (const std::optional<ShellOption> option =
+              findOption(slot == kShellOptions ? setOptions() : shoptOptions(), each))
         setOption(*option, true);
     variables.edit(slot).attributes |= kExported;
   }

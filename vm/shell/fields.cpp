@@ -155,8 +155,9 @@ void Frame::onEndWord(const Instruction &) {
 void Frame::onSplitWord(const Instruction &instruction) {
   const Separators &separators = shell_.separators();
   const std::string_view text = top().view();
-  if (top().isInteger() ? !separators.splitsIntegers()
-                        : !text.empty() && separators.find(text, 0) == text.size() && kMayGlob.findIn(text) == kNotFound)
+  if (top().isInteger()
+          ? !separators.splitsIntegers()
+          : !text.empty() && separators.find(text, 0) == text.size() && kMayGlob.findIn(text) == kNotFound)
     return shell_.proc.work(text.size() / 4);
   onAddUnquoted(instruction);
   onEndWord(instruction);

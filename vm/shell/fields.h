@@ -45,8 +45,8 @@ private:
 struct PartialField {
   String text;
   Vector<Span> quoted;
-  bool exists = false;           // Even if it has no text.
-  bool mayGlob = false;          // It has an unquoted character that patterns use.
+  bool exists = false;            // Even if it has no text.
+  bool mayGlob = false;           // It has an unquoted character that patterns use.
   bool followsWhitespace = false; // That ended the last field, and one other separator may join it.
   bool sawEmptyList = false;
 

@@ -87,7 +87,9 @@ bool Frame::recover(ShellError &error) {
   const bool isFatal = error.kind == ShellError::Kind::Fatal || shell_.is(ShellOption::Posix);
   const bool isCommandString = !shell_.isSubshell && shell_.settings->inputLetter == 'c';
   shell_.setStatus(isFatal && isCommandString && !shell_.is(ShellOption::ErrExit) ? 127 : 1);
-  shell_.unwind = isFatal || shell_.isSubshell || (isCommandString && error.kind == ShellError::Kind::Everything) ? Unwind::Exit : Unwind::Abandon;
+  shell_.unwind = isFatal || shell_.isSubshell || (isCommandString && error.kind == ShellError::Kind::Everything)
+                      ? Unwind::Exit
+                      : Unwind::Abandon;
   return resumeAfterUnwind();
 }
 
@@ -128,8 +130,8 @@ bool Frame::resumeAfterUnwind() {
 // The DEBUG trap and tracing. False if the instruction is not to run.
 bool Frame::beforeInstruction(const Instruction &instruction) {
   if (instruction.flags & Instruction::kStartsCommand) {
-    const bool endsLoop = instruction.op == Op::NextWord &&
-                          shell_.blocks_.back().first == shell_.blocks_.back().held.list().items.size();
+    const bool endsLoop =
+        instruction.op == Op::NextWord && shell_.blocks_.back().first == shell_.blocks_.back().held.list().items.size();
     const Program::Statement &statement = *program_.statementAt(&instruction);
     const std::string_view text = program_.textOf(statement.text);
     if (endsLoop)
@@ -175,7 +177,8 @@ void Frame::onWarn(const Instruction &instruction) {
 }
 
 void Frame::onFail(const Instruction &instruction) {
-  shell_.fail(instruction.c ? ShellError::Kind::Arithmetic : ShellError::Kind::Ordinary, constant(instruction.a).view());
+  shell_.fail(instruction.c ? ShellError::Kind::Arithmetic : ShellError::Kind::Ordinary,
+              constant(instruction.a).view());
 }
 
 void Frame::onBeginLoop(const Instruction &instruction) {
@@ -267,7 +270,8 @@ void Frame::call(const Instruction &instruction) {
     return shell_.setStatus(shell_.substitutionStatus_);
   const Override ignoring(shell_.ignoresErrors, shell_.ignoresErrors || isTested(instruction));
   const CommandLookup lookup{.mayReplaceProcess = endsProcess && instruction.flags & Instruction::kIsLast};
-  shell_.setStatus(instruction.a < 0 ? shell_.invoke(stack(), lookup) : shell_.invoke(stack(), slotAt(instruction.a), lookup));
+  shell_.setStatus(instruction.a < 0 ? shell_.invoke(stack(), lookup)
+                                     : shell_.invoke(stack(), slotAt(instruction.a), lookup));
   shell_.lastArgument = pop();
   dropTo(base_);
 }

@@ -9,9 +9,9 @@ namespace vshvm {
 class Frame {
 public:
   Frame(Shell &shell, const LinkedProgram &linked, uint32_t body, int lineOffset)
-      : shell_(shell), linked_(linked), program_(*linked.program),
-        pc_(&program_.code[program_.bodies[body].entry]), headroom_(program_.bodies[body].stackSize), size_(4 + program_.bodies[body].size / 4),
-        lineOffset_(lineOffset), firstBlock_(shell.blocks_.size()) {
+      : shell_(shell), linked_(linked), program_(*linked.program), pc_(&program_.code[program_.bodies[body].entry]),
+        headroom_(program_.bodies[body].stackSize), size_(4 + program_.bodies[body].size / 4), lineOffset_(lineOffset),
+        firstBlock_(shell.blocks_.size()) {
     checkStack();
     reserve(0);
   }

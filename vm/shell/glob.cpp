@@ -37,7 +37,8 @@ public:
     std::string_view component = pattern.substr(0, slash);
     if (slash != kNotFound && (component.size() - (component.find_last_not_of('\\') + 1)) % 2 == 1)
       component.remove_suffix(1);
-    const std::optional<std::string_view> rest = slash == kNotFound ? std::nullopt : std::optional(pattern.substr(slash + 1));
+    const std::optional<std::string_view> rest =
+        slash == kNotFound ? std::nullopt : std::optional(pattern.substr(slash + 1));
     if (component == "**" && shell_.is(ShellOption::GlobStar)) {
       if (rest && (*rest == "**" || rest->starts_with("**/")))
         return expand(*rest, followsPattern);
@@ -72,7 +73,8 @@ private:
       entries.insert(entries.begin(), {{".", FileType::Directory}, {"..", FileType::Directory}});
     const size_t size = path_.size();
     for (const DirectoryEntry &entry : entries) {
-      if (!pattern->matches(entry.name) || (rest && entry.type != FileType::Directory && entry.type != FileType::Symlink))
+      if (!pattern->matches(entry.name) ||
+          (rest && entry.type != FileType::Directory && entry.type != FileType::Symlink))
         continue;
       path_ += entry.name;
       if (rest) {
@@ -124,7 +126,8 @@ void Shell::glob(std::string_view pattern, Vector<Value> &paths) {
   if (!std::is_sorted(paths.begin(), paths.end(), precedes))
     std::sort(paths.begin(), paths.end(), precedes);
   const String ignored = textOf(slots::kGlobIgnore);
-  const PatternFlags flags = patternFlags() | kPatternExplicitSlash | (is(ShellOption::NoCaseGlob) ? kPatternIgnoreCase : 0);
+  const PatternFlags flags =
+      patternFlags() | kPatternExplicitSlash | (is(ShellOption::NoCaseGlob) ? kPatternIgnoreCase : 0);
   for (std::string_view rest = ignored; !rest.empty();) {
     const std::string_view each = rest.substr(0, findSeparator(rest, ':', true));
     rest.remove_prefix(std::min(each.size() + 1, rest.size()));

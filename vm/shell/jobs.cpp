@@ -79,7 +79,9 @@ Process *JobTable::findProcess(Pid pid) const {
 }
 
 Job *JobTable::mostRecent(size_t rank) const {
-  const auto precedence = [](const Job *job) { return job ? std::pair(job->isStopped(), job->recency) : std::pair(false, 0UL); };
+  const auto precedence = [](const Job *job) {
+    return job ? std::pair(job->isStopped(), job->recency) : std::pair(false, 0UL);
+  };
   Job *first = nullptr, *second = nullptr;
   chargeWork(jobs_.size());
   for (const Ref<Job> &job : jobs_) {

@@ -39,7 +39,8 @@ Vector<CallSite> Shell::callSites() const {
   if (inheritedCalls_)
     sites.insert(sites.end(), inheritedCalls_->innermostFirst.begin(), inheritedCalls_->innermostFirst.end());
   else if (!settings->scriptFile.isUnset())
-    sites.push_back({Value("main"), settings->scriptFile, 0, call_ ? Vector<Value>() : Vector<Value>(arguments.begin(), arguments.end())});
+    sites.push_back({Value("main"), settings->scriptFile, 0,
+                     call_ ? Vector<Value>() : Vector<Value>(arguments.begin(), arguments.end())});
   return sites;
 }
 

@@ -45,7 +45,9 @@ String changeCase(std::string_view text, char letter, bool changesAll, const Pat
   return out += text.substr(offset);
 }
 
-bool isEmptyPattern(const Pattern &pattern) { return pattern.kind() == Pattern::Kind::Exact && pattern.literal().empty(); }
+bool isEmptyPattern(const Pattern &pattern) {
+  return pattern.kind() == Pattern::Kind::Exact && pattern.literal().empty();
+}
 
 } // namespace
 

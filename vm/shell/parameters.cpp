@@ -91,7 +91,9 @@ Value Frame::load(const Parameter &parameter) {
   case Parameter::Kind::Positional: break;
   }
   const auto position = static_cast<size_t>(parameter.number);
-  return position == 0 ? shell_.settings->name : position <= shell_.arguments.size() ? shell_.arguments[position - 1] : Value();
+  return position == 0                         ? shell_.settings->name
+         : position <= shell_.arguments.size() ? shell_.arguments[position - 1]
+                                               : Value();
 }
 
 Value Frame::loadChecked(const Parameter &parameter, uint16_t bits) {
@@ -129,21 +131,25 @@ void Frame::onLength(const Instruction &instruction) {
   if (named.kind == Parameter::Kind::Special && (named.number == '@' || named.number == '*'))
     return push(special('#'));
   if (!named.target.isAll()) {
-    const uint16_t bits = named.target.kind == Target::Kind::Element && shell_.stored(named.target.slot).hasValue() ? kMayBeUnset : 0;
+    const uint16_t bits =
+        named.target.kind == Target::Kind::Element && shell_.stored(named.target.slot).hasValue() ? kMayBeUnset : 0;
     return push(Value(lengthOf(join(loadChecked(named, bits)))));
   }
   const std::optional<Target> target = shell_.resolve(named.target);
   const Variable &variable = shell_.variable(target ? target->slot : named.target.slot);
   if (!variable.hasValue() && shell_.is(ShellOption::NoUnset))
     shell_.fail(Kind::Ordinary, shell_.nameOf(named.target.slot), ": unbound variable");
-  const size_t size = variable.indexed ? variable.indexed->size() : variable.associative ? variable.associative->size() : variable.hasValue();
+  const size_t size = variable.indexed       ? variable.indexed->size()
+                      : variable.associative ? variable.associative->size()
+                                             : variable.hasValue();
   push(Value(static_cast<int64_t>(size)));
 }
 
 void Frame::onKeys(const Instruction &instruction) {
   Value keys = makeList({}, instruction.c & kTakesJoined);
   if (const std::optional<Target> target = shell_.resolve({slotAt(instruction.a)}))
-    forEachElement(shell_.variable(target->slot), [&](const Value &key, const Value &) { keys.list().items.push_back(key); });
+    forEachElement(shell_.variable(target->slot),
+                   [&](const Value &key, const Value &) { keys.list().items.push_back(key); });
   push(std::move(keys));
 }
 
@@ -200,7 +206,8 @@ void Frame::onSlice(const Instruction &instruction) {
   const int64_t offset = pop().integer();
   const Parameter named = parameter(instruction);
   const bool isArguments = named.kind == Parameter::Kind::Special && (named.number == '@' || named.number == '*');
-  const std::optional<Target> target = named.kind == Parameter::Kind::Variable ? shell_.resolve(named.target) : std::nullopt;
+  const std::optional<Target> target =
+      named.kind == Parameter::Kind::Variable ? shell_.resolve(named.target) : std::nullopt;
   if (!isArguments && !(target && target->isAll() && shell_.variable(target->slot).is(kArray))) {
     Value value = loadChecked(named, kKeepsUnset);
     transformEach(value, [&](Value &each) { each = substring(std::move(each), offset, length); });
@@ -232,7 +239,8 @@ void Frame::onSlice(const Instruction &instruction) {
 
 // ${x@A}, ${x@a}, ${x[@]@K} and ${x[@]@k}.
 Value Frame::describeWhole(const Parameter &parameter, char letter, Value value) {
-  const std::optional<Target> target = parameter.kind == Parameter::Kind::Variable ? shell_.resolve(parameter.target) : std::nullopt;
+  const std::optional<Target> target =
+      parameter.kind == Parameter::Kind::Variable ? shell_.resolve(parameter.target) : std::nullopt;
   if (!target) {
     String text = letter == 'A' && value.isList() && !value.list().items.empty() ? "set --" : "";
     for (size_t i = 0; !text.empty() && i < value.list().items.size(); ++i)
@@ -250,7 +258,9 @@ Value Frame::describeWhole(const Parameter &parameter, char letter, Value value)
   }
   if (letter == 'k') {
     value.list().items.clear();
-    forEachElement(variable, [&](const Value &key, const Value &item) { value.list().items.insert(value.list().items.end(), {key, item}); });
+    forEachElement(variable, [&](const Value &key, const Value &item) {
+      value.list().items.insert(value.list().items.end(), {key, item});
+    });
     return value;
   }
   if (letter == 'K') {
@@ -258,7 +268,8 @@ Value Frame::describeWhole(const Parameter &parameter, char letter, Value value)
   } else if (target->isAll() && variable.is(kArray)) {
     appendDeclaration(text, shell_.nameOf(target->slot), variable, shell_.utf8);
   } else if (value = join(std::move(value)); !value.isUnset() || !letters.empty()) {
-    text = letters.empty() ? String(shell_.nameOf(target->slot)) : concat("declare -", letters, ' ', shell_.nameOf(target->slot));
+    text = letters.empty() ? String(shell_.nameOf(target->slot))
+                           : concat("declare -", letters, ' ', shell_.nameOf(target->slot));
     if (!value.isUnset())
       appendAlwaysQuoted(text += '=', value.text(), shell_.utf8);
   }
@@ -273,8 +284,10 @@ void Frame::onTransform(const Instruction &instruction) {
   if (toLower(letter) == 'a' || (toLower(letter) == 'k' && isArray))
     value = describeWhole(named, letter, std::move(value));
   else
-    transformEach(value, [&](Value &each) { each = each.isUnset() ? Value::emptyText() : transformText(each.text(), letter); });
-  push(instruction.c & (kIsSpecial | kTakesEach | kTakesJoined | kIsIndirect) ? std::move(value) : join(std::move(value)));
+    transformEach(
+        value, [&](Value &each) { each = each.isUnset() ? Value::emptyText() : transformText(each.text(), letter); });
+  push(instruction.c & (kIsSpecial | kTakesEach | kTakesJoined | kIsIndirect) ? std::move(value)
+                                                                              : join(std::move(value)));
 }
 
 } // namespace vshvm

@@ -16,7 +16,8 @@ String Shell::formatTime(std::string_view format, int64_t seconds) {
 
 String Shell::abbreviateHome(std::string_view path) {
   const String home = textOf(slots::kHome);
-  const bool isBelow = home.size() > 1 && path.starts_with(home) && (path.size() == home.size() || path[home.size()] == '/');
+  const bool isBelow =
+      home.size() > 1 && path.starts_with(home) && (path.size() == home.size() || path[home.size()] == '/');
   return isBelow ? concat('~', path.substr(home.size())) : String(path);
 }
 
@@ -65,7 +66,8 @@ String Shell::expandPrompt(std::string_view prompt) {
         const std::string_view format = rest.substr(0, rest.find('}')).substr(2);
         addTime(format.empty() ? "%X" : format);
         i += format.size() + 2;
-      } else if (const std::string_view digits = rest.substr(0, 3); std::all_of(digits.begin(), digits.end(), isOctalDigit)) {
+      } else if (const std::string_view digits = rest.substr(0, 3);
+                 std::all_of(digits.begin(), digits.end(), isOctalDigit)) {
         int code = 0;
         for (const char digit : digits)
           code = 8 * code + digit - '0';

@@ -8,9 +8,10 @@ namespace {
 
 constexpr int kFirstNamedDescriptor = 10;
 
-std::optional<int> descriptorNumber(std::string_view text) {
+// Negative if it is not a number.
+int descriptorNumber(std::string_view text) {
   if (!isAllDigits(text))
-    return std::nullopt;
+    return -1;
   return static_cast<int>(std::min<int64_t>(parseInteger(text).value_or(INT32_MAX), INT32_MAX));
 }
 
@@ -68,24 +69,24 @@ bool Shell::redirect(RedirectKind kind, int descriptor, std::string_view variabl
       return true;
     }
     const std::optional<Target> target = parseTarget(variable);
-    const std::optional<int> number = target ? descriptorNumber(*ValueText(get(*target))) : std::nullopt;
-    if (number)
-      replaceDescriptor(*number, nullptr);
-    return number || !report("", {variable, ": ambiguous redirect"});
+    const int number = target ? descriptorNumber(*ValueText(get(*target))) : -1;
+    if (number >= 0)
+      replaceDescriptor(number, nullptr);
+    return number >= 0 || !report("", {variable, ": ambiguous redirect"});
   }
   const bool moves = copies && text.ends_with('-');
-  const std::optional<int> original = copies ? descriptorNumber(text.substr(0, text.size() - moves)) : std::nullopt;
-  if (copies && !original) {
+  const int original = copies ? descriptorNumber(text.substr(0, text.size() - moves)) : -1;
+  if (copies && original < 0) {
     if (kind != RedirectKind::CopyOutput || descriptor != kStdout || text.empty())
       return !report("", {text, text.empty() ? ": Bad file descriptor" : ": ambiguous redirect"});
     kind = RedirectKind::WriteBoth;
   }
-  if (original == descriptor)
+  if (original >= 0 && original == descriptor)
     return true;
-  const int moved = moves ? original.value_or(-1) : -1;
-  const Ref<OpenFile> file = original ? Ref<OpenFile>::share(proc.descriptor(*original)) : openRedirection(kind, word);
+  const Ref<OpenFile> file =
+      original >= 0 ? Ref<OpenFile>::share(proc.descriptor(original)) : openRedirection(kind, word);
   if (!file)
-    return original && !report("", {*original, ": Bad file descriptor"});
+    return original >= 0 && !report("", {original, ": Bad file descriptor"});
   if (!variable.empty())
     descriptor = proc.freeDescriptor(kFirstNamedDescriptor);
   if (descriptor >= proc.descriptorLimit())
@@ -98,8 +99,8 @@ bool Shell::redirect(RedirectKind kind, int descriptor, std::string_view variabl
     proc.setDescriptor(descriptor, file);
   if (kind == RedirectKind::WriteBoth || kind == RedirectKind::AppendBoth)
     replaceDescriptor(kStderr, file);
-  if (moved >= 0)
-    replaceDescriptor(moved, nullptr);
+  if (moves && original >= 0)
+    replaceDescriptor(original, nullptr);
   return true;
 }
 

@@ -35,7 +35,8 @@ bool Shell::declareLocal(Slot slot, bool inherits) {
   if (current.scope > functionScope) // The assignment in front of this very command becomes the local.
     inherits = true;
   const Variable outer = inherits || current.is(kTemporary) || is(ShellOption::LocalVarInherit)
-                             ? Variable{current.value, current.attributes & ~(kTemporary | kComputed), 0, current.indexed, current.associative}
+                             ? Variable{current.value, current.attributes & ~(kTemporary | kComputed), 0,
+                                        current.indexed, current.associative}
                              : Variable{.attributes = current.attributes & kExported};
   if (current.scope > functionScope)
     uncover(variables.edit(slot));
@@ -79,8 +80,12 @@ void Shell::leaveScope(uint32_t left, size_t firstBinding) noexcept {
       const Attributes before = variable.attributes;
       if ((before & (kTemporary | kStays)) == (kTemporary | kStays)) {
         Variable &below = variable.hidden.edit().variable;
-        below = {std::move(variable.value), (below.attributes | before) & ~(kTemporary | kStays | kArray), below.scope,
-                 nullptr, nullptr, std::move(below.hidden)};
+        below = {std::move(variable.value),
+                 (below.attributes | before) & ~(kTemporary | kStays | kArray),
+                 below.scope,
+                 nullptr,
+                 nullptr,
+                 std::move(below.hidden)};
       }
       uncover(variable);
       changed(binding.slot, before | variable.attributes, false);
@@ -106,7 +111,8 @@ void Shell::removeBinding(Slot slot) {
     return;
   Variable &variable = variables.edit(slot);
   const Attributes before = variable.attributes;
-  const bool staysLocal = !variable.is(kTemporary) && (variable.scope == functionScope || is(ShellOption::LocalVarUnset));
+  const bool staysLocal =
+      !variable.is(kTemporary) && (variable.scope == functionScope || is(ShellOption::LocalVarUnset));
   if (variable.hidden && !staysLocal) {
     uncover(variable);
   } else {

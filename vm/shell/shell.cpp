@@ -73,7 +73,8 @@ void Shell::updateCareful() {
 
 void Shell::becomeInteractive() {
   settings.edit().isInteractive = true;
-  for (const ShellOption option : {ShellOption::ExpandAliases, ShellOption::History, ShellOption::HistExpand, ShellOption::Emacs})
+  for (const ShellOption option :
+       {ShellOption::ExpandAliases, ShellOption::History, ShellOption::HistExpand, ShellOption::Emacs})
     setOption(option, true);
 }
 
@@ -133,7 +134,8 @@ Ref<LinkedProgram> Shell::link(Ref<Program> program) {
 
 Ref<LinkedProgram> Shell::compileNext(const Source &source, SourcePosition start) {
   const ParseSettings parsing = parseSettings();
-  const bool goesOneByOne = parsing.aliases || is(ShellOption::Verbose) || is(ShellOption::OneCommand) || is(ShellOption::History);
+  const bool goesOneByOne =
+      parsing.aliases || is(ShellOption::Verbose) || is(ShellOption::OneCommand) || is(ShellOption::History);
   const auto compile = [&] {
     CompiledCommands compiled = compileCommands(source.text, start, parsing, goesOneByOne ? 1 : SIZE_MAX);
     Ref<LinkedProgram> linked = link(std::move(compiled.program));
@@ -159,7 +161,8 @@ int Shell::runSource(const Source &source) {
   hitSyntaxError = false;
   for (SourcePosition position; position.offset < source.text.size() && unwind == Unwind::None;) {
     const Ref<LinkedProgram> code = compileNext(source, position);
-    noteRead(source.text.substr(position.offset, code->end.offset - position.offset), !source.isCached && source.label.empty());
+    noteRead(source.text.substr(position.offset, code->end.offset - position.offset),
+             !source.isCached && source.label.empty());
     Frame frame(*this, *code, 0, source.lineOffset);
     frame.source = &source;
     frame.endsProcess = source.endsProcess;
@@ -222,11 +225,13 @@ Vector<Value> Shell::expand(std::string_view text, Fragment fragment) {
 Value Shell::expandToText(std::string_view text, Fragment fragment) { return std::move(expand(text, fragment)[0]); }
 
 int64_t Shell::evaluate(std::string_view expression) {
-  const std::string_view trimmed = expression.starts_with(' ') || expression.ends_with(' ') ? trim(expression) : expression;
+  const std::string_view trimmed =
+      expression.starts_with(' ') || expression.ends_with(' ') ? trim(expression) : expression;
   if (int64_t plain = 0; trimmed.empty() || Value::parsePlainDecimal(trimmed, plain))
     return plain;
   if (arithmeticDepth_ >= kMostArithmeticDepth)
-    throw ShellError{describeArithmeticError(expression, "expression recursion level exceeded", expression), ShellError::Kind::Arithmetic};
+    throw ShellError{describeArithmeticError(expression, "expression recursion level exceeded", expression),
+                     ShellError::Kind::Arithmetic};
   const Override nested(arithmeticDepth_, arithmeticDepth_ + 1);
   chargeWork(8 + expression.size());
   const Ref<LinkedProgram> code = compiledFragment(expression, Fragment::Arithmetic);

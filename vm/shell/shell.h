@@ -261,7 +261,9 @@ public:
   // glob.cpp and prompt.cpp
   // Appends the paths that match, sorted.
   void glob(std::string_view pattern, Vector<Value> &paths);
-  PatternFlags patternFlags() const { return (utf8 ? kPatternUtf8 : 0) | (is(ShellOption::ExtGlob) ? kPatternExtglob : 0); }
+  PatternFlags patternFlags() const {
+    return (utf8 ? kPatternUtf8 : 0) | (is(ShellOption::ExtGlob) ? kPatternExtglob : 0);
+  }
   // With `nocasematch` too.
   PatternFlags matchFlags() const { return patternFlags() | (is(ShellOption::NoCaseMatch) ? kPatternIgnoreCase : 0); }
   Value expandTilde(std::string_view prefix);

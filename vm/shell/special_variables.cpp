@@ -38,8 +38,9 @@ void Shell::compute(Slot slot) {
   case kBashCommand: value = Value(currentCommand()); break;
   case kBashArgv0: value = settings->name; break;
   case kLastArgument:
-    value = lastArgument.isList() ? Value(lastArgument.list().items[0].view().substr(0, nameLength(lastArgument.list().items[0].view())))
-                                  : lastArgument;
+    value = lastArgument.isList()
+                ? Value(lastArgument.list().items[0].view().substr(0, nameLength(lastArgument.list().items[0].view())))
+                : lastArgument;
     break;
   case kShellOptions: value = Value(options.list(setOptions())); break;
   case kBashOptions: value = Value(options.list(shoptOptions())); break;
@@ -112,7 +113,8 @@ void Shell::specialChanged(Slot slot, bool wasStored) {
   case kLang:
   case kLcAll:
   case kLcCtype:
-    if (const bool now = isUtf8Locale(stored(kLcAll).value.view(), stored(kLcCtype).value.view(), stored(kLang).value.view());
+    if (const bool now =
+            isUtf8Locale(stored(kLcAll).value.view(), stored(kLcCtype).value.view(), stored(kLang).value.view());
         std::exchange(utf8, now) != now)
       noteParsingChanged();
     break;
@@ -127,7 +129,9 @@ void Shell::specialChanged(Slot slot, bool wasStored) {
     lastRandom = 0;
     isRandomSeeded = true;
     break;
-  case kSeconds: settings.edit().secondsBase = proc.now() - std::clamp<int64_t>(number(), -INT32_MAX, INT32_MAX) * kSecond; break;
+  case kSeconds:
+    settings.edit().secondsBase = proc.now() - std::clamp<int64_t>(number(), -INT32_MAX, INT32_MAX) * kSecond;
+    break;
   case kBashSubshell: subshellLevel = static_cast<uint32_t>(number()); break;
   case kBashArgv0: settings.edit().name = variable.value; break;
   default: break;

@@ -3,8 +3,8 @@
 
 #include "compiler/program.h"
 #include "frontend/parse_settings.h"
-#include "vm/kernel/environment.h"
 #include "vm/fs/stat.h"
+#include "vm/kernel/environment.h"
 #include "vm/kernel/signals.h"
 #include "vm/shell/options.h"
 #include "vm/shell/variables.h"
@@ -64,7 +64,7 @@ struct ShellSettings : Counted {
   Vector<Value> history;
   size_t historySaved = 0; // How much of it the history file has.
   Vector<Completion> completions;
-  Value name;                   // $0
+  Value name; // $0
   Value scriptFile;
   Value executionString;
   SignalSet ignoredAtStart = 0;

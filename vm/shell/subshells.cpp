@@ -17,7 +17,8 @@ int runBody(Shell &shell, const LinkedProgram &code, uint32_t body, int lineOffs
 
 class SubshellTask final : public Task {
 public:
-  SubshellTask(Process &child, Shell &parent, Shell::Child kind, const LinkedProgram &code, uint32_t body, int lineOffset)
+  SubshellTask(Process &child, Shell &parent, Shell::Child kind, const LinkedProgram &code, uint32_t body,
+               int lineOffset)
       : shell(child, parent, kind, true), code_(Ref<LinkedProgram>::share(const_cast<LinkedProgram *>(&code))),
         body_(body), lineOffset_(lineOffset) {}
 
@@ -43,7 +44,8 @@ int highDescriptor(Process &proc, int highest = kHighestSubstitution) {
 
 Shell::Shell(Process &proc, Shell &parent, Child kind, bool overlaps)
     : ShellState(parent), proc(proc), world(parent.world), inheritedCalls_(parent.inheritedCalls_),
-      jobs_(kind == Child::Parentheses ? nullptr : parent.jobs_), ownsJobs_(false), runningTraps_(parent.runningTraps_) {
+      jobs_(kind == Child::Parentheses ? nullptr : parent.jobs_), ownsJobs_(false),
+      runningTraps_(parent.runningTraps_) {
   isSubshell = hasInheritedTraps = true;
   isRandomSeeded = false;
   subshellLevel += kind != Child::SimpleStage;
@@ -200,7 +202,8 @@ void Frame::onFinishPipeline(const Instruction &instruction) {
   if (shell_.is(ShellOption::LastPipe) && !job_->hasOwnGroup)
     ownStatus = runLastStageHere(instruction);
   else
-    runSubshell(*forkStage(), instruction, instruction.c & kStageIsSimple ? Shell::Child::SimpleStage : Shell::Child::Stage);
+    runSubshell(*forkStage(), instruction,
+                instruction.c & kStageIsSimple ? Shell::Child::SimpleStage : Shell::Child::Stage);
   const Ref<Job> job = std::move(job_);
   Ref<ValueList> statuses = makeRef<ValueList>();
   statuses->items.reserve(job->processes.size() + 1);

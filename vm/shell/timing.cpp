@@ -29,7 +29,9 @@ void Frame::onEndTiming(const Instruction &instruction) {
     if (format[i] != '%' || i + 1 == format.size() || format[++i] == '%') {
       report += format[i];
     } else if (format[i] == 'P') {
-      report += formatDuration(real ? static_cast<Nanoseconds>(100.0 * kSecond * static_cast<double>(user) / static_cast<double>(real)) : 0, 2, false);
+      report += formatDuration(
+          real ? static_cast<Nanoseconds>(100.0 * kSecond * static_cast<double>(user) / static_cast<double>(real)) : 0,
+          2, false);
     } else {
       const int precision = isDigit(format[i]) ? std::min(format[i++] - '0', 3) : 3;
       const bool withMinutes = format[i] == 'l';

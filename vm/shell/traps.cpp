@@ -43,7 +43,8 @@ void Shell::setSignalTrap(int signal, Value action) {
     return;
   if (action.isEmpty())
     proc.ignoredSignals |= signalBit(signal);
-  const auto after = std::find_if(list.begin(), list.end(), [&](const ShellSettings::Trap &trap) { return trap.signal > signal; });
+  const auto after =
+      std::find_if(list.begin(), list.end(), [&](const ShellSettings::Trap &trap) { return trap.signal > signal; });
   list.insert(after, {signal, std::move(action)});
 }
 
@@ -58,8 +59,8 @@ int Shell::runTrap(Value action, std::string_view label, bool keepsLine) {
   const Override substitution(substitutionStatus_, substitutionStatus_);
   const Override name(builtinName, "");
   const Override level(traceLevel, traceLevel + (label != "exit trap"));
-  const int result =
-      runSource({.text = action.text(), .label = label, .lineOffset = keepsLine ? std::max(line() - 1, 0) : 0, .isCached = true});
+  const int result = runSource(
+      {.text = action.text(), .label = label, .lineOffset = keepsLine ? std::max(line() - 1, 0) : 0, .isCached = true});
   if (unwind == Unwind::None) {
     unwind = savedUnwind;
     status = savedStatus;
@@ -74,7 +75,8 @@ void Shell::runPendingTraps() {
     const int signal = std::countr_zero(proc.pendingSignals) + 1;
     proc.pendingSignals &= ~signalBit(signal);
     const auto &list = settings->signalTraps;
-    const auto trap = std::find_if(list.begin(), list.end(), [&](const ShellSettings::Trap &each) { return each.signal == signal; });
+    const auto trap =
+        std::find_if(list.begin(), list.end(), [&](const ShellSettings::Trap &each) { return each.signal == signal; });
     if (trap != list.end()) {
       runTrap(trap->action, "trap", false);
     } else {

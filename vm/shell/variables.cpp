@@ -53,8 +53,10 @@ std::optional<Target> Shell::parseTarget(std::string_view text) {
   const bool isKey = stored(slot).is(kAssociative), isBalanced = referenceLength(text) == text.size();
   if (!isBalanced && !isKey)
     return std::nullopt;
-  const bool expands = isBalanced && !(isKey && is(ShellOption::AssocExpandOnce)) && subscript.find_first_of("$`'\"\\") != kNotFound;
-  return Target{slot, Target::Kind::Element, expands ? expandToText(subscript, Fragment::Word) : Value::parsed(subscript)};
+  const bool expands =
+      isBalanced && !(isKey && is(ShellOption::AssocExpandOnce)) && subscript.find_first_of("$`'\"\\") != kNotFound;
+  return Target{slot, Target::Kind::Element,
+                expands ? expandToText(subscript, Fragment::Word) : Value::parsed(subscript)};
 }
 
 String Shell::describe(const Target &target) const {

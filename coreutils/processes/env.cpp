@@ -1,0 +1,136 @@
+#include "coreutils/processes/launch.h"
+#include "text/escapes.h"
+
+namespace vshvm {
+namespace {
+
+struct EnvOptions {
+  bool startsEmpty = false, endsWithNul = false;
+  Vector<std::string_view> removed;
+  std::optional<std::string_view> directory;
+};
+
+template <bool kIgnores> void setDispositions(Process &proc, EnvOptions &, std::string_view list) {
+  SignalSet chosen = list.data() ? 0 : ~SignalSet{0};
+  for (const std::string_view name : split(list, ',')) {
+    const std::optional<int> signal = parseSignal(name);
+    if (!name.empty() && !signal.value_or(0)) {
+      usageError(proc, quoted(proc, name), ": invalid signal");
+      proc.exit(kLaunchFailure);
+    }
+    chosen |= signal ? signalBit(*signal) : 0;
+  }
+  proc.ignoredSignals = kIgnores ? proc.ignoredSignals | chosen : proc.ignoredSignals & ~chosen;
+}
+
+void refuseLateSplit(Process &proc, EnvOptions &, std::string_view) {
+  proc.die(kLaunchFailure, "-S must be the first option");
+}
+
+constexpr Option kOptions[] = {
+    flag<&EnvOptions::startsEmpty>('i', "ignore-environment", "start with no variables, as a lone - does too"),
+    flag<&EnvOptions::endsWithNul>('0', "null", "end each variable with NUL"),
+    value<&EnvOptions::removed>('u', "unset", "NAME", "remove a variable"),
+    value<&EnvOptions::directory>('C', "chdir", "DIR", "run the command in DIR"),
+    handler<refuseLateSplit>('S', "split-string", "TEXT", "split TEXT into arguments, for #! lines"),
+    handler<setDispositions<true>>(0, "ignore-signal", "[SIGNALS]", "have the command ignore these signals, or all"),
+    handler<setDispositions<false>>(0, "default-signal", "[SIGNALS]", "stop ignoring them"),
+    noEffect(0, "block-signal", "[SIGNALS]", "signals cannot be blocked here"),
+    noEffect(0, "list-signal-handling", "", "list the signals that are not handled by default"),
+    noEffect('v', "debug", "", "report each step"),
+};
+
+// Quotes, backslashes, ${NAME} and comments.
+void splitString(Process &proc, std::string_view text, Vector<String> &words) {
+  bool isBetween = true;
+  char quote = 0;
+  const auto word = [&]() -> String & { return std::exchange(isBetween, false) ? words.emplace_back() : words.back(); };
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i], next = i + 1 < text.size() ? text[i + 1] : '\0';
+    if (quote ? c == quote : c == '\'' || c == '"') {
+      quote = quote ? '\0' : c;
+      word();
+    } else if (!quote && (isSpace(c) || (c == '\\' && next == '_'))) {
+      isBetween = true;
+      i += c == '\\';
+    } else if (!quote && ((c == '#' && isBetween) || (c == '\\' && next == 'c'))) {
+      break;
+    } else if (c == '\\' && (quote != '\'' || next == '\\' || next == '\'')) {
+      word() += next == '_' ? ' ' : controlForLetter(next) ? controlForLetter(next) : next;
+      ++i;
+    } else if (c == '$' && quote != '\'') {
+      const std::string_view name = next == '{' ? text.substr(i + 2, text.find('}', i) - i - 2) : "";
+      if (!isName(name))
+        proc.die(kLaunchFailure, "only ${VARNAME} expansion is supported, error at: ", text.substr(i));
+      if (const std::optional<std::string_view> value = proc.getenv(name))
+        word() += *value;
+      i += name.size() + 2;
+    } else {
+      word() += c;
+    }
+  }
+  if (quote)
+    proc.die(kLaunchFailure, "no terminating quote in -S string");
+}
+
+Vector<String> expandSplitString(Process &proc, Args arguments) {
+  const std::string_view first = arguments[0], longName = "--split-string=";
+  const size_t letter = first.find_first_not_of("iv0", 1);
+  const bool isShort = first.starts_with('-') && letter != kNotFound && first[letter] == 'S';
+  const bool isSeparate = isShort && letter + 1 == first.size();
+  if ((!isShort && !first.starts_with(longName)) || (isSeparate && arguments.size() == 1))
+    return {};
+  Vector<String> words{concat("-v", isShort ? first.substr(1, letter - 1) : "")};
+  splitString(proc, isSeparate ? arguments[1] : first.substr(isShort ? letter + 1 : longName.size()), words);
+  words.insert(words.end(), arguments.begin() + 1 + isSeparate, arguments.end());
+  return words;
+}
+
+int runEnv(Process &proc, EnvOptions &options, Args operands) {
+  const bool hasDash = !operands.empty() && operands[0] == "-";
+  operands = operands.subspan(hasDash);
+  if (options.startsEmpty || hasDash)
+    proc.environment = makeRef<Environment>();
+  for (const std::string_view name : options.removed) {
+    if (name.empty() || contains(name, '='))
+      proc.die(kLaunchFailure, "cannot unset ", quoted(proc, name), ": Invalid argument");
+    proc.environment.edit().unset(name);
+  }
+  for (; !operands.empty() && contains(operands[0], '='); operands = operands.subspan(1))
+    proc.environment.edit().set(operands[0].substr(0, operands[0].find('=')),
+                                operands[0].substr(operands[0].find('=') + 1));
+  if (operands.empty() ? options.directory.has_value() : options.endsWithNul) {
+    usageError(proc,
+               operands.empty() ? "must specify command with --chdir (-C)" : "cannot specify --null (-0) with command");
+    return kLaunchFailure;
+  }
+  if (operands.empty()) {
+    for (const Environment::Entry &entry : proc.environment->entries)
+      proc.out().print(entry.name, '=', entry.value, options.endsWithNul ? '\0' : '\n');
+    return 0;
+  }
+  if (const Error error = options.directory ? proc.files().changeDirectory(*options.directory) : Error())
+    proc.die(kLaunchFailure, "cannot change directory to ", quoteName(options.directory.value_or("")), ": ",
+             error.message());
+  const Result<int> status = proc.exec(operands);
+  if (status)
+    return *status;
+  proc.warn(quoted(proc, operands[0]), ": ", status.error().message());
+  if (status.error().is(ENOENT) && contains(operands[0], ' '))
+    proc.warn("use -[v]S to pass options in shebang lines");
+  return statusOfFailedExec(status.error());
+}
+
+constexpr Command kEnv =
+    makeCommand<runEnv>({.name = "env",
+                         .usage = "[OPTION]... [-] [NAME=VALUE]... [COMMAND [ARG]...]",
+                         .summary = "Run a command in a changed environment, or print the environment.",
+                         .options = kOptions,
+                         .usageStatus = kLaunchFailure,
+                         .syntax = Syntax::OptionsFirst});
+
+} // namespace
+
+extern constexpr Command envCommand = withOldSyntax<kEnv, expandSplitString>();
+
+} // namespace vshvm
