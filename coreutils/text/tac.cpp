@@ -32,6 +32,15 @@ Span findLast(Regex &regex, std::string_view text) {
   }
 }
 
+size_t findLast(Process &proc, std::string_view separator, std::string_view text) {
+  for (size_t last = 0; (last = findLastByte(text, separator.back())) != kNotFound; text = text.substr(0, last)) {
+    proc.work(1 + separator.size() / Meter::kBytesPerWork);
+    if (text.substr(0, last + 1).ends_with(separator))
+      return last + 1 - separator.size();
+  }
+  return kNotFound;
+}
+
 // Lines need no joining of the chunks that they came in.
 void reverseLines(Reader &input, Writer &out, char terminator) {
   Vector<Chunk> chunks;
@@ -54,7 +63,7 @@ void reverseRecords(Process &proc, std::string_view text, const TacOptions &opti
     Span separator;
     if (regex)
       separator = findLast(*regex, text.substr(0, searched));
-    else if (const size_t start = text.substr(0, searched).rfind(options.separator); start != kNotFound)
+    else if (const size_t start = findLast(proc, options.separator, text.substr(0, searched)); start != kNotFound)
       separator = {start, start + options.separator.size()};
     if (!separator.found())
       break;

@@ -50,7 +50,7 @@ FileSystem::FileSystem(const FileSystem &other)
 
 const FileSystem::OpenInode *FileSystem::findOpen(InodeId id) const {
   const auto place = std::lower_bound(open_.begin(), open_.end(), id, kIsBefore);
-  return place != open_.end() && place->id == id ? &*place : nullptr;
+  return place != open_.end() && place->id == id && place->count > 0 ? &*place : nullptr;
 }
 
 FileSystem::OpenInode *FileSystem::findOpen(InodeId id) {
@@ -58,10 +58,14 @@ FileSystem::OpenInode *FileSystem::findOpen(InodeId id) {
 }
 
 void FileSystem::retainOpen(InodeId id) {
-  if (OpenInode *open = findOpen(id))
-    ++open->count;
-  else
-    open_.insert(std::lower_bound(open_.begin(), open_.end(), id, kIsBefore), {id, 1, nullptr});
+  const auto place = std::lower_bound(open_.begin(), open_.end(), id, kIsBefore);
+  if (place != open_.end() && place->id == id) {
+    closedCount_ -= place->count++ == 0;
+    return;
+  }
+  if (open_.end() - place > 64)
+    chargeWork(open_.end() - place);
+  open_.insert(place, {id, 1, nullptr});
 }
 
 void FileSystem::releaseOpen(InodeId id) noexcept {
@@ -72,7 +76,12 @@ void FileSystem::releaseOpen(InodeId id) noexcept {
     storedBytes_ -= open->orphan->contents.storedSize();
   if (hostReader_)
     hostReader_->close(id);
-  open_.erase(open_.begin() + (open - open_.data()));
+  open->orphan = nullptr;
+  // In batches, so that closing many files takes linear time.
+  if (2 * ++closedCount_ >= open_.size()) {
+    std::erase_if(open_, [](const OpenInode &other) { return other.count == 0; });
+    closedCount_ = 0;
+  }
 }
 
 const Inode *FileSystem::find(InodeId id) const {

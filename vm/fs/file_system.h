@@ -75,6 +75,7 @@ private:
   // The last working directory to be removed, so that `..` still leads out of it.
   InodeId removedDirectory_ = 0, removedDirectoryParent_ = 0;
   Vector<OpenInode> open_; // Sorted by number.
+  size_t closedCount_ = 0; // How many of those have a count of 0.
   Ref<HostReader> hostReader_;
 };
 
