@@ -83,6 +83,11 @@ void Array::destroy(Array *array) noexcept {
   }
 }
 
+// In a large array that only grows, subscripts and first values share blocks, as they will be freed together.
+Value Array::keep(std::string_view text, Kind kind) {
+  return size_ < 64 || hasErased_ || text.size() > 512 ? Value::copyOf(text, kind) : pool_.carve(text, kind);
+}
+
 Value *Array::findHashed(const Key &key) {
   Entry *entry = findEntry(key);
   return entry ? &entry->value : nullptr;
@@ -119,7 +124,7 @@ Value &Array::insertHashed(const Key &key) {
   if (2 * entries_.size() >= slots_.size())
     rebuildSlots();
   const uint32_t hash = hashOf(key);
-  entries_.push_back({key.isText ? Value::copyOf(key.text) : Value(static_cast<double>(key.integer)), {}});
+  entries_.push_back({key.isText ? keep(key.text, Kind::String) : Value(static_cast<double>(key.integer)), {}});
   place({hash, static_cast<uint32_t>(entries_.size())});
   ++size_;
   return entries_.back().value;
@@ -154,6 +159,7 @@ void Array::dissolveDense() {
 }
 
 void Array::erase(const Key &key) {
+  hasErased_ = true;
   if (!key.isText && static_cast<uint64_t>(key.integer) - 1 < dense_.size()) {
     if (std::exchange(dense_[key.integer - 1], Value::absent()).kind() == Kind::Absent)
       return;

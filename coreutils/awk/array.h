@@ -43,6 +43,14 @@ public:
   }
   Value &operator[](int64_t index) { return (*this)[Key(index)]; }
   Value &operator[](std::string_view name) { return (*this)[Key(name)]; }
+  // Gives an element of this array a value.
+  void assign(Value &element, const Value &value) {
+    if (!value.pinsMore())
+      element = value;
+    else
+      element = element.kind() == Kind::Untyped ? keep(value.text(), value.kind())
+                                                : Value::copyOf(value.text(), value.kind());
+  }
   void erase(const Key &key);
   void clear();
   // Leaves just the subscripts 1 to `count`, for the caller to give values.
@@ -62,6 +70,7 @@ private:
     uint32_t entry = 0; // From 1.
   };
 
+  Value keep(std::string_view text, Kind kind);
   Value *findHashed(const Key &key);
   Entry *findEntry(const Key &key);
   Value &insert(const Key &key);
@@ -73,7 +82,9 @@ private:
   Vector<Value> dense_;
   Vector<Entry> entries_;
   Vector<Slot> slots_;
+  Value pool_;
   size_t size_ = 0, holes_ = 0;
+  bool hasErased_ = false;
   bool startedWithIndex_ = false; // Its first subscript was an integer that is not negative.
   Array *nextToDestroy_ = nullptr;
 };

@@ -315,10 +315,12 @@ onSubarray : {
   A = element;
   NEXT;
 }
-onSetElement:
+onSetElement : {
+  Value &element = scalarElement(A, B);
   requireScalar(C);
-  scalarElement(A, B) = C.compact();
+  A.array().assign(element, C);
   NEXT;
+}
 onAddToElement : {
   Value &element = scalarElement(A, B);
   element.setNumber(number(element) + number(C));

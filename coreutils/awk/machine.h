@@ -4,6 +4,7 @@
 #include "coreutils/awk/random.h"
 #include "coreutils/awk/record.h"
 #include "coreutils/awk/redirections.h"
+#include "coreutils/common/byte_buffer.h"
 #include "coreutils/common/in_place.h"
 #include "text/format.h"
 
@@ -223,6 +224,7 @@ private:
   Redirections redirections_;
 
   String scratch_;
+  ByteBuffer replaced_;
   Value tail_;
   String numberTexts_[4];
   size_t nextNumberText_ = 0;

@@ -5,7 +5,7 @@ namespace vshvm::awk {
 namespace {
 
 // For sub and gsub: & is the match, \& is an ampersand, \\& is a backslash and the match, and \\\& is \&.
-void appendReplacement(String &out, std::string_view replacement, std::string_view match) {
+void appendReplacement(ByteBuffer &out, std::string_view replacement, std::string_view match) {
   chargeWork(replacement.size());
   for (size_t offset = 0; offset < replacement.size(); ++offset) {
     const std::string_view rest = replacement.substr(offset);
@@ -22,7 +22,7 @@ void appendReplacement(String &out, std::string_view replacement, std::string_vi
 }
 
 // For gensub: & and \0 are the match, \N is a group, and a backslash makes anything else literal.
-void appendGeneralReplacement(String &out, std::string_view replacement, std::string_view subject,
+void appendGeneralReplacement(ByteBuffer &out, std::string_view replacement, std::string_view subject,
                               std::span<const Span> groups) {
   chargeWork(replacement.size());
   for (size_t offset = 0; offset < replacement.size(); ++offset) {
@@ -43,16 +43,16 @@ void Machine::substitute(Value &result, Operands arguments, bool everywhere) {
   const bool isPlain = findEitherByte(replacement, '&', '\\') == kNotFound;
   proc_.work(replacement.size() / Meter::kBytesPerWork);
   Span match;
-  scratch_.clear();
+  replaced_.clear();
   const size_t count =
-      replaceMatches(scratch_, subject, pattern, {&match, 1}, {.everywhere = everywhere, .utf8 = utf8_}, [&] {
+      replaceMatches(replaced_, subject, pattern, {&match, 1}, {.everywhere = everywhere, .utf8 = utf8_}, [&] {
         if (isPlain)
-          scratch_ += replacement;
+          replaced_ += replacement;
         else
-          appendReplacement(scratch_, replacement, match.in(subject));
+          appendReplacement(replaced_, replacement, match.in(subject));
       });
   if (count > 0)
-    arguments[2] = Value::copyOf(scratch_);
+    arguments[2] = Value::copyOf(replaced_.view());
   result.setNumber(static_cast<double>(count));
 }
 
@@ -68,11 +68,11 @@ void Machine::callGensub(Value &result, Operands arguments) {
   Regex &pattern = regex(arguments[0]);
   const std::string_view replacement = text(arguments[1]), subject = text(arguments[3]);
   groups_.resize(contains(replacement, '\\') ? pattern.groupCount() + 1 : 1);
-  scratch_.clear();
-  const size_t count = replaceMatches(scratch_, subject, pattern, groups_,
+  replaced_.clear();
+  const size_t count = replaceMatches(replaced_, subject, pattern, groups_,
                                       {static_cast<size_t>(std::max<int64_t>(which, 1)), everywhere, utf8_},
-                                      [&] { appendGeneralReplacement(scratch_, replacement, subject, groups_); });
-  result = Value::copyOf(count > 0 ? scratch_ : subject);
+                                      [&] { appendGeneralReplacement(replaced_, replacement, subject, groups_); });
+  result = Value::copyOf(count > 0 ? replaced_.view() : subject);
 }
 
 void Machine::callMatch(Value &result, Operands arguments) {

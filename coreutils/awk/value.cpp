@@ -84,6 +84,15 @@ void Value::append(std::string_view more) {
   *this = std::move(grown);
 }
 
+Value Value::carve(std::string_view text, Kind kind) {
+  constexpr size_t kBlockSize = 8192;
+  if (char *bytes = nullptr; !owner_ || text.size() > textOwner().capacity - textOwner().used)
+    *this = withRoom(0, bytes, kBlockSize);
+  setText({textOwner().bytes() + textOwner().used, 0}, kind);
+  append(text);
+  return slice(this->text(), kind);
+}
+
 bool Value::checkAscii() const {
   if (owner_ && textOwner().content == TextOwner::Content::Unknown) {
     TextOwner &owner = textOwner();

@@ -124,17 +124,17 @@ public:
 
   // These are for text. Appending takes amortised constant time a byte.
   void append(std::string_view more);
+  // For a value that serves as a pool: a copy of the text in a block that many such copies share.
+  Value carve(std::string_view text, Kind kind);
   bool isAscii() const { return (owner_ && textOwner().content == TextOwner::Content::Ascii) || checkAscii(); }
   // How many bytes from the start of the text may be read.
   size_t readableSize() const {
     return owner_ && owner_->type == Owner::Type::Input ? static_cast<InputOwner *>(owner_)->chunk.view().end() - data()
                                                         : size();
   }
-  // The same value, pinning little memory besides its own: for keeping in an array.
-  Value compact() const {
-    return owner_ && isText() && (owner_->type == Owner::Type::Input || textOwner().used / 4 > size() + 16)
-               ? copyOf(text(), kind())
-               : *this;
+  // Whether keeping it would pin much memory besides its own.
+  bool pinsMore() const {
+    return owner_ && isText() && (owner_->type == Owner::Type::Input || textOwner().used / 4 > size() + 16);
   }
 
 private:

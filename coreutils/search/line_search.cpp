@@ -142,6 +142,10 @@ private:
     give(lines.in(block_), settings_.numbersLines ? lineNumberAt(lines.start) : 0, blockOffset_ + lines.start,
          isSelected, match);
     given_ = lines.end;
+    if (settings_.numbersLines && !settings_.spansLines) { // The next line to be given is often the very next.
+      ++linesBefore_;
+      counted_ = lines.end;
+    }
   }
 
   void giveAfterContext(size_t limit) {

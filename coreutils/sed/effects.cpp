@@ -72,9 +72,9 @@ Chunk Machine::outputOf(std::string_view command) {
 }
 
 void Machine::evaluatePatternSpace() {
-  scratch_ = outputOf(pattern_.text()).view();
-  if (scratch_.ends_with(settings_.terminator))
-    scratch_.pop_back();
+  const Chunk output = outputOf(pattern_.text());
+  scratch_.clear();
+  scratch_ += output.view().substr(0, output.size() - output.view().ends_with(settings_.terminator));
   pattern_.exchange(scratch_);
 }
 
@@ -82,14 +82,14 @@ void Machine::list(size_t width) {
   Writer &out = input_.output().writer();
   size_t column = 0;
   for (const char byte : pattern_.text()) {
-    scratch_.clear();
-    appendCEscaped(scratch_, {&byte, 1}, false);
-    if (width > 0 && column + scratch_.size() >= width) {
+    String shown;
+    appendCEscaped(shown, {&byte, 1}, false);
+    if (width > 0 && column + shown.size() >= width) {
       out.print('\\', settings_.terminator);
       column = 0;
     }
-    out.write(scratch_);
-    column += scratch_.size();
+    out.write(shown);
+    column += shown.size();
     proc_.work(2);
   }
   out.print('$', settings_.terminator);

@@ -7,11 +7,13 @@
 
 namespace vshvm::sed {
 
-String &Space::edit() {
-  if (std::exchange(isBorrowed_, false))
-    owned_ = borrowed_;
-  else if (dropped_ > 0)
-    owned_.erase(0, dropped_);
+ByteBuffer &Space::edit() {
+  if (std::exchange(isBorrowed_, false)) {
+    owned_.clear();
+    owned_ += borrowed_;
+  } else if (dropped_ > 0) {
+    owned_.dropPrefix(dropped_);
+  }
   dropped_ = 0;
   return owned_;
 }
@@ -133,7 +135,7 @@ bool Machine::isInRange(const Instruction &instruction, Range &range) {
   return last.type != Line || line <= last.number || (opens && (first.type != Line || line == first.number));
 }
 
-inline Machine::Outcome Machine::execute() {
+[[gnu::always_inline]] inline Machine::Outcome Machine::execute() {
   const std::span<const Instruction> code = script_->code;
   for (size_t next = 0; next < code.size();) {
     const Instruction &instruction = code[next];
@@ -251,8 +253,7 @@ void Machine::printFirstLine(Output &output) {
 
 void Machine::substitute(const Substitution &substitution) {
   const std::string_view text = pattern_.text();
-  Span room[10];
-  const std::span<Span> groups(room, substitution.groupsNeeded);
+  const std::span<Span> groups(groups_, substitution.groupsNeeded);
   scratch_.clear();
   const auto appendReplacement = [&] {
     if (substitution.parts.size() > 16)
@@ -284,10 +285,10 @@ void Machine::substitute(const Substitution &substitution) {
 void Machine::appendConverted(const Substitution &substitution, std::string_view text, std::span<const Span> groups) {
   char lasting = 'E', once = 0;
   const auto appendAs = [&](char conversion, std::string_view piece) {
-    if (conversion == 'E')
-      scratch_ += piece;
-    else
-      (toLower(conversion) == 'u' ? appendUpperCase : appendLowerCase)(scratch_, piece, settings_.utf8);
+    String converted;
+    if (conversion != 'E')
+      (toLower(conversion) == 'u' ? appendUpperCase : appendLowerCase)(converted, piece, settings_.utf8);
+    scratch_ += conversion == 'E' ? piece : std::string_view(converted);
   };
   const auto appendPiece = [&](std::string_view piece) {
     const size_t first = once && !piece.empty() ? decodeCharacter(piece, 0, settings_.utf8).length : 0;
@@ -307,7 +308,7 @@ void Machine::appendConverted(const Substitution &substitution, std::string_view
 void Machine::transliterate(const Transliteration &table) {
   if (!table.bytes.empty()) {
     const char *const bytes = table.bytes.data();
-    for (char &byte : pattern_.edit())
+    for (char &byte : pattern_.edit().bytes())
       byte = bytes[static_cast<unsigned char>(byte)];
     return;
   }
@@ -321,7 +322,8 @@ void Machine::transliterate(const Transliteration &table) {
     offset += character.length;
     if (found != table.characters.end()) {
       scratch_ += text.substr(copied, offset - character.length - copied);
-      appendUtf8(scratch_, found->second);
+      char encoded[kLongestCharacter];
+      scratch_ += std::string_view(encoded, encodeUtf8(encoded, found->second));
       copied = offset;
     }
   }

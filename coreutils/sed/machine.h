@@ -1,6 +1,7 @@
 // One run of a script.
 #pragma once
 
+#include "coreutils/common/byte_buffer.h"
 #include "coreutils/sed/skipper.h"
 #include "coreutils/sed/streams.h"
 
@@ -9,14 +10,16 @@ namespace vshvm::sed {
 // The pattern space or the hold space. A line is not copied until it is changed.
 class Space {
 public:
-  std::string_view text() const { return isBorrowed_ ? borrowed_ : std::string_view(owned_).substr(dropped_); }
+  std::string_view text() const {
+    return isBorrowed_ ? borrowed_ : std::string_view(owned_.view().data() + dropped_, owned_.size() - dropped_);
+  }
   void borrow(std::string_view line) {
     borrowed_ = line;
     isBorrowed_ = true;
   }
-  String &edit();
+  ByteBuffer &edit();
   // Leaves the old buffer in `text`.
-  void exchange(String &text) {
+  void exchange(ByteBuffer &text) {
     owned_.swap(text);
     isBorrowed_ = false;
     dropped_ = 0;
@@ -26,7 +29,7 @@ public:
   bool isTerminated = true;
 
 private:
-  String owned_;
+  ByteBuffer owned_;
   std::string_view borrowed_;
   size_t dropped_ = 0;
   bool isBorrowed_ = false;
@@ -79,7 +82,8 @@ private:
   const bool quiet_;
   Input input_;
   Space pattern_, hold_;
-  String scratch_;
+  ByteBuffer scratch_;
+  Span groups_[10];
   Vector<Range> ranges_; // One for each instruction.
   Vector<Appended> appended_;
   Vector<WrittenFile> writtenFiles_;

@@ -7,7 +7,8 @@ namespace {
 
 class LiteralRegex final : public Regex {
 public:
-  LiteralRegex(std::string_view literal, bool ignoreCase) : literal_(literal), finder_(literal_, ignoreCase) {}
+  LiteralRegex(std::string_view literal, bool ignoreCase)
+      : literal_(literal), finder_(literal_, ignoreCase), isOneByte_(literal.size() == 1 && !ignoreCase) {}
 
   bool matches(std::string_view text) override { return locate(text, 0) != kNotFound; }
   size_t findLine(std::string_view text, size_t from) override {
@@ -23,8 +24,17 @@ public:
   }
 
 private:
+  // It is often close by, as a field separator is.
+  size_t findByte(std::string_view text, size_t from) const {
+    if (from + kVectorSize <= text.size())
+      if (const uint32_t hits = highBits(loadBytes(text.data() + from) == literal_[0]))
+        return from + std::countr_zero(hits);
+    return text.find(literal_[0], from);
+  }
+
   size_t locate(std::string_view text, size_t from) const {
-    const size_t start = finder_.find(text, from), end = std::min(start, text.size());
+    const size_t start = isOneByte_ ? findByte(text, from) : finder_.find(text, from),
+                 end = std::min(start, text.size());
     if (end > from + 1024)
       chargeScan((end - from) / 4);
     return start;
@@ -32,6 +42,7 @@ private:
 
   String literal_;
   LiteralFinder finder_;
+  bool isOneByte_;
 };
 
 } // namespace

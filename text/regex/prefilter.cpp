@@ -1,5 +1,7 @@
 #include "text/regex/prefilter.h"
 
+#include "text/line_bounds.h"
+
 #include <algorithm>
 
 namespace vshvm::regex {
@@ -159,6 +161,8 @@ std::unique_ptr<Prefilter> Prefilter::choose(const Program &program, std::string
       bestCost = cost - cost / 8;
       best = std::move(candidate);
       best->isDense_ = cost > sample.size() / 32;
+      if (program.startAnchor == Anchor::LineStart && !leadIn.has(program.terminator))
+        best->lineTerminator_ = program.terminator;
       best->leadIn_ = leadIn;
       best->longestLeadIn_ = longestLeadIn;
       best->utf8_ = program.utf8;
@@ -206,6 +210,8 @@ Span Prefilter::nextStarts(std::string_view text, size_t from) const {
   if (hit == kNotFound)
     return {};
   hit += behind_;
+  if (lineTerminator_)
+    return {from + findLineStart(text.substr(from), hit - from, *lineTerminator_), hit};
   const size_t floor = hit - std::min(hit - from, longestLeadIn_);
   size_t start = hit;
   while (start > floor && leadIn_.has(text[start - 1]))

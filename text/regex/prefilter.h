@@ -42,7 +42,8 @@ private:
   // What a match can have before the hit.
   ByteSet leadIn_;
   size_t longestLeadIn_ = 0;
-  size_t behind_ = 0; // How far before the match the hit is.
+  size_t behind_ = 0;                  // How far before the match the hit is.
+  std::optional<char> lineTerminator_; // If a match starts where the line of its hit does.
   bool utf8_ = false, isDense_ = false;
 };
 
