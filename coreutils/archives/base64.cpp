@@ -6,6 +6,7 @@
 #include "coreutils/common/sizes.h"
 
 #include <algorithm>
+#include <array>
 
 namespace vshvm {
 namespace {
@@ -28,6 +29,7 @@ constexpr Option kOptions[] = {
 struct Alphabet {
   size_t bitsPerDigit, groupDigits, groupBytes;
   char *(*encode)(char *out, std::string_view bytes);
+  char *(*decodeGroups)(char *out, std::string_view &text);
   int (*valueOf)(char digit);
 };
 
@@ -37,6 +39,7 @@ char *encodeBase32(char *out, std::string_view bytes) {
   for (size_t offset = 0; offset < bytes.size(); offset += 5) {
     const size_t count = std::min<size_t>(5, bytes.size() - offset);
     uint64_t group = 0;
+#pragma GCC unroll 5
     for (size_t index = 0; index < 5; ++index)
       group = group << 8 | (index < count ? static_cast<uint8_t>(bytes[offset + index]) : 0);
 #pragma GCC unroll 8
@@ -46,11 +49,35 @@ char *encodeBase32(char *out, std::string_view bytes) {
   return out;
 }
 
-int base32Value(char digit) {
-  return isUpper(digit) ? digit - 'A' : digit >= '2' && digit <= '7' ? digit - '2' + 26 : -1;
+constexpr auto kBase32Values = [] {
+  std::array<int8_t, 256> values{};
+  values.fill(-1);
+  for (size_t value = 0; value < kBase32Digits.size(); ++value)
+    values[kBase32Digits[value]] = static_cast<int8_t>(value);
+  return values;
+}();
+
+int base32Value(char digit) { return kBase32Values[static_cast<uint8_t>(digit)]; }
+
+char *decodeBase32Groups(char *out, std::string_view &digits) {
+  std::string_view text = digits;
+  for (; text.size() >= 8; text.remove_prefix(8)) {
+    int64_t group = 0;
+#pragma GCC unroll 8
+    for (size_t digit = 0; digit < 8; ++digit)
+      group |= int64_t{base32Value(text[digit])} << (35 - 5 * digit);
+    if (group < 0)
+      break;
+#pragma GCC unroll 5
+    for (int shift = 32; shift >= 0; shift -= 8)
+      *out++ = static_cast<char>(group >> shift);
+  }
+  digits = text;
+  return out;
 }
 
-constexpr Alphabet kBase64{6, 4, 3, encodeBase64, base64Value}, kBase32{5, 8, 5, encodeBase32, base32Value};
+constexpr Alphabet kBase64{6, 4, 3, encodeBase64, decodeBase64Groups, base64Value},
+    kBase32{5, 8, 5, encodeBase32, decodeBase32Groups, base32Value};
 
 void encode(Reader &input, Writer &out, const Alphabet &alphabet, uint64_t width) {
   constexpr size_t kGroupsAtOnce = 2048;
@@ -119,8 +146,8 @@ bool decode(Reader &input, Writer &out, const Alphabet &alphabet, bool ignoreGar
     std::string_view text(digits, end);
     char *cursor = out.reserve(text.size() + 1);
     for (; isValid && !text.empty(); text.remove_prefix(!text.empty())) {
-      if (&alphabet == &kBase64 && decoder.isBetweenGroups())
-        cursor = decodeBase64Groups(cursor, text);
+      if (decoder.isBetweenGroups())
+        cursor = alphabet.decodeGroups(cursor, text);
       isValid = text.empty() || decoder.take(text[0], cursor);
     }
     out.commit(cursor);

@@ -17,11 +17,16 @@ inline void appendLines(Lines &lines, std::string_view text) {
 struct TextLines {
   TextLines() = default;
   explicit TextLines(Reader &input) {
-    size_t count = 1;
-    while (Chunk chunk = input.nextLines()) {
-      count += countByte(chunk.view(), '\n');
+    while (Chunk chunk = input.nextLines())
       chunks.push_back(std::move(chunk));
-    }
+  }
+
+  // Fills `lines`.
+  void split() {
+    size_t count = 1;
+    for (const Chunk &chunk : chunks)
+      count += countByte(chunk.view(), '\n');
+    lines.clear();
     lines.reserve(count);
     for (const Chunk &chunk : chunks) {
       chargeScan(chunk.size());
@@ -29,16 +34,31 @@ struct TextLines {
     }
   }
 
-  // Turns each CRLF into a newline.
+  bool hasSameBytes(const TextLines &other) const {
+    std::string_view mine, theirs;
+    for (auto a = chunks.begin(), b = other.chunks.begin();;) {
+      mine = mine.empty() && a != chunks.end() ? a++->view() : mine;
+      theirs = theirs.empty() && b != other.chunks.end() ? b++->view() : theirs;
+      const size_t size = std::min(mine.size(), theirs.size());
+      chargeScan(size);
+      if (!size || mine.substr(0, size) != theirs.substr(0, size))
+        return mine.empty() && theirs.empty();
+      mine.remove_prefix(size);
+      theirs.remove_prefix(size);
+    }
+  }
+
+  // Turns each CRLF into a newline, before the split.
   void stripReturns() {
     String text;
-    for (const std::string_view line : lines) {
-      chargeScan(line.size());
-      line.ends_with("\r\n") ? text.append(line, 0, line.size() - 2) += '\n' : text += line;
+    for (const Chunk &chunk : chunks) {
+      chargeScan(chunk.size());
+      forEachLine(chunk.view(), '\n', [&](std::string_view line) {
+        const bool isWhole = line.end() < chunk.view().end();
+        text.append(line, 0, line.size() - (isWhole && line.ends_with('\r'))).append(isWhole, '\n');
+      });
     }
-    lines.clear();
     chunks = {Chunk::copyOf(text)};
-    appendLines(lines, chunks[0].view());
   }
 
   Vector<Chunk> chunks;

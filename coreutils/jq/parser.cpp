@@ -458,7 +458,8 @@ private:
     if (is("elif")) {
       node->c = parseIf();
     } else if (accept("else")) {
-      node->c = parseQueryBefore("end");
+      node->c = parseQuery();
+      expect("end", "end or '|' or ','");
     } else {
       node->c = make(Identity);
       expect("end");

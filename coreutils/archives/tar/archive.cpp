@@ -23,7 +23,8 @@ void readArchive(Job &job, Reader &input, llvm::function_ref<void(ArchiveReader 
     if (archive.problem() == Problem::None)
       return;
     if (archive.problem() == Problem::Truncated)
-      job.die("Unexpected EOF in archive");
+      job.die(job.options.operation == Operation::Extract ? "Unexpected EOF in archive\ntar: " : "",
+              "Unexpected EOF in archive");
     if (archive.problem() == Problem::NotAnArchive)
       job.fail("This does not look like a tar archive");
     if (archive.problem() == Problem::BadHeader || !input.atEnd())
@@ -40,6 +41,9 @@ void read(Job &job) {
       options.compression == Compression::None ? detectCompression(*input) : options.compression;
   if (input->error())
     job.die(job.cannot(options.archive, "read", input->error()), "\ntar: At beginning of tape, quitting now");
+  constexpr std::string_view kFlags[] = {"", "", "-z", "-j", "-J", "--zstd"};
+  if (options.archive == "-" && compression != options.compression)
+    job.die("Archive is compressed. Use ", kFlags[static_cast<size_t>(compression)], " option");
   const auto use = [&](ArchiveReader &archive) { readMembers(job, archive); };
   if (compression == Compression::None) {
     if (input->atEnd())

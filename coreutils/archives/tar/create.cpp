@@ -137,8 +137,8 @@ void addFiles(Job &job, ArchiveWriter &archive, const Vector<Member> &present, I
       archiver.add(*(lastName = &item));
   if (!lastName || lastName == &job.options.items.back())
     return;
-  job.fail("The following options were used after non-option arguments.  These options are positional and affect only "
-           "arguments that follow them.  Please, rearrange them properly.");
+  job.fail("The following options were used after any non-optional arguments in archive create or update mode.  These "
+           "options are positional and affect only arguments that follow them.  Please, rearrange them properly.");
   for (const Item &item : std::span(lastName + 1, &job.options.items.back() + 1))
     job.warn(item.kind == Item::Kind::Directory ? "-C " : "--exclude ", quoteValue(item.text, job.proc.usesUtf8()),
              " has no effect");

@@ -171,7 +171,7 @@ constexpr Option kOptions[] = {
     value<&Options::archive>('f', "file", "ARCHIVE", "the archive; - is standard input or output, the default"),
     handler<addItem<Item::Kind::Directory>>('C', "directory", "DIR", "change to DIR for the names that follow"),
     handler<raiseVerbosity>('v', "verbose", "", "show each name; twice, its details"),
-    flag<&Options::compression, Compression::Gzip>('z', "gzip", "compress with gzip; reading detects compression"),
+    flag<&Options::compression, Compression::Gzip>('z', "gzip", "compress with gzip; reading a file detects it"),
     flag<&Options::compression, Compression::Gzip>(0, "gunzip", ""),
     flag<&Options::compression, Compression::Gzip>(0, "ungzip", ""),
     flag<&Options::compression, Compression::Bzip2>('j', "bzip2", "compress with bzip2"),

@@ -1,28 +1,51 @@
 #include "coreutils/compare/diff/changes.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace vshvm::diff {
 namespace {
 
 using LineSpan = std::span<const std::string_view>;
 
-// A text that equivalent lines share.
-String comparisonKey(std::string_view line, const Search &search) {
-  const Equivalence &rules = search.equivalence;
-  while ((rules.ignoreTrailingSpace || rules.ignoreSpaceChange) && !line.empty() && isSpace(line.back()))
+// Appends a text that equivalent lines share.
+void appendKey(String &keys, std::string_view line, const Search &search) {
+  const Equivalence rules = search.equivalence;
+  const bool squeezes = rules.ignoreAllSpace || rules.ignoreSpaceChange;
+  while ((rules.ignoreTrailingSpace || squeezes) && !line.empty() && isSpace(line.back()))
     line.remove_suffix(1);
-  chargeWork(1 + line.size());
-  String key;
+  chargeWork(1 + line.size() / 2);
+  const size_t start = keys.size();
+  keys.resize(start + line.size() + (rules.ignoreTabs ? countByte(line, '\t') * search.tabSize : 0));
+  char *const first = &keys[start], *out = first;
   for (const char c : line) {
-    if (isSpace(c) && (rules.ignoreAllSpace || rules.ignoreSpaceChange))
-      key += rules.ignoreAllSpace || key.ends_with(' ') ? "" : " ";
+    if (!isSpace(c))
+      *out++ = rules.ignoreCase ? toLower(c) : c;
+    else if (squeezes)
+      out = std::fill_n(out, !rules.ignoreAllSpace && (out == first || out[-1] != ' '), ' ');
     else if (c == '\t' && rules.ignoreTabs)
-      key.append(search.tabSize - key.size() % search.tabSize, ' ');
+      out = std::fill_n(out, search.tabSize - (out - first) % search.tabSize, ' ');
     else
-      key += rules.ignoreCase ? toLower(c) : c;
+      *out++ = c;
   }
-  return key;
+  keys.resize(out - keys.data());
+}
+
+// The result points into `keys`.
+Lines keysOf(LineSpan lines, const Search &search, String &keys) {
+  Vector<size_t> ends;
+  ends.reserve(lines.size());
+  keys.reserve(std::accumulate(lines.begin(), lines.end(), size_t{0},
+                               [](size_t sum, std::string_view line) { return sum + line.size(); }));
+  for (const std::string_view line : lines) {
+    appendKey(keys, line, search);
+    ends.push_back(keys.size());
+  }
+  Lines views;
+  views.reserve(lines.size());
+  for (size_t start = 0; const size_t end : ends)
+    views.emplace_back(&keys[std::exchange(start, end)], &keys[end]);
+  return views;
 }
 
 // The part of one file between the common start and end.
@@ -216,15 +239,12 @@ Vector<Change> findChanges(const Lines &before, const Lines &after, const Search
   LineSpan sides[] = {LineSpan(before).subspan(head), LineSpan(after).subspan(head)};
   const size_t tail = beyondHorizon(
       std::mismatch(sides[0].rbegin(), sides[0].rend(), sides[1].rbegin(), sides[1].rend()).first - sides[0].rbegin());
-  Vector<String> keys[2];
+  String keys[2];
   Lines keyLines[2];
   for (size_t which = 0; which < 2; ++which) {
     sides[which] = sides[which].first(sides[which].size() - tail);
-    if (search.equivalence == Equivalence())
-      continue;
-    for (const std::string_view line : sides[which])
-      keys[which].push_back(comparisonKey(line, search));
-    sides[which] = keyLines[which] = Lines(keys[which].begin(), keys[which].end());
+    if (search.equivalence != Equivalence())
+      sides[which] = keyLines[which] = keysOf(sides[which], search, keys[which]);
   }
 
   Side old(sides[0].size()), recent(sides[1].size());

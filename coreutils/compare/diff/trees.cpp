@@ -160,6 +160,10 @@ private:
   }
 
   int compareContents(File &before, File &after) {
+    const bool isExact = options_ == Equivalence() && !options_.ignoreBlankLines && options_.ignoredLines.empty();
+    if (options_.brief && isExact && !options_.stripsReturns && before.stat.isRegular() && after.stat.isRegular() &&
+        before.stat.size != after.stat.size)
+      return say(kDifferStatus, "Files ", before, after, " differ");
     int status = read(before);
     if (before.name == after.name)
       after.text = before.text;
@@ -168,12 +172,14 @@ private:
     if (status)
       return status;
     const bool showsCommonLines = options_.style == Style::SideBySide || options_.style == Style::Merged;
-    const bool isExact = options_ == Equivalence() && !options_.ignoreBlankLines && options_.ignoredLines.empty();
-    if ((options_.brief && isExact) || (!options_.text && (looksBinary(before) || looksBinary(after))))
-      return before.text.lines == after.text.lines
-                 ? 0
-                 : say(kDifferStatus, options_.brief ? "Files " : "Binary files ", before, after, " differ");
+    const bool isBinary = !options_.text && (looksBinary(before) || looksBinary(after));
+    if ((isBinary || options_.brief || !showsCommonLines) && before.text.hasSameBytes(after.text))
+      return 0;
+    if (isBinary || (options_.brief && isExact))
+      return say(kDifferStatus, options_.brief ? "Files " : "Binary files ", before, after, " differ");
 
+    before.text.split();
+    after.text.split();
     const size_t horizon = std::max(options_.horizon, options_.context.value_or(0));
     Vector<Change> changes =
         findChanges(before.text.lines, after.text.lines, {options_, options_.tabSize, horizon, options_.minimal});

@@ -335,12 +335,13 @@ int runPatch(Process &proc, PatchOptions &options, Args operands) {
   if (!input)
     proc.die(kTroubleStatus, "**** Can't open patch file ", quoteForShell(path), " : ", input.error().message());
   TextLines text(*input);
-  const bool stripsReturns =
-      !options.binary && std::any_of(text.lines.begin(), text.lines.end(), [](std::string_view line) {
-        return line.starts_with("+++ ") && line.ends_with("\r\n");
-      });
-  if (stripsReturns)
+  text.split();
+  const auto isCrlfHeader = [](std::string_view line) { return line.starts_with("+++ ") && line.ends_with("\r\n"); };
+  const bool stripsReturns = !options.binary && std::any_of(text.lines.begin(), text.lines.end(), isCrlfHeader);
+  if (stripsReturns) {
     text.stripReturns();
+    text.split();
+  }
 
   Patcher patcher(proc, options, operands);
   PatchReader reader(text.lines);

@@ -82,8 +82,8 @@ std::span<const Definition> jqDefinitions() {
       "def paths: path(.[]? | ..);",
       "def paths(test): path(.[]? | .. | select(test));",
       "def del(targets): delpaths([path(targets)]);",
-      "def pick(targets): reduce (path(targets) as $path | [$path, getpath($path)]) as [$path, $value] (null; "
-      "setpath($path; $value));",
+      R"(def pick(targets):
+           reduce (path(targets) as $path | [$path, getpath($path)]) as [$path, $value] (null; setpath($path; $value));)",
       R"(def tostream:
            def events($path):
              if _is_container and length > 0
@@ -119,8 +119,8 @@ std::span<const Definition> jqDefinitions() {
       "def sub($regex; new): sub($regex; new; null);",
       R"(def gsub($regex; new): sub($regex; new; "g");)",
       R"(def gsub($regex; new; $flags): sub($regex; new; "g" + $flags);)",
-      "def sub($regex; new; $flags): _cut_matches($regex; $flags) as [$gaps, $captures] | _splice($gaps; $captures | "
-      "map([new]))[];",
+      R"(def sub($regex; new; $flags):
+           _cut_matches($regex; $flags) as [$gaps, $captures] | _splice($gaps; $captures | map([new]))[];)",
 
       // Dates.
       "def todate: todateiso8601;",

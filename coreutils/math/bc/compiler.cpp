@@ -98,7 +98,8 @@ private:
   void land(uint32_t jump) { function_.code[jump].operand = here(); }
   void emitConstant(std::string_view digits) {
     function_.constants.push_back({String(digits), Decimal::parse(digits)});
-    emit(Opcode::Constant, function_.constants.size() - 1, digits == "0" || digits == "1" ? 1 : digits.size() + 2);
+    emit(Opcode::Constant, function_.constants.size() - 1,
+         digits == "0" || digits == "1" ? 1 : digits.size() + 2 - digits.starts_with("0."));
   }
   void emitText(String text) {
     emit(Opcode::PrintText, function_.texts.size(), text.size() + 2);
