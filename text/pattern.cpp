@@ -137,7 +137,7 @@ bool hasGlobCharacters(std::string_view text, bool extglob) {
 }
 
 void appendEscapedPattern(String &out, std::string_view text) {
-  static constexpr ByteSet kSpecial("\\*?[]()|!@+^-:");
+  static constexpr ByteSet kSpecial("\\*?[]()|!@+^-");
   appendWithBackslashes(out, text, kSpecial);
 }
 

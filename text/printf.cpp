@@ -309,7 +309,11 @@ private:
       break;
     case Action::Escaped: goesOn = unescape(text, takeText()); break;
     case Action::Quoted: quote(text, conversion); break;
-    case Action::Time: caller_.appendTime(text, detail, next_ < argumentCount_ ? takeInteger() : -1); break;
+    case Action::Time:
+      caller_.appendTime(text, detail, next_ < argumentCount_ ? takeInteger() : -1);
+      if (text.size() >= 128) // Bash gives nothing for a time that overflows its buffer.
+        text.clear();
+      break;
     case Action::Count: return assignCount();
     case Action::Warn: caller_.report(detail); return true;
     case Action::Fail: fail(detail); return false;

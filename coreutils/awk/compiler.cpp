@@ -39,6 +39,7 @@ void Compiler::compileRules() {
       program_.slots.emplace_back();
   firstTemporary_ = nextTemporary_ = program_.slots.size();
   statements(tree_.begin.first);
+  program_.beginSize = here();
   if (tree_.rules.size + tree_.end.size + tree_.beginFile.size + tree_.endFile.size > 0) {
     Label first, next;
     emitJump(Op::Jump, next);

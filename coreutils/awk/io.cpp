@@ -54,8 +54,10 @@ void Machine::openMainInput(std::string_view name) {
   runHook(Phase::BeginFile, program_->beginFile);
   if (skipsFile_)
     return closeMainInput();
-  if (error && program_->nextRecord == 1 && current_->op == Op::NextRecord)
-    current_ = nullptr; // No line of the program has run yet.
+  // The message names the last line of the program that ran, if any has.
+  if (error && current_ && current_->op == Op::NextRecord &&
+      (number(slots_[kNR]) == 0 || current_ == &program_->code[current_->a]))
+    current_ = program_->beginSize > 0 ? &program_->code[program_->beginSize - 1] : nullptr;
   if (error.is(EISDIR))
     warn(concat("command line argument `", name, "' is a directory: skipped"));
   else if (error)

@@ -114,7 +114,7 @@ struct Program : Cached {
   Vector<uint32_t> lines; // One for each instruction.
   Vector<Slot> lists;
   uint32_t nextRecord = 0, end = 0, finish = 0, halt = 0, beginFile = kNoCode, endFile = kNoCode; // BEGIN is at 0.
-  uint32_t mentionedSpecials = 0;
+  uint32_t beginSize = 0, mentionedSpecials = 0;
   size_t highestField = 0; // That the program can read.
   bool editsInPlace = false;
   String warnings; // Lines that follow the program's name.
