@@ -119,6 +119,20 @@ std::string_view SortKey::in(std::string_view line, std::optional<char> separato
   return line.substr(start, end - std::min(start, end));
 }
 
+std::string_view SortKey::significantPartIn(std::string_view line, std::optional<char> separator) const {
+  std::string_view text = in(line, separator);
+  if (!flags.has<'n'>() && !flags.has<'h'>() && !flags.has<'g'>() && !flags.has<'M'>())
+    return text;
+  text.remove_prefix(skipBlanks(text, 0));
+  if (long double value = 0; flags.has<'g'>() || flags.has<'M'>())
+    return text.substr(0, flags.has<'g'>() ? parseFloatPrefix(text, value) : monthOf(text) ? 3 : 0);
+  size_t end = skipDigits(text, text.starts_with('-'));
+  end = text.substr(end, 1) == "." ? skipDigits(text, end + 1) : end;
+  if (text.find_first_of("0123456789") >= end)
+    return text.substr(0, 0);
+  return text.substr(0, end + (flags.has<'h'>() && end < text.size() && contains("kKMGTPEZY", text[end])));
+}
+
 char *KeyEncoder::room(size_t size) {
   if (buffer_.size() - size_ < size) [[unlikely]]
     buffer_.resize(size_ + size + 64);

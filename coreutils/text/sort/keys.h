@@ -38,6 +38,8 @@ struct SortKey {
   // The argument of -k.
   static SortKey parse(Process &proc, std::string_view text);
   std::string_view in(std::string_view line, std::optional<char> separator) const;
+  // Only as much of that as counts, such as the number at its start.
+  std::string_view significantPartIn(std::string_view line, std::optional<char> separator) const;
 };
 
 class KeyEncoder {

@@ -2,6 +2,9 @@
 
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
+#include "text/utf8.h"
+
+#include <algorithm>
 
 namespace vshvm {
 namespace {
@@ -208,6 +211,26 @@ void LineSorter::sort() {
     radix_.sort(lines_, order_.isReversed);
   else
     sortByKeys();
+}
+
+void LineSorter::writeAnnotated(Writer &out) {
+  for (const Line &line : lines_) {
+    String text(line.view());
+    std::replace(text.begin(), text.end(), '\t', '>');
+    const auto mark = [&](std::string_view part) {
+      const size_t start = part.data() - line.data;
+      out.fill(' ', displayWidth(std::string_view(text).substr(0, start)));
+      out.fill('_', displayWidth(std::string_view(text).substr(start, part.size())));
+      out.write(part.empty() ? "^ no match for key\n" : "\n");
+    };
+    for (uint32_t copies = order_.isUnique ? !line.window : line.tag; copies > 0; --copies) {
+      out.writeLine(text);
+      for (const SortKey &key : order_.keys)
+        mark(key.significantPartIn(line.view(), order_.separator));
+      if (order_.keys.empty() || !(order_.isStable || order_.isUnique))
+        mark(line.view());
+    }
+  }
 }
 
 void LineSorter::write(Writer &out) {

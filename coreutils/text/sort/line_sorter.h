@@ -24,6 +24,8 @@ public:
   void read(Reader &input);
   void sort();
   void write(Writer &out);
+  // With a line under each that marks its keys.
+  void writeAnnotated(Writer &out);
 
 private:
   // A line that is held, and how many times it came.

@@ -14,7 +14,7 @@ struct SortOptions {
   SortOrder order;
   SortFlags flags;
   char check = 0; // c or C
-  bool merges = false;
+  bool merges = false, annotates = false;
   std::optional<std::string_view> output, nameFile, randomSource;
 };
 
@@ -82,6 +82,7 @@ constexpr Option kOptions[] = {
     handler<setCheck<'C'>>('C', "", "", "the same, silently"),
     handler<setCheck<'c'>>(0, "check", "[HOW]", "diagnose-first is -c; quiet and silent are -C"),
     noEffect(0, "compress-program", "PROGRAM", "compress temporary files"),
+    flag<&SortOptions::annotates>(0, "debug", "mark the keys of each line"),
     value<&SortOptions::nameFile>(0, "files0-from", "FILE", "take NUL-terminated names from FILE"),
     handler<addKey>('k', "key", "KEY", "sort by FIELD[.BYTE][FLAGS][,FIELD[.BYTE][FLAGS]]"),
     flag<&SortOptions::merges>('m', "merge", "merge files that are already sorted"),
@@ -236,7 +237,7 @@ int runSort(Process &proc, SortOptions &options, Args operands) {
   const Args paths = orStandardInput(list.names());
   if (options.check)
     return checkOrder(proc, options, paths);
-  if (options.merges)
+  if (options.merges && !options.annotates)
     return merge(proc, options, paths);
   LineSorter sorter(proc, options.order);
   for (const std::string_view path : paths) {
@@ -245,7 +246,8 @@ int runSort(Process &proc, SortOptions &options, Args operands) {
     checkRead(proc, input.error(), path);
   }
   sorter.sort();
-  return writeOutput(proc, options, [&](Writer &out) { sorter.write(out); });
+  return writeOutput(proc, options,
+                     [&](Writer &out) { options.annotates ? sorter.writeAnnotated(out) : sorter.write(out); });
 }
 
 } // namespace
