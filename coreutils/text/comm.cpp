@@ -29,7 +29,7 @@ struct Side {
 
 int runComm(Process &proc, CommOptions &options, Args paths) {
   requireOperands(proc, paths, 2, 2);
-  const std::string_view delimiter = options.delimiter.empty() ? std::string_view("", 1) : options.delimiter;
+  const std::string_view delimiter = options.delimiter.empty() ? std::string_view("\0", 1) : options.delimiter;
   Side sides[2];
   for (size_t i = 0; i < 2; ++i) {
     sides[i].lines = {openInputOrDie(proc, paths[i]), options.terminator};

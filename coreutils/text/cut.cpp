@@ -72,7 +72,7 @@ public:
     if (options.isComplement)
       ranges_ = complementOf(ranges_);
     if (options.outputDelimiter)
-      joiner_ = options.outputDelimiter->empty() ? std::string_view("", 1) : *options.outputDelimiter;
+      joiner_ = options.outputDelimiter->empty() ? std::string_view("\0", 1) : *options.outputDelimiter;
     else if (options.cutsFields)
       joiner_ = {&delimiter_, 1};
   }

@@ -55,7 +55,7 @@ int runFold(Process &proc, FoldOptions &options, Args paths) {
     while (Chunk chunk = input.next()) {
       if (held) {
         held.append(chunk.view());
-        chunk = std::move(held);
+        chunk = std::exchange(held, {});
       }
       const std::string_view text = chunk.view();
       const bool isSimple =

@@ -86,7 +86,7 @@ int runTac(Process &proc, TacOptions &options, Args paths) {
         !regex)
       return proc.warn(error);
   } else if (options.separator.empty()) {
-    options.separator = {"", 1};
+    options.separator = {"\0", 1};
   }
   int status = 0;
   for (const std::string_view path : orStandardInput(paths)) {

@@ -269,5 +269,27 @@ TEST(FileSystem, AMountShowsTheHostAndNeverChangesOrLeavesIt) {
     EXPECT_EQ(remove((top + name).c_str()), 0);
 }
 
+TEST(FileSystem, AMountDeeperThanItsCacheOfDirectoriesReadsInAnyOrder) {
+  std::string top = testing::TempDir() + "vshvm-XXXXXX";
+  ASSERT_TRUE(mkdtemp(top.data()));
+  std::vector<std::string> directories;
+  for (std::string path; directories.size() < 30; path += "/d") {
+    for (const std::string &directory : {path + "/d", path + "/dd"}) {
+      ASSERT_EQ(mkdir((top + directory).c_str(), 0700), 0);
+      std::ofstream(top + directory + "/f") << directory;
+      directories.push_back(directory);
+    }
+  }
+  World world;
+  ASSERT_FALSE(world.files.mountOverlay(top, "/mnt"));
+  for (size_t i = 0; i < directories.size(); ++i) {
+    const std::string &directory = directories[i * 13 % directories.size()];
+    EXPECT_EQ(world.read("/mnt" + directory + "/f"), directory);
+  }
+  for (; !directories.empty(); directories.pop_back())
+    EXPECT_EQ(remove((top + directories.back() + "/f").c_str()) + remove((top + directories.back()).c_str()), 0);
+  EXPECT_EQ(remove(top.c_str()), 0);
+}
+
 } // namespace
 } // namespace vshvm
