@@ -207,6 +207,7 @@ void Machine::execute(uint32_t start) {
 #define A slots[at->a]
 #define B slots[at->b]
 #define C slots[at->c]
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a statement.
 #define GO_TO(next) goto *kHandlers[static_cast<size_t>((current_ = at = (next))->op)]
 #define NEXT GO_TO(at + 1)
 #define JUMP_IF(condition)                                                                                             \

@@ -88,7 +88,8 @@ Value Value::carve(std::string_view text, Kind kind) {
   constexpr size_t kBlockSize = 8192;
   if (char *bytes = nullptr; !owner_ || text.size() > textOwner().capacity - textOwner().used)
     *this = withRoom(0, bytes, kBlockSize);
-  setText({textOwner().bytes() + textOwner().used, 0}, kind);
+  const char *const end = textOwner().bytes() + textOwner().used;
+  setText({end, end}, kind);
   append(text);
   return slice(this->text(), kind);
 }

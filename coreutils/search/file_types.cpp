@@ -6,6 +6,7 @@ namespace vshvm {
 namespace {
 
 // Names, a colon, and then words. A word that starts with a dot is an extension; `=` marks a name that starts with one.
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): the long entries are wrapped.
 constexpr std::string_view kBuiltIn[] = {
     "asciidoc:.adoc .asc .asciidoc",
     "asm:.S .asm .s",
@@ -122,6 +123,7 @@ constexpr std::string_view kBuiltIn[] = {
     "zig:.zig",
     "zsh:.zsh =.zlogin =.zlogout =.zprofile =.zshenv =.zshrc zlogin zlogout zprofile zshenv zshrc",
     "zstd:.zst .zstd"};
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 Vector<std::string_view> namesOf(std::string_view entry) { return split(entry.substr(0, entry.find(':')), ' '); }
 

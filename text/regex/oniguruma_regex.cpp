@@ -19,6 +19,7 @@ constexpr size_t kLongestPattern = 8192, kChargedBytes = size_t{64} << 10;
 struct Library {
   static void *open() { return dlopen("libonig.so.5", RTLD_NOW | RTLD_LOCAL); }
   void *handle = open();
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares a member.
 #define SYMBOL(member, name)                                                                                           \
   decltype(&::name) member = reinterpret_cast<decltype(&::name)>(handle ? dlsym(handle, #name) : nullptr)
   SYMBOL(initialize, onig_initialize);
@@ -40,6 +41,7 @@ struct Library {
   SYMBOL(perlSyntax, OnigSyntaxPerl_NG);
   SYMBOL(rubySyntax, OnigSyntaxRuby);
 #undef SYMBOL
+  // NOLINTEND(bugprone-macro-parentheses)
 
   Library() {
     if (!handle)
