@@ -9,7 +9,7 @@ const Builtin &runningBuiltin(Shell &shell) { return *shell.world.builtinAt(shel
 
 void Flags::parse(Shell &shell, Words &words, std::string_view letters) {
   const bool allowsPlus = letters.starts_with('+');
-  while (!words.empty() && !failed_) {
+  while (!words.empty() && !words[0].isList() && !failed_) {
     const std::string_view word = words[0].text();
     if (word.size() < 2 || (word[0] != '-' && !(allowsPlus && word[0] == '+')))
       return;

@@ -274,7 +274,7 @@ int runComplete(Shell &shell, Words words) {
   if (flags.failed() || !checkNames(shell, flags))
     return kUsageStatus;
   Vector<ShellSettings::Completion> &all = shell.settings.edit().completions;
-  const bool prints = flags.has('p') || flags.isEmpty();
+  const bool prints = flags.has('p') || (flags.isEmpty() && words.empty());
   if (words.empty() && !flags.lastOf("DEI")) {
     if (!prints && !flags.has('r'))
       return printUsage(shell);

@@ -200,7 +200,7 @@ int printVariables(Shell &shell, const Request &request, Words names, bool onlyL
         printVariable(shell, slot, request);
   int status = 0;
   for (Value &name : names) {
-    if (const std::optional<Slot> slot = shell.world.names.find(name.text()); slot && shell.stored(*slot).exists())
+    if (const std::optional<Slot> slot = shell.world.names.find(name.text()); slot && isShown(shell.stored(*slot)))
       printVariable(shell, *slot, request);
     else
       status = shell.warn(name.text(), ": not found");
@@ -272,6 +272,8 @@ int printAllDefinitions(Shell &shell) {
     String text = concat(shell.nameOf(slot), '=');
     if (variable.is(kArray))
       appendArray(text, variable, shell.utf8);
+    else if (needsAnsiCQuotes(variable.value.view(), shell.utf8) && !shell.is(ShellOption::Posix))
+      appendAnsiCQuoted(text, variable.value.view(), shell.utf8);
     else if (!variable.value.isEmpty())
       appendTraceQuoted(text, *ValueText(variable.value), shell.utf8);
     shell.proc.out().writeLine(text);

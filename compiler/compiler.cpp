@@ -3,6 +3,7 @@
 
 #include "frontend/braces.h"
 #include "frontend/parser.h"
+#include "text/scan.h"
 
 namespace vshvm {
 
@@ -165,6 +166,8 @@ Ref<Program> Compiler::finish() {
 CompiledCommands Compiler::commands(std::string_view source, SourcePosition start, size_t mostCommands) {
   Parser parser(arena_, source, settings_, start);
   SourcePosition end = start;
+  const std::string_view ahead = source.substr(start.offset, 2 * kSourcePerProgram);
+  readsLastArgument_ = findLiteral(ahead, "$_") != kNotFound || findLiteral(ahead, "${_") != kNotFound;
   for (size_t count = 0; count < mostCommands && end.offset - start.offset < kSourcePerProgram; ++count) {
     const Node *items = nullptr;
     std::optional<SyntaxError> failure;
@@ -177,8 +180,10 @@ CompiledCommands Compiler::commands(std::string_view source, SourcePosition star
       emit(Op::NextCommand, static_cast<int32_t>(end.offset), end.line);
     for (const SyntaxWarning &warning : std::exchange(parser.warnings, {}))
       emit(Op::Warn, addText(warning.message), warning.line);
-    if (failure)
+    if (failure) {
       emitSyntaxError(failure->message, failure->line);
+      program_->code.back().c = failure->keepsStatus;
+    }
     end = items ? parser.position() : SourcePosition{source.size(), end.line};
     if (items)
       list(items, end.offset >= source.size());

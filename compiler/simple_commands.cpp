@@ -56,7 +56,7 @@ void Compiler::simple(const Simple &node, bool isLast) {
                         substitutesProcess(node.assignments);
   if (!hasScope && !node.words)
     return assignments(node);
-  if (!hasScope && (inlineTest(node.words) || inlineLocals(node.words)))
+  if (!hasScope && !readsLastArgument_ && (inlineTest(node.words) || inlineLocals(node.words)))
     return checkStatus();
   const std::string_view name = node.words ? node.words->plainText() : "";
   if (!isConstantName(name))
@@ -87,7 +87,7 @@ void Compiler::assignments(const Simple &node) {
     emit(Op::BeginAssigning);
   for (const Word *word = node.assignments; word; word = word->next)
     assignment(*word);
-  if (!substitutes && node.assignments && program_->code.back().op == Op::Store) {
+  if (!substitutes && !readsLastArgument_ && node.assignments && program_->code.back().op == Op::Store) {
     program_->code.back().op = Op::Assign;
     return;
   }
@@ -112,7 +112,8 @@ void Compiler::assignment(const Word &word) {
   } else if (node.hasSubscript) {
     text(node.value, Tildes::InValue);
     subscript(node.name, node.subscript);
-    emit(Op::StoreElement, addName(node.name), 0, node.appends);
+    emit(Op::StoreElement, addName(node.name), addText(word.source.substr(0, referenceLength(word.source))),
+         node.appends);
   } else {
     text(node.value, Tildes::InValue);
     emit(node.appends ? Op::Append : Op::Store, addName(node.name));

@@ -17,6 +17,7 @@ public:
 
   int run(Process &) override {
     shell_.begin(options_.name, options_.arguments, options_.isFile ? '\0' : 'c', options_.isFile);
+    shell_.settings.edit().executionString = options_.isFile ? Value() : Value(script_);
     shell_.runSource({.text = script_, .label = options_.isFile ? "" : "-c"});
     return shell_.finish();
   }

@@ -33,6 +33,7 @@ void Parser::failInCondition(std::string_view message) {
     const std::string_view near = source_.substr(std::min(start, end - 1), std::max<size_t>(end - start, 1));
     error.message = concat(message, message.empty() ? "" : "\n", "syntax error near `", near, '\'',
                            std::string_view(error.message).substr(error.message.rfind("\n`")));
+    error.keepsStatus = true;
     throw;
   }
 }

@@ -11,7 +11,8 @@ namespace vshvm {
 struct SyntaxError {
   String message; // One or more lines, each reported on its own.
   int line = 0;
-  bool needsMore = false; // The source ended in the middle of a command.
+  bool needsMore = false;   // The source ended in the middle of a command.
+  bool keepsStatus = false; // As after a mistake in [[ ]], where bash stops with the last command's status.
 };
 
 struct SyntaxWarning {

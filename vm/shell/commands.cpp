@@ -62,10 +62,11 @@ int Shell::invoke(std::span<Value> words, CommandLookup lookup) {
 
 int Shell::invoke(std::span<Value> words, std::optional<Slot> slot, CommandLookup lookup) {
   if (slot) {
-    if (const Function *found = lookup.skipsFunctions ? nullptr : function(*slot))
+    const Function *found = lookup.skipsFunctions ? nullptr : function(*slot);
+    if (found && !(is(ShellOption::Posix) && builtin(*slot) && builtin(*slot)->isSpecial))
       return callFunction(*found, words);
-    if (const Builtin *found = builtin(*slot))
-      return callBuiltin(*found, words);
+    if (const Builtin *own = builtin(*slot))
+      return callBuiltin(*own, words);
   }
   return runExternal(words, lookup);
 }
@@ -166,6 +167,9 @@ void Shell::hashCommand(std::string_view name, std::string_view path, int hits) 
 }
 
 int Shell::execute(Process &process, std::string_view path, Args argv, bool *failed) {
+  // Bash tells each program its path in $_. Only these would show it, so the others keep the shared environment.
+  if (path.ends_with("/env") || path.ends_with("/printenv"))
+    process.environment.edit().set("_", path);
   const Result<int> result = process.execFile(path, argv);
   if (result)
     return *result;

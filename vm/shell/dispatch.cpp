@@ -192,7 +192,7 @@ onSyntaxError:
   SAVE();
   shell.reportSyntaxError(source ? source->label : "command substitution", constant(pc->a).view(), pc->b + lineOffset_);
   hitSyntaxError = true;
-  return shell.setStatus(2);
+  return shell.setStatus(pc->c && source && source->label != "eval" ? shell.status : 2);
 onSetStatus:
   shell.status = pc->a;
   NEXT();
@@ -213,6 +213,7 @@ onBeginAssigning:
   NEXT();
 onEndAssigning:
   shell.setStatus(pc->c ? shell.substitutionStatus_ : 0);
+  shell.lastArgument = Value::emptyText();
   NEXT();
 
   // Parameters and assignment.

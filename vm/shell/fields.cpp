@@ -70,7 +70,7 @@ void Frame::endField() {
   Vector<Value> paths;
   shell_.glob(pattern, paths);
   if (paths.empty() && shell_.is(ShellOption::FailGlob))
-    shell_.fail(ShellError::Kind::Ordinary, "no match: ", literal.view());
+    shell_.fail(ShellError::Kind::Failure, "no match: ", literal.view());
   if (paths.empty() && !shell_.is(ShellOption::NullGlob))
     pushField(std::move(literal));
   pushFields(paths);

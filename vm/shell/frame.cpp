@@ -87,9 +87,12 @@ bool Frame::recover(ShellError &error) {
   const bool isFatal = error.kind == ShellError::Kind::Fatal || shell_.is(ShellOption::Posix);
   const bool isCommandString = !shell_.isSubshell && shell_.settings->inputLetter == 'c';
   shell_.setStatus(isFatal && isCommandString && !shell_.is(ShellOption::ErrExit) ? 127 : 1);
-  shell_.unwind = isFatal || shell_.isSubshell || (isCommandString && error.kind == ShellError::Kind::Everything)
-                      ? Unwind::Exit
-                      : Unwind::Abandon;
+  shell_.unwind =
+      isFatal || shell_.isSubshell ||
+              (error.kind == ShellError::Kind::Failure && shell_.is(ShellOption::ErrExit) && !shell_.ignoresErrors) ||
+              (isCommandString && error.kind == ShellError::Kind::Everything)
+          ? Unwind::Exit
+          : Unwind::Abandon;
   return resumeAfterUnwind();
 }
 
@@ -254,7 +257,7 @@ void Frame::onRedirect(const Instruction &instruction) {
   shell_.setStatus(1);
   const std::optional<Slot> name = top_ != base_ ? shell_.world.names.find(base_->text()) : std::nullopt;
   if (shell_.is(ShellOption::Posix) && name && shell_.builtin(*name) && shell_.builtin(*name)->isSpecial)
-    throw ShellError{};
+    throw ShellError{{}, ShellError::Kind::Failure};
   dropTo(base_);
   jump(instruction);
 }
@@ -375,10 +378,11 @@ void Frame::onStoreTemporary(const Instruction &instruction) {
     const Builtin *builtin = shell_.builtin(shell_.slotOf(base_->text()));
     stays = builtin && builtin->isSpecial;
   }
-  if (stays)
-    store({slot}, std::move(value), instruction.c);
-  else
-    assignTemporary(slot, std::move(value), instruction.c);
+  if (!stays)
+    return assignTemporary(slot, std::move(value), instruction.c);
+  store({slot}, std::move(value), instruction.c);
+  if (top_ != base_)
+    shell_.changed(slot, shell_.edit(slot).attributes |= kExported);
 }
 
 void Frame::onStore(const Instruction &instruction) {
@@ -401,7 +405,7 @@ void Frame::onAppend(const Instruction &instruction) {
 void Frame::onStoreElement(const Instruction &instruction) {
   const Target target{slotAt(instruction.a), Target::Kind::Element, pop()};
   if (shell_.isCareful)
-    shell_.traceAssignment(shell_.describe(target), instruction.c, top());
+    shell_.traceAssignment(constant(instruction.b).view(), instruction.c, top());
   store(target, pop(), instruction.c);
 }
 
@@ -410,7 +414,7 @@ void Frame::onStoreArray(const Instruction &instruction) {
   if (shell_.is(ShellOption::XTrace))
     shell_.trace(constant(instruction.b).view());
   if (!shell_.assignArray(slotAt(instruction.a), {mark + 1, top_}, instruction.c))
-    throw ShellError{};
+    throw ShellError{{}, ShellError::Kind::Failure};
   dropTo(mark);
 }
 
@@ -424,7 +428,7 @@ void Frame::onMakeCompound(const Instruction &) {
 
 void Frame::store(const Target &target, Value value, bool appends) {
   if (!shell_.assign(target, std::move(value), appends))
-    throw ShellError{};
+    throw ShellError{{}, ShellError::Kind::Failure};
 }
 
 } // namespace vshvm

@@ -7,11 +7,25 @@ namespace vshvm {
 namespace {
 
 void appendTraceWord(String &out, const Value &word, bool utf8) {
-  Value text = word;
-  if (word.isList())
-    out += text.text();
-  else
-    appendTraceQuoted(out, text.text(), utf8);
+  if (!word.isList())
+    return appendTraceQuoted(out, *ValueText(word), utf8);
+  const std::string_view prefix = word.list().items[0].view();
+  out += prefix.substr(0, nameLength(prefix));
+}
+
+// An array that is an argument of `declare` is traced first, as an assignment.
+String describeArrayArgument(std::span<const Value> items) {
+  String text = concat(items[0].view(), '(');
+  for (size_t i = 1; i < items.size(); ++i) {
+    text.append(i > 1, ' ');
+    if (items[i].tag() == Value::Tag::Key || items[i].tag() == Value::Tag::AppendKey) {
+      appendSingleQuoted(text += '[', *ValueText(items[i + 1]));
+      text += items[i].tag() == Value::Tag::Key ? "]=" : "]+=";
+      i += 2;
+    }
+    appendSingleQuoted(text, *ValueText(items[i]));
+  }
+  return text += ')';
 }
 
 } // namespace
@@ -96,6 +110,9 @@ void Shell::trace(std::string_view text) {
 }
 
 void Shell::traceWords(std::span<const Value> words) {
+  for (const Value &word : words)
+    if (word.isList())
+      trace(describeArrayArgument(word.list().items));
   String text;
   for (const Value &word : words)
     appendTraceWord(text.append(&word != words.data(), ' '), word, utf8);

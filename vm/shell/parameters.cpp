@@ -41,7 +41,7 @@ Frame::Parameter Frame::indirect(const Parameter &named) {
             .target = {.subscript = target && target->slot != last ? Value(shell_.describe(*target)) : Value()}};
   }
   Value value = load(named);
-  if (value.isUnset() && isVariable && !shell_.stored(named.target.slot).exists())
+  if (isVariable && !shell_.stored(named.target.slot).exists())
     shell_.fail(Kind::Ordinary, describe(named), ": invalid indirect expansion");
   if (value.isUnset() || (value.isList() && value.list().items.empty()))
     return {.kind = Parameter::Kind::Constant, .spelling = concat('!', describe(named))};

@@ -38,7 +38,7 @@ bool Shell::declareLocal(Slot slot, bool inherits) {
                              ? Variable{current.value, current.attributes & ~(kTemporary | kComputed), 0,
                                         current.indexed, current.associative}
                              : Variable{.attributes = current.attributes & kExported};
-  if (current.scope > functionScope)
+  if (current.scope > functionScope || (current.is(kTemporary) && current.scope + 1 == functionScope))
     uncover(variables.edit(slot));
   Variable &local = pushBinding(slot, functionScope);
   local.attributes = outer.attributes | kDeclared;

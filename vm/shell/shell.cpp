@@ -43,6 +43,8 @@ void Shell::resetAfterCall() noexcept {
     setOption(ShellOption::Posix, false);
   options.resetSetOptions();
   traps = {};
+  if (!settings->executionString.isUnset())
+    settings.edit().executionString = {};
   if (!settings->signalTraps.empty())
     settings.edit().signalTraps.clear();
   proc.caughtSignals = proc.ignoredSignals = 0;

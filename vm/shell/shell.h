@@ -18,7 +18,8 @@ class Frame;
 struct ShellError {
   enum class Kind : uint8_t {
     Ordinary,   // Abandons the current top-level command.
-    Arithmetic, // The same, except that `let`, (( )) and [[ ]] merely fail.
+    Failure,    // The same, and `set -e` applies.
+    Arithmetic, // As Ordinary, except that `let`, (( )) and [[ ]] merely fail.
     Fatal,      // Ends the shell.
     Everything, // Abandons all of a script that was given as a string.
   };

@@ -71,8 +71,8 @@ int64_t Shell::indexFor(Slot slot, const Value &subscript) {
   try {
     index = evaluate(subscript);
   } catch (ShellError &error) {
-    if (error.kind == ShellError::Kind::Arithmetic) // Even inside (( )), it abandons the command.
-      error.kind = ShellError::Kind::Ordinary;
+    if (error.kind == ShellError::Kind::Arithmetic) // Even inside (( )).
+      error.kind = ShellError::Kind::Everything;
     throw;
   }
   if (index >= 0)
