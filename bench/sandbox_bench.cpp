@@ -4,6 +4,7 @@
 #include <benchmark/benchmark.h>
 #include <cstdio>
 #include <cstdlib>
+#include <malloc.h>
 
 namespace vshvm {
 namespace {
@@ -25,6 +26,19 @@ void createRunDestroy(benchmark::State &state) {
   }
 }
 BENCHMARK(createRunDestroy);
+
+// Reports the heap that each of many idle sandboxes keeps after running a command.
+void idleSize(benchmark::State &state) {
+  constexpr size_t kCount = 2000;
+  while (state.KeepRunning()) {
+    const size_t before = mallinfo2().uordblks;
+    std::vector<Sandbox> sandboxes(kCount);
+    for (Sandbox &sandbox : sandboxes)
+      run(sandbox, "x=1; echo hi | grep 'h.'", "hi\n");
+    state.counters["bytes"] = static_cast<double>(mallinfo2().uordblks - before) / kCount;
+  }
+}
+BENCHMARK(idleSize)->Iterations(1);
 
 // The argument is how many files the sandbox has.
 void forkAndWrite(benchmark::State &state) {

@@ -67,6 +67,9 @@ int runJobs(Shell &shell, Words words) {
   if (flags.has('x'))
     return runWithLeaders(shell, words);
   shell.proc.yield();
+  // In a script that is given as a string, a job that has ended is dropped without a word.
+  if (shell.settings->inputLetter == 'c' && shell.ownsJobs() && words.empty())
+    shell.ownJobs().dropEndedJobs();
   const JobTable *table = shell.visibleJobs();
   Vector<Ref<Job>> chosen;
   int status = 0;

@@ -45,11 +45,6 @@ Op opcodeOf(Operator op) {
   }
 }
 
-bool isAlwaysInteger(const Part &part) {
-  return part.kind == Part::Kind::Arithmetic ||
-         (part.kind == Part::Kind::Parameter && part.parameter->op == Parameter::Operator::Length);
-}
-
 } // namespace
 
 // False if it cannot be one.
@@ -93,7 +88,7 @@ int Compiler::requireIntegers(const Template &source, std::string_view text, Lab
     if (text[i] != kHole)
       continue;
     const size_t index = holeAt(text, i++);
-    if (depth <= 0 && !isAlwaysInteger(*source.holes[index])) {
+    if (depth <= 0) {
       emitJump(Op::RequireInteger, otherwise, height_ - 1 - source.firstHole - static_cast<int>(index));
       ++count;
     }

@@ -161,7 +161,9 @@ void Compiler::pipeline(const Pipeline &node) {
     checkStatus();
   isTested_ = wasTested;
   if (node.negated)
-    emit(Op::InvertStatus);
+    emit(Op::InvertStatus, 0, 0,
+         !node.stages->next &&
+             (node.stages->kind == Node::Kind::Arithmetic || node.stages->kind == Node::Kind::Conditional));
 }
 
 void Compiler::stage(const Node &node, uint16_t bits) {

@@ -70,6 +70,7 @@ public:
 
   // A quick test that may miss equal long texts.
   bool isIdenticalTo(const Value &other) const { return high_ == other.high_ && low_ == other.low_; }
+  size_t identityHash() const { return (low_ ^ high_) * 0x9e3779b97f4a7c15 >> 48; }
   bool hasSameText(const Value &other) const;
 
   int64_t integer() const { return static_cast<int64_t>(low_); }

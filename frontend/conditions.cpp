@@ -24,18 +24,7 @@ bool isBinaryOperator(std::string_view op) {
 void Parser::failInCondition(std::string_view message) {
   if (token_.kind == TokenKind::End)
     throw SyntaxError{"unexpected EOF while looking for `]]'\nsyntax error: unexpected end of file", line(), true};
-  try {
-    failAtToken();
-  } catch (SyntaxError &error) {
-    // Here bash quotes the text before the cursor in place of naming the token.
-    const size_t end = source_.find_last_not_of(" \t\n", position_ - 1) + 1;
-    const size_t start = end == 0 ? 0 : source_.find_last_of(" \t\n;|&", end - 1) + 1;
-    const std::string_view near = source_.substr(std::min(start, end - 1), std::max<size_t>(end - start, 1));
-    error.message = concat(message, message.empty() ? "" : "\n", "syntax error near `", near, '\'',
-                           std::string_view(error.message).substr(error.message.rfind("\n`")));
-    error.keepsStatus = true;
-    throw;
-  }
+  throw SyntaxError{.message = String(message), .line = line(), .keepsStatus = true};
 }
 
 // conditional: '[[' or ']]'

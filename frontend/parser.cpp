@@ -1,6 +1,8 @@
 // The grammar of commands.
 #include "frontend/parser.h"
 
+#include "text/scan.h"
+
 namespace vshvm {
 
 using namespace syntax;
@@ -215,7 +217,7 @@ Node *Parser::parseCompound() {
 Node *Parser::parseCompoundBody() {
   if (acceptToken(TokenKind::Open, Mode::Command))
     return parseParentheses();
-  if (token_.keyword.empty())
+  if (token_.keyword.empty() || !ByteSet("{iwufsc[").has(token_.keyword[0]))
     return nullptr;
   if (acceptKeyword("{")) {
     List *group = makeNode<List>(Node::Kind::Group);

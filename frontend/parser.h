@@ -81,6 +81,7 @@ private:
     RegexWord,
     WholeText,
     DoubleQuotes,
+    InnerQuotes, // "${x-"..."}"
     Document,
     Operand,       // ${x-...}
     QuotedOperand, // "${x-...}"
@@ -201,6 +202,7 @@ private:
   Token token_;
   bool hasToken_ = false;
   bool aliasEndedInBlank_ = false;
+  bool isInDocument_ = false; // And not in a command inside it.
   int nesting_ = 0;
   int substitutionDepth_ = 0;
   syntax::Redirect *pendingDocuments_ = nullptr; // The last one first.
@@ -211,7 +213,8 @@ private:
 class Parser::Nesting {
 public:
   explicit Nesting(Parser &parser) : depth_(parser.nesting_) {
-    checkStack();
+    if (depth_ % 8 == 0)
+      checkStack();
     if (++depth_ > kMostNesting)
       Meter::exceed(Limit::Nesting);
   }

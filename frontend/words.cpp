@@ -42,7 +42,7 @@ public:
 
 private:
   bool isWord() const { return scope_ <= Scope::RegexWord; }
-  bool isInQuotes() const { return scope_ == Scope::DoubleQuotes || scope_ == Scope::Document; }
+  bool isInQuotes() const { return scope_ >= Scope::DoubleQuotes && scope_ <= Scope::Document; }
   bool isArithmetic() const { return scope_ >= Scope::Offset && scope_ != Scope::Subscript; }
   bool isQuoted() const { return isInQuotes() || isArithmetic() || scope_ == Scope::QuotedOperand; }
 
@@ -62,9 +62,12 @@ private:
     switch (c) {
     case '\\': return readBackslash();
     case '\'': return readSingleQuotes();
-    case '"': return scope_ != Scope::DoubleQuotes && scope_ != Scope::Document && readDoubleQuotes();
-    case '`': addLiteral(); return add(parser_.readBackquoted(scope_ == Scope::DoubleQuotes));
-    case '$': addLiteral(); return add(parser_.readDollar(isQuoted(), !isInQuotes()));
+    case '"': return !isInQuotes() && readDoubleQuotes();
+    case '`': addLiteral(); return add(parser_.readBackquoted(isInQuotes() && scope_ != Scope::Document));
+    case '$':
+      addLiteral();
+      return add(
+          parser_.readDollar(isQuoted(), !isInQuotes() && !(parser_.isInDocument_ && scope_ == Scope::QuotedOperand)));
     case '<':
     case '>': return parser_.at(1) == '(' && (isWord() || scope_ == Scope::Operand) && readProcess(c);
     default: return false;
@@ -75,8 +78,9 @@ private:
     const char next = parser_.at(1);
     if (parser_.position_ + 1 == parser_.source_.size())
       return false;
-    const bool escapes = !isQuoted() || next == '\n' || next == '$' || next == '`' || next == '\\' ||
-                         (next == '"' && scope_ != Scope::Document) || (next == '}' && scope_ == Scope::QuotedOperand);
+    const bool escapes = !isQuoted() || scope_ == Scope::InnerQuotes || next == '\n' || next == '$' || next == '`' ||
+                         next == '\\' || (next == '"' && scope_ != Scope::Document) ||
+                         (next == '}' && scope_ == Scope::QuotedOperand);
     if (!escapes) {
       parser_.position_ += 2;
       return true;
@@ -107,7 +111,7 @@ private:
     if (inKeptQuotes_)
       return add(nullptr);
     Part *part = parser_.make<Part>(Part::Kind::DoubleQuoted);
-    part->inner = parser_.readEnclosed(Scope::DoubleQuotes, '"');
+    part->inner = parser_.readEnclosed(scope_ == Scope::QuotedOperand ? Scope::InnerQuotes : Scope::DoubleQuotes, '"');
     return add(part);
   }
 
@@ -147,6 +151,7 @@ private:
       return depth_ == 0 && kEndsWord.has(c) && !(c == '|' && scope_ == Scope::RegexWord);
     case Scope::WholeText:
     case Scope::Document: return false;
+    case Scope::InnerQuotes:
     case Scope::DoubleQuotes: return c == '"';
     case Scope::Operand:
     case Scope::QuotedOperand:
@@ -196,7 +201,11 @@ Word *Parser::readExpression(Scope scope) {
 }
 
 Part *Parser::parseAsWord() { return readParts(Scope::WholeText); }
-Part *Parser::parseAsDocument() { return readParts(Scope::Document); }
+
+Part *Parser::parseAsDocument() {
+  isInDocument_ = true;
+  return readParts(Scope::Document);
+}
 
 Word *Parser::parseAllWords(bool asElements) {
   if (asElements)
@@ -378,6 +387,7 @@ Part *Parser::readBackquoted(bool inDoubleQuotes) {
 Node *Parser::readSubstitution() {
   Redirect *const outerDocuments = std::exchange(pendingDocuments_, nullptr);
   const bool outerAlias = std::exchange(aliasEndedInBlank_, false);
+  const bool outerDocument = std::exchange(isInDocument_, false);
   const std::string_view source = source_;
   ++substitutionDepth_;
   Node *body = parseList(true);
@@ -390,6 +400,7 @@ Node *Parser::readSubstitution() {
     end = &(*end)->nextPending;
   *end = outerDocuments;
   aliasEndedInBlank_ = outerAlias;
+  isInDocument_ = outerDocument;
   return body;
 }
 

@@ -8,10 +8,12 @@ namespace vshvm {
 size_t nameLength(std::string_view text) {
   if (text.empty() || !isNameStart(text[0]))
     return 0;
-  return std::find_if_not(text.begin(), text.end(), isNameChar) - text.begin();
+  return std::find_if_not(text.begin(), text.end(), [](char c) { return isNameChar(c); }) - text.begin();
 }
 
-bool isAllDigits(std::string_view text) { return !text.empty() && std::all_of(text.begin(), text.end(), isDigit); }
+bool isAllDigits(std::string_view text) {
+  return !text.empty() && std::all_of(text.begin(), text.end(), [](char c) { return isDigit(c); });
+}
 
 std::string_view trim(std::string_view text) {
   while (!text.empty() && isSpace(text.front()))

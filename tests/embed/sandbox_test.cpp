@@ -21,7 +21,8 @@ TEST(Sandbox, ForksShareNoChanges) {
 
 TEST(Sandbox, ForksRunOnOtherThreads) {
   Sandbox original;
-  original.exec("s='a string that is too long to be inline'; f() { for i in {1..200}; do echo $s$1 | cat >>log; done; }");
+  original.exec(
+      "s='a string that is too long to be inline'; f() { for i in {1..200}; do echo $s$1 | cat >>log; done; }");
   std::string outputs[4];
   {
     std::vector<std::jthread> threads;

@@ -9,6 +9,7 @@ A difference is reported with its seed, cut down to the lines that cause it.
 import argparse
 import json
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -23,7 +24,7 @@ declare -A map=([k]=v ['a b']=c); set -- p1 'p 2' ''; : >a1 >a2 >b.txt >o; f() {
 """
 SCALARS = ["a", "b", "c", "d", "n", "m", "s", "w", "u"]
 LITERALS = ["a", "b1", "-", "x=y", "é", "0", "17", "a:b", "%", "a,b", ".", "+"]
-PATTERNS = ["a", "*", "?", "a*", "*.", ".*", "[a-c]", "[!x]*", "*[[:space:]]", "b?", "\\*", '"*"', "$d", '"$d"', "y"]
+PATTERNS = ["a", "*", "?", "a*", "*.", ".*", "[a-c]", "[!x]*", "*[[:space:]]", "b?", "\\*", '"*"', "${d}", '"$d"', "y"]
 OPERATORS = ["+", "-", "*", "/", "%", "<", "<=", "==", "!=", ">", "&", "|", "^", "&&", "||", "<<", ">>", ","]
 Outcome = tuple[bytes, int]
 
@@ -103,13 +104,18 @@ class Generator:
         def in_quotes() -> str:
             return self.expansion() if self.random.random() < 0.7 else self.any_of(" ", "*", "\\$", "\\a", "a b")
 
+        def quoted() -> str:
+            text = self.several(in_quotes, "", 2)
+            # Bash splits an operator's result on a * list when the same quotes also hold an @ list. That is a bug.
+            return f'"{text}"' if "@" not in text or not re.search(r"\[\*]|\{\*", text) else quoted()
+
         def part() -> str:
             return self.nested(
                 [
                     lambda: self.any_of(*LITERALS),
                     lambda: self.any_of("'q *'", "''", '""', "\\ ", "\\*", "$'t\\t'", "a?", "[ab]*", "{x,y}", "{1..3}"),
                 ],
-                [self.expansion, self.expansion, lambda: f'"{self.several(in_quotes, "", 2)}"'],
+                [self.expansion, self.expansion, quoted],
             )
 
         return self.several(part, "", 2)
@@ -235,7 +241,7 @@ def report(vshvm: str, seed: int, commands: list[str]) -> None:
             commands = fewer
     print(f"--- seed {seed}", *commands, sep="\n")
     theirs, ours = ([*output.split(b"\n"), b"status %d" % status] for output, status in outcomes(commands))
-    print(*next((f" bash: {a!r}", f"vshvm: {b!r}") for a, b in zip(theirs, ours) if a != b), sep="\n")
+    print(*next((f" bash: {a!r}", f"vshvm: {b!r}") for a, b in zip(theirs, ours, strict=False) if a != b), sep="\n")
 
 
 def main() -> None:
@@ -248,7 +254,7 @@ def main() -> None:
     seeds = range(args.first_seed, args.first_seed + args.count)
     scripts = [script_of(Generator(seed).commands()) for seed in seeds]
     with ThreadPoolExecutor(2) as pool:
-        pairs = zip(seeds, pool.map(in_bash, scripts), in_vshvm(args.vshvm, scripts))
+        pairs = zip(seeds, pool.map(in_bash, scripts), in_vshvm(args.vshvm, scripts), strict=True)
         different = [seed for seed, theirs, ours in pairs if theirs != ours]
     for seed in sorted(different, key=lambda seed: len(scripts[seed - args.first_seed]))[: args.show]:
         report(args.vshvm, seed, Generator(seed).commands())

@@ -88,6 +88,7 @@ STAGES: dict[str, Callable[[], Counts]] = {
     "unit": unit_tests,
     "cases": behaviour_tests,
     "cli": command_line_tests,
+    "random": lambda: verdict(succeeds(sys.executable, ROOT / "tests/harness/random_scripts.py")),
     "corpora": corpora,
     "benchmarks": lambda: verdict(succeeds(BUILD / "vshvm_bench", "--benchmark_min_time=0")),
     "layers": include_rules,

@@ -64,7 +64,7 @@ void Frame::failOperation(const Instruction &instruction) {
   String message;
   for (size_t i = 0; i < pattern.size(); ++i) {
     if (pattern[i] == kHole && instruction.b >= 0)
-      top_[-2 - instruction.b + (static_cast<unsigned char>(pattern[++i]) - kFirstHole)].appendTo(message);
+      top_[-1 - instruction.b + (static_cast<unsigned char>(pattern[++i]) - kFirstHole)].appendTo(message);
     else
       message += pattern[i];
   }

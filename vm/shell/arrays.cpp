@@ -25,7 +25,9 @@ Value &IndexedArray::at(int64_t index) {
   }
   if (place >= near_.size()) {
     firstSet_ = std::min(firstSet_, near_.size());
-    near_.resize(place + 1);
+    if (place > near_.size())
+      near_.resize(place);
+    near_.emplace_back();
     for (; !far_.empty() && far_.begin()->first <= index; far_.erase(far_.begin()))
       near_[far_.begin()->first] = std::move(far_.begin()->second);
   }

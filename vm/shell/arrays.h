@@ -25,7 +25,15 @@ public:
   Value *find(int64_t index) { return const_cast<Value *>(std::as_const(*this).find(index)); }
   // The element, which starts as empty text if it is new.
   Value &at(int64_t index);
-  void push(Value value) { at(end()) = std::move(value); }
+  void push(Value value) {
+    if (!far_.empty()) [[unlikely]] {
+      at(end()) = std::move(value);
+      return;
+    }
+    firstSet_ = std::min(firstSet_, near_.size());
+    near_.push_back(std::move(value));
+    ++count_;
+  }
   void erase(int64_t index);
   void clear();
   // In order from index `first`, while `visit` returns true.

@@ -117,6 +117,19 @@ bool Shell::assignNamed(std::string_view reference, Value value) {
                                              : assign(*target, std::move(value));
 }
 
+bool Shell::assignNamed(Value &reference, Value value) {
+  // Each name has two places, since two that collided would evict each other on every pass.
+  ShellWorld::RecentName *pair =
+      &world.recentNames[reference.identityHash() % std::size(world.recentNames) & ~size_t{1}];
+  if (!pair[0].name.isIdenticalTo(reference) && !(++pair)->name.isIdenticalTo(reference)) {
+    if (reference.text().size() > Value::kMostInline || !isName(reference.view()))
+      return assignNamed(reference.view(), std::move(value));
+    *pair = std::exchange(pair[-1], {reference, slotOf(reference.view())});
+    --pair;
+  }
+  return assign(pair->slot, std::move(value));
+}
+
 bool Shell::assignArray(Slot slot, std::span<Value> elements, bool appends, bool isGlobal) {
   if (binding(slot, isGlobal).is(kNameref)) {
     const std::optional<Target> resolved = resolve({slot});

@@ -122,6 +122,7 @@ int Shell::callFunction(const Function &function, std::span<Value> words) {
   arguments = words.subspan(1);
   if (traps.error.isUnset() && traps.debug.isUnset() && traps.functionReturn.isUnset()) [[likely]] {
     runFunctionBody(function);
+    errorTrapIsNew_ = !traps.error.isUnset() && status != 0 && !ignoresErrors;
     return status;
   }
   {
@@ -168,7 +169,7 @@ void Shell::hashCommand(std::string_view name, std::string_view path, int hits) 
 
 int Shell::execute(Process &process, std::string_view path, Args argv, bool *failed) {
   // Bash tells each program its path in $_. Only these would show it, so the others keep the shared environment.
-  if (path.ends_with("/env") || path.ends_with("/printenv"))
+  if ((path.ends_with("/env") || path.ends_with("/printenv")) && !process.environment->entries.empty())
     process.environment.edit().set("_", path);
   const Result<int> result = process.execFile(path, argv);
   if (result)

@@ -198,6 +198,8 @@ onSetStatus:
   NEXT();
 onInvertStatus:
   shell.status = !shell.status;
+  if (pc->c)
+    shell.simpleStatus = shell.status;
   NEXT();
 onRepeat:
   shell.blocks_.back().status = shell.status;

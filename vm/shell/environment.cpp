@@ -58,26 +58,28 @@ ShellState *makeFreshState() {
   return state;
 }
 
-// Bash lists its hash table from the last bucket to the first.
-void sortAsBash(Vector<Environment::Entry> &entries) {
-  std::sort(entries.begin(), entries.end(), [](const Environment::Entry &left, const Environment::Entry &right) {
-    chargeWork(4);
-    return bashHash(left.name) % kBashBuckets > bashHash(right.name) % kBashBuckets;
-  });
-}
-
 Ref<Environment> buildEnvironment(const ShellState &state, const Names &names) {
-  Ref<Environment> built = makeRef<Environment>();
-  built->entries.reserve(8);
+  struct Exported {
+    uint32_t bucket; // Bash lists them in the order of its hash table.
+    std::string_view name;
+    const Value *value;
+  };
+  Vector<Exported> exported;
+  exported.reserve(16);
   for (Slot slot = 0; slot < state.variables.end(); ++slot) {
     const Variable *variable = state.variables.find(slot);
     // A local with no value does not hide an exported one.
     while (variable && variable->hidden && !(variable->is(kExported) && variable->hasValue()))
       variable = &variable->hidden->variable;
     if (variable && variable->is(kExported) && !variable->value.isUnset())
-      built->entries.push_back({String(names.nameOf(slot)), String(*ValueText(variable->value))});
+      exported.push_back({bashHash(names.nameOf(slot)) % kBashBuckets, names.nameOf(slot), &variable->value});
   }
-  sortAsBash(built->entries);
+  std::sort(exported.begin(), exported.end(),
+            [](const Exported &left, const Exported &right) { return left.bucket < right.bucket; });
+  Ref<Environment> built = makeRef<Environment>();
+  built->entries.reserve(exported.size());
+  for (const Exported &each : exported)
+    built->entries.push_back({String(each.name), String(*ValueText(*each.value))});
   for (Slot slot = 0; slot < state.functions.end(); ++slot)
     if (const Ref<Function> *function = state.functions.find(slot);
         function && *function && (*function)->attributes & kExported)

@@ -56,6 +56,14 @@ void JobTable::remove(const Job &job) {
   std::erase_if(jobs_, [&](const Ref<Job> &each) { return each.get() == &job; });
 }
 
+void JobTable::dropEndedJobs() {
+  for (const Ref<Job> &job : jobs_)
+    if (job->hasEnded())
+      for (const Ref<Process> &process : job->processes)
+        adopt(process);
+  std::erase_if(jobs_, [](const Ref<Job> &job) { return job->hasEnded(); });
+}
+
 void JobTable::forgetEnded() {
   std::erase_if(jobs_, [](const Ref<Job> &job) { return job->hasEnded(); });
   std::erase_if(strays_, [](const Ref<Process> &process) { return process->hasEnded(); });

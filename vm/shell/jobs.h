@@ -28,6 +28,8 @@ public:
   void remove(const Job &job);
   // A child that belongs to no job, as of a process substitution.
   void adopt(Ref<Process> process);
+  void dropEndedJobs();
+  // The same, and their statuses are forgotten too.
   void forgetEnded();
 
   std::span<const Ref<Job>> jobs() const { return jobs_; }

@@ -79,7 +79,8 @@ int Shell::report(std::string_view command, Pieces parts, int atLine) {
 
 void Shell::reportSyntaxError(std::string_view label, std::string_view message, int atLine) {
   for (const std::string_view each : split(message, '\n'))
-    proc.printError(messagePrefix(label, atLine), each, '\n');
+    if (!each.empty())
+      proc.printError(messagePrefix(label, atLine), each, '\n');
 }
 
 int Shell::write(std::string_view bytes) {

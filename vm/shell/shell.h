@@ -183,7 +183,7 @@ public:
   }
   // To a name that a builtin was given.
   bool assignNamed(std::string_view reference, Value value);
-  bool assignNamed(Value &reference, Value value) { return assignNamed(reference.text(), std::move(value)); }
+  bool assignNamed(Value &reference, Value value);
   bool assignArray(Slot slot, std::span<Value> elements, bool appends = false, bool isGlobal = false);
   bool unset(const Target &target);
   bool checkWritable(Slot slot, const Variable &variable);
@@ -371,7 +371,8 @@ private:
   bool ownsJobs_ = true;
   int startLine_ = 0; // For messages before any frame runs.
   uint8_t runningTraps_ = 0;
-  int fatalSignal_ = 0; // Ends the process once the EXIT trap has run.
+  bool errorTrapIsNew_ = false; // The function that just failed set it, so it does not run for that failure.
+  int fatalSignal_ = 0;         // Ends the process once the EXIT trap has run.
   int substitutionStatus_ = 0;
   uint32_t parseEpoch_ = 0;
   uint32_t arithmeticDepth_ = 0;

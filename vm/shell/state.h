@@ -126,6 +126,11 @@ struct ShellWorld {
 
   std::span<const Builtin *const> builtins;
   Names names;
+  // Short names that builtins were given lately, so that `read a b` in a loop hashes nothing.
+  struct RecentName {
+    Value name;
+    Slot slot = 0;
+  } recentNames[16];
   const ShellState *fresh = nullptr;   // Before it takes in an environment.
   const ShellState *initial = nullptr; // A new session.
 };

@@ -112,7 +112,7 @@ void Shell::runReturnTrap() {
 void Shell::commandFailed() {
   if (ignoresErrors)
     return;
-  if (!traps.error.isEmpty() && !(runningTraps_ & kInErrorTrap)) {
+  if (!std::exchange(errorTrapIsNew_, false) && !traps.error.isEmpty() && !(runningTraps_ & kInErrorTrap)) {
     const Override running(runningTraps_, runningTraps_ | kInErrorTrap);
     runTrap(traps.error, "error trap", true);
   }

@@ -109,6 +109,8 @@ Value Shell::get(const Target &target) {
     isBad = index < 0;
     found = source->indexed ? std::as_const(*source->indexed).find(index) : index == 0 ? &source->value : nullptr;
   }
+  if (isBad && is(ShellOption::ErrExit))
+    fail(ShellError::Kind::Fatal, nameOf(target.slot), ": bad array subscript");
   if (isBad)
     report("", {nameOf(target.slot), ": bad array subscript"});
   return found ? *found : Value();
