@@ -175,6 +175,12 @@ private:
     }
   }
 
+  bool isAtMostOne(const Node &node, Scope scope) {
+    if (node.kind == Index)
+      return isSingle(node.a, scope) && isSingle(node.b, scope);
+    return isSingle(node.kind == Try && !node.b ? node.a : &node, scope);
+  }
+
   void compileVariable(const Node &node, Place place) {
     if (const Binding *found = Scopes::findVariable(place.scope, node.name))
       return found->kind == Binding::Kind::Constant ? emitConstant(found->node->value)
@@ -237,13 +243,16 @@ private:
       compileAbove(node.a, place);
       exit = emit(Opcode::KeepIfTrue);
     } else {
-      const uint32_t foundNone = newSlots();
+      const uint32_t foundNone = newSlots(), mark = newSlots();
       initialise(foundNone, Value(true));
+      emit(Opcode::Mark, mark);
       const uint32_t fork = emit(Opcode::Fork);
       compile(node.a, place);
       emit(Opcode::Duplicate);
       emit(Opcode::Require);
       initialise(foundNone, Value(false));
+      if (isAtMostOne(*node.a, place.scope)) // The choice would keep the input shared.
+        emit(Opcode::Cut, mark);
       exit = emit(Opcode::Jump);
       land(fork);
       emit(Opcode::PushVariable, foundNone);
