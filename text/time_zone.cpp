@@ -1,5 +1,7 @@
 #include "text/time.h"
 
+#include "text/prefix.h"
+
 #include <algorithm>
 
 extern "C" const char vshvmTimeZones[]; // See cmake/time_zones.cmake.
@@ -96,11 +98,7 @@ public:
 private:
   using Change = TimeZone::Change;
 
-  bool take(char c) {
-    const bool found = text_.starts_with(c);
-    text_.remove_prefix(found);
-    return found;
-  }
+  bool take(char c) { return takePrefix(text_, c); }
 
   bool readName(ZoneOffset &offset) {
     const bool bracketed = take('<');
@@ -167,8 +165,7 @@ int64_t TimeZone::Change::localSecondsIn(int64_t year) const {
 
 void TimeZone::load(std::string_view tz) {
   for (const std::string_view prefix : {":", "/usr/share/zoneinfo/"})
-    if (tz.starts_with(prefix))
-      tz.remove_prefix(prefix.size());
+    takePrefix(tz, prefix);
   if (tz.empty() || tz == "UTC" || tz == "/etc/localtime")
     return;
   if (const std::string_view file = findZoneFile(tz); !file.empty()) {

@@ -1,5 +1,6 @@
 #include "coreutils/compare/patch/patch_reader.h"
 
+#include "text/prefix.h"
 #include "text/time.h"
 
 #include <algorithm>
@@ -8,10 +9,6 @@ namespace vshvm::patch {
 namespace {
 
 constexpr std::string_view kContextBar = "********";
-
-bool skip(std::string_view &text, std::string_view prefix) {
-  return text.starts_with(prefix) && (text.remove_prefix(prefix.size()), true);
-}
 
 std::optional<int64_t> takeNumber(std::string_view &text) {
   const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
@@ -30,19 +27,20 @@ struct NumberPair {
 
 std::optional<NumberPair> takePair(std::string_view &text) {
   const std::optional<int64_t> first = takeNumber(text);
-  return first ? std::optional<NumberPair>({*first, skip(text, ",") ? takeNumber(text) : std::nullopt}) : std::nullopt;
+  return first ? std::optional<NumberPair>({*first, takePrefix(text, ",") ? takeNumber(text) : std::nullopt})
+               : std::nullopt;
 }
 
 // In C's quotes, or up to a tab; failing both, up to a space.
 String takeName(std::string_view &text) {
   String name;
-  if (!skip(text, "\"")) {
+  if (!takePrefix(text, "\"")) {
     name = text.substr(0, text.find(contains(text, '\t') ? '\t' : ' '));
     text.remove_prefix(name.size());
     return name;
   }
-  while (!text.empty() && !skip(text, "\"")) {
-    const bool isEscape = text.size() > 1 && skip(text, "\\");
+  while (!text.empty() && !takePrefix(text, "\"")) {
+    const bool isEscape = text.size() > 1 && takePrefix(text, "\\");
     const size_t digits =
         isEscape ? std::min(text.substr(0, 3).find_first_not_of("01234567"), std::min<size_t>(3, text.size())) : 0;
     char c = digits ? '\0' : !isEscape ? text[0] : text[0] == 'n' ? '\n' : text[0] == 't' ? '\t' : text[0];
@@ -73,8 +71,8 @@ unsigned readMode(std::string_view text) {
 }
 
 bool isNormalCommand(std::string_view line) {
-  return takePair(line) && (skip(line, "a") || skip(line, "c") || skip(line, "d")) && takePair(line) &&
-         trim(line).empty();
+  return takePair(line) && (takePrefix(line, "a") || takePrefix(line, "c") || takePrefix(line, "d")) &&
+         takePair(line) && trim(line).empty();
 }
 
 } // namespace
@@ -126,15 +124,15 @@ bool PatchReader::next(FilePatch &patch) {
 // True for a line of git's that makes a patch even without a hunk.
 bool PatchReader::readHeaderLine(FilePatch &patch) {
   std::string_view line = trim(peek());
-  if (skip(line, "*** ")) {
+  if (takePrefix(line, "*** ")) {
     readFileName(line, patch.before);
-  } else if (skip(line, "--- ")) {
+  } else if (takePrefix(line, "--- ")) {
     readFileName(line, peek(1).starts_with(kContextBar) ? patch.after : patch.before);
-  } else if (skip(line, "+++ ")) {
+  } else if (takePrefix(line, "+++ ")) {
     readFileName(line, patch.after);
-  } else if (skip(line, "Index: ")) {
+  } else if (takePrefix(line, "Index: ")) {
     patch.indexName = takeName(line);
-  } else if (skip(line, "diff --git ")) {
+  } else if (takePrefix(line, "diff --git ")) {
     patch.isGit = true;
     patch.before = {takeName(line)};
     patch.after = {takeName(line = trim(line))};
@@ -146,9 +144,9 @@ bool PatchReader::readHeaderLine(FilePatch &patch) {
   patch.isBinary |= line == "GIT binary patch";
   patch.before.isAbsent |= line.starts_with("new file mode ");
   patch.after.isAbsent |= line.starts_with("deleted file mode ");
-  if (skip(line, "new file mode ") || skip(line, "new mode "))
+  if (takePrefix(line, "new file mode ") || takePrefix(line, "new mode "))
     patch.newMode = readMode(line);
-  if (skip(line, "deleted file mode ") || skip(line, "old mode "))
+  if (takePrefix(line, "deleted file mode ") || takePrefix(line, "old mode "))
     patch.oldMode = readMode(line);
   return patch.renames || patch.copies || patch.isBinary || patch.oldMode || patch.newMode;
 }
@@ -186,8 +184,9 @@ HunkLine PatchReader::takeLine(size_t prefixSize) {
 bool PatchReader::readUnified(Hunk &hunk) {
   constexpr int64_t kMostChoppedLines = 3;
   std::string_view line = withoutNewline(peek()).substr(4);
-  const std::optional<NumberPair> before = takePair(line), after = skip(line, " +") ? takePair(line) : std::nullopt;
-  if (!before || !after || !skip(line, " @@"))
+  const std::optional<NumberPair> before = takePair(line),
+                                  after = takePrefix(line, " +") ? takePair(line) : std::nullopt;
+  if (!before || !after || !takePrefix(line, " @@"))
     return false;
   ++next_;
   int64_t oldCount = before->second.value_or(1), newCount = after->second.value_or(1);
@@ -219,7 +218,7 @@ bool PatchReader::readContext(Hunk &hunk) {
     return false;
   ++next_;
   const Vector<HunkLine> old = readMarkedLines(" -!\n", before->span());
-  const std::optional<NumberPair> after = skip(line = peek(), "--- ") ? takePair(line) : std::nullopt;
+  const std::optional<NumberPair> after = takePrefix(line = peek(), "--- ") ? takePair(line) : std::nullopt;
   if (!after)
     return false;
   ++next_;

@@ -1,5 +1,6 @@
 #include "coreutils/jq/builtins/strptime.h"
 
+#include "text/prefix.h"
 #include "text/scan.h"
 
 namespace vshvm::jq {
@@ -107,7 +108,7 @@ private:
     while (!text_.empty() && isSpace(text_[0]))
       text_.remove_prefix(1);
   }
-  bool take(char c) { return text_.starts_with(c) && (text_.remove_prefix(1), true); }
+  bool take(char c) { return takePrefix(text_, c); }
   bool takeWord(std::string_view word) {
     return equalsIgnoringAsciiCase(text_.substr(0, word.size()), word) && (text_.remove_prefix(word.size()), true);
   }

@@ -3,6 +3,7 @@
 
 #include "coreutils/jq/number.h"
 #include "text/json.h"
+#include "text/prefix.h"
 #include "text/scan.h"
 #include "text/utf8.h"
 
@@ -38,7 +39,7 @@ public:
   size_t line() const { return countByte({text_.data(), rest_.data()}, '\n') + 1; }
 
 private:
-  bool take(std::string_view text) { return rest_.starts_with(text) && (rest_.remove_prefix(text.size()), true); }
+  bool take(std::string_view text) { return takePrefix(rest_, text); }
   std::string_view takeUntil(size_t end) {
     const std::string_view taken = rest_.substr(0, end);
     rest_.remove_prefix(taken.size());
