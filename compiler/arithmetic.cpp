@@ -132,10 +132,8 @@ void Compiler::arithmetic(const Part *parts, bool isCommand) {
   }
   String error;
   const Expression *tree = parseArithmetic(arena_, source.text, true, error);
-  if (!tree && source.holes.empty()) {
-    emit(Op::Fail, addText(error), 0, true);
-    return;
-  }
+  if (!error.empty())
+    tree = nullptr;
   Label otherwise, end;
   const bool needsText = !tree || requireIntegers(source, source.text, otherwise) > 0;
   if (tree)
@@ -160,7 +158,7 @@ void Compiler::expandedArithmetic(std::string_view text) {
   const Template source{String(text)};
   if (const Expression *tree = parseArithmetic(arena_, source.text, false, error))
     expression(source, *tree);
-  else
+  if (!error.empty())
     emit(Op::Fail, addText(error), 0, true);
 }
 
@@ -182,7 +180,7 @@ void Compiler::subscriptText(const Template &source, std::string_view name, std:
   String error;
   const Expression *tree = isPlain || needsExpansion ? nullptr : parseArithmetic(arena_, text, hasHoles, error);
   Label asText, end;
-  if (tree) {
+  if (tree && error.empty()) {
     emitJump(Op::JumpIfAssociative, asText, addName(name));
     requireIntegers(source, text, asText);
     expression(source, *tree);

@@ -55,9 +55,11 @@ public:
   Expression *parse() {
     advance();
     Expression *tree = token_ == Token::End ? make(Expression::Kind::Number) : parseComma();
+    if (hasFailed_)
+      return nullptr;
     if (token_ != Token::End)
       fail("syntax error in expression");
-    return hasFailed_ ? nullptr : tree;
+    return tree;
   }
 
 private:

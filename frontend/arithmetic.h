@@ -65,7 +65,8 @@ struct Expression {
 
 } // namespace syntax
 
-// Null after a syntax error, which is then described in `error`.
+// A syntax error is described in `error`. The tree is then null, unless it is a whole expression that bash would have
+// evaluated before it met the stray text.
 syntax::Expression *parseArithmetic(Arena &arena, std::string_view text, bool allowsHoles, String &error);
 String describeArithmeticError(std::string_view text, std::string_view problem, std::string_view token);
 

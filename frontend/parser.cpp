@@ -10,6 +10,8 @@ using Separator = Node::Separator;
 
 namespace {
 
+constexpr ByteSet kStartsCompound("{iwufsc[");
+
 bool closesList(std::string_view word) {
   return word == "fi" || word == "done" || word == "then" || word == "do" || word == "else" || word == "elif" ||
          word == "}" || word == "esac";
@@ -217,7 +219,7 @@ Node *Parser::parseCompound() {
 Node *Parser::parseCompoundBody() {
   if (acceptToken(TokenKind::Open, Mode::Command))
     return parseParentheses();
-  if (token_.keyword.empty() || !ByteSet("{iwufsc[").has(token_.keyword[0]))
+  if (token_.keyword.empty() || !kStartsCompound.has(token_.keyword[0]))
     return nullptr;
   if (acceptKeyword("{")) {
     List *group = makeNode<List>(Node::Kind::Group);

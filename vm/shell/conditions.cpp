@@ -64,7 +64,7 @@ void Frame::onTestNumbers(const Instruction &instruction) {
 
 bool Frame::matchesPattern(int32_t index, PatternFlags flags) {
   // Most patterns that come from variables are plain strings.
-  constexpr ByteSet kSpecial("*?[(\\");
+  static constexpr ByteSet kSpecial("*?[(\\");
   if (index < 0 && !(flags & kPatternIgnoreCase) && kSpecial.findIn(top().view()) == kNotFound) {
     const Value wanted = pop();
     return top().hasSameText(wanted);

@@ -7,6 +7,7 @@ namespace vshvm {
 namespace {
 
 constexpr ByteSet kMayGlob("*?[(");
+constexpr ByteSet kInIntegers("-0123456789");
 constexpr ByteSet kNeedsCompiling("*?[(\\'\"`$~<>");
 
 } // namespace
@@ -18,7 +19,7 @@ void Separators::rebuild(const Value &ifs, bool utf8) {
   all_ = ByteSet(text);
   utf8_ = utf8;
   hasMultibyte_ = utf8 && !all_.isAllAscii();
-  splitsIntegers_ = !(all_ & ByteSet("-0123456789")).empty();
+  splitsIntegers_ = !(all_ & kInIntegers).empty();
 }
 
 std::string_view Separators::first() const {

@@ -5,6 +5,8 @@ namespace vshvm {
 
 using StatementKind = Program::Statement::Kind;
 
+constexpr size_t kWorthAppending = 128;
+
 void Frame::grow(size_t count) {
   const size_t used = top_ - base_, capacity = std::max(2 * used, used + count + headroom_);
   Value *grown = Allocator<Value>().allocate(capacity);
@@ -170,8 +172,19 @@ void Frame::popBlock() noexcept {
 }
 
 void Frame::onConcat(const Instruction &instruction) {
-  Value joined = Value::concatenation({top_ - instruction.a, top_});
-  dropTo(top_ - instruction.a);
+  // s="$s..." grows s in place, as += does.
+  Value *first = top_ - instruction.a;
+  if (const Instruction &next = (&instruction)[1]; first->view().size() > kWorthAppending && (next.op == Op::Assign || next.op == Op::Store)) {
+    Variable *variable = shell_.variables.findUnshared(slotAt(next.a));
+    if (variable && !variable->is(~kDeclared) && variable->value.isIdenticalTo(*first)) {
+      const Value more = Value::concatenation({first + 1, top_});
+      dropTo(first);
+      variable->value.append(more.view());
+      return push(variable->value);
+    }
+  }
+  Value joined = Value::concatenation({first, top_});
+  dropTo(first);
   push(std::move(joined));
 }
 

@@ -6,7 +6,7 @@ namespace vshvm {
 namespace {
 
 // How many ended children are remembered, at least, for a later `wait`.
-constexpr size_t kRemembered = 4096;
+constexpr size_t kRemembered = 32768;
 
 // Drops the oldest ended items beyond that number, and returns the size at which to look again.
 template <class Items> size_t prune(Items &items) {
@@ -53,6 +53,7 @@ void JobTable::remove(const Job &job) {
   if (job.hasEnded())
     for (const Ref<Process> &process : job.processes)
       adopt(process);
+  chargeWork(jobs_.size() / 8);
   std::erase_if(jobs_, [&](const Ref<Job> &each) { return each.get() == &job; });
 }
 
@@ -70,16 +71,18 @@ void JobTable::forgetEnded() {
 }
 
 Job *JobTable::jobOf(Pid pid) const {
-  chargeWork(jobs_.size());
-  for (const Ref<Job> &job : jobs_)
-    for (const Ref<Process> &process : job->processes)
+  // Jobs are in the order of their pids.
+  const auto after = std::partition_point(jobs_.begin(), jobs_.end(), [&](const Ref<Job> &job) { return job->leader() <= pid; });
+  if (after != jobs_.begin())
+    for (const Ref<Process> &process : after[-1]->processes)
       if (process->pid() == pid)
-        return job.get();
+        return after[-1].get();
   return nullptr;
 }
 
 Process *JobTable::findProcess(Pid pid) const {
   const Job *job = jobOf(pid);
+  chargeWork(job ? 1 : strays_.size());
   for (const Ref<Process> &process : job ? job->processes : strays_)
     if (process->pid() == pid)
       return process.get();

@@ -77,7 +77,7 @@ void Frame::onRemoveSuffix(const Instruction &instruction) { removeAffix(instruc
 void Frame::onReplace(const Instruction &instruction) {
   Value replacementValue = pop();
   const std::string_view replacement = replacementValue.text();
-  const bool isPlain = ByteSet("&\\").findIn(replacement) == kNotFound;
+  const bool isPlain = findEitherByte(replacement, '&', '\\') == kNotFound;
   char mode = static_cast<char>(instruction.c);
   if (instruction.a < 0 && !mode && (top().view().starts_with('#') || top().view().starts_with('%'))) {
     mode = top().view()[0];
@@ -123,27 +123,27 @@ void Frame::onChangeCase(const Instruction &instruction) {
 }
 
 int64_t Frame::lengthOf(const Value &value) const {
-  const ValueText text(value);
   if (!shell_.utf8 || value.isAscii())
-    return std::ssize(*text);
-  chargeScan(text->size());
-  return static_cast<int64_t>(countCharacters(*text));
+    return std::ssize(*ValueText(value));
+  return static_cast<int64_t>(shell_.cursor_.lengthOf(value));
 }
 
 Value Frame::substring(Value value, int64_t offset, std::optional<int64_t> length) {
   const bool wasUnset = value.isUnset();
   const std::string_view text = value.text();
-  const int64_t size = lengthOf(value);
+  const bool countsBytes = !shell_.utf8 || value.isAscii();
+  // Counting all the characters is needed only to count from the end.
+  const int64_t size = offset < 0 || length.value_or(0) < 0 ? lengthOf(value) : std::ssize(text);
   const int64_t start = offset < 0 ? offset + size : offset;
   if (wasUnset || start < 0 || start > size)
     return Value::emptyText();
   const int64_t count = !length ? size - start : *length < 0 ? size - start + *length : std::min(*length, size - start);
   if (count < 0)
     shell_.fail(ShellError::Kind::Ordinary, length.value_or(0), ": substring expression < 0");
-  if (size == std::ssize(text))
+  if (countsBytes)
     return value.slice(start, count);
-  const size_t first = characterOffset(text, start);
-  return value.slice(first, characterOffset(text.substr(first), count));
+  const size_t first = shell_.cursor_.offsetOf(value, start);
+  return value.slice(first, length ? characterOffset(text.substr(first), count) : kNotFound);
 }
 
 void Frame::onSubstring(const Instruction &instruction) {

@@ -120,6 +120,15 @@ Value Frame::join(Value list) {
 void Frame::onJoin(const Instruction &) { top() = join(std::move(top())); }
 
 void Frame::onLoad(const Instruction &instruction) {
+  if (instruction.c == kIsSpecial && (instruction.a == '?' || instruction.a == '#'))
+    return push(special(static_cast<char>(instruction.a)));
+  if (const Variable *table = instruction.op == Op::LoadElement ? &shell_.stored(slotAt(instruction.a)) : nullptr;
+      table && table->associative && !table->is(kComputed)) {
+    if (const Value *found = table->associative->find(*ValueText(top()))) {
+      top() = *found;
+      return;
+    }
+  }
   Value value = loadChecked(parameter(instruction), instruction.c);
   // A nameref can make a list of what looks like one string.
   const bool mayBeList = instruction.c & (kIsSpecial | kTakesEach | kTakesJoined | kIsIndirect);
@@ -127,9 +136,20 @@ void Frame::onLoad(const Instruction &instruction) {
 }
 
 void Frame::onLength(const Instruction &instruction) {
-  const Parameter named = parameter(instruction);
+  if (!(instruction.c & (kIsPositional | kIsSpecial | kIsIndirect | kHasSubscript))) {
+    const Variable &plain = shell_.stored(slotAt(instruction.a));
+    if (!plain.is(kNameref | kComputed) && (instruction.c ? bool(plain.indexed) : !plain.value.isUnset()))
+      return push(Value(instruction.c ? static_cast<int64_t>(plain.indexed->size()) : lengthOf(plain.value)));
+  }
+  Parameter named = parameter(instruction);
   if (named.kind == Parameter::Kind::Special && (named.number == '@' || named.number == '*'))
     return push(special('#'));
+  if (named.target.kind == Target::Kind::Element && shell_.stored(named.target.slot).indexed) {
+    const Value index(shell_.indexFor(named.target.slot, named.target.subscript));
+    if (index.integer() < 0)
+      shell_.fail(Kind::Failure, '[', named.target.subscript.text(), "]: bad array subscript");
+    named.target.subscript = index;
+  }
   if (!named.target.isAll()) {
     const uint16_t bits =
         named.target.kind == Target::Kind::Element && shell_.stored(named.target.slot).hasValue() ? kMayBeUnset : 0;

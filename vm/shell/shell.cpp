@@ -54,6 +54,7 @@ void Shell::resetAfterCall() noexcept {
   setStatus(0);
   fatalSignal_ = 0;
   field_ = {};
+  cursor_ = {};
   scratch = {};
   keepsRedirections = false;
   lastRegex = lastFormat = {};
@@ -134,6 +135,15 @@ Ref<LinkedProgram> Shell::link(Ref<Program> program) {
   return linked;
 }
 
+// Text with a counter's value in it never comes again, so only what is seen twice goes into the cache.
+Ref<LinkedProgram> Shell::compileOnce(std::string_view text, uint32_t variant, llvm::function_ref<Ref<LinkedProgram>()> compile) {
+  const uint64_t hash = hashBytes(text);
+  const auto mark = static_cast<uint16_t>(hash >> 48);
+  if (std::exchange(world.recentTexts[hash % std::size(world.recentTexts)], mark) != mark)
+    return compile();
+  return proc.cache().get<LinkedProgram>(text, variant, compile);
+}
+
 Ref<LinkedProgram> Shell::compileNext(const Source &source, SourcePosition start) {
   const ParseSettings parsing = parseSettings();
   const bool goesOneByOne =
@@ -146,7 +156,7 @@ Ref<LinkedProgram> Shell::compileNext(const Source &source, SourcePosition start
   };
   if (!source.isCached || goesOneByOne || start.offset > 0 || source.text.size() > kLongestCachedSource)
     return compile();
-  return proc.cache().get<LinkedProgram>(source.text, kCommandsVariant | parsing.bits(), compile);
+  return compileOnce(source.text, kCommandsVariant | parsing.bits(), compile);
 }
 
 // What `set -v` and `set -o history` do with a command's text before it runs.
@@ -213,7 +223,7 @@ int Shell::runFile(std::string_view path, std::string_view text, std::span<Value
 Ref<LinkedProgram> Shell::compiledFragment(std::string_view text, Fragment fragment) {
   ParseSettings parsing = parseSettings();
   parsing.aliases = nullptr;
-  return proc.cache().get<LinkedProgram>(text, static_cast<uint32_t>(fragment) << 8 | parsing.bits(),
+  return compileOnce(text, static_cast<uint32_t>(fragment) << 8 | parsing.bits(),
                                          [&] { return link(compileFragment(text, fragment, parsing)); });
 }
 

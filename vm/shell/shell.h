@@ -4,6 +4,7 @@
 
 #include "compiler/compile.h"
 #include "frontend/syntax.h"
+#include "vm/shell/character_cursor.h"
 #include "vm/shell/fields.h"
 #include "vm/shell/jobs.h"
 #include "vm/shell/state.h"
@@ -341,6 +342,7 @@ private:
   };
 
   Ref<LinkedProgram> link(Ref<Program> program);
+  Ref<LinkedProgram> compileOnce(std::string_view text, uint32_t variant, llvm::function_ref<Ref<LinkedProgram>()> compile);
   Ref<LinkedProgram> compileNext(const Source &source, SourcePosition start);
   Ref<LinkedProgram> compiledFragment(std::string_view text, Fragment fragment);
   void compute(Slot slot);
@@ -383,6 +385,7 @@ private:
   Vector<std::pair<uint32_t, ShellOptions>> savedOptions_; // By function scope.
   Separators separators_;
   PartialField field_;
+  CharacterCursor cursor_;
 };
 
 // As `time` prints it: 1.500, or 0m1.500s.
