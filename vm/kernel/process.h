@@ -185,8 +185,8 @@ public:
   Pid group = 0;
   Ref<Environment> environment;
   Ref<ResourceLimits> resourceLimits; // Null until one is set.
-  std::string_view name = "bash"; // What its messages start with.
-  Args commandLine;               // Empty in a subshell.
+  std::string_view name = "bash";     // What its messages start with.
+  Args commandLine;                   // Empty in a subshell.
   Nanoseconds startTime = 0;
 
 private:

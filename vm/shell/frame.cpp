@@ -174,7 +174,8 @@ void Frame::popBlock() noexcept {
 void Frame::onConcat(const Instruction &instruction) {
   // s="$s..." grows s in place, as += does.
   Value *first = top_ - instruction.a;
-  if (const Instruction &next = (&instruction)[1]; first->view().size() > kWorthAppending && (next.op == Op::Assign || next.op == Op::Store)) {
+  if (const Instruction &next = (&instruction)[1];
+      first->view().size() > kWorthAppending && (next.op == Op::Assign || next.op == Op::Store)) {
     Variable *variable = shell_.variables.findUnshared(slotAt(next.a));
     if (variable && !variable->is(~kDeclared) && variable->value.isIdenticalTo(*first)) {
       const Value more = Value::concatenation({first + 1, top_});

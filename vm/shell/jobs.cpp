@@ -72,7 +72,8 @@ void JobTable::forgetEnded() {
 
 Job *JobTable::jobOf(Pid pid) const {
   // Jobs are in the order of their pids.
-  const auto after = std::partition_point(jobs_.begin(), jobs_.end(), [&](const Ref<Job> &job) { return job->leader() <= pid; });
+  const auto after =
+      std::partition_point(jobs_.begin(), jobs_.end(), [&](const Ref<Job> &job) { return job->leader() <= pid; });
   if (after != jobs_.begin())
     for (const Ref<Process> &process : after[-1]->processes)
       if (process->pid() == pid)

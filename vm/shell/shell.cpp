@@ -136,7 +136,8 @@ Ref<LinkedProgram> Shell::link(Ref<Program> program) {
 }
 
 // Text with a counter's value in it never comes again, so only what is seen twice goes into the cache.
-Ref<LinkedProgram> Shell::compileOnce(std::string_view text, uint32_t variant, llvm::function_ref<Ref<LinkedProgram>()> compile) {
+Ref<LinkedProgram> Shell::compileOnce(std::string_view text, uint32_t variant,
+                                      llvm::function_ref<Ref<LinkedProgram>()> compile) {
   const uint64_t hash = hashBytes(text);
   const auto mark = static_cast<uint16_t>(hash >> 48);
   if (std::exchange(world.recentTexts[hash % std::size(world.recentTexts)], mark) != mark)
@@ -224,7 +225,7 @@ Ref<LinkedProgram> Shell::compiledFragment(std::string_view text, Fragment fragm
   ParseSettings parsing = parseSettings();
   parsing.aliases = nullptr;
   return compileOnce(text, static_cast<uint32_t>(fragment) << 8 | parsing.bits(),
-                                         [&] { return link(compileFragment(text, fragment, parsing)); });
+                     [&] { return link(compileFragment(text, fragment, parsing)); });
 }
 
 Vector<Value> Shell::expand(std::string_view text, Fragment fragment) {

@@ -342,7 +342,8 @@ private:
   };
 
   Ref<LinkedProgram> link(Ref<Program> program);
-  Ref<LinkedProgram> compileOnce(std::string_view text, uint32_t variant, llvm::function_ref<Ref<LinkedProgram>()> compile);
+  Ref<LinkedProgram> compileOnce(std::string_view text, uint32_t variant,
+                                 llvm::function_ref<Ref<LinkedProgram>()> compile);
   Ref<LinkedProgram> compileNext(const Source &source, SourcePosition start);
   Ref<LinkedProgram> compiledFragment(std::string_view text, Fragment fragment);
   void compute(Slot slot);

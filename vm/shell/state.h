@@ -131,7 +131,7 @@ struct ShellWorld {
     Value name;
     Slot slot = 0;
   } recentNames[16];
-  uint16_t recentTexts[128] = {}; // Hashes of what was compiled at run time.
+  uint16_t recentTexts[128] = {};      // Hashes of what was compiled at run time.
   const ShellState *fresh = nullptr;   // Before it takes in an environment.
   const ShellState *initial = nullptr; // A new session.
 };
