@@ -1,5 +1,6 @@
 #include "coreutils/common/arguments.h"
 #include "coreutils/common/lines.h"
+#include "coreutils/common/option_scanner.h"
 #include "coreutils/common/walk.h"
 #include "coreutils/search/grep_printer.h"
 
@@ -15,6 +16,8 @@ struct NameRule {
   Ref<Pattern> pattern;
   bool includes;
 };
+
+constexpr std::string_view kVersion = "(GNU grep) 3.8";
 
 struct GrepOptions {
   String patterns; // Each ends with a newline.
@@ -126,6 +129,15 @@ void addRulesFromFile(Process &proc, GrepOptions &options, std::string_view name
       addRule<&GrepOptions::fileRules, false>(proc, options, line);
 }
 
+void showVersion(Process &proc, GrepOptions &, std::string_view) {
+  proc.out().print("grep ", kVersion, '\n');
+  proc.exit(0);
+}
+
+void warnOfUnixOffsets(Process &proc, GrepOptions &, std::string_view) {
+  proc.warn("warning: --unix-byte-offsets (-u) is obsolete");
+}
+
 constexpr Option kOptions[] = {
     handler<setDialect<RegexDialect::Egrep>>('E', "extended-regexp", "", "patterns are extended regular expressions"),
     handler<setDialect<RegexDialect::Fixed>>('F', "fixed-strings", "", "patterns are plain strings"),
@@ -178,6 +190,8 @@ constexpr Option kOptions[] = {
     flag<&GrepOptions::binaryFiles, BinaryFiles::Text>('a', "text", "take them as text"),
     flag<&GrepOptions::binaryFiles, BinaryFiles::Skipped>('I', "", "take them as without a match"),
     noEffect('U', "binary", "", "keep carriage returns"),
+    handler<warnOfUnixOffsets>('u', "unix-byte-offsets", "", "obsolete: only gives a warning"),
+    handler<showVersion>('V', "", "", "the same as --version"),
 };
 
 // The last rule that matches decides. For an operand, so does a match of what follows any slash.
@@ -324,14 +338,40 @@ private:
   bool hasSelected_ = false, hadTrouble_ = false;
 };
 
+int failWithUsage(Process &proc) {
+  proc.printError("Usage: grep [OPTION]... PATTERNS [FILE]...\nTry 'grep --help' for more information.\n");
+  return kTrouble;
+}
+
+// Reports the first mistake in the options, and then returns true.
+bool reportsBadOption(Process &proc, Args arguments) {
+  using Kind = OptionScanner::Kind;
+  OptionScanner scanner(kOptions, arguments, true);
+  OptionScanner::Item item = scanner.next();
+  while (item.kind == Kind::Operand || item.kind == Kind::Valid)
+    item = scanner.next();
+  if (item.kind == Kind::End)
+    return false;
+  if (item.letter)
+    return proc.warn(item.option ? "option requires an argument" : "invalid option", " -- '", item.letter, '\'');
+  if (item.kind == Kind::Unknown)
+    return !std::string_view("help").starts_with(item.name()) &&
+           !std::string_view("version").starts_with(item.name()) && proc.warn("unrecognized option '", item.word, '\'');
+  if (item.kind != Kind::Ambiguous)
+    return proc.warn("option '--", item.option->name,
+                     item.kind == Kind::LacksArgument ? "' requires an argument" : "' doesn't allow an argument");
+  String candidates;
+  for (const Option &option : kOptions)
+    if (!option.name.empty() && option.name.starts_with(item.name()))
+      append(candidates, " '--", option.name, '\'');
+  return proc.warn("option '", item.word, "' is ambiguous; possibilities:", candidates);
+}
+
 template <RegexDialect kDialect> int runGrep(Process &proc, GrepOptions &options, Args operands) {
-  proc.name = "grep";
   if (kDialect != RegexDialect::Grep)
     setDialect<kDialect>(proc, options, {});
-  if (!options.hasPatterns && operands.empty()) {
-    proc.printError("Usage: grep [OPTION]... PATTERNS [FILE]...\nTry 'grep --help' for more information.\n");
-    return kTrouble;
-  }
+  if (!options.hasPatterns && operands.empty())
+    return failWithUsage(proc);
   const std::string_view patterns =
       options.hasPatterns ? std::string_view(options.patterns).substr(0, options.patterns.size() - 1) : operands[0];
   if (options.hasPatterns &&
@@ -359,12 +399,17 @@ template <RegexDialect kDialect> int runGrep(Process &proc, GrepOptions &options
 }
 
 template <RegexDialect kDialect> constexpr Command describe(std::string_view name, std::string_view summary) {
-  return makeCommand<runGrep<kDialect>>({.name = name,
-                                         .usage = "[OPTION]... PATTERNS [FILE]...",
-                                         .summary = summary,
-                                         .options = kOptions,
-                                         .usageStatus = kTrouble,
-                                         .version = "(GNU grep) 3.8"});
+  return {.name = name,
+          .usage = "[OPTION]... PATTERNS [FILE]...",
+          .summary = summary,
+          .options = kOptions,
+          .usageStatus = kTrouble,
+          .version = kVersion,
+          .main = [](Process &proc, const Command &command, Args arguments) {
+            constexpr auto kParseAndRun = makeCommand<runGrep<kDialect>>({"", "", ""}).main;
+            proc.name = "grep";
+            return reportsBadOption(proc, arguments) ? failWithUsage(proc) : kParseAndRun(proc, command, arguments);
+          }};
 }
 
 } // namespace

@@ -1,7 +1,7 @@
 // The command line of ripgrep 13.
 #include "coreutils/common/lines.h"
 #include "coreutils/common/sizes.h"
-#include "coreutils/search/rg_options.h"
+#include "coreutils/search/rg_arguments.h"
 
 #include <algorithm>
 
@@ -66,7 +66,8 @@ void unrestrict(Process &, Options &options, std::string_view) {
 void setLargestFile(Process &proc, Options &options, std::string_view text) {
   const ParsedSize size = parseSize(text, "KMG");
   if (!size.isValid())
-    die(proc, "invalid format for max-filesize");
+    die(proc, "invalid format for size '", text,
+        "', which should be a sequence of digits followed by an optional 'K', 'M' or 'G' suffix");
   options.largestFile = size.value;
 }
 
@@ -82,7 +83,8 @@ void setEngine(Process &proc, Options &options, std::string_view text) {
 void setEncoding(Process &proc, Options &, std::string_view text) {
   String lower(text);
   std::transform(lower.begin(), lower.end(), lower.begin(), toLower);
-  chooseFrom(proc, lower, "auto none utf-8 utf8");
+  if (lower != "auto" && lower != "none" && lower != "utf-8" && lower != "utf8")
+    die(proc, "grep config error: unknown encoding: ", text);
 }
 
 void setColor(Process &proc, Options &options, std::string_view text) {
@@ -122,7 +124,7 @@ void dropContextSeparator(Process &, Options &options, std::string_view) { optio
 
 constexpr Option kOptions[] = {
     handler<addPattern>('e', "regexp", "PATTERN", "search for PATTERN"),
-    handler<addPatternFile>('f', "file", "FILE", "take patterns from FILE, one to a line"),
+    handler<addPatternFile>('f', "file", "PATTERNFILE", "take patterns from that file, one to a line"),
     flag<&Options::fixedStrings>('F', "fixed-strings", "patterns are plain strings"),
     flag<&Options::letterCase, Case::Ignored>('i', "ignore-case", "match letters in either case"),
     flag<&Options::letterCase, Case::Sensitive>('s', "case-sensitive", "do not"),
@@ -146,14 +148,14 @@ constexpr Option kOptions[] = {
     flag<&Options::globsIgnoreCase>(0, "glob-case-insensitive", "take every -g so"),
     handler<chooseType<true>>('t', "type", "TYPE", "search only files of TYPE"),
     handler<chooseType<false>>('T', "type-not", "TYPE", "skip files of TYPE"),
-    handler<addType>(0, "type-add", "TYPE:GLOB", "add a glob to a type"),
+    handler<addType>(0, "type-add", "TYPE_SPEC", "add a glob to a type, as in web:*.css"),
     handler<clearType>(0, "type-clear", "TYPE", "forget the globs of a type"),
     flag<&Options::mode, Mode::TypeList>(0, "type-list", "list the types"),
     flag<&Options::seesHidden>('.', "hidden", "also search names that start with a dot"),
     flag<&Options::seesHidden, false>(0, "no-hidden", "do not"),
     flag<&Options::followsLinks>('L', "follow", "follow symbolic links"),
-    handler<setNumber<&Options::mostDepth>>(0, "max-depth", "N", "go at most N levels down"),
-    handler<setNumber<&Options::mostDepth>>(0, "maxdepth", "N", ""),
+    handler<setNumber<&Options::mostDepth>>(0, "max-depth", "NUM", "go at most NUM levels down"),
+    handler<setNumber<&Options::mostDepth>>(0, "maxdepth", "NUM", ""),
     handler<setLargestFile>(0, "max-filesize", "SIZE", "skip larger files"),
     handler<unrestrict>('u', "unrestricted", "", "--no-ignore; again, --hidden; again, --binary"),
     flag<&Options::ignores, false>(0, "no-ignore", "read no .gitignore, .ignore or .rgignore"),
@@ -173,8 +175,8 @@ constexpr Option kOptions[] = {
     flag<&Options::decompresses>('z', "search-zip", "search inside compressed files"),
     value<&Options::preprocessor>(0, "pre", "COMMAND", "search what COMMAND prints for each file"),
     value<&Options::preprocessorGlobs>(0, "pre-glob", "GLOB", "only for files that match"),
-    handler<setOrder<false>>(0, "sort", "KEY", "order by path, modified, accessed, created or none"),
-    handler<setOrder<true>>(0, "sortr", "KEY", "the same in reverse"),
+    handler<setOrder<false>>(0, "sort", "SORTBY", "order by path, modified, accessed, created or none"),
+    handler<setOrder<true>>(0, "sortr", "SORTBY", "the same in reverse"),
 
     flag<&Options::mode, Mode::Count>('c', "count", "print how many lines were selected"),
     flag<&Options::mode, Mode::CountMatches>(0, "count-matches", "print how many matches there were"),
@@ -187,10 +189,10 @@ constexpr Option kOptions[] = {
     flag<&Options::onlyMatches>('o', "only-matching", "print each match on a line of its own"),
     flag<&Options::vimgrep>(0, "vimgrep", "print the line for each match, with its place"),
     value<&Options::replacement>('r', "replace", "TEXT", "print TEXT for each match; $1 and $name are groups"),
-    handler<setNumber<&Options::mostSelected>>('m', "max-count", "N", "leave a file after N selected lines"),
-    handler<setNumber<&Options::after>>('A', "after-context", "N", "also print N lines after each selected one"),
-    handler<setNumber<&Options::before>>('B', "before-context", "N", "also print N lines before"),
-    handler<setNumber<&Options::before, &Options::after>>('C', "context", "N", "also print N lines on both sides"),
+    handler<setNumber<&Options::mostSelected>>('m', "max-count", "NUM", "leave a file after NUM selected lines"),
+    handler<setNumber<&Options::after>>('A', "after-context", "NUM", "also print NUM lines after each selected one"),
+    handler<setNumber<&Options::before>>('B', "before-context", "NUM", "also print NUM lines before"),
+    handler<setNumber<&Options::before, &Options::after>>('C', "context", "NUM", "also print NUM lines on both sides"),
     flag<&Options::passesAll>(0, "passthru", "print every line"),
     flag<&Options::passesAll>(0, "passthrough", ""),
     flag<&Options::numbersLines>('n', "line-number", "show line numbers"),
@@ -207,7 +209,7 @@ constexpr Option kOptions[] = {
     handler<dropContextSeparator>(0, "no-context-separator", "", "put nothing there"),
     value<&Options::matchFieldSeparator>(0, "field-match-separator", "TEXT", "show TEXT in place of :"),
     value<&Options::contextFieldSeparator>(0, "field-context-separator", "TEXT", "show TEXT in place of -"),
-    handler<setNumber<&Options::mostColumns>>('M', "max-columns", "N", "leave out lines longer than N bytes"),
+    handler<setNumber<&Options::mostColumns>>('M', "max-columns", "NUM", "leave out lines longer than NUM bytes"),
     flag<&Options::previewsLongLines>(0, "max-columns-preview", "show the start of them"),
     flag<&Options::trims>(0, "trim", "drop the blanks that start a line"),
     handler<setColor>(0, "color", "WHEN", "use colour: never, always, ansi or auto"),
@@ -219,8 +221,35 @@ constexpr Option kOptions[] = {
     flag<&Options::flushesLines>(0, "line-buffered", "write each line at once"),
     flag<&Options::flushesLines, false>(0, "block-buffered", "do not"),
 
+    flag<&Options::fixedStrings, false>(0, "no-fixed-strings", "undo -F"),
+    flag<&Options::multiline, false>(0, "no-multiline", "undo -U"),
+    flag<&Options::dotAll, false>(0, "no-multiline-dotall", "undo --multiline-dotall"),
+    flag<&Options::engine, Engine::Default>(0, "no-pcre2", "undo -P"),
+    flag<&Options::engine, Engine::Default>(0, "no-auto-hybrid-regex", "undo --auto-hybrid-regex"),
+    flag<&Options::crlf, false>(0, "no-crlf", "undo --crlf"),
+    flag<&Options::unicode>(0, "unicode", "undo --no-unicode"),
+    flag<&Options::unicode>(0, "pcre2-unicode", "undo --no-pcre2-unicode"),
+    flag<&Options::globsIgnoreCase, false>(0, "no-glob-case-insensitive", "undo --glob-case-insensitive"),
+    flag<&Options::followsLinks, false>(0, "no-follow", "undo -L"),
+    flag<&Options::usesDotIgnore>(0, "ignore-dot", "undo --no-ignore-dot"),
+    flag<&Options::usesGit>(0, "ignore-vcs", "undo --no-ignore-vcs"),
+    flag<&Options::usesGitExclude>(0, "ignore-exclude", "undo --no-ignore-exclude"),
+    flag<&Options::usesGitGlobal>(0, "ignore-global", "undo --no-ignore-global"),
+    flag<&Options::usesParents>(0, "ignore-parent", "undo --no-ignore-parent"),
+    flag<&Options::usesIgnoreFiles>(0, "ignore-files", "undo --no-ignore-files"),
+    flag<&Options::requiresGit>(0, "require-git", "undo --no-require-git"),
+    flag<&Options::searchesBinary, false>(0, "no-binary", "undo --binary"),
+    flag<&Options::allIsText, false>(0, "no-text", "undo -a"),
+    flag<&Options::decompresses, false>(0, "no-search-zip", "undo -z"),
+    flag<&Options::showsColumn, false>(0, "no-column", "undo --column"),
+    flag<&Options::previewsLongLines, false>(0, "no-max-columns-preview", "undo --max-columns-preview"),
+    flag<&Options::trims, false>(0, "no-trim", "undo --trim"),
+    flag<&Options::showsStatistics, false>(0, "no-stats", "undo --stats"),
+    flag<&Options::silent, false>(0, "messages", "undo --no-messages"),
+    flag<&Options::silentOnIgnoreFiles, false>(0, "ignore-messages", "undo --no-ignore-messages"),
+
     noEffect(0, "sort-files", "", "order by path"),
-    noEffect('j', "threads", "N", "use N threads"),
+    noEffect('j', "threads", "NUM", "use NUM threads"),
     noEffect(0, "mmap", "", "map files into memory"),
     noEffect(0, "no-mmap", "", "do not"),
     noEffect(0, "no-config", "", "read no configuration file"),
@@ -231,12 +260,13 @@ constexpr Option kOptions[] = {
 
 } // namespace
 
-extern constexpr Command rgCommand =
-    makeCommand<run>({.name = "rg",
-                      .usage = "[OPTION]... PATTERN [PATH]...",
-                      .summary = "Search a tree for lines that match, skipping hidden, ignored and binary files.",
-                      .options = kOptions,
-                      .usageStatus = kTrouble,
-                      .version = "(ripgrep) 13.0.0"});
+extern constexpr Command rgCommand = {
+    .name = "rg",
+    .usage = "[OPTION]... PATTERN [PATH]...",
+    .summary = "Search a tree for lines that match, skipping hidden, ignored and binary files.",
+    .options = kOptions,
+    .usageStatus = kTrouble,
+    .version = "ripgrep 13.0.0",
+    .main = parseAndRun};
 
 } // namespace vshvm

@@ -272,13 +272,6 @@ int run(Process &proc, Options &options, Args operands) {
     return 0;
   }
   const bool searches = options.mode != Mode::Files;
-  if (searches && !options.hasPatterns) {
-    if (operands.empty())
-      die(proc, "error: The following required arguments were not provided:\n    <PATTERN>\n\nFor more information try "
-                "--help");
-    options.patterns.emplace_back(operands[0]);
-    operands = operands.subspan(1);
-  }
   static constexpr std::string_view kStandardInput[] = {"-"};
   const Args paths = operands.empty() && searches && hasStandardInput(proc) ? kStandardInput : operands;
   settleDefaults(proc, options, paths);
