@@ -2,6 +2,7 @@
 #include "coreutils/awk/machine.h"
 #include "text/time.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -127,8 +128,9 @@ void Machine::callMktime(Value &result, Operands arguments) {
   proc_.work(text(arguments[0]).size());
   for (std::string_view rest = text(arguments[0]); count < std::size(parts); ++count) {
     rest = trim(rest);
-    const size_t length =
-        std::min(rest.find_first_not_of("0123456789", rest.starts_with('-') || rest.starts_with('+')), rest.size());
+    const size_t length = std::find_if_not(rest.begin() + (rest.starts_with('-') || rest.starts_with('+')), rest.end(),
+                                           [](char c) { return isDigit(c); }) -
+                          rest.begin();
     const std::optional<int64_t> part = parseInteger(rest.substr(0, length));
     if (!part || *part < INT32_MIN || *part > INT32_MAX)
       break;

@@ -1,3 +1,4 @@
+#include "coreutils/common/ebcdic.h"
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/sizes.h"
 #include "text/format.h"
@@ -12,7 +13,8 @@ constexpr std::string_view kSummary =
   if=FILE  of=FILE     what to read and write
   bs=SIZE  ibs=  obs=  the size of blocks, by default 512;  cbs=SIZE  of records, for block and unblock
   count=N  skip=N  seek=N  how many blocks to copy, to skip in the input, and to skip in the output
-  conv=LIST    block unblock lcase ucase swab sync excl nocreat notrunc; sparse noerror fsync fdatasync (no effect)
+  conv=LIST    ascii ebcdic ibm block unblock lcase ucase swab sync excl nocreat notrunc;
+               sparse noerror fsync fdatasync (no effect)
   iflag=LIST  oflag=LIST   append fullblock count_bytes skip_bytes seek_bytes; those about caching have no effect
   status=LEVEL  none, noxfer or progress)";
 
@@ -81,9 +83,10 @@ struct Settings {
     else if (name == "skip" || name == "iseek" || name == "seek" || name == "oseek")
       (name == "skip" || name == "iseek" ? skip : seek) = Amount::parse(proc, text, 0);
     else if (name == "conv")
-      conversions.add(proc, text,
-                      " block unblock lcase ucase sparse swab sync excl nocreat notrunc noerror fdatasync fsync ",
-                      "invalid conversion");
+      conversions.add(
+          proc, text,
+          " ascii ebcdic ibm block unblock lcase ucase sparse swab sync excl nocreat notrunc noerror fdatasync fsync ",
+          "invalid conversion");
     else if (name == "iflag" || name == "oflag")
       (name == "iflag" ? inputFlags : outputFlags)
           .add(proc, text, kFlags, name == "iflag" ? "invalid input flag" : "invalid output flag");
@@ -98,10 +101,15 @@ class Copier {
 public:
   Copier(Process &proc, const Settings &settings, Reader &input, Writer &out)
       : proc_(proc), settings_(settings), input_(input), out_(out),
-        blocks_(settings.recordSize && settings.conversions.has("block")),
-        unblocks_(settings.recordSize && settings.conversions.has("unblock")), swaps_(settings.conversions.has("swab")),
-        pads_(settings.conversions.has("sync")), raises_(settings.conversions.has("ucase")),
-        lowers_(settings.conversions.has("lcase")), converts_(blocks_ || unblocks_ || swaps_ || raises_ || lowers_) {}
+        encoding_(settings.conversions.has("ebcdic") ? &kAsciiToEbcdic
+                  : settings.conversions.has("ibm")  ? &kAsciiToIbmEbcdic
+                                                     : nullptr),
+        decodes_(settings.conversions.has("ascii")),
+        blocks_(settings.recordSize && (encoding_ || settings.conversions.has("block"))),
+        unblocks_(settings.recordSize && (decodes_ || settings.conversions.has("unblock"))),
+        swaps_(settings.conversions.has("swab")), pads_(settings.conversions.has("sync")),
+        raises_(settings.conversions.has("ucase")), lowers_(settings.conversions.has("lcase")),
+        converts_(encoding_ || decodes_ || blocks_ || unblocks_ || swaps_ || raises_ || lowers_) {}
 
   void copy() {
     // A read from a pipe gives only what is at hand.
@@ -164,6 +172,8 @@ private:
     text_.append(held_.has_value(), held_.value_or(0)).append(block);
     text_.append(pads_ ? settings_.inputSize - block.size() : 0, blocks_ || unblocks_ ? ' ' : '\0');
     proc_.work(text_.size() / 2);
+    if (decodes_)
+      std::transform(text_.begin(), text_.end(), text_.begin(), [](unsigned char c) { return kEbcdicToAscii[c]; });
     if (raises_ || lowers_)
       std::transform(text_.begin(), text_.end(), text_.begin(),
                      [&](char c) { return raises_ ? toUpper(c) : toLower(c); });
@@ -175,18 +185,20 @@ private:
   }
 
   void put(char c, uint64_t count = 1) {
-    out_.fill(c, count);
+    out_.fill(encoding_ ? static_cast<char>((*encoding_)[static_cast<unsigned char>(c)]) : c, count);
     written_ += count;
   }
 
   void emit(std::string_view text) {
-    if (!blocks_ && !unblocks_) {
+    if (!blocks_ && !unblocks_ && !encoding_) {
       written_ += text.size();
       return out_.write(text);
     }
     const uint64_t size = settings_.recordSize;
     for (const char c : text) {
-      if (blocks_ && c == '\n') {
+      if (!blocks_ && !unblocks_) {
+        put(c);
+      } else if (blocks_ && c == '\n') {
         put(' ', size - std::min(size, std::exchange(column_, 0)));
       } else if (blocks_) {
         truncated_ += column_ == size;
@@ -205,7 +217,8 @@ private:
   const Settings &settings_;
   Reader &input_;
   Writer &out_;
-  const bool blocks_, unblocks_, swaps_, pads_, raises_, lowers_, converts_;
+  const ByteTable *const encoding_;
+  const bool decodes_, blocks_, unblocks_, swaps_, pads_, raises_, lowers_, converts_;
   uint64_t wholeIn_ = 0, partIn_ = 0, written_ = 0, truncated_ = 0, column_ = 0, spaces_ = 0;
   String text_;
   std::optional<char> held_; // An odd byte that waits to be swapped.
@@ -233,6 +246,8 @@ int runDd(Process &proc, NoOptions &, Args operands) {
   settings.seek.isInBytes |= settings.outputFlags.has("seek_bytes");
   if (settings.count)
     settings.count->isInBytes |= settings.inputFlags.has("count_bytes");
+  if (settings.conversions.has("ascii") + settings.conversions.has("ebcdic") + settings.conversions.has("ibm") > 1)
+    return proc.warn("cannot combine any two of {ascii,ebcdic,ibm}");
   for (const auto &[one, other] : {std::pair("block", "unblock"), {"lcase", "ucase"}, {"excl", "nocreat"}})
     if (settings.conversions.has(one) && settings.conversions.has(other))
       return proc.warn("cannot combine ", one, " and ", other);

@@ -9,7 +9,8 @@ namespace {
 
 struct InstallOptions : DestinationOptions {
   std::string_view mode = "755";
-  bool compares = false, makesDirectories = false, makesParents = false, keepsTimes = false, givesAway = false;
+  bool compares = false, makesDirectories = false, makesParents = false, keepsTimes = false, givesAway = false,
+       strips = false;
 };
 
 template <bool kIsGroup> void setOwner(Process &proc, InstallOptions &options, std::string_view name) {
@@ -28,7 +29,7 @@ constexpr Option kOwnOptions[] = {
     value<&InstallOptions::mode>('m', "mode", "MODE", "set the mode, by default 755"),
     handler<setOwner<false>>('o', "owner", "OWNER", "set the owner"),
     flag<&InstallOptions::keepsTimes>('p', "preserve-timestamps", "keep the times of each SOURCE"),
-    noEffect('s', "strip", "", "remove symbol tables"),
+    flag<&InstallOptions::strips>('s', "strip", "remove symbol tables, which no file here has"),
     noEffect(0, "strip-program", "PROGRAM", "what removes them"),
     noEffect(0, "preserve-context", "", "keep the security context"),
     noEffect('Z', "", "", "set the security context"),
@@ -73,12 +74,19 @@ int installFile(Process &proc, const InstallOptions &options, unsigned mode, std
 }
 
 int runInstall(Process &proc, InstallOptions &options, Args operands) {
+  if (options.makesDirectories && options.strips)
+    return proc.warn("the strip option may not be used when installing a directory");
+  if (options.makesDirectories && options.directory)
+    return proc.warn("target directory not allowed when installing a directory");
   const std::optional<ModeChange> change = ModeChange::parse(options.mode);
   if (!change)
     return proc.warn("invalid mode ", quoted(proc, options.mode));
   const unsigned mode = change->apply(0, options.makesDirectories, 0);
   proc.umask = 022;
-  const DirectoryRequest request{{}, true, options.isVerbose ? "creating directory" : ""};
+  const DirectoryRequest request{.makesParents = true,
+                                 .announcement = options.isVerbose ? "creating directory" : "",
+                                 .quotesAsName = !options.makesDirectories,
+                                 .blamesMode = options.makesDirectories};
   if (options.makesDirectories && !operands.empty()) {
     int status = 0;
     for (const std::string_view path : operands)

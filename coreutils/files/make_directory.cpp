@@ -18,8 +18,11 @@ bool makeDirectory(Process &proc, std::string_view path, const DirectoryRequest 
         continue;
       error = existing && !isLast ? Error(ENOTDIR) : error;
     }
+    if (error && isLast && request.blamesMode && proc.files().stat(directory).error().is(ENOENT))
+      return !proc.warn("cannot change permissions of ", quoted(proc, directory), ": ", Error(ENOENT).message());
     if (error)
-      return !proc.warn("cannot create directory ", quoted(proc, directory), ": ", error.message());
+      return !proc.warn("cannot create directory ",
+                        request.quotesAsName ? quoteName(directory) : quoted(proc, directory), ": ", error.message());
     if (isLast ? request.mode.has_value() : proc.umask & 0300)
       proc.files().changeMode(directory, isLast ? *request.mode : (0777 & ~proc.umask) | 0300);
     if (!request.announcement.empty())

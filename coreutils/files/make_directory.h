@@ -9,6 +9,8 @@ struct DirectoryRequest {
   std::optional<unsigned> mode = {}; // For the last directory. By default the umask decides.
   bool makesParents = false;
   std::string_view announcement = {}; // If set, goes between the command's name and each directory made.
+  bool quotesAsName = false;          // In a failure: 'a', not ‘a’.
+  bool blamesMode = false; // If the last cannot be made, reports that its mode cannot be set, as install does.
 };
 
 // Reports a failure, and then returns false.

@@ -12,7 +12,7 @@ struct XargsOptions {
   std::optional<std::string_view> file, placeholder, slotVariable;
   std::string_view endWord;
   size_t mostArguments = 0, mostLines = 0, mostBytes = CommandLine::kUsualSize, mostProcesses = 1;
-  bool skipsEmpty = false, isVerbose = false, exitsIfTooLong = false, needsTerminal = false;
+  bool skipsEmpty = false, isVerbose = false, exitsIfTooLong = false, needsTerminal = false, showsLimits = false;
 };
 
 size_t parseNumber(Process &proc, char letter, std::string_view text, int64_t lowest) {
@@ -96,6 +96,7 @@ constexpr Option kOptions[] = {
     value<&XargsOptions::slotVariable>(0, "process-slot-var", "NAME", "number the running commands in this variable"),
     flag<&XargsOptions::skipsEmpty>('r', "no-run-if-empty", "run nothing if there are no items"),
     handler<setMostBytes>('s', "max-chars", "N", "make command lines of at most N bytes"),
+    flag<&XargsOptions::showsLimits>(0, "show-limits", "first say how long a command line may be"),
     flag<&XargsOptions::isVerbose>('t', "verbose", "show each command on standard error"),
     flag<&XargsOptions::exitsIfTooLong>('x', "exit", "stop if the items of -n do not fit"),
 };
@@ -303,6 +304,21 @@ std::string_view runInBatches(const XargsOptions &options, Args command, ItemRea
   return items.problem();
 }
 
+// The figures are those of Linux, as scripts use them to size their commands.
+void showLimits(Process &proc, const XargsOptions &options) {
+  constexpr int64_t kKernelLimit = 2 << 20, kHeadroom = 2048;
+  int64_t used = 0;
+  for (const Environment::Entry &entry : proc.environment->entries)
+    used += static_cast<int64_t>(entry.name.size() + entry.value.size() + 2);
+  const int64_t limit = kKernelLimit - kHeadroom - used;
+  proc.printError("Your environment variables take up ", used,
+                  " bytes\nPOSIX upper limit on argument length (this system): ", limit,
+                  "\nPOSIX smallest allowable upper limit on argument length (all systems): 4096\nMaximum length of "
+                  "command we could actually use: ",
+                  limit - used, "\nSize of command buffer we are actually using: ", options.mostBytes,
+                  "\nMaximum parallelism (--max-procs must be no greater): ", INT32_MAX, '\n');
+}
+
 int runXargs(Process &proc, XargsOptions &options, Args command) {
   constexpr std::string_view kEcho[] = {"echo"};
   if (options.needsTerminal)
@@ -311,6 +327,8 @@ int runXargs(Process &proc, XargsOptions &options, Args command) {
   if (!input)
     return proc.warn("Cannot open input file ", quoted(proc, options.file.value_or("-")), ": ",
                      input.error().message());
+  if (options.showsLimits)
+    showLimits(proc, options);
   ItemReader items(proc, options, *input);
   Launcher launcher(proc, options);
   const std::string_view problem = (options.placeholder ? runForEachItem : runInBatches)(

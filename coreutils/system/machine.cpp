@@ -1,10 +1,11 @@
 // uname, arch, hostname and nproc. They describe the sandbox, and tell nothing of the host.
 #include "coreutils/common/sizes.h"
+#include "coreutils/system/host_name.h"
 
 namespace vshvm {
 namespace {
 
-constexpr std::string_view kHostName = "sandbox", kArchitecture = "x86_64", kUnknown = "unknown";
+constexpr std::string_view kArchitecture = "x86_64", kUnknown = "unknown";
 constexpr std::string_view kFacts[] = {"Linux",       kHostName, "6.1.0",  "#1 SMP vshvm",
                                        kArchitecture, kUnknown,  kUnknown, "GNU/Linux"};
 

@@ -13,7 +13,7 @@ namespace {
 
 struct ColumnOptions {
   bool isTable = false, isJson = false, fillsRows = false, keepsEmpty = false, showsHeadings = true;
-  std::optional<std::string_view> separators, width, limit, names, order, hidden, rightAligned;
+  std::optional<std::string_view> separators, width, limit, names, order, hidden, rightAligned, truncated, wrapped;
   std::string_view gap = "  ", tableName = "table";
 };
 
@@ -28,9 +28,11 @@ constexpr Option kOptions[] = {
     noEffect('e', "table-header-repeat", "", "repeat the headings on each page of a terminal"),
     value<&ColumnOptions::hidden>('H', "table-hide", "COLUMNS", "leave out these columns; - for those with no name"),
     value<&ColumnOptions::rightAligned>('R', "table-right", "COLUMNS", "align these columns to the right"),
+    value<&ColumnOptions::truncated>('T', "table-truncate", "COLUMNS", "cut these columns short to fit the width"),
+    value<&ColumnOptions::wrapped>('W', "table-wrap", "COLUMNS", "wrap these columns to fit the width"),
     flag<&ColumnOptions::keepsEmpty>('L', "keep-empty-lines", "keep empty lines"),
     flag<&ColumnOptions::isJson>('J', "json", "write the table as JSON"),
-    value<&ColumnOptions::width>('c', "output-width", "WIDTH", "how wide a list may be"),
+    value<&ColumnOptions::width>('c', "output-width", "WIDTH", "how wide the output may be"),
     value<&ColumnOptions::gap>('o', "output-separator", "TEXT", "what goes between columns, by default two spaces"),
     value<&ColumnOptions::separators>('s', "separator", "CHARS", "fields end at any of these, not at runs of blanks"),
     flag<&ColumnOptions::fillsRows>('x', "fillrows", "fill a list across, not down"),
@@ -40,17 +42,33 @@ size_t widthOf(std::string_view text) {
   return std::all_of(text.begin(), text.end(), isPrintable) ? text.size() : displayWidth(text);
 }
 
-void writeList(Process &proc, const ColumnOptions &options, const Vector<std::string_view> &lines) {
+size_t outputWidth(Process &proc, const ColumnOptions &options) {
   const ParsedSize total = parseSize(options.width ? *options.width : proc.getenv("COLUMNS").value_or("80"));
   if (options.width && !total.isValid())
     proc.die(1, "invalid columns argument: '", *options.width, '\'');
+  return total.isValid() ? total.value : 80;
+}
+
+// Removes as much from the start of `text` as fits in `width`, but at least one character.
+std::string_view takeWidth(std::string_view &text, size_t width) {
+  size_t end = 0;
+  for (size_t used = 0; end < text.size();) {
+    const size_t length = decodeUtf8(text, end).length;
+    if (used += widthOf(text.substr(end, length)); used > width && end > 0)
+      break;
+    end += length;
+  }
+  return std::exchange(text, text.substr(end)).substr(0, end);
+}
+
+void writeList(Process &proc, const ColumnOptions &options, const Vector<std::string_view> &lines) {
   size_t widest = 0;
   for (const std::string_view line : lines) {
     proc.work(1 + line.size() / 8);
     widest = std::max(widest, widthOf(line));
   }
   const size_t cell = (widest + 8) / 8 * 8,
-               columns = std::clamp<size_t>((total.isValid() ? total.value : 80) / cell, 1, lines.size());
+               columns = std::clamp<size_t>(outputWidth(proc, options) / cell, 1, lines.size());
   const size_t rows = (lines.size() + columns - 1) / columns;
   for (size_t row = 0; row < rows; ++row) {
     const size_t first = options.fillsRows ? row * columns : row, step = options.fillsRows ? 1 : rows;
@@ -91,6 +109,12 @@ public:
       for (const size_t index : select(list))
         if (!std::exchange(columns_[index].isPlaced, true))
           shown_.push_back(index);
+    for (const size_t index : select(options.truncated))
+      columns_[index].overflow = Overflow::Cut;
+    for (const size_t index : select(options.wrapped))
+      columns_[index].overflow = Overflow::Wrap;
+    if (options.truncated || options.wrapped)
+      shrinkTo(outputWidth(proc, options));
   }
 
   void write() {
@@ -107,11 +131,51 @@ public:
   }
 
 private:
+  enum class Overflow : uint8_t { Widen, Cut, Wrap };
   struct Column {
     std::string_view name;
     size_t width = 0;
     bool isRightAligned = false, isPlaced = false;
+    Overflow overflow = Overflow::Widen;
   };
+
+  // Of a column, but for cells that are over twice as wide as the mean.
+  size_t usualWidth(size_t index) {
+    Vector<size_t> widths;
+    for (const std::string_view line : lines_) {
+      splitCells(line);
+      widths.push_back(index < cells_.size() ? widthOf(cells_[index]) : 0);
+    }
+    const size_t mean = std::accumulate(widths.begin(), widths.end(), size_t{0}) / widths.size();
+    size_t usual = std::max<size_t>(widthOf(columns_[index].name), 1);
+    for (const size_t width : widths)
+      usual = mean > 0 && width > 2 * mean ? usual : std::max(usual, width);
+    return usual;
+  }
+
+  // First the last column stops making room for its outliers. Then those that may give way take turns.
+  void shrinkTo(size_t limit) {
+    size_t total = 0;
+    for (const size_t &index : shown_)
+      total += columns_[index].width + (&index == shown_.data() ? 0 : widthOf(options_.gap));
+    if (total > limit && !shown_.empty()) {
+      size_t &last = columns_[shown_.back()].width;
+      total -= last;
+      last = std::max(usualWidth(shown_.back()), limit - std::min(limit, total));
+      total += last;
+    }
+    for (size_t before = 0; std::exchange(before, total) != total;) {
+      proc_.work(shown_.size());
+      for (const size_t index : shown_) {
+        Column &column = columns_[index];
+        if (total > limit && column.overflow != Overflow::Widen &&
+            column.width > std::max<size_t>(widthOf(column.name), 1)) {
+          --column.width;
+          --total;
+        }
+      }
+    }
+  }
 
   // The length of the separator at `offset`, or 0.
   size_t separatorAt(std::string_view line, size_t offset) const {
@@ -152,11 +216,25 @@ private:
   }
 
   void writeRow() {
+    while (writeRowLine()) {
+    }
+  }
+
+  // Takes what it writes from the cells. True if wrapped text is left for another line.
+  bool writeRowLine() {
     proc_.work(shown_.size());
+    bool hasMore = false;
     for (const size_t &index : shown_) {
       const Column &column = columns_[index];
-      const std::string_view cell = index < cells_.size() ? cells_[index] : "";
-      const size_t padding = column.width - widthOf(cell);
+      std::string_view cell = index < cells_.size() ? std::exchange(cells_[index], {}) : "";
+      if (std::string_view rest = cell; column.overflow != Overflow::Widen) {
+        cell = takeWidth(rest, column.width);
+        if (column.overflow == Overflow::Wrap && !rest.empty()) {
+          cells_[index] = rest;
+          hasMore = true;
+        }
+      }
+      const size_t padding = column.width - std::min(column.width, widthOf(cell));
       const bool isLast = &index == &shown_.back();
       out_.fill(' ', column.isRightAligned && !(isLast && cell.empty()) ? padding : 0);
       out_.write(cell);
@@ -164,6 +242,7 @@ private:
       out_.write(isLast ? "" : options_.gap);
     }
     out_.put('\n');
+    return hasMore;
   }
 
   void writeJson() {
@@ -197,7 +276,8 @@ private:
 
 int runColumn(Process &proc, ColumnOptions &options, Args paths) {
   options.isTable |= options.isJson;
-  if (!options.isTable && (options.names || options.order || options.hidden || options.rightAligned))
+  if (!options.isTable && (options.names || options.order || options.hidden || options.rightAligned ||
+                           options.truncated || options.wrapped))
     return proc.warn("option --table required for all --table-*");
   if (options.isJson && !options.names)
     return proc.warn("option --table-columns required for --json");

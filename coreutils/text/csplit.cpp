@@ -7,6 +7,8 @@
 namespace vshvm {
 namespace {
 
+constexpr std::string_view kOutOfRange = "line number out of range";
+
 struct CsplitOptions {
   std::string_view prefix = "xx", digits = "2";
   std::optional<std::string_view> format;
@@ -97,88 +99,142 @@ public:
       proc.die(1, "invalid conversion specifier in suffix: ", format_.conversion.letter);
   }
 
-  void run(Chunk text, const Vector<Rule> &rules) {
-    text_ = std::move(text);
-    forEachLine(text_.view(), '\n', [&](std::string_view line) {
-      proc_.work();
-      lines_.push_back(line);
-    });
+  void run(Reader input, const Vector<Rule> &rules) {
+    input_ = std::move(input);
     for (const Rule &rule : rules)
       for (uint64_t round = 0; round <= rule.repeats; ++round)
         if (!(rule.regex ? splitAtMatch(rule, round) : splitAtLine(rule, round)))
           return;
-    writeUpTo(lines_.size());
+    openPiece();
+    passUpTo(kEnd);
+    closePiece();
   }
 
 private:
-  void writeUpTo(size_t end) {
-    const auto offsetOf = [&](size_t line) {
-      return line < lines_.size() ? lines_[line].data() - text_.data() : text_.size();
-    };
-    end = std::max(end, first_);
-    const Chunk piece = text_.slice(offsetOf(first_), offsetOf(end) - offsetOf(first_));
-    first_ = end;
-    proc_.work();
-    if (!piece && options_.skipsEmpty)
-      return;
-    String name = concat(options_.prefix, format_.prefix);
-    appendInteger(name, format_.conversion, static_cast<int64_t>(names_.size()));
-    Writer file = openOutputOrDie(proc_, names_.emplace_back(name + format_.suffix));
-    file.write(piece);
-    if (const Error error = file.flush())
-      proc_.exit(warnOfFailure(proc_, "write error for", names_.back(), error));
-    if (!options_.isQuiet)
-      proc_.out().print(piece.size(), '\n');
+  static constexpr uint64_t kEnd = UINT64_MAX;
+
+  // Reads until line `index` is held. Lines that were passed make room for it.
+  bool hasLine(uint64_t index) {
+    while (index >= base_ + lines_.size()) {
+      const Chunk text = input_.nextLines();
+      if (input_.error()) {
+        proc_.warn("read error: ", input_.error().message());
+        giveUp();
+      }
+      if (!text)
+        return false;
+      if (2 * (first_ - base_) >= lines_.size()) {
+        lines_.erase(lines_.begin(), lines_.begin() + static_cast<ptrdiff_t>(first_ - base_));
+        base_ = first_;
+      }
+      forEachLine(text.view(), '\n', [&](std::string_view line) {
+        const size_t start = line.data() - text.data();
+        lines_.push_back(text.slice(start, std::min(line.size() + 1, text.size() - start)));
+      });
+    }
+    return true;
   }
 
-  [[noreturn]] void fail(const Rule &rule, std::string_view problem, uint64_t round, std::optional<size_t> end) {
-    proc_.warn(quoted(proc_, rule.text), ": ", problem, round ? concat(" on repetition ", round) : "");
-    if (end)
-      writeUpTo(*end);
+  // Gives the lines before `end` to the open piece, or else drops them. False if the input ends sooner.
+  bool passUpTo(uint64_t end) {
+    for (; first_ < end && hasLine(first_); ++first_) {
+      proc_.work();
+      if (!piece_)
+        continue;
+      piece_->write(lines_[first_ - base_].view());
+      size_ += lines_[first_ - base_].size();
+    }
+    searched_ = std::max(searched_, first_);
+    return first_ >= end;
+  }
+
+  void openPiece() {
+    proc_.work(16);
+    String name = concat(options_.prefix, format_.prefix);
+    appendInteger(name, format_.conversion, static_cast<int64_t>(names_.size()));
+    piece_ = openOutputOrDie(proc_, names_.emplace_back(name + format_.suffix));
+    size_ = 0;
+  }
+
+  void closePiece() {
+    if (!piece_)
+      return;
+    if (const Error error = piece_->flush())
+      proc_.exit(warnOfFailure(proc_, "write error for", names_.back(), error));
+    piece_.reset();
+    if (size_ == 0 && options_.skipsEmpty) {
+      proc_.files().unlink(names_.back());
+      names_.pop_back();
+    } else if (!options_.isQuiet) {
+      proc_.out().print(size_, '\n');
+    }
+  }
+
+  [[noreturn]] void giveUp() {
+    closePiece();
     for (size_t i = 0; i < names_.size() && !options_.keepsFiles; ++i)
       proc_.files().unlink(names_[i]);
     proc_.exit(1);
   }
 
+  [[noreturn]] void fail(const Rule &rule, std::string_view problem, uint64_t round) {
+    proc_.warn(quoted(proc_, rule.text), ": ", problem, round ? concat(" on repetition ", round) : "");
+    giveUp();
+  }
+
   bool splitAtLine(const Rule &rule, uint64_t round) {
-    const uint64_t end = rule.number * (round + 1) - 1;
-    if (end >= lines_.size() + options_.dropsMatches || first_ >= lines_.size())
-      fail(rule, "line number out of range", round, lines_.size());
-    writeUpTo(end);
-    searched_ = std::max(searched_, first_ += options_.dropsMatches && first_ < lines_.size());
+    openPiece();
+    if (options_.dropsMatches && !hasLine(searched_))
+      fail(rule, kOutOfRange, round);
+    if (!hasLine(first_))
+      proc_.die(1, "input disappeared");
+    if (!passUpTo(rule.number * (round + 1) - 1))
+      fail(rule, kOutOfRange, round);
+    closePiece();
+    if (options_.dropsMatches)
+      passUpTo(first_ + 1);
+    else if (!hasLine(searched_))
+      fail(rule, kOutOfRange, round);
     return true;
   }
 
   // False once the input has run out under {*}.
   bool splitAtMatch(const Rule &rule, uint64_t round) {
-    const bool writes = rule.text[0] == '/';
-    for (; searched_ < lines_.size() && !rule.regex->matches(lines_[searched_]); ++searched_)
+    if (rule.text[0] == '/')
+      openPiece();
+    const uint64_t heldBack = std::max<int64_t>(-rule.number, 0);
+    for (; hasLine(searched_); ++searched_) {
+      const std::string_view line = lines_[searched_ - base_].view();
       proc_.work();
-    if (searched_ >= lines_.size() && !rule.repeatsForever())
-      fail(rule, "match not found", round, writes ? std::optional(lines_.size()) : std::nullopt);
-    if (searched_ >= lines_.size()) {
-      if (writes)
-        writeUpTo(lines_.size());
+      if (rule.regex->matches(line.substr(0, line.size() - line.ends_with('\n'))))
+        break;
+      passUpTo(searched_ - std::min(searched_, heldBack));
+    }
+    if (!hasLine(searched_)) {
+      passUpTo(kEnd);
+      if (!rule.repeatsForever())
+        fail(rule, "match not found", round);
+      closePiece();
       return false;
     }
     const int64_t end = static_cast<int64_t>(searched_++) + rule.number;
-    if (end < static_cast<int64_t>(first_) || end > static_cast<int64_t>(lines_.size()))
-      fail(rule, "line number out of range", 0,
-           writes ? std::optional(rule.number < 0 ? first_ : lines_.size()) : std::nullopt);
-    if (writes)
-      writeUpTo(end);
-    first_ = std::min<size_t>(end + options_.dropsMatches, lines_.size());
-    searched_ = std::max<size_t>(searched_, end + 1);
+    if (end < static_cast<int64_t>(first_) || !passUpTo(end))
+      fail(rule, kOutOfRange, 0);
+    closePiece();
+    passUpTo(end + options_.dropsMatches);
+    searched_ = std::max<uint64_t>(searched_, end + 1);
     return true;
   }
 
   Process &proc_;
   const CsplitOptions &options_;
   FloatFormat format_;
-  Chunk text_;
-  Vector<std::string_view> lines_;
+  Reader input_;
+  Vector<Chunk> lines_; // With their newlines, from line base_ on.
   Vector<String> names_;
-  size_t first_ = 0, searched_ = 0; // The first lines not yet written, and not yet searched.
+  std::optional<Writer> piece_;
+  uint64_t size_ = 0, base_ = 0;
+  uint64_t first_ = 0, searched_ = 0; // The first lines not yet passed, and not yet searched.
 };
 
 int runCsplit(Process &proc, CsplitOptions &options, Args operands) {
@@ -187,11 +243,7 @@ int runCsplit(Process &proc, CsplitOptions &options, Args operands) {
   Result<Reader> input = proc.openInput(operands[0]);
   if (!input)
     return proc.warn("cannot open ", quoteName(operands[0]), " for reading: ", input.error().message());
-  const Vector<Rule> rules = parseRules(proc, operands.subspan(1));
-  Chunk text = input->readAll();
-  if (input->error())
-    return proc.warn("read error: ", input->error().message());
-  splitter.run(std::move(text), rules);
+  splitter.run(std::move(*input), parseRules(proc, operands.subspan(1)));
   return 0;
 }
 

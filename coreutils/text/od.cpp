@@ -34,11 +34,13 @@ struct OdOptions {
   Vector<FieldType> types;
   char radix = 'o';
   uint64_t skipped = 0, limit = UINT64_MAX;
-  std::optional<uint64_t> width, shortestString;
-  bool showsRepeats = false, isBigEndian = false;
+  std::optional<uint64_t> width, shortestString, label;
+  bool showsRepeats = false, isBigEndian = false, isTraditional = false;
+  bool hasNewOption = false; // Then no operand is an offset.
 };
 
 void addTypes(Process &proc, OdOptions &options, std::string_view text) {
+  options.hasNewOption = true;
   for (std::string_view rest = text; !rest.empty();) {
     FieldType type{rest[0], 1};
     if (!contains("acdfoux", type.letter))
@@ -68,10 +70,12 @@ void setRadix(Process &proc, OdOptions &options, std::string_view text) {
   if (text.empty() || !contains("doxn", text[0]))
     proc.die(1, "invalid output address radix '", text.substr(0, 1), "'; it must be one character from [doxn]");
   options.radix = text[0];
+  options.hasNewOption = true;
 }
 
 template <auto kMember, char kLetter, uint64_t kDefault = 0>
 void setSize(Process &proc, OdOptions &options, std::string_view text) {
+  options.hasNewOption = true;
   options.*kMember =
       text.data() ? sizeOrDie(proc, parseSize(text, kSizeSuffixes, 0), concat('-', kLetter), text) : kDefault;
 }
@@ -89,6 +93,7 @@ constexpr Option kOptions[] = {
                                                       "write only NUL-terminated strings at least that long"),
     handler<setSize<&OdOptions::shortestString, 'S', 3>>(0, "strings", "[BYTES]", "the same, by default 3"),
     handler<addTypes>('t', "format", "TYPE", "a, c, or d, f, o, u or x with a size; then z adds the text"),
+    flag<&OdOptions::isTraditional>(0, "traditional", "take [FILE] [[+]OFFSET [[+]LABEL]] as the operands"),
     flag<&OdOptions::showsRepeats>('v', "output-duplicates", "do not write * for repeated lines"),
     handler<setSize<&OdOptions::width, 'w', 32>>('w', "width", "[BYTES]", "how many bytes a line"),
     handler<addType<'a', 1>>('a', "", "", "the same as -t a"),
@@ -180,7 +185,7 @@ public:
       }
     }
     writeOffset(offset);
-    out_.fill('\n', options_.radix != 'n');
+    out_.fill('\n', options_.radix != 'n' || options_.label);
   }
 
   void dumpStrings(DumpInput &input) {
@@ -204,14 +209,23 @@ public:
   }
 
 private:
-  size_t offsetWidth() const { return options_.radix == 'n' ? 0 : options_.radix == 'x' ? 6 : 7; }
+  size_t offsetWidth() const { return options_.radix == 'n' && !options_.label ? 0 : options_.radix == 'x' ? 6 : 7; }
 
   void writeOffset(uint64_t offset) {
+    if (options_.radix != 'n')
+      writeAddress(offset);
+    if (!options_.label)
+      return;
+    out_.write(options_.radix == 'n' ? "(" : " (");
+    // With no radix, GNU od shows the offset in the label's place.
+    writeAddress(options_.radix == 'n' ? offset : offset - options_.skipped + *options_.label);
+    out_.put(')');
+  }
+
+  void writeAddress(uint64_t offset) {
     if (options_.radix == 'd')
       return writeRightAligned(out_, offset, offsetWidth(), '0');
-    if (options_.radix == 'n')
-      return;
-    const unsigned bits = options_.radix == 'o' ? 3 : 4;
+    const unsigned bits = options_.radix == 'x' ? 4 : 3;
     const size_t count = std::max<size_t>(offsetWidth(), (std::bit_width(offset) + bits - 1) / bits);
     char *end = out_.reserve(count) + count;
     putDigits(end, offset, bits, count);
@@ -266,19 +280,38 @@ private:
   size_t blockSize_ = 0, lineWidth_ = 0;
 };
 
+// An old way to skip: od [FILE] [+]OCTAL. With --traditional, what to call that offset may follow.
+Args takeOldOffsets(OdOptions &options, Args operands) {
+  const auto takeLast = [&]() -> std::optional<uint64_t> {
+    const std::string_view text = operands.back().substr(operands.back().starts_with('+'));
+    const ParsedSize offset = parseSize(text, "b", text.starts_with("0x") || text.starts_with("0X") ? 0 : 8);
+    if (!offset.isValid() || !isDigit(text[0]))
+      return std::nullopt;
+    operands = operands.first(operands.size() - 1);
+    return offset.value;
+  };
+  const Args all = operands;
+  if (all.empty() || all.size() > (options.isTraditional ? 3 : 2) ||
+      (!options.isTraditional && (options.hasNewOption || (all.size() == 1 && !all[0].starts_with('+')))))
+    return all;
+  const std::optional<uint64_t> last = takeLast(),
+                                before = last && options.isTraditional && !operands.empty() ? takeLast() : std::nullopt;
+  if (!last || operands.size() > 1)
+    return all;
+  options.skipped = before.value_or(*last);
+  options.label = before ? last : std::nullopt;
+  return operands;
+}
+
 int runOd(Process &proc, OdOptions &options, Args paths) {
   if (options.shortestString && !options.types.empty())
     return proc.warn("no type may be specified when dumping strings");
   if (options.types.empty())
     options.types.push_back({'o', 2});
-  // An old way to skip: od FILE +OCTAL.
-  if (!paths.empty() && paths.size() <= 2 && paths.back().starts_with('+')) {
-    const std::string_view text = paths.back().substr(1);
-    if (const ParsedSize offset = parseSize(text, "b", text.starts_with("0x") ? 0 : 8); offset.isValid()) {
-      options.skipped = offset.value;
-      paths = paths.first(paths.size() - 1);
-    }
-  }
+  paths = takeOldOffsets(options, paths);
+  if (options.isTraditional && paths.size() > 1)
+    return usageError(proc, "extra operand ", quoted(proc, paths[1]), '\n', proc.name,
+                      ": compatibility mode supports at most one file");
   DumpInput input(proc, paths, true);
   const uint64_t skipped = input.skip(options.skipped);
   if (!input.hasOpenedAny())

@@ -1,3 +1,4 @@
+#include "coreutils/common/ebcdic.h"
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
 #include "coreutils/common/sizes.h"
@@ -11,7 +12,7 @@ enum class Style : uint8_t { Normal, Bits, LittleEndian, Plain, Include };
 
 struct XxdOptions {
   Style style = Style::Normal;
-  bool skipsZeros = false, capitalizes = false, isDecimal = false, reverts = false, isUpper = false;
+  bool skipsZeros = false, capitalizes = false, isDecimal = false, reverts = false, isUpper = false, isEbcdic = false;
   std::optional<std::string_view> columns, group, length, name, displayOffset, seek;
 };
 
@@ -22,6 +23,7 @@ constexpr Option kOptions[] = {
     value<&XxdOptions::columns>('c', "cols", "N", "how many bytes a line"),
     flag<&XxdOptions::isDecimal>('d', "", "write offsets in decimal"),
     flag<&XxdOptions::style, Style::LittleEndian>('e', "", "write groups as little-endian numbers"),
+    flag<&XxdOptions::isEbcdic>('E', "EBCDIC", "read the text on the right as EBCDIC"),
     value<&XxdOptions::group>('g', "groupsize", "N", "how many bytes a group"),
     flag<&XxdOptions::style, Style::Include>('i', "include", "write a C array"),
     value<&XxdOptions::length>('l', "len", "N", "stop after N bytes"),
@@ -161,7 +163,8 @@ private:
         cursor[places[i] + bit] = static_cast<char>('0' + (byte >> (7 - bit) & 1));
       if (!showsBits)
         putByte(cursor + places[i], byte);
-      text[i] = isPrintable(byte) ? byte : '.';
+      const char shown = options_.isEbcdic ? static_cast<char>(kEbcdicToAscii[static_cast<unsigned char>(byte)]) : byte;
+      text[i] = isPrintable(shown) ? shown : '.';
     }
     text[row.size()] = '\n';
     out_.commit(text + row.size() + 1);

@@ -91,11 +91,25 @@ void LsLayout::measure(std::span<const LsEntry> entries) {
   }
 }
 
+void LsLayout::writeHeading(std::string_view path, std::string_view url, bool isFirst) {
+  out_.print(isFirst ? "" : "\n", options_.isForDired ? DiredIndex::kIndent : "");
+  names_.writeName(out_, path, url);
+  out_.write(":\n");
+  if (!options_.isForDired)
+    return;
+  dired_.skip(!isFirst + DiredIndex::kIndent.size());
+  dired_.addDirectory(names_.quote(path).size());
+  dired_.skip(2);
+}
+
 void LsLayout::writeTotal(std::span<const LsEntry> entries) {
   uint64_t blocks = 0;
   for (const LsEntry &entry : entries)
     blocks += entry.stat.blocks;
-  out_.print("total ", blockUnit_.show(blocks * 512), options_.terminator);
+  const String line = concat(options_.isForDired ? DiredIndex::kIndent : "", "total ", blockUnit_.show(blocks * 512),
+                             options_.terminator);
+  out_.write(line);
+  dired_.skip(line.size());
 }
 
 void LsLayout::writeNumbers(const LsEntry &entry) {
@@ -111,6 +125,8 @@ void LsLayout::writeNumbers(const LsEntry &entry) {
 
 void LsLayout::writeLong(const LsEntry &entry) {
   const Stat &file = entry.stat;
+  if (options_.isForDired)
+    out_.write(DiredIndex::kIndent);
   writeNumbers(entry);
   String mode = modeString(file.type, file.mode);
   if (!entry.isKnown)
@@ -134,6 +150,27 @@ void LsLayout::writeLong(const LsEntry &entry) {
   writeRightAligned(out_, entry.isKnown ? time : "?", time.size());
   out_.put(' ');
   names_.write(out_, entry);
+  if (options_.isForDired)
+    indexForDired(entry, time.size());
+}
+
+void LsLayout::indexForDired(const LsEntry &entry, size_t timeSize) {
+  constexpr size_t kModeSize = 10;
+  const size_t owners = options_.showsOwner + options_.showsGroup + options_.showsAuthor;
+  dired_.skip(DiredIndex::kIndent.size() + owners * (widths_.owner + 1));
+  for (const size_t width :
+       {widths_.inode, widths_.blocks, kModeSize, widths_.links, size_t{options_.showsContext}, widths_.size})
+    dired_.skip(width + (width > 0));
+  dired_.skip(timeSize + 1);
+  dired_.addName(names_.quote(entry.name).size());
+  dired_.skip(names_.sizeAfterName(entry) + 1);
+}
+
+void LsLayout::finish() {
+  constexpr std::string_view kStyles[] = {"literal", "shell",   "shell-always", "shell-escape", "shell-escape-always",
+                                          "c",       "c-maybe", "escape",       "locale"};
+  if (options_.isForDired)
+    dired_.write(out_, kStyles[static_cast<size_t>(options_.quoting.value_or(LsOptions::Quoting::Literal))]);
 }
 
 void LsLayout::writeShort(const LsEntry &entry) {

@@ -1,6 +1,7 @@
 // The formats of ls.
 #pragma once
 
+#include "coreutils/files/ls/dired.h"
 #include "coreutils/files/ls/names.h"
 #include "text/time.h"
 
@@ -12,8 +13,10 @@ public:
 
   // Makes the columns wide enough for these too, until the next write.
   void measure(std::span<const LsEntry> entries);
+  void writeHeading(std::string_view path, std::string_view url, bool isFirst);
   void writeTotal(std::span<const LsEntry> entries);
   void write(std::span<const LsEntry *const> entries);
+  void finish();
 
 private:
   struct Widths {
@@ -26,6 +29,7 @@ private:
   std::string_view timeOf(const LsEntry &entry);
   void writeNumbers(const LsEntry &entry);
   void writeLong(const LsEntry &entry);
+  void indexForDired(const LsEntry &entry, size_t timeSize);
   void writeShort(const LsEntry &entry);
   size_t shortWidthOf(const LsEntry &entry) const;
   void writeSeparated(std::span<const LsEntry *const> entries, char separator);
@@ -38,6 +42,7 @@ private:
   NameStyle &names_;
   SizeUnit blockUnit_{1024}, sizeUnit_;
   Widths widths_;
+  DiredIndex dired_;
 
   TimeZone zone_;
   Nanoseconds now_ = 0;

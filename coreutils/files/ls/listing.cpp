@@ -4,6 +4,8 @@
 #include "coreutils/common/paths.h"
 #include "coreutils/common/version_order.h"
 #include "coreutils/files/ls/layout.h"
+#include "coreutils/system/host_name.h"
+#include "text/format.h"
 #include "text/pattern.h"
 
 #include <algorithm>
@@ -26,7 +28,8 @@ public:
     Vector<LsEntry> entries;
     for (const std::string_view operand : operands)
       if (const Result<Stat> file = statOperand(operand))
-        readTarget(proc_.files(), entries.emplace_back(LsEntry{String(operand), *file}));
+        readTarget(proc_.files(),
+                   entries.emplace_back(LsEntry{.name = String(operand), .stat = *file, .url = urlOf({}, operand)}));
       else
         fail("cannot access", operand, file.error(), true);
     layout_.measure(entries);
@@ -43,6 +46,7 @@ public:
       pending_.pop_back();
       listDirectory(next);
     }
+    layout_.finish();
     return status_;
   }
 
@@ -64,6 +68,26 @@ private:
         return file;
     }
     return proc_.files().stat(path, Follow::No);
+  }
+
+  // Empty unless hyperlinks are wanted.
+  String urlOf(std::string_view directory, std::string_view name) {
+    if (!options_.showsHyperlinks)
+      return {};
+    const String path = joinPath(directory, name);
+    Result<String> real = proc_.files().realPath(path);
+    if (!real) {
+      const String target = *proc_.files().readLink(path);
+      real = target.starts_with('/') ? target : joinPath(*proc_.files().realPath(directoryName(path)), target);
+    }
+    String url = concat("file://", kHostName);
+    for (const char c : *real) {
+      if (isAlnum(c) || contains("/~-._", c))
+        url += c;
+      else
+        appendInteger(url += '%', {.width = 2, .zeroPad = true, .letter = 'x'}, static_cast<unsigned char>(c));
+    }
+    return url;
   }
 
   void readTarget(Files files, LsEntry &entry) {
@@ -99,7 +123,7 @@ private:
       ancestors_.push_back(id);
     }
     if (showsHeadings_)
-      proc_.out().print(std::exchange(hasWritten_, true) ? "\n" : "", names_.quote(path), ":\n");
+      layout_.writeHeading(path, urlOf({}, path), !std::exchange(hasWritten_, true));
 
     Vector<LsEntry> entries;
     entries.reserve(names->size() + 2);
@@ -122,6 +146,7 @@ private:
     if (!isShown(name.name))
       return;
     LsEntry &entry = entries.emplace_back(LsEntry{std::move(name.name), {.type = name.type}});
+    entry.url = urlOf(path, entry.name);
     const bool follows = options_.follow == FollowLinks::Always;
     const bool needsType = options_.isRecursive || options_.indicators != LsOptions::Indicators::None;
     Files files = proc_.files().at(directory);

@@ -30,6 +30,10 @@ void setColor(Process &proc, LsOptions &options, std::string_view when) {
   options.usesColor = isWanted(proc, "--color", when);
 }
 
+void setHyperlinks(Process &proc, LsOptions &options, std::string_view when) {
+  options.showsHyperlinks = isWanted(proc, "--hyperlink", when);
+}
+
 void classify(Process &proc, LsOptions &options, std::string_view when) {
   if (isWanted(proc, "--classify", when))
     options.indicators = Indicators::Classify;
@@ -146,6 +150,7 @@ constexpr Option kOptions[] = {
     flag<&LsOptions::format, Format::Down>('C', "", "list in columns, downwards"),
     handler<setColor>(0, "color", "[WHEN]", "colour names: always, auto or never"),
     flag<&LsOptions::listsDirectoriesAsFiles>('d', "directory", "show directories, not what is in them"),
+    flag<&LsOptions::isForDired>('D', "dired", "with -l, end with the place of each name, for Emacs"),
     handler<listRaw>('f', "", "", "show everything, unsorted"),
     handler<classify>('F', "", "", "mark each name with one of */@| for its type"),
     handler<classify>(0, "classify", "[WHEN]", ""),
@@ -161,6 +166,7 @@ constexpr Option kOptions[] = {
     flag<&LsOptions::followsOperandsToDirectories>(0, "dereference-command-line-symlink-to-dir",
                                                    "the same if they lead to directories"),
     value<&LsOptions::hiddenPatterns>(0, "hide", "PATTERN", "leave out names that match, unless -a or -A is given"),
+    handler<setHyperlinks>(0, "hyperlink", "[WHEN]", "make names links that a terminal can open"),
     handler<setIndicators>(0, "indicator-style", "WORD", "none, slash, file-type or classify"),
     flag<&LsOptions::showsInode>('i', "inode", "show each file's number"),
     value<&LsOptions::ignored>('I', "ignore", "PATTERN", "leave out names that match"),
@@ -211,6 +217,9 @@ int runLs(Process &proc, LsOptions &options, Args operands) {
   }
   options.followsOperandsToDirectories |=
       !options.listsDirectoriesAsFiles && !options.isLong() && options.indicators != Indicators::Classify;
+  options.isForDired &= options.isLong() && !options.showsHyperlinks;
+  if (options.isForDired && options.terminator != '\n')
+    proc.die(2, "--dired and --zero are incompatible");
   constexpr std::string_view kHere[] = {"."};
   return listFiles(proc, options, operands.empty() ? kHere : operands);
 }

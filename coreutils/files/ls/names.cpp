@@ -115,10 +115,12 @@ std::string_view NameStyle::indicatorOf(const Stat &file) const {
   }
 }
 
-void NameStyle::writeColored(Writer &out, std::string_view name, std::string_view color) {
+void NameStyle::writeName(Writer &out, std::string_view name, std::string_view url, std::string_view color) {
   if (!color.empty())
     out.print(std::exchange(hasColored_, true) ? "" : "\33[0m", "\33[", color, 'm');
-  if (options_.quoting == Quoting::Literal && !options_.hidesControls)
+  if (!url.empty())
+    out.print("\33]8;;", url, '\a', quote(name), "\33]8;;\a");
+  else if (options_.quoting == Quoting::Literal && !options_.hidesControls)
     out.write(name);
   else
     out.write(quote(name));
@@ -128,7 +130,7 @@ void NameStyle::writeColored(Writer &out, std::string_view name, std::string_vie
 
 void NameStyle::write(Writer &out, const LsEntry &entry) {
   const bool isLink = entry.stat.isSymlink();
-  writeColored(out, entry.name, usesColor_ ? colorOf(entry.name, entry.stat, isLink && !entry.targetStat) : "");
+  writeName(out, entry.name, entry.url, usesColor_ ? colorOf(entry.name, entry.stat, isLink && !entry.targetStat) : "");
   if (!options_.isLong() || !isLink)
     return out.write(indicatorOf(entry.stat));
   if (entry.target.empty())
@@ -136,9 +138,18 @@ void NameStyle::write(Writer &out, const LsEntry &entry) {
   out.write(" -> ");
   const bool colorsTarget =
       usesColor_ && (options_.indicators > LsOptions::Indicators::Slash || colorFor("or") || colorFor("mi"));
-  writeColored(out, entry.target, colorsTarget ? colorOf(entry.target, entry.targetStat, false) : "");
+  writeName(out, entry.target, entry.url, colorsTarget ? colorOf(entry.target, entry.targetStat, false) : "");
   if (entry.targetStat && options_.indicators > LsOptions::Indicators::Slash)
     out.write(indicatorOf(*entry.targetStat));
+}
+
+size_t NameStyle::sizeAfterName(const LsEntry &entry) const {
+  if (!entry.stat.isSymlink())
+    return indicatorOf(entry.stat).size();
+  const bool marksTarget = entry.targetStat && options_.indicators > LsOptions::Indicators::Slash;
+  return entry.target.empty()
+             ? 0
+             : concat(" -> ", quote(entry.target), marksTarget ? indicatorOf(*entry.targetStat) : "").size();
 }
 
 size_t NameStyle::widthOf(const LsEntry &entry) const {

@@ -11,6 +11,9 @@ public:
 
   String quote(std::string_view name) const;
   void write(Writer &out, const LsEntry &entry);
+  void writeName(Writer &out, std::string_view name, std::string_view url, std::string_view color = {});
+  // The bytes that write() adds after the name, colours aside.
+  size_t sizeAfterName(const LsEntry &entry) const;
   size_t widthOf(const LsEntry &entry) const;
   bool usesColor() const { return usesColor_; }
 
@@ -18,7 +21,6 @@ private:
   void loadColors(Process &proc);
   std::optional<std::string_view> colorFor(std::string_view key) const;
   std::string_view colorOf(std::string_view name, const std::optional<Stat> &file, bool isOrphan) const;
-  void writeColored(Writer &out, std::string_view name, std::string_view color);
   std::string_view indicatorOf(const Stat &file) const;
 
   const LsOptions &options_;

@@ -18,6 +18,8 @@ public:
 
   Vector<TreeNode> gather(std::string_view root) {
     nodes_ = {TreeNode{String(root), *proc_.files().stat(root, Follow::No), *proc_.files().stat(root)}};
+    if (options_.readsPaths)
+      readPaths(root);
     fill(0, 0, options_.included.empty());
     return std::move(nodes_);
   }
@@ -28,6 +30,16 @@ private:
     PathRules rules;
     size_t pathSize; // Of its directory.
   };
+
+  void readPaths(std::string_view name) {
+    Result<Reader> input = proc_.openInput(name == "." ? "-" : name);
+    if (!input)
+      return;
+    listed_ = directoriesOfPaths(*input);
+    nodes_[0].stat.type = FileType::Directory;
+    nodes_[0].stat.id = kListedRoot;
+    nodes_[0].target = nodes_[0].stat;
+  }
 
   bool matches(const Vector<std::string_view> &lists, const TreeNode &node) const {
     for (const std::string_view list : lists) {
@@ -82,28 +94,38 @@ private:
               });
   }
 
-  void addEntries(InodeId directory, Vector<DirectoryEntry> &entries, bool takesAll) {
-    for (DirectoryEntry &entry : entries) {
-      if (entry.name[0] == '.' && !options_.showsHidden)
-        continue;
-      Files files = proc_.files().at(directory);
+  void add(TreeNode node, bool takesAll) {
+    const bool isEntered = options_.followsLinks ? node.target.isDirectory() : node.stat.isDirectory();
+    if ((node.name[0] != '.' || options_.showsHidden) && (node.target.isDirectory() || !options_.onlyDirectories) &&
+        (isEntered || takesAll || matches(options_.included, node)) && !matches(options_.excluded, node) &&
+        !isIgnored(node))
+      nodes_.push_back(std::move(node));
+  }
+
+  // False if the directory cannot be listed.
+  bool addEntries(InodeId directory, bool takesAll) {
+    if (!listed_.empty()) {
+      for (TreeNode &node : listed_[directory])
+        add(std::move(node), takesAll);
+      return true;
+    }
+    Files files = proc_.files().at(directory);
+    Result<Vector<DirectoryEntry>> entries = files.list(".");
+    for (DirectoryEntry &entry : *entries) {
       TreeNode node{std::move(entry.name)};
       node.stat = node.target = *files.stat(node.name, Follow::No);
       if (node.stat.isSymlink()) {
         node.target = *files.stat(node.name);
         node.link = *files.readLink(node.name);
       }
-      const bool isEntered = options_.followsLinks ? node.target.isDirectory() : node.stat.isDirectory();
-      if ((node.target.isDirectory() || !options_.onlyDirectories) &&
-          (isEntered || takesAll || matches(options_.included, node)) && !matches(options_.excluded, node) &&
-          !isIgnored(node))
-        nodes_.push_back(std::move(node));
+      add(std::move(node), takesAll);
     }
+    return static_cast<bool>(entries);
   }
 
   void fill(size_t index, size_t depth, bool takesAll) {
     checkStack();
-    if (!options_.obeysGit)
+    if (!options_.obeysGit || options_.readsPaths)
       return fillEntries(index, depth, takesAll);
     const size_t pathSize = path_.size();
     append(path_, nodes_[index].name, '/');
@@ -117,14 +139,13 @@ private:
     const InodeId id = nodes_[index].target.id;
     if (options_.followsLinks && !seen_.find(id))
       seen_.insert(id, true);
-    Result<Vector<DirectoryEntry>> entries =
-        nodes_[index].target.isDirectory() ? proc_.files().at(id).list(".") : Error(ENOTDIR);
     const size_t first = nodes_.size();
-    addEntries(id, *entries, takesAll);
+    const bool isListed = nodes_[index].target.isDirectory() && addEntries(id, takesAll);
     if (const size_t count = nodes_.size() - first;
-        !entries || (options_.fileLimit > 0 && count > options_.fileLimit)) {
+        !isListed || (options_.fileLimit > 0 && count > options_.fileLimit)) {
       nodes_.resize(first);
-      nodes_[index].note = entries ? concat(count, " entries exceeds filelimit, not opening dir") : "error opening dir";
+      nodes_[index].note =
+          isListed ? concat(count, " entries exceeds filelimit, not opening dir") : "error opening dir";
       hadErrors_ |= depth > 0 || id == 0;
       return;
     }
@@ -150,6 +171,7 @@ private:
   Process &proc_;
   const TreeOptions &options_;
   Vector<TreeNode> nodes_;
+  Vector<Vector<TreeNode>> listed_;
   SortedMap<InodeId, bool> seen_;
   Vector<IgnoreFile> ignoreFiles_;
   String path_;

@@ -12,6 +12,7 @@ struct TreeOptions {
   bool showsMode = false, showsOwner = false, showsGroup = false, showsSize = false, sumsSizes = false,
        showsTime = false;
   bool showsInode = false, classifies = false, quotes = false, detailsFirst = false, obeysGit = false;
+  bool isXml = false, readsPaths = false;
   char unprintable = '\\'; // How to show such characters: as an escape, as ?, or with 0 as they are.
   int directoryRank = 0;
   unsigned humanBase = 0;
@@ -31,6 +32,10 @@ struct TreeNode {
 };
 
 using TreeListing = Vector<TreeNode>; // The root comes first.
+
+// For --fromfile: what is in each directory that the lines of `input` name, by the id that is made up for it.
+Vector<Vector<TreeNode>> directoriesOfPaths(Reader &input);
+inline constexpr InodeId kListedRoot = 1;
 
 // Sets `hadErrors` if something could not be listed.
 TreeListing gatherTree(Process &proc, const TreeOptions &options, std::string_view root, bool &hadErrors);

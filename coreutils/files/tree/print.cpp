@@ -1,4 +1,4 @@
-// How tree draws a listing, or writes it as JSON.
+// How tree draws a listing, or writes it as JSON or XML.
 #include "coreutils/common/json_string.h"
 #include "coreutils/common/modes.h"
 #include "coreutils/common/paths.h"
@@ -12,6 +12,22 @@ namespace {
 
 using Order = TreeOptions::Order;
 
+std::string_view kindOf(const Stat &file) {
+  constexpr std::string_view kTypes[] = {"file", "directory", "link", "fifo", "char"};
+  return kTypes[static_cast<size_t>(file.type)];
+}
+
+String xmlEscaped(std::string_view text) {
+  String escaped;
+  for (const char &c : text)
+    escaped += c == '<'   ? "&lt;"
+               : c == '>' ? "&gt;"
+               : c == '&' ? "&amp;"
+               : c == '"' ? "&quot;"
+                          : std::string_view(&c, 1);
+  return escaped;
+}
+
 class Printer {
 public:
   Printer(Process &proc, const TreeOptions &options, Writer &out)
@@ -24,6 +40,10 @@ public:
     const TreeNode &root = nodes[0];
     if (options_.isJson)
       out_.write(nodes_ ? ",\n" : "[\n");
+    if (options_.isXml && !nodes_)
+      out_.print("<?xml version=\"1.0\"",
+                 options_.charset || utf8_ ? concat(" encoding=\"", options_.charset.value_or("UTF-8"), '"') : "",
+                 "?>\n<tree>\n");
     nodes_ = nodes.data();
     const std::string_view name = options_.showsPaths ? withoutTrailingSlashes(root.name) : root.name;
     // An empty root, or one that is missing, is not counted.
@@ -35,6 +55,12 @@ public:
 
   void printReport() {
     const bool showsFiles = !options_.onlyDirectories;
+    if (options_.isXml && options_.reports)
+      out_.print("  <report>\n", options_.sumsSizes ? concat("    <size>", bytes_, "</size>\n") : "",
+                 "    <directories>", directories_, "</directories>\n",
+                 showsFiles ? concat("    <files>", files_, "</files>\n") : "", "  </report>\n");
+    if (options_.isXml)
+      return out_.write("</tree>\n");
     if (options_.isJson && options_.reports)
       out_.print("\n,\n  {\"type\":\"report\"", options_.sumsSizes ? concat(",\"size\":", bytes_) : "",
                  ",\"directories\":", directories_, showsFiles ? concat(",\"files\":", files_) : "", '}');
@@ -114,24 +140,30 @@ private:
   }
 
   void printFields(const TreeNode &node, std::string_view name) {
-    constexpr std::string_view kTypes[] = {"file", "directory", "link", "fifo", "char"};
     const Stat &file = node.stat;
-    String text = concat("{\"type\":\"", kTypes[static_cast<size_t>(file.type)], '"');
+    const bool isXml = options_.isXml;
+    String text = isXml ? concat('<', kindOf(file)) : concat("{\"type\":\"", kindOf(file), '"');
     const auto add = [&](bool isShown, std::string_view key, std::string_view value) {
-      if (isShown)
+      if (isShown && isXml)
+        append(text, ' ', key, "=\"", xmlEscaped(value), '"');
+      else if (isShown)
         appendJsonString(text += concat(",\"", key, "\":"), value);
+    };
+    const auto addNumber = [&](bool isShown, std::string_view key, uint64_t value) {
+      if (isShown)
+        text += isXml ? concat(' ', key, "=\"", value, '"') : concat(",\"", key, "\":", value);
     };
     add(true, "name", name);
     add(!node.link.empty(), "target", node.link);
-    append(text, options_.showsInode ? concat(",\"inode\":", file.id) : "");
+    addNumber(options_.showsInode, "inode", file.id);
     add(options_.showsMode, "mode", octalString(file.mode, 4));
     add(options_.showsMode, "prot", modeString(file.type, file.mode));
     add(options_.showsOwner, "user", ownerName(file.owner));
     add(options_.showsGroup, "group", ownerName(file.owner));
-    add(options_.humanBase, "size", trim(sizeText(file.size)));
-    append(text, options_.showsSize && !options_.humanBase ? concat(",\"size\":", file.size) : "");
+    add(options_.humanBase && !isXml, "size", trim(sizeText(file.size)));
+    addNumber(options_.showsSize && (isXml || !options_.humanBase), "size", file.size);
     add(options_.showsTime, "time", options_.showsTime ? timeText(file) : "");
-    add(!node.note.empty(), "error", node.note);
+    add(!node.note.empty() && !isXml, "error", node.note);
     out_.write(text);
   }
 
@@ -139,7 +171,11 @@ private:
   void print(const TreeNode &node, const String &name, std::string_view margin, std::string_view lead) {
     checkStack();
     ++(node.target.isDirectory() ? directories_ : files_);
-    if (options_.isJson) {
+    if (options_.isXml) {
+      out_.print("  ", margin);
+      printFields(node, name);
+      out_.print('>', node.note.empty() ? "" : concat("<error>", node.note, "</error>"), node.count ? "\n" : "");
+    } else if (options_.isJson) {
       out_.print("  ", margin);
       printFields(node, name);
       out_.write(node.count ? ",\"contents\":[\n" : "}");
@@ -150,12 +186,17 @@ private:
       const TreeNode &child = nodes_[node.first + i];
       const bool isLast = i + 1 == node.count;
       const std::string_view branch = drawsUtf8_ ? isLast ? "└── " : "├── " : isLast ? "`-- " : "|-- ";
-      const std::string_view stem = options_.isJson ? "  " : isLast ? "    " : drawsUtf8_ ? "│\u00A0\u00A0 " : "|   ";
+      const std::string_view stem = options_.isJson || options_.isXml ? "  "
+                                    : isLast                          ? "    "
+                                    : drawsUtf8_                      ? "│\u00A0\u00A0 "
+                                                                      : "|   ";
       print(child, options_.showsPaths ? joinPath(name, child.name) : child.name, concat(margin, stem),
             concat(margin, branch));
       if (options_.isJson)
         out_.print(isLast ? "\n  " : ",\n", isLast ? margin : "", isLast ? "]}" : "");
     }
+    if (options_.isXml)
+      out_.print(node.count ? concat("  ", margin) : "", "</", kindOf(node.stat), ">\n");
   }
 
   Process &proc_;

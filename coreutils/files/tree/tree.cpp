@@ -65,10 +65,14 @@ constexpr Option kOptions[] = {
     noEffect('n', "", "", "do not use colours"),
     noEffect('C', "", "", "use colours"),
     flag<&TreeOptions::isJson>('J', "", "write JSON"),
+    flag<&TreeOptions::isXml>('X', "", "write XML"),
+    flag<&TreeOptions::readsPaths>(0, "fromfile", "draw the paths that each operand lists; . is standard input"),
 };
 
 int runTree(Process &proc, TreeOptions &options, Args roots) {
   options.showsSize |= options.humanBase || options.sumsSizes;
+  options.showsHidden |= options.readsPaths;
+  options.isJson &= !options.isXml;
   options.showsTime |= options.timeFormat.has_value();
   Result<Writer> file = options.output ? proc.openWriter(*options.output) : Writer();
   if (!file)

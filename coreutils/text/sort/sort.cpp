@@ -250,12 +250,55 @@ int runSort(Process &proc, SortOptions &options, Args operands) {
                      [&](Writer &out) { options.annotates ? sorter.writeAnnotated(out) : sorter.write(out); });
 }
 
+// An old position, FIELD[.CHARACTER][LETTERS], counts from 0. Gives it as -k would have it.
+std::optional<String> translatePosition(std::string_view text, bool isEnd) {
+  const auto takeNumber = [&] {
+    const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+    text.remove_prefix(digits.size());
+    return digits.empty() ? std::nullopt : std::optional(std::min<uint64_t>(parseSize(digits).value, INT32_MAX));
+  };
+  const std::optional<uint64_t> field = takeNumber();
+  std::optional<uint64_t> character = 0;
+  if (text.starts_with('.')) {
+    text.remove_prefix(1);
+    character = takeNumber();
+  }
+  if (!field || !character || text.find_first_not_of("bdfghiMnRrV") != kNotFound)
+    return std::nullopt;
+  if (isEnd && *character == 0)
+    return concat(std::max<uint64_t>(*field, 1), text);
+  return concat(*field + 1, '.', *character + !isEnd, text);
+}
+
+// +START [-END] is an old way to give a key.
+Vector<String> translateOldKeys(Process &, Args arguments) {
+  if (std::none_of(arguments.begin(), arguments.end(), [](std::string_view word) { return word.starts_with('+'); }))
+    return {};
+  Vector<String> translated;
+  for (size_t i = 0, end = std::find(arguments.begin(), arguments.end(), "--") - arguments.begin();
+       i < arguments.size(); ++i) {
+    const bool isArgument = i > 0 && arguments[i - 1].starts_with('-') &&
+                            arguments[i - 1].find_first_of("koStT") + 1 == arguments[i - 1].size();
+    const std::optional<String> start = i < end && !isArgument && arguments[i].starts_with('+')
+                                            ? translatePosition(arguments[i].substr(1), false)
+                                            : std::nullopt;
+    const std::optional<String> stop = start && i + 1 < end && arguments[i + 1].starts_with('-')
+                                           ? translatePosition(arguments[i + 1].substr(1), true)
+                                           : std::nullopt;
+    translated.push_back(start ? concat("-k", *start, stop ? "," + *stop : "") : String(arguments[i]));
+    i += stop.has_value();
+  }
+  return translated;
+}
+
+constexpr Command kSort = makeCommand<runSort>({.name = "sort",
+                                                .usage = "[OPTION]... [FILE]...",
+                                                .summary = "Write the lines of all the files in order.",
+                                                .options = kOptions,
+                                                .usageStatus = kTrouble});
+
 } // namespace
 
-extern constexpr Command sortCommand = makeCommand<runSort>({.name = "sort",
-                                                             .usage = "[OPTION]... [FILE]...",
-                                                             .summary = "Write the lines of all the files in order.",
-                                                             .options = kOptions,
-                                                             .usageStatus = kTrouble});
+extern constexpr Command sortCommand = withOldSyntax<kSort, translateOldKeys>();
 
 } // namespace vshvm
