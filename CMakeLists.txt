@@ -68,5 +68,3 @@ if(benchmark_FOUND AND bench_sources)
   add_executable(vshvm_bench EXCLUDE_FROM_ALL ${bench_sources})
   target_link_libraries(vshvm_bench PRIVATE vshvm_embed benchmark::benchmark_main)
 endif()
-
-include(cmake/tuning.cmake)

@@ -44,7 +44,9 @@ class Row:
 
 def generate() -> None:
     rng = random.Random(7)
-    words = ["über", "Überall", "naïve"] + ["".join(rng.choices("etaoinshrdlu", k=rng.randint(2, 9))) for _ in range(5000)]
+    words = ["über", "Überall", "naïve"] + [
+        "".join(rng.choices("etaoinshrdlu", k=rng.randint(2, 9))) for _ in range(5000)
+    ]
 
     def request(_: int) -> str:
         method = rng.choices(["GET", "POST", "DELETE"], [80, 19, 1])[0]
@@ -54,7 +56,9 @@ def generate() -> None:
 
     def item(n: int) -> str:
         sizes = rng.sample(range(999), 4)
-        return json.dumps({"id": n, "kind": rng.choice(words[3:9]), "owner": {"name": rng.choice(words)}, "sizes": sizes})
+        return json.dumps(
+            {"id": n, "kind": rng.choice(words[3:9]), "owner": {"name": rng.choice(words)}, "sizes": sizes}
+        )
 
     DATA.mkdir(parents=True)
     for name, count, line in [
@@ -72,7 +76,9 @@ def measure(rival: Rival, repeats: int = 3) -> tuple[list[float], bytes]:
         with tempfile.TemporaryFile(dir="/dev/shm") as output:
             environment = {"PATH": ":".join(map(str, search_path())), "LANG": rival.locale}
             start = time.perf_counter()
-            subprocess.run(rival.command, cwd=DATA, env=environment, stdout=output, stderr=subprocess.DEVNULL, check=False)
+            subprocess.run(
+                rival.command, cwd=DATA, env=environment, stdout=output, stderr=subprocess.DEVNULL, check=False
+            )
             times.append(time.perf_counter() - start)
             output.seek(0)
             written = output.read()
@@ -131,7 +137,8 @@ def process_rows(_: str) -> list[Row]:
 def print_table(rows: list[Row]) -> None:
     print("| Workload | Fastest rival | Its time | vshvm | Ratio |\n|---|---|--:|--:|--:|")
     for row in rows:
-        print(f"| {row.workload} | {row.rival} | {row.theirs * 1e3:.1f} ms | {row.ours * 1e3:.1f} ms | {row.ratio:.1f}x |")
+        times = f"{row.theirs * 1e3:.1f} ms | {row.ours * 1e3:.1f} ms"
+        print(f"| {row.workload} | {row.rival} | {times} | {row.ratio:.1f}x |")
 
 
 def chart(rows: list[Row]) -> str:

@@ -123,7 +123,7 @@ int runFc(Shell &shell, Words words) {
   String command(history[*first].view());
   const std::string_view from = change.substr(0, change.find('=')), to = change.substr(change.find('=') + 1);
   for (size_t at = 0; !from.empty() && (at = command.find(from, at)) != kNotFound; at += to.size())
-    command.replace(at, from.size(), to);
+    chargeScan(command.replace(at, from.size(), to).size());
   shell.proc.printError(command, '\n');
   return shell.runSource({.text = command, .label = "fc"});
 }

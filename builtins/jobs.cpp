@@ -106,8 +106,7 @@ struct Awaited {
   }
   int collect(Shell &shell) const {
     if (job && job->hasEnded()) {
-      if (!std::exchange(job->wasReported, true))
-        shell.reportDeath(*job->processes.back(), job->description.view());
+      shell.reap(*job);
       shell.ownJobs().remove(*job);
     }
     const bool isWholeJob = job && (!process || process == job->processes.back());
@@ -159,8 +158,7 @@ int waitForAll(Shell &shell, bool countsStops) {
   for (const Ref<Job> &job : table->jobs()) {
     if (const int signal = shell.waitUntil([&] { return Awaited{job, nullptr}.isDone(countsStops); }))
       return 128 + signal;
-    if (job->hasEnded() && !std::exchange(job->wasReported, true))
-      shell.reportDeath(*job->processes.back(), job->description.view());
+    shell.reap(*job);
   }
   for (const Ref<Process> &substitution : table->strays())
     if (const int signal = substitution->pid() == shell.lastBackgroundPid

@@ -65,6 +65,8 @@ public:
   bool isInteger() const { return high_ == tagged(Tag::Integer); }
   bool isList() const { return tag() > Tag::LongText; }
   bool isText() const { return tag() < Tag::Integer || tag() == Tag::LongText; }
+  // Long enough that a pass over it has to count as work.
+  bool isHuge() const { return tag() == Tag::LongText && static_cast<uint32_t>(high_) >= 2048; }
   // Unset, or text of no length.
   bool isEmpty() const { return tag() == Tag{0} || isUnset(); }
 

@@ -1,6 +1,7 @@
 #include "coreutils/processes/launch.h"
 
 #include <charconv>
+#include <cmath>
 
 namespace vshvm {
 
@@ -26,7 +27,7 @@ std::optional<Nanoseconds> parseDuration(std::string_view text) {
   if (error == std::errc::invalid_argument || !seconds || !(count >= 0))
     return std::nullopt;
   count *= static_cast<double>(seconds * kSecond);
-  return count < 0x1p62 ? static_cast<Nanoseconds>(count + 0.5) : kForever;
+  return count < 0x1p62 ? std::llround(count) : kForever;
 }
 
 } // namespace vshvm

@@ -76,6 +76,7 @@ class Generator:
 
     def parameter(self) -> str:
         name = self.list_name() if self.random.random() < 0.25 else self.name()
+        replacement = self.any_of("", "R", "[&]")
         offset = self.any_of("0", "1", "n", " -2", "9")
         return self.nested(
             [
@@ -83,7 +84,7 @@ class Generator:
                 lambda: f"${{{name}}}",
                 lambda: f"${{#{name.lstrip('!')}}}",
                 lambda: f"${{{name}{self.any_of('#', '##', '%', '%%')}{self.pattern()}}}",
-                lambda: f"${{{name}{self.any_of('/', '//', '/#', '/%')}{self.pattern()}/{self.any_of('', 'R', '[&]')}}}",
+                lambda: f"${{{name}{self.any_of('/', '//', '/#', '/%')}{self.pattern()}/{replacement}}}",
                 lambda: f"${{{name}:{offset}{self.any_of('', ':1', ':2')}}}",
                 lambda: f"${{{name}{self.any_of('^', '^^', ',,', '@Q', '@U')}}}",
                 lambda: self.any_of("${!arr[@]}", "${!sp[*]}", "${!map[@]}"),
@@ -138,7 +139,7 @@ class Generator:
     def simple(self) -> str:
         variable = self.any_of("a", "b", "c", "u")
         jumps = ["break", "continue", "break 2"] if self.loops else ["false"]
-        return self.random.choice(
+        return self.nested(
             [
                 *[lambda: f"p {self.words()}"] * 5,
                 self.test,
@@ -153,8 +154,9 @@ class Generator:
                 lambda: self.any_of("IFS=:", "IFS=' a'", "unset IFS", "set -f", "set -o pipefail", "shopt -s nullglob"),
                 lambda: self.any_of("shift", "unset b 'arr[0]'", 'p "$(<o)"', 'p $? "${PIPESTATUS[@]}"', *jumps),
                 lambda: self.any_of('p "${BASH_REMATCH[@]}"', "declare -p a arr sp map"),
-            ]
-        )()
+            ],
+            [],
+        )
 
     def body(self) -> str:
         return self.several(self.command, "; ", 2)
@@ -183,7 +185,7 @@ class Generator:
         def item() -> str:
             return f"{self.pattern()}) {self.body()} {self.any_of(';;', ';;', ';&', ';;&')}"
 
-        outer, self.depth = self.depth, 0
+        outer, self.depth = self.depth, -1
         simple = self.simple()
         self.depth = outer
         return self.nested(

@@ -33,8 +33,8 @@ const Variable &Shell::binding(Slot slot, bool isGlobal) const {
 // Applies the integer and case attributes. `old` is what is being appended to, if anything.
 Value Shell::convert(Attributes attributes, std::optional<Value> old, Value value) {
   if (attributes & kInteger) {
-    const auto before = static_cast<uint64_t>(old ? evaluate(*old) : 0);
-    return Value(static_cast<int64_t>(before + static_cast<uint64_t>(evaluate(value))));
+    const auto before = static_cast<uint64_t>(old ? evaluateStrictly(*old, builtinName) : 0);
+    return Value(static_cast<int64_t>(before + static_cast<uint64_t>(evaluateStrictly(value, builtinName))));
   }
   const String text = concat(old ? old->text() : "", value.text());
   const size_t raised = attributes & kUpperCase                      ? text.size()
@@ -104,7 +104,7 @@ bool Shell::assignElement(const Target &target, Value value, bool appends, bool 
         convert(attributes, std::exchange(appends, false) ? std::optional(place()) : std::nullopt, std::move(value));
   put(place(), std::move(value), appends);
   if (attributes & kComputed)
-    storedComputed(slot, key);
+    storedComputed(slot, key, Value(place()));
   changed(slot, attributes);
   return true;
 }

@@ -151,6 +151,8 @@ attend:
 
   // The stack.
 onPushConstant:
+  if (program_.constants[pc->a].isHuge()) [[unlikely]]
+    shell.proc.meter().fuel -= static_cast<int64_t>(workToUse(program_.constants[pc->a]));
   PUSH(program_.constants[pc->a]);
   NEXT();
 onPushInteger:
@@ -220,19 +222,19 @@ onEndAssigning:
 
   // Parameters and assignment.
 onLoadVariable:
-  if (const Value *value = scalarIn(shell, slotOf[pc->a])) [[likely]] {
+  if (const Value *value = scalarIn(shell, slotOf[pc->a]); value && !value->isHuge()) [[likely]] {
     PUSH(*value);
     NEXT();
   }
   goto onLoad;
 onLoadElement:
-  if (const Value *value = elementIn(shell, slotOf[pc->a], top[-1])) [[likely]] {
+  if (const Value *value = elementIn(shell, slotOf[pc->a], top[-1]); value && !value->isHuge()) [[likely]] {
     new (top - 1) Value(*value);
     NEXT();
   }
   goto onLoad;
 onLoadPositional:
-  if (static_cast<size_t>(pc->a) - 1 >= shell.arguments.size()) [[unlikely]]
+  if (static_cast<size_t>(pc->a) - 1 >= shell.arguments.size() || shell.arguments[pc->a - 1].isHuge()) [[unlikely]]
     goto onLoad;
   PUSH(shell.arguments[pc->a - 1]);
   NEXT();

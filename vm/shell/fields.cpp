@@ -17,6 +17,8 @@ void Separators::rebuild(const Value &ifs, bool utf8) {
   const std::string_view text = ifs.isUnset() ? " \t\n" : text_.text();
   source_ = ifs;
   all_ = ByteSet(text);
+  if (text_.isHuge())
+    chargeWork(text.size());
   utf8_ = utf8;
   hasMultibyte_ = utf8 && !all_.isAllAscii();
   splitsIntegers_ = !(all_ & kInIntegers).empty();
@@ -32,7 +34,7 @@ size_t Separators::lengthAt(std::string_view text, size_t offset) const {
 }
 
 size_t Separators::findMultibyte(std::string_view text, size_t from) const {
-  for (size_t length = 0; from < text.size(); from += length)
+  for (size_t length = 0; from < text.size(); from += length, chargeScan(text_.view().size()))
     if (length = lengthAt(text, from); contains(text_.view(), text.substr(from, length)))
       break;
   return from;

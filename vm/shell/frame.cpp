@@ -1,6 +1,8 @@
 // A frame's stack, its unwinding, and the instructions for loops, scopes and calls.
 #include "vm/shell/frame.h"
 
+#include <memory>
+
 namespace vshvm {
 
 using StatementKind = Program::Statement::Kind;
@@ -10,7 +12,7 @@ constexpr size_t kWorthAppending = 128;
 void Frame::grow(size_t count) {
   const size_t used = top_ - base_, capacity = std::max(2 * used, used + count + headroom_);
   Value *grown = Allocator<Value>().allocate(capacity);
-  std::memcpy(static_cast<void *>(grown), base_, used * sizeof(Value));
+  std::uninitialized_move(base_, top_, grown);
   if (base_ != inlineStack())
     Allocator<Value>().deallocate(base_, limit_ - base_);
   base_ = grown;
@@ -266,7 +268,9 @@ void Frame::onExpectOneField(const Instruction &instruction) {
 void Frame::onRedirect(const Instruction &instruction) {
   const Value variable = instruction.a < 0 ? pop() : Value();
   Value word = pop();
-  if (shell_.redirect(static_cast<syntax::RedirectKind>(instruction.c), instruction.a, variable.view(), word))
+  const Instruction &previous = (&instruction)[-1];
+  const std::string_view spelling = previous.op == Op::ExpectOneField ? constant(previous.a).view() : "";
+  if (shell_.redirect(static_cast<syntax::RedirectKind>(instruction.c), instruction.a, variable.view(), word, spelling))
     return;
   shell_.setStatus(1);
   const std::optional<Slot> name = top_ != base_ ? shell_.world.names.find(base_->text()) : std::nullopt;

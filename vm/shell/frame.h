@@ -6,6 +6,15 @@
 
 namespace vshvm {
 
+// Most instructions may scan their operands, so text is charged for once, as it is loaded.
+inline size_t workToUse(const Value &value) {
+  size_t work = value.view().size() / (4 * Meter::kBytesPerWork);
+  if (value.isList())
+    for (const Value &item : value.list().items)
+      work += 1 + workToUse(item);
+  return work;
+}
+
 class Frame {
 public:
   Frame(Shell &shell, const LinkedProgram &linked, uint32_t body, int lineOffset)

@@ -9,6 +9,7 @@ namespace vshvm {
 struct Job : Counted {
   Vector<Ref<Process>> processes;
   Value description;
+  Value coprocName;
   int number = 0;
   uint64_t recency = 0; // Decides which are %+ and %-.
   bool usesPipeFail = false;

@@ -41,6 +41,7 @@ Frame::Parameter Frame::indirect(const Parameter &named) {
             .target = {.subscript = target && target->slot != last ? Value(shell_.describe(*target)) : Value()}};
   }
   Value value = load(named);
+  shell_.proc.work(workToUse(value));
   if (isVariable && !shell_.stored(named.target.slot).exists())
     shell_.fail(Kind::Ordinary, describe(named), ": invalid indirect expansion");
   if (value.isUnset() || (value.isList() && value.list().items.empty()))
@@ -98,6 +99,7 @@ Value Frame::load(const Parameter &parameter) {
 
 Value Frame::loadChecked(const Parameter &parameter, uint16_t bits) {
   Value value = load(parameter);
+  shell_.proc.work(workToUse(value));
   if (!value.isUnset())
     return value;
   if (!(bits & kMayBeUnset) && shell_.is(ShellOption::NoUnset))
@@ -124,7 +126,7 @@ void Frame::onLoad(const Instruction &instruction) {
     return push(special(static_cast<char>(instruction.a)));
   if (const Variable *table = instruction.op == Op::LoadElement ? &shell_.stored(slotAt(instruction.a)) : nullptr;
       table && table->associative && !table->is(kComputed)) {
-    if (const Value *found = table->associative->find(*ValueText(top()))) {
+    if (const Value *found = table->associative->find(*ValueText(top())); found && !found->isHuge()) {
       top() = *found;
       return;
     }
@@ -147,7 +149,7 @@ void Frame::onLength(const Instruction &instruction) {
   if (named.target.kind == Target::Kind::Element && shell_.stored(named.target.slot).indexed) {
     const Value index(shell_.indexFor(named.target.slot, named.target.subscript));
     if (index.integer() < 0)
-      shell_.fail(Kind::Failure, '[', named.target.subscript.text(), "]: bad array subscript");
+      shell_.fail(Kind::Failure, named.target.subscript.text(), "]: bad array subscript");
     named.target.subscript = index;
   }
   if (!named.target.isAll()) {
@@ -170,6 +172,7 @@ void Frame::onKeys(const Instruction &instruction) {
   if (const std::optional<Target> target = shell_.resolve({slotAt(instruction.a)}))
     forEachElement(shell_.variable(target->slot),
                    [&](const Value &key, const Value &) { keys.list().items.push_back(key); });
+  shell_.proc.work(workToUse(keys));
   push(std::move(keys));
 }
 
@@ -254,6 +257,7 @@ void Frame::onSlice(const Instruction &instruction) {
     for (int64_t i = isArguments || first != 0 ? first : 1; i >= 0 && i <= std::ssize(rest);)
       i = add(i == 0 ? shell_.settings->name : rest[i - 1]) ? i + 1 : -1;
   }
+  shell_.proc.work(workToUse(slice));
   push(std::move(slice));
 }
 

@@ -60,7 +60,8 @@ Ref<OpenFile> Shell::openRedirection(RedirectKind kind, Value &word) {
   return std::move(*file);
 }
 
-bool Shell::redirect(RedirectKind kind, int descriptor, std::string_view variable, Value &word) {
+bool Shell::redirect(RedirectKind kind, int descriptor, std::string_view variable, Value &word,
+                     std::string_view spelling) {
   const bool copies = kind == RedirectKind::CopyInput || kind == RedirectKind::CopyOutput;
   const std::string_view text = word.text();
   if (copies && text == "-") {
@@ -86,7 +87,7 @@ bool Shell::redirect(RedirectKind kind, int descriptor, std::string_view variabl
   const Ref<OpenFile> file =
       original >= 0 ? Ref<OpenFile>::share(proc.descriptor(original)) : openRedirection(kind, word);
   if (!file)
-    return original >= 0 && !report("", {original, ": Bad file descriptor"});
+    return original >= 0 && !report("", {spelling.empty() ? concat(original) : spelling, ": Bad file descriptor"});
   if (!variable.empty())
     descriptor = proc.freeDescriptor(kFirstNamedDescriptor);
   if (descriptor >= proc.descriptorLimit())

@@ -238,6 +238,7 @@ Vector<Value> Shell::expand(std::string_view text, Fragment fragment) {
 Value Shell::expandToText(std::string_view text, Fragment fragment) { return std::move(expand(text, fragment)[0]); }
 
 int64_t Shell::evaluate(std::string_view expression) {
+  chargeScan(expression.size());
   const std::string_view trimmed =
       expression.starts_with(' ') || expression.ends_with(' ') ? trim(expression) : expression;
   if (int64_t plain = 0; trimmed.empty() || Value::parsePlainDecimal(trimmed, plain))

@@ -103,6 +103,8 @@ public:
   Vector<Value> expand(std::string_view text, Fragment fragment);
   Value expandToText(std::string_view text, Fragment fragment);
   int64_t evaluate(std::string_view expression);
+  // For a subscript or an integer variable, where an error is worse than in (( )). It is blamed on `command`.
+  int64_t evaluateStrictly(const Value &expression, std::string_view command = {});
   int64_t evaluate(const Value &expression) {
     int64_t result = 0;
     return expression.toInteger(result) ? result : evaluate(expression.view());
@@ -250,13 +252,16 @@ public:
   int waitUntil(llvm::function_ref<bool()> done);
 
   // redirections.cpp
-  bool redirect(syntax::RedirectKind kind, int descriptor, std::string_view variable, Value &word);
+  bool redirect(syntax::RedirectKind kind, int descriptor, std::string_view variable, Value &word,
+                std::string_view spelling);
   void replaceDescriptor(int number, Ref<OpenFile> file, bool isSubstitution = false);
   void restoreDescriptors(size_t first) noexcept;
 
   // subshells.cpp
   // The table of jobs that are this shell's own children.
   JobTable &ownJobs();
+  // Once a job has been waited for: reports its death, and closes it if it was a coprocess.
+  void reap(Job &job);
   bool ownsJobs() const { return ownsJobs_; }
   const JobTable *visibleJobs() const { return jobs_.get(); }
 
@@ -348,7 +353,7 @@ private:
   Ref<LinkedProgram> compiledFragment(std::string_view text, Fragment fragment);
   void compute(Slot slot);
   void computeArray(Slot slot);
-  void storedComputed(Slot slot, const Value &subscript);
+  void storedComputed(Slot slot, const Value &subscript, const Value &value);
   void specialChanged(Slot slot, bool wasStored);
   Value convert(Attributes attributes, std::optional<Value> old, Value value);
   bool assignElement(const Target &target, Value value, bool appends, bool isGlobal);

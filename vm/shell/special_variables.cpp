@@ -89,15 +89,14 @@ void Shell::computeArray(Slot slot) {
   variables.edit(slot).indexed = std::move(array);
 }
 
-void Shell::storedComputed(Slot slot, const Value &subscript) {
-  const Variable &variable = stored(slot);
-  const ValueText key(subscript);
+void Shell::storedComputed(Slot slot, const Value &subscript, const Value &value) {
+  const ValueText key(subscript), text(value);
   if (slot == kBashAliases)
-    setAlias(*key, *ValueText(*variable.associative->find(*key)));
+    setAlias(*key, *text);
   else if (slot == kBashCommands)
-    hashCommand(*key, *ValueText(*variable.associative->find(*key)), 0);
-  else if (slot == kDirectoryStack && static_cast<size_t>(subscript.integer() - 1) < settings->directoryStack.size())
-    settings.edit().directoryStack[subscript.integer() - 1] = *variable.indexed->find(subscript.integer());
+    hashCommand(*key, *text, 0);
+  else if (slot == kDirectoryStack && static_cast<size_t>(subscript.integer()) - 1 < settings->directoryStack.size())
+    settings.edit().directoryStack[subscript.integer() - 1] = Value(*text);
 }
 
 void Shell::specialChanged(Slot slot, bool wasStored) {

@@ -86,6 +86,22 @@ JobTable &Shell::ownJobs() {
   return *jobs_;
 }
 
+void Shell::reap(Job &job) {
+  if (!job.hasEnded() || std::exchange(job.wasReported, true))
+    return;
+  reportDeath(*job.processes.back(), job.description.view());
+  const Slot pid = job.coprocName.isUnset() ? 0 : slotOf(concat(job.coprocName.view(), "_PID"));
+  if (!pid || parseInteger(textOf(pid)) != job.leader())
+    return;
+  const Slot descriptors = slotOf(job.coprocName.view());
+  for (const int64_t end : {0, 1})
+    if (int64_t number = 0; get({descriptors, Target::Kind::Element, Value(end)}).toInteger(number) &&
+                            number > kStderr && number < kDescriptorLimit)
+      proc.setDescriptor(static_cast<int>(number), nullptr);
+  unset({descriptors});
+  unset({pid});
+}
+
 Shell &Frame::startSubshell(Process &child, const Instruction &instruction, Shell::Child kind) {
   Ref<SubshellTask> task = makeRef<SubshellTask>(child, shell_, kind, linked_, instruction.a, lineOffset_);
   Shell &subshell = task->shell;
@@ -243,6 +259,7 @@ void Frame::onStartCoproc(const Instruction &instruction) {
   Value numbers[] = {Value(int64_t{reading}), Value(int64_t{writing})};
   shell_.assignArray(shell_.slotOf(name), numbers);
   shell_.assignNamed(concat(name, "_PID"), Value(int64_t{child->pid()}));
+  job_->coprocName = Value(name);
   detachJob(Value(command()));
 }
 

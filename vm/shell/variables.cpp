@@ -24,6 +24,7 @@ std::optional<Target> Shell::resolve(Target target) {
   const Slot first = target.slot;
   for (int count = 0; stored(target.slot).is(kNameref) && !stored(target.slot).value.isEmpty(); ++count) {
     const Value name = stored(target.slot).value;
+    chargeWork(name.view().size());
     std::optional<Target> next = parseTarget(*ValueText(name));
     if (next && (count == kMostNamerefs || next->slot == first)) {
       report("", {"warning: ", nameOf(first), ": circular name reference"});
@@ -66,15 +67,19 @@ String Shell::describe(const Target &target) const {
   return concat(nameOf(target.slot), '[', target.isAll() ? all : *ValueText(target.subscript), ']');
 }
 
-int64_t Shell::indexFor(Slot slot, const Value &subscript) {
-  int64_t index = 0;
+int64_t Shell::evaluateStrictly(const Value &expression, std::string_view command) {
   try {
-    index = evaluate(subscript);
+    return evaluate(expression);
   } catch (ShellError &error) {
-    if (error.kind == ShellError::Kind::Arithmetic) // Even inside (( )).
-      error.kind = ShellError::Kind::Everything;
+    if (error.kind == ShellError::Kind::Arithmetic)
+      error = {command.empty() || error.message.empty() ? error.message : concat(command, ": ", error.message),
+               ShellError::Kind::Everything};
     throw;
   }
+}
+
+int64_t Shell::indexFor(Slot slot, const Value &subscript) {
+  const int64_t index = evaluateStrictly(subscript);
   if (index >= 0)
     return index;
   const Variable &array = stored(slot);
