@@ -262,6 +262,7 @@ public:
   JobTable &ownJobs();
   // Once a job has been waited for: reports its death, and closes it if it was a coprocess.
   void reap(Job &job);
+  bool isInputRedirected() const;
   bool ownsJobs() const { return ownsJobs_; }
   const JobTable *visibleJobs() const { return jobs_.get(); }
 

@@ -61,8 +61,7 @@ Shell::Shell(Process &proc, Shell &parent, Child kind, bool overlaps)
     traps.debug = traps.functionReturn = {};
   if (isCareful)
     updateCareful();
-  for (const SavedDescriptor &saved : parent.savedDescriptors_)
-    hasRedirectedInput = hasRedirectedInput || saved.number == kStdin;
+  hasRedirectedInput = parent.isInputRedirected();
   if (!overlaps) {
     call_ = parent.call_;
     commandInTrap_ = parent.commandInTrap_;
@@ -78,6 +77,11 @@ Shell::Shell(Process &proc, Shell &parent, Child kind, bool overlaps)
     inheritedCalls_ = makeRef<CallSites>();
     inheritedCalls_->innermostFirst = parent.callSites();
   }
+}
+
+bool Shell::isInputRedirected() const {
+  return hasRedirectedInput || std::any_of(savedDescriptors_.begin(), savedDescriptors_.end(),
+                                           [](const SavedDescriptor &saved) { return saved.number == kStdin; });
 }
 
 JobTable &Shell::ownJobs() {
@@ -102,6 +106,7 @@ void Shell::reap(Job &job) {
   unset({pid});
 }
 
+// The result is valid only until this fiber next gives up its turn.
 Shell &Frame::startSubshell(Process &child, const Instruction &instruction, Shell::Child kind) {
   Ref<SubshellTask> task = makeRef<SubshellTask>(child, shell_, kind, linked_, instruction.a, lineOffset_);
   Shell &subshell = task->shell;
@@ -192,13 +197,13 @@ void Frame::onStartStage(const Instruction &instruction) {
     child->setDescriptor(kStdout, std::move(pipe.writing));
     nextInput_ = std::move(pipe.reading);
   }
-  const bool isSimple = instruction.c & kStageIsSimple;
-  Shell &subshell = startSubshell(*child, instruction, isSimple ? Shell::Child::SimpleStage : Shell::Child::Stage);
   if (instruction.c & kStageInBackground && !job_->hasOwnGroup) {
     child->ignoredSignals |= signalBit(kSigInt) | signalBit(kSigQuit);
-    if (isFirst && !subshell.hasRedirectedInput)
-      child->setDescriptor(kStdin, std::move(*child->open("/dev/null", kOpenRead)));
+    if (isFirst && !shell_.isInputRedirected())
+      child->setDescriptor(kStdin, std::move(*shell_.proc.open("/dev/null", kOpenRead)));
   }
+  const bool isSimple = instruction.c & kStageIsSimple;
+  Shell &subshell = startSubshell(*child, instruction, isSimple ? Shell::Child::SimpleStage : Shell::Child::Stage);
   subshell.hasRedirectedInput = subshell.hasRedirectedInput || !isFirst;
 }
 
