@@ -21,6 +21,17 @@ void printOption(Shell &shell, const ShellOptionInfo &info, bool asCommand) {
   out.write(isOn ? "\ton\n" : "\toff\n");
 }
 
+// What would change how bash runs a script, but is not implemented, is refused. Returns the status.
+int changeOption(Shell &shell, ShellOption option, bool on, std::string_view name) {
+  const bool expandsHistory = (option == ShellOption::HistExpand && shell.is(ShellOption::History)) ||
+                              (option == ShellOption::History && shell.is(ShellOption::HistExpand));
+  const bool isOlderBash = option >= ShellOption::Compat31 && option <= ShellOption::Compat44;
+  if (on != shell.is(option) && (on ? expandsHistory || isOlderBash : option == ShellOption::ExtQuote))
+    return shell.warn(expandsHistory ? "history expansion" : name, ": not supported in this sandbox");
+  shell.setOption(option, on);
+  return 0;
+}
+
 // Nothing changes unless every letter is valid.
 bool checkLetters(Shell &shell, Words words) {
   for (size_t i = 0; i < words.size(); ++i) {
@@ -67,7 +78,8 @@ int runSet(Shell &shell, Words words) {
           shell.unwind = Unwind::Exit;
         return kUsageStatus;
       }
-      shell.setOption(*option, isOn);
+      if (changeOption(shell, *option, isOn, name))
+        return kUsageStatus;
     }
   }
   if (replacesArguments || !words.empty())
@@ -100,7 +112,7 @@ int runShopt(Shell &shell, Words words) {
       if (!flags.has('q'))
         printOption(shell, known[static_cast<size_t>(*option) - static_cast<size_t>(known[0].option)], flags.has('p'));
     } else if (*option != ShellOption::LoginShell && *option != ShellOption::RestrictedShell) {
-      shell.setOption(*option, flags.has('s'));
+      status |= changeOption(shell, *option, flags.has('s'), word.text());
     }
   }
   return status;
