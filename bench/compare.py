@@ -1,6 +1,6 @@
 """Times build/vshvm beside the installed shells and tools, and prints the tables of docs/performance.md.
 
-    compare.py [shell] [tools] [process] [--only TEXT] [--chart FILE]
+    compare.py [shell] [tools] [commands] [process] [--only TEXT] [--chart FILE]
 
 A time is whole-process wall time, the best of three. A rival counts only where its output is that of bash, and a
 different output from vshvm is an error.
@@ -14,7 +14,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean, median
 
@@ -113,9 +115,9 @@ def shell_rows(only: str) -> list[Row]:
     ]
 
 
-def tool_rows(only: str) -> list[Row]:
+def tool_rows(file: str, only: str) -> list[Row]:
     rows = []
-    for line in (HERE / "tools.txt").read_text().splitlines()[1:]:
+    for line in (HERE / file).read_text().splitlines()[1:]:
         name, scripts = line.split(" | ", 1)
         script, *others = scripts.split(" || ")
         rivals = [Rival("C locale", ["bash", "-c", script], "C"), *(Rival("rg", ["bash", "-c", s]) for s in others)]
@@ -158,7 +160,12 @@ def chart(rows: list[Row]) -> str:
 
 
 def main() -> None:
-    kinds = {"shell": shell_rows, "tools": tool_rows, "process": process_rows}
+    kinds: dict[str, Callable[[str], list[Row]]] = {
+        "shell": shell_rows,
+        "tools": partial(tool_rows, "tools.txt"),
+        "commands": partial(tool_rows, "commands.txt"),
+        "process": process_rows,
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("kinds", nargs="*", metavar="KIND", help=", ".join(kinds))
     parser.add_argument("--only", default="", help="part of a workload's name")

@@ -231,6 +231,8 @@ NodeId Parser::parseVariable() {
     return parseField();
   if (token() != Token::Name)
     lexer_->failUnexpected();
+  if (lexer_->text == "SYMTAB" || lexer_->text == "FUNCTAB")
+    failWithError(concat(lexer_->text, " is not supported"), lexer_->line);
   NodeId variable = addVariable(lexer_->text);
   for (advance(); accept(Token::OpenBracket); expect(Token::CloseBracket)) {
     markArray(variable);

@@ -98,6 +98,8 @@ private:
   bool settle(bool checks);
   bool resumeAfterUnwind();
   bool beforeInstruction(const Instruction &instruction);
+
+  // blocks.cpp, calls.cpp and stores.cpp
   void popBlock() noexcept;
   void call(const Instruction &instruction);
   void callWithKeywords(const Instruction &instruction);
