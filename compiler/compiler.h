@@ -153,6 +153,7 @@ private:
   int32_t lastLabel_ = -1;
   int32_t arithmeticStart_ = 0; // Where the expansions of the last arithmetic command ended.
   bool isTested_ = false;
+  bool isInDocument_ = false;
   bool readsLastArgument_ = false; // The quick forms of commands do not set $_.
   uint8_t nextFlags_ = 0;
 };

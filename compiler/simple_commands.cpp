@@ -231,7 +231,9 @@ bool Compiler::inlineLocals(const Word *first) {
 void Compiler::redirect(const Redirect &node, Label &failure) {
   const int height = height_;
   if (node.isHereDocument()) {
+    isInDocument_ = true;
     text(node.body, Tildes::None);
+    isInDocument_ = false;
   } else if (node.kind == RedirectKind::HereString) {
     text(node.target->parts);
   } else if (isOneField(*node.target)) {

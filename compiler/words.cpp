@@ -132,7 +132,7 @@ private:
       addConstant(text.substr(done, tilde - done), quoting);
       flush();
       compiler_.emit(Op::Tilde, compiler_.addText(text.substr(tilde, end - tilde)));
-      addValue(false, true);
+      addValue(true);
       done = end;
     }
     if (done < text.size())
@@ -150,10 +150,21 @@ private:
     }
   }
 
+  // As '@' or '*' would be joined, or 0 for the list's own way. Bash's operators do not all agree.
+  char joiningOf(const Parameter &parameter, bool quoted) const {
+    using enum Parameter::Operator;
+    const bool isPlain = parameter.op == None || (parameter.op >= Default && parameter.op <= Alternative);
+    if (compiler_.isInDocument_)
+      return isPlain && parameter.all ? '\0' : '@';
+    const bool alwaysUsesIfs = parameter.op == RemovePrefix || parameter.op == RemoveSuffix ||
+                               parameter.op == Transform || parameter.op == Names;
+    return !isPlain && (quoted || alwaysUsesIfs) ? '*' : '\0';
+  }
+
   // Takes the value on top of the stack.
-  void addValue(bool isList, bool quoted) {
-    if (isList && !makesFields_)
-      compiler_.emit(Op::Join);
+  void addValue(bool quoted, const Parameter *parameter = nullptr) {
+    if (parameter && mayBeList(*parameter) && !makesFields_)
+      compiler_.emit(Op::Join, 0, 0, joiningOf(*parameter, quoted));
     if (quoted && escaping_ != Escaping::None && !inBrackets_)
       compiler_.emit(Op::Escape, 0, 0, static_cast<uint16_t>(escaping_));
     consume(quoted ? Quoting::Quoted : Quoting::Splits, false);
@@ -163,12 +174,12 @@ private:
     flush();
     if (part.kind != Part::Kind::Parameter) {
       compiler_.substitution(part);
-      return addValue(false, quoted || part.kind >= Part::Kind::ProcessInput);
+      return addValue(quoted || part.kind >= Part::Kind::ProcessInput);
     }
     const Parameter &parameter = *part.parameter;
     if (!isConditional(parameter)) {
       compiler_.parameter(parameter, quoted);
-      return addValue(mayBeList(parameter), quoted);
+      return addValue(quoted, &parameter);
     }
     // ${x-word} and ${x+word}: the word's own quoting carries into the surrounding one.
     Label kept, end;
@@ -185,7 +196,7 @@ private:
     compiler_.emitJump(Op::Jump, end);
     compiler_.bind(kept);
     compiler_.height_ = height;
-    addValue(mayBeList(parameter), quoted);
+    addValue(quoted, &parameter);
     compiler_.bind(end);
   }
 

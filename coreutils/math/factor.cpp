@@ -10,7 +10,7 @@ namespace {
 
 // The algorithms below run on machine words where the number fits, and on Decimal where it does not.
 uint64_t multiplyModulo(uint64_t a, uint64_t b, uint64_t modulus) {
-  return static_cast<unsigned __int128>(a) * b % modulus;
+  return (a | b) >> 32 ? static_cast<unsigned __int128>(a) * b % modulus : a * b % modulus;
 }
 Decimal multiplyModulo(const Decimal &a, const Decimal &b, const Decimal &modulus) {
   return (a * b).remainder(modulus);
@@ -26,6 +26,9 @@ Decimal commonDivisor(Decimal a, Decimal b) {
   return a;
 }
 
+// The least composite that passes the test below for 2, 3, 5 and 7.
+constexpr int64_t kSureAfterSeven = 3215031751;
+
 // Miller and Rabin's test. These bases leave no doubt below 3 * 10^24.
 template <class Number> bool isPrime(const Number &number) {
   const Number last = number - 1;
@@ -34,6 +37,8 @@ template <class Number> bool isPrime(const Number &number) {
   for (; !isOdd(odd); odd = quotient(odd, 2))
     ++twos;
   for (const int witness : {2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41}) {
+    if (witness == 11 && number < Number(kSureAfterSeven))
+      break;
     chargeWork(256);
     Number power = 1;
     for (Number base = witness, exponent = odd; !(exponent == 0);

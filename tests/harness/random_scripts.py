@@ -9,12 +9,12 @@ A difference is reported with its seed, cut down to the lines that cause it.
 import argparse
 import json
 import random
-import re
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import permutations
 
 from case_files import from_json
 
@@ -106,9 +106,10 @@ class Generator:
             return self.expansion() if self.random.random() < 0.7 else self.any_of(" ", "*", "\\$", "\\a", "a b")
 
         def quoted() -> str:
-            text = self.several(in_quotes, "", 2)
-            # Bash splits an operator's result on a * list when the same quotes also hold an @ list. That is a bug.
-            return f'"{text}"' if "@" not in text or not re.search(r"\[\*]|\{\*", text) else quoted()
+            parts = [in_quotes() for _ in range(self.random.randint(1, 2))]
+            # Next to an @ list, bash loses track of which of another operator's results were quoted. That is a bug.
+            mixes = any("@" in one and other.startswith("${") for one, other in permutations(parts, 2))
+            return quoted() if mixes else '"' + "".join(parts) + '"'
 
         def part() -> str:
             return self.nested(

@@ -119,7 +119,11 @@ Value Frame::join(Value list) {
   return Value(text);
 }
 
-void Frame::onJoin(const Instruction &) { top() = join(std::move(top())); }
+void Frame::onJoin(const Instruction &instruction) {
+  if (instruction.c && top().isList())
+    top() = Value(instruction.c == '*' ? Value::Tag::Joined : Value::Tag::Each, Ref<ValueList>::share(&top().list()));
+  top() = join(std::move(top()));
+}
 
 void Frame::onLoad(const Instruction &instruction) {
   if (instruction.c == kIsSpecial && (instruction.a == '?' || instruction.a == '#'))
