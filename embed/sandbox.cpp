@@ -88,9 +88,10 @@ struct Sandbox::State {
     }
   }
 
-  // A call gets its own standard streams, whatever an earlier one did with them.
+  // Only once, since what `exec >file` does to them carries over like any other descriptor.
   void openStreams() {
-    const Overdraft overdraft(kernel);
+    if (std::exchange(hasStreams, true))
+      return;
     process().setDescriptor(kStdin, session->input);
     process().setDescriptor(kStdout, output.open(kStdout));
     process().setDescriptor(kStderr, output.open(kStderr));
@@ -99,6 +100,7 @@ struct Sandbox::State {
   void finishJobs() {
     for (const int number : process().openDescriptors())
       process().setDescriptor(number, nullptr);
+    hasStreams = false;
     kernel.runJobsUntil([&] { return !output.isOpen(); });
     kernel.endAllJobs();
   }
@@ -107,6 +109,7 @@ struct Sandbox::State {
   Kernel kernel;
   SessionOutput output;
   std::optional<Session> session;
+  bool hasStreams = false;
 };
 
 Sandbox::Sandbox(const SandboxOptions &options)
@@ -151,6 +154,8 @@ ExecResult Sandbox::exec(std::string_view script, const ExecOptions &options) {
       state.finishJobs();
     state.session->input->end();
   }
+  if (state.kernel.hostError)
+    std::rethrow_exception(std::exchange(state.kernel.hostError, nullptr));
   if (const std::optional<Limit> limit = state.kernel.spentLimit()) {
     result.limit = limitName(*limit);
     result.status = statusForLimit(*limit);

@@ -67,6 +67,7 @@ void SessionOutput::begin(const ExecOptions &options, ExecResult &result, uint64
   destinations_[0] = {options.onStdout ? &options.onStdout : nullptr, &result.out};
   destinations_[1] = {options.onStderr ? &options.onStderr : nullptr, &result.err};
   room_ = limit;
+  held_.clear();
 }
 
 void SessionOutput::send(int descriptor, std::string_view bytes) {

@@ -46,6 +46,13 @@ TEST(Sandbox, StreamsKeepTheirOrder) {
   EXPECT_EQ(both, "1\n2\n3\n");
 }
 
+TEST(Sandbox, ACallbackThatThrowsEndsOnlyTheCall) {
+  Sandbox sandbox;
+  const OutputStream refuse = [](std::string_view) -> bool { throw std::length_error("full"); };
+  EXPECT_THROW(sandbox.exec("v=kept; yes | cat", {.onStdout = refuse}), std::length_error);
+  EXPECT_EQ(sandbox.exec("echo $v").out, "kept\n");
+}
+
 TEST(Sandbox, FreedMemoryCanBeUsedAgain) {
   Sandbox sandbox({.limits = {.memory = 1 << 20}});
   for (int round = 0; round < 20000; ++round)

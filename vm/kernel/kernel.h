@@ -7,6 +7,8 @@
 #include "vm/kernel/context.h"
 #include "vm/kernel/process.h"
 
+#include <exception>
+
 namespace vshvm {
 
 class Pipe;
@@ -105,6 +107,7 @@ public:
   void *shellData = nullptr; // For the table's shell, which alone knows its type.
   HostEvent *hostEvent = nullptr;
   HostBuffer *hostBuffer = nullptr;
+  std::exception_ptr hostError; // What a callback threw. It ends the call, and the host throws it again afterwards.
 
 private:
   friend class Process;
@@ -120,6 +123,7 @@ private:
   void endTimeSlice();
   void checkpoint();
   bool schedule(llvm::function_ref<bool()> done);
+  void runOnHost(llvm::function_ref<void()> callback) noexcept;
   void runNextFiber();
   bool waitForEvents(bool mayWait);
   Nanoseconds wakeSleepers();

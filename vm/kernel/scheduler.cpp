@@ -132,6 +132,18 @@ void Kernel::checkDeadline() {
 void Kernel::callHost(llvm::function_ref<void()> callback) {
   hostCallback_ = callback;
   running_->context.suspend();
+  if (hostError)
+    exceed(Limit::Output);
+}
+
+void Kernel::runOnHost(llvm::function_ref<void()> callback) noexcept {
+  const Scope unmetered(nullptr);
+  try {
+    callback();
+  } catch (...) {
+    hostError = std::current_exception();
+    spend(Limit::Output);
+  }
 }
 
 void Kernel::runNextFiber() {
@@ -141,10 +153,8 @@ void Kernel::runNextFiber() {
   stack = &fiber.context.bounds;
   fuel = kWorkPerSlice;
   nextDeadlineCheck = 0;
-  for (fiber.context.resume(); hostCallback_; fiber.context.resume()) {
-    const Scope unmetered(nullptr);
-    std::exchange(hostCallback_, {})();
-  }
+  for (fiber.context.resume(); hostCallback_; fiber.context.resume())
+    runOnHost(std::exchange(hostCallback_, {}));
   running_ = nullptr;
   stack = nullptr;
   // Work done in turns that ended early counts towards the next look at the clock.
@@ -198,8 +208,7 @@ bool Kernel::waitForEvents(bool mayWait) {
   }
   const Nanoseconds timeout = mayWait ? std::min({untilWake, deadline_ - elapsed + 1, 3600 * kSecond}) : 0;
   bool happened = false;
-  {
-    const Scope unmetered(nullptr);
+  runOnHost([&] {
     if (hostBuffer && (mayWait || elapsed >= nextFlush_)) {
       hostBuffer->flushOnHost();
       nextFlush_ = elapsed + kFlushInterval;
@@ -208,7 +217,7 @@ bool Kernel::waitForEvents(bool mayWait) {
       happened = hostEvent->waitOnHost(timeout);
     else if (mayWait)
       SandboxClock::hostSleep(timeout);
-  }
+  });
   if (mayWait)
     busySince_ += SandboxClock::hostElapsed() - elapsed;
   if (happened)
