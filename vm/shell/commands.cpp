@@ -84,6 +84,7 @@ int Shell::callBuiltin(const Builtin &builtin, std::span<Value> words) {
 void Shell::runFunctionBody(const Function &function) {
   Frame frame(*this, *function.code, function.definition->body, function.lineOffset);
   if (!traps.debug.isUnset()) [[unlikely]] {
+    const Override command(commandInTrap_, currentCommand()); // Still the call, though the line is the function's.
     const Override running(frame_, &frame);
     runDebugTrap();
   }
