@@ -10,7 +10,7 @@ namespace vshvm {
 namespace {
 
 constexpr size_t kGranule = 16;
-constexpr size_t kLargestSmall = 1024;
+constexpr size_t kLargestSmall = 4096; // Up to an arena's slab.
 constexpr size_t kClassCount = kLargestSmall / kGranule + 1;
 #if defined(__SANITIZE_ADDRESS__)
 constexpr size_t kSpareBytesPerClass = 0;

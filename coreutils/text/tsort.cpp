@@ -62,14 +62,18 @@ int runTsort(Process &proc, NoOptions &, Args paths) {
   }
   if (before)
     return proc.warn(quoteIfNeeded(path), ": input contains an odd number of tokens");
-  std::sort(nodes.begin(), nodes.end(), [&](const Node *left, const Node *right) {
-    proc.work(2);
-    return left->name < right->name;
-  });
+  // Names decide the order only among the first to be ready, and where there is a loop.
+  const auto sortByName = [&](Vector<Node *> &some) {
+    std::sort(some.begin(), some.end(), [&](const Node *left, const Node *right) {
+      proc.work(2);
+      return left->name < right->name;
+    });
+  };
   for (int status = 0;; breakLoop(proc, nodes)) {
     Vector<Node *> ready;
     std::copy_if(nodes.begin(), nodes.end(), std::back_inserter(ready),
                  [](const Node *node) { return node->waitsFor == 0; });
+    sortByName(ready);
     for (size_t i = 0; i < ready.size(); ++i) {
       Node &node = *ready[i];
       proc.out().writeLine(node.name);
@@ -81,6 +85,8 @@ int runTsort(Process &proc, NoOptions &, Args paths) {
     std::erase_if(nodes, [](const Node *node) { return node->isWritten; });
     if (nodes.empty())
       return status;
+    if (status == 0)
+      sortByName(nodes);
     status = proc.warn(quoteIfNeeded(path), ": input contains a loop:");
   }
 }
