@@ -66,6 +66,12 @@ int invalidOption(Shell &shell, std::string_view option) {
 
 int invalidName(Shell &shell, std::string_view name) { return shell.warn('`', name, "': not a valid identifier"); }
 
+int endIfPosix(Shell &shell, int status) {
+  if (shell.is(ShellOption::Posix) && !shell.isInsideCommandBuiltin)
+    shell.unwind = Unwind::Exit;
+  return status;
+}
+
 void printBuiltinHelp(Writer &out, const Builtin &builtin) {
   out.print(builtin.name, ": ", builtin.usage, "\n    ", builtin.summary, '\n');
 }

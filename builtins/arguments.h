@@ -55,6 +55,9 @@ int invalidOption(Shell &shell, std::string_view option);
 int invalidName(Shell &shell, std::string_view name);
 void printBuiltinHelp(Writer &out, const Builtin &builtin);
 
+// In POSIX mode an error in a special builtin ends the shell, unless `command` ran it. Returns `status`.
+int endIfPosix(Shell &shell, int status);
+
 // An integer, with blanks around it or not.
 std::optional<int64_t> toNumber(const Value &word);
 std::optional<int64_t> toNumber(std::string_view text);

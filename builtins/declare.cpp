@@ -255,9 +255,7 @@ template <Attributes kMark> int runMark(Shell &shell, Words words) {
     if (const Declaration declaration(words[i]); !declaration.value.isUnset())
       shell.traceAssignment(declaration.reference, declaration.appends, declaration.value);
   const int status = declareAll(shell, request, words);
-  if (status && shell.is(ShellOption::Posix) && !shell.isInsideCommandBuiltin)
-    shell.unwind = Unwind::Exit;
-  return status;
+  return status ? endIfPosix(shell, status) : 0;
 }
 
 constexpr std::string_view kDeclareSummary = "Give variables values and attributes, or show them.";

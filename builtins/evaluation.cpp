@@ -4,13 +4,6 @@
 namespace vshvm {
 namespace {
 
-// In POSIX mode an error in a special builtin ends the shell, unless `command` ran it.
-int endIfPosix(Shell &shell, int status) {
-  if (shell.is(ShellOption::Posix) && !shell.isInsideCommandBuiltin)
-    shell.unwind = Unwind::Exit;
-  return status;
-}
-
 int runEval(Shell &shell, Words words) {
   if (Flags(shell, words, "").failed())
     return kUsageStatus;

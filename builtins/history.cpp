@@ -1,5 +1,6 @@
 // The history list, and the line editor's builtin.
 #include "builtins/arguments.h"
+#include "text/padding.h"
 
 namespace vshvm {
 namespace {
@@ -69,11 +70,8 @@ int runHistory(Shell &shell, Words words) {
   const std::optional<int64_t> count = words.empty() ? INT64_MAX : toNumber(words[0]);
   if (!count || words.size() > 1)
     return count ? shell.warn("too many arguments") : shell.warn(words[0].text(), ": numeric argument required");
-  for (size_t i = size - std::min<size_t>(*count, size); i < size; ++i) {
-    const String number = concat(i + 1);
-    shell.proc.out().print(String(5 - std::min<size_t>(number.size(), 5), ' '), number, "  ",
-                           settings->history[i].view(), '\n');
-  }
+  for (size_t i = size - std::min<size_t>(*count, size); i < size; ++i)
+    shell.proc.out().print(alignRight(static_cast<int64_t>(i + 1), 5), "  ", settings->history[i].view(), '\n');
   return 0;
 }
 

@@ -1,5 +1,6 @@
 // Job control.
 #include "builtins/arguments.h"
+#include "text/padding.h"
 
 namespace vshvm {
 namespace {
@@ -46,8 +47,7 @@ void printJob(Shell &shell, const JobTable &table, const Job &job, char format) 
                  : status.code                      ? concat("Exit ", status.code)
                                                     : "Done";
   state.resize(std::max(state.size(), kStateColumn), ' ');
-  String pid = format == 'l' ? concat(job.leader()) : String();
-  pid.insert(0, format == 'l' ? 5 - std::min<size_t>(pid.size(), 5) : 0, ' ');
+  const String pid = format == 'l' ? alignRight(job.leader(), 5) : String();
   out.print('[', job.number, ']', markOf(table, job), ' ', pid, ' ', state, job.description.view(),
             isRunning ? " &\n" : "\n");
 }

@@ -1,5 +1,6 @@
 // The builtins about what a command name means: type, command, hash and enable.
 #include "builtins/arguments.h"
+#include "text/padding.h"
 #include "text/quote.h"
 #include "vm/shell/describe.h"
 
@@ -62,9 +63,8 @@ bool describeCommand(Shell &shell, std::string_view name, const Inquiry &inquiry
       if (say("function", sentence, name))
         return true;
     }
-    if (const Builtin *builtin = slot ? shell.builtin(*slot) : nullptr)
-      if (say("builtin",
-              builtin->isSpecial && shell.is(ShellOption::Posix) ? "a special shell builtin" : "a shell builtin", name))
+    if (slot && shell.builtin(*slot))
+      if (say("builtin", shell.isPosixSpecial(*slot) ? "a special shell builtin" : "a shell builtin", name))
         return true;
   }
   if (const ShellSettings::HashedCommand *hashed =
@@ -123,11 +123,10 @@ void printHashTable(Shell &shell, bool asCommands) {
   if (!asCommands)
     out.write(commands.empty() ? "hash: hash table empty\n" : "hits\tcommand\n");
   for (const ShellSettings::HashedCommand &command : commands) {
-    const String hits = concat(command.hits);
     if (asCommands)
       out.print("builtin hash -p ", command.path.view(), ' ', command.name.view(), '\n');
     else
-      out.print(String(4 - std::min<size_t>(hits.size(), 4), ' '), hits, '\t', command.path.view(), '\n');
+      out.print(alignRight(command.hits, 4), '\t', command.path.view(), '\n');
   }
 }
 

@@ -74,9 +74,7 @@ int runSet(Shell &shell, Words words) {
       const std::optional<ShellOption> option = letter == 'o' ? findOption(setOptions(), name) : findOption(letter);
       if (!option) {
         shell.warn(name, ": invalid option name");
-        if (shell.is(ShellOption::Posix) && !shell.isInsideCommandBuiltin)
-          shell.unwind = Unwind::Exit;
-        return kUsageStatus;
+        return endIfPosix(shell, kUsageStatus);
       }
       if (changeOption(shell, *option, isOn, name))
         return kUsageStatus;

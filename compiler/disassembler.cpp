@@ -1,6 +1,7 @@
 #include "compiler/compile.h"
 
 #include "frontend/syntax.h"
+#include "text/padding.h"
 #include "text/quote.h"
 
 namespace vshvm {
@@ -64,9 +65,7 @@ String describe(const Program &program, const Instruction &instruction, Operand 
 
 void appendInstruction(String &out, const Program &program, const Instruction &instruction) {
   const OpInfo &info = kOpInfo[static_cast<size_t>(instruction.op)];
-  const String address = concat(&instruction - program.code.data());
-  out.append(6 - std::min<size_t>(address.size(), 6), ' ');
-  append(out, address, "  ", info.name);
+  append(out, alignRight(&instruction - program.code.data(), 6), "  ", info.name);
   size_t gap = sizeof info.name - std::string_view(info.name).size();
   for (const String &operand :
        {describe(program, instruction, info.a, instruction.a), describe(program, instruction, info.c, instruction.c),

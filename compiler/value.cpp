@@ -58,8 +58,8 @@ void Value::setSlice(Ref<Block> block, size_t offset, size_t size) {
   high_ = tagged(Tag::LongText) | offset << 32 | size;
 }
 
-void Value::setLong(std::string_view text, size_t capacity) {
-  Ref<Block> block = Block::make(capacity);
+void Value::setLong(std::string_view text) {
+  Ref<Block> block = Block::make(text.size());
   text.copy(block->data(), text.size());
   setSlice(std::move(block), 0, text.size());
 }
@@ -90,26 +90,27 @@ Value Value::concatenation(std::span<const Value> parts) {
   return result;
 }
 
-void Value::becomeText() {
-  if (!isList()) {
-    *this = Value(*ValueText(*this));
-    return;
-  }
-  // An array argument for a command that turned out not to be `declare`.
-  String text;
-  const std::span<const Value> items = list().items;
-  items[0].appendTo(text);
-  text += '(';
+String describeCompound(const Value &compound, void (*appendItem)(String &, std::string_view)) {
+  const std::span<const Value> items = compound.list().items;
+  String text = concat(*ValueText(items[0]), '(');
   for (size_t i = 1; i < items.size(); ++i) {
-    if (i > 1)
-      text += ' ';
-    if (items[i].tag() == Tag::Key || items[i].tag() == Tag::AppendKey) {
-      vshvm::append(text, '[', *ValueText(items[i + 1]), items[i].tag() == Tag::Key ? "]=" : "]+=");
+    text.append(i > 1, ' ');
+    if (items[i].isKeyMark()) {
+      appendItem(text += '[', *ValueText(items[i + 1]));
+      text += items[i].tag() == Value::Tag::Key ? "]=" : "]+=";
       i += 2;
     }
-    items[i].appendTo(text);
+    appendItem(text, *ValueText(items[i]));
   }
-  *this = Value(text += ')');
+  return text += ')';
+}
+
+void Value::becomeText() {
+  // A list here is an array argument for a command that turned out not to be `declare`.
+  if (isList())
+    *this = Value(describeCompound(*this, [](String &out, std::string_view item) { out += item; }));
+  else
+    *this = Value(*ValueText(*this));
 }
 
 void Value::appendTo(String &out) const { out += *ValueText(*this); }

@@ -35,7 +35,7 @@ public:
     if (text.size() <= kMostInline)
       setInline(text);
     else
-      setLong(text, text.size());
+      setLong(text);
   }
   explicit Value(const Chunk &bytes);
   Value(Tag tag, Ref<ValueList> list) : low_(reinterpret_cast<uintptr_t>(list.leak())), high_(tagged(tag)) {}
@@ -64,6 +64,7 @@ public:
   bool isUnset() const { return tag() == Tag::Unset; }
   bool isInteger() const { return high_ == tagged(Tag::Integer); }
   bool isList() const { return tag() > Tag::LongText; }
+  bool isKeyMark() const { return tag() == Tag::Key || tag() == Tag::AppendKey; }
   bool isText() const { return tag() < Tag::Integer || tag() == Tag::LongText; }
   // Long enough that a pass over it has to count as work.
   bool isHuge() const { return tag() == Tag::LongText && static_cast<uint32_t>(high_) >= 2048; }
@@ -143,7 +144,7 @@ private:
              load<uint8_t>(bytes + size - 1) << 8 * (size - 1);
     }
   }
-  void setLong(std::string_view text, size_t capacity);
+  void setLong(std::string_view text);
   void setSlice(Ref<Block> block, size_t offset, size_t size);
   void becomeText();
 
@@ -154,6 +155,9 @@ private:
 struct ValueList : Counted {
   Vector<Value> items;
 };
+
+// A Compound as NAME=(...), with each key and element written by `appendItem`.
+String describeCompound(const Value &compound, void (*appendItem)(String &, std::string_view));
 
 // The text of a value that must stay as it is.
 class ValueText {

@@ -11,8 +11,6 @@ namespace {
 
 constexpr size_t kLongestKeyword = 8;
 
-bool endsInContinuation(std::string_view line) { return (line.size() - (line.find_last_not_of('\\') + 1)) % 2 == 1; }
-
 } // namespace
 
 Parser::Parser(Arena &arena, std::string_view source, const ParseSettings &settings, SourcePosition start)
@@ -196,8 +194,8 @@ void Parser::readHereDocument(Redirect &redirect) {
       return text;
     };
     std::string_view text = nextLine();
-    if (!redirect.isQuoted && endsInContinuation(text)) {
-      for (joined.clear(); endsInContinuation(text) && !atEnd(); text = nextLine())
+    if (!redirect.isQuoted && endsInEscape(text)) {
+      for (joined.clear(); endsInEscape(text) && !atEnd(); text = nextLine())
         joined += text.substr(0, text.size() - 1);
       text = joined += text;
     }

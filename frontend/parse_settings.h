@@ -39,6 +39,8 @@ bool isReservedWord(std::string_view word);
 // Whether its arguments are read as assignments, as those of `declare` are.
 bool isDeclarationCommand(std::string_view name);
 
+// Whether it ends in a backslash that is not itself escaped.
+inline bool endsInEscape(std::string_view text) { return (text.size() - (text.find_last_not_of('\\') + 1)) % 2 == 1; }
 // How `text` starts as NAME or NAME[SUBSCRIPT], with quotes and nested brackets in the subscript skipped. 0 if not.
 size_t referenceLength(std::string_view text);
 // The length of `text` up to and including the = of an assignment. 0 if it is none.

@@ -5,8 +5,6 @@
 namespace vshvm {
 namespace {
 
-bool isKeyMark(const Value &value) { return value.tag() == Value::Tag::Key || value.tag() == Value::Tag::AppendKey; }
-
 // Appending to a plain string is done in place, where it is stored.
 void put(Value &place, Value value, bool appends) {
   if (appends)
@@ -161,12 +159,12 @@ void Shell::fillIndexed(Slot slot, std::span<Value> elements, bool isGlobal) {
   int64_t next = array.indexed->end();
   size_t i = 0;
   if (!array.is(kInteger | kAnyCase))
-    for (IndexedArray &items = array.indexed.edit(); i < elements.size() && !isKeyMark(elements[i]) && next < INT64_MAX;
-         ++i)
+    for (IndexedArray &items = array.indexed.edit();
+         i < elements.size() && !elements[i].isKeyMark() && next < INT64_MAX; ++i)
       items.at(next++) = std::move(elements[i]);
   for (; i < elements.size(); ++i) {
     const bool appends = elements[i].tag() == Value::Tag::AppendKey;
-    if (isKeyMark(elements[i])) {
+    if (elements[i].isKeyMark()) {
       const Value &subscript = elements[i + 1];
       const bool isAll = subscript.view() == "@" || subscript.view() == "*";
       const int64_t index = isAll || subscript.isEmpty() ? -1 : indexFor(slot, subscript);
@@ -184,16 +182,16 @@ void Shell::fillIndexed(Slot slot, std::span<Value> elements, bool isGlobal) {
 }
 
 void Shell::fillAssociative(Slot slot, std::span<Value> elements, bool isGlobal) {
-  const bool isPairs = !elements.empty() && !isKeyMark(elements[0]);
+  const bool isPairs = !elements.empty() && !elements[0].isKeyMark();
   for (size_t i = 0; i < elements.size(); ++i) {
     const bool appends = elements[i].tag() == Value::Tag::AppendKey;
-    if (!isKeyMark(elements[i]) && !isPairs) {
+    if (!elements[i].isKeyMark() && !isPairs) {
       report("", {nameOf(slot), ": ", elements[i].text(), ": must use subscript when assigning associative array"});
       continue;
     }
-    i += isKeyMark(elements[i]);
+    i += elements[i].isKeyMark();
     const Target target{slot, Target::Kind::Element, std::move(elements[i])};
-    const bool hasValue = i + 1 < elements.size() && !isKeyMark(elements[i + 1]);
+    const bool hasValue = i + 1 < elements.size() && !elements[i + 1].isKeyMark();
     assignElement(target, hasValue ? std::move(elements[++i]) : Value::emptyText(), appends, isGlobal);
   }
 }

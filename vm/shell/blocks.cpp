@@ -89,7 +89,7 @@ void Frame::onRedirect(const Instruction &instruction) {
     return;
   shell_.setStatus(1);
   const std::optional<Slot> name = top_ != base_ ? shell_.world.names.find(base_->text()) : std::nullopt;
-  if (shell_.is(ShellOption::Posix) && name && shell_.builtin(*name) && shell_.builtin(*name)->isSpecial)
+  if (name && shell_.isPosixSpecial(*name))
     throw ShellError{{}, ShellError::Kind::Failure};
   dropTo(base_);
   jump(instruction);

@@ -78,7 +78,7 @@ void Frame::onDefineFunction(const Instruction &instruction) {
   const std::string_view name = program_.name(definition.name);
   const Slot slot = slotAt(static_cast<int32_t>(definition.name));
   const Function *old = shell_.function(slot);
-  if (shell_.is(ShellOption::Posix) && (!isName(name) || (shell_.builtin(slot) && shell_.builtin(slot)->isSpecial))) {
+  if ((shell_.is(ShellOption::Posix) && !isName(name)) || shell_.isPosixSpecial(slot)) {
     shell_.report("", {'`', name, isName(name) ? "': is a special builtin" : "': not a valid identifier"});
     shell_.unwind = Unwind::Exit;
     return shell_.setStatus(2);

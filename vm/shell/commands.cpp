@@ -1,4 +1,5 @@
 // Running a simple command: a function, a builtin or a program.
+#include "text/padding.h"
 #include "text/quote.h"
 #include "vm/shell/frame.h"
 
@@ -63,7 +64,7 @@ int Shell::invoke(std::span<Value> words, CommandLookup lookup) {
 int Shell::invoke(std::span<Value> words, std::optional<Slot> slot, CommandLookup lookup) {
   if (slot) {
     const Function *found = lookup.skipsFunctions ? nullptr : function(*slot);
-    if (found && !(is(ShellOption::Posix) && builtin(*slot) && builtin(*slot)->isSpecial))
+    if (found && !isPosixSpecial(*slot))
       return callFunction(*found, words);
     if (const Builtin *own = builtin(*slot))
       return callBuiltin(*own, words);
@@ -254,9 +255,7 @@ void Shell::reportDeath(const Process &process, std::string_view description) {
   if (signal == kSigTerm || proc.caughtSignals & signalBit(signal))
     return proc.printError(name, '\n');
   name.resize(std::max<size_t>(name.size(), 24), ' ');
-  const String pid = concat(process.pid());
-  report("", {String(5 - std::min<size_t>(pid.size(), 5), ' '), pid, ' ', name,
-              description.empty() ? currentCommand() : description});
+  report("", {alignRight(process.pid(), 5), ' ', name, description.empty() ? currentCommand() : description});
 }
 
 } // namespace vshvm

@@ -35,7 +35,7 @@ public:
     checkStack();
     const size_t slash = findSeparator(pattern, '/', false), size = path_.size();
     std::string_view component = pattern.substr(0, slash);
-    if (slash != kNotFound && (component.size() - (component.find_last_not_of('\\') + 1)) % 2 == 1)
+    if (slash != kNotFound && endsInEscape(component))
       component.remove_suffix(1);
     const std::optional<std::string_view> rest =
         slash == kNotFound ? std::nullopt : std::optional(pattern.substr(slash + 1));

@@ -13,21 +13,6 @@ void appendTraceWord(String &out, const Value &word, bool utf8) {
   out += prefix.substr(0, nameLength(prefix));
 }
 
-// An array that is an argument of `declare` is traced first, as an assignment.
-String describeArrayArgument(std::span<const Value> items) {
-  String text = concat(items[0].view(), '(');
-  for (size_t i = 1; i < items.size(); ++i) {
-    text.append(i > 1, ' ');
-    if (items[i].tag() == Value::Tag::Key || items[i].tag() == Value::Tag::AppendKey) {
-      appendSingleQuoted(text += '[', *ValueText(items[i + 1]));
-      text += items[i].tag() == Value::Tag::Key ? "]=" : "]+=";
-      i += 2;
-    }
-    appendSingleQuoted(text, *ValueText(items[i]));
-  }
-  return text += ')';
-}
-
 } // namespace
 
 int Shell::line() const { return frame_ ? frame_->line() : startLine_; }
@@ -111,9 +96,10 @@ void Shell::trace(std::string_view text) {
 }
 
 void Shell::traceWords(std::span<const Value> words) {
+  // An array that is an argument of `declare` is traced first, as an assignment.
   for (const Value &word : words)
     if (word.isList())
-      trace(describeArrayArgument(word.list().items));
+      trace(describeCompound(word, appendSingleQuoted));
   String text;
   for (const Value &word : words)
     appendTraceWord(text.append(&word != words.data(), ' '), word, utf8);

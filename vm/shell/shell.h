@@ -224,6 +224,8 @@ public:
     const Builtin *found = world.builtinAt(slot);
     return found && !(settings->disabledBuiltins >> (slot - slots::kFirstBuiltin) & 1) ? found : nullptr;
   }
+  // Whether POSIX mode is on and gives this builtin its special rules.
+  bool isPosixSpecial(Slot slot) const { return is(ShellOption::Posix) && builtin(slot) && builtin(slot)->isSpecial; }
   // Runs a command and returns its status. `slot` is that of its name, if there is one.
   int invoke(std::span<Value> words, std::optional<Slot> slot, CommandLookup lookup);
   int invoke(std::span<Value> words, CommandLookup lookup = {});

@@ -38,11 +38,8 @@ void Frame::onStoreTemporary(const Instruction &instruction) {
   if (shell_.isCareful)
     shell_.traceAssignment(shell_.nameOf(slot), instruction.c, value);
   // They stay if the words came to nothing, and in POSIX mode after a special builtin.
-  bool stays = top_ == base_;
-  if (!stays && shell_.is(ShellOption::Posix)) {
-    const Builtin *builtin = shell_.builtin(shell_.slotOf(base_->text()));
-    stays = builtin && builtin->isSpecial;
-  }
+  const bool stays =
+      top_ == base_ || (shell_.is(ShellOption::Posix) && shell_.isPosixSpecial(shell_.slotOf(base_->text())));
   if (!stays)
     return assignTemporary(slot, std::move(value), instruction.c);
   store({slot}, std::move(value), instruction.c);
