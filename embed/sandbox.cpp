@@ -199,8 +199,9 @@ void Sandbox::changeDirectory(std::string_view path) {
 }
 
 void Sandbox::mount(std::string_view hostDirectory, std::string_view path) {
-  state_->change(
-      [&](Files &files, HostCaller &) { check(files.mountOverlay(hostDirectory, path), "mount", hostDirectory); });
+  state_->change([&](Files &files, HostCaller &) {
+    check(state_->kernel.fileSystem.mountOverlay(files, hostDirectory, path), "mount", hostDirectory);
+  });
 }
 
 void Sandbox::setEnvironment(std::string_view name, std::string_view value) {

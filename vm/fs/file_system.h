@@ -8,6 +8,9 @@
 
 namespace vshvm {
 
+class FilePolicy;
+class Files;
+class HostGate;
 class HostReader;
 struct HostPath;
 
@@ -34,8 +37,17 @@ public:
   Error write(InodeId id, uint64_t offset, const Chunk &bytes, Nanoseconds now);
   Error truncate(InodeId id, uint64_t size, Nanoseconds now);
 
+  // Shows a host directory at `path`, which is created if it is missing. It is read on demand, writes stay in memory,
+  // and links in it resolve inside the sandbox.
+  Error mountOverlay(Files &files, std::string_view hostDirectory, std::string_view path);
+
+  // Set by whoever is running. A fork starts with neither.
+  HostGate *gate = nullptr;
+  const FilePolicy *policy = nullptr;
+
 private:
   friend class Files;
+  friend class PathWalk;
   static constexpr InodeId kFirstProgram = 32;
 
   struct OpenInode {

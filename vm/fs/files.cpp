@@ -30,7 +30,7 @@ Stat statDescriptorEntry(Caller &caller, int descriptor, Follow follow) {
 
 Result<Stat> Files::stat(std::string_view path, Follow follow) {
   Location location;
-  Result<Stat> file = locateExisting(path, follow, location);
+  Result<Stat> file = PathWalk(*this).locateExisting(path, follow, location);
   if (file && location.inode) [[likely]]
     fileSystem_.describe(location.id, *location.inode, *file);
   else if (file && location.isDescriptor())
@@ -40,6 +40,8 @@ Result<Stat> Files::stat(std::string_view path, Follow follow) {
   return file;
 }
 
+Result<Stat> Files::statWithoutSize(std::string_view path, Follow follow) { return stat(path, follow); }
+
 Error Files::access(std::string_view path, unsigned permissions) {
   const Result<Stat> file = stat(path);
   return !file || file->permits(permissions) || caller_.ignoresPermissions ? file.error() : Error(EACCES);
@@ -47,7 +49,7 @@ Error Files::access(std::string_view path, unsigned permissions) {
 
 Result<Vector<DirectoryEntry>> Files::list(std::string_view path, std::string_view after, size_t most) {
   Location location;
-  if (const Error error = locateExisting(path, Follow::Yes, location))
+  if (const Error error = PathWalk(*this).locateExisting(path, Follow::Yes, location))
     return error;
   Vector<DirectoryEntry> entries;
   if (!location.inode && !location.isDescriptor())
@@ -74,7 +76,7 @@ Result<Vector<DirectoryEntry>> Files::list(std::string_view path, std::string_vi
 
 Result<String> Files::readLink(std::string_view path) {
   Location location;
-  if (const Error error = locateExisting(path, Follow::No, location))
+  if (const Error error = PathWalk(*this).locateExisting(path, Follow::No, location))
     return error;
   if (location.isDescriptor()) {
     const Stat file = caller_.statDescriptor(location.descriptor).value_or(Stat());
@@ -99,7 +101,7 @@ Error Files::changeDirectory(std::string_view path) {
   return {};
 }
 
-Result<InodeId> Files::create(const Location &location, FileType type, unsigned mode, std::string_view target) {
+Result<InodeId> PathWalk::create(const Location &location, FileType type, unsigned mode, std::string_view target) {
   if (const Error error = checkCreatable(location, type))
     return error;
   if (type != FileType::Symlink)
@@ -113,7 +115,7 @@ Result<InodeId> Files::create(const Location &location, FileType type, unsigned 
   return fileSystem_.addFile(location.directory, location.name, std::move(inode), now);
 }
 
-Error Files::create(std::string_view path, FileType type, unsigned mode, std::string_view target) {
+Error PathWalk::create(std::string_view path, FileType type, unsigned mode, std::string_view target) {
   Location location;
   const Error error = locate(path, Follow::No, location);
   return error ? error : create(location, type, mode, target).error();
@@ -122,13 +124,13 @@ Error Files::create(std::string_view path, FileType type, unsigned mode, std::st
 Result<Opened> Files::open(std::string_view path, OpenFlags flags, unsigned mode) {
   const bool creates = flags & kOpenCreate, isExclusive = creates && flags & kOpenExclusive;
   Location location;
-  if (const Error error = creates ? locate(path, isExclusive ? Follow::No : Follow::Yes, location)
-                                  : locateExisting(path, Follow::Yes, location))
+  if (const Error error = creates ? PathWalk(*this).locate(path, isExclusive ? Follow::No : Follow::Yes, location)
+                                  : PathWalk(*this).locateExisting(path, Follow::Yes, location))
     return error;
   if (creates && location.endsInSlash)
     return Error(EISDIR);
   if (!location.exists() || isExclusive) {
-    const Result<InodeId> id = create(location, FileType::Regular, mode, {});
+    const Result<InodeId> id = PathWalk(*this).create(location, FileType::Regular, mode, {});
     if (!id)
       return id.error();
     return Opened{*id};
@@ -149,7 +151,9 @@ Result<Opened> Files::open(std::string_view path, OpenFlags flags, unsigned mode
   return opened;
 }
 
-Error Files::makeDirectory(std::string_view path, unsigned mode) { return create(path, FileType::Directory, mode); }
+Error Files::makeDirectory(std::string_view path, unsigned mode) {
+  return PathWalk(*this).create(path, FileType::Directory, mode);
+}
 
 Error Files::makeDirectories(std::string_view path) {
   Error error = makeDirectory(path);
@@ -162,12 +166,14 @@ Error Files::makeDirectories(std::string_view path) {
   return error.is(EEXIST) && stat(path)->isDirectory() ? Error() : error;
 }
 
-Error Files::makeFifo(std::string_view path, unsigned mode) { return create(path, FileType::Fifo, mode); }
+Error Files::makeFifo(std::string_view path, unsigned mode) {
+  return PathWalk(*this).create(path, FileType::Fifo, mode);
+}
 
 Error Files::symlink(std::string_view target, std::string_view path) {
   if (target.empty() || target.size() > kLongestTarget)
     return Error(target.empty() ? ENOENT : ENAMETOOLONG);
-  return create(path, FileType::Symlink, 0777, target);
+  return PathWalk(*this).create(path, FileType::Symlink, 0777, target);
 }
 
 Error Files::link(std::string_view existing, std::string_view path) {
@@ -175,9 +181,9 @@ Error Files::link(std::string_view existing, std::string_view path) {
   if (!file)
     return file.error();
   Location location;
-  if (const Error error = locate(path, Follow::No, location))
+  if (const Error error = PathWalk(*this).locate(path, Follow::No, location))
     return error;
-  if (const Error error = checkCreatable(location, FileType::Regular))
+  if (const Error error = PathWalk(*this).checkCreatable(location, FileType::Regular))
     return error;
   if (!fileSystem_.inodes_.find(file->id))
     return Error(EXDEV);
@@ -187,7 +193,7 @@ Error Files::link(std::string_view existing, std::string_view path) {
   return {};
 }
 
-Error Files::checkRemovable(const Location &location) {
+Error PathWalk::checkRemovable(const Location &location) {
   if (!location.exists())
     return Error(ENOENT);
   if (location.isDescriptor())
@@ -196,7 +202,7 @@ Error Files::checkRemovable(const Location &location) {
   return isAllowed ? Error() : Error(EACCES);
 }
 
-Error Files::checkEmpty(InodeId directory) {
+Error PathWalk::checkEmpty(InodeId directory) {
   if (fileSystem_.find(directory)->isUnlisted)
     if (const Error error = fileSystem_.listHostDirectory(directory))
       return error;
@@ -205,13 +211,13 @@ Error Files::checkEmpty(InodeId directory) {
 
 Error Files::unlink(std::string_view path) {
   Location location;
-  if (const Error error = locate(path, Follow::No, location))
+  if (const Error error = PathWalk(*this).locate(path, Follow::No, location))
     return error;
   if (!location.isOrdinary())
     return Error(EISDIR);
   if (location.endsInSlash && location.exists())
     return Error(location.isDirectory() ? EISDIR : ENOTDIR);
-  if (const Error error = checkRemovable(location))
+  if (const Error error = PathWalk(*this).checkRemovable(location))
     return error;
   if (location.isDirectory())
     return Error(EISDIR);
@@ -221,15 +227,15 @@ Error Files::unlink(std::string_view path) {
 
 Error Files::removeDirectory(std::string_view path) {
   Location location;
-  if (const Error error = locate(path, Follow::No, location))
+  if (const Error error = PathWalk(*this).locate(path, Follow::No, location))
     return error;
   if (!location.isOrdinary())
     return Error(location.name.empty() ? EBUSY : location.name == "." ? EINVAL : ENOTEMPTY);
-  if (const Error error = checkRemovable(location))
+  if (const Error error = PathWalk(*this).checkRemovable(location))
     return error;
   if (!location.isDirectory())
     return Error(ENOTDIR);
-  if (const Error error = checkEmpty(location.id))
+  if (const Error error = PathWalk(*this).checkEmpty(location.id))
     return error;
   fileSystem_.removeLink(location.directory, location.name, caller_.now());
   if (location.id == caller_.directory) {
@@ -239,7 +245,7 @@ Error Files::removeDirectory(std::string_view path) {
   return {};
 }
 
-Error Files::checkRename(const Location &from, const Location &to) {
+Error PathWalk::checkRename(const Location &from, const Location &to) {
   const auto holds = [&](InodeId ancestor, InodeId directory) {
     for (const Inode *inode = nullptr; directory != ancestor; directory = inode->parent) {
       chargeWork(2);
@@ -276,11 +282,11 @@ Error Files::checkRename(const Location &from, const Location &to) {
 
 Error Files::rename(std::string_view from, std::string_view to) {
   Location source, target;
-  if (const Error error = locate(from, Follow::No, source))
+  if (const Error error = PathWalk(*this).locate(from, Follow::No, source))
     return error;
-  if (const Error error = locate(to, Follow::No, target))
+  if (const Error error = PathWalk(*this).locate(to, Follow::No, target))
     return error;
-  if (const Error error = checkRename(source, target))
+  if (const Error error = PathWalk(*this).checkRename(source, target))
     return error;
   if (source.id != target.id)
     fileSystem_.moveLink(source.directory, source.name, target.directory, target.name, caller_.now());
@@ -317,22 +323,22 @@ Error Files::setTimes(std::string_view path, std::optional<Nanoseconds> accessed
   return {};
 }
 
-Error Files::mountOverlay(std::string_view hostDirectory, std::string_view path) {
+Error FileSystem::mountOverlay(Files &files, std::string_view hostDirectory, std::string_view path) {
   Result<Ref<HostPath>> top = HostPath::openMount(hostDirectory);
   if (!top)
     return top.error();
-  Result<Ref<Inode>> mounted = fileSystem_.inspectHost(std::move(*top));
+  Result<Ref<Inode>> mounted = inspectHost(std::move(*top));
   if (!mounted)
     return mounted.error();
-  if (const Error error = makeDirectories(path))
+  if (const Error error = files.makeDirectories(path))
     return error;
-  const InodeId id = stat(path)->id;
-  if (!fileSystem_.inodes_.find(id))
+  const InodeId id = files.stat(path)->id;
+  if (!inodes_.find(id))
     return Error(ENOENT);
   if (id == kRootInode)
     return Error(EBUSY);
   // What was there is hidden. It stays in the table, since a process may be inside it.
-  Ref<Inode> &slot = fileSystem_.inodes_.slot(id);
+  Ref<Inode> &slot = inodes_.slot(id);
   (*mounted)->parent = slot->parent;
   (*mounted)->text = slot->text;
   slot = std::move(*mounted);

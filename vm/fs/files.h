@@ -10,7 +10,6 @@
 namespace vshvm {
 
 class FileSystem;
-struct Location;
 
 // What the file system needs to know of whoever calls it.
 class Caller {
@@ -47,6 +46,7 @@ struct Opened {
   InodeId id = 0;
   FileType type = FileType::Regular;
   Device device = Device::None;
+  uint8_t withheld = 0; // As in Stat.
 };
 
 class Files {
@@ -60,7 +60,10 @@ public:
     return files;
   }
 
+  // It waits for a lazy file whose size is not known, and other processes run meanwhile. So does `open`.
   Result<Stat> stat(std::string_view path, Follow follow = Follow::Yes);
+  // For callers that have no use for `size` and `blocks`. It never fetches a lazy file.
+  Result<Stat> statWithoutSize(std::string_view path, Follow follow = Follow::Yes);
   Error access(std::string_view path, unsigned permissions);
   // In byte order, without `.` and `..`. A long directory can be taken in parts: up to `most` names after `after`.
   Result<Vector<DirectoryEntry>> list(std::string_view path, std::string_view after = {}, size_t most = SIZE_MAX);
@@ -85,23 +88,8 @@ public:
   Error setTimes(std::string_view path, std::optional<Nanoseconds> accessed, std::optional<Nanoseconds> modified,
                  Follow follow = Follow::Yes);
 
-  // Shows a host directory at `path`, which is created if it is missing. It is read on demand, writes stay in memory,
-  // and links in it resolve inside the sandbox.
-  Error mountOverlay(std::string_view hostDirectory, std::string_view path);
-
 private:
-  // path_walk.cpp
-  Error locate(std::string_view path, Follow follow, Location &location);
-  Error walk(std::string_view path, Follow follow, Location &location, int &linksLeft);
-  Error locateExisting(std::string_view path, Follow follow, Location &location);
-  Error checkCreatable(const Location &location, FileType type);
-  Result<String> pathOf(InodeId directory);
-
-  Result<InodeId> create(const Location &location, FileType type, unsigned mode, std::string_view target);
-  Error create(std::string_view path, FileType type, unsigned mode, std::string_view target = {});
-  Error checkEmpty(InodeId directory);
-  Error checkRemovable(const Location &location);
-  Error checkRename(const Location &from, const Location &to);
+  friend class PathWalk;
 
   FileSystem &fileSystem_;
   Caller &caller_;

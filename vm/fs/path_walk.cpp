@@ -18,7 +18,7 @@ int descriptorNamed(std::string_view name) {
 } // namespace
 
 // Starts from `location.id`, a directory.
-Error Files::walk(std::string_view path, Follow follow, Location &location, int &linksLeft) {
+Error PathWalk::walk(std::string_view path, Follow follow, Location &location, int &linksLeft) {
   size_t offset = 0;
   while (offset < path.size() && path[offset] == '/')
     ++offset;
@@ -87,7 +87,7 @@ Error Files::walk(std::string_view path, Follow follow, Location &location, int 
 }
 
 // The last name need not exist.
-Error Files::locate(std::string_view path, Follow follow, Location &location) {
+Error PathWalk::locate(std::string_view path, Follow follow, Location &location) {
   if (path.empty() || path.size() > kLongestPath)
     return Error(path.empty() ? ENOENT : ENAMETOOLONG);
   if (path.size() > kLongestName) [[unlikely]]
@@ -101,7 +101,7 @@ Error Files::locate(std::string_view path, Follow follow, Location &location) {
 }
 
 // On success there is an inode or a descriptor, or else the place is a directory that has been removed.
-Error Files::locateExisting(std::string_view path, Follow follow, Location &location) {
+Error PathWalk::locateExisting(std::string_view path, Follow follow, Location &location) {
   if (const Error error = locate(path, path.ends_with('/') ? Follow::Yes : follow, location))
     return error;
   if (!location.exists())
@@ -112,7 +112,7 @@ Error Files::locateExisting(std::string_view path, Follow follow, Location &loca
 }
 
 // Whether a file of that type could be made there.
-Error Files::checkCreatable(const Location &location, FileType type) {
+Error PathWalk::checkCreatable(const Location &location, FileType type) {
   if (location.exists())
     return Error(EEXIST);
   const Inode *directory = fileSystem_.find(location.directory);
@@ -124,7 +124,7 @@ Error Files::checkCreatable(const Location &location, FileType type) {
   return directory->permits(kMayWrite) || caller_.ignoresPermissions ? Error() : Error(EACCES);
 }
 
-Result<String> Files::pathOf(InodeId directory) {
+Result<String> PathWalk::pathOf(InodeId directory) {
   String reversed;
   while (directory != kRootInode) {
     const Inode *inode = fileSystem_.find(directory);
@@ -138,15 +138,15 @@ Result<String> Files::pathOf(InodeId directory) {
   return reversed.empty() ? String("/") : reversed;
 }
 
-Result<String> Files::currentDirectory() { return pathOf(caller_.directory); }
+Result<String> Files::currentDirectory() { return PathWalk(*this).pathOf(caller_.directory); }
 
 Result<String> Files::realPath(std::string_view path) {
   Location location;
-  if (const Error error = locateExisting(path, Follow::Yes, location))
+  if (const Error error = PathWalk(*this).locateExisting(path, Follow::Yes, location))
     return error;
   if (!location.isOrdinary())
-    return pathOf(location.id);
-  Result<String> directory = pathOf(location.directory);
+    return PathWalk(*this).pathOf(location.id);
+  Result<String> directory = PathWalk(*this).pathOf(location.directory);
   if (directory)
     append(*directory, location.directory == kRootInode ? "" : "/", location.name);
   return directory;

@@ -30,4 +30,29 @@ struct Location {
   bool isOrdinary() const { return !name.empty() && name != "." && name != ".."; }
 };
 
+// The steps that the calls in Files share.
+class PathWalk {
+public:
+  explicit PathWalk(const Files &files)
+      : fileSystem_(files.fileSystem_), caller_(files.caller_), start_(files.start_) {}
+
+  Error locate(std::string_view path, Follow follow, Location &location);
+  Error locateExisting(std::string_view path, Follow follow, Location &location);
+  Error checkCreatable(const Location &location, FileType type);
+  Result<String> pathOf(InodeId directory);
+
+  Result<InodeId> create(const Location &location, FileType type, unsigned mode, std::string_view target);
+  Error create(std::string_view path, FileType type, unsigned mode, std::string_view target = {});
+  Error checkEmpty(InodeId directory);
+  Error checkRemovable(const Location &location);
+  Error checkRename(const Location &from, const Location &to);
+
+private:
+  Error walk(std::string_view path, Follow follow, Location &location, int &linksLeft);
+
+  FileSystem &fileSystem_;
+  Caller &caller_;
+  InodeId start_;
+};
+
 } // namespace vshvm

@@ -25,6 +25,8 @@ struct Stat {
   Device device = Device::None;
   uint16_t mode = 0;    // The twelve permission bits.
   uint16_t program = 0; // For a command's file in /usr/bin, its place in the command list plus one. Copies keep it.
+  uint8_t withheld = 0; // Permissions that the mount or the session's policy takes away, whatever the mode.
+  uint8_t mount = 0;    // The number of the mount that holds it. 0 for the root's.
   uint32_t links = 1;
   uint32_t owner = kUserId; // Also the group.
   uint64_t size = 0;
@@ -35,7 +37,9 @@ struct Stat {
   bool isDirectory() const { return type == FileType::Directory; }
   bool isSymlink() const { return type == FileType::Symlink; }
   // Whether the user has all of these permissions.
-  bool permits(unsigned permissions) const { return (permissions & ~(owner == kUserId ? mode >> 6 : mode)) == 0; }
+  bool permits(unsigned permissions) const {
+    return (permissions & (withheld | ~(owner == kUserId ? mode >> 6 : mode))) == 0;
+  }
 };
 
 } // namespace vshvm

@@ -251,7 +251,7 @@ TEST(FileSystem, AMountShowsTheHostAndNeverChangesOrLeavesIt) {
   ASSERT_EQ(symlink("../outside", (inside + "/link").c_str()), 0);
 
   World world;
-  ASSERT_FALSE(world.files.mountOverlay(inside, "/mnt"));
+  ASSERT_FALSE(world.fileSystem.mountOverlay(world.files, inside, "/mnt"));
   EXPECT_EQ(world.files.list("/mnt")->size(), 3);
   EXPECT_TRUE(world.files.stat("/mnt/link").error().is(ENOENT));
   EXPECT_TRUE(world.files.stat("/mnt/../outside").error().is(ENOENT));
@@ -263,7 +263,7 @@ TEST(FileSystem, AMountShowsTheHostAndNeverChangesOrLeavesIt) {
   EXPECT_FALSE(world.fileSystem.read(swapped, 0));
 
   World other;
-  ASSERT_FALSE(other.files.mountOverlay(inside, "/mnt"));
+  ASSERT_FALSE(other.fileSystem.mountOverlay(other.files, inside, "/mnt"));
   EXPECT_TRUE(other.read("/mnt/file") == text);
   for (const char *name : {"/inside/fifo", "/inside/file", "/inside/swapped", "/inside", "/outside", ""})
     EXPECT_EQ(remove((top + name).c_str()), 0);
@@ -281,7 +281,7 @@ TEST(FileSystem, AMountDeeperThanItsCacheOfDirectoriesReadsInAnyOrder) {
     }
   }
   World world;
-  ASSERT_FALSE(world.files.mountOverlay(top, "/mnt"));
+  ASSERT_FALSE(world.fileSystem.mountOverlay(world.files, top, "/mnt"));
   for (size_t i = 0; i < directories.size(); ++i) {
     const std::string &directory = directories[i * 13 % directories.size()];
     EXPECT_EQ(world.read("/mnt" + directory + "/f"), directory);
