@@ -8,7 +8,16 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
-add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+# The same objects go into the program, the shared library and the bindings.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -ffunction-sections -fdata-sections
+                    -fno-semantic-interposition)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  # Every allocation reads a thread-local variable. This makes that cheap in a shared library too.
+  set_source_files_properties(text/meter.cpp vm/kernel/context.cpp PROPERTIES COMPILE_OPTIONS -mtls-dialect=gnu2)
+endif()
 
 find_program(CCACHE ccache)
 if(CCACHE)
@@ -45,6 +54,7 @@ add_folder(coreutils vshvm_vm_kernel ${COREUTILS_LIBRARIES})
 file(GLOB_RECURSE jq_sources coreutils/jq/*.cpp)
 set_source_files_properties(${jq_sources} PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 add_folder(embed vshvm_builtins vshvm_coreutils)
+target_include_directories(vshvm_embed PUBLIC ${PROJECT_SOURCE_DIR}/embed/include)
 add_folder(cli vshvm_embed)
 target_compile_definitions(vshvm_cli INTERFACE VSHVM_VERSION="${PROJECT_VERSION}")
 

@@ -3,6 +3,7 @@
 #include "text/strings.h"
 #include "vm/fs/stat.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -23,10 +24,14 @@ constexpr NamedLimit kLimits[] = {
     {Limit::Processes, "processes", &Limits::processes, "processes"},
     {Limit::Depth, "depth", &Limits::depth, "levels"},
     {Limit::Nesting, "nesting", nullptr, ""},
+    {Limit::Stack, "nesting", nullptr, ""},
     {Limit::Deadlock, "deadlock", nullptr, ""},
 };
 
-const NamedLimit &entryFor(Limit limit) { return kLimits[static_cast<size_t>(limit)]; }
+const NamedLimit &entryFor(Limit limit) {
+  return *std::find_if(std::begin(kLimits), std::end(kLimits),
+                       [&](const NamedLimit &entry) { return entry.limit == limit; });
+}
 
 std::optional<uint64_t> parseAmount(std::string_view text, bool isTime) {
   const size_t suffix = isTime || text.empty() ? kNotFound : std::string_view("KMG").find(toUpper(text.back()));

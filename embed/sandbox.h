@@ -1,22 +1,17 @@
 // The public API: a sandbox with files and one shell session. Use each sandbox from one thread at a time.
 #pragma once
 
+#include <vshvm/error.h>
+
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace vshvm {
-
-// A mistake in what the host asked for. Nothing that a script does throws.
-class SandboxError : public std::runtime_error {
-public:
-  using runtime_error::runtime_error;
-};
 
 struct Limits {
   static constexpr uint64_t kUnlimited = UINT64_MAX;

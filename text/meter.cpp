@@ -120,10 +120,32 @@ void Meter::exceed(Limit limit) { throw LimitExceeded{limit}; }
   const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
   while (here < meter->stack->paidDownTo) [[unlikely]] {
     if (here < meter->stack->floor)
-      Meter::exceed(Limit::Nesting);
+      Meter::exceed(Limit::Stack);
     meter->charge(kStackStep);
     meter->stack->paidDownTo -= kStackStep;
   }
+}
+
+[[gnu::noinline]] void checkLimit(Limit limit, uint64_t amount) {
+  if (const Meter *meter = threadState.meter)
+    meter->check(limit, amount);
+}
+
+[[gnu::noinline]] uint64_t limitOn(Limit limit) {
+  const Meter *meter = threadState.meter;
+  return meter ? meter->limits[limit] : LimitTable::kUnlimited;
+}
+
+[[gnu::noinline]] void chargeOpenFile() {
+  if (Meter *meter = threadState.meter) {
+    meter->check(Limit::Descriptors, meter->openFiles + 1);
+    ++meter->openFiles;
+  }
+}
+
+[[gnu::noinline]] void refundOpenFile() noexcept {
+  if (Meter *meter = threadState.meter)
+    --meter->openFiles;
 }
 
 [[gnu::noinline]] void requireMemory(size_t bytes) {

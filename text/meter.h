@@ -7,7 +7,45 @@
 
 namespace vshvm {
 
-enum class Limit : uint8_t { Time, Memory, Output, Processes, Depth, Nesting, Deadlock };
+// What can end a call early. docs/limits.md says what each one counts.
+enum class Limit : uint8_t {
+  Time,
+  Work,
+  Memory,
+  FileBytes,
+  FileCount,
+  Output,
+  Processes,
+  Descriptors,
+  Depth,
+  SubstitutionDepth,
+  Commands,
+  LoopIterations,
+  StringLength,
+  GlobResults,
+  BraceResults,
+  HereDocumentSize,
+  ScriptSize,
+  Nesting,
+  // These have no value to set.
+  Stack,
+  Deadlock,
+  Cancelled,
+};
+
+struct LimitTable {
+  static constexpr size_t kSize = static_cast<size_t>(Limit::Stack);
+  static constexpr uint64_t kUnlimited = UINT64_MAX;
+
+  constexpr LimitTable() {
+    for (uint64_t &value : values)
+      value = kUnlimited;
+  }
+  constexpr uint64_t &operator[](Limit limit) { return values[static_cast<size_t>(limit)]; }
+  constexpr uint64_t operator[](Limit limit) const { return values[static_cast<size_t>(limit)]; }
+
+  uint64_t values[kSize]{};
+};
 
 // Ends the call and every process in it. Only the kernel catches it.
 struct LimitExceeded {
@@ -50,7 +88,12 @@ public:
       exceed(Limit::Memory);
   }
 
-  // Throws if the call is out of time. It never switches fibers.
+  void check(Limit limit, uint64_t amount) const {
+    if (amount > limits[limit]) [[unlikely]]
+      exceed(limit);
+  }
+
+  // Throws if the call is out of time or work, or is cancelled. It never switches fibers.
   virtual void checkDeadline() {}
   [[noreturn]] static void exceed(Limit limit);
 
@@ -59,7 +102,15 @@ public:
   int64_t memoryUsed = 0;
   int64_t memoryLimit = INT64_MAX / 2;
   StackBounds *stack = nullptr;
+  int64_t openFiles = 0;
+  LimitTable limits;
 };
+
+// Throws if the amount is over that limit.
+void checkLimit(Limit limit, uint64_t amount);
+uint64_t limitOn(Limit limit);
+void chargeOpenFile();
+void refundOpenFile() noexcept;
 
 // Counts work and enforces the time limit without giving up the turn, so shared state may be half updated around it.
 // A loop that can run for long in a process uses Process::work, which also lets other jobs run.

@@ -10,8 +10,8 @@ constexpr size_t kHelpColumn = 30;
 
 class OptionParser {
 public:
-  OptionParser(Process &proc, const Command &command, Args arguments, void *options)
-      : proc_(proc), command_(command), rest_(arguments), options_(options) {}
+  OptionParser(Process &proc, const Command &command, Args arguments, OptionVisitor visit)
+      : proc_(proc), command_(command), rest_(arguments), visit_(visit) {}
 
   std::optional<int> parse(Vector<std::string_view> &operands) {
     operands.reserve(rest_.size());
@@ -43,14 +43,17 @@ public:
       proc_.out().print(command_.name, ' ', command_.version, '\n');
       return 0;
     }
-    if (option.apply)
-      option.apply(proc_, options_, argument);
+    visit_(option, argument);
     return std::nullopt;
   }
 
 private:
   template <class... Parts> int fail(const Parts &...parts) {
-    usageError(proc_, parts...);
+    if (command_.usageHint.empty())
+      usageError(proc_, parts...);
+    else
+      proc_.printError(proc_.name, ": ", parts..., '\n', command_.usageHint,
+                       command_.usageHint.ends_with('\n') ? "" : "\n");
     return command_.usageStatus;
   }
 
@@ -134,7 +137,7 @@ private:
   Process &proc_;
   const Command &command_;
   Args rest_;
-  void *options_;
+  OptionVisitor visit_;
 };
 
 String spellingOf(const Option &option) {
@@ -161,7 +164,16 @@ void printOption(Writer &out, const Option &option, std::string_view help, bool 
 
 std::optional<int> parseOptions(Process &proc, const Command &command, Args arguments, void *options,
                                 Vector<std::string_view> &operands) {
-  OptionParser parser(proc, command, arguments, options);
+  const auto apply = [&](const Option &option, std::string_view argument) {
+    if (option.apply)
+      option.apply(proc, options, argument);
+  };
+  return scanOptions(proc, command, arguments, apply, operands);
+}
+
+std::optional<int> scanOptions(Process &proc, const Command &command, Args arguments, OptionVisitor visit,
+                               Vector<std::string_view> &operands) {
+  OptionParser parser(proc, command, arguments, visit);
   if (command.syntax != Syntax::Custom && command.syntax != Syntax::Verbatim)
     return parser.parse(operands);
   if (command.syntax == Syntax::Custom && !arguments.empty() &&

@@ -41,6 +41,7 @@ struct Command {
   int usageStatus = 1; // For a bad option, and for a write error.
   Syntax syntax = Syntax::Gnu;
   std::string_view version = "(GNU coreutils) 9.1"; // What it behaves as; follows the name in --version.
+  std::string_view usageHint = {}; // The lines that follow a bad option, if not the usual hint to try --help.
   // Takes the arguments after the command's name.
   int (*main)(Process &proc, const Command &command, Args arguments) = nullptr;
 };
@@ -49,6 +50,10 @@ struct Command {
 // --version or a usage error.
 std::optional<int> parseOptions(Process &proc, const Command &command, Args arguments, void *options,
                                 Vector<std::string_view> &operands);
+// The same, handing each option to `visit` in place of applying it. An absent argument has a null data().
+using OptionVisitor = llvm::function_ref<void(const Option &option, std::string_view argument)>;
+std::optional<int> scanOptions(Process &proc, const Command &command, Args arguments, OptionVisitor visit,
+                               Vector<std::string_view> &operands);
 void printHelp(Writer &out, const Command &command);
 
 // "NAME: parts...", then the hint to try --help. Returns 1.

@@ -14,8 +14,9 @@ enum class Whence : uint8_t { Start, Current, End };
 
 class OpenFile : public Counted {
 public:
-  explicit OpenFile(OpenFlags flags) : flags_(flags) {}
-  virtual ~OpenFile() = default;
+  explicit OpenFile(OpenFlags flags) : flags_(flags) { chargeOpenFile(); }
+  OpenFile(const OpenFile &) = delete;
+  virtual ~OpenFile() { refundOpenFile(); }
 
   bool canRead() const { return flags_ & kOpenRead; }
   bool canWrite() const { return flags_ & kOpenWrite; }
