@@ -1,22 +1,32 @@
-"""Runs clang-tidy, and remembers each file that passed by its contents and those of its headers."""
+"""Runs clang-tidy, and remembers each file that passed by its compile command, its contents and its headers."""
 
 import hashlib
+import json
 import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 from sources import BUILD, ROOT, cpp_files, with_all_includes
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "vshvm-tidy"
 # The compiler has already given its warnings.
-COMMAND = ["clang-tidy-16", "--quiet", "--extra-arg=-w"]
+COMMAND = ["clang-tidy-22", "--quiet", "--extra-arg=-w"]
+
+
+@cache
+def compile_commands() -> dict[Path, str]:
+    """Without the path of this checkout, so that checkouts share what has passed."""
+    entries = json.loads((BUILD / "compile_commands.json").read_text())
+    return {Path(entry["file"]): entry["command"].replace(str(ROOT), "") for entry in entries}
 
 
 def findings(source: Path) -> str:
-    inputs = [ROOT / ".clang-tidy", ROOT / "CMakeLists.txt", *with_all_includes(source)]
-    stamp = CACHE / hashlib.sha256(b"\0".join([str(COMMAND).encode(), *map(Path.read_bytes, inputs)])).hexdigest()
+    commands = str([COMMAND, compile_commands().get(source)]).encode()
+    inputs = [ROOT / ".clang-tidy", *with_all_includes(source)]
+    stamp = CACHE / hashlib.sha256(b"\0".join([commands, *map(Path.read_bytes, inputs)])).hexdigest()
     if stamp.exists():
         return ""
     done = subprocess.run([*COMMAND, "-p", BUILD, source], capture_output=True, text=True, check=False)
