@@ -31,6 +31,7 @@ endif()
 
 include(cmake/libraries.cmake)
 include(cmake/time_zones.cmake)
+include(cmake/unicode_properties.cmake)
 
 # A folder is a library of all the sources in it. It includes only from the folders that it depends on.
 function(add_folder folder)
@@ -65,7 +66,7 @@ target_link_options(vshvm PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-n
 
 # These two are built only when named.
 find_package(GTest QUIET)
-file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/*.cpp)
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/*_test.cpp)
 if(GTest_FOUND AND test_sources)
   add_executable(vshvm_tests EXCLUDE_FROM_ALL ${test_sources})
   target_compile_options(vshvm_tests PRIVATE -O0) # Optimising GoogleTest's macros takes longer than the tests run.

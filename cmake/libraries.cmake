@@ -10,9 +10,8 @@ target_include_directories(llvm_adt SYSTEM INTERFACE ${LLVM_INCLUDE})
 target_compile_definitions(llvm_adt INTERFACE LLVM_DISABLE_ABI_BREAKING_CHECKS_ENFORCING=1)
 target_link_libraries(llvm_adt INTERFACE ${LLVM_SUPPORT})
 
-find_path(ONIGURUMA_INCLUDE oniguruma.h REQUIRED) # The library itself is loaded on first use.
 find_archive(UTF8PROC utf8proc)
-set(TEXT_LIBRARIES ${UTF8PROC} ${CMAKE_DL_LIBS})
+set(TEXT_LIBRARIES ${UTF8PROC})
 
 find_archive(BOOST_CONTEXT boost_context)
 

@@ -14,8 +14,6 @@ Ref<Regex> Regex::compile(std::string_view pattern, RegexDialect dialect, RegexF
   const regex::NodeId root = regex::parse(syntax, pattern);
   if (std::optional<regex::Program> program = regex::Program::compile(syntax, root))
     return regex::makeProgramRegex(std::move(*program), syntax);
-  if (syntax.needsOniguruma)
-    return regex::makeOnigurumaRegex(pattern, dialect, flags, error);
   error = std::move(syntax.error);
   return nullptr;
 }

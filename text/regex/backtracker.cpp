@@ -94,6 +94,8 @@ size_t Backtracker::endOfBackReference(const Instruction &instruction, size_t po
 }
 
 size_t Backtracker::stepBack(size_t position, size_t count) const {
+  if (count > 64)
+    chargeWork(count);
   for (; count > 0; --count) {
     if (position == 0)
       return kNotFound;
@@ -268,6 +270,13 @@ Backtracker::Frame Backtracker::backtrack(size_t base) {
       if (depth_ == 0 || !program.longest || groups_.empty() || position == text.size())
         return true;
       break;
+    default:
+      const Place next = runRare(pc, position, base);
+      if (next.position == kNotFound)
+        break;
+      pc = next.pc;
+      position = next.position;
+      continue;
     }
     noteWaste(position, 2 + (depth_ > base ? 0 : (position - std::min(position, attemptStart_)) / 4));
     if (depth_ == base)

@@ -23,6 +23,11 @@ private:
     size_t floor; // How far a Run can give back.
   };
 
+  struct Place {
+    uint32_t pc;
+    size_t position; // kNotFound for a failure.
+  };
+
   size_t nextStart(size_t from) const;
   bool run(uint32_t pc, size_t position);
   bool runInside(uint32_t pc, size_t position);
@@ -42,7 +47,16 @@ private:
     stack_[depth_++] = frame;
   }
 
+  // rare_instructions.cpp. `pc` is that of the next instruction.
+  Place runRare(uint32_t pc, size_t position, size_t base);
+  void setRegister(uint32_t index, size_t value);
+  bool enterCall(uint32_t &pc, size_t position);
+  void leaveCall(uint32_t &pc);
+  void abandonAttempt(Cut cut, size_t position, size_t base);
+  size_t endOfCluster(size_t position) const;
+
   const Program &program_;
+  Vector<size_t> calls_;
   Vector<size_t> registers_;
   Vector<Frame> stack_;
   size_t depth_ = 0;

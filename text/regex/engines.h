@@ -8,6 +8,5 @@ namespace vshvm::regex {
 // Only ASCII letters are folded.
 Ref<Regex> makeLiteralRegex(std::string_view literal, bool ignoreCase);
 Ref<Regex> makeProgramRegex(Program program, Syntax &syntax);
-Ref<Regex> makeOnigurumaRegex(std::string_view pattern, RegexDialect dialect, RegexFlags flags, String &error);
 
 } // namespace vshvm::regex

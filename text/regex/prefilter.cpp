@@ -146,6 +146,10 @@ size_t Prefilter::countHits(std::string_view sample, size_t most) const {
 std::unique_ptr<Prefilter> Prefilter::choose(const Program &program, std::string_view sample) {
   constexpr size_t kMostPlaces = 12, kLeastBytesPerHit = 12;
   std::unique_ptr<Prefilter> best;
+  // Which attempts are made decides what an abandoned one skips.
+  if (std::any_of(program.code.begin(), program.code.end(),
+                  [](const Instruction &each) { return each.op == Op::Abandon; }))
+    return best;
   size_t bestCost = sample.size() / kLeastBytesPerHit;
   ByteSet leadIn;
   size_t longestLeadIn = 0, places = 0, furthestTarget = 0;
@@ -189,7 +193,7 @@ std::unique_ptr<Prefilter> Prefilter::choose(const Program &program, std::string
       consider(pc, false);
     }
     inLiteral = op < Op::Set && furthestTarget <= pc;
-    if (op == Op::BackReference)
+    if (op == Op::BackReference || op > Op::Match)
       break;
     if (instruction.takesCharacter()) {
       const ByteSet bytes = program.leadingBytes(instruction);

@@ -34,12 +34,36 @@ public:
       compile(node.child);
       emit(Op::Save, 2 * node.value + 1);
       break;
-    case Type::BackReference:
-      program_.isRegular = false;
-      code_[emit(Op::BackReference, node.value)].flag = node.foldsCase;
-      break;
+    case Type::BackReference: code_[emitIrregular(Op::BackReference, node.value)].flag = node.foldsCase; break;
     case Type::Enclosed: return compileEnclosed(node);
     case Type::Keep: emit(Op::Save, 0); break;
+    case Type::Call: calls_.push_back(emitIrregular(Op::Call, callRegister(), node.value)); break;
+    case Type::GroupTest: emitIrregular(Op::IsSet, node.value ? 2 * node.value + 1 : callRegister()); break;
+    case Type::Abandon: emitIrregular(Op::Abandon, node.value); break;
+    case Type::SearchStart: emitIrregular(Op::AtSearchStart); break;
+    case Type::Cluster: emitIrregular(Op::Cluster); break;
+    case Type::StepBack: emit(Op::StepBack, node.value); break;
+    }
+  }
+
+  // Each group that is called gets another copy of its code. Until then, a call's target is the group's number.
+  void compileCalledGroups(NodeId root) {
+    if (calls_.empty())
+      return;
+    Vector<NodeId> bodies(syntax_.groupCount + 1, root);
+    for (auto node = syntax_.nodes.rbegin(); node != syntax_.nodes.rend(); ++node)
+      if (node->type == Type::Capture)
+        bodies[node->value] = node->child;
+    Vector<uint32_t> entries(bodies.size());
+    while (!calls_.empty()) {
+      const uint32_t call = calls_.back(), group = code_[call].target;
+      calls_.pop_back();
+      if (entries[group] == 0) {
+        entries[group] = code_.size();
+        compile(bodies[group]);
+        emit(Op::Return, callRegister());
+      }
+      code_[call].target = entries[group];
     }
   }
 
@@ -54,6 +78,17 @@ private:
   };
   static constexpr uint32_t kEndOfChain = UINT32_MAX;
 
+  uint32_t emitIrregular(Op op, uint32_t value = 0, uint32_t target = 0) {
+    program_.isRegular = false;
+    return emit(op, value, target);
+  }
+
+  uint32_t callRegister() {
+    if (callRegister_ == 0)
+      callRegister_ = std::exchange(program_.registerCount, program_.registerCount + 2);
+    return callRegister_;
+  }
+
   // Jumps that wait for the same target are chained through their targets.
   void landChain(uint32_t chain) {
     while (chain != kEndOfChain)
@@ -65,9 +100,9 @@ private:
     chargeWork(1);
     const Node &node = syntax_.nodes[id];
     const auto capped = [](size_t length) { return std::min<size_t>(length, kUnbounded); };
-    if (node.type == Type::Character || node.type == Type::Set)
+    if (node.type == Type::Character || node.type == Type::Set || node.type == Type::StepBack)
       return {1, 1};
-    if (node.type == Type::BackReference)
+    if (node.type == Type::BackReference || node.type == Type::Call || node.type == Type::Cluster)
       return {0, kUnbounded};
     Lengths total;
     if (node.type == Type::Enclosed && static_cast<Enclosure>(node.value) != Enclosure::Atomic)
@@ -107,15 +142,25 @@ private:
 
   void compileBehind(NodeId id) {
     const Lengths lengths = lengthsOf(id);
-    if (lengths.least != lengths.most) {
-      syntax_.error = "lookbehind assertion is not fixed length";
-      syntax_.needsOniguruma = syntax_.dialect == RegexDialect::Jq;
+    if (lengths.least == lengths.most) {
+      emit(Op::StepBack, lengths.least);
+      return compile(id);
     }
-    emit(Op::StepBack, lengths.least);
+    if (syntax_.dialect != RegexDialect::Jq)
+      syntax_.error = "lookbehind assertion is not fixed length";
+    // Tries each distance, and must end where it began.
+    const uint32_t mark = program_.registerCount++;
+    emit(Op::Save, mark);
+    compileRepeat({.type = Type::Repeat,
+                   .lazy = true,
+                   .value = static_cast<uint32_t>(lengths.least),
+                   .most = static_cast<uint32_t>(lengths.most),
+                   .child = syntax_.add({.type = Type::StepBack, .value = 1})});
     compile(id);
+    emit(Op::AtMark, mark);
   }
 
-  void compileAlternatives(const Node &node, bool behind) {
+  void compileAlternatives(Node node, bool behind) {
     uint32_t exits = kEndOfChain;
     for (NodeId child = node.child; child != kNoNode; child = syntax_.nodes[child].sibling) {
       const bool isLast = syntax_.nodes[child].sibling == kNoNode;
@@ -163,8 +208,7 @@ private:
   }
 
   void compileEnclosed(const Node &node) {
-    program_.isRegular = false;
-    const uint32_t enter = emit(Op::Enter, node.value, kEndOfChain);
+    const uint32_t enter = emitIrregular(Op::Enter, node.value, kEndOfChain);
     if (static_cast<Enclosure>(node.value) < Enclosure::Behind)
       compile(node.child);
     else if (const Node &inside = syntax_.nodes[node.child]; inside.type == Type::Alternatives)
@@ -178,6 +222,8 @@ private:
   Syntax &syntax_;
   Program &program_;
   Vector<Instruction> &code_;
+  Vector<uint32_t> calls_; // Whose groups are still to be compiled.
+  uint32_t callRegister_ = 0;
 };
 
 } // namespace
@@ -188,16 +234,18 @@ std::optional<Program> Program::compile(Syntax &syntax, NodeId root) {
   program.registerCount = 2 * (syntax.groupCount + 1);
   program.terminator = syntax.terminator();
   program.utf8 = syntax.utf8();
-  program.asciiWords = syntax.dialect == RegexDialect::Perl;
+  program.isInLines = syntax.flags & kRegexLines;
+  program.asciiWords = syntax.asciiClasses;
   program.longest = syntax.dialect < RegexDialect::Perl || (syntax.flags & kRegexLongest);
   program.notEmpty = syntax.flags & kRegexNotEmpty;
   program.isRegular = !program.notEmpty;
   program.code.reserve(syntax.nodes.size() + 8);
   Compiler compiler(syntax, program);
   compiler.compile(root);
+  compiler.emit(Op::Match);
+  compiler.compileCalledGroups(root);
   if (!syntax.error.empty())
     return std::nullopt;
-  compiler.emit(Op::Match);
   analyze(program);
   return program;
 }

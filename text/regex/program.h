@@ -22,6 +22,14 @@ enum class Op : uint8_t {
   StepBack,      // Move back `value` characters.
   Leave,
   Match,
+  // The rest are rare, and only the backtracker knows what may follow them.
+  Call, // Go to `target` until its Return. Register `value` holds the innermost call, and the next one their end.
+  Return,
+  IsSet,  // Fail unless register `value` holds something.
+  AtMark, // Fail unless register `value` holds the position.
+  AtSearchStart,
+  Cluster, // Take a grapheme cluster.
+  Abandon, // End this attempt, as Cut `value` says.
 };
 
 struct Instruction {
@@ -178,7 +186,7 @@ struct Program {
   // A Run that every match begins with, after any copies of its set: one failure rules out the rest of the run.
   uint32_t leadingRun = UINT32_MAX;
   char terminator = '\n';
-  bool utf8 = false, asciiWords = false, longest = false, notEmpty = false;
+  bool isInLines = false, utf8 = false, asciiWords = false, longest = false, notEmpty = false;
   bool isRegular = true;       // What follows an instruction depends on the position alone.
   bool isDeterministic = true; // The next byte settles every choice.
 };

@@ -27,6 +27,9 @@ enum class Anchor : uint8_t {
 // What a group does besides grouping, if it does not capture.
 enum class Enclosure : uint8_t { Atomic, Ahead, NotAhead, Behind, NotBehind };
 
+// Where the next attempt starts when one is abandoned: at the next character, where this one got to, or nowhere.
+enum class Cut : uint8_t { Prune, Skip, Commit };
+
 struct Node {
   enum class Type : uint8_t {
     Character,
@@ -38,13 +41,19 @@ struct Node {
     Capture,
     BackReference,
     Enclosed,
-    Keep
+    Keep,
+    Call,      // Of a group, or with 0, of the whole pattern.
+    GroupTest, // Whether a group has matched, or with 0, whether this is inside a call.
+    Abandon,
+    SearchStart,
+    Cluster,
+    StepBack,
   };
   Type type;
   bool foldsCase = false;
   bool lazy = false;
-  uint32_t value =
-      0; // A code point, a set's index, an Anchor, a group's number, an Enclosure, or a repeat's least count.
+  // A code point, a set's index, an Anchor, a group's number, an Enclosure, a Cut, or a repeat's least count.
+  uint32_t value = 0;
   uint32_t most = 0;
   NodeId child = kNoNode, sibling = kNoNode;
 };
@@ -68,7 +77,7 @@ struct Syntax {
   Vector<String> groupNames;
   String warnings;
   String error;
-  bool needsOniguruma = false; // It may be valid, but uses something that only that library has.
+  bool asciiClasses = false; // For \w, \b and their like.
 };
 
 // Collects the children of a Sequence or Alternatives.

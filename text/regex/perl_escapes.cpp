@@ -1,0 +1,305 @@
+// Backslashes and bracket expressions in Perl's syntax.
+#include "text/escapes.h"
+#include "text/regex/perl_parser.h"
+#include "text/regex/unicode_properties.h"
+
+namespace vshvm::regex {
+namespace {
+
+// Sets within sets are copied, tested and freed by recursion. Rust has the same bound.
+constexpr uint32_t kDeepestSet = 250;
+
+CharSet verticalSpace(bool utf8) {
+  CharSet set;
+  set.addRange('\n', '\r');
+  set.add(utf8 ? 0x85 : kInvalidBase + 0x85);
+  set.addRange(0x2028, 0x2029);
+  return set;
+}
+
+CharSet complementOf(CharSet set, bool utf8) {
+  set.negate(!utf8);
+  return set;
+}
+
+CharSet unionOf(const CharSet &first, const CharSet &second) {
+  CharSet set;
+  set.add(first);
+  set.add(second);
+  return set;
+}
+
+CharSet difference(const CharSet &first, const CharSet &second, bool utf8) {
+  return complementOf(unionOf(complementOf(first, utf8), second), utf8);
+}
+
+} // namespace
+
+NodeId PerlParser::parseEscape(size_t start) {
+  if (CharSet set; takeClassEscape(set))
+    return addSet(std::move(set), false, false);
+  if (accept("b") || accept("B"))
+    return syntax_.addAnchor(text_[offset_ - 1] == 'b' ? Anchor::WordBoundary : Anchor::NotWordBoundary);
+  if (accept("A"))
+    return addLineAnchor(true, false, Anchor::TextStart);
+  if (accept("z"))
+    return addLineAnchor(false, false, Anchor::TextEnd);
+  if (isRust_)
+    return addLiteral(takeCharacterEscape(start));
+  if (accept("Z"))
+    return addLineAnchor(false, false, Anchor::TextEndOrFinalNewline);
+  if (accept("G"))
+    return addList(Type::Alternatives,
+                   {syntax_.add({Type::SearchStart}), addLineAnchor(true, false, Anchor::TextStart)});
+  if (accept("K"))
+    return syntax_.add({Type::Keep});
+  if (accept("X"))
+    return syntax_.add({Type::Cluster});
+  if (accept("R"))
+    return addLineBreak();
+  if (!(isPcre_ && lookingAt("N{U+")) && accept("N"))
+    return addDot(false);
+  if (accept(isJq_ ? "O" : "C"))
+    return addDot(true);
+  if (accept("Q"))
+    return parseQuoted();
+  if (isPcre_ && accept("E"))
+    return addNothing();
+  if (const std::optional<NodeId> reference = parseReferenceEscape())
+    return *reference;
+  return addLiteral(takeCharacterEscape(start));
+}
+
+std::optional<NodeId> PerlParser::parseReferenceEscape() {
+  const size_t start = offset_;
+  if (const char first = peek(); first >= '1' && first <= '9') {
+    const uint32_t number = takeNumber().value_or(0);
+    offset_ = start;
+    const bool isOctal = number > 9 && number > lastGroup_ && (first < '8' || isJq_);
+    return isOctal ? std::nullopt : std::optional(parseReference(Type::BackReference, '\0'));
+  }
+  if (!accept("g") && !accept("k"))
+    return std::nullopt;
+  const bool isG = text_[start] == 'g';
+  if (accept("<") || accept("'"))
+    return parseReference(isG ? Type::Call : Type::BackReference, text_[offset_ - 1] == '<' ? '>' : '\'');
+  if (isJq_)
+    return addLiteral(text_[start]);
+  if (const bool braced = accept("{"); braced || (isG && atGroupNumber()))
+    return parseReference(Type::BackReference, braced ? '}' : '\0');
+  return fail(isG ? "\\g is not followed by a braced, angle-bracketed, or quoted name/number or by a plain number"
+                  : "\\k is not followed by a braced, angle-bracketed, or quoted name");
+}
+
+NodeId PerlParser::parseQuoted() {
+  NodeList sequence(syntax_);
+  while (!atEnd() && !accept("\\E")) {
+    const NodeId character = addLiteral(take());
+    if (accept("\\E")) { // A repeat takes the last character alone.
+      sequence.add(parseRepeats(character));
+      break;
+    }
+    sequence.add(character);
+  }
+  return sequence.finish(Type::Sequence);
+}
+
+NodeId PerlParser::addLineBreak() {
+  const NodeId both = addList(Type::Sequence, {addLiteral('\r'), addLiteral('\n')});
+  return addEnclosed(Enclosure::Atomic,
+                     addList(Type::Alternatives, {both, addSet(verticalSpace(syntax_.utf8()), false, false)}));
+}
+
+// \d and its like, and \p{...}, just after the backslash.
+bool PerlParser::takeClassEscape(CharSet &set) {
+  const char letter = toLower(peek());
+  if (!contains(isPcre_ ? "dwsphv" : "dwsp", letter) || (isJq_ && letter == 'p' && peek(1) != '{'))
+    return false;
+  bool negated = isUpper(text_[offset_++]);
+  CharSet members;
+  switch (letter) {
+  case 'p': takeProperty(members, negated); break;
+  case 'v': members = verticalSpace(syntax_.utf8()); break;
+  case 'h':
+    members.add('\t');
+    members.addCategory("Zs");
+    break;
+  case 'd': members.addClass(CharClass::Digit, syntax_.asciiClasses); break;
+  case 's': members.addClass(CharClass::Space, syntax_.asciiClasses); break;
+  default:
+    members.addClass(CharClass::Word, syntax_.asciiClasses);
+    if (!syntax_.asciiClasses)
+      members.addCategory("M");
+  }
+  if (negated)
+    members.negate(!syntax_.utf8());
+  set.add(members);
+  return true;
+}
+
+void PerlParser::takeProperty(CharSet &members, bool &negated) {
+  const size_t start = offset_ - 2;
+  const bool braced = accept("{");
+  negated ^= braced && !isRust_ && accept("^");
+  const std::string_view name = text_.substr(offset_, braced ? text_.find('}', offset_) - offset_ : 1);
+  offset_ += name.size();
+  if (braced ? !accept("}") : name.empty())
+    reject({"malformed \\P or \\p sequence", "end pattern with unmatched parenthesis",
+            "incomplete escape sequence, reached end of pattern prematurely"});
+  else if (!addUnicodeProperty(members, name))
+    reject({"unknown property after \\P or \\p", concat("invalid character property name {", name, '}'),
+            "Unicode property not found"},
+           start, offset_);
+}
+
+// After \x, \o, \u, \U or \N.
+char32_t PerlParser::takeCodePoint(char letter, size_t start) {
+  const bool braced = accept(letter == 'N' ? "{U+" : "{");
+  const size_t mostDigits = braced ? kNotFound : letter == 'U' ? 8 : letter == 'u' ? 4 : 2;
+  const std::optional<uint32_t> digits = takeNumber(letter == 'o' ? 8 : 16, mostDigits);
+  const uint32_t value = digits.value_or(0);
+  if (braced ? !accept("}") : isRust_ && !digits)
+    reject({"non-hex character in \\x{} (closing brace missing?)", "invalid code point value",
+            atEnd() ? "incomplete escape sequence, reached end of pattern prematurely" : "invalid hexadecimal digit"});
+  else if (value > kLastCodePoint)
+    reject({"character code point value in \\x{} or \\o{} is too large", "too big wide-char value",
+            "hexadecimal literal is not a Unicode scalar value"},
+           start, offset_);
+  else
+    return value >= 0x80 && value <= 0xFF && !syntax_.utf8() ? kInvalidBase + value : value;
+  return 0;
+}
+
+// An escape for one character, just after the backslash at `start`.
+char32_t PerlParser::takeCharacterEscape(size_t start) {
+  if (atEnd()) {
+    reject({"\\ at end of pattern", "end pattern at escape",
+            "incomplete escape sequence, reached end of pattern prematurely"},
+           start, offset_);
+    return 0;
+  }
+  const char letter = peek();
+  if (!isRust_ && isOctalDigit(letter))
+    return takeNumber(8, 3).value_or(0);
+  const char32_t code = take();
+  if (const char control = controlForLetter(letter))
+    return control;
+  if (letter == 'x' || (isRust_ ? toLower(letter) == 'u' : letter == 'o' && peek() == '{') ||
+      (isPcre_ && letter == 'N' && lookingAt("{U+")))
+    return takeCodePoint(letter, start);
+  if (isRust_) {
+    if (!contains("\\.+*?()|[]{}^$#&-~", letter) && !(letter == ' ' && (modes_.flags & kRegexFreeSpacing)))
+      reject({.rust = isDigit(letter) ? "backreferences are not supported" : "unrecognized escape sequence"}, start,
+             offset_);
+  } else if (letter == 'e') {
+    return '\033';
+  } else if (letter == 'c') {
+    if (!atEnd())
+      return (upperCase(take()) ^ 0x40) & 0x7F;
+    reject({"\\c at end of pattern", "end pattern at control"});
+  } else if (isPcre_ && isAlpha(letter)) {
+    fail(contains("FLlUu", letter)        ? R"(PCRE2 does not support \F, \L, \l, \N{name}, \U, or \u)"
+         : letter == 'N'                  ? "\\N is not supported in a class"
+         : contains("ABCGKRXZkz", letter) ? "escape sequence is invalid in character class"
+                                          : "unrecognized character follows \\");
+  } else if (isJq_ && toLower(letter) == 'y') {
+    fail("text segment boundaries are not supported");
+  }
+  return code;
+}
+
+bool PerlParser::takeNamedClass(CharSet &set) {
+  const size_t end = lookingAt("[:") ? text_.substr(0, offset_ + 16).find(":]", offset_ + 2) : kNotFound;
+  if (end == kNotFound)
+    return false;
+  const bool negated = peek(2) == '^';
+  const size_t nameStart = offset_ + 2 + negated;
+  const std::optional<CharClass> found = findCharClass(text_.substr(nameStart, end - nameStart));
+  offset_ = end + 2;
+  CharSet members;
+  if (found)
+    members.addClass(*found, isRust_ || syntax_.asciiClasses);
+  else
+    reject({"unknown POSIX class name", "invalid POSIX bracket type", "unrecognized character class"}, nameStart, end);
+  if (negated)
+    members.negate(!syntax_.utf8());
+  set.add(members);
+  return true;
+}
+
+// Empty if it was a class, which is added to the set.
+std::optional<char32_t> PerlParser::takeBracketItem(CharSet &set) {
+  if (takeNamedClass(set))
+    return std::nullopt;
+  if (isRust_ && accept("[")) {
+    bool negated = false;
+    CharSet inner = takeBracket(offset_ - 1, negated);
+    if (foldsCase())
+      inner.foldCase(syntax_.utf8());
+    set.add(negated ? complementOf(std::move(inner), syntax_.utf8()) : inner);
+    return std::nullopt;
+  }
+  if (isPcre_ && accept("\\Q")) {
+    for (; !atEnd() && !accept("\\E"); chargeWork(1))
+      set.add(take());
+    return std::nullopt;
+  }
+  if (!accept("\\"))
+    return take();
+  return takeClassEscape(set) ? std::nullopt : std::optional(takeCharacterEscape(offset_ - 1));
+}
+
+CharSet PerlParser::takeBracketItems(bool isFirst) {
+  CharSet set;
+  for (; !atEnd() && (isFirst || (peek() != ']' && !atSetOperator())); isFirst = false) {
+    chargeWork(4);
+    const size_t itemStart = offset_;
+    const std::optional<char32_t> low = takeBracketItem(set);
+    std::optional<char32_t> high = low;
+    if ((low || !isJq_) && peek() == '-' && peek(1) != ']' && offset_ + 1 < text_.size() && !atSetOperator()) {
+      ++offset_;
+      high = takeBracketItem(set);
+      if (!low || !high)
+        reject({"invalid range in character class", "char-class value at end of range",
+                "invalid range boundary, must be a literal"},
+               itemStart, offset_);
+      else if (*low > *high)
+        reject({"range out of order in character class", "empty range in char class",
+                "invalid character class range, the start must be <= the end"},
+               itemStart, offset_);
+    }
+    if (low && high && *low <= *high)
+      set.addRange(*low, *high);
+  }
+  return set;
+}
+
+// After the bracket at `start`. The caller folds case and negates.
+CharSet PerlParser::takeBracket(size_t start, bool &negated) {
+  const uint32_t outerDepth = setDepth_++;
+  const bool utf8 = syntax_.utf8();
+  negated = accept("^");
+  const bool seemsEmpty = peek() == ']';
+  if (setDepth_ > kDeepestSet)
+    reject({.rust = "exceed the maximum number of nested parentheses/brackets (250)"});
+  CharSet set = takeBracketItems(true);
+  while (atSetOperator() && ++setDepth_ <= kDeepestSet) {
+    const char operation = peek();
+    offset_ += 2;
+    CharSet other = takeBracketItems(false);
+    if (foldsCase()) {
+      set.foldCase(utf8);
+      other.foldCase(utf8);
+    }
+    const CharSet remainder = difference(set, operation == '&' ? complementOf(other, utf8) : other, utf8);
+    set = unionOf(remainder, operation == '~' ? difference(other, set, utf8) : CharSet());
+  }
+  if (!accept("]"))
+    reject({"missing terminating ] for character class",
+            seemsEmpty ? "empty char-class" : "premature end of char-class", "unclosed character class"},
+           start, start + 1 + negated);
+  setDepth_ = outerDepth > 0 ? setDepth_ - 1 : 0; // Operators in an inner set deepen the outer one.
+  return set;
+}
+
+} // namespace vshvm::regex
