@@ -29,6 +29,7 @@ if(MOLD)
   add_link_options(-fuse-ld=mold)
 endif()
 
+include(cmake/sanitizers.cmake)
 include(cmake/libraries.cmake)
 include(cmake/time_zones.cmake)
 include(cmake/unicode_properties.cmake)
@@ -79,3 +80,5 @@ if(benchmark_FOUND AND bench_sources)
   add_executable(vshvm_bench EXCLUDE_FROM_ALL ${bench_sources})
   target_link_libraries(vshvm_bench PRIVATE vshvm_embed benchmark::benchmark_main)
 endif()
+
+include(cmake/safety_tests.cmake)

@@ -13,10 +13,11 @@ constexpr size_t kGranule = 16;
 constexpr size_t kLargestSmall = 4096; // Up to an arena's slab.
 constexpr size_t kClassCount = kLargestSmall / kGranule + 1;
 #if defined(__SANITIZE_ADDRESS__)
-constexpr size_t kSpareBytesPerClass = 0;
+constexpr bool kKeepsSpares = false; // The sanitizer must see each block's true size and lifetime.
 #else
-constexpr size_t kSpareBytesPerClass = size_t{32} << 10;
+constexpr bool kKeepsSpares = true;
 #endif
+constexpr size_t kSpareBytesPerClass = kKeepsSpares ? size_t{32} << 10 : 0;
 // Stream buffers get a class of their own, since malloc would hand their pages back to the system between commands.
 constexpr size_t kBufferClass = kClassCount;
 constexpr size_t kBufferBytes = (size_t{64} << 10) + 2 * kGranule;
@@ -91,7 +92,7 @@ inline void put(SpareList &list, void *memory, size_t bytes, size_t most) {
     state.meter->charge(footprint(bytes));
     state.meter->fuel -= static_cast<int64_t>(bytes / Meter::kBytesPerWork / 8); // Someone is about to fill it.
   }
-  return isBuffer(bytes) ? take(state.spares[kBufferClass], kBufferBytes) : allocateFresh(bytes);
+  return kKeepsSpares && isBuffer(bytes) ? take(state.spares[kBufferClass], kBufferBytes) : allocateFresh(bytes);
 }
 
 } // namespace
@@ -174,7 +175,7 @@ void Meter::exceed(Limit limit) { throw LimitExceeded{limit}; }
     return allocateLarge(state, bytes);
   if (state.meter)
     state.meter->charge(footprint(bytes));
-  return take(state.spares[classOf(bytes)], classOf(bytes) * kGranule);
+  return kKeepsSpares ? take(state.spares[classOf(bytes)], classOf(bytes) * kGranule) : allocateFresh(bytes);
 }
 
 [[gnu::noinline]] void deallocate(void *memory, size_t bytes) noexcept {

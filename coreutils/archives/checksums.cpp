@@ -96,7 +96,7 @@ template <class Words> [[gnu::always_inline]] inline void mirrorBytes(Words &wor
 }
 
 // POSIX's CRC is gzip's with the bits in the other order, and there is fast code for gzip's.
-#if defined(__x86_64__)
+#if defined(__x86_64__) && !defined(__clang__) // Clang fails to emit the inline functions that clones call.
 [[gnu::target_clones("avx2", "default")]]
 #endif
 uint32_t

@@ -1,0 +1,10 @@
+# The programs that test containment. Each is built only when named. They reach into the library with the linker's
+# --wrap, so it carries no hooks for them.
+set(wrap_allocation LINKER:--wrap=_ZN5vshvm8allocateEm,--wrap=_ZN5vshvm10deallocateEPvm)
+
+file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.cpp)
+add_executable(vshvm_fuzz EXCLUDE_FROM_ALL ${fuzz_sources})
+target_link_libraries(vshvm_fuzz PRIVATE vshvm_cli)
+target_link_options(vshvm_fuzz PRIVATE -fsanitize=fuzzer ${wrap_allocation})
+
+add_library(vshvm_confine MODULE EXCLUDE_FROM_ALL tests/safety/confine.cpp)

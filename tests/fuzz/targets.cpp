@@ -1,0 +1,93 @@
+#include "tests/fuzz/targets.h"
+
+#include "cli/case_runner.h"
+#include "text/strings.h"
+
+namespace vshvm::fuzz {
+namespace {
+
+Limits tightLimits() {
+  Limits limits;
+  limits.set("time", "0.02");
+  limits.set("memory", std::to_string(kMemoryLimit));
+  limits.set("output", "64K");
+  limits.set("processes", "24");
+  limits.set("depth", "100");
+  return limits;
+}
+
+Sandbox makeSandbox() { return Sandbox({.limits = tightLimits(), .clock = Clock::Skipping}); }
+
+std::string runScript(std::string_view script) {
+  Sandbox sandbox = makeSandbox();
+  const ExecResult result = sandbox.exec(script);
+  // A second call meets whatever state the first one left.
+  return result.out + result.err + sandbox.exec("echo \"$_\" >&2", {.finishJobs = true}).err;
+}
+
+// The sections are the script's arguments, its standard input, and then a name and contents for each file.
+std::string runWith(std::string_view script, std::string_view input) {
+  ExecOptions options{.finishJobs = true};
+  for (std::string_view fields = takeUpTo(kSectionEnd, input); !fields.empty();)
+    options.arguments.push_back(takeUpTo(kFieldEnd, fields));
+  options.input = takeUpTo(kSectionEnd, input);
+  Sandbox sandbox = makeSandbox();
+  try {
+    while (!input.empty()) {
+      std::string_view file = takeUpTo(kSectionEnd, input);
+      const std::string_view name = takeUpTo(kFieldEnd, file);
+      sandbox.writeFile(name, file);
+    }
+  } catch (const SandboxError &error) {
+    return error.what();
+  }
+  const ExecResult result = sandbox.exec(script, options);
+  return result.out + result.err;
+}
+
+std::string runBatchLine(std::string_view line) {
+  std::string answer;
+  if (!contains(line, "\"time\"") && !contains(line, "\"memory\"")) // A case may lift its own limits.
+    cli::CaseRunner(tightLimits()).run(line, 1, answer);
+  return answer;
+}
+
+// An expression takes one path when it is in a variable, and another when it is in the script.
+constexpr std::string_view kArithmetic = R"sh(x=3 y=x+1 e=$1 a=(1 2 3); declare -A m=([k]=5); declare -i n
+echo $((e))
+echo $(($1))
+n=$1; echo $n ${a[$1]} ${y:$1}
+eval "echo \$(($1))")sh";
+
+constexpr std::string_view kPattern = R"sh(try() {
+  [[ $2 == $1 ]]
+  echo "${2#$1}" "${2##$1}" "${2%$1}" "${2%%$1}" "${2/$1/<&>}" "${2//$1}" "${2^^$1}" /dev/$1
+}
+try "$@"; shopt -s extglob globstar; try "$@"; shopt -s nocasematch nocaseglob; LC_ALL=C try "$@")sh";
+
+constexpr std::string_view kArchives =
+    R"sh(case $1 in tar | *zip | *zip2 | *xz | *zstd | *zcat | zstdcat | base?? | *sum) "$@" ;; esac)sh";
+
+constexpr Target kTargets[] = {
+    {"shell", runScript},
+    {"arithmetic", [](std::string_view input) { return runWith(kArithmetic, input); }},
+    {"pattern", [](std::string_view input) { return runWith(kPattern, input); }},
+    {"regex", runRegex},
+    {"printf", [](std::string_view input) { return runWith(R"(printf "$@"; /bin/printf "$@")", input); }},
+    {"awk", [](std::string_view input) { return runWith(R"(awk "$@")", input); }},
+    {"sed", [](std::string_view input) { return runWith(R"(sed "$@")", input); }},
+    {"jq", [](std::string_view input) { return runWith(R"(jq "$@")", input); }},
+    {"yq", [](std::string_view input) { return runWith(R"(yq "$@")", input); }},
+    {"bc", [](std::string_view input) { return runWith(R"(bc "$@")", input); }},
+    {"date", [](std::string_view input) { return runWith(R"(TZ=$1 date "${@:2}")", input); }},
+    {"patch", [](std::string_view input) { return runWith(R"(patch "$@")", input); }},
+    {"archives", [](std::string_view input) { return runWith(kArchives, input); }},
+    {"commands", [](std::string_view input) { return runWith(R"("$@")", input); }},
+    {"batch", runBatchLine},
+};
+
+} // namespace
+
+std::span<const Target> targets() { return kTargets; }
+
+} // namespace vshvm::fuzz
