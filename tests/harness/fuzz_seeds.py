@@ -6,8 +6,8 @@ import subprocess
 from collections import defaultdict
 from collections.abc import Iterator
 
-from case_files import Json, from_json
 from batch_requests import all_requests, as_script
+from case_files import Json, from_json
 from sources import BUILD
 
 # As in tests/fuzz/targets.h.
