@@ -5,6 +5,8 @@
 #include "embed/limits.h"
 #include "embed/registry.h"
 #include "embed/standard_streams.h"
+#include "vm/fs/host.h"
+#include "vm/fs/mounts.h"
 #include "vm/shell/shell.h"
 
 namespace vshvm {
@@ -199,8 +201,10 @@ void Sandbox::changeDirectory(std::string_view path) {
 }
 
 void Sandbox::mount(std::string_view hostDirectory, std::string_view path) {
-  state_->change([&](Files &files, HostCaller &) {
-    check(state_->kernel.fileSystem.mountOverlay(files, hostDirectory, path), "mount", hostDirectory);
+  state_->change([&](Files &files, HostCaller &host) {
+    const Result<Ref<FileSource>> source = openHostDirectory(hostDirectory);
+    check(source.error(), "mount", hostDirectory);
+    check(state_->kernel.fileSystem.mounts().add(files, path, *source, Writes::Stay, host.now()), "mount", path);
   });
 }
 

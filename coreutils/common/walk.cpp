@@ -20,6 +20,15 @@ std::string_view Walk::loopStart() const {
 }
 
 void Walk::examine() {
+  // An empty regular file may be a lazy one, which is not fetched unless the caller asks for its Stat.
+  if (const Result<Stat> seen = files().statWithoutSize(name(), follows() ? Follow::Yes : Follow::No)) {
+    if (seen->isRegular() && seen->size == 0) {
+      type_ = FileType::Regular;
+      event_ = Event::File;
+      return;
+    }
+    stat_ = seen;
+  }
   const Result<Stat> &file = stat();
   error_ = file.error();
   if (!file) {

@@ -31,4 +31,14 @@ int copyContents(Process &proc, std::string_view from, std::string_view to, cons
   return input->error() ? warnOfFailure(proc, "error reading", from, input->error()) : 0;
 }
 
+int copySpecial(Process &proc, std::string_view from, const Stat &source, std::string_view to) {
+  if (source.type == FileType::Device)
+    return warnOfFailure(proc, "cannot create special file", to, Error(EPERM));
+  const Error error = source.isSymlink() ? proc.files().symlink(*proc.files().readLink(from), to)
+                                         : proc.files().makeFifo(to, source.mode);
+  return error
+             ? warnOfFailure(proc, source.isSymlink() ? "cannot create symbolic link" : "cannot create fifo", to, error)
+             : 0;
+}
+
 } // namespace vshvm

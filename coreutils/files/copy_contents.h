@@ -12,5 +12,7 @@ struct CopyRequest {
 
 // Copies what one file holds into another, sharing the bytes and keeping holes. Reports a failure and returns 1.
 int copyContents(Process &proc, std::string_view from, std::string_view to, const CopyRequest &request);
+// The same for a link, a FIFO or a device.
+int copySpecial(Process &proc, std::string_view from, const Stat &source, std::string_view to);
 
 } // namespace vshvm

@@ -202,20 +202,10 @@ private:
     const int status =
         isRead ? copyContents(proc_, from, to,
                               {options_.dropsMode ? 0666 : source.mode & 0777U, options_.forces, options_.copiesBytes})
-               : copySpecial(from, source, to);
+               : copySpecial(proc_, from, source, to);
     if (status == 0)
       keepAttributes(source, to);
     return status;
-  }
-
-  int copySpecial(std::string_view from, const Stat &source, std::string_view to) {
-    if (source.type == FileType::Device)
-      return warnOfFailure(proc_, "cannot create special file", to, Error(EPERM));
-    const Error error = source.isSymlink() ? proc_.files().symlink(*proc_.files().readLink(from), to)
-                                           : proc_.files().makeFifo(to, source.mode);
-    return error ? warnOfFailure(proc_, source.isSymlink() ? "cannot create symbolic link" : "cannot create fifo", to,
-                                 error)
-                 : 0;
   }
 
   int hardLink(std::string_view existing, std::string_view shown, std::string_view to) {

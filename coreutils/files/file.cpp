@@ -33,7 +33,7 @@ constexpr Option kOptions[] = {
     flag<&FileOptions::readsSpecial>('s', "special-files", "read devices and pipes too"),
 };
 
-FileKind identify(Process &proc, const FileOptions &options, std::string_view path, const Stat &file) {
+ContentKind identify(Process &proc, const FileOptions &options, std::string_view path, const Stat &file) {
   const std::string_view special = file.mode & 04000   ? "setuid "
                                    : file.mode & 02000 ? "setgid "
                                    : file.mode & 01000 ? "sticky "
@@ -54,7 +54,7 @@ FileKind identify(Process &proc, const FileOptions &options, std::string_view pa
             {}};
   constexpr size_t kMostRead = 1 << 20;
   const Chunk bytes = input->read(kMostRead);
-  FileKind kind = identifyBytes(bytes.view(), bytes.size() < kMostRead);
+  ContentKind kind = identifyBytes(bytes.view(), bytes.size() < kMostRead);
   kind.description.insert(0, special);
   return kind;
 }
@@ -85,7 +85,7 @@ int runFile(Process &proc, FileOptions &options, Args operands) {
       status |= options.failsOnError;
       continue;
     }
-    const FileKind kind = identify(proc, options, path, *file);
+    const ContentKind kind = identify(proc, options, path, *file);
     if (kind.mimeType.empty() || !(options.showsType || options.showsEncoding))
       out.writeLine(kind.description);
     else

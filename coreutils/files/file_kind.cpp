@@ -222,7 +222,7 @@ String remarksOn(std::string_view text) {
 }
 
 // The name of the encoding goes in `kind`. Empty if it is not text.
-String decodeText(std::string_view bytes, FileKind &kind) {
+String decodeText(std::string_view bytes, ContentKind &kind) {
   String text(bytes);
   const bool isBigEndian = bytes.starts_with("\xFE\xFF");
   if (isBigEndian || bytes.starts_with("\xFF\xFE")) {
@@ -251,12 +251,12 @@ String decodeText(std::string_view bytes, FileKind &kind) {
 
 } // namespace
 
-FileKind identifyBytes(std::string_view bytes, bool isWhole) {
+ContentKind identifyBytes(std::string_view bytes, bool isWhole) {
   if (bytes.size() <= 1)
-    return bytes.empty() ? FileKind{"empty", "inode/x-empty"}
-                         : FileKind{"very short file (no magic)", "application/octet-stream"};
+    return bytes.empty() ? ContentKind{"empty", "inode/x-empty"}
+                         : ContentKind{"very short file (no magic)", "application/octet-stream"};
   chargeWork(bytes.size() / 4);
-  FileKind kind;
+  ContentKind kind;
   const String text = decodeText(bytes.substr(0, 64 << 10), kind);
   const std::string_view encoding = text.empty() ? "binary" : kind.encoding;
   for (const Signature &signature : kSignatures)

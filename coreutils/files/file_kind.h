@@ -5,13 +5,13 @@
 
 namespace vshvm {
 
-struct FileKind {
+struct ContentKind {
   String description;
   std::string_view mimeType;
   std::string_view encoding = "binary";
 };
 
 // `isWhole` is whether these bytes are the whole file and not just its start.
-FileKind identifyBytes(std::string_view bytes, bool isWhole);
+ContentKind identifyBytes(std::string_view bytes, bool isWhole);
 
 } // namespace vshvm

@@ -1,4 +1,5 @@
 #include "coreutils/files/destinations.h"
+#include "coreutils/files/move_across.h"
 
 namespace vshvm {
 namespace {
@@ -12,7 +13,8 @@ constexpr auto kOptions = joinOptions(kDestinationOptions, kOverwriteOptions, kO
 
 int move(Process &proc, const DestinationOptions &options, MadeFiles &made, std::string_view from,
          std::string_view to) {
-  const Result<Stat> source = proc.files().stat(from, Follow::No), existing = proc.files().stat(to, Follow::No);
+  const Result<Stat> source = proc.files().statWithoutSize(from, Follow::No),
+                     existing = proc.files().statWithoutSize(to, Follow::No);
   if (!source)
     return warnOfFailure(proc, "cannot stat", from, source.error());
   if (!existing && !existing.error().is(ENOENT))
@@ -33,6 +35,12 @@ int move(Process &proc, const DestinationOptions &options, MadeFiles &made, std:
       return 1;
   }
   const Error error = proc.files().rename(from, to);
+  if (error.is(EXDEV)) {
+    const int status = moveAcross(proc, from, to, options.isVerbose);
+    if (const Result<Stat> copy = proc.files().statWithoutSize(to, Follow::No); copy && status == 0)
+      made.add(copy->id);
+    return status;
+  }
   if (error.is(EINVAL))
     return proc.warn("cannot move ", quoteName(from), " to a subdirectory of itself, ", quoteName(to));
   if (error)

@@ -50,7 +50,7 @@ constexpr InodeId idOf(std::string_view name) {
 } // namespace
 
 FileSystem FileSystem::makeBase(Args programs, Nanoseconds now) {
-  static_assert(kRootInode + std::size(kBaseFiles) <= kFirstProgram);
+  static_assert(kRootInode + std::size(kBaseFiles) <= kFirstProgram && idOf("bin") == kProgramDirectory);
   const Meter::Scope unmetered(nullptr);
   FileSystem base;
   for (const BaseFile &file : kBaseFiles) {
@@ -68,14 +68,15 @@ FileSystem FileSystem::makeBase(Args programs, Nanoseconds now) {
       inode->parent = kRootInode;
       base.inodes_.slot(base.nextId_++) = std::move(inode);
     } else {
-      base.addFile(idOf(file.directory), file.name, std::move(inode), now);
+      base.addFile(idOf(file.directory), file.name, std::move(inode), now, false);
     }
   }
 
   const Ref<Inode> program = Inode::make(FileType::Regular, 0755, now);
   program->belongsToRoot = program->isProgram = true;
+  program->parent = kProgramDirectory;
   program->makeImmortal();
-  Inode &directory = base.edit(idOf("bin"));
+  Inode &directory = base.edit(kProgramDirectory);
   base.nextId_ = kFirstProgram;
   for (const std::string_view name : programs) {
     if (!directory.entries.find(NameProbe(name)))

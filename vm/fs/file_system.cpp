@@ -1,23 +1,17 @@
 #include "vm/fs/file_system.h"
 
 #include "text/strings.h"
-#include "vm/fs/inode.h"
+#include "vm/fs/mounts.h"
 
 namespace vshvm {
 namespace {
 
-constexpr uint64_t kLargestFile = (uint64_t{1} << 44) - 4096; // As on ext4.
 constexpr uint64_t kPageSize = 4096, kSectorSize = 512;
 
 // A program is known by its bytes, so any way of copying one gives a file that runs.
 constexpr std::string_view kProgramMark("\177ELF\0vshvm command ", 19);
 constexpr size_t kProgramDigits = 4;
 constexpr size_t kProgramSize = kProgramMark.size() + kProgramDigits;
-
-Chunk programBytes(size_t program) {
-  const String digits = concat(program);
-  return Chunk::copyOf(concat(kProgramMark, std::string_view("0000", kProgramDigits - digits.size()), digits));
-}
 
 size_t programIn(std::string_view bytes) {
   if (bytes.size() != kProgramSize || !bytes.starts_with(kProgramMark))
@@ -40,12 +34,60 @@ FileSystem::FileSystem() = default;
 FileSystem::~FileSystem() = default;
 
 FileSystem::FileSystem(const FileSystem &other)
-    : inodes_(other.inodes_), nextId_(other.nextId_), storedBytes_(other.storedBytes_),
+    : inodes_(other.inodes_), nextId_(other.nextId_), storedBytes_(other.storedBytes_), nameCount_(other.nameCount_),
       programCount_(other.programCount_), removedDirectory_(other.removedDirectory_),
-      removedDirectoryParent_(other.removedDirectoryParent_) {
+      removedDirectoryParent_(other.removedDirectoryParent_),
+      mounts_(other.mounts_ ? makeRef<Mounts>(*this, *other.mounts_) : nullptr) {
   for (const OpenInode &open : other.open_)
     if (open.orphan)
       storedBytes_ -= open.orphan->contents.storedSize();
+}
+
+Mounts &FileSystem::mounts() {
+  if (!mounts_)
+    mounts_ = makeRef<Mounts>(*this);
+  return *mounts_;
+}
+
+void FileSystem::refresh() noexcept {
+  if (mounts_)
+    mounts_->refresh();
+}
+
+void FileSystem::endCall() {
+  retired_.clear();
+  if (mounts_)
+    mounts_->endCall();
+}
+
+Chunk FileSystem::programBytes(size_t program) {
+  const String digits = concat(program);
+  return Chunk::copyOf(concat(kProgramMark, std::string_view("0000", kProgramDigits - digits.size()), digits));
+}
+
+Error FileSystem::addProgram(std::string_view name, size_t program, Nanoseconds now) {
+  if (!isFileName(name) || program == 0 || program > kMostPrograms)
+    return Error(EINVAL);
+  const Inode *directory = inodes_.find(kProgramDirectory);
+  if (!directory || !directory->isDirectory() || directory->mount)
+    return Error(ENOENT);
+  if (const auto *entry = directory->entries.find(NameProbe(name)); entry && entry->value.type == FileType::Directory)
+    return Error(EISDIR);
+  Ref<Inode> inode = Inode::make(FileType::Regular, 0755, now);
+  inode->belongsToRoot = true;
+  inode->contents.write(0, programBytes(program));
+  removeProgram(name, now);
+  addFile(kProgramDirectory, name, std::move(inode), now, false);
+  storedBytes_ += kProgramSize;
+  programCount_ = std::max(programCount_, program);
+  return {};
+}
+
+void FileSystem::removeProgram(std::string_view name, Nanoseconds now) {
+  const Inode *directory = inodes_.find(kProgramDirectory);
+  const auto *entry = directory && !directory->mount ? directory->entries.find(NameProbe(name)) : nullptr;
+  if (entry && entry->value.type != FileType::Directory)
+    removeLink(kProgramDirectory, name, now);
 }
 
 const FileSystem::OpenInode *FileSystem::findOpen(InodeId id) const {
@@ -74,8 +116,6 @@ void FileSystem::releaseOpen(InodeId id) noexcept {
     return;
   if (open->orphan)
     storedBytes_ -= open->orphan->contents.storedSize();
-  if (hostReader_)
-    hostReader_->close(id);
   open->orphan = nullptr;
   // In batches, so that closing many files takes linear time.
   if (2 * ++closedCount_ >= open_.size()) {
@@ -98,6 +138,24 @@ Inode &FileSystem::edit(InodeId id) {
     inode.contents.write(0, programBytes(id - kFirstProgram + 1));
     storedBytes_ += kProgramSize;
     inode.isProgram = false;
+  } else if (inode.lazy) [[unlikely]] {
+    // The host's callback must not be destroyed on a fiber.
+    retired_.push_back(makeRef<Inode>());
+    retired_.back()->lazy = inode.lazy;
+  }
+  return inode;
+}
+
+Inode &FileSystem::alter(InodeId id) {
+  Inode &inode = edit(id);
+  if (inode.mount && mounts_->writesTo(inode) == Writes::Stay) [[unlikely]] {
+    // From the top down, so that wherever this throws, a mirror holds only mirrors.
+    Vector<InodeId> mirrors;
+    for (InodeId above = id; find(above) && find(above)->isMirror; above = find(above)->parent)
+      mirrors.push_back(above);
+    for (; !mirrors.empty(); mirrors.pop_back())
+      edit(mirrors.back()).isMirror = false;
+    inode.isAltered = true;
   }
   return inode;
 }
@@ -107,6 +165,7 @@ void FileSystem::describe(InodeId id, const Inode &inode, Stat &stat) const {
   stat.type = inode.type;
   stat.device = inode.isDirectory() ? Device::None : inode.device;
   stat.mode = inode.mode;
+  stat.mount = inode.mount;
   stat.links = inode.links;
   stat.owner = inode.belongsToRoot ? 0 : kUserId;
   stat.accessed = inode.accessed;
@@ -123,16 +182,23 @@ void FileSystem::describe(InodeId id, const Inode &inode, Stat &stat) const {
     stat.size = inode.text.size();
   } else {
     stat.size = inode.contents.size();
-    stored = std::min(stat.size, inode.contents.storedSize() + inode.hostSize);
+    stored = std::min(stat.size, inode.contents.storedSize() + inode.sourceSize);
     if (const size_t program = programIn(inode.contents.whole()); program <= programCount_)
       stat.program = static_cast<uint16_t>(program);
   }
   stat.blocks = (stored + kPageSize - 1) / kPageSize * (kPageSize / kSectorSize);
+  if (inode.mount) [[unlikely]]
+    mounts_->describe(inode, stat);
 }
 
-Stat FileSystem::stat(InodeId id) const {
+Stat FileSystem::stat(InodeId id) {
   Stat stat{.id = id, .links = 0};
-  if (const Inode *inode = find(id))
+  const Inode *inode = find(id);
+  if (inode && inode->origin) [[unlikely]] {
+    mounts_->update(id);
+    inode = find(id);
+  }
+  if (inode)
     describe(id, *inode, stat);
   return stat;
 }
@@ -143,17 +209,26 @@ Result<Chunk> FileSystem::read(InodeId id, uint64_t offset) {
     return Error(ESTALE);
   if (inode->isProgram)
     return programBytes(id - kFirstProgram + 1).slice(std::min<uint64_t>(offset, kProgramSize));
+  if (inode->origin) [[unlikely]] {
+    mounts_->update(id);
+    inode = find(id);
+  }
   Contents::Stretch stretch = inode->contents.at(offset);
   if (stretch.hole == 0)
     return std::move(stretch.bytes);
-  if (offset < inode->hostSize)
-    return hostReader().read(id, *inode->host, offset, std::min(stretch.hole, inode->hostSize - offset));
-  return zeros(stretch.hole);
+  if (offset >= inode->sourceSize)
+    return zeros(stretch.hole);
+  return inode->origin ? mounts_->read(id, offset, std::min(stretch.hole, inode->sourceSize - offset)) : Error(ESTALE);
 }
 
-template <class Change> void FileSystem::changeContents(InodeId id, Nanoseconds now, const Change &change) {
-  Inode &inode = edit(id);
-  inode.markModified(now);
+void FileSystem::checkGrowth(uint64_t bytes) const {
+  if (bytes == 0)
+    return;
+  checkLimit(Limit::FileBytes, fileBytes() + bytes);
+  requireTotalMemory(storedBytes_ + bytes);
+}
+
+template <class Change> void FileSystem::changeContents(Inode &inode, const Change &change) {
   // A change that throws may still have stored some bytes.
   struct Recount {
     uint64_t &total;
@@ -161,34 +236,74 @@ template <class Change> void FileSystem::changeContents(InodeId id, Nanoseconds 
     ~Recount() { total += contents.storedSize(); }
   } const recount{storedBytes_, inode.contents};
   storedBytes_ -= inode.contents.storedSize();
-  change(inode);
+  change(inode.contents);
 }
 
-template <class Bytes> Error FileSystem::writeBytes(InodeId id, uint64_t offset, const Bytes &bytes, Nanoseconds now) {
+template <class Bytes>
+Error FileSystem::writeBytes(InodeId id, uint64_t offset, const Bytes &bytes, Nanoseconds now, bool appends) {
   if (bytes.empty())
     return {};
   if (offset > kLargestFile || bytes.size() > kLargestFile - offset)
     return Error(EFBIG);
-  requireTotalMemory(storedBytes_ + bytes.size());
-  changeContents(id, now, [&](Inode &inode) { inode.contents.write(offset, bytes); });
+  Inode &inode = edit(id);
+  if (inode.origin) [[unlikely]] {
+    if (mounts_->goesThrough(inode))
+      return mounts_->write(id, offset, {bytes.data(), bytes.size()}, appends);
+    if (const Error error = mounts_->copyUp(id, kLargestFile))
+      return error;
+  }
+  const Contents &old = inode.contents;
+  const uint64_t holes = old.size() - old.storedSize(), end = offset + bytes.size();
+  checkGrowth(std::min<uint64_t>(bytes.size(), holes + end - std::min(end, old.size())));
+  inode.markModified(now);
+  changeContents(inode, [&](Contents &contents) { contents.write(offset, bytes); });
   return {};
 }
 
-Error FileSystem::write(InodeId id, uint64_t offset, std::string_view bytes, Nanoseconds now) {
-  return writeBytes(id, offset, bytes, now);
+Error FileSystem::write(InodeId id, uint64_t offset, std::string_view bytes, Nanoseconds now, bool appends) {
+  return writeBytes(id, offset, bytes, now, appends);
 }
 
-Error FileSystem::write(InodeId id, uint64_t offset, const Chunk &bytes, Nanoseconds now) {
-  return writeBytes(id, offset, bytes, now);
+Error FileSystem::write(InodeId id, uint64_t offset, const Chunk &bytes, Nanoseconds now, bool appends) {
+  return writeBytes(id, offset, bytes, now, appends);
 }
 
 Error FileSystem::truncate(InodeId id, uint64_t size, Nanoseconds now) {
   if (size > kLargestFile)
     return Error(EFBIG);
-  changeContents(id, now, [&](Inode &inode) {
-    inode.contents.resize(size);
-    inode.hostSize = std::min(inode.hostSize, size);
-  });
+  Inode &inode = edit(id);
+  if (inode.origin) [[unlikely]] {
+    if (mounts_->goesThrough(inode))
+      return mounts_->truncate(id, size);
+    if (const Error error = mounts_->copyUp(id, size))
+      return error;
+  }
+  inode.markModified(now);
+  changeContents(inode, [&](Contents &contents) { contents.resize(size); });
+  inode.sourceSize = std::min(inode.sourceSize, size);
+  inode.lazy = nullptr;
+  return {};
+}
+
+Error FileSystem::fetch(InodeId id) {
+  const Ref<LazyFile> lazy = find(id)->lazy;
+  if (!lazy || !gate)
+    return Error(lazy ? EIO : 0);
+  const std::shared_ptr<const LazyRequest> request = lazy->fetch(*gate);
+  if (request->error())
+    return request->error();
+  if (const Inode *inode = find(id); !inode || inode->lazy != lazy)
+    return {};
+  checkGrowth(request->bytes().size());
+  Contents fetched;
+  for (size_t offset = 0; offset < request->bytes().size(); offset += kChunkSize) {
+    chargeScan(kChunkSize / 4);
+    fetched.write(offset, request->bytes().substr(offset, kChunkSize));
+  }
+  Inode &inode = edit(id);
+  changeContents(inode, [&](Contents &contents) { contents = std::move(fetched); });
+  inode.sourceSize = 0;
+  inode.lazy = nullptr;
   return {};
 }
 

@@ -1,5 +1,5 @@
 // The file tree of one sandbox. Versions share structure: a copy costs the same whatever the size, and the first write
-// afterwards copies one path. Nothing here switches fibers.
+// afterwards copies one path. Others run only while a lazy file is awaited.
 #pragma once
 
 #include "text/chunk.h"
@@ -9,10 +9,10 @@
 namespace vshvm {
 
 class FilePolicy;
-class Files;
 class HostGate;
-class HostReader;
-struct HostPath;
+class Mounts;
+
+inline constexpr uint64_t kLargestFile = (uint64_t{1} << 44) - 4096; // As on ext4.
 
 class FileSystem {
 public:
@@ -20,26 +20,47 @@ public:
   // freed, and every sandbox starts as a copy of it.
   static FileSystem makeBase(Args programs, Nanoseconds now);
 
-  // A fork. Files that the original has open are not open in it.
+  // A fork. Files that the original has open are not open in it, and its read-write mounts are overlays.
   FileSystem(const FileSystem &other);
   FileSystem &operator=(const FileSystem &) = delete;
   ~FileSystem();
+
+  // Mounts show from now on what others have changed. For the start of a call, and for after a sleep or a host command.
+  void refresh() noexcept;
+  // Commits what back ends have begun and closes host descriptors. It runs on the host's stack, with the meter current,
+  // and throws what a back end throws.
+  void endCall();
+
+  // Gives a command a file in /usr/bin, in place of any of that name. `program` becomes its Stat::program. A copy of
+  // the file keeps that number even once the command is gone, and a script can forge any number up to the highest.
+  static constexpr size_t kMostPrograms = 9999;
+  Error addProgram(std::string_view name, size_t program, Nanoseconds now);
+  void removeProgram(std::string_view name, Nanoseconds now);
 
   // Open descriptions keep a file alive after its last name is removed.
   void retainOpen(InodeId id);
   void releaseOpen(InodeId id) noexcept;
 
   // The calls on an open file. Permissions were checked when it was opened.
-  Stat stat(InodeId id) const;
+  Stat stat(InodeId id);
   // Some of the bytes at `offset`, shared with the file. Empty at its end.
   Result<Chunk> read(InodeId id, uint64_t offset);
-  Error write(InodeId id, uint64_t offset, std::string_view bytes, Nanoseconds now);
-  Error write(InodeId id, uint64_t offset, const Chunk &bytes, Nanoseconds now);
+  // With `appends`, `offset` is the size, and a mount that others write to adds to the end wherever that now is.
+  Error write(InodeId id, uint64_t offset, std::string_view bytes, Nanoseconds now, bool appends = false);
+  Error write(InodeId id, uint64_t offset, const Chunk &bytes, Nanoseconds now, bool appends = false);
   Error truncate(InodeId id, uint64_t size, Nanoseconds now);
 
-  // Shows a host directory at `path`, which is created if it is missing. It is read on demand, writes stay in memory,
-  // and links in it resolve inside the sandbox.
-  Error mountOverlay(Files &files, std::string_view hostDirectory, std::string_view path);
+  // What counts against Limit::FileBytes and Limit::FileCount.
+  uint64_t fileBytes() const { return storedBytes_ + bytesInSources_; }
+  uint64_t fileCount() const { return nameCount_ + namesInSources_; }
+
+  // For code that walks the tree by number. A directory with an origin must be listed by `mounts()` first.
+  const Inode *find(InodeId id) const;
+  const InodeTable &inodes() const { return inodes_; }
+  Mounts &mounts();
+  const Mounts *findMounts() const { return mounts_.get(); }
+  // Gives a lazy file its bytes. Others may change the tree meanwhile.
+  Error fetch(InodeId id);
 
   // Set by whoever is running. A fork starts with neither.
   HostGate *gate = nullptr;
@@ -47,8 +68,11 @@ public:
 
 private:
   friend class Files;
+  friend class Mounts;
   friend class PathWalk;
-  static constexpr InodeId kFirstProgram = 32;
+  friend class TreeLoader;
+  friend class TreeSaver;
+  static constexpr InodeId kProgramDirectory = 3, kFirstProgram = 32;
 
   struct OpenInode {
     InodeId id;
@@ -58,37 +82,41 @@ private:
 
   FileSystem();
 
-  const Inode *find(InodeId id) const;
   // It stays where it is until the tree is next copied.
   Inode &edit(InodeId id);
+  // The same, for a change that the sandbox makes, which an overlay must keep.
+  Inode &alter(InodeId id);
   const OpenInode *findOpen(InodeId id) const;
   OpenInode *findOpen(InodeId id);
   // In place, since copying a Stat that has just been filled takes as long as finding the file.
   void describe(InodeId id, const Inode &inode, Stat &stat) const;
-  template <class Change> void changeContents(InodeId id, Nanoseconds now, const Change &change);
-  template <class Bytes> Error writeBytes(InodeId id, uint64_t offset, const Bytes &bytes, Nanoseconds now);
+  void checkGrowth(uint64_t bytes) const;
+  template <class Change> void changeContents(Inode &inode, const Change &change);
+  template <class Bytes>
+  Error writeBytes(InodeId id, uint64_t offset, const Bytes &bytes, Nanoseconds now, bool appends);
+  static Chunk programBytes(size_t program);
 
   // tree.cpp. Each either happens whole or throws having changed nothing.
-  InodeId addFile(InodeId directory, std::string_view name, Ref<Inode> inode, Nanoseconds now);
+  InodeId addFile(InodeId directory, std::string_view name, Ref<Inode> inode, Nanoseconds now, bool isCounted = true);
   void addLink(InodeId directory, std::string_view name, InodeId id, Nanoseconds now);
   void removeLink(InodeId directory, std::string_view name, Nanoseconds now);
   void moveLink(InodeId fromDirectory, std::string_view from, InodeId toDirectory, std::string_view to,
                 Nanoseconds now);
   void dropLink(InodeId id, Inode &inode, Inode &directory, Nanoseconds now) noexcept;
-  HostReader &hostReader();
-  Error listHostDirectory(InodeId directory);
-  Result<InodeId> loadHostFile(InodeId directory, std::string_view name);
-  Result<Ref<Inode>> inspectHost(Ref<HostPath> path);
+  void coverSource(Inode &directory, std::string_view name);
 
   InodeTable inodes_;
   InodeId nextId_ = kRootInode;
   uint64_t storedBytes_ = 0; // Files that share chunks each count them here.
+  uint64_t nameCount_ = 0;
+  uint64_t bytesInSources_ = 0, namesInSources_ = 0; // What it has added to read-write mounts.
   size_t programCount_ = 0;
   // The last working directory to be removed, so that `..` still leads out of it.
   InodeId removedDirectory_ = 0, removedDirectoryParent_ = 0;
   Vector<OpenInode> open_; // Sorted by number.
   size_t closedCount_ = 0; // How many of those have a count of 0.
-  Ref<HostReader> hostReader_;
+  Ref<Mounts> mounts_;
+  Vector<Ref<Inode>> retired_; // Kept until the call ends: links that a walk may be reading, and the host's callbacks.
 };
 
 } // namespace vshvm

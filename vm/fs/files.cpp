@@ -6,9 +6,6 @@
 namespace vshvm {
 namespace {
 
-constexpr unsigned kSetGroupId = 02000;
-constexpr size_t kLongestTarget = 4095;
-
 Vector<DirectoryEntry> listDescriptors(Caller &caller, std::string_view after) {
   Vector<DirectoryEntry> entries;
   for (const int number : caller.openDescriptors())
@@ -18,32 +15,28 @@ Vector<DirectoryEntry> listDescriptors(Caller &caller, std::string_view after) {
   return entries;
 }
 
-Stat statDescriptorEntry(Caller &caller, int descriptor, Follow follow) {
-  if (follow == Follow::Yes)
-    return caller.statDescriptor(descriptor).value_or(Stat());
-  Stat link{.id = ~InodeId{0} - descriptor, .type = FileType::Symlink, .mode = 0700, .size = 64};
-  link.accessed = link.modified = link.changed = link.born = caller.now();
-  return link;
-}
-
 } // namespace
 
 Result<Stat> Files::stat(std::string_view path, Follow follow) {
   Location location;
-  Result<Stat> file = PathWalk(*this).locateExisting(path, follow, location);
-  if (file && location.inode) [[likely]]
-    fileSystem_.describe(location.id, *location.inode, *file);
-  else if (file && location.isDescriptor())
-    *file = statDescriptorEntry(caller_, location.descriptor, follow);
-  else if (file)
-    *file = {.id = location.id, .type = FileType::Directory, .mode = 0755, .links = 0};
+  Result<Stat> file = PathWalk(*this).stat(path, follow, location);
+  while (file && location.inode && location.inode->lazy && !location.inode->lazy->knowsSize) [[unlikely]] {
+    const Error error = fileSystem_.fetch(location.id);
+    location = {};
+    file = error ? error : PathWalk(*this).stat(path, follow, location);
+  }
   return file;
 }
 
-Result<Stat> Files::statWithoutSize(std::string_view path, Follow follow) { return stat(path, follow); }
+Result<Stat> Files::statWithoutSize(std::string_view path, Follow follow) {
+  Location location;
+  return PathWalk(*this).stat(path, follow, location);
+}
 
 Error Files::access(std::string_view path, unsigned permissions) {
-  const Result<Stat> file = stat(path);
+  const Result<Stat> file = statWithoutSize(path);
+  if (file && permissions & file->withheld & kMayWrite)
+    return Error(EROFS);
   return !file || file->permits(permissions) || caller_.ignoresPermissions ? file.error() : Error(EACCES);
 }
 
@@ -60,10 +53,12 @@ Result<Vector<DirectoryEntry>> Files::list(std::string_view path, std::string_vi
     return Error(EACCES);
   if (location.inode->device == Device::Descriptor)
     return listDescriptors(caller_, after);
-  if (location.inode->isUnlisted)
-    if (const Error error = fileSystem_.listHostDirectory(location.id))
+  if (location.inode->origin)
+    if (const Error error = fileSystem_.mounts_->list(location.id))
       return error;
   fileSystem_.find(location.id)->entries.visitAfter(NameProbe(after), [&](const auto &entry) {
+    if (location.place.node && location.place.child(entry.key.text).isHidden) [[unlikely]]
+      return true;
     if (entries.size() % 64 == 63)
       chargeWork(256);
     if (entries.empty())
@@ -90,7 +85,7 @@ Result<String> Files::readLink(std::string_view path) {
 }
 
 Error Files::changeDirectory(std::string_view path) {
-  const Result<Stat> directory = stat(path);
+  const Result<Stat> directory = statWithoutSize(path);
   if (!directory)
     return directory.error();
   if (!directory->isDirectory())
@@ -99,26 +94,6 @@ Error Files::changeDirectory(std::string_view path) {
     return Error(EACCES);
   caller_.directory = directory->id;
   return {};
-}
-
-Result<InodeId> PathWalk::create(const Location &location, FileType type, unsigned mode, std::string_view target) {
-  if (const Error error = checkCreatable(location, type))
-    return error;
-  if (type != FileType::Symlink)
-    mode &= ~unsigned{caller_.umask};
-  if (type == FileType::Directory)
-    mode = (mode & 01777) | (fileSystem_.find(location.directory)->mode & kSetGroupId);
-  const Nanoseconds now = caller_.now();
-  Ref<Inode> inode = Inode::make(type, mode, now);
-  if (!target.empty())
-    inode->text = target;
-  return fileSystem_.addFile(location.directory, location.name, std::move(inode), now);
-}
-
-Error PathWalk::create(std::string_view path, FileType type, unsigned mode, std::string_view target) {
-  Location location;
-  const Error error = locate(path, Follow::No, location);
-  return error ? error : create(location, type, mode, target).error();
 }
 
 Result<Opened> Files::open(std::string_view path, OpenFlags flags, unsigned mode) {
@@ -133,7 +108,7 @@ Result<Opened> Files::open(std::string_view path, OpenFlags flags, unsigned mode
     const Result<InodeId> id = PathWalk(*this).create(location, FileType::Regular, mode, {});
     if (!id)
       return id.error();
-    return Opened{*id};
+    return Opened{.id = *id, .withheld = location.place.withheld};
   }
   if (location.isDescriptor())
     return Opened{static_cast<InodeId>(location.descriptor), FileType::Device, Device::Descriptor};
@@ -143,11 +118,20 @@ Result<Opened> Files::open(std::string_view path, OpenFlags flags, unsigned mode
   const bool writes = flags & (kOpenWrite | kOpenTruncate);
   if (inode.isDirectory() && (writes || creates))
     return Error(EISDIR);
+  const uint8_t withheld = inode.mount || fileSystem_.policy ? PathWalk(*this).withheldAt(location) : 0;
+  if (writes && withheld & kMayWrite)
+    return Error(EROFS);
   if (!inode.permits((flags & kOpenRead ? kMayRead : 0) | (writes ? kMayWrite : 0)) && !caller_.ignoresPermissions)
     return Error(EACCES);
-  const Opened opened{location.id, inode.type, inode.isDirectory() ? Device::None : inode.device};
-  if (flags & kOpenTruncate && inode.type == FileType::Regular)
-    fileSystem_.truncate(location.id, 0, caller_.now());
+  const Opened opened{location.id, inode.type, inode.isDirectory() ? Device::None : inode.device, withheld};
+  if (flags & kOpenTruncate && inode.type == FileType::Regular) {
+    if (const Error error = fileSystem_.truncate(location.id, 0, caller_.now()))
+      return error;
+  } else if (inode.lazy) [[unlikely]] {
+    checkStack();
+    const Error error = fileSystem_.fetch(location.id);
+    return error ? error : open(path, flags, mode);
+  }
   return opened;
 }
 
@@ -163,7 +147,7 @@ Error Files::makeDirectories(std::string_view path) {
         return error;
     error = makeDirectory(path);
   }
-  return error.is(EEXIST) && stat(path)->isDirectory() ? Error() : error;
+  return error.is(EEXIST) && statWithoutSize(path)->isDirectory() ? Error() : error;
 }
 
 Error Files::makeFifo(std::string_view path, unsigned mode) {
@@ -171,42 +155,31 @@ Error Files::makeFifo(std::string_view path, unsigned mode) {
 }
 
 Error Files::symlink(std::string_view target, std::string_view path) {
-  if (target.empty() || target.size() > kLongestTarget)
+  if (target.empty() || target.size() > kLongestPath)
     return Error(target.empty() ? ENOENT : ENAMETOOLONG);
   return PathWalk(*this).create(path, FileType::Symlink, 0777, target);
 }
 
 Error Files::link(std::string_view existing, std::string_view path) {
-  const Result<Stat> file = stat(existing, Follow::No);
+  PathWalk walk(*this);
+  Location source, target;
+  const Result<Stat> file = walk.stat(existing, Follow::No, source);
   if (!file)
     return file.error();
-  Location location;
-  if (const Error error = PathWalk(*this).locate(path, Follow::No, location))
+  if (const Error error = walk.locate(path, Follow::No, target))
     return error;
-  if (const Error error = PathWalk(*this).checkCreatable(location, FileType::Regular))
+  if (const Error error = walk.checkCreatable(target, file->type))
     return error;
-  if (!fileSystem_.inodes_.find(file->id))
+  // A name in a place with fewer rules would be a way round them.
+  if (!fileSystem_.inodes_.find(source.id) || file->mount != fileSystem_.find(target.directory)->mount ||
+      source.place.withheld & ~target.place.withheld & kMayWrite)
     return Error(EXDEV);
   if (file->isDirectory() || (file->owner != kUserId && !caller_.ignoresPermissions))
     return Error(EPERM);
-  fileSystem_.addLink(location.directory, location.name, file->id, caller_.now());
+  if (walk.goesThrough(target.directory))
+    return fileSystem_.mounts_->link(source.directory, source.name, target.directory, target.name);
+  fileSystem_.addLink(target.directory, target.name, source.id, caller_.now());
   return {};
-}
-
-Error PathWalk::checkRemovable(const Location &location) {
-  if (!location.exists())
-    return Error(ENOENT);
-  if (location.isDescriptor())
-    return Error(EPERM);
-  const bool isAllowed = caller_.ignoresPermissions || fileSystem_.find(location.directory)->permits(kMayWrite);
-  return isAllowed ? Error() : Error(EACCES);
-}
-
-Error PathWalk::checkEmpty(InodeId directory) {
-  if (fileSystem_.find(directory)->isUnlisted)
-    if (const Error error = fileSystem_.listHostDirectory(directory))
-      return error;
-  return fileSystem_.find(directory)->entries.empty() ? Error() : Error(ENOTEMPTY);
 }
 
 Error Files::unlink(std::string_view path) {
@@ -221,8 +194,7 @@ Error Files::unlink(std::string_view path) {
     return error;
   if (location.isDirectory())
     return Error(EISDIR);
-  fileSystem_.removeLink(location.directory, location.name, caller_.now());
-  return {};
+  return PathWalk(*this).remove(location);
 }
 
 Error Files::removeDirectory(std::string_view path) {
@@ -237,47 +209,13 @@ Error Files::removeDirectory(std::string_view path) {
     return Error(ENOTDIR);
   if (const Error error = PathWalk(*this).checkEmpty(location.id))
     return error;
-  fileSystem_.removeLink(location.directory, location.name, caller_.now());
+  if (const Error error = PathWalk(*this).remove(location))
+    return error;
   if (location.id == caller_.directory) {
     fileSystem_.removedDirectory_ = location.id;
     fileSystem_.removedDirectoryParent_ = location.directory;
   }
   return {};
-}
-
-Error PathWalk::checkRename(const Location &from, const Location &to) {
-  const auto holds = [&](InodeId ancestor, InodeId directory) {
-    for (const Inode *inode = nullptr; directory != ancestor; directory = inode->parent) {
-      chargeWork(2);
-      if (inode = fileSystem_.find(directory); !inode || directory == kRootInode)
-        return false;
-    }
-    return true;
-  };
-  if (!from.isOrdinary() || !to.isOrdinary())
-    return Error(EBUSY);
-  if (!from.exists())
-    return Error(ENOENT);
-  // Loading the host files on the way to `to` may have moved this inode.
-  const Stat source = fileSystem_.stat(from.id);
-  if (!source.isDirectory() && (from.endsInSlash || to.endsInSlash))
-    return Error(ENOTDIR);
-  if (source.isDirectory() && holds(from.id, to.directory))
-    return Error(EINVAL);
-  if (to.isDirectory() && holds(to.id, from.directory))
-    return Error(ENOTEMPTY);
-  if (from.id == to.id && !from.isDescriptor())
-    return {};
-  if (const Error error = checkRemovable(from))
-    return error;
-  if (const Error error = to.exists() ? checkRemovable(to) : checkCreatable(to, source.type))
-    return error;
-  if (to.exists() && source.isDirectory() != to.isDirectory())
-    return Error(to.isDirectory() ? EISDIR : ENOTDIR);
-  if (source.isDirectory() && from.directory != to.directory && !source.permits(kMayWrite) &&
-      !caller_.ignoresPermissions)
-    return Error(EACCES);
-  return to.isDirectory() ? checkEmpty(to.id) : Error();
 }
 
 Error Files::rename(std::string_view from, std::string_view to) {
@@ -288,20 +226,22 @@ Error Files::rename(std::string_view from, std::string_view to) {
     return error;
   if (const Error error = PathWalk(*this).checkRename(source, target))
     return error;
-  if (source.id != target.id)
-    fileSystem_.moveLink(source.directory, source.name, target.directory, target.name, caller_.now());
+  if (source.id == target.id)
+    return {};
+  if (PathWalk(*this).goesThrough(source.directory))
+    return fileSystem_.mounts_->rename(source.directory, source.name, target.directory, target.name, caller_.now());
+  fileSystem_.moveLink(source.directory, source.name, target.directory, target.name, caller_.now());
   return {};
 }
 
 Error Files::changeMode(std::string_view path, unsigned mode) {
-  const Result<Stat> file = stat(path);
-  if (!file)
-    return file.error();
-  if (file->owner != kUserId && !caller_.ignoresPermissions)
-    return Error(EPERM);
-  if (!fileSystem_.find(file->id))
-    return {}; // A pipe.
-  Inode &inode = fileSystem_.edit(file->id);
+  Location location;
+  const Result<InodeId> id = PathWalk(*this).locateAttributes(path, Follow::Yes, true, location);
+  if (!id || !*id)
+    return id.error();
+  if (PathWalk(*this).goesThrough(*id))
+    return fileSystem_.mounts_->changeMode(*id, mode & 07777);
+  Inode &inode = fileSystem_.alter(*id);
   inode.mode = static_cast<uint16_t>(mode & 07777);
   inode.changed = caller_.now();
   return {};
@@ -309,39 +249,17 @@ Error Files::changeMode(std::string_view path, unsigned mode) {
 
 Error Files::setTimes(std::string_view path, std::optional<Nanoseconds> accessed, std::optional<Nanoseconds> modified,
                       Follow follow) {
-  const Result<Stat> file = stat(path, follow);
-  if (!file)
-    return file.error();
-  if (file->owner != kUserId && !file->permits(kMayWrite) && !caller_.ignoresPermissions)
-    return Error(EPERM);
-  if (!fileSystem_.find(file->id))
-    return {}; // A pipe.
-  Inode &inode = fileSystem_.edit(file->id);
+  Location location;
+  const Result<InodeId> id = PathWalk(*this).locateAttributes(path, follow, false, location);
+  if (!id || !*id)
+    return id.error();
+  if (const bool isLink = fileSystem_.find(*id)->type == FileType::Symlink;
+      PathWalk(*this).goesThrough(isLink ? location.directory : *id))
+    return fileSystem_.mounts_->setTimes(*id, location.name, accessed, modified);
+  Inode &inode = fileSystem_.alter(*id);
   inode.accessed = accessed.value_or(inode.accessed);
   inode.modified = modified.value_or(inode.modified);
   inode.changed = caller_.now();
-  return {};
-}
-
-Error FileSystem::mountOverlay(Files &files, std::string_view hostDirectory, std::string_view path) {
-  Result<Ref<HostPath>> top = HostPath::openMount(hostDirectory);
-  if (!top)
-    return top.error();
-  Result<Ref<Inode>> mounted = inspectHost(std::move(*top));
-  if (!mounted)
-    return mounted.error();
-  if (const Error error = files.makeDirectories(path))
-    return error;
-  const InodeId id = files.stat(path)->id;
-  if (!inodes_.find(id))
-    return Error(ENOENT);
-  if (id == kRootInode)
-    return Error(EBUSY);
-  // What was there is hidden. It stays in the table, since a process may be inside it.
-  Ref<Inode> &slot = inodes_.slot(id);
-  (*mounted)->parent = slot->parent;
-  (*mounted)->text = slot->text;
-  slot = std::move(*mounted);
   return {};
 }
 

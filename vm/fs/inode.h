@@ -1,11 +1,14 @@
 #pragma once
 
 #include "vm/fs/contents.h"
-#include "vm/fs/host.h"
+#include "vm/fs/lazy_file.h"
+#include "vm/fs/source.h"
 
 #include <cstring>
 
 namespace vshvm {
+
+inline constexpr size_t kLongestPath = 4095, kLongestName = 255;
 
 // A file name, with its first bytes as a number so that most comparisons are one instruction.
 template <class Text> struct BasicName {
@@ -42,27 +45,50 @@ using NameProbe = BasicName<std::string_view>;
 
 // What a name in a directory stands for. Directories hold numbers, so no inode owns another.
 struct Link {
-  InodeId id; // 0 for a host file that nobody has looked at yet.
-  FileType type;
+  InodeId id = 0; // 0 for a mounted file that nobody has looked at yet.
+  FileType type = FileType::Regular;
+  bool isCounted = false;  // Against Limit::FileCount.
+  bool isInSource = false; // The directory's source has this name too.
+};
+
+// A directory of a mount's source. Immutable, so its files and forks share it.
+struct Origin : Counted {
+  String path; // From the source's root, for which it is empty.
+
+  static Ref<Origin> inside(const Origin &parent, std::string_view name) {
+    Ref<Origin> origin = makeRef<Origin>();
+    origin->path = SourcePath{parent.path, name}.joined();
+    return origin;
+  }
 };
 
 struct Inode : Counted {
   FileType type = FileType::Regular;
   Device device = Device::None; // Descriptor for the directory /dev/fd.
   uint16_t mode = 0;
+  uint8_t mount = 0;
   bool belongsToRoot = false;
-  bool isProgram = false;  // All of /usr/bin is one inode, told apart by number.
-  bool isUnlisted = false; // A host directory whose entries have not been read.
+  bool isProgram = false;     // All of /usr/bin is one inode, told apart by number.
+  bool wasLinked : 1 = false; // So `parent` may be only one of the directories that hold it, or none.
+  bool isMirror : 1 = false;  // It and all under it only show a source, and go when that loses them.
+  bool isAltered : 1 = false; // Its mode and times are no longer the source's.
+  bool isWritten : 1 = false; // Nor is its size.
   uint32_t links = 1;
   Nanoseconds accessed = 0, modified = 0, changed = 0, born = 0;
 
   SortedMap<Name, Link> entries;
-  InodeId parent = 0; // Of a directory.
-  String text;        // A link's target, or a directory's name in its parent.
+  Ref<Origin> origin; // A mounted directory's own, or the one in which a mounted regular file is called `text`.
+  InodeId parent = 0;
+  String text; // A link's target, or a directory's name in its parent.
 
   Contents contents;
-  Ref<HostPath> host;    // Where a mounted file or directory comes from.
-  uint64_t hostSize = 0; // Holes below this offset show the host's bytes.
+  Ref<LazyFile> lazy; // Until it is opened.
+
+  SortedMap<Name, bool> covered; // The source's names that an overlay has removed.
+  uint64_t sourceSize = 0;       // Holes below this offset stand for bytes that are elsewhere.
+  uint64_t sourceId = 0;
+  uint32_t sourceLinks = 1;
+  uint32_t checked = 0, listed = 0; // When its attributes and its entries last agreed with the source.
 
   static Ref<Inode> make(FileType type, unsigned mode, Nanoseconds now) {
     Ref<Inode> inode = makeRef<Inode>();

@@ -60,6 +60,21 @@ struct InodeTable::Node : Counted {
     }
   }
 
+  // `other` holds the same numbers, or the first of them if it is of a lower level.
+  void addUnshared(InodeId first, unsigned shift, const Node *other, unsigned otherShift, Vector<InodeId> &ids) const {
+    if (other == this)
+      return;
+    chargeWork(kWidth);
+    for (size_t i = 0; i < kWidth; ++i) {
+      if (isLeaf && inodes[i] && !(other && other->inodes[i] == inodes[i])) {
+        ids.push_back(first + i);
+      } else if (!isLeaf && children[i]) {
+        const Node *peer = otherShift < shift ? (i == 0 ? other : nullptr) : other ? other->children[i].get() : nullptr;
+        children[i]->addUnshared(first + (i << shift), shift - kBits, peer, std::min(otherShift, shift - kBits), ids);
+      }
+    }
+  }
+
   const bool isLeaf;
   union {
     Ref<Node> children[kWidth];
@@ -96,6 +111,21 @@ Ref<Inode> &InodeTable::slot(InodeId id) {
     node = &child.edit();
   }
   return node->inodes[indexOf(id, 0)];
+}
+
+Vector<InodeId> InodeTable::idsNotSharedWith(const InodeTable &other) const {
+  const Node *peer = other.root_.get();
+  unsigned peerShift = other.rootShift_;
+  for (; peerShift > rootShift_; peerShift -= kBits)
+    peer = peer ? peer->children[0].get() : nullptr;
+  Vector<InodeId> ids;
+  root_->addUnshared(0, rootShift_, peer, peerShift, ids);
+  return ids;
+}
+
+void InodeTable::swap(InodeTable &other) noexcept {
+  std::swap(root_, other.root_);
+  std::swap(rootShift_, other.rootShift_);
 }
 
 void InodeTable::erase(InodeId id) noexcept { root_->erase(id, rootShift_); }

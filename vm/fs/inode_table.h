@@ -1,6 +1,7 @@
 // A persistent radix tree from numbers to inodes.
 #pragma once
 
+#include "text/containers.h"
 #include "text/ref.h"
 #include "vm/fs/stat.h"
 
@@ -21,6 +22,9 @@ public:
   // For a number whose slot has been taken since the table was last copied, so that nothing is left to copy.
   void erase(InodeId id) noexcept;
   void makeImmortal() const;
+  // The numbers whose inodes the other table does not share. It skips the parts that they share.
+  Vector<InodeId> idsNotSharedWith(const InodeTable &other) const;
+  void swap(InodeTable &other) noexcept;
 
 private:
   struct Node;

@@ -6,13 +6,20 @@
 namespace vshvm {
 namespace {
 
-constexpr size_t kLongestPath = 4095, kLongestName = 255;
 constexpr int kMostLinks = 40;
 
 int descriptorNamed(std::string_view name) {
   if (name.size() > 6 || !isAllDigits(name) || (name[0] == '0' && name.size() > 1))
     return -1;
   return static_cast<int>(parseInteger(name).value_or(-1));
+}
+
+Stat statDescriptorEntry(Caller &caller, int descriptor, Follow follow) {
+  if (follow == Follow::Yes)
+    return caller.statDescriptor(descriptor).value_or(Stat());
+  Stat link{.id = ~InodeId{0} - descriptor, .type = FileType::Symlink, .mode = 0700, .size = 64};
+  link.accessed = link.modified = link.changed = link.born = caller.now();
+  return link;
 }
 
 } // namespace
@@ -22,8 +29,14 @@ Error PathWalk::walk(std::string_view path, Follow follow, Location &location, i
   size_t offset = 0;
   while (offset < path.size() && path[offset] == '/')
     ++offset;
+  const FilePolicy *const policy = fileSystem_.policy;
   if (offset > 0)
     location.moveTo(kRootInode, {}, kRootInode, fileSystem_.find(kRootInode));
+  if (policy) [[unlikely]] {
+    location.place = placeOf(location.id);
+    if (location.place.isHidden)
+      return Error(ENOENT);
+  }
   while (offset < path.size()) {
     const size_t start = offset;
     while (offset < path.size() && path[offset] != '/')
@@ -43,6 +56,20 @@ Error PathWalk::walk(std::string_view path, Follow follow, Location &location, i
       return Error(ENAMETOOLONG);
     location.moveTo(location.id, name, 0, nullptr);
 
+    if (policy && name != ".") [[unlikely]] {
+      // A source may ignore case, and a rule must not be missed by spelling a name another way.
+      if (location.place.node && !location.place.node->children.empty() && directory && directory->origin) {
+        if (const Error error = fileSystem_.mounts_->list(location.directory))
+          return error;
+        directory = fileSystem_.find(location.directory);
+      }
+      location.place = name != ".." ? location.place.child(name)
+                       : directory  ? placeOf(directory->parent)
+                                    : placeOf(fileSystem_.removedDirectoryParent_);
+      if (location.place.isHidden)
+        continue;
+    }
+
     if (name == ".") {
       location.id = location.directory;
     } else if (name == "..") {
@@ -53,20 +80,14 @@ Error PathWalk::walk(std::string_view path, Follow follow, Location &location, i
     } else if (directory->device == Device::Descriptor) [[unlikely]] {
       if (const int number = descriptorNamed(name); number >= 0 && caller_.statDescriptor(number))
         location.descriptor = number;
+    } else if (directory->origin && directory->links > 0) [[unlikely]] {
+      const Result<InodeId> id = fileSystem_.mounts_->lookUp(location.directory, name);
+      if (!id)
+        return id.error();
+      location.id = *id;
     } else {
-      if (directory->isUnlisted) [[unlikely]] {
-        if (const Error error = fileSystem_.listHostDirectory(location.directory))
-          return error;
-        directory = fileSystem_.find(location.directory);
-      }
       const auto *entry = directory->entries.find(NameProbe(name));
       location.id = entry ? entry->value.id : 0;
-      if (entry && location.id == 0) [[unlikely]] {
-        const Result<InodeId> loaded = fileSystem_.loadHostFile(location.directory, name);
-        if (!loaded)
-          return loaded.error();
-        location.id = *loaded;
-      }
     }
     location.inode = location.id ? fileSystem_.find(location.id) : nullptr;
 
@@ -74,7 +95,7 @@ Error PathWalk::walk(std::string_view path, Follow follow, Location &location, i
         (offset < path.size() || follow == Follow::Yes)) {
       if (--linksLeft < 0)
         return Error(ELOOP);
-      // Loading host files edits only directories, so the target stays where it is.
+      // A link that has just been looked up is not changed by the rest of the walk, nor freed if it is dropped.
       const std::string_view target = location.inode->text;
       chargeWork(4 + target.size());
       location.moveTo(0, {}, location.directory, fileSystem_.find(location.directory));
@@ -111,17 +132,24 @@ Error PathWalk::locateExisting(std::string_view path, Follow follow, Location &l
   return {};
 }
 
-// Whether a file of that type could be made there.
-Error PathWalk::checkCreatable(const Location &location, FileType type) {
-  if (location.exists())
-    return Error(EEXIST);
-  const Inode *directory = fileSystem_.find(location.directory);
-  if (!directory || directory->links == 0 || directory->device == Device::Descriptor || !location.isOrdinary() ||
-      (location.endsInSlash && type != FileType::Directory))
-    return Error(ENOENT);
-  if (contains(location.name, '\0'))
-    return Error(EINVAL);
-  return directory->permits(kMayWrite) || caller_.ignoresPermissions ? Error() : Error(EACCES);
+Result<Stat> PathWalk::stat(std::string_view path, Follow follow, Location &location) {
+  Result<Stat> file = locateExisting(path, follow, location);
+  if (file && location.inode) [[likely]] {
+    if (location.inode->origin) [[unlikely]] {
+      fileSystem_.mounts_->update(location.id);
+      location.inode = fileSystem_.find(location.id);
+    }
+    fileSystem_.describe(location.id, *location.inode, *file);
+    if (fileSystem_.policy) [[unlikely]] {
+      applyPolicy(location, *file);
+      location.inode = fileSystem_.find(location.id);
+    }
+  } else if (file && location.isDescriptor()) {
+    *file = statDescriptorEntry(caller_, location.descriptor, follow);
+  } else if (file) {
+    *file = {.id = location.id, .type = FileType::Directory, .mode = 0755, .links = 0};
+  }
+  return file;
 }
 
 Result<String> PathWalk::pathOf(InodeId directory) {

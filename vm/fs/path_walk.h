@@ -1,7 +1,7 @@
 #pragma once
 
-#include "vm/fs/file_system.h"
-#include "vm/fs/inode.h"
+#include "vm/fs/file_policy.h"
+#include "vm/fs/mounts.h"
 
 namespace vshvm {
 
@@ -13,6 +13,7 @@ struct Location {
   const Inode *inode = nullptr;
   int descriptor = -1; // For an entry of /dev/fd, which has no inode.
   bool endsInSlash = false;
+  FilePolicy::Place place; // What the policy says of it.
 
   // Field by field, since assigning a whole temporary stalls on store forwarding and doubles the time of a look-up.
   void moveTo(InodeId newDirectory, std::string_view newName, InodeId newId, const Inode *newInode) {
@@ -38,17 +39,32 @@ public:
 
   Error locate(std::string_view path, Follow follow, Location &location);
   Error locateExisting(std::string_view path, Follow follow, Location &location);
-  Error checkCreatable(const Location &location, FileType type);
   Result<String> pathOf(InodeId directory);
+  Result<Stat> stat(std::string_view path, Follow follow, Location &location);
+  // For a location with an inode.
+  uint8_t withheldAt(const Location &location) const;
 
-  Result<InodeId> create(const Location &location, FileType type, unsigned mode, std::string_view target);
-  Error create(std::string_view path, FileType type, unsigned mode, std::string_view target = {});
+  Error checkCreatable(const Location &location, FileType type);
   Error checkEmpty(InodeId directory);
   Error checkRemovable(const Location &location);
   Error checkRename(const Location &from, const Location &to);
+  Result<InodeId> create(const Location &location, FileType type, unsigned mode, std::string_view target);
+  Error create(std::string_view path, FileType type, unsigned mode, std::string_view target = {});
+  Error remove(const Location &location);
+  // The file whose mode or times a call would change: 0 for a pipe.
+  Result<InodeId> locateAttributes(std::string_view path, Follow follow, bool needsOwner, Location &location);
+  bool goesThrough(InodeId id) const;
+  // It replaces any file.
+  Error addLazy(std::string_view path, Ref<LazyFile> lazy, uint64_t size, unsigned mode);
 
 private:
   Error walk(std::string_view path, Follow follow, Location &location, int &linksLeft);
+  Error checkChangeable(const Location &location) const;
+
+  // policy_checks.cpp
+  FilePolicy::Place placeOf(InodeId directory) const;
+  void applyPolicy(const Location &location, Stat &stat);
+  uint32_t countHiddenNames(InodeId id) const;
 
   FileSystem &fileSystem_;
   Caller &caller_;

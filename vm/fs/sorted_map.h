@@ -37,6 +37,36 @@ public:
       root_->visitAfter(probe, visit);
   }
 
+  template <class Visit> void visitAll(Visit &&visit) const {
+    if (root_)
+      root_->visitAll(visit);
+  }
+  const Entry *first() const {
+    const Node *node = root_.get();
+    while (node && !node->isLeaf())
+      node = node->branches[0].child.get();
+    return node ? node->entries.data() : nullptr;
+  }
+
+  // Takes the entries, which are in order.
+  void assign(Vector<Entry> &entries) {
+    using Branch = typename Node::Branch;
+    const auto pack = []<class Item>(Vector<Item> &items, Vector<Item> Node::*place, Key Item::*key) {
+      Vector<Branch> packed;
+      for (size_t start = 0; start < items.size(); start += kWidth) {
+        chargeWork(2 * kWidth);
+        packed.push_back({start > 0 ? items[start].*key : Key(), makeRef<Node>()});
+        const auto from = std::make_move_iterator(items.begin() + start);
+        (*packed.back().child.*place).assign(from, from + std::min(kWidth, items.size() - start));
+      }
+      return packed;
+    };
+    Vector<Branch> level = pack(entries, &Node::entries, &Entry::key);
+    while (level.size() > 1)
+      level = pack(level, &Node::branches, &Branch::lowest);
+    root_ = level.empty() ? nullptr : std::move(level[0].child);
+  }
+
   // The value for a key that is present. Until the map is copied again, erasing that key cannot throw.
   template <class Probe> Value &edit(const Probe &probe) {
     Node *node = &root_.edit();
@@ -119,6 +149,13 @@ private:
         return std::all_of(entries.begin() + countUpTo(probe), entries.end(), visit);
       return std::all_of(branches.begin() + branchFor(probe), branches.end(),
                          [&](const Branch &branch) { return branch.child->visitAfter(probe, visit); });
+    }
+
+    template <class Visit> void visitAll(Visit &visit) const {
+      for (const Entry &entry : entries)
+        visit(entry);
+      for (const Branch &branch : branches)
+        branch.child->visitAll(visit);
     }
 
     template <class Item> static void moveUpperHalf(Vector<Item> &from, Vector<Item> &to) {

@@ -9,7 +9,7 @@ constexpr std::string_view kDefaultPath = "/bin:/usr/bin";
 constexpr int kMostInterpreters = 5;
 constexpr size_t kInterpreterLine = 256;
 
-bool mayExecute(const Stat &file) { return file.mode & (file.owner == kUserId ? 0100 : 0001); }
+bool mayExecute(const Stat &file) { return file.permits(kMayExecute); }
 
 class CommandTask final : public Task {
 public:

@@ -18,8 +18,9 @@ namespace {
 
 class InodeFile final : public OpenFile {
 public:
-  InodeFile(FileSystem &files, InodeId id, OpenFlags flags, bool isDirectory)
-      : OpenFile(flags), files_(files), id_(id), isDirectory_(isDirectory) {
+  InodeFile(FileSystem &files, const Opened &opened, OpenFlags flags)
+      : OpenFile(flags), files_(files), policy_(files.policy), id_(opened.id),
+        isDirectory_(opened.type == FileType::Directory), withheld_(opened.withheld) {
     files_.retainOpen(id_);
   }
   ~InodeFile() override { files_.releaseOpen(id_); }
@@ -46,27 +47,41 @@ public:
   Error truncate(Process &proc, uint64_t size) override {
     return canWrite() ? files_.truncate(id_, size, proc.now()) : Error(EINVAL);
   }
-  Stat stat() const override { return files_.stat(id_); }
+  Stat stat() const override {
+    Stat file = files_.stat(id_);
+    file.withheld |= withheld();
+    // It may have hidden names.
+    if (files_.policy && file.links > 1)
+      file.links = isDirectory_ ? 2 : 1;
+    return file;
+  }
 
   Result<Ref<OpenFile>> reopen(Process &proc, OpenFlags flags) override {
     const unsigned needed = (flags & kOpenRead ? kMayRead : 0) | (flags & kOpenWrite ? kMayWrite : 0);
     const Stat file = stat();
     if (isDirectory_ && flags & kOpenWrite)
       return Error(EISDIR);
-    if (((file.owner == kUserId ? file.mode >> 6 : file.mode) & needed) != needed)
+    if (needed & file.withheld)
+      return Error(EROFS);
+    if (!file.permits(needed))
       return Error(EACCES);
     if (flags & kOpenTruncate)
       if (const Error error = files_.truncate(id_, 0, proc.now()))
         return error;
-    return Ref<OpenFile>(makeRef<InodeFile>(files_, id_, flags, isDirectory_));
+    return Ref<OpenFile>(makeRef<InodeFile>(files_, Opened{id_, file.type, Device::None, file.withheld}, flags));
   }
 
 private:
+  // Under another policy than it was opened under, it gives no more than it was opened for.
+  uint8_t withheld() const {
+    return files_.policy == policy_ ? withheld_ : withheld_ | kMayExecute | (canWrite() ? 0 : kMayWrite);
+  }
+
   template <class Bytes> Error writeBytes(Process &proc, const Bytes &bytes) {
     if (!canWrite())
       return Error(EBADF);
     if (flags() & kOpenAppend)
-      offset_ = stat().size;
+      offset_ = files_.stat(id_).size;
     if (const uint64_t most = proc.resourceLimits ? proc.resourceLimits->fileBytes : UINT64_MAX;
         offset_ + bytes.size() > most) {
       if (offset_ < most)
@@ -74,15 +89,17 @@ private:
       proc.kill(proc.pid(), kSigFileSize);
       return Error(EFBIG);
     }
-    const Error error = files_.write(id_, offset_, bytes, proc.now());
+    const Error error = files_.write(id_, offset_, bytes, proc.now(), flags() & kOpenAppend);
     if (!error)
       offset_ += bytes.size();
     return error;
   }
 
   FileSystem &files_;
+  const FilePolicy *const policy_; // Only to compare.
   const InodeId id_;
   const bool isDirectory_;
+  const uint8_t withheld_;
   uint64_t offset_ = 0;
 };
 
@@ -144,7 +161,7 @@ Result<Ref<OpenFile>> Process::open(std::string_view path, OpenFlags flags, unsi
   }
   if (opened->type == FileType::Device)
     return Ref<OpenFile>(makeRef<DeviceFile>(fileSystem, *opened, flags));
-  return Ref<OpenFile>(makeRef<InodeFile>(fileSystem, opened->id, flags, opened->type == FileType::Directory));
+  return Ref<OpenFile>(makeRef<InodeFile>(fileSystem, *opened, flags));
 }
 
 } // namespace vshvm

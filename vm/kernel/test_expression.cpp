@@ -229,7 +229,8 @@ bool unaryTest(Process &proc, char letter, std::string_view operand) {
         number >= 0 && number < kDescriptorLimit ? proc.descriptor(static_cast<int>(number)) : nullptr;
     return file && file->isTerminal();
   }
-  const Result<Stat> file = proc.files().stat(operand, letter == 'h' || letter == 'L' ? Follow::No : Follow::Yes);
+  const Follow follow = letter == 'h' || letter == 'L' ? Follow::No : Follow::Yes;
+  const Result<Stat> file = letter == 's' ? proc.files().stat(operand) : proc.files().statWithoutSize(operand, follow);
   return file && fileTest(*file, letter);
 }
 

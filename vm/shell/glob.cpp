@@ -42,7 +42,7 @@ public:
     if (component == "**" && shell_.is(ShellOption::GlobStar)) {
       if (rest && (*rest == "**" || rest->starts_with("**/")))
         return expand(*rest, followsPattern);
-      if (!rest && !path_.empty() && shell_.proc.files().stat(path_))
+      if (!rest && !path_.empty() && shell_.proc.files().statWithoutSize(path_))
         paths_.emplace_back(std::string_view(path_).substr(0, size - followsPattern));
       descend(rest, true);
     } else if (hasGlobCharacters(component, flags_ & kPatternExtglob)) {
@@ -52,7 +52,7 @@ public:
       if (rest) {
         path_.append(!(component.empty() && followsPattern), '/');
         expand(*rest, followsPattern);
-      } else if (!path_.empty() && shell_.proc.files().stat(path_, Follow::No)) {
+      } else if (!path_.empty() && shell_.proc.files().statWithoutSize(path_, Follow::No)) {
         paths_.emplace_back(path_);
       }
     }

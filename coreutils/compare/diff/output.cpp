@@ -1,5 +1,6 @@
 #include "coreutils/compare/diff/output.h"
 
+#include "coreutils/compare/diff/hunks.h"
 #include "text/quote.h"
 #include "text/time.h"
 
@@ -14,16 +15,7 @@ constexpr std::string_view kBold = "1", kRed = "31", kGreen = "32", kCyan = "36"
 String lineNumbers(Range range) {
   return range.size() > 1 ? concat(range.start + 1, ',', range.end) : concat(range.end);
 }
-String startAndCount(Range range) {
-  return range.size() == 1 ? concat(range.end) : concat(range.start + (range.size() > 0), ',', range.size());
-}
 char verbOf(const Change &change) { return !change.before.size() ? 'a' : change.after.size() ? 'c' : 'd'; }
-
-// Changes that lie close together, with the lines around them.
-struct Hunk {
-  std::span<const Change> changes;
-  Range before, after;
-};
 
 class Printer : Comparison {
 public:
@@ -114,19 +106,9 @@ private:
     printHeader(isUnified ? "--- " : "*** ", before);
     printHeader(isUnified ? "+++ " : "--- ", after);
     for (std::span<const Change> rest = changes; !rest.empty();) {
-      size_t count = 1;
-      while (count < rest.size() && rest[count].before.start - rest[count - 1].before.end <
-                                        (rest[count].isIgnored ? context : 2 * context + 1))
-        ++count;
-      const auto withContext = [&](Range Change::*side, const File &file) {
-        const size_t start = (rest[0].*side).start;
-        return Range{start - std::min(start, context),
-                     std::min((rest[count - 1].*side).end + context, file.text.lines.size())};
-      };
-      const Hunk hunk{rest.first(count), withContext(&Change::before, before), withContext(&Change::after, after)};
+      const Hunk hunk = takeHunk(rest, context, before.text.lines.size(), after.text.lines.size());
       if (std::any_of(hunk.changes.begin(), hunk.changes.end(), [](const Change &change) { return !change.isIgnored; }))
         isUnified ? printUnified(hunk) : printContext(hunk);
-      rest = rest.subspan(count);
     }
   }
 
@@ -146,7 +128,7 @@ private:
   }
 
   void printUnified(const Hunk &hunk) {
-    writeColored(*this, kCyan, concat("@@ -", startAndCount(hunk.before), " +", startAndCount(hunk.after), " @@"));
+    writeColored(*this, kCyan, unifiedHeader(hunk));
     printHeading(hunk.before.start);
     size_t next = hunk.before.start;
     for (const Change &change : hunk.changes) {

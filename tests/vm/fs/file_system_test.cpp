@@ -1,5 +1,6 @@
 #include "vm/fs/file_system.h"
-#include "vm/fs/files.h"
+#include "vm/fs/host.h"
+#include "vm/fs/mounts.h"
 
 #include <gtest/gtest.h>
 
@@ -41,6 +42,9 @@ struct World {
   Error write(std::string_view path, std::string_view bytes, uint64_t offset = 0) {
     const Result<Opened> file = files.open(path, kOpenWrite | kOpenCreate);
     return file ? fileSystem.write(file->id, offset, bytes, 0) : file.error();
+  }
+  Error mount(std::string_view directory, std::string_view path) {
+    return fileSystem.mounts().add(files, path, *openHostDirectory(directory), Writes::Stay, 0);
   }
 
   FileSystem fileSystem;
@@ -251,7 +255,7 @@ TEST(FileSystem, AMountShowsTheHostAndNeverChangesOrLeavesIt) {
   ASSERT_EQ(symlink("../outside", (inside + "/link").c_str()), 0);
 
   World world;
-  ASSERT_FALSE(world.fileSystem.mountOverlay(world.files, inside, "/mnt"));
+  ASSERT_FALSE(world.mount(inside, "/mnt"));
   EXPECT_EQ(world.files.list("/mnt")->size(), 3);
   EXPECT_TRUE(world.files.stat("/mnt/link").error().is(ENOENT));
   EXPECT_TRUE(world.files.stat("/mnt/../outside").error().is(ENOENT));
@@ -263,7 +267,7 @@ TEST(FileSystem, AMountShowsTheHostAndNeverChangesOrLeavesIt) {
   EXPECT_FALSE(world.fileSystem.read(swapped, 0));
 
   World other;
-  ASSERT_FALSE(other.fileSystem.mountOverlay(other.files, inside, "/mnt"));
+  ASSERT_FALSE(other.mount(inside, "/mnt"));
   EXPECT_TRUE(other.read("/mnt/file") == text);
   for (const char *name : {"/inside/fifo", "/inside/file", "/inside/swapped", "/inside", "/outside", ""})
     EXPECT_EQ(remove((top + name).c_str()), 0);
@@ -281,7 +285,7 @@ TEST(FileSystem, AMountDeeperThanItsCacheOfDirectoriesReadsInAnyOrder) {
     }
   }
   World world;
-  ASSERT_FALSE(world.fileSystem.mountOverlay(world.files, top, "/mnt"));
+  ASSERT_FALSE(world.mount(top, "/mnt"));
   for (size_t i = 0; i < directories.size(); ++i) {
     const std::string &directory = directories[i * 13 % directories.size()];
     EXPECT_EQ(world.read("/mnt" + directory + "/f"), directory);

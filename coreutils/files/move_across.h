@@ -1,0 +1,11 @@
+#pragma once
+
+#include "vm/kernel/process.h"
+
+namespace vshvm {
+
+// What mv does between mounts: copies with modes, times and hard links, and removes the original if all of that went
+// well. Reports a failure and returns 1.
+int moveAcross(Process &proc, std::string_view from, std::string_view to, bool isVerbose);
+
+} // namespace vshvm

@@ -1,0 +1,218 @@
+// The embedder's back end as a source. Nothing that it answers is taken on trust.
+#include "embed/files/backend_source.h"
+
+#include "embed/files/conversions.h"
+#include "vm/fs/file_system.h"
+#include "vm/fs/inode.h"
+
+namespace vshvm {
+
+std::string FileBackend::readLink(std::string_view) { throw FileError(EINVAL); }
+void FileBackend::createFile(std::string_view, unsigned) { throw FileError(ENOTSUP); }
+void FileBackend::makeDirectory(std::string_view, unsigned) { throw FileError(ENOTSUP); }
+void FileBackend::symlink(std::string_view, std::string_view) { throw FileError(ENOTSUP); }
+void FileBackend::link(std::string_view, std::string_view) { throw FileError(ENOTSUP); }
+void FileBackend::write(std::string_view, uint64_t, std::string_view) { throw FileError(ENOTSUP); }
+void FileBackend::truncate(std::string_view, uint64_t) { throw FileError(ENOTSUP); }
+void FileBackend::remove(std::string_view) { throw FileError(ENOTSUP); }
+void FileBackend::rename(std::string_view, std::string_view) { throw FileError(ENOTSUP); }
+void FileBackend::changeMode(std::string_view, unsigned) { throw FileError(ENOTSUP); }
+void FileBackend::setTimes(std::string_view, std::optional<FileTime>, std::optional<FileTime>) {
+  throw FileError(ENOTSUP);
+}
+
+void FileBackend::append(std::string_view path, std::string_view bytes) {
+  const std::optional<FileInfo> file = stat(path);
+  if (!file)
+    throw FileError(ENOENT);
+  write(path, file->size, bytes);
+}
+
+// Every mount of a back end, in any sandbox, takes its turn through this.
+struct FileBackend::Turns {
+  std::mutex mutex;
+  size_t users = 0; // The connections that have used it in a call that has not ended.
+  bool hasBegun = false;
+};
+
+FileBackend::FileBackend() : turns_(std::make_unique<Turns>()) {}
+FileBackend::~FileBackend() = default;
+
+class BackendConnection final : public SourceConnection {
+public:
+  BackendConnection(FileSystem &files, std::shared_ptr<FileBackend> backend, bool isFork)
+      : files_(files), backend_(std::move(backend)), mustFork_(isFork) {}
+  BackendConnection(const BackendConnection &) = delete;
+  ~BackendConnection() override {
+    try {
+      finish();
+    } catch (...) { // Nobody is left to tell.
+    }
+  }
+
+  Error list(std::string_view directory, Vector<DirectoryEntry> &entries) override {
+    std::vector<FileEntry> listed;
+    const Error error = call([&] { listed = backend_->list(directory); });
+    for (const FileEntry &entry : listed) {
+      chargeWork(20);
+      if (isFileName(entry.name) && entry.kind <= FileKind::Symlink)
+        entries.push_back({String(entry.name), toType(entry.kind)});
+    }
+    return error;
+  }
+
+  Error inspect(SourcePath path, SourceFile &file) override {
+    const String joined = path.joined();
+    std::optional<FileInfo> info;
+    std::string target;
+    if (const Error error = call([&] {
+          info = backend_->stat(joined);
+          if (info && info->kind == FileKind::Symlink)
+            target = backend_->readLink(joined);
+        }))
+      return error;
+    if (!info || info->kind > FileKind::Symlink)
+      return Error(ENOENT);
+    if (info->kind == FileKind::Symlink && (target.empty() || target.size() > kLongestPath))
+      return Error(EIO);
+    file = {toType(info->kind),
+            static_cast<uint16_t>(info->mode & 07777),
+            std::max(info->links, 1U),
+            info->id,
+            info->size,
+            toNanoseconds(info->accessed),
+            toNanoseconds(info->modified),
+            toNanoseconds(info->changed),
+            String(target)};
+    return {};
+  }
+
+  Result<size_t> read(SourcePath path, uint64_t offset, std::span<char> buffer) override {
+    const String joined = path.joined();
+    size_t length = 0;
+    // Whatever it claims to have given, the script must not see what the buffer held before.
+    std::fill(buffer.begin(), buffer.end(), '\0');
+    const Error error = call([&] { length = backend_->read(joined, offset, buffer); });
+    return error ? error : length > buffer.size() ? Error(EIO) : Result<size_t>(length);
+  }
+
+  Error create(SourcePath path, FileType type, unsigned mode, std::string_view target) override {
+    return change(path, [&](std::string_view joined) {
+      type == FileType::Symlink     ? backend_->symlink(target, joined)
+      : type == FileType::Directory ? backend_->makeDirectory(joined, mode)
+                                    : backend_->createFile(joined, mode);
+    });
+  }
+  Error link(SourcePath existing, SourcePath path) override {
+    return change(path, [&, from = existing.joined()](std::string_view to) { backend_->link(from, to); });
+  }
+  Error write(SourcePath path, std::optional<uint64_t> offset, std::string_view bytes) override {
+    return change(path, [&](std::string_view joined) {
+      offset ? backend_->write(joined, *offset, bytes) : backend_->append(joined, bytes);
+    });
+  }
+  Error truncate(SourcePath path, uint64_t size) override {
+    return change(path, [&](std::string_view joined) { backend_->truncate(joined, size); });
+  }
+  Error remove(SourcePath path, bool) override {
+    return change(path, [&](std::string_view joined) { backend_->remove(joined); });
+  }
+  Error rename(SourcePath oldPath, SourcePath newPath, bool) override {
+    return change(newPath, [&, from = oldPath.joined()](std::string_view to) { backend_->rename(from, to); });
+  }
+  Error changeMode(SourcePath path, FileType, unsigned mode) override {
+    return change(path, [&](std::string_view joined) { backend_->changeMode(joined, mode); });
+  }
+  Error setTimes(SourcePath path, std::optional<Nanoseconds> accessed, std::optional<Nanoseconds> modified) override {
+    return change(
+        path, [&](std::string_view joined) { backend_->setTimes(joined, toFileTime(accessed), toFileTime(modified)); });
+  }
+
+  void commit() override { finish(); }
+
+private:
+  static constexpr size_t kCallWork = 2000;
+
+  // One that only read leaves the transaction to those who are still in it.
+  void finish() {
+    if (!std::exchange(isUser_, false))
+      return;
+    const Meter::Scope unmetered(nullptr);
+    FileBackend::Turns &turns = *backend_->turns_;
+    const std::lock_guard lock(turns.mutex);
+    const bool isLast = --turns.users == 0;
+    if ((std::exchange(hasWritten_, false) || isLast) && std::exchange(turns.hasBegun, false))
+      backend_->commit();
+  }
+
+  void takeOwnBackend() {
+    std::shared_ptr<FileBackend> own;
+    {
+      const std::lock_guard lock(backend_->turns_->mutex);
+      own = backend_->fork();
+    }
+    if (own)
+      backend_ = std::move(own);
+    mustFork_ = false;
+  }
+
+  Error call(llvm::function_ref<void()> action) {
+    chargeWork(kCallWork);
+    Error error;
+    const auto onHost = [&] {
+      try {
+        if (mustFork_)
+          takeOwnBackend();
+        FileBackend::Turns &turns = *backend_->turns_;
+        const std::lock_guard lock(turns.mutex);
+        if (!turns.hasBegun)
+          backend_->begin();
+        turns.hasBegun = true;
+        turns.users += !std::exchange(isUser_, true);
+        action();
+      } catch (const FileError &failure) {
+        error = Error(failure.code() > 0 ? failure.code() : EIO);
+      }
+    };
+    if (files_.gate) {
+      files_.gate->callHost(onHost);
+    } else {
+      const Meter::Scope unmetered(nullptr);
+      onHost();
+    }
+    return error;
+  }
+
+  Error change(SourcePath path, llvm::function_ref<void(std::string_view)> action) {
+    const String joined = path.joined();
+    hasWritten_ = true;
+    return call([&] { action(joined); });
+  }
+
+  FileSystem &files_;
+  std::shared_ptr<FileBackend> backend_;
+  bool mustFork_;
+  bool isUser_ = false, hasWritten_ = false;
+};
+
+namespace {
+
+class BackendSource final : public FileSource {
+public:
+  explicit BackendSource(std::shared_ptr<FileBackend> backend) : backend_(std::move(backend)) {}
+
+  Ref<SourceConnection> connect(FileSystem &files, bool isFork) override {
+    return makeRef<BackendConnection>(files, backend_, isFork);
+  }
+
+private:
+  std::shared_ptr<FileBackend> backend_;
+};
+
+} // namespace
+
+Ref<FileSource> makeBackendSource(std::shared_ptr<FileBackend> backend) {
+  return makeRef<BackendSource>(std::move(backend));
+}
+
+} // namespace vshvm

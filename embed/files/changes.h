@@ -1,0 +1,17 @@
+// What differs under `root`, an absolute path, between two file systems. These work on forks of both, with their gates
+// and no policy. They throw FileError for a file that cannot be read.
+#pragma once
+
+#include "vm/fs/file_system.h"
+
+#include <vshvm/files.h>
+
+namespace vshvm {
+
+// With absolute paths, each directory before what it holds. Times do not count.
+std::vector<FileChange> listChanges(const FileSystem &before, const FileSystem &after, std::string_view root = "/");
+
+// For `git apply` or `patch -p1`, run in a copy of `root`.
+std::string makePatch(const FileSystem &before, const FileSystem &after, std::string_view root = "/");
+
+} // namespace vshvm

@@ -1,0 +1,29 @@
+// Between the public types for files and the file system's own.
+#pragma once
+
+#include "text/result.h"
+#include "vm/fs/stat.h"
+
+#include <vshvm/files.h>
+
+namespace vshvm {
+
+static_assert(static_cast<int>(FileKind::Symlink) == static_cast<int>(FileType::Symlink) &&
+              static_cast<int>(FileKind::Device) == static_cast<int>(FileType::Device));
+
+inline FileKind toKind(FileType type) { return static_cast<FileKind>(type); }
+inline FileType toType(FileKind kind) { return static_cast<FileType>(kind); }
+inline FileTime toFileTime(Nanoseconds time) { return FileTime(std::chrono::nanoseconds(time)); }
+inline Nanoseconds toNanoseconds(FileTime time) { return time.time_since_epoch().count(); }
+
+inline std::optional<FileTime> toFileTime(std::optional<Nanoseconds> time) {
+  return time ? std::optional(toFileTime(*time)) : std::nullopt;
+}
+inline std::optional<Nanoseconds> toNanoseconds(std::optional<FileTime> time) {
+  return time ? std::optional(toNanoseconds(*time)) : std::nullopt;
+}
+
+// Throws FileError: "cannot ACTION 'PATH': REASON".
+void throwOnError(Error error, std::string_view action, std::string_view path);
+
+} // namespace vshvm

@@ -1,0 +1,349 @@
+// The tree is written from the top down, each directory followed by what it holds, so it cannot describe a cycle:
+//
+//   snapshot  = count, command name..., directory, the next free number
+//   directory = attributes, is /dev/fd, (name, file)..., ""
+//   file      = Record, and what that kind of record needs
+#include "embed/files/tree_snapshot.h"
+
+#include "embed/files/conversions.h"
+#include "text/strings.h"
+#include "vm/fs/mounts.h"
+
+namespace vshvm {
+namespace {
+
+enum class Record : uint8_t {
+  Directory,
+  Regular, // Attributes, (gap, bytes)... with no bytes in the last.
+  Symlink, // Attributes, target.
+  Fifo,    // Attributes.
+  Device,  // Attributes, which.
+  Command, // Attributes, its place among the names.
+  Link,    // The number of a file that came earlier.
+};
+
+constexpr InodeId kMostNumbers = InodeId{1} << 48;
+
+using Entry = SortedMap<Name, Link>::Entry;
+
+} // namespace
+
+class TreeSaver {
+public:
+  // Others may change the original while a lazy file is awaited.
+  TreeSaver(const FileSystem &original, SnapshotWriter &writer) : original_(original), files_(original), out_(writer) {
+    files_.gate = original.gate;
+  }
+
+  void save(Args commands) {
+    out_.number(commands.size());
+    for (const std::string_view name : commands)
+      out_.text(name);
+    commandCount_ = commands.size();
+    for (enter(kRootInode); !levels_.empty();) {
+      chargeWork(40);
+      Level &level = levels_.back();
+      path_.resize(level.pathSize);
+      if (level.pending.empty()) {
+        out_.text("");
+        levels_.pop_back();
+        continue;
+      }
+      const String name = std::move(level.pending.back());
+      level.pending.pop_back();
+      append(path_, '/', name);
+      const Result<InodeId> id = files_.find(level.id)->origin && !level.isLeftOut
+                                     ? files_.mounts().lookUp(level.id, name)
+                                     : files_.find(level.id)->entries.find(NameProbe(name))->value.id;
+      throwOnError(id.error(), "save", path_);
+      if (*id) {
+        out_.text(name);
+        saveFile(*id);
+      }
+      requireTotalMemory(out_.bytes.size());
+    }
+    out_.number(files_.nextId_);
+  }
+
+private:
+  struct Level {
+    InodeId id;
+    size_t pathSize;
+    bool isLeftOut;
+    Vector<String> pending; // The next is last.
+  };
+
+  void saveAttributes(Record record, InodeId id) {
+    const Inode &inode = *files_.find(id);
+    out_.number(static_cast<uint8_t>(record));
+    out_.number(id);
+    out_.number(inode.mode);
+    out_.flag(inode.belongsToRoot);
+    // They are mostly the same, and a difference of 0 takes one byte.
+    for (const Nanoseconds time : {inode.accessed, inode.modified, inode.changed, inode.born})
+      out_.signedNumber(static_cast<int64_t>(static_cast<uint64_t>(time) - std::exchange(lastTime_, time)));
+  }
+
+  void enter(InodeId id) {
+    const Inode &found = *files_.find(id);
+    const bool isLeftOut = found.origin && original_.findMounts()->goesThrough(found);
+    if (found.origin) {
+      files_.mounts().update(id);
+      throwOnError(isLeftOut ? Error() : files_.mounts().list(id), "save", path_);
+    }
+    saveAttributes(Record::Directory, id);
+    const Inode &inode = *files_.find(id);
+    out_.flag(inode.device == Device::Descriptor);
+    Level level{id, path_.size(), isLeftOut};
+    // Of a read-write mount, only the way to the mounts inside it stays.
+    inode.entries.visitAll([&](const Entry &entry) {
+      if (!isLeftOut || (entry.value.id && !files_.find(entry.value.id)->isMirror))
+        level.pending.push_back(entry.key.text);
+    });
+    std::reverse(level.pending.begin(), level.pending.end());
+    levels_.push_back(std::move(level));
+  }
+
+  void saveBytes(InodeId id) {
+    uint64_t gap = 0;
+    for (uint64_t offset = 0;;) {
+      const Inode &inode = *files_.find(id);
+      if (const uint64_t hole = offset < inode.sourceSize ? 0 : inode.contents.at(offset).hole) {
+        gap += hole;
+        offset += hole;
+        continue;
+      }
+      const Result<Chunk> bytes = files_.read(id, offset);
+      throwOnError(bytes.error(), "save", path_);
+      chargeWork(8 + bytes->size() / Meter::kBytesPerWork);
+      requireTotalMemory(out_.bytes.size() + bytes->size());
+      out_.number(std::exchange(gap, 0));
+      out_.text(bytes->view());
+      if (bytes->empty())
+        return;
+      offset += bytes->size();
+    }
+  }
+
+  void saveFile(InodeId id) {
+    if (files_.find(id)->isDirectory())
+      return enter(id);
+    if (files_.find(id)->links > 1) {
+      if (saved_.find(id)) {
+        out_.number(static_cast<uint8_t>(Record::Link));
+        return out_.number(id);
+      }
+      saved_.insert(id, true);
+    }
+    throwOnError(files_.fetch(id), "save", path_);
+    const Stat file = files_.stat(id);
+    if (file.program && file.program <= commandCount_) {
+      saveAttributes(Record::Command, id);
+      out_.number(file.program - 1);
+    } else if (file.isRegular()) {
+      saveAttributes(Record::Regular, id);
+      saveBytes(id);
+    } else if (file.isSymlink()) {
+      saveAttributes(Record::Symlink, id);
+      out_.text(files_.find(id)->text);
+    } else if (file.type == FileType::Fifo) {
+      saveAttributes(Record::Fifo, id);
+    } else {
+      saveAttributes(Record::Device, id);
+      out_.number(static_cast<uint8_t>(file.device));
+    }
+  }
+
+  const FileSystem &original_;
+  FileSystem files_;
+  SnapshotWriter &out_;
+  size_t commandCount_ = 0;
+  Vector<Level> levels_;
+  SortedMap<InodeId, bool> saved_; // Those with several names.
+  String path_;
+  uint64_t lastTime_ = 0;
+};
+
+class TreeLoader {
+public:
+  TreeLoader(FileSystem &target, Args commands, SnapshotReader &reader)
+      : target_(target), commands_(commands), in_(reader) {}
+
+  void load() {
+    if (target_.mounts_)
+      throw SandboxError("a snapshot must be loaded before anything is mounted");
+    readCommandNames();
+    require(readRecord() == Record::Directory);
+    require(readInode(Record::Directory, kRootInode) == kRootInode);
+    for (Vector<InodeId> directories{kRootInode}; !directories.empty();) {
+      chargeWork(60);
+      if (const std::string_view name = in_.text(); name.empty())
+        directories.pop_back();
+      else if (const InodeId id = readEntry(directories.back(), name); id && inodes_.find(id)->isDirectory())
+        directories.push_back(id);
+    }
+    InodeId nextId = in_.number(kMostNumbers);
+    require(nextId > highestId_);
+    nextId = std::max(nextId, FileSystem::kFirstProgram);
+    addNewCommands(nextId);
+    target_.inodes_.swap(inodes_);
+    target_.nextId_ = nextId;
+    target_.storedBytes_ = storedBytes_;
+    target_.nameCount_ = nameCount_;
+    target_.removedDirectory_ = 0;
+  }
+
+private:
+  struct KnownCommand {
+    std::string_view name;
+    size_t program; // 0 if there is no such command now.
+  };
+
+  static void require(bool isSound) { SnapshotReader::require(isSound); }
+
+  void readCommandNames() {
+    for (size_t index = 0; index < commands_.size(); ++index) {
+      const NameProbe name(commands_[index]);
+      if (!name.text.empty() && !programs_.find(name))
+        programs_.insert(name, 0);
+      if (!name.text.empty())
+        programs_.edit(name) = index + 1;
+    }
+    known_.resize(in_.count());
+    require(known_.size() <= FileSystem::kMostPrograms);
+    for (KnownCommand &command : known_) {
+      command.name = in_.text();
+      const auto *entry = programs_.find(NameProbe(command.name));
+      command.program = entry ? entry->value : 0;
+    }
+  }
+
+  // The file that a command has in the tree that is being replaced, or 0.
+  InodeId presentFileOf(std::string_view command) const {
+    const Inode *directory = target_.find(FileSystem::kProgramDirectory);
+    const Entry *entry = directory ? directory->entries.find(NameProbe(command)) : nullptr;
+    return entry && target_.stat(entry->value.id).program ? entry->value.id : 0;
+  }
+
+  Record readRecord() { return static_cast<Record>(in_.number(static_cast<uint8_t>(Record::Link))); }
+
+  void store(Inode &inode, uint64_t offset, std::string_view bytes) {
+    storedBytes_ += bytes.size();
+    checkLimit(Limit::FileBytes, storedBytes_);
+    chargeWork(8 + bytes.size() / Meter::kBytesPerWork);
+    inode.contents.write(offset, bytes);
+  }
+
+  void readBytes(Inode &inode) {
+    while (true) {
+      const uint64_t offset = inode.contents.size() + in_.number(kLargestFile - inode.contents.size());
+      const std::string_view bytes = in_.text();
+      require(bytes.size() <= kLargestFile - offset);
+      store(inode, offset, bytes);
+      if (bytes.empty())
+        return;
+    }
+  }
+
+  // 0 for the file of a command that is not to be had here.
+  InodeId readInode(Record record, InodeId parent) {
+    constexpr FileType kTypes[] = {FileType::Directory, FileType::Regular, FileType::Symlink,
+                                   FileType::Fifo,      FileType::Device,  FileType::Regular};
+    const InodeId id = in_.number(kMostNumbers);
+    require(id > 0 && !inodes_.find(id));
+    highestId_ = std::max(highestId_, id);
+    Ref<Inode> inode = Inode::make(kTypes[static_cast<uint8_t>(record)], in_.number(07777), 0);
+    inode->parent = parent;
+    inode->belongsToRoot = in_.flag();
+    for (Nanoseconds *time : {&inode->accessed, &inode->modified, &inode->changed, &inode->born})
+      *time = static_cast<Nanoseconds>(lastTime_ += static_cast<uint64_t>(in_.signedNumber()));
+    if (record == Record::Directory) {
+      inode->device = in_.flag() ? Device::Descriptor : Device::None;
+    } else if (record == Record::Regular) {
+      readBytes(*inode);
+    } else if (record == Record::Symlink) {
+      inode->text = in_.text();
+      require(!inode->text.empty() && inode->text.size() <= kLongestPath);
+    } else if (record == Record::Device) {
+      inode->device = static_cast<Device>(in_.number(static_cast<uint8_t>(Device::Terminal)));
+      require(inode->device != Device::None);
+    } else if (record == Record::Command) {
+      const uint64_t index = in_.number();
+      require(index < known_.size());
+      if (inode->belongsToRoot && !presentFileOf(known_[index].name)) {
+        leftOut_.push_back(id);
+        return 0;
+      }
+      store(*inode, 0, FileSystem::programBytes(known_[index].program).view());
+    }
+    inodes_.slot(id) = std::move(inode);
+    return id;
+  }
+
+  InodeId readEntry(InodeId directory, std::string_view name) {
+    require(isFileName(name) && !inodes_.find(directory)->entries.find(NameProbe(name)));
+    const Record record = readRecord();
+    const InodeId id = record == Record::Link ? in_.number() : readInode(record, directory);
+    if (record == Record::Link && !inodes_.find(id)) {
+      chargeWork(leftOut_.size());
+      require(std::find(leftOut_.begin(), leftOut_.end(), id) != leftOut_.end());
+      return 0;
+    }
+    if (!id)
+      return 0;
+    Inode &inode = *inodes_.slot(id), &parent = *inodes_.slot(directory);
+    if (record == Record::Link) {
+      require(!inode.isDirectory());
+      ++inode.links;
+      inode.wasLinked = true;
+    } else if (record == Record::Directory) {
+      inode.text = name;
+      ++parent.links;
+    }
+    const bool isCounted = record == Record::Link ||
+                           (id >= FileSystem::kFirstProgram && !(record == Record::Command && inode.belongsToRoot));
+    checkLimit(Limit::FileCount, nameCount_ += isCounted);
+    parent.entries.insert(Name(name), {id, inode.type, isCounted});
+    return id;
+  }
+
+  // Those that the snapshot has never heard of.
+  void addNewCommands(InodeId &nextId) {
+    for (const KnownCommand &command : known_)
+      if (programs_.find(NameProbe(command.name)))
+        programs_.erase(NameProbe(command.name));
+    const Inode *found = inodes_.find(FileSystem::kProgramDirectory);
+    if (!found || !found->isDirectory())
+      return;
+    Inode &directory = *inodes_.slot(FileSystem::kProgramDirectory);
+    programs_.visitAll([&](const auto &command) {
+      const InodeId present = presentFileOf(command.key.text);
+      if (!present || directory.entries.find(command.key))
+        return;
+      Ref<Inode> inode = Inode::make(FileType::Regular, 0755, target_.find(present)->modified);
+      inode->parent = FileSystem::kProgramDirectory;
+      inode->belongsToRoot = true;
+      store(*inode, 0, FileSystem::programBytes(command.value).view());
+      inodes_.slot(nextId) = std::move(inode);
+      directory.entries.insert(Name(command.key.text), {nextId++, FileType::Regular});
+    });
+  }
+
+  FileSystem &target_;
+  const Args commands_;
+  SnapshotReader &in_;
+  SortedMap<NameProbe, size_t> programs_;
+  Vector<KnownCommand> known_;
+  InodeTable inodes_;
+  Vector<InodeId> leftOut_;
+  InodeId highestId_ = 0;
+  uint64_t storedBytes_ = 0, nameCount_ = 0, lastTime_ = 0;
+};
+
+void saveFiles(const FileSystem &files, Args commands, SnapshotWriter &writer) {
+  TreeSaver(files, writer).save(commands);
+}
+
+void loadFiles(FileSystem &files, Args commands, SnapshotReader &reader) { TreeLoader(files, commands, reader).load(); }
+
+} // namespace vshvm

@@ -1,0 +1,17 @@
+// The files' part of a snapshot. `commands` has the name of each Stat::program, from 1; a name may be empty.
+#pragma once
+
+#include "embed/snapshot_stream.h"
+#include "vm/fs/file_system.h"
+
+namespace vshvm {
+
+// Reads in lazy files and mounts, but for read-write mounts, which become empty directories. It ignores the policy, and
+// uses the gate. Throws FileError for a file that cannot be read.
+void saveFiles(const FileSystem &files, Args commands, SnapshotWriter &writer);
+
+// Replaces the tree of a file system that has no mounts and nothing open, or throws having changed nothing. Directories
+// keep their numbers. A command has a file afterwards if it has one now, unless the snapshot shows it removed.
+void loadFiles(FileSystem &files, Args commands, SnapshotReader &reader);
+
+} // namespace vshvm

@@ -1,0 +1,245 @@
+// Keeps the tree in step with the sources of its mounts.
+#include "text/strings.h"
+#include "vm/fs/mounts.h"
+
+namespace vshvm {
+namespace {
+
+// A larger file is not read in when an overlay changes it: what was not overwritten still comes from the source.
+constexpr uint64_t kLargestCopyUp = uint64_t{4} << 20;
+
+bool meansGone(Error error) { return error.is(ENOENT) || error.is(ENOTDIR) || error.is(ELOOP); }
+
+using Entry = SortedMap<Name, Link>::Entry;
+
+// In order, and each name once: a directory that changes while it is read can give one twice.
+Vector<Entry> toEntries(Vector<DirectoryEntry> &listing) {
+  struct Key {
+    uint64_t prefix;
+    DirectoryEntry *entry;
+  };
+  Vector<Key> keys;
+  keys.reserve(listing.size());
+  for (DirectoryEntry &entry : listing)
+    keys.push_back({Name::prefixOf(entry.name), &entry});
+  size_t comparisons = 0;
+  std::sort(keys.begin(), keys.end(), [&](const Key &left, const Key &right) {
+    if (++comparisons % 1024 == 0)
+      chargeWork(2048);
+    return left.prefix != right.prefix ? left.prefix < right.prefix : left.entry->name < right.entry->name;
+  });
+  Vector<Entry> entries;
+  entries.reserve(keys.size());
+  for (const auto &[prefix, entry] : keys) {
+    if (!entries.empty() && entries.back().key.text == entry->name)
+      continue;
+    Entry &added = entries.emplace_back(Name(), Link{.type = entry->type, .isInSource = true});
+    added.key.prefix = prefix;
+    added.key.text = std::move(entry->name);
+  }
+  return entries;
+}
+
+} // namespace
+
+void Mounts::adopt(Inode &inode, SourceFile &file) const {
+  if (inode.type == FileType::Regular) {
+    inode.sourceSize = std::min(file.size, kLargestFile);
+    inode.contents.resize(inode.sourceSize);
+  } else if (inode.type == FileType::Symlink) {
+    inode.text = std::move(file.target);
+  }
+  inode.checked = epoch_;
+  if (inode.isAltered)
+    return;
+  inode.mode = file.mode;
+  inode.accessed = file.accessed;
+  inode.modified = file.modified;
+  inode.changed = file.changed;
+  inode.sourceId = file.id;
+  inode.sourceLinks = file.links;
+  if (inode.isDirectory() && inode.links > 0)
+    inode.links = std::max(file.links, 2U);
+}
+
+// The directory has no such name, or has it without a number.
+InodeId Mounts::addMirror(InodeId directory, std::string_view name, SourceFile &file) {
+  Inode &parent = files_.edit(directory);
+  Ref<Inode> inode = Inode::make(file.type, 0, file.changed);
+  inode->isMirror = true;
+  inode->mount = parent.mount;
+  inode->parent = directory;
+  if (file.type != FileType::Symlink) {
+    inode->text = name;
+    inode->origin = file.type == FileType::Regular ? parent.origin : Origin::inside(*parent.origin, name);
+  }
+  adopt(*inode, file);
+  Ref<Inode> &slot = files_.inodes_.slot(files_.nextId_);
+  const Link link{.id = files_.nextId_, .type = file.type, .isInSource = true};
+  if (const NameProbe probe(name); parent.entries.find(probe))
+    parent.entries.edit(probe) = link;
+  else
+    parent.entries.insert(Name(name), link);
+  slot = std::move(inode);
+  return files_.nextId_++;
+}
+
+// With all that is under it, from the bottom up, so that the tree is sound wherever this throws.
+void Mounts::dropMirror(InodeId directory, std::string_view name) {
+  for (InodeId current = directory;;) {
+    chargeWork(40);
+    const Inode &holder = *files_.find(current);
+    const Entry *entry = current == directory ? holder.entries.find(NameProbe(name)) : holder.entries.first();
+    if (!entry) {
+      current = holder.parent;
+      continue;
+    }
+    const InodeId id = entry->value.id;
+    if (id && !files_.find(id)->entries.empty()) {
+      current = id;
+      continue;
+    }
+    const Name key = entry->key;
+    Inode &parent = files_.edit(current);
+    parent.entries.edit(key);
+    Inode *inode = id ? &files_.edit(id) : nullptr;
+    if (inode && inode->type == FileType::Symlink)
+      files_.retired_.push_back(Ref<Inode>::share(inode));
+    parent.entries.erase(key);
+    if (inode) {
+      const uint32_t links = parent.links;
+      inode->isMirror = false;
+      files_.dropLink(id, *inode, parent, inode->changed);
+      parent.links = links;
+    }
+    if (current == directory)
+      return;
+  }
+}
+
+Result<InodeId> Mounts::lookUp(InodeId directory, std::string_view name) {
+  const NameProbe probe(name);
+  const Inode &parent = *files_.find(directory);
+  const Entry *entry = parent.entries.find(probe);
+  const InodeId id = entry ? entry->value.id : 0;
+  const Inode *known = id ? files_.find(id) : nullptr;
+  if (known ? !known->isMirror || known->checked == epoch_
+            : !entry && (parent.listed == epoch_ || parent.covered.find(probe) || !isFileName(name)))
+    return id;
+  SourceFile file;
+  const Error error = connect(parent).inspect({parent.origin->path, name}, file);
+  if (error && !meansGone(error))
+    return error;
+  if (known && !error && known->type == file.type) {
+    adopt(files_.edit(id), file);
+    return id;
+  }
+  if (known || (entry && error))
+    dropMirror(directory, name);
+  return error ? 0 : addMirror(directory, name, file);
+}
+
+Error Mounts::list(InodeId directory) {
+  const Inode &seen = *files_.find(directory);
+  if (seen.listed == epoch_ || seen.links == 0)
+    return {};
+  Vector<DirectoryEntry> listing;
+  if (const Error error = connect(seen).list(seen.origin->path, listing); error && !meansGone(error))
+    return error;
+  Vector<Entry> entries = toEntries(listing);
+  Inode &inode = files_.edit(directory);
+  if (inode.entries.empty() && inode.covered.empty()) {
+    inode.entries.assign(entries);
+  } else {
+    Vector<String> lost;
+    auto next = entries.begin();
+    inode.entries.visitAll([&](const Entry &entry) {
+      chargeWork(8);
+      while (next != entries.end() && next->key < entry.key)
+        ++next;
+      const bool isThere = next != entries.end() && !(entry.key < next->key) && next->value.type == entry.value.type;
+      if (!isThere && (!entry.value.id || files_.find(entry.value.id)->isMirror))
+        lost.push_back(entry.key.text);
+    });
+    for (const String &name : lost)
+      dropMirror(directory, name);
+    for (Entry &entry : entries) {
+      chargeWork(30);
+      if (!inode.entries.find(entry.key) && !inode.covered.find(entry.key))
+        inode.entries.insert(std::move(entry.key), entry.value);
+    }
+  }
+  if (inode.isAltered) {
+    inode.links = 2;
+    inode.entries.visitAll([&](const Entry &entry) { inode.links += entry.value.type == FileType::Directory; });
+  }
+  inode.listed = epoch_;
+  return {};
+}
+
+void Mounts::update(InodeId id) {
+  const Inode &inode = *files_.find(id);
+  if (inode.checked == epoch_ || inode.isWritten || (inode.isAltered && inode.isDirectory()))
+    return;
+  SourceFile file;
+  if (!connect(inode).inspect(pathOf(inode), file) && file.type == inode.type)
+    adopt(files_.edit(id), file);
+}
+
+Result<Chunk> Mounts::read(InodeId id, uint64_t offset, uint64_t size) {
+  const auto isOwn = [&](const Window &window) { return window.id == id; };
+  Window *window = std::find_if(windows_, std::end(windows_), isOwn);
+  if (window == std::end(windows_))
+    window = &windows_[nextWindow_++ % std::size(windows_)];
+  if (window->id != id || offset < window->offset || offset - window->offset >= window->bytes.size()) {
+    *window = {};
+    const Inode &inode = *files_.find(id);
+    Ref<Block> block = Block::make(std::min<uint64_t>(size, kChunkSize));
+    const Result<size_t> length = connect(inode).read(pathOf(inode), offset, {block->data(), block->capacity()});
+    if (!length)
+      return length.error();
+    const std::string_view bytes(block->data(), *length);
+    *window = {id, offset, Chunk(std::move(block), bytes)};
+  }
+  return window->bytes.slice(offset - window->offset, size);
+}
+
+Result<Contents> Mounts::readIn(InodeId id, uint64_t size) {
+  files_.checkGrowth(size);
+  Contents contents;
+  while (contents.size() < size) {
+    const Result<Chunk> bytes = read(id, contents.size(), size - contents.size());
+    if (!bytes)
+      return bytes.error();
+    if (bytes->empty())
+      break;
+    chargeScan(bytes->size());
+    contents.write(contents.size(), *bytes);
+  }
+  return contents;
+}
+
+// For a file that holds no bytes of its own yet.
+void Mounts::keepBytes(Inode &inode, Contents contents) noexcept {
+  files_.storedBytes_ += contents.storedSize();
+  inode.contents = std::move(contents);
+  inode.origin = nullptr;
+  inode.sourceSize = 0;
+  inode.isMirror = false;
+}
+
+Error Mounts::copyUp(InodeId id, uint64_t keptSize) {
+  if (files_.find(id)->isWritten)
+    return {};
+  update(id);
+  if (const uint64_t size = std::min(keptSize, files_.find(id)->sourceSize); size <= kLargestCopyUp) {
+    Result<Contents> contents = readIn(id, size);
+    if (!contents)
+      return contents.error();
+    keepBytes(files_.alter(id), std::move(*contents));
+  }
+  files_.alter(id).isWritten = true;
+  return {};
+}
+
+} // namespace vshvm

@@ -1,0 +1,134 @@
+#include "vm/fs/mounts.h"
+
+#include "text/strings.h"
+
+#include <exception>
+
+namespace vshvm {
+
+bool isFileName(std::string_view name) {
+  return !name.empty() && name.size() <= kLongestName && name != "." && name != ".." && !contains(name, '/') &&
+         !contains(name, '\0');
+}
+
+Mounts::Mounts(FileSystem &files, const Mounts &parent) : files_(files), epoch_(parent.epoch_) {
+  table_.reserve(parent.table_.size());
+  for (const Mounted &mounted : parent.table_)
+    table_.push_back({mounted.source, mounted.writes == Writes::Fail ? Writes::Fail : Writes::Stay, true});
+  distrust();
+}
+
+// What is missing is made in memory, even inside a mount that could not or should not be written to.
+Result<InodeId> Mounts::makeMountPoint(Files &files, std::string_view path, Nanoseconds now) {
+  Result<Stat> place = files.statWithoutSize(path.starts_with('/') ? "/" : ".");
+  for (const std::string_view name : split(path, '/')) {
+    if (name.empty() || !place)
+      continue;
+    if (!place->isDirectory() || !files_.find(place->id))
+      break;
+    const InodeId directory = place->id;
+    Files inside = files.at(directory);
+    if (inside.statWithoutSize(name, Follow::No).error().is(ENOENT)) {
+      if (writesTo(*files_.find(directory)) == Writes::Stay) {
+        inside.makeDirectory(name);
+      } else if (isFileName(name) && !files_.find(directory)->entries.find(NameProbe(name))) {
+        Ref<Inode> made = Inode::make(FileType::Directory, 0755, now);
+        made->belongsToRoot = true;
+        files_.edit(files_.addFile(directory, name, std::move(made), now, false)).mount = 0;
+        for (InodeId id = directory; files_.find(id)->isMirror; id = files_.find(id)->parent)
+          files_.edit(id).isMirror = false;
+      }
+    }
+    place = inside.statWithoutSize(name);
+  }
+  if (!place || !place->isDirectory())
+    return place ? Error(ENOTDIR) : place.error();
+  return files_.inodes_.find(place->id) ? Result<InodeId>(place->id) : Error(ENOENT);
+}
+
+Error Mounts::add(Files &files, std::string_view path, Ref<FileSource> source, Writes writes, Nanoseconds now) {
+  if (path.empty() || table_.size() > UINT8_MAX)
+    return Error(path.empty() ? ENOENT : ENOSPC);
+  const Result<InodeId> id = makeMountPoint(files, path, now);
+  if (!id || *id == kRootInode)
+    return id ? Error(EBUSY) : id.error();
+  Ref<Inode> root = Inode::make(FileType::Directory, 0755, now);
+  Ref<SourceConnection> connection;
+  if (source) {
+    connection = source->connect(files_, false);
+    root->origin = makeRef<Origin>();
+  }
+  root->mount = static_cast<uint8_t>(table_.size());
+  root->parent = files_.find(*id)->parent;
+  root->text = files_.find(*id)->text;
+  for (InodeId above = root->parent; files_.find(above)->isMirror; above = files_.find(above)->parent)
+    files_.edit(above).isMirror = false;
+  // What was there stays in the table, since a process may be inside it.
+  Ref<Inode> &slot = files_.inodes_.slot(*id);
+  table_.push_back({std::move(source), root->origin ? writes : Writes::Stay, false, std::move(connection)});
+  slot = std::move(root);
+  return {};
+}
+
+void Mounts::describe(const Inode &inode, Stat &stat) const {
+  const Writes writes = writesTo(inode);
+  if (writes == Writes::Fail)
+    stat.withheld = kMayWrite;
+  // Each name has an inode of its own, but commands must know when two are one file.
+  if (writes != Writes::Stay && inode.sourceId && !inode.isDirectory()) {
+    constexpr unsigned kIdBits = 54;
+    stat.id = InodeId{1} << 62 | (sourceOf(inode)->sharesIds ? 0 : InodeId{inode.mount}) << kIdBits |
+              (inode.sourceId ^ (inode.sourceId >> kIdBits) * 0x9E3779B97F4A7C15) % (InodeId{1} << kIdBits);
+    stat.links = inode.links ? inode.sourceLinks : 0;
+  }
+}
+
+SourcePath Mounts::pathOf(const Inode &inode) {
+  return inode.isDirectory() ? SourcePath::of(inode.origin->path) : SourcePath{inode.origin->path, inode.text};
+}
+
+SourceConnection &Mounts::connect(const Inode &inode) {
+  Mounted &mounted = table_[inode.mount];
+  if (!mounted.connection)
+    mounted.connection = mounted.source->connect(files_, mounted.isForked);
+  if (recent_[0] != inode.mount) {
+    if (const Ref<SourceConnection> &oldest = table_[recent_[1]].connection; oldest && recent_[1] != inode.mount)
+      oldest->closeAll();
+    recent_[1] = std::exchange(recent_[0], inode.mount);
+  }
+  return *mounted.connection;
+}
+
+void Mounts::closeWindows() noexcept {
+  for (Window &window : windows_)
+    window = {};
+}
+
+void Mounts::distrust() noexcept {
+  epoch_ = epoch_ % UINT32_MAX + 1;
+  closeWindows();
+}
+
+void Mounts::refresh() noexcept {
+  distrust();
+  for (const uint8_t number : recent_)
+    if (const Ref<SourceConnection> &connection = table_[number].connection)
+      connection->closeAll();
+}
+
+void Mounts::endCall() {
+  refresh();
+  std::exception_ptr firstFailure;
+  for (const Mounted &mounted : table_) {
+    try {
+      if (mounted.connection)
+        mounted.connection->commit();
+    } catch (...) {
+      firstFailure = firstFailure ? firstFailure : std::current_exception();
+    }
+  }
+  if (firstFailure)
+    std::rethrow_exception(firstFailure);
+}
+
+} // namespace vshvm

@@ -1,0 +1,96 @@
+// The mount table of one file system. What a mount shows is kept in the tree as mirrors: inodes that are made when they
+// are first looked at, checked against the source again after each refresh, and dropped if it has lost them. A change
+// in an overlay makes an inode the sandbox's own; a change in a read-write mount goes to the source.
+#pragma once
+
+#include "vm/fs/file_system.h"
+#include "vm/fs/inode.h"
+#include "vm/fs/source.h"
+
+namespace vshvm {
+
+enum class Writes : uint8_t { Stay, Fail, GoThrough };
+
+class Mounts : public Counted {
+public:
+  explicit Mounts(FileSystem &files) : files_(files), table_(1) {}
+  Mounts(FileSystem &files, const Mounts &parent);
+
+  // mounts.cpp
+  // With no source, the mount is in memory. What was at the path is covered.
+  Error add(Files &files, std::string_view path, Ref<FileSource> source, Writes writes, Nanoseconds now);
+  Writes writesTo(const Inode &inode) const { return table_[inode.mount].writes; }
+  bool goesThrough(const Inode &inode) const { return inode.origin && writesTo(inode) == Writes::GoThrough; }
+  const FileSource *sourceOf(const Inode &inode) const { return table_[inode.mount].source.get(); }
+  // What a mount changes in a file's Stat.
+  void describe(const Inode &inode, Stat &stat) const;
+  void refresh() noexcept;
+  void endCall();
+
+  // mirror.cpp. Each may move any inode.
+  // For a directory with an origin. 0 if it has no such name.
+  Result<InodeId> lookUp(InodeId directory, std::string_view name);
+  // Afterwards its entries are complete, though those that nobody has looked up have no number.
+  Error list(InodeId directory);
+  // Brings the attributes of a file with an origin up to date.
+  void update(InodeId id);
+  // At least a byte, unless the file has shrunk.
+  Result<Chunk> read(InodeId id, uint64_t offset, uint64_t size);
+  // Before the first change to the bytes of an overlay's file.
+  Error copyUp(InodeId id, uint64_t keptSize);
+
+  // write_through.cpp, for inodes that `goesThrough`. Permissions and types have been checked.
+  Result<InodeId> create(InodeId directory, std::string_view name, FileType type, unsigned mode,
+                         std::string_view target);
+  Error link(InodeId fromDirectory, std::string_view from, InodeId toDirectory, std::string_view to);
+  Error remove(InodeId directory, std::string_view name, Nanoseconds now);
+  Error rename(InodeId fromDirectory, std::string_view from, InodeId toDirectory, std::string_view to, Nanoseconds now);
+  Error write(InodeId id, uint64_t offset, std::string_view bytes, bool appends);
+  Error truncate(InodeId id, uint64_t size);
+  Error changeMode(InodeId id, unsigned mode);
+  // A link has no origin of its own, so it needs its name.
+  Error setTimes(InodeId id, std::string_view name, std::optional<Nanoseconds> accessed,
+                 std::optional<Nanoseconds> modified);
+
+private:
+  struct Mounted {
+    Ref<FileSource> source;
+    Writes writes = Writes::Stay;
+    bool isForked = false;
+    Ref<SourceConnection> connection;
+  };
+  // A block that was read lately. The `read` builtin comes back to it for every line.
+  struct Window {
+    InodeId id = 0;
+    uint64_t offset = 0;
+    Chunk bytes;
+  };
+
+  static SourcePath pathOf(const Inode &inode);
+  SourceConnection &connect(const Inode &inode);
+  Result<InodeId> makeMountPoint(Files &files, std::string_view path, Nanoseconds now);
+  void distrust() noexcept;
+  void closeWindows() noexcept;
+
+  void adopt(Inode &inode, SourceFile &file) const;
+  InodeId addMirror(InodeId directory, std::string_view name, SourceFile &file);
+  void dropMirror(InodeId directory, std::string_view name);
+  Result<Contents> readIn(InodeId id, uint64_t size);
+  void keepBytes(Inode &inode, Contents contents) noexcept;
+
+  void noteChange(InodeId id);
+  Result<InodeId> noteName(InodeId directory, std::string_view name, FileType type);
+  template <class Change> Error resize(InodeId id, uint64_t size, const Change &change);
+  template <class Change> Error removeName(InodeId id, const Change &change);
+  Error checkMovedLinks(const Inode &inode, SourcePath from, SourcePath to);
+  void moveOrigins(InodeId id);
+
+  FileSystem &files_;
+  Vector<Mounted> table_;  // By Inode::mount.
+  uint32_t epoch_ = 1;     // What was checked in another may be out of date.
+  uint8_t recent_[2] = {}; // Only these mounts hold descriptors.
+  Window windows_[4];
+  size_t nextWindow_ = 0;
+};
+
+} // namespace vshvm

@@ -1,0 +1,175 @@
+// Whether a change to the tree is allowed, and whether it is made in memory or in a source.
+#include "text/strings.h"
+#include "vm/fs/path_walk.h"
+
+namespace vshvm {
+namespace {
+
+constexpr unsigned kSetGroupId = 02000;
+
+} // namespace
+
+bool PathWalk::goesThrough(InodeId id) const {
+  return fileSystem_.mounts_ && fileSystem_.mounts_->goesThrough(*fileSystem_.find(id));
+}
+
+// Whether the directory may gain or lose that name.
+Error PathWalk::checkChangeable(const Location &location) const {
+  const Inode &directory = *fileSystem_.find(location.directory);
+  if (location.place.withheld & kMayWrite ||
+      (directory.mount && fileSystem_.mounts_->writesTo(directory) == Writes::Fail))
+    return Error(EROFS);
+  return directory.permits(kMayWrite) || caller_.ignoresPermissions ? Error() : Error(EACCES);
+}
+
+// Whether a file of that type could be made there.
+Error PathWalk::checkCreatable(const Location &location, FileType type) {
+  if (location.exists())
+    return Error(EEXIST);
+  const Inode *directory = fileSystem_.find(location.directory);
+  if (!directory || directory->links == 0 || directory->device == Device::Descriptor || !location.isOrdinary() ||
+      (location.endsInSlash && type != FileType::Directory))
+    return Error(ENOENT);
+  if (contains(location.name, '\0'))
+    return Error(EINVAL);
+  if (const Error error = checkChangeable(location))
+    return error;
+  if (location.place.isHidden)
+    return Error(ENOENT);
+  // What the host later put there would land where the rules do not reach.
+  return Error(location.place.node && type == FileType::Symlink ? EACCES : 0);
+}
+
+Error PathWalk::checkRemovable(const Location &location) {
+  if (!location.exists())
+    return Error(ENOENT);
+  if (location.isDescriptor())
+    return Error(EPERM);
+  if (const Error error = checkChangeable(location))
+    return error;
+  const bool isMountPoint =
+      fileSystem_.mounts_ && fileSystem_.find(location.id)->mount != fileSystem_.find(location.directory)->mount;
+  return Error(isMountPoint || location.place.node ? EBUSY : 0);
+}
+
+Error PathWalk::checkEmpty(InodeId directory) {
+  if (fileSystem_.find(directory)->origin)
+    if (const Error error = fileSystem_.mounts_->list(directory))
+      return error;
+  return fileSystem_.find(directory)->entries.empty() ? Error() : Error(ENOTEMPTY);
+}
+
+// The inodes of both locations may have moved.
+Error PathWalk::checkRename(const Location &from, const Location &to) {
+  const auto holds = [&](InodeId ancestor, InodeId directory) {
+    for (const Inode *inode = nullptr; directory != ancestor; directory = inode->parent) {
+      chargeWork(2);
+      if (inode = fileSystem_.find(directory); !inode || directory == kRootInode)
+        return false;
+    }
+    return true;
+  };
+  if (!from.isOrdinary() || !to.isOrdinary())
+    return Error(EBUSY);
+  // On the way to `to`, a source may have turned out to have lost it.
+  const Inode *source = fileSystem_.inodes_.find(from.id);
+  if (!source)
+    return Error(from.isDescriptor() ? EPERM : ENOENT);
+  const FileType type = source->type;
+  const bool isDirectory = source->isDirectory(), isWritable = source->permits(kMayWrite);
+  if (const Inode *newParent = fileSystem_.find(to.directory);
+      newParent && newParent->mount != fileSystem_.find(from.directory)->mount)
+    return Error(from.place.node ? EBUSY : EXDEV);
+  if (!isDirectory && (from.endsInSlash || to.endsInSlash))
+    return Error(ENOTDIR);
+  if (isDirectory && holds(from.id, to.directory))
+    return Error(EINVAL);
+  if (to.isDirectory() && holds(to.id, from.directory))
+    return Error(ENOTEMPTY);
+  if (from.id == to.id)
+    return {};
+  if (const Error error = checkRemovable(from))
+    return error;
+  if (const Error error = to.exists() ? checkRemovable(to) : checkCreatable(to, type))
+    return error;
+  if (to.place.node)
+    return Error(EBUSY);
+  if (to.exists() && isDirectory != to.isDirectory())
+    return Error(to.isDirectory() ? EISDIR : ENOTDIR);
+  if (isDirectory && from.directory != to.directory && !isWritable && !caller_.ignoresPermissions)
+    return Error(EACCES);
+  return to.isDirectory() ? checkEmpty(to.id) : Error();
+}
+
+Result<InodeId> PathWalk::create(const Location &location, FileType type, unsigned mode, std::string_view target) {
+  if (const Error error = checkCreatable(location, type))
+    return error;
+  if (type != FileType::Symlink)
+    mode &= ~unsigned{caller_.umask};
+  if (type == FileType::Directory)
+    mode = (mode & 01777) | (fileSystem_.find(location.directory)->mode & kSetGroupId);
+  if (goesThrough(location.directory))
+    return fileSystem_.mounts_->create(location.directory, location.name, type, mode & 07777, target);
+  const Nanoseconds now = caller_.now();
+  Ref<Inode> inode = Inode::make(type, mode, now);
+  if (!target.empty())
+    inode->text = target;
+  return fileSystem_.addFile(location.directory, location.name, std::move(inode), now);
+}
+
+Error PathWalk::create(std::string_view path, FileType type, unsigned mode, std::string_view target) {
+  Location location;
+  const Error error = locate(path, Follow::No, location);
+  return error ? error : create(location, type, mode, target).error();
+}
+
+Error PathWalk::remove(const Location &location) {
+  if (goesThrough(location.directory))
+    return fileSystem_.mounts_->remove(location.directory, location.name, caller_.now());
+  fileSystem_.removeLink(location.directory, location.name, caller_.now());
+  return {};
+}
+
+Result<InodeId> PathWalk::locateAttributes(std::string_view path, Follow follow, bool needsOwner, Location &location) {
+  const Result<Stat> file = stat(path, follow, location);
+  if (!file)
+    return file.error();
+  if ((file->withheld | (location.isDescriptor() ? 0 : location.place.withheld)) & kMayWrite && file->owner == kUserId)
+    return Error(EROFS);
+  if (file->owner != kUserId && (needsOwner || !file->permits(kMayWrite)) && !caller_.ignoresPermissions)
+    return Error(EPERM);
+  if (!location.isDescriptor() || fileSystem_.find(file->id))
+    return location.isDescriptor() ? file->id : location.inode ? location.id : 0;
+  // A mount may show another number than the inode's.
+  for (size_t index = 0; file->mount && index < fileSystem_.open_.size(); ++index) {
+    chargeWork(8);
+    if (const auto &open = fileSystem_.open_[index]; open.count > 0 && fileSystem_.stat(open.id).id == file->id)
+      return open.id;
+  }
+  return InodeId{0};
+}
+
+Error PathWalk::addLazy(std::string_view path, Ref<LazyFile> lazy, uint64_t size, unsigned mode) {
+  Location location;
+  if (const Error error = locate(path, Follow::No, location))
+    return error;
+  if (size > kLargestFile)
+    return Error(EFBIG);
+  if (location.isDirectory() || location.endsInSlash)
+    return Error(EISDIR);
+  if (const Error error = location.exists() ? checkRemovable(location) : checkCreatable(location, FileType::Regular))
+    return error;
+  if (goesThrough(location.directory))
+    return Error(ENOTSUP);
+  const Nanoseconds now = caller_.now();
+  Ref<Inode> inode = Inode::make(FileType::Regular, mode, now);
+  inode->lazy = std::move(lazy);
+  inode->contents.resize(size);
+  inode->sourceSize = size;
+  if (location.exists())
+    fileSystem_.removeLink(location.directory, location.name, now);
+  fileSystem_.addFile(location.directory, location.name, std::move(inode), now);
+  return {};
+}
+
+} // namespace vshvm
