@@ -1,7 +1,7 @@
 // The syntax of arithmetic.
 #pragma once
 
-#include "text/string_map.h"
+#include "text/arena.h"
 #include "text/strings.h"
 
 namespace vshvm {

@@ -4,7 +4,7 @@
 
 #include "frontend/parse_settings.h"
 #include "frontend/syntax.h"
-#include "text/string_map.h"
+#include "text/arena.h"
 
 namespace vshvm {
 

@@ -14,14 +14,14 @@ struct Names::Layer : Counted {
   Slot add(std::string_view name) {
     if (names.size() == names.capacity())
       names.reserve(2 * names.size());
-    const auto [entry, isNew] = slots.try_emplace(name, first + names.size());
+    const auto [entry, isNew] = slots.insert(name, first + names.size());
     if (isNew)
-      names.emplace_back(entry->getKey());
-    return entry->second;
+      names.emplace_back(entry.key);
+    return entry.value;
   }
   std::optional<Slot> find(std::string_view name) const {
-    const auto entry = slots.find(name);
-    return entry == slots.end() ? std::nullopt : std::optional(entry->second);
+    const Slot *slot = slots.find(name);
+    return slot ? std::optional(*slot) : std::nullopt;
   }
 
   const Slot first;

@@ -13,7 +13,7 @@ public:
   Archiver(Job &job, ArchiveWriter &archive, const Vector<Member> &present, InodeId archiveFile)
       : job_(job), options_(job.options), archive_(archive), archiveFile_(archiveFile) {
     for (const Member &member : present)
-      archivedAt_[std::string_view(member.name)] = member.modified.seconds;
+      archivedAt_[member.name] = member.modified.seconds;
   }
 
   void add(const Item &item) {
@@ -83,15 +83,14 @@ private:
     Member member = describe(file, name += slash);
     if (!file.isDirectory() && options_.newerThan && Instant::fromNanoseconds(file.modified) < *options_.newerThan)
       return;
-    if (const auto found = archivedAt_.find(std::string_view(name));
-        found != archivedAt_.end() && member.modified.seconds <= found->second)
+    if (const int64_t *archived = archivedAt_.find(name); archived && member.modified.seconds <= *archived)
       return;
 
     const std::string_view identity(reinterpret_cast<const char *>(&file.id), sizeof file.id);
     Result<Reader> contents = Reader();
-    if (const auto first = firstNames_.find(identity); first != firstNames_.end()) {
+    if (const String *first = firstNames_.find(identity)) {
       member.type = Type::HardLink;
-      member.linkTarget = first->second;
+      member.linkTarget = *first;
       member.size = 0;
     } else if (file.isSymlink()) {
       member.linkTarget = job_.transformed(*walk.files().readLink(walk.name()), true);
@@ -107,7 +106,7 @@ private:
       return;
     // With several operands, any file may come up again.
     if (!options_.hardDereference && (file.links > 1 || hasSeveralOperands()))
-      firstNames_.try_emplace(identity, job_.transformed(job_.safeName(path, true)));
+      firstNames_.insert(identity, job_.transformed(job_.safeName(path, true)));
     remove(walk);
   }
 

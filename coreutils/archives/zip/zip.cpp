@@ -62,7 +62,7 @@ public:
       archiveFile_ = existing->id;
     }
     for (size_t index = 0; index < entries_.size(); ++index)
-      positions_[std::string_view(entries_[index].name)] = index;
+      positions_[entries_[index].name] = index;
     const Args names = Args(options_.operands).subspan(1);
     for (const std::string_view name : names)
       options_.action == Action::Delete ? deleteMatches(name) : addTree(name);
@@ -127,13 +127,13 @@ private:
     Entry entry{.name = concat(name, file.isDirectory() ? "/" : ""),
                 .mode = type | file.mode,
                 .modified = file.modified / kSecond};
-    const auto old = positions_.find(std::string_view(entry.name));
+    const size_t *old = positions_.find(entry.name);
     if (name.empty() || name == "." || file.id == archiveFile_ ||
         (file.isDirectory() && (options_.junkPaths || options_.noDirectories)) ||
         matchesAny(proc_, options_.excluded, entry.name) ||
         (!options_.included.empty() && !matchesAny(proc_, options_.included, entry.name)) ||
-        (old == positions_.end() ? options_.action == Action::Freshen
-                                 : options_.action != Action::Add && entry.modified <= entries_[old->second].modified))
+        (!old ? options_.action == Action::Freshen
+              : options_.action != Action::Add && entry.modified <= entries_[*old].modified))
       return;
     const Result<Chunk> contents =
         file.isRegular() ? proc_.readFile(path) : Chunk::copyOf(file.isSymlink() ? *proc_.files().readLink(path) : "");
@@ -147,13 +147,13 @@ private:
 
   void add(Entry entry, const Chunk &contents) {
     compress(proc_, entry, contents, entry.isSymlink() ? 0 : options_.level);
-    const auto [position, isNew] = positions_.try_emplace(std::string_view(entry.name), entries_.size());
+    const auto [position, isNew] = positions_.insert(entry.name, entries_.size());
     say(isNew                                ? "  adding: "
         : options_.action == Action::Freshen ? "freshening: "
                                              : "updating: ",
         entry.name, entry.method == kStored ? " (stored " : " (deflated ", savedPercent(entry.size, entry.data.size()),
         "%)\n");
-    (isNew ? entries_.emplace_back() : entries_[position->second]) = std::move(entry);
+    (isNew ? entries_.emplace_back() : entries_[position.value]) = std::move(entry);
     hasChanged_ = true;
   }
 

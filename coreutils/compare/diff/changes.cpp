@@ -75,6 +75,8 @@ void classify(LineSpan before, LineSpan after, Side &old, Side &recent) {
       uint32_t &entry = table[slot & mask];
       if (!entry || (((entry ^ hash >> 32) & ~mask) == 0 && before[(entry & mask) - 1] == line))
         return entry;
+      if ((slot - hash) % 16 == 15) // Lines can be chosen to collide.
+        chargeScan(16 * (line.size() + Meter::kBytesPerWork));
     }
   };
   for (size_t start = 0; start < before.size(); start += kBatch) {

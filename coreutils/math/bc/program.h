@@ -73,10 +73,10 @@ public:
     for (uint32_t number = 0; number <= kLast; ++number)
       if (name == kSpecial[number])
         return number;
-    const auto [entry, isNew] = numbers_.try_emplace(name, kLast + 1 + names_.size());
+    const auto [entry, isNew] = numbers_.insert(name, kLast + 1 + names_.size());
     if (isNew)
-      names_.push_back(entry->getKey());
-    return entry->second;
+      names_.push_back(entry.key);
+    return entry.value;
   }
   std::string_view nameOf(uint32_t number) const { return names_[number - kLast - 1]; }
   size_t nameCount() const { return kLast + 1 + names_.size(); }
