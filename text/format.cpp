@@ -218,6 +218,11 @@ template <class Float> size_t parseUnsignedFloat(std::string_view text, Float &v
     return length;
   if (text.empty() || text[0] == '-')
     return 0;
+  String terminated; // For a long double, libstdc++ 12 reads on until it meets a NUL.
+  if constexpr (std::is_same_v<Float, long double>)
+    text = terminated.assign(text.begin(), std::find_if(text.begin(), text.end(), [](char c) {
+                               return !isNameChar(c) && !contains(".+-()", c);
+                             }));
   const bool hex = text.size() > 2 && text[0] == '0' && toLower(text[1]) == 'x' &&
                    (hexValue(text[2]) >= 0 || (text[2] == '.' && text.size() > 3 && hexValue(text[3]) >= 0));
   const auto [end, error] = std::from_chars(text.begin() + (hex ? 2 : 0), text.end(), value,
