@@ -35,7 +35,7 @@ class Scopes {
 public:
   Scopes(Syntax &syntax, Host &host) : syntax_(syntax), host_(host) {}
 
-  Scope add(const Binding &binding) { return bindings_.emplace_back(new Binding(binding)).get(); }
+  Scope add(const Binding &binding) { return bindings_.emplace_back(std::make_unique<Binding>(binding)).get(); }
   Scope define(Scope scope, const Node &definition, uint32_t level = 0);
   // Adds what an Import node brings in.
   Scope import(Scope scope, const Node &node, std::string_view directory);

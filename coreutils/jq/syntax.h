@@ -73,7 +73,7 @@ struct Module {
 // Owns the nodes of all the sources of one program, and collects what is wrong with them.
 class Syntax {
 public:
-  Source &addSource() { return *sources_.emplace_back(new Source); }
+  Source &addSource() { return *sources_.emplace_back(std::make_unique<Source>()); }
   Node *addNode() { return nodes_.emplace_back(std::make_unique<Node>()).get(); }
 
   // Quotes the line, and underlines `place` in it.
