@@ -1,5 +1,6 @@
 // compgen, complete and compopt.
 #include "builtins/arguments.h"
+#include "text/pacer.h"
 #include "text/quote.h"
 #include "vm/shell/describe.h"
 
@@ -85,7 +86,8 @@ public:
   void addWords(std::string_view list) {
     const Separators separators = shell_.separators();
     String source;
-    for (size_t i = 0; i < list.size();) {
+    Pacer pacer;
+    for (size_t i = 0; i < list.size(); pacer.step()) {
       const size_t end = skipQuoted(list, i);
       const bool isSeparator = end == i + 1 && separators.find(list.substr(i, 1), 0) == 0;
       append(source, end == i + 1 && !isSeparator && contains(" \t|&;()<>#", list[i]) ? "\\" : "",
@@ -206,8 +208,10 @@ int runCompgen(Shell &shell, Words words) {
     completer.addFromCommand(*command);
   if (const auto pattern = flags.argument('X'))
     completer.filter(*pattern);
-  for (String &match : completer.matches)
+  for (String &match : completer.matches) {
     match = concat(flags.argument('P').value_or(""), match, flags.argument('S').value_or(""));
+    chargeScan(match.size());
+  }
   if (isGiven(flags, 'o', "plusdirs") || (completer.matches.empty() && isGiven(flags, 'o', "dirnames")))
     completer.addFiles(true);
   if (completer.matches.empty() && isGiven(flags, 'o', "default"))

@@ -98,6 +98,7 @@ bool assignDeclared(Shell &shell, const Request &request, Declaration &declarati
 }
 
 bool declareVariable(Shell &shell, const Request &request, Value &word) {
+  chargeWork(8);
   Declaration declaration(word);
   std::optional<Target> target = shell.parseTarget(declaration.reference);
   if (!target || (request.onlyMarks && declaration.hasSubscript()))

@@ -88,6 +88,7 @@ int runBuiltin(Shell &shell, Words words) {
     return 0;
   const std::optional<Slot> slot = shell.world.names.find(words[0].text());
   const Builtin *builtin = slot ? shell.builtin(*slot) : nullptr;
+  checkStack(); // As in `builtin builtin ...`.
   return builtin ? shell.callBuiltin(*builtin, words) : shell.warn(words[0].text(), ": not a shell builtin");
 }
 

@@ -1,4 +1,5 @@
 #include "builtins/arguments.h"
+#include "text/pacer.h"
 #include "text/utf8.h"
 #include "vm/kernel/clock.h"
 
@@ -31,7 +32,7 @@ public:
         return 0;
       size_t used = 0;
       bool isDone = false;
-      while (used < chunk_.size() && !isDone)
+      for (Pacer pacer; used < chunk_.size() && !isDone; pacer.step())
         isDone = take(chunk_.data()[used++]) || isComplete();
       shell_.proc.work(used);
       giveBack(used);
@@ -193,7 +194,7 @@ bool assignFields(Shell &shell, const LineReader &reader, Words names, std::opti
     if (shell.stored(shell.slotOf(*array)).is(kAssociative))
       return !shell.warn(*array, ": not an indexed array");
     Vector<Value> items;
-    while (!fields.atEnd())
+    for (Pacer pacer; !fields.atEnd(); pacer.step())
       items.emplace_back(fields.next());
     return shell.assignArray(shell.slotOf(*array), items);
   }

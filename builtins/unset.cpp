@@ -22,6 +22,7 @@ int runUnset(Shell &shell, Words words) {
   int status = 0;
   for (Value &word : words) {
     const std::string_view name = word.text();
+    chargeWork(8 + name.size());
     std::optional<Target> target = flags.has('f') ? std::nullopt : shell.parseTarget(name);
     if (!target && flags.has('v'))
       status = invalidName(shell, name);

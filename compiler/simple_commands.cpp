@@ -2,6 +2,7 @@
 #include "compiler/compiler.h"
 
 #include "frontend/braces.h"
+#include "text/scan.h"
 
 namespace vshvm {
 
@@ -38,7 +39,8 @@ bool hasPartBetween(const Word *first, Part::Kind lowest, Part::Kind highest) {
 
 // A first word that expands to itself.
 bool isConstantName(std::string_view text) {
-  return !text.empty() && (text == "[" || text.find_first_of("*?[({~") == kNotFound);
+  static constexpr ByteSet kSpecial("*?[({~");
+  return !text.empty() && (text == "[" || kSpecial.findIn(text) == kNotFound);
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "frontend/braces.h"
 
 #include "frontend/parse_settings.h"
+#include "text/pacer.h"
 
 namespace vshvm {
 namespace {
@@ -53,10 +54,12 @@ size_t skipUnit(std::string_view text, size_t offset) {
 
 // A closing brace counts only after a comma or two dots, so {a}b,c} has the choices `a}b` and `c`.
 std::optional<Braces> bracesAt(std::string_view text, size_t open) {
+  chargeWork(4);
   Braces braces{open};
   bool hasDots = false;
   int depth = 0;
-  for (size_t i = open + 1; i < text.size(); i = skipUnit(text, i)) {
+  Pacer pacer;
+  for (size_t i = open + 1; i < text.size(); i = skipUnit(text, i), pacer.step()) {
     const char c = text[i];
     if (c == '}' && depth == 0 && (hasDots || !braces.commas.empty())) {
       braces.close = i;
@@ -77,12 +80,12 @@ std::optional<Braces> bracesAt(std::string_view text, size_t open) {
     else if (depth == 0 && text.substr(i).starts_with("..") && !text.substr(i).starts_with("..}"))
       hasDots = true;
   }
-  chargeScan(text.size() - open);
   return std::nullopt;
 }
 
 std::optional<Braces> findBraces(std::string_view text) {
-  for (size_t i = 0; i < text.size(); i = skipUnit(text, i))
+  Pacer pacer;
+  for (size_t i = 0; i < text.size(); i = skipUnit(text, i), pacer.step())
     if (text[i] == '{' && !(i == 0 && text.starts_with("{}")))
       if (std::optional<Braces> braces = bracesAt(text, i))
         return braces;

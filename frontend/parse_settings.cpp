@@ -1,5 +1,7 @@
 #include "frontend/parse_settings.h"
 
+#include "text/pacer.h"
+
 #include <algorithm>
 
 namespace vshvm {
@@ -16,7 +18,8 @@ template <class Entries> auto placeOf(Entries &entries, std::string_view name) {
 // The offset of the closer that ends what starts before `offset`, or kNotFound.
 size_t findCloser(std::string_view text, size_t offset, char opener, char closer) {
   checkStack();
-  for (int depth = 0; offset < text.size();) {
+  Pacer pacer;
+  for (int depth = 0; offset < text.size(); pacer.step()) {
     const char c = text[offset];
     if (c == closer && depth-- == 0)
       return offset;
@@ -40,6 +43,7 @@ const Aliases::Entry *Aliases::find(std::string_view name) const {
 }
 
 void Aliases::set(std::string_view name, std::string_view text) {
+  chargeWork(2 * entries.size());
   remove(name);
   entries.insert(placeOf(entries, name), {String(name), String(text)});
 }
@@ -47,6 +51,7 @@ void Aliases::set(std::string_view name, std::string_view text) {
 bool Aliases::remove(std::string_view name) {
   if (!find(name))
     return false;
+  chargeWork(2 * entries.size());
   entries.erase(placeOf(entries, name));
   return true;
 }

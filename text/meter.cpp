@@ -22,6 +22,7 @@ constexpr size_t kSpareBytesPerClass = kKeepsSpares ? size_t{32} << 10 : 0;
 constexpr size_t kBufferClass = kClassCount;
 constexpr size_t kBufferBytes = (size_t{64} << 10) + 2 * kGranule;
 constexpr size_t kSpareBufferBytes = 32 * kSpareBytesPerClass;
+constexpr size_t kSlowToFill = size_t{1} << 20;
 constexpr size_t kStackStep = size_t{64} << 10;
 
 struct SpareBlock {
@@ -89,6 +90,9 @@ inline void put(SpareList &list, void *memory, size_t bytes, size_t most) {
   if (bytes > static_cast<size_t>(INT64_MAX / 2))
     Meter::exceed(Limit::Memory);
   if (state.meter) {
+    // A string may double many times between two calls of chargeWork(). In an overdraft, nothing may throw.
+    if (bytes >= kSlowToFill && state.meter->memoryLimit < INT64_MAX / 2)
+      state.meter->checkDeadline();
     state.meter->charge(footprint(bytes));
     state.meter->fuel -= static_cast<int64_t>(bytes / Meter::kBytesPerWork / 8); // Someone is about to fill it.
   }

@@ -1,5 +1,6 @@
 #include "text/pattern.h"
 
+#include "text/pacer.h"
 #include "text/pattern_syntax.h"
 
 namespace vshvm {
@@ -49,7 +50,8 @@ bool Pattern::classify(std::string_view text, PatternFlags flags) {
     return false;
   chargeScan(text.size());
   bool starBefore = false, starAfter = false;
-  for (size_t offset = 0; offset < text.size(); ++offset) {
+  Pacer pacer;
+  for (size_t offset = 0; offset < text.size(); ++offset, pacer.step()) {
     const char c = text[offset];
     const bool hasNext = offset + 1 < text.size();
     if (c == '?' || c == '[' ||
@@ -113,7 +115,8 @@ Span Pattern::find(std::string_view text, size_t from) const {
 
 bool hasGlobCharacters(std::string_view text, bool extglob) {
   bool inBracket = false;
-  for (size_t offset = 0; offset < text.size(); ++offset) {
+  Pacer pacer;
+  for (size_t offset = 0; offset < text.size(); ++offset, pacer.step()) {
     switch (text[offset]) {
     case '*':
     case '?': return true;

@@ -1,5 +1,7 @@
 #include "text/strings.h"
 
+#include "text/pacer.h"
+
 #include <algorithm>
 #include <charconv>
 
@@ -25,7 +27,8 @@ std::string_view trim(std::string_view text) {
 
 Vector<std::string_view> split(std::string_view text, char separator) {
   Vector<std::string_view> parts;
-  for (size_t end; (end = text.find(separator)) != kNotFound; text.remove_prefix(end + 1))
+  Pacer pacer;
+  for (size_t end; (end = text.find(separator)) != kNotFound; text.remove_prefix(end + 1), pacer.step())
     parts.push_back(text.substr(0, end));
   parts.push_back(text);
   return parts;

@@ -274,6 +274,7 @@ size_t displayWidth(std::string_view text) {
       ++offset;
       continue;
     }
+    chargeWork(2);
     const Character character = decodeUtf8(text, offset);
     width += character.isValid() ? std::max(displayWidth(character.code), 0) : 1;
     offset += character.length;

@@ -87,7 +87,7 @@ public:
 
   Status step(std::string_view &input, std::span<char> &room, bool isLast) override {
     if (unsent_.empty() && !hasEnded_) {
-      const std::string_view part = input.substr(0, kPieceSize - piece_.size());
+      const std::string_view part = input.substr(0, pieceSize() - piece_.size());
       piece_ += part;
       input.remove_prefix(part.size());
       hasEnded_ = isLast && input.empty();
@@ -103,7 +103,7 @@ public:
   }
 
 private:
-  static constexpr size_t kPieceSize = size_t{512} << 10, kLongestForZlib = size_t{32} << 10;
+  static constexpr size_t kLongestForZlib = size_t{32} << 10;
   static constexpr size_t kCompressorBytes = size_t{1} << 20;
 
   void compressWithZlib() {
@@ -122,6 +122,9 @@ private:
     pump(stream_, input, room, [&] { return deflate(&stream_, Z_FINISH); });
     unsent_ = {compressed_.data(), room.data()};
   }
+
+  // A piece cannot be interrupted, and the highest levels are slow.
+  size_t pieceSize() const { return size_t{level_ < 8 ? 512U : 128U} << 10; }
 
   void compressPiece() {
     constexpr int kUsualLevel = 6; // libdeflate's 5 is as tight as gzip's 6.

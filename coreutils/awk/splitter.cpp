@@ -34,8 +34,11 @@ bool Splitter::split(const Value &value, size_t wanted, FieldBounds &bounds) con
   bounds.used_ = 0;
   if (text.empty())
     return true;
-  if (text.size() > 256)
+  if (text.size() > 256) {
+    if (text.size() >= UINT32_MAX) // The bounds of fields have 32 bits.
+      Meter::exceed(Limit::Memory);
     chargeWork(text.size() / 8);
+  }
   switch (mode) {
   case Mode::Blanks: return splitAtBlanks(value, wanted, bounds);
   case Mode::Byte: return splitAtByte(value, wanted, bounds);

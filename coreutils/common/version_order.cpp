@@ -1,5 +1,7 @@
 #include "coreutils/common/version_order.h"
 
+#include "text/pacer.h"
+
 #include <array>
 
 namespace vshvm {
@@ -31,8 +33,9 @@ std::string_view stemOf(std::string_view name) {
 
 void appendRuns(String &key, std::string_view text) {
   size_t i = 0;
+  Pacer pacer;
   do {
-    for (; i < text.size() && !isDigit(text[i]); ++i)
+    for (; i < text.size() && !isDigit(text[i]); ++i, pacer.step())
       key += kRanks[static_cast<unsigned char>(text[i])];
     key += kEndOfRun;
     while (i < text.size() && text[i] == '0')

@@ -579,6 +579,7 @@ private:
 
   void compileReversed(const Node *arguments, Place place) {
     if (arguments) {
+      checkStack();
       compileReversed(arguments->next, place);
       compileUnder(arguments, place);
     }

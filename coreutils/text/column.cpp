@@ -194,6 +194,7 @@ private:
         break;
       for (end = cells_.size() + 1 == limit_ ? line.size() : start; end < line.size() && !separatorAt(line, end);)
         ++end;
+      proc_.work();
       cells_.push_back(line.substr(start, end - start));
     }
   }

@@ -1,6 +1,7 @@
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
 #include "coreutils/common/sizes.h"
+#include "text/pacer.h"
 
 #include <algorithm>
 
@@ -99,7 +100,8 @@ struct Row {
     const std::string_view text = line.view();
     const auto isGap = [](char c) { return isBlank(c) || c == '\n'; };
     fields.clear();
-    for (size_t start = 0, end = 0; end < text.size(); start = end + 1) {
+    Pacer pacer;
+    for (size_t start = 0, end = 0; end < text.size(); start = end + 1, pacer.step()) {
       while (!separator && start < text.size() && isGap(text[start]))
         ++start;
       for (end = start; end < text.size() && !(separator ? text[end] == *separator : isGap(text[end]));)

@@ -2,6 +2,7 @@
 
 #include "coreutils/common/sizes.h"
 #include "text/escapes.h"
+#include "text/pacer.h"
 #include "text/utf8.h"
 
 namespace vshvm {
@@ -27,7 +28,8 @@ public:
 
 private:
   void unescape(std::string_view text) {
-    for (size_t i = 0; i < text.size();) {
+    Pacer pacer;
+    for (size_t i = 0; i < text.size(); pacer.step()) {
       char c = text[i++];
       const bool isEscape = c == '\\' && i < text.size();
       if (isEscape && isOctalDigit(text[i])) {

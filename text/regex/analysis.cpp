@@ -87,8 +87,10 @@ void findStretches(Program &program) {
 }
 
 void classifyChoices(Program &program) {
-  for (size_t pc = 0; pc < program.code.size(); ++pc) {
+  for (uint32_t pc = 0, lastSplit = 0; pc < program.code.size(); ++pc) {
     Instruction &instruction = program.code[pc];
+    program.stretchCost = std::max(program.stretchCost, (pc - lastSplit) / 4);
+    lastSplit = instruction.op == Op::Split ? pc : lastSplit;
     if (instruction.op == Op::Run) {
       Outlook &next = program.outlooks[pc + 1];
       if (const unsigned byte = next.bytes.next(0);

@@ -22,7 +22,7 @@ namespace vshvm::regex {
 inline void Backtracker::noteWaste(size_t position, size_t steps) {
   furthest_ = std::max(furthest_, position);
   waste_ += steps;
-  if ((unchargedWork_ += steps) < 256) [[likely]]
+  if ((unchargedWork_ += steps + program_.stretchCost) < 256) [[likely]]
     return;
   chargeWork(std::exchange(unchargedWork_, 0));
   if (!remembers_ && program_.isRegular && waste_ > 256 + 8 * (furthest_ - searchStart_)) {
@@ -168,6 +168,8 @@ Backtracker::Frame Backtracker::backtrack(size_t base) {
   const std::string_view text = text_;
   const size_t base = depth_;
   const auto endRun = [&](const Instruction &run, size_t floor, size_t end) {
+    if (end - floor > 256) [[unlikely]]
+      chargeScan(end - floor);
     if (!run.flag && end > floor)
       push({Frame::Kind::GiveBack, pc, end, floor});
     position = end;
@@ -228,6 +230,8 @@ Backtracker::Frame Backtracker::backtrack(size_t base) {
       continue;
     }
     case Op::Split: {
+      if ((unchargedWork_ += program.stretchCost) > Meter::kWorkPerSlice) [[unlikely]]
+        chargeWork(std::exchange(unchargedWork_, 0));
       if (remembers_ && wasTried(instruction, position))
         break;
       const uint32_t first = instruction.flag ? instruction.target : pc,
@@ -318,8 +322,8 @@ bool Backtracker::search(std::string_view text, size_t from, std::span<Span> gro
     from = std::max(from, ruledOut_);
     from += from < text.size() ? characterAt(text, from, program_.utf8).length : 1;
   }
-  if (const size_t scanned = std::min(matchEnd_, text.size()) - searchStart_; scanned > 256)
-    chargeScan(scanned);
+  if (const size_t scanned = std::min(matchEnd_, text.size()) - searchStart_; scanned + program_.stretchCost > 256)
+    chargeWork(scanned / Meter::kBytesPerWork + program_.stretchCost);
   return matchEnd_ != kNotFound;
 }
 

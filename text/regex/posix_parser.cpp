@@ -107,6 +107,7 @@ private:
 
   // Empty on an error, and for a brace that is to be taken literally.
   std::optional<Counts> takeRepeat(bool forgiving) {
+    chargeWork(2);
     const size_t start = offset_;
     const char c = repeatOperator();
     acceptOperator(c);

@@ -182,6 +182,7 @@ struct Program {
   mutable size_t membershipQuestions = 0;
   uint32_t registerCount = 0; // Two for each group, the whole match first; then one for each loop that needs it.
   uint32_t choiceCount = 0;
+  uint32_t stretchCost = 1;          // The most work that lies between one Split and the next.
   std::optional<Anchor> startAnchor; // TextStart or LineStart, if every match begins with it.
   // A Run that every match begins with, after any copies of its set: one failure rules out the rest of the run.
   uint32_t leadingRun = UINT32_MAX;

@@ -1,4 +1,5 @@
 // Writing variables.
+#include "text/pacer.h"
 #include "text/utf8.h"
 #include "vm/shell/shell.h"
 
@@ -158,11 +159,12 @@ void Shell::fillIndexed(Slot slot, std::span<Value> elements, bool isGlobal) {
   Variable &array = edit(slot, isGlobal);
   int64_t next = array.indexed->end();
   size_t i = 0;
+  Pacer pacer;
   if (!array.is(kInteger | kAnyCase))
     for (IndexedArray &items = array.indexed.edit();
-         i < elements.size() && !elements[i].isKeyMark() && next < INT64_MAX; ++i)
+         i < elements.size() && !elements[i].isKeyMark() && next < INT64_MAX; ++i, pacer.step())
       items.at(next++) = std::move(elements[i]);
-  for (; i < elements.size(); ++i) {
+  for (; i < elements.size(); ++i, pacer.step()) {
     const bool appends = elements[i].tag() == Value::Tag::AppendKey;
     if (elements[i].isKeyMark()) {
       const Value &subscript = elements[i + 1];

@@ -58,6 +58,7 @@ void Shell::builtinsChanged() {
 }
 
 int Shell::invoke(std::span<Value> words, CommandLookup lookup) {
+  checkStack(); // As in `command command ...`.
   return invoke(words, world.names.find(words[0].text()), lookup);
 }
 

@@ -1,5 +1,6 @@
 // The parameter operators that turn one string into another.
 #include "text/escapes.h"
+#include "text/pacer.h"
 #include "text/quote.h"
 #include "text/utf8.h"
 #include "vm/shell/frame.h"
@@ -9,7 +10,8 @@ namespace {
 
 // A backslash protects & and itself.
 void appendReplacement(String &out, std::string_view replacement, std::string_view match, bool expandsMatch) {
-  for (size_t i = 0; i < replacement.size(); ++i) {
+  Pacer pacer;
+  for (size_t i = 0; i < replacement.size(); ++i, pacer.step()) {
     if (replacement[i] == '\\' && i + 1 < replacement.size() && contains("&\\", replacement[i + 1]))
       out += replacement[++i];
     else if (replacement[i] == '&' && expandsMatch)
@@ -93,9 +95,10 @@ void Frame::onReplace(const Instruction &instruction) {
     Span match = wasUnset || (isEmptyPattern(search) && !isAnchored) ? Span{} : findMatch(search, text, 0, mode);
     if (!match.found())
       return;
+    chargeWork(4);
     out.clear();
     size_t done = 0;
-    while (match.found()) {
+    for (Pacer pacer; match.found(); pacer.step()) {
       out += text.substr(done, match.start - done);
       if (isPlain)
         out += replacement;

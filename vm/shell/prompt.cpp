@@ -1,4 +1,6 @@
 // The backslash escapes of PS1, PS4 and ${x@P}.
+#include "text/pacer.h"
+#include "text/scan.h"
 #include "text/time.h"
 #include "vm/shell/shell.h"
 
@@ -25,11 +27,13 @@ String Shell::expandPrompt(std::string_view prompt) {
   const bool expands = is(ShellOption::PromptVars) || is(ShellOption::Posix);
   String text;
   const auto addLiterally = [&](std::string_view part) {
+    chargeWork(part.size());
     for (const char c : part)
       text.append(expands && contains("$`\\", c), '\\').push_back(c);
   };
   const auto addTime = [&](std::string_view format) { addLiterally(formatTime(format, proc.now() / kSecond)); };
-  for (size_t i = 0; i < prompt.size(); ++i) {
+  Pacer pacer;
+  for (size_t i = 0; i < prompt.size(); ++i, pacer.step()) {
     if (prompt[i] != '\\' || i + 1 == prompt.size()) {
       text += prompt[i];
       continue;
@@ -78,7 +82,7 @@ String Shell::expandPrompt(std::string_view prompt) {
       }
     }
   }
-  if (!expands || text.find_first_of("$`\\") == kNotFound)
+  if (!expands || ByteSet("$`\\").findIn(text) == kNotFound)
     return text;
   String problem;
   try {

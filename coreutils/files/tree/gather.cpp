@@ -95,6 +95,7 @@ private:
   }
 
   void add(TreeNode node, bool takesAll) {
+    chargeWork(32);
     const bool isEntered = options_.followsLinks ? node.target.isDirectory() : node.stat.isDirectory();
     if ((node.name[0] != '.' || options_.showsHidden) && (node.target.isDirectory() || !options_.onlyDirectories) &&
         (isEntered || takesAll || matches(options_.included, node)) && !matches(options_.excluded, node) &&

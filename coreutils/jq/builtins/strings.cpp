@@ -4,6 +4,7 @@
 #include "coreutils/jq/json_parser.h"
 #include "coreutils/jq/json_printer.h"
 #include "coreutils/jq/number.h"
+#include "text/pacer.h"
 #include "text/utf8.h"
 
 #include <algorithm>
@@ -67,11 +68,11 @@ template <Sides kSides> Value trimSpace(NativeCall call) {
   if (!call.input.isString())
     return raise("trim input must be a string");
   std::string_view text = call.input.text();
-  while (kSides & kStart && !text.empty() && isWhiteSpace(decodeUtf8(text).code))
+  for (Pacer pacer; kSides & kStart && !text.empty() && isWhiteSpace(decodeUtf8(text).code); pacer.step())
     text.remove_prefix(decodeUtf8(text).length);
-  while (kSides & kEnd && !text.empty() && isWhiteSpace(decodeUtf8Before(text, text.size()).code))
+  for (Pacer pacer; kSides & kEnd && !text.empty() && isWhiteSpace(decodeUtf8Before(text, text.size()).code);
+       pacer.step())
     text.remove_suffix(decodeUtf8Before(text, text.size()).length);
-  chargeWork(call.input.text().size() - text.size());
   return Value(text);
 }
 

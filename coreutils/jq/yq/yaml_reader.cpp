@@ -12,6 +12,7 @@ namespace vshvm::jq {
 namespace {
 
 constexpr size_t kDeepest = 1000; // libyaml takes time for each open level at each token.
+constexpr size_t kLargestFeed = 1024;
 
 std::string_view textOf(const yaml_char_t *text) { return text ? reinterpret_cast<const char *>(text) : ""; }
 
@@ -26,8 +27,7 @@ public:
     requireMemory(2 * text.size()); // The most that the library holds, for one scalar.
     if (!yaml_parser_initialize(&parser_))
       Meter::exceed(Limit::Memory);
-    yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char *>(text_.empty() ? "" : text_.data()),
-                                 text_.size());
+    yaml_parser_set_input(&parser_, feed, this);
   }
   YamlReader(const YamlReader &) = delete;
   ~YamlReader() {
@@ -57,10 +57,26 @@ public:
 private:
   Layout &layout(uint32_t number) { return document_->layouts[number]; }
 
+  // One event can take the library a long time, so it gets a little text at once. Nothing may throw through it.
+  static int feed(void *self, unsigned char *buffer, size_t capacity, size_t *size) noexcept {
+    YamlReader &reader = *static_cast<YamlReader *>(self);
+    *size = reader.unfed_.copy(reinterpret_cast<char *>(buffer), std::min(capacity, kLargestFeed));
+    reader.unfed_.remove_prefix(*size);
+    try {
+      chargeWork(4 * *size);
+    } catch (const LimitExceeded &exceeded) {
+      reader.spent_ = exceeded.limit;
+    }
+    return !reader.spent_;
+  }
+
   yaml_event_type_t advance() {
     chargeWork(64);
     yaml_event_delete(&event_);
-    if (!yaml_parser_parse(&parser_, &event_))
+    const bool isParsed = yaml_parser_parse(&parser_, &event_);
+    if (spent_)
+      Meter::exceed(*spent_);
+    if (!isParsed)
       throw Malformed{raise("yaml: line ", parser_.problem_mark.line + 1, ": ",
                             parser_.problem ? parser_.problem : "out of memory")};
     return event_.type;
@@ -194,6 +210,8 @@ private:
   }
 
   std::string_view text_; // What is after position_.
+  std::string_view unfed_ = text_;
+  std::optional<Limit> spent_;
   size_t position_ = 0;
   yaml_parser_t parser_{};
   yaml_event_t event_{};
