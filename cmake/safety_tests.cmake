@@ -7,4 +7,9 @@ add_executable(vshvm_fuzz EXCLUDE_FROM_ALL ${fuzz_sources})
 target_link_libraries(vshvm_fuzz PRIVATE vshvm_cli)
 target_link_options(vshvm_fuzz PRIVATE -fsanitize=fuzzer ${wrap_allocation})
 
+add_executable(vshvm_faults EXCLUDE_FROM_ALL tests/safety/faults.cpp)
+target_link_libraries(vshvm_faults PRIVATE vshvm_embed)
+target_link_options(vshvm_faults PRIVATE ${wrap_allocation} LINKER:--wrap=_ZN5vshvm12chargeMemoryEm
+                    LINKER:--wrap=_ZN5vshvm10chargeWorkEm,--wrap=_ZN5vshvm7Context6resumeEv)
+
 add_library(vshvm_confine MODULE EXCLUDE_FROM_ALL tests/safety/confine.cpp)

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 from fuzz_seeds import LONGEST, all_seeds
-from sanitized_builds import build
+from sanitized_builds import ENVIRONMENT, build
 from sources import BUILD, ROOT
 
 # A finding is judged by CPU time inside the target. libFuzzer's own timeout, by the clock, is for true hangs.
@@ -28,7 +28,7 @@ def fuzz(program: Path, target: str, folder: Path, seconds: int) -> bool:
     """Whether it found nothing."""
     command: list[str | Path] = [program, *OPTIONS, f"-artifact_prefix={folder}/", folder / "inputs"]
     with (folder / "log").open("wb") as log:
-        child = subprocess.Popen(command, env=os.environ | {"FUZZ_TARGET": target}, stderr=log)
+        child = subprocess.Popen(command, env=ENVIRONMENT | {"FUZZ_TARGET": target}, stderr=log)
     # libFuzzer counts only wall time. A CPU limit ends it with a signal that it does not catch.
     resource.prlimit(child.pid, resource.RLIMIT_CPU, (seconds, seconds + 1))
     resource.prlimit(child.pid, resource.RLIMIT_CORE, (0, 0))
