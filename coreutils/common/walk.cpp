@@ -36,6 +36,8 @@ void Walk::examine() {
     return;
   }
   type_ = file->type;
+  if (levels_.empty())
+    rootMount_ = file->mount;
   event_ = file->isDirectory() ? Event::Enter : Event::File;
   if (event_ == Event::Enter && follow_ == FollowLinks::Always) {
     proc_.work(levels_.size());
@@ -46,7 +48,7 @@ void Walk::examine() {
 
 bool Walk::descend() {
   const Stat directory = *stat();
-  Result<Vector<DirectoryEntry>> entries = files().list(name(), {}, batchSize_);
+  Result<Vector<DirectoryEntry>> entries = isEmptied_ ? Vector<DirectoryEntry>() : files().list(name(), {}, batchSize_);
   if (!entries) {
     error_ = entries.error();
     event_ = Event::Unreadable;
@@ -66,6 +68,7 @@ bool Walk::next() {
     return true;
   if (levels_.empty())
     return false;
+  isEmptied_ = false;
   stat_.reset();
   error_ = {};
   Level &level = levels_.back();

@@ -30,6 +30,8 @@ public:
   bool next();
   // After Enter: stays out of the directory.
   void skip() { isSkipped_ = true; }
+  // After Enter: Leave comes next.
+  void treatAsEmpty() { isEmptied_ = true; }
 
   Event event() const { return event_; }
   Error error() const { return error_; }
@@ -39,6 +41,8 @@ public:
   std::string_view path() const { return path_; }
   // Looked up on first use.
   const Result<Stat> &stat();
+  // For a directory.
+  bool isOnAnotherMount() { return stat()->mount != rootMount_; }
   // For Loop: the path by which the walk entered the directory.
   std::string_view loopStart() const;
 
@@ -74,8 +78,9 @@ private:
   std::optional<Result<Stat>> stat_;
   Event event_ = Event::File;
   FileType type_ = FileType::Regular;
+  uint8_t rootMount_ = 0;
   Error error_;
-  bool hasStarted_ = false, isSkipped_ = false;
+  bool hasStarted_ = false, isSkipped_ = false, isEmptied_ = false;
 };
 
 } // namespace vshvm

@@ -13,7 +13,7 @@ struct CpOptions : DestinationOptions {
   std::optional<FollowLinks> follow;
   unsigned preserved = 0;
   bool isRecursive = false, forces = false, removesDestination = false, copiesBytes = true, dropsMode = false;
-  bool makesHardLinks = false, makesSymlinks = false, readsSpecialFiles = false;
+  bool makesHardLinks = false, makesSymlinks = false, readsSpecialFiles = false, staysOnMount = false;
 };
 
 template <bool kIsOn> void preserve(Process &proc, CpOptions &options, std::string_view list) {
@@ -57,7 +57,7 @@ constexpr Option kOwnOptions[] = {
     flag<&CpOptions::removesDestination>(0, "remove-destination", "remove a file before replacing it"),
     noEffect(0, "sparse", "WHEN", "keep holes, as copies always do"),
     flag<&CpOptions::makesSymlinks>('s', "symbolic-link", "make symbolic links instead of copies"),
-    noEffect('x', "one-file-system", "", "stay on one file system"),
+    flag<&CpOptions::staysOnMount>('x', "one-file-system", "stay on one file system"),
     noEffect('Z', "", "", "set the security context"),
     noEffect(0, "context", "[CONTEXT]", ""),
 };
@@ -104,6 +104,8 @@ public:
       } else if (const std::optional<bool> wasMade = enterDirectory(from, *file, to)) {
         isNew.push_back(*wasMade);
         copyOfTop = copyOfTop ? copyOfTop : proc_.files().stat(to)->id;
+        if (options_.staysOnMount && walk.isOnAnotherMount())
+          walk.treatAsEmpty();
       } else {
         status = 1;
         walk.skip();

@@ -10,7 +10,7 @@ namespace {
 
 struct DuOptions {
   bool showsAll = false, isApparent = false, showsTotal = false, countsInodes = false, countsEveryLink = false;
-  bool separatesDirectories = false, summarizes = false;
+  bool separatesDirectories = false, summarizes = false, staysOnMount = false;
   FollowLinks follow = FollowLinks::Never;
   std::optional<SizeUnit> unit;
   std::optional<size_t> depth;
@@ -95,7 +95,7 @@ constexpr Option kOptions[] = {
     handler<setTimeStyle>(0, "time-style", "STYLE", "full-iso, long-iso, iso or +FORMAT"),
     handler<excludeFrom>('X', "exclude-from", "FILE", "leave out what matches a pattern in FILE"),
     handler<exclude>(0, "exclude", "PATTERN", "leave out what matches"),
-    noEffect('x', "one-file-system", "", "stay on one file system"),
+    flag<&DuOptions::staysOnMount>('x', "one-file-system", "stay on one file system"),
 };
 
 struct Usage {
@@ -128,7 +128,8 @@ public:
         level.inner.add(level.own);
         report(walk, options_.separatesDirectories ? level.own : level.inner);
         (levels.empty() ? total_ : levels.back().inner).add(level.inner);
-      } else if (event == Walk::Event::Loop || isExcluded(walk.path()) || (walk.stat() && !isNew(*walk.stat()))) {
+      } else if (event == Walk::Event::Loop || isExcluded(walk.path()) || (walk.stat() && !isNew(*walk.stat())) ||
+                 (event == Walk::Event::Enter && options_.staysOnMount && walk.isOnAnotherMount())) {
         walk.skip();
       } else if (!walk.stat()) {
         status = warnOfFailure(proc_, "cannot access", walk.path(), walk.stat().error());

@@ -11,6 +11,7 @@ enum class Asking : uint8_t { Never, Once, Always };
 struct RmOptions {
   Asking asking = Asking::Never;
   bool ignoresMissing = false, isRecursive = false, removesEmpty = false, isVerbose = false, preservesRoot = true;
+  bool staysOnMount = false;
 };
 
 void force(Process &, RmOptions &options, std::string_view) {
@@ -41,7 +42,7 @@ constexpr Option kOptions[] = {
     handler<setAsking<Asking::Always>>('i', "", "", "ask about each file"),
     handler<setAsking<Asking::Once>>('I', "", "", "ask once, for more than three files or with -r"),
     handler<setAsking<Asking::Always>>(0, "interactive", "[WHEN]", "never, once or always"),
-    noEffect(0, "one-file-system", "", "stay on one file system"),
+    flag<&RmOptions::staysOnMount>(0, "one-file-system", "stay on one file system"),
     flag<&RmOptions::preservesRoot, false>(0, "no-preserve-root", "allow / to be emptied"),
     handler<preserveRoot>(0, "preserve-root", "[all]", "refuse to empty /, as by default"),
     flag<&RmOptions::isRecursive>('r', "recursive", "remove directories with all that is in them"),
@@ -91,6 +92,9 @@ private:
       status_ = proc_.warn("refusing to remove '.' or '..' directory: skipping ", quoteName(path));
     } else if (walk_.stat()->id == kRootInode && options_.preservesRoot) {
       status_ = warnOfRoot(proc_, path);
+    } else if (options_.staysOnMount && walk_.isOnAnotherMount()) {
+      status_ = proc_.warn("skipping ", quoteName(path), ", since it's on a different device");
+      keptDepth_ = walk_.depth();
     } else if (options_.asking != Asking::Always || isEmpty() ||
                confirm(proc_, "descend into directory ", quoteName(path))) {
       return;

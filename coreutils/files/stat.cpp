@@ -82,7 +82,8 @@ private:
     } else if (options_.showsFileSystem) {
       addFileSystemField(letter);
     } else if (contains("HL", letter) && offset < format.size() && contains("dr", format[offset])) {
-      const DeviceNumber device = format[offset++] == 'r' ? deviceNumberOf(file_) : DeviceNumber{0, kDeviceId};
+      const DeviceNumber device =
+          format[offset++] == 'r' ? deviceNumberOf(file_) : DeviceNumber{0, kDeviceId + file_.mount};
       addNumber(letter == 'H' ? device.major : device.minor);
     } else {
       addFileField(letter);
@@ -127,7 +128,7 @@ private:
     case 'b': return addNumber(file_.blocks);
     case 'B': return addNumber(512);
     case 'd':
-    case 'D': return addNumber(kDeviceId);
+    case 'D': return addNumber(kDeviceId + file_.mount);
     case 'f': return addNumber(kTypeBits[static_cast<size_t>(file_.type)] | file_.mode, 'x');
     case 'F': return addText(typeName(file_));
     case 'g':

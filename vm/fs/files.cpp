@@ -18,7 +18,7 @@ Vector<DirectoryEntry> listDescriptors(Caller &caller, std::string_view after) {
 } // namespace
 
 Result<Stat> Files::stat(std::string_view path, Follow follow) {
-  Location location;
+  Location location{.onlyDescribes = true};
   Result<Stat> file = PathWalk(*this).stat(path, follow, location);
   while (file && location.inode && location.inode->lazy && !location.inode->lazy->knowsSize) [[unlikely]] {
     const Error error = fileSystem_.fetch(location.id);
@@ -29,7 +29,7 @@ Result<Stat> Files::stat(std::string_view path, Follow follow) {
 }
 
 Result<Stat> Files::statWithoutSize(std::string_view path, Follow follow) {
-  Location location;
+  Location location{.onlyDescribes = true};
   return PathWalk(*this).stat(path, follow, location);
 }
 

@@ -47,8 +47,9 @@ using NameProbe = BasicName<std::string_view>;
 struct Link {
   InodeId id = 0; // 0 for a mounted file that nobody has looked at yet.
   FileType type = FileType::Regular;
-  bool isCounted = false;  // Against Limit::FileCount.
-  bool isInSource = false; // The directory's source has this name too.
+  bool isCounted : 1 = false;  // Against Limit::FileCount.
+  bool isInSource : 1 = false; // The directory's source has this name too.
+  InodeId reserved : 48 = 0;   // The number that it will have, or 0.
 };
 
 // A directory of a mount's source. Immutable, so its files and forks share it.

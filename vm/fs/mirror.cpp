@@ -62,8 +62,9 @@ void Mounts::adopt(Inode &inode, SourceFile &file) const {
     inode.links = std::max(file.links, 2U);
 }
 
-// The directory has no such name, or has it without a number.
-InodeId Mounts::addMirror(InodeId directory, std::string_view name, SourceFile &file) {
+// The directory has no such name, or has it without an inode, as `listed`.
+InodeId Mounts::addMirror(InodeId directory, std::string_view name, SourceFile &file, const Link *listed) {
+  const InodeId id = listed && listed->reserved ? listed->reserved : files_.nextId_++;
   Inode &parent = files_.edit(directory);
   Ref<Inode> inode = Inode::make(file.type, 0, file.changed);
   inode->isMirror = true;
@@ -74,14 +75,14 @@ InodeId Mounts::addMirror(InodeId directory, std::string_view name, SourceFile &
     inode->origin = file.type == FileType::Regular ? parent.origin : Origin::inside(*parent.origin, name);
   }
   adopt(*inode, file);
-  Ref<Inode> &slot = files_.inodes_.slot(files_.nextId_);
-  const Link link{.id = files_.nextId_, .type = file.type, .isInSource = true};
-  if (const NameProbe probe(name); parent.entries.find(probe))
-    parent.entries.edit(probe) = link;
+  Ref<Inode> &slot = files_.inodes_.slot(id);
+  const Link link{.id = id, .type = file.type, .isInSource = true};
+  if (listed)
+    parent.entries.edit(NameProbe(name)) = link;
   else
     parent.entries.insert(Name(name), link);
   slot = std::move(inode);
-  return files_.nextId_++;
+  return id;
 }
 
 // With all that is under it, from the bottom up, so that the tree is sound wherever this throws.
@@ -117,7 +118,7 @@ void Mounts::dropMirror(InodeId directory, std::string_view name) {
   }
 }
 
-Result<InodeId> Mounts::lookUp(InodeId directory, std::string_view name) {
+Result<InodeId> Mounts::lookUp(InodeId directory, std::string_view name, const Inode **glimpse) {
   const NameProbe probe(name);
   const Inode &parent = *files_.find(directory);
   const Entry *entry = parent.entries.find(probe);
@@ -134,9 +135,16 @@ Result<InodeId> Mounts::lookUp(InodeId directory, std::string_view name) {
     adopt(files_.edit(id), file);
     return id;
   }
+  if (glimpse && !error && entry && entry->value.reserved && file.type == FileType::Regular) {
+    glimpsed_.mount = parent.mount;
+    glimpsed_.born = file.changed;
+    adopt(glimpsed_, file);
+    *glimpse = &glimpsed_;
+    return InodeId{entry->value.reserved};
+  }
   if (known || (entry && error))
     dropMirror(directory, name);
-  return error ? 0 : addMirror(directory, name, file);
+  return error ? 0 : addMirror(directory, name, file, entry && !known ? &entry->value : nullptr);
 }
 
 Error Mounts::list(InodeId directory) {
@@ -149,6 +157,8 @@ Error Mounts::list(InodeId directory) {
   Vector<Entry> entries = toEntries(listing);
   Inode &inode = files_.edit(directory);
   if (inode.entries.empty() && inode.covered.empty()) {
+    for (Entry &entry : entries)
+      entry.value.reserved = entry.value.type == FileType::Regular ? files_.nextId_++ : 0;
     inode.entries.assign(entries);
   } else {
     Vector<String> lost;

@@ -29,7 +29,9 @@ public:
 
   // mirror.cpp. Each may move any inode.
   // For a directory with an origin. 0 if it has no such name.
-  Result<InodeId> lookUp(InodeId directory, std::string_view name);
+  // With `glimpse`, a regular file that has no inode yet may be given none: it is then described by what that points
+  // to, until the next call. This spares `du` a third of its time and most of its memory.
+  Result<InodeId> lookUp(InodeId directory, std::string_view name, const Inode **glimpse = nullptr);
   // Afterwards its entries are complete, though those that nobody has looked up have no number.
   Error list(InodeId directory);
   // Brings the attributes of a file with an origin up to date.
@@ -73,7 +75,7 @@ private:
   void closeWindows() noexcept;
 
   void adopt(Inode &inode, SourceFile &file) const;
-  InodeId addMirror(InodeId directory, std::string_view name, SourceFile &file);
+  InodeId addMirror(InodeId directory, std::string_view name, SourceFile &file, const Link *listed);
   void dropMirror(InodeId directory, std::string_view name);
   Result<Contents> readIn(InodeId id, uint64_t size);
   void keepBytes(Inode &inode, Contents contents) noexcept;
@@ -91,6 +93,7 @@ private:
   uint8_t recent_[2] = {}; // Only these mounts hold descriptors.
   Window windows_[4];
   size_t nextWindow_ = 0;
+  Inode glimpsed_;
 };
 
 } // namespace vshvm

@@ -81,10 +81,13 @@ Error PathWalk::walk(std::string_view path, Follow follow, Location &location, i
       if (const int number = descriptorNamed(name); number >= 0 && caller_.statDescriptor(number))
         location.descriptor = number;
     } else if (directory->origin && directory->links > 0) [[unlikely]] {
-      const Result<InodeId> id = fileSystem_.mounts_->lookUp(location.directory, name);
+      const Result<InodeId> id =
+          fileSystem_.mounts_->lookUp(location.directory, name, location.onlyDescribes ? &location.inode : nullptr);
       if (!id)
         return id.error();
       location.id = *id;
+      if (location.inode)
+        continue;
     } else {
       const auto *entry = directory->entries.find(NameProbe(name));
       location.id = entry ? entry->value.id : 0;
@@ -140,10 +143,8 @@ Result<Stat> PathWalk::stat(std::string_view path, Follow follow, Location &loca
       location.inode = fileSystem_.find(location.id);
     }
     fileSystem_.describe(location.id, *location.inode, *file);
-    if (fileSystem_.policy) [[unlikely]] {
+    if (fileSystem_.policy) [[unlikely]]
       applyPolicy(location, *file);
-      location.inode = fileSystem_.find(location.id);
-    }
   } else if (file && location.isDescriptor()) {
     *file = statDescriptorEntry(caller_, location.descriptor, follow);
   } else if (file) {

@@ -13,7 +13,8 @@ struct Location {
   const Inode *inode = nullptr;
   int descriptor = -1; // For an entry of /dev/fd, which has no inode.
   bool endsInSlash = false;
-  FilePolicy::Place place; // What the policy says of it.
+  bool onlyDescribes = false; // Set by a caller that can do with an inode that is not in the tree.
+  FilePolicy::Place place;    // What the policy says of it.
 
   // Field by field, since assigning a whole temporary stalls on store forwarding and doubles the time of a look-up.
   void moveTo(InodeId newDirectory, std::string_view newName, InodeId newId, const Inode *newInode) {
@@ -63,7 +64,7 @@ private:
 
   // policy_checks.cpp
   FilePolicy::Place placeOf(InodeId directory) const;
-  void applyPolicy(const Location &location, Stat &stat);
+  void applyPolicy(Location &location, Stat &stat);
   uint32_t countHiddenNames(InodeId id) const;
 
   FileSystem &fileSystem_;

@@ -62,8 +62,7 @@ uint32_t PathWalk::countHiddenNames(InodeId id) const {
   return count;
 }
 
-// It may move the inode.
-void PathWalk::applyPolicy(const Location &location, Stat &stat) {
+void PathWalk::applyPolicy(Location &location, Stat &stat) {
   stat.withheld = withheldAt(location);
   if (!stat.isDirectory()) {
     if (stat.links > 1 && fileSystem_.policy->root().node->holdsHidden)
@@ -71,8 +70,9 @@ void PathWalk::applyPolicy(const Location &location, Stat &stat) {
   } else if (location.place.node && location.place.node->holdsHidden && stat.links > 0) {
     if (location.inode->origin)
       fileSystem_.mounts_->list(location.id);
+    location.inode = fileSystem_.find(location.id);
     stat.links = 2;
-    fileSystem_.find(location.id)->entries.visitAll([&](const auto &entry) {
+    location.inode->entries.visitAll([&](const auto &entry) {
       chargeWork(1);
       stat.links += entry.value.type == FileType::Directory && !location.place.child(entry.key.text).isHidden;
     });

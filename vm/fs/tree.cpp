@@ -81,8 +81,9 @@ void FileSystem::moveLink(InodeId fromDirectory, std::string_view from, InodeId 
   Link link = oldParent.entries.edit(fromProbe);
   Inode &inode = alter(link.id);
   String newName(inode.isDirectory() ? to : "");
-  if (std::exchange(link.isInSource, false))
+  if (link.isInSource)
     coverSource(oldParent, from);
+  link.isInSource = false;
   if (newParent.entries.find(toProbe)) {
     Link &place = newParent.entries.edit(toProbe);
     dropLink(place.id, alter(place.id), newParent, now);

@@ -125,6 +125,7 @@ template <class Change> Error Mounts::removeName(InodeId id, const Change &chang
     keepBytes(inode, std::move(*kept));
   else if (isOpen)
     inode.origin = nullptr;
+  inode.sourceId = 0; // The source may give it to the next file that is made.
   return {};
 }
 

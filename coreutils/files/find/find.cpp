@@ -18,7 +18,7 @@ constexpr std::string_view kSummary =
     R"(Walk each PATH, by default ., and evaluate EXPRESSION for every file. With no action in it, -print is added.
 
 Operators  ( E )   ! E   -not E   E [-a] E   E -o E   E , E
-Settings   -maxdepth N  -mindepth N  -depth  -daystart  -follow  -regextype TYPE  -files0-from FILE
+Settings   -maxdepth N  -mindepth N  -depth  -daystart  -follow  -xdev  -regextype TYPE  -files0-from FILE
 Names      -[i]name GLOB  -[i]path GLOB  -[i]wholename GLOB  -[i]lname GLOB  -[i]regex REGEX
 Files      -type [fdlpc]  -xtype [fdlpc]  -empty  -size N[cwbkMG]  -perm [-/]MODE  -readable  -writable
            -executable  -links N  -inum N  -samefile FILE  -user NAME  -group NAME  -uid N  -gid N  -true  -false
@@ -79,6 +79,8 @@ public:
         evaluate(query_.nodes[query_.top], walk);
       if (isAtBottom)
         walk.skip();
+      else if (event == Walk::Event::Enter && query_.staysOnMount && walk.isOnAnotherMount())
+        walk.treatAsEmpty();
     }
   }
 
@@ -161,7 +163,7 @@ private:
   bool remove(Walk &walk) {
     if (walk.path() == ".")
       return true;
-    const bool isDirectory = walk.files().stat(walk.name(), Follow::No)->isDirectory();
+    const bool isDirectory = walk.files().statWithoutSize(walk.name(), Follow::No)->isDirectory();
     const Error error = isDirectory ? walk.files().removeDirectory(walk.name()) : walk.files().unlink(walk.name());
     if (error)
       status_ = proc_.warn("cannot delete ", quoted(proc_, walk.path()), ": ", error.message());

@@ -71,7 +71,7 @@ String directiveText(Process &proc, Walk &walk, std::string_view root, char lett
   case 'l': return walk.type() == FileType::Symlink ? *walk.files().readLink(walk.name()) : String();
   case 'y': return concat(kFindTypeLetters[static_cast<size_t>(walk.type())]);
   case 'Y': return concat(targetTypeOf(walk));
-  case 'D': return concat(kDeviceId);
+  case 'D': return concat(kDeviceId + walk.stat()->mount);
   case 'F': return String(kFileSystemType);
   case 'Z': return {};
   default: return statText(proc, *walk.stat(), letter, timeLetter);

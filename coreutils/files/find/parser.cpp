@@ -165,9 +165,11 @@ private:
       parseRegexType(argument());
     } else if (name_ == "-files0-from") {
       query_.rootFile = argument();
+    } else if (name_ == "-xdev" || name_ == "-mount") {
+      query_.staysOnMount = true;
     } else {
       constexpr std::string_view kInert[] = {
-          "-true", "-mount", "-xdev", "-noleaf", "-warn", "-nowarn", "-ignore_readdir_race", "-noignore_readdir_race"};
+          "-true", "-noleaf", "-warn", "-nowarn", "-ignore_readdir_race", "-noignore_readdir_race"};
       return std::find(std::begin(kInert), std::end(kInert), name_) != std::end(kInert);
     }
     return true;

@@ -69,7 +69,7 @@ struct FindQuery {
   Vector<Writer> outputs;
   FollowLinks follow = FollowLinks::Never;
   size_t shallowest = 0, deepest = SIZE_MAX;
-  bool isDepthFirst = false;
+  bool isDepthFirst = false, staysOnMount = false;
 };
 
 } // namespace vshvm

@@ -103,6 +103,12 @@ private:
       nodes_.push_back(std::move(node));
   }
 
+  bool needsEveryStat() const {
+    return options_.showsMode || options_.showsOwner || options_.showsGroup || options_.showsSize ||
+           options_.sumsSizes || options_.showsTime || options_.showsInode || options_.classifies ||
+           options_.order > Order::Version;
+  }
+
   // False if the directory cannot be listed.
   bool addEntries(InodeId directory, bool takesAll) {
     if (!listed_.empty()) {
@@ -114,7 +120,8 @@ private:
     Result<Vector<DirectoryEntry>> entries = files.list(".");
     for (DirectoryEntry &entry : *entries) {
       TreeNode node{std::move(entry.name)};
-      node.stat = node.target = *files.stat(node.name, Follow::No);
+      if (entry.type != FileType::Regular || needsEveryStat())
+        node.stat = node.target = *files.stat(node.name, Follow::No);
       if (node.stat.isSymlink()) {
         node.target = *files.stat(node.name);
         node.link = *files.readLink(node.name);
