@@ -8,6 +8,8 @@ class Process;
 
 namespace vshvm::jq {
 
+class Documents;
+
 // What a program sees of the command that runs it.
 class Host {
 public:
@@ -19,16 +21,12 @@ public:
   virtual Value inputFileName() const = 0;
   virtual size_t inputLineNumber() const = 0;
 
-  // For yq: makes that document the current one, and gives it; and where the current one came from.
-  virtual size_t documentCount() const { return 0; }
-  virtual Value enterDocument(size_t /*number*/) { return {}; }
-  virtual Value documentOrigin() const { return {}; }
-
   // Unlike Process::writeError, it leaves standard output in its buffer, as jq does. That shows with 2>&1.
   void writeError(std::string_view text);
 
   Process &proc;
   Dialect dialect = Dialect::Jq;
+  Documents *documents = nullptr;                             // Null unless this is yq.
   Value named = Value::object(), positional = Value::array(); // From the command line.
   Vector<std::string_view> libraryPaths;
   std::string_view programDirectory = ".";

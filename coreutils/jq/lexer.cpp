@@ -49,6 +49,10 @@ Token Lexer::next() {
       name.kind = Keyword;
     return name;
   }
+  if (const size_t end = dialect_ == Dialect::Jq ? 0 : yqSymbolEnd())
+    return take(Symbol, end);
+  if (first == '.' && dialect_ != Dialect::Jq && fieldEnd() > 1)
+    return take(Field, fieldEnd());
   if (isDigit(first) || (first == '.' && isDigit(at(1))))
     return take(Number, numberEnd());
   if (first == '.' && isNameStart(at(1)))
@@ -59,8 +63,6 @@ Token Lexer::next() {
     return take(Format, std::find_if_not(rest_.begin() + 1, rest_.end(), isNameChar) - rest_.begin());
   if (contains("\"([{}])", first))
     return takeBracket();
-  if (dialect_ != Dialect::Jq && rest_.starts_with("*+"))
-    return take(Symbol, 2);
   const size_t length = symbolLength(rest_);
   return length ? take(Symbol, length) : take(Invalid, 1);
 }
@@ -129,9 +131,22 @@ size_t Lexer::qualifiedNameEnd(size_t start) const {
 
 size_t Lexer::fieldEnd() const {
   size_t end = 1;
-  while (isNameChar(at(end)) || (dialect_ != Dialect::Jq && contains("-/", at(end)) && isNameChar(at(end + 1))))
+  const auto isYqKeyByte = [&](char c) {
+    return static_cast<uint8_t>(c) > 0x7F || contains("@$", c) || (contains("-/+", c) && isAlpha(at(end + 1))) ||
+           (contains("-/", c) && isDigit(at(end + 1))) || (c == '+' && at(end + 1) == '@') ||
+           (c == '*' && at(end + 1) != '=');
+  };
+  while (isNameChar(at(end)) || (dialect_ != Dialect::Jq && isYqKeyByte(at(end))))
     ++end;
   return end;
+}
+
+// `...`, and `*` or `*=` with the flags of a merge. 0 for anything else.
+size_t Lexer::yqSymbolEnd() const {
+  if (at(0) != '*')
+    return rest_.starts_with("...") ? 3 : 0;
+  const size_t start = at(1) == '=' ? 2 : 1, end = std::min(rest_.find_first_not_of("+?cdn", start), rest_.size());
+  return isNameChar(at(end)) && isAlpha(at(end - 1)) ? start : end;
 }
 
 size_t Lexer::numberEnd() const {

@@ -43,6 +43,7 @@ private:
   void skipSpaceAndComments();
   size_t qualifiedNameEnd(size_t start) const;
   size_t fieldEnd() const;
+  size_t yqSymbolEnd() const;
   size_t numberEnd() const;
   char at(size_t offset) const { return offset < rest_.size() ? rest_[offset] : '\0'; }
 

@@ -1,7 +1,9 @@
 // Recursive descent, with precedence climbing for the binary operators. It stops at the first syntax error.
 #include "coreutils/jq/json_parser.h"
 #include "coreutils/jq/lexer.h"
+#include "coreutils/jq/node_builder.h"
 #include "coreutils/jq/number.h"
+#include "coreutils/jq/yq/translation.h"
 #include "text/scan.h"
 
 namespace vshvm::jq {
@@ -34,7 +36,6 @@ constexpr Infix kInfixes[] = {
     {"*", Precedence::Product, Binary, Operator::Multiply, "_merge"},
     {"/", Precedence::Product, Binary, Operator::Divide},
     {"%", Precedence::Product, Binary, Operator::Modulo},
-    {"*+", Precedence::Product, Binary, Operator::Multiply, "_merge_appending"},
     {"//", Precedence::Alternative, Alternative},
     {"or", Precedence::Or, Or},
     {"and", Precedence::And, And},
@@ -48,24 +49,9 @@ constexpr Infix kInfixes[] = {
     {"//=", Precedence::Assignment, Assign, Operator::Default},
 };
 
-class ListBuilder {
+class Parser : NodeBuilder {
 public:
-  explicit ListBuilder(Node *parent) : parent_(parent), end_(&parent->list) {}
-
-  void add(Node *child) {
-    *std::exchange(end_, &child->next) = child;
-    ++parent_->count;
-  }
-
-private:
-  Node *parent_;
-  Node **end_;
-};
-
-class Parser {
-public:
-  Parser(Syntax &syntax, const Source &source)
-      : syntax_(syntax), source_(source), lexer_(source.text, source.dialect) {}
+  Parser(Syntax &syntax, const Source &source) : NodeBuilder(syntax, source), lexer_(source.text, source.dialect) {}
 
   // [module Query;] Import... Query
   Module parseModule() {
@@ -78,7 +64,7 @@ public:
     for (; is("import") || is("include"); end = &(*end)->b)
       *end = parseImport();
     if (token_.kind != TokenKind::End)
-      *end = source_.dialect == Dialect::YqAll ? overDocuments(parseQuery()) : parseQuery();
+      *end = isYq() ? translateYq(syntax_, source_, parseQuery()) : parseQuery();
     else if (!module.body)
       *end = make(Identity);
     if (token_.kind != TokenKind::End)
@@ -125,51 +111,7 @@ private:
     throw SyntaxError{};
   }
 
-  Node *make(NodeKind kind, Node *a = nullptr, Node *b = nullptr) {
-    Node *node = syntax_.addNode();
-    node->kind = kind;
-    node->a = a;
-    node->b = b;
-    node->source = &source_;
-    node->isOptional = isYq();
-    return node;
-  }
-  Node *named(NodeKind kind, std::string_view name, std::string_view place = {}) {
-    Node *node = make(kind);
-    node->name = name;
-    node->place = place;
-    return node;
-  }
-  Node *literal(Value value) {
-    Node *node = make(Literal);
-    node->value = std::move(value);
-    return node;
-  }
-  Node *pipe(Node *a, Node *b) { return a->kind == Identity ? b : b->kind == Identity ? a : make(Pipe, a, b); }
-  Node *callWith(std::string_view name, std::initializer_list<Node *> arguments) {
-    Node *call = named(Call, name);
-    for (ListBuilder list(call); Node * argument : arguments)
-      list.add(argument);
-    return call;
-  }
   Node *formatCall(std::string_view format) { return callWith("format", {literal(Value(format.substr(1)))}); }
-  bool isYq() const { return source_.dialect != Dialect::Jq; }
-
-  // For yq's eval-all: makes the start of a query run on each document.
-  Node *overDocuments(Node *query) {
-    checkStack();
-    if (query->kind == Call && query->name.starts_with('_') && query->count == 2) {
-      Node *right = std::exchange(query->list->next, nullptr);
-      return callWith(query->name, {overDocuments(query->list), overDocuments(right)});
-    }
-    if (query->kind != Pipe && query->kind != Array && query->kind != Reduce && query->kind != Bind)
-      return make(Pipe, named(Call, "_documents"), query);
-    query->a = overDocuments(query->a);
-    if (query->kind == Bind)
-      query->b = overDocuments(query->b);
-    return query;
-  }
-
   std::string_view textSince(const char *start) const { return {start, previousEnd_}; }
 
   // import String as (NAME | $NAME) [Query]; or include String [Query];
@@ -207,15 +149,33 @@ private:
   // Item {, Item} [| Query]
   Node *parseQuery() {
     checkStack();
-    Node *first = parseItem();
+    Node *first = parseListed();
     if (is(",")) {
       Node *comma = make(Comma);
       ListBuilder items(comma);
       for (items.add(first); accept(",");)
-        items.add(parseItem());
+        items.add(parseListed());
       first = comma;
     }
     return accept("|") ? pipe(first, parseQuery()) : first;
+  }
+
+  // In yq, a pipe binds more tightly than `and` and `or`, and those than a comma.
+  Node *parseListed() {
+    if (!isYq())
+      return parseItem();
+    checkStack();
+    Node *left = parsePipeline();
+    if (!is("and") && !is("or"))
+      return left;
+    const NodeKind kind = take().text == "and" ? And : Or;
+    return make(kind, callWith("_or_false", {left}), callWith("_or_false", {parseListed()}));
+  }
+
+  Node *parsePipeline() {
+    checkStack();
+    Node *first = parseItem();
+    return accept("|") ? pipe(first, parsePipeline()) : first;
   }
 
   Node *parseQueryBefore(std::string_view closer) {
@@ -280,31 +240,56 @@ private:
   }
 
   const Infix *findInfix() const {
-    if (token_.kind == TokenKind::Symbol || token_.kind == TokenKind::Keyword)
+    const bool isMerge = token_.text.starts_with('*');
+    const std::string_view text = isMerge ? token_.text.substr(0, 1 + contains(token_.text, '=')) : token_.text;
+    if (token_.kind == TokenKind::Symbol || (token_.kind == TokenKind::Keyword && !isYq()))
       for (const Infix &infix : kInfixes)
-        if (infix.spelling[0] == token_.text[0] && token_.text == infix.spelling)
+        if (infix.spelling[0] == text[0] && text == infix.spelling)
           return &infix;
     return nullptr;
   }
 
   Node *parseExpression(Precedence lowest = Precedence::Alternative) {
     Node *left = parseTerm();
+    if (isYq() && token_.kind == TokenKind::Name && isAttribute(token_.text))
+      return parseAttributeAssignment(left);
+    if (isYq() && accept("//")) // It binds as tightly as arithmetic there.
+      left = make(Alternative, left, parseExpression(Precedence::Sum));
     const Infix *previous = nullptr;
     for (const Infix *infix = nullptr; (infix = findInfix()) && infix->precedence >= lowest; previous = infix) {
       const Precedence precedence = infix->precedence;
       if (previous && previous->precedence == precedence &&
           (precedence == Precedence::Assignment || precedence == Precedence::Comparison))
         fail();
-      advance();
+      const std::string_view spelling = take().text;
       checkStack();
       Node *right = parseExpression(Precedence(static_cast<int>(precedence) + (precedence != Precedence::Alternative)));
-      left = makeInfix(*infix, left, right);
+      left = makeInfix(*infix, spelling, left, right);
     }
     return left;
   }
 
+  // Term ATTRIBUTE (= | |=) Expression
+  Node *parseAttributeAssignment(Node *targets) {
+    Node *name = literal(Value(take().text));
+    const bool isUpdate = accept("|=");
+    if (!isUpdate)
+      expect("=", "'=' or '|='");
+    return callWith(isUpdate ? "_update_attribute" : "_set_attribute", {targets, name, parseExpression()});
+  }
+
+  Node *parseField(Node *target) {
+    const std::string_view name = take().text.substr(1);
+    Node *field =
+        make(Index, target, literal(isAllDigits(name) ? parseNumber(name).value_or(Value()) : Value::fromBytes(name)));
+    field->isOptional = false;
+    return field;
+  }
+
   // In yq, some operators are builtins of its own.
-  Node *makeInfix(const Infix &infix, Node *left, Node *right) {
+  Node *makeInfix(const Infix &infix, std::string_view spelling, Node *left, Node *right) {
+    if (isYq() && infix.operation == Operator::Multiply)
+      return callWith(infix.yqBuiltin, {left, right, literal(Value(spelling))});
     if (isYq() && infix.yqBuiltin)
       return callWith(infix.yqBuiltin, {left, right});
     Node *node = make(infix.kind, left, right);
@@ -336,7 +321,7 @@ private:
         continue;
       }
       if (token_.kind == TokenKind::Field)
-        term = make(Index, term, literal(Value(take().text.substr(1))));
+        term = parseField(term);
       else if (const char *dot = token_.text.data(); accept(".") && !is("["))
         term = make(Index, term, parseQuotedField(dot));
       else if (accept("["))
@@ -373,7 +358,7 @@ private:
   Node *parsePrimary() {
     switch (token_.kind) {
     case TokenKind::Number: return literal(parseNumber(take().text).value_or(Value()));
-    case TokenKind::Field: return make(Index, make(Identity), literal(Value(take().text.substr(1))));
+    case TokenKind::Field: return parseField(make(Identity));
     case TokenKind::Variable: return parseVariable();
     case TokenKind::Name: return parseCall();
     case TokenKind::StringStart: return parseString();
@@ -385,7 +370,8 @@ private:
     }
     const char *start = token_.text.data();
     if (accept(".")) {
-      if (token_.kind == TokenKind::Name || token_.kind == TokenKind::Number || token_.kind == TokenKind::Invalid)
+      if ((token_.kind == TokenKind::Name && !isYq()) || token_.kind == TokenKind::Number ||
+          token_.kind == TokenKind::Invalid)
         fail({}, kFieldHint, start);
       const bool isQuoted = token_.kind == TokenKind::StringStart || token_.kind == TokenKind::Format;
       return isQuoted ? make(Index, make(Identity), parseQuotedField(start)) : make(Identity);
@@ -396,7 +382,7 @@ private:
       return accept("]") ? literal(Value::array()) : foldArray(parseQueryBefore("]"));
     if (accept("{"))
       return parseObject();
-    if (accept(".."))
+    if (accept("..") || accept("..."))
       return named(Call, "recurse");
     if (is("if"))
       return parseIf();
@@ -435,7 +421,7 @@ private:
         if (isYq() && name.ends_with("env") && token_.kind == TokenKind::Name)
           arguments.add(literal(Value(take().text)));
         else
-          arguments.add(takesCommas ? parseItem() : parseQuery());
+          arguments.add(takesCommas ? parseListed() : parseQuery());
       } while (accept(";") || accept(","));
       expect(")", "';' or ')'");
     }
@@ -536,6 +522,8 @@ private:
       return literal(Value(take().text));
     if (token_.kind == TokenKind::StringStart || token_.kind == TokenKind::Format)
       return parseFormattedString();
+    if (isYq() && (token_.kind == TokenKind::Field || is(".") || is("(")))
+      return parseExpression();
     expect("(");
     const char *start = token_.text.data();
     Node *key = parseQueryBefore(")");
@@ -546,6 +534,8 @@ private:
 
   // Expression {| Expression}
   Node *parseEntryValue() {
+    if (isYq())
+      return parseListed();
     Node *value = parseExpression();
     while (accept("|"))
       value = pipe(value, parseExpression());
@@ -627,8 +617,6 @@ private:
 
   static constexpr std::string_view kFieldHint = R"(try .["field"] instead of .field for unusually named fields)";
 
-  Syntax &syntax_;
-  const Source &source_;
   Lexer lexer_;
   Token token_;
   const char *firstToken_ = nullptr, *previousEnd_ = nullptr, *unfinishedIf_ = nullptr;

@@ -158,6 +158,7 @@ Value deleteKeys(Value &container, Keys keys) {
     else
       kept.push(container[position]);
   }
+  kept.setOrigin(container.origin());
   container = std::move(kept);
   return {};
 }

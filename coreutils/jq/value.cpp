@@ -107,6 +107,7 @@ void Value::reallocate(size_t capacity) {
   Value copy(old.kind, capacity <= old.size ? old.size : std::max({capacity, isShared() ? 0 : doubled, kLeastGrown}));
   chargeWork(1 + old.valueCount() / 4);
   copy.heap()->size = old.size;
+  copy.heap()->origin = origin();
   if (old.kind == Kind::String)
     std::memcpy(copy.heap()->contents<char>(), old.contents<char>(), old.size);
   else if (isShared())

@@ -108,6 +108,12 @@ public:
 
   // Of an array or an object.
   size_t size() const { return heap()->size; }
+  // For yq: a number that stays with an array or an object as it is copied and edited. 0 for any other value.
+  uint32_t origin() const { return isContainer() ? heap()->origin : 0; }
+  void setOrigin(uint32_t origin) {
+    reserve(0);
+    heap()->origin = origin;
+  }
   // An element of an array or a member's value.
   const Value &child(size_t index) const { return heap()->contents<Value>()[isObject() ? 2 * index + 1 : index]; }
   Value &editChild(size_t index) {
@@ -150,6 +156,7 @@ private:
     uint32_t owners, size, capacity;
     Kind kind;
     union {
+      uint32_t origin;
       double number;
       Heap *nextToFree;
     };

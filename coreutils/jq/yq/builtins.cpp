@@ -3,7 +3,7 @@
 
 #include "coreutils/jq/json_printer.h"
 #include "coreutils/jq/number.h"
-#include "coreutils/jq/yq/document.h"
+#include "coreutils/jq/yq/documents.h"
 #include "text/pattern.h"
 #include "text/utf8.h"
 #include "vm/kernel/process.h"
@@ -13,12 +13,71 @@
 namespace vshvm::jq {
 namespace {
 
-Value fromYaml(NativeCall call) {
-  if (!call.input.isString())
-    return typeError(call.input, "only strings can be parsed");
-  Vector<Document> documents;
-  const Value error = readYaml(call.input.text(), documents);
-  return error.isError() || documents.empty() ? error : documents[0].value;
+// For a native that needs the documents, which a jq program that names it does not have.
+template <Value (*kNative)(NativeCall, Documents &)> Value inYq(NativeCall call) {
+  return call.host.documents ? kNative(call, *call.host.documents) : raise("only yq has documents");
+}
+
+// A script can call these natives with anything.
+String textOf(const Value &value) { return String(toText(value).text()); }
+Value pathOf(const Value &value) { return value.isArray() ? value : Value::array(); }
+size_t countOf(const Value &value, size_t most) {
+  return std::clamp<int64_t>(value.isNumber() ? toInteger(value.number()) : 0, 0, static_cast<int64_t>(most));
+}
+Format formatOf(const Value &name) { return findFormat(textOf(name)).value_or(Format::Yaml); }
+
+Value decodeText(NativeCall call, Documents &documents) {
+  const Value all = decode(formatOf(call.argument()), textOf(call.input), documents.layouts);
+  return all.isError() ? all : all.size() > 1 ? all : all.size() ? all[0] : Value();
+}
+
+Value encodeValue(NativeCall call, Documents &documents) {
+  constexpr size_t kWidest = 16;
+  return encode(formatOf(call.argument(0)), call.input, documents.layouts,
+                {.indent = countOf(call.argument(1), kWidest)});
+}
+
+Value enterDocument(NativeCall call, Documents &documents) {
+  return documents.all[documents.current = countOf(call.input, documents.all.size() - 1)].value;
+}
+
+Value documentPlace(NativeCall /*call*/, Documents &documents) {
+  const Documents::Document &document = documents.all[documents.current];
+  return Value::arrayOf(document.fileIndex, document.index, documents.all.size());
+}
+
+Value splitDocuments(NativeCall call, Documents &documents) {
+  documents.splitsDocuments = true;
+  return call.input.take();
+}
+
+Value getLayout(NativeCall call, Documents &documents) {
+  return documents.layouts.attribute(call.input, pathOf(call.argument(0)), textOf(call.argument(1)));
+}
+
+Value setLayout(NativeCall call, Documents &documents) {
+  return documents.layouts.setAttribute(call.input.take(), pathOf(call.argument(0)), textOf(call.argument(1)),
+                                        textOf(call.argument(2)));
+}
+
+Value renameKey(NativeCall call, Documents &documents) {
+  return documents.layouts.renameKey(call.input.take(), pathOf(call.argument(0)), toText(call.argument(1)));
+}
+
+Value mergeValues(NativeCall call, Documents &documents) {
+  const Value &other = call.argument(0);
+  if (other.isNull() || call.input.isNull())
+    return other.isNull() ? call.input : other;
+  if (!other.isContainer() || other.kind() != call.input.kind())
+    return apply(Operator::Multiply, call.input.take(), other);
+  return documents.layouts.merge(call.input.take(), other, textOf(call.argument(1)));
+}
+
+// Gives a collection that was made from another the layout of that one.
+Value inheritLayout(NativeCall call) {
+  if (call.input.isContainer())
+    call.input.setOrigin(call.argument().origin());
+  return call.input.take();
 }
 
 Value readFile(NativeCall call) {
@@ -44,30 +103,22 @@ template <void (*kAppend)(String &, std::string_view, bool)> Value changeCase(Na
   return Value(changed);
 }
 
-Value toIndentedJson(NativeCall call) {
-  constexpr int64_t kWidest = 16;
-  const auto indent = static_cast<size_t>(
-      std::clamp<int64_t>(call.argument().isNumber() ? toInteger(call.argument().number()) : 0, 0, kWidest));
-  return Value(toJson(call.input, {.pretty = indent > 0, .indentWidth = indent}) += indent ? "\n" : "");
-}
-
 constexpr Native kNatives[] = {
-    {"_to_json", 1, toIndentedJson},
-    {"_from_yaml", 0, fromYaml},
-    {"_to_yaml", 0, [](NativeCall call) { return Value(toYaml(call.input, nullptr, {})); }},
-    {"_to_properties", 0, [](NativeCall call) { return toProperties(call.input); }},
-    {"_to_csv", 0, [](NativeCall call) { return toDelimited(call.input, ','); }},
-    {"_to_tsv", 0, [](NativeCall call) { return toDelimited(call.input, '\t'); }},
+    {"_decode", 1, inYq<decodeText>},
+    {"_encode", 2, inYq<encodeValue>},
+    {"_enter_document", 0, inYq<enterDocument>},
+    {"_document_place", 0, inYq<documentPlace>},
+    {"_split_documents", 0, inYq<splitDocuments>},
+    {"_get_layout", 2, inYq<getLayout>},
+    {"_set_layout", 3, inYq<setLayout>},
+    {"_rename_key", 2, inYq<renameKey>},
+    {"_merge_with", 2, inYq<mergeValues>},
+    {"_laid_out_as", 1, inheritLayout},
+    {"_standard_tag", 0, [](NativeCall call) { return Value(standardTag(call.input)); }},
     {"_read_file", 0, readFile},
     {"_matches_pattern", 1, matchesPattern},
     {"_upper_case", 0, changeCase<appendUpperCase>},
     {"_lower_case", 0, changeCase<appendLowerCase>},
-    {"_document_count", 0, [](NativeCall call) { return Value(call.host.documentCount()); }},
-    {"_enter_document", 0,
-     [](NativeCall call) {
-       return call.host.enterDocument(call.input.isNumber() ? toInteger(call.input.number()) : 0);
-     }},
-    {"_document_origin", 0, [](NativeCall call) { return call.host.documentOrigin(); }},
 };
 
 // In their bodies a name means jq's builtin, if there is one.
@@ -78,65 +129,97 @@ constexpr Definition kDefinitions[] = {
          | if $term == null or ($term | type) == $type or . == null then . + $term elif $type == "array" then . + [$term]
            elif _is_container or ($term | _is_container) then . + $term else tostring + ($term | tostring) end;)",
     "def _add_to(targets; $term): targets |= _add(.; $term);",
-    R"(def _merge(left; right): right as $other | left
-         | if $other == null then . elif . == null or type == "array" then $other else . * $other end;)",
-    "def _merge_into(targets; $other): targets |= _merge(.; $other);",
-    R"(def _merge_appending(left; right):
-         def into($other):
-           if type != ($other | type) or (_is_container | not) then $other elif type == "array" then . + $other
-           else reduce ($other | keys_unsorted[]) as $key (.; .[$key] |= into($other[$key])) end;
-         right as $other | left | into($other);)",
-    "def _documents: range(_document_count) | _enter_document;",
-    "def fileIndex: _document_origin[0];",
-    "def file_index: _document_origin[0];",
-    "def fi: _document_origin[0];",
-    "def documentIndex: _document_origin[1];",
-    "def document_index: _document_origin[1];",
-    "def di: _document_origin[1];",
+    "def _merge(left; right; $flags): right as $other | left | _merge_with($other; $flags);",
+    "def _merge_into(targets; $other; $flags): targets |= _merge_with($other; $flags);",
+    "def _or_false(test): [test] | if . == [] then false else .[] end;",
+    R"x(def _field(name): if type == "array" then
+         error("cannot index array with '\(name)' (strconv.ParseInt: parsing \"\(name)\": invalid syntax)") else .[name]? end;)x",
+    R"(def _numbered($number): if type == "object" then .[$number | tostring] else .[$number]? end;)",
+    "def _matching($pattern): .[(objects | keys_unsorted[] | select(_matches_pattern($pattern))) // $pattern]?;",
+
+    // Where a value is: see translation.cpp.
+    "def _here: [., []];",
+    R"(def _steps($at; move): (try [path(move)] catch null) as $paths
+         | if $paths then $paths[] | [., [$at[0], $at[1] + .]] else move | [null, _here] end;)",
+    "def _step_up($at): select($at[1] != []) | [null, [$at[0], $at[1][:-1]]];",
+    "def _enter($step; $at): if $step then getpath($step) else $at[0] | getpath($at[1]) end;",
+    "def _key($at): $at[1][-1:][];",
+    "def _path($at): $at[1];",
+    "def _parent($at): _enter(null; _step_up($at)[1]);",
+    R"(def _attribute($at; $name): if $name != "tag" and $name != "type" then $at[0] | _get_layout($at[1]; $name)
+         else (select(. == ($at[0] | getpath($at[1])?)) | $at[0] | _get_layout($at[1]; "tag") | select(. != ""))
+           // _standard_tag end;)",
+    R"(def _set_attribute(targets; $name; $text): reduce path(targets) as $path (.;
+         if getpath($path) == null then setpath($path; null) end | _set_layout($path; $name; $text));)",
+    R"(def _update_attribute(targets; $name; text):
+         reduce path(targets) as $path (.; _set_layout($path; $name; getpath($path) | text));)",
+    "def _set_keys(targets; $name): _update_keys(targets; $name);",
+    R"(def _update_keys(targets; change):
+         reduce ([path(targets)] | reverse[] | select(. != [])) as $path (.; _rename_key($path; $path[-1] | change));)",
+    R"(def explode(targets): _set_attribute(targets | ..; "explode"; "");)",
+
+    "def _documents: range(_document_place[2]) | _enter_document;",
+    "def _last(values): [values][-1];",
+    "def fileIndex: _document_place[0];",
+    "def file_index: _document_place[0];",
+    "def fi: _document_place[0];",
+    "def documentIndex: _document_place[1];",
+    "def document_index: _document_place[1];",
+    "def di: _document_place[1];",
     "def filename: input_filename;",
-    R"(def tag: if type == "number" and floor != . then "!!float" else
-         {null: "!!null", boolean: "!!bool", number: "!!int", string: "!!str", array: "!!seq", object: "!!map"}[type] end;)",
-    "def type: tag;",
     R"(def kind: {array: "seq", object: "map"}[type] // "scalar";)",
     "def keys: keys_unsorted;",
     R"(def length: if type == "number" or type == "boolean" then tostring end | length;)",
     R"(def strenv($name): $ENV[$name] // "";)",
-    R"x(def env($name): $ENV[$name] // error("value for env variable '\($name)' not provided in env()") | _from_yaml;)x",
+    R"x(def env($name): $ENV[$name] // error("value for env variable '\($name)' not provided in env()") | _decode("yaml");)x",
     R"x(def envsubst: gsub("\\$(?<bare>\\w+)|\\$\\{(?<name>\\w+)(:?-(?<default>[^}]*))?\\}"; $ENV[.bare // .name] // .default // "");)x",
     R"x(def sub($regex; $new): . as $text | [match($regex; "g")] | reverse | reduce .[] as $match ($text;
          .[:$match.offset] + ($new | gsub("\\$\\{?(?<group>\\w+)\\}?"; .group as $group
            | ([$match] + $match.captures | (.[$group | tonumber?], (.[] | select(.name == $group))).string) // ""))
          + .[$match.offset + $match.length:]);)x",
-    "def with(targets; change): targets |= change;",
-    "def filter(test): map(select(test));",
+    "def filter(test): . as $all | map(select(test)) | _laid_out_as($all);",
     "def any_c(test): any(test);",
     "def all_c(test): all(test);",
-    "def unique: reduce .[] as $item ([]; if index([$item]) then . else . + [$item] end);",
+    "def unique: . as $all | to_entries | unique_by(.value) | sort_by(.key) | map(.value) | _laid_out_as($all);",
+    "def sort: . as $all | sort | _laid_out_as($all);",
+    "def reverse: . as $all | reverse | _laid_out_as($all);",
+    "def with_entries(change): . as $all | with_entries(change) | _laid_out_as($all);",
     "def unique_by(key): to_entries | unique_by(.value | key) | sort_by(.key) | map(.value);",
     "def group_by(key): to_entries | group_by(.value | key) | sort_by(.[0].key) | map(map(.value));",
-    R"(def sort_keys(targets): targets |= if type == "object" then to_entries | sort_by(.key) | from_entries end;)",
+    R"(def sort_keys(targets): targets |= if type == "object" then
+         . as $all | to_entries | sort_by(.key) | from_entries | _laid_out_as($all) end;)",
     R"(def pick($keys): . as $all | if type == "array" then [.[$keys[]]]
-         else reduce ($keys[] | select(in($all))) as $key ({}; .[$key] = $all[$key]) end;)",
+         else reduce ($keys[] | select(in($all))) as $key ({}; .[$key] = $all[$key]) end | _laid_out_as($all);)",
     "def omit($keys): del(.[$keys[]]);",
-    "def explode(targets): .;",
-    "def splitDoc: .;",
-    "def split_doc: .;",
+    "def splitDoc: _split_documents;",
+    "def split_doc: _split_documents;",
+    "def array_to_map: with_entries(.key |= tostring);",
     "def upcase: _upper_case;",
     "def downcase: _lower_case;",
     "def to_string: tostring;",
     "def to_number: tonumber;",
-    "def to_json: to_json(2);",
-    "def to_json($indent): _to_json($indent);",
-    "def from_json: fromjson;",
-    "def to_yaml: _to_yaml;",
-    "def from_yaml: _from_yaml;",
-    "def to_props: _to_properties;",
-    R"(def to_csv: _to_csv | rtrimstr("\n");)",
-    R"(def to_tsv: _to_tsv | rtrimstr("\n");)",
-    R"(def format($name): if $name == "yaml" then _to_yaml elif $name == "props" then _to_properties
+    "def now: now | todate;",
+    R"(def to_json: _encode("json"; 2);)",
+    R"(def tojson: _encode("json"; 2);)",
+    R"(def to_json($indent): if $indent == 0 then tojson else _encode("json"; $indent) end;)",
+    R"(def from_json: _decode("yaml");)",
+    R"(def to_yaml: _encode("yaml"; 2);)",
+    R"(def to_yaml($indent): _encode("yaml"; $indent);)",
+    R"(def from_yaml: _decode("yaml");)",
+    R"(def to_props: _encode("props"; 2);)",
+    R"(def from_props: _decode("props");)",
+    R"(def to_xml: _encode("xml"; 2);)",
+    R"(def from_xml: _decode("xml");)",
+    R"(def to_csv: _encode("csv"; 2) | rtrimstr("\n");)",
+    R"(def from_csv: _decode("csv");)",
+    R"(def to_tsv: _encode("tsv"; 2) | rtrimstr("\n");)",
+    R"(def from_tsv: _decode("tsv");)",
+    R"(def format($name): if $name == "yaml" or $name == "props" or $name == "xml" then _encode($name; 0)
          elif $name == "csv" then to_csv elif $name == "tsv" then to_tsv
-         else format($name) end;)",
-    "def load(path): path | _read_file | _from_yaml;",
+         elif $name | test("^(yaml|json|props|xml|csv|tsv)d$") then _decode($name[:-1]) else format($name) end;)",
+    R"(def load(path): path | _read_file | _decode("yaml");)",
+    R"(def load_props(path): path | _read_file | _decode("props");)",
+    R"(def load_xml(path): path | _read_file | _decode("xml");)",
     "def load_str(path): path | _read_file;",
 }; // namespace
 

@@ -1,5 +1,5 @@
-// TOML, properties, CSV and TSV.
-#include "coreutils/jq/yq/document.h"
+// TOML, properties, INI, shell variables, CSV and TSV.
+#include "coreutils/jq/yq/formats.h"
 
 #include "coreutils/jq/json_printer.h"
 
@@ -18,6 +18,9 @@ String tomlKey(const Value &key) {
 void appendTomlValue(String &out, const Value &value) {
   checkStack();
   chargeWork(8);
+  if (value.isString() && looksLikeTimestamp(value.text()) &&
+      value.text().find_first_not_of("0123456789-:.+TZ") == kNotFound)
+    return append(out, value.text());
   if (!value.isContainer())
     return append(out, value.isNull() ? R"("")" : toJson(value));
   out += value.isArray() ? '[' : '{';
@@ -50,28 +53,50 @@ void appendTomlTable(String &out, const Value &table, std::string_view prefix) {
                                              : std::span(&member.value, 1)) {
       chargeScan(name.size());
       if (isList || !inner.size() || std::any_of(inner.members().begin(), inner.members().end(), isPair))
-        append(out, out.empty() ? "" : "\n", isList ? "[[" : "[", name, isList ? "]]\n" : "]\n");
+        append(out, out.empty() || isList ? "" : "\n", isList ? "[[" : "[", name, isList ? "]]\n" : "]\n");
       appendTomlTable(out, inner, concat(name, '.'));
     }
   }
 }
 
-void appendProperties(String &out, const Value &value, std::string_view path) {
+// Calls `use` with each scalar and its path, which `extend` makes from its parent's and its key.
+template <class Extend, class Use>
+void forEachLeaf(const Value &value, std::string_view path, const Extend &extend, const Use &use) {
   checkStack();
-  chargeWork(8 + path.size() / Meter::kBytesPerWork);
+  chargeWork(8 + path.size());
   if (!value.isContainer())
-    return append(out, path, path.empty() ? "" : " = ", toText(value).text(), '\n');
+    return use(path, toText(value).text());
   for (size_t position = 0; position < value.size(); ++position)
-    appendProperties(out, value.child(position),
-                     concat(path, path.empty() ? "" : ".",
-                            toText(value.isArray() ? Value(position) : value.members()[position].key).text()));
+    forEachLeaf(value.child(position), extend(path, value.isArray() ? Value(position) : value.members()[position].key),
+                extend, use);
+}
+
+void appendPropertyText(String &out, std::string_view text, std::string_view special) {
+  constexpr std::string_view kControls = "\n\r\t\f";
+  chargeWork(text.size());
+  for (const char c : text)
+    if (contains(kControls, c))
+      append(out, '\\', "nrtf"[kControls.find(c)]);
+    else
+      out.append(contains(special, c), '\\') += c;
+}
+
+// With the equals signs in line.
+void appendIniPairs(String &out, const Value &section) {
+  size_t width = 0;
+  for (const Member &member : section.members())
+    width = std::max(width, member.value.isContainer() ? 0 : member.key.text().size());
+  for (const Member &member : section.members())
+    if (chargeWork(8 + width); !member.value.isContainer())
+      out.append(member.key.text()).append(width - member.key.text().size(), ' ') +=
+          concat(" = ", toText(member.value).text(), '\n');
 }
 
 bool appendRow(String &out, const Value &row, char separator) {
   for (const Value &field : row.items()) {
     if (field.isContainer())
       return false;
-    const Value text = field.isNull() ? Value("") : toText(field);
+    const Value text = toText(field);
     chargeWork(8 + text.text().size());
     const std::string_view quote = text.text().find_first_of(concat("\"\n\r", separator)) == kNotFound ? "" : "\"";
     out.append(&field != row.slots(), separator) += quote;
@@ -87,22 +112,58 @@ bool appendRow(String &out, const Value &row, char separator) {
 
 Value toToml(const Value &value) {
   String text;
-  value.isObject()  ? appendTomlTable(text, value, "")
-  : value.isArray() ? appendTomlValue(text, value)
-                    : append(text, toText(value).text());
+  value.isObject() ? appendTomlTable(text, value, "") : appendTomlValue(text, value);
   return Value(text += value.isObject() ? "" : "\n");
 }
 
-Value toProperties(const Value &value) {
-  String text;
-  appendProperties(text, value, "");
-  return Value(text);
+Value toProperties(const Value &value, const FormatStyle &style) {
+  String out;
+  const auto extend = [&](std::string_view path, const Value &key) {
+    return key.isNumber() && style.hasArrayBrackets ? concat(path, '[', toText(key).text(), ']')
+                                                    : concat(path, path.empty() ? "" : ".", toText(key).text());
+  };
+  forEachLeaf(value, "", extend, [&](std::string_view path, std::string_view text) {
+    appendPropertyText(out, path, "\\ :=");
+    appendPropertyText(out += style.propertySeparator, text, "\\");
+    out += '\n';
+  });
+  return Value(out);
+}
+
+Value toShellVariables(const Value &value) {
+  String out;
+  const auto extend = [](std::string_view path, const Value &key) {
+    String name = concat(path, path.empty() ? "" : "_", toText(key).text());
+    std::replace_if(
+        name.begin(), name.end(), [](char c) { return !isNameChar(c); }, '_');
+    return name.insert(0, isDigit(name[0]), '_');
+  };
+  forEachLeaf(value, "", extend, [&](std::string_view path, std::string_view text) {
+    const std::string_view quote = std::all_of(text.begin(), text.end(), isNameChar) ? "" : "'";
+    append(out, path.empty() ? "value" : path, '=', quote);
+    chargeWork(text.size());
+    for (const char c : text)
+      out += c == '\'' ? R"('"'"')" : std::string_view(&c, 1);
+    append(out, quote, '\n');
+  });
+  return Value(out);
+}
+
+Value toIni(const Value &value) {
+  if (!value.isObject())
+    return raise("INI encoder supports only MappingNode at the root level, got ", standardTag(value));
+  String out;
+  appendIniPairs(out, value);
+  for (const Member &member : value.members())
+    if (member.value.isObject())
+      appendIniPairs(out += concat(out.empty() ? "[" : "\n[", member.key.text(), "]\n"), member.value);
+  return Value(out);
 }
 
 // A row, a list of rows, or a list of objects with the first one's keys as a header.
 Value toDelimited(const Value &value, char separator) {
-  if (!value.isContainer())
-    return Value(concat(toText(value).text(), '\n'));
+  if (!value.isArray())
+    return raise("csv encoding only works for arrays, got: ", standardTag(value));
   String text;
   Value header = Value::array();
   const bool hasRows = value.isArray() && value.size() && value[0].isContainer();
@@ -115,7 +176,7 @@ Value toDelimited(const Value &value, char separator) {
     if (hasRows && row.isObject()) {
       const Value object = std::exchange(row, Value::array());
       for (const Value &key : header.items())
-        row.push(object.get(key.text()));
+        row.push(object.find(key) ? *object.find(key) : Value(""));
     }
     if (!row.isArray() || !appendRow(text, row, separator))
       return raise("csv encoding only works for arrays of scalars, of such arrays, or of flat objects");

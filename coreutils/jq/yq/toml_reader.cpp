@@ -1,5 +1,5 @@
 // TOML 1.0. Dates and times are read as strings. The libraries for it sort keys, and allocate past the meter.
-#include "coreutils/jq/yq/document.h"
+#include "coreutils/jq/yq/formats.h"
 
 #include "coreutils/jq/number.h"
 #include "text/json.h"
@@ -18,7 +18,7 @@ struct Malformed {
 
 class TomlReader {
 public:
-  explicit TomlReader(std::string_view text) : text_(text), rest_(text.substr(text.starts_with("\uFEFF") ? 3 : 0)) {}
+  explicit TomlReader(std::string_view text) : text_(text), rest_(text) {}
 
   Value read() {
     Value root = Value::object();
@@ -183,11 +183,10 @@ private:
 
 } // namespace
 
-Value readToml(std::string_view text, Vector<Document> &documents) {
+Value readToml(std::string_view text) {
   TomlReader reader(text);
   try {
-    documents.push_back({reader.read()});
-    return {};
+    return reader.read();
   } catch (const Malformed &malformed) {
     return raise("toml: line ", reader.line(), ": ", malformed.problem);
   }

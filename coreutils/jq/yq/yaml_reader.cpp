@@ -1,11 +1,10 @@
-#include "coreutils/jq/yq/document.h"
+#include "coreutils/jq/yq/formats.h"
 
 #include "coreutils/jq/json_printer.h"
-#include "coreutils/jq/number.h"
+#include "text/prefix.h"
 #include "text/utf8.h"
 
 #include <algorithm>
-#include <charconv>
 #include <yaml.h>
 
 namespace vshvm::jq {
@@ -23,7 +22,7 @@ struct Malformed {
 // libyaml gives events and drops comments, which are found again in the text between events.
 class YamlReader {
 public:
-  explicit YamlReader(std::string_view text) : text_(text.substr(text.starts_with("\uFEFF") ? 3 : 0)) {
+  YamlReader(std::string_view text, Layouts &layouts) : text_(text), layouts_(layouts) {
     requireMemory(2 * text.size()); // The most that the library holds, for one scalar.
     if (!yaml_parser_initialize(&parser_))
       Meter::exceed(Limit::Memory);
@@ -35,27 +34,35 @@ public:
     yaml_parser_delete(&parser_);
   }
 
-  void read(Vector<Document> &documents) {
+  Value read() {
+    Value documents = Value::array();
     advance();
-    for (bool isFirst = true; advance() == YAML_DOCUMENT_START_EVENT; isFirst = false) {
-      document_ = &documents.emplace_back();
+    while (advance() == YAML_DOCUMENT_START_EVENT) {
       anchors_ = Value::object();
-      lastOnLine_ = Layout::kNone;
-      if (!event_.data.document_start.implicit && isFirst) {
+      lastOnLine_ = 0;
+      if (!event_.data.document_start.implicit && !documents.size()) {
         passGap();
-        document_->heading = std::exchange(comments_, {}) += "---\n";
+        comments_ += "---\n";
       }
       advance();
       const uint32_t root = readNode(0);
-      document_->value = layout(root).value;
+      Surroundings &around = layout(root).around;
+      around.heading = std::exchange(around.commentsAbove, {});
+      documents.push(layout(root).value);
       advance();
-      passGap();
-      document_->ending = std::exchange(comments_, {});
+      passGap(true);
+      layout(root).around.commentsBelow += std::exchange(comments_, {});
     }
+    return documents;
   }
 
 private:
-  Layout &layout(uint32_t number) { return document_->layouts[number]; }
+  struct Entry {
+    size_t column;
+    uint32_t number;
+  };
+
+  Layout &layout(uint32_t number) { return layouts_[number]; }
 
   // One event can take the library a long time, so it gets a little text at once. Nothing may throw through it.
   static int feed(void *self, unsigned char *buffer, size_t capacity, size_t *size) noexcept {
@@ -77,7 +84,9 @@ private:
     if (spent_)
       Meter::exceed(*spent_);
     if (!isParsed)
-      throw Malformed{raise("yaml: line ", parser_.problem_mark.line + 1, ": ",
+      throw Malformed{raise("yaml: ", parser_.context ? concat(parser_.context, " at ") : "", "line ",
+                            parser_.problem_mark.line + 1,
+                            parser_.context ? "" : concat(", column ", parser_.problem_mark.column + 1), ": ",
                             parser_.problem ? parser_.problem : "out of memory")};
     return event_.type;
   }
@@ -91,31 +100,44 @@ private:
     return passed;
   }
 
+  // A comment that is indented more than what follows it belongs to an entry that has just ended.
+  void passCommentLine(std::string_view comment, size_t column, std::optional<size_t> nextColumn) {
+    const auto owner =
+        std::find_if(ended_.begin(), ended_.end(), [&](const Entry &entry) { return entry.column <= column; });
+    chargeWork(ended_.size());
+    const bool isBelow = owner != ended_.end() && comments_.empty() && (!nextColumn || column > *nextColumn);
+    append(isBelow ? layout(owner->number).around.commentsBelow : comments_, comment, '\n');
+  }
+
   // Notes the comments before this event, and moves past it.
-  void passGap() {
+  void passGap(bool isEnd = false) {
     std::string_view gap = textUpTo(event_.start_mark);
-    for (size_t end = 0; !gap.empty(); gap.remove_prefix(std::min(end + 1, gap.size())), lastOnLine_ = Layout::kNone) {
+    const char *const start = gap.data();
+    const std::string_view lastLine = gap.substr(gap.rfind('\n') + 1);
+    const size_t nextColumn = std::min(lastLine.find_first_not_of(' '), lastLine.size());
+    for (size_t end = 0; !gap.empty(); gap.remove_prefix(std::min(end + 1, gap.size())), lastOnLine_ = 0) {
       const std::string_view line = gap.substr(0, end = std::min(gap.find('\n'), gap.size()));
-      const std::string_view comment = trim(line.substr(std::min(line.find('#'), line.size())));
-      if (!comment.empty() && lastOnLine_ != Layout::kNone)
-        layout(lastOnLine_).commentAfter = comment;
-      else if (!comment.empty() ||
-               (trim(line).empty() && end < gap.size() && !comments_.empty() && !comments_.ends_with("\n\n")))
-        append(comments_, comment, '\n');
+      const size_t mark = std::min(line.find('#'), line.size());
+      if (const std::string_view comment = trim(line.substr(mark)); !comment.empty() && lastOnLine_)
+        layout(lastOnLine_).around.commentAfter = comment;
+      else if (!comment.empty())
+        passCommentLine(comment, mark, isEnd ? std::nullopt : std::optional(nextColumn));
+      else if (line.data() != start && trim(line).empty() && end < gap.size() && !comments_.empty() &&
+               !comments_.ends_with("\n\n"))
+        comments_ += '\n';
     }
-    if (textUpTo(event_.end_mark).ends_with('\n'))
-      lastOnLine_ = Layout::kNone;
+    ended_.clear();
+    eventText_ = textUpTo(event_.end_mark);
+    if (eventText_.ends_with('\n'))
+      lastOnLine_ = 0;
   }
 
   // Numbers its layout before those of its contents, and leaves the event at its end.
   uint32_t startNode() {
-    const uint32_t number = document_->layouts.size();
-    document_->layouts.emplace_back();
     passGap();
-    if (number == 0)
-      document_->heading += std::exchange(comments_, {});
-    layout(number).commentsAbove = std::exchange(comments_, {});
-    return number;
+    return layouts_.add({.around = {.commentsAbove = std::exchange(comments_, {})},
+                         .line = static_cast<uint32_t>(event_.start_mark.line + 1),
+                         .column = static_cast<uint32_t>(event_.start_mark.column + 1)});
   }
 
   uint32_t readNode(size_t depth) {
@@ -132,117 +154,122 @@ private:
       if (!target)
         throw Malformed{raise("yaml: unknown anchor '", name, "' referenced")};
       layout(number).value = *target;
-      layout(number).alias = name;
+      layout(number).around.alias = name;
     } else {
       // The three kinds of event start with the same two fields.
-      layout(number).anchor = textOf(event_.data.scalar.anchor);
-      layout(number).tag = textOf(event_.data.scalar.tag);
+      layout(number).around.anchor = textOf(event_.data.scalar.anchor);
+      std::string_view tag = textOf(event_.data.scalar.tag);
+      layout(number).tag = takePrefix(tag, "tag:yaml.org,2002:") ? concat("!!", tag) : String(tag);
       if (event_.type == YAML_SCALAR_EVENT)
         readScalar(layout(number));
       else
         readCollection(number, depth, isBlockCollection);
     }
-    if (!layout(number).anchor.empty())
-      anchors_.set(layout(number).anchor, layout(number).value);
-    if (!isBlockCollection && layout(number).style != Layout::Style::Block)
+    if (!layout(number).around.anchor.empty())
+      anchors_.set(layout(number).around.anchor, layout(number).value);
+    if (!isBlockCollection && layout(number).style != Layout::Style::Literal &&
+        layout(number).style != Layout::Style::Folded)
       lastOnLine_ = number;
     return number;
   }
 
   void readScalar(Layout &node) {
-    constexpr Layout::Style kStyles[] = {Layout::Style::Plain,        Layout::Style::Plain, Layout::Style::SingleQuoted,
-                                         Layout::Style::DoubleQuoted, Layout::Style::Block, Layout::Style::Block};
+    constexpr Layout::Style kStyles[] = {Layout::Style::Plain,        Layout::Style::Plain,
+                                         Layout::Style::SingleQuoted, Layout::Style::DoubleQuoted,
+                                         Layout::Style::Literal,      Layout::Style::Folded};
     const std::string_view text(reinterpret_cast<const char *>(event_.data.scalar.value), event_.data.scalar.length);
     chargeWork(text.size());
     node.style = kStyles[event_.data.scalar.style];
     const bool isPlain = node.style == Layout::Style::Plain;
-    node.value = isPlain && node.tag != YAML_STR_TAG ? resolveScalar(text) : Value::fromBytes(text);
+    node.value = isPlain && node.tag != "!!str" ? resolveScalar(text) : Value::fromBytes(text);
     if (isPlain)
       node.spelling = text;
+    const std::string_view header = eventText_.substr(0, eventText_.find('\n'));
+    if (event_.data.scalar.style >= YAML_LITERAL_SCALAR_STYLE && contains(header, " #"))
+      node.around.commentAfter = trim(header.substr(header.find(" #")));
   }
 
   void readCollection(uint32_t number, size_t depth, bool isBlock) {
     const bool isMapping = event_.type == YAML_MAPPING_START_EVENT;
     Value contents = isMapping ? Value::object() : Value::array();
     layout(number).style = isBlock ? Layout::Style::Plain : Layout::Style::Flow;
+    const size_t dashColumn = event_.end_mark.column - eventText_.ends_with('-');
     while (advance() != (isMapping ? YAML_MAPPING_END_EVENT : YAML_SEQUENCE_END_EVENT)) {
-      const uint32_t child = readNode(depth + 1);
+      const size_t column = isMapping ? event_.start_mark.column : dashColumn;
+      uint32_t child = readNode(depth + 1);
       if (isMapping) {
-        readMember(number, contents, child, depth);
+        child = readMember(number, contents, child, depth);
       } else {
         contents.push(layout(child).value);
+        layout(child).around.isItem = true;
         layout(number).children.push_back(child);
       }
+      if (isBlock)
+        ended_.push_back({column, child});
     }
     if (!isBlock)
       passGap();
+    contents.setOrigin(number);
     layout(number).value = std::move(contents);
   }
 
-  void readMember(uint32_t mapping, Value &contents, uint32_t keyNumber, size_t depth) {
+  // Gives the layout of its value.
+  uint32_t readMember(uint32_t mapping, Value &contents, uint32_t keyNumber, size_t depth) {
     advance();
     const uint32_t child = readNode(depth + 1);
-    Layout &key = layout(keyNumber), &node = layout(child);
-    if (!node.children.empty() &&
-        node.children[0] != Layout::kNone) // Comments under the key belong to the first entry.
-      layout(node.children[0]).commentsAbove.insert(0, node.commentsAbove);
-    node.commentsAbove = std::move(key.commentsAbove);
-    node.commentAfter += key.commentAfter;
-    const auto add = [&](Value name, const Value &value, uint32_t number, String spelling) {
-      const size_t position = (&(contents.place(std::move(name)) = value) - contents.slots()) / 2;
+    const Layout key = std::exchange(layout(keyNumber), {});
+    Layout &node = layout(child);
+    if (!node.children.empty()) // Comments under the key belong to the first entry.
+      layout(node.children[0]).around.commentsAbove.insert(0, std::exchange(node.around.commentsAbove, {}));
+    node.around.commentsAbove.insert(0, key.around.commentsAbove);
+    node.around.commentAfter += key.around.commentAfter;
+    const auto add = [&](Value name, uint32_t number) {
+      const size_t position = (&(contents.place(std::move(name)) = layout(number).value) - contents.slots()) / 2;
       layout(mapping).children.resize(contents.size());
-      layout(mapping).keySpellings.resize(contents.size());
       layout(mapping).children[position] = number;
-      layout(mapping).keySpellings[position] = std::move(spelling);
     };
     if (key.spelling != "<<" || !node.value.isContainer()) {
-      const bool isPlain = !key.spelling.empty();
-      return add(isPlain ? Value(key.spelling) : toText(key.value), node.value, child,
-                 isPlain ? key.spelling : toJson(toText(key.value)));
+      const Value name = key.spelling.empty() ? toText(key.value) : Value(key.spelling);
+      node.around.keySpelling = key.style == Layout::Style::SingleQuoted && !contains(name.text(), '\'')
+                                    ? concat('\'', name.text(), '\'')
+                                : key.spelling.empty() ? toJson(name)
+                                                       : key.spelling;
+      add(name, child);
+      return child;
     }
     for (const uint32_t source : node.value.isArray() ? node.children : Vector<uint32_t>{child}) {
       layout(mapping).merged.push_back(source);
-      for (const Member &member :
-           layout(source).value.isObject() ? layout(source).value.members() : std::span<const Member>())
-        if (chargeWork(8); !contents.find(member.key))
-          add(member.key, member.value, Layout::kNone, {});
+      const Value merged = layout(source).value;
+      for (size_t position = 0; merged.isObject() && position < merged.size(); ++position) {
+        if (chargeWork(8); contents.find(merged.members()[position].key))
+          continue;
+        const uint32_t copy = layouts_.add(layout(layouts_.entry(merged.origin(), merged, position)));
+        layout(copy).around = {.keySpelling = layout(copy).around.keySpelling, .isMerged = true};
+        add(merged.members()[position].key, copy);
+      }
     }
+    return child;
   }
 
   std::string_view text_; // What is after position_.
   std::string_view unfed_ = text_;
   std::optional<Limit> spent_;
+  std::string_view eventText_;
   size_t position_ = 0;
   yaml_parser_t parser_{};
   yaml_event_t event_{};
-  Document *document_ = nullptr;
+  Layouts &layouts_;
   Value anchors_;
-  String comments_; // Whole lines that no node has yet.
-  uint32_t lastOnLine_ = Layout::kNone;
+  String comments_;     // Whole lines that no node has yet.
+  Vector<Entry> ended_; // Since the last event with text, the innermost first.
+  uint32_t lastOnLine_ = 0;
 };
 
 } // namespace
 
-Value resolveScalar(std::string_view text) {
-  const auto isAnyOf = [&](std::initializer_list<std::string_view> words) {
-    return std::find(words.begin(), words.end(), text) != words.end();
-  };
-  if (isAnyOf({"", "~", "null", "Null", "NULL"}))
-    return {};
-  if (isAnyOf({"true", "True", "TRUE", "false", "False", "FALSE"}))
-    return Value(toLower(text[0]) == 't');
-  if (uint64_t number = 0; text.size() > 2 && (text.starts_with("0x") || text.starts_with("0o")))
-    if (const auto [end, error] = std::from_chars(text.begin() + 2, text.end(), number, text[1] == 'x' ? 16 : 8);
-        end == text.end() && error == std::errc())
-      return Value(number);
-  const std::optional<Value> number = isDigit(text.back()) || text.back() == '.' ? parseNumber(text) : std::nullopt;
-  return number ? *number : Value::fromBytes(text);
-}
-
-Value readYaml(std::string_view text, Vector<Document> &documents) {
+Value readYaml(std::string_view text, Layouts &layouts) {
   try {
-    YamlReader(text).read(documents);
-    return {};
+    return YamlReader(text, layouts).read();
   } catch (const Malformed &malformed) {
     return malformed.error;
   }

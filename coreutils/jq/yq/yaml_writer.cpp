@@ -1,6 +1,7 @@
-#include "coreutils/jq/yq/document.h"
+#include "coreutils/jq/yq/formats.h"
 
 #include "coreutils/jq/json_printer.h"
+#include "text/utf8.h"
 
 #include <algorithm>
 
@@ -26,7 +27,7 @@ String quoteString(const Value &string, Style style, bool inFlow) {
   const std::string_view text = string.text();
   chargeWork(text.size());
   if (style == Style::DoubleQuoted || hasControls(text, "") ||
-      (style != Style::SingleQuoted && !resolveScalar(text).isString()))
+      (style != Style::SingleQuoted && (!resolveScalar(text).isString() || looksLikeTimestamp(text))))
     return toJson(string);
   if (style != Style::SingleQuoted && canBePlain(text, inFlow))
     return String(text);
@@ -36,204 +37,228 @@ String quoteString(const Value &string, Style style, bool inFlow) {
   return quoted += '\'';
 }
 
+// What YAML 1.1 reads as true or false.
+bool isOldBoolean(std::string_view text) {
+  String lower;
+  appendLowerCase(lower, text.substr(0, 4), false);
+  return lower == "y" || lower == "n" || lower == "yes" || lower == "no" || lower == "on" || lower == "off";
+}
+
+// A value, with what is known of how to write it.
+struct Placed {
+  const Value &value;
+  uint32_t body;
+  const Layout &layout, &entry;
+};
+
 class YamlWriter {
 public:
-  YamlWriter(const Document *origin, const YamlStyle &style) : origin_(origin), style_(style) {}
+  YamlWriter(const Layouts &layouts, const FormatStyle &style)
+      : layouts_(layouts), style_(style), indent_(std::max<size_t>(style.indent, 2)) {}
 
   String write(const Value &value) {
-    const Layout *layout = findLayout(value);
-    const bool isRoot = layout && layout == origin_->layouts.data();
-    if (isRoot)
-      out_ = origin_->heading;
-    if (isBlock(value, layout))
-      writeEntries(value, layout, 0, false);
-    else
-      writeInline(value, layout, 0);
-    return isRoot ? out_ += origin_->ending : std::move(out_);
+    const Placed root = place(value, value.origin());
+    const Surroundings &around = root.entry.around;
+    out_ = concat(around.heading, around.isItem ? around.commentsAbove : "");
+    if (!isBlock(root)) {
+      writeInline(root, 0);
+    } else {
+      if (const String properties = propertiesOf(root); !properties.empty())
+        append(out_, trim(properties), '\n');
+      writeEntries(root, 0, false);
+    }
+    out_ += around.keySpelling.empty() ? around.commentsBelow : "";
+    return std::move(out_);
   }
 
 private:
-  // A collection that is still the very one that was read; or else the root, which may have been edited.
-  const Layout *findLayout(const Value &value) const {
-    if (!origin_ || origin_->layouts.empty() || !value.isContainer())
-      return nullptr;
-    chargeWork(origin_->layouts.size());
-    for (const Layout &layout : origin_->layouts)
-      if (layout.value.isIdenticalTo(value) && layout.alias.empty())
-        return &layout;
-    return origin_->value.kind() == value.kind() ? origin_->layouts.data() : nullptr;
+  Placed place(const Value &value, uint32_t entry) const {
+    const uint32_t body = layouts_.body(entry, value);
+    return {value, body, layouts_[body], layouts_[entry]};
+  }
+  Placed childOf(const Placed &parent, size_t position) const {
+    return place(parent.value.child(position), layouts_.entry(parent.body, parent.value, position));
   }
 
-  const Layout *layoutAt(uint32_t number) const {
-    return number == Layout::kNone ? nullptr : &origin_->layouts[number];
+  bool isAlias(const Placed &node) const {
+    const String &alias = node.entry.around.alias;
+    return !alias.empty() && anchors_.find(Value(alias)) && equals(node.value, node.entry.value);
   }
-
-  // Where an entry was in the original collection.
-  static size_t originalPosition(const Value &container, size_t position, const Layout *layout) {
-    if (!layout || layout->value.kind() != container.kind() || !layout->alias.empty())
-      return kNotFound;
-    const Value &original = layout->value;
-    if (container.isObject()) {
-      const Value *found = original.find(container.members()[position].key);
-      return found ? (found - original.slots()) / 2 : kNotFound;
-    }
-    if (position < original.size() && equals(original[position], container[position]))
-      return position;
-    constexpr size_t kLongestSearched = 1000;
-    for (size_t other = 0; original.size() <= kLongestSearched && other < original.size(); ++other)
-      if (chargeWork(1); equals(original[other], container[position]))
-        return other;
-    // Then it was edited where it stands, unless the item that stood there has moved.
-    const auto isOld = [&](const Value &item) { return equals(item, original[position]); };
-    const bool wasEdited =
-        original.size() == container.size() &&
-        (original.size() > kLongestSearched || std::none_of(container.items().begin(), container.items().end(), isOld));
-    return wasEdited ? position : kNotFound;
+  Style styleOf(const Placed &node) const {
+    const bool keeps = style_.keepsStyles || (node.value.isString() && isOldBoolean(node.value.text()));
+    return keeps && node.layout.value.kind() == node.value.kind() ? node.layout.style : Style::Plain;
   }
-
-  bool isAlias(const Value &value, const Layout *layout) const {
-    const Value *anchored = layout && !layout->alias.empty() ? anchors_.find(Value(layout->alias)) : nullptr;
-    return anchored && equals(value, layout->value);
-  }
-  Style styleOf(const Value &value, const Layout *layout) const {
-    return layout && style_.keepsStyles && layout->value.kind() == value.kind() ? layout->style : Style::Plain;
-  }
-  bool isBlock(const Value &value, const Layout *layout) const {
-    return value.isContainer() && value.size() && !isAlias(value, layout) &&
-           (styleOf(value, layout) != Style::Flow || !layout->value.size());
+  bool isBlock(const Placed &node) const {
+    return node.value.isContainer() && node.value.size() && !isAlias(node) &&
+           (styleOf(node) != Style::Flow || !node.layout.value.size());
   }
 
   // The anchor and the tag, each followed by a space.
-  String propertiesOf(const Value &value, const Layout *layout) {
-    constexpr std::string_view kStandardTags = "tag:yaml.org,2002:";
+  String propertiesOf(const Placed &node) {
     String text;
-    if (layout && !layout->anchor.empty()) {
-      anchors_.set(layout->anchor, value);
-      append(text, '&', layout->anchor, ' ');
+    if (const String &anchor = node.entry.around.anchor; !anchor.empty()) {
+      anchors_.set(anchor, {});
+      append(text, '&', anchor, ' ');
     }
-    if (layout && !layout->tag.empty() && layout->value.kind() == value.kind())
-      append(text,
-             layout->tag.starts_with(kStandardTags) ? concat("!!", layout->tag.substr(kStandardTags.size()))
-                                                    : layout->tag,
-             ' ');
+    if (!node.layout.tag.empty() && node.layout.value.kind() == node.value.kind())
+      append(text, node.layout.tag, ' ');
     return text;
   }
 
-  void endLine(const Layout *layout) {
+  void endLine(const Placed &node) {
     if (out_.ends_with(' '))
       out_.pop_back();
-    append(out_, layout && !layout->commentAfter.empty() ? concat(' ', layout->commentAfter) : "", '\n');
+    const String &comment = node.entry.around.commentAfter;
+    append(out_, comment.empty() ? "" : " ", comment, '\n');
   }
 
-  void writeIndented(std::string_view lines, size_t indent) {
-    for (const std::string_view line : split(lines, '\n'))
-      if (line.end() < lines.end())
-        out_.append(line.empty() ? 0 : indent, ' ').append(line) += '\n';
+  // In a folded scalar, a break between two lines that are not indented is written as an empty line.
+  void writeIndented(std::string_view lines, size_t indent, bool isFolded = false) {
+    while (!lines.empty()) {
+      const std::string_view line = lines.substr(0, lines.find('\n'));
+      chargeWork(4 + (indent + line.size()) / Meter::kBytesPerWork);
+      lines.remove_prefix(std::min(line.size() + 1, lines.size()));
+      out_.append(line.empty() ? 0 : indent, ' ').append(line) += '\n';
+      if (!isFolded || line.empty() || isBlank(line[0]))
+        continue;
+      const size_t next = lines.find_first_not_of('\n');
+      out_.append(next == kNotFound ? lines.empty() && line.end() != lines.end() : !isBlank(lines[next]), '\n');
+    }
   }
 
   // Whether its `<<` key can stay: what it merges has been written, and none of those members is gone.
-  bool keepsMerge(const Value &object, const Layout *layout) const {
-    return layout && object.isObject() && !layout->merged.empty() &&
-           std::all_of(layout->merged.begin(), layout->merged.end(), [&](uint32_t number) {
-             const Value &source = layoutAt(number)->value;
-             return isAlias(source, layoutAt(number)) && source.isObject() &&
+  bool keepsMerge(const Placed &node) const {
+    const Vector<uint32_t> &merged = node.layout.merged;
+    return node.value.isObject() && !merged.empty() && std::all_of(merged.begin(), merged.end(), [&](uint32_t number) {
+             const Value &source = layouts_[number].value;
+             return isAlias(place(source, number)) && source.isObject() &&
                     std::all_of(source.members().begin(), source.members().end(),
-                                [&](const Member &member) { return object.find(member.key); });
+                                [&](const Member &member) { return node.value.find(member.key); });
            });
   }
 
+  void writeMerge(const Vector<uint32_t> &merged) {
+    out_ += merged.size() > 1 ? "!!merge <<: [" : "!!merge <<: ";
+    for (const uint32_t &number : merged)
+      append(out_, &number == merged.data() ? "*" : ", *", layouts_[number].around.alias);
+    out_ += merged.size() > 1 ? "]\n" : "\n";
+  }
+
+  void writeKey(const Placed &parent, size_t position, const Placed &child, bool inFlow) {
+    const std::string_view spelling = child.entry.around.keySpelling;
+    const Value &key = parent.value.members()[position].key;
+    const bool isKept = spelling == key.text() ? !inFlow || canBePlain(spelling, true) : style_.keepsStyles;
+    append(out_, isKept && !spelling.empty() ? spelling : std::string_view(quoteString(key, Style::Plain, inFlow)),
+           ": ");
+  }
+
   // With `continuesLine`, the first entry follows a dash.
-  void writeEntries(const Value &container, const Layout *layout, size_t indent, bool continuesLine) {
+  void writeEntries(const Placed &node, size_t indent, bool continuesLine) {
     checkStack();
+    const bool isArray = node.value.isArray(), merges = keepsMerge(node);
     const auto startEntry = [&] { out_.append(std::exchange(continuesLine, false) ? 0 : indent, ' '); };
-    const bool merges = keepsMerge(container, layout);
     if (merges) {
       startEntry();
-      out_ += layout->merged.size() > 1 ? "<<: [" : "<<: ";
-      for (const uint32_t &number : layout->merged)
-        append(out_, &number == layout->merged.data() ? "*" : ", *", layoutAt(number)->alias);
-      out_ += layout->merged.size() > 1 ? "]\n" : "\n";
+      writeMerge(node.layout.merged);
     }
-    for (size_t position = 0; position < container.size(); ++position) {
+    for (size_t position = 0; position < node.value.size(); ++position) {
       chargeWork(16 + indent / Meter::kBytesPerWork);
-      const Value &child = container.child(position);
-      const size_t original = originalPosition(container, position, layout);
-      const Layout *inner = original == kNotFound ? nullptr : layoutAt(layout->children[original]);
-      if (merges && original != kNotFound && !inner && equals(child, layout->value.child(original)))
+      const Placed child = childOf(node, position);
+      const Surroundings &around = child.entry.around;
+      if (merges && around.isMerged && equals(child.value, child.entry.value))
         continue;
-      if (inner && !continuesLine)
-        writeIndented(inner->commentsAbove, indent);
+      writeComments(around.commentsAbove, indent, continuesLine);
       startEntry();
-      if (container.isArray())
-        out_ += "- ";
-      else
-        append(out_,
-               inner && style_.keepsStyles ? layout->keySpellings[original]
-                                           : quoteString(container.members()[position].key, Style::Plain, false),
-               ": ");
-      if (!isBlock(child, inner)) {
-        writeInline(child, inner, indent);
-        continue;
+      isArray ? void(out_ += "- ") : writeKey(node, position, child, false);
+      if (!isBlock(child)) {
+        writeInline(child, indent);
+      } else {
+        const String properties = propertiesOf(child);
+        bool staysOnLine = isArray && properties.empty();
+        if (out_ += properties; !staysOnLine)
+          endLine(child);
+        const bool isCompact = style_.hasCompactSequences && child.value.isArray();
+        const size_t inner = indent + (isArray ? 2 : indent_ - (isCompact ? 2 : 0));
+        writeComments(child.layout.around.heading, inner, staysOnLine);
+        writeEntries(child, inner, staysOnLine);
       }
-      const String properties = propertiesOf(child, inner);
-      const bool staysOnLine = container.isArray() && properties.empty();
-      if (out_ += properties; !staysOnLine)
-        endLine(inner);
-      writeEntries(child, inner, indent + (container.isArray() ? 2 : style_.indent), staysOnLine);
+      writeIndented(around.commentsBelow, indent);
+      out_.append(!around.commentsBelow.empty() && !child.value.isNull() && position + 1 < node.value.size(), '\n');
     }
+  }
+
+  // Without the `---` that a heading may have.
+  void writeComments(std::string_view lines, size_t indent, bool &continuesLine) {
+    lines = lines.substr(0, lines.starts_with("---\n") ? 0 : lines.find("\n---\n"));
+    if (!lines.empty() && continuesLine) {
+      const size_t end = std::min(lines.find('\n'), lines.size() - 1) + 1;
+      writeIndented(lines.substr(0, end), 0);
+      lines.remove_prefix(end);
+      continuesLine = false;
+    }
+    writeIndented(lines, indent);
   }
 
   // And the end of its line.
-  void writeInline(const Value &value, const Layout *layout, size_t indent) {
-    const Style style = styleOf(value, layout);
-    std::string_view text = value.isString() ? value.text() : "";
-    if (!contains(text, '\n') || style == Style::DoubleQuoted || hasControls(text, "\n\t") || isSpace(text[0]) ||
-        isAlias(value, layout)) {
-      writeFlow(value, layout, false);
-      return endLine(layout);
+  void writeInline(const Placed &node, size_t indent) {
+    const Style style = styleOf(node);
+    const std::string_view text = node.value.isString() ? node.value.text() : "";
+    const bool wantsBlock = style == Style::Literal || style == Style::Folded || contains(text, '\n');
+    if (!wantsBlock || trim(text).empty() || style == Style::DoubleQuoted || hasControls(text, "\n\t") ||
+        contains(text, " \n") || text.ends_with(' ') || isAlias(node)) {
+      writeFlow(node, false);
+      return endLine(node);
     }
-    append(out_, propertiesOf(value, layout), text.ends_with("\n\n") ? "|+\n" : text.ends_with('\n') ? "|\n" : "|-\n");
-    writeIndented(concat(text, text.ends_with('\n') ? "" : "\n"), indent + style_.indent);
+    const bool keepsBreaks = text.ends_with("\n\n"), isFolded = style == Style::Folded && !keepsBreaks;
+    const bool statesIndent = isSpace(text[0]);
+    const size_t step = statesIndent ? std::min<size_t>(indent_, 9) : indent_;
+    append(out_, propertiesOf(node), isFolded ? '>' : '|', statesIndent ? concat(step) : "",
+           keepsBreaks            ? "+"
+           : text.ends_with('\n') ? ""
+                                  : "-");
+    endLine(node);
+    writeIndented(text, indent + step, isFolded);
   }
 
-  void writeFlow(const Value &value, const Layout *layout, bool inFlow) {
+  void writeFlow(const Placed &node, bool inFlow) {
     checkStack();
     chargeWork(16);
-    if (isAlias(value, layout))
-      return append(out_, '*', layout->alias);
-    out_ += propertiesOf(value, layout);
+    const Value &value = node.value;
+    if (isAlias(node))
+      return append(out_, '*', node.entry.around.alias);
+    out_ += propertiesOf(node);
     if (!value.isContainer()) {
-      const bool isUnchanged = layout && layout->style == Style::Plain && layout->alias.empty() &&
-                               value.isIdenticalTo(layout->value) && !(inFlow && value.isNull());
-      out_ += isUnchanged && !contains(layout->spelling, '\n') ? layout->spelling
-              : value.isString()                               ? quoteString(value, styleOf(value, layout), inFlow)
-                                                               : toJson(value);
+      const Layout &layout = node.layout;
+      const bool isUnchanged = layout.line && layout.style == Style::Plain && value.isIdenticalTo(layout.value) &&
+                               (!layout.spelling.empty() || (value.isNull() && !inFlow)) &&
+                               !contains(layout.spelling, '\n') && (!inFlow || canBePlain(layout.spelling, true));
+      out_ += isUnchanged        ? layout.spelling
+              : value.isString() ? quoteString(value, styleOf(node), inFlow)
+                                 : toJson(value);
       return;
     }
     out_ += value.isArray() ? '[' : '{';
     for (size_t position = 0; position < value.size(); ++position) {
-      const size_t original = originalPosition(value, position, layout);
-      const Layout *inner = original == kNotFound ? nullptr : layoutAt(layout->children[original]);
+      const Placed child = childOf(node, position);
       out_ += position ? ", " : "";
       if (value.isObject())
-        append(out_,
-               inner ? layout->keySpellings[original] : quoteString(value.members()[position].key, Style::Plain, true),
-               ": ");
-      writeFlow(value.child(position), inner, true);
+        writeKey(node, position, child, true);
+      writeFlow(child, true);
     }
     out_ += value.isArray() ? ']' : '}';
   }
 
-  const Document *origin_;
-  const YamlStyle &style_;
+  const Layouts &layouts_;
+  const FormatStyle &style_;
+  size_t indent_;
   Value anchors_ = Value::object(); // Those written so far.
   String out_;
 };
 
 } // namespace
 
-String toYaml(const Value &value, const Document *origin, const YamlStyle &style) {
-  return value.isString() && style.unwrapsScalars ? concat(value.text(), '\n') : YamlWriter(origin, style).write(value);
+Value toYaml(const Value &value, const Layouts &layouts, const FormatStyle &style) {
+  return Value::fromBytes(YamlWriter(layouts, style).write(value));
 }
 
 } // namespace vshvm::jq

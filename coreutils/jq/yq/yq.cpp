@@ -2,10 +2,10 @@
 #include "coreutils/common/arguments.h"
 #include "coreutils/common/inputs.h"
 #include "coreutils/jq/compiler.h"
-#include "coreutils/jq/json_parser.h"
 #include "coreutils/jq/json_printer.h"
 #include "coreutils/jq/machine.h"
-#include "coreutils/jq/yq/document.h"
+#include "coreutils/jq/yq/documents.h"
+#include "text/prefix.h"
 
 #include <algorithm>
 
@@ -13,15 +13,11 @@ namespace vshvm {
 namespace jq {
 namespace {
 
-enum class Format : uint8_t { Auto, Yaml, Json, Toml, Properties, Csv, Tsv };
-
 struct YqOptions {
   Format input = Format::Auto, output = Format::Auto;
-  size_t indent = 2;
-  std::optional<bool> unwrapsScalars;
-  bool inPlace = false, nullInput = false, exitStatus = false, prettyPrint = false, noSeparators = false,
-       nulSeparated = false;
-  std::optional<std::string_view> expression, expressionFile;
+  FormatStyle style;
+  bool inPlace = false, nullInput = false, exitStatus = false, noSeparators = false, nulSeparated = false;
+  std::optional<std::string_view> expression, expressionFile, frontMatter, splitExpression;
 };
 
 template <class... Parts> [[noreturn]] void die(Process &proc, const Parts &...parts) {
@@ -33,20 +29,11 @@ template <class... Parts> [[noreturn]] void die(Process &proc, const Parts &...p
 std::string_view withoutEquals(std::string_view text) { return text.substr(text.starts_with('=')); }
 
 template <Format YqOptions::*kMember> void setFormat(Process &proc, YqOptions &options, std::string_view name) {
-  using enum Format;
-  name = withoutEquals(name);
-  options.*kMember = choose<Format>(proc, kMember == &YqOptions::input ? "--input-format" : "--output-format", name,
-                                    {{"auto", Auto},
-                                     {"yaml", Yaml},
-                                     {"yml", Yaml},
-                                     {"json", Json},
-                                     {"toml", Toml},
-                                     {"props", Properties},
-                                     {"csv", Csv},
-                                     {"tsv", Tsv},
-                                     {"t", Tsv}});
-  if (options.input > Toml)
-    die(proc, "the input formats are yaml, json and toml, not '", name, '\'');
+  const std::optional<Format> format = findFormat(withoutEquals(name));
+  if (!format)
+    die(proc, "unknown format '", withoutEquals(name),
+        "' please use [yaml|y|json|j|props|p|csv|c|tsv|t|xml|x|toml|shell|s|ini|i]");
+  options.*kMember = *format;
 }
 
 void setIndent(Process &proc, YqOptions &options, std::string_view text) {
@@ -54,91 +41,59 @@ void setIndent(Process &proc, YqOptions &options, std::string_view text) {
   const int64_t indent = parseInteger(withoutEquals(text)).value_or(-1);
   if (indent < 0 || indent > kWidest)
     die(proc, "the indent must be from 0 to ", kWidest, ", not '", text, '\'');
-  options.indent = indent;
+  options.style.indent = indent;
 }
 
-void setUnwrapping(Process & /*proc*/, YqOptions &options, std::string_view text) {
-  options.unwrapsScalars = text != "false";
+// Go's flags take =true and =false.
+template <auto kMember, bool kMeaning = true>
+void setStyle(Process & /*proc*/, YqOptions &options, std::string_view text) {
+  options.style.*kMember = (withoutEquals(text) != "false") == kMeaning;
+}
+
+void setCsvSeparator(Process &proc, YqOptions &options, std::string_view text) {
+  if (text.size() != 1 && text != "\\t")
+    die(proc, "the separator must be one character, not '", text, '\'');
+  options.style.csvSeparator = text.size() == 1 ? text[0] : '\t';
+}
+
+void setPropertySeparator(Process & /*proc*/, YqOptions &options, std::string_view text) {
+  options.style.propertySeparator = text;
 }
 
 constexpr Option kOptions[] = {
-    handler<setFormat<&YqOptions::input>>('p', "input-format", "FORMAT",
-                                          "yaml, json or toml; by default, as the name ends"),
-    handler<setFormat<&YqOptions::output>>('o', "output-format", "FORMAT", "one of those, or props, csv or tsv"),
+    handler<setFormat<&YqOptions::input>>(
+        'p', "input-format", "FORMAT", "yaml, json, toml, xml, props, ini, csv or tsv; by default, as the name ends"),
+    handler<setFormat<&YqOptions::output>>('o', "output-format", "FORMAT", "one of those, or shell"),
     flag<&YqOptions::output, Format::Json>('j', "tojson", "the same as -o json"),
     flag<&YqOptions::inPlace>('i', "inplace", "write the result to the first FILE"),
     flag<&YqOptions::nullInput>('n', "null-input", "read nothing"),
     handler<setIndent>('I', "indent", "N", "indent by N spaces; 0 puts JSON on one line"),
-    flag<&YqOptions::unwrapsScalars>('r', "", "write strings without quotes, as is usual for YAML"),
-    handler<setUnwrapping>(0, "unwrapScalar", "[BOOLEAN]", ""),
-    flag<&YqOptions::prettyPrint>('P', "prettyPrint", "write YAML in block style"),
+    handler<setStyle<&FormatStyle::unwrapsScalars>>('r', "", "", "write strings without quotes, as is usual for YAML"),
+    handler<setStyle<&FormatStyle::unwrapsScalars>>(0, "unwrapScalar", "[BOOLEAN]", ""),
+    handler<setStyle<&FormatStyle::keepsStyles, false>>('P', "prettyPrint", "", "write YAML in block style"),
+    handler<setStyle<&FormatStyle::hasCompactSequences>>('c', "yaml-compact-seq-indent", "",
+                                                         "count `- ` as indentation"),
+    handler<setStyle<&FormatStyle::hasArrayBrackets>>(0, "properties-array-brackets", "", "write a[0] for a.0"),
+    handler<setPropertySeparator>(0, "properties-separator", "TEXT", "put TEXT between a property and its value"),
+    handler<setCsvSeparator>(0, "csv-separator", "CHARACTER", "use CHARACTER in place of the comma"),
+    value<&YqOptions::frontMatter>('f', "front-matter", "MODE",
+                                   "read only the first document; `process` keeps the rest"),
+    value<&YqOptions::splitExpression>('s', "split-exp", "EXPRESSION", "write each result to the file that it names"),
     flag<&YqOptions::noSeparators>('N', "no-doc", "write no --- between documents"),
     flag<&YqOptions::nulSeparated>('0', "nul-output", "end each result with NUL"),
     flag<&YqOptions::exitStatus>('e', "exit-status", "fail unless some result is neither false nor null"),
     value<&YqOptions::expression>(0, "expression", "TEXT", "the expression"),
     value<&YqOptions::expressionFile>(0, "from-file", "FILE", "read the expression from FILE"),
+    noEffect(0, "yaml-fix-merge-anchor-to-spec", "[BOOLEAN]", "merge keys always follow the specification"),
     noEffect('M', "no-colors", "", "use no colours"),
     noEffect('C', "colors", "", "use colours"),
 };
 
 Format formatOfName(std::string_view path) {
-  return path.ends_with(".json") ? Format::Json : path.ends_with(".toml") ? Format::Toml : Format::Yaml;
-}
-
-class Documents final : public Host {
-public:
-  using Host::Host;
-
-  void read(std::string_view path, Format format) {
-    Result<Reader> input = proc.openInput(path);
-    const Chunk text = input ? input->readAll() : Chunk();
-    if (const Error error = input ? input->error() : input.error()) {
-      const std::string_view reason = error.message();
-      die(proc, "open ", path, ": ", toLower(reason[0]), reason.substr(1));
-    }
-    const Value parsed = format == Format::Json
-                             ? parseAllJson(text.view())
-                             : (format == Format::Toml ? readToml : readYaml)(text.view(), documents_);
-    if (parsed.isError())
-      die(proc, "bad file '", path, "': ", parsed[0].text());
-    for (size_t index = 0; parsed.isArray() && index < parsed.size(); ++index)
-      documents_.push_back({parsed[index]});
-    for (size_t number = 0; origins_.size() < documents_.size(); ++number)
-      origins_.push_back(Value::arrayOf(fileCount_, number, Value::fromBytes(path)));
-    ++fileCount_;
-  }
-
-  bool nextInput(Value & /*input*/) override { return false; }
-  Value inputFileName() const override { return origins_.empty() ? Value() : origins_[current_][2]; }
-  size_t inputLineNumber() const override { return 0; }
-  size_t documentCount() const override { return documents_.size(); }
-  Value enterDocument(size_t number) override {
-    return number < documents_.size() ? documents_[current_ = number].value : Value();
-  }
-  Value documentOrigin() const override { return origins_.empty() ? Value() : origins_[current_]; }
-  const Document *current() const { return documents_.empty() ? nullptr : &documents_[current_]; }
-
-private:
-  Vector<Document> documents_;
-  Vector<Value> origins_; // [the file's number, the document's number in it, the file's name]
-  size_t current_ = 0, fileCount_ = 0;
-};
-
-// A string or an Error.
-Value encode(const Value &value, const Document *origin, const YqOptions &options) {
-  switch (options.output) {
-  case Format::Toml: return toToml(value);
-  case Format::Properties: return toProperties(value);
-  case Format::Csv:
-  case Format::Tsv: return toDelimited(value, options.output == Format::Csv ? ',' : '\t');
-  case Format::Json:
-    if (!value.isString() || options.unwrapsScalars != true)
-      return Value(toJson(value, {.pretty = options.indent > 0, .indentWidth = options.indent}) += '\n');
-    [[fallthrough]];
-  default:
-    return Value(toYaml(value, origin,
-                        {std::max<size_t>(options.indent, 2), options.unwrapsScalars != false, !options.prettyPrint}));
-  }
+  const std::string_view extension = path.substr(path.rfind('.') + 1);
+  const Format format =
+      extension.size() > 2 && extension != path ? findFormat(extension).value_or(Format::Auto) : Format::Auto;
+  return format == Format::Auto ? Format::Yaml : format;
 }
 
 String readExpression(Process &proc, const YqOptions &options, Args &operands) {
@@ -150,64 +105,143 @@ String readExpression(Process &proc, const YqOptions &options, Args &operands) {
   return String(std::exchange(operands, operands.subspan(1))[0]);
 }
 
+class Job {
+public:
+  Job(Process &proc, YqOptions &options, Dialect dialect) : proc_(proc), options_(options), documents_(proc) {
+    documents_.dialect = dialect;
+  }
+
+  void run(std::string_view expression, Args paths) {
+    const Ref<Program> program = compileOrDie(expression);
+    if (options_.splitExpression)
+      namer_ =
+          compileOrDie(concat(". as [$index, $result] | $result | (", withoutEquals(*options_.splitExpression), ')'));
+    for (size_t index = 0; index < paths.size(); ++index)
+      read(paths[index], index);
+    if (documents_.all.empty())
+      documents_.all.emplace_back();
+    isIdentity_ = trim(expression) == ".";
+    Machine machine(*program, documents_);
+    for (size_t number = 0; number < (documents_.dialect == Dialect::Yq ? documents_.all.size() : 1); ++number) {
+      check(machine.run(documents_.all[documents_.current = number].value,
+                        [&](const Value &result) { return write(result); }));
+      if (!options_.inPlace) // A document with an error gives no output at all.
+        proc_.out().write(std::exchange(output_, {}));
+    }
+    if (options_.exitStatus && !hasMatched_)
+      die(proc_, "no matches found");
+    output_ += afterFrontMatter_;
+    options_.inPlace ? save(paths[0], output_) : proc_.out().write(output_);
+  }
+
+private:
+  void check(const Value &result) {
+    if (result.isError())
+      die(proc_, toText(result[0]).text());
+  }
+
+  Ref<Program> compileOrDie(std::string_view expression) {
+    String errors;
+    Ref<Program> program = compile(documents_, expression, errors);
+    if (!program)
+      die(proc_, "bad expression: ",
+          std::string_view(errors).substr(0, errors.find("\njq: ")).substr(std::size("jq: error:")));
+    return program;
+  }
+
+  void read(std::string_view path, size_t fileIndex) {
+    Result<Reader> input = proc_.openInput(path);
+    const Chunk bytes = input ? input->readAll() : Chunk();
+    if (const Error error = input ? input->error() : input.error()) {
+      const std::string_view reason = error.message();
+      die(proc_, input ? "read " : "open ", path, ": ", toLower(reason[0]), reason.substr(1));
+    }
+    std::string_view text = bytes.view();
+    if (const size_t end = text.find("\n---"); options_.frontMatter && end != kNotFound) {
+      afterFrontMatter_ = withoutEquals(*options_.frontMatter) == "process" ? text.substr(end + 1) : "";
+      text = text.substr(0, end + 1);
+    }
+    const Value parsed = decode(options_.input, text, documents_.layouts, options_.style);
+    if (parsed.isError())
+      die(proc_, "bad file '", path, "': ", parsed[0].text());
+    if (!parsed.size() && documents_.all.empty())
+      onlyComments_ = trim(text);
+    for (size_t index = 0; index < parsed.size(); ++index)
+      documents_.all.push_back({parsed[index], Value::fromBytes(path), fileIndex, index});
+  }
+
+  void save(std::string_view path, std::string_view text) {
+    Writer file = openOutputOrDie(proc_, path);
+    file.write(text);
+    file.flush();
+  }
+
+  Value write(const Value &result) {
+    const bool isYaml = options_.output == Format::Yaml, isEmpty = isYaml && isIdentity_ && result.isNull();
+    Value text = isEmpty ? Value(onlyComments_.empty() ? "\n" : "")
+                         : encode(options_.output, result, documents_.layouts, options_.style);
+    if (text.isError())
+      return text;
+    const bool isNewDocument = std::exchange(previous_, documents_.current) != documents_.current;
+    const bool separates = resultCount_ && (isNewDocument || documents_.splitsDocuments) && isYaml &&
+                           !options_.noSeparators && !text.text().starts_with("---\n");
+    String output = concat(separates ? "---\n" : "", text.text());
+    if (!onlyComments_.empty() && isYaml && (isEmpty || result.isContainer()))
+      output.insert(0, std::exchange(onlyComments_, {}) += '\n');
+    if (options_.nulSeparated && !output.empty())
+      output.back() = '\0';
+    namer_ ? save(nameFor(result), output) : append(output_, output);
+    hasMatched_ |= result.isTrue();
+    ++resultCount_;
+    return {};
+  }
+
+  String nameFor(const Value &result) {
+    String name;
+    check(Machine(*namer_, documents_).run(Value::arrayOf(resultCount_, result), [&](const Value &given) {
+      name = toText(given).text();
+      return Value();
+    }));
+    if (!contains(std::string_view(name).substr(name.rfind('/') + 1), '.'))
+      name += options_.output == Format::Json         ? ".json"
+              : options_.output == Format::Properties ? ".properties"
+                                                      : ".yml";
+    return name;
+  }
+
+  Process &proc_;
+  YqOptions &options_;
+  Documents documents_;
+  Ref<Program> namer_;
+  String output_, afterFrontMatter_, onlyComments_;
+  size_t previous_ = 0, resultCount_ = 0;
+  bool isIdentity_ = false, hasMatched_ = false;
+};
+
 int runYq(Process &proc, YqOptions &options, Args operands) {
-  Documents documents(proc);
   const std::string_view verb = operands.empty() ? "" : operands[0];
-  documents.dialect = verb == "ea" || verb == "eval-all" ? Dialect::YqAll : Dialect::Yq;
-  operands = operands.subspan(documents.dialect == Dialect::YqAll || verb == "e" || verb == "eval");
-  String errors;
-  const Ref<Program> program = compile(documents, readExpression(proc, options, operands), errors);
-  if (!program)
-    die(proc,
-        "bad expression: ", std::string_view(errors).substr(0, errors.rfind("\njq: ")).substr(std::size("jq: error:")));
-  if (options.inPlace && (operands.empty() || operands[0] == "-"))
+  const Dialect dialect = verb == "ea" || verb == "eval-all" ? Dialect::YqAll : Dialect::Yq;
+  operands = operands.subspan(dialect == Dialect::YqAll || verb == "e" || verb == "eval");
+  const String expression = readExpression(proc, options, operands);
+  if (options.inPlace && (operands.empty() || operands[0] == "-" || options.nullInput))
     die(proc, "write in place flag only applicable when giving an expression and at least one file");
   const Format named = formatOfName(operands.empty() ? "" : operands[0]);
   if (options.output == Format::Auto)
-    options.output = options.input == Format::Auto && !options.prettyPrint ? named : Format::Yaml;
-  for (const std::string_view path : options.nullInput ? Args() : orStandardInput(operands))
-    documents.read(path, options.input == Format::Auto ? named : options.input);
-
-  Machine machine(*program, documents);
-  String edited;
-  std::optional<const Document *> previous;
-  bool hasMatched = false;
-  const auto write = [&](const Value &result) {
-    Value text = encode(result, documents.current(), options);
-    if (text.isError())
-      return text;
-    const bool separates =
-        std::exchange(previous, documents.current()).value_or(documents.current()) != documents.current() &&
-        options.output == Format::Yaml && !options.noSeparators && !text.text().starts_with("---\n");
-    String output = concat(separates ? "---\n" : "", text.text());
-    if (options.nulSeparated && !output.empty())
-      output.back() = '\0';
-    options.inPlace ? append(edited, output) : proc.out().write(output);
-    hasMatched |= result.isTrue();
-    return Value();
-  };
-  for (size_t number = 0; number == 0 || (documents.dialect == Dialect::Yq && number < documents.documentCount());
-       ++number)
-    if (const Value error = machine.run(documents.enterDocument(number), write); error.isError())
-      die(proc, toText(error[0]).text());
-  if (options.exitStatus && !hasMatched)
-    die(proc, "no matches found");
-  if (options.inPlace) {
-    Writer file = openOutputOrDie(proc, operands[0]);
-    file.write(edited);
-    file.flush();
-  }
+    options.output = options.input == Format::Auto ? named : Format::Yaml;
+  if (options.input == Format::Auto)
+    options.input = named;
+  Job(proc, options, dialect).run(expression, options.nullInput ? Args() : orStandardInput(operands));
   return 0;
 }
 
 } // namespace
 } // namespace jq
 
-extern constexpr Command yqCommand =
-    makeCommand<jq::runYq>({.name = "yq",
-                            .usage = "[eval | eval-all] [OPTION]... [EXPRESSION] [FILE]...",
-                            .summary = "Query and edit YAML, JSON and TOML. Comments and styles in YAML are kept.",
-                            .options = jq::kOptions,
-                            .version = "(as https://github.com/mikefarah/yq/) version v4.45.1"});
+extern constexpr Command yqCommand = makeCommand<jq::runYq>(
+    {.name = "yq",
+     .usage = "[eval | eval-all] [OPTION]... [EXPRESSION] [FILE]...",
+     .summary = "Query and edit YAML, JSON, TOML, XML and more. Comments and styles in YAML are kept.",
+     .options = jq::kOptions,
+     .version = "(as https://github.com/mikefarah/yq/) version v4.53.2"});
 
 } // namespace vshvm

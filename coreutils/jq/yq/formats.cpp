@@ -1,0 +1,74 @@
+#include "coreutils/jq/yq/formats.h"
+
+#include "coreutils/jq/json_parser.h"
+#include "coreutils/jq/json_printer.h"
+#include "text/prefix.h"
+
+namespace vshvm::jq {
+namespace {
+
+// In and out of JSON, yq keeps the value of a fraction and not its spelling.
+void normalizeFractions(Value &value) {
+  checkStack();
+  chargeWork(2);
+  if (value.isNumber() && standardTag(value) == "!!float")
+    value = Value(value.number());
+  for (size_t position = 0; value.isContainer() && position < value.size(); ++position)
+    if (value.child(position).isNumber() || value.child(position).isContainer())
+      normalizeFractions(value.editChild(position));
+}
+
+Value asOnlyDocument(const Value &value) { return value.isError() ? value : Value::arrayOf(value); }
+
+} // namespace
+
+std::optional<Format> findFormat(std::string_view name) {
+  constexpr std::string_view kNames[] = {" auto a ", " yaml y yml ", " json j ", " toml ",  " props p properties ",
+                                         " csv c ",  " tsv t ",      " xml x ",  " ini i ", " shell s sh "};
+  for (size_t index = 0; index < std::size(kNames); ++index)
+    if (!contains(name, ' ') && contains(kNames[index], concat(' ', name, ' ')))
+      return static_cast<Format>(index);
+  return {};
+}
+
+Value decode(Format format, std::string_view text, Layouts &layouts, const FormatStyle &style) {
+  takePrefix(text, "\uFEFF");
+  switch (format) {
+  case Format::Json: {
+    Value documents = parseAllJson(text);
+    normalizeFractions(documents);
+    return documents;
+  }
+  case Format::Toml: return asOnlyDocument(readToml(text));
+  case Format::Properties: return asOnlyDocument(readProperties(text));
+  case Format::Csv: return asOnlyDocument(readDelimited(text, style.csvSeparator));
+  case Format::Tsv: return asOnlyDocument(readDelimited(text, '\t'));
+  case Format::Xml: return asOnlyDocument(readXml(text));
+  case Format::Ini: return asOnlyDocument(readIni(text));
+  case Format::Shell: return raise("no support for shell input format");
+  default: return readYaml(text, layouts);
+  }
+}
+
+Value encode(Format format, const Value &value, const Layouts &layouts, const FormatStyle &style) {
+  if (!value.isContainer() && format != Format::Shell &&
+      (format == Format::Json ? style.unwrapsScalars == true : format != Format::Yaml || style.unwrapsScalars != false))
+    return Value(concat(toText(value).text(), '\n'));
+  switch (format) {
+  case Format::Json: {
+    Value plain = value;
+    normalizeFractions(plain);
+    return Value(toJson(plain, {.pretty = style.indent > 0, .indentWidth = style.indent}) += '\n');
+  }
+  case Format::Toml: return toToml(value);
+  case Format::Properties: return toProperties(value, style);
+  case Format::Csv: return toDelimited(value, style.csvSeparator);
+  case Format::Tsv: return toDelimited(value, '\t');
+  case Format::Xml: return toXml(value, style.indent);
+  case Format::Ini: return toIni(value);
+  case Format::Shell: return toShellVariables(value);
+  default: return toYaml(value, layouts, style);
+  }
+}
+
+} // namespace vshvm::jq

@@ -1,0 +1,213 @@
+// XML as yq maps it: attributes are keys that start with +@, text beside them is +content, and an element that is
+// repeated is an array. Comments are dropped, and only the built-in entities are known.
+#include "coreutils/jq/yq/formats.h"
+
+#include "coreutils/jq/json_printer.h"
+#include "text/prefix.h"
+#include "text/utf8.h"
+
+#include <charconv>
+
+namespace vshvm::jq {
+namespace {
+
+constexpr std::string_view kAttribute = "+@", kContent = "+content", kInstruction = "+p_", kDirective = "+directive";
+
+struct Malformed {
+  std::string_view problem;
+};
+
+void appendUnescaped(String &out, std::string_view text) {
+  constexpr std::string_view kEntities[] = {"&lt;", "&gt;", "&amp;", "&quot;", "&apos;"}, kMeanings = "<>&\"'";
+  while (!text.empty()) {
+    chargeWork(1);
+    size_t entity = text[0] == '&' ? 0 : kMeanings.size();
+    while (entity < kMeanings.size() && !takePrefix(text, kEntities[entity]))
+      ++entity;
+    uint32_t code = 0;
+    const bool isHex = text.starts_with("&#x");
+    const char *end = text.starts_with("&#")
+                          ? std::from_chars(text.begin() + 2 + isHex, text.end(), code, isHex ? 16 : 10).ptr
+                          : text.end();
+    if (entity < kMeanings.size()) {
+      out += kMeanings[entity];
+    } else if (end != text.end() && *end == ';' && code <= kLastCodePoint) {
+      appendUtf8(out, code);
+      text = {end + 1, text.end()};
+    } else {
+      out += text[0];
+      text.remove_prefix(1);
+    }
+  }
+}
+
+class XmlReader {
+public:
+  explicit XmlReader(std::string_view text) : rest_(text) {}
+
+  // Up to the end tag of `name`, or with no name to the end of the text.
+  Value readContents(Value members, std::string_view name) {
+    checkStack();
+    String text;
+    while (!rest_.empty() && !rest_.starts_with("</")) {
+      if (takePrefix(rest_, "<!--"))
+        takeThrough("-->");
+      else if (takePrefix(rest_, "<![CDATA["))
+        text += takeThrough("]]>");
+      else if (takePrefix(rest_, "<!"))
+        add(members, kDirective, Value::fromBytes(takeThrough(">")));
+      else if (takePrefix(rest_, '<'))
+        readElement(members);
+      else
+        appendUnescaped(text, takeUpTo("<"));
+    }
+    if (name.empty() ? !rest_.empty() : !takePrefix(rest_, "</") || trim(takeThrough(">")) != name)
+      throw Malformed{"an element is not closed by its own end tag"};
+    const Value content = trim(text).empty() ? Value() : Value::fromBytes(trim(text));
+    if (content.isNull() || !members.size())
+      return members.size() ? members : content;
+    Value mixed = Value::object();
+    mixed.set(kContent, content);
+    return apply(Operator::Add, std::move(mixed), members);
+  }
+
+private:
+  std::string_view takeUpTo(const char *stops) {
+    const std::string_view part = rest_.substr(0, rest_.find_first_of(stops));
+    chargeWork(4 + part.size());
+    rest_.remove_prefix(part.size());
+    return part;
+  }
+  std::string_view takeThrough(std::string_view end) {
+    const std::string_view part = rest_.substr(0, rest_.find(end));
+    chargeWork(4 + part.size());
+    if (rest_.remove_prefix(part.size()); !takePrefix(rest_, end))
+      throw Malformed{"unexpected EOF"};
+    return part;
+  }
+  void skipSpace() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size())); }
+
+  static void add(Value &members, std::string_view name, Value value) {
+    const size_t count = members.size();
+    Value &place = members.place(Value::fromBytes(name));
+    if (members.size() > count)
+      place = std::move(value);
+    else if (place.isArray())
+      place.push(std::move(value));
+    else
+      place = Value::arrayOf(place.take(), std::move(value));
+  }
+
+  void readElement(Value &parent) {
+    const bool isInstruction = takePrefix(rest_, '?');
+    const std::string_view name = takeUpTo(" \t\r\n/>?");
+    if (name.empty())
+      throw Malformed{"expected element name after <"};
+    if (isInstruction)
+      return add(parent, concat(kInstruction, name), Value::fromBytes(trim(takeThrough("?>"))));
+    Value members = Value::object();
+    while (skipSpace(), !takePrefix(rest_, '>')) {
+      if (takePrefix(rest_, "/>"))
+        return add(parent, name, members.size() ? members : Value());
+      const String key = concat(kAttribute, trim(takeThrough("=")));
+      skipSpace();
+      const char *quote = takePrefix(rest_, '"') ? "\"" : takePrefix(rest_, '\'') ? "'" : nullptr;
+      if (!quote)
+        throw Malformed{"unquoted or missing attribute value in element"};
+      String value;
+      appendUnescaped(value, takeThrough(quote));
+      add(members, key, Value::fromBytes(value));
+    }
+    add(parent, name, readContents(std::move(members), name));
+  }
+
+  std::string_view rest_;
+};
+
+class XmlWriter {
+public:
+  explicit XmlWriter(size_t indent) : indent_(indent) {}
+
+  // Says whether it wrote any element.
+  bool writeChildren(const Value &object, size_t depth) {
+    bool hasElements = false;
+    for (const Member &member : object.members()) {
+      std::string_view name = member.key.text();
+      if (name == kContent) {
+        writeEscaped(member.value);
+      } else if (const bool isInstruction = takePrefix(name, kInstruction); isInstruction || name == kDirective) {
+        startLine(depth);
+        append(out, isInstruction ? concat("<?", name, ' ') : "<!", toText(member.value).text(),
+               isInstruction ? "?>" : ">");
+      } else if (!name.starts_with(kAttribute)) {
+        writeElement(name, member.value, depth);
+        hasElements = true;
+      }
+    }
+    return hasElements;
+  }
+
+  String out;
+
+private:
+  void startLine(size_t depth) {
+    chargeWork(8 + depth);
+    out.append(indent_ && !out.empty(), '\n').append(depth * indent_, ' ');
+  }
+
+  void writeEscaped(const Value &value) {
+    const Value text = value.isNull() ? Value("") : toText(value);
+    chargeWork(text.text().size());
+    for (const char c : text.text())
+      if (contains("\"'", c))
+        append(out, "&#", int{c}, ';');
+      else
+        out += c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '&' ? "&amp;" : std::string_view(&c, 1);
+  }
+
+  void writeElement(std::string_view name, const Value &value, size_t depth) {
+    checkStack();
+    if (value.isArray()) {
+      for (const Value &item : value.items())
+        writeElement(name, item, depth);
+      return;
+    }
+    startLine(depth);
+    append(out, '<', name);
+    for (const Member &member : value.isObject() ? value.members() : std::span<const Member>()) {
+      if (std::string_view key = member.key.text(); takePrefix(key, kAttribute)) {
+        append(out, ' ', key, "=\"");
+        writeEscaped(member.value);
+        out += '"';
+      }
+    }
+    out += '>';
+    if (!value.isObject())
+      writeEscaped(value);
+    else if (writeChildren(value, depth + 1))
+      startLine(depth);
+    append(out, "</", name, '>');
+  }
+
+  size_t indent_;
+};
+
+} // namespace
+
+Value readXml(std::string_view text) {
+  try {
+    return XmlReader(text).readContents(Value::object(), "");
+  } catch (const Malformed &malformed) {
+    return raise("XML syntax error: ", malformed.problem);
+  }
+}
+
+Value toXml(const Value &value, size_t indent) {
+  if (!value.isObject())
+    return raise("cannot encode ", standardTag(value), " to XML - only maps can be encoded");
+  XmlWriter writer(indent);
+  writer.writeChildren(value, 0);
+  return Value(writer.out += '\n');
+}
+
+} // namespace vshvm::jq
