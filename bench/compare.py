@@ -1,6 +1,6 @@
 """Times build/vshvm beside the installed shells and tools, and prints the tables of docs/performance.md.
 
-    compare.py [shell] [tools] [commands] [process] [--only TEXT] [--chart FILE]
+    compare.py [shell] [tools] [process] [--only TEXT] [--chart FILE]
 
 A time is whole-process wall time, the best of three. A rival counts only where its output is that of bash, and a
 different output from vshvm is an error.
@@ -16,7 +16,6 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from statistics import geometric_mean, median
 
@@ -115,9 +114,9 @@ def shell_rows(only: str) -> list[Row]:
     ]
 
 
-def tool_rows(file: str, only: str) -> list[Row]:
+def tool_rows(only: str) -> list[Row]:
     rows = []
-    for line in (HERE / file).read_text().splitlines()[1:]:
+    for line in (HERE / "tools.txt").read_text().splitlines()[1:]:
         name, scripts = line.split(" | ", 1)
         script, *others = scripts.split(" || ")
         rivals = [Rival("C locale", ["bash", "-c", script], "C"), *(Rival("rg", ["bash", "-c", s]) for s in others)]
@@ -162,8 +161,7 @@ def chart(rows: list[Row]) -> str:
 def main() -> None:
     kinds: dict[str, Callable[[str], list[Row]]] = {
         "shell": shell_rows,
-        "tools": partial(tool_rows, "tools.txt"),
-        "commands": partial(tool_rows, "commands.txt"),
+        "tools": tool_rows,
         "process": process_rows,
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
