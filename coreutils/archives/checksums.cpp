@@ -1,7 +1,10 @@
-// md5sum, the SHA sums, cksum and sum.
+// md5sum, the SHA sums, b2sum, cksum and sum.
+#include "coreutils/archives/blake2b.h"
 #include "coreutils/archives/codec.h"
+#include "coreutils/archives/posix_crc.h"
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
+#include "coreutils/common/sizes.h"
 #include "text/scan.h"
 
 #include <algorithm>
@@ -12,16 +15,18 @@ namespace vshvm {
 namespace {
 
 // The first three give a number and a size, and the rest a digest.
-enum class Algorithm : uint8_t { Bsd, SystemV, Crc, Md5, Sha1, Sha224, Sha256, Sha384, Sha512, Sm3 };
+enum class Algorithm : uint8_t { Bsd, SystemV, Crc, Md5, Sha1, Sha224, Sha256, Sha384, Sha512, Blake2b, Sm3 };
 
 struct Digest {
   std::string_view tag;
-  const nettle_hash *hash;
+  const nettle_hash *hash; // Null for BLAKE2b, whose size can be chosen.
+
+  size_t size() const { return hash ? hash->digest_size : Blake2b::kLongestDigest; }
 };
 
 constexpr Digest kDigests[] = {{"MD5", &nettle_md5},       {"SHA1", &nettle_sha1},     {"SHA224", &nettle_sha224},
                                {"SHA256", &nettle_sha256}, {"SHA384", &nettle_sha384}, {"SHA512", &nettle_sha512},
-                               {"SM3", &nettle_sm3}};
+                               {"BLAKE2b", nullptr},       {"SM3", &nettle_sm3}};
 
 const Digest &digestOf(Algorithm algorithm) {
   return kDigests[static_cast<int>(algorithm) - static_cast<int>(Algorithm::Md5)];
@@ -32,6 +37,7 @@ enum class Report : uint8_t { Usual, Status, Quiet, Warn };
 struct SumOptions {
   std::optional<Algorithm> algorithm;
   std::optional<bool> tagged;
+  size_t digestSize = 0;
   bool binary = false, check = false, zero = false;
   bool ignoreMissing = false, strict = false;
   Report report = Report::Usual;
@@ -49,13 +55,24 @@ void setAlgorithm(Process &proc, SumOptions &options, std::string_view name) {
                                          {"sha256", Sha256},
                                          {"sha384", Sha384},
                                          {"sha512", Sha512},
+                                         {"blake2b", Blake2b},
                                          {"sm3", Sm3}});
 }
 
-// cksum has all but the last two, and the others all but the first two.
+void setLength(Process &proc, SumOptions &options, std::string_view text) {
+  const uint64_t bits = parseCountOrDie(proc, text, "invalid length");
+  if (bits % 8 || bits / 8 > Blake2b::kLongestDigest)
+    proc.die(1, "invalid length: ", quoted(proc, text), '\n', proc.name, ": ",
+             bits % 8 ? "length is not a multiple of 8"
+                      : concat("maximum digest length for ", quoted(proc, "BLAKE2b"), " is 512 bits"));
+  options.digestSize = bits / 8;
+}
+
+// cksum has all but the last two, b2sum all but the first two, and the others all but the first three.
 constexpr Option kOptions[] = {
-    handler<setAlgorithm>('a', "algorithm", "NAME", "crc, bsd, sysv, md5, sha1, sha224, sha256, sha384, sha512 or sm3"),
+    handler<setAlgorithm>('a', "algorithm", "NAME", "crc, bsd, sysv, md5, sha1, sha224 to sha512, blake2b or sm3"),
     flag<&SumOptions::tagged, false>(0, "untagged", "write the digest and then the name"),
+    handler<setLength>('l', "length", "BITS", "the size of a BLAKE2b digest, 512 at most"),
     flag<&SumOptions::tagged>(0, "tag", "write ALGORITHM (NAME) = DIGEST"),
     flag<&SumOptions::zero>('z', "zero", "end each line with NUL, and do not escape names"),
     flag<&SumOptions::check>('c', "check", "verify the sums that each FILE lists"),
@@ -73,72 +90,63 @@ constexpr Option kSumOptions[] = {
     flag<&SumOptions::algorithm, Algorithm::SystemV>('s', "sysv", "use System V's sum, with blocks of 512 bytes"),
 };
 
-String hexDigest(Reader &input, const nettle_hash &hash) {
+String hexDigest(Reader &input, const Digest &kind, size_t size) {
   sha512_ctx context; // The largest.
-  hash.init(&context);
+  Blake2b blake(size);
+  if (kind.hash)
+    kind.hash->init(&context);
   while (const Chunk bytes = input.read(std::min(std::max<size_t>(input.peek().size(), 1), kChunkSize))) {
     chargeWork(bytes.size() / 4);
-    hash.update(&context, bytes.size(), reinterpret_cast<const uint8_t *>(bytes.data()));
+    kind.hash ? kind.hash->update(&context, bytes.size(), reinterpret_cast<const uint8_t *>(bytes.data()))
+              : blake.update(bytes.view());
   }
   uint8_t digest[SHA512_DIGEST_SIZE];
-  hash.digest(&context, hash.digest_size, digest);
+  kind.hash ? kind.hash->digest(&context, size, digest) : void(std::memcpy(digest, blake.finish().data(), size));
   String text;
-  for (const uint8_t byte : std::span(digest, hash.digest_size))
+  for (const uint8_t byte : std::span(digest, size))
     text += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
   return text;
 }
 
-// Reverses the bits of each byte, in a word or a vector of words.
-template <class Words> [[gnu::always_inline]] inline void mirrorBytes(Words &words) {
-  words = (words & 0x5555555555555555) << 1 | (words >> 1 & 0x5555555555555555);
-  words = (words & 0x3333333333333333) << 2 | (words >> 2 & 0x3333333333333333);
-  words = (words & 0x0F0F0F0F0F0F0F0F) << 4 | (words >> 4 & 0x0F0F0F0F0F0F0F0F);
+String tagOf(const Digest &kind, size_t size) {
+  return size == kind.size() ? String(kind.tag) : concat(kind.tag, '-', 8 * size);
 }
 
-// POSIX's CRC is gzip's with the bits in the other order, and there is fast code for gzip's.
-#if defined(__x86_64__) && !defined(__clang__) // Clang fails to emit the inline functions that clones call.
-[[gnu::target_clones("avx2", "default")]]
-#endif
-uint32_t
-updateMirroredCrc(uint32_t crc, std::string_view bytes) {
-  using Lanes [[gnu::vector_size(32), gnu::aligned(1), gnu::may_alias]] = uint64_t;
-  alignas(32) Lanes mirrored[256];
-  while (!bytes.empty()) {
-    const size_t size = std::min(bytes.size(), sizeof mirrored), whole = size / sizeof(Lanes);
-    for (size_t index = 0; index < whole; ++index) {
-      mirrored[index] = reinterpret_cast<const Lanes *>(bytes.data())[index];
-      mirrorBytes(mirrored[index]);
-    }
-    if (size % sizeof(Lanes)) {
-      std::memcpy(&(mirrored[whole] = Lanes{}), bytes.data() + whole * sizeof(Lanes), size % sizeof(Lanes));
-      mirrorBytes(mirrored[whole]);
-    }
-    crc = updateCrc32(crc, {reinterpret_cast<char *>(mirrored), size});
-    bytes.remove_prefix(size);
+uint32_t sumBytes(std::string_view bytes) {
+  constexpr uint64_t kEvenBytes = 0x00FF00FF00FF00FF;
+  constexpr size_t kStep = 128; // So that no lane of 16 bits overflows.
+  uint32_t sum = 0;
+  for (; bytes.size() >= kStep; bytes.remove_prefix(kStep)) {
+    uint64_t words[kStep / 8], lanes = 0;
+    std::memcpy(words, bytes.data(), kStep);
+    for (const uint64_t word : words)
+      lanes += (word & kEvenBytes) + (word >> 8 & kEvenBytes);
+    sum += lanes * 0x0001000100010001 >> 48;
   }
-  return crc;
+  for (const uint8_t byte : bytes)
+    sum += byte;
+  return sum;
 }
 
 void printNumericSum(Reader &input, Algorithm algorithm, Writer &out) {
-  uint32_t sum = algorithm == Algorithm::Crc ? UINT32_MAX : 0;
+  uint32_t sum = 0;
+  PosixCrc crc;
   uint64_t size = 0;
   while (const Chunk bytes = input.next()) {
     size += bytes.size();
     if (algorithm == Algorithm::Crc)
-      sum = updateMirroredCrc(sum, bytes.view());
+      crc.update(bytes.view());
     else if (algorithm == Algorithm::Bsd)
       for (const uint8_t byte : bytes.view())
         sum = static_cast<uint16_t>(std::rotr(static_cast<uint16_t>(sum), 1) + byte);
     else
-      for (const uint8_t byte : bytes.view())
-        sum += byte;
+      sum += sumBytes(bytes.view());
   }
   if (algorithm == Algorithm::Crc) {
     String length;
     appendLittleEndian(length, size, (std::bit_width(size) + 7) / 8);
-    uint64_t crc = updateMirroredCrc(sum, length);
-    mirrorBytes(crc);
-    out.print(__builtin_bswap32(crc), ' ', size);
+    crc.update(length);
+    out.print(crc.value(), ' ', size);
   } else if (algorithm == Algorithm::Bsd) {
     writeRightAligned(out, sum, 5, '0');
     out.put(' ');
@@ -167,11 +175,12 @@ int printSums(Process &proc, const SumOptions &options, Algorithm algorithm, Arg
       printNumericSum(input, algorithm, out);
       out.write(operands.empty() ? "" : concat(' ', name));
     } else {
-      const String digest = hexDigest(input, *digestOf(algorithm).hash),
-                   shown = options.zero ? String(name) : escapeName(name);
+      const Digest &kind = digestOf(algorithm);
+      const size_t size = options.digestSize ? options.digestSize : kind.size();
+      const String digest = hexDigest(input, kind, size), shown = options.zero ? String(name) : escapeName(name);
       out.write(shown == name ? "" : "\\");
       if (options.tagged == true)
-        out.print(digestOf(algorithm).tag, " (", shown, ") = ", digest);
+        out.print(tagOf(kind, size), " (", shown, ") = ", digest);
       else
         out.print(digest, options.binary ? " *" : "  ", shown);
     }
@@ -195,7 +204,8 @@ std::optional<ListedSum> parseListedSum(std::string_view line, const Digest *exp
   const size_t opening = line.find('('), closing = line.rfind(')');
   for (const Digest &digest : kDigests)
     if ((!expected || expected == &digest) && opening < closing && closing != kNotFound &&
-        trim(line.substr(0, opening)) == digest.tag)
+        trim(line.substr(0, opening)) ==
+            tagOf(digest, digest.hash ? digest.size() : trim(line.substr(line.rfind('=') + 1)).size() / 2))
       listed.digest = &digest;
   if (const std::string_view rest = trim(line.substr(closing + 1)); listed.digest && rest.starts_with('=')) {
     name = line.substr(opening + 1, closing - opening - 1);
@@ -205,7 +215,9 @@ std::optional<ListedSum> parseListedSum(std::string_view line, const Digest *exp
     name = line.substr(blank + 1);
     name.remove_prefix(name.size() > 1 && contains(" *", name[0]));
   }
-  if (name.empty() || listed.hex.size() != size_t{2} * listed.digest->hash->digest_size ||
+  const size_t size = listed.hex.size() / 2;
+  if (name.empty() || !size || listed.hex.size() % 2 || size > listed.digest->size() ||
+      (listed.digest->hash && size < listed.digest->size()) ||
       std::any_of(listed.hex.begin(), listed.hex.end(), [](char c) { return hexValue(c) < 0; }))
     return {};
   for (size_t index = 0; index < name.size(); ++index) {
@@ -236,7 +248,8 @@ bool verifyList(Process &proc, const SumOptions &options, const Digest *expected
     Result<Reader> input = proc.openInput(listed->name);
     if (options.ignoreMissing && input.error().is(ENOENT))
       continue;
-    const bool matches = input && equalsIgnoringAsciiCase(listed->hex, hexDigest(*input, *listed->digest->hash));
+    const bool matches =
+        input && equalsIgnoringAsciiCase(listed->hex, hexDigest(*input, *listed->digest, listed->hex.size() / 2));
     const Error error = input ? input->error() : input.error();
     if (error)
       warnOfFile(proc, listed->name, error);
@@ -266,6 +279,8 @@ bool verifyList(Process &proc, const SumOptions &options, const Digest *expected
 
 int runSums(Process &proc, SumOptions &options, Args operands, Algorithm usual) {
   const Algorithm algorithm = options.algorithm.value_or(usual);
+  if (options.digestSize && algorithm != Algorithm::Blake2b)
+    return proc.warn("--length is only supported with --algorithm=blake2b");
   if (!options.check) {
     const std::pair<bool, std::string_view> onlyForChecking[] = {{options.ignoreMissing, "ignore-missing"},
                                                                  {options.report == Report::Status, "status"},
@@ -298,7 +313,7 @@ template <Algorithm kUsual> int run(Process &proc, SumOptions &options, Args ope
 
 template <Algorithm kUsual>
 constexpr Command describe(std::string_view name, std::string_view summary,
-                           std::span<const Option> options = std::span(kOptions).subspan(2)) {
+                           std::span<const Option> options = std::span(kOptions).subspan(3)) {
   return makeCommand<run<kUsual>>(
       {.name = name, .usage = "[OPTION]... [FILE]...", .summary = summary, .options = options});
 }
@@ -311,6 +326,8 @@ extern constexpr Command sha224sumCommand = describe<Algorithm::Sha224>("sha224s
 extern constexpr Command sha256sumCommand = describe<Algorithm::Sha256>("sha256sum", "Print or check SHA-256 digests.");
 extern constexpr Command sha384sumCommand = describe<Algorithm::Sha384>("sha384sum", "Print or check SHA-384 digests.");
 extern constexpr Command sha512sumCommand = describe<Algorithm::Sha512>("sha512sum", "Print or check SHA-512 digests.");
+extern constexpr Command b2sumCommand =
+    describe<Algorithm::Blake2b>("b2sum", "Print or check BLAKE2b digests.", std::span(kOptions).subspan(2));
 extern constexpr Command cksumCommand = describe<Algorithm::Crc>(
     "cksum", "Print CRCs and sizes, or print or check digests.", std::span(kOptions).first(std::size(kOptions) - 2));
 extern constexpr Command sumCommand =

@@ -8,7 +8,7 @@
 namespace vshvm {
 
 // Deflate is the bare stream that gzip and zip both wrap.
-enum class Compression : uint8_t { None, Deflate, Gzip, Bzip2, Xz, Zstd };
+enum class Compression : uint8_t { None, Deflate, Gzip, Bzip2, Xz, Zstd, Lzma };
 
 class Codec : public Metered {
 public:
@@ -52,8 +52,9 @@ CodecPointer makeDeflateEncoder(int level);
 CodecPointer makeDeflateDecoder();
 CodecPointer makeBzip2Encoder(int level);
 CodecPointer makeBzip2Decoder();
-CodecPointer makeXzEncoder(int level);
-CodecPointer makeXzDecoder();
+// For Xz or Lzma, its older format.
+CodecPointer makeXzEncoder(Compression format, int level);
+CodecPointer makeXzDecoder(Compression format);
 CodecPointer makeZstdEncoder(int level);
 CodecPointer makeZstdDecoder();
 

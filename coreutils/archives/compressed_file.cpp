@@ -12,6 +12,7 @@ constexpr CompressionFormat kFormats[] = {
     {Compression::Bzip2, "bzip2", "BZh", ".bz2", ".tbz2", 9, 1, 9},
     {Compression::Xz, "xz", "\3757zXZ\0"sv, ".xz", ".txz", 6, 0, 9},
     {Compression::Zstd, "zstd", "\x28\xB5\x2F\xFD", ".zst", ".tzst", 3, 1, 19},
+    {Compression::Lzma, "lzma", "\x5D\0\0"sv, ".lzma", ".tlz", 6, 0, 9},
 };
 constexpr size_t kLongestMagic = 6;
 
@@ -19,6 +20,8 @@ constexpr size_t kLongestMagic = 6;
 constexpr size_t kGzipHeaderSize = 10, kGzipTrailerSize = 8;
 constexpr char kDeflateMethod = 8, kUnix = 3;
 constexpr char kHasHeaderCrc = 2, kHasExtra = 4, kHasName = 8, kHasComment = 16;
+
+bool usesXz(Compression compression) { return compression == Compression::Xz || compression == Compression::Lzma; }
 
 } // namespace
 
@@ -40,7 +43,7 @@ Compression detectCompression(Reader &input) {
 Encoder::Encoder(Writer &sink, Compression compression, int level, const OriginalFile &original)
     : OpenFile(kOpenWrite), sink_(sink), compression_(compression),
       codec_(compression == Compression::Bzip2  ? makeBzip2Encoder(level)
-             : compression == Compression::Xz   ? makeXzEncoder(level)
+             : usesXz(compression)              ? makeXzEncoder(compression, level)
              : compression == Compression::Zstd ? makeZstdEncoder(level)
                                                 : makeDeflateEncoder(level)) {
   if (compression != Compression::Gzip)
@@ -132,7 +135,7 @@ void Decoder::startStream(bool isFirst) {
     readGzipHeader();
   if (problem_ == Problem::None)
     codec_ = compression_ == Compression::Bzip2  ? makeBzip2Decoder()
-             : compression_ == Compression::Xz   ? makeXzDecoder()
+             : usesXz(compression_)              ? makeXzDecoder(compression_)
              : compression_ == Compression::Zstd ? makeZstdDecoder()
                                                  : makeDeflateDecoder();
 }
@@ -176,7 +179,7 @@ void Decoder::readGzipHeader() {
 
 String Decoder::describeProblem(std::string_view fileName) const {
   const CompressionFormat &format = formatOf(compression_);
-  const bool isGzip = compression_ == Compression::Gzip, isXz = compression_ == Compression::Xz;
+  const bool isGzip = compression_ == Compression::Gzip, isXz = usesXz(compression_);
   String text;
   switch (problem_) {
   case Problem::None: return text;

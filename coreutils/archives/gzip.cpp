@@ -282,7 +282,7 @@ template <Compression kCompression, Role kRole> int run(Process &proc, GzipOptio
 }
 
 template <Compression kCompression, Role kRole> constexpr Command describe(std::string_view name) {
-  constexpr std::string_view kVersions[] = {"1.12", "1.0.8", "(XZ Utils) 5.4.1", "1.5.4"};
+  constexpr std::string_view kVersions[] = {"1.12", "1.0.8", "(XZ Utils) 5.4.1", "1.5.4", "(XZ Utils) 5.4.1"};
   constexpr std::string_view kSummaries[] = {"Compress each FILE, or standard input.",
                                              "Decompress each FILE, or standard input.",
                                              "Decompress each FILE, or standard input, to standard output."};
@@ -291,7 +291,8 @@ template <Compression kCompression, Role kRole> constexpr Command describe(std::
        .usage = "[OPTION]... [FILE]...",
        .summary = kSummaries[static_cast<int>(kRole)],
        .options = std::span(kOptions).first(std::size(kOptions) - (kCompression == Compression::Gzip ? kNotInGzip : 0)),
-       .version = kVersions[static_cast<int>(kCompression) - static_cast<int>(Compression::Gzip)]});
+       .version = kVersions[static_cast<int>(kCompression) - static_cast<int>(Compression::Gzip)],
+       .usageHint = kCompression == Compression::Gzip ? "Try `gzip --help' for more information." : ""});
 }
 
 } // namespace
@@ -308,5 +309,8 @@ extern constexpr Command xzcatCommand = describe<Compression::Xz, Role::Cat>("xz
 extern constexpr Command zstdCommand = describe<Compression::Zstd, Role::Compress>("zstd");
 extern constexpr Command unzstdCommand = describe<Compression::Zstd, Role::Decompress>("unzstd");
 extern constexpr Command zstdcatCommand = describe<Compression::Zstd, Role::Cat>("zstdcat");
+extern constexpr Command lzmaCommand = describe<Compression::Lzma, Role::Compress>("lzma");
+extern constexpr Command unlzmaCommand = describe<Compression::Lzma, Role::Decompress>("unlzma");
+extern constexpr Command lzcatCommand = describe<Compression::Lzma, Role::Cat>("lzcat");
 
 } // namespace vshvm

@@ -1,6 +1,7 @@
 #include "coreutils/archives/codec.h"
 
 #include <algorithm>
+#include <bit>
 #include <lzma.h>
 
 namespace vshvm {
@@ -10,7 +11,7 @@ class XzCodec final : public Codec {
 public:
   static constexpr int kDecodes = -1;
 
-  explicit XzCodec(int level) : level_(level) {}
+  XzCodec(Compression format, int level) : isOld_(format == Compression::Lzma), level_(level) {}
   ~XzCodec() override { lzma_end(&stream_); }
 
   Status step(std::string_view &input, std::span<char> &room, bool isLast) override {
@@ -24,17 +25,23 @@ public:
   }
 
 private:
+  // The old format has no magic number, so readers know it by a round dictionary size.
+  static constexpr size_t kLeastOldDictionary = size_t{1} << 16;
+
   // The encoder clears tables of ten times its dictionary, so a short input gets a small one.
   lzma_ret start(size_t inputSize) {
     if (level_ == kDecodes)
-      return lzma_stream_decoder(&stream_, UINT64_MAX, 0);
+      return isOld_ ? lzma_alone_decoder(&stream_, UINT64_MAX) : lzma_stream_decoder(&stream_, UINT64_MAX, 0);
     lzma_options_lzma options{};
     lzma_lzma_preset(&options, level_);
-    options.dict_size = std::clamp<size_t>(inputSize, LZMA_DICT_SIZE_MIN, options.dict_size);
+    options.dict_size =
+        std::clamp<size_t>(inputSize, isOld_ ? kLeastOldDictionary : LZMA_DICT_SIZE_MIN, options.dict_size);
+    options.dict_size = isOld_ ? std::bit_ceil(options.dict_size) : options.dict_size;
     const lzma_filter filters[] = {{LZMA_FILTER_LZMA2, &options}, {LZMA_VLI_UNKNOWN, nullptr}};
-    return lzma_stream_encoder(&stream_, filters, LZMA_CHECK_CRC64);
+    return isOld_ ? lzma_alone_encoder(&stream_, &options) : lzma_stream_encoder(&stream_, filters, LZMA_CHECK_CRC64);
   }
 
+  bool isOld_;
   int level_;
   lzma_allocator allocator_{[](void *codec, size_t count, size_t size) { return allocateFor(codec, count * size); },
                             release, static_cast<Codec *>(this)};
@@ -43,7 +50,7 @@ private:
 
 } // namespace
 
-CodecPointer makeXzEncoder(int level) { return std::make_unique<XzCodec>(level); }
-CodecPointer makeXzDecoder() { return std::make_unique<XzCodec>(XzCodec::kDecodes); }
+CodecPointer makeXzEncoder(Compression format, int level) { return std::make_unique<XzCodec>(format, level); }
+CodecPointer makeXzDecoder(Compression format) { return std::make_unique<XzCodec>(format, XzCodec::kDecodes); }
 
 } // namespace vshvm

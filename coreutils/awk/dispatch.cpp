@@ -307,6 +307,12 @@ onRequireScalar:
 onElement:
   A = at->x ? array(B)[key(C)] : scalarElement(B, C);
   NEXT;
+onSymbol:
+  A = symbol(C, at->x);
+  NEXT;
+onSetSymbol:
+  setSymbol(B, C);
+  NEXT;
 onSubarray : {
   Value &element = array(B)[key(C)];
   if (element.kind() == Kind::Untyped)

@@ -85,7 +85,10 @@ Slot Compiler::array(NodeId id, bool required) {
   }
   const Place element = place(id);
   const Slot result = temporary();
-  emit(Op::Subarray, result, element.slot, element.key, required);
+  if (element.type == NodeType::Symbol)
+    emit(Op::Symbol, result, kSYMTAB, element.key, true);
+  else
+    emit(Op::Subarray, result, element.slot, element.key, required);
   return result;
 }
 
@@ -222,7 +225,7 @@ Compiler::Place Compiler::place(NodeId id) {
     return {node.type, number(node.a)};
   if (node.type == NodeType::Element) {
     const Slot from = array(node.a);
-    return {node.type, from, subscript(node.b)};
+    return {from == kSYMTAB ? NodeType::Symbol : node.type, from, subscript(node.b)};
   }
   if (mayBeArray(node))
     emit(Op::RequireScalar, slotOf(node));
@@ -233,16 +236,17 @@ Slot Compiler::load(const Place &place, Slot hint) {
   if (place.type <= NodeType::Local && place.slot != kNF)
     return place.slot;
   hint = orTemporary(hint);
-  emit(place.type == NodeType::Element ? Op::Element
-       : place.type == NodeType::Field ? Op::Field
-                                       : Op::FieldCount,
+  emit(place.type == NodeType::Element  ? Op::Element
+       : place.type == NodeType::Symbol ? Op::Symbol
+       : place.type == NodeType::Field  ? Op::Field
+                                        : Op::FieldCount,
        hint, place.slot, place.key);
   return hint;
 }
 
 void Compiler::store(const Place &place, Slot source) {
-  if (place.type == NodeType::Element)
-    return emit(Op::SetElement, place.slot, place.key, source);
+  if (place.type == NodeType::Element || place.type == NodeType::Symbol)
+    return emit(place.type == NodeType::Element ? Op::SetElement : Op::SetSymbol, place.slot, place.key, source);
   if (place.type == NodeType::Field)
     return emit(Op::SetField, place.slot, source);
   if (source != place.slot)
@@ -255,7 +259,7 @@ void Compiler::store(const Place &place, Slot source) {
 bool Compiler::appendInPlace(const Node &node) {
   const Node &whole = tree_[node.b];
   if (whole.type != NodeType::Concatenation || whole.hasEffects || tree_[node.a].type == NodeType::Field ||
-      !isSame(node.a, whole.a))
+      !isSame(node.a, whole.a) || program_.mentions(kSYMTAB))
     return false;
   const Place target = place(node.a);
   const size_t first = pushValues(tree_[whole.a].next);
@@ -321,6 +325,8 @@ Slot Compiler::argument(NodeId id) {
     return value(id);
   const Slot result = temporary();
   const Place element = place(id);
+  if (element.type == NodeType::Symbol)
+    return load(element, result);
   emit(Op::Element, result, element.slot, element.key, true);
   return result;
 }

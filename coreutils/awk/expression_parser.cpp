@@ -231,8 +231,6 @@ NodeId Parser::parseVariable() {
     return parseField();
   if (token() != Token::Name)
     lexer_->failUnexpected();
-  if (lexer_->text == "SYMTAB" || lexer_->text == "FUNCTAB")
-    failWithError(concat(lexer_->text, " is not supported"), lexer_->line);
   NodeId variable = addVariable(lexer_->text);
   for (advance(); accept(Token::OpenBracket); expect(Token::CloseBracket)) {
     markArray(variable);
@@ -357,8 +355,8 @@ NodeId Parser::addVariable(std::string_view name) {
   Slot slot = !name.empty() && isUpper(name[0]) ? std::find(kSpecialNames, kSpecialNames + kZero, name) - kSpecialNames
                                                 : Slot{kZero};
   if (slot < kZero) {
-    program_.mentionedSpecials |= 1U << slot;
-    if (slot == kNF)
+    program_.mentionedSpecials |= slot == kSYMTAB ? UINT32_MAX : 1U << slot;
+    if (slot == kNF || slot == kSYMTAB)
       program_.highestField = SIZE_MAX;
   } else if ((slot = globals_.intern(name, program_.slots.size())) == program_.slots.size()) {
     program_.slots.emplace_back();

@@ -48,6 +48,47 @@ void Machine::initializeArrays() {
     for (const std::string_view name : {"uid", "euid", "gid", "egid"})
       facts[name] = kUserId;
   }
+  if (program_->mentions(kSYMTAB)) { // It holds only the names.
+    for (Slot slot = kNF; slot < kSYMTAB; ++slot)
+      array(slots_[kSYMTAB])[kSpecialNames[slot]];
+    for (const auto &global : program_->globals)
+      array(slots_[kSYMTAB])[global.first];
+  }
+  if (program_->mentions(kFUNCTAB)) {
+    constexpr std::string_view kBuiltinNames[] = {
+#define BUILTIN(name, ...) name,
+#include "coreutils/awk/builtins.def"
+    };
+    Array &functions = array(slots_[kFUNCTAB]);
+    for (const std::string_view name : kBuiltinNames)
+      functions[name] = Value::constant(name);
+    for (const Function &function : program_->functions)
+      if (function.isDefined)
+        functions[function.name] = Value::copyOf(function.name);
+  }
+}
+
+Value Machine::symbol(const Value &name, bool asArray) {
+  const String wanted(text(name));
+  const std::optional<Slot> slot = program_->findGlobal(wanted);
+  Value *variable = slot ? &slots_[*slot] : array(slots_[kSYMTAB]).find(Key(wanted));
+  if (!variable)
+    fail(concat("reference to uninitialized element `SYMTAB[\"", wanted, "\"] is not allowed'"));
+  if (slot == kNF)
+    variable->setNumber(static_cast<double>(record_.count()));
+  if (asArray)
+    array(*variable);
+  return *variable;
+}
+
+void Machine::setSymbol(const Value &name, const Value &value) {
+  const std::optional<Slot> slot = program_->findGlobal(text(name));
+  if (!slot)
+    fail("cannot assign to arbitrary elements of SYMTAB");
+  requireScalar(slots_[*slot]);
+  requireScalar(value);
+  slots_[*slot] = value;
+  variableChanged(*slot);
 }
 
 String unescapeArgument(Process &proc, std::string_view text) {
@@ -65,6 +106,8 @@ void Machine::assignFromCommandLine(std::string_view name, std::string_view valu
     requireScalar(slots_[*slot]);
     slots_[*slot] = Value::copyOf(value, Kind::Input);
     variableChanged(*slot);
+  } else if (program_->mentions(kSYMTAB)) {
+    array(slots_[kSYMTAB])[name] = Value::copyOf(value, Kind::Input);
   }
 }
 

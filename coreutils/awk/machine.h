@@ -74,6 +74,8 @@ private:
       failOnElement(from, subscript, true);
     return element;
   }
+  Value symbol(const Value &name, bool asArray);
+  void setSymbol(const Value &name, const Value &value);
   void requireScalar(const Value &value) {
     if (value.isArray()) [[unlikely]]
       failOnArray(value);

@@ -61,14 +61,16 @@ enum Special : Slot {
   kARGV,
   kENVIRON,
   kPROCINFO,
+  kSYMTAB,
+  kFUNCTAB,
   kZero,
   kOne,
   kSpecialCount,
 };
 inline constexpr std::string_view kSpecialNames[kSpecialCount] = {
-    "",     "NF",  "FS",    "RS",       "OFS",    "FPAT",   "FIELDWIDTHS", "IGNORECASE",
-    "NR",   "FNR", "ORS",   "FILENAME", "SUBSEP", "RSTART", "RLENGTH",     "CONVFMT",
-    "OFMT", "RT",  "ERRNO", "ARGC",     "ARGIND", "ARGV",   "ENVIRON",     "PROCINFO"};
+    "",      "NF",   "FS",       "RS",     "OFS",     "FPAT",     "FIELDWIDTHS", "IGNORECASE", "NR",
+    "FNR",   "ORS",  "FILENAME", "SUBSEP", "RSTART",  "RLENGTH",  "CONVFMT",     "OFMT",       "RT",
+    "ERRNO", "ARGC", "ARGIND",   "ARGV",   "ENVIRON", "PROCINFO", "SYMTAB",      "FUNCTAB"};
 
 enum class Redirection : uint8_t { None, File, Append, Pipe, Coprocess };
 

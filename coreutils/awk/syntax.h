@@ -18,6 +18,7 @@ enum class NodeType : uint8_t {
   Local,         // Parameter number `value`.
   Field,         // $a
   Element,       // a[the list b]
+  Symbol,        // Only as a place: an element of SYMTAB, which is the variable of that name.
   Group,         // (the list a)
   Assign,        // a = b
   Update,        // a op= b; ++a is one of these.

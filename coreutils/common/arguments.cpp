@@ -1,5 +1,7 @@
 #include "coreutils/common/arguments.h"
 
+#include "coreutils/common/choices.h"
+
 namespace vshvm {
 
 int warnOfFile(Process &proc, std::string_view path, Error error) {
@@ -26,6 +28,11 @@ void requireOperands(Process &proc, Args operands, size_t fewest, size_t most) {
 }
 
 int chooseValue(Process &proc, std::string_view option, std::string_view text, std::initializer_list<Choice> choices) {
+  return chooseOrHint(proc, option, text, choices, {}, 1);
+}
+
+int chooseOrHint(Process &proc, std::string_view option, std::string_view text, std::initializer_list<Choice> choices,
+                 std::string_view hint, int status) {
   const Choice *found = nullptr;
   bool isAmbiguous = false;
   for (const Choice &choice : choices) {
@@ -43,8 +50,10 @@ int chooseValue(Process &proc, std::string_view option, std::string_view text, s
     const bool isSynonym = &choice != choices.begin() && (&choice)[-1].value == choice.value;
     append(list, isSynonym ? ", " : "\n  - ", quoted(proc, choice.name));
   }
-  dieOfUsage(proc, found ? "ambiguous" : "invalid", " argument ", quoted(proc, text), " for ", quoted(proc, option),
-             "\nValid arguments are:", list);
+  const String problem = concat(found ? "ambiguous" : "invalid", " argument ", quoted(proc, text), " for ",
+                                quoted(proc, option), "\nValid arguments are:", list);
+  hint.empty() ? void(usageError(proc, problem)) : proc.printError(proc.name, ": ", problem, '\n', hint);
+  proc.exit(status);
 }
 
 bool readsYes(Process &proc) {

@@ -129,6 +129,7 @@ extern constexpr Command cmpCommand =
                          .summary = "Find the first byte that differs between two files.",
                          .options = kOptions,
                          .usageStatus = kTroubleStatus,
-                         .version = "(GNU diffutils) 3.8"});
+                         .version = "(GNU diffutils) 3.8",
+                         .usageHint = "cmp: Try 'cmp --help' for more information."});
 
 } // namespace vshvm

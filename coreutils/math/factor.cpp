@@ -9,12 +9,34 @@ namespace vshvm {
 namespace {
 
 // The algorithms below run on machine words where the number fits, and on Decimal where it does not.
-uint64_t multiplyModulo(uint64_t a, uint64_t b, uint64_t modulus) {
-  return (a | b) >> 32 ? static_cast<unsigned __int128>(a) * b % modulus : a * b % modulus;
-}
-Decimal multiplyModulo(const Decimal &a, const Decimal &b, const Decimal &modulus) {
-  return (a * b).remainder(modulus);
-}
+template <class Number> struct Modulus {
+  Number number;
+
+  Number residueOf(int value) const { return value; }
+  Number multiply(const Number &a, const Number &b) const { return (a * b).remainder(number); }
+};
+
+// For an odd word, residues are in Montgomery's form, which needs no division.
+template <> struct Modulus<uint64_t> {
+  uint64_t number, inverse = inverseOf(number), one = -number % number;
+
+  static constexpr uint64_t inverseOf(uint64_t odd) {
+    uint64_t inverse = odd;
+    while (inverse * odd != 1)
+      inverse *= 2 - inverse * odd;
+    return inverse;
+  }
+  uint64_t residueOf(int value) const {
+    return value == 1 ? one : static_cast<unsigned __int128>(one) * value % number;
+  }
+  uint64_t multiply(uint64_t a, uint64_t b) const {
+    const auto product = static_cast<unsigned __int128>(a) * b;
+    const uint64_t high = product >> 64,
+                   excess = static_cast<unsigned __int128>(static_cast<uint64_t>(product) * inverse) * number >> 64;
+    return high - excess + (high < excess ? number : 0);
+  }
+};
+
 uint64_t quotient(uint64_t a, uint64_t b) { return a / b; }
 Decimal quotient(const Decimal &a, const Decimal &b) { return a.divide(b); }
 bool isOdd(uint64_t number) { return number & 1; }
@@ -26,29 +48,30 @@ Decimal commonDivisor(Decimal a, Decimal b) {
   return a;
 }
 
-// The least composite that passes the test below for 2, 3, 5 and 7.
-constexpr int64_t kSureAfterSeven = 3215031751;
+// The least composite that passes the test below for 2, 7 and 61.
+constexpr int64_t kSureAfterThree = 4759123141;
 
 // Miller and Rabin's test. These bases leave no doubt below 3 * 10^24.
 template <class Number> bool isPrime(const Number &number) {
-  const Number last = number - 1;
-  Number odd = last;
+  const Modulus<Number> modulus{number};
+  const Number one = modulus.residueOf(1), last = number - one;
+  Number odd = number - 1;
   size_t twos = 0;
   for (; !isOdd(odd); odd = quotient(odd, 2))
     ++twos;
-  for (const int witness : {2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41}) {
-    if (witness == 11 && number < Number(kSureAfterSeven))
+  for (const int witness : {2, 7, 61, 3, 5, 11, 13, 17, 19, 23, 29, 31, 37, 41}) {
+    if (witness == 3 && number < Number(kSureAfterThree))
       break;
     chargeWork(256);
-    Number power = 1;
-    for (Number base = witness, exponent = odd; !(exponent == 0);
-         exponent = quotient(exponent, 2), base = multiplyModulo(base, base, number))
+    Number power = one;
+    for (Number base = modulus.residueOf(witness), exponent = odd; !(exponent == 0);
+         exponent = quotient(exponent, 2), base = modulus.multiply(base, base))
       if (isOdd(exponent))
-        power = multiplyModulo(power, base, number);
-    if (power == 1)
+        power = modulus.multiply(power, base);
+    if (power == one)
       continue;
     for (size_t round = 1; round < twos && !(power == last); ++round)
-      power = multiplyModulo(power, power, number);
+      power = modulus.multiply(power, power);
     if (!(power == last))
       return false;
   }
@@ -57,12 +80,14 @@ template <class Number> bool isPrime(const Number &number) {
 
 // Pollard's rho with Brent's cycle search. One gcd serves a batch of steps, until a batch overshoots.
 template <class Number> Number findDivisor(const Number &number) {
-  for (int increment = 1, batch = 128;; ++increment, batch = 1) {
+  const Modulus<Number> modulus{number};
+  for (int increment = 1, batch = number < Number(int64_t{1} << 40) ? 32 : 128;;
+       ++increment, batch = std::max(batch / 8, 1)) {
     Number runner = 2, anchor = runner, product = 1, divisor = 1;
     for (uint64_t step = 1; divisor == 1; ++step) {
-      runner = multiplyModulo(runner, runner, number) + increment;
-      product = multiplyModulo(product, runner < anchor ? anchor - runner : runner - anchor, number);
-      if (step % batch == 0) {
+      runner = modulus.multiply(runner, runner) + increment;
+      product = modulus.multiply(product, runner < anchor ? anchor - runner : runner - anchor);
+      if ((step & (batch - 1)) == 0) {
         chargeWork(8 * static_cast<size_t>(batch));
         divisor = commonDivisor(product, number);
       }
@@ -74,7 +99,7 @@ template <class Number> Number findDivisor(const Number &number) {
   }
 }
 
-constexpr uint64_t kTrialLimit = 1024;
+constexpr uint64_t kTrialLimit = 2012;
 
 // A word is a multiple of an odd prime just when multiplying it by the prime's inverse gives a small result.
 struct TrialPrime {
@@ -82,16 +107,13 @@ struct TrialPrime {
 };
 
 constexpr auto kTrialPrimes = [] {
-  std::array<TrialPrime, 171> table{}; // The odd primes below kTrialLimit.
+  std::array<TrialPrime, 304> table{}; // The odd primes below kTrialLimit.
   size_t count = 0;
   for (uint64_t odd = 3; odd < kTrialLimit; odd += 2) {
     if (std::any_of(table.begin(), table.begin() + count,
                     [&](const TrialPrime &known) { return odd % known.prime == 0; }))
       continue;
-    uint64_t inverse = odd;
-    while (inverse * odd != 1)
-      inverse *= 2 - inverse * odd;
-    table[count++] = {odd, inverse, UINT64_MAX / odd};
+    table[count++] = {odd, Modulus<uint64_t>::inverseOf(odd), UINT64_MAX / odd};
   }
   return table;
 }();
@@ -109,12 +131,13 @@ template <class Number> Vector<Number> factorsOf(Number number) {
   primes.reserve(16);
   for (; Number(1) < number && !isOdd(number); number = quotient(number, 2))
     primes.push_back(2);
-  for (const TrialPrime &trial : kTrialPrimes) {
-    if (number < Number(trial.prime * trial.prime))
-      break;
-    while (divideOut(number, trial))
-      primes.push_back(trial.prime);
-  }
+  // Whether to stop is asked once in eight primes, as that costs as much as the trial.
+  for (size_t first = 0;
+       first < kTrialPrimes.size() && !(number < Number(kTrialPrimes[first].prime * kTrialPrimes[first].prime));
+       first += 8)
+    for (const TrialPrime &trial : std::span(kTrialPrimes).subspan(first, 8))
+      while (divideOut(number, trial))
+        primes.push_back(trial.prime);
   for (Vector<Number> pending(Number(1) < number, number); !pending.empty();) {
     const Number next = pending.back();
     pending.pop_back();

@@ -1,6 +1,6 @@
 #include "coreutils/common/arguments.h"
+#include "coreutils/common/choices.h"
 #include "coreutils/common/lines.h"
-#include "coreutils/common/option_scanner.h"
 #include "coreutils/common/walk.h"
 #include "coreutils/search/grep_printer.h"
 
@@ -10,6 +10,9 @@ namespace {
 constexpr int kTrouble = 2;
 
 enum class Listing : uint8_t { None, Matching, NotMatching };
+constexpr std::string_view kUsageHint =
+    "Usage: grep [OPTION]... PATTERNS [FILE]...\nTry 'grep --help' for more information.\n";
+
 enum class Directories : uint8_t { Read, Skip, Recurse };
 
 struct NameRule {
@@ -90,9 +93,9 @@ void setBinaryFiles(Process &proc, GrepOptions &options, std::string_view type) 
 }
 
 void setDirectories(Process &proc, GrepOptions &options, std::string_view action) {
-  options.directories = choose<Directories>(
+  options.directories = static_cast<Directories>(chooseOrHint(
       proc, "--directories", action,
-      {{"read", Directories::Read}, {"recurse", Directories::Recurse}, {"skip", Directories::Skip}});
+      {{"read", Directories::Read}, {"recurse", Directories::Recurse}, {"skip", Directories::Skip}}, kUsageHint, 1));
 }
 
 void setDevices(Process &proc, GrepOptions &options, std::string_view action) {
@@ -339,32 +342,8 @@ private:
 };
 
 int failWithUsage(Process &proc) {
-  proc.printError("Usage: grep [OPTION]... PATTERNS [FILE]...\nTry 'grep --help' for more information.\n");
+  proc.printError(kUsageHint);
   return kTrouble;
-}
-
-// Reports the first mistake in the options, and then returns true.
-bool reportsBadOption(Process &proc, Args arguments) {
-  using Kind = OptionScanner::Kind;
-  OptionScanner scanner(kOptions, arguments, true);
-  OptionScanner::Item item = scanner.next();
-  while (item.kind == Kind::Operand || item.kind == Kind::Valid)
-    item = scanner.next();
-  if (item.kind == Kind::End)
-    return false;
-  if (item.letter)
-    return proc.warn(item.option ? "option requires an argument" : "invalid option", " -- '", item.letter, '\'');
-  if (item.kind == Kind::Unknown)
-    return !std::string_view("help").starts_with(item.name()) &&
-           !std::string_view("version").starts_with(item.name()) && proc.warn("unrecognized option '", item.word, '\'');
-  if (item.kind != Kind::Ambiguous)
-    return proc.warn("option '--", item.option->name,
-                     item.kind == Kind::LacksArgument ? "' requires an argument" : "' doesn't allow an argument");
-  String candidates;
-  for (const Option &option : kOptions)
-    if (!option.name.empty() && option.name.starts_with(item.name()))
-      append(candidates, " '--", option.name, '\'');
-  return proc.warn("option '", item.word, "' is ambiguous; possibilities:", candidates);
 }
 
 template <RegexDialect kDialect> int runGrep(Process &proc, GrepOptions &options, Args operands) {
@@ -405,10 +384,11 @@ template <RegexDialect kDialect> constexpr Command describe(std::string_view nam
           .options = kOptions,
           .usageStatus = kTrouble,
           .version = kVersion,
+          .usageHint = kUsageHint,
           .main = [](Process &proc, const Command &command, Args arguments) {
             constexpr auto kParseAndRun = makeCommand<runGrep<kDialect>>({"", "", ""}).main;
             proc.name = "grep";
-            return reportsBadOption(proc, arguments) ? failWithUsage(proc) : kParseAndRun(proc, command, arguments);
+            return kParseAndRun(proc, command, arguments);
           }};
 }
 

@@ -80,10 +80,12 @@ void setEngine(Process &proc, Options &options, std::string_view text) {
   options.engine = static_cast<Engine>(chooseFrom(proc, text, "default pcre2 auto"));
 }
 
-void setEncoding(Process &proc, Options &, std::string_view text) {
-  String lower(text);
-  std::transform(lower.begin(), lower.end(), lower.begin(), toLower);
-  if (lower != "auto" && lower != "none" && lower != "utf-8" && lower != "utf8")
+void setEncoding(Process &proc, Options &options, std::string_view text) {
+  options.readsByteOrderMark = text != "none";
+  options.encoding = findEncoding(text);
+  if (options.encoding && (options.encoding->form == EncodingForm::Ascii || options.encoding->names.ends_with(" L1")))
+    options.encoding = findEncoding("CP1252"); // As web browsers take those names.
+  if (!options.encoding && text != "auto" && text != "none")
     die(proc, "grep config error: unknown encoding: ", text);
 }
 
@@ -141,7 +143,7 @@ constexpr Option kOptions[] = {
     flag<&Options::nulLines>(0, "null-data", "lines end with NUL"),
     flag<&Options::unicode, false>(0, "no-unicode", "treat each byte as a character"),
     flag<&Options::unicode, false>(0, "no-pcre2-unicode", ""),
-    handler<setEncoding>('E', "encoding", "NAME", "auto, none or utf-8"),
+    handler<setEncoding>('E', "encoding", "NAME", "auto, none, or one that iconv -l lists"),
 
     handler<addGlob<false>>('g', "glob", "GLOB", "search only paths that match, or with ! skip them"),
     handler<addGlob<true>>(0, "iglob", "GLOB", "the same in either case"),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "coreutils/common/encodings.h"
 #include "coreutils/search/file_types.h"
 #include "coreutils/search/path_rules.h"
 #include "vm/kernel/command.h"
@@ -51,6 +52,8 @@ struct Options {
   bool ignores = true, usesDotIgnore = true, usesGit = true, usesGitExclude = true, usesGitGlobal = true,
        usesParents = true, usesIgnoreFiles = true, requiresGit = true;
   bool searchesBinary = false, allIsText = false, decompresses = false;
+  bool readsByteOrderMark = true;
+  std::optional<Encoding> encoding;
   std::string_view preprocessor;
   Vector<std::string_view> preprocessorGlobs;
 

@@ -210,9 +210,18 @@ private:
   }
 
   void searchStream(Reader &input, std::string_view path) {
-    if (input.peek().starts_with("\xEF\xBB\xBF"))
-      input.consume(3);
-    hasSucceeded_ |= printer_.finishFile(searchLines(proc_, input, *regex_, settings_, printer_));
+    std::optional<Encoding> encoding = options_.encoding;
+    constexpr std::pair<std::string_view, std::string_view> kMarks[] = {
+        {"\xEF\xBB\xBF", ""}, {"\xFF\xFE", "UTF-16LE"}, {"\xFE\xFF", "UTF-16BE"}};
+    for (const auto &[mark, name] : kMarks) {
+      if (options_.readsByteOrderMark && input.peek().starts_with(mark)) {
+        input.consume(mark.size());
+        encoding = findEncoding(name);
+        break;
+      }
+    }
+    Reader decoded = encoding ? Reader(proc_, transcodeToUtf8(input, *encoding)) : Reader();
+    hasSucceeded_ |= printer_.finishFile(searchLines(proc_, encoding ? decoded : input, *regex_, settings_, printer_));
     if (input.error())
       complain(describe(path, input.error()));
   }

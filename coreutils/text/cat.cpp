@@ -30,6 +30,25 @@ constexpr Option kOptions[] = {
     flag<&CatOptions::showsUnprintable>('v', "show-nonprinting", "write other unprintable bytes with ^ and M-"),
 };
 
+struct Spelling {
+  char text[4];
+  uint32_t size;
+};
+
+// Of each byte: as it is, and with ^ and M-.
+constexpr auto kSpellings = [] {
+  std::array<std::array<Spelling, 256>, 2> spellings{};
+  for (int byte = 0; byte < 256; ++byte) {
+    spellings[0][byte] = {{static_cast<char>(byte)}, 1};
+    Spelling &shown = spellings[1][byte] = byte & 0x80 ? Spelling{{'M', '-'}, 2} : Spelling{};
+    const bool isControl = !isPrintable(byte & 0x7F);
+    shown.text[shown.size] = '^';
+    shown.size += isControl;
+    shown.text[shown.size++] = static_cast<char>((byte & 0x7F) ^ (isControl ? 0x40 : 0));
+  }
+  return spellings;
+}();
+
 // Its state runs on from one file to the next.
 class Decorator {
 public:
@@ -85,16 +104,12 @@ private:
       cursor += plain;
       part.remove_prefix(plain);
     }
-    for (char c : part) {
-      if (!isPrintable(c) && (c == '\t' ? options_.showsTabs : options_.showsUnprintable)) [[unlikely]] {
-        if (c & 0x80)
-          cursor = std::copy_n("M-", 2, cursor);
-        if (c &= 0x7F; !isPrintable(c)) {
-          *cursor++ = '^';
-          c ^= 0x40;
-        }
-      }
-      *cursor++ = c;
+    const char plainTab = options_.showsTabs ? ' ' : '\t';
+    for (const char c : part) { // By a table, since the next byte of foreign text is hard to guess.
+      const bool isShown = options_.showsUnprintable ? c != plainTab : c == '\t';
+      const Spelling &spelling = kSpellings[isShown][static_cast<uint8_t>(c)];
+      std::memcpy(cursor, spelling.text, sizeof spelling.text);
+      cursor += spelling.size;
     }
     out_.commit(cursor);
   }

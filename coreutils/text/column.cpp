@@ -3,6 +3,7 @@
 #include "coreutils/common/lines.h"
 #include "coreutils/common/sizes.h"
 #include "text/scan.h"
+#include "text/string_map.h"
 #include "text/utf8.h"
 
 #include <algorithm>
@@ -14,6 +15,7 @@ namespace {
 struct ColumnOptions {
   bool isTable = false, isJson = false, fillsRows = false, keepsEmpty = false, showsHeadings = true;
   std::optional<std::string_view> separators, width, limit, names, order, hidden, rightAligned, truncated, wrapped;
+  std::optional<std::string_view> tree, treeId, treeParent;
   std::string_view gap = "  ", tableName = "table";
 };
 
@@ -32,6 +34,9 @@ constexpr Option kOptions[] = {
     value<&ColumnOptions::wrapped>('W', "table-wrap", "COLUMNS", "wrap these columns to fit the width"),
     flag<&ColumnOptions::keepsEmpty>('L', "keep-empty-lines", "keep empty lines"),
     flag<&ColumnOptions::isJson>('J', "json", "write the table as JSON"),
+    value<&ColumnOptions::tree>('r', "tree", "COLUMN", "put children under their parents, and draw that in COLUMN"),
+    value<&ColumnOptions::treeId>('i', "tree-id", "COLUMN", "the column that names a line"),
+    value<&ColumnOptions::treeParent>('p', "tree-parent", "COLUMN", "the column that names its parent"),
     value<&ColumnOptions::width>('c', "output-width", "WIDTH", "how wide the output may be"),
     value<&ColumnOptions::gap>('o', "output-separator", "TEXT", "what goes between columns, by default two spaces"),
     value<&ColumnOptions::separators>('s', "separator", "CHARS", "fields end at any of these, not at runs of blanks"),
@@ -101,6 +106,8 @@ public:
       for (size_t i = 0; i < cells_.size(); ++i)
         columns_[i].width = std::max(columns_[i].width, widthOf(cells_[i]));
     }
+    if (options.tree)
+      arrangeTree();
     for (const size_t index : select(options.rightAligned))
       columns_[index].isRightAligned = true;
     for (const size_t index : select(options.hidden))
@@ -124,8 +131,12 @@ public:
       cells_ = split(*options_.names, ',');
       writeRow();
     }
-    for (const std::string_view line : lines_) {
-      splitCells(line);
+    for (size_t row = 0; row < lines_.size(); ++row) {
+      splitCells(lines_[branches_.empty() ? row : branches_[row].line]);
+      if (!branches_.empty()) {
+        cells_.resize(columns_.size());
+        cells_[treeColumn_] = branches_[row].cell;
+      }
       writeRow();
     }
   }
@@ -138,6 +149,60 @@ private:
     bool isRightAligned = false, isPlaced = false;
     Overflow overflow = Overflow::Widen;
   };
+
+  struct Branch {
+    size_t line;
+    String cell;
+  };
+
+  std::string_view cellOf(size_t line, size_t column) {
+    splitCells(lines_[line]);
+    return column < cells_.size() ? cells_[column] : "";
+  }
+
+  void arrangeTree() {
+    const auto columnOf = [&](std::optional<std::string_view> name) {
+      const Vector<size_t> found = select(name);
+      if (found.empty())
+        proc_.die(1, "undefined column name '", name.value_or(""), '\'');
+      return found[0];
+    };
+    const size_t idColumn = columnOf(options_.treeId), parentColumn = columnOf(options_.treeParent);
+    treeColumn_ = columnOf(options_.tree);
+    StringMap<size_t> lineOfId;
+    for (size_t line = 0; line < lines_.size(); ++line)
+      lineOfId[cellOf(line, idColumn)] = line;
+    Vector<size_t> parents(lines_.size(), kNotFound);
+    Vector<Vector<size_t>> children(lines_.size());
+    for (size_t line = 0; line < lines_.size(); ++line) {
+      const auto parent = lineOfId.find(cellOf(line, parentColumn));
+      size_t ancestor = parent == lineOfId.end() ? line : parent->second;
+      for (; ancestor != line && ancestor != kNotFound; ancestor = parents[ancestor]) // A loop is left open.
+        proc_.work();
+      if (ancestor == kNotFound)
+        children[parents[line] = parent->second].push_back(line);
+    }
+    for (size_t line = 0; line < lines_.size(); ++line)
+      if (parents[line] == kNotFound)
+        addBranches(children, line, "", "");
+  }
+
+  void addBranches(const Vector<Vector<size_t>> &children, size_t line, std::string_view art, std::string_view below) {
+    checkStack();
+    branches_.push_back({line, concat(art, cellOf(line, treeColumn_))});
+    columns_[treeColumn_].width = std::max(columns_[treeColumn_].width, widthOf(branches_.back().cell));
+    const bool utf8 = proc_.usesUtf8();
+    for (const size_t child : children[line]) {
+      const bool isLast = child == children[line].back();
+      addBranches(children, child,
+                  concat(below, isLast ? utf8 ? "└─" : "`-"
+                                : utf8 ? "├─"
+                                       : "|-"),
+                  concat(below, isLast ? "  "
+                                : utf8 ? "│ "
+                                       : "| "));
+    }
+  }
 
   // Of a column, but for cells that are over twice as wide as the mean.
   size_t usualWidth(size_t index) {
@@ -273,10 +338,16 @@ private:
   Vector<Column> columns_;
   Vector<size_t> shown_;
   Vector<std::string_view> cells_;
+  Vector<Branch> branches_; // With --tree, the rows in their order.
+  size_t treeColumn_ = 0;
 };
 
 int runColumn(Process &proc, ColumnOptions &options, Args paths) {
-  options.isTable |= options.isJson;
+  options.isTable |= options.isJson || options.tree;
+  if (options.tree && (!options.treeId || !options.treeParent))
+    return proc.warn("options --tree-id and --tree-parent are required for tree formatting");
+  if (options.tree && options.isJson)
+    return proc.warn("--tree cannot be written as JSON");
   if (!options.isTable && (options.names || options.order || options.hidden || options.rightAligned ||
                            options.truncated || options.wrapped))
     return proc.warn("option --table required for all --table-*");

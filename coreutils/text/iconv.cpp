@@ -1,3 +1,4 @@
+#include "coreutils/common/encodings.h"
 #include "coreutils/common/inputs.h"
 #include "text/utf8.h"
 
@@ -7,6 +8,8 @@
 
 namespace vshvm {
 namespace {
+
+using Form = EncodingForm;
 
 struct IconvOptions {
   std::optional<std::string_view> from, to, output;
@@ -23,79 +26,8 @@ constexpr Option kOptions[] = {
     noEffect('s', "silent", "", "leave out warnings"),
 };
 
-enum class Form : uint8_t { Utf8, Ascii, Bytes, Utf16, Ucs2, Utf32 };
-
-struct Encoding {
-  std::string_view names;
-  Form form;
-  bool isBigEndian = false, hasMark = false;
-  // For one byte a character: where it differs from Latin-1. A space marks a byte with no meaning.
-  unsigned firstChanged = 0;
-  std::u32string_view changed = {};
-};
-
-constexpr Encoding kEncodings[] = {
-    {"UTF-8", Form::Utf8},
-    {"ASCII US-ASCII ANSI_X3.4-1968", Form::Ascii},
-    {"ISO-8859-1 LATIN1 L1", Form::Bytes},
-    {"ISO-8859-15 LATIN-9", Form::Bytes, false, false, 0xA4, U"€¥Š§š©ª«¬\u00AD®¯°±²³Žµ¶·ž¹º»ŒœŸ"},
-    {"WINDOWS-1252 CP1252", Form::Bytes, false, false, 0x80, U"€ ‚ƒ„…†‡ˆ‰Š‹Œ Ž  ‘’“”•–—˜™š›œ žŸ"},
-    {"UTF-16 UNICODE", Form::Utf16, false, true},
-    {"UTF-16LE", Form::Utf16},
-    {"UTF-16BE", Form::Utf16, true},
-    {"UCS-2 UCS-2LE", Form::Ucs2},
-    {"UCS-2BE", Form::Ucs2, true},
-    {"UTF-32", Form::Utf32, false, true},
-    {"UTF-32LE UCS-4LE", Form::Utf32},
-    {"UTF-32BE UCS-4 UCS-4BE", Form::Utf32, true},
-};
-
-String bareName(std::string_view name) {
-  String bare;
-  for (const char c : name.substr(0, name.find('/')))
-    bare.append(isAlnum(c), toUpper(c));
-  return bare;
-}
-
-std::optional<Encoding> findEncoding(Process &proc, std::string_view name) {
-  const String wanted = bareName(name.empty() || name[0] == '/' ? proc.usesUtf8() ? "UTF-8" : "ASCII" : name);
-  for (const Encoding &encoding : kEncodings)
-    for (const std::string_view known : split(encoding.names, ' '))
-      if (bareName(known) == wanted)
-        return encoding;
-  return std::nullopt;
-}
-
-constexpr bool isSurrogate(char32_t code) { return code >= 0xD800 && code < 0xE000; }
-size_t unitSize(const Encoding &encoding) {
-  return encoding.form == Form::Utf32 ? 4 : encoding.form >= Form::Utf16 ? 2 : 1;
-}
-
-// A length of 0 means that more input is needed.
-Character decode(const Encoding &encoding, std::string_view text) {
-  if (encoding.form == Form::Utf8)
-    return text.size() < kLongestCharacter && incompleteSuffixLength(text) == text.size() ? Character{0, 0}
-                                                                                          : decodeUtf8(text);
-  const auto size = static_cast<uint32_t>(unitSize(encoding));
-  const auto unitAt = [&](size_t offset) {
-    char32_t unit = 0;
-    for (size_t i = 0; i < size; ++i)
-      unit = unit << 8 | static_cast<unsigned char>(text[offset + (encoding.isBigEndian ? i : size - 1 - i)]);
-    return unit;
-  };
-  if (text.size() < size)
-    return {0, 0};
-  const char32_t code = unitAt(0);
-  if (const size_t index = code - encoding.firstChanged; index < encoding.changed.size())
-    return {encoding.changed[index] == ' ' ? kInvalidBase : encoding.changed[index], 1};
-  if (encoding.form == Form::Utf16 && code >= 0xD800 && code < 0xDC00) {
-    if (text.size() < 4)
-      return {0, 0};
-    if (const char32_t low = unitAt(2); low >= 0xDC00 && low < 0xE000)
-      return {0x10000 + ((code - 0xD800) << 10) + (low - 0xDC00), 4};
-  }
-  return {isSurrogate(code) || code > (encoding.form == Form::Ascii ? 0x7F : kLastCodePoint) ? kInvalidBase : code,
-          size};
+std::optional<Encoding> encodingNamed(Process &proc, std::string_view name) {
+  return findEncoding(name.empty() || name[0] == '/' ? proc.usesUtf8() ? "UTF-8" : "ASCII" : name);
 }
 
 bool encode(Writer &out, const Encoding &encoding, char32_t code) {
@@ -190,6 +122,32 @@ struct Transcoder {
     return count > 0;
   }
 
+  // From UTF-8 to units of two or four bytes, as far as it is valid and below U+10000. In mixed text the length of
+  // the next character is hard to guess, so each byte is worked as if it started one, and kept only if it does.
+  bool widen(std::string_view &text) {
+    constexpr size_t kStep = 512, kReach = 2;
+    const char *const end = std::find_if(text.begin(), text.begin() + std::min(kStep, text.size()),
+                                         [](uint8_t byte) { return byte >= 0xF0; });
+    const std::string_view valid = text.substr(0, validUtf8PrefixLength({text.begin(), end}));
+    const auto *bytes = reinterpret_cast<const uint8_t *>(valid.data());
+    const size_t size = unitSize(to), shift = to.isBigEndian ? 32 - 8 * size : 0;
+    char *cursor = out.reserve(valid.size() * size + sizeof(uint32_t));
+    size_t offset = 0;
+    for (; offset + kReach < valid.size(); ++offset) {
+      const uint32_t lead = bytes[offset], two = (lead & 0x1F) << 6 | (bytes[offset + 1] & 0x3F);
+      const uint32_t codes[] = {lead, two, two << 6 | (bytes[offset + 2] & 0x3F)};
+      const uint32_t code = codes[(lead >> 7) + (lead >= 0xE0)] << shift,
+                     unit = to.isBigEndian ? __builtin_bswap32(code) : code;
+      std::memcpy(cursor, &unit, sizeof unit);
+      cursor += size * ((lead & 0xC0) != 0x80);
+    }
+    out.commit(cursor);
+    while (offset < valid.size() && isContinuationByte(valid[offset]))
+      ++offset;
+    text.remove_prefix(offset);
+    return offset > 0;
+  }
+
   // Stops at an incomplete character, or with false at one that cannot be converted.
   bool convertSome(std::string_view &text) {
     const bool sharesAscii = unitSize(from) == 1 && unitSize(to) == 1;
@@ -201,6 +159,8 @@ struct Transcoder {
         text.remove_prefix(length);
         continue;
       }
+      if (from.form == Form::Utf8 && unitSize(to) > 1 && !isAscii(text[0]) && widen(text))
+        continue;
       if (unitSize(from) != unitSize(to) && convertAscii(text))
         continue;
       const Character character = decode(from, text);
@@ -221,13 +181,13 @@ struct Transcoder {
 
 int runIconv(Process &proc, IconvOptions &options, Args paths) {
   if (options.lists) {
-    for (const Encoding &encoding : kEncodings)
+    for (const Encoding &encoding : allEncodings())
       for (const std::string_view name : split(encoding.names, ' '))
         proc.out().print(name, "//\n");
     return 0;
   }
   const std::string_view fromName = options.from.value_or(""), toName = options.to.value_or("");
-  const std::optional<Encoding> from = findEncoding(proc, fromName), to = findEncoding(proc, toName);
+  const std::optional<Encoding> from = encodingNamed(proc, fromName), to = encodingNamed(proc, toName);
   if (!from || !to) {
     proc.warn(from ? concat("conversion to `", toName, "' is")
               : to ? concat("conversion from `", fromName, "' is")

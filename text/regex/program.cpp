@@ -1,4 +1,5 @@
 #include "text/regex/program.h"
+#include <utf8proc.h>
 
 namespace vshvm::regex {
 namespace {
@@ -236,6 +237,7 @@ std::optional<Program> Program::compile(Syntax &syntax, NodeId root) {
   program.utf8 = syntax.utf8();
   program.isInLines = syntax.flags & kRegexLines;
   program.asciiWords = syntax.asciiClasses;
+  program.marksAreWords = syntax.dialect >= RegexDialect::Perl;
   program.longest = syntax.dialect < RegexDialect::Perl || (syntax.flags & kRegexLongest);
   program.notEmpty = syntax.flags & kRegexNotEmpty;
   program.isRegular = !program.notEmpty;
@@ -248,6 +250,13 @@ std::optional<Program> Program::compile(Syntax &syntax, NodeId root) {
     return std::nullopt;
   analyze(program);
   return program;
+}
+
+bool Program::isWideWordCharacter(char32_t code) const {
+  if (isInClass(code, CharClass::Word))
+    return true;
+  const utf8proc_category_t category = utf8proc_category(static_cast<int32_t>(code));
+  return marksAreWords && category >= UTF8PROC_CATEGORY_MN && category <= UTF8PROC_CATEGORY_ME;
 }
 
 bool Program::learnMembership(uint32_t set, char32_t code, uint64_t question) const {

@@ -153,13 +153,14 @@ struct Program {
   }
   bool learnMembership(uint32_t set, char32_t code, uint64_t question) const;
   size_t endOfMultibyteRun(uint32_t set, std::string_view text, size_t position, size_t &count) const;
+  bool isWideWordCharacter(char32_t code) const;
   Side sideOf(char32_t code) const {
     static constexpr ByteSet kWordBytes("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
     if (code < 0x80)
       return kWordBytes.has(code)                        ? Side::Word
              : code == static_cast<char32_t>(terminator) ? Side::Terminator
                                                          : Side::Other;
-    return !asciiWords && isInClass(code, CharClass::Word) ? Side::Word : Side::Other;
+    return !asciiWords && isWideWordCharacter(code) ? Side::Word : Side::Other;
   }
   Side sideBefore(std::string_view text, size_t position) const {
     return position == 0
@@ -187,7 +188,7 @@ struct Program {
   // A Run that every match begins with, after any copies of its set: one failure rules out the rest of the run.
   uint32_t leadingRun = UINT32_MAX;
   char terminator = '\n';
-  bool isInLines = false, utf8 = false, asciiWords = false, longest = false, notEmpty = false;
+  bool isInLines = false, utf8 = false, asciiWords = false, marksAreWords = false, longest = false, notEmpty = false;
   bool isRegular = true;       // What follows an instruction depends on the position alone.
   bool isDeterministic = true; // The next byte settles every choice.
 };

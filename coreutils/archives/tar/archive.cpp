@@ -41,7 +41,7 @@ void read(Job &job) {
       options.compression == Compression::None ? detectCompression(*input) : options.compression;
   if (input->error())
     job.die(job.cannot(options.archive, "read", input->error()), "\ntar: At beginning of tape, quitting now");
-  constexpr std::string_view kFlags[] = {"", "", "-z", "-j", "-J", "--zstd"};
+  constexpr std::string_view kFlags[] = {"", "", "-z", "-j", "-J", "--zstd", "--lzma"};
   if (options.archive == "-" && compression != options.compression)
     job.die("Archive is compressed. Use ", kFlags[static_cast<size_t>(compression)], " option");
   const auto use = [&](ArchiveReader &archive) { readMembers(job, archive); };

@@ -2,6 +2,7 @@
 #include "coreutils/archives/tar/job.h"
 #include "coreutils/common/paths.h"
 #include "coreutils/common/walk.h"
+#include "text/prefix.h"
 #include "text/quote.h"
 #include "text/string_map.h"
 
@@ -26,18 +27,75 @@ public:
         remove(walk);
       } else if (event == Walk::Event::Unreadable) {
         cannotRead(walk.path(), "open", walk.error());
-      } else if (job_.isExcluded(walk.path(), &item) || (event == Walk::Event::Enter && options_.excludeCaches &&
-                                                         walk.files().stat(joinPath(walk.name(), "CACHEDIR.TAG")))) {
+      } else if (job_.isExcluded(walk.path(), &item) || isIgnored(walk)) {
+        walk.skip();
+      } else if (const ExclusionTag *tag = event == Walk::Event::Enter ? findTag(walk) : nullptr) {
+        addTagged(walk, *tag);
         walk.skip();
       } else {
         addEntry(walk);
         if (!item.recurses)
           walk.skip();
+        else if (event == Walk::Event::Enter)
+          readIgnoreFiles(walk);
       }
     }
   }
 
 private:
+  struct IgnoreRule {
+    String pattern;
+    size_t depth; // Of its directory.
+    bool recurses;
+  };
+
+  const ExclusionTag *findTag(Walk &walk) {
+    for (const ExclusionTag &tag : options_.tags) {
+      const String path = joinPath(walk.path(), tag.name);
+      if (tag.name == "CACHEDIR.TAG"
+              ? job_.proc.readFile(path)->view().starts_with("Signature: 8a477f597d28d172789f06886806bc55")
+              : static_cast<bool>(job_.proc.files().stat(path)))
+        return &tag;
+    }
+    return nullptr;
+  }
+
+  void addTagged(Walk &walk, const ExclusionTag &tag) {
+    using Keeps = ExclusionTag::Keeps;
+    if (tag.keeps != Keeps::Nothing)
+      addEntry(walk);
+    if (options_.verbosity)
+      job_.warn(job_.shown(walk.path()), "/: contains a cache directory tag ", tag.name,
+                tag.keeps == Keeps::Nothing ? "; directory not dumped" : "; contents not dumped");
+    if (Walk file(job_.proc, joinPath(walk.path(), tag.name)); tag.keeps == Keeps::Tag && file.next())
+      addEntry(file);
+  }
+
+  void readIgnoreFiles(Walk &walk) {
+    for (const IgnoreFile &file : options_.ignoreFiles) {
+      Result<Reader> patterns = job_.proc.openReader(joinPath(walk.path(), file.name));
+      for (std::string_view line; patterns && patterns->readLine(line);)
+        if (line = trim(line); !line.empty() && line[0] != '#')
+          ignoreRules_.push_back({String(line), walk.depth(), file.recurses});
+    }
+  }
+
+  // As in GNU tar, these are plain patterns: git's `/name`, `name/` and `!name` match nothing.
+  bool isIgnored(Walk &walk) {
+    while (!ignoreRules_.empty() && ignoreRules_.back().depth >= walk.depth())
+      ignoreRules_.pop_back();
+    for (const IgnoreRule &rule : ignoreRules_) {
+      job_.proc.work(8);
+      const Ref<Pattern> pattern = Pattern::cached(job_.proc.cache(), rule.pattern, 0);
+      std::string_view path = walk.path();
+      takePrefix(path, "./");
+      if ((rule.recurses || rule.depth + 1 == walk.depth()) &&
+          (pattern->matches(walk.name()) || pattern->matches(path)))
+        return true;
+    }
+    return false;
+  }
+
   void cannotRead(std::string_view path, std::string_view action, Error error) {
     if (options_.ignoreFailedRead)
       job_.warn(job_.shown(path), ": Warning: Cannot ", action, ": ", error.message());
@@ -124,6 +182,7 @@ private:
   InodeId archiveFile_;
   StringMap<String> firstNames_; // By inode number.
   StringMap<int64_t> archivedAt_;
+  Vector<IgnoreRule> ignoreRules_;
 };
 
 } // namespace

@@ -1,5 +1,6 @@
 // Makes files of an archive's members, or compares the two.
 #include "coreutils/archives/tar/job.h"
+#include "coreutils/common/arguments.h"
 #include "coreutils/common/paths.h"
 #include "text/quote.h"
 
@@ -24,6 +25,8 @@ public:
       return job_.fail(job_.shown(member.name), ": Member name contains '..'");
     if (options_.toStdout)
       return copyContents(job_.proc.out());
+    if (options_.command)
+      return member.type == Type::Regular ? sendToCommand(path, member) : void();
     // A link that leads out waits until the end, so that no later member is written through it.
     if (member.type == Type::Symlink && !options_.absoluteNames &&
         (member.linkTarget.starts_with('/') || climbsOut(member.linkTarget)))
@@ -69,6 +72,52 @@ private:
       out.write(bytes);
   }
 
+  void sendToCommand(std::string_view path, const Member &member) {
+    Process &proc = job_.proc;
+    const Ref<Process> child = proc.fork();
+    const auto set = [&](std::string_view name, const Piece &value) {
+      child->environment.edit().set(name, value.view());
+    };
+    set("TAR_VERSION", "1.34");
+    set("TAR_ARCHIVE", options_.archive);
+    set("TAR_FILETYPE", 'f');
+    set("TAR_MODE", concat(member.mode >> 9 & 7, member.mode >> 6 & 7, member.mode >> 3 & 7, member.mode & 7));
+    set("TAR_FILENAME", path);
+    set("TAR_REALNAME", member.name);
+    set("TAR_UNAME", member.user);
+    set("TAR_GNAME", member.group);
+    set("TAR_UID", member.userId);
+    set("TAR_GID", member.groupId);
+    set("TAR_MTIME", member.modified.seconds);
+    set("TAR_SIZE", member.size);
+    PipeEnds ends = proc.makePipe();
+    child->setDescriptor(kStdin, std::move(ends.reading));
+    if (const Error error = proc.spawn(*child, {{"/bin/sh", "-c", *options_.command}}))
+      job_.die(job_.cannot(*options_.command, "exec", error));
+    // The command need not read it all.
+    const SignalSet ignored = std::exchange(proc.ignoredSignals, proc.ignoredSignals | signalBit(kSigPipe));
+    Writer pipe(proc, std::move(ends.writing));
+    copyContents(pipe);
+    pipe.flush();
+    pipe = {};
+    proc.ignoredSignals = ignored;
+    if (const int status = proc.wait(*child).code; status && !options_.ignoresCommandErrors)
+      job_.fail(child->pid(), ": Child returned status ", status);
+  }
+
+  // False if it is still in the way.
+  bool moveAside(std::string_view path) {
+    const Result<Stat> existing = files_.stat(path, Follow::No);
+    if (!existing || existing->isDirectory())
+      return true;
+    const std::optional<String> backup = backUp(job_.proc, options_.backups, path);
+    if (!backup)
+      job_.status = kFailureStatus;
+    else if (options_.verbosity)
+      job_.proc.out().print("Renaming ", quoted(job_.proc, path), " to ", quoted(job_.proc, *backup), '\n');
+    return backup.has_value();
+  }
+
   Error make(std::string_view path, const Member &member) {
     switch (member.type) {
     case Type::Directory: {
@@ -94,6 +143,8 @@ private:
   }
 
   void create(std::string_view path, const Member &member) {
+    if (options_.backups.makesBackups && !moveAside(path))
+      return;
     Error error = make(path, member);
     if (error.is(ENOENT) && !files_.makeDirectories(directoryName(path)))
       error = make(path, member);

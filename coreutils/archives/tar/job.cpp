@@ -77,12 +77,18 @@ bool Job::isExcluded(std::string_view name, const Item *item) const {
 
 std::optional<const Item *> Job::select(std::string_view name) {
   const Item *const end = options.items.data() + options.items.size();
+  if (options.startingFile && !matches({Item::Kind::Name, String(*options.startingFile), options.matching}, name))
+    return {};
+  options.startingFile.reset();
   if (isExcluded(name, end))
     return {};
   bool hasNames = options.hasNameList;
   for (Item &item : options.items) {
     hasNames |= item.kind == Item::Kind::Name;
     if (item.kind == Item::Kind::Name && matches(item, name)) {
+      item.occurrences += withoutTrailingSlashes(name) == withoutTrailingSlashes(item.text) || !item.occurrences;
+      if (options.occurrence && item.occurrences != options.occurrence)
+        return {};
       item.wasFound = true;
       return &item;
     }
@@ -98,7 +104,8 @@ void Job::reportUnmatchedOperands() {
     if (!item.matching.wildcards && hasGlobCharacters(item.text, false) && !std::exchange(hasAdvised, true))
       warn("Pattern matching characters used in file names\n"
            "tar: Use --wildcards to enable pattern matching, or --no-wildcards to suppress this warning");
-    fail(shown(withoutTrailingSlashes(item.text)), ": Not found in archive");
+    fail(shown(withoutTrailingSlashes(item.text)),
+         item.occurrences ? ": Required occurrence not found in archive" : ": Not found in archive");
   }
 }
 

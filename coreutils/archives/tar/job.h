@@ -4,6 +4,7 @@
 #include "coreutils/archives/codec.h"
 #include "coreutils/archives/tar/format.h"
 #include "coreutils/common/modes.h"
+#include "coreutils/files/destinations.h"
 #include "text/regex.h"
 
 namespace vshvm::tar {
@@ -26,6 +27,19 @@ struct Item {
   Matching matching;
   bool recurses = true;
   bool wasFound = false;
+  size_t occurrences = 0;
+};
+
+// A file that marks its directory as one to leave out.
+struct ExclusionTag {
+  enum class Keeps : uint8_t { Tag, Directory, Nothing } keeps;
+  std::string_view name;
+};
+
+// A file of patterns for its directory.
+struct IgnoreFile {
+  std::string_view name;
+  bool recurses;
 };
 
 struct Owner {
@@ -53,11 +67,15 @@ struct Options {
        ignoreFailedRead = false;
   bool toStdout = false, touch = false, samePermissions = false, ignoreZeros = false, clampTime = false;
   bool numericOwner = false, fullTime = false, utc = false, showTransformed = false, totals = false,
-       excludeCaches = false;
+       ignoresCommandErrors = false;
+  size_t occurrence = 0;
+  DestinationOptions backups;
+  Vector<ExclusionTag> tags;
+  Vector<IgnoreFile> ignoreFiles;
   std::optional<Owner> user, group;
   std::optional<ModeChange> mode;
   std::optional<Instant> modified, newerThan;
-  std::optional<std::string_view> topLevel;
+  std::optional<std::string_view> topLevel, command, startingFile;
   Vector<Transform> transforms;
   Vector<Item> items;
   Vector<std::string_view> operands; // Those not yet among the items.

@@ -10,8 +10,10 @@ namespace vshvm {
 namespace tar {
 namespace {
 
+constexpr std::string_view kUsageHint = "Try 'tar --help' or 'tar --usage' for more information.";
+
 template <class... Parts> [[noreturn]] void badUsage(Process &proc, const Parts &...parts) {
-  proc.die(kFailureStatus, parts..., "\nTry 'tar --help' or 'tar --usage' for more information.");
+  proc.die(kFailureStatus, parts..., '\n', kUsageHint);
 }
 
 // Called before anything that affects only the operands after it.
@@ -49,6 +51,27 @@ void excludeBackups(Process &proc, Options &options, std::string_view /*none*/) 
   excludeAll(proc, options, ".#* *~ #*#");
 }
 
+using Keeps = ExclusionTag::Keeps;
+
+template <Keeps kKeeps> void addTag(Process & /*proc*/, Options &options, std::string_view name) {
+  options.tags.push_back({kKeeps, name.data() ? name : "CACHEDIR.TAG"});
+}
+template <bool kRecurses> void addIgnoreFile(Process & /*proc*/, Options &options, std::string_view name) {
+  options.ignoreFiles.push_back({name, kRecurses});
+}
+void excludeIgnored(Process & /*proc*/, Options &options, std::string_view /*none*/) {
+  options.ignoreFiles.insert(options.ignoreFiles.end(),
+                             {{".cvsignore", false}, {".gitignore", true}, {".bzrignore", true}, {".hgignore", true}});
+}
+
+void askForBackups(Process &proc, Options &options, std::string_view kind) {
+  DestinationOptions::askForBackups(proc, options.backups, kind);
+  options.backups.makesBackups = kind != "none" && kind != "off";
+}
+void setSuffix(Process &proc, Options &options, std::string_view suffix) {
+  DestinationOptions::setSuffix(proc, options.backups, suffix);
+}
+
 template <auto kMember, bool kValue> void setMatching(Process & /*proc*/, Options &options, std::string_view /*none*/) {
   takeOperands(options);
   options.matching.*kMember = kValue;
@@ -74,7 +97,7 @@ void setProgram(Process &proc, Options &options, std::string_view command) {
     if (program == format.program)
       options.compression = format.compression;
   if (options.compression == Compression::None)
-    Job(proc, options).die(program, ": Cannot exec: the programs are gzip, bzip2, xz and zstd");
+    Job(proc, options).die(program, ": Cannot exec: the programs are gzip, bzip2, xz, lzma and zstd");
 }
 
 void setFormat(Process &proc, Options &options, std::string_view name) {
@@ -94,6 +117,10 @@ void setBlocking(Process &proc, Options &options, std::string_view text) {
 }
 void setStrip(Process &proc, Options &options, std::string_view text) {
   options.stripComponents = parseCount(proc, text, 0, ": Invalid number of elements");
+}
+
+void setOccurrence(Process &proc, Options &options, std::string_view text) {
+  options.occurrence = text.data() ? parseCount(proc, text, 0, ": Invalid number") : 1;
 }
 
 // NAME, ID or NAME:ID
@@ -177,8 +204,9 @@ constexpr Option kOptions[] = {
     flag<&Options::compression, Compression::Bzip2>('j', "bzip2", "compress with bzip2"),
     flag<&Options::compression, Compression::Xz>('J', "xz", "compress with xz"),
     flag<&Options::compression, Compression::Zstd>(0, "zstd", "compress with zstd"),
+    flag<&Options::compression, Compression::Lzma>(0, "lzma", "compress with lzma"),
     flag<&Options::compressesBySuffix>('a', "auto-compress", "compress as the archive's suffix says"),
-    handler<setProgram>('I', "use-compress-program", "NAME", "compress with one of those four"),
+    handler<setProgram>('I', "use-compress-program", "NAME", "compress with one of those five"),
     handler<setFormat>('H', "format", "FORMAT", "gnu, ustar or pax"),
     flag<&Options::format, Format::Pax>(0, "posix", "the same as --format=pax"),
     handler<setBlocking>('b', "blocking-factor", "N", "pad the archive to N blocks of 512 bytes"),
@@ -190,7 +218,17 @@ constexpr Option kOptions[] = {
     handler<addItemsFrom<Item::Kind::Exclusion>>('X', "exclude-from", "FILE", "take such patterns from FILE"),
     handler<excludeVersionControl>(0, "exclude-vcs", "", "leave out the files of version control"),
     handler<excludeBackups>(0, "exclude-backups", "", "leave out editors' backups"),
-    flag<&Options::excludeCaches>(0, "exclude-caches-all", "leave out directories with a CACHEDIR.TAG"),
+    handler<addTag<Keeps::Tag>>(0, "exclude-tag", "FILE", "from a directory that has FILE, add only that"),
+    handler<addTag<Keeps::Directory>>(0, "exclude-tag-under", "FILE", "add such a directory empty"),
+    handler<addTag<Keeps::Nothing>>(0, "exclude-tag-all", "FILE", "leave it out"),
+    handler<addTag<Keeps::Tag>>(0, "exclude-caches", "", "the same as --exclude-tag=CACHEDIR.TAG"),
+    handler<addTag<Keeps::Directory>>(0, "exclude-caches-under", "", "likewise for --exclude-tag-under"),
+    handler<addTag<Keeps::Nothing>>(0, "exclude-caches-all", "", "likewise for --exclude-tag-all"),
+    handler<addIgnoreFile<false>>(0, "exclude-ignore", "FILE", "take patterns for each directory from its FILE"),
+    handler<addIgnoreFile<true>>(0, "exclude-ignore-recursive", "FILE", "the same, for all that is under it"),
+    handler<excludeIgnored>(0, "exclude-vcs-ignores", "", "the same for .gitignore and the like"),
+    handler<setOccurrence>(0, "occurrence", "[N]", "take only the Nth member of each name, or the first"),
+    value<&Options::startingFile>('K', "starting-file", "NAME", "pass over the members before NAME"),
     handler<setMatching<&Matching::wildcards, true>>(0, "wildcards", "", "names of members are patterns"),
     handler<setMatching<&Matching::wildcards, false>>(0, "no-wildcards", "", "patterns are plain text"),
     handler<setMatching<&Matching::anchored, true>>(0, "anchored", "", "patterns match from the start of a name"),
@@ -222,6 +260,11 @@ constexpr Option kOptions[] = {
     flag<&Options::clampTime>(0, "clamp-mtime", "use that time only for newer files"),
     flag<&Options::numericOwner>(0, "numeric-owner", "use numbers for owners, not names"),
     flag<&Options::toStdout>('O', "to-stdout", "extract to standard output"),
+    value<&Options::command>(0, "to-command", "COMMAND", "extract to COMMAND, with TAR_FILENAME and others set"),
+    flag<&Options::ignoresCommandErrors>(0, "ignore-command-error", "ignore its status"),
+    flag<&Options::ignoresCommandErrors, false>(0, "no-ignore-command-error", "do not"),
+    handler<askForBackups>(0, "backup", "[KIND]", "keep a file that is in the way under another name"),
+    handler<setSuffix>(0, "suffix", "SUFFIX", "what such names end in, by default ~"),
     flag<&Options::oldFiles, OldFiles::Keep>('k', "keep-old-files", "fail for a file that exists"),
     flag<&Options::oldFiles, OldFiles::Skip>(0, "skip-old-files", "pass over a file that exists"),
     flag<&Options::oldFiles, OldFiles::KeepNewer>(0, "keep-newer-files", "replace only older files"),
@@ -292,6 +335,8 @@ int runTar(Process &proc, const Command &command, Args arguments) {
       std::none_of(options.items.begin(), options.items.end(),
                    [](const Item &item) { return item.kind == Item::Kind::Name; }))
     badUsage(proc, "Cowardly refusing to create an empty archive");
+  if (options.occurrence && !options.hasNameList && options.items.empty())
+    badUsage(proc, "--occurrence is meaningless without a file list");
   if (operation >= Operation::Append && operation != Operation::Compare && options.compression != Compression::None)
     badUsage(proc, "Cannot update compressed archives");
   if (operation >= Operation::Append && operation <= Operation::Concatenate && options.archive == "-")
@@ -317,6 +362,7 @@ extern constexpr Command tarCommand = {.name = "tar",
                                        .options = tar::kOptions,
                                        .usageStatus = tar::kUsageStatus,
                                        .version = "(GNU tar) 1.34",
+                                       .usageHint = tar::kUsageHint,
                                        .main = tar::runTar};
 
 } // namespace vshvm

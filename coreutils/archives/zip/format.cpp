@@ -9,9 +9,10 @@
 namespace vshvm::zip {
 namespace {
 
-constexpr std::string_view kLocalMark = "PK\3\4", kCentralMark = "PK\1\2", kEndMark = "PK\5\6", kEnd64Mark = "PK\6\6";
+constexpr std::string_view kLocalMark = "PK\3\4", kCentralMark = "PK\1\2", kEndMark = "PK\5\6", kEnd64Mark = "PK\6\6",
+                           kLocator64Mark = "PK\6\7", kDescriptorMark = "PK\7\10";
 constexpr size_t kLocalSize = 30, kCentralSize = 46, kEndSize = 22;
-constexpr uint16_t kZip64Field = 1, kTimeField = 0x5455, kOwnerField = 0x7875, kUtf8Flag = 0x800;
+constexpr uint16_t kZip64Field = 1, kTimeField = 0x5455, kOwnerField = 0x7875, kUtf8Flag = 0x800, kDescriptorFlag = 8;
 constexpr unsigned kUnix = 3;
 
 // Whatever lies outside the bytes reads as nothing.
@@ -40,23 +41,65 @@ void appendFields(String &out, std::initializer_list<std::pair<uint64_t, size_t>
     appendLittleEndian(out, value, size);
 }
 
+uint64_t narrow(uint64_t value) { return std::min<uint64_t>(value, UINT32_MAX); }
+
+// It has to stay where there is a password, as it says how that is checked.
+bool hasDescriptor(const Entry &entry) { return entry.isEncrypted() && entry.flags & kDescriptorFlag; }
+
+class Cipher {
+public:
+  explicit Cipher(std::string_view password) {
+    for (const char byte : password)
+      absorb(byte);
+  }
+
+  void transform(String &bytes, bool encrypts) {
+    for (char &byte : bytes) {
+      const uint32_t low = (keys_[2] & 0xFFFF) | 2;
+      const char before = std::exchange(byte, static_cast<char>(byte ^ low * (low ^ 1) >> 8));
+      absorb(encrypts ? before : byte);
+    }
+  }
+
+private:
+  static uint32_t step(uint32_t key, char byte) { return ~updateCrc32(~key, {&byte, 1}); }
+  void absorb(char byte) {
+    chargeWork(4);
+    keys_[0] = step(keys_[0], byte);
+    keys_[1] = (keys_[1] + (keys_[0] & 0xFF)) * 134775813 + 1;
+    keys_[2] = step(keys_[2], static_cast<char>(keys_[1] >> 24));
+  }
+
+  uint32_t keys_[3] = {0x12345678, 0x23456789, 0x34567890};
+};
+
 // What both headers have, up to the size of the extra fields, which it returns.
-String appendSharedFields(String &header, const Entry &entry, const TimeZone &zone, bool withExtraFields,
-                          bool isLocal) {
+String appendSharedFields(String &header, const Entry &entry, const TimeZone &zone, bool withExtraFields, bool isLocal,
+                          uint64_t position) {
   String extra;
+  const bool isWide = std::max({entry.size, entry.data.size(), position}) >= UINT32_MAX;
+  if (isWide)
+    appendFields(extra, {{kZip64Field, 2},
+                         {position < UINT32_MAX ? 16 : 24, 2},
+                         {entry.size, 8},
+                         {entry.data.size(), 8},
+                         {position, position < UINT32_MAX ? 0 : 8}});
   if (withExtraFields) {
     appendFields(
         extra, {{kTimeField, 2}, {isLocal ? 9 : 5, 2}, {3, 1}, {entry.modified, 4}, {entry.modified, isLocal ? 4 : 0}});
     appendFields(extra, {{kOwnerField, 2}, {11, 2}, {1, 1}, {4, 1}, {kUserId, 4}, {4, 1}, {kUserId, 4}});
   }
   const bool isUnicode = !isAscii(entry.name) && isValidUtf8(entry.name);
-  appendFields(header, {{entry.method == kStored ? 10 : 20, 2},
-                        {(entry.flags & 7) | (isUnicode ? kUtf8Flag : 0), 2},
+  appendFields(header, {{isWide                    ? 45
+                         : entry.method == kStored ? 10
+                                                   : 20,
+                         2},
+                        {(entry.flags & (hasDescriptor(entry) ? 15 : 7)) | (isUnicode ? kUtf8Flag : 0), 2},
                         {entry.method, 2},
-                        {toDosTime(entry.modified, zone), 4},
+                        {hasDescriptor(entry) ? entry.dosTime : toDosTime(entry.modified, zone), 4},
                         {entry.crc, 4},
-                        {entry.data.size(), 4},
-                        {entry.size, 4},
+                        {isWide ? UINT32_MAX : entry.data.size(), 4},
+                        {isWide ? UINT32_MAX : entry.size, 4},
                         {entry.name.size(), 2},
                         {extra.size(), 2}});
   return extra;
@@ -85,6 +128,7 @@ std::optional<Vector<Entry>> parseArchive(const Chunk &archive, const TimeZone &
                 .method = static_cast<uint16_t>(number(header, 10, 2)),
                 .flags = static_cast<uint16_t>(number(header, 8, 2)),
                 .crc = static_cast<uint32_t>(number(header, 16, 4)),
+                .dosTime = static_cast<uint32_t>(number(header, 12, 4)),
                 .mode = number(header, 5, 1) == kUnix ? static_cast<unsigned>(number(header, 40, 2)) : 0,
                 .size = number(header, 24, 4),
                 .modified = fromDosTime(number(header, 12, 4), zone)};
@@ -111,28 +155,64 @@ std::optional<Vector<Entry>> parseArchive(const Chunk &archive, const TimeZone &
   return entries;
 }
 
-bool writeArchive(Writer &out, std::span<const Entry> entries, const TimeZone &zone, bool withExtraFields) {
+void writeArchive(Writer &out, std::span<const Entry> entries, const TimeZone &zone, bool withExtraFields) {
   constexpr unsigned kVersion = 30, kDosDirectory = 0x10;
   String index;
   uint64_t position = 0;
   for (const Entry &entry : entries) {
     String local(kLocalMark);
-    const String localExtra = appendSharedFields(local, entry, zone, withExtraFields, true);
+    const String localExtra = appendSharedFields(local, entry, zone, withExtraFields, true, 0);
     append(local, entry.name, localExtra);
     out.write(local);
     out.write(entry.data);
     appendFields(index += kCentralMark, {{kVersion, 1}, {kUnix, 1}});
-    const String extra = appendSharedFields(index, entry, zone, withExtraFields, false);
-    appendFields(index, {{0, 6}, {entry.isDirectory() ? kDosDirectory : 0, 2}, {entry.mode, 2}, {position, 4}});
+    const String extra = appendSharedFields(index, entry, zone, withExtraFields, false, position);
+    appendFields(index, {{0, 6}, {entry.isDirectory() ? kDosDirectory : 0, 2}, {entry.mode, 2}, {narrow(position), 4}});
     append(index, entry.name, extra);
     position += local.size() + entry.data.size();
-    if (std::max(position, entry.size) >= UINT32_MAX)
-      return false;
+    if (hasDescriptor(entry)) {
+      String descriptor(kDescriptorMark);
+      appendFields(descriptor, {{entry.crc, 4}, {narrow(entry.data.size()), 4}, {narrow(entry.size), 4}});
+      out.write(descriptor);
+      position += descriptor.size();
+    }
   }
   const size_t indexSize = index.size(), count = std::min<size_t>(entries.size(), UINT16_MAX);
-  appendFields(index += kEndMark, {{0, 4}, {count, 2}, {count, 2}, {indexSize, 4}, {position, 4}, {0, 2}});
+  if (count == UINT16_MAX || std::max(indexSize, position) >= UINT32_MAX) {
+    appendFields(index += kEnd64Mark, {{44, 8},
+                                       {kVersion, 1},
+                                       {kUnix, 1},
+                                       {45, 2},
+                                       {0, 8},
+                                       {entries.size(), 8},
+                                       {entries.size(), 8},
+                                       {indexSize, 8},
+                                       {position, 8}});
+    appendFields(index += kLocator64Mark, {{0, 4}, {position + indexSize, 8}, {1, 4}});
+  }
+  appendFields(index += kEndMark,
+               {{0, 4}, {count, 2}, {count, 2}, {narrow(indexSize), 4}, {narrow(position), 4}, {0, 2}});
   out.write(index);
-  return entries.size() == count;
+}
+
+void encrypt(Process &proc, Entry &entry, std::string_view password) {
+  String bytes;
+  appendFields(bytes, {{proc.random(), 8}, {proc.random(), 2}, {entry.crc >> 16, 2}});
+  Cipher(password).transform(bytes += entry.data.view(), true);
+  entry.data = Chunk::copyOf(bytes);
+  entry.flags |= 1;
+}
+
+bool decrypt(Entry &entry, std::string_view password) {
+  Cipher cipher(password);
+  String bytes(part(entry.data.view(), 0, kCipherHeaderSize));
+  cipher.transform(bytes, false);
+  if (number(bytes, kCipherHeaderSize - 1, 1) != (hasDescriptor(entry) ? entry.dosTime >> 8 & 0xFF : entry.crc >> 24))
+    return false;
+  cipher.transform(bytes = part(entry.data.view(), kCipherHeaderSize), false);
+  entry.data = Chunk::copyOf(bytes);
+  entry.flags &= ~1;
+  return true;
 }
 
 void compress(Process &proc, Entry &entry, const Chunk &contents, int level) {

@@ -12,7 +12,8 @@ struct Entry {
   String name;
   uint16_t method = kStored, flags = 0;
   uint32_t crc = 0;
-  unsigned mode = 0; // With the bits of its type; 0 if it was not made on Unix.
+  uint32_t dosTime = 0; // As it was read. A password is checked against it.
+  unsigned mode = 0;    // With the bits of its type; 0 if it was not made on Unix.
   uint64_t size = 0;
   int64_t modified = 0;
   Chunk data; // As it is in the archive.
@@ -27,13 +28,18 @@ int64_t savedPercent(uint64_t size, uint64_t storedSize);
 
 // Times without an extra field are in `zone`. Empty if it is not a zip file.
 std::optional<Vector<Entry>> parseArchive(const Chunk &archive, const TimeZone &zone);
-// False if it would need the 64-bit format.
-bool writeArchive(Writer &out, std::span<const Entry> entries, const TimeZone &zone, bool withExtraFields);
+void writeArchive(Writer &out, std::span<const Entry> entries, const TimeZone &zone, bool withExtraFields);
 
 // Sets the entry's data, sizes and CRC. Level 0 stores, as does any level that saves nothing.
 void compress(Process &proc, Entry &entry, const Chunk &contents, int level);
 // Passes the contents to `out`, if there is one, and gives their CRC.
 uint32_t decompress(Process &proc, const Entry &entry, Writer *out);
+
+// PKWARE's traditional cipher, which is weak, but is what zip -P and unzip -P have.
+inline constexpr size_t kCipherHeaderSize = 12;
+void encrypt(Process &proc, Entry &entry, std::string_view password);
+// False for a wrong password.
+bool decrypt(Entry &entry, std::string_view password);
 
 bool matchesAny(Process &proc, Args patterns, std::string_view name, bool ignoreCase = false);
 

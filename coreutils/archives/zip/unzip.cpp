@@ -11,7 +11,7 @@ namespace zip {
 namespace {
 
 constexpr int kWarningStatus = 1, kErrorStatus = 2, kNoArchiveStatus = 9, kUsageStatus = 10, kNoMatchStatus = 11,
-              kCannotWriteStatus = 50, kUnsupportedStatus = 81;
+              kCannotWriteStatus = 50, kUnsupportedStatus = 81, kNoPasswordStatus = 5, kBadPasswordStatus = 82;
 constexpr size_t kNameWidth = 22;
 
 enum class Action : uint8_t { Extract, List, ListInFull, ListNames, Test, Pipe, PipeWithNames };
@@ -23,6 +23,7 @@ struct UnzipOptions {
   int quietness = 0;
   bool junkPaths = false, ignoreCase = false, update = false, freshen = false, skipTimes = false;
   std::string_view directory;
+  std::optional<std::string_view> password;
   Vector<std::string_view> operands;
   size_t firstExcluded = SIZE_MAX; // Among the operands.
 };
@@ -41,6 +42,7 @@ constexpr Option kOptions[] = {
     flag<&UnzipOptions::action, Action::Pipe>('p', "", "extract to standard output"),
     flag<&UnzipOptions::action, Action::PipeWithNames>('c', "", "the same, with their names"),
     value<&UnzipOptions::directory>('d', "", "DIR", "extract into DIR"),
+    value<&UnzipOptions::password>('P', "", "PASSWORD", "decrypt with PASSWORD"),
     handler<startExclusions>('x', "", "", "leave out what the patterns after this match"),
     flag<&UnzipOptions::existing, Existing::Replace>('o', "", "replace files without asking"),
     flag<&UnzipOptions::existing, Existing::Keep>('n', "", "never replace files"),
@@ -154,7 +156,15 @@ private:
     writeRightAligned(out_, concat(savedPercent(size, stored), '%'), 5);
   }
 
-  int extractAll(const Vector<Entry> &entries) {
+  void skipLocked(const Entry &entry) {
+    status_ = std::max(status_, options_.password ? kWarningStatus : kNoPasswordStatus);
+    const String line = concat("   skipping: ", padded(entry.name),
+                               options_.password ? "  incorrect password\n" : "  unable to get password\n");
+    if (!options_.quietness)
+      options_.action == Action::Test ? out_.write(line) : proc_.printError(line);
+  }
+
+  int extractAll(Vector<Entry> entries) {
     if (const Error error = options_.directory.empty() || options_.action != Action::Extract
                                 ? Error()
                                 : proc_.files().makeDirectory(options_.directory);
@@ -163,15 +173,21 @@ private:
                error.message(), '\n');
       return status_;
     }
-    for (const Entry &entry : entries) {
-      if (entry.isEncrypted() || (entry.method != kStored && entry.method != kDeflated))
-        complain(kUnsupportedStatus, "   skipping: ", padded(entry.name),
-                 entry.isEncrypted() ? "  encrypted (not supported)\n" : "  unsupported compression method\n");
+    size_t lockedCount = 0;
+    for (Entry &entry : entries) {
+      const bool isLocked = entry.isEncrypted() && !(options_.password && decrypt(entry, *options_.password));
+      lockedCount += isLocked;
+      if (entry.method != kStored && entry.method != kDeflated)
+        complain(kUnsupportedStatus, "   skipping: ", padded(entry.name), "  unsupported compression method\n");
+      else if (isLocked)
+        skipLocked(entry);
       else if (options_.action == Action::Extract)
         extract(entry);
       else
         send(entry);
     }
+    if (options_.password && lockedCount && lockedCount == entries.size())
+      status_ = kBadPasswordStatus;
     // Links come last, so that no entry is written through one.
     if (!links_.empty())
       say("finishing deferred symbolic links:\n");
@@ -189,7 +205,10 @@ private:
           }))
         complain(kNoMatchStatus, "caution: filename not matched:  ", pattern, '\n');
     if (options_.action == Action::Test && options_.quietness < 2) {
-      if (status_)
+      if (status_ == kBadPasswordStatus)
+        out_.print("Caution:  zero files tested in ", path_, ".\n", lockedCount, lockedCount == 1 ? " file" : " files",
+                   " skipped because of incorrect password.\n");
+      else if (status_)
         out_.print("At least one error was detected in ", path_, ".\n");
       else if (wanted_.empty() && excluded_.empty())
         out_.print("No errors detected in compressed data of ", path_, ".\n");

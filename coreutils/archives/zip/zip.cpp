@@ -21,6 +21,7 @@ struct ZipOptions {
   bool recurse = false, quiet = false, junkPaths = false, noDirectories = false, keepLinks = false, move = false;
   bool namesFromStdin = false, noExtraFields = false, test = false;
   Vector<std::string_view> operands, included, excluded;
+  std::string_view password;
 };
 
 void setLevel(Process & /*proc*/, ZipOptions &options, std::string_view digits) { options.level = digits.back() - '0'; }
@@ -39,6 +40,7 @@ constexpr Option kOptions[] = {
     value<&ZipOptions::included>('i', "include", "PATTERN...", "add only what matches"),
     flag<&ZipOptions::noExtraFields>('X', "strip-extra", "store no owners or exact times"),
     handler<setLevel>(Option::kDigits, "", "LEVEL", "how hard to compress, from 0 to 9"),
+    value<&ZipOptions::password>('P', "password", "PASSWORD", "encrypt with zip's old and weak cipher"),
     flag<&ZipOptions::test>('T', "test", "check the archive afterwards"),
     flag<&ZipOptions::quiet>('q', "quiet", "show nothing"),
     noEffect('v', "verbose", "", "show sizes"),
@@ -153,14 +155,16 @@ private:
                                              : "updating: ",
         entry.name, entry.method == kStored ? " (stored " : " (deflated ", savedPercent(entry.size, entry.data.size()),
         "%)\n");
+    if (!options_.password.empty() && !entry.isDirectory())
+      encrypt(proc_, entry, options_.password);
     (isNew ? entries_.emplace_back() : entries_[position.value]) = std::move(entry);
     hasChanged_ = true;
   }
 
   int save() {
     Result<Writer> file = path_ == "-" ? Writer() : proc_.openWriter(path_);
-    if (file && !writeArchive(path_ == "-" ? proc_.out() : *file, entries_, zone_, !options_.noExtraFields))
-      return fail(kCannotWriteStatus, "Entry too big to split, read, or write");
+    if (file)
+      writeArchive(path_ == "-" ? proc_.out() : *file, entries_, zone_, !options_.noExtraFields);
     if (const Error error = file ? file->flush() : file.error()) {
       proc_.out().print("zip I/O error: ", error.message());
       return fail(kCannotWriteStatus, "Could not create output file");
@@ -175,8 +179,9 @@ private:
 
   int test() {
     constexpr int kTestStatus = 8;
-    const bool isSound = std::all_of(entries_.begin(), entries_.end(), [&](const Entry &entry) {
-      return decompress(proc_, entry, nullptr) == entry.crc;
+    const bool isSound = std::all_of(entries_.begin(), entries_.end(), [&](Entry entry) {
+      return (!entry.isEncrypted() || decrypt(entry, options_.password)) &&
+             decompress(proc_, entry, nullptr) == entry.crc;
     });
     say("test of ", path_, isSound ? " OK\n" : " FAILED\n");
     return isSound ? status_ : kTestStatus;

@@ -84,6 +84,22 @@ void useIfdef(Process &proc, Options &options, std::string_view name) {
   setGroupFormat<kChanged>(proc, options, concat(ifndef, "#else /* ", name, " */\n%>", endif));
 }
 
+void setPalette(Process &proc, Options &options, std::string_view text) {
+  constexpr std::pair<std::string_view, std::string_view Palette::*> kParts[] = {{"rs=", &Palette::reset},
+                                                                                 {"hd=", &Palette::header},
+                                                                                 {"ad=", &Palette::added},
+                                                                                 {"de=", &Palette::deleted},
+                                                                                 {"ln=", &Palette::lineNumbers}};
+  for (const std::string_view item : split(text, ':')) {
+    const auto *part = std::find_if(std::begin(kParts), std::end(kParts),
+                                    [&](const auto &each) { return item.starts_with(each.first); });
+    if (part != std::end(kParts))
+      options.palette.*part->second = item.substr(part->first.size());
+    else if (!item.empty())
+      proc.warn("unrecognized prefix: ", item.substr(0, 2), "\ndiff: unparsable value for --palette");
+  }
+}
+
 // A flag of the base class. The generic form would take the options for that class.
 template <bool Equivalence::*kRule> void ignore(Process & /*proc*/, Options &options, std::string_view /*none*/) {
   options.*kRule = true;
@@ -114,10 +130,13 @@ constexpr Option kOptions[] = {
     handler<setTabSize>(0, "tabsize", "N", "tab stops are N apart"),
     flag<&Options::suppressesBlankEmpty>(0, "suppress-blank-empty", "put no blank before an empty line"),
     handler<setColor>(0, "color", "[WHEN]", "use colours: never, always or auto"),
+    handler<setPalette>(0, "palette", "PALETTE", "the colours, as in rs=0:hd=1:ad=32:de=31:ln=36"),
     flag<&Options::recursive>('r', "recursive", "compare subdirectories too"),
     flag<&Options::noDereference>(0, "no-dereference", "compare symbolic links themselves"),
     flag<&Options::newFiles>('N', "new-file", "take a missing file as empty"),
     flag<&Options::newFirstFiles>('P', "unidirectional-new-file", "do so only for the first of the two"),
+    flag<&Options::ignoresNameCase>(0, "ignore-file-name-case", "match the names of entries in either case"),
+    flag<&Options::ignoresNameCase, false>(0, "no-ignore-file-name-case", "do not"),
     value<&Options::excluded>('x', "exclude", "PATTERN", "skip the entries that match"),
     handler<excludeFrom>('X', "exclude-from", "FILE", "take such patterns from FILE"),
     value<&Options::startingFile>('S', "starting-file", "NAME", "skip the entries before NAME"),
@@ -150,7 +169,6 @@ constexpr Option kOptions[] = {
     handler<setHorizon>(0, "horizon-lines", "N", "let changes slide N lines into the common start and end"),
     noEffect('H', "speed-large-files", "", "expect many small changes"),
     noEffect(0, "binary", "", "leave line ends alone"),
-    noEffect(0, "no-ignore-file-name-case", "", "case matters in the names of entries"),
 };
 
 int runDiff(Process &proc, const Command &command, Args arguments) {
@@ -198,6 +216,7 @@ extern constexpr Command diffCommand = {.name = "diff",
                                         .options = diff::kOptions,
                                         .usageStatus = kTroubleStatus,
                                         .version = "(GNU diffutils) 3.8",
+                                        .usageHint = "diff: Try 'diff --help' for more information.",
                                         .main = diff::runDiff};
 
 } // namespace vshvm

@@ -9,8 +9,6 @@
 namespace vshvm::diff {
 namespace {
 
-constexpr std::string_view kBold = "1", kRed = "31", kGreen = "32", kCyan = "36";
-
 // "3,5", or one number: the line itself, or the one before an empty range.
 String lineNumbers(Range range) {
   return range.size() > 1 ? concat(range.start + 1, ',', range.end) : concat(range.end);
@@ -55,19 +53,20 @@ private:
       if (!isBare && (options.initialTab || options.style != Style::Unified))
         out_.put(options.initialTab ? '\t' : ' ');
       writeText(withoutNewline(line));
-      out_.write(isColored ? "\33[0m\n" : "\n");
+      isColored ? out_.print("\33[", options.palette.reset, "m\n") : out_.put('\n');
       if (!line.ends_with('\n'))
         out_.write("\\ No newline at end of file\n");
     }
   }
 
   void printNormal(const Change &change) {
-    writeColored(*this, kCyan, concat(lineNumbers(change.before), verbOf(change), lineNumbers(change.after)));
+    writeColored(*this, options.palette.lineNumbers,
+                 concat(lineNumbers(change.before), verbOf(change), lineNumbers(change.after)));
     out_.put('\n');
-    printLines(before, change.before, '<', kRed);
+    printLines(before, change.before, '<', options.palette.deleted);
     if (verbOf(change) == 'c')
       out_.write("---\n");
-    printLines(after, change.after, '>', kGreen);
+    printLines(after, change.after, '>', options.palette.added);
   }
 
   void printEd(const Change &change) {
@@ -96,7 +95,7 @@ private:
     if (!file.label)
       appendTime(line, options.style == Style::Context && !proc.usesUtf8() ? "\t%c" : "\t%F %T.%N %z",
                  TimeZone(proc.getenv("TZ")).toCivil(Instant::fromNanoseconds(file.stat.modified)));
-    writeColored(*this, kBold, line);
+    writeColored(*this, options.palette.header, line);
     out_.put('\n');
   }
 
@@ -128,13 +127,13 @@ private:
   }
 
   void printUnified(const Hunk &hunk) {
-    writeColored(*this, kCyan, unifiedHeader(hunk));
+    writeColored(*this, options.palette.lineNumbers, unifiedHeader(hunk));
     printHeading(hunk.before.start);
     size_t next = hunk.before.start;
     for (const Change &change : hunk.changes) {
       printLines(before, {next, change.before.start}, ' ');
-      printLines(before, change.before, '-', kRed);
-      printLines(after, change.after, '+', kGreen);
+      printLines(before, change.before, '-', options.palette.deleted);
+      printLines(after, change.after, '+', options.palette.added);
       next = change.before.end;
     }
     printLines(before, {next, hunk.before.end}, ' ');
@@ -143,10 +142,10 @@ private:
   void printContext(const Hunk &hunk) {
     out_.write("***************");
     printHeading(hunk.before.start);
-    writeColored(*this, kCyan, concat("*** ", lineNumbers(hunk.before), " ****"));
-    printContextSide(hunk, before, &Change::before, hunk.before, '-', kRed);
-    writeColored(*this, kCyan, concat("--- ", lineNumbers(hunk.after), " ----"));
-    printContextSide(hunk, after, &Change::after, hunk.after, '+', kGreen);
+    writeColored(*this, options.palette.lineNumbers, concat("*** ", lineNumbers(hunk.before), " ****"));
+    printContextSide(hunk, before, &Change::before, hunk.before, '-', options.palette.deleted);
+    writeColored(*this, options.palette.lineNumbers, concat("--- ", lineNumbers(hunk.after), " ----"));
+    printContextSide(hunk, after, &Change::after, hunk.after, '+', options.palette.added);
   }
 
   void printContextSide(const Hunk &hunk, const File &file, Range Change::*side, Range all, char mark,
@@ -178,7 +177,7 @@ String quoteFileName(std::string_view name) {
 
 void writeColored(const Comparison &comparison, std::string_view color, std::string_view line) {
   if (comparison.options.color)
-    comparison.proc.out().print("\33[", color, 'm', line, "\33[0m");
+    comparison.proc.out().print("\33[", color, 'm', line, "\33[", comparison.options.palette.reset, 'm');
   else
     comparison.proc.out().write(line);
 }

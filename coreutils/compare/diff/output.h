@@ -12,6 +12,11 @@ enum class Style : uint8_t { Unset, Normal, Context, Unified, Ed, Rcs, SideBySid
 // What a group of lines is, for the formats of the merged style. Lines are never Changed.
 enum Group : uint8_t { kUnchanged, kOld, kNew, kChanged };
 
+// The parameters of terminal escapes.
+struct Palette {
+  std::string_view reset = "0", header = "1", added = "32", deleted = "31", lineNumbers = "36";
+};
+
 struct Options : Equivalence {
   Style style = Style::Unset;
   std::optional<size_t> context, exactContext;
@@ -21,7 +26,8 @@ struct Options : Equivalence {
   bool text = false, stripsReturns = false, ignoreBlankLines = false, minimal = false, showsCFunction = false;
   bool expandsTabs = false, initialTab = false, suppressesBlankEmpty = false, leftColumn = false,
        suppressesCommon = false;
-  bool color = false;
+  bool color = false, ignoresNameCase = false;
+  Palette palette;
   Vector<std::string_view> labels, excluded;
   Vector<Chunk> exclusionFiles;
   Vector<Ref<Regex>> ignoredLines, headings;

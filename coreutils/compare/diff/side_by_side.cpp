@@ -79,7 +79,8 @@ private:
 
   void printRow(std::string_view left, char mark, std::string_view right) {
     const bool isColored = options.color && (mark == '<' || mark == '>');
-    out_.write(!isColored ? "" : mark == '<' ? "\33[31m" : "\33[32m");
+    if (isColored)
+      out_.print("\33[", mark == '<' ? options.palette.deleted : options.palette.added, 'm');
     size_t column = printHalf(left, 0);
     if (mark == '|' && left.ends_with('\n') != right.ends_with('\n'))
       mark = left.ends_with('\n') ? '/' : '\\';
@@ -89,7 +90,8 @@ private:
     }
     if (!withoutNewline(right).empty())
       printHalf(right, moveTo(column, rightStart_));
-    out_.print(left.ends_with('\n') || right.ends_with('\n') ? "\n" : "", isColored ? "\33[0m" : "");
+    out_.print(left.ends_with('\n') || right.ends_with('\n') ? "\n" : "",
+               isColored ? concat("\33[", options.palette.reset, 'm') : "");
   }
 
   Writer &out_;

@@ -2,6 +2,7 @@
 
 #include "coreutils/common/modes.h"
 #include "coreutils/common/paths.h"
+#include "text/utf8.h"
 
 #include <algorithm>
 
@@ -87,6 +88,16 @@ private:
     return status == 0 && options_.reportsIdentical ? say(0, "Files ", before, after, " are identical") : status;
   }
 
+  int compareNames(std::string_view left, std::string_view right) const {
+    if (!options_.ignoresNameCase)
+      return left.compare(right);
+    chargeWork(left.size());
+    String lower[2];
+    appendLowerCase(lower[0], left, false);
+    appendLowerCase(lower[1], right, false);
+    return lower[0].compare(lower[1]);
+  }
+
   int list(const File &directory, Vector<DirectoryEntry> &entries) {
     if (!directory.exists)
       return 0;
@@ -96,9 +107,15 @@ private:
       proc_.work(1 + options_.excluded.size());
       return (ancestors_.empty() && entry.name < options_.startingFile.value_or("")) ||
              std::any_of(options_.excluded.begin(), options_.excluded.end(), [&](std::string_view pattern) {
-               return Pattern::cached(proc_.cache(), pattern, kPatternUtf8)->matches(entry.name);
+               return Pattern::cached(proc_.cache(), pattern,
+                                      kPatternUtf8 | (options_.ignoresNameCase ? kPatternIgnoreCase : 0))
+                   ->matches(entry.name);
              });
     });
+    if (options_.ignoresNameCase)
+      std::stable_sort(entries.begin(), entries.end(), [&](const DirectoryEntry &a, const DirectoryEntry &b) {
+        return compareNames(a.name, b.name) < 0;
+      });
     return report(directory, listed.error());
   }
 
@@ -112,13 +129,14 @@ private:
       return status;
     ancestors_.push_back(ids);
     for (auto a = left.begin(), b = right.begin(); a != left.end() || b != right.end();) {
-      const int order = a == left.end() ? 1 : b == right.end() ? -1 : a->name.compare(b->name);
+      const int order = a == left.end() ? 1 : b == right.end() ? -1 : compareNames(a->name, b->name);
       const DirectoryEntry &entry = order <= 0 ? *a : *b;
       if (order && !mayBeAbsent(order < 0)) {
         proc_.out().print("Only in ", (order < 0 ? before : after).name, ": ", entry.name, '\n');
         status = std::max(status, kDifferStatus);
       } else {
-        status = std::max(status, compare(joinPath(before.name, entry.name), joinPath(after.name, entry.name)));
+        status = std::max(
+            status, compare(joinPath(before.name, entry.name), joinPath(after.name, order ? entry.name : b->name)));
       }
       a += order <= 0;
       b += order >= 0;
@@ -164,6 +182,9 @@ private:
     if (options_.brief && isExact && !options_.stripsReturns && before.stat.isRegular() && after.stat.isRegular() &&
         before.stat.size != after.stat.size)
       return say(kDifferStatus, "Files ", before, after, " differ");
+    const bool showsCommonLines = options_.style == Style::SideBySide || options_.style == Style::Merged;
+    if (before.name == after.name && before.stat.isRegular() && (!showsCommonLines || options_.suppressesCommon))
+      return 0;
     int status = read(before);
     if (before.name == after.name)
       after.text = before.text;
@@ -171,9 +192,9 @@ private:
       status = std::max(status, read(after));
     if (status)
       return status;
-    const bool showsCommonLines = options_.style == Style::SideBySide || options_.style == Style::Merged;
     const bool isBinary = !options_.text && (looksBinary(before) || looksBinary(after));
-    if ((isBinary || options_.brief || !showsCommonLines) && before.text.hasSameBytes(after.text))
+    if ((isBinary || options_.brief || !showsCommonLines || options_.suppressesCommon) &&
+        before.text.hasSameBytes(after.text))
       return 0;
     if (isBinary || (options_.brief && isExact))
       return say(kDifferStatus, options_.brief ? "Files " : "Binary files ", before, after, " differ");

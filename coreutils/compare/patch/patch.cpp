@@ -1,5 +1,9 @@
+#include "coreutils/common/arguments.h"
 #include "coreutils/common/paths.h"
+#include "coreutils/compare/patch/ed_script.h"
 #include "coreutils/compare/patch/patched_text.h"
+#include "coreutils/compare/patch/rejects.h"
+#include "coreutils/files/destinations.h"
 #include "text/quote.h"
 
 #include <algorithm>
@@ -11,12 +15,18 @@ namespace {
 
 constexpr unsigned kTypeBits = 0170000, kSymlinkType = 0120000;
 
+enum class Quoting : uint8_t { Literal, Shell, ShellAlways, C, Escape };
+
 struct PatchOptions {
   std::optional<int64_t> strip;
   int64_t fuzz = 2;
   bool reverse = false, forward = false, force = false, batch = false, silent = false, dryRun = false;
-  bool backup = false, backupIfMismatch = true, removesEmpty = false, ignoresSpace = false, binary = false;
-  std::optional<std::string_view> input, output, rejectFile, directory, suffix, prefix;
+  bool backup = false, backupIfMismatch = true, posix = false, removesEmpty = false, ignoresSpace = false,
+       binary = false;
+  std::optional<std::string_view> input, output, rejectFile, directory, suffix, prefix, namePrefix, backupKind;
+  std::optional<std::string_view> merge, rejectFormat;
+  std::string_view readOnly = "warn";
+  Quoting quoting = Quoting::Shell;
 };
 
 int64_t parseCount(Process &proc, std::string_view text, std::string_view what) {
@@ -30,6 +40,13 @@ void setStrip(Process &proc, PatchOptions &options, std::string_view text) {
 }
 void setFuzz(Process &proc, PatchOptions &options, std::string_view text) {
   options.fuzz = parseCount(proc, text, "fuzz factor");
+}
+
+void setQuoting(Process &proc, PatchOptions &options, std::string_view style) {
+  using enum Quoting;
+  options.quoting = choose<Quoting>(
+      proc, "quoting style", style,
+      {{"literal", Literal}, {"shell", Shell}, {"shell-always", ShellAlways}, {"c", C}, {"escape", Escape}});
 }
 
 constexpr Option kOptions[] = {
@@ -53,11 +70,19 @@ constexpr Option kOptions[] = {
     flag<&PatchOptions::backupIfMismatch, false>(0, "no-backup-if-mismatch", "do not"),
     value<&PatchOptions::suffix>('z', "suffix", "SUFFIX", "of backups, .orig by default"),
     value<&PatchOptions::prefix>('B', "prefix", "PREFIX", "put PREFIX before their names"),
+    value<&PatchOptions::namePrefix>('Y', "basename-prefix", "PREFIX", "put PREFIX before the last part of them"),
+    value<&PatchOptions::backupKind>('V', "version-control", "KIND", "name them as cp --backup=KIND does"),
+    value<&PatchOptions::merge>(0, "merge", "[STYLE]", "mark conflicts in the file; diff3 also shows the old lines"),
+    value<&PatchOptions::rejectFormat>(0, "reject-format", "FORMAT", "context or unified; by default, as the patch is"),
+    value<&PatchOptions::readOnly>(0, "read-only", "ACTION", "for such a file: ignore, warn or fail"),
+    flag<&PatchOptions::posix>(0, "posix", "take the first name that exists, and keep empty files"),
+    handler<setQuoting>(0, "quoting-style", "STYLE", "show names as literal, shell, shell-always, c or escape"),
     flag<&PatchOptions::silent>('s', "silent", "show only failures"),
     flag<&PatchOptions::silent>(0, "quiet", ""),
     noEffect('u', "unified", "", "the patch is a unified diff, which is detected"),
     noEffect('c', "context", "", "it is a context diff"),
     noEffect('n', "normal", "", "it is a normal diff"),
+    noEffect('e', "ed", "", "it is an ed script"),
     noEffect(0, "verbose", "", "say more"),
     noEffect('g', "get", "N", "check files out of version control"),
 };
@@ -84,18 +109,24 @@ public:
       return reportMissingFile(patch);
     if (patch.isBinary) {
       status_ = kDifferStatus;
-      return say("File ", quoteForShell(source), ": git binary diffs are not supported.\n");
+      return say("File ", quote(source), ": git binary diffs are not supported.\n");
     }
     const Result<Stat> file = files_.stat(source);
     if (file && !file->isRegular()) {
-      say("File ", quoteForShell(source), " is not a regular file -- refusing to patch\n");
+      say("File ", quote(source), " is not a regular file -- refusing to patch\n");
       return reportRejects(patch, patch.hunks, source, true);
+    }
+    if (file && !file->permits(kMayWrite) && !options_.output && options_.readOnly != "ignore") {
+      say("File ", quote(source), " is read-only; ",
+          options_.readOnly == "warn" ? "trying to patch anyway\n" : "refusing to patch\n");
+      if (options_.readOnly != "warn")
+        return reportRejects(patch, patch.hunks, source, true);
     }
     if (!confirmExistence(patch, source, file))
       return reportRejects(patch, patch.hunks, {}, true);
     const Result<Chunk> original = file ? proc_.readFile(source) : Chunk();
     if (!original)
-      die("Can't open file ", quoteForShell(source), " : ", original.error().message());
+      die("Can't open file ", quote(source), " : ", original.error().message());
     change(patch, source, original->view(), file ? file->mode : 0666 & ~proc_.umask);
   }
 
@@ -107,6 +138,17 @@ private:
   }
   template <class... Parts> [[noreturn]] void die(const Parts &...parts) {
     proc_.die(kTroubleStatus, "**** ", parts...);
+  }
+
+  String quote(std::string_view name) const {
+    if (options_.quoting == Quoting::Shell || options_.quoting == Quoting::ShellAlways)
+      return options_.quoting == Quoting::Shell ? quoteForShell(name) : quoteName(name);
+    if (options_.quoting == Quoting::Literal)
+      return String(name);
+    const std::string_view mark = options_.quoting == Quoting::C ? "\"" : "";
+    String text(mark);
+    appendCEscaped(text, name, proc_.usesUtf8(), mark);
+    return text += mark;
   }
 
   String stripped(std::string_view name) const {
@@ -126,10 +168,11 @@ private:
     String best;
     for (const String &name : {patch.before.name, patch.after.name, patch.indexName}) {
       if (name.starts_with('/') || name.starts_with("../") || contains(name, "/../")) {
-        say("Ignoring potentially dangerous file name ", quoteForShell(name), '\n');
+        say("Ignoring potentially dangerous file name ", quote(name), '\n');
         return {};
       }
-      if (!name.empty() && files_.stat(name) && (best.empty() || (!patch.isGit && rank(name) < rank(best))))
+      if (!name.empty() && files_.stat(name) &&
+          (best.empty() || (!patch.isGit && !options_.posix && rank(name) < rank(best))))
         best = name;
     }
     const bool createsFile = patch.before.isAbsent || (!patch.hunks.empty() && patch.hunks[0].oldStart == 0 &&
@@ -177,7 +220,7 @@ private:
     if (file ? !patch.before.isAbsent || !file->size : !patch.after.isAbsent)
       return true;
     const Answer answer = askToReverse(concat("The next patch", options_.reverse ? ", when reversed," : "", " would ",
-                                              file ? "create" : "delete", " the file ", quoteForShell(path),
+                                              file ? "create" : "delete", " the file ", quote(path),
                                               file ? ",\nwhich already exists!" : ",\nwhich does not exist!"));
     if (answer == Answer::Reverse)
       patch.reverse();
@@ -196,16 +239,21 @@ private:
 
   // False if it does not fit. Otherwise it notes whether it was exact.
   bool applyHunk(PatchedText &text, const Hunk &hunk, size_t number, bool &isExact) {
-    for (int64_t fuzz = 0; fuzz <= std::min(options_.fuzz, std::ssize(hunk.lines)); ++fuzz) {
+    for (int64_t fuzz = 0; fuzz <= std::min(options_.merge ? 0 : options_.fuzz, std::ssize(hunk.lines)); ++fuzz) {
       if (const std::optional<int64_t> start = text.locate(hunk, fuzz)) {
         const int64_t line = *start + text.growth() + 1;
         text.apply(hunk, *start);
         isExact &= !fuzz && !text.offset();
-        if ((fuzz || text.offset()) && !options_.silent)
+        if ((fuzz || text.offset()) && !options_.silent && !options_.merge)
           say("Hunk #", number, " succeeded at ", line, fuzz ? concat(" with fuzz ", fuzz) : "",
               text.offset() ? concat(" (offset ", plural(text.offset(), "line"), ')') : "", ".\n");
         return true;
       }
+    }
+    if (options_.merge) {
+      reportMerge(number, text.merge(hunk, options_.merge == "diff3"));
+      isExact = false;
+      return true;
     }
     if (!options_.silent)
       say("Hunk #", number, " FAILED at ", hunk.oldStart + text.growth() + 1,
@@ -214,12 +262,45 @@ private:
     return isExact = false;
   }
 
+  void reportMerge(size_t number, const Vector<PatchedText::Merged> &outcomes) {
+    constexpr std::string_view kWords[] = {"merged at ", "already applied at ", "NOT MERGED at "};
+    String text;
+    for (const PatchedText::Merged &each : outcomes) {
+      const bool isAlike = !text.empty() && (&each)[-1].kind == each.kind;
+      append(text,
+             text.empty() ? ""
+             : isAlike    ? ","
+                          : ", ",
+             isAlike ? "" : kWords[static_cast<size_t>(each.kind)], each.first,
+             each.last > each.first ? concat('-', each.last) : "");
+      status_ |= each.kind == PatchedText::Merged::Kind::Conflict;
+    }
+    if (!text.empty() && !options_.silent)
+      say("Hunk #", number, ' ', text, ".\n");
+  }
+
+  void keepOriginal(std::string_view path, std::string_view original, unsigned mode) {
+    const bool hasPrefix = options_.prefix || options_.namePrefix;
+    if (options_.backupKind && !hasPrefix && proc_.files().stat(path)) {
+      DestinationOptions naming;
+      naming.backupKind = options_.backupKind;
+      naming.suffix = options_.suffix.value_or(".orig");
+      if (!backUp(proc_, naming, path))
+        proc_.exit(kTroubleStatus);
+      return;
+    }
+    const size_t nameStart = path.rfind('/') + 1;
+    write(concat(options_.prefix.value_or(""), path.substr(0, nameStart), options_.namePrefix.value_or(""),
+                 path.substr(nameStart), options_.suffix.value_or(hasPrefix ? "" : ".orig")),
+          {&original, 1}, mode, true);
+  }
+
   void change(FilePatch &patch, const String &source, std::string_view original, unsigned mode) {
     const bool movesFile = (patch.renames || patch.copies) && source != patch.after.name;
     const String target(options_.output.value_or(movesFile ? patch.after.name : source));
     const bool isSymlink = (patch.newMode.value_or(0) & kTypeBits) == kSymlinkType;
-    if (!options_.silent)
-      say(options_.dryRun ? "checking " : "patching ", isSymlink ? "symbolic link " : "file ", quoteForShell(target),
+    if (!options_.silent && patch.edScript.empty())
+      say(options_.dryRun ? "checking " : "patching ", isSymlink ? "symbolic link " : "file ", quote(target),
           target == source ? ""
                            : concat(patch.renames  ? " (renamed from "
                                     : patch.copies ? " (copied from "
@@ -228,7 +309,7 @@ private:
           '\n');
     PatchedText text(original, options_.ignoresSpace);
     bool isExact = true;
-    if (!options_.force && !patch.hunks.empty() && seemsReversed(text, patch.hunks[0])) {
+    if (!options_.force && !options_.merge && !patch.hunks.empty() && seemsReversed(text, patch.hunks[0])) {
       if (askToReverse(options_.reverse ? "Unreversed patch detected!"
                                         : "Reversed (or previously applied) patch detected!") == Answer::Skip)
         return reportRejects(patch, patch.hunks, target, true);
@@ -245,18 +326,21 @@ private:
     }
     if (!patch.problem.empty())
       die(patch.problem);
-    const String result = text.finish();
+    const std::optional<String> edited = patch.edScript.empty() ? String() : runEdScript(patch.edScript, original);
+    if (!edited)
+      die("ed FAILED");
+    const Lines result = patch.edScript.empty() ? text.finish() : Lines(!edited->empty(), *edited);
     if (patch.after.isAbsent && !result.empty()) {
       status_ = kDifferStatus;
-      say("Not deleting file ", quoteForShell(target), " as content differs from patch\n");
+      say("Not deleting file ", quote(target), " as content differs from patch\n");
     }
     if (!options_.dryRun) {
       if (!options_.output && (options_.backup || (options_.backupIfMismatch && !isExact)))
-        write(concat(options_.prefix.value_or(""), target, options_.suffix.value_or(options_.prefix ? "" : ".orig")),
-              original, mode, true);
+        keepOriginal(target, original, mode);
       if (isSymlink)
-        files_.symlink(result, target);
-      else if (result.empty() && !options_.output && (patch.after.isAbsent || options_.removesEmpty))
+        files_.symlink(result.empty() ? "" : result[0], target);
+      else if (result.empty() && !options_.output &&
+               ((patch.after.isAbsent && !options_.posix) || options_.removesEmpty))
         remove(target);
       else
         write(target, result, patch.newMode.value_or(mode), options_.output.has_value());
@@ -274,10 +358,15 @@ private:
       continue;
   }
 
+  static void writeParts(Writer &out, Args parts) {
+    for (const std::string_view part : parts)
+      out.write(part);
+  }
+
   // With `accumulates`, a second write in this run goes after the first.
-  void write(std::string_view path, std::string_view text, unsigned mode, bool accumulates) {
+  void write(std::string_view path, Args parts, unsigned mode, bool accumulates) {
     if (path == "-")
-      return out_.write(text);
+      return writeParts(out_, parts);
     const bool continues = accumulates && std::find(written_.begin(), written_.end(), path) != written_.end();
     if (accumulates && !continues)
       written_.emplace_back(path);
@@ -286,8 +375,8 @@ private:
     files_.makeDirectories(directoryName(path));
     Result<Writer> file = proc_.openWriter(path, continues ? kOpenExtend : kOpenReplace);
     if (!file)
-      die("Can't create file ", quoteForShell(path), " : ", file.error().message());
-    file->write(text);
+      die("Can't create file ", quote(path), " : ", file.error().message());
+    writeParts(*file, parts);
     file->flush();
     files_.changeMode(path, mode & 07777);
   }
@@ -298,21 +387,10 @@ private:
     if (target.empty() || options_.dryRun || options_.rejectFile == "-")
       return say('\n');
     const String path = options_.rejectFile ? String(*options_.rejectFile) : concat(target, ".rej");
-    say(" -- saving rejects to file ", quoteForShell(path), '\n');
-    const auto header = [](const FileName &file) {
-      return concat(file.name.empty() ? "/dev/null" : file.name, file.stamp, '\n');
-    };
-    const auto range = [](int64_t start, size_t count) {
-      return concat(start + (count > 0), count == 1 ? "" : concat(',', count));
-    };
-    String text = concat("--- ", header(patch.before), "+++ ", header(patch.after));
-    for (const Hunk &hunk : rejects) {
-      append(text, "@@ -", range(hunk.oldStart, hunk.without('+').size()), " +",
-             range(hunk.newStart, hunk.without('-').size()), " @@", hunk.heading, '\n');
-      for (const HunkLine &line : hunk.lines)
-        append(text, line.mark, line.text);
-    }
-    write(path, text, 0666 & ~proc_.umask, true);
+    say(" -- saving rejects to file ", quote(path), '\n');
+    const String text =
+        formatRejects(patch, rejects, options_.rejectFormat ? options_.rejectFormat == "context" : patch.isContext);
+    write(path, Lines{text}, 0666 & ~proc_.umask, true);
   }
 
   Process &proc_;
@@ -324,9 +402,38 @@ private:
   int status_ = 0;
 };
 
+// Takes from every line as many blanks as the first hunk is indented by, and gives that number.
+size_t removeIndent(Lines &lines) {
+  const auto skip = [](std::string_view &line, size_t most) {
+    size_t column = 0;
+    for (; column < most && line.size() > 1 && isBlank(line[0]); line.remove_prefix(1))
+      column += line[0] == '\t' ? 8 - column % 8 : 1;
+    chargeWork(1 + column);
+    return column;
+  };
+  for (std::string_view line : lines) {
+    const size_t indent = skip(line, SIZE_MAX);
+    if (!indent && (line.starts_with('<') || line.starts_with('>') || line == ".\n"))
+      break; // It is a normal diff or an ed script.
+    if (!line.starts_with("@@ -") && !line.starts_with("********"))
+      continue;
+    for (size_t index = 0; indent && index < lines.size(); ++index)
+      skip(lines[index], indent);
+    return indent;
+  }
+  return 0;
+}
+
 int runPatch(Process &proc, PatchOptions &options, Args operands) {
   if (operands.size() > 2)
     dieOfBadComparison(proc, quoteForShell(operands[2]), ": extra operand");
+  const auto require = [&](std::string_view what, std::string_view given, std::string_view known) {
+    if (!contains(known, concat(' ', given, ' ')))
+      dieOfBadComparison(proc, "invalid ", what, ' ', quoteName(given));
+  };
+  require("merge style", options.merge.value_or(""), "  merge diff3 ");
+  require("reject format", options.rejectFormat.value_or("unified"), " unified context ");
+  require("read-only action", options.readOnly, " ignore warn fail ");
   if (const Error error = options.directory ? proc.files().changeDirectory(*options.directory) : Error())
     proc.die(kTroubleStatus, "**** Can't change to directory ", quoteForShell(*options.directory), " : ",
              error.message());
@@ -343,10 +450,13 @@ int runPatch(Process &proc, PatchOptions &options, Args operands) {
     text.split();
   }
 
+  const size_t indent = removeIndent(text.lines);
   Patcher patcher(proc, options, operands);
   PatchReader reader(text.lines);
   size_t count = 0;
   for (FilePatch patch; reader.next(patch); ++count) {
+    if (indent && !options.silent)
+      proc.out().print("(Patch is indented ", plural(static_cast<int64_t>(indent), "space"), ".)\n");
     if (stripsReturns && !options.silent)
       proc.out().write("(Stripping trailing CRs from patch; use --binary to disable.)\n");
     patcher.apply(patch);
@@ -365,6 +475,7 @@ extern constexpr Command patchCommand =
                                   .summary = "Apply a diff to the files that it names, or to FILE.",
                                   .options = patch::kOptions,
                                   .usageStatus = kTroubleStatus,
-                                  .version = "(GNU patch) 2.7.6"});
+                                  .version = "(GNU patch) 2.7.6",
+                                  .usageHint = "patch: Try 'patch --help' for more information."});
 
 } // namespace vshvm

@@ -1,5 +1,6 @@
 #include "coreutils/compare/patch/patch_reader.h"
 
+#include "coreutils/compare/patch/ed_script.h"
 #include "text/prefix.h"
 #include "text/time.h"
 
@@ -114,6 +115,10 @@ bool PatchReader::next(FilePatch &patch) {
       return false;
     if (readHunk(patch))
       break;
+    if (const size_t length = edScriptLength(std::span(lines_).subspan(next_))) {
+      patch.edScript = std::span(lines_).subspan(std::exchange(next_, next_ + length), length);
+      break;
+    }
     hasGitAction |= readHeaderLine(patch);
   }
   while (patch.problem.empty() && readHunk(patch))
@@ -157,6 +162,8 @@ bool PatchReader::readHunk(FilePatch &patch) {
              isContext = peek().starts_with(kContextBar) && peek(1).starts_with("*** ");
   if (!isUnified && !isContext && !(isNormalCommand(peek()) && (peek(1).starts_with('<') || peek(1).starts_with('>'))))
     return false;
+  patch.isContext = !isUnified;
+  patch.isNormal = !isUnified && !isContext;
   Hunk hunk;
   if (isUnified ? readUnified(hunk) : isContext ? readContext(hunk) : readNormal(hunk))
     patch.hunks.push_back(std::move(hunk));

@@ -1,4 +1,4 @@
-// Finds unified, context and normal diffs in a text, among whatever else it holds.
+// Finds unified, context and normal diffs and ed scripts in a text, among whatever else it holds.
 #pragma once
 
 #include "coreutils/compare/text_lines.h"
@@ -31,9 +31,9 @@ struct FileName {
 struct FilePatch {
   FileName before, after;
   String indexName;
-  bool isGit = false, renames = false, copies = false, isBinary = false;
+  bool isGit = false, renames = false, copies = false, isBinary = false, isContext = false, isNormal = false;
   std::optional<unsigned> oldMode, newMode;
-  std::span<const std::string_view> leadingText;
+  std::span<const std::string_view> leadingText, edScript;
   size_t firstLineNumber = 0; // Of its first hunk.
   Vector<Hunk> hunks;
   String problem; // What was wrong with the hunk after those.

@@ -224,12 +224,22 @@ int runLs(Process &proc, LsOptions &options, Args operands) {
   return listFiles(proc, options, operands.empty() ? kHere : operands);
 }
 
+template <Format kFormat> int runDir(Process &proc, LsOptions &options, Args operands) {
+  options.format = options.format.value_or(kFormat);
+  if (!proc.getenv("QUOTING_STYLE"))
+    options.quoting = options.quoting.value_or(Quoting::Escape);
+  return runLs(proc, options, operands);
+}
+
+template <auto kRun> constexpr Command describe(std::string_view name, std::string_view summary) {
+  return makeCommand<kRun>(
+      {.name = name, .usage = "[OPTION]... [FILE]...", .summary = summary, .options = kOptions, .usageStatus = 2});
+}
+
 } // namespace
 
-extern constexpr Command lsCommand = makeCommand<runLs>({.name = "ls",
-                                                         .usage = "[OPTION]... [FILE]...",
-                                                         .summary = "List files, and what is in directories.",
-                                                         .options = kOptions,
-                                                         .usageStatus = 2});
+extern constexpr Command lsCommand = describe<runLs>("ls", "List files, and what is in directories.");
+extern constexpr Command dirCommand = describe<runDir<Format::Down>>("dir", "The same as ls -C -b.");
+extern constexpr Command vdirCommand = describe<runDir<Format::Long>>("vdir", "The same as ls -l -b.");
 
 } // namespace vshvm

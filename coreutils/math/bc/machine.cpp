@@ -1,5 +1,6 @@
 #include "coreutils/math/bc/machine.h"
 
+#include "coreutils/math/bases.h"
 #include "coreutils/math/bc/math_library.h"
 
 #include <algorithm>
@@ -9,46 +10,6 @@ namespace {
 
 constexpr int64_t kLargestIndex = 16777215, kLargestInputBase = 36;
 constexpr size_t kLibraryScale = 20;
-
-// A digit that the base lacks counts as its highest, unless it is the whole number.
-Decimal parseInBase(std::string_view digits, int64_t base) {
-  const auto valueOf = [](char digit) { return isDigit(digit) ? digit - '0' : digit - 'A' + 10; };
-  if (digits.size() == 1)
-    return valueOf(digits[0]);
-  Decimal number;
-  for (const char digit : digits)
-    if (digit != '.')
-      number = number * base + std::min<int64_t>(valueOf(digit), base - 1);
-  const size_t places = contains(digits, '.') ? digits.size() - digits.find('.') - 1 : 0;
-  return number.divide(Decimal(base).power(places), places);
-}
-
-// Above 16, each digit is a decimal number with a space before it.
-String formatInBase(const Decimal &number, int64_t base) {
-  if (base == 10 || number.isZero())
-    return number.toString();
-  if (number.isNegative())
-    return concat('-', formatInBase(-number, base));
-  const size_t width = Piece(base - 1).view().size();
-  const auto showDigit = [&](const Decimal &digit) {
-    const String decimal = digit.toString();
-    return base <= 16 ? concat("0123456789ABCDEF"[digit.toInteger().value_or(0)])
-                      : concat(' ', String(width - decimal.size(), '0'), decimal);
-  };
-  String text;
-  Decimal whole = number.withScale(0), fraction = number - whole;
-  for (; !whole.isZero(); whole = whole.divide(base)) {
-    const String digit = showDigit(whole.remainder(base));
-    text.append(digit.rbegin(), digit.rend());
-  }
-  std::reverse(text.begin(), text.end());
-  for (Decimal weight = 1; weight.digitCount() <= number.scale(); weight = weight * base) {
-    const Decimal digit = (fraction = fraction * base).withScale(0);
-    fraction = fraction - digit;
-    text += weight == 1 ? concat('.', trim(showDigit(digit))) : showDigit(digit);
-  }
-  return text;
-}
 
 } // namespace
 
@@ -83,7 +44,7 @@ String Machine::execute(const Instruction &instruction) {
     const Constant &constant = frame.function->constants[operand];
     const auto base = static_cast<int64_t>(frame.name ? frame.inputBase : inputBase_);
     const bool isPlain = base == 10 && std::none_of(constant.digits.begin(), constant.digits.end(), isUpper);
-    stack_.push_back(isPlain ? constant.value : parseInBase(constant.digits, base));
+    stack_.push_back(isPlain ? constant.value : parseInBase(constant.digits, base, base - 1));
     break;
   }
   case Opcode::Load:
@@ -116,7 +77,9 @@ String Machine::execute(const Instruction &instruction) {
     hasHalted_ = !proc_.in().readLine(line);
     const bool isNegative = (line = trim(line)).starts_with('-');
     line = line.substr(isNegative, line.find_first_not_of("0123456789ABCDEF.", isNegative) - isNegative);
-    stack_.push_back(parseInBase(concat('0', line), static_cast<int64_t>(inputBase_)) * (isNegative ? -1 : 1));
+    stack_.push_back(
+        parseInBase(concat('0', line), static_cast<int64_t>(inputBase_), static_cast<int64_t>(inputBase_) - 1) *
+        (isNegative ? -1 : 1));
     break;
   }
   case Opcode::Jump: frame.next = operand; break;
@@ -175,9 +138,7 @@ String Machine::raiseToPower(Decimal &base, const Decimal &exponent) {
     return "exponent too large in raise";
   if (*count < 0 && base.isZero())
     return "divide by zero";
-  const Decimal exact = base.power(std::abs(*count));
-  base = *count < 0 ? Decimal(1).divide(exact, scale_)
-                    : exact.withScale(std::min(exact.scale(), std::max(scale_, base.scale())));
+  base = raiseToScale(base, *count, scale_);
   return {};
 }
 
