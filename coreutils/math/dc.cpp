@@ -29,7 +29,7 @@ struct Item {
 // One level of a register's stack.
 struct Binding {
   std::optional<Item> value;
-  StringMap<Item> array = {}; // By the index's digits.
+  StringMap<Item> array = StringMap<Item>(); // By the index's digits.
 };
 
 class Calculator {

@@ -175,12 +175,12 @@ private:
     Vector<size_t> parents(lines_.size(), kNotFound);
     Vector<Vector<size_t>> children(lines_.size());
     for (size_t line = 0; line < lines_.size(); ++line) {
-      const auto parent = lineOfId.find(cellOf(line, parentColumn));
-      size_t ancestor = parent == lineOfId.end() ? line : parent->second;
+      const size_t *parent = lineOfId.find(cellOf(line, parentColumn));
+      size_t ancestor = parent ? *parent : line;
       for (; ancestor != line && ancestor != kNotFound; ancestor = parents[ancestor]) // A loop is left open.
         proc_.work();
       if (ancestor == kNotFound)
-        children[parents[line] = parent->second].push_back(line);
+        children[parents[line] = *parent].push_back(line);
     }
     for (size_t line = 0; line < lines_.size(); ++line)
       if (parents[line] == kNotFound)

@@ -100,6 +100,11 @@ private:
     return passed;
   }
 
+  bool startsBlockCollection() const {
+    return (event_.type == YAML_MAPPING_START_EVENT && event_.data.mapping_start.style == YAML_BLOCK_MAPPING_STYLE) ||
+           (event_.type == YAML_SEQUENCE_START_EVENT && event_.data.sequence_start.style == YAML_BLOCK_SEQUENCE_STYLE);
+  }
+
   // A comment that is indented more than what follows it belongs to an entry that has just ended.
   void passCommentLine(std::string_view comment, size_t column, std::optional<size_t> nextColumn) {
     const auto owner =
@@ -127,6 +132,8 @@ private:
         comments_ += '\n';
     }
     ended_.clear();
+    if (startsBlockCollection()) // Its text may have comments, between an anchor and the first entry.
+      return;
     eventText_ = textUpTo(event_.end_mark);
     if (eventText_.ends_with('\n'))
       lastOnLine_ = 0;
@@ -144,9 +151,7 @@ private:
     checkStack();
     if (depth == kDeepest)
       throw Malformed{raise("yaml: exceeded max depth of ", kDeepest)};
-    const bool isBlockCollection =
-        (event_.type == YAML_MAPPING_START_EVENT && event_.data.mapping_start.style == YAML_BLOCK_MAPPING_STYLE) ||
-        (event_.type == YAML_SEQUENCE_START_EVENT && event_.data.sequence_start.style == YAML_BLOCK_SEQUENCE_STYLE);
+    const bool isBlockCollection = startsBlockCollection();
     const uint32_t number = startNode();
     if (event_.type == YAML_ALIAS_EVENT) {
       const std::string_view name = textOf(event_.data.alias.anchor);
@@ -193,7 +198,10 @@ private:
     const bool isMapping = event_.type == YAML_MAPPING_START_EVENT;
     Value contents = isMapping ? Value::object() : Value::array();
     layout(number).style = isBlock ? Layout::Style::Plain : Layout::Style::Flow;
-    const size_t dashColumn = event_.end_mark.column - eventText_.ends_with('-');
+    const size_t dashColumn =
+        event_.end_mark.column -
+        text_.substr(0, characterOffset(text_, event_.end_mark.index - std::min(position_, event_.end_mark.index)))
+            .ends_with('-');
     while (advance() != (isMapping ? YAML_MAPPING_END_EVENT : YAML_SEQUENCE_END_EVENT)) {
       const size_t column = isMapping ? event_.start_mark.column : dashColumn;
       uint32_t child = readNode(depth + 1);
@@ -204,6 +212,8 @@ private:
         layout(child).around.isItem = true;
         layout(number).children.push_back(child);
       }
+      if (isBlock && !ended_.empty() && ended_.back().column == column) // Its items stand right under it.
+        ended_.pop_back();
       if (isBlock)
         ended_.push_back({column, child});
     }
@@ -232,7 +242,7 @@ private:
       const Value name = key.spelling.empty() ? toText(key.value) : Value(key.spelling);
       node.around.keySpelling = key.style == Layout::Style::SingleQuoted && !contains(name.text(), '\'')
                                     ? concat('\'', name.text(), '\'')
-                                : key.spelling.empty() ? toJson(name)
+                                : key.spelling.empty() ? toJson(key.value.isContainer() ? key.value : name)
                                                        : key.spelling;
       add(name, child);
       return child;
