@@ -5,14 +5,18 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  set(CMAKE_BUILD_TYPE Release)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 # The same objects go into the program, the shared library and the bindings.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
-add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -ffunction-sections -fdata-sections
+# Warnings are errors with the compiler that the tests use. Another's must not stop a user's build.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
+  set(strictness -Werror)
+endif()
+add_compile_options(-Wall -Wextra ${strictness} -Wno-missing-field-initializers -ffunction-sections -fdata-sections
                     -fno-semantic-interposition)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   # Every allocation reads a thread-local variable. This makes that cheap in a shared library too.
@@ -29,6 +33,7 @@ if(MOLD)
   add_link_options(-fuse-ld=mold)
 endif()
 
+include(GNUInstallDirs)
 include(cmake/sanitizers.cmake)
 include(cmake/libraries.cmake)
 include(cmake/time_zones.cmake)
@@ -55,15 +60,46 @@ add_folder(coreutils vshvm_vm_kernel ${COREUTILS_LIBRARIES})
 # Values are written a word at a time, and loading both words at once then stalls the processor.
 file(GLOB_RECURSE jq_sources coreutils/jq/*.cpp)
 set_source_files_properties(${jq_sources} PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
-add_folder(embed vshvm_builtins vshvm_coreutils)
-target_include_directories(vshvm_embed PUBLIC ${PROJECT_SOURCE_DIR}/embed/include)
+add_library(vshvm_headers INTERFACE)
+add_library(vshvm::headers ALIAS vshvm_headers)
+set_target_properties(vshvm_headers PROPERTIES EXPORT_NAME headers)
+target_include_directories(vshvm_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/embed/include>)
+add_folder(embed vshvm_builtins vshvm_coreutils vshvm_headers ${CMAKE_DL_LIBS})
+set_source_files_properties(embed/sandbox.cpp PROPERTIES COMPILE_DEFINITIONS VSHVM_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(embed/plugin_files.cpp PROPERTIES COMPILE_DEFINITIONS
+                                                              VSHVM_LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}")
 add_folder(cli vshvm_embed)
-target_compile_definitions(vshvm_cli INTERFACE VSHVM_VERSION="${PROJECT_VERSION}")
+
+# Links the whole API into a program or a library, which exports what the named map lists, for plugins to call.
+function(link_api target map)
+  target_link_libraries(${target} PRIVATE vshvm_embed)
+  set(map ${vshvm_SOURCE_DIR}/cmake/${map})
+  set_target_properties(${target} PROPERTIES LINK_LIBRARY_OVERRIDE_vshvm_embed WHOLE_ARCHIVE LINK_DEPENDS ${map})
+  target_link_options(${target} PRIVATE LINKER:--as-needed,--export-dynamic,--version-script=${map})
+endfunction()
 
 # Each shared library and each relocation is paid for at every start.
 add_executable(vshvm cli/main.cpp)
 target_link_libraries(vshvm PRIVATE vshvm_cli)
-target_link_options(vshvm PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed,--exclude-libs,ALL)
+link_api(vshvm c_exports.map)
+target_link_options(vshvm PRIVATE -static-libstdc++ -static-libgcc)
+
+file(CONFIGURE OUTPUT generated/library.cpp CONTENT "") # CMake wants a source of the library's own.
+add_library(vshvm_library SHARED ${PROJECT_BINARY_DIR}/generated/library.cpp)
+add_library(vshvm::vshvm ALIAS vshvm_library)
+link_api(vshvm_library exports.map)
+target_link_libraries(vshvm_library PUBLIC vshvm_headers)
+target_compile_features(vshvm_library INTERFACE cxx_std_20)
+set_target_properties(vshvm_library PROPERTIES OUTPUT_NAME vshvm EXPORT_NAME vshvm VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+include(cmake/plugins.cmake)
+foreach(plugin IN LISTS plugin_targets)
+  add_dependencies(vshvm_library ${plugin})
+endforeach()
+include(cmake/install.cmake)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
 
 # These two are built only when named.
 find_package(GTest QUIET)

@@ -1,5 +1,5 @@
 // What a host pays for a sandbox, and for commands on small and large input.
-#include "embed/sandbox.h"
+#include <vshvm/sandbox.h>
 
 #include <benchmark/benchmark.h>
 #include <cstdio>
@@ -44,17 +44,17 @@ BENCHMARK(idleSize)->Iterations(1);
 void forkAndWrite(benchmark::State &state) {
   Sandbox sandbox;
   for (int64_t number = 0; number < state.range(); ++number)
-    sandbox.writeFile("/data/" + std::to_string(number / 100) + "/" + std::to_string(number), "text\n");
+    sandbox.files().write("/data/" + std::to_string(number / 100) + "/" + std::to_string(number), "text\n");
   while (state.KeepRunning())
-    sandbox.fork().writeFile("/data/0/new", "text\n");
+    sandbox.fork().files().write("/data/0/new", "text\n");
 }
 BENCHMARK(forkAndWrite)->Arg(0)->Arg(100000);
 
 // Each round has a fresh fork, so it finds nothing in a cache.
 void small(benchmark::State &state, std::string_view script, std::string_view expected) {
   Sandbox sandbox;
-  sandbox.writeFile("app/config.json", R"({"name": "app", "ports": [80, 443]})");
-  sandbox.writeFile("app/log", "INFO start 3\nERROR disk 4\nINFO stop 5\n");
+  sandbox.files().write("app/config.json", R"({"name": "app", "ports": [80, 443]})");
+  sandbox.files().write("app/log", "INFO start 3\nERROR disk 4\nINFO stop 5\n");
   while (state.KeepRunning()) {
     Sandbox fresh = sandbox.fork();
     run(fresh, script, expected);

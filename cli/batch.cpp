@@ -1,6 +1,6 @@
 #include "cli/batch_streams.h"
 #include "cli/case_runner.h"
-#include "cli/options.h"
+#include "cli/sandbox_setup.h"
 #include "text/result.h"
 #include "text/strings.h"
 
@@ -10,7 +10,6 @@ namespace vshvm::cli {
 
 int batch(Arguments arguments) {
   constexpr int64_t kMostJobs = 1024;
-  Limits limits;
   int64_t jobs = 0;
   OptionParser parser("[OPTION]... [FILE]",
                       "Read one JSON case a line, run each in a fresh sandbox, and write one answer a line, in order:\n"
@@ -22,18 +21,25 @@ int batch(Arguments arguments) {
       parser.fail("--jobs needs a number from 1 to " + std::to_string(kMostJobs) + ", not '" + std::string(count) +
                   "'");
   });
-  parser.addLimits(limits);
+  SandboxSetup setup(parser);
   const std::optional<Arguments> operands = parser.parse(arguments);
   if (!operands)
     return 0;
   if (operands->size() > 1)
     parser.fail("expected at most one file of cases");
 
+  setup.options.clock = Clock::Skipping;
+  setup.finish();
+  for (const Mount &mount : setup.options.mounts)
+    if (mount.mode == MountMode::ReadWrite)
+      parser.fail("each case has files of its own, so " + mount.hostPath + " cannot be mounted rw");
+  const Sandbox base = setup.makeSandbox();
+
   AnswerWriter answers;
   CaseReader cases(operands->empty() ? "-" : operands->front(), answers);
   std::atomic<size_t> invalid = 0, unexpected = 0;
   const auto work = [&] {
-    CaseRunner runner(limits);
+    CaseRunner runner(base.fork());
     std::string answer;
     for (CaseLine line; cases.next(line);) {
       if (const Outcome outcome = runner.run(line.text, line.number, answer); outcome != Outcome::Passed)

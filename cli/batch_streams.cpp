@@ -77,7 +77,7 @@ bool CaseReader::readLine(std::string &line) {
 bool CaseReader::refill() {
   if (ended_)
     return false;
-  const bool wouldBlock = !input_.wait(0);
+  const bool wouldBlock = !input_.wait({});
   if (wouldBlock)
     answers_.setEager(true);
   pending_ = {buffer_, input_.read(buffer_, sizeof buffer_)};

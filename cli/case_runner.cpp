@@ -121,19 +121,20 @@ std::optional<unsigned> readMode(const JsonNode &file) {
   return mode;
 }
 
-Sandbox makeSandbox(const JsonNode &request, Limits limits) {
+Sandbox makeSandbox(const JsonNode &request, const Sandbox &base) {
+  Limits limits = base.limits();
   for (const JsonNode &limit : objectField(request, "limits"))
     limits.set(limit.key, scalarText(limit));
-  Sandbox sandbox({.limits = limits, .clock = Clock::Skipping});
+  Sandbox sandbox = base.fork(limits);
   for (const JsonNode &variable : objectField(request, "env"))
     sandbox.setEnvironment(variable.key, variable.kind == Kind::Number ? variable.source : Bytes(variable).view());
   if (const JsonNode *directory = request.find("cwd"))
     sandbox.changeDirectory(require(*directory, Kind::String, "a string").text);
   for (const JsonNode &file : objectField(request, "files")) {
     if (file.key.ends_with('/'))
-      sandbox.makeDirectory(file.key, readMode(file));
+      sandbox.files().makeDirectory(file.key, readMode(file));
     else
-      sandbox.writeFile(file.key, Bytes(file).view(), readMode(file));
+      sandbox.files().write(file.key, Bytes(file).view(), readMode(file));
   }
   return sandbox;
 }
@@ -206,7 +207,7 @@ Outcome CaseRunner::runSteps(const JsonNode &request, std::string &answer) const
   std::optional<Bytes> input;
   if (const JsonNode *given = request.find("stdin"))
     input.emplace(*given);
-  Sandbox sandbox = makeSandbox(request, limits_);
+  Sandbox sandbox = makeSandbox(request, base_);
 
   bool passed = true;
   answer += R"(,"results":[)";

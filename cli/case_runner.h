@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/json_document.h"
-#include "embed/sandbox.h"
+#include <vshvm/sandbox.h>
 
 namespace vshvm::cli {
 
@@ -11,7 +11,8 @@ enum class Outcome : uint8_t { Passed, Unexpected, Invalid };
 // Keeps its buffers from one case to the next. Each thread has its own.
 class CaseRunner {
 public:
-  explicit CaseRunner(const Limits &limits) : limits_(limits) {}
+  // Each case runs in a fork of `base`.
+  explicit CaseRunner(Sandbox base) : base_(std::move(base)) {}
 
   // Runs the case in a fresh sandbox, and replaces `answer` with a line of JSON.
   Outcome run(std::string_view line, size_t lineNumber, std::string &answer);
@@ -19,7 +20,7 @@ public:
 private:
   Outcome runSteps(const JsonNode &request, std::string &answer) const;
 
-  Limits limits_;
+  Sandbox base_;
   JsonDocument document_;
 };
 

@@ -1,7 +1,7 @@
 #include "cli/host.h"
 #include "cli/json_document.h"
 #include "cli/options.h"
-#include "embed/catalog.h"
+#include <vshvm/catalog.h>
 
 namespace vshvm::cli {
 namespace {

@@ -12,7 +12,7 @@ int disasm(Arguments arguments) {
     return 0;
   if (operands->size() != 1)
     parser.fail("expected one script");
-  return print(disassemble(scriptIsOperand ? operands->front() : readScript(operands->front())));
+  return print(Script(scriptIsOperand ? operands->front() : readScript(operands->front())).disassemble());
 }
 
 } // namespace vshvm::cli

@@ -3,8 +3,10 @@
 #include "text/result.h"
 
 #include <algorithm>
+#include <climits>
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 namespace vshvm::cli {
@@ -13,6 +15,8 @@ namespace {
 Failure systemFailure(const std::string &subject, int code, int status) {
   return Failure(subject + ": " + std::string(Error(code).message()), status);
 }
+
+std::string nameOf(const std::string &path) { return path == "-" ? "standard input" : path; }
 
 // A negative time is for ever.
 bool waitFor(int descriptor, short event, int milliseconds = -1) {
@@ -66,7 +70,7 @@ int print(std::string_view text) {
 
 void warn(std::string_view message) { writeAll(kHostStderr, "vshvm: " + std::string(message) + '\n'); }
 
-HostInput::HostInput(const std::string &path) : name_(path == "-" ? "standard input" : path) {
+HostInput::HostInput(const std::string &path) : name_(nameOf(path)) {
   if (path != "-")
     descriptor_ = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor_ < 0)
@@ -78,10 +82,9 @@ HostInput::~HostInput() {
     close(descriptor_);
 }
 
-bool HostInput::wait(int64_t nanoseconds) {
-  constexpr int64_t kMillisecond = 1'000'000;
-  const int64_t bounded = std::clamp<int64_t>(nanoseconds, 0, INT32_MAX * kMillisecond);
-  return waitFor(descriptor_, POLLIN, static_cast<int>((bounded + kMillisecond - 1) / kMillisecond));
+bool HostInput::wait(std::chrono::nanoseconds timeout) {
+  const int64_t milliseconds = std::chrono::ceil<std::chrono::milliseconds>(timeout).count();
+  return waitFor(descriptor_, POLLIN, static_cast<int>(std::clamp<int64_t>(milliseconds, 0, INT32_MAX)));
 }
 
 size_t HostInput::read(char *buffer, size_t capacity) {
@@ -112,20 +115,58 @@ std::string_view skipByteOrderMark(std::string_view text, const std::string &fil
   return text.substr(text.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0);
 }
 
-std::string readScript(const std::string &path) {
+std::string readFile(const std::string &path) {
   HostInput input(path);
-  std::string script;
+  std::string bytes;
   char buffer[16 << 10];
   while (const size_t size = input.read(buffer, sizeof buffer))
-    script.append(buffer, size);
+    bytes.append(buffer, size);
   input.throwIfFailed();
-  script.erase(0, script.size() - skipByteOrderMark(script, input.name()).size());
+  return bytes;
+}
+
+std::string readText(const std::string &path) {
+  std::string text = readFile(path);
+  return std::move(text.erase(0, text.size() - skipByteOrderMark(text, nameOf(path)).size()));
+}
+
+FileReplacement::FileReplacement(std::string path) : path_(std::move(path)) {
+  struct stat existing {};
+  const bool exists = stat(path_.c_str(), &existing) == 0;
+  if (exists && !S_ISREG(existing.st_mode)) {
+    descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+  } else {
+    if (char real[PATH_MAX]; realpath(path_.c_str(), real))
+      path_ = real;
+    descriptor_ = mkostemp((draft_ = path_ + ".XXXXXX").data(), O_CLOEXEC);
+  }
+  if (descriptor_ < 0)
+    throw systemFailure("cannot write " + path_, errno, kUsageStatus);
+  if (exists && !draft_.empty())
+    fchmod(descriptor_, existing.st_mode & 0777);
+}
+
+FileReplacement::~FileReplacement() {
+  close(descriptor_);
+  if (!draft_.empty())
+    unlink(draft_.c_str());
+}
+
+void FileReplacement::commit(std::string_view bytes) {
+  if (!writeAll(descriptor_, bytes) ||
+      (!draft_.empty() && (fsync(descriptor_) != 0 || rename(draft_.c_str(), path_.c_str()) != 0)))
+    throw systemFailure("cannot write " + path_, errno, 1);
+  draft_.clear();
+}
+
+std::string readScript(const std::string &path) {
+  std::string script = readText(path);
   const std::string_view firstLine = std::string_view(script).substr(0, script.find('\n'));
   if (firstLine.find('\0') != std::string::npos)
-    throw Failure(input.name() + ": cannot execute binary file (if it is UTF-16, save it as UTF-8)", kCannotRunStatus);
+    throw Failure(nameOf(path) + ": cannot execute binary file (if it is UTF-16, save it as UTF-8)", kCannotRunStatus);
   if (firstLine.size() == script.size() && firstLine.ends_with('\r'))
     std::replace(script.begin(), script.end(), '\r', '\n');
-  normaliseLineEnds(script, input.name());
+  normaliseLineEnds(script, nameOf(path));
   return script;
 }
 

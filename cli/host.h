@@ -1,7 +1,7 @@
 // The host's files and standard streams.
 #pragma once
 
-#include "embed/sandbox.h"
+#include <vshvm/sandbox.h>
 
 namespace vshvm::cli {
 
@@ -28,7 +28,7 @@ public:
   HostInput(const HostInput &) = delete;
   ~HostInput() override;
 
-  bool wait(int64_t nanoseconds) override;
+  bool wait(std::chrono::nanoseconds timeout) override;
   // An error looks like the end, until throwIfFailed().
   size_t read(char *buffer, size_t capacity) override;
   void throwIfFailed() const;
@@ -42,6 +42,25 @@ private:
 
 // The text without the mark that some editors put first. Throws Failure if that mark says UTF-16 or UTF-32.
 std::string_view skipByteOrderMark(std::string_view text, const std::string &fileName);
+
+// These throw Failure.
+std::string readFile(const std::string &path);
+// The same without a byte-order mark.
+std::string readText(const std::string &path);
+
+// Writes a file whole or not at all. Throws Failure.
+class FileReplacement {
+public:
+  explicit FileReplacement(std::string path);
+  FileReplacement(const FileReplacement &) = delete;
+  ~FileReplacement();
+
+  void commit(std::string_view bytes);
+
+private:
+  std::string path_, draft_; // No draft for what is not a regular file, such as a pipe.
+  int descriptor_ = -1;
+};
 
 // A script as its author meant it, whichever editor saved it.
 std::string readScript(const std::string &path);

@@ -36,7 +36,7 @@ int dispatch(Arguments arguments) {
   if (name == "--help" || name == "-h" || name == "help")
     return print(kUsage);
   if (name == "--version")
-    return print("vshvm " VSHVM_VERSION "\n");
+    return print("vshvm " + std::string(version()) + '\n');
   throw Failure("unknown subcommand '" + std::string(name) + "'\nTry 'vshvm --help'.");
 }
 

@@ -11,15 +11,6 @@ void OptionParser::add(char letter, const char *name, std::string_view argument,
   options_.push_back({letter, name, argument, help, std::move(handler)});
 }
 
-void OptionParser::addLimits(Limits &limits) {
-  add(0, "limit", "NAME=VALUE", "set a limit, such as time=60, memory=256M or output=unlimited",
-      [this, &limits](std::string_view setting) {
-        const auto [name, value] = splitAt(setting.find('='), setting, "--limit NAME=VALUE");
-        limits.set(name, value);
-      });
-  add(0, "no-limits", "", "lift every limit", [&limits](std::string_view) { limits = Limits::none(); });
-}
-
 std::optional<Arguments> OptionParser::parse(Arguments arguments, bool optionsFirst) {
   subcommand_ = arguments[0];
   bool wantsHelp = false;
@@ -69,7 +60,7 @@ std::pair<std::string_view, std::string_view> OptionParser::splitAt(size_t separ
 }
 
 std::string OptionParser::help() const {
-  constexpr size_t kHelpColumn = 26;
+  constexpr size_t kHelpColumn = 30;
   std::string text = "Usage: vshvm ";
   text.append(subcommand_).append(" ").append(usage_).append("\n").append(summary_).append("\n\n");
   for (const Option &option : options_) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/subcommands.h"
-#include "embed/sandbox.h"
+#include <vshvm/sandbox.h>
 
 namespace vshvm::cli {
 
@@ -14,7 +14,6 @@ public:
 
   // The letter may be 0 and the name null. `argument` names the value in the help, and is empty for a flag.
   void add(char letter, const char *name, std::string_view argument, std::string_view help, Handler handler);
-  void addLimits(Limits &limits);
 
   // Gives the operands, or nothing after it has answered --help. With `optionsFirst`, the first operand ends the
   // options.

@@ -1,31 +1,49 @@
 #include "cli/host.h"
-#include "cli/options.h"
+#include "cli/sandbox_setup.h"
+
+#include <algorithm>
 
 namespace vshvm::cli {
+namespace {
+
+// With one mount, the patch applies to the folder that was mounted.
+std::string rootOfPatch(const OptionParser &parser, const std::vector<Mount> &mounts) {
+  if (std::any_of(mounts.begin(), mounts.end(), [](const Mount &mount) { return mount.mode == MountMode::ReadWrite; }))
+    parser.fail("--diff cannot show what is written to an rw mount");
+  const auto isOverlay = [](const Mount &mount) { return mount.mode == MountMode::Overlay; };
+  const bool hasOne = std::count_if(mounts.begin(), mounts.end(), isOverlay) == 1;
+  return hasOne ? std::find_if(mounts.begin(), mounts.end(), isOverlay)->path : "/";
+}
+
+void printPatch(const Sandbox &before, const Sandbox &after, const std::string &root) {
+  print(after.patch(before, root));
+  if (root == "/")
+    return;
+  for (const FileChange &change : after.diff(before))
+    if (!(change.path + '/').starts_with(root + '/'))
+      return warn("the patch leaves out changes outside " + root + ", such as to " + change.path);
+}
+
+} // namespace
 
 int run(Arguments arguments) {
-  SandboxOptions sandboxOptions;
-  std::vector<std::pair<std::string_view, std::string_view>> mounts, variables;
-  std::optional<std::string_view> directory;
-  bool scriptIsOperand = false;
-
+  bool scriptIsOperand = false, showsDiff = false;
+  std::optional<std::string> savePath;
   OptionParser parser("[OPTION]... [FILE | -c SCRIPT [NAME] | -] [ARG]...",
                       "Run a bash script in a fresh sandbox, and exit with its status. With no FILE, or with -, the\n"
                       "script is read from standard input.");
   parser.add('c', nullptr, "", "the first operand is the script, and the next is $0",
              [&](std::string_view) { scriptIsOperand = true; });
-  parser.add(
-      0, "mount", "HOST:GUEST", "show a host directory at GUEST; writes stay in memory",
-      [&](std::string_view text) { mounts.push_back(parser.splitAt(text.rfind(':'), text, "--mount HOST:GUEST")); });
-  parser.add(0, "cwd", "DIR", "start in DIR, which is created if it is missing",
-             [&](std::string_view path) { directory = path; });
-  parser.add(
-      0, "env", "NAME=VALUE", "export a variable; the host's own are never passed on",
-      [&](std::string_view text) { variables.push_back(parser.splitAt(text.find('='), text, "--env NAME=VALUE")); });
-  parser.addLimits(sandboxOptions.limits);
+  parser.add(0, "diff", "", "write the changes to files as a patch, and the script's output to standard error",
+             [&](std::string_view) { showsDiff = true; });
+  parser.add(0, "save", "FILE", "write a snapshot of the files and the shell afterwards",
+             [&](std::string_view path) { savePath = path; });
+  SandboxSetup setup(parser);
   const std::optional<Arguments> operands = parser.parse(arguments, /*optionsFirst=*/true);
   if (!operands)
     return 0;
+  setup.finish();
+  const std::string patchRoot = showsDiff ? rootOfPatch(parser, setup.options.mounts) : "";
 
   ExecOptions options;
   std::string script;
@@ -45,22 +63,23 @@ int run(Arguments arguments) {
   }
   options.arguments.assign(next, operands->end());
 
-  Sandbox sandbox(sandboxOptions);
-  for (const auto &[hostDirectory, path] : mounts)
-    sandbox.mount(hostDirectory, path);
-  for (const auto &[name, value] : variables)
-    sandbox.setEnvironment(name, value);
-  if (directory)
-    sandbox.changeDirectory(*directory);
-
+  std::optional<FileReplacement> saved; // Before the script runs, so that a bad path loses none of its work.
+  if (savePath)
+    saved.emplace(*savePath);
+  Sandbox sandbox = setup.makeSandbox();
+  const std::optional<Sandbox> before = showsDiff ? std::optional(sandbox.fork()) : std::nullopt;
   HostInput input("-");
   options.inputStream = &input;
-  options.onStdout = [](std::string_view bytes) { return writeAll(kHostStdout, bytes); };
+  options.onStdout = [&](std::string_view bytes) { return writeAll(showsDiff ? kHostStderr : kHostStdout, bytes); };
   options.onStderr = [](std::string_view bytes) { return writeAll(kHostStderr, bytes); };
   options.finishJobs = true;
   const int status = sandbox.exec(script, options).status;
   if (options.isFile && (status == kUsageStatus || status == kNotFoundStatus))
     hintAtNoBreakSpace(script, options.name);
+  if (saved)
+    saved->commit(sandbox.snapshot());
+  if (before)
+    printPatch(*before, sandbox, before->files().realPath(patchRoot));
   return status;
 }
 

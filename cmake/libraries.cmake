@@ -15,7 +15,18 @@ set(TEXT_LIBRARIES ${UTF8PROC})
 
 find_archive(BOOST_CONTEXT boost_context)
 
-foreach(name IN ITEMS z deflate bz2 lzma zstd nettle yaml)
+foreach(name IN ITEMS z deflate lzma zstd nettle yaml)
   find_archive(LIBRARY_${name} ${name})
   list(APPEND COREUTILS_LIBRARIES ${LIBRARY_${name}})
 endforeach()
+
+# Debian's libbz2.a cannot go into a shared library, because of how it refers to the standard streams. It uses them only
+# to trace, which we never ask for, so a copy refers to a variable of our own.
+find_archive(LIBRARY_bz2 bz2)
+set(bzip2 ${PROJECT_BINARY_DIR}/generated/libbz2.a)
+file(CONFIGURE OUTPUT generated/bzip2_streams.c CONTENT
+     "__attribute__((visibility(\"hidden\"))) void *bzip2_stdin, *bzip2_stdout, *bzip2_stderr;\n")
+add_library(bzip2_streams STATIC ${PROJECT_BINARY_DIR}/generated/bzip2_streams.c)
+execute_process(COMMAND ${CMAKE_OBJCOPY} -p --redefine-sym stdin=bzip2_stdin --redefine-sym stdout=bzip2_stdout
+                        --redefine-sym stderr=bzip2_stderr ${LIBRARY_bz2} ${bzip2} COMMAND_ERROR_IS_FATAL ANY)
+list(APPEND COREUTILS_LIBRARIES ${bzip2} bzip2_streams)

@@ -2,6 +2,8 @@
 
 #include "text/utf8.h"
 
+#include <algorithm>
+
 namespace vshvm {
 namespace {
 
@@ -54,6 +56,7 @@ Value Value::parsed(std::string_view text) {
 void Value::setSlice(Ref<Block> block, size_t offset, size_t size) {
   if (size > UINT32_MAX)
     Meter::exceed(Limit::Memory);
+  checkLimit(Limit::StringLength, size);
   low_ = reinterpret_cast<uintptr_t>(block.leak());
   high_ = tagged(Tag::LongText) | offset << 32 | size;
 }
@@ -124,7 +127,8 @@ void Value::append(std::string_view more) {
     return setInline({joined, size});
   }
   if (tag() != Tag::LongText || block()->isShared() || offset() + size > block()->capacity() || size > UINT32_MAX) {
-    Ref<Block> grown = Block::make(size + size / 2);
+    // No room is left beyond the limit, so appending in place needs no check.
+    Ref<Block> grown = Block::make(std::clamp<uint64_t>(limitOn(Limit::StringLength), size, size + size / 2));
     more.copy(grown->data() + old.copy(grown->data(), old.size()), more.size());
     Value result;
     result.setSlice(std::move(grown), 0, size);

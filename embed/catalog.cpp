@@ -1,4 +1,4 @@
-#include "embed/catalog.h"
+#include <vshvm/catalog.h>
 
 #include "builtins/builtins.h"
 #include "embed/registry.h"

@@ -3,7 +3,8 @@
 #include "text/strings.h"
 #include "vm/fs/stat.h"
 
-#include <algorithm>
+#include <vshvm/error.h>
+
 #include <charconv>
 #include <cmath>
 
@@ -11,81 +12,122 @@ namespace vshvm {
 namespace {
 
 struct NamedLimit {
-  Limit limit;
   std::string_view name;
-  uint64_t Limits::*value; // Null if it is fixed.
+  uint64_t Limits::*value; // Null for time, and for what has no value.
   std::string_view unit;
 };
 
+// In the order of `Limit`.
 constexpr NamedLimit kLimits[] = {
-    {Limit::Time, "time", &Limits::time, "s"},
-    {Limit::Memory, "memory", &Limits::memory, "bytes"},
-    {Limit::Output, "output", &Limits::output, "bytes"},
-    {Limit::Processes, "processes", &Limits::processes, "processes"},
-    {Limit::Depth, "depth", &Limits::depth, "levels"},
-    {Limit::Nesting, "nesting", nullptr, ""},
-    {Limit::Stack, "nesting", nullptr, ""},
-    {Limit::Deadlock, "deadlock", nullptr, ""},
+    {"time", nullptr, "s"},
+    {"work", &Limits::work, "units"},
+    {"memory", &Limits::memory, "bytes"},
+    {"file_bytes", &Limits::fileBytes, "bytes"},
+    {"file_count", &Limits::fileCount, "files"},
+    {"output", &Limits::output, "bytes"},
+    {"processes", &Limits::processes, "processes"},
+    {"descriptors", &Limits::descriptors, "open files"},
+    {"depth", &Limits::depth, "levels"},
+    {"substitution_depth", &Limits::substitutionDepth, "levels"},
+    {"commands", &Limits::commands, "commands"},
+    {"loop_iterations", &Limits::loopIterations, "passes"},
+    {"string_length", &Limits::stringLength, "bytes"},
+    {"glob_results", &Limits::globResults, "paths"},
+    {"brace_results", &Limits::braceResults, "words"},
+    {"heredoc_size", &Limits::heredocSize, "bytes"},
+    {"script_size", &Limits::scriptSize, "bytes"},
+    {"nesting", &Limits::nesting, "levels"},
+    {"nesting", nullptr, ""},
+    {"deadlock", nullptr, ""},
+    {"cancelled", nullptr, ""},
 };
+static_assert(std::size(kLimits) == static_cast<size_t>(Limit::Cancelled) + 1);
+constexpr std::span<const NamedLimit> kSettable(kLimits, LimitTable::kSize);
 
-const NamedLimit &entryFor(Limit limit) {
-  return *std::find_if(std::begin(kLimits), std::end(kLimits),
-                       [&](const NamedLimit &entry) { return entry.limit == limit; });
-}
+const NamedLimit &entryFor(Limit limit) { return kLimits[static_cast<size_t>(limit)]; }
 
 std::optional<uint64_t> parseAmount(std::string_view text, bool isTime) {
+  if (text == "unlimited")
+    return Limits::kUnlimited;
   const size_t suffix = isTime || text.empty() ? kNotFound : std::string_view("KMG").find(toUpper(text.back()));
   text.remove_suffix(suffix != kNotFound);
   double number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  number = isTime ? number * kSecond : std::ldexp(number, 10 * static_cast<int>(suffix + 1));
-  if (error != std::errc{} || end != text.end() || !(number >= 0) || (!isTime && number != std::floor(number)))
+  number = isTime ? std::round(number * kSecond) : std::ldexp(number, 10 * static_cast<int>(suffix + 1));
+  if (error != std::errc{} || end != text.end() || !(number >= 0) || number != std::floor(number))
     return std::nullopt;
   return number < 0x1p63 ? static_cast<uint64_t>(number) : Limits::kUnlimited;
 }
 
+void store(Limits &limits, const NamedLimit &entry, uint64_t amount) {
+  if (entry.value)
+    limits.*entry.value = amount;
+  else
+    limits.time = amount == Limits::kUnlimited ? Limits::kUnlimitedTime : std::chrono::nanoseconds(amount);
+}
+
 } // namespace
 
+Limits Limits::none() {
+  Limits limits;
+  for (const NamedLimit &entry : kSettable)
+    store(limits, entry, kUnlimited);
+  return limits;
+}
+
+std::vector<std::string_view> Limits::names() {
+  std::vector<std::string_view> all;
+  for (const NamedLimit &entry : kSettable)
+    all.push_back(entry.name);
+  return all;
+}
+
 void Limits::set(std::string_view name, std::string_view value) {
-  std::string known;
-  for (const NamedLimit &entry : kLimits) {
-    if (entry.value && entry.name == name) {
-      const std::optional<uint64_t> amount =
-          value == "unlimited" ? kUnlimited : parseAmount(value, entry.limit == Limit::Time);
-      if (!amount)
-        throw SandboxError(
-            "limit '" + std::string(name) + "' must be " +
-            (entry.limit == Limit::Time ? "a number of seconds" : "a whole number, which may end in K, M or G,") +
-            " or 'unlimited', not '" + std::string(value) + "'");
-      this->*entry.value = *amount;
-      return;
-    }
-    if (entry.value)
-      known.append(known.empty() ? "" : ", ").append(entry.name);
+  for (const NamedLimit &entry : kSettable) {
+    if (entry.name != name)
+      continue;
+    if (const std::optional<uint64_t> amount = parseAmount(value, !entry.value))
+      return store(*this, entry, *amount);
+    throw SandboxError("limit '" + std::string(name) + "' must be " +
+                       (entry.value ? "a whole number, which may end in K, M or G," : "a number of seconds") +
+                       " or 'unlimited', not '" + std::string(value) + "'");
   }
+  std::string known;
+  for (const NamedLimit &entry : kSettable)
+    known.append(known.empty() ? "" : ", ").append(entry.name);
   throw SandboxError("unknown limit '" + std::string(name) + "'; the limits are " + known);
+}
+
+LimitTable tableOf(const Limits &limits) {
+  LimitTable table;
+  if (limits.time != Limits::kUnlimitedTime)
+    table[Limit::Time] = std::max<int64_t>(limits.time.count(), 0);
+  for (size_t i = 1; i < LimitTable::kSize; ++i)
+    table.values[i] = limits.*kLimits[i].value;
+  return table;
 }
 
 std::string_view limitName(Limit limit) { return entryFor(limit).name; }
 
-std::string describeSpentLimit(Limit limit, const Limits &limits, std::string_view deadlockReport) {
-  const NamedLimit &entry = entryFor(limit);
+std::string describeSpentLimit(Limit limit, const LimitTable &limits, std::string_view deadlockReport) {
   if (limit == Limit::Deadlock)
-    return "vshvm: deadlock: " + std::string(deadlockReport) + '\n';
-  if (!entry.value)
-    return "vshvm: nesting limit exceeded: source or recursion goes deeper than the stack allows\n";
-  const std::string name(entry.name);
-  if (limits.*entry.value == Limits::kUnlimited)
-    return "vshvm: " + name + " limit exceeded: the host has no more to give\n";
+    return "deadlock: " + std::string(deadlockReport);
+  if (limit == Limit::Cancelled)
+    return "cancelled";
+  if (limit == Limit::Stack)
+    return "nesting limit exceeded: source or recursion goes deeper than the stack allows";
+  const std::string name(limitName(limit));
+  if (limits[limit] == LimitTable::kUnlimited)
+    return name + " limit exceeded: the host has no more to give";
   char digits[32];
   char *end = limit == Limit::Time
-                  ? std::to_chars(digits, std::end(digits), static_cast<double>(limits.time) / kSecond).ptr
-                  : std::to_chars(digits, std::end(digits), limits.*entry.value).ptr;
-  return "vshvm: " + name + " limit of " + std::string(digits, end) + ' ' + std::string(entry.unit) +
-         " exceeded; raise it with --limit " + name + "=VALUE or in \"limits\"\n";
+                  ? std::to_chars(digits, std::end(digits), static_cast<double>(limits[limit]) / kSecond).ptr
+                  : std::to_chars(digits, std::end(digits), limits[limit]).ptr;
+  return name + " limit of " + std::string(digits, end) + ' ' + std::string(entryFor(limit).unit) +
+         " exceeded; raise it with --limit " + name + "=VALUE or in \"limits\"";
 }
 
-// As `timeout` reports a time-out, and as a shell reports SIGKILL.
-int statusForLimit(Limit limit) { return limit == Limit::Time ? 124 : 137; }
+// As `timeout` reports a time-out, and as a shell reports SIGINT and SIGKILL.
+int statusForLimit(Limit limit) { return limit == Limit::Time ? 124 : limit == Limit::Cancelled ? 130 : 137; }
 
 } // namespace vshvm

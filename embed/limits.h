@@ -1,13 +1,18 @@
+// Limits as the meter has them, and as users read of them.
 #pragma once
 
-#include "embed/sandbox.h"
 #include "text/meter.h"
+
+#include <vshvm/limits.h>
+
+#include <string>
 
 namespace vshvm {
 
+LimitTable tableOf(const Limits &limits);
 std::string_view limitName(Limit limit);
-// A line for standard error: which limit ended the call, and how to raise it.
-std::string describeSpentLimit(Limit limit, const Limits &limits, std::string_view deadlockReport);
+// Says which limit it was and how to raise it.
+std::string describeSpentLimit(Limit limit, const LimitTable &limits, std::string_view deadlockReport = {});
 int statusForLimit(Limit limit);
 
 } // namespace vshvm

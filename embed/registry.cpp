@@ -20,7 +20,7 @@ const Registry *makeRegistry() {
   names.reserve(commands.size());
   for (const Command *command : commands)
     names.push_back(command->name);
-  auto *made = new Registry{std::move(commands), FileSystem::makeBase(names, SandboxClock::hostNow()), kRootInode,
+  auto *made = new Registry{std::move(commands), FileSystem::makeBase(names, SandboxClock::kBirth), kRootInode,
                             ShellWorld::makeBase(allBuiltins())};
   HostCaller host(0, kRootInode);
   made->home = Files(made->files, host).stat(made->shell.initial->directory.view())->id;

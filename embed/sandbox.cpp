@@ -1,234 +1,215 @@
-#include "embed/sandbox.h"
-
-#include "builtins/builtins.h"
-#include "embed/host_caller.h"
-#include "embed/limits.h"
+// Making sandboxes and sessions, and what the host changes in them between calls.
+#include "embed/command_table.h"
+#include "embed/descriptors.h"
+#include "embed/files/changes.h"
+#include "embed/files/conversions.h"
 #include "embed/registry.h"
-#include "embed/standard_streams.h"
-#include "vm/fs/host.h"
-#include "vm/fs/mounts.h"
-#include "vm/shell/shell.h"
+#include "embed/session_policy.h"
+#include "embed/session_state.h"
+#include "embed/snapshot.h"
 
 namespace vshvm {
 namespace {
 
-class ScriptTask final : public Task {
-public:
-  ScriptTask(Shell &shell, std::string_view script, const ExecOptions &options)
-      : shell_(shell), script_(script), options_(options) {}
+SandboxClock clockFor(const SandboxOptions &options) {
+  if (!options.seed)
+    return SandboxClock::real(options.clock == Clock::Skipping);
+  const int64_t seconds = options.startTime.time_since_epoch().count();
+  if (seconds < 0 || seconds > kForever / 4 / kSecond * 2)
+    throw SandboxError("the start time must be between 1970 and 2116");
+  return SandboxClock::deterministic(seconds * kSecond);
+}
 
-  int run(Process &) override {
-    shell_.begin(options_.name, options_.arguments, options_.isFile ? '\0' : 'c', options_.isFile);
-    shell_.settings.edit().executionString = options_.isFile ? Value() : Value(script_);
-    shell_.runSource({.text = script_, .label = options_.isFile ? "" : "-c"});
-    return shell_.finish();
+std::shared_ptr<SessionState> makeSession(std::shared_ptr<World> world, const Limits &limits, SandboxClock clock) {
+  const Registry &base = registry();
+  return std::make_shared<SessionState>(std::move(world), limits, clock, base.shell, *base.shell.initial, base.home);
+}
+
+std::shared_ptr<SessionState> makeSandbox(const Limits &limits, SandboxClock clock) {
+  return makeSession(std::make_shared<World>(registry().files, clock), limits, clock);
+}
+
+void addCommands(SessionState &state, std::span<const HostCommand> commands) {
+  std::shared_ptr<const CommandTable> replaced; // It goes after the turn, since that may run the host's destructors.
+  state.enter([&](Files &, FileSystem &files, Caller &host) {
+    World &world = *state.world;
+    replaced = std::exchange(world.commands, std::make_shared<CommandTable>(world.commands.get(), commands));
+    world.machine.programs.commands = world.commands->commands();
+    for (const HostCommand &command : commands)
+      throwOnError(files.addProgram(command.name, world.commands->indexOf(command.name) + 1, host.now()),
+                   "add the command", command.name);
+  });
+}
+
+// What goes in before any snapshot.
+std::shared_ptr<SessionState> beginSandbox(const SandboxOptions &options) {
+  std::shared_ptr<SessionState> state = makeSandbox(options.limits, clockFor(options));
+  state->world->machine.seed = options.seed.value_or(0);
+  if (!options.profiles.empty())
+    state->world->profiles = std::make_shared<Profiles>(options.profiles);
+  if (!options.commands.empty())
+    addCommands(*state, options.commands);
+  return state;
+}
+
+void finishSandbox(Sandbox &sandbox, const SandboxOptions &options) {
+  for (const Mount &mount : options.mounts)
+    sandbox.files().mount(mount);
+  for (const auto &[name, value] : options.env)
+    sandbox.setEnvironment(name, value);
+  if (options.cwd || !options.mounts.empty())
+    sandbox.changeDirectory(options.cwd ? *options.cwd : sandbox.cwd());
+  for (const auto &[path, bytes] : options.files) {
+    if (path.ends_with('/'))
+      sandbox.files().makeDirectory(path);
+    else
+      sandbox.files().write(path, bytes);
   }
+  if (options.policy)
+    sandbox.restrict(*options.policy);
+}
 
-private:
-  Shell &shell_;
-  std::string_view script_;
-  const ExecOptions &options_;
-};
+const Policy &findProfile(const Profiles *profiles, const std::string &name) {
+  if (profiles && profiles->contains(name))
+    return profiles->find(name)->second;
+  std::string known;
+  for (const auto &profile : profiles ? *profiles : Profiles())
+    known.append(known.empty() ? "; the profiles are " : ", ").append(profile.first);
+  throw SandboxError("unknown profile '" + name + "'" + known);
+}
 
-void check(Error error, std::string_view action, std::string_view path) {
-  if (error)
-    throw SandboxError("cannot " + std::string(action) + " '" + std::string(path) +
-                       "': " + std::string(error.message()));
+// On forks, so that neither sandbox is held up or charged.
+void compare(SessionState &before, SessionState &after, llvm::function_ref<void(FileSystem &, FileSystem &)> action) {
+  std::optional<Machine> machines[2];
+  for (SessionState *side : {&before, &after}) {
+    const Machine &original = side->world->machine;
+    std::optional<Machine> &copy = machines[machines[0].has_value()];
+    side->enter([&](Files &, FileSystem &files, Caller &) { copy.emplace(files, original.programs, original.clock); });
+  }
+  HostTenant(*machines[1]).work(after.limits, [&] {
+    machines[0]->fileSystem.gate = machines[1]->fileSystem.gate;
+    action(machines[0]->fileSystem, machines[1]->fileSystem);
+  });
 }
 
 } // namespace
 
-struct Sandbox::State {
-  // Everything metered, so that it can be made and destroyed while the meter is current.
-  struct Session {
-    Session(Kernel &kernel, const ShellWorld &fromWorld, const ShellState &fromState)
-        : world(fromWorld), process(kernel.makeSessionProcess()), input(makeRef<SessionInput>(kernel)),
-          shell(*process, world, fromState) {}
+Session::Session(std::shared_ptr<SessionState> state) : state_(std::move(state)) {}
+Session::Session(Session &&) noexcept = default;
+Session &Session::operator=(Session &&) noexcept = default;
+Session::~Session() = default;
 
-    ShellWorld world;
-    Ref<Process> process;
-    Ref<SessionInput> input;
-    Shell shell;
-  };
+Sandbox::Sandbox() : Session(makeSandbox({}, SandboxClock::real(false))) {}
 
-  State(const Limits &limits, SandboxClock clock, const FileSystem &files, const ShellWorld &world,
-        const ShellState &shell)
-      : limits(limits), kernel(files, {registry().commands, &bashCommand}, clock), output(kernel) {
-    const Meter::Scope metered(&kernel);
-    session.emplace(kernel, world, shell);
-    kernel.shellData = &session->world;
-    kernel.hostEvent = session->input.get();
-    kernel.hostBuffer = &output;
-  }
-  State(const State &) = delete;
-  ~State() {
-    const Meter::Scope metered(&kernel);
-    kernel.endAllJobs();
-    kernel.fileLocks.clear();
-    session.reset();
-  }
+Sandbox::Sandbox(const SandboxOptions &options) : Session(beginSandbox(options)) { finishSandbox(*this, options); }
 
-  Process &process() { return *session->process; }
-  Shell &shell() { return session->shell; }
-
-  void beginCall() {
-    kernel.beginCall({static_cast<Nanoseconds>(std::min<uint64_t>(limits.time, kForever)), limits.memory,
-                      limits.processes, limits.depth});
-  }
-
-  // For what the host does between calls.
-  template <class Action> void change(Action action) {
-    try {
-      const Meter::Scope metered(&kernel);
-      beginCall();
-      HostCaller host(kernel.clock.now(), process().directory);
-      Files files(kernel.fileSystem, host);
-      action(files, host);
-    } catch (const LimitExceeded &exceeded) {
-      const std::string message = describeSpentLimit(exceeded.limit, limits, "");
-      throw SandboxError(message.substr(0, message.size() - 1).substr(message.find(' ') + 1));
-    }
-  }
-
-  // Only once, since what `exec >file` does to them carries over like any other descriptor.
-  void openStreams() {
-    if (std::exchange(hasStreams, true))
-      return;
-    process().setDescriptor(kStdin, session->input);
-    process().setDescriptor(kStdout, output.open(kStdout));
-    process().setDescriptor(kStderr, output.open(kStderr));
-  }
-
-  void finishJobs() {
-    for (const int number : process().openDescriptors())
-      process().setDescriptor(number, nullptr);
-    hasStreams = false;
-    kernel.runJobsUntil([&] { return !output.isOpen(); });
-    kernel.endAllJobs();
-  }
-
-  const Limits limits;
-  Kernel kernel;
-  SessionOutput output;
-  std::optional<Session> session;
-  bool hasStreams = false;
-};
-
-Sandbox::Sandbox(const SandboxOptions &options)
-    : state_(std::make_unique<State>(options.limits, SandboxClock(options.clock == Clock::Skipping), registry().files,
-                                     registry().shell, *registry().shell.initial)) {
-  state_->process().directory = registry().home;
+Sandbox Sandbox::restore(std::string_view snapshot, const SandboxOptions &options) {
+  Sandbox sandbox(beginSandbox(options));
+  loadSnapshot(*sandbox.state_, snapshot);
+  finishSandbox(sandbox, options);
+  return sandbox;
 }
 
-Sandbox::Sandbox(std::unique_ptr<State> state) : state_(std::move(state)) {}
-Sandbox::Sandbox(Sandbox &&) noexcept = default;
-Sandbox &Sandbox::operator=(Sandbox &&) noexcept = default;
-Sandbox::~Sandbox() = default;
+std::string Session::snapshot() const { return saveSnapshot(*state_); }
 
-Sandbox Sandbox::fork() const {
-  State &from = *state_;
-  auto copy = std::make_unique<State>(from.limits, from.kernel.clock, from.kernel.fileSystem, from.session->world,
-                                      from.shell());
-  copy->kernel.memoryUsed = from.kernel.memoryUsed;
-  copy->process().directory = from.process().directory;
-  copy->process().umask = from.process().umask;
-  copy->process().resourceLimits = from.process().resourceLimits;
+Session Session::session(const SessionOptions &options) const {
+  std::optional<SandboxClock> clock;
+  std::shared_ptr<const SessionPolicy> policy;
+  state_->asHost([&] {
+    clock = state_->world->machine.clock;
+    policy = state_->policy();
+  });
+  Session made(makeSession(state_->world, options.limits.value_or(state_->limits), *clock));
+  made.state_->setPolicy(std::move(policy));
+  for (const auto &[name, value] : options.env)
+    made.setEnvironment(name, value);
+  made.changeDirectory(options.cwd ? *options.cwd : made.cwd());
+  if (options.profile)
+    made.restrict(findProfile(state_->world->profiles.get(), *options.profile));
+  if (options.policy)
+    made.restrict(*options.policy);
+  return made;
+}
+
+Sandbox Session::fork(const std::optional<Limits> &limits) const {
+  SessionState &from = *state_;
+  std::shared_ptr<SessionState> copy;
+  from.betweenCalls([&](HostTenant &host) {
+    const Machine &original = from.world->machine;
+    auto world = std::make_shared<World>(original.fileSystem, original.clock);
+    world->commands = from.world->commands;
+    world->profiles = from.world->profiles;
+    world->machine.programs = original.programs;
+    world->machine.seed = original.seed;
+    copy = std::make_shared<SessionState>(world, limits.value_or(from.limits), original.clock, from.shell().world,
+                                          from.shell(), from.process().directory);
+    copy->setPolicy(from.policy());
+    copy->process().umask = from.process().umask;
+    copy->process().resourceLimits = from.process().resourceLimits;
+    world->machine.memoryUsed = host.memoryUsed;
+    if (const std::optional<Descriptors> descriptors = describeDescriptors(from))
+      copy->asHost([&] { reopenDescriptors(*copy, *descriptors); });
+  });
   return Sandbox(std::move(copy));
 }
 
-ExecResult Sandbox::exec(std::string_view script, const ExecOptions &options) {
-  State &state = *state_;
-  ExecResult result;
-  {
-    const Meter::Scope metered(&state.kernel);
-    state.beginCall();
-    state.session->input->begin(options);
-    state.output.begin(options, result, state.limits.output);
-    Ref<Task> task;
-    {
-      const Overdraft overdraft(state.kernel);
-      state.openStreams();
-      task = makeRef<ScriptTask>(state.shell(), script, options);
-    }
-    result.status = state.kernel.runTask(state.process(), std::move(task)).forShell();
-    state.shell().resetAfterCall();
-    if (options.finishJobs)
-      state.finishJobs();
-    state.session->input->end();
-  }
-  if (state.kernel.hostError)
-    std::rethrow_exception(std::exchange(state.kernel.hostError, nullptr));
-  if (const std::optional<Limit> limit = state.kernel.spentLimit()) {
-    result.limit = limitName(*limit);
-    result.status = statusForLimit(*limit);
-    state.output.addMessage(describeSpentLimit(*limit, state.limits, state.kernel.deadlockReport()));
-  }
-  state.output.flushOnHost();
-  return result;
+std::vector<FileChange> Session::diff(const Session &before) const {
+  std::vector<FileChange> changes;
+  compare(*before.state_, *state_, [&](FileSystem &older, FileSystem &newer) { changes = listChanges(older, newer); });
+  return changes;
 }
 
-void Sandbox::writeFile(std::string_view path, std::string_view bytes, std::optional<unsigned> mode) {
-  state_->change([&](Files &files, HostCaller &host) {
-    Result<Opened> file = files.open(path, kOpenReplace);
-    if (file.error().is(ENOENT) && contains(path, '/')) {
-      check(files.makeDirectories(path.substr(0, path.rfind('/') + 1)), "write", path);
-      file = files.open(path, kOpenReplace);
-    }
-    check(file && file->type != FileType::Regular ? Error(EINVAL) : file.error(), "write", path);
-    check(state_->kernel.fileSystem.write(file->id, 0, bytes, host.now()), "write", path);
-    if (mode)
-      check(files.changeMode(path, *mode), "write", path);
+std::string Session::patch(const Session &before, std::string_view root) const {
+  if (!root.starts_with('/'))
+    throw SandboxError("the root of a patch must be an absolute path, not '" + std::string(root) + "'");
+  std::string text;
+  compare(*before.state_, *state_, [&](FileSystem &older, FileSystem &newer) { text = makePatch(older, newer, root); });
+  return text;
+}
+
+FileTree Session::files() const { return FileTree(state_); }
+Limits Session::limits() const { return state_->limits; }
+
+void Session::changeDirectory(std::string_view path) {
+  const SessionState::Interval interval(*state_);
+  state_->enter([&](Files &files, FileSystem &, Caller &) {
+    throwOnError(files.makeDirectories(path), "change to directory", path);
+    enterDirectory(state_->shell(), files, path);
   });
 }
 
-void Sandbox::makeDirectory(std::string_view path, std::optional<unsigned> mode) {
-  state_->change([&](Files &files, HostCaller &) {
-    check(files.makeDirectories(path), "create directory", path);
-    if (mode)
-      check(files.changeMode(path, *mode), "create directory", path);
+void Session::setEnvironment(std::string_view name, std::string_view value) {
+  checkVariable(name, value);
+  state_->betweenCalls([&](HostTenant &) { state_->shell().importVariable(name, value); });
+}
+
+Variables Session::environment() const {
+  Variables variables;
+  state_->betweenCalls([&](HostTenant &) { variables = variablesOf(*state_->shell().environment()); });
+  return variables;
+}
+
+std::string Session::cwd() const {
+  std::string path;
+  state_->asHost([&] { path = state_->shell().directory.view(); });
+  return path;
+}
+
+void Session::addCommand(HostCommand command) { addCommands(*state_, {&command, 1}); }
+
+std::vector<HostCommand> Session::hostCommands() const {
+  std::shared_ptr<const CommandTable> table;
+  state_->asHost([&] { table = state_->world->commands; });
+  return table ? table->hostCommands() : std::vector<HostCommand>();
+}
+
+void Session::restrict(Policy policy) {
+  const SessionState::Interval interval(*state_);
+  state_->enter([&](Files &files, FileSystem &, Caller &) {
+    state_->setPolicy(std::make_shared<SessionPolicy>(state_->policy(), std::move(policy), files));
   });
 }
 
-void Sandbox::changeDirectory(std::string_view path) {
-  state_->change([&](Files &files, HostCaller &host) {
-    check(files.makeDirectories(path), "change to directory", path);
-    check(files.changeDirectory(path), "change to directory", path);
-    Shell &shell = state_->shell();
-    shell.proc.directory = host.directory;
-    shell.directory = Value(*files.currentDirectory());
-    shell.importVariable("PWD", shell.directory.view());
-  });
-}
-
-void Sandbox::mount(std::string_view hostDirectory, std::string_view path) {
-  state_->change([&](Files &files, HostCaller &host) {
-    const Result<Ref<FileSource>> source = openHostDirectory(hostDirectory);
-    check(source.error(), "mount", hostDirectory);
-    check(state_->kernel.fileSystem.mounts().add(files, path, *source, Writes::Stay, host.now()), "mount", path);
-  });
-}
-
-void Sandbox::setEnvironment(std::string_view name, std::string_view value) {
-  if (name.empty() || contains(name, '=') || contains(name, '\0') || contains(value, '\0'))
-    throw SandboxError("cannot set '" + std::string(name) +
-                       "': a variable needs a name without =, and cannot hold NUL");
-  state_->change([&](Files &, HostCaller &) { state_->shell().importVariable(name, value); });
-}
-
-std::string disassemble(std::string_view script) {
-  Meter meter;
-  const Meter::Scope metered(&meter);
-  String listing;
-  try {
-    for (SourcePosition position; position.offset < script.size();) {
-      const CompiledCommands compiled = compileCommands(script, position, {.extglob = true});
-      disassemble(listing.append(!listing.empty(), '\n'), *compiled.program, script);
-      position = compiled.end;
-    }
-  } catch (const LimitExceeded &) {
-    throw SandboxError("the script nests too deeply");
-  }
-  return std::string(listing);
-}
+std::string_view version() { return VSHVM_VERSION; }
 
 } // namespace vshvm

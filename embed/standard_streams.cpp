@@ -17,10 +17,27 @@ void SessionInput::end() {
 }
 
 WaitQueue *SessionInput::readBlocker(Process &proc) {
-  bool isReady = pending_ || !stream_;
+  bool isReady = pending_ || !stream_ || proc.kernel().clock.isDeterministic();
   if (!isReady)
-    proc.kernel().callHost([&] { isReady = stream_->wait(0); });
+    proc.kernel().callHostUnlocked([&] { isReady = waitOnHost(0); });
   return isReady ? nullptr : &waiters;
+}
+
+// A deterministic sandbox must not see how the input arrives, so it stands still until the buffer is full.
+size_t SessionInput::fill(Kernel &kernel, char *buffer) {
+  constexpr Nanoseconds kLongestWait = 10'000'000;
+  const bool fillsAll = kernel.clock.isDeterministic();
+  size_t size = 0;
+  for (bool goesOn = true; goesOn && size < kChunkSize; kernel.checkDeadline()) {
+    kernel.callHostUnlocked([&] {
+      if (fillsAll && !waitOnHost(kLongestWait))
+        return;
+      const size_t added = stream_->read(buffer + size, kChunkSize - size);
+      size += added;
+      goesOn = fillsAll && added > 0;
+    });
+  }
+  return size;
 }
 
 Result<Chunk> SessionInput::read(Process &proc) {
@@ -37,8 +54,7 @@ Result<Chunk> SessionInput::read(Process &proc) {
     return part;
   }
   Ref<Block> block = Block::make(kChunkSize);
-  std::string_view bytes;
-  proc.kernel().callHost([&] { bytes = {block->data(), stream_->read(block->data(), kChunkSize)}; });
+  const std::string_view bytes(block->data(), fill(proc.kernel(), block->data()));
   return Chunk(std::move(block), bytes);
 }
 
@@ -47,13 +63,14 @@ Stat SessionInput::stat() const { return pipeStat(id_); }
 class SessionOutput::File final : public OpenFile {
 public:
   File(SessionOutput &output, int descriptor)
-      : OpenFile(kOpenWrite), output_(output), descriptor_(descriptor), id_(output.kernel_.nextPipeId()) {
+      : OpenFile(kOpenWrite), output_(output), descriptor_(descriptor), id_(output.kernel_.machine.nextPipeId()) {
     ++output_.openFiles_;
   }
   ~File() override { --output_.openFiles_; }
 
   Error write(Process &proc, std::string_view bytes) override { return output_.write(proc, descriptor_, bytes); }
   Stat stat() const override { return pipeStat(id_); }
+  int descriptor() const { return descriptor_; }
 
 private:
   SessionOutput &output_;
@@ -63,19 +80,28 @@ private:
 
 Ref<OpenFile> SessionOutput::open(int descriptor) { return makeRef<File>(*this, descriptor); }
 
+std::optional<int> SessionOutput::descriptorOf(const OpenFile &file) {
+  const auto *own = dynamic_cast<const File *>(&file);
+  return own ? std::optional(own->descriptor()) : std::nullopt;
+}
+
 void SessionOutput::begin(const ExecOptions &options, ExecResult &result, uint64_t limit) {
   destinations_[0] = {options.onStdout ? &options.onStdout : nullptr, &result.out};
   destinations_[1] = {options.onStderr ? &options.onStderr : nullptr, &result.err};
+  combined_ = options.wantsCombined ? &result.combined : nullptr;
   room_ = limit;
   held_.clear();
 }
 
 void SessionOutput::send(int descriptor, std::string_view bytes) {
   Destination &destination = destinations_[descriptor - kStdout];
-  if (!destination.stream)
+  if (!destination.stream) {
     destination.captured->append(bytes);
-  else if (!destination.isBroken && !bytes.empty())
+    if (combined_)
+      combined_->append(bytes);
+  } else if (!destination.isBroken && !bytes.empty()) {
     destination.isBroken = !(*destination.stream)(bytes);
+  }
 }
 
 void SessionOutput::flushOnHost() {
@@ -83,7 +109,7 @@ void SessionOutput::flushOnHost() {
   held_.clear();
 }
 
-void SessionOutput::addMessage(std::string_view message) {
+void SessionOutput::finish(std::string_view message) {
   flushOnHost();
   send(kStderr, message);
 }
@@ -91,14 +117,14 @@ void SessionOutput::addMessage(std::string_view message) {
 Error SessionOutput::write(Process &proc, int descriptor, std::string_view bytes) {
   const Destination &destination = destinations_[descriptor - kStdout];
   if (!destination.stream) {
-    destination.captured->append(bytes.substr(0, room_));
+    send(descriptor, bytes.substr(0, room_));
     if (bytes.size() > std::exchange(room_, room_ - std::min<uint64_t>(room_, bytes.size())))
       Meter::exceed(Limit::Output);
     return {};
   }
   const bool isHeld = bytes.size() < kChunkSize / 4;
   if (!isHeld || (!held_.empty() && (heldFor_ != descriptor || held_.size() + bytes.size() > kChunkSize))) {
-    kernel_.callHost([&] {
+    kernel_.callHostUnlocked([&] {
       flushOnHost();
       send(descriptor, isHeld ? "" : bytes);
     });

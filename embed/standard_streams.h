@@ -1,14 +1,15 @@
 // A session's standard input, output and error. They look like pipes, and last from call to call, because jobs do.
 #pragma once
 
-#include "embed/sandbox.h"
 #include "vm/kernel/kernel.h"
+
+#include <vshvm/exec.h>
 
 namespace vshvm {
 
 class SessionInput final : public OpenFile, public HostEvent {
 public:
-  explicit SessionInput(Kernel &kernel) : OpenFile(kOpenRead), id_(kernel.nextPipeId()) {}
+  explicit SessionInput(Kernel &kernel) : OpenFile(kOpenRead), id_(kernel.machine.nextPipeId()) {}
 
   void begin(const ExecOptions &options);
   void end();
@@ -17,9 +18,11 @@ public:
   void unread(Chunk tail) noexcept override { pending_ = std::move(tail); }
   WaitQueue *readBlocker(Process &proc) override;
   Stat stat() const override;
-  bool waitOnHost(Nanoseconds timeout) override { return !stream_ || stream_->wait(timeout); }
+  bool waitOnHost(Nanoseconds timeout) override { return !stream_ || stream_->wait(std::chrono::nanoseconds(timeout)); }
 
 private:
+  size_t fill(Kernel &kernel, char *buffer);
+
   const InodeId id_;
   std::string_view text_;
   InputStream *stream_ = nullptr;
@@ -32,8 +35,10 @@ public:
 
   Ref<OpenFile> open(int descriptor);
   void begin(const ExecOptions &options, ExecResult &result, uint64_t limit);
-  // On the host's stack. No limit applies to it.
-  void addMessage(std::string_view message);
+  // On the host's stack. No limit applies to the message, which goes to standard error.
+  void finish(std::string_view message);
+  // Which of the two streams it is, if either.
+  static std::optional<int> descriptorOf(const OpenFile &file);
   void flushOnHost() override;
   // Whether any process could still write to it.
   bool isOpen() const { return openFiles_ > 0; }
@@ -51,6 +56,7 @@ private:
 
   Kernel &kernel_;
   Destination destinations_[2];
+  std::string *combined_ = nullptr;
   uint64_t room_ = 0;
   std::string held_; // For one stream at a time, which keeps the two in order.
   int heldFor_ = kStdout;

@@ -147,7 +147,12 @@ bool hasBraceExpansion(std::string_view source) { return contains(source, '{') &
 
 void expandBraces(std::string_view source, llvm::function_ref<void(std::string_view)> emit) {
   String word;
-  expand(word, source, [&] { emit(word); });
+  uint64_t room = limitOn(Limit::BraceResults);
+  expand(word, source, [&] {
+    if (room-- == 0)
+      Meter::exceed(Limit::BraceResults);
+    emit(word);
+  });
 }
 
 } // namespace vshvm

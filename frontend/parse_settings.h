@@ -5,8 +5,6 @@
 
 namespace vshvm {
 
-inline constexpr int kMostNesting = 2000;
-
 struct SourcePosition {
   size_t offset = 0;
   int line = 1;

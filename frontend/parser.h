@@ -204,6 +204,7 @@ private:
   bool aliasEndedInBlank_ = false;
   bool isInDocument_ = false; // And not in a command inside it.
   int nesting_ = 0;
+  const uint64_t mostNesting_ = limitOn(Limit::Nesting);
   int substitutionDepth_ = 0;
   syntax::Redirect *pendingDocuments_ = nullptr; // The last one first.
   Vector<Input> suspended_;
@@ -215,7 +216,7 @@ public:
   explicit Nesting(Parser &parser) : depth_(parser.nesting_) {
     if (depth_ % 8 == 0)
       checkStack();
-    if (++depth_ > kMostNesting)
+    if (static_cast<uint64_t>(++depth_) > parser.mostNesting_)
       Meter::exceed(Limit::Nesting);
   }
   ~Nesting() { --depth_; }

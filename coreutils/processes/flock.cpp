@@ -34,12 +34,12 @@ constexpr Option kOptions[] = {
 
 // A lock belongs to an open file, and lasts until only the table refers to that.
 bool tryLock(Process &proc, const Ref<OpenFile> &file, Mode mode) {
-  Vector<Kernel::FileLock> &locks = proc.kernel().fileLocks;
-  std::erase_if(locks, [&](const Kernel::FileLock &lock) { return lock.file == file || !lock.file->isShared(); });
+  Vector<FileLock> &locks = proc.kernel().machine.fileLocks;
+  std::erase_if(locks, [&](const FileLock &lock) { return lock.file == file || !lock.file->isShared(); });
   if (mode == Mode::Unlock)
     return true;
   const InodeId id = file->stat().id;
-  for (const Kernel::FileLock &lock : locks)
+  for (const FileLock &lock : locks)
     if (lock.id == id && (lock.isExclusive || mode == Mode::Exclusive))
       return false;
   locks.push_back({file, id, mode == Mode::Exclusive});

@@ -23,11 +23,12 @@ int runMan(Process &proc, ManOptions &options, Args names) {
     return 1;
   }
   const bool lists = options.searches || options.summarizes;
+  const auto &commands = proc.kernel().machine.programs.commands; // The host may add to it meanwhile.
   int status = 0;
   for (const std::string_view name : names) {
     bool isFound = false;
-    for (const Command *command : proc.kernel().programs.commands) {
-      proc.work(4);
+    for (size_t i = 0; i < commands.size(); ++i, proc.work(4)) {
+      const Command *command = commands[i];
       const std::string_view summary = command->summary.substr(0, command->summary.find('\n'));
       if (options.searches ? !contains(command->name, name) && !contains(summary, name) : command->name != name)
         continue;

@@ -1,4 +1,4 @@
-#include "embed/sandbox.h"
+#include <vshvm/sandbox.h>
 
 #include <gtest/gtest.h>
 
@@ -93,7 +93,7 @@ TEST(Sandbox, ArraysBehaveLikeAnOrderedMap) {
 }
 
 TEST(Disassembly, ShowsSourceLinesAndOperands) {
-  EXPECT_EQ(disassemble("n=$((n + 1))\necho \"$n\""), R"(; 1: n=$((n + 1))
+  EXPECT_EQ(Script("n=$((n + 1))\necho \"$n\"").disassemble(), R"(; 1: n=$((n + 1))
      0  NextCommand         0 1
      1  LoadNumber          n
      2  AddInteger          1

@@ -36,7 +36,7 @@ std::string runWith(std::string_view script, std::string_view input) {
     while (!input.empty()) {
       std::string_view file = takeUpTo(kSectionEnd, input);
       const std::string_view name = takeUpTo(kFieldEnd, file);
-      sandbox.writeFile(name, file);
+      sandbox.files().write(name, file);
     }
   } catch (const SandboxError &error) {
     return error.what();
@@ -48,7 +48,7 @@ std::string runWith(std::string_view script, std::string_view input) {
 std::string runBatchLine(std::string_view line) {
   std::string answer;
   if (!contains(line, "\"time\"") && !contains(line, "\"memory\"")) // A case may lift its own limits.
-    cli::CaseRunner(tightLimits()).run(line, 1, answer);
+    cli::CaseRunner(makeSandbox()).run(line, 1, answer);
   return answer;
 }
 

@@ -16,9 +16,12 @@ MAY_INCLUDE = {
     "vm/shell": SHELL,
     "builtins": SHELL,
     "coreutils": KERNEL,
-    "embed": [*SHELL, "builtins", "coreutils"],
-    "cli": ["text", "embed"],
-    "bench": ["embed"],
+    "embed/include": [],
+    "embed": ["embed/include", *SHELL, "builtins", "coreutils"],
+    "plugins": ["embed/include"],
+    "cli": ["text", "embed/include"],
+    "bench": ["embed/include"],
+    "examples": ["embed/include"],
 }
 
 

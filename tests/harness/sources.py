@@ -10,13 +10,13 @@ BUILD = ROOT / "build"
 
 def cpp_files() -> list[Path]:
     folders = [path for path in ROOT.iterdir() if path.is_dir() and not path.name.startswith((".", "build"))]
-    return sorted(path for folder in folders for path in folder.rglob("*") if path.suffix in (".cpp", ".h"))
+    return sorted(path for folder in folders for path in folder.rglob("*") if path.suffix in (".cpp", ".h", ".c"))
 
 
 @cache
 def includes_of(path: Path) -> list[Path]:
-    names = re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE)
-    return [ROOT / name for name in names if (ROOT / name).exists()]
+    names = re.findall(r'^#include ["<](.+?\.(?:h|def))[">]', path.read_text(), re.MULTILINE)
+    return [folder / name for name in names for folder in (ROOT, ROOT / "embed/include") if (folder / name).exists()]
 
 
 def with_all_includes(path: Path) -> list[Path]:

@@ -13,14 +13,7 @@ Nanoseconds readClock(clockid_t clock) {
 
 } // namespace
 
-SandboxClock::SandboxClock(bool skips) : offset_(hostNow() - hostElapsed()), skips_(skips) {}
-
 Nanoseconds SandboxClock::hostNow() { return readClock(CLOCK_REALTIME); }
 Nanoseconds SandboxClock::hostElapsed() { return readClock(CLOCK_MONOTONIC); }
-
-void SandboxClock::hostSleep(Nanoseconds duration) {
-  const timespec time{duration / kSecond, duration % kSecond};
-  nanosleep(&time, nullptr);
-}
 
 } // namespace vshvm

@@ -7,19 +7,29 @@ namespace vshvm {
 // The time that a sandbox sees. It never goes back.
 class SandboxClock {
 public:
-  explicit SandboxClock(bool skips);
+  // 2025-01-01. The files of the base date from then, so that a seeded run sees nothing of the real time.
+  static constexpr Nanoseconds kBirth = 1'735'689'600 * kSecond;
 
-  Nanoseconds now() const { return hostElapsed() + offset_; }
+  static SandboxClock real(bool skips) { return {hostNow() - hostElapsed(), skips, false}; }
+  // It moves only by skip().
+  static SandboxClock deterministic(Nanoseconds start) { return {start, true, true}; }
+
+  Nanoseconds now() const { return isDeterministic_ ? offset_ : hostElapsed() + offset_; }
   bool skips() const { return skips_; }
+  bool isDeterministic() const { return isDeterministic_; }
   void skip(Nanoseconds duration) { offset_ += duration; }
+  // For two copies of one clock: both go to the later time.
+  void agreeWith(SandboxClock &other) { offset_ = other.offset_ = offset_ > other.offset_ ? offset_ : other.offset_; }
 
   static Nanoseconds hostNow();
   static Nanoseconds hostElapsed();
-  static void hostSleep(Nanoseconds duration);
 
 private:
+  SandboxClock(Nanoseconds offset, bool skips, bool isDeterministic)
+      : offset_(offset), skips_(skips), isDeterministic_(isDeterministic) {}
+
   Nanoseconds offset_;
-  bool skips_;
+  bool skips_, isDeterministic_;
 };
 
 // Saturates, so that "forever" stays in the future.

@@ -77,7 +77,7 @@ Result<int> Process::execFile(std::string_view path, const Stat &file, Args argv
   if (!file.isRegular() || !mayExecute(file))
     return Error(EACCES);
   if (file.program)
-    return execCommand(*kernel_.programs.commands[file.program - 1], argv);
+    return execCommand(*kernel_.machine.programs.commands[file.program - 1], argv);
   return execScript(path, argv, depth);
 }
 
@@ -98,7 +98,7 @@ Result<int> Process::execScript(std::string_view path, Args argv, int depth) {
   };
   const std::string_view interpreterLine = line.starts_with("#!") ? trimBlanks(line.substr(2)) : "";
   const std::string_view interpreter = interpreterLine.substr(0, interpreterLine.find_first_of(" \t"));
-  Vector<std::string_view> words{interpreter.empty() ? kernel_.programs.shell->name : interpreter};
+  Vector<std::string_view> words{interpreter.empty() ? kernel_.machine.programs.shell->name : interpreter};
   if (const std::string_view argument = trimBlanks(interpreterLine.substr(interpreter.size())); !argument.empty())
     words.push_back(argument);
   words.push_back(path);
@@ -106,7 +106,7 @@ Result<int> Process::execScript(std::string_view path, Args argv, int depth) {
   if (interpreter.empty()) {
     if (contains(line.substr(0, 80), '\0'))
       return Error(ENOEXEC);
-    return execCommand(*kernel_.programs.shell, words);
+    return execCommand(*kernel_.machine.programs.shell, words);
   }
   const Result<Stat> file = files().stat(interpreter);
   return file ? execFile(interpreter, *file, words, depth + 1) : file.error();
@@ -126,6 +126,12 @@ int Process::execCommand(const Command &command, Args argv) {
       process.commandLine = commandLine;
     }
   } const identity{*this, std::exchange(name, argv[0]), std::exchange(commandLine, argv)};
+  if (kernel_.guard) [[unlikely]] {
+    if (const std::optional<String> reason = kernel_.guard->checkProgram(*this, command, argv.subspan(1))) {
+      warn(*reason);
+      return Kernel::kRefusedStatus;
+    }
+  }
   const int status = command.main(*this, command, argv.subspan(1));
   if (const Error error = releaseStreams()) {
     warn("write error: ", error.message());

@@ -6,9 +6,6 @@
 namespace vshvm {
 namespace {
 
-// Lets a session whose memory is full still run the command that frees some.
-constexpr int64_t kMemoryReserve = int64_t{1} << 20;
-
 bool stopsByDefault(int signal) { return signal >= kSigStop && signal <= kSigTerminalOut; }
 bool isIgnoredByDefault(int signal) {
   return signal == kSigChild || signal == kSigCont || signal == kSigUrgent || signal == kSigWindow;
@@ -16,35 +13,60 @@ bool isIgnoredByDefault(int signal) {
 
 } // namespace
 
-Kernel::Kernel(const FileSystem &files, ProgramTable programs, SandboxClock clock)
-    : fileSystem(files), programs(programs), clock(clock),
-      randomState_(static_cast<uint64_t>(clock.now()) ^ reinterpret_cast<uintptr_t>(this) << 16) {}
-
-Kernel::~Kernel() = default;
-
 Ref<Process> Kernel::makeSessionProcess() {
   Ref<Process> process = makeRef<Process>(*this, nullptr);
   process->group = process->pid();
   session_ = process.get();
+  ++machine.kernelCount;
   return process;
 }
 
-void Kernel::beginCall(const KernelLimits &limits) {
-  limits_ = limits;
-  ++call_;
-  spentLimit_.reset();
-  busySince_ = SandboxClock::hostElapsed();
-  deadline_ = laterBy(busySince_, limits.time);
-  memoryLimit = static_cast<int64_t>(std::min<uint64_t>(limits.memory, INT64_MAX / 2));
-  memoryLimit = std::clamp(memoryUsed + kMemoryReserve, memoryLimit, memoryLimit + kMemoryReserve);
+void Kernel::shutDown() noexcept {
+  std::erase_if(machine.fileLocks, [](const FileLock &lock) { return !lock.file->isShared(); });
+  cache = {};
+  hostWaiters_ = {};
+  processes_ = Vector<Process *>();
+  fibers_ = Vector<Fiber *>();
+  --machine.kernelCount;
 }
 
-uint64_t Kernel::random() {
-  // SplitMix64.
-  uint64_t bits = randomState_ += 0x9e3779b97f4a7c15;
-  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-  return bits ^ bits >> 31;
+void Kernel::beginCall(const LimitTable &table, const std::atomic<bool> &isCancelled) {
+  setLimits(table);
+  isCancelled_ = &isCancelled;
+  ++call_;
+  spentLimit_.reset();
+  workDone_ = commandsRun_ = processesStarted_ = turns_ = 0;
+  callStart_ = busySince_ = SandboxClock::hostElapsed();
+  deadline_ = laterBy(callStart_, timeLimit());
+  giveUpAt_ = kForever;
+  clock.agreeWith(machine.clock);
+}
+
+void Kernel::endCall() noexcept {
+  setLimits({});
+  isCancelled_ = nullptr;
+  deadline_ = kForever;
+  clock.agreeWith(machine.clock);
+}
+
+Nanoseconds Kernel::now() const {
+  return clock.now() + (clock.isDeterministic() && running_ ? (slice_ - fuel) * kDeterministicWorkTime : 0);
+}
+
+Nanoseconds Kernel::busyTime() const {
+  return clock.isDeterministic() ? static_cast<Nanoseconds>(workDone()) * kDeterministicWorkTime
+                                 : SandboxClock::hostElapsed() - busySince_;
+}
+
+void Kernel::signalWithDescendants(const Process &root, int signal) {
+  std::vector<Ref<Process>> family; // Found first, since a child of one that dies no longer knows its parent.
+  for (Process *process : processes_)
+    for (const Process *ancestor = process; ancestor; ancestor = ancestor->parent_)
+      if (ancestor == &root)
+        family.push_back(Ref<Process>::share(process));
+  for (const Ref<Process> &process : family)
+    if (!process->hasEnded())
+      deliver(*process, signal);
 }
 
 Process *Kernel::findProcess(Pid pid) const {
@@ -53,11 +75,11 @@ Process *Kernel::findProcess(Pid pid) const {
 }
 
 void Kernel::admit(Process &process) {
-  if (processes_.size() >= limits_.processes)
-    exceed(Limit::Processes);
+  check(Limit::Processes, processes_.size() + 1);
   process.tableIndex_ = processes_.size();
   processes_.push_back(&process);
-  process.pid_ = lastPid_ = lastPid_ == INT32_MAX ? 1000 : lastPid_ + 1;
+  process.pid_ = machine.lastPid = machine.lastPid == INT32_MAX ? 1000 : machine.lastPid + 1;
+  ++processesStarted_;
   process.call_ = process.parent_ && process.parent_ != session_ ? process.parent_->call_ : call_;
   if (process.parent_)
     ++process.parent_->childCount_;

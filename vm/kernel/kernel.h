@@ -1,17 +1,14 @@
-// One sandbox's processes and their scheduler. The scheduler runs on the host's stack and gives each runnable fiber a
+// One session's processes and their scheduler. The scheduler runs on the host's stack and gives each runnable fiber a
 // turn in order; a turn ends when the fiber blocks or has done a slice of work.
 #pragma once
 
-#include "vm/fs/file_system.h"
-#include "vm/kernel/clock.h"
 #include "vm/kernel/context.h"
+#include "vm/kernel/machine.h"
 #include "vm/kernel/process.h"
 
 #include <exception>
 
 namespace vshvm {
-
-class Pipe;
 
 struct Fiber : Metered {
   Fiber(Kernel &kernel, Process &process, Ref<Task> task);
@@ -29,7 +26,7 @@ struct Fiber : Metered {
   Nanoseconds wakeAt = kForever;
 };
 
-// Something that the host will supply later, such as terminal input.
+// Something that the host has to be asked about, such as whether its standard input has more.
 class HostEvent {
 public:
   // On the host's stack: whether it has happened, after waiting up to that long.
@@ -50,61 +47,73 @@ protected:
   ~HostBuffer() = default;
 };
 
-struct KernelLimits {
-  Nanoseconds time = kForever;
-  uint64_t memory = UINT64_MAX;
-  uint64_t processes = UINT64_MAX;
-  uint64_t depth = UINT64_MAX;
-};
-
-struct ProgramTable {
-  std::span<const Command *const> commands; // Stat::program indexes this.
-  const Command *shell = nullptr;           // Runs executable text that has no #! line.
-};
-
-class Kernel final : public Meter {
+// Decides which commands a session may run. Each gives the reason for a refusal.
+class CommandGuard {
 public:
-  Kernel(const FileSystem &files, ProgramTable programs, SandboxClock clock);
-  ~Kernel() override;
+  virtual std::optional<String> checkProgram(Process &proc, const Command &command, Args arguments) const = 0;
+  virtual std::optional<String> checkBuiltin(Process &proc, std::string_view name, Args arguments) const = 0;
+  virtual bool checksBuiltins() const = 0;
+
+protected:
+  ~CommandGuard() = default;
+};
+
+class Kernel final : public Tenant {
+public:
+  static constexpr int kRefusedStatus = 126;
+  enum class Progress : uint8_t {
+    Done,   // Or a limit is spent.
+    Paused, // The time to run for is over.
+    Stuck,  // Every process waits, and nothing is due.
+  };
+
+  // The machine's clock may be read only in a turn, so the caller passes a copy.
+  Kernel(Machine &machine, SandboxClock clock) : Tenant(machine), fileSystem(machine.fileSystem), clock(clock) {}
   Kernel(const Kernel &) = delete;
 
-  // For the host. Each needs this meter to be current.
+  // For the host, in a turn.
   // A process that outlives the tasks it runs, as a session's shell does.
   Ref<Process> makeSessionProcess();
-  void beginCall(const KernelLimits &limits);
-  // Runs the task in a session's process, and every job meanwhile, until it ends or a limit is spent.
-  ExitStatus runTask(Process &session, Ref<Task> task);
-  // Runs jobs until `done`, or until they can make no more progress or a limit is spent.
-  void runJobsUntil(llvm::function_ref<bool()> done);
+  // Once that process and every job have gone: gives the machine back what is left.
+  void shutDown() noexcept;
+  void beginCall(const LimitTable &table, const std::atomic<bool> &isCancelled);
+  void endCall() noexcept;
+  void startTask(Ref<Task> task);
+  bool isTaskRunning() const { return session_->fiber_; }
+  // Runs processes until `done`, or until `pauseAt` on the host's clock. A spent limit ends those of this call.
+  Progress run(llvm::function_ref<bool()> done, Nanoseconds pauseAt);
+  void reportDeadlock();
   void endAllJobs();
+  bool hasJobs() const { return !fibers_.empty(); }
+  void signalWithDescendants(const Process &root, int signal);
   std::optional<Limit> spentLimit() const { return spentLimit_; }
   std::string_view deadlockReport() const { return deadlockReport_; }
+  // These count from the start of the call.
+  uint64_t workDone() const { return workDone_ + (running_ ? slice_ - fuel : 0); }
+  uint64_t processesStarted() const { return processesStarted_; }
+  Nanoseconds elapsed() const { return SandboxClock::hostElapsed() - callStart_; }
 
   // For code on a fiber.
-  // Runs the callback on the host's stack, with no meter current.
-  void callHost(llvm::function_ref<void()> callback);
+  void callHost(llvm::function_ref<void()> callback) override;
+  void callHostUnlocked(llvm::function_ref<void()> callback) override;
+  void await(const HostReply &reply) override;
+  // For a condition that another thread brings about and then tells the machine's waker of.
+  void awaitHost(llvm::function_ref<bool()> isReady);
   void yield();
   void checkDeadline() override;
+  void countCommand() { check(Limit::Commands, ++commandsRun_); }
   std::span<Process *const> processes() const { return processes_; }
   Process *findProcess(Pid pid) const;
-  const KernelLimits &limits() const { return limits_; }
+  Nanoseconds now() const;
   // How long this call has been running processes, as opposed to waiting.
-  Nanoseconds busyTime() const { return SandboxClock::hostElapsed() - busySince_; }
-  uint64_t random();
-  InodeId nextPipeId() { return ++lastPipeId_; }
+  Nanoseconds busyTime() const;
 
-  FileSystem fileSystem;
-  const ProgramTable programs;
+  FileSystem &fileSystem;
   SandboxClock clock;
   Cache cache;
-  Vector<Pipe *> openFifos;
-  struct FileLock {
-    Ref<OpenFile> file;
-    InodeId id;
-    bool isExclusive;
-  };
-  Vector<FileLock> fileLocks;
-  void *shellData = nullptr; // For the table's shell, which alone knows its type.
+  void *shellData = nullptr;   // For the table's shell, which alone knows its type.
+  void *sessionData = nullptr; // The same for the embedder's commands.
+  const CommandGuard *guard = nullptr;
   HostEvent *hostEvent = nullptr;
   HostBuffer *hostBuffer = nullptr;
   std::exception_ptr hostError; // What a callback threw. It ends the call, and the host throws it again afterwards.
@@ -113,6 +122,7 @@ private:
   friend class Process;
   friend class WaitQueue;
   friend struct Fiber;
+  static constexpr Nanoseconds kDeterministicWorkTime = 4;
 
   // scheduler.cpp
   static void enterFiber(void *argument) noexcept;
@@ -122,14 +132,16 @@ private:
   void block(WaitQueue *queue, const char *reason, Nanoseconds deadline);
   void endTimeSlice();
   void checkpoint();
-  bool schedule(llvm::function_ref<bool()> done);
-  void runOnHost(llvm::function_ref<void()> callback) noexcept;
   void runNextFiber();
-  bool waitForEvents(bool mayWait);
-  Nanoseconds wakeSleepers();
   void abortFibers(bool ofEarlierCalls);
-  void reportDeadlock();
   void spend(Limit limit) noexcept;
+
+  // events.cpp
+  void runOnHost(llvm::function_ref<void()> callback, bool keepsTurn) noexcept;
+  std::optional<Progress> waitForEvents(Nanoseconds pauseAt);
+  void sleepOnHost(Nanoseconds timeout, Nanoseconds present);
+  Nanoseconds wakeSleepers();
+  std::optional<Limit> overrunAt(Nanoseconds present) const;
 
   // kernel.cpp
   void admit(Process &process);
@@ -137,26 +149,30 @@ private:
   void closeFiles(Process &process) noexcept;
   void deliver(Process &target, int signal) noexcept;
 
-  KernelLimits limits_;
-  Nanoseconds deadline_ = kForever; // On the host's clock.
-  Nanoseconds busySince_ = 0;       // The start of the call, moved on by every wait.
+  const std::atomic<bool> *isCancelled_ = nullptr;  // Null between calls.
+  Nanoseconds callStart_ = 0, deadline_ = kForever; // On the host's clock.
+  Nanoseconds busySince_ = 0;                       // The start of the call, moved on by every wait.
   Nanoseconds nextFlush_ = 0;
   Nanoseconds nextWake_ = kForever;
+  Nanoseconds giveUpAt_ = kForever; // On the host's clock: when even a job of an earlier call is stopped.
   std::optional<Limit> spentLimit_;
   std::string deadlockReport_;
+  uint64_t workDone_ = 0, commandsRun_ = 0, processesStarted_ = 0;
+  uint64_t seenWakes_ = 0;
+  int64_t slice_ = 0; // The fuel that the running fiber was given.
   uint32_t call_ = 0;
   uint32_t turns_ = 0;
-  Pid lastPid_ = 99;
-  InodeId lastPipeId_ = InodeId{1} << 48; // Apart from every file's id.
-  uint64_t randomState_;
+  bool isAsleep_ = false;
 
   Vector<Process *> processes_;
   Vector<Fiber *> fibers_;
+  WaitQueue hostWaiters_;
   Fiber *running_ = nullptr;
   Fiber *firstRunnable_ = nullptr;
   Fiber *lastRunnable_ = nullptr;
   Process *session_ = nullptr;
   llvm::function_ref<void()> hostCallback_;
+  bool hostCallbackKeepsTurn_ = false;
 };
 
 } // namespace vshvm

@@ -1,4 +1,5 @@
 // Descriptions of regular files and devices, and how a path becomes one.
+#include "vm/kernel/inode_files.h"
 #include "vm/kernel/kernel.h"
 #include "vm/kernel/pipe.h"
 
@@ -145,6 +146,20 @@ private:
 };
 
 } // namespace
+
+Ref<OpenFile> openByNumber(FileSystem &files, InodeId id, OpenFlags flags) {
+  if (!files.find(id))
+    return nullptr;
+  const Stat file = files.stat(id);
+  // Whatever mount or policy it is under, it gives no more than it was opened for.
+  const Opened opened{id, file.type, file.device,
+                      static_cast<uint8_t>(kMayExecute | (flags & kOpenWrite ? 0 : kMayWrite))};
+  if (file.type == FileType::Device)
+    return makeRef<DeviceFile>(files, opened, flags);
+  if (file.isRegular() || (file.isDirectory() && !(flags & kOpenWrite)))
+    return makeRef<InodeFile>(files, opened, flags);
+  return nullptr;
+}
 
 Result<Ref<OpenFile>> Process::open(std::string_view path, OpenFlags flags, unsigned mode) {
   const Result<Opened> opened = files().open(path, flags, mode);

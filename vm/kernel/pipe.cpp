@@ -8,11 +8,11 @@ namespace vshvm {
 
 class Pipe : public Counted {
 public:
-  Pipe(Kernel &kernel, InodeId id, size_t capacity) : kernel(kernel), id(id), capacity_(capacity) {}
+  Pipe(Machine &machine, InodeId id, size_t capacity) : machine(machine), id(id), capacity_(capacity) {}
   ~Pipe() {
     if (isFifo) {
-      std::erase(kernel.openFifos, this);
-      kernel.fileSystem.releaseOpen(id);
+      std::erase(machine.openFifos, this);
+      machine.fileSystem.releaseOpen(id);
     }
   }
 
@@ -51,7 +51,7 @@ public:
       push(Chunk::copyOf(bytes, std::min(4 * size_ + kFirstBlock, kChunkSize)));
   }
 
-  Kernel &kernel;
+  Machine &machine;
   const InodeId id;
   bool isFifo = false;
   int readers = 0, writers = 0;
@@ -129,7 +129,7 @@ public:
     return {};
   }
 
-  Stat stat() const override { return pipe_->isFifo ? pipe_->kernel.fileSystem.stat(pipe_->id) : pipeStat(pipe_->id); }
+  Stat stat() const override { return pipe_->isFifo ? pipe_->machine.fileSystem.stat(pipe_->id) : pipeStat(pipe_->id); }
   Result<Ref<OpenFile>> reopen(Process &, OpenFlags flags) override {
     return Ref<OpenFile>(makeRef<PipeEnd>(pipe_, flags));
   }
@@ -146,33 +146,33 @@ private:
   Ref<Pipe> pipe_;
 };
 
-Ref<Pipe> pipeOfFifo(Kernel &kernel, InodeId id) {
-  for (Pipe *pipe : kernel.openFifos)
+Ref<Pipe> pipeOfFifo(Machine &machine, InodeId id) {
+  for (Pipe *pipe : machine.openFifos)
     if (pipe->id == id)
       return Ref<Pipe>::share(pipe);
-  Ref<Pipe> pipe = makeRef<Pipe>(kernel, id, kChunkSize);
-  kernel.fileSystem.retainOpen(id);
+  Ref<Pipe> pipe = makeRef<Pipe>(machine, id, kChunkSize);
+  machine.fileSystem.retainOpen(id);
   pipe->isFifo = true;
-  kernel.openFifos.push_back(pipe.get());
+  machine.openFifos.push_back(pipe.get());
   return pipe;
 }
 
 } // namespace
 
-PipeEnds createPipe(Kernel &kernel, size_t capacity) {
-  Ref<Pipe> pipe = makeRef<Pipe>(kernel, kernel.nextPipeId(), capacity);
+PipeEnds createPipe(Machine &machine, size_t capacity) {
+  Ref<Pipe> pipe = makeRef<Pipe>(machine, machine.nextPipeId(), capacity);
   Ref<OpenFile> reading = makeRef<PipeEnd>(pipe, kOpenRead);
   return {std::move(reading), makeRef<PipeEnd>(std::move(pipe), kOpenWrite)};
 }
 
-Ref<OpenFile> createFilledPipe(Kernel &kernel, Chunk bytes) {
-  Ref<Pipe> pipe = makeRef<Pipe>(kernel, kernel.nextPipeId(), kChunkSize);
+Ref<OpenFile> createFilledPipe(Machine &machine, Chunk bytes) {
+  Ref<Pipe> pipe = makeRef<Pipe>(machine, machine.nextPipeId(), kChunkSize);
   pipe->push(std::move(bytes));
   return makeRef<PipeEnd>(std::move(pipe), kOpenRead);
 }
 
 Ref<OpenFile> openFifo(Process &proc, InodeId id, OpenFlags flags) {
-  const Ref<Pipe> pipe = pipeOfFifo(proc.kernel(), id);
+  const Ref<Pipe> pipe = pipeOfFifo(proc.kernel().machine, id);
   Ref<OpenFile> end = makeRef<PipeEnd>(pipe, flags);
   pipe->readable.wakeAll();
   pipe->writable.wakeAll();

@@ -5,8 +5,10 @@
 
 namespace vshvm {
 
-PipeEnds createPipe(Kernel &kernel, size_t capacity);
-Ref<OpenFile> createFilledPipe(Kernel &kernel, Chunk bytes);
+struct Machine;
+
+PipeEnds createPipe(Machine &machine, size_t capacity);
+Ref<OpenFile> createFilledPipe(Machine &machine, Chunk bytes);
 // Blocks until the other side is open too, as open(2) does.
 Ref<OpenFile> openFifo(Process &proc, InodeId id, OpenFlags flags);
 

@@ -119,8 +119,8 @@ Vector<int> Process::openDescriptors() {
   return numbers;
 }
 
-PipeEnds Process::makePipe(size_t capacity) { return createPipe(kernel_, capacity); }
-Ref<OpenFile> Process::makeFilledPipe(Chunk bytes) { return createFilledPipe(kernel_, std::move(bytes)); }
+PipeEnds Process::makePipe(size_t capacity) { return createPipe(kernel_.machine, capacity); }
+Ref<OpenFile> Process::makeFilledPipe(Chunk bytes) { return createFilledPipe(kernel_.machine, std::move(bytes)); }
 
 bool Process::waitUntilReadable(OpenFile &file, Nanoseconds deadline) {
   while (WaitQueue *queue = file.readBlocker(*this)) {
@@ -218,8 +218,8 @@ Error Process::kill(Pid target, int signal) {
 void Process::endTimeSlice() { kernel_.endTimeSlice(); }
 void Process::yield() { kernel_.yield(); }
 Nanoseconds Process::cpuTime() { return kernel_.busyTime(); }
-Nanoseconds Process::now() { return kernel_.clock.now(); }
-uint64_t Process::random() { return kernel_.random(); }
+Nanoseconds Process::now() { return kernel_.now(); }
+uint64_t Process::random() { return kernel_.machine.random(); }
 Cache &Process::cache() { return kernel_.cache; }
 
 } // namespace vshvm

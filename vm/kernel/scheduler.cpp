@@ -5,9 +5,6 @@
 namespace vshvm {
 namespace {
 
-constexpr Nanoseconds kFlushInterval = 20'000'000;
-// How long a job of an earlier call may overrun this call's deadline to reach a point where it can be set aside.
-constexpr Nanoseconds kGrace = 20'000'000;
 constexpr uint32_t kTurnsBetweenChecks = 64;
 constexpr size_t kMostReportedWaiters = 10;
 
@@ -66,8 +63,11 @@ void Kernel::makeRunnable(Fiber &fiber) noexcept {
 }
 
 void Kernel::wake(Fiber &fiber) noexcept {
-  if (std::exchange(fiber.isParked, false))
-    makeRunnable(fiber);
+  if (!std::exchange(fiber.isParked, false))
+    return;
+  makeRunnable(fiber);
+  if (isAsleep_) [[unlikely]] // Another session did it.
+    machine.waker->wake();
 }
 
 void Kernel::spend(Limit limit) noexcept {
@@ -121,45 +121,23 @@ void Kernel::endTimeSlice() {
   checkpoint();
 }
 
-void Kernel::checkDeadline() {
-  if (!running_)
-    return;
-  const bool isOfThisCall = running_->root->call_ == call_;
-  if (SandboxClock::hostElapsed() - (isOfThisCall ? 0 : kGrace) > deadline_)
-    exceed(Limit::Time);
-}
-
-void Kernel::callHost(llvm::function_ref<void()> callback) {
-  hostCallback_ = callback;
-  running_->context.suspend();
-  if (hostError)
-    exceed(Limit::Output);
-}
-
-void Kernel::runOnHost(llvm::function_ref<void()> callback) noexcept {
-  const Scope unmetered(nullptr);
-  try {
-    callback();
-  } catch (...) {
-    hostError = std::current_exception();
-    spend(Limit::Output);
-  }
-}
-
 void Kernel::runNextFiber() {
   Fiber &fiber = *firstRunnable_;
   firstRunnable_ = std::exchange(fiber.nextRunnable, nullptr);
   running_ = &fiber;
   stack = &fiber.context.bounds;
-  fuel = kWorkPerSlice;
+  fuel = slice_ = static_cast<int64_t>(std::min<uint64_t>(kWorkPerSlice, limits[Limit::Work] - workDone_));
   nextDeadlineCheck = 0;
   for (fiber.context.resume(); hostCallback_; fiber.context.resume())
-    runOnHost(std::exchange(hostCallback_, {}));
+    runOnHost(std::exchange(hostCallback_, {}), std::exchange(hostCallbackKeepsTurn_, false));
   running_ = nullptr;
   stack = nullptr;
+  const int64_t work = slice_ - fuel;
+  workDone_ += work;
+  if (clock.isDeterministic())
+    clock.skip(work * kDeterministicWorkTime);
   // Work done in turns that ended early counts towards the next look at the clock.
-  turns_ +=
-      1 + static_cast<uint32_t>((kWorkPerSlice - std::max<int64_t>(fuel, 0)) * kTurnsBetweenChecks / kWorkPerSlice);
+  turns_ += 1 + static_cast<uint32_t>(std::min(work, kWorkPerSlice) * kTurnsBetweenChecks / kWorkPerSlice);
   if (fiber.context.hasFinished()) {
     fibers_[fiber.index] = fibers_.back();
     fibers_[fiber.index]->index = fiber.index;
@@ -168,75 +146,22 @@ void Kernel::runNextFiber() {
   }
 }
 
-// Returns how long it is until the next one wakes.
-Nanoseconds Kernel::wakeSleepers() {
-  if (nextWake_ == kForever)
-    return kForever;
-  const Nanoseconds now = clock.now();
-  nextWake_ = kForever;
-  Fiber *earliest = nullptr;
-  for (Fiber *fiber : fibers_)
-    if (fiber->isParked && fiber->wakeAt < nextWake_)
-      nextWake_ = (earliest = fiber)->wakeAt;
-  if (!earliest)
-    return kForever;
-  if (nextWake_ > now)
-    return nextWake_ - now;
-  // One at a time, so that sleepers wake in the order of their deadlines.
-  wake(*earliest);
-  return 0;
-}
-
-// False if nothing can ever become runnable again.
-bool Kernel::waitForEvents(bool mayWait) {
-  const Nanoseconds elapsed = SandboxClock::hostElapsed();
-  if (elapsed > deadline_) {
-    spend(Limit::Time);
-    return true;
-  }
-  const Nanoseconds untilWake = wakeSleepers();
-  mayWait = mayWait && !firstRunnable_;
-  const bool waitsForHost = hostEvent && !hostEvent->waiters.waiters_.empty();
-  if (mayWait && !waitsForHost) {
-    if (untilWake == kForever)
-      return false;
-    // Skipping is bounded so that the clock cannot overflow; past the bound, a sleep is a wait for the time limit.
-    if (clock.skips() && laterBy(clock.now(), untilWake) < kForever / 2) {
-      clock.skip(untilWake);
-      return true;
-    }
-  }
-  const Nanoseconds timeout = mayWait ? std::min({untilWake, deadline_ - elapsed + 1, 3600 * kSecond}) : 0;
-  bool happened = false;
-  runOnHost([&] {
-    if (hostBuffer && (mayWait || elapsed >= nextFlush_)) {
-      hostBuffer->flushOnHost();
-      nextFlush_ = elapsed + kFlushInterval;
-    }
-    if (waitsForHost)
-      happened = hostEvent->waitOnHost(timeout);
-    else if (mayWait)
-      SandboxClock::hostSleep(timeout);
-  });
-  if (mayWait)
-    busySince_ += SandboxClock::hostElapsed() - elapsed;
-  if (happened)
-    hostEvent->waiters.wakeAll();
-  return true;
-}
-
-// False on a deadlock.
-bool Kernel::schedule(llvm::function_ref<bool()> done) {
-  while (!spentLimit_ && !done()) {
+Kernel::Progress Kernel::run(llvm::function_ref<bool()> done, Nanoseconds pauseAt) {
+  std::optional<Progress> progress;
+  while (!progress && !spentLimit_ && !done()) {
     if (firstRunnable_ && turns_ < kTurnsBetweenChecks) {
       runNextFiber();
-      continue;
+      if (workDone_ > limits[Limit::Work]) [[unlikely]]
+        spend(Limit::Work);
+    } else {
+      turns_ = 0;
+      progress = waitForEvents(pauseAt);
     }
-    turns_ = 0;
-    if (!waitForEvents(!firstRunnable_))
-      return false;
   }
-  return true;
+  if (!spentLimit_)
+    return progress.value_or(Progress::Done);
+  abortFibers(false);
+  return Progress::Done;
 }
 
 void Kernel::abortFibers(bool ofEarlierCalls) {
@@ -272,29 +197,19 @@ void Kernel::reportDeadlock() {
     deadlockReport_ += " (pid " + std::to_string(process.pid_) + ") waits for " + fibers_[i]->waitsFor;
   }
   spend(Limit::Deadlock);
+  abortFibers(false);
 }
 
-ExitStatus Kernel::runTask(Process &session, Ref<Task> task) {
-  session.call_ = call_;
-  session.state_ = Process::State::Running;
-  session.fatalSignal_ = 0;
-  session.pendingSignals = 0;
+void Kernel::startTask(Ref<Task> task) {
+  session_->call_ = call_;
+  session_->state_ = Process::State::Running;
+  session_->fatalSignal_ = 0;
+  session_->pendingSignals = 0;
   try {
-    startFiber(session, std::move(task));
+    startFiber(*session_, std::move(task));
   } catch (const LimitExceeded &exceeded) {
     spend(exceeded.limit);
   }
-  if (!schedule([&] { return !session.fiber_; }))
-    reportDeadlock();
-  if (spentLimit_)
-    abortFibers(false);
-  return session.exitStatus_;
-}
-
-void Kernel::runJobsUntil(llvm::function_ref<bool()> done) {
-  schedule(done);
-  if (spentLimit_)
-    abortFibers(false);
 }
 
 void Kernel::endAllJobs() { abortFibers(true); }

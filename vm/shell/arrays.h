@@ -66,6 +66,9 @@ public:
   void erase(std::string_view key);
   // In bash's order.
   Vector<const Entry *> entries() const;
+  // An empty array that is given another's count, and then its entries last to first, lists them in the same order.
+  size_t bucketCount() const { return bashBuckets_; }
+  void setBucketCount(size_t count) { bashBuckets_ = count; }
 
 private:
   static constexpr uint32_t kFree = UINT32_MAX;

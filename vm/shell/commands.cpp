@@ -1,6 +1,7 @@
 // Running a simple command: a function, a builtin or a program.
 #include "text/padding.h"
 #include "text/quote.h"
+#include "vm/kernel/kernel.h"
 #include "vm/shell/frame.h"
 
 namespace vshvm {
@@ -73,9 +74,23 @@ int Shell::invoke(std::span<Value> words, std::optional<Slot> slot, CommandLooku
   return runExternal(words, lookup);
 }
 
+bool Shell::isRefused(const Builtin &builtin, std::span<Value> arguments) {
+  const CommandGuard *guard = proc.kernel().guard;
+  if (!guard || !guard->checksBuiltins())
+    return false;
+  Vector<Value> texts(arguments.begin(), arguments.end()); // An array argument stays one for the builtin.
+  Vector<std::string_view> views;
+  for (Value &text : texts)
+    views.push_back(text.text());
+  const std::optional<String> reason = guard->checkBuiltin(proc, builtin.name, views);
+  return reason && warn(*reason);
+}
+
 int Shell::callBuiltin(const Builtin &builtin, std::span<Value> words) {
   proc.work(4 + words.size());
   const Override name(builtinName, builtin.name);
+  if (isCareful && isRefused(builtin, words.subspan(1))) [[unlikely]]
+    return Kernel::kRefusedStatus;
   const int result = builtin.run(*this, words.subspan(1));
   if (!proc.hasOpenStreams()) [[likely]]
     return result;

@@ -122,26 +122,29 @@ const Ref<Environment> &Shell::environment() {
   return cachedEnvironment;
 }
 
-void Shell::importFunction(std::string_view name, std::string_view body) {
+Ref<Function> Shell::compileFunction(std::string_view name, std::string_view body, const ParseSettings &parsing) {
   const String definition = concat(name, ' ', body);
-  const Ref<LinkedProgram> code = link(compileCommands(definition, {}, parseSettings()).program);
+  const Ref<LinkedProgram> code = link(compileCommands(definition, {}, parsing).program);
   // Nothing but the definition may run.
   const Program &program = *code->program;
   if (program.code.size() < 3 || program.code[1].op != Op::DefineFunction || program.code[2].op != Op::Return)
-    return void(report("", {"error importing function definition for `", name, '\''}));
+    return nullptr;
   Ref<Function> function = makeRef<Function>();
   function->code = code;
   function->definition = program.functions.data();
   function->name = Value(name);
-  function->source = Value("environment");
-  function->attributes = kExported;
-  setFunction(slotOf(name), std::move(function));
+  return function;
 }
 
 void Shell::importVariable(std::string_view name, std::string_view value) {
   if (name.starts_with(kFunctionPrefix) && name.ends_with(kFunctionSuffix) && value.starts_with("() {")) {
-    name.remove_suffix(kFunctionSuffix.size());
-    return importFunction(name.substr(kFunctionPrefix.size()), value);
+    name = name.substr(0, name.size() - kFunctionSuffix.size()).substr(kFunctionPrefix.size());
+    Ref<Function> function = compileFunction(name, value, parseSettings());
+    if (!function)
+      return void(report("", {"error importing function definition for `", name, '\''}));
+    function->source = Value("environment");
+    function->attributes = kExported;
+    return setFunction(slotOf(name), std::move(function));
   }
   const Slot slot = slotOf(name);
   if (slot == kShellOptions || slot == kBashOptions) {

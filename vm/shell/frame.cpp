@@ -1,6 +1,8 @@
 // A frame's stack, its errors and its unwinding.
 #include "vm/shell/frame.h"
 
+#include "vm/kernel/kernel.h"
+
 #include <memory>
 
 namespace vshvm {
@@ -132,8 +134,10 @@ bool Frame::resumeAfterUnwind() {
   return true;
 }
 
-// The DEBUG trap and tracing. False if the instruction is not to run.
+// Counting, the DEBUG trap and tracing. False if the instruction is not to run.
 bool Frame::beforeInstruction(const Instruction &instruction) {
+  if (instruction.op == Op::Repeat)
+    shell_.proc.meter().check(Limit::LoopIterations, ++shell_.blocks_.back().second);
   if (instruction.flags & Instruction::kStartsCommand) {
     const bool endsLoop =
         instruction.op == Op::NextWord && shell_.blocks_.back().first == shell_.blocks_.back().held.list().items.size();
@@ -141,6 +145,8 @@ bool Frame::beforeInstruction(const Instruction &instruction) {
     const std::string_view text = program_.textOf(statement.text);
     if (endsLoop)
       return true;
+    if (statement.kind != StatementKind::Heading)
+      shell_.proc.kernel().countCommand();
     if (shell_.is(ShellOption::XTrace) && statement.kind == StatementKind::Heading)
       shell_.trace(trim(text));
     const bool skips = !shell_.traps.debug.isUnset() && !shell_.runDebugTrap();

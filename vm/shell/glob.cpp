@@ -43,7 +43,7 @@ public:
       if (rest && (*rest == "**" || rest->starts_with("**/")))
         return expand(*rest, followsPattern);
       if (!rest && !path_.empty() && shell_.proc.files().statWithoutSize(path_))
-        paths_.emplace_back(std::string_view(path_).substr(0, size - followsPattern));
+        found(std::string_view(path_).substr(0, size - followsPattern));
       descend(rest, true);
     } else if (hasGlobCharacters(component, flags_ & kPatternExtglob)) {
       matchEntries(component, rest);
@@ -53,13 +53,18 @@ public:
         path_.append(!(component.empty() && followsPattern), '/');
         expand(*rest, followsPattern);
       } else if (!path_.empty() && shell_.proc.files().statWithoutSize(path_, Follow::No)) {
-        paths_.emplace_back(path_);
+        found(path_);
       }
     }
     path_.resize(size);
   }
 
 private:
+  void found(std::string_view path) {
+    shell_.proc.meter().check(Limit::GlobResults, paths_.size() + 1);
+    paths_.emplace_back(path);
+  }
+
   Vector<DirectoryEntry> list() {
     Result<Vector<DirectoryEntry>> entries = shell_.proc.files().list(path_.empty() ? "." : std::string_view(path_));
     shell_.proc.work(4 * entries->size());
@@ -81,7 +86,7 @@ private:
         path_ += '/';
         expand(*rest, true);
       } else {
-        paths_.emplace_back(path_);
+        found(path_);
       }
       path_.resize(size);
     }
@@ -98,7 +103,7 @@ private:
         continue;
       path_ += entry.name;
       if (!rest)
-        paths_.emplace_back(path_);
+        found(path_);
       path_ += '/';
       if (rest && rest->empty())
         expand("", true);

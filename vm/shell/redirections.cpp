@@ -44,6 +44,7 @@ void Shell::restoreDescriptors(size_t first) noexcept {
 Ref<OpenFile> Shell::openRedirection(RedirectKind kind, Value &word) {
   const std::string_view text = word.text();
   if (kind >= RedirectKind::HereString) {
+    proc.meter().check(Limit::HereDocumentSize, text.size());
     Chunk bytes = Chunk::copyOf(text, text.size() + 1);
     bytes.append(kind == RedirectKind::HereString ? "\n" : "");
     return proc.makeFilledPipe(std::move(bytes));

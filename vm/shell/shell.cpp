@@ -1,6 +1,6 @@
 // Starting a shell, and running text: scripts, `eval`, files and fragments.
+#include "compiler/compiled_source.h"
 #include "frontend/arithmetic.h"
-#include "vm/kernel/kernel.h"
 #include "vm/shell/frame.h"
 
 namespace vshvm {
@@ -17,8 +17,7 @@ Shell::Shell(Process &proc, ShellWorld &world, const ShellState &state) : ShellS
 Shell::~Shell() = default;
 
 Shell::Level::Level(Shell &shell) : depth_(shell.depth) {
-  if (depth_ >= shell.proc.kernel().limits().depth)
-    Meter::exceed(Limit::Depth);
+  shell.proc.meter().check(Limit::Depth, depth_ + 1);
   ++depth_;
 }
 
@@ -35,6 +34,7 @@ void Shell::begin(std::string_view name, Args words, char inputLetter, bool isFi
     lastArgument = own.name;
   }
   setArguments(Vector<Value>(words.begin(), words.end()));
+  updateCareful();
 }
 
 void Shell::resetAfterCall() noexcept {
@@ -71,7 +71,7 @@ void Shell::setArguments(std::span<const Value> values) {
 
 void Shell::updateCareful() {
   isCareful = is(ShellOption::XTrace) || is(ShellOption::AllExport) || is(ShellOption::Keyword) ||
-              !traps.debug.isUnset() || shadowsInlinedBuiltin;
+              !traps.debug.isUnset() || shadowsInlinedBuiltin || world.isWatched;
 }
 
 void Shell::becomeInteractive() {
@@ -149,8 +149,10 @@ Ref<LinkedProgram> Shell::compileNext(const Source &source, SourcePosition start
   const ParseSettings parsing = parseSettings();
   const bool goesOneByOne =
       parsing.aliases || is(ShellOption::Verbose) || is(ShellOption::OneCommand) || is(ShellOption::History);
+  const CompiledCommands *ready = source.compiled && !goesOneByOne ? source.compiled->find(start, parsing) : nullptr;
   const auto compile = [&] {
-    CompiledCommands compiled = compileCommands(source.text, start, parsing, goesOneByOne ? 1 : SIZE_MAX);
+    CompiledCommands compiled = ready ? CompiledCommands{copyOf(*ready->program), ready->end}
+                                      : compileCommands(source.text, start, parsing, goesOneByOne ? 1 : SIZE_MAX);
     Ref<LinkedProgram> linked = link(std::move(compiled.program));
     linked->end = compiled.end;
     return linked;
@@ -170,6 +172,7 @@ void Shell::noteRead(std::string_view text, bool isInput) {
 
 int Shell::runSource(const Source &source) {
   const Level level(*this);
+  proc.meter().check(Limit::ScriptSize, source.text.size());
   bool isEmpty = true;
   hitSyntaxError = false;
   for (SourcePosition position; position.offset < source.text.size() && unwind == Unwind::None;) {

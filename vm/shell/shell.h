@@ -13,6 +13,7 @@
 
 namespace vshvm {
 
+class CompiledSource;
 class Frame;
 
 // A failed expansion or assignment. The frame that is running turns it into an unwind.
@@ -50,6 +51,7 @@ struct Source {
   int lineOffset = 0;
   bool isCached = false; // It may well be run again.
   bool endsProcess = false;
+  const CompiledSource *compiled = nullptr;
 };
 
 struct CommandLookup {
@@ -203,6 +205,8 @@ public:
   // environment.cpp and special_variables.cpp
   void importEnvironment(const Environment &imported);
   const Ref<Environment> &environment();
+  // Null unless `body` is a function's body and nothing more.
+  Ref<Function> compileFunction(std::string_view name, std::string_view body, const ParseSettings &parsing);
   void importVariable(std::string_view name, std::string_view value);
   void setAlias(std::string_view name, std::string_view text);
   const Separators &separators() {
@@ -325,7 +329,7 @@ private:
     uint32_t scope = 0; // Of temporary variables, if there are any.
     const Instruction *next = nullptr, *end = nullptr;
     size_t first = 0;  // The next word, the first saved descriptor, or the starting time.
-    size_t second = 0; // The first temporary binding, or the starting CPU time.
+    size_t second = 0; // The passes counted, the first temporary binding, or the starting CPU time.
     Value held;
   };
   struct Binding {
@@ -363,12 +367,12 @@ private:
   void fillIndexed(Slot slot, std::span<Value> elements, bool isGlobal);
   void fillAssociative(Slot slot, std::span<Value> elements, bool isGlobal);
   Variable &pushBinding(Slot slot, uint32_t inScope);
+  bool isRefused(const Builtin &builtin, std::span<Value> arguments);
   int runExternal(std::span<Value> words, CommandLookup lookup);
   int commandNotFound(std::span<Value> words);
   void runFunctionBody(const Function &function);
   int runTrap(Value action, std::string_view label, bool keepsLine);
   void runReturnTrap();
-  void importFunction(std::string_view name, std::string_view body);
   void noteRead(std::string_view text, bool isInput);
   String messagePrefix(std::string_view label, int atLine) const;
   Vector<Slot> sortedSlots(Slot end, llvm::function_ref<bool(Slot)> isWanted) const;

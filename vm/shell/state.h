@@ -102,6 +102,7 @@ struct ShellState {
   uint32_t functionScope = 0; // 0 outside every function.
   uint32_t depth = 0;         // Of functions, `eval`, `source` and traps.
   uint32_t functionDepth = 0, sourceDepth = 0, loopDepth = 0, subshellLevel = 0, traceLevel = 0;
+  uint32_t substitutionDepth = 0;
   uint32_t randomSeed = 0, lastRandom = 0;
   uint32_t optionOffset = 0; // Where `getopts` is within a word.
   bool isRandomSeeded = false;
@@ -114,7 +115,7 @@ struct ShellState {
   bool isCareful = false; // Something is on that the dispatch loop's quick paths ignore.
 };
 
-// What all the shells of one sandbox share.
+// What all the shells of one session share.
 struct ShellWorld {
   ShellWorld(std::span<const Builtin *const> builtins, Args builtinNames) : builtins(builtins), names(builtinNames) {}
   // Built once and never freed.
@@ -132,6 +133,7 @@ struct ShellWorld {
     Slot slot = 0;
   } recentNames[16];
   uint16_t recentTexts[128] = {};      // Hashes of what was compiled at run time.
+  bool isWatched = false;              // Commands or loops are counted, or builtins checked, so every shell is careful.
   const ShellState *fresh = nullptr;   // Before it takes in an environment.
   const ShellState *initial = nullptr; // A new session.
 };

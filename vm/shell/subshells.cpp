@@ -52,6 +52,7 @@ Shell::Shell(Process &proc, Shell &parent, Child kind, bool overlaps)
   if (kind != Child::Substitution)
     loopDepth = kind == Child::SimpleStage ? loopDepth : 0;
   if (kind == Child::Substitution) {
+    proc.meter().check(Limit::SubstitutionDepth, ++substitutionDepth);
     ++traceLevel;
     options.set(ShellOption::ErrExit, is(ShellOption::ErrExit) && is(ShellOption::InheritErrExit));
   }

@@ -1,6 +1,8 @@
 // What scripts can run, for documentation and for the prompts of models.
 #pragma once
 
+#include <vshvm/export.h>
+
 #include <string_view>
 #include <vector>
 
@@ -21,6 +23,6 @@ struct CommandDescription {
 };
 
 // The commands by name, and then the builtins by name. The texts last for ever.
-std::vector<CommandDescription> describeCommands();
+VSHVM_API std::vector<CommandDescription> describeCommands();
 
 } // namespace vshvm

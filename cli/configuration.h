@@ -1,0 +1,24 @@
+// The program's config.toml. docs/cli.md describes it.
+#pragma once
+
+#include <vshvm/sandbox.h>
+
+namespace vshvm::cli {
+
+struct Configuration {
+  Limits limits;
+  std::vector<Mount> mounts;
+  Policy policy; // For every session.
+  Profiles profiles;
+  std::vector<std::string> plugins; // To load.
+  std::optional<std::vector<std::string>> allowedPlugins;
+};
+
+// ~/.config/vshvm, or its place under $XDG_CONFIG_HOME. Empty if there is no home.
+std::string configurationFolder();
+// Throws Failure, whose message names the line.
+Configuration readConfiguration(const std::string &path);
+// The same from the usual place, where there need be none.
+Configuration readUsualConfiguration();
+
+} // namespace vshvm::cli

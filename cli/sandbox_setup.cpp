@@ -1,0 +1,95 @@
+#include "cli/sandbox_setup.h"
+
+#include "cli/configuration.h"
+#include "cli/host.h"
+
+#include <algorithm>
+#include <charconv>
+
+namespace vshvm::cli {
+
+SandboxSetup::SandboxSetup(OptionParser &parser) : parser_(parser) {
+  using Text = std::string_view;
+  parser.add(0, "mount", "HOST:GUEST[:MODE]",
+             "show a host directory at GUEST: overlay (writes stay in memory), ro or rw",
+             [this](Text text) { options.mounts.push_back(Mount::parse(text)); });
+  parser.add(0, "cwd", "DIR", "start in DIR, which is created if it is missing",
+             [this](Text path) { options.cwd = path; });
+  parser.add(0, "env", "NAME=VALUE", "export a variable; the host's own are never passed on", [this](Text text) {
+    const auto [name, value] = parser_.splitAt(text.find('='), text, "--env NAME=VALUE");
+    options.env[std::string(name)] = value;
+  });
+  parser.add(0, "limit", "NAME=VALUE", "set a limit, such as time=60, memory=256M or output=unlimited",
+             [this](Text text) { limits_.push_back(parser_.splitAt(text.find('='), text, "--limit NAME=VALUE")); });
+  parser.add(0, "no-limits", "", "lift every limit", [this](Text) { limits_.emplace_back(); });
+  parser.add(0, "seed", "N", "make the clock, randomness and interleaving the same on every run", [this](Text text) {
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), options.seed.emplace());
+    if (error != std::errc() || end != text.end())
+      parser_.fail("--seed needs a whole number, not '" + std::string(text) + "'");
+  });
+  parser.add(0, "load", "FILE", "start from a snapshot", [this](Text path) { snapshotPath_ = path; });
+  parser.add(0, "allow-url", "PREFIX", "let curl and wget fetch URLs under PREFIX",
+             [this](Text text) { urls_.emplace_back(text); });
+  parser.add(0, "allow-method", "METHOD", "let them use METHOD as well as GET and HEAD",
+             [this](Text text) { methods_.emplace_back(text); });
+  parser.add(0, "plugin", "NAME|FILE", "load a native plugin", [this](Text text) { plugins_.emplace_back(text); });
+  parser.add(0, "use-profile", "NAME", "apply a profile of the configuration", [this](Text name) { profile_ = name; });
+  parser.add(0, "config", "FILE", "read FILE in place of ~/.config/vshvm/config.toml",
+             [this](Text path) { configurationPath_ = path; });
+  parser.add(0, "no-config", "", "read no configuration", [this](Text) { ignoresConfiguration_ = true; });
+}
+
+NetworkPolicy &SandboxSetup::network() {
+  std::optional<NetworkPolicy> &network = options.policy->network;
+  return network ? *network : network.emplace();
+}
+
+void SandboxSetup::loadPlugins(std::vector<std::string> wanted,
+                               const std::optional<std::vector<std::string>> &allowed) {
+  wanted.insert(wanted.end(), plugins_.begin(), plugins_.end());
+  if (options.policy->network || (profilePolicy_ && profilePolicy_->network))
+    wanted.insert(wanted.begin(), "curl");
+  for (const std::string &name : wanted) {
+    if (allowed && std::find(allowed->begin(), allowed->end(), name) == allowed->end())
+      throw Failure("the plugin '" + name + "' is not among the configuration's allowed_plugins");
+    for (HostCommand &command : loadPlugin(name))
+      options.commands.push_back(std::move(command));
+  }
+}
+
+void SandboxSetup::finish() {
+  Configuration file = ignoresConfiguration_ ? Configuration()
+                       : configurationPath_  ? readConfiguration(*configurationPath_)
+                                             : readUsualConfiguration();
+  options.limits = file.limits;
+  for (const auto &[name, value] : limits_)
+    name.empty() ? void(options.limits = Limits::none()) : options.limits.set(name, value);
+  options.mounts.insert(options.mounts.begin(), file.mounts.begin(), file.mounts.end());
+  options.policy = std::move(file.policy);
+  options.profiles = std::move(file.profiles);
+  if (profile_ && !options.profiles.contains(*profile_))
+    throw Failure("the configuration has no profile '" + *profile_ + "'");
+  if (profile_)
+    profilePolicy_ = options.profiles[*profile_];
+  for (const std::string &url : urls_)
+    network().urlPrefixes.push_back(url);
+  if (!methods_.empty() && !options.policy->network)
+    parser_.fail("--allow-method needs --allow-url");
+  for (const std::string &method : methods_)
+    network().methods.push_back(method);
+  loadPlugins(std::move(file.plugins), file.allowedPlugins);
+  const Policy &policy = *options.policy;
+  if (policy.paths.empty() && !policy.allowedCommands && policy.deniedCommands.empty() && !policy.network)
+    options.policy.reset();
+  if (snapshotPath_)
+    snapshot_ = readFile(*snapshotPath_);
+}
+
+Sandbox SandboxSetup::makeSandbox() const {
+  Sandbox sandbox = snapshot_ ? Sandbox::restore(*snapshot_, options) : Sandbox(options);
+  if (profilePolicy_)
+    sandbox.restrict(*profilePolicy_);
+  return sandbox;
+}
+
+} // namespace vshvm::cli

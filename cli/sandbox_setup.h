@@ -1,0 +1,34 @@
+// The options by which every subcommand says what its sandboxes are like, on top of the configuration file.
+#pragma once
+
+#include "cli/options.h"
+
+namespace vshvm::cli {
+
+class SandboxSetup {
+public:
+  // Adds its options. It must last until they have been parsed.
+  explicit SandboxSetup(OptionParser &parser);
+  SandboxSetup(const SandboxSetup &) = delete;
+
+  // After parsing: reads the configuration and any snapshot, and loads plugins. Then `options` may be adjusted.
+  void finish();
+  Sandbox makeSandbox() const;
+
+  SandboxOptions options;
+
+private:
+  using Setting = std::pair<std::string_view, std::string_view>;
+
+  NetworkPolicy &network();
+  void loadPlugins(std::vector<std::string> wanted, const std::optional<std::vector<std::string>> &allowed);
+
+  OptionParser &parser_;
+  std::vector<Setting> limits_; // With no name for --no-limits.
+  std::vector<std::string> urls_, methods_, plugins_;
+  std::optional<std::string> configurationPath_, snapshotPath_, snapshot_, profile_;
+  std::optional<Policy> profilePolicy_;
+  bool ignoresConfiguration_ = false;
+};
+
+} // namespace vshvm::cli

@@ -1,0 +1,21 @@
+# Each plugin is a folder of plugins/, built if what it needs is there. It sees only the C ABI.
+file(GLOB common_sources CONFIGURE_DEPENDS plugins/common/*.cpp)
+add_library(plugin_common STATIC EXCLUDE_FROM_ALL ${common_sources})
+target_include_directories(plugin_common PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(plugin_common PUBLIC vshvm::headers)
+set(plugin_targets "")
+
+function(add_plugin name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS plugins/${name}/*.cpp)
+  add_library(plugin_${name} MODULE ${sources})
+  target_link_libraries(plugin_${name} PRIVATE plugin_common ${ARGN})
+  set_target_properties(plugin_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
+                                                  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/plugins)
+  add_dependencies(vshvm plugin_${name})
+  set(plugin_targets ${plugin_targets} plugin_${name} PARENT_SCOPE)
+endfunction()
+
+find_package(CURL 7.85 QUIET)
+if(CURL_FOUND)
+  add_plugin(curl CURL::libcurl)
+endif()

@@ -1,0 +1,95 @@
+#include "embed/c/handles.h"
+
+#include <cstring>
+
+namespace vshvm::c {
+namespace {
+
+constinit thread_local char lastError[1024];
+
+struct OwnedResult : vshvm_result {
+  explicit OwnedResult(ExecResult given) : vshvm_result{}, result(std::move(given)) {
+    for (const auto &[name, value] : result.environment)
+      assignments.emplace_back(name).append("=").append(value);
+    pointers = pointersTo(assignments);
+    const auto bytesOf = [](const std::string &text) { return vshvm_bytes{text.c_str(), text.size()}; };
+    static_cast<vshvm_result &>(*this) = {bytesOf(result.out),
+                                          bytesOf(result.err),
+                                          bytesOf(result.combined),
+                                          result.status,
+                                          result.limit.empty() ? nullptr : result.limit.data(),
+                                          result.cwd.c_str(),
+                                          pointers.data(),
+                                          result.usage.time.count(),
+                                          result.usage.work,
+                                          result.usage.memory,
+                                          result.usage.processes};
+  }
+
+  const ExecResult result;
+  std::vector<std::string> assignments;
+  std::vector<const char *> pointers;
+};
+
+int fail(int code, std::string_view message) {
+  lastError[message.copy(lastError, sizeof lastError - 1)] = '\0';
+  return code;
+}
+
+} // namespace
+
+int attempt(llvm::function_ref<void()> action) noexcept {
+  try {
+    action();
+    return 0;
+  } catch (const FileError &error) {
+    return fail(error.code(), error.what());
+  } catch (const CommandEnded &error) {
+    return fail(ECANCELED, error.what());
+  } catch (const std::bad_alloc &) {
+    return fail(ENOMEM, "the host is out of memory");
+  } catch (const std::exception &error) {
+    return fail(EINVAL, error.what());
+  } catch (...) {
+    return fail(EINVAL, "a callback threw an exception");
+  }
+}
+
+std::shared_ptr<void> own(void *data, vshvm_release *release) {
+  return {data, [release](void *held) {
+            if (release)
+              release(held);
+          }};
+}
+
+int giveBytes(vshvm_bytes *bytes, llvm::function_ref<std::string()> maker) noexcept {
+  *bytes = {};
+  return attempt([&] {
+    const std::string text = maker();
+    *bytes = {static_cast<char *>(std::memcpy(new char[text.size() + 1], text.c_str(), text.size() + 1)), text.size()};
+  });
+}
+
+vshvm_result *giveResult(llvm::function_ref<ExecResult()> maker) noexcept {
+  return make([&] { return new OwnedResult(maker()); });
+}
+
+Limits withLimits(Limits limits, const std::vector<std::pair<std::string, std::string>> &settings) {
+  for (const auto &[name, value] : settings)
+    limits.set(name, value);
+  return limits;
+}
+
+std::vector<std::string> textsOf(const char *const *pointers) {
+  std::vector<std::string> texts;
+  for (; *pointers; ++pointers)
+    texts.emplace_back(*pointers);
+  return texts;
+}
+
+} // namespace vshvm::c
+
+const char *vshvm_version() { return vshvm::version().data(); }
+const char *vshvm_last_error() { return vshvm::c::lastError; }
+void vshvm_bytes_free(vshvm_bytes bytes) { delete[] bytes.data; }
+void vshvm_result_free(vshvm_result *result) { delete static_cast<vshvm::c::OwnedResult *>(result); }

@@ -1,0 +1,72 @@
+// What is behind the C ABI's handles, and how exceptions become its codes.
+#pragma once
+
+#include <vshvm/sandbox.h>
+#include <vshvm/vshvm.h>
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+
+// NOLINTBEGIN(readability-identifier-naming)
+struct vshvm_policy {
+  vshvm::Policy policy;
+};
+
+struct vshvm_options {
+  vshvm::SandboxOptions sandbox;
+  std::vector<std::pair<std::string, std::string>> limits; // Kept as given, to go on top of a session's too.
+};
+
+struct vshvm_exec_options {
+  vshvm::ExecOptions fixed; // All but what follows.
+  std::string input;
+  std::vector<std::string> arguments;
+  std::vector<std::pair<std::string, std::string>> limits;
+};
+
+struct vshvm_files {
+  vshvm::FileTree tree;
+};
+
+struct vshvm_session {
+  explicit vshvm_session(vshvm::Session made) : session(std::move(made)), files{session.files()} {}
+
+  vshvm::Session session;
+  vshvm_files files;
+};
+
+struct vshvm_command {
+  vshvm::HostCommand command;
+};
+// NOLINTEND(readability-identifier-naming)
+
+namespace vshvm::c {
+
+// 0, or the code for what the action threw, whose message becomes the thread's last error.
+int attempt(llvm::function_ref<void()> action) noexcept;
+
+// Null if it throws.
+template <class Make> auto make(Make maker) noexcept {
+  decltype(maker()) made = nullptr;
+  attempt([&] { made = maker(); });
+  return made;
+}
+
+// Releases a callback's data when the last copy goes.
+std::shared_ptr<void> own(void *data, vshvm_release *release);
+int giveBytes(vshvm_bytes *bytes, llvm::function_ref<std::string()> maker) noexcept;
+vshvm_result *giveResult(llvm::function_ref<ExecResult()> maker) noexcept;
+Limits withLimits(Limits limits, const std::vector<std::pair<std::string, std::string>> &settings);
+
+// Texts as an array that ends with NULL. They must outlast it.
+template <class Texts> std::vector<const char *> pointersTo(const Texts &texts) {
+  std::vector<const char *> pointers;
+  pointers.reserve(texts.size() + 1);
+  for (const std::string &text : texts)
+    pointers.push_back(text.c_str());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::vector<std::string> textsOf(const char *const *pointers);
+
+} // namespace vshvm::c

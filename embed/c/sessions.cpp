@@ -1,0 +1,106 @@
+#include "embed/c/handles.h"
+
+using namespace vshvm;
+using c::attempt;
+
+namespace {
+
+SandboxOptions sandboxOptionsOf(const vshvm_options *options) {
+  SandboxOptions made = options ? options->sandbox : SandboxOptions();
+  if (options)
+    made.limits = c::withLimits({}, options->limits);
+  return made;
+}
+
+} // namespace
+
+vshvm_options *vshvm_options_new() {
+  return c::make([] { return new vshvm_options; });
+}
+
+void vshvm_options_free(vshvm_options *options) { delete options; }
+
+int vshvm_options_set_limit(vshvm_options *options, const char *name, const char *value) {
+  return attempt([&] {
+    Limits().set(name, value);
+    options->limits.emplace_back(name, value);
+  });
+}
+
+int vshvm_options_set_env(vshvm_options *options, const char *name, const char *value) {
+  return attempt([&] { options->sandbox.env[name] = value; });
+}
+
+int vshvm_options_set_cwd(vshvm_options *options, const char *path) {
+  return attempt([&] { options->sandbox.cwd = path; });
+}
+
+int vshvm_options_set_policy(vshvm_options *options, const vshvm_policy *policy) {
+  return attempt([&] { options->sandbox.policy = policy->policy; });
+}
+
+int vshvm_options_add_profile(vshvm_options *options, const char *name, const vshvm_policy *policy) {
+  return attempt([&] { options->sandbox.profiles[name] = policy->policy; });
+}
+
+void vshvm_options_skip_sleeps(vshvm_options *options) { options->sandbox.clock = Clock::Skipping; }
+void vshvm_options_set_seed(vshvm_options *options, uint64_t seed) { options->sandbox.seed = seed; }
+
+vshvm_session *vshvm_sandbox_new(const vshvm_options *options) {
+  return c::make([&] { return new vshvm_session(Sandbox(sandboxOptionsOf(options))); });
+}
+
+vshvm_session *vshvm_sandbox_restore(const char *snapshot, size_t size, const vshvm_options *options) {
+  return c::make([&] { return new vshvm_session(Sandbox::restore({snapshot, size}, sandboxOptionsOf(options))); });
+}
+
+vshvm_session *vshvm_session_new(vshvm_session *from, const char *profile, const vshvm_options *options) {
+  return c::make([&] {
+    SessionOptions made;
+    if (options)
+      made = {options->sandbox.env,
+              options->sandbox.cwd,
+              c::withLimits(from->session.limits(), options->limits),
+              {},
+              options->sandbox.policy};
+    if (profile)
+      made.profile = profile;
+    return new vshvm_session(from->session.session(made));
+  });
+}
+
+vshvm_session *vshvm_session_fork(vshvm_session *session) {
+  return c::make([&] { return new vshvm_session(session->session.fork()); });
+}
+
+void vshvm_session_free(vshvm_session *session) { delete session; }
+
+int vshvm_session_restrict(vshvm_session *session, const vshvm_policy *policy) {
+  return attempt([&] { session->session.restrict(policy->policy); });
+}
+
+int vshvm_session_add_command(vshvm_session *session, const vshvm_command *command) {
+  return attempt([&] { session->session.addCommand(command->command); });
+}
+
+int vshvm_session_load_plugin(vshvm_session *session, const char *path) {
+  return attempt([&] {
+    for (HostCommand &command : loadPlugin(path))
+      session->session.addCommand(std::move(command));
+  });
+}
+
+int vshvm_session_snapshot(vshvm_session *session, vshvm_bytes *snapshot) {
+  return c::giveBytes(snapshot, [&] { return session->session.snapshot(); });
+}
+
+int vshvm_session_diff(vshvm_session *session, vshvm_session *before, vshvm_change_visitor *visit, void *data) {
+  return attempt([&] {
+    for (const FileChange &change : session->session.diff(before->session))
+      visit(data, change.path.c_str(), static_cast<int>(change.action));
+  });
+}
+
+int vshvm_session_patch(vshvm_session *session, vshvm_session *before, const char *root, vshvm_bytes *patch) {
+  return c::giveBytes(patch, [&] { return session->session.patch(before->session, root); });
+}

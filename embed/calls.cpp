@@ -1,0 +1,108 @@
+// The ways to make a call, and to look after the jobs that calls leave behind.
+#include "embed/running_call.h"
+#include "embed/script.h"
+
+namespace vshvm {
+namespace {
+
+Nanoseconds bounded(std::chrono::nanoseconds duration) { return std::max<Nanoseconds>(duration.count(), 0); }
+
+// Options that point to nothing but this.
+struct OwnedOptions : ExecOptions {
+  explicit OwnedOptions(const ExecOptions &given)
+      : ExecOptions(given), ownInput(input), ownName(name), ownArguments(arguments.begin(), arguments.end()) {
+    input = ownInput;
+    name = ownName;
+    arguments.assign(ownArguments.begin(), ownArguments.end());
+  }
+  OwnedOptions(const OwnedOptions &) = delete;
+
+  const std::string ownInput, ownName;
+  const std::vector<std::string> ownArguments;
+};
+
+JobInfo describe(const Job &job) {
+  using State = JobInfo::State;
+  const State state = job.hasEnded() ? State::Ended : job.isStopped() ? State::Stopped : State::Running;
+  return {job.number, job.leader(), std::string(job.description.view()), state,
+          state == State::Ended ? job.status().forShell() : 0};
+}
+
+} // namespace
+
+struct Call::Owned {
+  Owned(std::shared_ptr<SessionState> state, std::string_view text, std::shared_ptr<const CompiledSource> source,
+        const ExecOptions &given)
+      : session(std::move(state)), script(text), compiled(std::move(source)), options(given),
+        call(*session, {script, compiled.get()}, options) {}
+
+  const std::shared_ptr<SessionState> session;
+  const std::string script;
+  const std::shared_ptr<const CompiledSource> compiled;
+  const OwnedOptions options;
+  RunningCall call;
+};
+
+Call::Call(std::unique_ptr<Owned> owned) : owned_(std::move(owned)) {}
+Call::Call(Call &&) noexcept = default;
+Call &Call::operator=(Call &&) noexcept = default;
+Call::~Call() = default;
+
+bool Call::runFor(std::chrono::nanoseconds duration) { return owned_->call.runFor(bounded(duration)); }
+ExecResult Call::finish() { return owned_->call.finish(); }
+void Call::cancel() noexcept { owned_->call.cancel(); }
+
+ExecResult Session::exec(std::string_view script, const ExecOptions &options) {
+  return RunningCall(*state_, {script}, options).finish();
+}
+
+ExecResult Session::exec(const Script &script, const ExecOptions &options) {
+  return RunningCall(*state_, {script.text(), &*script.compiled_->source}, options).finish();
+}
+
+Call Session::start(std::string_view script, const ExecOptions &options) {
+  return Call(std::make_unique<Call::Owned>(state_, script, nullptr, options));
+}
+
+Call Session::start(const Script &script, const ExecOptions &options) {
+  std::shared_ptr<const CompiledSource> source(script.compiled_, &*script.compiled_->source);
+  return Call(std::make_unique<Call::Owned>(state_, script.text(), std::move(source), options));
+}
+
+void Session::cancel() noexcept {
+  state_->calls.cancelAll();
+  state_->world->machine.waker->wake();
+}
+
+std::vector<JobInfo> Session::jobs() const {
+  std::vector<JobInfo> all;
+  state_->asHost([&] {
+    if (const JobTable *table = state_->shell().visibleJobs())
+      for (const Ref<Job> &job : table->jobs())
+        all.push_back(describe(*job));
+  });
+  return all;
+}
+
+ExecResult Session::poll(std::chrono::nanoseconds duration, const ExecOptions &options) {
+  return RunningCall(*state_, {.polls = bounded(duration)}, options).finish();
+}
+
+ExecResult Session::kill(int job, int signal) {
+  if (signal < 1 || signal > kLastSignal)
+    throw SandboxError("there is no signal " + std::to_string(signal));
+  state_->betweenCalls([&](HostTenant &) {
+    const JobTable *table = state_->shell().visibleJobs();
+    for (const Ref<Job> &each : table ? table->jobs() : std::span<const Ref<Job>>()) {
+      if (each->number != job)
+        continue;
+      for (const Ref<Process> &process : each->processes)
+        state_->kernel.signalWithDescendants(*process, signal);
+      return;
+    }
+    throw SandboxError("there is no job " + std::to_string(job));
+  });
+  return poll();
+}
+
+} // namespace vshvm

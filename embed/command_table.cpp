@@ -1,0 +1,123 @@
+#include "embed/command_table.h"
+
+#include "embed/command_context.h"
+#include "embed/registry.h"
+
+#include <algorithm>
+#include <list>
+
+namespace vshvm {
+
+// A host command as the kernel sees one.
+struct AdaptedCommand : Command {
+  AdaptedCommand(std::shared_ptr<const HostCommand> command, const std::string &parentName);
+  AdaptedCommand(const AdaptedCommand &) = delete;
+
+  const std::shared_ptr<const HostCommand> source;
+  const std::string fullName;
+  std::string description;
+  std::vector<Option> optionList;
+  std::list<AdaptedCommand> subcommands;
+};
+
+namespace {
+
+constexpr int kUsageStatus = 2;
+constexpr size_t kSummaryColumn = 16;
+
+int runAdapted(Process &proc, const Command &command, Args arguments) {
+  const auto &adapted = static_cast<const AdaptedCommand &>(command);
+  for (const AdaptedCommand &subcommand : adapted.subcommands) {
+    if (!arguments.empty() && subcommand.source->name == arguments[0]) {
+      proc.name = subcommand.name;
+      return runAdapted(proc, subcommand, arguments.subspan(1));
+    }
+  }
+  HostInvocation invocation{.arguments{arguments.begin(), arguments.end()}};
+  const auto note = [&](const Option &option, std::string_view value) {
+    invocation.options.push_back(
+        {option.name.empty() ? std::string(1, option.letter) : std::string(option.name), std::string(value)});
+  };
+  Vector<std::string_view> operands;
+  if (const std::optional<int> status = scanOptions(proc, command, arguments, note, operands))
+    return *status;
+  if (!adapted.source->run) {
+    operands.empty() ? usageError(proc, "missing subcommand")
+                     : usageError(proc, "unknown subcommand '", operands[0], '\'');
+    return kUsageStatus;
+  }
+  invocation.operands.assign(operands.begin(), operands.end());
+  return runHostCommand(proc, adapted.source, std::move(invocation));
+}
+
+void check(const HostCommand &command) {
+  const auto refuse = [&](std::string_view why) {
+    throw SandboxError("cannot add the command '" + command.name + "': " + std::string(why));
+  };
+  if (command.name.empty() || command.name.size() > 255 || command.name == "." || command.name == ".." ||
+      contains(command.name, '/') || contains(command.name, '\0'))
+    refuse("that is not a name that a file could have");
+  if (!command.run && command.subcommands.empty())
+    refuse("it has neither a function nor subcommands");
+  for (const CommandOption &option : command.options)
+    if ((!option.letter && option.name.empty()) || option.name.starts_with('-'))
+      refuse("each option needs a letter, or a name without dashes");
+}
+
+} // namespace
+
+AdaptedCommand::AdaptedCommand(std::shared_ptr<const HostCommand> command, const std::string &parentName)
+    : source(std::move(command)), fullName(parentName.empty() ? source->name : parentName + ' ' + source->name),
+      description(source->summary) {
+  check(*source);
+  for (const CommandOption &option : source->options)
+    optionList.push_back({option.letter, option.name, option.argument,
+                          option.help.empty() ? " " : std::string_view(option.help),
+                          [](Process &, void *, std::string_view) {}});
+  if (!source->subcommands.empty())
+    description += "\n\nSubcommands, each of which answers --help:";
+  for (const HostCommand &each : source->subcommands) {
+    subcommands.emplace_back(std::shared_ptr<const HostCommand>(source, &each), fullName);
+    description.append("\n  ").append(each.name);
+    description.append(kSummaryColumn - std::min(each.name.size(), kSummaryColumn - 2), ' ');
+    description.append(each.summary, 0, each.summary.find('\n'));
+  }
+  name = fullName;
+  usage = source->usage.empty() && !subcommands.empty() ? "SUBCOMMAND [ARG]..." : std::string_view(source->usage);
+  summary = description;
+  options = optionList;
+  usageStatus = kUsageStatus;
+  syntax = optionList.empty() ? Syntax::Custom : Syntax::Gnu;
+  version = "(a command of the host)";
+  main = runAdapted;
+}
+
+CommandTable::CommandTable(const CommandTable *earlier, std::span<const HostCommand> added) {
+  if (earlier)
+    *this = *earlier;
+  else
+    commands_.assign(registry().commands.begin(), registry().commands.end());
+  for (const HostCommand &command : added) {
+    adapted_.push_back(std::make_shared<AdaptedCommand>(std::make_shared<HostCommand>(command), ""));
+    const size_t index = indexOf(command.name);
+    if (index >= FileSystem::kMostPrograms)
+      throw SandboxError("cannot add the command '" + command.name + "': there are too many");
+    commands_.resize(std::max(commands_.size(), index + 1));
+    commands_[index] = adapted_.back().get();
+  }
+}
+
+size_t CommandTable::indexOf(std::string_view name) const {
+  return std::find_if(commands_.begin(), commands_.end(), [&](const Command *each) { return each->name == name; }) -
+         commands_.begin();
+}
+
+std::vector<HostCommand> CommandTable::hostCommands() const {
+  std::vector<HostCommand> all;
+  for (const Command *command : commands_)
+    if (command->main == runAdapted)
+      all.push_back(*static_cast<const AdaptedCommand *>(command)->source);
+  return all;
+}
+
+} // namespace vshvm

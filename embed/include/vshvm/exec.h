@@ -1,0 +1,104 @@
+// What goes into one call of a session, and what comes out.
+#pragma once
+
+#include <vshvm/error.h>
+#include <vshvm/limits.h>
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace vshvm {
+
+using Variables = std::map<std::string, std::string, std::less<>>;
+
+// Standard input that arrives over time.
+class VSHVM_API InputStream {
+public:
+  virtual ~InputStream() = default;
+  // Whether read() would return at once, after waiting up to that long for it.
+  virtual bool wait(std::chrono::nanoseconds timeout) = 0;
+  // Returns 0 at the end.
+  virtual size_t read(char *buffer, size_t capacity) = 0;
+};
+
+// Returns false once nobody is reading, which the script sees as a broken pipe.
+using OutputStream = std::function<bool(std::string_view bytes)>;
+
+struct ExecOptions {
+  std::string_view input;
+  std::vector<std::string_view> arguments; // $1 and on.
+  // With either of these the script runs in a copy of the shell: only what it does to files lasts.
+  std::optional<std::string> cwd;
+  Variables env;
+  std::optional<Limits> limits; // In place of the session's.
+
+  OutputStream onStdout, onStderr;    // In place of capturing.
+  InputStream *inputStream = nullptr; // In place of `input`. It must last as long as the call.
+  bool wantsCombined = false;
+  bool wantsEnvironment = false;
+  // After the script, waits for the jobs that still hold its output, within the time limit, and ends the others.
+  bool finishJobs = false;
+
+  std::string_view name = "bash"; // $0
+  bool isFile = false;            // The script came from the file `name`: this sets BASH_SOURCE and words errors.
+};
+
+struct Usage {
+  std::chrono::nanoseconds time{};
+  uint64_t work = 0;
+  uint64_t memory = 0; // What the sandbox holds afterwards.
+  uint64_t processes = 0;
+};
+
+struct ExecResult {
+  std::string out, err;
+  int status = 0;
+  std::string_view limit; // The name of the limit that ended the call, or "deadlock" or "cancelled". It lasts for ever.
+  std::string cwd;
+  Usage usage;
+  std::string combined;  // On request: what was captured of both streams, in the order of writing.
+  Variables environment; // On request: what is exported at the end.
+};
+
+// A script that is compiled once, to run in any number of sandboxes on any threads. Copies share it.
+class VSHVM_API Script {
+public:
+  // A syntax error is reported when the script runs, as in bash. Throws SandboxError past the default limits.
+  explicit Script(std::string_view text);
+
+  std::string_view text() const;
+  // The bytecode, with its source lines.
+  std::string disassemble() const;
+
+private:
+  friend class Session;
+  struct Compiled;
+  std::shared_ptr<const Compiled> compiled_;
+};
+
+// A call that has its place in a session's order. It makes progress only while a thread is in runFor() or finish(),
+// and may move between threads. Destroying it cancels it.
+class VSHVM_API Call {
+public:
+  Call(Call &&) noexcept;
+  Call &operator=(Call &&) noexcept;
+  ~Call();
+
+  // Runs it for about that long at most. True once it has ended.
+  bool runFor(std::chrono::nanoseconds duration);
+  // Runs it to its end. Throws what one of its callbacks threw.
+  ExecResult finish();
+  // From any thread, at any time.
+  void cancel() noexcept;
+
+private:
+  friend class Session;
+  struct Owned;
+  explicit Call(std::unique_ptr<Owned> owned);
+  std::unique_ptr<Owned> owned_;
+};
+
+} // namespace vshvm

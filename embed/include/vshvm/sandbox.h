@@ -1,0 +1,123 @@
+// The C++ API. A sandbox has files, and each session on it has a shell. Any thread may call anything here: calls on
+// one session run in order, and calls on different sessions overlap. Mistakes of the host throw SandboxError.
+#pragma once
+
+#include <vshvm/command.h>
+
+namespace vshvm {
+
+enum class Clock : uint8_t {
+  Real,
+  Skipping, // Jumps ahead whenever every process sleeps. Skipped time does not count against the time limit.
+};
+
+using Profiles = std::map<std::string, Policy, std::less<>>;
+
+struct SandboxOptions {
+  std::map<std::string, std::string> files; // A path that ends in / is a directory. Relative ones start at `cwd`.
+  Variables env;
+  std::optional<std::string> cwd; // Created if it is missing.
+  std::vector<Mount> mounts;
+  std::vector<HostCommand> commands;
+  Limits limits;
+  std::optional<Policy> policy; // For every session.
+  Profiles profiles;
+  Clock clock = Clock::Real;
+  // With a seed, a script gives the same bytes, interleaving and work on every run. The clock starts at `startTime`,
+  // moves on with the work done, and skips.
+  std::optional<uint64_t> seed;
+  std::chrono::sys_seconds startTime{std::chrono::seconds(1'735'689'600)}; // 2025-01-01
+};
+
+struct SessionOptions {
+  Variables env;
+  std::optional<std::string> cwd;
+  std::optional<Limits> limits; // In place of those of the session that makes it.
+  // Both are added to the policies of that session.
+  std::optional<std::string> profile;
+  std::optional<Policy> policy;
+};
+
+struct JobInfo {
+  enum class State : uint8_t { Running, Stopped, Ended };
+
+  int number = 0; // As in %1.
+  int pid = 0;
+  std::string command;
+  State state = State::Running;
+  int status = 0; // Once it has ended.
+};
+
+class Sandbox;
+class SessionState;
+
+class VSHVM_API Session {
+public:
+  Session(Session &&) noexcept;
+  Session &operator=(Session &&) noexcept;
+  // Ends its jobs.
+  ~Session();
+
+  // Runs a script. Files, the directory, variables, functions, descriptors and jobs carry over to the next call.
+  ExecResult exec(std::string_view script, const ExecOptions &options = {});
+  ExecResult exec(const Script &script, const ExecOptions &options = {});
+  // The same in steps. The call keeps its own copy of the script and the options.
+  Call start(std::string_view script, const ExecOptions &options = {});
+  Call start(const Script &script, const ExecOptions &options = {});
+  // Cancels every call that has been made and has not ended.
+  void cancel() noexcept;
+
+  // Background jobs run only during a call, or during poll(), which returns what they wrote. It ends early if no job
+  // can go on. kill() signals a job and its descendants, and then polls briefly.
+  std::vector<JobInfo> jobs() const;
+  ExecResult poll(std::chrono::nanoseconds duration = {}, const ExecOptions &options = {});
+  ExecResult kill(int job, int signal = 15);
+
+  // The host's view: no permission or policy applies. Relative paths start at this session's directory.
+  FileTree files() const;
+  // It is created if it is missing.
+  void changeDirectory(std::string_view path);
+  void setEnvironment(std::string_view name, std::string_view value);
+  Variables environment() const;
+  std::string cwd() const;
+  Limits limits() const;
+  // For every session of the sandbox. It replaces any command of that name.
+  void addCommand(HostCommand command);
+  std::vector<HostCommand> hostCommands() const;
+  // Adds to this session's policies, for good.
+  void restrict(Policy policy);
+
+  // Another shell on the same files, with nothing of this one's variables, functions or jobs.
+  Session session(const SessionOptions &options = {}) const;
+  // A new sandbox with these files, and this session's shell state, policies and (unless others are given)
+  // limits, in constant time. Jobs and pipes stay behind.
+  Sandbox fork(const std::optional<Limits> &limits = {}) const;
+  // What was added, changed and removed since an earlier state, such as a fork that was kept.
+  std::vector<FileChange> diff(const Session &before) const;
+  // The same for `patch -p1` or `git apply` to be run in `root`. Changes outside it are left out.
+  std::string patch(const Session &before, std::string_view root = "/") const;
+  // The files and this session's shell state, for Sandbox::restore. Limits, policies and host commands are not in it.
+  std::string snapshot() const;
+
+protected:
+  explicit Session(std::shared_ptr<SessionState> state);
+
+  std::shared_ptr<SessionState> state_;
+};
+
+// A sandbox, which is also its own first session. It lasts until all its sessions are gone.
+class VSHVM_API Sandbox : public Session {
+public:
+  Sandbox();
+  explicit Sandbox(const SandboxOptions &options);
+  // The options apply on top of the snapshot. A damaged one, or one from a later release, is refused.
+  static Sandbox restore(std::string_view snapshot, const SandboxOptions &options = {});
+
+private:
+  friend class Session;
+  using Session::Session;
+};
+
+VSHVM_API std::string_view version();
+
+} // namespace vshvm

@@ -1,0 +1,202 @@
+#include "embed/running_call.h"
+
+#include "embed/limits.h"
+
+namespace vshvm {
+
+class RunningCall::MainTask final : public Task {
+public:
+  explicit MainTask(RunningCall &call) : call_(call) {}
+
+  int run(Process &proc) override {
+    try {
+      if (call_.request_.action)
+        return call_.request_.action(), 0;
+      const bool runsInCopy = call_.options_.cwd || !call_.options_.env.empty();
+      return runsInCopy ? call_.runInCopy(proc) : call_.runScript(call_.session_.shell());
+    } catch (const SandboxError &) {
+      call_.error_ = std::current_exception();
+      return 1;
+    }
+  }
+
+private:
+  RunningCall &call_;
+};
+
+RunningCall::RunningCall(SessionState &session, const Request &request, const ExecOptions &options)
+    : session_(session), request_(request), options_(options) {
+  for (const auto &[name, value] : options.env)
+    checkVariable(name, value);
+  isFirst_ = session_.calls.join(place_);
+  place_.thread.store({}, std::memory_order_relaxed);
+}
+
+RunningCall::~RunningCall() {
+  if (phase_ == Phase::Ended)
+    return;
+  cancel();
+  runFor(kForever);
+}
+
+void RunningCall::cancel() noexcept {
+  session_.calls.cancel(place_);
+  session_.world->machine.waker->wake();
+}
+
+int RunningCall::runScript(Shell &shell) {
+  shell.begin(options_.name, options_.arguments, options_.isFile ? '\0' : 'c', options_.isFile);
+  if (!options_.isFile) {
+    const Override anyLength(shell.proc.meter().limits[Limit::StringLength], LimitTable::kUnlimited);
+    shell.settings.edit().executionString = Value(request_.script);
+  }
+  shell.runSource({.text = request_.script, .label = options_.isFile ? "" : "-c", .compiled = request_.compiled});
+  return shell.finish();
+}
+
+int RunningCall::runInCopy(Process &proc) {
+  const Ref<Process> child = proc.fork();
+  const auto body = [&](Process &self) {
+    Shell copy(self, session_.shell().world, session_.shell());
+    if (options_.cwd)
+      enterDirectory(copy, self.files(), *options_.cwd);
+    for (const auto &[name, value] : options_.env)
+      copy.importVariable(name, value);
+    const int status = runScript(copy);
+    noteEnding(copy);
+    return status;
+  };
+  return proc.runChild(*child, body).forShell();
+}
+
+void RunningCall::noteEnding(Shell &shell) {
+  result_.cwd = shell.directory.view();
+  if (options_.wantsEnvironment)
+    result_.environment = variablesOf(*shell.environment());
+}
+
+void RunningCall::noteLimit(Limit limit) {
+  result_.limit = limitName(limit);
+  result_.status = statusForLimit(limit);
+}
+
+void RunningCall::begin() {
+  Kernel &kernel = session_.kernel;
+  const LimitTable limits = tableOf(options_.limits ? *options_.limits : session_.limits);
+  session_.shell().world.isWatched = limits[Limit::Commands] != LimitTable::kUnlimited ||
+                                     limits[Limit::LoopIterations] != LimitTable::kUnlimited ||
+                                     (kernel.guard && kernel.guard->checksBuiltins());
+  session_.input().begin(options_);
+  session_.output.begin(options_, result_, limits[Limit::Output]);
+  session_.openStreams();
+  Ref<Task> task = request_.polls ? nullptr : makeRef<MainTask>(*this);
+  kernel.beginCall(limits, place_.isCancelled);
+  kernel.fileSystem.refresh();
+  ++session_.world->runningCalls;
+  phase_ = task ? Phase::Script : Phase::Jobs;
+  if (task)
+    kernel.startTask(std::move(task));
+  else
+    pollsUntil_ = laterBy(SandboxClock::hostElapsed(), std::min(*request_.polls, kernel.timeLimit()));
+}
+
+// False if it is to be resumed.
+bool RunningCall::advance(Nanoseconds pauseAt) {
+  Kernel &kernel = session_.kernel;
+  if (phase_ == Phase::Script) {
+    const Kernel::Progress progress = kernel.run([&] { return !kernel.isTaskRunning(); }, pauseAt);
+    if (progress == Kernel::Progress::Paused)
+      return false;
+    if (progress == Kernel::Progress::Stuck)
+      kernel.reportDeadlock();
+    result_.status = session_.process().exitStatus().forShell();
+    session_.shell().resetAfterCall();
+    if (!options_.finishJobs)
+      return true;
+    const Overdraft overdraft(kernel);
+    session_.closeDescriptors();
+    phase_ = Phase::Jobs;
+  }
+  const auto isDone = [&] { return request_.polls ? !kernel.hasJobs() : !session_.output.isOpen(); };
+  if (kernel.run(isDone, std::min(pauseAt, pollsUntil_)) == Kernel::Progress::Paused && pauseAt < pollsUntil_)
+    return false;
+  if (options_.finishJobs)
+    kernel.endAllJobs();
+  return true;
+}
+
+void RunningCall::end() {
+  Kernel &kernel = session_.kernel;
+  result_.usage = {std::chrono::nanoseconds(kernel.elapsed()), kernel.workDone(),
+                   static_cast<uint64_t>(std::max<int64_t>(kernel.memoryUsed, 0)), kernel.processesStarted()};
+  // A poll that runs for all the time there is has not run out of it.
+  if (const std::optional<Limit> limit = kernel.spentLimit(); limit && !(request_.polls && limit == Limit::Time)) {
+    noteLimit(*limit);
+    limitMessage_ = "vshvm: " + describeSpentLimit(*limit, kernel.limits, kernel.deadlockReport()) + '\n';
+  }
+  kernel.endCall();
+  session_.input().end();
+  --session_.world->runningCalls;
+  if (kernel.hostError)
+    error_ = std::exchange(kernel.hostError, nullptr);
+  try {
+    kernel.fileSystem.endCall();
+  } catch (const LimitExceeded &) { // How the kernel reports what a back end threw.
+    error_ = std::exchange(kernel.hostError, nullptr);
+  }
+  if (result_.cwd.empty())
+    noteEnding(session_.shell());
+}
+
+// False if the time is over first.
+bool RunningCall::awaitTurn(Nanoseconds duration) {
+  if (!isFirst_ && session_.calls.waitsForThisThread(place_)) {
+    error_ = std::make_exception_ptr(SandboxError("a callback cannot wait for the session that called it"));
+    place_.isCancelled = true;
+  }
+  isFirst_ = isFirst_ || session_.calls.awaitTurn(place_, duration);
+  return isFirst_ || place_.isCancelled;
+}
+
+bool RunningCall::runFor(Nanoseconds duration) {
+  if (phase_ == Phase::Ended)
+    return true;
+  const Nanoseconds pauseAt = duration == kForever ? kForever : laterBy(SandboxClock::hostElapsed(), duration);
+  if (phase_ == Phase::Queued && !awaitTurn(duration))
+    return false;
+  place_.thread.store(std::this_thread::get_id(), std::memory_order_relaxed);
+  try {
+    if (phase_ == Phase::Queued && place_.isCancelled) {
+      noteLimit(Limit::Cancelled);
+    } else {
+      {
+        const Tenant::Turn turn(session_.kernel);
+        if (phase_ == Phase::Queued)
+          begin();
+        if (!advance(pauseAt)) {
+          place_.thread.store({}, std::memory_order_relaxed);
+          return false;
+        }
+        end();
+      }
+      if (!error_)
+        session_.output.finish(limitMessage_);
+    }
+  } catch (const LimitExceeded &exceeded) { // The host itself has no memory left.
+    noteLimit(exceeded.limit);
+  } catch (...) {
+    error_ = std::current_exception();
+  }
+  phase_ = Phase::Ended;
+  session_.calls.leave(place_);
+  return true;
+}
+
+ExecResult RunningCall::finish() {
+  runFor(kForever);
+  if (error_)
+    std::rethrow_exception(error_);
+  return std::move(result_);
+}
+
+} // namespace vshvm

@@ -1,0 +1,52 @@
+// One call of a session, from its place in the queue to its result.
+#pragma once
+
+#include "embed/session_state.h"
+
+namespace vshvm {
+
+class RunningCall {
+public:
+  // What it does. Everything that this points to lasts as long as the call.
+  struct Request {
+    std::string_view script;
+    const CompiledSource *compiled = nullptr;
+    llvm::function_ref<void()> action = {}; // In place of a script: runs on the session's fiber.
+    std::optional<Nanoseconds> polls;       // In place of either: only runs the jobs, for that long.
+  };
+
+  RunningCall(SessionState &session, const Request &request, const ExecOptions &options);
+  RunningCall(const RunningCall &) = delete;
+  ~RunningCall();
+
+  // True once it has ended.
+  bool runFor(Nanoseconds duration);
+  ExecResult finish();
+  void cancel() noexcept;
+
+private:
+  enum class Phase : uint8_t { Queued, Script, Jobs, Ended };
+  class MainTask;
+
+  bool awaitTurn(Nanoseconds duration);
+  void begin();
+  bool advance(Nanoseconds pauseAt);
+  void end();
+  int runScript(Shell &shell);
+  int runInCopy(Process &proc);
+  void noteEnding(Shell &shell);
+  void noteLimit(Limit limit);
+
+  SessionState &session_;
+  const Request request_;
+  const ExecOptions &options_;
+  TurnQueue::Place place_;
+  Phase phase_ = Phase::Queued;
+  bool isFirst_;
+  Nanoseconds pollsUntil_ = kForever;
+  ExecResult result_;
+  std::string limitMessage_;
+  std::exception_ptr error_;
+};
+
+} // namespace vshvm

@@ -1,0 +1,155 @@
+#include "embed/session_state.h"
+
+#include "builtins/builtins.h"
+#include "embed/command_threads.h"
+#include "embed/files/conversions.h"
+#include "embed/host_caller.h"
+#include "embed/limits.h"
+#include "embed/registry.h"
+#include "embed/session_policy.h"
+
+namespace vshvm {
+
+World::World(const FileSystem &files, SandboxClock clock)
+    : machine(files, {registry().commands, &bashCommand}, clock) {}
+
+World::~World() {
+  if (threads)
+    threads->awaitAll();
+}
+
+void HostTenant::work(const Limits &allowed, llvm::function_ref<void()> action) {
+  try {
+    const Turn turn(*this);
+    setLimits(tableOf(allowed));
+    action();
+  } catch (const LimitExceeded &exceeded) {
+    throw SandboxError(describeSpentLimit(exceeded.limit, limits));
+  } catch (const ReentryError &error) {
+    throw SandboxError(error.what());
+  }
+}
+
+void HostTenant::callHost(llvm::function_ref<void()> callback) {
+  const Scope unmetered(nullptr);
+  callback();
+}
+
+void HostTenant::await(const HostReply &reply) {
+  const Nanoseconds deadline = laterBy(SandboxClock::hostElapsed(), timeLimit());
+  stepAside([&] {
+    for (uint64_t seen = machine.waker->count(); !reply.isDone(); seen = machine.waker->count()) {
+      const Nanoseconds left = deadline - SandboxClock::hostElapsed();
+      if (left < 0)
+        exceed(Limit::Time);
+      machine.waker->sleep(seen, left);
+    }
+  });
+}
+
+SessionState::Interval::Interval(SessionState &session) : calls_(session.calls) {
+  if (calls_.join(place_))
+    return;
+  session.awaitTurn(place_);
+}
+
+SessionState::Metered::Metered(Kernel &kernel, const ShellWorld &fromWorld, const ShellState &fromState)
+    : world(fromWorld), process(kernel.makeSessionProcess()), input(makeRef<SessionInput>(kernel)),
+      shell(*process, world, fromState) {}
+
+SessionState::SessionState(std::shared_ptr<World> shared, const Limits &limits, SandboxClock clock,
+                           const ShellWorld &shellWorld, const ShellState &shellState, InodeId directory)
+    : world(std::move(shared)), limits(limits), kernel(world->machine, clock), output(kernel) {
+  const Tenant::Turn turn(kernel);
+  metered_.emplace(kernel, shellWorld, shellState);
+  process().directory = directory;
+  kernel.shellData = &metered_->world;
+  kernel.sessionData = this;
+  kernel.hostEvent = metered_->input.get();
+  kernel.hostBuffer = &output;
+}
+
+SessionState::~SessionState() {
+  const Tenant::Turn turn(kernel);
+  kernel.endAllJobs();
+  metered_.reset();
+  kernel.shutDown();
+}
+
+void SessionState::enter(llvm::function_ref<void(Files &, FileSystem &, Caller &)> action) {
+  asHost([&] {
+    HostCaller host(world->machine.clock.now(), process().directory);
+    Files files(kernel.fileSystem, host);
+    kernel.fileSystem.refresh();
+    std::exception_ptr error;
+    try {
+      action(files, kernel.fileSystem, host);
+    } catch (...) {
+      error = std::current_exception();
+    }
+    if (world->runningCalls == 0) // Otherwise this is committed with that call.
+      kernel.fileSystem.endCall();
+    if (error)
+      std::rethrow_exception(error);
+  });
+}
+
+void SessionState::awaitTurn(TurnQueue::Place &place) {
+  if (calls.waitsForThisThread(place)) {
+    calls.leave(place);
+    throw SandboxError("a callback cannot wait for the session that called it");
+  }
+  while (!calls.awaitTurn(place, kForever))
+    place.isCancelled = false; // Only calls can be cancelled.
+}
+
+void SessionState::betweenCalls(llvm::function_ref<void(HostTenant &)> action) {
+  const Interval interval(*this);
+  HostTenant host(world->machine);
+  host.work(limits, [&] { action(host); });
+}
+
+void SessionState::setPolicy(std::shared_ptr<const SessionPolicy> policy) {
+  policy_ = std::move(policy);
+  kernel.guard = policy_.get();
+  kernel.filePolicy = policy_ ? policy_->files() : nullptr;
+}
+
+void SessionState::openStreams() {
+  if (hasStreams_)
+    return;
+  process().setDescriptor(kStdin, metered_->input);
+  process().setDescriptor(kStdout, output.open(kStdout));
+  process().setDescriptor(kStderr, output.open(kStderr));
+  hasStreams_ = true;
+}
+
+void SessionState::closeDescriptors() {
+  for (const int number : process().openDescriptors())
+    process().setDescriptor(number, nullptr);
+  hasStreams_ = false;
+}
+
+void checkVariable(std::string_view name, std::string_view value) {
+  if (name.empty() || contains(name, '=') || contains(name, '\0') || contains(value, '\0'))
+    throw SandboxError("cannot set '" + std::string(name) +
+                       "': a variable needs a name without =, and cannot hold NUL");
+}
+
+Variables variablesOf(const Environment &environment) {
+  Variables variables;
+  for (const Environment::Entry &entry : environment.entries)
+    variables.emplace(std::string_view(entry.name), std::string_view(entry.value));
+  return variables;
+}
+
+void enterDirectory(Shell &shell, Files files, std::string_view path) {
+  const Result<String> absolute = files.realPath(path);
+  const Result<Stat> directory = absolute ? files.stat(concat(*absolute, "/.")) : absolute.error();
+  throwOnError(directory.error(), "change to directory", path);
+  shell.proc.directory = directory->id;
+  shell.directory = Value(*absolute);
+  shell.importVariable("PWD", *absolute);
+}
+
+} // namespace vshvm

@@ -1,0 +1,105 @@
+// What is behind a `Session`.
+#pragma once
+
+#include "embed/files/file_door.h"
+#include "embed/standard_streams.h"
+#include "vm/shell/shell.h"
+
+#include <vshvm/sandbox.h>
+
+namespace vshvm {
+
+class CommandTable;
+class CommandThreads;
+class SessionPolicy;
+
+// What the sessions of a sandbox share. All but the machine's own lock is touched only in a turn.
+struct World {
+  World(const FileSystem &files, SandboxClock clock);
+  ~World();
+
+  Machine machine;
+  std::shared_ptr<const CommandTable> commands; // Null until the host adds one.
+  std::shared_ptr<CommandThreads> threads;      // Null until one runs.
+  std::shared_ptr<const Profiles> profiles;
+  size_t runningCalls = 0;
+};
+
+// The host itself, at work on a sandbox's files.
+class HostTenant final : public Tenant {
+public:
+  using Tenant::Tenant;
+
+  // Runs it in a turn. A spent limit becomes a SandboxError.
+  void work(const Limits &limits, llvm::function_ref<void()> action);
+
+  void callHost(llvm::function_ref<void()> callback) override;
+  void callHostUnlocked(llvm::function_ref<void()> callback) override { stepAside(callback); }
+  void await(const HostReply &reply) override;
+};
+
+class SessionState final : public FileDoor {
+public:
+  // Has the session to itself, between two calls, while it lives.
+  class Interval {
+  public:
+    explicit Interval(SessionState &session);
+    ~Interval() { calls_.leave(place_); }
+    Interval(const Interval &) = delete;
+
+  private:
+    TurnQueue &calls_;
+    TurnQueue::Place place_;
+  };
+
+  SessionState(std::shared_ptr<World> world, const Limits &limits, SandboxClock clock, const ShellWorld &shellWorld,
+               const ShellState &shellState, InodeId directory);
+  SessionState(const SessionState &) = delete;
+  ~SessionState() override;
+
+  void enter(llvm::function_ref<void(Files &, FileSystem &, Caller &)> action) override;
+  // For what may be done even during a call.
+  void asHost(llvm::function_ref<void()> action) { HostTenant(world->machine).work(limits, action); }
+  void betweenCalls(llvm::function_ref<void(HostTenant &)> action);
+  void awaitTurn(TurnQueue::Place &place);
+
+  // The rest needs a turn.
+  Process &process() { return *metered_->process; }
+  Shell &shell() { return metered_->shell; }
+  SessionInput &input() { return *metered_->input; }
+  const std::shared_ptr<const SessionPolicy> &policy() const { return policy_; }
+  void setPolicy(std::shared_ptr<const SessionPolicy> policy);
+  // Only once, since what `exec >file` does to them carries over like any other descriptor.
+  void openStreams();
+  void closeDescriptors();
+  bool hasStreams() const { return hasStreams_; }
+
+  const std::shared_ptr<World> world;
+  const Limits limits;
+  TurnQueue calls;
+  Kernel kernel;
+  SessionOutput output;
+
+private:
+  // Made and destroyed in a turn.
+  struct Metered {
+    Metered(Kernel &kernel, const ShellWorld &fromWorld, const ShellState &fromState);
+
+    ShellWorld world;
+    Ref<Process> process;
+    Ref<SessionInput> input;
+    Shell shell;
+  };
+
+  std::optional<Metered> metered_;
+  std::shared_ptr<const SessionPolicy> policy_;
+  bool hasStreams_ = false;
+};
+
+// Throws SandboxError unless it could be in an environment.
+void checkVariable(std::string_view name, std::string_view value);
+Variables variablesOf(const Environment &environment);
+// Throws FileError.
+void enterDirectory(Shell &shell, Files files, std::string_view path);
+
+} // namespace vshvm

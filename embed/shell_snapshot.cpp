@@ -1,0 +1,211 @@
+#include "embed/shell_snapshot.h"
+
+namespace vshvm {
+namespace {
+
+enum class Shape : uint8_t { None, Scalar, Indexed, Associative };
+
+// The bits of `declare`'s letters, and these two.
+constexpr Attributes kStored = ((1U << kAttributeLetters.size()) - 1) | kDeclared | kComputed;
+constexpr uint64_t kMostBuckets = uint64_t{1} << 40;
+
+void saveVariable(const Variable &variable, SnapshotWriter &out) {
+  out.number(variable.attributes & kStored);
+  const Shape shape = variable.is(kComputed) || !variable.hasValue() ? Shape::None
+                      : variable.indexed                             ? Shape::Indexed
+                      : variable.associative                         ? Shape::Associative
+                                                                     : Shape::Scalar;
+  out.number(static_cast<uint8_t>(shape));
+  if (shape == Shape::Scalar) {
+    out.text(*ValueText(variable.value));
+  } else if (shape == Shape::Indexed) {
+    out.number(variable.indexed->size());
+    variable.indexed->forEach(0, [&](int64_t index, const Value &value) {
+      out.number(index);
+      out.text(*ValueText(value));
+      requireTotalMemory(out.bytes.size()); // Elements may share their text.
+      return true;
+    });
+  } else if (shape == Shape::Associative) {
+    const Vector<const AssociativeArray::Entry *> entries = variable.associative->entries();
+    out.number(variable.associative->bucketCount());
+    out.number(entries.size());
+    for (size_t i = entries.size(); i > 0; --i) {
+      out.text(entries[i - 1]->key.view());
+      out.text(*ValueText(entries[i - 1]->value));
+      requireTotalMemory(out.bytes.size());
+    }
+  }
+  requireTotalMemory(out.bytes.size());
+}
+
+std::string_view readText(SnapshotReader &in) {
+  const std::string_view text = in.text();
+  SnapshotReader::require(!contains(text, '\0'));
+  return text;
+}
+
+void loadVariable(Shell &shell, Slot slot, SnapshotReader &in) {
+  Variable variable{.attributes = static_cast<Attributes>(in.number(kStored))};
+  const auto shape = static_cast<Shape>(in.number(static_cast<uint8_t>(Shape::Associative)));
+  const Attributes kind = variable.attributes & kArray;
+  SnapshotReader::require(kind != kArray &&
+                          (shape == Shape::None || kind == (shape == Shape::Scalar    ? 0
+                                                            : shape == Shape::Indexed ? kIndexed
+                                                                                      : kAssociative)));
+  if (variable.is(kComputed)) {
+    SnapshotReader::require(shape == Shape::None);
+    if (shell.stored(slot).is(kComputed))
+      shell.variables.edit(slot).attributes |= variable.attributes & (kExported | kReadonly);
+    return;
+  }
+  if (shape == Shape::Scalar) {
+    variable.value = Value(readText(in));
+  } else if (shape == Shape::Indexed) {
+    variable.indexed = makeRef<IndexedArray>();
+    for (size_t left = in.count(); left > 0; --left) {
+      const auto index = static_cast<int64_t>(in.number(INT64_MAX));
+      variable.indexed->at(index) = Value(readText(in));
+    }
+  } else if (shape == Shape::Associative) {
+    variable.associative = makeRef<AssociativeArray>();
+    const uint64_t buckets = in.number(kMostBuckets);
+    SnapshotReader::require(std::has_single_bit(buckets));
+    variable.associative->setBucketCount(buckets);
+    for (size_t left = in.count(); left > 0; --left) {
+      const std::string_view key = readText(in);
+      variable.associative->at(key) = Value(readText(in));
+    }
+  }
+  shell.variables.edit(slot) = std::move(variable);
+  shell.changed(slot, kExported);
+}
+
+void saveNamed(const Shell &shell, SnapshotWriter &out) {
+  // The shell's own are written even when they are unset, since a new shell starts with them.
+  for (Slot slot = 0; slot < std::max<Slot>(shell.variables.end(), slots::kFirstBuiltin); ++slot) {
+    if (slot < slots::kFirstBuiltin || shell.stored(slot).exists()) {
+      out.text(shell.nameOf(slot));
+      saveVariable(shell.stored(slot), out);
+    }
+  }
+  out.text("");
+  for (Slot slot = 0; slot < shell.functions.end(); ++slot) {
+    if (const Function *function = shell.function(slot)) {
+      out.text(shell.nameOf(slot));
+      out.text(function->body());
+      out.text(function->source.view());
+      out.signedNumber(int64_t{function->definition->line} + function->lineOffset);
+      out.number(function->attributes & kStored);
+    }
+  }
+  out.text("");
+}
+
+void loadNamed(Shell &shell, SnapshotReader &in) {
+  for (std::string_view name; !(name = readText(in)).empty();)
+    loadVariable(shell, shell.slotOf(name), in);
+  for (std::string_view name; !(name = readText(in)).empty();) {
+    // With the keyword, since a name may be one that only it allows.
+    Ref<Function> function = shell.compileFunction(concat("function ", name), concat("() ", readText(in)),
+                                                   {.extglob = true, .utf8 = shell.utf8});
+    SnapshotReader::require(bool(function));
+    function->name = Value(name);
+    function->source = Value(readText(in));
+    function->lineOffset = static_cast<int>(std::clamp<int64_t>(in.signedNumber(), 1, INT32_MAX / 2)) - 1;
+    function->attributes = static_cast<Attributes>(in.number(kStored));
+    shell.setFunction(shell.slotOf(name), std::move(function));
+  }
+}
+
+template <class Items, class Save> void saveEach(const Items &items, SnapshotWriter &out, Save save) {
+  out.number(items.size());
+  for (const auto &item : items)
+    save(item);
+}
+
+void saveSettings(const Shell &shell, SnapshotWriter &out) {
+  const ShellSettings &settings = *shell.settings;
+  const auto saveValue = [&](const Value &value) { out.text(*ValueText(value)); };
+  saveEach(shoptOptions(), out, [&](const ShellOptionInfo &info) {
+    out.text(info.name);
+    out.flag(shell.is(info.option));
+  });
+  saveEach(shell.world.builtins, out, [&](const Builtin *builtin) {
+    out.text(builtin->name);
+    out.flag(shell.builtin(*shell.world.names.find(builtin->name)));
+  });
+  saveEach(settings.aliases ? settings.aliases->entries : Vector<Aliases::Entry>(), out,
+           [&](const Aliases::Entry &alias) {
+             out.text(alias.name);
+             out.text(alias.text);
+           });
+  saveEach(settings.hashedCommands, out, [&](const ShellSettings::HashedCommand &command) {
+    saveValue(command.name);
+    saveValue(command.path);
+    out.number(command.hits);
+  });
+  saveEach(settings.completions, out, [&](const ShellSettings::Completion &completion) {
+    saveValue(completion.name);
+    saveValue(completion.actions);
+    out.number(completion.options);
+  });
+  saveEach(settings.directoryStack, out, saveValue);
+  saveEach(settings.history, out, saveValue);
+  out.number(std::min(settings.historySaved, settings.history.size()));
+}
+
+void loadSettings(Shell &shell, SnapshotReader &in) {
+  const auto readValue = [&] { return Value(readText(in)); };
+  for (size_t left = in.count(); left > 0; --left) {
+    const std::optional<ShellOption> option = findOption(shoptOptions(), in.text());
+    if (const bool isOn = in.flag(); option)
+      shell.options.set(*option, isOn);
+  }
+  ShellSettings &settings = shell.settings.edit();
+  for (size_t left = in.count(); left > 0; --left) {
+    const std::optional<Slot> slot = shell.world.names.find(in.text());
+    if (!in.flag() && slot && shell.world.builtinAt(*slot))
+      settings.disabledBuiltins |= uint64_t{1} << (*slot - slots::kFirstBuiltin);
+  }
+  shell.builtinsChanged();
+  for (size_t left = in.count(); left > 0; --left) {
+    const std::string_view name = readText(in);
+    shell.setAlias(name, readText(in));
+  }
+  for (size_t left = in.count(); left > 0; --left)
+    settings.hashedCommands.push_back({readValue(), readValue(), static_cast<int>(in.number(INT32_MAX - 1))});
+  for (size_t left = in.count(); left > 0; --left)
+    settings.completions.push_back({readValue(), readValue(), static_cast<uint32_t>(in.number(UINT32_MAX))});
+  for (Vector<Value> *list : {&settings.directoryStack, &settings.history})
+    for (size_t left = in.count(); left > 0; --left)
+      list->push_back(readValue());
+  settings.historySaved = in.number(settings.history.size());
+}
+
+} // namespace
+
+void saveShell(const Shell &shell, Nanoseconds now, SnapshotWriter &out) {
+  saveNamed(shell, out);
+  saveSettings(shell, out);
+  out.text(shell.directory.view());
+  out.signedNumber(shell.settings->pid ? (now - shell.settings->secondsBase) / kSecond : 0);
+  out.flag(shell.isRandomSeeded);
+  for (const uint32_t number : {shell.randomSeed, shell.lastRandom, shell.optionOffset})
+    out.number(number);
+}
+
+void loadShell(Shell &shell, SnapshotReader &in) {
+  shell.begin("bash", {}, 'c', false);
+  loadNamed(shell, in);
+  loadSettings(shell, in);
+  shell.directory = Value(readText(in));
+  SnapshotReader::require(shell.directory.view().starts_with('/') || shell.directory.isEmpty());
+  shell.settings.edit().secondsBase =
+      shell.proc.now() - std::clamp<int64_t>(in.signedNumber(), -INT32_MAX, INT32_MAX) * kSecond;
+  shell.isRandomSeeded = in.flag();
+  for (uint32_t *number : {&shell.randomSeed, &shell.lastRandom, &shell.optionOffset})
+    *number = static_cast<uint32_t>(in.number(UINT32_MAX));
+}
+
+} // namespace vshvm

@@ -1,0 +1,124 @@
+#include "embed/snapshot.h"
+
+#include "embed/descriptors.h"
+#include "embed/files/tree_snapshot.h"
+#include "embed/running_call.h"
+#include "embed/shell_snapshot.h"
+#include "vm/fs/inode.h"
+#include "vm/kernel/command.h"
+
+#include <libdeflate.h>
+
+namespace vshvm {
+namespace {
+
+// As in PNG, the odd bytes show up a transfer that took it for text.
+constexpr std::string_view kMagic = "\x89vshvm\r\n\x1a\n";
+constexpr uint64_t kVersion = 1;
+constexpr size_t kChecksumSize = 4;
+
+std::string checksumOf(std::string_view bytes) {
+  const uint32_t sum = libdeflate_crc32(0, bytes.data(), bytes.size());
+  return {static_cast<char>(sum), static_cast<char>(sum >> 8), static_cast<char>(sum >> 16),
+          static_cast<char>(sum >> 24)};
+}
+
+Vector<std::string_view> commandNames(const Machine &machine) {
+  Vector<std::string_view> names;
+  for (const Command *command : machine.programs.commands)
+    names.push_back(command->name);
+  return names;
+}
+
+void saveProcess(SessionState &session, SnapshotWriter &out) {
+  const Process &process = session.process();
+  out.number(process.directory);
+  out.number(process.umask);
+  const ResourceLimits &limits = process.resourceLimits ? *process.resourceLimits : ResourceLimits();
+  out.number(limits.fileBytes);
+  out.number(limits.descriptors);
+  out.number(limits.entries.size());
+  for (const ResourceLimits::Entry &entry : limits.entries)
+    for (const uint64_t number : {uint64_t{static_cast<unsigned char>(entry.letter)}, entry.soft, entry.hard})
+      out.number(number);
+  const std::optional<Descriptors> descriptors = describeDescriptors(session);
+  out.flag(descriptors.has_value());
+  if (!descriptors)
+    return;
+  out.number(descriptors->size());
+  for (const Descriptor &each : *descriptors)
+    for (const uint64_t number : {static_cast<uint64_t>(each.number), static_cast<uint64_t>(each.kind), each.target,
+                                  uint64_t{each.flags}, each.offset})
+      out.number(number);
+}
+
+void loadProcess(SessionState &session, SnapshotReader &in) {
+  Process &process = session.process();
+  const InodeId directory = in.number();
+  const Inode *found = session.kernel.fileSystem.find(directory);
+  process.directory = found && found->isDirectory() ? directory : kRootInode;
+  process.umask = in.number(0777);
+  ResourceLimits &limits = *(process.resourceLimits = makeRef<ResourceLimits>());
+  limits.fileBytes = in.number();
+  limits.descriptors = static_cast<int>(in.number(kDescriptorLimit));
+  for (size_t left = in.count(); left > 0; --left)
+    limits.entries.push_back({static_cast<char>(in.number(UINT8_MAX)), in.number(), in.number()});
+  if (!in.flag())
+    return;
+  Descriptors descriptors(in.number(kDescriptorLimit));
+  for (Descriptor &each : descriptors)
+    each = {static_cast<int>(in.number(kDescriptorLimit - 1)),
+            static_cast<Descriptor::Kind>(in.number(static_cast<uint8_t>(Descriptor::Kind::Copy))), in.number(),
+            static_cast<OpenFlags>(in.number(2 * kOpenExclusive - 1)), in.number(INT64_MAX)};
+  session.closeDescriptors();
+  reopenDescriptors(session, descriptors);
+}
+
+SnapshotReader openSnapshot(std::string_view snapshot) {
+  if (!snapshot.starts_with(kMagic))
+    throw SandboxError(snapshot.starts_with(kMagic.substr(0, 6)) ? "the snapshot is damaged: it was handled as text"
+                                                                 : "that is not a vshvm snapshot");
+  SnapshotReader::require(snapshot.size() > kMagic.size() + kChecksumSize);
+  const std::string_view covered = snapshot.substr(0, snapshot.size() - kChecksumSize);
+  if (checksumOf(covered) != snapshot.substr(covered.size()))
+    throw SandboxError("the snapshot is damaged: its checksum does not match");
+  SnapshotReader in(covered.substr(kMagic.size()));
+  if (const uint64_t version = in.number(); version != kVersion)
+    throw SandboxError("the snapshot has format " + std::to_string(version) + ", which needs a later vshvm");
+  return in;
+}
+
+} // namespace
+
+std::string saveSnapshot(SessionState &session) {
+  SnapshotWriter out{std::string(kMagic)};
+  out.number(kVersion);
+  const SessionState::Interval interval(session);
+  session.enter([&](Files &, FileSystem &files, Caller &host) {
+    saveFiles(files, commandNames(session.world->machine), out);
+    saveProcess(session, out);
+    saveShell(session.shell(), host.now(), out);
+  });
+  return std::move(out.bytes += checksumOf(out.bytes));
+}
+
+void loadSnapshot(SessionState &session, std::string_view snapshot) {
+  SnapshotReader in = openSnapshot(snapshot);
+  // As a call, since functions are compiled, which needs a stack of known size.
+  const auto load = [&] {
+    loadFiles(session.kernel.fileSystem, commandNames(session.world->machine), in);
+    loadProcess(session, in);
+    loadShell(session.shell(), in);
+    SnapshotReader::require(in.isAtEnd());
+  };
+  // Only what bounds the sandbox's size applies: the others are about what one script may do.
+  ExecOptions options{.limits = Limits::none()};
+  for (uint64_t Limits::*kept : {&Limits::memory, &Limits::fileBytes, &Limits::fileCount})
+    (*options.limits).*kept = session.limits.*kept;
+  const ExecResult result = RunningCall(session, {.action = load}, options).finish();
+  if (!result.limit.empty())
+    throw SandboxError("cannot load the snapshot: " +
+                       std::string(trim(std::string_view(result.err).substr(result.err.find(' ') + 1))));
+}
+
+} // namespace vshvm

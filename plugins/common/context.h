@@ -1,0 +1,76 @@
+// The C ABI's command context, as C++ code in a plugin likes to use it.
+#pragma once
+
+#include <vshvm/vshvm.h>
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace vshvm::plugin {
+
+// Ends the command with a status, after writing the message, if there is one, as a line on standard error.
+struct Exit {
+  int status;
+  std::string message = {};
+};
+
+// A file operation's errno code.
+struct FileFailure {
+  int code;
+};
+
+struct OptionSpec {
+  char letter;
+  const char *name, *argument, *help;
+};
+
+// Once the command has been ended, each call throws Exit.
+class Context {
+public:
+  explicit Context(vshvm_context *context) : context_(context), invocation_(*vshvm_context_invocation(context)) {}
+
+  const vshvm_invocation &invocation() const { return invocation_; }
+  vshvm_context *handle() const { return context_; }
+  vshvm_files *files() const { return vshvm_context_files(context_); }
+  std::vector<std::string> operands() const;
+  // The last value given, which is empty for a flag. Null if the option is absent.
+  const char *option(std::string_view name) const;
+  const char *variable(std::string_view name) const;
+  bool hasEnded() const { return vshvm_context_has_ended(context_); }
+
+  // Whatever is at hand. Empty at the end.
+  std::string read() const;
+  std::string readAll() const;
+  void write(std::string_view bytes, int stream = 1) const;
+  void writeError(std::string_view bytes) const { write(bytes, 2); }
+  void sleep(double seconds) const;
+
+  // These throw FileFailure.
+  std::string readFile(const std::string &path) const;
+  void writeFile(const std::string &path, std::string_view bytes) const;
+  void appendToFile(const std::string &path, std::string_view bytes) const;
+  void makeDirectories(const std::string &path) const;
+  bool exists(const std::string &path) const;
+  // For a code from the C ABI.
+  static void check(int code);
+
+private:
+  vshvm_context *context_;
+  const vshvm_invocation &invocation_;
+};
+
+struct CommandSpec {
+  const char *name, *usage, *summary;
+  std::span<const OptionSpec> options;
+  int (*run)(const Context &context);
+};
+
+// For vshvm_plugin_init to return. The specification must last for ever.
+const char *addCommand(vshvm_plugin *plugin, const CommandSpec &spec);
+
+// Takes over what the C ABI gave.
+std::string take(vshvm_bytes bytes);
+
+} // namespace vshvm::plugin

@@ -1,0 +1,158 @@
+// What the scheduler waits for: timers, the host and other sessions.
+#include "vm/kernel/kernel.h"
+
+#include <algorithm>
+
+namespace vshvm {
+namespace {
+
+constexpr Nanoseconds kFlushInterval = 20'000'000;
+// A wait that the waker cannot end is cut into pieces of this length, so that cancellation still takes effect.
+constexpr Nanoseconds kLongestDeafWait = 10'000'000;
+// How long a job of an earlier call may overrun this call to reach a point where it can be set aside.
+constexpr Nanoseconds kGrace = 20'000'000;
+
+} // namespace
+
+std::optional<Limit> Kernel::overrunAt(Nanoseconds present) const {
+  if (isCancelled_ && isCancelled_->load(std::memory_order_relaxed))
+    return Limit::Cancelled;
+  if (workDone() > limits[Limit::Work])
+    return Limit::Work;
+  return present > deadline_ ? std::optional(Limit::Time) : std::nullopt;
+}
+
+void Kernel::checkDeadline() {
+  if (!running_)
+    return;
+  const Nanoseconds present = SandboxClock::hostElapsed();
+  const std::optional<Limit> overrun = overrunAt(present);
+  if (!overrun)
+    return;
+  giveUpAt_ = std::min(giveUpAt_, present + kGrace);
+  if (running_->root->call_ == call_ || present > giveUpAt_)
+    exceed(*overrun);
+}
+
+void Kernel::callHost(llvm::function_ref<void()> callback) {
+  hostCallbackKeepsTurn_ = true;
+  callHostUnlocked(callback);
+}
+
+void Kernel::callHostUnlocked(llvm::function_ref<void()> callback) {
+  if (running_) {
+    hostCallback_ = callback;
+    running_->context.suspend();
+  } else {
+    runOnHost(callback, std::exchange(hostCallbackKeepsTurn_, false));
+  }
+  if (hostError)
+    exceed(Limit::Cancelled);
+}
+
+void Kernel::runOnHost(llvm::function_ref<void()> callback, bool keepsTurn) noexcept {
+  const Scope unmetered(nullptr);
+  try {
+    if (keepsTurn)
+      callback();
+    else
+      stepAside(callback);
+  } catch (...) {
+    hostError = std::current_exception();
+    spend(Limit::Cancelled);
+  }
+}
+
+void Kernel::await(const HostReply &reply) {
+  awaitHost([&] { return reply.isDone(); });
+}
+
+void Kernel::awaitHost(llvm::function_ref<bool()> isReady) {
+  for (uint64_t seen = machine.waker->count(); !isReady(); seen = machine.waker->count()) {
+    // How soon the host answers must not decide what runs next in a deterministic sandbox, so there nothing does.
+    if (running_ && !clock.isDeterministic()) {
+      block(&hostWaiters_, "the host", kForever);
+      continue;
+    }
+    callHostUnlocked([&] { machine.waker->sleep(seen, kLongestDeafWait); });
+    if (const std::optional<Limit> overrun = overrunAt(SandboxClock::hostElapsed()))
+      exceed(*overrun);
+  }
+}
+
+// Returns how long it is until the next one wakes.
+Nanoseconds Kernel::wakeSleepers() {
+  if (nextWake_ == kForever)
+    return kForever;
+  const Nanoseconds now = clock.now();
+  nextWake_ = kForever;
+  Fiber *earliest = nullptr;
+  for (Fiber *fiber : fibers_)
+    if (fiber->isParked && fiber->wakeAt < nextWake_)
+      nextWake_ = (earliest = fiber)->wakeAt;
+  if (!earliest)
+    return kForever;
+  if (nextWake_ > now)
+    return nextWake_ - now;
+  // One at a time, so that sleepers wake in the order of their deadlines.
+  wake(*earliest);
+  return 0;
+}
+
+// Even with no time to sleep for, this is where held output goes out and other sessions get their turn.
+void Kernel::sleepOnHost(Nanoseconds timeout, Nanoseconds present) {
+  const bool asksHost = hostEvent && !hostEvent->waiters.waiters_.empty();
+  const bool flushes = hostBuffer && (timeout > 0 || present >= nextFlush_);
+  if (timeout <= 0 && !asksHost && !flushes && !machine.turns.hasWaiters())
+    return;
+  // Replies come through the waker, and so are not kept waiting behind a stream that has nothing.
+  const bool sleepsInStream = asksHost && hostWaiters_.waiters_.empty();
+  timeout = asksHost ? std::min(timeout, kLongestDeafWait) : timeout;
+  bool happened = false;
+  isAsleep_ = true;
+  const auto sleep = [&] {
+    if (flushes) {
+      hostBuffer->flushOnHost();
+      nextFlush_ = present + kFlushInterval;
+    }
+    happened = asksHost && hostEvent->waitOnHost(sleepsInStream ? timeout : 0);
+    if (timeout > 0 && !sleepsInStream && !happened)
+      machine.waker->sleep(seenWakes_, timeout);
+  };
+  runOnHost(sleep, /*keepsTurn=*/false);
+  isAsleep_ = false;
+  if (timeout > 0) {
+    busySince_ += SandboxClock::hostElapsed() - present;
+    fileSystem.refresh();
+  }
+  if (happened)
+    hostEvent->waiters.wakeAll();
+}
+
+// Empty if the scheduler is to go on.
+std::optional<Kernel::Progress> Kernel::waitForEvents(Nanoseconds pauseAt) {
+  const bool wasBusy = firstRunnable_;
+  if (const uint64_t wakes = machine.waker->count(); std::exchange(seenWakes_, wakes) != wakes)
+    hostWaiters_.wakeAll();
+  const Nanoseconds present = SandboxClock::hostElapsed();
+  if (const std::optional<Limit> overrun = overrunAt(present)) {
+    spend(*overrun);
+    return Progress::Done;
+  }
+  const Nanoseconds untilWake = wakeSleepers();
+  const bool isIdle = !firstRunnable_;
+  const bool waitsForHost = !hostWaiters_.waiters_.empty() || (hostEvent && !hostEvent->waiters.waiters_.empty());
+  const bool waitsForSession = machine.kernelCount > 1 && !machine.openFifos.empty();
+  if (isIdle && !waitsForHost && untilWake == kForever && !waitsForSession)
+    return Progress::Stuck;
+  // Skipping is bounded so that the clock cannot overflow; past the bound, a sleep is a wait for the time limit.
+  const bool skips = isIdle && !waitsForHost && clock.skips() && laterBy(clock.now(), untilWake) < kForever / 2;
+  if (skips)
+    clock.skip(untilWake);
+  sleepOnHost(isIdle && !skips ? std::min({untilWake, deadline_ - present + 1, pauseAt - present}) : 0, present);
+  if (present >= pauseAt && (wasBusy || !firstRunnable_))
+    return Progress::Paused;
+  return std::nullopt;
+}
+
+} // namespace vshvm

@@ -1,0 +1,94 @@
+// What the sessions of one sandbox share. Each has a kernel of its own, and they take turns at this.
+#pragma once
+
+#include "vm/fs/file_system.h"
+#include "vm/fs/host_gate.h"
+#include "vm/kernel/clock.h"
+#include "vm/kernel/open_file.h"
+#include "vm/kernel/turn_queue.h"
+
+namespace vshvm {
+
+class Pipe;
+struct Command;
+
+struct ProgramTable {
+  std::span<const Command *const> commands; // Stat::program indexes this.
+  const Command *shell = nullptr;           // Runs executable text that has no #! line.
+};
+
+struct FileLock {
+  Ref<OpenFile> file;
+  InodeId id;
+  bool isExclusive;
+};
+
+struct Machine {
+  Machine(const FileSystem &files, ProgramTable programs, SandboxClock clock)
+      : fileSystem(files), programs(programs), clock(clock) {}
+
+  // From the host, unless the clock is deterministic.
+  uint64_t random();
+  InodeId nextPipeId() { return ++lastPipeId; }
+
+  TurnQueue turns;
+  const std::shared_ptr<Waker> waker = std::make_shared<Waker>();
+
+  // Only whoever has the turn touches the rest.
+  FileSystem fileSystem;
+  ProgramTable programs;
+  SandboxClock clock; // As far on as any session's.
+  Vector<Pipe *> openFifos;
+  Vector<FileLock> fileLocks;
+  int64_t memoryUsed = 0, openFiles = 0;
+  size_t kernelCount = 0;
+  uint64_t seed = 0;
+  Vector<uint64_t> entropy;
+  int lastPid = 99;
+  InodeId lastPipeId = InodeId{1} << 48; // Apart from every file's id.
+};
+
+// Whoever works on a machine, a session or the host, with the meter and the view of the files that it does so by.
+class Tenant : public Meter, public HostGate {
+public:
+  // Has the machine, with this meter current, while it lives.
+  class Turn {
+  public:
+    explicit Turn(Tenant &tenant) : tenant_(tenant), metered_(&tenant) { tenant_.acquire(); }
+    ~Turn() { tenant_.release(); }
+    Turn(const Turn &) = delete;
+
+  private:
+    Tenant &tenant_;
+    Scope metered_;
+  };
+
+  explicit Tenant(Machine &machine) : machine(machine) {}
+
+  // In a turn.
+  void setLimits(const LimitTable &table);
+  Nanoseconds timeLimit() const {
+    return limits[Limit::Time] < INT64_MAX ? static_cast<Nanoseconds>(limits[Limit::Time]) : INT64_MAX;
+  }
+  std::shared_ptr<HostReply> expectReply() final { return std::make_shared<HostReply>(machine.waker); }
+
+  Machine &machine;
+  const FilePolicy *filePolicy = nullptr;
+
+protected:
+  // Runs it with no meter current, and lets others have turns meanwhile.
+  void stepAside(llvm::function_ref<void()> callback);
+
+private:
+  void acquire();
+  void release() noexcept;
+
+  TurnQueue::Place place_;
+};
+
+// Thrown to a callback that uses the sandbox which is waiting for it.
+struct ReentryError : std::logic_error {
+  using logic_error::logic_error;
+};
+
+} // namespace vshvm
