@@ -117,4 +117,8 @@ if(benchmark_FOUND AND bench_sources)
   target_link_libraries(vshvm_bench PRIVATE vshvm_embed benchmark::benchmark_main)
 endif()
 
+# The tests build the examples as a project of their own. This tells the linter how.
+add_executable(vshvm_example EXCLUDE_FROM_ALL examples/embed.cpp)
+target_link_libraries(vshvm_example PRIVATE vshvm::vshvm)
+
 include(cmake/safety_tests.cmake)

@@ -7,12 +7,7 @@ import unittest
 from pathlib import Path
 from typing import Any
 
-VSHVM = Path(__file__).resolve().parents[2] / "build/vshvm"
-
-
-def vshvm(*arguments: str | Path, stdin: bytes = b"") -> tuple[int, str, str]:
-    done = subprocess.run([VSHVM, *arguments], input=stdin, capture_output=True, check=False, timeout=60)
-    return done.returncode, done.stdout.decode(), done.stderr.decode()
+from program import VSHVM, vshvm
 
 
 def batch(*cases: object, options: tuple[str, ...] = ()) -> tuple[int, list[dict[str, Any]]]:

@@ -13,11 +13,11 @@ import layers
 import run_cases
 import tidy
 from case_files import load_all
+from program import VSHVM
 from sources import BUILD, ROOT, cpp_files
 
 Counts = tuple[int, int]  # Passed and failed.
 
-VSHVM = BUILD / "vshvm"
 SHARED = ROOT.parent / "shared"
 
 
@@ -45,9 +45,9 @@ def behaviour_tests() -> Counts:
     return run_cases.run(VSHVM, [case for file in load_all([ROOT / "tests"]) for case in file.cases])
 
 
-def command_line_tests() -> Counts:
+def python_tests(folder: str) -> Counts:
     result = unittest.TestResult()
-    unittest.defaultTestLoader.discover(str(ROOT / "tests/cli")).run(result)
+    unittest.TestLoader().discover(str(ROOT / "tests" / folder)).run(result)
     for test, trace in (failures := result.failures + result.errors):
         print(f"FAIL {test}\n{trace}")
     return result.testsRun - len(failures), len(failures)
@@ -87,7 +87,9 @@ def python_tool(*arguments: str) -> bool:
 STAGES: dict[str, Callable[[], Counts]] = {
     "unit": unit_tests,
     "cases": behaviour_tests,
-    "cli": command_line_tests,
+    "cli": lambda: python_tests("cli"),
+    "plugins": lambda: python_tests("plugins"),
+    "packages": lambda: python_tests("packages"),
     "random": lambda: verdict(succeeds(sys.executable, ROOT / "tests/harness/random_scripts.py")),
     "corpora": corpora,
     "benchmarks": lambda: verdict(succeeds(BUILD / "vshvm_bench", "--benchmark_min_time=0")),
@@ -114,7 +116,7 @@ def main() -> None:
     names = parser.parse_args().stages or list(STAGES)
     if unknown := set(names) - set(STAGES):
         parser.error(f"no stage is called {min(unknown)}")
-    targets = ["vshvm", *["vshvm_tests"] * ("unit" in names), *["vshvm_bench"] * ("benchmarks" in names)]
+    targets = ["all", *["vshvm_tests"] * ("unit" in names), *["vshvm_bench"] * ("benchmarks" in names)]
     counts = [timed("build", lambda: verdict(succeeds("cmake", "--build", BUILD, "--target", *targets)))]
     if counts[0][0]:
         counts += [timed(name, STAGES[name]) for name in names]

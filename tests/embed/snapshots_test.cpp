@@ -1,0 +1,97 @@
+#include <vshvm/sandbox.h>
+
+#include <gtest/gtest.h>
+#include <libdeflate.h>
+
+#include <random>
+
+namespace vshvm {
+namespace {
+
+constexpr const char *kSetup = R"sh(
+mkdir -p /w/d; cd /w; pushd d >/dev/null; echo one >log; umask 027; ulimit -n 100; RANDOM=7
+declare -i n=5; declare -rx r=$'a\n\xff'; declare -n ref=n; declare -a none; a=([3]=x [9999999]=y); unset IFS
+declare -A m; for i in {1..3000}; do m[k$i]=$i; done
+shopt -s extglob nullglob; alias ll='ls -l'; enable -n times; hash cat
+exec 3>>log 4>&1 5<log 6<&5; read -n1 <&5
+)sh";
+constexpr const char *kFunctions = R"sh(
+f() { case $1 in !(a)) cat <<END;; esac
+it is $1
+END
+}
+function odd-name.x { echo odd; }; export -f f
+)sh";
+constexpr const char *kProbe = R"sh(
+declare -p n r ref none a IFS; echo ${!m[@]} | md5sum; declare -f; declare -F; f b; odd-name.x; alias; enable -n
+shopt -p | md5sum; hash -l; dirs; pwd; umask; ulimit -n; echo $RANDOM
+echo two >&3; echo out >&4; read -n1 x <&5; read y <&6; echo $x $y; cat log; env | sort
+)sh";
+
+Sandbox makeRich() {
+  Sandbox sandbox;
+  EXPECT_EQ(sandbox.exec(kSetup).err, "");
+  EXPECT_EQ(sandbox.exec(kFunctions).err, "");
+  return sandbox;
+}
+
+std::string withChecksum(std::string bytes) {
+  const uint32_t sum = libdeflate_crc32(0, bytes.data(), bytes.size() - 4);
+  for (size_t i = 0; i < 4; ++i)
+    bytes[bytes.size() - 4 + i] = static_cast<char>(sum >> 8 * i);
+  return bytes;
+}
+
+std::string refusalOf(std::string_view snapshot, const SandboxOptions &options = {}) {
+  try {
+    Sandbox::restore(snapshot, options);
+    return "";
+  } catch (const SandboxError &error) {
+    return error.what();
+  }
+}
+
+TEST(Snapshots, AndForksHoldAllThatCarriesOver) {
+  Sandbox original = makeRich();
+  Sandbox restored = Sandbox::restore(original.snapshot()), fork = original.fork();
+  const ExecResult expected = original.exec(kProbe);
+  EXPECT_NE(expected.out.find("out\nn e\none\ntwo\n"), std::string::npos) << expected.out;
+  for (Sandbox *copy : {&restored, &fork}) {
+    const ExecResult result = copy->exec(kProbe);
+    EXPECT_EQ(result.out, expected.out);
+    EXPECT_EQ(result.err, expected.err);
+  }
+}
+
+TEST(Snapshots, NameWhatIsWrongWithThem) {
+  std::string snapshot = Sandbox({.files = {{"big", std::string(4 << 20, 'x')}}}).snapshot();
+  EXPECT_EQ(refusalOf("echo hi"), "that is not a vshvm snapshot");
+  EXPECT_EQ(refusalOf(snapshot.substr(0, 100)), "the snapshot is damaged: its checksum does not match");
+  EXPECT_TRUE(
+      refusalOf(snapshot, {.limits = {.memory = 1 << 20}}).starts_with("cannot load the snapshot: memory limit"));
+  snapshot[10] = 2;
+  EXPECT_EQ(refusalOf(withChecksum(snapshot)), "the snapshot has format 2, which needs a later vshvm");
+}
+
+TEST(Snapshots, ThatAreForgedAreRefusedOrSafe) {
+  Sandbox original = makeRich();
+  original.exec("unset m; declare -A m=([k]=v)");
+  const std::string snapshot = original.snapshot();
+  const size_t shellStart = snapshot.find("\x04PATH") - 60;
+  std::mt19937 random(1);
+  int refused = 0;
+  for (int round = 0; round < 600; ++round) {
+    std::string forged = snapshot;
+    forged[shellStart + random() % (snapshot.size() - shellStart)] = static_cast<char>(random() >> random() % 32);
+    try {
+      Sandbox::restore(withChecksum(forged), {.limits = {.work = 300000}}).exec(kProbe);
+    } catch (const SandboxError &) {
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, 0);
+  EXPECT_LT(refused, 600);
+}
+
+} // namespace
+} // namespace vshvm
