@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -30,7 +31,7 @@ LOCALES = {"ascii": "C", "utf8": "C.UTF-8"}
 def generate(alphabet: str) -> None:
     rng = random.Random(7)
     words = ["".join(rng.choices(LETTERS[alphabet], k=rng.randint(2, 9))) for _ in range(5000)]
-    makers = {
+    makers: dict[str, Callable[[int], str]] = {
         "words.txt": lambda _: " ".join(rng.choices(words, k=rng.randint(3, 14))),
         "table.tsv": lambda n: f"{n}\t{rng.choice(words)}\t{rng.randrange(10**6)}",
         "items.jsonl": lambda n: json.dumps({"id": n, "owner": {"name": rng.choice(words)}}, ensure_ascii=False),
@@ -100,7 +101,7 @@ def main() -> None:
             theirs, ours = race(script, *column)
             ratios[column].append(theirs / ours)
             large = f"{ours * 1e3:.0f} ms, {theirs / ours:.1f}x"
-            cells[column] = large if column[1] == "large" else f"{ours * 1e6:.0f} µs, {theirs / ours:.0f}x"
+            cells[column] = large if column[1] == "large" else f"{ours * 1e6:.1f} µs, {theirs / ours:.0f}x"
         print(f"| {names} | {' | '.join(cells.values())} |", flush=True)
     means = [f"{geometric_mean(each):.1f}x" if each else "" for each in ratios.values()]
     print(f"| Geometric mean | {' | '.join(means)} |")

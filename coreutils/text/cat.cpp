@@ -35,16 +35,19 @@ struct Spelling {
   uint32_t size;
 };
 
-// Of each byte: as it is, and with ^ and M-.
+// Of each byte: with -v, with -T, and with both.
 constexpr auto kSpellings = [] {
-  std::array<std::array<Spelling, 256>, 2> spellings{};
+  std::array<std::array<Spelling, 256>, 3> spellings{};
   for (int byte = 0; byte < 256; ++byte) {
-    spellings[0][byte] = {{static_cast<char>(byte)}, 1};
-    Spelling &shown = spellings[1][byte] = byte & 0x80 ? Spelling{{'M', '-'}, 2} : Spelling{};
+    const Spelling plain{{static_cast<char>(byte)}, 1};
+    Spelling shown = byte & 0x80 ? Spelling{{'M', '-'}, 2} : Spelling{};
     const bool isControl = !isPrintable(byte & 0x7F);
     shown.text[shown.size] = '^';
     shown.size += isControl;
     shown.text[shown.size++] = static_cast<char>((byte & 0x7F) ^ (isControl ? 0x40 : 0));
+    spellings[0][byte] = byte == '\t' ? plain : shown;
+    spellings[1][byte] = byte == '\t' ? shown : plain;
+    spellings[2][byte] = shown;
   }
   return spellings;
 }();
@@ -104,10 +107,9 @@ private:
       cursor += plain;
       part.remove_prefix(plain);
     }
-    const char plainTab = options_.showsTabs ? ' ' : '\t';
-    for (const char c : part) { // By a table, since the next byte of foreign text is hard to guess.
-      const bool isShown = options_.showsUnprintable ? c != plainTab : c == '\t';
-      const Spelling &spelling = kSpellings[isShown][static_cast<uint8_t>(c)];
+    const auto &spellings = kSpellings[options_.showsUnprintable + 2 * options_.showsTabs - 1];
+    for (const uint8_t byte : part) { // By a table, since the next byte of foreign text is hard to guess.
+      const Spelling spelling = spellings[byte];
       std::memcpy(cursor, spelling.text, sizeof spelling.text);
       cursor += spelling.size;
     }

@@ -142,9 +142,11 @@ private:
   // Numbers its layout before those of its contents, and leaves the event at its end.
   uint32_t startNode() {
     passGap();
-    return layouts_.add({.around = {.commentsAbove = std::exchange(comments_, {})},
-                         .line = static_cast<uint32_t>(event_.start_mark.line + 1),
-                         .column = static_cast<uint32_t>(event_.start_mark.column + 1)});
+    const uint32_t number = spare_ ? std::exchange(spare_, 0) : layouts_.add();
+    layout(number).around.commentsAbove = std::exchange(comments_, {});
+    layout(number).line = event_.start_mark.line + 1;
+    layout(number).column = event_.start_mark.column + 1;
+    return number;
   }
 
   uint32_t readNode(size_t depth) {
@@ -225,14 +227,14 @@ private:
 
   // Gives the layout of its value.
   uint32_t readMember(uint32_t mapping, Value &contents, uint32_t keyNumber, size_t depth) {
+    const Layout key = std::exchange(layout(keyNumber), {});
+    spare_ = key.value.isContainer() ? 0 : keyNumber;
     advance();
     const uint32_t child = readNode(depth + 1);
-    const Layout key = std::exchange(layout(keyNumber), {});
     Layout &node = layout(child);
     if (!node.children.empty()) // Comments under the key belong to the first entry.
       layout(node.children[0]).around.commentsAbove.insert(0, std::exchange(node.around.commentsAbove, {}));
     node.around.commentsAbove.insert(0, key.around.commentsAbove);
-    node.around.commentAfter += key.around.commentAfter;
     const auto add = [&](Value name, uint32_t number) {
       const size_t position = (&(contents.place(std::move(name)) = layout(number).value) - contents.slots()) / 2;
       layout(mapping).children.resize(contents.size());
@@ -273,6 +275,7 @@ private:
   String comments_;     // Whole lines that no node has yet.
   Vector<Entry> ended_; // Since the last event with text, the innermost first.
   uint32_t lastOnLine_ = 0;
+  uint32_t spare_ = 0; // The layout of a key, which its value takes over with any comment after the colon.
 };
 
 } // namespace
