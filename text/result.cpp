@@ -39,6 +39,11 @@ std::string_view Error::message() const {
   case EILSEQ: return "Invalid or incomplete multibyte or wide character";
   case ENOTSUP: return "Operation not supported";
   case ETIMEDOUT: return "Connection timed out";
+  case ETXTBSY: return "Text file busy";
+  case EMLINK: return "Too many links";
+  case ENFILE: return "Too many open files in system";
+  case ESTALE: return "Stale file handle";
+  case EDQUOT: return "Disk quota exceeded";
   default: return "Input/output error";
   }
 }

@@ -46,7 +46,7 @@ public:
   ~BackendConnection() override {
     try {
       finish();
-    } catch (...) { // Nobody is left to tell.
+    } catch (...) { // NOLINT(bugprone-empty-catch): nobody is left to tell.
     }
   }
 

@@ -22,7 +22,7 @@ enum class Record : uint8_t {
   Link,    // The number of a file that came earlier.
 };
 
-constexpr InodeId kMostNumbers = InodeId{1} << 48;
+constexpr InodeId kMostNumbers = InodeId{1} << 46; // Well within Link::reserved.
 
 using Entry = SortedMap<Name, Link>::Entry;
 

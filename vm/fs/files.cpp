@@ -178,6 +178,7 @@ Error Files::link(std::string_view existing, std::string_view path) {
     return Error(EPERM);
   if (walk.goesThrough(target.directory))
     return fileSystem_.mounts_->link(source.directory, source.name, target.directory, target.name);
+  walk.keep(source.id);
   fileSystem_.addLink(target.directory, target.name, source.id, caller_.now());
   return {};
 }
@@ -230,6 +231,7 @@ Error Files::rename(std::string_view from, std::string_view to) {
     return {};
   if (PathWalk(*this).goesThrough(source.directory))
     return fileSystem_.mounts_->rename(source.directory, source.name, target.directory, target.name, caller_.now());
+  PathWalk(*this).keep(source.id);
   fileSystem_.moveLink(source.directory, source.name, target.directory, target.name, caller_.now());
   return {};
 }
@@ -241,6 +243,9 @@ Error Files::changeMode(std::string_view path, unsigned mode) {
     return id.error();
   if (PathWalk(*this).goesThrough(*id))
     return fileSystem_.mounts_->changeMode(*id, mode & 07777);
+  if (const Inode &seen = *fileSystem_.find(*id); seen.isMirror && seen.mode == (mode & 07777))
+    return {}; // So that `chmod -R` does not read in a whole overlay.
+  PathWalk(*this).keep(*id);
   Inode &inode = fileSystem_.alter(*id);
   inode.mode = static_cast<uint16_t>(mode & 07777);
   inode.changed = caller_.now();
@@ -256,6 +261,7 @@ Error Files::setTimes(std::string_view path, std::optional<Nanoseconds> accessed
   if (const bool isLink = fileSystem_.find(*id)->type == FileType::Symlink;
       PathWalk(*this).goesThrough(isLink ? location.directory : *id))
     return fileSystem_.mounts_->setTimes(*id, location.name, accessed, modified);
+  PathWalk(*this).keep(*id);
   Inode &inode = fileSystem_.alter(*id);
   inode.accessed = accessed.value_or(inode.accessed);
   inode.modified = modified.value_or(inode.modified);

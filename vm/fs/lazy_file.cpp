@@ -2,9 +2,6 @@
 
 namespace vshvm {
 
-// For programs with no kernel that waits.
-[[gnu::weak]] void HostReply::finish() { isDone_.store(true, std::memory_order_release); }
-
 void LazyRequest::answer(std::string bytes, Error error) {
   std::vector<std::weak_ptr<HostReply>> waiters;
   {

@@ -38,7 +38,7 @@ public:
   void update(InodeId id);
   // At least a byte, unless the file has shrunk.
   Result<Chunk> read(InodeId id, uint64_t offset, uint64_t size);
-  // Before the first change to the bytes of an overlay's file.
+  // Before the first change to an overlay's file.
   Error copyUp(InodeId id, uint64_t keptSize);
 
   // write_through.cpp, for inodes that `goesThrough`. Permissions and types have been checked.

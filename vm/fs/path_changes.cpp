@@ -13,6 +13,12 @@ bool PathWalk::goesThrough(InodeId id) const {
   return fileSystem_.mounts_ && fileSystem_.mounts_->goesThrough(*fileSystem_.find(id));
 }
 
+// A file that cannot be read can still be renamed.
+void PathWalk::keep(InodeId id) {
+  if (const Inode &inode = *fileSystem_.find(id); inode.origin && !inode.isDirectory())
+    fileSystem_.mounts_->copyUp(id, kLargestFile);
+}
+
 // Whether the directory may gain or lose that name.
 Error PathWalk::checkChangeable(const Location &location) const {
   const Inode &directory = *fileSystem_.find(location.directory);

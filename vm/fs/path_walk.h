@@ -55,6 +55,8 @@ public:
   // The file whose mode or times a call would change: 0 for a pipe.
   Result<InodeId> locateAttributes(std::string_view path, Follow follow, bool needsOwner, Location &location);
   bool goesThrough(InodeId id) const;
+  // Before an overlay's file gets another name, mode or time, so that it outlasts the source's.
+  void keep(InodeId id);
   // It replaces any file.
   Error addLazy(std::string_view path, Ref<LazyFile> lazy, uint64_t size, unsigned mode);
 

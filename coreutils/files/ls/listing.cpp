@@ -63,11 +63,15 @@ private:
 
   Result<Stat> statOperand(std::string_view path) {
     if (options_.follow || options_.followsOperandsToDirectories) {
-      Result<Stat> file = proc_.files().stat(path);
+      Result<Stat> file = examine(path, Follow::Yes);
       if (options_.follow || file->isDirectory())
         return file;
     }
-    return proc_.files().stat(path, Follow::No);
+    return examine(path, Follow::No);
+  }
+
+  Result<Stat> examine(std::string_view path, Follow follow) {
+    return needsStat_ ? proc_.files().stat(path, follow) : proc_.files().statWithoutSize(path, follow);
   }
 
   // Empty unless hyperlinks are wanted.

@@ -43,8 +43,8 @@ struct World {
     const Result<Opened> file = files.open(path, kOpenWrite | kOpenCreate);
     return file ? fileSystem.write(file->id, offset, bytes, 0) : file.error();
   }
-  Error mount(std::string_view directory, std::string_view path) {
-    return fileSystem.mounts().add(files, path, *openHostDirectory(directory), Writes::Stay, 0);
+  Error mount(std::string_view directory, std::string_view path, Writes writes = Writes::Stay) {
+    return fileSystem.mounts().add(files, path, *openHostDirectory(directory), writes, 0);
   }
 
   FileSystem fileSystem;
@@ -66,7 +66,8 @@ void describe(World &world, const std::string &directory, Model &model) {
     if (isDirectory)
       describe(world, path, model);
   }
-  EXPECT_EQ(world.files.stat(directory)->links, links);
+  // Not every host counts them.
+  EXPECT_TRUE(world.files.stat(directory)->links == links || world.files.stat(directory)->mount) << directory;
   EXPECT_EQ(std::string_view(*world.files.realPath(directory + "/.")), directory);
 }
 
@@ -166,6 +167,43 @@ TEST(FileSystem, FailedAllocationsLeaveTheTreeAsItWas) {
   EXPECT_EQ(describe(*world), model);
   world.reset();
   EXPECT_EQ(meter.memoryUsed, 0);
+}
+
+TEST(FileSystem, FailedAllocationsLeaveMountsSound) {
+  std::string top = testing::TempDir() + "vshvm-XXXXXX";
+  ASSERT_TRUE(mkdtemp(top.data()));
+  std::mt19937 random(4);
+  Meter meter;
+  const Meter::Scope scope(&meter);
+  Model onHost{{"/tmp", "/"}};
+  int failures = 0;
+  for (const Writes writes : {Writes::GoThrough, Writes::Stay, Writes::GoThrough}) {
+    World world;
+    ASSERT_FALSE(world.mount(top, "/tmp", writes));
+    Model model = onHost;
+    for (int step = 0; step < 1500; ++step) {
+      const FileSystem sharer(world.fileSystem);
+      meter.memoryLimit = meter.memoryUsed + static_cast<int64_t>(random() % 8000 + random() % 2 * kChunkSize);
+      try {
+        changeAtRandom(world, model, random);
+      } catch (const LimitExceeded &) {
+        ++failures;
+        meter.memoryLimit = INT64_MAX / 2;
+        world.fileSystem.endCall();
+        // The host may have taken the change.
+        if (writes == Writes::GoThrough)
+          model = describe(world);
+      }
+      meter.memoryLimit = INT64_MAX / 2;
+    }
+    EXPECT_EQ(describe(world), model);
+    if (writes == Writes::GoThrough)
+      onHost = model;
+  }
+  EXPECT_GT(failures, 100);
+  EXPECT_EQ(meter.memoryUsed, 0);
+  for (auto file = onHost.rbegin(); file != onHost.rend(); ++file)
+    EXPECT_EQ(remove((top + file->first.substr(strlen("/tmp"))).c_str()), 0);
 }
 
 TEST(FileSystem, ContentsFollowAModel) {
