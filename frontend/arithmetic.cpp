@@ -78,7 +78,7 @@ private:
 
   Expression *make(Expression::Kind kind, Operator op = Operator::None, Expression *left = nullptr,
                    Expression *right = nullptr) {
-    return new (arena_.Allocate<Expression>()) Expression{.kind = kind, .op = op, .left = left, .right = right};
+    return new (arena_.allocate<Expression>()) Expression{.kind = kind, .op = op, .left = left, .right = right};
   }
   char at(size_t offset = 0) const { return position_ + offset < text_.size() ? text_[position_ + offset] : '\0'; }
   bool accept(char c) {

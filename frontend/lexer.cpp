@@ -18,7 +18,7 @@ Parser::Parser(Arena &arena, std::string_view source, const ParseSettings &setti
       line_(start.line) {}
 
 std::string_view Parser::keep(std::string_view text) {
-  char *copy = arena_.Allocate<char>(text.size());
+  char *copy = arena_.allocate<char>(text.size());
   return {copy, text.copy(copy, text.size())};
 }
 
@@ -26,10 +26,15 @@ int Parser::line() {
   if (!suspended_.empty())
     return line_;
   const size_t target = std::min(position_, source_.size());
-  const size_t from = std::min(target, linesCountedTo_), to = std::max(target, linesCountedTo_);
-  const int crossed = static_cast<int>(countByte(source_.substr(from, to - from), '\n'));
-  line_ += target > linesCountedTo_ ? crossed : -crossed;
-  linesCountedTo_ = target;
+  if (target < linesCountedTo_ || target >= nextLineStart_) {
+    const size_t from = std::min(target, linesCountedTo_), to = std::max(target, linesCountedTo_);
+    const int crossed = static_cast<int>(countByte(source_.substr(from, to - from), '\n'));
+    line_ += target > linesCountedTo_ ? crossed : -crossed;
+    // Only so far ahead, since a line may be as long as the script.
+    const std::string_view ahead = source_.substr(target, 256);
+    nextLineStart_ = target + std::min(ahead.find('\n'), ahead.size()) + 1;
+    linesCountedTo_ = target;
+  }
   // A newline token still belongs to the line that it ends.
   return line_ - (hasToken_ && token_.kind == TokenKind::Newline && target > 0 && source_[target - 1] == '\n');
 }

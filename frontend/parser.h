@@ -103,7 +103,7 @@ private:
   class PartReader;
 
   template <class T, class... Arguments> T *make(Arguments &&...arguments) {
-    return new (arena_.Allocate<T>()) T{std::forward<Arguments>(arguments)...};
+    return new (arena_.allocate<T>()) T{std::forward<Arguments>(arguments)...};
   }
   template <class T> T *makeNode(syntax::Node::Kind kind) {
     T *node = make<T>();
@@ -197,7 +197,7 @@ private:
   const ParseSettings &settings_;
   std::string_view source_;
   size_t position_ = 0;
-  size_t linesCountedTo_ = 0;
+  size_t linesCountedTo_ = 0, nextLineStart_ = 0; // No line starts between these.
   int line_ = 1;
   Token token_;
   bool hasToken_ = false;

@@ -1,24 +1,37 @@
-// LLVM's arena on metered memory. Its header is heavy, so few files should include this.
+// Frees everything at once and runs no destructors, so a deep tree in it needs no recursion to free. LLVM's arena took
+// 2% of the time of agent sessions, since its allocation is never inlined.
 #pragma once
 
 #include "text/meter.h"
 
-#include <llvm/Support/Allocator.h>
-
 namespace vshvm {
 
-// NOLINTBEGIN(readability-identifier-naming): LLVM names these methods.
-struct LlvmAllocator : llvm::AllocatorBase<LlvmAllocator> {
-  static void *Allocate(size_t bytes, size_t /*alignment*/) { return allocate(bytes); }
-  static void Deallocate(const void *memory, size_t bytes, size_t /*alignment*/) {
-    deallocate(const_cast<void *>(memory), bytes);
-  }
-  using AllocatorBase::Allocate;
-  using AllocatorBase::Deallocate;
-};
-// NOLINTEND(readability-identifier-naming)
+class Arena {
+public:
+  Arena() = default;
+  Arena(const Arena &) = delete;
+  ~Arena();
 
-// Frees everything at once and runs no destructors, so a deep tree in it needs no recursion to free.
-using Arena = llvm::BumpPtrAllocatorImpl<LlvmAllocator>;
+  template <class T> T *allocate(size_t count = 1) {
+    static_assert(alignof(T) <= kAlignment);
+    const size_t bytes = (count * sizeof(T) + kAlignment - 1) & ~(kAlignment - 1);
+    if (bytes > static_cast<size_t>(end_ - next_)) [[unlikely]]
+      addSlab(bytes);
+    next_ += bytes;
+    return reinterpret_cast<T *>(next_ - bytes);
+  }
+
+private:
+  static constexpr size_t kAlignment = 8;
+  struct Slab {
+    Slab *earlier;
+    size_t size;
+  };
+
+  void addSlab(size_t bytes);
+
+  char *next_ = nullptr, *end_ = nullptr;
+  Slab *latest_ = nullptr;
+};
 
 } // namespace vshvm

@@ -78,7 +78,8 @@ class Network(unittest.TestCase):
     def test_output(self):
         script = r"""curl -O $U/one -o d/two --create-dirs $U/two; cat one d/two; curl -I $U | head -1
             curl -sL -o /dev/null -w '%{http_code} %{num_redirects}\n' $U/go?missing
-            curl -fsS $U/missing; echo $?; curl -s -o no/dir $U; echo $?; curl -f --retry 1 --max-redirs 3 -sL $U/go; echo $?"""
+            curl -fsS $U/missing; echo $?; curl -s -o no/dir $U; echo $?
+            curl -f --max-redirs 3 -sL $U/go; echo $?"""
         expected = "GET /api/one \nGET /api/two \nHTTP/1.0 200 OK\r\n404 1\n22\n23\n47\n"
         self.assertEqual(self.run_with(script), (0, expected, "curl: (22) The requested URL returned error: 404\n"))
 

@@ -68,6 +68,8 @@ Ref<Environment> buildEnvironment(const ShellState &state, const Names &names) {
   exported.reserve(16);
   for (Slot slot = 0; slot < state.variables.end(); ++slot) {
     const Variable *variable = state.variables.find(slot);
+    if (!variable || (!variable->is(kExported) && !variable->hidden)) [[likely]]
+      continue;
     // A local with no value does not hide an exported one.
     while (variable && variable->hidden && !(variable->is(kExported) && variable->hasValue()))
       variable = &variable->hidden->variable;

@@ -117,6 +117,7 @@ Shell &Frame::startSubshell(Process &child, const Instruction &instruction, Shel
 }
 
 ExitStatus Frame::runSubshell(Process &child, const Instruction &instruction, Shell::Child kind) {
+  shell_.environment(); // Built here, it serves later subshells too.
   return shell_.proc.runChild(child, [&](Process &self) {
     Shell subshell(self, shell_, kind, false);
     subshell.ignoresErrors = subshell.ignoresErrors || isTested(instruction);
