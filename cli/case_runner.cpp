@@ -186,8 +186,10 @@ void appendResult(std::string &answer, const ExecResult &result, std::string_vie
 Outcome CaseRunner::run(std::string_view line, size_t lineNumber, std::string &answer) {
   const Piece number(lineNumber);
   std::string_view id = number.view();
+  bool isParsed = false;
   try {
     const JsonNode &request = document_.parse(line);
+    isParsed = true;
     if (request.kind != Kind::Object)
       throw InvalidInput("a case must be a JSON object, one on each line");
     if (const JsonNode *given = request.find("id"))
@@ -196,7 +198,8 @@ Outcome CaseRunner::run(std::string_view line, size_t lineNumber, std::string &a
     return runSteps(request, answer);
   } catch (const std::runtime_error &error) { // InvalidInput or SandboxError.
     answer.assign(R"({"id":)").append(id).append(R"(,"error":)");
-    appendJsonString(answer, "line " + std::to_string(lineNumber) + ": " + error.what());
+    appendJsonString(answer, "line " + std::to_string(lineNumber) + ": " + error.what() +
+                                 (!isParsed && document_.endedEarly() ? " (each case must be whole on one line)" : ""));
     answer += "}\n";
     return Outcome::Invalid;
   }

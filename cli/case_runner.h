@@ -1,7 +1,7 @@
 // One case of the batch format, which docs/cli.md describes.
 #pragma once
 
-#include "cli/json_document.h"
+#include "text/json_document.h"
 #include <vshvm/sandbox.h>
 
 namespace vshvm::cli {

@@ -1,5 +1,6 @@
-// Reads JSON into a flat list of nodes, and keeps its buffers from one text to the next. simdjson is not used because
-// Debian has it only as a shared library, which would double the time that the program takes to start.
+// Reads JSON into a flat list of nodes, and keeps its buffers from one text to the next. It is for the host's input,
+// and is not metered. simdjson is not used because Debian has it only as a shared library, which would double the time
+// that the program takes to start.
 #pragma once
 
 #include <stdexcept>
@@ -7,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-namespace vshvm::cli {
+namespace vshvm {
 
-// What is wrong with a line of input.
+// What is wrong with something that the host was given.
 struct InvalidInput : std::runtime_error {
   using runtime_error::runtime_error;
 };
@@ -41,6 +42,8 @@ class JsonDocument {
 public:
   // The result lasts as long as the text, and until the next call. Throws InvalidInput.
   const JsonNode &parse(std::string_view text);
+  // After a failure: whether the text stopped before the value did.
+  bool endedEarly() const { return cursor_ == end_; }
 
 private:
   void parseValue(std::string_view key, int depth);
@@ -60,4 +63,4 @@ private:
 // With the quotes. The text is valid UTF-8.
 void appendJsonString(std::string &out, std::string_view text);
 
-} // namespace vshvm::cli
+} // namespace vshvm

@@ -1,11 +1,11 @@
-#include "cli/json_document.h"
+#include "text/json_document.h"
 
 #include "text/json.h"
 #include "text/utf8.h"
 
 #include <algorithm>
 
-namespace vshvm::cli {
+namespace vshvm {
 
 const JsonNode *JsonNode::find(std::string_view name) const {
   const JsonNode *found = nullptr;
@@ -143,8 +143,7 @@ char JsonDocument::skipSpace() {
 }
 
 void JsonDocument::fail(const std::string &problem) const {
-  throw InvalidInput("invalid JSON at column " + std::to_string(cursor_ - start_ + 1) + ": " + problem +
-                     (cursor_ == end_ ? " (each case must be whole on one line)" : ""));
+  throw InvalidInput("invalid JSON at column " + std::to_string(cursor_ - start_ + 1) + ": " + problem);
 }
 
 void appendJsonString(std::string &out, std::string_view text) {
@@ -156,4 +155,4 @@ void appendJsonString(std::string &out, std::string_view text) {
   out += '"';
 }
 
-} // namespace vshvm::cli
+} // namespace vshvm
