@@ -50,11 +50,11 @@ public:
 };
 
 // Prints all that is under the working directory, but for times.
-inline const std::string kDescribeTree =
+inline constexpr const char *kDescribeTree =
     "find . -mindepth 1 -type d -printf '%p %m\\n' -o -type l -printf '%p -> %l\\n' -o -printf '%p %m %s\\n' | sort;"
     "find . -type f -exec cksum {} + | sort";
 
-inline const std::string kStartingTree =
+inline constexpr const char *kStartingTree =
     "mkdir -p a/a b; echo one >a/b; seq 2000 >a/a/c; echo three >c; ln -s c b/a; : >b/c";
 
 // One command that changes something under the working directory, or fails to.

@@ -9,6 +9,8 @@
 namespace vshvm {
 namespace {
 
+using namespace std::string_literals;
+
 Sandbox mounting(const TemporaryDirectory &host, MountMode mode, const std::string &inside = "") {
   return Sandbox({.cwd = "/m", .mounts = {{"/m", host.path + inside, mode}}});
 }
@@ -85,7 +87,7 @@ TEST(Mounts, EveryWritableKindBehavesAsMemoryDoes) {
 }
 
 TEST(Mounts, TheyStayInStepWhenOthersInterfere) {
-  std::mt19937 random(1);
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed): a failure must repeat.
   const TemporaryDirectory host(kStartingTree);
   Sandbox through = mounting(host, MountMode::ReadWrite), overlay = mounting(host, MountMode::Overlay);
   for (int call = 0; call < 600; ++call) {
@@ -93,8 +95,8 @@ TEST(Mounts, TheyStayInStepWhenOthersInterfere) {
       run(*sandbox,
           randomChange(random, true) + "; cat <&3; cd /m; " + randomChange(random, true) + "; ls -R; cd a; exec 3<c");
     if (call % 100 == 0) {
-      host.run("rm -rf a b c; " + kStartingTree);
-      const std::string probe = "cd /m; " + kDescribeTree;
+      host.run("rm -rf a b c; "s + kStartingTree);
+      const std::string probe = "cd /m; "s + kDescribeTree;
       Sandbox restored = Sandbox::restore(overlay.snapshot());
       ASSERT_EQ(run(restored, probe), run(overlay, probe));
       ASSERT_EQ(run(through, probe), host.run(kDescribeTree));

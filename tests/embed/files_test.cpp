@@ -174,7 +174,7 @@ TEST(Changes, ListsWhatDiffersAndNothingElse) {
 // A patch cannot make or remove an empty directory.
 void expectPatchApplies(const std::string &start, const std::string &script,
                         std::initializer_list<const char *> tools) {
-  const std::string describeFiles = "find . -depth -type d -empty -delete;" + kDescribeTree;
+  const std::string describeFiles = "find . -depth -type d -empty -delete;"s + kDescribeTree;
   for (const char *tool : tools) {
     const TemporaryDirectory host("mkdir tree; cd tree; " + start);
     Sandbox sandbox({.cwd = "/m", .mounts = {{"/m", host.path + "/tree"}, {"/out", host.path, MountMode::ReadWrite}}});
@@ -215,7 +215,7 @@ TEST(TreeSnapshots, HoldEverythingAndGrantNothing) {
                "cp /bin/seq copy; touch -d @-5.25 f; rm /m/c; : >/rw/d/memory/kept");
   Sandbox restored = Sandbox::restore(sandbox.snapshot());
   const std::string probe = "stat -c '%N %F %i %a %h %s %b %x %y %z %U' * /tmp/g /dev/*l; tail -c4 sparse; ./copy 1\n"
-                            "cat lazy; tac; (cd /m;" +
+                            "cat lazy; tac; (cd /m;"s +
                             kDescribeTree + ")";
   const std::string expected = run(sandbox, probe);
   shown.run("rm -r *");
@@ -273,8 +273,8 @@ TEST(TreeSnapshots, ADamagedOneIsRefusedOrGivesASoundTree) {
   original.fileSystem.write(original.files.open("/tmp/a/f", kOpenReplace)->id, 5000, "bytes", 0);
   original.files.link("/tmp/a/f", "/tmp/g");
   const std::string sound = original.save();
-  std::mt19937 random(1);
-  int loaded = 0;
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed): a failure must repeat.
+  int refused = 0;
   for (int round = 0; round < 5000; ++round) {
     std::string bytes = sound.substr(0, round % 10 ? sound.size() : random() % sound.size() + 1);
     for (size_t count = 1 + random() % 2; count > 0; --count)
@@ -282,8 +282,8 @@ TEST(TreeSnapshots, ADamagedOneIsRefusedOrGivesASoundTree) {
     Tree tree(kOldCommands);
     try {
       tree.load(bytes);
-      ++loaded;
     } catch (const SandboxError &) {
+      ++refused;
     }
     Tree again(kOldCommands);
     again.load(tree.save());
@@ -291,7 +291,7 @@ TEST(TreeSnapshots, ADamagedOneIsRefusedOrGivesASoundTree) {
     again.files.unlink("/tmp/g");
     ASSERT_EQ(again.files.stat("/")->id, kRootInode);
   }
-  EXPECT_TRUE(loaded > 100 && loaded < 4000) << loaded;
+  EXPECT_TRUE(refused > 1000 && refused < 4900) << refused;
 }
 
 } // namespace
