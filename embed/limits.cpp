@@ -109,6 +109,14 @@ LimitTable tableOf(const Limits &limits) {
 
 std::string_view limitName(Limit limit) { return entryFor(limit).name; }
 
+std::string describeAmount(Limit limit, const LimitTable &limits) {
+  char digits[32];
+  char *end = limit == Limit::Time
+                  ? std::to_chars(digits, std::end(digits), static_cast<double>(limits[limit]) / kSecond).ptr
+                  : std::to_chars(digits, std::end(digits), limits[limit]).ptr;
+  return std::string(digits, end) + ' ' + std::string(entryFor(limit).unit);
+}
+
 std::string describeSpentLimit(Limit limit, const LimitTable &limits, std::string_view deadlockReport) {
   if (limit == Limit::Deadlock)
     return "deadlock: " + std::string(deadlockReport);
@@ -119,12 +127,8 @@ std::string describeSpentLimit(Limit limit, const LimitTable &limits, std::strin
   const std::string name(limitName(limit));
   if (limits[limit] == LimitTable::kUnlimited)
     return name + " limit exceeded: the host has no more to give";
-  char digits[32];
-  char *end = limit == Limit::Time
-                  ? std::to_chars(digits, std::end(digits), static_cast<double>(limits[limit]) / kSecond).ptr
-                  : std::to_chars(digits, std::end(digits), limits[limit]).ptr;
-  return name + " limit of " + std::string(digits, end) + ' ' + std::string(entryFor(limit).unit) +
-         " exceeded; raise it with --limit " + name + "=VALUE or in \"limits\"";
+  return name + " limit of " + describeAmount(limit, limits) + " exceeded; raise it with --limit " + name +
+         "=VALUE or in \"limits\"";
 }
 
 // As `timeout` reports a time-out, and as a shell reports SIGINT and SIGKILL.

@@ -11,6 +11,8 @@ namespace vshvm {
 
 LimitTable tableOf(const Limits &limits);
 std::string_view limitName(Limit limit);
+// With its unit.
+std::string describeAmount(Limit limit, const LimitTable &limits);
 // Says which limit it was and how to raise it.
 std::string describeSpentLimit(Limit limit, const LimitTable &limits, std::string_view deadlockReport = {});
 int statusForLimit(Limit limit);

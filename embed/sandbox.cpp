@@ -8,6 +8,8 @@
 #include "embed/session_state.h"
 #include "embed/snapshot.h"
 
+#include <algorithm>
+
 namespace vshvm {
 namespace {
 
@@ -92,6 +94,15 @@ void compare(SessionState &before, SessionState &after, llvm::function_ref<void(
   });
 }
 
+struct GuestDoor final : FileDoor {
+  explicit GuestDoor(std::shared_ptr<SessionState> session) : session(std::move(session)) {}
+  void enter(llvm::function_ref<void(Files &, FileSystem &, Caller &)> action) override {
+    session->enterAs(true, action);
+  }
+
+  const std::shared_ptr<SessionState> session;
+};
+
 } // namespace
 
 Session::Session(std::shared_ptr<SessionState> state) : state_(std::move(state)) {}
@@ -168,6 +179,7 @@ std::string Session::patch(const Session &before, std::string_view root) const {
 }
 
 FileTree Session::files() const { return FileTree(state_); }
+FileTree Session::guestFiles() const { return FileTree(std::make_shared<GuestDoor>(state_)); }
 Limits Session::limits() const { return state_->limits; }
 
 void Session::changeDirectory(std::string_view path) {
@@ -208,6 +220,23 @@ void Session::restrict(Policy policy) {
   state_->enter([&](Files &files, FileSystem &, Caller &) {
     state_->setPolicy(std::make_shared<SessionPolicy>(state_->policy(), std::move(policy), files));
   });
+}
+
+std::vector<Policy> Session::policies() const {
+  std::shared_ptr<const SessionPolicy> policy;
+  state_->asHost([&] { policy = state_->policy(); });
+  return policy ? policy->all() : std::vector<Policy>();
+}
+
+std::vector<std::string> Session::commandNames() const {
+  std::vector<std::string> names;
+  state_->asHost([&] {
+    for (const Command *command : state_->world->machine.programs.commands)
+      if (!state_->policy() || state_->policy()->letsRun(*command))
+        names.emplace_back(command->name);
+  });
+  std::sort(names.begin(), names.end());
+  return names;
 }
 
 std::string_view version() { return VSHVM_VERSION; }

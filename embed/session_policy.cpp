@@ -42,6 +42,14 @@ SessionPolicy::SessionPolicy(std::shared_ptr<const SessionPolicy> wider, Policy 
                                 [&](const Builtin *builtin) { return has(own_.deniedCommands, builtin->name); });
 }
 
+std::vector<Policy> SessionPolicy::all() const {
+  std::vector<Policy> policies = wider_ ? wider_->all() : std::vector<Policy>();
+  policies.push_back(own_);
+  return policies;
+}
+
+bool SessionPolicy::letsRun(const Command &command) const { return allows(command) && !denies(command.name); }
+
 bool SessionPolicy::allows(const Command &command) const {
   return (!own_.allowedCommands || has(*own_.allowedCommands, command.name)) && (!wider_ || wider_->allows(command));
 }

@@ -14,6 +14,8 @@ public:
 
   const FilePolicy *files() const { return files_.get(); }
   const std::vector<NetworkPolicy> &network() const { return network_; }
+  std::vector<Policy> all() const;
+  bool letsRun(const Command &command) const;
 
   std::optional<String> checkProgram(Process &proc, const Command &command, Args arguments) const override;
   std::optional<String> checkBuiltin(Process &proc, std::string_view name, Args arguments) const override;

@@ -76,10 +76,16 @@ SessionState::~SessionState() {
   kernel.shutDown();
 }
 
-void SessionState::enter(llvm::function_ref<void(Files &, FileSystem &, Caller &)> action) {
-  asHost([&] {
+void SessionState::enterAs(bool isGuest, llvm::function_ref<void(Files &, FileSystem &, Caller &)> action) {
+  HostTenant tenant(world->machine);
+  tenant.work(limits, [&] {
     HostCaller host(world->machine.clock.now(), process().directory);
     Files files(kernel.fileSystem, host);
+    if (isGuest) {
+      host.ignoresPermissions = false;
+      host.umask = process().umask;
+      tenant.filePolicy = kernel.fileSystem.policy = kernel.filePolicy;
+    }
     kernel.fileSystem.refresh();
     std::exception_ptr error;
     try {

@@ -57,7 +57,8 @@ public:
   SessionState(const SessionState &) = delete;
   ~SessionState() override;
 
-  void enter(llvm::function_ref<void(Files &, FileSystem &, Caller &)> action) override;
+  void enter(llvm::function_ref<void(Files &, FileSystem &, Caller &)> action) override { enterAs(false, action); }
+  void enterAs(bool isGuest, llvm::function_ref<void(Files &, FileSystem &, Caller &)> action);
   // For what may be done even during a call.
   void asHost(llvm::function_ref<void()> action) { HostTenant(world->machine).work(limits, action); }
   void betweenCalls(llvm::function_ref<void(HostTenant &)> action);

@@ -75,6 +75,8 @@ public:
 
   // The host's view: no permission or policy applies. Relative paths start at this session's directory.
   FileTree files() const;
+  // The view that this session's scripts have, with their permissions, umask and policies.
+  FileTree guestFiles() const;
   // It is created if it is missing.
   void changeDirectory(std::string_view path);
   void setEnvironment(std::string_view name, std::string_view value);
@@ -86,6 +88,10 @@ public:
   std::vector<HostCommand> hostCommands() const;
   // Adds to this session's policies, for good.
   void restrict(Policy policy);
+  // Those that hold for this session, the widest first.
+  std::vector<Policy> policies() const;
+  // The programs that they let it run, the host's too, in byte order. Builtins are not among them.
+  std::vector<std::string> commandNames() const;
 
   // Another shell on the same files, with nothing of this one's variables, functions or jobs.
   Session session(const SessionOptions &options = {}) const;
