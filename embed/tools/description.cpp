@@ -3,6 +3,7 @@
 #include <vshvm/tools.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace vshvm {
 namespace {

@@ -5,6 +5,7 @@
 #include <vshvm/tools.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace vshvm {
 namespace {
