@@ -1,5 +1,7 @@
 #include "builtins/arguments.h"
 
+#include "vm/kernel/kernel.h"
+
 namespace vshvm {
 namespace {
 
@@ -60,6 +62,7 @@ int printUsage(Shell &shell) {
 }
 
 int invalidOption(Shell &shell, std::string_view option) {
+  shell.proc.kernel().noteMissing(shell.builtinName, option);
   shell.warn(option, ": invalid option");
   return printUsage(shell);
 }

@@ -1,5 +1,6 @@
 #include "cli/host.h"
 
+#include "text/host_text.h"
 #include "text/result.h"
 
 #include <algorithm>
@@ -11,10 +12,6 @@
 
 namespace vshvm::cli {
 namespace {
-
-Failure systemFailure(const std::string &subject, int code, int status) {
-  return Failure(subject + ": " + std::string(Error(code).message()), status);
-}
 
 std::string nameOf(const std::string &path) { return path == "-" ? "standard input" : path; }
 
@@ -48,6 +45,10 @@ void normaliseLineEnds(std::string &script, const std::string &fileName) {
 }
 
 } // namespace
+
+Failure systemFailure(const std::string &subject, int code, int status) {
+  return Failure(subject + ": " + std::string(Error(code).message()), status);
+}
 
 bool writeAll(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
@@ -107,12 +108,16 @@ void HostInput::throwIfFailed() const {
 }
 
 std::string_view skipByteOrderMark(std::string_view text, const std::string &fileName) {
-  using namespace std::string_view_literals;
-  for (const std::string_view mark : {"\xFF\xFE"sv, "\xFE\xFF"sv, "\0\0\xFE\xFF"sv})
-    if (text.starts_with(mark))
-      throw Failure(fileName + ": the text is UTF-16 or UTF-32; save it as UTF-8", kCannotRunStatus);
-  constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
-  return text.substr(text.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0);
+  if (isWideText(text))
+    throw Failure(fileName + ": the text is UTF-16 or UTF-32; save it as UTF-8", kCannotRunStatus);
+  return withoutByteOrderMark(text);
+}
+
+bool isSameFile(const std::string &path, const std::string &other) {
+  struct stat first {
+  }, second{};
+  return stat(path.c_str(), &first) == 0 && stat(other.c_str(), &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
 }
 
 std::string readFile(const std::string &path) {

@@ -15,6 +15,9 @@ struct Failure : std::runtime_error {
   int status;
 };
 
+// As "SUBJECT: No such file or directory", from an errno code.
+Failure systemFailure(const std::string &subject, int code, int status);
+
 // False after an error, which errno holds.
 bool writeAll(int descriptor, std::string_view bytes);
 // Writes to standard output and returns 0, or throws Failure.
@@ -33,6 +36,7 @@ public:
   size_t read(char *buffer, size_t capacity) override;
   void throwIfFailed() const;
   const std::string &name() const { return name_; }
+  int descriptor() const { return descriptor_; }
 
 private:
   std::string name_;
@@ -42,6 +46,8 @@ private:
 
 // The text without the mark that some editors put first. Throws Failure if that mark says UTF-16 or UTF-32.
 std::string_view skipByteOrderMark(std::string_view text, const std::string &fileName);
+
+bool isSameFile(const std::string &path, const std::string &other);
 
 // These throw Failure.
 std::string readFile(const std::string &path);

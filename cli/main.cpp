@@ -11,6 +11,7 @@ Bash and the GNU tools in an in-process sandbox.
 
   run       run a script
   batch     run cases given as JSON lines, each in a fresh sandbox
+  report    sum up the answers of a batch, or compare two runs
   disasm    show the bytecode of a script
   commands  list the commands that scripts can run
 
@@ -22,7 +23,8 @@ struct Subcommand {
   int (*main)(Arguments);
 };
 
-constexpr Subcommand kSubcommands[] = {{"run", run}, {"batch", batch}, {"disasm", disasm}, {"commands", commands}};
+constexpr Subcommand kSubcommands[] = {
+    {"run", run}, {"batch", batch}, {"report", report}, {"disasm", disasm}, {"commands", commands}};
 
 int dispatch(Arguments arguments) {
   if (arguments.empty()) {

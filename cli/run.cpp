@@ -1,4 +1,5 @@
 #include "cli/host.h"
+#include "cli/profiling.h"
 #include "cli/sandbox_setup.h"
 
 #include <algorithm>
@@ -38,6 +39,7 @@ int run(Arguments arguments) {
              [&](std::string_view) { showsDiff = true; });
   parser.add(0, "save", "FILE", "write a snapshot of the files and the shell afterwards",
              [&](std::string_view path) { savePath = path; });
+  Profiling profiling(parser);
   SandboxSetup setup(parser);
   const std::optional<Arguments> operands = parser.parse(arguments, /*optionsFirst=*/true);
   if (!operands)
@@ -73,7 +75,9 @@ int run(Arguments arguments) {
   options.onStdout = [&](std::string_view bytes) { return writeAll(showsDiff ? kHostStderr : kHostStdout, bytes); };
   options.onStderr = [](std::string_view bytes) { return writeAll(kHostStderr, bytes); };
   options.finishJobs = true;
+  options.profiler = profiling.start();
   const int status = sandbox.exec(script, options).status;
+  profiling.finish();
   if (options.isFile && (status == kUsageStatus || status == kNotFoundStatus))
     hintAtNoBreakSpace(script, options.name);
   if (saved)

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 namespace vshvm::cli {
 
@@ -37,6 +38,11 @@ SandboxSetup::SandboxSetup(OptionParser &parser) : parser_(parser) {
   parser.add(0, "config", "FILE", "read FILE in place of ~/.config/vshvm/config.toml",
              [this](Text path) { configurationPath_ = path; });
   parser.add(0, "no-config", "", "read no configuration", [this](Text) { ignoresConfiguration_ = true; });
+}
+
+void SandboxSetup::startFrom(std::string snapshotPath) {
+  if (std::exchange(snapshotPath_, std::move(snapshotPath)))
+    parser_.fail("a sandbox can start from only one snapshot");
 }
 
 NetworkPolicy &SandboxSetup::network() {

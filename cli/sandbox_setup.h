@@ -14,6 +14,8 @@ public:
   // After parsing: reads the configuration and any snapshot, and loads plugins. Then `options` may be adjusted.
   void finish();
   Sandbox makeSandbox() const;
+  // As --load does. Before finish().
+  void startFrom(std::string snapshotPath);
 
   SandboxOptions options;
 

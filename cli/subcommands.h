@@ -10,6 +10,7 @@ using Arguments = std::span<char *>;
 // Each returns the program's status, and throws Failure or SandboxError when it cannot start.
 int run(Arguments arguments);
 int batch(Arguments arguments);
+int report(Arguments arguments);
 int disasm(Arguments arguments);
 int commands(Arguments arguments);
 

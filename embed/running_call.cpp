@@ -1,6 +1,7 @@
 #include "embed/running_call.h"
 
 #include "embed/limits.h"
+#include "embed/profile/recorder.h"
 
 namespace vshvm {
 
@@ -83,14 +84,16 @@ void RunningCall::noteLimit(Limit limit) {
 void RunningCall::begin() {
   Kernel &kernel = session_.kernel;
   const LimitTable limits = tableOf(options_.limits ? *options_.limits : session_.limits);
-  session_.shell().world.isWatched = limits[Limit::Commands] != LimitTable::kUnlimited ||
-                                     limits[Limit::LoopIterations] != LimitTable::kUnlimited ||
-                                     (kernel.guard && kernel.guard->checksBuiltins());
+  ProfileRecorder *recorder = options_.profiler ? options_.profiler->recorder_.get() : nullptr;
+  session_.shell().world.isWatched =
+      (recorder && recorder->options.wantsLines) || limits[Limit::Commands] != LimitTable::kUnlimited ||
+      limits[Limit::LoopIterations] != LimitTable::kUnlimited || (kernel.guard && kernel.guard->checksBuiltins());
   session_.input().begin(options_);
   session_.output.begin(options_, result_, limits[Limit::Output]);
   session_.openStreams();
   Ref<Task> task = request_.polls ? nullptr : makeRef<MainTask>(*this);
   kernel.beginCall(limits, place_.isCancelled);
+  kernel.observer = recorder;
   kernel.fileSystem.refresh();
   ++session_.world->runningCalls;
   phase_ = task ? Phase::Script : Phase::Jobs;
@@ -134,6 +137,9 @@ void RunningCall::end() {
     noteLimit(*limit);
     limitMessage_ = "vshvm: " + describeSpentLimit(*limit, kernel.limits, kernel.deadlockReport()) + '\n';
   }
+  if (std::exchange(kernel.observer, nullptr))
+    options_.profiler->recorder_->endCall();
+  result_.missing.swap(kernel.missing);
   kernel.endCall();
   session_.input().end();
   --session_.world->runningCalls;

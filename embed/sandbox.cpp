@@ -3,6 +3,7 @@
 #include "embed/descriptors.h"
 #include "embed/files/changes.h"
 #include "embed/files/conversions.h"
+#include "embed/files/system_files.h"
 #include "embed/registry.h"
 #include "embed/session_policy.h"
 #include "embed/session_state.h"
@@ -162,6 +163,43 @@ Sandbox Session::fork(const std::optional<Limits> &limits) const {
       copy->asHost([&] { reopenDescriptors(*copy, *descriptors); });
   });
   return Sandbox(std::move(copy));
+}
+
+Sandbox Session::forkToJudge(const Session &start) const {
+  SessionState &from = *start.state_;
+  std::shared_ptr<World> world;
+  Limits limits = from.limits;
+  state_->betweenCalls([&](HostTenant &) {
+    const World &own = *state_->world;
+    const FileSystem &files = own.machine.fileSystem;
+    world = std::make_shared<World>(files, own.machine.clock);
+    world->commands = own.commands;
+    world->machine.programs = own.machine.programs;
+    world->machine.seed = own.machine.seed;
+    const auto raise = [](uint64_t &limit, uint64_t used) { limit += std::min(used, Limits::kUnlimited - limit); };
+    raise(limits.memory, files.fileBytes());
+    raise(limits.fileBytes, files.fileBytes());
+    raise(limits.fileCount, files.fileCount());
+  });
+  std::shared_ptr<SessionState> state;
+  std::optional<Machine> original;
+  from.betweenCalls([&](HostTenant &) {
+    const Machine &machine = from.world->machine;
+    original.emplace(machine.fileSystem, machine.programs, machine.clock);
+    state = std::make_shared<SessionState>(world, limits, world->machine.clock, from.shell().world, from.shell(),
+                                           kRootInode);
+    state->setPolicy(from.policy());
+    state->process().umask = from.process().umask;
+  });
+  state->enter([&](Files &files, FileSystem &fileSystem, Caller &) {
+    original->fileSystem.gate = fileSystem.gate;
+    restoreSystemFiles(files, fileSystem, original->fileSystem);
+  });
+  Sandbox judge(std::move(state));
+  judge.changeDirectory(start.cwd());
+  // What a policy names cannot be moved, not even by a script of the candidate's that the judge runs.
+  judge.restrict({.paths = {{{"/usr/bin", PathAccess::ReadWriteExecute}, {"/dev", PathAccess::ReadWriteExecute}}}});
+  return judge;
 }
 
 std::vector<FileChange> Session::diff(const Session &before) const {

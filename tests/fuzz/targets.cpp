@@ -1,7 +1,7 @@
 #include "tests/fuzz/targets.h"
 
-#include "cli/case_runner.h"
 #include "text/strings.h"
+#include <vshvm/cases.h>
 
 namespace vshvm::fuzz {
 namespace {
@@ -48,7 +48,7 @@ std::string runWith(std::string_view script, std::string_view input) {
 std::string runBatchLine(std::string_view line) {
   std::string answer;
   if (!contains(line, "\"time\"") && !contains(line, "\"memory\"")) // A case may lift its own limits.
-    cli::CaseRunner(makeSandbox()).run(line, 1, answer);
+    CaseRunner(makeSandbox()).run(line, 1, answer);
   return answer;
 }
 

@@ -229,7 +229,7 @@ def in_bash(script: str) -> Outcome:
 
 def in_vshvm(vshvm: str, scripts: list[str]) -> list[Outcome]:
     cases = "".join(json.dumps({"script": script}) + "\n" for script in scripts).encode()
-    answers = subprocess.run([vshvm, "batch"], input=cases, stdout=subprocess.PIPE, check=True).stdout
+    answers = subprocess.run([vshvm, "batch", "-q"], input=cases, stdout=subprocess.PIPE, check=True).stdout
     results = [json.loads(line)["results"][0] for line in answers.split(b"\n")[:-1]]
     return [(from_json(result["stdout"]), result["status"]) for result in results]
 

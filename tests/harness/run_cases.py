@@ -20,7 +20,7 @@ def answers_for(program: Path, cases: list[Case]) -> list[Json]:
 
     def ask(some: list[Case]) -> tuple[list[Json], int]:
         requests = "".join(json.dumps(case.request()) + "\n" for case in some).encode()
-        done = subprocess.run([program, "batch"], input=requests, stdout=subprocess.PIPE, check=False)
+        done = subprocess.run([program, "batch", "-q"], input=requests, stdout=subprocess.PIPE, check=False)
         return [json.loads(line) for line in done.stdout.split(b"\n")[:-1]], done.returncode
 
     answers: list[Json] = []

@@ -1,6 +1,8 @@
 // Option parsing and --help, in the manner and the words of GNU getopt_long.
 #include "vm/kernel/command.h"
 
+#include "vm/kernel/kernel.h"
+
 namespace vshvm {
 namespace {
 
@@ -80,8 +82,10 @@ private:
         apply(*option, digits);
         continue;
       }
-      if (!option)
+      if (!option) {
+        proc_.kernel().noteMissing(command_.name, concat('-', letter));
         return fail("invalid option -- '", letter, '\'');
+      }
       letters.remove_prefix(1);
       if (option->argument.empty()) {
         apply(*option, {});
@@ -118,8 +122,10 @@ private:
       consider(option);
     consider(kHelp);
     consider(kVersion);
-    if (!found)
+    if (!found) {
+      proc_.kernel().noteMissing(command_.name, word.substr(0, equals));
       return fail("unrecognized option '", word, '\'');
+    }
     if (isAmbiguous)
       return fail("option '", word, "' is ambiguous; possibilities:", candidates);
     if (equals != kNotFound) {

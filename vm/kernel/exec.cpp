@@ -1,6 +1,7 @@
 // The one way to start a command: PATH look-up, #! lines and the fall-back to the shell.
 #include "vm/kernel/command.h"
 #include "vm/kernel/kernel.h"
+#include "vm/kernel/observer.h"
 
 namespace vshvm {
 namespace {
@@ -65,11 +66,15 @@ Result<String> Process::findCommand(std::string_view command, std::string_view s
 Result<int> Process::exec(Args argv) {
   String path;
   const Result<Stat> file = locate(argv[0], getenv("PATH").value_or(kDefaultPath), path);
+  if (file.error().is(ENOENT))
+    kernel_.noteMissing(argv[0]);
   return file ? execFile(path, *file, argv, 0) : file.error();
 }
 
 Result<int> Process::execFile(std::string_view path, Args argv) {
   const Result<Stat> file = files().stat(path);
+  if (file.error().is(ENOENT))
+    kernel_.noteMissing(path);
   return file ? execFile(path, *file, argv, 0) : file.error();
 }
 
@@ -109,6 +114,8 @@ Result<int> Process::execScript(std::string_view path, Args argv, int depth) {
     return execCommand(*kernel_.machine.programs.shell, words);
   }
   const Result<Stat> file = files().stat(interpreter);
+  if (file.error().is(ENOENT))
+    kernel_.noteMissing(interpreter);
   return file ? execFile(interpreter, *file, words, depth + 1) : file.error();
 }
 
@@ -132,6 +139,8 @@ int Process::execCommand(const Command &command, Args argv) {
       return Kernel::kRefusedStatus;
     }
   }
+  if (kernel_.observer) [[unlikely]]
+    kernel_.observer->onProgram(*this, command.name, argv.subspan(1));
   const int status = command.main(*this, command, argv.subspan(1));
   if (const Error error = releaseStreams()) {
     warn("write error: ", error.message());
@@ -154,8 +163,11 @@ Result<ExitStatus> Process::run(Process &child, Args argv) {
 
 Error Process::spawn(Process &child, Args argv) {
   String path;
-  if (const Result<Stat> file = child.locate(argv[0], child.getenv("PATH").value_or(kDefaultPath), path); !file)
+  if (const Result<Stat> file = child.locate(argv[0], child.getenv("PATH").value_or(kDefaultPath), path); !file) {
+    if (file.error().is(ENOENT))
+      kernel_.noteMissing(argv[0]);
     return file.error();
+  }
   startChild(child, makeRef<CommandTask>(std::move(path), argv));
   return {};
 }

@@ -1,6 +1,8 @@
 // The process table: admitting, signalling and retiring processes.
 #include "vm/kernel/kernel.h"
 
+#include "vm/kernel/observer.h"
+
 #include <algorithm>
 
 namespace vshvm {
@@ -74,6 +76,18 @@ Process *Kernel::findProcess(Pid pid) const {
   return found == processes_.end() ? nullptr : *found;
 }
 
+void Kernel::noteMissing(std::string_view command, std::string_view option) {
+  constexpr size_t kMost = 16, kLongest = 64;
+  for (const std::string_view folder : {"/bin/", "/usr/bin/"})
+    command.remove_prefix(command.starts_with(folder) ? folder.size() : 0);
+  if (missing.size() == kMost || command.empty() || command.find('/') != std::string_view::npos)
+    return;
+  std::string name(command.substr(0, kLongest));
+  name.append(!option.empty(), ' ').append(option.substr(0, kLongest));
+  if (std::find(missing.begin(), missing.end(), name) == missing.end())
+    missing.push_back(std::move(name));
+}
+
 void Kernel::admit(Process &process) {
   check(Limit::Processes, processes_.size() + 1);
   process.tableIndex_ = processes_.size();
@@ -83,6 +97,8 @@ void Kernel::admit(Process &process) {
   process.call_ = process.parent_ && process.parent_ != session_ ? process.parent_->call_ : call_;
   if (process.parent_)
     ++process.parent_->childCount_;
+  if (observer) [[unlikely]]
+    observer->onStart(process, process.parent_);
 }
 
 void Kernel::closeFiles(Process &process) noexcept {
@@ -97,6 +113,8 @@ void Kernel::retire(Process &process, ExitStatus status) noexcept {
     return;
   process.state_ = Process::State::Ended;
   process.exitStatus_ = status;
+  if (observer) [[unlikely]]
+    observer->onEnd(process);
   process.commandLine = {};
   process.descriptors_.clear();
   processes_[process.tableIndex_] = processes_.back();

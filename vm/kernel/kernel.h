@@ -10,6 +10,8 @@
 
 namespace vshvm {
 
+class Observer;
+
 struct Fiber : Metered {
   Fiber(Kernel &kernel, Process &process, Ref<Task> task);
 
@@ -102,6 +104,7 @@ public:
   void yield();
   void checkDeadline() override;
   void countCommand() { check(Limit::Commands, ++commandsRun_); }
+  [[gnu::cold]] void noteMissing(std::string_view command, std::string_view option = {});
   std::span<Process *const> processes() const { return processes_; }
   Process *findProcess(Pid pid) const;
   Nanoseconds now() const;
@@ -114,6 +117,8 @@ public:
   void *shellData = nullptr;   // For the table's shell, which alone knows its type.
   void *sessionData = nullptr; // The same for the embedder's commands.
   const CommandGuard *guard = nullptr;
+  Observer *observer = nullptr;
+  std::vector<std::string> missing; // The commands and options that this call asked for in vain.
   HostEvent *hostEvent = nullptr;
   HostBuffer *hostBuffer = nullptr;
   std::exception_ptr hostError; // What a callback threw. It ends the call, and the host throws it again afterwards.

@@ -1,6 +1,7 @@
 #include "vm/kernel/pipe.h"
 
 #include "vm/kernel/kernel.h"
+#include "vm/kernel/observer.h"
 
 #include <algorithm>
 
@@ -96,6 +97,7 @@ public:
       proc.block(&pipe_->readable, "data from a pipe");
     }
     Chunk chunk = pipe_->take();
+    report(proc, chunk.size(), false);
     if (!pipe_->isFull())
       pipe_->writable.wakeAll();
     return chunk;
@@ -114,6 +116,7 @@ public:
         return error;
       const std::string_view part = bytes.substr(0, kChunkSize);
       pipe_->push(part);
+      report(proc, part.size(), true);
       pipe_->readable.wakeAll();
       bytes.remove_prefix(part.size());
     }
@@ -125,6 +128,7 @@ public:
     if (const Error error = waitForRoom(proc))
       return error;
     pipe_->push(bytes);
+    report(proc, bytes.size(), true);
     pipe_->readable.wakeAll();
     return {};
   }
@@ -135,6 +139,10 @@ public:
   }
 
 private:
+  void report(Process &proc, size_t bytes, bool isWrite) const {
+    if (Observer *observer = proc.kernel().observer) [[unlikely]]
+      observer->onPipe(proc, pipe_->id, bytes, isWrite);
+  }
   Error waitForRoom(Process &proc) {
     if (!canWrite())
       return Error(EBADF);

@@ -1,5 +1,7 @@
 #include "vm/kernel/kernel.h"
 
+#include "vm/kernel/observer.h"
+
 #include <algorithm>
 
 namespace vshvm {
@@ -128,8 +130,12 @@ void Kernel::runNextFiber() {
   stack = &fiber.context.bounds;
   fuel = slice_ = static_cast<int64_t>(std::min<uint64_t>(kWorkPerSlice, limits[Limit::Work] - workDone_));
   nextDeadlineCheck = 0;
+  if (observer) [[unlikely]]
+    observer->onResume(*fiber.innermost);
   for (fiber.context.resume(); hostCallback_; fiber.context.resume())
     runOnHost(std::exchange(hostCallback_, {}), std::exchange(hostCallbackKeepsTurn_, false));
+  if (observer) [[unlikely]]
+    observer->onSuspend(*fiber.innermost, fiber.isParked ? fiber.waitsFor : nullptr);
   running_ = nullptr;
   stack = nullptr;
   const int64_t work = slice_ - fuel;

@@ -2,6 +2,7 @@
 #include "text/padding.h"
 #include "text/quote.h"
 #include "vm/kernel/kernel.h"
+#include "vm/kernel/observer.h"
 #include "vm/shell/frame.h"
 
 namespace vshvm {
@@ -75,6 +76,8 @@ int Shell::invoke(std::span<Value> words, std::optional<Slot> slot, CommandLooku
 }
 
 bool Shell::isRefused(const Builtin &builtin, std::span<Value> arguments) {
+  if (Observer *observer = proc.kernel().observer)
+    observer->onBuiltin(proc, builtin.name);
   const CommandGuard *guard = proc.kernel().guard;
   if (!guard || !guard->checksBuiltins())
     return false;
@@ -206,6 +209,7 @@ int Shell::execute(Process &process, std::string_view path, Args argv, bool *fai
 int Shell::commandNotFound(std::span<Value> words) {
   const Function *handler = function(slots::kNotFoundHandler);
   if (!handler) {
+    proc.kernel().noteMissing(words[0].view());
     String name;
     if (needsAnsiCQuotes(words[0].view(), utf8))
       appendAnsiCQuoted(name, words[0].view(), utf8);

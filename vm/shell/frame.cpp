@@ -2,6 +2,7 @@
 #include "vm/shell/frame.h"
 
 #include "vm/kernel/kernel.h"
+#include "vm/kernel/observer.h"
 
 #include <memory>
 
@@ -145,6 +146,9 @@ bool Frame::beforeInstruction(const Instruction &instruction) {
     const std::string_view text = program_.textOf(statement.text);
     if (endsLoop)
       return true;
+    if (Observer *observer = shell_.proc.kernel().observer)
+      observer->onCommand(shell_.proc, shell_.currentSource(), statement.line + lineOffset_, program_.text,
+                          statement.text.start);
     if (statement.kind != StatementKind::Heading)
       shell_.proc.kernel().countCommand();
     if (shell_.is(ShellOption::XTrace) && statement.kind == StatementKind::Heading)

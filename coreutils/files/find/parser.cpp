@@ -5,6 +5,7 @@
 #include "coreutils/files/find/query.h"
 #include "text/format.h"
 #include "text/time.h"
+#include "vm/kernel/kernel.h"
 
 #include <algorithm>
 
@@ -144,8 +145,10 @@ private:
     }
     lastPrimary_ = name_;
     FindNode node{Kind::True};
-    if (!parseNameTest(node) && !parseFileTest(node) && !parseSetting() && !parseTimeTest(node) && !parseAction(node))
+    if (!parseNameTest(node) && !parseFileTest(node) && !parseSetting() && !parseTimeTest(node) && !parseAction(node)) {
+      proc_.kernel().noteMissing("find", name_);
       proc_.die(1, "unknown predicate `", name_, '\'');
+    }
     return node;
   }
 

@@ -12,6 +12,8 @@
 
 namespace vshvm {
 
+class Profiler;
+
 using Variables = std::map<std::string, std::string, std::less<>>;
 
 // Standard input that arrives over time.
@@ -37,6 +39,7 @@ struct ExecOptions {
 
   OutputStream onStdout, onStderr;    // In place of capturing.
   InputStream *inputStream = nullptr; // In place of `input`. It must last as long as the call.
+  Profiler *profiler = nullptr;       // So must this. See <vshvm/profiler.h>.
   bool wantsCombined = false;
   bool wantsEnvironment = false;
   // After the script, waits for the jobs that still hold its output, within the time limit, and ends the others.
@@ -59,8 +62,9 @@ struct ExecResult {
   std::string_view limit; // The name of the limit that ended the call, or "deadlock" or "cancelled". It lasts for ever.
   std::string cwd;
   Usage usage;
-  std::string combined;  // On request: what was captured of both streams, in the order of writing.
-  Variables environment; // On request: what is exported at the end.
+  std::vector<std::string> missing; // The first few commands and options that the sandbox lacks: "ps", "ls --hue".
+  std::string combined;             // On request: what was captured of both streams, in the order of writing.
+  Variables environment;            // On request: what is exported at the end.
 };
 
 // A script that is compiled once, to run in any number of sandboxes on any threads. Copies share it.

@@ -98,6 +98,10 @@ public:
   // A new sandbox with these files, and this session's shell state, policies and (unless others are given)
   // limits, in constant time. Jobs and pipes stay behind.
   Sandbox fork(const std::optional<Limits> &limits = {}) const;
+  // A sandbox in which to judge these files, out of reach of whatever made them. Its shell, directory and policies are
+  // those of `start`, a fork that was kept from before. The commands and /dev are put back as they were there, and the
+  // limits are those of `start` on top of what the files take. Throws FileError if they cannot be put back.
+  Sandbox forkToJudge(const Session &start) const;
   // What was added, changed and removed since an earlier state, such as a fork that was kept.
   std::vector<FileChange> diff(const Session &before) const;
   // The same for `patch -p1` or `git apply` to be run in `root`. Changes outside it are left out.

@@ -1,0 +1,118 @@
+#include "cli/batch/answer_file.h"
+#include "cli/batch/progress.h"
+#include "cli/sandbox_setup.h"
+#include "text/host_text.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace vshvm::cli {
+namespace {
+
+struct Settings {
+  BatchOptions batch;
+  std::optional<std::string> base;
+  std::string output = "-";
+  bool resumes = false, isQuiet = false;
+};
+
+void addOptions(OptionParser &parser, Settings &settings) {
+  using Text = std::string_view;
+  parser.add('j', "jobs", "N", "run N cases at once; the default is one for each core", [&](Text text) {
+    const int64_t jobs = parseInteger(text).value_or(0);
+    if (jobs < 1)
+      parser.fail(joinAll("--jobs needs a number from 1 up, not '", text, "'"));
+    settings.batch.jobs = jobs;
+  });
+  parser.add(0, "base", "DIR|SNAPSHOT", "start each case from a snapshot, or with DIR's files in its directory",
+             [&](Text path) { settings.base = path; });
+  parser.add('o', "output", "FILE", "write the answers to FILE", [&](Text path) { settings.output = path; });
+  parser.add(0, "resume", "", "keep the answers that FILE has, and run the other cases",
+             [&](Text) { settings.resumes = true; });
+  parser.add(0, "shard", "I/N", "run every Nth case, starting with the Ith; I is from 1 to N", [&](Text text) {
+    const auto [first, second] = parser.splitAt(text.find('/'), text, "--shard I/N");
+    const int64_t shard = parseInteger(first).value_or(0), shards = parseInteger(second).value_or(0);
+    if (shard < 1 || shard > shards)
+      parser.fail(joinAll("--shard needs I/N with I from 1 to N, not '", text, "'"));
+    settings.batch.shard = shard - 1;
+    settings.batch.shards = shards;
+  });
+  parser.add(0, "usage", "", "add the time, work and memory of each step, and the time of each command",
+             [&](Text) { settings.batch.answers.wantsUsage = true; });
+  parser.add(0, "diff", "", "add the changes to files, as a patch",
+             [&](Text) { settings.batch.answers.wantsDiff = true; });
+  parser.add('q', "quiet", "", "show no progress and no summary", [&](Text) { settings.isQuiet = true; });
+}
+
+Sandbox makeBase(const OptionParser &parser, SandboxSetup &setup, const std::optional<std::string> &path) {
+  struct stat file {};
+  const bool isDirectory = path && stat(path->c_str(), &file) == 0 && S_ISDIR(file.st_mode);
+  if (path && !isDirectory)
+    setup.startFrom(*path);
+  setup.options.clock = Clock::Skipping;
+  setup.finish();
+  for (const Mount &mount : setup.options.mounts)
+    if (mount.mode == MountMode::ReadWrite)
+      parser.fail("each case has files of its own, so " + mount.hostPath + " cannot be mounted rw");
+  Sandbox base = setup.makeSandbox();
+  if (isDirectory)
+    copyHostDirectory(*path, base.files(), ".");
+  return base;
+}
+
+struct FileStreams final : BatchStreams {
+  FileStreams(const std::string &input, const Settings &settings)
+      : cases(input), answers(settings.output, settings.resumes, cases.input) {
+    cases.onWait = [this](bool isWaiting) { answers.setEager(isWaiting); };
+  }
+
+  bool read(std::string &line) override {
+    if (cases.next(line))
+      return true;
+    answers.setEager(true); // Only the slowest cases are left.
+    return false;
+  }
+  bool isAnswered(std::string_view line, size_t number) override { return answers.isAnswered(line, number); }
+  void write(std::string_view answer) override { answers.write(answer); }
+
+  LineReader cases;
+  AnswerFile answers;
+};
+
+} // namespace
+
+int batch(Arguments arguments) {
+  OptionParser parser(
+      "[OPTION]... [FILE]",
+      "Read one JSON case a line, run each in a fresh sandbox, and write one answer a line, in order:\n"
+      R"(  {"id": "sum", "files": {"n": "1\n2\n"}, "steps": ["paste -sd+ n | bc"]})"
+      "\nThe status is 0 if every case was valid and met its \"expect\" and \"check\". See docs/batch.md.");
+  Settings settings;
+  addOptions(parser, settings);
+  SandboxSetup setup(parser);
+  const std::optional<Arguments> operands = parser.parse(arguments);
+  if (!operands)
+    return 0;
+  if (operands->size() > 1)
+    parser.fail("expected at most one file of cases");
+  if (settings.resumes && settings.output == "-")
+    parser.fail("--resume needs --output FILE");
+
+  Batch batch(makeBase(parser, setup, settings.base), settings.batch);
+  FileStreams streams(operands->empty() ? "-" : operands->front(), settings);
+  const auto start = std::chrono::steady_clock::now();
+  {
+    std::optional<ProgressBar> bar;
+    if (!settings.isQuiet && isatty(kHostStderr) && !isatty(streams.answers.descriptor()) &&
+        !isatty(streams.cases.input.descriptor()))
+      bar.emplace(batch, streams.cases);
+    batch.run(streams);
+  }
+  streams.answers.finish();
+  const BatchTotals now = batch.totals(), &earlier = streams.answers.earlierTotals();
+  if (!settings.isQuiet)
+    warn(summarise(now, earlier, std::chrono::steady_clock::now() - start));
+  return now.failed || now.invalid || earlier.failed || earlier.invalid ? 1 : 0;
+}
+
+} // namespace vshvm::cli

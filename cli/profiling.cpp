@@ -1,0 +1,27 @@
+#include "cli/profiling.h"
+
+namespace vshvm::cli {
+
+Profiling::Profiling(OptionParser &parser) {
+  parser.add(0, "profile", "", "afterwards show the time by line and by command, on standard error",
+             [this](std::string_view) { showsTable_ = true; });
+  parser.add(0, "trace", "FILE", "write a timeline of processes and pipes, in the Chrome trace format",
+             [this](std::string_view path) { tracePath_ = path; });
+}
+
+Profiler *Profiling::start() {
+  if (tracePath_)
+    trace_.emplace(*tracePath_);
+  if (!showsTable_ && !trace_)
+    return nullptr;
+  return &profiler_.emplace(ProfilerOptions{.wantsLines = showsTable_, .wantsTimeline = trace_.has_value()});
+}
+
+void Profiling::finish() {
+  if (showsTable_)
+    writeAll(kHostStderr, profiler_->table());
+  if (trace_)
+    trace_->commit(profiler_->chromeTrace());
+}
+
+} // namespace vshvm::cli

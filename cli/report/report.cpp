@@ -1,0 +1,96 @@
+#include "cli/host.h"
+#include "cli/options.h"
+#include "cli/report/markup.h"
+#include "text/host_text.h"
+
+namespace vshvm::cli {
+namespace {
+
+constexpr size_t kRowsInText = 15, kFailuresInText = 3, kFailuresInPage = 1000;
+
+std::string formatText(const Report &report, size_t mostFailures) {
+  std::string text = report.title() + '\n';
+  for (const Section &section : report.sections(kRowsInText)) {
+    if (section.isOnlyChart)
+      continue;
+    appendAll(text, '\n', section.title, '\n');
+    if (section.rows.size() > 1)
+      text += formatTable(section.rows, '<' + std::string(section.rows[0].size() - 1, '>'));
+    if (!section.note.empty())
+      text += indent(section.note, "  ");
+  }
+  const std::span shown = std::span(report.failures).first(std::min(report.failures.size(), mostFailures));
+  if (!shown.empty())
+    appendAll(text, '\n', report.titleOfFailures(shown.size()), '\n');
+  for (const FailedCase &failure : shown)
+    appendAll(text, "  ", failure.id, ": ", failure.reason, '\n', indent(formatDetails(failure), "    "));
+  return text;
+}
+
+// Among the failures that are kept, those that are new come first.
+Report readReport(Arguments paths, size_t mostFailures, JunitReport *junit) {
+  Report report;
+  if (paths.size() == 2) {
+    Comparison &comparison = report.comparison.emplace();
+    report.runs.push_back(readRun(paths.front(), [&](const JsonNode &answer, CaseOutcome outcome) {
+      comparison.addBefore(labelOf(*answer.find("id")), outcome);
+    }));
+  }
+  std::vector<FailedCase> others;
+  report.runs.push_back(readRun(paths.back(), [&](const JsonNode &answer, CaseOutcome outcome) {
+    const bool isNew = report.comparison && report.comparison->addAfter(labelOf(*answer.find("id")), outcome);
+    std::vector<FailedCase> &kept = isNew ? report.failures : others;
+    if ((outcome == CaseOutcome::Failed || outcome == CaseOutcome::Invalid) && kept.size() < mostFailures)
+      kept.push_back(explainFailure(answer));
+    if (junit)
+      junit->add(answer, outcome);
+  }));
+  others.resize(std::min(others.size(), mostFailures - report.failures.size()));
+  std::move(others.begin(), others.end(), std::back_inserter(report.failures));
+  return report;
+}
+
+} // namespace
+
+int report(Arguments arguments) {
+  std::optional<std::string> pagePath, junitPath;
+  std::optional<size_t> mostFailures;
+  OptionParser parser(
+      "[OPTION]... [EARLIER] ANSWERS",
+      "Sum up the answers of a batch: pass rate, pass@k, latency, limits, slow and missing commands, and\n"
+      "why cases failed. With EARLIER, compare the two runs. Each is a file, a directory of .jsonl\n"
+      "files, or - for standard input.");
+  parser.add(0, "html", "FILE", "also write one page with charts and each failure's diff",
+             [&](std::string_view path) { pagePath = path; });
+  parser.add(0, "junit", "FILE", "also write JUnit XML", [&](std::string_view path) { junitPath = path; });
+  parser.add(0, "failures", "N", "explain N failures; the default is 3 here and 1,000 on the page",
+             [&](std::string_view text) {
+               if (!isAllDigits(text) || !(mostFailures = parseInteger(text)))
+                 parser.fail(joinAll("--failures needs a whole number, not '", text, "'"));
+             });
+  const std::optional<Arguments> operands = parser.parse(arguments);
+  if (!operands)
+    return 0;
+  if (operands->empty() || operands->size() > 2)
+    parser.fail("expected the answers of one run, or of two to compare");
+  for (const char *operand : *operands)
+    for (const std::optional<std::string> &path : {pagePath, junitPath})
+      if (path && isSameFile(*path, operand))
+        parser.fail(*path + " holds answers, so the report needs another file");
+
+  std::optional<FileReplacement> page, junitFile;
+  if (pagePath)
+    page.emplace(*pagePath);
+  if (junitPath)
+    junitFile.emplace(*junitPath);
+  JunitReport junit;
+  const Report summary = readReport(*operands, mostFailures.value_or(page ? kFailuresInPage : kFailuresInText),
+                                    junitFile ? &junit : nullptr);
+  if (page)
+    page->commit(formatPage(summary));
+  if (junitFile)
+    junitFile->commit(std::move(junit).finish(summary.runs.back()));
+  return print(formatText(summary, mostFailures.value_or(kFailuresInText)));
+}
+
+} // namespace vshvm::cli

@@ -1,0 +1,112 @@
+#include "cli/report/run_summary.h"
+
+#include "cli/batch/answer_file.h"
+#include "cli/report/failed_case.h"
+#include "text/host_text.h"
+#include "text/json_fields.h"
+
+#include <algorithm>
+#include <charconv>
+#include <dirent.h>
+#include <set>
+
+namespace vshvm::cli {
+namespace {
+
+double numberIn(const JsonNode &object, std::string_view name) {
+  double number = 0;
+  if (const JsonNode *field = object.find(name)) {
+    const std::string_view digits = require(*field, JsonNode::Kind::Number, "a number").source;
+    std::from_chars(digits.begin(), digits.end(), number);
+    if (number < 0 || number > 1e15)
+      reject(*field, "from 0 to 1e15");
+  }
+  return number;
+}
+
+std::vector<std::string> filesOf(const std::string &path) {
+  const std::unique_ptr<DIR, int (*)(DIR *)> directory(opendir(path.c_str()), closedir);
+  if (!directory)
+    return {path};
+  std::vector<std::string> files;
+  while (const dirent *entry = readdir(directory.get()))
+    if (std::string_view(entry->d_name).ends_with(".jsonl"))
+      files.push_back(path + '/' + entry->d_name);
+  if (files.empty())
+    throw Failure(path + " has no .jsonl files");
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
+void readAnswers(const std::string &path, RunSummary &summary, const AnswerVisitor &visit) {
+  LineReader lines(path);
+  JsonDocument document;
+  std::string buffer;
+  for (size_t number = 1; lines.next(buffer); ++number) {
+    const std::string_view line = skipByteOrderMark(buffer, lines.input.name());
+    if (trim(line).empty())
+      continue;
+    const JsonNode *answer = nullptr;
+    try {
+      answer = &document.parse(line);
+      const CaseOutcome outcome = outcomeOf(*answer);
+      summary.add(*answer, outcome);
+      visit(*answer, outcome);
+    } catch (const InvalidInput &error) {
+      const std::string place = joinAll(lines.input.name(), ": line ", number);
+      if (answer || !lines.endedInMidLine() || !line.starts_with('{'))
+        throw Failure(place + " is not an answer: " + makeVisible(error.what()));
+      warn(place + " is cut short, so it is left out");
+    }
+  }
+}
+
+} // namespace
+
+std::optional<double> secondsOf(const JsonNode &answer) {
+  std::optional<double> total;
+  for (const JsonNode &result : listField(answer, "results"))
+    if (result.find("usage"))
+      total = total.value_or(0) + numberIn(objectField(result, "usage"), "time");
+  return total;
+}
+
+void RunSummary::add(const JsonNode &answer, CaseOutcome outcome) {
+  totals.add(outcome);
+  if (outcome == CaseOutcome::Failed || outcome == CaseOutcome::Invalid)
+    ++reasons[reasonFor(answer)];
+  if (const JsonNode *task = answer.find("task"); task && outcome != CaseOutcome::Ran) {
+    TaskResult &result = tasks[labelOf(*task)];
+    ++result.attempts;
+    result.passed += outcome == CaseOutcome::Passed;
+  }
+  if (const std::optional<double> seconds = secondsOf(answer))
+    latencies.push_back(static_cast<float>(*seconds));
+
+  std::set<std::string> limitsHit, lacked;
+  for (const JsonNode &result : listField(answer, "results")) {
+    if (const JsonNode *limit = require(result, JsonNode::Kind::Object, "an object").find("limit"))
+      limitsHit.insert(labelOf(*limit));
+    for (const JsonNode &name : listField(result, "missing"))
+      lacked.insert(labelOf(name));
+  }
+  for (const std::string &limit : limitsHit)
+    ++limits[limit];
+  for (const std::string &command : lacked)
+    ++missing[command];
+  for (const JsonNode &command : objectField(answer, "commands")) {
+    const std::string label = makeVisible(command.key);
+    commandSeconds[label] += numberIn(command, "time");
+    commandRuns[label] += numberIn(command, "runs");
+  }
+}
+
+RunSummary readRun(const std::string &path, const AnswerVisitor &visit) {
+  RunSummary summary{.name = makeVisible(path == "-" ? "standard input" : path)};
+  for (const std::string &file : filesOf(path))
+    readAnswers(file, summary, visit);
+  std::sort(summary.latencies.begin(), summary.latencies.end());
+  return summary;
+}
+
+} // namespace vshvm::cli
