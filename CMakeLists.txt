@@ -89,6 +89,7 @@ add_library(vshvm_library SHARED ${PROJECT_BINARY_DIR}/generated/library.cpp)
 add_library(vshvm::vshvm ALIAS vshvm_library)
 link_api(vshvm_library exports.map)
 target_link_libraries(vshvm_library PUBLIC vshvm_headers)
+target_link_options(vshvm_library PRIVATE $<$<NOT:$<BOOL:${VSHVM_SANITIZE}>>:LINKER:--no-undefined>)
 target_compile_features(vshvm_library INTERFACE cxx_std_20)
 set_target_properties(vshvm_library PROPERTIES OUTPUT_NAME vshvm EXPORT_NAME vshvm VERSION ${PROJECT_VERSION} SOVERSION 0)
 

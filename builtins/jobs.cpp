@@ -1,11 +1,8 @@
 // Job control.
 #include "builtins/arguments.h"
-#include "text/padding.h"
 
 namespace vshvm {
 namespace {
-
-constexpr size_t kStateColumn = 24;
 
 // Null after a message.
 Job *findJob(Shell &shell, const JobTable *table, std::string_view specification) {
@@ -31,25 +28,11 @@ Error signalJob(Shell &shell, Job &job, int signal) {
   return error;
 }
 
-char markOf(const JobTable &table, const Job &job) {
-  return table.mostRecent(0) == &job ? '+' : table.mostRecent(1) == &job ? '-' : ' ';
-}
-
 void printJob(Shell &shell, const JobTable &table, const Job &job, char format) {
   Writer &out = shell.proc.out();
   if (format == 'p')
     return out.print(job.leader(), '\n');
-  const ExitStatus status = job.status();
-  const bool isRunning = !job.hasEnded() && !job.isStopped();
-  String state = isRunning                          ? "Running"
-                 : job.isStopped() && format != 'l' ? "Stopped"
-                 : status.signal                    ? signalDescription(status.signal)
-                 : status.code                      ? concat("Exit ", status.code)
-                                                    : "Done";
-  state.resize(std::max(state.size(), kStateColumn), ' ');
-  const String pid = format == 'l' ? alignRight(job.leader(), 5) : String();
-  out.print('[', job.number, ']', markOf(table, job), ' ', pid, ' ', state, job.description.view(),
-            isRunning ? " &\n" : "\n");
+  out.write(shell.describeJob(table, job, format == 'l'));
 }
 
 int runWithLeaders(Shell &shell, Words words) {
@@ -276,15 +259,16 @@ template <bool kInForeground> int runResume(Shell &shell, Words words) {
       status = child.job ? shell.warn("job has terminated") : 1;
     } else if (kInForeground) {
       shell.write(concat(child.job->description.view(), '\n'));
+      shell.giveTerminalTo(child.job->leader());
       signalJob(shell, *child.job, kSigCont);
-      while (!child.isDone(true))
-        shell.proc.block(&shell.proc.childChanged, "a job to end");
+      shell.waitInForeground(child.job);
       status = child.collect(shell);
     } else if (!child.job->isStopped()) {
       shell.warn("job ", child.job->number, " already in background");
     } else {
-      shell.write(concat('[', child.job->number, ']', markOf(shell.ownJobs(), *child.job), ' ',
+      shell.write(concat('[', child.job->number, ']', shell.ownJobs().markOf(*child.job), ' ',
                          child.job->description.view(), " &\n"));
+      child.job->wasAnnouncedStopped = false;
       signalJob(shell, *child.job, kSigCont);
     }
   }

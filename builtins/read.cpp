@@ -2,6 +2,7 @@
 #include "text/pacer.h"
 #include "text/utf8.h"
 #include "vm/kernel/clock.h"
+#include "vm/kernel/terminal.h"
 
 namespace vshvm {
 namespace {
@@ -239,6 +240,9 @@ int runRead(Shell &shell, Words words) {
     shell.proc.printError(flags.argument('p').value_or(""));
   const Ref<OpenFile> keeper =
       Ref<OpenFile>::share(shell.proc.caughtSignals ? request.file : nullptr); // A trap may close it.
+  std::optional<TerminalDevice::ModeChange> mode;
+  if (request.file->isTerminal())
+    mode.emplace(shell.proc, TerminalMode{!flags.has('n') && !flags.has('N') && !flags.has('d'), !flags.has('s')});
   LineReader reader(shell, request);
   const int status = reader.read();
   return reader.failed() || assignFields(shell, reader, words, flags.argument('a'), !request.ignoresDelimiter) ? status

@@ -186,11 +186,19 @@ private:
   const std::string path_;
 };
 
+std::string userFolder(const char *variable, std::string_view underHome) {
+  const char *base = std::getenv(variable), *home = std::getenv("HOME");
+  return base && *base == '/' ? base + std::string("/vshvm") : home ? home + std::string(underHome) + "/vshvm" : "";
+}
+
 } // namespace
 
-std::string configurationFolder() {
-  const char *base = std::getenv("XDG_CONFIG_HOME"), *home = std::getenv("HOME");
-  return base && *base == '/' ? base + std::string("/vshvm") : home ? home + std::string("/.config/vshvm") : "";
+std::string configurationFolder() { return userFolder("XDG_CONFIG_HOME", "/.config"); }
+std::string stateFolder() { return userFolder("XDG_STATE_HOME", "/.local/state"); }
+
+StartupFile readStartupFile() {
+  const std::string folder = configurationFolder(), path = folder + "/rc";
+  return {path, folder.empty() || access(path.c_str(), F_OK) != 0 ? "" : readScript(path)};
 }
 
 Configuration readConfiguration(const std::string &path) {

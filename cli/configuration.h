@@ -16,6 +16,15 @@ struct Configuration {
 
 // ~/.config/vshvm, or its place under $XDG_CONFIG_HOME. Empty if there is no home.
 std::string configurationFolder();
+// The same for ~/.local/state/vshvm and $XDG_STATE_HOME.
+std::string stateFolder();
+
+// The script that an interactive shell or a server's session starts with. It is empty if there is none.
+struct StartupFile {
+  std::string path, text;
+};
+StartupFile readStartupFile();
+
 // Throws Failure, whose message names the line.
 Configuration readConfiguration(const std::string &path);
 // The same from the usual place, where there need be none.

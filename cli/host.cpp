@@ -7,6 +7,8 @@
 #include <climits>
 #include <fcntl.h>
 #include <poll.h>
+#include <csignal>
+#include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -133,6 +135,24 @@ std::string readFile(const std::string &path) {
 std::string readText(const std::string &path) {
   std::string text = readFile(path);
   return std::move(text.erase(0, text.size() - skipByteOrderMark(text, nameOf(path)).size()));
+}
+
+bool makePrivateFolder(const std::string &path) {
+  for (size_t end = 0; end != std::string::npos;) {
+    end = path.find('/', end + 1);
+    if (mkdir(path.substr(0, end).c_str(), 0700) != 0 && errno != EEXIST)
+      return false;
+  }
+  return true;
+}
+
+int signalDescriptor(std::initializer_list<int> signals) {
+  sigset_t set;
+  sigemptyset(&set);
+  for (const int signal : signals)
+    sigaddset(&set, signal);
+  pthread_sigmask(SIG_BLOCK, &set, nullptr);
+  return signalfd(-1, &set, SFD_CLOEXEC);
 }
 
 FileReplacement::FileReplacement(std::string path) : path_(std::move(path)) {

@@ -54,6 +54,11 @@ std::string readFile(const std::string &path);
 // The same without a byte-order mark.
 std::string readText(const std::string &path);
 
+// With its parents, and for the user alone. False after an error, which errno holds.
+bool makePrivateFolder(const std::string &path);
+// Blocks the signals in this thread and those that it starts, and gives a descriptor to read them from.
+int signalDescriptor(std::initializer_list<int> signals);
+
 // Writes a file whole or not at all. Throws Failure.
 class FileReplacement {
 public:

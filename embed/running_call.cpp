@@ -94,6 +94,7 @@ void RunningCall::begin() {
   Ref<Task> task = request_.polls ? nullptr : makeRef<MainTask>(*this);
   kernel.beginCall(limits, place_.isCancelled);
   kernel.observer = recorder;
+  kernel.terminal = request_.terminal;
   kernel.fileSystem.refresh();
   ++session_.world->runningCalls;
   phase_ = task ? Phase::Script : Phase::Jobs;
@@ -120,7 +121,7 @@ bool RunningCall::advance(Nanoseconds pauseAt) {
     session_.closeDescriptors();
     phase_ = Phase::Jobs;
   }
-  const auto isDone = [&] { return request_.polls ? !kernel.hasJobs() : !session_.output.isOpen(); };
+  const auto isDone = [&] { return request_.polls ? !kernel.hasJobs() || (request_.endsPoll && request_.endsPoll()) : !session_.output.isOpen(); };
   if (kernel.run(isDone, std::min(pauseAt, pollsUntil_)) == Kernel::Progress::Paused && pauseAt < pollsUntil_)
     return false;
   if (options_.finishJobs)
@@ -140,6 +141,7 @@ void RunningCall::end() {
   if (std::exchange(kernel.observer, nullptr))
     options_.profiler->recorder_->endCall();
   result_.missing.swap(kernel.missing);
+  result_.isPaged = kernel.hasPaged;
   kernel.endCall();
   session_.input().end();
   --session_.world->runningCalls;

@@ -13,6 +13,8 @@ public:
     const CompiledSource *compiled = nullptr;
     llvm::function_ref<void()> action = {}; // In place of a script: runs on the session's fiber.
     std::optional<Nanoseconds> polls;       // In place of either: only runs the jobs, for that long.
+    llvm::function_ref<bool()> endsPoll = {};
+    TerminalDevice *terminal = nullptr;
   };
 
   RunningCall(SessionState &session, const Request &request, const ExecOptions &options);

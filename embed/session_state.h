@@ -68,6 +68,8 @@ public:
   Process &process() { return *metered_->process; }
   Shell &shell() { return metered_->shell; }
   SessionInput &input() { return *metered_->input; }
+  // What its terminals keep from one command to the next.
+  std::optional<Shell::CallLocals> &interactiveLocals() { return metered_->interactiveLocals; }
   const std::shared_ptr<const SessionPolicy> &policy() const { return policy_; }
   void setPolicy(std::shared_ptr<const SessionPolicy> policy);
   // Only once, since what `exec >file` does to them carries over like any other descriptor.
@@ -90,6 +92,7 @@ private:
     Ref<Process> process;
     Ref<SessionInput> input;
     Shell shell;
+    std::optional<Shell::CallLocals> interactiveLocals;
   };
 
   std::optional<Metered> metered_;

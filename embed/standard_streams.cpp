@@ -1,6 +1,7 @@
 #include "embed/standard_streams.h"
 
 #include "vm/kernel/pipe.h"
+#include "vm/kernel/terminal.h"
 
 namespace vshvm {
 
@@ -17,6 +18,8 @@ void SessionInput::end() {
 }
 
 WaitQueue *SessionInput::readBlocker(Process &proc) {
+  if (kernel_.terminal && !pending_)
+    return TerminalDevice::readBlocker(proc);
   bool isReady = pending_ || !stream_ || proc.kernel().clock.isDeterministic();
   if (!isReady)
     proc.kernel().callHostUnlocked([&] { isReady = waitOnHost(0); });
@@ -24,12 +27,12 @@ WaitQueue *SessionInput::readBlocker(Process &proc) {
 }
 
 // A deterministic sandbox must not see how the input arrives, so it stands still until the buffer is full.
-size_t SessionInput::fill(Kernel &kernel, char *buffer) {
+size_t SessionInput::fill(char *buffer) {
   constexpr Nanoseconds kLongestWait = 10'000'000;
-  const bool fillsAll = kernel.clock.isDeterministic();
+  const bool fillsAll = kernel_.clock.isDeterministic();
   size_t size = 0;
-  for (bool goesOn = true; goesOn && size < kChunkSize; kernel.checkDeadline()) {
-    kernel.callHostUnlocked([&] {
+  for (bool goesOn = true; goesOn && size < kChunkSize; kernel_.checkDeadline()) {
+    kernel_.callHostUnlocked([&] {
       if (fillsAll && !waitOnHost(kLongestWait))
         return;
       const size_t added = stream_->read(buffer + size, kChunkSize - size);
@@ -41,24 +44,26 @@ size_t SessionInput::fill(Kernel &kernel, char *buffer) {
 }
 
 Result<Chunk> SessionInput::read(Process &proc) {
-  while (readBlocker(proc)) {
+  while (WaitQueue *queue = readBlocker(proc)) {
     if (proc.signalsInterruptReads && proc.pendingSignals)
       return Error(EINTR);
-    proc.block(&waiters, "input");
+    proc.block(queue, "input");
   }
   if (pending_)
     return std::move(pending_);
+  if (kernel_.terminal)
+    return TerminalDevice::takeInput(proc);
   if (!stream_) {
     Chunk part = Chunk::copyOf(text_.substr(0, kChunkSize));
     text_.remove_prefix(part.size());
     return part;
   }
   Ref<Block> block = Block::make(kChunkSize);
-  const std::string_view bytes(block->data(), fill(proc.kernel(), block->data()));
+  const std::string_view bytes(block->data(), fill(block->data()));
   return Chunk(std::move(block), bytes);
 }
 
-Stat SessionInput::stat() const { return pipeStat(id_); }
+Stat SessionInput::stat() const { return isTerminal() ? TerminalDevice::stat() : pipeStat(id_); }
 
 class SessionOutput::File final : public OpenFile {
 public:
@@ -69,7 +74,8 @@ public:
   ~File() override { --output_.openFiles_; }
 
   Error write(Process &proc, std::string_view bytes) override { return output_.write(proc, descriptor_, bytes); }
-  Stat stat() const override { return pipeStat(id_); }
+  Stat stat() const override { return isTerminal() ? TerminalDevice::stat() : pipeStat(id_); }
+  bool isTerminal() const override { return output_.kernel_.terminal; }
   int descriptor() const { return descriptor_; }
 
 private:

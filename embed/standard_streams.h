@@ -9,7 +9,7 @@ namespace vshvm {
 
 class SessionInput final : public OpenFile, public HostEvent {
 public:
-  explicit SessionInput(Kernel &kernel) : OpenFile(kOpenRead), id_(kernel.machine.nextPipeId()) {}
+  explicit SessionInput(Kernel &kernel) : OpenFile(kOpenRead), kernel_(kernel), id_(kernel.machine.nextPipeId()) {}
 
   void begin(const ExecOptions &options);
   void end();
@@ -18,11 +18,13 @@ public:
   void unread(Chunk tail) noexcept override { pending_ = std::move(tail); }
   WaitQueue *readBlocker(Process &proc) override;
   Stat stat() const override;
+  bool isTerminal() const override { return kernel_.terminal; }
   bool waitOnHost(Nanoseconds timeout) override { return !stream_ || stream_->wait(std::chrono::nanoseconds(timeout)); }
 
 private:
-  size_t fill(Kernel &kernel, char *buffer);
+  size_t fill(char *buffer);
 
+  Kernel &kernel_;
   const InodeId id_;
   std::string_view text_;
   InputStream *stream_ = nullptr;
@@ -39,6 +41,9 @@ public:
   void finish(std::string_view message);
   // Which of the two streams it is, if either.
   static std::optional<int> descriptorOf(const OpenFile &file);
+  Error write(Process &proc, int descriptor, std::string_view bytes);
+  // Adds a little to what is held back for a stream.
+  void hold(std::string_view bytes) { held_ += bytes; }
   void flushOnHost() override;
   // Whether any process could still write to it.
   bool isOpen() const { return openFiles_ > 0; }
@@ -51,7 +56,6 @@ private:
     bool isBroken = false;
   };
 
-  Error write(Process &proc, int descriptor, std::string_view bytes);
   void send(int descriptor, std::string_view bytes);
 
   Kernel &kernel_;

@@ -1,29 +1,32 @@
-// less and more, as they behave with no terminal: they copy their input.
+// less and more. With no terminal to write to, they copy their input.
 #include "coreutils/common/inputs.h"
+#include "coreutils/system/screen_pager.h"
+#include "vm/kernel/kernel.h"
+#include "vm/kernel/terminal.h"
 
 namespace vshvm {
 namespace {
 
 constexpr Option kLessOptions[] = {
-    noEffect('e', "quit-at-eof", "", "leave at the end"),
-    noEffect('E', "QUIT-AT-EOF", "", ""),
+    flag<&PagerOptions::quitsAtEnd>('e', "quit-at-eof", "leave at the end"),
+    flag<&PagerOptions::quitsAtEnd>('E', "QUIT-AT-EOF", ""),
     noEffect('f', "force", "", "open any kind of file"),
-    noEffect('F', "quit-if-one-screen", "", "leave if it all fits"),
-    noEffect('i', "ignore-case", "", "search without regard to case"),
-    noEffect('I', "IGNORE-CASE", "", ""),
+    flag<&PagerOptions::quitsIfItFits>('F', "quit-if-one-screen", "leave if it all fits"),
+    flag<&PagerOptions::ignoresCase>('i', "ignore-case", "search without regard to case"),
+    flag<&PagerOptions::ignoresCase>('I', "IGNORE-CASE", ""),
     noEffect('K', "quit-on-intr", "", "leave at an interrupt"),
     noEffect('m', "long-prompt", "", "show a longer prompt"),
     noEffect('M', "LONG-PROMPT", "", ""),
     noEffect('n', "line-numbers", "", "do not count lines"),
-    noEffect('N', "LINE-NUMBERS", "", "show line numbers"),
-    noEffect('p', "pattern", "PATTERN", "start at a match"),
+    flag<&PagerOptions::numbersLines>('N', "LINE-NUMBERS", "show line numbers"),
+    value<&PagerOptions::pattern>('p', "pattern", "PATTERN", "start at a match"),
     noEffect('q', "quiet", "", "do not ring the bell"),
-    noEffect('r', "raw-control-chars", "", "pass control characters on"),
-    noEffect('R', "RAW-CONTROL-CHARS", "", ""),
+    flag<&PagerOptions::passesColours>('r', "raw-control-chars", "pass colours on"),
+    flag<&PagerOptions::passesColours>('R', "RAW-CONTROL-CHARS", ""),
     noEffect('s', "squeeze-blank-lines", "", "show one of a run of empty lines"),
-    noEffect('S', "chop-long-lines", "", "do not wrap lines"),
+    flag<&PagerOptions::chopsLines>('S', "chop-long-lines", "do not wrap lines"),
     noEffect('x', "tabs", "N", "how far apart tab stops are"),
-    noEffect('X', "no-init", "", "do not clear the screen"),
+    flag<&PagerOptions::keepsScreen>('X', "no-init", "leave the last page on the screen"),
 };
 
 constexpr Option kMoreOptions[] = {
@@ -39,9 +42,17 @@ constexpr Option kMoreOptions[] = {
     noEffect('u', "plain", "", "do not underline"),
 };
 
-template <bool kIsMore> int runPager(Process &proc, NoOptions &, Args operands) {
-  while (!operands.empty() && operands[0].starts_with('+')) // Where to start on a screen.
-    operands = operands.subspan(1);
+template <bool kIsMore> int runPager(Process &proc, PagerOptions &options, Args operands) {
+  for (; !operands.empty() && operands[0].starts_with('+'); operands = operands.subspan(1)) {
+    options.startsAtEnd = operands[0] == "+G";
+    options.pattern = operands[0].starts_with("+/") ? operands[0].substr(2) : options.pattern;
+  }
+  if (kIsMore)
+    options.quitsAtEnd = options.quitsIfItFits = options.keepsScreen = options.passesColours = true;
+  const bool hasScreen = TerminalDevice::behind(proc, kStdout);
+  if (hasScreen && operands.empty() && TerminalDevice::behind(proc, kStdin))
+    return kIsMore ? usageError(proc, "bad usage") : (proc.printError("Missing filename (\"less --help\" for help)\n"), 0);
+  proc.kernel().hasPaged = true;
   bool hasShownAny = false;
   for (const std::string_view path : orStandardInput(operands)) {
     Result<Reader> input = proc.openInput(path);
@@ -50,16 +61,19 @@ template <bool kIsMore> int runPager(Process &proc, NoOptions &, Args operands) 
     } else if (input->atEnd() && input->error().is(EISDIR)) {
       proc.printError(path, " is a directory\n");
     } else {
-      if (kIsMore && operands.size() > 1)
+      if (kIsMore && operands.size() > 1 && !hasScreen)
         proc.out().print("::::::::::::::\n", path, "\n::::::::::::::\n");
-      copyInput(*input, proc.out());
+      if (hasScreen && proc.kernel().terminal)
+        pageOnScreen(proc, *input, path == "-" ? "" : path, options);
+      else
+        copyInput(*input, proc.out());
       hasShownAny = true;
     }
   }
   return !kIsMore && !hasShownAny;
 }
 
-constexpr std::string_view kUsage = "[OPTION]... [FILE]...", kSummary = "Write each FILE in turn, without paging.";
+constexpr std::string_view kUsage = "[OPTION]... [FILE]...", kSummary = "Show each FILE a screen at a time, or with no terminal, write it all.";
 
 } // namespace
 

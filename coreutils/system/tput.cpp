@@ -1,5 +1,6 @@
 // tput and clear. Every terminal but "dumb" is taken for an xterm.
 #include "coreutils/common/sizes.h"
+#include "vm/kernel/terminal.h"
 
 namespace vshvm {
 namespace {
@@ -80,8 +81,9 @@ public:
   // Takes its arguments from the front of `rest`.
   int write(std::string_view name, Args &rest) {
     if (name == "cols" || name == "lines" || name == "colors") {
-      proc_.out().print(name == "cols"    ? size("COLUMNS", 80)
-                        : name == "lines" ? size("LINES", 24)
+      const TerminalSize screen = proc_.kernel().terminal ? proc_.kernel().terminal->size() : TerminalSize();
+      proc_.out().print(name == "cols"    ? size("COLUMNS", screen.columns)
+                        : name == "lines" ? size("LINES", screen.rows)
                                           : colorCount(),
                         '\n');
       return 0;

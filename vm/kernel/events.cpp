@@ -1,6 +1,8 @@
 // What the scheduler waits for: timers, the host and other sessions.
 #include "vm/kernel/kernel.h"
 
+#include "vm/kernel/terminal.h"
+
 #include <algorithm>
 
 namespace vshvm {
@@ -26,7 +28,8 @@ void Kernel::checkDeadline() {
   if (!running_)
     return;
   const Nanoseconds present = SandboxClock::hostElapsed();
-  const std::optional<Limit> overrun = overrunAt(present);
+  const bool ignoresInterrupt = terminal && isTaskRunning() && terminal->isInterruptOverdue(present);
+  const std::optional<Limit> overrun = ignoresInterrupt ? Limit::Cancelled : overrunAt(present);
   if (!overrun)
     return;
   giveUpAt_ = std::min(giveUpAt_, present + kGrace);
@@ -122,7 +125,10 @@ void Kernel::sleepOnHost(Nanoseconds timeout, Nanoseconds present) {
   runOnHost(sleep, /*keepsTurn=*/false);
   isAsleep_ = false;
   if (timeout > 0) {
-    busySince_ += SandboxClock::hostElapsed() - present;
+    const Nanoseconds slept = SandboxClock::hostElapsed() - present;
+    busySince_ += slept;
+    if (terminal && terminal->isAwaited)
+      deadline_ = laterBy(deadline_, slept);
     fileSystem.refresh();
   }
   if (happened)
@@ -134,6 +140,8 @@ std::optional<Kernel::Progress> Kernel::waitForEvents(Nanoseconds pauseAt) {
   const bool wasBusy = firstRunnable_;
   if (const uint64_t wakes = machine.waker->count(); std::exchange(seenWakes_, wakes) != wakes)
     hostWaiters_.wakeAll();
+  if (terminal && isTaskRunning())
+    runOnHost([&] { terminal->attend(*this); }, /*keepsTurn=*/true);
   const Nanoseconds present = SandboxClock::hostElapsed();
   if (const std::optional<Limit> overrun = overrunAt(present)) {
     spend(*overrun);
@@ -143,7 +151,7 @@ std::optional<Kernel::Progress> Kernel::waitForEvents(Nanoseconds pauseAt) {
   const bool isIdle = !firstRunnable_;
   const bool waitsForHost = !hostWaiters_.waiters_.empty() || (hostEvent && !hostEvent->waiters.waiters_.empty());
   const bool waitsForSession = machine.kernelCount > 1 && !machine.openFifos.empty();
-  if (isIdle && !waitsForHost && untilWake == kForever && !waitsForSession)
+  if (isIdle && !waitsForHost && untilWake == kForever && !waitsForSession && !terminal)
     return Progress::Stuck;
   // Skipping is bounded so that the clock cannot overflow; past the bound, a sleep is a wait for the time limit.
   const bool skips = isIdle && !waitsForHost && clock.skips() && laterBy(clock.now(), untilWake) < kForever / 2;

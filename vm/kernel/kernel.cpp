@@ -2,6 +2,7 @@
 #include "vm/kernel/kernel.h"
 
 #include "vm/kernel/observer.h"
+#include "vm/kernel/terminal.h"
 
 #include <algorithm>
 
@@ -41,12 +42,14 @@ void Kernel::beginCall(const LimitTable &table, const std::atomic<bool> &isCance
   callStart_ = busySince_ = SandboxClock::hostElapsed();
   deadline_ = laterBy(callStart_, timeLimit());
   giveUpAt_ = kForever;
+  hasPaged = false;
   clock.agreeWith(machine.clock);
 }
 
 void Kernel::endCall() noexcept {
   setLimits({});
   isCancelled_ = nullptr;
+  terminal = nullptr;
   deadline_ = kForever;
   clock.agreeWith(machine.clock);
 }
@@ -70,6 +73,18 @@ void Kernel::signalWithDescendants(const Process &root, int signal) {
     if (!process->hasEnded())
       deliver(*process, signal);
 }
+
+void Kernel::signalGroup(Pid group, int signal) {
+  std::vector<Ref<Process>> members;
+  for (Process *process : processes_)
+    if (process->group == group)
+      members.push_back(Ref<Process>::share(process));
+  for (const Ref<Process> &process : members)
+    if (!process->hasEnded())
+      deliver(*process, signal);
+}
+
+Pid Kernel::foregroundGroup() const { return terminal && terminal->foreground ? terminal->foreground : session_->group; }
 
 Process *Kernel::findProcess(Pid pid) const {
   const auto found = std::find_if(processes_.begin(), processes_.end(), [&](Process *p) { return p->pid_ == pid; });

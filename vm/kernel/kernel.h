@@ -11,6 +11,11 @@
 namespace vshvm {
 
 class Observer;
+class TerminalDevice;
+
+struct TerminalMode {
+  bool editsLines = true, echoes = true;
+};
 
 struct Fiber : Metered {
   Fiber(Kernel &kernel, Process &process, Ref<Task> task);
@@ -88,6 +93,7 @@ public:
   void endAllJobs();
   bool hasJobs() const { return !fibers_.empty(); }
   void signalWithDescendants(const Process &root, int signal);
+  void signalGroup(Pid group, int signal);
   std::optional<Limit> spentLimit() const { return spentLimit_; }
   std::string_view deadlockReport() const { return deadlockReport_; }
   // These count from the start of the call.
@@ -101,6 +107,9 @@ public:
   void await(const HostReply &reply) override;
   // For a condition that another thread brings about and then tells the machine's waker of.
   void awaitHost(llvm::function_ref<bool()> isReady);
+  // These are woken whenever the machine's waker has been told of something.
+  WaitQueue &hostWaiters() { return hostWaiters_; }
+  Pid foregroundGroup() const;
   void yield();
   void checkDeadline() override;
   void countCommand() { check(Limit::Commands, ++commandsRun_); }
@@ -119,6 +128,9 @@ public:
   const CommandGuard *guard = nullptr;
   Observer *observer = nullptr;
   std::vector<std::string> missing; // The commands and options that this call asked for in vain.
+  TerminalDevice *terminal = nullptr; // Only during the calls that a terminal makes.
+  std::pair<Pid, TerminalMode> terminalMode; // The one process that does not read it in the usual way.
+  bool hasPaged = false;
   HostEvent *hostEvent = nullptr;
   HostBuffer *hostBuffer = nullptr;
   std::exception_ptr hostError; // What a callback threw. It ends the call, and the host throws it again afterwards.

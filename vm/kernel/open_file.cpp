@@ -2,6 +2,7 @@
 #include "vm/kernel/inode_files.h"
 #include "vm/kernel/kernel.h"
 #include "vm/kernel/pipe.h"
+#include "vm/kernel/terminal.h"
 
 #include <algorithm>
 
@@ -169,7 +170,7 @@ Result<Ref<OpenFile>> Process::open(std::string_view path, OpenFlags flags, unsi
   if (opened->type == FileType::Fifo)
     return openFifo(*this, opened->id, flags);
   if (opened->device == Device::Terminal)
-    return Error(ENXIO);
+    return TerminalDevice::open(*this, flags);
   if (opened->device == Device::Descriptor) {
     OpenFile *file = descriptor(static_cast<int>(opened->id));
     return file ? file->reopen(*this, flags) : Error(ENOENT);

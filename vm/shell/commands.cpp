@@ -254,8 +254,13 @@ int Shell::runExternal(std::span<Value> words, CommandLookup lookup) {
   }
   const Ref<Process> child = proc.fork();
   child->environment = environment();
-  if (is(ShellOption::Monitor) && !isSubshell)
+  if (is(ShellOption::Monitor) && !isSubshell) [[unlikely]] {
     child->group = child->pid();
+    if (controlsJobs()) {
+      proc.startChild(*child, makeRef<ProgramTask>(*child, *this, file, argv));
+      return waitInForeground(child);
+    }
+  }
   if (hasExitTrap()) {
     proc.startChild(*child, makeRef<ProgramTask>(*child, *this, file, argv));
     while (!child->hasEnded() && !(proc.pendingSignals & ~trappedSignals()))
@@ -272,7 +277,7 @@ void Shell::reportDeath(const Process &process, std::string_view description) {
   if (!signal || signal == kSigInt || signal == kSigPipe)
     return;
   String name = signalDescription(signal);
-  if (signal == kSigTerm || proc.caughtSignals & signalBit(signal))
+  if (signal == kSigTerm || proc.caughtSignals & signalBit(signal) || controlsJobs())
     return proc.printError(name, '\n');
   name.resize(std::max<size_t>(name.size(), 24), ' ');
   report("", {alignRight(process.pid(), 5), ' ', name, description.empty() ? currentCommand() : description});

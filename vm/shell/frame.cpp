@@ -89,7 +89,7 @@ bool Frame::recover(ShellError &error) {
   }
   if (!error.message.empty())
     shell_.report("", {error.message});
-  const bool isFatal = error.kind == ShellError::Kind::Fatal || shell_.is(ShellOption::Posix);
+  const bool isFatal = (error.kind == ShellError::Kind::Fatal || shell_.is(ShellOption::Posix)) && !shell_.isAtPrompt();
   const bool isCommandString = !shell_.isSubshell && shell_.settings->inputLetter == 'c';
   shell_.setStatus(isFatal && isCommandString && !shell_.is(ShellOption::ErrExit) ? 127 : 1);
   shell_.unwind =

@@ -14,7 +14,7 @@ struct Job : Counted {
   uint64_t recency = 0; // Decides which are %+ and %-.
   bool usesPipeFail = false;
   bool hasOwnGroup = false;
-  bool wasListed = false, wasReported = false;
+  bool wasListed = false, wasReported = false, wasAnnouncedStopped = false;
 
   Pid leader() const { return processes.front()->pid(); }
   bool hasEnded() const;
@@ -41,6 +41,7 @@ public:
   Job *mostRecent(size_t rank) const;
   // A job specification such as %1, %+ or %name. Sets `isAmbiguous` if several match.
   Job *find(std::string_view specification, bool &isAmbiguous) const;
+  char markOf(const Job &job) const { return mostRecent(0) == &job ? '+' : mostRecent(1) == &job ? '-' : ' '; }
   void touch(Job &job) { job.recency = ++clock_; }
 
 private:

@@ -45,10 +45,10 @@ Vector<CallSite> Shell::callSites() const {
 
 String Shell::messagePrefix(std::string_view label, int atLine) const {
   const std::string_view source = currentSource();
-  String prefix = concat(source.empty() ? *ValueText(settings->name) : source, ':');
+  String prefix = concat(source.empty() || (isAtPrompt() && source == "main") ? *ValueText(settings->name) : source, ':');
   if (!label.empty())
     append(prefix, ' ', label, ':');
-  if (atLine > 0)
+  if (atLine > 0 && !(isAtPrompt() && (source.empty() || source == "main")))
     append(prefix, is(ShellOption::GnuErrorFormat) ? "" : " line ", atLine, ':');
   return prefix += ' ';
 }
@@ -63,7 +63,7 @@ int Shell::report(std::string_view command, Pieces parts, int atLine) {
 }
 
 void Shell::reportSyntaxError(std::string_view label, std::string_view message, int atLine) {
-  for (const std::string_view each : split(message, '\n'))
+  for (const std::string_view each : split(isAtPrompt() ? message.substr(0, message.find('\n')) : message, '\n'))
     if (!each.empty())
       proc.printError(messagePrefix(label, atLine), each, '\n');
 }

@@ -272,6 +272,31 @@ public:
   bool ownsJobs() const { return ownsJobs_; }
   const JobTable *visibleJobs() const { return jobs_.get(); }
 
+  // interactive.cpp
+  // What resetAfterCall() drops, and an interactive shell keeps.
+  struct CallLocals {
+    ShellOptions options;
+    Traps traps;
+    Vector<ShellSettings::Trap> signalTraps;
+    Ref<ValueList> arguments, pipeStatus;
+    int status, simpleStatus;
+    SignalSet ignoredSignals;
+  };
+  CallLocals saveCallLocals() const;
+  void restoreCallLocals(const CallLocals &saved);
+  bool isAtPrompt() const { return settings->isInteractive && settings->inputLetter == 's'; }
+  // Returns true if the shell is to exit.
+  bool runTyped(const Source &source);
+  // Whether each foreground command is a job, which can be stopped while the shell goes on.
+  bool controlsJobs() const;
+  void giveTerminalTo(Pid group);
+  // Until it ends or stops. The child has been started and has not run yet.
+  int waitInForeground(const Ref<Job> &job);
+  int waitInForeground(Ref<Process> child);
+  void announceJobs();
+  // As `jobs` lists it.
+  String describeJob(const JobTable &table, const Job &job, bool withPid) const;
+
   // glob.cpp and prompt.cpp
   // Appends the paths that match, sorted.
   void glob(std::string_view pattern, Vector<Value> &paths);

@@ -128,6 +128,10 @@ ExitStatus Frame::runSubshell(Process &child, const Instruction &instruction, Sh
 
 void Frame::onSubshell(const Instruction &instruction) {
   const Ref<Process> child = shell_.proc.fork();
+  if (shell_.controlsJobs()) [[unlikely]] {
+    startSubshell(*child, instruction, Shell::Child::Parentheses);
+    return shell_.setStatus(shell_.waitInForeground(child));
+  }
   shell_.setStatus(runSubshell(*child, instruction, Shell::Child::Parentheses).forShell());
   shell_.reportDeath(*child);
 }
@@ -204,6 +208,8 @@ void Frame::onStartStage(const Instruction &instruction) {
     if (isFirst && !shell_.isInputRedirected())
       child->setDescriptor(kStdin, std::move(*shell_.proc.open("/dev/null", kOpenRead)));
   }
+  if (job_->hasOwnGroup && !(instruction.c & kStageInBackground))
+    shell_.giveTerminalTo(job_->leader());
   const bool isSimple = instruction.c & kStageIsSimple;
   Shell &subshell = startSubshell(*child, instruction, isSimple ? Shell::Child::SimpleStage : Shell::Child::Stage);
   subshell.hasRedirectedInput = subshell.hasRedirectedInput || !isFirst;
@@ -222,12 +228,20 @@ int Frame::runLastStageHere(const Instruction &instruction) {
 
 void Frame::onFinishPipeline(const Instruction &instruction) {
   std::optional<int> ownStatus;
+  const Shell::Child kind = instruction.c & kStageIsSimple ? Shell::Child::SimpleStage : Shell::Child::Stage;
+  const bool isControlled = job_->hasOwnGroup && shell_.controlsJobs();
   if (shell_.is(ShellOption::LastPipe) && !job_->hasOwnGroup)
     ownStatus = runLastStageHere(instruction);
+  else if (isControlled)
+    startSubshell(*forkStage(), instruction, kind).hasRedirectedInput = true;
   else
-    runSubshell(*forkStage(), instruction,
-                instruction.c & kStageIsSimple ? Shell::Child::SimpleStage : Shell::Child::Stage);
+    runSubshell(*forkStage(), instruction, kind);
   const Ref<Job> job = std::move(job_);
+  if (isControlled) [[unlikely]] {
+    job->description = Value(command());
+    if (const int status = shell_.waitInForeground(job); !job->hasEnded())
+      return shell_.setStatus(status);
+  }
   Ref<ValueList> statuses = makeRef<ValueList>();
   statuses->items.reserve(job->processes.size() + 1);
   for (const Ref<Process> &process : job->processes)
@@ -244,7 +258,10 @@ void Frame::onFinishPipeline(const Instruction &instruction) {
 void Frame::detachJob(Value description) {
   job_->description = std::move(description);
   shell_.lastBackgroundPid = job_->processes.back()->pid();
-  shell_.ownJobs().add(std::move(job_));
+  const Ref<Job> job = std::move(job_);
+  shell_.ownJobs().add(job);
+  if (shell_.settings->isInteractive && shell_.controlsJobs())
+    shell_.proc.printError('[', job->number, "] ", shell_.lastBackgroundPid, '\n');
   shell_.status = 0;
 }
 

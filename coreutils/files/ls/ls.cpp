@@ -1,4 +1,5 @@
 #include "coreutils/files/ls/listing.h"
+#include "vm/kernel/terminal.h"
 
 namespace vshvm {
 namespace {
@@ -213,7 +214,8 @@ int runLs(Process &proc, LsOptions &options, Args operands) {
   options.quoting = options.quoting.value_or(isTerminal ? Quoting::ShellEscape : Quoting::Literal);
   if (!options.width && options.format > Format::Long) {
     const ParsedSize columns = parseSize(proc.getenv("COLUMNS").value_or(""));
-    options.width = columns.isValid() ? columns.value : 80;
+    const TerminalDevice *terminal = TerminalDevice::behind(proc, kStdout);
+    options.width = terminal ? terminal->size().columns : columns.isValid() ? columns.value : 80;
   }
   options.followsOperandsToDirectories |=
       !options.listsDirectoriesAsFiles && !options.isLong() && options.indicators != Indicators::Classify;

@@ -110,6 +110,7 @@ public:
   std::string snapshot() const;
 
 protected:
+  friend class Terminal;
   explicit Session(std::shared_ptr<SessionState> state);
 
   std::shared_ptr<SessionState> state_;

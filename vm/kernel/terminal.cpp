@@ -1,0 +1,212 @@
+#include "vm/kernel/terminal.h"
+
+#include "text/utf8.h"
+
+namespace vshvm {
+namespace {
+
+constexpr size_t kMostWaiting = size_t{1} << 20;
+constexpr size_t kLongestLine = size_t{64} << 10; // A longer one is passed on in parts.
+constexpr char kSignalKeys[] = {Keyboard::kInterrupt, Keyboard::kSuspend, Keyboard::kQuit, '\0'};
+constexpr char kEndOfInput = 4, kEraseLine = 21, kEraseWord = 23, kErase = 127;
+constexpr Nanoseconds kLongestInterruptWait = 200'000'000;
+
+bool showsAsCaret(char c) { return isAscii(c) && c < ' ' && c != '\t' && c != '\n'; }
+
+class TerminalFile final : public OpenFile {
+public:
+  using OpenFile::OpenFile;
+
+  Result<Chunk> read(Process &proc) override {
+    while (WaitQueue *queue = readBlocker(proc)) {
+      if (proc.signalsInterruptReads && proc.pendingSignals)
+        return Error(EINTR);
+      proc.block(queue, "input");
+    }
+    return pending_ ? std::move(pending_) : TerminalDevice::takeInput(proc);
+  }
+  void unread(Chunk tail) noexcept override { pending_ = std::move(tail); }
+  WaitQueue *readBlocker(Process &proc) override { return pending_ ? nullptr : TerminalDevice::readBlocker(proc); }
+  Error write(Process &proc, std::string_view bytes) override {
+    return proc.kernel().terminal ? proc.kernel().terminal->write(proc, bytes) : Error(EIO);
+  }
+  Stat stat() const override { return TerminalDevice::stat(); }
+  bool isTerminal() const override { return true; }
+
+private:
+  Chunk pending_;
+};
+
+} // namespace
+
+void Keyboard::noteChange() {
+  if (taken_ == bytes_.size() || taken_ > kMostWaiting)
+    bytes_.erase(0, std::exchange(taken_, 0));
+  hasBytes_ = !bytes_.empty();
+}
+
+bool Keyboard::type(std::string_view bytes) {
+  {
+    const std::lock_guard lock(mutex_);
+    const size_t signalKey = bytes.find_last_of(kSignalKeys);
+    // An interrupt always gets through, since it drops what is waiting.
+    if (bytes_.size() - taken_ > kMostWaiting) {
+      if (signalKey == kNotFound)
+        return false;
+      taken_ = bytes_.size();
+    }
+    bytes_ += bytes;
+    noteChange();
+    if (signalKey != kNotFound && signalSince_ == kForever)
+      signalSince_ = SandboxClock::hostElapsed();
+  }
+  waker_->wake();
+  return true;
+}
+
+void Keyboard::resize(TerminalSize size) {
+  {
+    const std::lock_guard lock(mutex_);
+    size_ = size;
+  }
+  waker_->wake();
+}
+
+TerminalSize Keyboard::size() const {
+  const std::lock_guard lock(mutex_);
+  return size_;
+}
+
+std::optional<char> Keyboard::take() {
+  const std::lock_guard lock(mutex_);
+  if (taken_ == bytes_.size())
+    return std::nullopt;
+  const char key = bytes_[taken_++];
+  if (key && contains(kSignalKeys, key) && bytes_.find_first_of(kSignalKeys, taken_) == kNotFound)
+    signalSince_ = kForever;
+  noteChange();
+  return key;
+}
+
+char Keyboard::takeSignalKey() {
+  if (signalWaitsSince() == kForever)
+    return 0;
+  const std::lock_guard lock(mutex_);
+  signalSince_ = kForever;
+  const size_t place = bytes_.find_last_of(kSignalKeys);
+  if (place == kNotFound || place < taken_)
+    return 0;
+  const char key = bytes_[place];
+  taken_ = place + 1;
+  noteChange();
+  return key;
+}
+
+TerminalDevice::ModeChange::ModeChange(Process &proc, TerminalMode mode) : proc_(proc) {
+  proc.kernel().terminalMode = {proc.pid(), mode};
+}
+
+TerminalDevice::ModeChange::~ModeChange() {
+  if (proc_.kernel().terminalMode.first == proc_.pid())
+    proc_.kernel().terminalMode = {};
+}
+
+TerminalDevice *TerminalDevice::behind(Process &proc, int descriptor) {
+  const OpenFile *file = proc.descriptor(descriptor);
+  return file && file->isTerminal() ? proc.kernel().terminal : nullptr;
+}
+
+Result<Ref<OpenFile>> TerminalDevice::open(Process &proc, OpenFlags flags) {
+  if (!proc.kernel().terminal)
+    return Error(ENXIO);
+  return Ref<OpenFile>(makeRef<TerminalFile>(flags));
+}
+
+void TerminalDevice::edit(char key, std::string &echo) {
+  const auto eraseOne = [&] {
+    const Character last = decodeUtf8Before(line_, line_.size());
+    for (int left = showsAsCaret(line_.back()) ? 2 : displayWidth(last.code); left > 0; --left)
+      echo += "\b \b";
+    line_.resize(line_.size() - last.length);
+  };
+  const auto eraseWhile = [&](auto holds) {
+    while (!line_.empty() && holds(line_.back()))
+      eraseOne();
+  };
+  if (key == kErase || key == '\b') {
+    if (!line_.empty())
+      eraseOne();
+  } else if (key == kEraseLine) {
+    eraseWhile([](char) { return true; });
+  } else if (key == kEraseWord) {
+    eraseWhile(isBlank);
+    eraseWhile([](char c) { return !isBlank(c); });
+  } else if (key == kEndOfInput) {
+    isLineReady_ = true;
+  } else {
+    line_ += key;
+    echo.append(showsAsCaret(key), '^') += showsAsCaret(key) ? static_cast<char>(key + '@') : key;
+    isLineReady_ = key == '\n' || line_.size() >= kLongestLine;
+  }
+}
+
+WaitQueue *TerminalDevice::readBlocker(Process &proc) {
+  Kernel &kernel = proc.kernel();
+  // The device may be another by the time that a stopped reader goes on.
+  while (kernel.terminal && proc.group != kernel.foregroundGroup() &&
+         !((proc.ignoredSignals | proc.caughtSignals) & signalBit(kSigTerminalIn)))
+    proc.kill(-proc.group, kSigTerminalIn);
+  TerminalDevice *device = kernel.terminal;
+  if (!device || proc.group != kernel.foregroundGroup())
+    return nullptr;
+  const TerminalMode mode = kernel.terminalMode.first == proc.pid() ? kernel.terminalMode.second : TerminalMode();
+  std::string echo;
+  while (!device->isLineReady_ && device->keyboard_.signalWaitsSince() == kForever) {
+    const std::optional<char> typed = device->keyboard_.take();
+    if (!typed)
+      break;
+    const char key = *typed == '\r' ? '\n' : *typed;
+    if (mode.editsLines) {
+      device->edit(key, echo);
+    } else {
+      device->line_ += key;
+      echo += key;
+      device->isLineReady_ = true;
+    }
+  }
+  device->isAwaited = !device->isLineReady_;
+  if (mode.echoes && !echo.empty()) {
+    device->write(proc, echo);
+    return readBlocker(proc); // More may have been typed meanwhile, and the news of it taken.
+  }
+  return device->isAwaited ? &kernel.hostWaiters() : nullptr;
+}
+
+Chunk TerminalDevice::takeInput(Process &proc) {
+  TerminalDevice *device = proc.kernel().terminal;
+  if (!device || proc.group != proc.kernel().foregroundGroup())
+    return {};
+  device->isLineReady_ = false;
+  return Chunk::copyOf(std::exchange(device->line_, {}));
+}
+
+void TerminalDevice::attend(Kernel &kernel) {
+  if (const TerminalSize present = keyboard_.size(); std::exchange(size_, present) != present)
+    kernel.signalGroup(kernel.foregroundGroup(), kSigWindow);
+  const char key = keyboard_.takeSignalKey();
+  if (!key)
+    return;
+  line_.clear();
+  isLineReady_ = isAwaited = false;
+  show(std::string{'^', static_cast<char>(key + '@')});
+  // An interactive shell heeds only the interrupt.
+  if (key == Keyboard::kInterrupt || foreground)
+    kernel.signalGroup(kernel.foregroundGroup(), key == Keyboard::kInterrupt ? kSigInt : key == Keyboard::kQuit ? kSigQuit : kSigTerminalStop);
+  kernel.hostWaiters().wakeAll();
+}
+
+bool TerminalDevice::isInterruptOverdue(Nanoseconds present) const {
+  return present - kLongestInterruptWait > keyboard_.signalWaitsSince();
+}
+
+} // namespace vshvm

@@ -1,0 +1,97 @@
+// A session's terminal. What is typed is kept as it came and is edited and echoed only when something reads it, so
+// the device has no mode that a killed or stopped program could leave wrong.
+#pragma once
+
+#include "vm/kernel/kernel.h"
+
+namespace vshvm {
+
+struct TerminalSize {
+  unsigned columns = 80, rows = 24;
+
+  bool operator==(const TerminalSize &) const = default;
+};
+
+// The far end, which any thread may use.
+class Keyboard {
+public:
+  static constexpr char kInterrupt = 3, kSuspend = 26, kQuit = 28;
+
+  Keyboard(std::shared_ptr<Waker> waker, TerminalSize size) : waker_(std::move(waker)), size_(size) {}
+
+  // False, having taken none of it, if too much is waiting to be read.
+  bool type(std::string_view bytes);
+  void resize(TerminalSize size);
+
+  TerminalSize size() const;
+  bool hasBytes() const { return hasBytes_.load(); }
+  std::optional<char> take();
+  // The last key that stands for a signal, or 0. What was typed before it is dropped.
+  char takeSignalKey();
+  // On the host's clock: since when such a key has been waiting, or kForever.
+  Nanoseconds signalWaitsSince() const { return signalSince_.load(std::memory_order_relaxed); }
+
+private:
+  void noteChange();
+
+  const std::shared_ptr<Waker> waker_;
+  mutable std::mutex mutex_;
+  std::string bytes_;
+  size_t taken_ = 0;
+  TerminalSize size_;
+  std::atomic<bool> hasBytes_{false};
+  std::atomic<Nanoseconds> signalSince_{kForever};
+};
+
+// It is attached to a kernel for the length of a call.
+class TerminalDevice {
+public:
+  // Until it goes, this process reads whatever terminal it has in another mode.
+  class ModeChange {
+  public:
+    ModeChange(Process &proc, TerminalMode mode);
+    ~ModeChange();
+    ModeChange(const ModeChange &) = delete;
+
+  private:
+    Process &proc_;
+  };
+
+  explicit TerminalDevice(Keyboard &keyboard) : keyboard_(keyboard), size_(keyboard.size()) {}
+
+  // The one that the descriptor leads to, or null.
+  static TerminalDevice *behind(Process &proc, int descriptor);
+  static Stat stat() { return {.type = FileType::Device, .device = Device::Terminal, .mode = 0620}; }
+  // For /dev/tty.
+  static Result<Ref<OpenFile>> open(Process &proc, OpenFlags flags);
+
+  // The two halves of a read. The second gives nothing for an end of input, and needs the first to have given null.
+  static WaitQueue *readBlocker(Process &proc);
+  static Chunk takeInput(Process &proc);
+
+  TerminalSize size() const { return size_; }
+  // Between turns: acts on signal keys and on a new size.
+  void attend(Kernel &kernel);
+  // Whether an interrupt has waited so long that the running process cannot be about to give up its turn.
+  bool isInterruptOverdue(Nanoseconds present) const;
+
+  virtual Error write(Process &proc, std::string_view bytes) = 0;
+  // On the host's stack. It goes out with whatever was written before it.
+  virtual void show(std::string_view bytes) = 0;
+
+  Pid foreground = 0; // A job's group, or 0 for the shell's own.
+  bool isAwaited = false; // The foreground is waiting for a person, which the time limit does not count.
+
+protected:
+  ~TerminalDevice() = default;
+
+private:
+  void edit(char key, std::string &echo);
+
+  Keyboard &keyboard_;
+  TerminalSize size_;
+  std::string line_;
+  bool isLineReady_ = false;
+};
+
+} // namespace vshvm
