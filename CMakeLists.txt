@@ -38,6 +38,7 @@ include(cmake/sanitizers.cmake)
 include(cmake/libraries.cmake)
 include(cmake/time_zones.cmake)
 include(cmake/unicode_properties.cmake)
+include(cmake/web_files.cmake)
 
 # A folder is a library of all the sources in it. It includes only from the folders that it depends on.
 function(add_folder folder)
@@ -68,7 +69,8 @@ add_folder(embed vshvm_builtins vshvm_coreutils vshvm_headers ${CMAKE_DL_LIBS})
 set_source_files_properties(embed/sandbox.cpp PROPERTIES COMPILE_DEFINITIONS VSHVM_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(embed/plugin_files.cpp PROPERTIES COMPILE_DEFINITIONS
                                                               VSHVM_LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}")
-add_folder(cli vshvm_embed)
+add_folder(servers vshvm_embed web_files)
+add_folder(cli vshvm_servers)
 
 # Links the whole API into a program or a library, which exports what the named map lists, for plugins to call.
 function(link_api target map)

@@ -14,8 +14,8 @@ class Reader {
 public:
   explicit Reader(std::string path) : path_(std::move(path)) {}
 
-  Configuration read(const toml::table &root) {
-    Configuration made;
+  Configuration read(const toml::table &root, const Limits &defaults) {
+    Configuration made{defaults};
     for (const auto &[key, node] : root) {
       if (key == "limits")
         readLimits(node, made.limits);
@@ -201,21 +201,21 @@ StartupFile readStartupFile() {
   return {path, folder.empty() || access(path.c_str(), F_OK) != 0 ? "" : readScript(path)};
 }
 
-Configuration readConfiguration(const std::string &path) {
+Configuration readConfiguration(const std::string &path, const Limits &defaults) {
   const std::string text = readText(path);
   Reader reader(path);
   try {
-    return reader.read(toml::parse(text));
+    return reader.read(toml::parse(text), defaults);
   } catch (const toml::parse_error &error) {
     reader.fail(error.source(), error.description());
   }
 }
 
-Configuration readUsualConfiguration() {
+Configuration readUsualConfiguration(const Limits &defaults) {
   const std::string folder = configurationFolder(), path = folder + "/config.toml";
   // A file that is there and cannot be read is an error, since it may hold restrictions.
   const bool isAbsent = folder.empty() || (access(path.c_str(), F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR));
-  return isAbsent ? Configuration() : readConfiguration(path);
+  return isAbsent ? Configuration{defaults} : readConfiguration(path, defaults);
 }
 
 } // namespace vshvm::cli

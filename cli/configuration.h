@@ -26,8 +26,8 @@ struct StartupFile {
 StartupFile readStartupFile();
 
 // Throws Failure, whose message names the line.
-Configuration readConfiguration(const std::string &path);
+Configuration readConfiguration(const std::string &path, const Limits &defaults);
 // The same from the usual place, where there need be none.
-Configuration readUsualConfiguration();
+Configuration readUsualConfiguration(const Limits &defaults);
 
 } // namespace vshvm::cli

@@ -42,7 +42,8 @@ std::vector<std::string> HistoryFile::read() const {
 }
 
 void HistoryFile::add(std::string_view command) const {
-  const int descriptor = isValidUtf8(command) ? open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600) : -1;
+  const int descriptor =
+      isValidUtf8(command) ? open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600) : -1;
   if (descriptor < 0)
     return;
   std::string line;

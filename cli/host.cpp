@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <climits>
+#include <csignal>
 #include <fcntl.h>
 #include <poll.h>
-#include <csignal>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <unistd.h>

@@ -2,16 +2,20 @@
 #include "cli/subcommands.h"
 
 #include <csignal>
+#include <unistd.h>
 
 namespace vshvm::cli {
 namespace {
 
 constexpr std::string_view kUsage = R"(Usage: vshvm SUBCOMMAND [ARG]...
-Bash and the GNU tools in an in-process sandbox.
+  or:  vshvm [OPTION]... [FILE [ARG]...]
+Bash and the GNU tools in an in-process sandbox. Without a subcommand it is
+'vshvm run', which on a terminal and with no script opens an interactive shell.
 
   run       run a script
   batch     run cases given as JSON lines, each in a fresh sandbox
   report    sum up the answers of a batch, or compare two runs
+  serve     serve sessions over HTTP, a web terminal and SSH
   disasm    show the bytecode of a script
   commands  list the commands that scripts can run
 
@@ -23,15 +27,11 @@ struct Subcommand {
   int (*main)(Arguments);
 };
 
-constexpr Subcommand kSubcommands[] = {
-    {"run", run}, {"batch", batch}, {"report", report}, {"disasm", disasm}, {"commands", commands}};
+constexpr Subcommand kSubcommands[] = {{"run", run},     {"batch", batch},   {"report", report},
+                                       {"serve", serve}, {"disasm", disasm}, {"commands", commands}};
 
 int dispatch(Arguments arguments) {
-  if (arguments.empty()) {
-    writeAll(kHostStderr, kUsage);
-    return kUsageStatus;
-  }
-  const std::string_view name = arguments[0];
+  const std::string_view name = arguments.empty() ? "" : arguments[0];
   for (const Subcommand &subcommand : kSubcommands)
     if (subcommand.name == name)
       return subcommand.main(arguments);
@@ -39,7 +39,12 @@ int dispatch(Arguments arguments) {
     return print(kUsage);
   if (name == "--version")
     return print("vshvm " + std::string(version()) + '\n');
-  throw Failure("unknown subcommand '" + std::string(name) + "'\nTry 'vshvm --help'.");
+  if (!name.empty() && name[0] != '-' && name.find_first_of("/.") == name.npos && access(arguments[0], F_OK) != 0)
+    throw Failure("unknown subcommand '" + std::string(name) + "', and no such file\nTry 'vshvm --help'.");
+  std::string implied = "run";
+  std::vector<char *> whole{implied.data()};
+  whole.insert(whole.end(), arguments.begin(), arguments.end());
+  return run(whole);
 }
 
 } // namespace

@@ -1,8 +1,8 @@
-// The interactive shell, on the host's own terminal.
+#include "cli/repl.h"
+
 #include "cli/configuration.h"
 #include "cli/history_file.h"
 #include "cli/host.h"
-#include "cli/sandbox_setup.h"
 
 #include <vshvm/terminal.h>
 
@@ -65,9 +65,12 @@ void forwardInput(Terminal &terminal, int signals) {
 int interact(Sandbox &sandbox) {
   const HistoryFile history;
   const StartupFile startup = readStartupFile();
-  Terminal terminal(sandbox, {.columns = hostSize().ws_col, .rows = hostSize().ws_row,
+  Terminal terminal(sandbox, {.columns = hostSize().ws_col,
+                              .rows = hostSize().ws_row,
                               .onOutput = [](std::string_view bytes) { return writeAll(kHostStdout, bytes); },
-                              .startup = startup.text, .startupName = startup.path, .history = history.read(),
+                              .startup = startup.text,
+                              .startupName = startup.path,
+                              .history = history.read(),
                               .onEnter = [&](std::string_view command) { history.add(command); }});
   const int signals = signalDescriptor({SIGWINCH, SIGHUP, SIGTERM, SIGINT});
   const RawMode raw;

@@ -1,8 +1,10 @@
 #include "cli/host.h"
 #include "cli/profiling.h"
+#include "cli/repl.h"
 #include "cli/sandbox_setup.h"
 
 #include <algorithm>
+#include <unistd.h>
 
 namespace vshvm::cli {
 namespace {
@@ -32,7 +34,7 @@ int run(Arguments arguments) {
   std::optional<std::string> savePath;
   OptionParser parser("[OPTION]... [FILE | -c SCRIPT [NAME] | -] [ARG]...",
                       "Run a bash script in a fresh sandbox, and exit with its status. With no FILE, or with -, the\n"
-                      "script is read from standard input.");
+                      "script is read from standard input, but on a terminal no FILE opens an interactive shell.");
   parser.add('c', nullptr, "", "the first operand is the script, and the next is $0",
              [&](std::string_view) { scriptIsOperand = true; });
   parser.add(0, "diff", "", "write the changes to files as a patch, and the script's output to standard error",
@@ -44,6 +46,9 @@ int run(Arguments arguments) {
   const std::optional<Arguments> operands = parser.parse(arguments, /*optionsFirst=*/true);
   if (!operands)
     return 0;
+  const bool isInteractive = !scriptIsOperand && operands->empty() && isatty(kHostStdin);
+  if (isInteractive)
+    setup.options.limits.time = Limits::kUnlimitedTime; // There is someone to press Ctrl-C.
   setup.finish();
   const std::string patchRoot = showsDiff ? rootOfPatch(parser, setup.options.mounts) : "";
 
@@ -56,7 +61,7 @@ int run(Arguments arguments) {
     script = *next++;
     if (next != operands->end())
       options.name = *next++;
-  } else {
+  } else if (!isInteractive) {
     const char *path = operands->empty() ? "-" : *next++;
     script = readScript(path);
     options.isFile = std::string_view(path) != "-";
@@ -76,7 +81,7 @@ int run(Arguments arguments) {
   options.onStderr = [](std::string_view bytes) { return writeAll(kHostStderr, bytes); };
   options.finishJobs = true;
   options.profiler = profiling.start();
-  const int status = sandbox.exec(script, options).status;
+  const int status = isInteractive ? interact(sandbox) : sandbox.exec(script, options).status;
   profiling.finish();
   if (options.isFile && (status == kUsageStatus || status == kNotFoundStatus))
     hintAtNoBreakSpace(script, options.name);

@@ -64,9 +64,9 @@ void SandboxSetup::loadPlugins(std::vector<std::string> wanted,
 }
 
 void SandboxSetup::finish() {
-  Configuration file = ignoresConfiguration_ ? Configuration()
-                       : configurationPath_  ? readConfiguration(*configurationPath_)
-                                             : readUsualConfiguration();
+  Configuration file = ignoresConfiguration_ ? Configuration{options.limits}
+                       : configurationPath_  ? readConfiguration(*configurationPath_, options.limits)
+                                             : readUsualConfiguration(options.limits);
   options.limits = file.limits;
   for (const auto &[name, value] : limits_)
     name.empty() ? void(options.limits = Limits::none()) : options.limits.set(name, value);
@@ -93,6 +93,21 @@ void SandboxSetup::finish() {
 
 Sandbox SandboxSetup::makeSandbox() const {
   Sandbox sandbox = snapshot_ ? Sandbox::restore(*snapshot_, options) : Sandbox(options);
+  if (profilePolicy_)
+    sandbox.restrict(*profilePolicy_);
+  return sandbox;
+}
+
+Sandbox SandboxSetup::resumeSandbox(std::string_view snapshot) const {
+  const auto isOverlay = [](const Mount &mount) { return mount.mode == MountMode::Overlay; };
+  SandboxOptions resumed = options;
+  resumed.cwd.reset();
+  resumed.env.clear();
+  std::erase_if(resumed.mounts, isOverlay);
+  Sandbox sandbox = Sandbox::restore(snapshot, resumed);
+  for (const Mount &mount : options.mounts)
+    if (isOverlay(mount) && !sandbox.files().exists(mount.path))
+      sandbox.files().mount(mount);
   if (profilePolicy_)
     sandbox.restrict(*profilePolicy_);
   return sandbox;

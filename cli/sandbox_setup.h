@@ -12,10 +12,13 @@ public:
   SandboxSetup(const SandboxSetup &) = delete;
 
   // After parsing: reads the configuration and any snapshot, and loads plugins. Then `options` may be adjusted.
+  // Limits that are in `options` beforehand are the defaults.
   void finish();
   Sandbox makeSandbox() const;
   // As --load does. Before finish().
   void startFrom(std::string snapshotPath);
+  // A session that goes on from where it was: its own directory, variables and overlays win over the options.
+  Sandbox resumeSandbox(std::string_view snapshot) const;
 
   SandboxOptions options;
 

@@ -11,6 +11,7 @@ using Arguments = std::span<char *>;
 int run(Arguments arguments);
 int batch(Arguments arguments);
 int report(Arguments arguments);
+int serve(Arguments arguments);
 int disasm(Arguments arguments);
 int commands(Arguments arguments);
 

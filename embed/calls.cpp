@@ -21,13 +21,6 @@ struct OwnedOptions : ExecOptions {
   const std::vector<std::string> ownArguments;
 };
 
-JobInfo describe(const Job &job) {
-  using State = JobInfo::State;
-  const State state = job.hasEnded() ? State::Ended : job.isStopped() ? State::Stopped : State::Running;
-  return {job.number, job.leader(), std::string(job.description.view()), state,
-          state == State::Ended ? job.status().forShell() : 0};
-}
-
 } // namespace
 
 struct Call::Owned {
@@ -74,12 +67,19 @@ void Session::cancel() noexcept {
   state_->world->machine.waker->wake();
 }
 
+bool Session::isBusy() const {
+  TurnQueue::Place place;
+  const bool isFirst = state_->calls.join(place);
+  state_->calls.leave(place);
+  return !isFirst;
+}
+
 std::vector<JobInfo> Session::jobs() const {
   std::vector<JobInfo> all;
   state_->asHost([&] {
     if (const JobTable *table = state_->shell().visibleJobs())
       for (const Ref<Job> &job : table->jobs())
-        all.push_back(describe(*job));
+        all.push_back(describeJob(*job));
   });
   return all;
 }
@@ -89,8 +89,7 @@ ExecResult Session::poll(std::chrono::nanoseconds duration, const ExecOptions &o
 }
 
 ExecResult Session::kill(int job, int signal) {
-  if (signal < 1 || signal > kLastSignal)
-    throw SandboxError("there is no signal " + std::to_string(signal));
+  checkSignal(signal);
   state_->betweenCalls([&](HostTenant &) {
     const JobTable *table = state_->shell().visibleJobs();
     for (const Ref<Job> &each : table ? table->jobs() : std::span<const Ref<Job>>()) {

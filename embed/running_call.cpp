@@ -121,7 +121,9 @@ bool RunningCall::advance(Nanoseconds pauseAt) {
     session_.closeDescriptors();
     phase_ = Phase::Jobs;
   }
-  const auto isDone = [&] { return request_.polls ? !kernel.hasJobs() || (request_.endsPoll && request_.endsPoll()) : !session_.output.isOpen(); };
+  const auto isDone = [&] {
+    return request_.polls ? !kernel.hasJobs() || (request_.endsPoll && request_.endsPoll()) : !session_.output.isOpen();
+  };
   if (kernel.run(isDone, std::min(pauseAt, pollsUntil_)) == Kernel::Progress::Paused && pauseAt < pollsUntil_)
     return false;
   if (options_.finishJobs)
@@ -143,6 +145,13 @@ void RunningCall::end() {
   result_.missing.swap(kernel.missing);
   result_.isPaged = kernel.hasPaged;
   kernel.endCall();
+  if (JobLogs *logs = session_.output.jobLogs) {
+    logs->hasProcesses = kernel.hasJobs();
+    if (!request_.polls)
+      logs->afterCall(kernel, session_.shell().visibleJobs(), request_.privateJob);
+    if (!request_.polls && kernel.hasJobs())
+      session_.world->machine.waker->wake(); // A terminal at its prompt runs them.
+  }
   session_.input().end();
   --session_.world->runningCalls;
   if (kernel.hostError)

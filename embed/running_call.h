@@ -15,16 +15,20 @@ public:
     std::optional<Nanoseconds> polls;       // In place of either: only runs the jobs, for that long.
     llvm::function_ref<bool()> endsPoll = {};
     TerminalDevice *terminal = nullptr;
+    JobStart *privateJob = nullptr; // The script starts one job, whose output goes only to its log.
   };
 
   RunningCall(SessionState &session, const Request &request, const ExecOptions &options);
   RunningCall(const RunningCall &) = delete;
   ~RunningCall();
 
+  // Whether it did not have to queue.
+  bool isFirst() const { return isFirst_; }
   // True once it has ended.
   bool runFor(Nanoseconds duration);
   ExecResult finish();
   void cancel() noexcept;
+  const std::string &limitMessage() const { return limitMessage_; }
 
 private:
   enum class Phase : uint8_t { Queued, Script, Jobs, Ended };

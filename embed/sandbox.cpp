@@ -220,6 +220,13 @@ FileTree Session::files() const { return FileTree(state_); }
 FileTree Session::guestFiles() const { return FileTree(std::make_shared<GuestDoor>(state_)); }
 Limits Session::limits() const { return state_->limits; }
 
+uint64_t Session::memoryUsed() const {
+  HostTenant host(state_->world->machine);
+  int64_t used = 0;
+  host.work(state_->limits, [&] { used = host.memoryUsed; });
+  return std::max<int64_t>(used, 0);
+}
+
 void Session::changeDirectory(std::string_view path) {
   const SessionState::Interval interval(*state_);
   state_->enter([&](Files &files, FileSystem &, Caller &) {

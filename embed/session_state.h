@@ -2,6 +2,7 @@
 #pragma once
 
 #include "embed/files/file_door.h"
+#include "embed/job_logs.h"
 #include "embed/standard_streams.h"
 #include "vm/shell/shell.h"
 
@@ -70,6 +71,8 @@ public:
   SessionInput &input() { return *metered_->input; }
   // What its terminals keep from one command to the next.
   std::optional<Shell::CallLocals> &interactiveLocals() { return metered_->interactiveLocals; }
+  // Empty unless the session has a JobBoard.
+  std::optional<JobLogs> &jobLogs() { return metered_->jobLogs; }
   const std::shared_ptr<const SessionPolicy> &policy() const { return policy_; }
   void setPolicy(std::shared_ptr<const SessionPolicy> policy);
   // Only once, since what `exec >file` does to them carries over like any other descriptor.
@@ -93,6 +96,7 @@ private:
     Ref<SessionInput> input;
     Shell shell;
     std::optional<Shell::CallLocals> interactiveLocals;
+    std::optional<JobLogs> jobLogs;
   };
 
   std::optional<Metered> metered_;

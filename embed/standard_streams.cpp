@@ -1,5 +1,6 @@
 #include "embed/standard_streams.h"
 
+#include "embed/job_logs.h"
 #include "vm/kernel/pipe.h"
 #include "vm/kernel/terminal.h"
 
@@ -121,6 +122,8 @@ void SessionOutput::finish(std::string_view message) {
 }
 
 Error SessionOutput::write(Process &proc, int descriptor, std::string_view bytes) {
+  if (jobLogs && jobLogs->take(proc, descriptor, bytes))
+    return {};
   const Destination &destination = destinations_[descriptor - kStdout];
   if (!destination.stream) {
     send(descriptor, bytes.substr(0, room_));

@@ -7,6 +7,8 @@
 
 namespace vshvm {
 
+class JobLogs;
+
 class SessionInput final : public OpenFile, public HostEvent {
 public:
   explicit SessionInput(Kernel &kernel) : OpenFile(kOpenRead), kernel_(kernel), id_(kernel.machine.nextPipeId()) {}
@@ -47,6 +49,8 @@ public:
   void flushOnHost() override;
   // Whether any process could still write to it.
   bool isOpen() const { return openFiles_ > 0; }
+
+  JobLogs *jobLogs = nullptr;
 
 private:
   class File;

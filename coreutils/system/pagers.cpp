@@ -51,7 +51,8 @@ template <bool kIsMore> int runPager(Process &proc, PagerOptions &options, Args 
     options.quitsAtEnd = options.quitsIfItFits = options.keepsScreen = options.passesColours = true;
   const bool hasScreen = TerminalDevice::behind(proc, kStdout);
   if (hasScreen && operands.empty() && TerminalDevice::behind(proc, kStdin))
-    return kIsMore ? usageError(proc, "bad usage") : (proc.printError("Missing filename (\"less --help\" for help)\n"), 0);
+    return kIsMore ? usageError(proc, "bad usage")
+                   : (proc.printError("Missing filename (\"less --help\" for help)\n"), 0);
   proc.kernel().hasPaged = true;
   bool hasShownAny = false;
   for (const std::string_view path : orStandardInput(operands)) {
@@ -73,7 +74,8 @@ template <bool kIsMore> int runPager(Process &proc, PagerOptions &options, Args 
   return !kIsMore && !hasShownAny;
 }
 
-constexpr std::string_view kUsage = "[OPTION]... [FILE]...", kSummary = "Show each FILE a screen at a time, or with no terminal, write it all.";
+constexpr std::string_view kUsage = "[OPTION]... [FILE]...",
+                           kSummary = "Show each FILE a screen at a time, or with no terminal, write it all.";
 
 } // namespace
 

@@ -12,7 +12,8 @@
 namespace vshvm {
 namespace {
 
-constexpr std::string_view kEnterScreen = "\33[?1049h", kLeaveScreen = "\33[?1049l", kReverse = "\33[7m", kPlain = "\33[m";
+constexpr std::string_view kEnterScreen = "\33[?1049h", kLeaveScreen = "\33[?1049l", kReverse = "\33[7m",
+                           kPlain = "\33[m";
 constexpr std::string_view kKeys = "q quit, space b page, d u half, j k line, g G ends, / ? n N search, arrows scroll";
 constexpr size_t kTabWidth = 8, kNumberWidth = 8;
 
@@ -29,7 +30,8 @@ size_t colourLength(std::string_view text) {
 class Pager {
 public:
   Pager(Process &proc, Reader &input, std::string_view name, const PagerOptions &options)
-      : proc_(proc), input_(input), options_(options), message_(name), keyboard_(*TerminalDevice::open(proc, kOpenRead)) {}
+      : proc_(proc), input_(input), options_(options), message_(name),
+        keyboard_(*TerminalDevice::open(proc, kOpenRead)) {}
 
   void run() {
     measure();
@@ -40,7 +42,8 @@ public:
       return;
     }
     // It has to put the screen back before it stops or ends.
-    proc_.caughtSignals = signalBit(kSigInt) | signalBit(kSigTerminalStop) | signalBit(kSigWindow) | signalBit(kSigTerm);
+    proc_.caughtSignals =
+        signalBit(kSigInt) | signalBit(kSigTerminalStop) | signalBit(kSigWindow) | signalBit(kSigTerm);
     proc_.signalsInterruptReads = true;
     switchScreen(true);
     if (options_.startsAtEnd)
@@ -87,7 +90,8 @@ private:
   // Nothing in the text can control the terminal, but for colours if they are asked for.
   Vector<String> rowsOf(size_t line) {
     const std::string_view text = lines_[line];
-    const size_t margin = options_.numbersLines ? kNumberWidth : 0, width = std::max<size_t>(size_.columns, margin + 8) - margin;
+    const size_t margin = options_.numbersLines ? kNumberWidth : 0,
+                 width = std::max<size_t>(size_.columns, margin + 8) - margin;
     const bool chops = options_.chopsLines || shift_ > 0;
     Vector<String> rows{margin ? concat(alignRight(line + 1, margin - 1), ' ') : String()};
     size_t column = 0;
@@ -125,7 +129,8 @@ private:
   size_t forward(Position &place, size_t count) {
     size_t moved = 0;
     while (moved < count && hasLine(place.line)) {
-      const size_t rows = rowsOf(place.line).size(), step = std::min(count - moved, rows - std::min(place.row, rows - 1));
+      const size_t rows = rowsOf(place.line).size(),
+                   step = std::min(count - moved, rows - std::min(place.row, rows - 1));
       moved += step;
       if ((place.row += step) >= rows)
         place = {place.line + 1, 0};
@@ -165,7 +170,8 @@ private:
   void startSearch(std::string_view pattern, bool goesDown) {
     const bool ignoresCase = options_.ignoresCase && std::none_of(pattern.begin(), pattern.end(), isUpper);
     searchesDown_ = goesDown;
-    if (!pattern.empty() && !(search_ = Regex::compile(pattern, RegexDialect::Extended, kRegexUtf8 | (ignoresCase ? kRegexIgnoreCase : 0), message_)))
+    if (!pattern.empty() && !(search_ = Regex::compile(pattern, RegexDialect::Extended,
+                                                       kRegexUtf8 | (ignoresCase ? kRegexIgnoreCase : 0), message_)))
       return;
     findMatch(goesDown ? top_.line + pattern.empty() : top_.line - 1, goesDown);
   }
@@ -178,7 +184,8 @@ private:
     bool isCut = false;
     for (; drawn < height() && hasLine(line); ++line) {
       const Vector<String> rows = rowsOf(line);
-      for (size_t row = line == top_.line ? top_.row : 0; row < rows.size() && !(isCut = drawn == height()); ++row, ++drawn)
+      for (size_t row = line == top_.line ? top_.row : 0; row < rows.size() && !(isCut = drawn == height());
+           ++row, ++drawn)
         out.print("\33[K", rows[row], '\n');
     }
     for (; drawn < height(); ++drawn)

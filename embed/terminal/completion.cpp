@@ -25,9 +25,11 @@ struct Tail {
   }
 
   void endWord(char separator) {
-    constexpr std::string_view kBeforeCommands[] = {"!", "{", "if", "then", "elif", "else", "do", "while", "until", "time",
-                                                    "command", "exec", "env", "xargs", "nohup", "man", "type", "which"};
-    const bool isPrefix = std::find(std::begin(kBeforeCommands), std::end(kBeforeCommands), word) != std::end(kBeforeCommands);
+    constexpr std::string_view kBeforeCommands[] = {"!",   "{",     "if",    "then", "elif",    "else",
+                                                    "do",  "while", "until", "time", "command", "exec",
+                                                    "env", "xargs", "nohup", "man",  "type",    "which"};
+    const bool isPrefix =
+        std::find(std::begin(kBeforeCommands), std::end(kBeforeCommands), word) != std::end(kBeforeCommands);
     if (command.empty() && !isPrefix && !isOperand && separator != '=')
       command = word;
     isOperand = contains("<>=", separator) || (isOperand && word.empty());
@@ -62,8 +64,11 @@ public:
     else
       addPaths();
     auto &choices = found_.choices;
-    std::sort(choices.begin(), choices.end(), [](const auto &left, const auto &right) { return left.label < right.label; });
-    choices.erase(std::unique(choices.begin(), choices.end(), [](const auto &left, const auto &right) { return left.label == right.label; }), choices.end());
+    std::sort(choices.begin(), choices.end(),
+              [](const auto &left, const auto &right) { return left.label < right.label; });
+    choices.erase(std::unique(choices.begin(), choices.end(),
+                              [](const auto &left, const auto &right) { return left.label == right.label; }),
+                  choices.end());
     return std::move(found_);
   }
 
@@ -134,22 +139,26 @@ private:
   }
 
   void addPaths() {
-    const std::string_view word = tail_.word, folder = word.substr(0, word.rfind('/') + 1), prefix = word.substr(folder.size());
+    const std::string_view word = tail_.word, folder = word.substr(0, word.rfind('/') + 1),
+                           prefix = word.substr(folder.size());
     // A leading ~ or variable stays as it was typed.
     const std::string_view first = folder.substr(0, folder.find('/'));
     const bool isVariable = first.starts_with('$') && isName(first.substr(1));
     const std::string_view kept = first == "~" || isVariable ? first : "";
-    const String home = kept.empty() ? String() : shell_.textOf(isVariable ? shell_.slotOf(first.substr(1)) : Slot{slots::kHome});
+    const String home =
+        kept.empty() ? String() : shell_.textOf(isVariable ? shell_.slotOf(first.substr(1)) : Slot{slots::kHome});
     const String real = folder.empty() ? "./" : concat(home, folder.substr(kept.size()));
     const bool wantsDirectory = tail_.command == "cd" || tail_.command == "pushd" || tail_.command == "rmdir";
     const Result<Vector<DirectoryEntry>> entries = shell_.proc.files().list(real);
     for (const DirectoryEntry &entry : *entries) {
       if (!entry.name.starts_with(prefix) || (prefix.empty() && entry.name.starts_with('.')))
         continue;
-      const bool isDirectory = entry.type == FileType::Directory ||
-                               (entry.type == FileType::Symlink && shell_.proc.files().stat(concat(real, entry.name))->isDirectory());
+      const bool isDirectory =
+          entry.type == FileType::Directory ||
+          (entry.type == FileType::Symlink && shell_.proc.files().stat(concat(real, entry.name))->isDirectory());
       if (isDirectory || !wantsDirectory)
-        add(concat(kept, escaped(folder.substr(kept.size())), escaped(entry.name), isDirectory ? '/' : ' '), concat(entry.name, isDirectory ? "/" : ""));
+        add(concat(kept, escaped(folder.substr(kept.size())), escaped(entry.name), isDirectory ? '/' : ' '),
+            concat(entry.name, isDirectory ? "/" : ""));
     }
   }
 

@@ -5,7 +5,8 @@
 namespace vshvm {
 namespace {
 
-constexpr std::string_view kFirstPrompt = R"(\[\e[1;32m\]\u@\h\[\e[0m\]:\[\e[1;34m\]\w\[\e[0m\]\$ )", kSecondPrompt = "> ";
+constexpr std::string_view kFirstPrompt = R"(\[\e[1;32m\]\u@\h\[\e[0m\]:\[\e[1;34m\]\w\[\e[0m\]\$ )",
+                           kSecondPrompt = "> ";
 constexpr size_t kMostRecalled = 2000, kLongestRecalled = size_t{64} << 10;
 constexpr Nanoseconds kJobTime = 20'000'000;
 
@@ -18,7 +19,8 @@ std::string expandPrompt(Shell &shell, std::string_view name) {
   const Override status(shell.status, shell.status), simple(shell.simpleStatus, shell.simpleStatus);
   const Override quiet(shell.options, shell.options);
   shell.options.set(ShellOption::XTrace, false);
-  return std::string(std::string_view(shell.expandPrompt(shell.textOf(shell.slotOf(name)))).substr(0, kLongestRecalled));
+  return std::string(
+      std::string_view(shell.expandPrompt(shell.textOf(shell.slotOf(name)))).substr(0, kLongestRecalled));
 }
 
 bool hasStoppedJobs(Shell &shell) {
@@ -39,7 +41,8 @@ private:
   SessionOutput &output_;
 };
 
-InteractiveShell::InteractiveShell(SessionState &session, const TerminalOptions &options, Keyboard &keyboard, OutputStream output)
+InteractiveShell::InteractiveShell(SessionState &session, const TerminalOptions &options, Keyboard &keyboard,
+                                   OutputStream output)
     : session_(session), options_(options), keyboard_(keyboard),
       execOptions_{.limits = options.limits, .onStdout = output, .onStderr = std::move(output)} {}
 

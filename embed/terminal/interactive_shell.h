@@ -20,6 +20,8 @@ public:
   std::optional<std::string> promptForMore(std::string_view text);
   Completions complete(std::string_view line);
   void enter(std::string_view text);
+  // As any other call of the session, but on the terminal.
+  int runOnce(std::string_view script) { return call({script}).status; }
   // Sets $?, as after an interrupt at the prompt.
   void setStatus(int status);
   // Runs background jobs for a moment, or until something is typed. False if there are none.

@@ -80,9 +80,11 @@ void moveCursor(std::string &out, size_t count, char direction) {
 
 } // namespace
 
-LineEditor::LineEditor(std::string_view prompt, const std::vector<std::string> &history, Completer completer, unsigned columns)
+LineEditor::LineEditor(std::string_view prompt, const std::vector<std::string> &history, Completer completer,
+                       unsigned columns)
     : prompt_(prompt.substr(prompt.rfind('\n') + 1)), history_(history), completer_(std::move(completer)),
-      columns_(std::max(columns, 4U)), output_(prompt.substr(0, prompt.size() - prompt_.size())), recalled_(history.size()) {}
+      columns_(std::max(columns, 4U)), output_(prompt.substr(0, prompt.size() - prompt_.size())),
+      recalled_(history.size()) {}
 
 void LineEditor::hide() {
   isStale_ = true;
@@ -164,7 +166,9 @@ void LineEditor::cut(size_t other) {
 }
 
 size_t LineEditor::previousCharacter() const { return cursor_ ? cursor_ - decodeUtf8Before(line_, cursor_).length : 0; }
-size_t LineEditor::nextCharacter() const { return cursor_ + (cursor_ < line_.size() ? decodeUtf8(line_, cursor_).length : 0); }
+size_t LineEditor::nextCharacter() const {
+  return cursor_ + (cursor_ < line_.size() ? decodeUtf8(line_, cursor_).length : 0);
+}
 
 size_t LineEditor::previousWord(bool (*isInWord)(char)) const {
   size_t place = cursor_;
@@ -329,7 +333,8 @@ void LineEditor::complete(bool isRepeated) {
   const Completions found = completer_(std::string_view(line_).substr(0, cursor_));
   std::string_view common = found.choices.empty() ? std::string_view() : found.choices[0].text;
   for (const Completions::Choice &choice : found.choices)
-    common = common.substr(0, std::mismatch(common.begin(), common.end(), choice.text.begin(), choice.text.end()).first - common.begin());
+    common = common.substr(
+        0, std::mismatch(common.begin(), common.end(), choice.text.begin(), choice.text.end()).first - common.begin());
   common.remove_suffix(incompleteSuffixLength(common));
   common.remove_suffix(found.choices.size() > 1 && common.ends_with('\\'));
   if (common.size() > cursor_ - found.start) {

@@ -58,7 +58,7 @@ private:
   size_t columns_;
   std::string line_, draft_, cut_, lastKey_, output_;
   size_t cursor_ = 0;
-  size_t recalled_;    // A place in the history, or its size.
+  size_t recalled_;                      // A place in the history, or its size.
   size_t wordSource_ = 0, wordSize_ = 0; // Of the last word that was fetched from the history.
   std::optional<std::string> query_;
   bool searchFailed_ = false, isPasting_ = false;

@@ -11,7 +11,8 @@ constexpr unsigned kLargestSize = 2000;
 
 // A terminal that does not know its size says 0.
 TerminalSize sizeOf(unsigned columns, unsigned rows) {
-  return {columns ? std::min(columns, kLargestSize) : TerminalSize().columns, rows ? std::min(rows, kLargestSize) : TerminalSize().rows};
+  return {columns ? std::min(columns, kLargestSize) : TerminalSize().columns,
+          rows ? std::min(rows, kLargestSize) : TerminalSize().rows};
 }
 
 } // namespace
@@ -28,6 +29,8 @@ public:
 
   std::optional<int> run() {
     shell.start();
+    if (options_.command && !shell.exitStatus)
+      return shell.runOnce(*options_.command);
     while (!shell.exitStatus && !shell.isHungUp())
       readAndRun();
     return shell.exitStatus;
@@ -59,7 +62,8 @@ private:
   }
 
   LineEditor::Outcome edit(std::string_view prompt) {
-    editor_.emplace(prompt, history_, [this](std::string_view line) { return shell.complete(line); }, keyboard.size().columns);
+    editor_.emplace(
+        prompt, history_, [this](std::string_view line) { return shell.complete(line); }, keyboard.size().columns);
     // Drawing the prompt would erase an unfinished line. A row of spaces wraps only if there really is one.
     if (std::exchange(isInLine_, false))
       show(std::string(keyboard.size().columns, ' ') + "\r\33[K");
@@ -86,6 +90,8 @@ private:
   }
 
   void readAndRun() {
+    if (options_.onPrompt)
+      options_.onPrompt();
     std::string text;
     for (std::optional<std::string> prompt = shell.prompt(history_); prompt;) {
       const LineEditor::Outcome outcome = edit(*prompt);
@@ -116,7 +122,8 @@ public:
   InteractiveShell shell;
 };
 
-Terminal::Terminal(const Session &session, TerminalOptions options) : state_(std::make_unique<State>(session.state_, std::move(options))) {}
+Terminal::Terminal(const Session &session, TerminalOptions options)
+    : state_(std::make_unique<State>(session.state_, std::move(options))) {}
 Terminal::~Terminal() = default;
 
 std::optional<int> Terminal::run() { return state_->run(); }

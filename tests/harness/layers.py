@@ -19,7 +19,8 @@ MAY_INCLUDE = {
     "embed/include": [],
     "embed": ["embed/include", *SHELL, "builtins", "coreutils"],
     "plugins": ["embed/include"],
-    "cli": ["text", "embed/include"],
+    "servers": ["text", "embed/include"],
+    "cli": ["text", "embed/include", "servers"],
     "bench": ["embed/include"],
     "examples": ["embed/include"],
 }

@@ -83,6 +83,16 @@ void Kernel::awaitHost(llvm::function_ref<bool()> isReady) {
   }
 }
 
+Nanoseconds Kernel::untilDue() const {
+  const bool waitsForHost = !hostWaiters_.waiters_.empty();
+  if (firstRunnable_ || (waitsForHost && machine.waker->count() != seenWakes_))
+    return 0;
+  const Nanoseconds untilWake = nextWake_ == kForever ? kForever : std::max<Nanoseconds>(nextWake_ - clock.now(), 0);
+  if (waitsForHost)
+    return std::min(untilWake, kLongestDeafWait);
+  return untilWake != kForever && clock.skips() ? 0 : untilWake;
+}
+
 // Returns how long it is until the next one wakes.
 Nanoseconds Kernel::wakeSleepers() {
   if (nextWake_ == kForever)

@@ -63,6 +63,22 @@ Nanoseconds Kernel::busyTime() const {
                                  : SandboxClock::hostElapsed() - busySince_;
 }
 
+std::pair<Pid, uint32_t> Kernel::originOf(const Process &process) const {
+  const Process *top = &process;
+  while (top->parent_ && top->parent_ != session_)
+    top = top->parent_;
+  return {top->pid_, top->call_};
+}
+
+void Kernel::killBackground() {
+  std::vector<Ref<Process>> doomed;
+  for (Process *process : processes_)
+    if (process != session_ && !(isCancelled_ && process->call_ == call_))
+      doomed.push_back(Ref<Process>::share(process));
+  for (const Ref<Process> &process : doomed)
+    deliver(*process, kSigKill);
+}
+
 void Kernel::signalWithDescendants(const Process &root, int signal) {
   std::vector<Ref<Process>> family; // Found first, since a child of one that dies no longer knows its parent.
   for (Process *process : processes_)
@@ -84,7 +100,9 @@ void Kernel::signalGroup(Pid group, int signal) {
       deliver(*process, signal);
 }
 
-Pid Kernel::foregroundGroup() const { return terminal && terminal->foreground ? terminal->foreground : session_->group; }
+Pid Kernel::foregroundGroup() const {
+  return terminal && terminal->foreground ? terminal->foreground : session_->group;
+}
 
 Process *Kernel::findProcess(Pid pid) const {
   const auto found = std::find_if(processes_.begin(), processes_.end(), [&](Process *p) { return p->pid_ == pid; });

@@ -92,7 +92,13 @@ public:
   void reportDeadlock();
   void endAllJobs();
   bool hasJobs() const { return !fibers_.empty(); }
+  // How long until a process may have something to do.
+  Nanoseconds untilDue() const;
+  // The child of the session's process that it descends from, unless it is an orphan, and the call that started that.
+  std::pair<Pid, uint32_t> originOf(const Process &process) const;
   void signalWithDescendants(const Process &root, int signal);
+  void killBackground();
+  uint32_t currentCall() const { return call_; }
   void signalGroup(Pid group, int signal);
   std::optional<Limit> spentLimit() const { return spentLimit_; }
   std::string_view deadlockReport() const { return deadlockReport_; }
@@ -127,8 +133,8 @@ public:
   void *sessionData = nullptr; // The same for the embedder's commands.
   const CommandGuard *guard = nullptr;
   Observer *observer = nullptr;
-  std::vector<std::string> missing; // The commands and options that this call asked for in vain.
-  TerminalDevice *terminal = nullptr; // Only during the calls that a terminal makes.
+  std::vector<std::string> missing;          // The commands and options that this call asked for in vain.
+  TerminalDevice *terminal = nullptr;        // Only during the calls that a terminal makes.
   std::pair<Pid, TerminalMode> terminalMode; // The one process that does not read it in the usual way.
   bool hasPaged = false;
   HostEvent *hostEvent = nullptr;

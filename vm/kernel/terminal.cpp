@@ -201,7 +201,9 @@ void TerminalDevice::attend(Kernel &kernel) {
   show(std::string{'^', static_cast<char>(key + '@')});
   // An interactive shell heeds only the interrupt.
   if (key == Keyboard::kInterrupt || foreground)
-    kernel.signalGroup(kernel.foregroundGroup(), key == Keyboard::kInterrupt ? kSigInt : key == Keyboard::kQuit ? kSigQuit : kSigTerminalStop);
+    kernel.signalGroup(kernel.foregroundGroup(), key == Keyboard::kInterrupt ? kSigInt
+                                                 : key == Keyboard::kQuit    ? kSigQuit
+                                                                             : kSigTerminalStop);
   kernel.hostWaiters().wakeAll();
 }
 

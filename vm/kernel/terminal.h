@@ -79,7 +79,7 @@ public:
   // On the host's stack. It goes out with whatever was written before it.
   virtual void show(std::string_view bytes) = 0;
 
-  Pid foreground = 0; // A job's group, or 0 for the shell's own.
+  Pid foreground = 0;     // A job's group, or 0 for the shell's own.
   bool isAwaited = false; // The foreground is waiting for a person, which the time limit does not count.
 
 protected:

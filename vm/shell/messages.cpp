@@ -45,7 +45,8 @@ Vector<CallSite> Shell::callSites() const {
 
 String Shell::messagePrefix(std::string_view label, int atLine) const {
   const std::string_view source = currentSource();
-  String prefix = concat(source.empty() || (isAtPrompt() && source == "main") ? *ValueText(settings->name) : source, ':');
+  String prefix =
+      concat(source.empty() || (isAtPrompt() && source == "main") ? *ValueText(settings->name) : source, ':');
   if (!label.empty())
     append(prefix, ' ', label, ':');
   if (atLine > 0 && !(isAtPrompt() && (source.empty() || source == "main")))

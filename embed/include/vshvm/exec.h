@@ -65,7 +65,7 @@ struct ExecResult {
   std::vector<std::string> missing; // The first few commands and options that the sandbox lacks: "ps", "ls --hue".
   std::string combined;             // On request: what was captured of both streams, in the order of writing.
   Variables environment;            // On request: what is exported at the end.
-  bool isPaged = false; // The script asked for `less` or `more`.
+  bool isPaged = false;             // The script asked for `less` or `more`.
 };
 
 // A script that is compiled once, to run in any number of sandboxes on any threads. Copies share it.

@@ -66,6 +66,8 @@ public:
   Call start(const Script &script, const ExecOptions &options = {});
   // Cancels every call that has been made and has not ended.
   void cancel() noexcept;
+  // Whether a call made now would have to wait for another.
+  bool isBusy() const;
 
   // Background jobs run only during a call, or during poll(), which returns what they wrote. It ends early if no job
   // can go on. kill() signals a job and its descendants, and then polls briefly.
@@ -83,6 +85,8 @@ public:
   Variables environment() const;
   std::string cwd() const;
   Limits limits() const;
+  // What the sandbox holds at this moment, as the memory limit counts it.
+  uint64_t memoryUsed() const;
   // For every session of the sandbox. It replaces any command of that name.
   void addCommand(HostCommand command);
   std::vector<HostCommand> hostCommands() const;
@@ -110,6 +114,7 @@ public:
   std::string snapshot() const;
 
 protected:
+  friend class JobBoard;
   friend class Terminal;
   explicit Session(std::shared_ptr<SessionState> state);
 

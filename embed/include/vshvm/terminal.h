@@ -11,8 +11,10 @@ struct TerminalOptions {
   OutputStream onOutput; // On the thread that is in run().
   // A script that runs before the first prompt, as ~/.bashrc does, and its name in messages.
   std::string startup, startupName = "rc";
-  std::vector<std::string> history;                     // Oldest first. It is used if the session has none yet.
+  std::optional<std::string> command;                    // To run in place of prompting.
+  std::vector<std::string> history;                      // Oldest first. It is used if the session has none yet.
   std::function<void(std::string_view command)> onEnter; // For saving the history.
+  std::function<void()> onPrompt;                        // For saving the session.
   // For each command, in place of the session's. Waiting for a person to type does not count as time.
   std::optional<Limits> limits;
 };

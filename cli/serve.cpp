@@ -1,0 +1,135 @@
+#include "cli/configuration.h"
+#include "cli/host.h"
+#include "cli/sandbox_setup.h"
+#include "cli/server_options.h"
+#include "cli/state_folder.h"
+#include "servers/api/api.h"
+#include "servers/ssh/server.h"
+
+#include <unistd.h>
+
+namespace vshvm::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using Text = std::string_view;
+
+class SshSetup {
+public:
+  explicit SshSetup(OptionParser &parser) {
+    parser.add(0, "ssh", "", "serve the same sessions over SSH, chosen by user name", [this](Text) { isOn = true; });
+    parser.add(0, "ssh-addr", "HOST:PORT", "listen there for SSH (127.0.0.1:2222)",
+               [this](Text text) { options_.address = text, isOn = true; });
+    parser.add(0, "ssh-host-key", "FILE", "the host's private key, which is made if it is missing",
+               [this](Text path) { options_.hostKey.name = path, isOn = true; });
+    parser.add(0, "ssh-authorized-keys", "FILE", "let these keys log in (~/.config/vshvm/authorized_keys)",
+               [this](Text path) { options_.authorisedKeys = {std::string(path)}, isOn = true; });
+  }
+
+  servers::SshOptions finish(const servers::HttpOptions &http) {
+    options_.password = http.apiKey;
+    options_.maxConnections = http.maxConnections;
+    readHostKey();
+    const std::string usual = configurationFolder() + "/authorized_keys";
+    if (!options_.authorisedKeys && !configurationFolder().empty() && access(usual.c_str(), F_OK) == 0)
+      options_.authorisedKeys = {usual};
+    if (options_.authorisedKeys)
+      options_.authorisedKeys->text = readText(options_.authorisedKeys->name);
+    return options_;
+  }
+
+  bool isOn = false;
+
+private:
+  void readHostKey() {
+    std::string &path = options_.hostKey.name;
+    if (path.empty() && stateFolder().empty())
+      throw Failure("--ssh needs --ssh-host-key, since $HOME is not set");
+    if (path.empty())
+      path = stateFolder() + "/ssh_host_key";
+    if (access(path.c_str(), F_OK) != 0) {
+      if (const size_t slash = path.rfind('/'); slash != Text::npos)
+        makePrivateFolder(path.substr(0, slash));
+      FileReplacement(path).commit(servers::makeHostKey());
+    }
+    options_.hostKey.text = readText(path);
+  }
+
+  servers::SshOptions options_;
+};
+
+void addStoreOptions(OptionParser &parser, servers::StoreOptions &options) {
+  parser.add(0, "session-ttl", "TIME", "destroy a session that has not been used for so long (30m)",
+             [&](Text text) { options.ttl = parseDuration(parser, "--session-ttl", text); });
+  parser.add(0, "job-timeout", "TIME", "kill a background job that has run for so long (10m)",
+             [&](Text text) { options.jobLifetime = parseDuration(parser, "--job-timeout", text); });
+  parser.add(0, "max-sessions", "N", "refuse more sessions (100000)",
+             [&](Text text) { options.maxSessions = parseAmount(parser, "--max-sessions", text); });
+  parser.add(0, "max-memory", "BYTES", "the most that the whole server may use (half of the machine's)",
+             [&](Text text) { options.maxMemory = parseAmount(parser, "--max-memory", text); });
+}
+
+// Saving takes a tenth of the time at most.
+void saveUntilStopped(StateFolder &state, const StopSignals &signals) {
+  for (std::chrono::milliseconds pause = 250ms; !signals.wait(pause);) {
+    const servers::SteadyClock::time_point start = servers::SteadyClock::now();
+    state.save();
+    pause = std::clamp(std::chrono::ceil<std::chrono::milliseconds>(9 * (servers::SteadyClock::now() - start)), 250ms,
+                       10'000ms);
+  }
+}
+
+} // namespace
+
+int serve(Arguments arguments) {
+  servers::HttpOptions http;
+  servers::StoreOptions stored;
+  std::optional<std::chrono::nanoseconds> timeout;
+  std::optional<std::string> statePath;
+  OptionParser parser("[OPTION]...", "Serve sessions, each in a sandbox of its own, over HTTP (127.0.0.1:8080), a web\n"
+                                     "terminal and SSH, until SIGTERM or SIGINT.");
+  addHttpOptions(parser, http);
+  parser.add(0, "timeout", "TIME", "the time limit of each script and typed command (30s)",
+             [&](Text text) { timeout = parseDuration(parser, "--timeout", text); });
+  addStoreOptions(parser, stored);
+  parser.add(0, "state-dir", "DIR", "keep sessions there, so that they survive a restart",
+             [&](Text path) { statePath = path; });
+  SshSetup sshSetup(parser);
+  SandboxSetup setup(parser);
+  const std::optional<Arguments> operands = parser.parse(arguments);
+  if (!operands)
+    return 0;
+  if (!operands->empty())
+    parser.fail("unexpected operand '" + std::string(operands->front()) + "'");
+
+  const StopSignals signals;
+  setup.finish();
+  setup.options.limits.time = timeout.value_or(setup.options.limits.time);
+  setup.makeSandbox(); // A mistake in the options shows now, and not in every request.
+  stored.makeSandbox = [&] { return setup.makeSandbox(); };
+  stored.restoreSandbox = [&](Text snapshot) { return setup.resumeSandbox(snapshot); };
+  stored.startup = readStartupFile().text;
+  stored.startupName = "rc"; // Clients need not learn a path of the host.
+
+  servers::SessionStore store(std::move(stored));
+  std::optional<StateFolder> state;
+  if (statePath)
+    state.emplace(*statePath, store);
+  std::optional<servers::SshServer> ssh;
+  if (sshSetup.isOn)
+    ssh.emplace(store, sshSetup.finish(http));
+  servers::Api api(store, http);
+  std::vector<servers::Listener *> listeners{&api.listener()};
+  if (ssh) {
+    listeners.push_back(&ssh->listener());
+    warn("listening on ssh://" + ssh->listener().address());
+  }
+  warn("listening on http://" + api.listener().address());
+
+  state ? saveUntilStopped(*state, signals) : void(signals.wait());
+  signals.drain(listeners, setup.options.limits.time, [&] { store.closeAll(); });
+  store.awaitJobs();
+  return state && !state->save();
+}
+
+} // namespace vshvm::cli

@@ -1,0 +1,35 @@
+// Keeps a store's sessions in a folder, each as ID.snapshot, so that they survive a restart.
+#pragma once
+
+#include "servers/session_store.h"
+
+namespace vshvm::cli {
+
+class StateFolder {
+public:
+  // Makes the folder, locks it, and loads what it holds. Throws Failure.
+  StateFolder(std::string path, servers::SessionStore &store);
+  StateFolder(const StateFolder &) = delete;
+  ~StateFolder();
+
+  // Saves the sessions that have changed and are not in use, and deletes the files of those that have gone. False,
+  // after a warning, if any could not be saved.
+  bool save();
+
+private:
+  struct Saved {
+    std::weak_ptr<servers::StoredSession> session;
+    uint64_t changes = 0;
+    bool hasFailed = false;
+  };
+
+  void load(const std::string &id);
+  std::string fileOf(const std::string &id) const;
+
+  const std::string path_;
+  servers::SessionStore &store_;
+  int lock_ = -1;
+  std::map<std::string, Saved> saved_;
+};
+
+} // namespace vshvm::cli

@@ -1,0 +1,118 @@
+// GET /terminal: an interactive shell over a WebSocket.
+#include "servers/api/api.h"
+#include "servers/api/json.h"
+#include "servers/websocket.h"
+
+#include <vshvm/terminal.h>
+
+#include <algorithm>
+
+namespace vshvm::servers {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr size_t kLargestFrame = 32 << 10;
+
+unsigned asSize(double cells) { return static_cast<unsigned>(std::clamp(cells, 0.0, 65535.0)); }
+
+// A browser takes all that it is sent, however far behind it is in showing it. So it says how far it has come.
+class OutputWindow {
+public:
+  explicit OutputWindow(std::optional<int64_t> size) : room_(size.value_or(INT64_MAX)), size_(room_) {}
+
+  // False once it is closed.
+  bool use(size_t bytes) {
+    std::unique_lock lock(mutex_);
+    opened_.wait(lock, [&] { return room_ > 0 || isClosed_; });
+    room_ -= static_cast<int64_t>(bytes);
+    return !isClosed_;
+  }
+  void giveBack(double bytes) {
+    const std::lock_guard lock(mutex_);
+    room_ += std::min(static_cast<int64_t>(std::clamp(bytes, 0.0, 1e9)), size_ - std::max<int64_t>(room_, 0));
+    opened_.notify_all();
+  }
+  void close() {
+    const std::lock_guard lock(mutex_);
+    isClosed_ = true;
+    opened_.notify_all();
+  }
+
+private:
+  std::mutex mutex_;
+  std::condition_variable opened_;
+  int64_t room_;
+  const int64_t size_;
+  bool isClosed_ = false;
+};
+
+void forwardInput(WebSocket &socket, Terminal &terminal, OutputWindow &window) {
+  while (const std::optional<WebSocket::Message> message = socket.receive()) {
+    if (!message->isText) {
+      // As a real terminal does, it drops input that nothing reads.
+      for (int tries = 0; tries < 500 && !terminal.type(message->bytes); ++tries)
+        std::this_thread::sleep_for(10ms);
+      continue;
+    }
+    const JsonBody control(message->bytes, {"columns", "rows", "shown"});
+    if (const std::optional<double> columns = control.number("columns"))
+      terminal.resize(asSize(*columns), asSize(control.number("rows").value_or(0)));
+    window.giveBack(control.number("shown").value_or(0));
+  }
+}
+
+void sendError(WebSocket &socket, std::string_view message) {
+  socket.send(JsonObject().text("error", message).finish(), /*isText=*/true);
+}
+
+void runShell(const Visit &visit, WebSocket &socket) {
+  const Request &request = visit.request;
+  OutputWindow window(numberParameter(request, "window"));
+  const auto show = [&](std::string_view bytes) {
+    for (std::string_view part; !(part = bytes.substr(0, kLargestFrame)).empty(); bytes.remove_prefix(part.size()))
+      if (!window.use(part.size()) || !socket.send(part))
+        return false;
+    return true;
+  };
+  const Lease session = visit.store.open(request.parameter("session").value_or(""));
+  Terminal terminal(session->sandbox, {.columns = asSize(numberParameter(request, "columns").value_or(0)),
+                                       .rows = asSize(numberParameter(request, "rows").value_or(0)),
+                                       .onOutput = show,
+                                       .startup = visit.store.takeStartup(*session),
+                                       .startupName = visit.store.options.startupName,
+                                       .onPrompt = [&] { ++session->changes; }});
+  const auto hangUp = [&] { terminal.hangUp(), window.close(); };
+  const Attachment attachment(*session, hangUp);
+  const std::jthread receiver([&] {
+    try {
+      forwardInput(socket, terminal, window);
+    } catch (const std::exception &error) {
+      sendError(socket, error.what());
+    }
+    hangUp();
+  });
+  try {
+    if (const std::optional<int> status = terminal.run())
+      socket.send(JsonObject().number("exit_code", *status).finish(), /*isText=*/true);
+    else if (session->isGone && !visit.exchange.connection.isDraining())
+      sendError(socket, "the session was destroyed");
+  } catch (const std::exception &error) {
+    sendError(socket, error.what());
+  }
+  socket.close();
+}
+
+} // namespace
+
+void serveTerminal(const Visit &visit) {
+  WebSocket socket(visit.exchange, "vshvm");
+  try {
+    runShell(visit, socket);
+  } catch (const std::exception &error) {
+    sendError(socket, error.what());
+    socket.close();
+  }
+}
+
+} // namespace vshvm::servers
