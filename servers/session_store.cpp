@@ -8,6 +8,7 @@
 #include <malloc.h>
 #include <sys/random.h>
 #include <unistd.h>
+#include <utility>
 
 namespace vshvm::servers {
 namespace {
@@ -30,10 +31,12 @@ Lease::~Lease() {
     return;
   session_->lastUsed = SteadyClock::now();
   --session_->users;
-  if (!session_->id.empty())
-    return store_.jobs_.attend(session_);
-  const std::lock_guard lock(store_.mutex_);
-  store_.temporaries_.erase(session_.get());
+  if (session_->id.empty()) {
+    const std::lock_guard lock(store_.mutex_);
+    store_.temporaries_.erase(session_.get());
+  } else {
+    store_.jobs_.attend(session_);
+  }
 }
 
 Attachment::Attachment(StoredSession &session, std::function<void()> hangUp) : session_(session) {

@@ -88,6 +88,7 @@ STAGES: dict[str, Callable[[], Counts]] = {
     "unit": unit_tests,
     "cases": behaviour_tests,
     "cli": lambda: python_tests("cli"),
+    "servers": lambda: python_tests("servers"),
     "plugins": lambda: python_tests("plugins"),
     "packages": lambda: python_tests("packages"),
     "random": lambda: verdict(succeeds(sys.executable, ROOT / "tests/harness/random_scripts.py")),

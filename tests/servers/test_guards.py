@@ -1,0 +1,197 @@
+"""What keeps a server safe and up."""
+
+import signal
+import socket
+import tempfile
+import time
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from program import vshvm
+from server import Server, eventually
+
+ECHO = {"script": "echo hi"}
+
+
+def connect(server):
+    return socket.create_connection(("127.0.0.1", server.ports["http"]), timeout=30)
+
+
+def exchange(server, data):
+    with connect(server) as connection:
+        connection.sendall(data)
+        connection.shutdown(socket.SHUT_WR)
+        return connection.makefile("rb").read()
+
+
+def session_count(server):
+    return server.request("GET", "/health").json()["sessions"]
+
+
+class Access(unittest.TestCase):
+    def test_unsafe_or_wrong_options_are_refused_at_the_start(self):
+        for options, cause in [
+            (["--addr", "0.0.0.0:0"], "not a loopback address"),
+            (["--addr", ":0"], "not a loopback address"),
+            (["--addr", "127.0.0.1:0", "--cors-origin", "*"], "needs --api-key"),
+            (["--addr", "127.0.0.1:0", "--cors-origin", "example.com"], "expected an origin"),
+            (["--addr", "8080"], "expected an address"),
+            (["--api-key", ""], "cannot be empty"),
+            (["--timeout", "soon"], "needs a time"),
+            (["--mount", "/no/such/folder:/m"], "No such file"),
+        ]:
+            status, _, err = vshvm("serve", *options)
+            self.assertEqual(status, 2)
+            self.assertIn(cause, err)
+
+    def test_the_key(self):
+        for options, env in [(["--api-key", "s3cret"], {}), ([], {"VSHVM_API_KEY": "s3cret"})]:
+            with Server(*options, env=env) as server:
+                for headers, status in [
+                    ({}, 401),
+                    ({"Authorization": "Bearer s3cre"}, 401),
+                    ({"Authorization": "Bearer s3cret"}, 200),
+                    ({"X-API-Key": "s3cret"}, 200),
+                ]:
+                    self.assertEqual(server.request("POST", "/run", ECHO, headers).status, status)
+                statuses = [server.request("GET", path).status for path in ("/", "/health", "/metrics", "/terminal")]
+                self.assertEqual(statuses, [200, 200, 401, 401])
+                seen = server.request("POST", "/run", {"script": "set"}, {"X-API-Key": "s3cret"}).body
+                self.assertNotIn(b"s3cret", seen + Path(f"/proc/{server.process.pid}/cmdline").read_bytes())
+            self.assertNotIn("s3cre", server.log)
+
+    def test_other_sites_are_refused(self):
+        with Server("--cors-origin", "https://friend.example", "--allow-host", "proxy.example") as server:
+            for headers, status in [
+                ({"Origin": "https://other.example"}, 403),
+                ({"Origin": "null"}, 403),
+                ({"Origin": "http://127.0.0.1:1"}, 403),
+                ({"Host": "other.example", "Origin": "http://other.example"}, 403),
+                ({"Host": "127.0.0.1.other.example"}, 403),
+                ({"Origin": f"http://{server.address}"}, 200),
+                ({"Host": "localhost:9"}, 200),
+                ({"Host": "proxy.example", "Origin": "https://proxy.example"}, 200),
+            ]:
+                answer = server.request("POST", "/run", ECHO, headers)
+                self.assertEqual(
+                    (answer.status, answer.headers["Access-Control-Allow-Origin"]), (status, None), headers
+                )
+            for method, status in [("OPTIONS", 204), ("POST", 200)]:
+                answer = server.request(method, "/run", ECHO, {"Origin": "https://friend.example"})
+                self.assertEqual(
+                    (answer.status, answer.headers["Access-Control-Allow-Origin"]), (status, "https://friend.example")
+                )
+
+
+class Protocol(unittest.TestCase):
+    def test_chunks_pipelines_and_old_clients(self):
+        with Server() as server:
+            chunked = b'POST /run HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n5\r\n{"scr\r\nf\r\nipt":"echo hi"}\r\n0\r\n\r\n'
+            answers = exchange(server, chunked + b"HEAD /health HTTP/1.1\r\n\r\nGET /health HTTP/1.0\r\n\r\n")
+            self.assertEqual([answers.count(part) for part in (b"HTTP/1.1 200", b'"stdout":"hi', b"uptime")], [3, 1, 1])
+
+    def test_what_is_too_large_or_not_http(self):
+        with Server("--max-request", "1K") as server:
+            self.assertIn("--max-request", server.run(":" * 5_000_000)["error"])
+            for data, status in [
+                (b"\0\1\2\r\n\r\n", b"400"),
+                (b"POST /run HTTP/1.1\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n{}", b"400"),
+                (b"POST /run HTTP/1.1\r\nContent-Length: 9\r\n\r\n{", b"408"),
+                (b"POST /run HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\nfffff\r\n", b"413"),
+                (b"GET / HTTP/1.1\r\nA: " + b"a" * 100_000, b"431"),
+            ]:
+                self.assertEqual(exchange(server, data).split()[1], status)
+            self.assertEqual(server.run("echo hi")["stdout"], "hi\n")
+
+
+class Limits(unittest.TestCase):
+    def test_sessions_are_limited_and_expire(self):
+        with Server("--max-sessions", "2") as server:
+            errors = [server.run(":", name)["error"] for name in "abac"]
+            self.assertEqual(errors[:3], ["", "", ""])
+            self.assertIn("--max-sessions", errors[3])
+        with Server("--session-ttl", "100ms") as server:
+            self.assertEqual(server.run("sleep .6; echo kept", "a")["stdout"], "kept\n")
+            eventually(lambda: session_count(server) == 0)
+
+    def test_scripts_and_jobs_run_out_of_time(self):
+        with Server("--timeout", "100ms", "--job-timeout", "300ms") as server:
+            self.assertEqual(server.run("while :; do :; done", "s", timeout=1000)["limit"], "time")
+            job = server.run("trap '' TERM; while :; do :; done", "s", background=True)["job"]["id"]
+            log = eventually(
+                lambda: (log := server.request("GET", f"/session/s/jobs/{job}").json())["exit_code"] and log
+            )
+            self.assertIn("longer than", log["stderr"])
+
+    def test_total_memory(self):
+        with Server("--max-memory", "100M") as server:
+            server.run("x=kept", "small")
+            self.assertEqual(server.run("head -c 200M /dev/urandom > f; sleep 20", "large")["limit"], "cancelled")
+            server.request("DELETE", "/session/large")
+            eventually(lambda: server.run("echo $x", "small").get("stdout") == "kept\n")
+
+    def test_silent_clients_make_room(self):
+        with Server("--max-connections", "4") as server:
+            for _ in range(4):
+                self.enterContext(connect(server)).sendall(b"GET / HT")
+            time.sleep(0.3)
+            self.assertEqual(server.run("echo hi")["stdout"], "hi\n")
+
+    def test_runaways_hold_up_nobody_else(self):
+        with ThreadPoolExecutor(8) as pool, Server("--timeout", "unlimited") as server:
+            loops = [pool.submit(server.run, "while :; do :; done & while :; do :; done", f"s{n}") for n in range(8)]
+            eventually(lambda: session_count(server) == 8)
+            self.assertEqual(server.run("echo hi", "other")["stdout"], "hi\n")
+            for n in range(8):
+                server.request("DELETE", f"/session/s{n}")
+            self.assertEqual({loop.result()["limit"] for loop in loops}, {"cancelled"})
+
+
+class Lifetime(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def test_sigterm_drains(self):
+        with ThreadPoolExecutor() as pool, Server() as server, connect(server):
+            slow = pool.submit(server.run, "sleep 1000 & sleep .5; echo done", "s")
+            eventually(lambda: session_count(server))
+            self.assertEqual((server.stop(), slow.result()["stdout"]), (0, "done\n"))
+
+    def test_sessions_survive_a_restart(self):
+        (self.folder / "host").mkdir()
+        (self.folder / "host/f").write_text("host\n")
+        options = [
+            "--state-dir",
+            self.folder / "state",
+            "--mount",
+            f"{self.folder}/host:/m",
+            "--cwd",
+            "/m",
+            "--env",
+            "V=0",
+        ]
+        with Server(*options) as server:
+            server.run("echo changed >> f; V=1; cd /tmp", "a")
+            server.run(":", "gone")
+            eventually((self.folder / "state/gone.snapshot").exists)
+            server.request("DELETE", "/session/gone")
+            self.assertIn("in use", vshvm("serve", "--addr", "127.0.0.1:0", *options)[2])
+            self.assertEqual(server.stop(), 0)
+        (self.folder / "state/bad.snapshot").write_text("damaged")
+        with Server(*options) as server:
+            self.assertEqual(server.run("cat /m/f; echo $V $PWD", "a")["stdout"], "host\nchanged\n1 /tmp\n")
+            self.assertEqual(session_count(server), 1)
+            self.assertEqual([path.read_text() for path in self.folder.glob("state/bad*")], ["damaged"])
+            server.run("x=saved", "b")
+            eventually((self.folder / "state/b.snapshot").exists)
+            server.stop(signal.SIGKILL)
+        with Server(*options) as server:
+            self.assertEqual(server.run("echo $x", "b")["stdout"], "saved\n")
+        self.assertEqual((self.folder / "state/a.snapshot").stat().st_mode & 0o777, 0o600)
+
+    def test_the_rc_file_runs_on_first_use(self):
+        (self.folder / "vshvm").mkdir()
+        (self.folder / "vshvm/rc").write_bytes(b"\xef\xbb\xbfecho noise\r\n((++n))\r\n")
+        with Server(env={"XDG_CONFIG_HOME": str(self.folder)}) as server:
+            self.assertEqual([server.run("echo $n", name)["output"] for name in ("a", "a", None)], ["1\n"] * 3)
