@@ -42,6 +42,12 @@ Call &Call::operator=(Call &&) noexcept = default;
 Call::~Call() = default;
 
 bool Call::runFor(std::chrono::nanoseconds duration) { return owned_->call.runFor(bounded(duration)); }
+
+std::optional<std::chrono::nanoseconds> Call::step(std::chrono::nanoseconds duration) {
+  const std::optional<Nanoseconds> idleFor = owned_->call.step(bounded(duration));
+  return idleFor ? std::optional(std::chrono::nanoseconds(*idleFor)) : std::nullopt;
+}
+
 ExecResult Call::finish() { return owned_->call.finish(); }
 void Call::cancel() noexcept { owned_->call.cancel(); }
 

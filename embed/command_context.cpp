@@ -7,6 +7,7 @@
 #include "embed/session_policy.h"
 #include "embed/session_state.h"
 #include "vm/kernel/command.h"
+#include "vm/kernel/pipe.h"
 
 #include <deque>
 
@@ -39,7 +40,8 @@ struct CommandContext::State final : FileDoor {
   const Variables env;
   const std::shared_ptr<const SessionPolicy> policy;
   const std::shared_ptr<Waker> waker;
-  const bool holdsOutput; // How much has gathered when the process comes for it is a matter of timing.
+  const bool holdsOutput;        // How much has gathered when the process comes for it is a matter of timing.
+  Process *ownProcess = nullptr; // Of a command that runs in it.
 
   std::atomic<bool> hasNews{false}, hasEnded{false};
   std::mutex mutex;
@@ -104,6 +106,10 @@ void CommandContext::State::announce() {
 }
 
 void CommandContext::State::perform(llvm::function_ref<void(Process &)> action) {
+  if (ownProcess && !hasEnded) {
+    ownProcess->work(64);
+    return action(*ownProcess);
+  }
   Request request{action};
   std::unique_lock lock(mutex);
   if (hasEnded)
@@ -128,7 +134,7 @@ void CommandContext::State::write(int descriptor, std::string_view bytes) {
   {
     const std::lock_guard lock(mutex);
     const bool fits = held.size() + bytes.size() <= kChunkSize && (held.empty() || heldFor == descriptor);
-    if (holdsOutput && fits && !hasEnded) {
+    if (holdsOutput && !ownProcess && fits && !hasEnded) {
       held += bytes;
       heldFor = descriptor;
       return announce();
@@ -187,6 +193,17 @@ int runHostCommand(Process &proc, std::shared_ptr<const HostCommand> command, Ho
     CommandContext::State &state;
     ~Ending() { state.end(); }
   } ending{*state};
+  if (command->runsInProcess) {
+    state->ownProcess = &proc;
+    std::string problem;
+    try {
+      return command->run(CommandContext(state));
+    } catch (const SandboxError &error) {
+      problem = error.what();
+    }
+    proc.printError(proc.name, ": ", problem, '\n');
+    return 1;
+  }
   std::shared_ptr<CommandThreads> &threads = session.world->threads;
   if (!threads)
     threads = std::make_shared<CommandThreads>();
@@ -215,7 +232,7 @@ std::optional<std::string> CommandContext::option(std::string_view name) const {
 }
 
 const std::vector<NetworkPolicy> &CommandContext::networkPolicies() const {
-  static constinit const std::vector<NetworkPolicy> kNone;
+  static const std::vector<NetworkPolicy> kNone;
   return state_->policy ? state_->policy->network() : kNone;
 }
 
@@ -230,6 +247,22 @@ std::string CommandContext::readAll() const {
   state_->perform([&](Process &proc) { bytes = proc.in().readAll().view(); });
   return bytes;
 }
+
+void CommandContext::awaitInput() const {
+  state_->perform([&](Process &proc) {
+    if (OpenFile *input = proc.descriptor(kStdin))
+      awaitWriters(proc, *input);
+  });
+}
+
+void CommandContext::await(const std::function<bool()> &isReady) const {
+  state_->perform([&](Process &proc) {
+    proc.kernel().awaitHost(isReady);
+    proc.kernel().fileSystem.refresh();
+  });
+}
+
+void CommandContext::wake() const { state_->waker->wake(); }
 
 void CommandContext::sleep(std::chrono::nanoseconds duration) const {
   state_->perform([&](Process &proc) { proc.sleep(std::max<Nanoseconds>(duration.count(), 0)); });

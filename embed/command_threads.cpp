@@ -34,4 +34,9 @@ void CommandThreads::awaitAll() {
   ended_.wait(lock, [&] { return count_ == 0 || owner == this; });
 }
 
+bool CommandThreads::isAnyRunning() {
+  const std::lock_guard lock(mutex_);
+  return count_ > 0;
+}
+
 } // namespace vshvm

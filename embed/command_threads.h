@@ -15,6 +15,7 @@ public:
   bool start(std::function<void()> body, uint64_t most);
   // So that nothing a command refers to goes while it runs. A command's own thread does not wait.
   void awaitAll();
+  bool isAnyRunning();
 
 private:
   std::mutex mutex_;

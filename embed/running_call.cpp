@@ -1,9 +1,16 @@
 #include "embed/running_call.h"
 
+#include "embed/command_threads.h"
 #include "embed/limits.h"
 #include "embed/profile/recorder.h"
 
 namespace vshvm {
+namespace {
+
+// How soon an event loop must come back for what other threads do, since they cannot wake it.
+constexpr Nanoseconds kThreadInterval = 1'000'000;
+
+} // namespace
 
 class RunningCall::MainTask final : public Task {
 public:
@@ -179,7 +186,7 @@ bool RunningCall::runFor(Nanoseconds duration) {
   if (phase_ == Phase::Ended)
     return true;
   const Nanoseconds pauseAt = duration == kForever ? kForever : laterBy(SandboxClock::hostElapsed(), duration);
-  if (phase_ == Phase::Queued && !awaitTurn(duration))
+  if (phase_ == Phase::Queued && !awaitTurn(maySleep_ ? duration : 0))
     return false;
   place_.thread.store(std::this_thread::get_id(), std::memory_order_relaxed);
   try {
@@ -190,7 +197,10 @@ bool RunningCall::runFor(Nanoseconds duration) {
         const Tenant::Turn turn(session_.kernel);
         if (phase_ == Phase::Queued)
           begin();
+        const Override sleeping(session_.kernel.maySleep, maySleep_);
         if (!advance(pauseAt)) {
+          const bool hasThreads = session_.world->threads && session_.world->threads->isAnyRunning();
+          idleFor_ = std::min(std::exchange(session_.kernel.idleFor, 0), hasThreads ? kThreadInterval : kForever);
           place_.thread.store({}, std::memory_order_relaxed);
           return false;
         }
@@ -207,6 +217,12 @@ bool RunningCall::runFor(Nanoseconds duration) {
   phase_ = Phase::Ended;
   session_.calls.leave(place_);
   return true;
+}
+
+std::optional<Nanoseconds> RunningCall::step(Nanoseconds duration) {
+  const Override awake(maySleep_, false);
+  idleFor_ = kThreadInterval; // If it is still behind another call.
+  return runFor(duration) ? std::nullopt : std::optional(idleFor_);
 }
 
 ExecResult RunningCall::finish() {

@@ -26,6 +26,7 @@ public:
   bool isFirst() const { return isFirst_; }
   // True once it has ended.
   bool runFor(Nanoseconds duration);
+  std::optional<Nanoseconds> step(Nanoseconds duration);
   ExecResult finish();
   void cancel() noexcept;
   const std::string &limitMessage() const { return limitMessage_; }
@@ -49,6 +50,8 @@ private:
   TurnQueue::Place place_;
   Phase phase_ = Phase::Queued;
   bool isFirst_;
+  bool maySleep_ = true;
+  Nanoseconds idleFor_ = 0;
   Nanoseconds pollsUntil_ = kForever;
   ExecResult result_;
   std::string limitMessage_;

@@ -9,6 +9,14 @@
 #include "embed/session_policy.h"
 
 namespace vshvm {
+namespace {
+
+constinit thread_local int noWaitingDepth = 0;
+
+} // namespace
+
+NoWaiting::NoWaiting() { ++noWaitingDepth; }
+NoWaiting::~NoWaiting() { --noWaitingDepth; }
 
 World::World(const FileSystem &files, SandboxClock clock)
     : machine(files, {registry().commands, &bashCommand}, clock) {}
@@ -36,6 +44,8 @@ void HostTenant::callHost(llvm::function_ref<void()> callback) {
 }
 
 void HostTenant::await(const HostReply &reply) {
+  if (noWaitingDepth > 0)
+    throw FileError(EAGAIN, "a lazy file has not arrived yet");
   const Nanoseconds deadline = laterBy(SandboxClock::hostElapsed(), timeLimit());
   stepAside([&] {
     for (uint64_t seen = machine.waker->count(); !reply.isDone(); seen = machine.waker->count()) {
@@ -104,6 +114,10 @@ void SessionState::awaitTurn(TurnQueue::Place &place) {
   if (calls.waitsForThisThread(place)) {
     calls.leave(place);
     throw SandboxError("a callback cannot wait for the session that called it");
+  }
+  if (noWaitingDepth > 0) {
+    calls.leave(place);
+    throw SandboxError("this cannot be done until the session's running call has ended");
   }
   while (!calls.awaitTurn(place, kForever))
     place.isCancelled = false; // Only calls can be cancelled.

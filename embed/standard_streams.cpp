@@ -93,8 +93,8 @@ std::optional<int> SessionOutput::descriptorOf(const OpenFile &file) {
 }
 
 void SessionOutput::begin(const ExecOptions &options, ExecResult &result, uint64_t limit) {
-  destinations_[0] = {options.onStdout ? &options.onStdout : nullptr, &result.out};
-  destinations_[1] = {options.onStderr ? &options.onStderr : nullptr, &result.err};
+  destinations_[0] = {options.onStdout ? &options.onStdout : nullptr, &result.out, false, options.capturesStreams};
+  destinations_[1] = {options.onStderr ? &options.onStderr : nullptr, &result.err, false, options.capturesStreams};
   combined_ = options.wantsCombined ? &result.combined : nullptr;
   room_ = limit;
   held_.clear();
@@ -102,13 +102,13 @@ void SessionOutput::begin(const ExecOptions &options, ExecResult &result, uint64
 
 void SessionOutput::send(int descriptor, std::string_view bytes) {
   Destination &destination = destinations_[descriptor - kStdout];
-  if (!destination.stream) {
+  if (!destination.stream || destination.alsoCaptures) {
     destination.captured->append(bytes);
     if (combined_)
       combined_->append(bytes);
-  } else if (!destination.isBroken && !bytes.empty()) {
-    destination.isBroken = !(*destination.stream)(bytes);
   }
+  if (destination.stream && !destination.isBroken && !bytes.empty())
+    destination.isBroken = !(*destination.stream)(bytes);
 }
 
 void SessionOutput::flushOnHost() {
@@ -130,6 +130,13 @@ Error SessionOutput::write(Process &proc, int descriptor, std::string_view bytes
     if (bytes.size() > std::exchange(room_, room_ - std::min<uint64_t>(room_, bytes.size())))
       Meter::exceed(Limit::Output);
     return {};
+  }
+  if (destination.alsoCaptures) {
+    if (bytes.size() > room_) {
+      write(proc, descriptor, bytes.substr(0, room_));
+      Meter::exceed(Limit::Output);
+    }
+    room_ -= bytes.size();
   }
   const bool isHeld = bytes.size() < kChunkSize / 4;
   if (!isHeld || (!held_.empty() && (heldFor_ != descriptor || held_.size() + bytes.size() > kChunkSize))) {

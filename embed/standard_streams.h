@@ -58,6 +58,7 @@ private:
     const OutputStream *stream = nullptr;
     std::string *captured = nullptr;
     bool isBroken = false;
+    bool alsoCaptures = false;
   };
 
   void send(int descriptor, std::string_view bytes);

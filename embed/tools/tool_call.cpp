@@ -112,6 +112,7 @@ ToolCall::ToolCall(Session &session, std::string_view name, std::string_view arg
     call_ = session.start(values[0], {.limits = options.limits, .wantsCombined = true});
     return;
   }
+  timeLimit_ = options.limits.value_or(session.limits()).time;
   fileAction_ = [kind = tool->kind, files = session.guestFiles(), values = std::move(values), most = maxOutputLength_] {
     return kind == ToolEntry::Kind::Read    ? readFile(files, values[0], most)
            : kind == ToolEntry::Kind::Write ? writeFile(files, values[0], values[1])
@@ -119,16 +120,29 @@ ToolCall::ToolCall(Session &session, std::string_view name, std::string_view arg
   };
 }
 
-bool ToolCall::runFor(std::chrono::nanoseconds duration) {
-  if (call_)
-    return call_->runFor(duration);
+// False if it is to be tried again.
+bool ToolCall::tryFileAction(bool mayRetry) {
   try {
     if (fileAction_)
-      result_ = std::exchange(fileAction_, nullptr)();
+      result_ = fileAction_();
   } catch (const SandboxError &error) {
+    if (const auto *failure = dynamic_cast<const FileError *>(&error); mayRetry && failure && failure->code() == EAGAIN)
+      return false;
     result_ = mistake(error.what(), maxOutputLength_);
   }
+  fileAction_ = nullptr;
   return true;
+}
+
+bool ToolCall::runFor(std::chrono::nanoseconds duration) {
+  return call_ ? call_->runFor(duration) : tryFileAction(false);
+}
+
+std::optional<std::chrono::nanoseconds> ToolCall::step(std::chrono::nanoseconds duration) {
+  if (call_)
+    return call_->step(duration);
+  const std::chrono::nanoseconds left = timeLimit_ - (std::chrono::steady_clock::now() - started_);
+  return tryFileAction(left.count() > 0) ? std::nullopt : std::optional(left);
 }
 
 ToolResult ToolCall::finish() {

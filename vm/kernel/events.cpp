@@ -77,6 +77,15 @@ void Kernel::awaitHost(llvm::function_ref<bool()> isReady) {
       block(&hostWaiters_, "the host", kForever);
       continue;
     }
+    if (running_ && !maySleep) {
+      if (!(running_->nextRunnable = std::exchange(firstRunnable_, running_)))
+        lastRunnable_ = running_;
+      stalledUntil_ = isReady;
+      running_->context.suspend();
+      stalledUntil_ = {};
+      checkpoint();
+      continue;
+    }
     callHostUnlocked([&] { machine.waker->sleep(seen, kLongestDeafWait); });
     if (const std::optional<Limit> overrun = overrunAt(SandboxClock::hostElapsed()))
       exceed(*overrun);
@@ -134,15 +143,35 @@ void Kernel::sleepOnHost(Nanoseconds timeout, Nanoseconds present) {
   };
   runOnHost(sleep, /*keepsTurn=*/false);
   isAsleep_ = false;
-  if (timeout > 0) {
-    const Nanoseconds slept = SandboxClock::hostElapsed() - present;
-    busySince_ += slept;
-    if (terminal && terminal->isAwaited)
-      deadline_ = laterBy(deadline_, slept);
-    fileSystem.refresh();
-  }
+  if (timeout > 0)
+    noteWaitSince(present);
   if (happened)
     hostEvent->waiters.wakeAll();
+}
+
+void Kernel::noteWaitSince(Nanoseconds start) {
+  const Nanoseconds slept = SandboxClock::hostElapsed() - start;
+  busySince_ += slept;
+  if (terminal && terminal->isAwaited)
+    deadline_ = laterBy(deadline_, slept);
+  fileSystem.refresh();
+}
+
+Kernel::Progress Kernel::pauseForHost(Nanoseconds timeout, Nanoseconds present) {
+  if (const std::optional<Limit> overrun = overrunAt(present)) {
+    spend(*overrun);
+    return Progress::Done;
+  }
+  const uint64_t wakes = machine.waker->count();
+  nextFlush_ = 0;
+  sleepOnHost(0, present);
+  // The host does not know when its stream or another session has something for this one.
+  if ((hostEvent && !hostEvent->waiters.waiters_.empty()) || (machine.kernelCount > 1 && !machine.openFifos.empty()))
+    timeout = std::min(timeout, kLongestDeafWait);
+  const bool hasNews = wakes != machine.waker->count() || (firstRunnable_ && !stalledUntil_);
+  idleFor = hasNews ? 0 : std::min(timeout - 1, deadline_ - present) + 1;
+  pausedAt_ = present;
+  return Progress::Paused;
 }
 
 // Empty if the scheduler is to go on.
@@ -167,6 +196,8 @@ std::optional<Kernel::Progress> Kernel::waitForEvents(Nanoseconds pauseAt) {
   const bool skips = isIdle && !waitsForHost && clock.skips() && laterBy(clock.now(), untilWake) < kForever / 2;
   if (skips)
     clock.skip(untilWake);
+  else if (isIdle && !maySleep)
+    return pauseForHost(untilWake, present);
   sleepOnHost(isIdle && !skips ? std::min({untilWake, deadline_ - present + 1, pauseAt - present}) : 0, present);
   if (present >= pauseAt && (wasBusy || !firstRunnable_))
     return Progress::Paused;

@@ -70,7 +70,7 @@ public:
   static constexpr int kRefusedStatus = 126;
   enum class Progress : uint8_t {
     Done,   // Or a limit is spent.
-    Paused, // The time to run for is over.
+    Paused, // The time to run for is over, or it would have to sleep and may not.
     Stuck,  // Every process waits, and nothing is due.
   };
 
@@ -139,6 +139,8 @@ public:
   bool hasPaged = false;
   HostEvent *hostEvent = nullptr;
   HostBuffer *hostBuffer = nullptr;
+  bool maySleep = true; // Or else run() pauses, and sets `idleFor` to how long it would have slept.
+  Nanoseconds idleFor = 0;
   std::exception_ptr hostError; // What a callback threw. It ends the call, and the host throws it again afterwards.
 
 private:
@@ -163,6 +165,8 @@ private:
   void runOnHost(llvm::function_ref<void()> callback, bool keepsTurn) noexcept;
   std::optional<Progress> waitForEvents(Nanoseconds pauseAt);
   void sleepOnHost(Nanoseconds timeout, Nanoseconds present);
+  Progress pauseForHost(Nanoseconds timeout, Nanoseconds present);
+  void noteWaitSince(Nanoseconds start);
   Nanoseconds wakeSleepers();
   std::optional<Limit> overrunAt(Nanoseconds present) const;
 
@@ -175,6 +179,7 @@ private:
   const std::atomic<bool> *isCancelled_ = nullptr;  // Null between calls.
   Nanoseconds callStart_ = 0, deadline_ = kForever; // On the host's clock.
   Nanoseconds busySince_ = 0;                       // The start of the call, moved on by every wait.
+  Nanoseconds pausedAt_ = 0;                        // In place of a sleep. 0 if it has not.
   Nanoseconds nextFlush_ = 0;
   Nanoseconds nextWake_ = kForever;
   Nanoseconds giveUpAt_ = kForever; // On the host's clock: when even a job of an earlier call is stopped.
@@ -195,6 +200,7 @@ private:
   Fiber *lastRunnable_ = nullptr;
   Process *session_ = nullptr;
   llvm::function_ref<void()> hostCallback_;
+  llvm::function_ref<bool()> stalledUntil_; // What a deterministic sandbox that may not sleep is waiting for.
   bool hostCallbackKeepsTurn_ = false;
 };
 

@@ -52,6 +52,13 @@ public:
       push(Chunk::copyOf(bytes, std::min(4 * size_ + kFirstBlock, kChunkSize)));
   }
 
+  void awaitWriters(Process &proc) {
+    capacity_ = SIZE_MAX;
+    writable.wakeAll();
+    while (writers > 0)
+      proc.block(&readable, "the end of a pipe");
+  }
+
   Machine &machine;
   const InodeId id;
   bool isFifo = false;
@@ -62,7 +69,7 @@ public:
 private:
   static constexpr size_t kFirstBlock = 96;
 
-  const size_t capacity_;
+  size_t capacity_;
   size_t size_ = 0;
   Chunk front_; // Ahead of the queue, which a short message never needs.
   Vector<Chunk> queue_;
@@ -133,6 +140,7 @@ public:
     return {};
   }
 
+  Pipe &pipe() const { return *pipe_; }
   Stat stat() const override { return pipe_->isFifo ? pipe_->machine.fileSystem.stat(pipe_->id) : pipeStat(pipe_->id); }
   Result<Ref<OpenFile>> reopen(Process &, OpenFlags flags) override {
     return Ref<OpenFile>(makeRef<PipeEnd>(pipe_, flags));
@@ -191,6 +199,11 @@ Ref<OpenFile> openFifo(Process &proc, InodeId id, OpenFlags flags) {
   while (pipe->readers == 0 && pipe->readerOpens == readerOpens)
     proc.block(&pipe->writable, "a reader to open a FIFO");
   return end;
+}
+
+void awaitWriters(Process &proc, OpenFile &file) {
+  if (const auto *end = dynamic_cast<const PipeEnd *>(&file); end && !end->canWrite())
+    end->pipe().awaitWriters(proc);
 }
 
 Error brokenPipe(Process &proc) {

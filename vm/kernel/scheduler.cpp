@@ -154,8 +154,12 @@ void Kernel::runNextFiber() {
 
 Kernel::Progress Kernel::run(llvm::function_ref<bool()> done, Nanoseconds pauseAt) {
   std::optional<Progress> progress;
+  if (pausedAt_)
+    noteWaitSince(std::exchange(pausedAt_, 0));
   while (!progress && !spentLimit_ && !done()) {
-    if (firstRunnable_ && turns_ < kTurnsBetweenChecks) {
+    if (stalledUntil_ && !maySleep && !stalledUntil_()) [[unlikely]] {
+      progress = pauseForHost(kForever, SandboxClock::hostElapsed());
+    } else if (firstRunnable_ && turns_ < kTurnsBetweenChecks) {
       runNextFiber();
       if (workDone_ > limits[Limit::Work]) [[unlikely]]
         spend(Limit::Work);

@@ -92,7 +92,7 @@ Process *JobTable::findProcess(Pid pid) const {
 
 Job *JobTable::mostRecent(size_t rank) const {
   const auto precedence = [](const Job *job) {
-    return job ? std::pair(job->isStopped(), job->recency) : std::pair(false, 0UL);
+    return job ? std::pair(job->isStopped(), job->recency) : std::pair(false, uint64_t{0});
   };
   Job *first = nullptr, *second = nullptr;
   chargeWork(jobs_.size());

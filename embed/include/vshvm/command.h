@@ -62,6 +62,12 @@ public:
   // On the sandbox's clock.
   void sleep(std::chrono::nanoseconds duration) const;
 
+  // Waits until standard input has all arrived, and takes none of it.
+  void awaitInput() const;
+  // Lets other jobs run until the condition holds. It is looked at again after each wake(), which never blocks.
+  void await(const std::function<bool()> &isReady) const;
+  void wake() const;
+
   // A command that works for long without calling any of the above should look at this now and then.
   bool hasEnded() const;
 
@@ -79,6 +85,10 @@ struct HostCommand {
   // Runs on a thread of its own, so it may block while other jobs go on. Returns the status. What it throws is
   // reported as "NAME: what", with status 1. It may be null if there are subcommands.
   std::function<int(const CommandContext &)> run;
+  // For hosts with an event loop: `run` gets no thread, but runs on its process's own stack. It must not block but in
+  // its context, nor enter an interpreter, nor use its context in a catch block or a destructor, and must let pass
+  // whatever is thrown that is not a SandboxError. Others may use only wake() and the accessors of that context.
+  bool runsInProcess = false;
 };
 
 // The commands of a native plugin: a shared library written against <vshvm/vshvm.h>. It is trusted as the host is,

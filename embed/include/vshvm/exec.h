@@ -40,6 +40,7 @@ struct ExecOptions {
   OutputStream onStdout, onStderr;    // In place of capturing.
   InputStream *inputStream = nullptr; // In place of `input`. It must last as long as the call.
   Profiler *profiler = nullptr;       // So must this. See <vshvm/profiler.h>.
+  bool capturesStreams = false;       // What goes to onStdout and onStderr is captured as well, and so is limited.
   bool wantsCombined = false;
   bool wantsEnvironment = false;
   // After the script, waits for the jobs that still hold its output, within the time limit, and ends the others.
@@ -94,6 +95,9 @@ public:
 
   // Runs it for about that long at most. True once it has ended.
   bool runFor(std::chrono::nanoseconds duration);
+  // The same for an event loop: it returns in place of sleeping, with how long the call has nothing to do unless the
+  // host answers or cancels it. Empty once it has ended.
+  std::optional<std::chrono::nanoseconds> step(std::chrono::nanoseconds duration);
   // Runs it to its end. Throws what one of its callbacks threw.
   ExecResult finish();
   // From any thread, at any time.
@@ -104,6 +108,15 @@ private:
   struct Owned;
   explicit Call(std::unique_ptr<Owned> owned);
   std::unique_ptr<Owned> owned_;
+};
+
+// For the thread of an event loop, which would be waiting for itself. While this lives, the host's use of a lazy file
+// that has no answer yet throws FileError with EAGAIN, and what must wait for a call to end throws SandboxError.
+class VSHVM_API NoWaiting {
+public:
+  NoWaiting();
+  ~NoWaiting();
+  NoWaiting(const NoWaiting &) = delete;
 };
 
 } // namespace vshvm

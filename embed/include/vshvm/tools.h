@@ -50,13 +50,19 @@ public:
 
   // A file tool runs to its end, however long that takes.
   bool runFor(std::chrono::nanoseconds duration);
+  // As Call::step. Under NoWaiting, a file tool is idle while a lazy file is on its way.
+  std::optional<std::chrono::nanoseconds> step(std::chrono::nanoseconds duration);
   // Throws what one of the host's callbacks threw.
   ToolResult finish();
   // From any thread. It stops only bash.
   void cancel() noexcept;
 
 private:
+  bool tryFileAction(bool mayRetry);
+
   size_t maxOutputLength_;
+  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+  std::chrono::nanoseconds timeLimit_{};
   std::optional<Call> call_;
   std::function<ToolResult()> fileAction_;
   ToolResult result_;
