@@ -57,7 +57,7 @@ uint64_t hashBytes(std::string_view text) {
     return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
   };
   constexpr uint64_t kGolden = 0x9e3779b97f4a7c15, kOther = 0xbf58476d1ce4e5b9;
-  return fold(fold(first ^ size << 56 ^ kOther, kGolden) ^ last, kOther);
+  return fold(fold(first ^ uint64_t{size} << 56 ^ kOther, kGolden) ^ last, kOther);
 }
 
 std::optional<int64_t> parseInteger(std::string_view text) {

@@ -9,7 +9,7 @@
 namespace vshvm::awk {
 
 size_t NameTable::indexOf(std::string_view name) const {
-  size_t hash = 0;
+  uint64_t hash = 0;
   for (const char c : name)
     hash = (hash + c) * 0x9E3779B97F4A7C15;
   for (size_t index = hash >> 32;; ++index, chargeWork(1))

@@ -17,7 +17,7 @@ Vector<String> translateModes(Process &, Args arguments) {
   Vector<String> words, operands(end + (end != arguments.end()), arguments.end());
   String mode;
   auto nextOperand = operands.begin();
-  for (const std::string_view word : Args(arguments.begin(), end)) {
+  for (const std::string_view word : arguments.first(end - arguments.begin())) {
     if (isMode(word))
       append(mode, mode.empty() ? "" : ",", word);
     else if (word.size() > 1 && word[0] == '-')

@@ -182,7 +182,7 @@ Decimal operator+(const Decimal &left, const Decimal &right) {
 }
 
 Decimal operator*(const Decimal &left, const Decimal &right) {
-  constexpr size_t kLargestScale = size_t{1} << 48;
+  constexpr size_t kLargestScale = std::min<uint64_t>(uint64_t{1} << 48, SIZE_MAX / 4);
   const size_t scale = left.scale_ + right.scale_;
   if (scale > kLargestScale)
     Meter::exceed(Limit::Memory);

@@ -197,7 +197,7 @@ void addFiles(Job &job, ArchiveWriter &archive, const Vector<Member> &present, I
     return;
   job.fail("The following options were used after any non-optional arguments in archive create or update mode.  These "
            "options are positional and affect only arguments that follow them.  Please, rearrange them properly.");
-  for (const Item &item : std::span(lastName + 1, &job.options.items.back() + 1))
+  for (const Item &item : std::span<const Item>(&*lastName + 1, &job.options.items.back() + 1))
     job.warn(item.kind == Item::Kind::Directory ? "-C " : "--exclude ", quoteValue(item.text, job.proc.usesUtf8()),
              " has no effect");
 }

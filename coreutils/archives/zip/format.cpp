@@ -77,7 +77,7 @@ private:
 String appendSharedFields(String &header, const Entry &entry, const TimeZone &zone, bool withExtraFields, bool isLocal,
                           uint64_t position) {
   String extra;
-  const bool isWide = std::max({entry.size, entry.data.size(), position}) >= UINT32_MAX;
+  const bool isWide = std::max<uint64_t>({entry.size, entry.data.size(), position}) >= UINT32_MAX;
   if (isWide)
     appendFields(extra, {{kZip64Field, 2},
                          {position < UINT32_MAX ? 16 : 24, 2},

@@ -150,7 +150,7 @@ Vector<LineClass> setAsideUnmatched(Side &side, const Side &other, size_t classC
     std::fill(next, start, Match::Few);
     for (next = std::find(start, matches.end(), Match::Few); next > start && next[-1] == Match::Many;)
       *--next = Match::Few;
-    reviewRun({start, next});
+    reviewRun({std::to_address(start), std::to_address(next)});
   }
   chargeWork(size);
   Vector<LineClass> kept;

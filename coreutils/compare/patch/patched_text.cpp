@@ -29,7 +29,7 @@ bool PatchedText::isSame(std::string_view left, std::string_view right) const {
 
 std::optional<int64_t> PatchedText::locate(const Hunk &hunk, int64_t fuzz) const {
   const Lines old = hunk.without('+');
-  const auto size = std::ssize(old), fileSize = std::ssize(lines_);
+  const int64_t size = std::ssize(old), fileSize = std::ssize(lines_);
   const int64_t expected = hunk.oldStart + offset_;
   if (old.empty())
     return std::clamp(expected, copied_, fileSize);
@@ -77,7 +77,7 @@ void PatchedText::apply(const Hunk &hunk, int64_t start) {
 }
 
 diff::Range PatchedText::findLikeliest(const Lines &old, int64_t expected) const {
-  const auto size = std::ssize(old), fileSize = std::ssize(lines_);
+  const int64_t size = std::ssize(old), fileSize = std::ssize(lines_);
   int64_t best = std::clamp(expected, copied_, fileSize), bestCount = 0;
   for (int64_t start = copied_; start < fileSize; ++start) {
     int64_t count = 0;
