@@ -104,6 +104,8 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 
+include(cmake/node.cmake)
+
 # These two are built only when named.
 find_package(GTest QUIET)
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/*_test.cpp)

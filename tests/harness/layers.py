@@ -21,6 +21,8 @@ MAY_INCLUDE = {
     "plugins": ["embed/include"],
     "servers": ["text", "embed/include"],
     "cli": ["text", "embed/include", "servers"],
+    "bindings/node/wasm": [*KERNEL, "embed/include", "bindings/node"],
+    "bindings/node": ["embed/include"],
     "bench": ["embed/include"],
     "examples": ["embed/include"],
 }

@@ -9,6 +9,7 @@ import unittest
 from collections.abc import Callable
 from pathlib import Path
 
+import javascript
 import layers
 import run_cases
 import tidy
@@ -91,6 +92,7 @@ STAGES: dict[str, Callable[[], Counts]] = {
     "servers": lambda: python_tests("servers"),
     "plugins": lambda: python_tests("plugins"),
     "packages": lambda: python_tests("packages"),
+    "node": javascript.node_stage,
     "random": lambda: verdict(succeeds(sys.executable, ROOT / "tests/harness/random_scripts.py")),
     "corpora": corpora,
     "benchmarks": lambda: verdict(succeeds(BUILD / "vshvm_bench", "--benchmark_min_time=0")),
@@ -99,8 +101,11 @@ STAGES: dict[str, Callable[[], Counts]] = {
     "format": lambda: verdict(succeeds("clang-format-16", "--dry-run", "--Werror", *cpp_files())),
     "ruff": lambda: verdict(python_tool("ruff", "check") and python_tool("ruff", "format", "--check")),
     "mypy": lambda: verdict(python_tool("mypy")),
+    "eslint": lambda: verdict(javascript.is_clean()),
     "tidy": lambda: verdict(tidy.is_clean([ROOT])),
+    "browser": javascript.browser_stage,
 }
+ONLY_WHEN_NAMED = {"browser"}
 
 
 def timed(name: str, stage: Callable[[], Counts]) -> Counts:
@@ -114,7 +119,7 @@ def timed(name: str, stage: Callable[[], Counts]) -> Counts:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/test", description=__doc__)
     parser.add_argument("stages", nargs="*", metavar="STAGE", help=", ".join(STAGES))
-    names = parser.parse_args().stages or list(STAGES)
+    names = parser.parse_args().stages or [name for name in STAGES if name not in ONLY_WHEN_NAMED]
     if unknown := set(names) - set(STAGES):
         parser.error(f"no stage is called {min(unknown)}")
     targets = ["all", *["vshvm_tests"] * ("unit" in names), *["vshvm_bench"] * ("benchmarks" in names)]

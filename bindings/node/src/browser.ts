@@ -1,0 +1,29 @@
+// The entry point for browsers. Importing it waits until the engine has loaded.
+import { start } from "./engine.js";
+import { toolDefinitions } from "./tool-call.js";
+import { prepare } from "./wasm.js";
+
+const url = new URL("../vshvm.wasm", import.meta.url);
+const response = await fetch(url);
+if (!response.ok) throw new Error(`vshvm cannot load ${url.href}: status ${String(response.status)}`);
+// Not compileStreaming, which fails on servers that do not know the type of .wasm files.
+const module = await WebAssembly.compile(await response.arrayBuffer());
+const [imports, connectTo] = prepare(module);
+
+// Timers are held back by some milliseconds, and messages are not.
+const tasks: (() => void)[] = [];
+const channel = new MessageChannel();
+channel.port1.onmessage = () => tasks.shift()?.();
+
+start({
+  name: "wasm",
+  connect: connectTo(await WebAssembly.instantiate(module, imports)),
+  later(task) {
+    tasks.push(task);
+    channel.port2.postMessage(null);
+  },
+});
+
+export * from "./api.js";
+export const [bashToolDefinition, readFileToolDefinition, writeFileToolDefinition, listDirectoryToolDefinition] =
+  toolDefinitions();

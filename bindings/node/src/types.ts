@@ -1,0 +1,206 @@
+import type { CommandContext } from "./commands.js";
+
+/** Text is stored as UTF-8. */
+export type Content = string | Uint8Array;
+/** A function is called when the file is first read. */
+export type FileEntry = Content | (() => Content | Promise<Content>) | { content: Content; mode?: number };
+
+/** The limits under the names that other sandboxed shells use. `Infinity` lifts one. */
+export interface ExecutionLimits {
+  maxCommandCount?: number;
+  maxExecutionTimeSecs?: number;
+  maxExecutionTimeMs?: number;
+  maxLoopIterations?: number;
+  maxOutputSize?: number;
+  maxCallDepth?: number;
+  maxStringLength?: number;
+  maxGlobResults?: number;
+  maxSubstitutionDepth?: number;
+  maxHeredocSize?: number;
+  maxBraceExpansion?: number;
+}
+
+export interface LimitOptions {
+  executionLimits?: ExecutionLimits;
+  /** Any limit under vshvm's own name, as `{ time: 5, memory: "256M" }`. */
+  limits?: Record<string, number | string>;
+}
+
+/** The headers are added to each request under `url`. No script can read them. */
+export interface AllowedUrl {
+  url: string;
+  transform?: { headers: Record<string, string> }[];
+}
+
+export interface NetworkConfig {
+  /** With `false`, nothing is allowed. */
+  enabled?: boolean;
+  /** As `https://example.com/api`, or `*` for every public URL. */
+  allowedUrlPrefixes?: (string | AllowedUrl)[];
+  /** By default GET and HEAD. */
+  allowedMethods?: string[];
+  /** Private addresses, and names that lead to one, that may be reached although no prefix spells them out. */
+  privateHosts?: string[];
+  maxResponseSize?: number;
+}
+
+export interface Mount {
+  /** In the sandbox. */
+  path: string;
+  hostPath: string;
+  /** With `overlay`, the default, changes stay in the sandbox. */
+  mode?: "overlay" | "ro" | "rw";
+}
+
+/** What a session may do. Each policy can only narrow those that already hold. */
+export interface Policy {
+  /** The longest path that covers a file decides. */
+  paths?: Record<string, "r" | "rw" | "rwx">;
+  hiddenPaths?: string[];
+  /** The only programs that run. Builtins stay. */
+  allowedCommands?: string[];
+  deniedCommands?: string[];
+  /** Sees each program and builtin with its arguments, and returns a reason to refuse it. It cannot be async. */
+  beforeCommand?: (words: string[]) => string | undefined;
+  network?: NetworkConfig;
+}
+
+export interface BashOptions extends LimitOptions {
+  /** A path that ends in `/` is a directory. Relative ones start at `cwd`. */
+  files?: Record<string, FileEntry>;
+  env?: Record<string, string>;
+  cwd?: string;
+  /** Adds `curl` and `wget`. */
+  network?: NetworkConfig;
+  customCommands?: CustomCommand[];
+  /** The only programs that run, besides the custom ones. */
+  commands?: string[];
+  /** A string is `HOST:GUEST[:MODE]`. */
+  mounts?: (Mount | string)[];
+  /** Native plugins, by name or path. */
+  plugins?: string[];
+  /** For every session. */
+  policy?: Policy;
+  /** Policies that `session()` can name. */
+  profiles?: Record<string, Policy>;
+  /** The clock jumps ahead whenever every process sleeps. */
+  skipSleeps?: boolean;
+  /** Makes the clock, randomness and the interleaving of jobs the same on every run. */
+  seed?: number;
+  /** From `snapshot()`. The other options apply on top of it. */
+  snapshot?: Uint8Array;
+}
+
+export interface SessionOptions extends LimitOptions {
+  env?: Record<string, string>;
+  cwd?: string;
+  profile?: string;
+  policy?: Policy;
+}
+
+export type Stream = "stdout" | "stderr";
+
+export interface ExecOptions<Output extends Content = string> extends LimitOptions {
+  /** With `env` or `cwd` the script runs in a copy of the shell: only what it does to files lasts. */
+  env?: Record<string, string>;
+  cwd?: string;
+  stdin?: Content;
+  /** `$1` and on. If the script is one simple command that does not use them, they are appended to it. */
+  args?: string[];
+  /** Ends the call, with status 130. */
+  signal?: AbortSignal;
+  /** Gets the output as it is written. The result has it too, unless `capture` is false. */
+  onOutput?: (chunk: Output, stream: Stream) => void;
+  capture?: boolean;
+  /** With `bytes`, output is a Uint8Array. */
+  encoding?: Output extends string ? "utf8" : "bytes";
+  /** Puts the variables that are exported at the end into the result's `env`. */
+  captureEnv?: boolean;
+  /** After the script, waits for the jobs that still hold its output, and ends the others. */
+  finishJobs?: boolean;
+}
+
+export interface ExecResult<Output extends Content = string> {
+  stdout: Output;
+  stderr: Output;
+  exitCode: number;
+  /** The name of the limit that ended the call, or `cancelled` or `deadlock`. */
+  limit?: string;
+  env?: Record<string, string>;
+}
+
+export type FileKind = "file" | "directory" | "symlink" | "fifo" | "device";
+
+export interface FileStat {
+  isFile: boolean;
+  isDirectory: boolean;
+  isSymbolicLink: boolean;
+  size: number;
+  /** The permission bits. */
+  mode: number;
+  mtime: Date;
+}
+
+export interface FileChange {
+  action: "added" | "changed" | "removed";
+  path: string;
+  kind: FileKind;
+}
+
+export interface CommandResult {
+  stdout?: Content;
+  stderr?: Content;
+  exitCode?: number;
+}
+
+export interface CommandOptions {
+  /** What follows the name in `--help` and in the description for models, as `[OPTION]... FILE`. */
+  usage?: string;
+  summary?: string;
+  /** Starts the command before its input has ended. It then uses `ctx.read()`, and not `ctx.stdin`. */
+  streams?: boolean;
+}
+
+export interface CustomCommand extends CommandOptions {
+  name: string;
+  execute: (args: string[], ctx: CommandContext) => CommandResult | void | Promise<CommandResult | void>;
+}
+
+export interface ToolDefinition {
+  name: string;
+  description: string;
+  inputSchema: {
+    type: "object";
+    properties: Record<string, { type: "string"; description: string }>;
+    required: string[];
+    additionalProperties?: boolean;
+  };
+}
+
+export interface ToolOptions {
+  /** In characters, for each text of a result. The default is 30,000, and 0 is no bound. */
+  maxOutputLength?: number;
+  signal?: AbortSignal;
+}
+
+/** Which members it has depends on the tool. After a mistake of the model's it has only `error`. */
+export interface ToolOutput {
+  stdout?: string;
+  stderr?: string;
+  exitCode?: number;
+  cwd?: string;
+  limit?: string;
+  content?: string;
+  success?: boolean;
+  entries?: string[];
+  omitted?: number;
+  error?: string;
+}
+
+export interface ToolResult {
+  /** For the model to read. */
+  text: string;
+  output: ToolOutput;
+  /** A mistake of the model's, or a status other than 0. */
+  isError: boolean;
+}

@@ -1,0 +1,34 @@
+#include "bindings/node/bridge/bridge.h"
+#include "bindings/node/wasm/imports.h"
+
+namespace vshvm::wasm {
+namespace {
+
+std::string askHost(std::string_view message) {
+  const std::unique_ptr<char, decltype(&std::free)> reply(callback(message.data(), message.size()), std::free);
+  if (!reply)
+    throw std::bad_alloc();
+  uint32_t size = 0;
+  std::memcpy(&size, reply.get(), sizeof size);
+  return {reply.get() + sizeof size, size};
+}
+
+js::Bridge bridge(askHost);
+
+struct Reply {
+  const char *data;
+  size_t size;
+};
+
+} // namespace
+
+// The reply lasts until the next request.
+VSHVM_EXPORT("handle") const Reply *handle(const char *request, size_t size) noexcept {
+  static std::string bytes;
+  static Reply reply;
+  bridge.handle({request, size}).swap(bytes);
+  reply = {bytes.data(), bytes.size()};
+  return &reply;
+}
+
+} // namespace vshvm::wasm

@@ -1,0 +1,68 @@
+"""The repository's JavaScript: its tools, the npm package, and tests under Node's own runner."""
+
+import os
+import re
+import shutil
+import subprocess
+from functools import cache
+from pathlib import Path
+
+from sources import ROOT
+
+LOCK = ROOT / "package-lock.json"
+INSTALLED_LOCK = ROOT / "node_modules/installed-lock.json"
+
+
+@cache
+def install() -> None:
+    if not INSTALLED_LOCK.exists() or INSTALLED_LOCK.read_bytes() != LOCK.read_bytes():
+        subprocess.run(["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--silent"], cwd=ROOT, check=True)
+        shutil.copy(LOCK, INSTALLED_LOCK)
+
+
+def run(*command: str | Path, **variables: str) -> subprocess.CompletedProcess[str]:
+    """Its output is shown only if it fails."""
+    install()
+    done = subprocess.run(
+        command,
+        cwd=ROOT,
+        env=os.environ | variables,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+        check=False,
+    )
+    if done.returncode:
+        print(done.stdout)
+    return done
+
+
+def is_clean() -> bool:
+    return not run("npm", "run", "--silent", "lint").returncode
+
+
+def build_package(engines: str) -> bool:
+    return not run("node", "bindings/node/build.mjs", VSHVM_ENGINES=engines).returncode
+
+
+def run_tests(files: list[Path], **variables: str) -> tuple[int, int]:
+    """How many passed, and how many failed."""
+    done = run("node", "--test", "--test-reporter=spec", "--test-timeout=600000", *files, **variables)
+    totals = {name: int(count) for name, count in re.findall(r"^\S+ (pass|fail) (\d+)$", done.stdout, re.MULTILINE)}
+    return totals.get("pass", 0), max(totals.get("fail", 1), done.returncode != 0)
+
+
+def tests_in(folder: str) -> list[Path]:
+    return sorted((ROOT / "tests").glob(f"{folder}/*.test.mjs"))
+
+
+def node_stage() -> tuple[int, int]:
+    if not build_package("native"):
+        return 0, 1
+    return run_tests([path for path in tests_in("*") if path.parent.name != "browser"])
+
+
+def browser_stage() -> tuple[int, int]:
+    if not build_package("native wasm"):
+        return 0, 1
+    return run_tests(tests_in("node") + tests_in("browser"), VSHVM_ENTRY="vshvm/browser")
