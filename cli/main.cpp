@@ -16,6 +16,7 @@ Bash and the GNU tools in an in-process sandbox. Without a subcommand it is
   batch     run cases given as JSON lines, each in a fresh sandbox
   report    sum up the answers of a batch, or compare two runs
   serve     serve sessions over HTTP, a web terminal and SSH
+  mcp       serve a bash tool to models by the Model Context Protocol
   disasm    show the bytecode of a script
   commands  list the commands that scripts can run
 
@@ -27,8 +28,8 @@ struct Subcommand {
   int (*main)(Arguments);
 };
 
-constexpr Subcommand kSubcommands[] = {{"run", run},     {"batch", batch},   {"report", report},
-                                       {"serve", serve}, {"disasm", disasm}, {"commands", commands}};
+constexpr Subcommand kSubcommands[] = {{"run", run}, {"batch", batch},   {"report", report},    {"serve", serve},
+                                       {"mcp", mcp}, {"disasm", disasm}, {"commands", commands}};
 
 int dispatch(Arguments arguments) {
   const std::string_view name = arguments.empty() ? "" : arguments[0];

@@ -58,17 +58,6 @@ private:
   servers::SshOptions options_;
 };
 
-void addStoreOptions(OptionParser &parser, servers::StoreOptions &options) {
-  parser.add(0, "session-ttl", "TIME", "destroy a session that has not been used for so long (30m)",
-             [&](Text text) { options.ttl = parseDuration(parser, "--session-ttl", text); });
-  parser.add(0, "job-timeout", "TIME", "kill a background job that has run for so long (10m)",
-             [&](Text text) { options.jobLifetime = parseDuration(parser, "--job-timeout", text); });
-  parser.add(0, "max-sessions", "N", "refuse more sessions (100000)",
-             [&](Text text) { options.maxSessions = parseAmount(parser, "--max-sessions", text); });
-  parser.add(0, "max-memory", "BYTES", "the most that the whole server may use (half of the machine's)",
-             [&](Text text) { options.maxMemory = parseAmount(parser, "--max-memory", text); });
-}
-
 // Saving takes a tenth of the time at most.
 void saveUntilStopped(StateFolder &state, const StopSignals &signals) {
   for (std::chrono::milliseconds pause = 250ms; !signals.wait(pause);) {
@@ -91,6 +80,8 @@ int serve(Arguments arguments) {
   addHttpOptions(parser, http);
   parser.add(0, "timeout", "TIME", "the time limit of each script and typed command (30s)",
              [&](Text text) { timeout = parseDuration(parser, "--timeout", text); });
+  parser.add(0, "job-timeout", "TIME", "kill a background job that has run for so long (10m)",
+             [&](Text text) { stored.jobLifetime = parseDuration(parser, "--job-timeout", text); });
   addStoreOptions(parser, stored);
   parser.add(0, "state-dir", "DIR", "keep sessions there, so that they survive a restart",
              [&](Text path) { statePath = path; });

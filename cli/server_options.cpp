@@ -35,6 +35,16 @@ void addHttpOptions(OptionParser &parser, servers::HttpOptions &options) {
              [&](Text text) { options.maxConnections = parseAmount(parser, "--max-connections", text); });
 }
 
+void addStoreOptions(OptionParser &parser, servers::StoreOptions &options) {
+  using Text = std::string_view;
+  parser.add(0, "session-ttl", "TIME", "destroy a session that has not been used for so long (30m)",
+             [&](Text text) { options.ttl = parseDuration(parser, "--session-ttl", text); });
+  parser.add(0, "max-sessions", "N", "refuse more sessions (100000)",
+             [&](Text text) { options.maxSessions = parseAmount(parser, "--max-sessions", text); });
+  parser.add(0, "max-memory", "BYTES", "the most that the whole server may use (half of the machine's)",
+             [&](Text text) { options.maxMemory = parseAmount(parser, "--max-memory", text); });
+}
+
 std::chrono::nanoseconds parseDuration(const OptionParser &parser, std::string_view option, std::string_view text) {
   constexpr std::pair<std::string_view, double> kUnits[] = {{"ms", 1e-3}, {"s", 1},     {"m", 60},
                                                             {"h", 3600},  {"d", 86400}, {"", 1}};

@@ -3,12 +3,15 @@
 
 #include "cli/options.h"
 #include "servers/http.h"
+#include "servers/session_store.h"
 
 namespace vshvm::cli {
 
 // Adds --addr, --api-key, --cors-origin, --allow-host, --max-request and --max-connections. The key starts as
 // $VSHVM_API_KEY.
 void addHttpOptions(OptionParser &parser, servers::HttpOptions &options);
+// Adds --session-ttl, --max-sessions and --max-memory.
+void addStoreOptions(OptionParser &parser, servers::StoreOptions &options);
 
 // As "30s", "1h30m", "250ms", plain seconds or "unlimited". Both fail through the parser.
 std::chrono::nanoseconds parseDuration(const OptionParser &parser, std::string_view option, std::string_view text);

@@ -12,6 +12,7 @@ int run(Arguments arguments);
 int batch(Arguments arguments);
 int report(Arguments arguments);
 int serve(Arguments arguments);
+int mcp(Arguments arguments);
 int disasm(Arguments arguments);
 int commands(Arguments arguments);
 

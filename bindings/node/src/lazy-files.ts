@@ -24,7 +24,7 @@ function fetcher(family: Family, path: string, provide: Provider): Callback {
         pending = Promise.resolve(provided)
           .then(take)
           .catch(noteFailure)
-          .then(() => (pending = undefined));
+          .then(() => void (pending = undefined));
     } catch (error) {
       noteFailure(error);
     }

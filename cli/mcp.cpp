@@ -1,0 +1,114 @@
+#include "cli/host.h"
+#include "cli/sandbox_setup.h"
+#include "cli/server_options.h"
+#include "servers/mcp/transports.h"
+
+#include <utility>
+
+namespace vshvm::cli {
+namespace {
+
+using namespace servers::mcp;
+using Text = std::string_view;
+
+// Hands each line of standard input that is not blank to the channel.
+void readLines(Channel &channel, size_t longest) {
+  HostInput input("-");
+  std::string line;
+  bool isTooLong = false;
+  const auto endLine = [&] {
+    const Text text = Text(line).substr(line.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+    if (std::exchange(isTooLong, false))
+      channel.send(errorAnswer(ErrorCode::InvalidRequest,
+                               "a message is longer than " + std::to_string(longest) + " bytes; raise --max-request"));
+    else if (text.find_first_not_of(" \t\r") != Text::npos)
+      channel.receive(text);
+    line.clear();
+  };
+  std::vector<char> buffer(size_t{64} << 10);
+  while (const size_t size = input.read(buffer.data(), buffer.size())) {
+    for (Text rest(buffer.data(), size);;) {
+      const Text part = rest.substr(0, rest.find('\n'));
+      isTooLong = isTooLong || line.size() + part.size() > longest;
+      line.append(isTooLong ? "" : part);
+      if (part.size() == rest.size())
+        break;
+      endLine();
+      rest.remove_prefix(part.size() + 1);
+    }
+  }
+  endLine();
+}
+
+void serveStandardStreams(Protocol &protocol, size_t longest) {
+  Channel channel(protocol, [](Text message) { return writeAll(kHostStdout, std::string(message) + '\n'); });
+  const std::jthread calls([&](const std::stop_token &stop) {
+    const std::stop_callback atEndOfInput(stop, [&] { channel.finish(); });
+    channel.serve([] { return false; });
+  });
+  readLines(channel, longest);
+}
+
+} // namespace
+
+int mcp(Arguments arguments) {
+  servers::HttpOptions http;
+  servers::StoreOptions stored;
+  ProtocolOptions options;
+  std::optional<std::chrono::nanoseconds> timeout;
+  Text transport = "stdio";
+  OptionParser parser("[OPTION]...",
+                      "Serve the tools bash, read_file, write_file and list_directory by the Model Context\n"
+                      "Protocol. Each client has a sandbox of its own.");
+  parser.add(0, "transport", "NAME", "stdio (the default), http for streamable HTTP at /mcp, or sse at /sse",
+             [&](Text name) {
+               if (name != "stdio" && name != "http" && name != "sse")
+                 parser.fail("--transport must be stdio, http or sse, not '" + std::string(name) + "'");
+               transport = name;
+             });
+  parser.add(0, "timeout", "TIME", "the time limit of each call (30s)",
+             [&](Text text) { timeout = parseDuration(parser, "--timeout", text); });
+  parser.add(0, "max-output", "N", "keep only the head and the tail of a longer output (30000 characters)",
+             [&](Text text) { options.tools.maxOutputLength = parseAmount(parser, "--max-output", text); });
+  http.address.clear();
+  addHttpOptions(parser, http);
+  addStoreOptions(parser, stored);
+  SandboxSetup setup(parser);
+  const std::optional<Arguments> operands = parser.parse(arguments);
+  if (!operands)
+    return 0;
+  if (!operands->empty())
+    parser.fail("unexpected operand '" + std::string(operands->front()) + "'");
+  if (transport == "stdio" && !http.address.empty())
+    parser.fail("--addr needs --transport http or --transport sse");
+
+  std::optional<StopSignals> signals;
+  if (transport != "stdio")
+    signals.emplace();
+  setup.finish();
+  setup.options.limits.time = timeout.value_or(setup.options.limits.time);
+  setup.makeSandbox(); // A mistake in the options shows now, and not to every client.
+  stored.makeSandbox = [&] { return setup.makeSandbox(); };
+  options.mounts = setup.options.mounts;
+  servers::SessionStore store(std::move(stored));
+  Protocol protocol(store, std::move(options));
+  if (!signals) {
+    serveStandardStreams(protocol, http.maxRequestBytes);
+    return 0;
+  }
+
+  if (http.address.empty())
+    http.address = servers::HttpOptions().address;
+  EventTransport events(protocol);
+  servers::HttpServer server(http, [&](servers::Exchange &exchange) {
+    transport == "sse" ? events.serve(exchange) : serveStreamable(protocol, exchange);
+  });
+  warn("listening on http://" + server.listener.address() +
+       std::string(transport == "sse" ? kEventsPath : kStreamablePath));
+  signals->wait();
+  signals->drain({&server.listener}, setup.options.limits.time, [&] { store.closeAll(); });
+  store.awaitJobs();
+  return 0;
+}
+
+} // namespace vshvm::cli
