@@ -95,8 +95,8 @@ public:
     default: writeGeneral(std::max(precision, 1), conversion.alternate); break;
     }
     if (conversion.alternate && !contains(text_, '.')) {
-      spill_ = String(text_);
-      text_ = spill_.insert(mantissaSize(toLower(conversion.letter) == 'a'), 1, '.');
+      const size_t point = mantissaSize(toLower(conversion.letter) == 'a');
+      text_ = spill_ = concat(text_.substr(0, point), '.', text_.substr(point));
     }
     if (isUpper(conversion.letter))
       std::transform(text_.begin(), text_.end(), const_cast<char *>(text_.data()), toUpper);

@@ -90,8 +90,7 @@ inline void put(SpareList &list, void *memory, size_t bytes, size_t most) {
   if (bytes > static_cast<size_t>(INT64_MAX / 2))
     Meter::exceed(Limit::Memory);
   if (state.meter) {
-    // A string may double many times between two calls of chargeWork(). In an overdraft, nothing may throw.
-    if (bytes >= kSlowToFill && state.meter->memoryLimit < INT64_MAX / 2)
+    if (bytes >= kSlowToFill) // A string may double many times between two calls of chargeWork().
       state.meter->checkDeadline();
     state.meter->charge(footprint(bytes));
     state.meter->fuel -= static_cast<int64_t>(bytes / Meter::kBytesPerWork / 8); // Someone is about to fill it.

@@ -25,7 +25,8 @@ std::optional<Limit> Kernel::overrunAt(Nanoseconds present) const {
 }
 
 void Kernel::checkDeadline() {
-  if (!running_)
+  const bool isInOverdraft = memoryLimit == INT64_MAX / 2; // It is for cleaning up, where nothing may throw.
+  if (!running_ || isInOverdraft)
     return;
   const Nanoseconds present = SandboxClock::hostElapsed();
   const bool ignoresInterrupt = terminal && isTaskRunning() && terminal->isInterruptOverdue(present);
