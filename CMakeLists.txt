@@ -77,7 +77,10 @@ function(link_api target map)
   target_link_libraries(${target} PRIVATE vshvm_embed)
   set(map ${vshvm_SOURCE_DIR}/cmake/${map})
   set_target_properties(${target} PROPERTIES LINK_LIBRARY_OVERRIDE_vshvm_embed WHOLE_ARCHIVE LINK_DEPENDS ${map})
-  target_link_options(${target} PRIVATE LINKER:--as-needed,--export-dynamic,--version-script=${map})
+  target_link_options(${target} PRIVATE LINKER:--as-needed,--export-dynamic)
+  if(NOT VSHVM_SANITIZE) # A sanitizer exports its own malloc.
+    target_link_options(${target} PRIVATE LINKER:--version-script=${map})
+  endif()
 endfunction()
 
 # Each shared library and each relocation is paid for at every start.

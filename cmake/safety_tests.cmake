@@ -6,6 +6,7 @@ file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.cpp)
 add_executable(vshvm_fuzz EXCLUDE_FROM_ALL ${fuzz_sources})
 target_link_libraries(vshvm_fuzz PRIVATE vshvm_cli)
 target_link_options(vshvm_fuzz PRIVATE -fsanitize=fuzzer ${wrap_allocation})
+set_source_files_properties(tests/fuzz/mutations.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 
 add_executable(vshvm_faults EXCLUDE_FROM_ALL tests/safety/faults.cpp)
 target_link_libraries(vshvm_faults PRIVATE vshvm_embed)

@@ -23,7 +23,7 @@ add_link_options(${sanitizers})
 # Without optimisation, most of the time would go to reading the same headers again for each file.
 set(CMAKE_CXX_COMPILER_LAUNCHER "")
 set(common_headers ${PROJECT_BINARY_DIR}/generated/common_headers.h)
-foreach(name IN ITEMS algorithm array atomic bit charconv cmath cstring functional map memory numeric optional span
+foreach(name IN ITEMS algorithm array atomic bit charconv chrono cmath cstring functional map memory numeric optional span
                       stdexcept string utility vector)
   string(APPEND includes "#include <${name}>\n")
 endforeach()

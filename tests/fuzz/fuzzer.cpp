@@ -1,5 +1,6 @@
 // libFuzzer's entry points. $FUZZ_TARGET names the target. Besides what the sanitizers report, these are findings:
-// running far past the time limit, using far more memory than the limit, and showing bytes that were never written.
+// running long without charging for it, using far more memory than the limit, and showing bytes that were never
+// written.
 #include "tests/fuzz/targets.h"
 
 #include <sanitizer/allocator_interface.h>
@@ -12,7 +13,7 @@
 namespace vshvm::fuzz {
 namespace {
 
-// Instrumented code is some twenty times slower.
+// The limit on work should end a run in a millisecond, and instrumented code is some twenty times slower.
 constexpr double kMostSeconds = 1;
 constexpr int64_t kMostBytes = kMemoryLimit * 3 / 2 + (2 << 20);
 constexpr size_t kSuspiciousRun = 3;
@@ -50,7 +51,7 @@ std::string runFilledWith(char byte, std::string_view input) {
   std::string output = target->run(input);
   isWatched = false;
   if (static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC > kMostSeconds)
-    reportFinding("it ran far past the time limit");
+    reportFinding("it ran far longer than its work allows");
   return output;
 }
 

@@ -8,7 +8,7 @@ namespace {
 
 Limits tightLimits() {
   Limits limits;
-  limits.set("time", "0.02");
+  limits.set("work", "100K");
   limits.set("memory", std::to_string(kMemoryLimit));
   limits.set("output", "64K");
   limits.set("processes", "24");
@@ -47,7 +47,7 @@ std::string runWith(std::string_view script, std::string_view input) {
 
 std::string runBatchLine(std::string_view line) {
   std::string answer;
-  if (!contains(line, "\"time\"") && !contains(line, "\"memory\"")) // A case may lift its own limits.
+  if (!contains(line, "\"work\"") && !contains(line, "\"memory\"")) // A case may lift its own limits.
     CaseRunner(makeSandbox()).run(line, 1, answer);
   return answer;
 }

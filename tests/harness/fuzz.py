@@ -12,10 +12,10 @@ from pathlib import Path
 
 from fuzz_seeds import LONGEST, all_seeds
 from sanitized_builds import ENVIRONMENT, build
-from sources import BUILD, ROOT
+from sources import BUILD
 
 # A finding is judged by CPU time inside the target. libFuzzer's own timeout, by the clock, is for true hangs.
-OPTIONS = [f"-max_len={LONGEST}", "-timeout=60", "-len_control=0", "-reload=0", f"-dict={ROOT}/tests/fuzz/edges.dict"]
+OPTIONS = [f"-max_len={LONGEST}", "-timeout=60", "-len_control=0", "-reload=0"]
 
 
 def write_seeds(folder: Path, seeds: set[bytes]) -> None:
