@@ -9,6 +9,7 @@ import unittest
 from collections.abc import Callable
 from pathlib import Path
 
+import containment
 import javascript
 import layers
 import run_cases
@@ -95,6 +96,11 @@ STAGES: dict[str, Callable[[], Counts]] = {
     "node": javascript.node_stage,
     "random": lambda: verdict(succeeds(sys.executable, ROOT / "tests/harness/random_scripts.py")),
     "corpora": corpora,
+    "faults": containment.survives_faults,
+    "confined": lambda: verdict(containment.is_confined()),
+    "memory": lambda: verdict(containment.has_flat_memory()),
+    "asan": containment.address_sanitizer,
+    "tsan": containment.thread_sanitizer,
     "benchmarks": lambda: verdict(succeeds(BUILD / "vshvm_bench", "--benchmark_min_time=0")),
     "layers": include_rules,
     "docs": command_reference,
@@ -106,6 +112,8 @@ STAGES: dict[str, Callable[[], Counts]] = {
     "browser": javascript.browser_stage,
 }
 ONLY_WHEN_NAMED = {"browser"}
+# What a stage needs besides the usual build.
+TARGETS = {"unit": "vshvm_tests", "benchmarks": "vshvm_bench", "faults": "vshvm_faults", "confined": "vshvm_confine"}
 
 
 def timed(name: str, stage: Callable[[], Counts]) -> Counts:
@@ -122,7 +130,7 @@ def main() -> None:
     names = parser.parse_args().stages or [name for name in STAGES if name not in ONLY_WHEN_NAMED]
     if unknown := set(names) - set(STAGES):
         parser.error(f"no stage is called {min(unknown)}")
-    targets = ["all", *["vshvm_tests"] * ("unit" in names), *["vshvm_bench"] * ("benchmarks" in names)]
+    targets = ["all", *(TARGETS[name] for name in names if name in TARGETS)]
     counts = [timed("build", lambda: verdict(succeeds("cmake", "--build", BUILD, "--target", *targets)))]
     if counts[0][0]:
         counts += [timed(name, STAGES[name]) for name in names]

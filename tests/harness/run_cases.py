@@ -15,12 +15,12 @@ from sources import ROOT
 MOST_DIFF_LINES = 60
 
 
-def answers_for(program: Path, cases: list[Case]) -> list[Json]:
+def answers_for(program: Path, cases: list[Case], environment: dict[str, str] | None) -> list[Json]:
     """One answer for each case. After a crash, the cases that are left run one process each up to the culprit."""
 
     def ask(some: list[Case]) -> tuple[list[Json], int]:
         requests = "".join(json.dumps(case.request()) + "\n" for case in some).encode()
-        done = subprocess.run([program, "batch", "-q"], input=requests, stdout=subprocess.PIPE, check=False)
+        done = subprocess.run([program, "batch", "-q"], input=requests, stdout=subprocess.PIPE, env=environment, check=False)
         return [json.loads(line) for line in done.stdout.split(b"\n")[:-1]], done.returncode
 
     answers: list[Json] = []
@@ -64,10 +64,10 @@ def faults(case: Case, answer: Json) -> list[str]:
     return []
 
 
-def run(program: Path, cases: list[Case]) -> tuple[int, int]:
+def run(program: Path, cases: list[Case], environment: dict[str, str] | None = None) -> tuple[int, int]:
     """How many passed, and how many failed."""
     failed = 0
-    for case, answer in zip(cases, answers_for(program, cases), strict=True):
+    for case, answer in zip(cases, answers_for(program, cases, environment), strict=True):
         if found := faults(case, answer):
             failed += 1
             print(f"FAIL {case.place}: {case.name}", *found, "", sep="\n")

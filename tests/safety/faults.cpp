@@ -4,8 +4,9 @@
 //   vshvm_faults MOST_POINTS < SCRIPTS
 //
 // NUL ends each script. It writes a line for each: the number of runs, or what went wrong.
-#include "embed/sandbox.h"
 #include "text/meter.h"
+
+#include <vshvm/sandbox.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -30,13 +31,22 @@ int64_t bytesInUse = 0;
 // A spent limit stays spent, so every later point is a fault too.
 bool reaches(Fault fault) { return plan && plan->fault == fault && plan->pointsPassed++ >= plan->point; }
 
-void passAllocation() {
-  constexpr size_t kAboveTheLimit = size_t{1} << 40; // An overdraft still allows it.
-  if (plan && plan->hasStarted && reaches(Fault::Memory)) {
-    const bool hadThrown = std::exchange(plan->hasThrown, true);
-    requireMemory(kAboveTheLimit);
-    plan->hasThrown = hadThrown;
+// As the meter does: it throws unless the sandbox is cleaning up in an overdraft.
+void spend(Limit limit) {
+  constexpr size_t kOnlyInOverdraft = size_t{1} << 40;
+  try {
+    requireMemory(kOnlyInOverdraft);
+  } catch (LimitExceeded &exceeded) {
+    exceeded.limit = limit;
+    plan->hasThrown = true;
+    throw;
   }
+}
+
+// A call starts on a reserve, so nothing fails before its first turn.
+void passAllocation() {
+  if (plan && plan->hasStarted && reaches(Fault::Memory))
+    spend(Limit::Memory);
 }
 
 struct Outcome {
@@ -49,12 +59,17 @@ Outcome runInNewSandbox(std::string_view script, Fault fault, uint64_t point) {
   options.limits.set("time", "20");
   Sandbox sandbox(options);
   plan = Plan{.fault = fault, .sandbox = &sandbox, .point = point};
-  const ExecResult result = sandbox.exec(script);
+  const ExecResult result = sandbox.exec(script, {.finishJobs = true});
   const Plan done = *std::exchange(plan, std::nullopt);
   if (done.hasThrown && (result.limit.empty() || result.status == 0))
     return {0, "the call looked like a success"};
+  // A script may end in the turn in which it is cancelled, but must not go on for long.
+  if (fault == Fault::Cancel && done.pointsPassed > point && done.pointsPassed - point > 64 && result.limit.empty())
+    return {0, "the call went on"};
   if (sandbox.exec("\\exit $((6 * 7))").status != 42)
     return {0, "the session does not work afterwards"};
+  if (sandbox.session().exec("seq 3 | tac >/dev/stdout").out != "3\n2\n1\n")
+    return {0, "the sandbox does not work afterwards"};
   // These meet whatever was left half done.
   sandbox.exec("declare -p; declare -f; alias; jobs; /bin/tar -cf /dev/null /home /tmp");
   sandbox.exec(script);
@@ -109,16 +124,18 @@ WRAP(void, ChargeMemory, (size_t bytes), "_ZN5vshvm12chargeMemoryEm") {
 }
 
 WRAP(void, ChargeWork, (size_t units), "_ZN5vshvm10chargeWorkEm") {
-  if (plan && plan->isOnFiber && reaches(Fault::Time)) {
-    plan->hasThrown = true;
-    Meter::exceed(Limit::Time);
-  }
+  if (plan && plan->isOnFiber && reaches(Fault::Time))
+    spend(Limit::Time);
   realChargeWork(units);
 }
 
 WRAP(void, Resume, (void *context), "_ZN5vshvm7Context6resumeEv") {
   if (!plan)
     return realResume(context);
+  if (plan->fault == Fault::Cancel)
+    realChargeWork(Meter::kWorkPerSlice); // With no fuel, the turn ends at the first point where it can.
+  if (reaches(Fault::Cancel))
+    plan->sandbox->cancel();
   plan->hasStarted = plan->isOnFiber = true;
   realResume(context);
   plan->isOnFiber = false;
