@@ -25,10 +25,12 @@ public:
         made.plugins = pluginsIn(node);
       else if (key == "allowed_plugins")
         made.allowedPlugins = pluginsIn(node);
+      else if (key == "wasm")
+        made.allowsWasm = switchIn(node);
       else if (key == "profiles")
         readProfiles(node, made.profiles);
       else if (!readPolicyKey(key, node, made.policy))
-        failUnknown(key, "limits, mounts, plugins, allowed_plugins, profiles, " + std::string(kPolicyKeys));
+        failUnknown(key, "limits, mounts, plugins, allowed_plugins, wasm, profiles, " + std::string(kPolicyKeys));
     }
     return made;
   }
@@ -58,6 +60,7 @@ private:
       fail(node.source(), "expected " + std::string(expected));
     return *node.as<T>();
   }
+  bool switchIn(const toml::node &node) const { return as<bool>(node, "true or false").get(); }
   const toml::table &tableIn(const toml::node &node) const { return as<toml::table>(node, "a table"); }
   const toml::array &listIn(const toml::node &node) const { return as<toml::array>(node, "a list, in [ ]"); }
   const std::string &textIn(const toml::node &node) const { return as<std::string>(node, "text, in quotes").get(); }

@@ -12,6 +12,7 @@ struct Configuration {
   Profiles profiles;
   std::vector<std::string> plugins; // To load.
   std::optional<std::vector<std::string>> allowedPlugins;
+  bool allowsWasm = true;
 };
 
 // ~/.config/vshvm, or its place under $XDG_CONFIG_HOME. Empty if there is no home.

@@ -19,6 +19,7 @@ Bash and the GNU tools in an in-process sandbox. Without a subcommand it is
   mcp       serve a bash tool to models by the Model Context Protocol
   disasm    show the bytecode of a script
   commands  list the commands that scripts can run
+  plugin    list, install and remove plugins, such as python, git and sqlite3
 
 'vshvm SUBCOMMAND --help' describes one, and 'vshvm --version' gives the version.
 )";
@@ -28,8 +29,8 @@ struct Subcommand {
   int (*main)(Arguments);
 };
 
-constexpr Subcommand kSubcommands[] = {{"run", run}, {"batch", batch},   {"report", report},    {"serve", serve},
-                                       {"mcp", mcp}, {"disasm", disasm}, {"commands", commands}};
+constexpr Subcommand kSubcommands[] = {{"run", run}, {"batch", batch},   {"report", report},     {"serve", serve},
+                                       {"mcp", mcp}, {"disasm", disasm}, {"commands", commands}, {"plugin", plugin}};
 
 int dispatch(Arguments arguments) {
   const std::string_view name = arguments.empty() ? "" : arguments[0];

@@ -2,6 +2,7 @@
 
 #include "cli/configuration.h"
 #include "cli/host.h"
+#include <vshvm/plugins.h>
 
 #include <algorithm>
 #include <charconv>
@@ -33,11 +34,13 @@ SandboxSetup::SandboxSetup(OptionParser &parser) : parser_(parser) {
              [this](Text text) { urls_.emplace_back(text); });
   parser.add(0, "allow-method", "METHOD", "let them use METHOD as well as GET and HEAD",
              [this](Text text) { methods_.emplace_back(text); });
-  parser.add(0, "plugin", "NAME|FILE", "load a native plugin", [this](Text text) { plugins_.emplace_back(text); });
+  parser.add(0, "plugin", "NAME|FILE", "load a plugin for this run, besides those that are installed",
+             [this](Text text) { plugins_.emplace_back(text); });
   parser.add(0, "use-profile", "NAME", "apply a profile of the configuration", [this](Text name) { profile_ = name; });
   parser.add(0, "config", "FILE", "read FILE in place of ~/.config/vshvm/config.toml",
              [this](Text path) { configurationPath_ = path; });
-  parser.add(0, "no-config", "", "read no configuration", [this](Text) { ignoresConfiguration_ = true; });
+  parser.add(0, "no-config", "", "read no configuration, and load no plugin unasked",
+             [this](Text) { ignoresConfiguration_ = true; });
 }
 
 void SandboxSetup::startFrom(std::string snapshotPath) {
@@ -50,14 +53,29 @@ NetworkPolicy &SandboxSetup::network() {
   return network ? *network : network.emplace();
 }
 
-void SandboxSetup::loadPlugins(std::vector<std::string> wanted,
-                               const std::optional<std::vector<std::string>> &allowed) {
-  wanted.insert(wanted.end(), plugins_.begin(), plugins_.end());
+void SandboxSetup::loadPlugins(const Configuration &file) {
+  const auto has = [](const std::vector<std::string> &names, const std::string &name) {
+    return std::find(names.begin(), names.end(), name) != names.end();
+  };
+  const auto isAllowed = [&](const std::string &name) {
+    return !file.allowedPlugins || has(*file.allowedPlugins, name);
+  };
+  std::vector<std::string> wanted, switchedOff;
   if (options.policy->network || (profilePolicy_ && profilePolicy_->network))
-    wanted.insert(wanted.begin(), "curl");
+    wanted.emplace_back("curl");
+  for (const InstalledPlugin &plugin : ignoresConfiguration_ ? std::vector<InstalledPlugin>() : installedPlugins()) {
+    if (plugin.library == "wasm" && !file.allowsWasm)
+      switchedOff.push_back(plugin.name);
+    else if (isAllowed(plugin.name))
+      wanted.push_back(plugin.name);
+  }
+  wanted.insert(wanted.end(), file.plugins.begin(), file.plugins.end());
+  wanted.insert(wanted.end(), plugins_.begin(), plugins_.end());
   for (const std::string &name : wanted) {
-    if (allowed && std::find(allowed->begin(), allowed->end(), name) == allowed->end())
+    if (!isAllowed(name))
       throw Failure("the plugin '" + name + "' is not among the configuration's allowed_plugins");
+    if (has(switchedOff, name))
+      throw Failure("the plugin '" + name + "' is WebAssembly, and the configuration has wasm = false");
     for (HostCommand &command : loadPlugin(name))
       options.commands.push_back(std::move(command));
   }
@@ -83,7 +101,7 @@ void SandboxSetup::finish() {
     parser_.fail("--allow-method needs --allow-url");
   for (const std::string &method : methods_)
     network().methods.push_back(method);
-  loadPlugins(std::move(file.plugins), file.allowedPlugins);
+  loadPlugins(file);
   const Policy &policy = *options.policy;
   if (policy.paths.empty() && !policy.allowedCommands && policy.deniedCommands.empty() && !policy.network)
     options.policy.reset();

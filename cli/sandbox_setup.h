@@ -5,6 +5,8 @@
 
 namespace vshvm::cli {
 
+struct Configuration;
+
 class SandboxSetup {
 public:
   // Adds its options. It must last until they have been parsed.
@@ -26,7 +28,7 @@ private:
   using Setting = std::pair<std::string_view, std::string_view>;
 
   NetworkPolicy &network();
-  void loadPlugins(std::vector<std::string> wanted, const std::optional<std::vector<std::string>> &allowed);
+  void loadPlugins(const Configuration &file);
 
   OptionParser &parser_;
   std::vector<Setting> limits_; // With no name for --no-limits.

@@ -15,5 +15,6 @@ int serve(Arguments arguments);
 int mcp(Arguments arguments);
 int disasm(Arguments arguments);
 int commands(Arguments arguments);
+int plugin(Arguments arguments);
 
 } // namespace vshvm::cli

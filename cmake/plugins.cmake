@@ -15,7 +15,24 @@ function(add_plugin name)
   set(plugin_targets ${plugin_targets} plugin_${name} PARENT_SCOPE)
 endfunction()
 
+# The same for one that holds its own copy of each library, so that all it allocates counts against the sandbox's limit.
+macro(add_metered_plugin name)
+  add_plugin(${name} ${ARGN})
+  target_link_options(plugin_${name} PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL
+                      LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
+endmacro()
+
 find_package(CURL 7.85 QUIET)
 if(CURL_FOUND)
   add_plugin(curl CURL::libcurl)
+endif()
+
+if(VSHVM_SANITIZE) # It has a malloc of its own, and the libraries below are not instrumented.
+  return()
+endif()
+
+find_library(SQLITE_ARCHIVE libsqlite3.a)
+if(SQLITE_ARCHIVE)
+  add_metered_plugin(sqlite3 ${SQLITE_ARCHIVE})
+  target_link_options(plugin_sqlite3 PRIVATE LINKER:--wrap=localtime_r)
 endif()

@@ -50,6 +50,7 @@ struct CommandContext::State final : FileDoor {
   std::string held; // Written, and not yet taken by the process. It goes before any request.
   int heldFor = kStdout;
   std::optional<int> status;
+  int64_t charged = 0; // Only the process touches it.
 };
 
 namespace {
@@ -180,6 +181,7 @@ int CommandContext::State::serve(Process &proc) {
 }
 
 void CommandContext::State::end() noexcept {
+  refundMemory(charged);
   const std::lock_guard lock(mutex);
   hasEnded = true;
   requests.clear();
@@ -266,6 +268,19 @@ void CommandContext::wake() const { state_->waker->wake(); }
 
 void CommandContext::sleep(std::chrono::nanoseconds duration) const {
   state_->perform([&](Process &proc) { proc.sleep(std::max<Nanoseconds>(duration.count(), 0)); });
+}
+
+void CommandContext::charge(int64_t memory, uint64_t work) const {
+  state_->perform([&](Process &proc) {
+    memory = std::max(memory, -state_->charged);
+    memory < 0 ? refundMemory(-memory) : chargeMemory(memory);
+    state_->charged += memory;
+    proc.work(std::min<uint64_t>(work, INT32_MAX));
+  });
+}
+
+void ProcessAccess::perform(const CommandContext &context, llvm::function_ref<void(Process &)> action) {
+  context.state_->perform(action);
 }
 
 ExecResult CommandContext::run(const std::vector<std::string> &words, const RunOptions &options) const {

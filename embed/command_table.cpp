@@ -2,6 +2,7 @@
 
 #include "embed/command_context.h"
 #include "embed/registry.h"
+#include "vm/kernel/kernel.h"
 
 #include <algorithm>
 #include <list>
@@ -18,6 +19,9 @@ struct AdaptedCommand : Command {
   std::string description;
   std::vector<Option> optionList;
   std::list<AdaptedCommand> subcommands;
+  // For a command that is loaded on first use, which forks on other threads share.
+  mutable std::mutex loading;
+  mutable std::unique_ptr<AdaptedCommand> loaded;
 };
 
 namespace {
@@ -25,8 +29,29 @@ namespace {
 constexpr int kUsageStatus = 2;
 constexpr size_t kSummaryColumn = 16;
 
+// Null, after a message, if it cannot be loaded.
+const AdaptedCommand *load(Process &proc, const AdaptedCommand &command) {
+  std::optional<std::string> problem;
+  proc.kernel().callHostUnlocked([&] {
+    const std::lock_guard lock(command.loading);
+    try {
+      if (!command.loaded)
+        command.loaded = std::make_unique<AdaptedCommand>(std::make_shared<HostCommand>(command.source->load()), "");
+    } catch (const SandboxError &error) {
+      problem = error.what();
+    }
+  });
+  if (problem)
+    proc.warn(*problem);
+  return problem ? nullptr : command.loaded.get();
+}
+
 int runAdapted(Process &proc, const Command &command, Args arguments) {
   const auto &adapted = static_cast<const AdaptedCommand &>(command);
+  if (adapted.source->load) {
+    const AdaptedCommand *loaded = load(proc, adapted);
+    return loaded ? runAdapted(proc, *loaded, arguments) : Kernel::kRefusedStatus;
+  }
   for (const AdaptedCommand &subcommand : adapted.subcommands) {
     if (!arguments.empty() && subcommand.source->name == arguments[0]) {
       proc.name = subcommand.name;
@@ -57,7 +82,7 @@ void check(const HostCommand &command) {
   if (command.name.empty() || command.name.size() > 255 || command.name == "." || command.name == ".." ||
       contains(command.name, '/') || contains(command.name, '\0'))
     refuse("that is not a name that a file could have");
-  if (!command.run && command.subcommands.empty())
+  if (!command.run && !command.load && command.subcommands.empty())
     refuse("it has neither a function nor subcommands");
   for (const CommandOption &option : command.options)
     if ((!option.letter && option.name.empty()) || option.name.starts_with('-'))

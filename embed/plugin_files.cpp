@@ -21,7 +21,7 @@ const char *ownLibrary() {
 } // namespace
 
 std::string pluginFile(const std::string &name) {
-  if (name.find_first_of("/.") != std::string::npos)
+  if (!isPluginName(name))
     return name.find('/') == std::string::npos ? "./" + name : name; // Or the system's libraries would be searched.
   char own[PATH_MAX] = "";
   const std::string path = realpath(*ownLibrary() ? ownLibrary() : "/proc/self/exe", own) ? own : "";
@@ -30,7 +30,8 @@ std::string pluginFile(const std::string &name) {
     if (std::string file = path.substr(0, path.rfind('/') + 1).append(folder).append(name).append(".so");
         !path.empty() && access(file.c_str(), F_OK) == 0)
       return file;
-  throw SandboxError("this vshvm was built without the plugin '" + name + "'");
+  throw SandboxError("the plugin '" + name +
+                     "' is not installed, or this vshvm was built without it; see `vshvm plugin list`");
 }
 
 void exposeCAbi() {

@@ -1,4 +1,5 @@
 #include "coreutils/processes/launch.h"
+#include "vm/kernel/file_locks.h"
 #include "vm/kernel/kernel.h"
 
 namespace vshvm {
@@ -8,20 +9,18 @@ constexpr int kUsage = 64, kBadData = 65, kNoInput = 66, kUnavailable = 69;
 // Nothing announces the last close of a locked file, so a waiter looks again this often.
 constexpr Nanoseconds kRetryInterval = 2'000'000;
 
-enum class Mode : uint8_t { Exclusive, Shared, Unlock };
-
 struct FlockOptions {
-  Mode mode = Mode::Exclusive;
+  LockMode mode = LockMode::Exclusive;
   bool neverWaits = false, closes = false;
   std::optional<std::string_view> timeout;
   std::string_view conflictStatus = "1";
 };
 
 constexpr Option kOptions[] = {
-    flag<&FlockOptions::mode, Mode::Shared>('s', "shared", "take a lock that others may share"),
-    flag<&FlockOptions::mode, Mode::Exclusive>('x', "exclusive", "take one that they may not, the default"),
-    flag<&FlockOptions::mode, Mode::Exclusive>('e', "", ""),
-    flag<&FlockOptions::mode, Mode::Unlock>('u', "unlock", "drop the lock"),
+    flag<&FlockOptions::mode, LockMode::Shared>('s', "shared", "take a lock that others may share"),
+    flag<&FlockOptions::mode, LockMode::Exclusive>('x', "exclusive", "take one that they may not, the default"),
+    flag<&FlockOptions::mode, LockMode::Exclusive>('e', "", ""),
+    flag<&FlockOptions::mode, LockMode::None>('u', "unlock", "drop the lock"),
     flag<&FlockOptions::neverWaits>('n', "nonblock", "fail if it is taken"),
     flag<&FlockOptions::neverWaits>(0, "nb", ""),
     value<&FlockOptions::timeout>('w', "timeout", "SECONDS", "wait no longer than this"),
@@ -31,20 +30,6 @@ constexpr Option kOptions[] = {
     noEffect('F', "no-fork", "", "run the command in this process"),
     noEffect(0, "verbose", "", "report how long it took"),
 };
-
-// A lock belongs to an open file, and lasts until only the table refers to that.
-bool tryLock(Process &proc, const Ref<OpenFile> &file, Mode mode) {
-  Vector<FileLock> &locks = proc.kernel().machine.fileLocks;
-  std::erase_if(locks, [&](const FileLock &lock) { return lock.file == file || !lock.file->isShared(); });
-  if (mode == Mode::Unlock)
-    return true;
-  const InodeId id = file->stat().id;
-  for (const FileLock &lock : locks)
-    if (lock.id == id && (lock.isExclusive || mode == Mode::Exclusive))
-      return false;
-  locks.push_back({file, id, mode == Mode::Exclusive});
-  return true;
-}
 
 Ref<OpenFile> openLockFile(Process &proc, Args operands) {
   if (operands.size() == 1) {
@@ -76,6 +61,7 @@ int runFlock(Process &proc, FlockOptions &options, Args operands) {
   if (usesShell && operands.size() != 3)
     proc.die(kUsage, operands[1], " requires exactly one command argument");
   const Ref<OpenFile> file = openLockFile(proc, operands);
+  tryLock(proc, file, LockMode::None); // As on Linux, so that two who change their locks do not wait for each other.
   for (const Nanoseconds deadline = laterBy(proc.now(), *patience); !tryLock(proc, file, options.mode);
        proc.sleep(kRetryInterval))
     if (proc.now() >= deadline)

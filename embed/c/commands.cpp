@@ -69,6 +69,7 @@ struct vshvm_context {
 };
 
 struct vshvm_plugin {
+  std::string folder;
   std::vector<HostCommand> commands;
 };
 // NOLINTEND(readability-identifier-naming)
@@ -100,6 +101,7 @@ int vshvm_command_add_subcommand(vshvm_command *command, const vshvm_command *su
   return attempt([&] { command->command.subcommands.push_back(subcommand->command); });
 }
 
+const CommandContext &c::contextOf(vshvm_context *context) { return context->context; }
 const vshvm_invocation *vshvm_context_invocation(vshvm_context *context) { return &context->invocation; }
 vshvm_files *vshvm_context_files(vshvm_context *context) { return &context->files; }
 int vshvm_context_has_ended(vshvm_context *context) { return context->context.hasEnded(); }
@@ -135,13 +137,15 @@ int vshvm_plugin_add_command(vshvm_plugin *plugin, const vshvm_command *command)
   return attempt([&] { plugin->commands.push_back(command->command); });
 }
 
-std::vector<HostCommand> vshvm::loadPlugin(const std::string &path) {
+const char *vshvm_plugin_folder(vshvm_plugin *plugin) { return plugin->folder.c_str(); }
+
+std::vector<HostCommand> vshvm::loadLibrary(const std::string &path, const std::string &folder) {
   exposeCAbi();
   void *library = dlopen(pluginFile(path).c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!library)
     throw SandboxError(std::string("cannot load a plugin: ") + dlerror());
   const auto initialise = reinterpret_cast<decltype(&vshvm_plugin_init)>(dlsym(library, "vshvm_plugin_init"));
-  vshvm_plugin plugin;
+  vshvm_plugin plugin{folder};
   if (const char *problem = initialise ? initialise(&plugin) : "it does not define vshvm_plugin_init")
     throw SandboxError("cannot load the plugin '" + path + "': " + problem);
   return std::move(plugin.commands);

@@ -9,6 +9,17 @@ struct vshvm_reply { // NOLINT(readability-identifier-naming)
   FileReply reply;
 };
 
+vshvm_file_info c::infoOf(const FileInfo &file) {
+  return {static_cast<int>(file.kind),
+          file.mode,
+          file.size,
+          file.id,
+          file.links,
+          toNanoseconds(file.accessed),
+          toNanoseconds(file.modified),
+          toNanoseconds(file.changed)};
+}
+
 vshvm_files *vshvm_session_files(vshvm_session *session) { return &session->files; }
 
 int vshvm_files_read(vshvm_files *files, const char *path, vshvm_bytes *bytes) {
@@ -36,17 +47,7 @@ int vshvm_files_truncate(vshvm_files *files, const char *path, uint64_t size) {
 }
 
 int vshvm_files_stat(vshvm_files *files, const char *path, int followsLink, vshvm_file_info *info) {
-  return attempt([&] {
-    const FileInfo file = followsLink ? files->tree.stat(path) : files->tree.lstat(path);
-    *info = {static_cast<int>(file.kind),
-             file.mode,
-             file.size,
-             file.id,
-             file.links,
-             toNanoseconds(file.accessed),
-             toNanoseconds(file.modified),
-             toNanoseconds(file.changed)};
-  });
+  return attempt([&] { *info = c::infoOf(followsLink ? files->tree.stat(path) : files->tree.lstat(path)); });
 }
 
 int vshvm_files_list(vshvm_files *files, const char *path, vshvm_entry_visitor *visit, void *data) {

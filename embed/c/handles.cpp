@@ -31,12 +31,12 @@ struct OwnedResult : vshvm_result {
   std::vector<const char *> pointers;
 };
 
-int fail(int code, std::string_view message) {
+} // namespace
+
+int fail(int code, std::string_view message) noexcept {
   lastError[message.copy(lastError, sizeof lastError - 1)] = '\0';
   return code;
 }
-
-} // namespace
 
 int attempt(llvm::function_ref<void()> action) noexcept {
   try {

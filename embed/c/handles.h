@@ -41,6 +41,8 @@ struct vshvm_command {
 
 namespace vshvm::c {
 
+// Makes the message the thread's last error, and returns the code.
+int fail(int code, std::string_view message) noexcept;
 // 0, or the code for what the action threw, whose message becomes the thread's last error.
 int attempt(llvm::function_ref<void()> action) noexcept;
 
@@ -55,6 +57,8 @@ template <class Make> auto make(Make maker) noexcept {
 std::shared_ptr<void> own(void *data, vshvm_release *release);
 int giveBytes(vshvm_bytes *bytes, llvm::function_ref<std::string()> maker) noexcept;
 vshvm_result *giveResult(llvm::function_ref<ExecResult()> maker) noexcept;
+const CommandContext &contextOf(vshvm_context *context);
+vshvm_file_info infoOf(const FileInfo &file);
 Limits withLimits(Limits limits, const std::vector<std::pair<std::string, std::string>> &settings);
 
 // Texts as an array that ends with NULL. They must outlast it.

@@ -16,6 +16,17 @@ inline FileType toType(FileKind kind) { return static_cast<FileType>(kind); }
 inline FileTime toFileTime(Nanoseconds time) { return FileTime(std::chrono::nanoseconds(time)); }
 inline Nanoseconds toNanoseconds(FileTime time) { return time.time_since_epoch().count(); }
 
+inline FileInfo toFileInfo(const Stat &file) {
+  return {toKind(file.type),
+          file.size,
+          file.mode,
+          file.id,
+          file.links,
+          toFileTime(file.accessed),
+          toFileTime(file.modified),
+          toFileTime(file.changed)};
+}
+
 inline std::optional<FileTime> toFileTime(std::optional<Nanoseconds> time) {
   return time ? std::optional(toFileTime(*time)) : std::nullopt;
 }

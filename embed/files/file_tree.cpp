@@ -66,14 +66,7 @@ FileInfo statFile(FileDoor &door, std::string_view path, Follow follow) {
     file = *found;
     return found.error();
   });
-  return {toKind(file.type),
-          file.size,
-          file.mode,
-          file.id,
-          file.links,
-          toFileTime(file.accessed),
-          toFileTime(file.modified),
-          toFileTime(file.changed)};
+  return toFileInfo(file);
 }
 
 Error copyOut(const Result<String> &text, std::string &copy) {

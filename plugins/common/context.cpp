@@ -1,5 +1,7 @@
 #include "plugins/common/context.h"
 
+#include "plugins/common/allowance.h"
+
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
@@ -20,7 +22,8 @@ int runCommand(void *data, vshvm_context *context) {
   const auto &spec = *static_cast<const CommandSpec *>(data);
   Exit exit{1};
   try {
-    return spec.run(Context(context));
+    const Allowance allowance(context);
+    return spec.run(Context(context, spec.data));
   } catch (Exit &thrown) {
     exit = std::move(thrown);
   } catch (const FileFailure &) {
@@ -78,6 +81,12 @@ void Context::sleep(double seconds) const {
   check(vshvm_context_sleep(context_, static_cast<int64_t>(std::clamp(seconds, 0.0, 1e9) * 1e9)));
 }
 
+int64_t Context::now() const {
+  int64_t time = 0;
+  check(vshvm_context_now(context_, &time));
+  return time;
+}
+
 std::string Context::readFile(const std::string &path) const {
   vshvm_bytes bytes{};
   check(vshvm_files_read(files(), path.c_str(), &bytes));
@@ -99,6 +108,13 @@ void Context::makeDirectories(const std::string &path) const {
 bool Context::exists(const std::string &path) const {
   vshvm_file_info info;
   return vshvm_files_stat(files(), path.c_str(), 1, &info) == 0;
+}
+
+int Context::list(const std::string &path, Listing &listing) const {
+  const auto add = [](void *data, const char *name, int kind) {
+    static_cast<Listing *>(data)->emplace_back(name, kind);
+  };
+  return vshvm_files_list(files(), path.c_str(), add, &listing);
 }
 
 const char *addCommand(vshvm_plugin *plugin, const CommandSpec &spec) {

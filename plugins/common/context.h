@@ -21,6 +21,9 @@ struct FileFailure {
   int code;
 };
 
+// Names, each with its kind of file.
+using Listing = std::vector<std::pair<std::string, int>>;
+
 struct OptionSpec {
   char letter;
   const char *name, *argument, *help;
@@ -29,8 +32,11 @@ struct OptionSpec {
 // Once the command has been ended, each call throws Exit.
 class Context {
 public:
-  explicit Context(vshvm_context *context) : context_(context), invocation_(*vshvm_context_invocation(context)) {}
+  explicit Context(vshvm_context *context, const void *data = nullptr)
+      : context_(context), invocation_(*vshvm_context_invocation(context)), data_(data) {}
 
+  // That of the command's specification.
+  const void *data() const { return data_; }
   const vshvm_invocation &invocation() const { return invocation_; }
   vshvm_context *handle() const { return context_; }
   vshvm_files *files() const { return vshvm_context_files(context_); }
@@ -46,6 +52,8 @@ public:
   void write(std::string_view bytes, int stream = 1) const;
   void writeError(std::string_view bytes) const { write(bytes, 2); }
   void sleep(double seconds) const;
+  // Nanoseconds since 1970, on the sandbox's clock.
+  int64_t now() const;
 
   // These throw FileFailure.
   std::string readFile(const std::string &path) const;
@@ -53,18 +61,22 @@ public:
   void appendToFile(const std::string &path, std::string_view bytes) const;
   void makeDirectories(const std::string &path) const;
   bool exists(const std::string &path) const;
+  // Adds to the listing, and returns an errno code.
+  int list(const std::string &path, Listing &listing) const;
   // For a code from the C ABI.
   static void check(int code);
 
 private:
   vshvm_context *context_;
   const vshvm_invocation &invocation_;
+  const void *data_;
 };
 
 struct CommandSpec {
   const char *name, *usage, *summary;
   std::span<const OptionSpec> options;
   int (*run)(const Context &context);
+  const void *data = nullptr;
 };
 
 // For vshvm_plugin_init to return. The specification must last for ever.

@@ -46,7 +46,7 @@ def passes_unit_tests(folder: Path, pattern: str) -> bool:
 def is_confined() -> bool:
     """Under a filter that kills it for opening a file, a socket or a process. A mount shows that the filter works."""
     environment = os.environ | {"LD_PRELOAD": str(BUILD / "libvshvm_confine.so")}
-    batch: list[str | Path] = [VSHVM, "batch", "--jobs", "1"]
+    batch: list[str | Path] = [VSHVM, "batch", "-q", "--jobs", "1"]
     listing = as_lines([{"script": "ls /m"}])
     with_mount = subprocess.run([*batch, "--mount", f"{ROOT}:/m"], input=listing, env=environment, check=False)
     if with_mount.returncode != -signal.SIGSYS:
@@ -69,7 +69,7 @@ def peak_memory(requests: list[Json], rounds: int, readings: int) -> list[int]:
         pipe.flush()
 
     peaks = []
-    with subprocess.Popen([VSHVM, "batch"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as runner:
+    with subprocess.Popen([VSHVM, "batch", "-q"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as runner:
         assert runner.stdin and runner.stdout
         threading.Thread(target=feed, args=[runner.stdin]).start()
         for _ in range(readings):
@@ -99,7 +99,7 @@ def address_sanitizer() -> tuple[int, int]:
     cases = [case for file in load_all([ROOT / "tests"]) for case in file.cases if "limits" not in case.request()]
     verdicts = [
         not run_cases.run(folder / "vshvm", cases, ENVIRONMENT)[1],
-        runs_cleanly([folder / "vshvm", "batch"], quick(corpus_requests()), ENVIRONMENT),
+        runs_cleanly([folder / "vshvm", "batch", "-q"], quick(corpus_requests()), ENVIRONMENT),
         not faults.run(folder / "vshvm_faults", faults.requests_in([faults.SCRIPTS]), 20)[1],
     ]
     return sum(verdicts), verdicts.count(False)
@@ -109,7 +109,10 @@ def thread_sanitizer() -> tuple[int, int]:
     folder = build("thread", "vshvm", "vshvm_tests")
     # Twice each, so that the same code runs on two threads at once.
     twice = [request for request in quick(own_requests()) for _ in range(2)]
-    verdicts = [passes_unit_tests(folder, "*"), runs_cleanly([folder / "vshvm", "batch", "--jobs", "4"], twice, ENVIRONMENT)]
+    verdicts = [
+        passes_unit_tests(folder, "*"),
+        runs_cleanly([folder / "vshvm", "batch", "-q", "--jobs", "4"], twice, ENVIRONMENT),
+    ]
     return sum(verdicts), verdicts.count(False)
 
 

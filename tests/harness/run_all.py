@@ -111,7 +111,8 @@ STAGES: dict[str, Callable[[], Counts]] = {
     "tidy": lambda: verdict(tidy.is_clean([ROOT])),
     "browser": javascript.browser_stage,
 }
-ONLY_WHEN_NAMED = {"browser"}
+# Each would add minutes to every run.
+ONLY_WHEN_NAMED = {"browser", "tsan"}
 # What a stage needs besides the usual build.
 TARGETS = {"unit": "vshvm_tests", "benchmarks": "vshvm_bench", "faults": "vshvm_faults", "confined": "vshvm_confine"}
 

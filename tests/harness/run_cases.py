@@ -20,7 +20,9 @@ def answers_for(program: Path, cases: list[Case], environment: dict[str, str] | 
 
     def ask(some: list[Case]) -> tuple[list[Json], int]:
         requests = "".join(json.dumps(case.request()) + "\n" for case in some).encode()
-        done = subprocess.run([program, "batch", "-q"], input=requests, stdout=subprocess.PIPE, env=environment, check=False)
+        done = subprocess.run(
+            [program, "batch", "-q"], input=requests, stdout=subprocess.PIPE, env=environment, check=False
+        )
         return [json.loads(line) for line in done.stdout.split(b"\n")[:-1]], done.returncode
 
     answers: list[Json] = []

@@ -7,6 +7,7 @@ namespace vshvm {
 namespace {
 
 constexpr std::string_view kDefaultPath = "/bin:/usr/bin";
+constexpr std::string_view kWasmMagic("\0asm", 4), kWasmRunner = "/usr/bin/wasm";
 constexpr int kMostInterpreters = 5;
 constexpr size_t kInterpreterLine = 256;
 
@@ -101,7 +102,10 @@ Result<int> Process::execScript(std::string_view path, Args argv, int depth) {
     text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
     return text.substr(0, text.find_last_not_of(" \t") + 1);
   };
-  const std::string_view interpreterLine = line.starts_with("#!") ? trimBlanks(line.substr(2)) : "";
+  const bool isModule = line.starts_with(kWasmMagic) && files().stat(kWasmRunner);
+  const std::string_view interpreterLine = isModule                 ? kWasmRunner
+                                           : line.starts_with("#!") ? trimBlanks(line.substr(2))
+                                                                    : "";
   const std::string_view interpreter = interpreterLine.substr(0, interpreterLine.find_first_of(" \t"));
   Vector<std::string_view> words{interpreter.empty() ? kernel_.machine.programs.shell->name : interpreter};
   if (const std::string_view argument = trimBlanks(interpreterLine.substr(interpreter.size())); !argument.empty())

@@ -70,8 +70,12 @@ public:
 
   // A command that works for long without calling any of the above should look at this now and then.
   bool hasEnded() const;
+  // Counts what the command uses against the sandbox's limits, and ends the call if that is too much. A negative
+  // `memory` gives bytes back, as the end of the command does.
+  void charge(int64_t memory, uint64_t work = 0) const;
 
 private:
+  friend struct ProcessAccess;
   std::shared_ptr<State> state_;
 };
 
@@ -89,10 +93,13 @@ struct HostCommand {
   // its context, nor enter an interpreter, nor use its context in a catch block or a destructor, and must let pass
   // whatever is thrown that is not a SandboxError. Others may use only wake() and the accessors of that context.
   bool runsInProcess = false;
+  // In place of `run`, for a command that is costly to set up: called when a script first runs it, to give the whole.
+  std::function<HostCommand()> load;
 };
 
 // The commands of a native plugin: a shared library written against <vshvm/vshvm.h>. It is trusted as the host is,
-// and is never unloaded. A bare name, such as "curl", is one that comes with vshvm. Throws SandboxError.
+// and is never unloaded. A bare name, such as "curl", is one that is installed or comes with vshvm.
+// Throws SandboxError.
 VSHVM_API std::vector<HostCommand> loadPlugin(const std::string &path);
 
 } // namespace vshvm

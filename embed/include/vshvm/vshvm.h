@@ -274,12 +274,53 @@ VSHVM_API vshvm_result *vshvm_context_run(vshvm_context *context, const char *co
 VSHVM_API vshvm_result *vshvm_context_exec(vshvm_context *context, const char *script, size_t size,
                                            const vshvm_exec_options *options);
 
+/* As CommandContext::charge. */
+VSHVM_API int vshvm_context_charge(vshvm_context *context, int64_t memory, uint64_t work);
+
+/* For a command that gives a library or a guest program its system calls. These work on the command's own process, as
+ * their POSIX namesakes do: descriptors 0 to 2 are its standard streams, and all are closed when it ends. */
+
+enum {
+  VSHVM_OPEN_READ = 1,
+  VSHVM_OPEN_WRITE = 2,
+  VSHVM_OPEN_CREATE = 4,
+  VSHVM_OPEN_TRUNCATE = 8,
+  VSHVM_OPEN_APPEND = 16,
+  VSHVM_OPEN_EXCLUSIVE = 32
+};
+enum { VSHVM_UNLOCKED, VSHVM_LOCK_SHARED, VSHVM_LOCK_EXCLUSIVE };
+
+VSHVM_API int vshvm_fd_open(vshvm_context *context, const char *path, unsigned flags, unsigned mode, int *descriptor);
+VSHVM_API int vshvm_fd_close(vshvm_context *context, int descriptor);
+/* With a negative `offset`, these two use the descriptor's own and move it on. `size` is the buffer's on the way in,
+ * and what was read on the way out. */
+VSHVM_API int vshvm_fd_read(vshvm_context *context, int descriptor, int64_t offset, char *buffer, size_t *size);
+VSHVM_API int vshvm_fd_write(vshvm_context *context, int descriptor, int64_t offset, const char *bytes, size_t size);
+/* `whence` is 0 for the start, 1 for the present place and 2 for the end. */
+VSHVM_API int vshvm_fd_seek(vshvm_context *context, int descriptor, int64_t offset, int whence, uint64_t *place);
+VSHVM_API int vshvm_fd_truncate(vshvm_context *context, int descriptor, uint64_t size);
+VSHVM_API int vshvm_fd_stat(vshvm_context *context, int descriptor, vshvm_file_info *info);
+/* The lock that `flock` takes. EAGAIN if another's is in the way, and the descriptor then keeps the one that it had. */
+VSHVM_API int vshvm_fd_lock(vshvm_context *context, int descriptor, int lock);
+/* ENOTTY unless it is a terminal. */
+VSHVM_API int vshvm_fd_check_terminal(vshvm_context *context, int descriptor);
+VSHVM_API int vshvm_context_stat(vshvm_context *context, const char *path, int follows_link, vshvm_file_info *info);
+/* `permissions` adds up 4 to read, 2 to write and 1 to execute. */
+VSHVM_API int vshvm_context_access(vshvm_context *context, const char *path, unsigned permissions);
+VSHVM_API int vshvm_context_make_directory(vshvm_context *context, const char *path, unsigned mode);
+VSHVM_API int vshvm_context_remove(vshvm_context *context, const char *path, int is_directory);
+/* The sandbox's clock and its source of randomness, which follow its seed. */
+VSHVM_API int vshvm_context_now(vshvm_context *context, int64_t *time);
+VSHVM_API int vshvm_context_random(vshvm_context *context, char *buffer, size_t size);
+
 /* Plugins. A plugin is a shared library that defines vshvm_plugin_init, and links no vshvm library: the program that
  * loads it supplies these functions. */
 
 typedef struct vshvm_plugin vshvm_plugin;
 /* Adds the plugin's commands. Returns NULL, or why it cannot work. */
 VSHVM_API const char *vshvm_plugin_init(vshvm_plugin *plugin);
+/* The host directory with the files that `vshvm plugin install` fetched for it. Empty if it was not installed. */
+VSHVM_API const char *vshvm_plugin_folder(vshvm_plugin *plugin);
 VSHVM_API int vshvm_plugin_add_command(vshvm_plugin *plugin, const vshvm_command *command);
 
 #ifdef __cplusplus

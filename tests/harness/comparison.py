@@ -1,0 +1,46 @@
+"""For the tests of plugins: runs one script in a sandbox, and in the host's bash, where it meets the real program."""
+
+import os
+import subprocess
+import tempfile
+import unittest
+from collections.abc import Mapping
+from pathlib import Path
+
+from program import vshvm
+
+Outcome = tuple[int, str, str]
+
+
+class Comparison(unittest.TestCase):
+    maxDiff = None
+    options: tuple[str, ...] = ()
+    variables: Mapping[str, str] = {}
+
+    def folder(self) -> Path:
+        return Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
+
+    def sandboxed(self, script: str, *options: str) -> Outcome:
+        settings = [f"--env={name}={value}" for name, value in self.variables.items()]
+        return vshvm("run", *self.options, *settings, *options, "-c", script)
+
+    def on_host(self, script: str, folder: Path) -> Outcome:
+        variables = {"PATH": os.environ["PATH"], "HOME": str(folder), "LANG": "C.UTF-8", "TZ": "UTC", **self.variables}
+        done = subprocess.run(
+            ["bash", "-c", script], cwd=folder, env=variables, input=b"", capture_output=True, check=False, timeout=60
+        )
+        return done.returncode, done.stdout.decode(), done.stderr.decode()
+
+    def assert_same(self, script: str) -> None:
+        folder = self.folder()
+        status, out, err = self.sandboxed(script, f"--cwd={folder}", f"--env=HOME={folder}")
+        expected = self.on_host(script, folder)
+        self.assertEqual(f"{out}\n:: stderr\n{err}", f"{expected[1]}\n:: stderr\n{expected[2]}")
+        self.assertEqual(status, expected[0])
+        self.assertTrue(out or err)
+
+    def assert_ends_at(self, limit: str, script: str) -> None:
+        """The program itself ends only once the plugin's thread has."""
+        status, _, err = self.sandboxed(script, f"--limit={limit}")
+        self.assertIn(status, (124, 137), err)
+        self.assertIn(limit.split("=")[0], err)
