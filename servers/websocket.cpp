@@ -113,8 +113,8 @@ bool WebSocket::send(std::string_view bytes, bool isText) {
 void WebSocket::close() {
   const std::lock_guard lock(state_->mutex);
   const Connection &connection = state_->stream.next_layer().connection;
-  if (!std::exchange(state_->isClosed, true))
-    connection.write("\x88\x02\x03\xE8"); // A close frame with the code 1000.
+  state_->isClosed = true;
+  connection.write("\x88\x02\x03\xE8"); // A close frame with the code 1000.
   shutdown(connection.socket(), SHUT_RD);
 }
 

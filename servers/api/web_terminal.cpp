@@ -19,18 +19,18 @@ unsigned asSize(double cells) { return static_cast<unsigned>(std::clamp(cells, 0
 // A browser takes all that it is sent, however far behind it is in showing it. So it says how far it has come.
 class OutputWindow {
 public:
-  explicit OutputWindow(std::optional<int64_t> size) : room_(size.value_or(INT64_MAX)), size_(room_) {}
+  explicit OutputWindow(std::optional<int64_t> size) : size_(std::max<int64_t>(size.value_or(INT64_MAX), 1)) {}
 
   // False once it is closed.
   bool use(size_t bytes) {
     std::unique_lock lock(mutex_);
-    opened_.wait(lock, [&] { return room_ > 0 || isClosed_; });
-    room_ -= static_cast<int64_t>(bytes);
+    opened_.wait(lock, [&] { return unshown_ < size_ || isClosed_; });
+    unshown_ += static_cast<int64_t>(bytes);
     return !isClosed_;
   }
   void giveBack(double bytes) {
     const std::lock_guard lock(mutex_);
-    room_ += std::min(static_cast<int64_t>(std::clamp(bytes, 0.0, 1e9)), size_ - std::max<int64_t>(room_, 0));
+    unshown_ -= static_cast<int64_t>(std::clamp<double>(bytes, 0, unshown_));
     opened_.notify_all();
   }
   void close() {
@@ -42,7 +42,7 @@ public:
 private:
   std::mutex mutex_;
   std::condition_variable opened_;
-  int64_t room_;
+  int64_t unshown_ = 0;
   const int64_t size_;
   bool isClosed_ = false;
 };

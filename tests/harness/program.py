@@ -9,6 +9,7 @@ from sources import BUILD
 VSHVM = BUILD / "vshvm"
 os.environ["XDG_CONFIG_HOME"] = str(BUILD / "no-configuration")  # Whoever runs the tests may have one.
 os.environ["XDG_DATA_HOME"] = str(BUILD / "no-plugins")
+os.environ.pop("VSHVM_API_KEY", None)
 
 
 def vshvm(*arguments: str | Path, stdin: bytes = b"") -> tuple[int, str, str]:

@@ -160,6 +160,8 @@ WaitQueue *TerminalDevice::readBlocker(Process &proc) {
   if (!device || proc.group != kernel.foregroundGroup())
     return nullptr;
   const TerminalMode mode = kernel.terminalMode.first == proc.pid() ? kernel.terminalMode.second : TerminalMode();
+  if (device->endedFor_ == proc.pid())
+    return nullptr;
   std::string echo;
   while (!device->isLineReady_ && device->keyboard_.signalWaitsSince() == kForever) {
     const std::optional<char> typed = device->keyboard_.take();
@@ -187,6 +189,9 @@ Chunk TerminalDevice::takeInput(Process &proc) {
   if (!device || proc.group != proc.kernel().foregroundGroup())
     return {};
   device->isLineReady_ = false;
+  // As with C's streams, one end of input is enough for a command. `read` may be followed by another, which waits.
+  if (device->line_.empty() && !proc.commandLine.empty() && proc.kernel().terminalMode.first != proc.pid())
+    device->endedFor_ = proc.pid();
   return Chunk::copyOf(std::exchange(device->line_, {}));
 }
 

@@ -92,6 +92,7 @@ private:
   TerminalSize size_;
   std::string line_;
   bool isLineReady_ = false;
+  Pid endedFor_ = 0;
 };
 
 } // namespace vshvm

@@ -40,6 +40,13 @@ int highDescriptor(Process &proc, int highest = kHighestSubstitution) {
   return proc.freeDescriptor(kHighestSubstitution);
 }
 
+// Only a simple command keeps its text.
+void describeStage(Job &job, const Instruction &instruction, std::string_view command) {
+  const bool isFirst = job.processes.size() == 1;
+  job.description = Value(concat(isFirst ? "" : job.description.view(), isFirst ? "" : " | ",
+                                 instruction.c & kStageIsSimple ? command : "{ ...; }"));
+}
+
 } // namespace
 
 Shell::Shell(Process &proc, Shell &parent, Child kind, bool overlaps)
@@ -130,6 +137,7 @@ void Frame::onSubshell(const Instruction &instruction) {
   const Ref<Process> child = shell_.proc.fork();
   if (shell_.controlsJobs()) [[unlikely]] {
     startSubshell(*child, instruction, Shell::Child::Parentheses);
+    const Override described(shell_.commandInTrap_, std::string_view("( ... )"));
     return shell_.setStatus(shell_.waitInForeground(child));
   }
   shell_.setStatus(runSubshell(*child, instruction, Shell::Child::Parentheses).forShell());
@@ -208,8 +216,10 @@ void Frame::onStartStage(const Instruction &instruction) {
     if (isFirst && !shell_.isInputRedirected())
       child->setDescriptor(kStdin, std::move(*shell_.proc.open("/dev/null", kOpenRead)));
   }
-  if (job_->hasOwnGroup && !(instruction.c & kStageInBackground))
+  if (job_->hasOwnGroup && !(instruction.c & kStageInBackground)) {
     shell_.giveTerminalTo(job_->leader());
+    describeStage(*job_, instruction, command());
+  }
   const bool isSimple = instruction.c & kStageIsSimple;
   Shell &subshell = startSubshell(*child, instruction, isSimple ? Shell::Child::SimpleStage : Shell::Child::Stage);
   subshell.hasRedirectedInput = subshell.hasRedirectedInput || !isFirst;
@@ -238,7 +248,7 @@ void Frame::onFinishPipeline(const Instruction &instruction) {
     runSubshell(*forkStage(), instruction, kind);
   const Ref<Job> job = std::move(job_);
   if (isControlled) [[unlikely]] {
-    job->description = Value(command());
+    describeStage(*job, instruction, command());
     if (const int status = shell_.waitInForeground(job); !job->hasEnded())
       return shell_.setStatus(status);
   }

@@ -1,0 +1,106 @@
+"""The interactive shell, in tmux."""
+
+import tempfile
+import unittest
+from pathlib import Path
+
+from program import VSHVM, vshvm
+from screen import Screen
+
+
+class Repl(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def open(self, *options):
+        folders = [f"XDG_CONFIG_HOME={self.folder}", f"XDG_STATE_HOME={self.folder}"]
+        return self.enterContext(Screen(["env", *folders, VSHVM, *options]))
+
+    def test_without_a_terminal_it_is_run(self):
+        (self.folder / "s.sh").write_text("echo $1")
+        self.assertEqual(vshvm(self.folder / "s.sh", "a"), (0, "a\n", ""))
+        self.assertEqual(vshvm(stdin=b"echo a; exit 3"), (3, "a\n", ""))
+        self.assertEqual(vshvm("--env", "V=1", "-c", "echo $V"), (0, "1\n", ""))
+
+    def test_editing_and_continued_lines(self):
+        screen = self.open()
+        screen.type("cho 日本 wrong")
+        screen.press("C-w", "Left", "BSpace", "C-a", "e", "End")
+        screen.enter("x", "\n日 x\n")
+        screen.enter("for i in 1 2", "\n>\n")
+        screen.enter("do echo n$i; done", "n1\nn2\n")
+        screen.enter("echo " + "long " * 30 + "| wc -w", "\n30\n")
+        screen.enter("if then", "syntax error")
+        screen.enter("exit 4", "[ended with 4]")
+
+    def test_completion(self):
+        screen = self.open()
+        screen.enter("mkdir 'a dir'; echo inside > 'a dir/file'; VARIABLE=value; echo set", "\nset\n")
+        screen.enter("sha256s\t--vers\t", "sha256sum (GNU")
+        screen.enter("cat a\tf\t", "\ninside\n")
+        screen.enter("echo $VARI\t", "\nvalue\n")
+
+    def test_history_is_saved_and_searched(self):
+        first = self.open()
+        first.enter("echo $((6 * 7))", "\n42\n")
+        first.enter("echo last", "\nlast\n")
+        first.enter(" echo secret", "\nsecret\n")
+        second = self.open()
+        second.press("Up", "Enter")
+        second.expect("\nlast\n")
+        second.await_prompt()
+        second.press("C-r")
+        second.enter("6 *", "\n42\n")
+
+    def test_the_rc_file_and_prompts(self):
+        (self.folder / "vshvm").mkdir()
+        (self.folder / "vshvm/rc").write_text("PS1='[$? \\W]$ '\nPS2='more: '\nalias hi='echo hello'\nset -u\n")
+        screen = self.open("--cwd", "/tmp")
+        screen.enter("hi; false", "hello\n[1 tmp]$")
+        screen.enter("echo $unset", "unbound variable")
+        screen.enter("echo '", "more:")
+
+    def test_job_control(self):
+        screen = self.open()
+        screen.enter("{ echo on; sleep 1000; } | cat", "\non\n")
+        screen.press("C-z")
+        screen.expect("[1]+  Stopped                 { ...; } | cat\n")
+        screen.enter("bg", "| cat &\n")
+        screen.enter("fg", "fg\n{ ...; } | cat\n")
+        screen.press("C-c")
+        screen.await_prompt()
+        screen.enter("echo status $?", "status 130")
+        screen.enter("sleep .01 & sleep .2", "[1]+  Done                    sleep .01\n")
+        screen.enter("echo loop; while :; do :; done; echo never", "\nloop\n")
+        screen.press("C-c")
+        self.assertNotIn("\nnever", screen.await_prompt())
+        screen.enter("echo again; sleep 1000", "\nagain\n")
+        screen.press("C-z")
+        screen.await_prompt()
+        screen.press("C-d")
+        screen.expect("There are stopped jobs.")
+        screen.await_prompt()
+        screen.press("C-d")
+        screen.expect("[ended with")
+
+    def test_commands_read_the_terminal(self):
+        screen = self.open()
+        screen.enter("read -sp 'Word: ' w; echo; wc -c; echo ${#w}", "\nWord:")
+        self.assertNotIn("hush", screen.enter("hush\rtypo\x7f", "\ntyp\n"))
+        screen.press("C-d")
+        screen.expect("\n4\n4\n")
+
+    def test_less(self):
+        screen = self.open()
+        screen.enter("seq 1000 | less", "\n23\n:")
+        screen.type(" ")
+        screen.expect("\n46\n:")
+        screen.enter("/777", "\n799\n:")
+        screen.type("q")
+        self.assertNotIn("799", screen.await_prompt())
+
+    def test_a_limit_ends_only_the_command_and_the_state_can_be_saved(self):
+        screen = self.open("--limit", "memory=8M", "--save", self.folder / "saved")
+        screen.enter("x=kept; s=a; while :; do s+=$s; done", "memory limit")
+        screen.enter("unset s; exit", "[ended with 0]")
+        self.assertEqual(vshvm("--load", self.folder / "saved", "-c", "echo $x")[1], "kept\n")
