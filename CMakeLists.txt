@@ -65,7 +65,7 @@ add_library(vshvm_headers INTERFACE)
 add_library(vshvm::headers ALIAS vshvm_headers)
 set_target_properties(vshvm_headers PROPERTIES EXPORT_NAME headers)
 target_include_directories(vshvm_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/embed/include>)
-add_folder(embed vshvm_builtins vshvm_coreutils vshvm_headers ${CMAKE_DL_LIBS})
+add_folder(embed vshvm_builtins vshvm_coreutils vshvm_headers ${SQLITE} ${CMAKE_DL_LIBS})
 set_source_files_properties(embed/sandbox.cpp PROPERTIES COMPILE_DEFINITIONS VSHVM_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(embed/plugin_files.cpp PROPERTIES COMPILE_DEFINITIONS
                                                               VSHVM_LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}")

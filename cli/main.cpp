@@ -17,6 +17,7 @@ Bash and the GNU tools in an in-process sandbox. Without a subcommand it is
   report    sum up the answers of a batch, or compare two runs
   serve     serve sessions over HTTP, a web terminal and SSH
   mcp       serve a bash tool to models by the Model Context Protocol
+  volume    list, import and export the files that last
   disasm    show the bytecode of a script
   commands  list the commands that scripts can run
   plugin    list, install and remove plugins, such as python, git and sqlite3
@@ -29,8 +30,10 @@ struct Subcommand {
   int (*main)(Arguments);
 };
 
-constexpr Subcommand kSubcommands[] = {{"run", run}, {"batch", batch},   {"report", report},     {"serve", serve},
-                                       {"mcp", mcp}, {"disasm", disasm}, {"commands", commands}, {"plugin", plugin}};
+constexpr Subcommand kSubcommands[] = {
+    {"run", run},       {"batch", batch},   {"report", report}, {"serve", serve},       {"mcp", mcp},
+    {"volume", volume}, {"plugin", plugin}, {"disasm", disasm}, {"commands", commands},
+};
 
 int dispatch(Arguments arguments) {
   const std::string_view name = arguments.empty() ? "" : arguments[0];

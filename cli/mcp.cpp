@@ -69,7 +69,7 @@ int mcp(Arguments arguments) {
   parser.add(0, "timeout", "TIME", "the time limit of each call (30s)",
              [&](Text text) { timeout = parseDuration(parser, "--timeout", text); });
   parser.add(0, "max-output", "N", "keep only the head and the tail of a longer output (30000 characters)",
-             [&](Text text) { options.tools.maxOutputLength = parseAmount(parser, "--max-output", text); });
+             [&](Text text) { options.tools.maxOutputLength = parser.amount("--max-output", text); });
   http.address.clear();
   addHttpOptions(parser, http);
   addStoreOptions(parser, stored);

@@ -59,6 +59,19 @@ std::pair<std::string_view, std::string_view> OptionParser::splitAt(size_t separ
   return {argument.substr(0, separator), argument.substr(separator + 1)};
 }
 
+uint64_t OptionParser::amount(std::string_view option, std::string_view text) const {
+  Limits parsed; // They are spelled as limits are.
+  try {
+    parsed.set("memory", text);
+  } catch (const SandboxError &) {
+    parsed.memory = 0;
+  }
+  if (parsed.memory == 0)
+    fail(std::string(option) + " needs a whole number above 0, which may end in K, M or G, not '" + std::string(text) +
+         "'");
+  return parsed.memory;
+}
+
 std::string OptionParser::help() const {
   constexpr size_t kHelpColumn = 30;
   std::string text = "Usage: vshvm ";

@@ -22,6 +22,8 @@ public:
   // The two halves of the argument of an option.
   std::pair<std::string_view, std::string_view> splitAt(size_t separator, std::string_view argument,
                                                         const std::string &expected) const;
+  // A whole number above 0, which may end in K, M or G.
+  uint64_t amount(std::string_view option, std::string_view text) const;
 
 private:
   struct Option {

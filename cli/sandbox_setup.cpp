@@ -2,6 +2,7 @@
 
 #include "cli/configuration.h"
 #include "cli/host.h"
+#include "cli/remount.h"
 #include <vshvm/plugins.h>
 
 #include <algorithm>
@@ -15,6 +16,12 @@ SandboxSetup::SandboxSetup(OptionParser &parser) : parser_(parser) {
   parser.add(0, "mount", "HOST:GUEST[:MODE]",
              "show a host directory at GUEST: overlay (writes stay in memory), ro or rw",
              [this](Text text) { options.mounts.push_back(Mount::parse(text)); });
+  parser.add(0, "volume", "FILE[:TAG]", "keep /home/user in that container of a volume, which is made if it is missing",
+             [this](Text text) { volume_ = text; });
+  parser.add(0, "volume-warm", "WHAT", "read its names or contents into the cache at once",
+             [this](Text text) { volumeOptions_.warm = parseVolumeWarming(text); });
+  parser.add(0, "volume-cache", "BYTES", "the size of that cache (64M)",
+             [this](Text text) { volumeOptions_.cacheBytes = parser_.amount("--volume-cache", text); });
   parser.add(0, "cwd", "DIR", "start in DIR, which is created if it is missing",
              [this](Text path) { options.cwd = path; });
   parser.add(0, "env", "NAME=VALUE", "export a variable; the host's own are never passed on", [this](Text text) {
@@ -107,6 +114,8 @@ void SandboxSetup::finish() {
     options.policy.reset();
   if (snapshotPath_)
     snapshot_ = readFile(*snapshotPath_);
+  if (volume_) // First, since other mounts may be inside it.
+    options.mounts.insert(options.mounts.begin(), Volume::parse(*volume_, volumeOptions_).mount());
 }
 
 Sandbox SandboxSetup::makeSandbox() const {
@@ -117,15 +126,16 @@ Sandbox SandboxSetup::makeSandbox() const {
 }
 
 Sandbox SandboxSetup::resumeSandbox(std::string_view snapshot) const {
-  const auto isOverlay = [](const Mount &mount) { return mount.mode == MountMode::Overlay; };
   SandboxOptions resumed = options;
   resumed.cwd.reset();
   resumed.env.clear();
-  std::erase_if(resumed.mounts, isOverlay);
+  resumed.mounts.clear();
+  resumed.policy.reset();
   Sandbox sandbox = Sandbox::restore(snapshot, resumed);
-  for (const Mount &mount : options.mounts)
-    if (isOverlay(mount) && !sandbox.files().exists(mount.path))
-      sandbox.files().mount(mount);
+  remount(sandbox, options.mounts);
+  sandbox.changeDirectory(sandbox.cwd());
+  if (options.policy)
+    sandbox.restrict(*options.policy);
   if (profilePolicy_)
     sandbox.restrict(*profilePolicy_);
   return sandbox;

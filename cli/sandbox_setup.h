@@ -3,6 +3,8 @@
 
 #include "cli/options.h"
 
+#include <vshvm/volume.h>
+
 namespace vshvm::cli {
 
 struct Configuration;
@@ -33,7 +35,8 @@ private:
   OptionParser &parser_;
   std::vector<Setting> limits_; // With no name for --no-limits.
   std::vector<std::string> urls_, methods_, plugins_;
-  std::optional<std::string> configurationPath_, snapshotPath_, snapshot_, profile_;
+  std::optional<std::string> configurationPath_, snapshotPath_, snapshot_, profile_, volume_;
+  VolumeOptions volumeOptions_;
   std::optional<Policy> profilePolicy_;
   bool ignoresConfiguration_ = false;
 };

@@ -30,9 +30,9 @@ void addHttpOptions(OptionParser &parser, servers::HttpOptions &options) {
   parser.add(0, "allow-host", "NAME", "on loopback, answer to NAME too, as behind a proxy",
              [&](Text text) { options.allowedHosts.emplace_back(text); });
   parser.add(0, "max-request", "BYTES", "refuse larger requests (64M)",
-             [&](Text text) { options.maxRequestBytes = parseAmount(parser, "--max-request", text); });
+             [&](Text text) { options.maxRequestBytes = parser.amount("--max-request", text); });
   parser.add(0, "max-connections", "N", "refuse more connections (2048)",
-             [&](Text text) { options.maxConnections = parseAmount(parser, "--max-connections", text); });
+             [&](Text text) { options.maxConnections = parser.amount("--max-connections", text); });
 }
 
 void addStoreOptions(OptionParser &parser, servers::StoreOptions &options) {
@@ -40,9 +40,9 @@ void addStoreOptions(OptionParser &parser, servers::StoreOptions &options) {
   parser.add(0, "session-ttl", "TIME", "destroy a session that has not been used for so long (30m)",
              [&](Text text) { options.ttl = parseDuration(parser, "--session-ttl", text); });
   parser.add(0, "max-sessions", "N", "refuse more sessions (100000)",
-             [&](Text text) { options.maxSessions = parseAmount(parser, "--max-sessions", text); });
+             [&](Text text) { options.maxSessions = parser.amount("--max-sessions", text); });
   parser.add(0, "max-memory", "BYTES", "the most that the whole server may use (half of the machine's)",
-             [&](Text text) { options.maxMemory = parseAmount(parser, "--max-memory", text); });
+             [&](Text text) { options.maxMemory = parser.amount("--max-memory", text); });
 }
 
 std::chrono::nanoseconds parseDuration(const OptionParser &parser, std::string_view option, std::string_view text) {
@@ -62,19 +62,6 @@ std::chrono::nanoseconds parseDuration(const OptionParser &parser, std::string_v
     parser.fail(std::string(option) + " needs a time such as 30s, 5m or 1h30m, or 'unlimited', not '" +
                 std::string(text) + "'");
   return std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));
-}
-
-uint64_t parseAmount(const OptionParser &parser, std::string_view option, std::string_view text) {
-  Limits parsed; // They are spelled as limits are.
-  try {
-    parsed.set("memory", text);
-  } catch (const SandboxError &) {
-    parsed.memory = 0;
-  }
-  if (parsed.memory == 0)
-    parser.fail(std::string(option) + " needs a whole number above 0, which may end in K, M or G, not '" +
-                std::string(text) + "'");
-  return parsed.memory;
 }
 
 StopSignals::StopSignals() : descriptor_(signalDescriptor({SIGTERM, SIGINT})) {}

@@ -13,10 +13,8 @@ void addHttpOptions(OptionParser &parser, servers::HttpOptions &options);
 // Adds --session-ttl, --max-sessions and --max-memory.
 void addStoreOptions(OptionParser &parser, servers::StoreOptions &options);
 
-// As "30s", "1h30m", "250ms", plain seconds or "unlimited". Both fail through the parser.
+// As "30s", "1h30m", "250ms", plain seconds or "unlimited". It fails through the parser.
 std::chrono::nanoseconds parseDuration(const OptionParser &parser, std::string_view option, std::string_view text);
-// A whole number above 0, which may end in K, M or G.
-uint64_t parseAmount(const OptionParser &parser, std::string_view option, std::string_view text);
 
 // SIGTERM and SIGINT. It must be made before any thread is started.
 class StopSignals {

@@ -13,6 +13,7 @@ int batch(Arguments arguments);
 int report(Arguments arguments);
 int serve(Arguments arguments);
 int mcp(Arguments arguments);
+int volume(Arguments arguments);
 int disasm(Arguments arguments);
 int commands(Arguments arguments);
 int plugin(Arguments arguments);

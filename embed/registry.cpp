@@ -3,6 +3,7 @@
 #include "builtins/builtins.h"
 #include "coreutils/commands.h"
 #include "embed/host_caller.h"
+#include "embed/search/sgrep.h"
 #include "vm/shell/state.h"
 
 #include <algorithm>
@@ -13,7 +14,7 @@ namespace {
 const Registry *makeRegistry() {
   const Meter::Scope unmetered(nullptr);
   Vector<const Command *> commands(coreCommands().begin(), coreCommands().end());
-  commands.insert(commands.end(), {&bashCommand, &shCommand});
+  commands.insert(commands.end(), {&bashCommand, &shCommand, &sgrepCommand});
   std::sort(commands.begin(), commands.end(),
             [](const Command *left, const Command *right) { return left->name < right->name; });
   Vector<std::string_view> names;

@@ -48,6 +48,9 @@ void addCommands(SessionState &state, std::span<const HostCommand> commands) {
 std::shared_ptr<SessionState> beginSandbox(const SandboxOptions &options) {
   std::shared_ptr<SessionState> state = makeSandbox(options.limits, clockFor(options));
   state->world->machine.seed = options.seed.value_or(0);
+  if (options.embedder && !options.embedder->embed)
+    throw SandboxError("an embedder needs a function");
+  state->world->embedder = options.embedder;
   if (!options.profiles.empty())
     state->world->profiles = std::make_shared<Profiles>(options.profiles);
   if (!options.commands.empty())
@@ -151,6 +154,7 @@ Sandbox Session::fork(const std::optional<Limits> &limits) const {
     auto world = std::make_shared<World>(original.fileSystem, original.clock);
     world->commands = from.world->commands;
     world->profiles = from.world->profiles;
+    world->embedder = from.world->embedder;
     world->machine.programs = original.programs;
     world->machine.seed = original.seed;
     copy = std::make_shared<SessionState>(world, limits.value_or(from.limits), original.clock, from.shell().world,
@@ -218,6 +222,7 @@ std::string Session::patch(const Session &before, std::string_view root) const {
 
 FileTree Session::files() const { return FileTree(state_); }
 FileTree Session::guestFiles() const { return FileTree(std::make_shared<GuestDoor>(state_)); }
+std::shared_ptr<const Embedder> Session::embedder() const { return state_->world->embedder; }
 Limits Session::limits() const { return state_->limits; }
 
 uint64_t Session::memoryUsed() const {

@@ -3,6 +3,7 @@
 
 #include "embed/files/file_door.h"
 #include "embed/job_logs.h"
+#include "embed/search/indexed_file.h"
 #include "embed/standard_streams.h"
 #include "vm/shell/shell.h"
 
@@ -23,6 +24,7 @@ struct World {
   std::shared_ptr<const CommandTable> commands; // Null until the host adds one.
   std::shared_ptr<CommandThreads> threads;      // Null until one runs.
   std::shared_ptr<const Profiles> profiles;
+  std::shared_ptr<const Embedder> embedder;
   size_t runningCalls = 0;
 };
 
@@ -73,6 +75,7 @@ public:
   std::optional<Shell::CallLocals> &interactiveLocals() { return metered_->interactiveLocals; }
   // Empty unless the session has a JobBoard.
   std::optional<JobLogs> &jobLogs() { return metered_->jobLogs; }
+  SearchIndex &searchIndex() { return metered_->searchIndex; }
   const std::shared_ptr<const SessionPolicy> &policy() const { return policy_; }
   void setPolicy(std::shared_ptr<const SessionPolicy> policy);
   // Only once, since what `exec >file` does to them carries over like any other descriptor.
@@ -97,6 +100,7 @@ private:
     Shell shell;
     std::optional<Shell::CallLocals> interactiveLocals;
     std::optional<JobLogs> jobLogs;
+    SearchIndex searchIndex;
   };
 
   std::optional<Metered> metered_;

@@ -1,6 +1,8 @@
 #include "embed/c/handles.h"
 #include "embed/files/conversions.h"
 
+#include <vshvm/volume.h>
+
 #include <cstring>
 
 using namespace vshvm;
@@ -109,6 +111,10 @@ MountMode modeOf(int mode) {
 
 int vshvm_files_mount(vshvm_files *files, const char *path, const char *hostPath, int mode) {
   return c::attempt([&] { files->tree.mount({path, hostPath ? hostPath : "", modeOf(mode)}); });
+}
+
+int vshvm_files_mount_volume(vshvm_files *files, const char *path, const char *volume, int mode) {
+  return c::attempt([&] { files->tree.mount(Volume::parse(volume).mount(path, modeOf(mode))); });
 }
 
 int vshvm_files_mount_backend(vshvm_files *files, const char *path, int mode, const vshvm_backend *backend, void *data,

@@ -204,6 +204,7 @@ public:
   Ref<SourceConnection> connect(FileSystem &files, bool isFork) override {
     return makeRef<BackendConnection>(files, backend_, isFork);
   }
+  const FileBackend *backend() const { return backend_.get(); }
 
 private:
   std::shared_ptr<FileBackend> backend_;
@@ -212,7 +213,13 @@ private:
 } // namespace
 
 Ref<FileSource> makeBackendSource(std::shared_ptr<FileBackend> backend) {
-  return makeRef<BackendSource>(std::move(backend));
+  std::shared_ptr<FileBackend> own = backend->forMount();
+  return makeRef<BackendSource>(std::move(own ? own : backend));
+}
+
+const FileBackend *backendOf(const FileSource *source) {
+  const auto *own = dynamic_cast<const BackendSource *>(source);
+  return own ? own->backend() : nullptr;
 }
 
 } // namespace vshvm

@@ -7,5 +7,7 @@
 namespace vshvm {
 
 Ref<FileSource> makeBackendSource(std::shared_ptr<FileBackend> backend);
+// Null for any other kind of source.
+const FileBackend *backendOf(const FileSource *source);
 
 } // namespace vshvm

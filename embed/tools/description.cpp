@@ -1,4 +1,5 @@
 #include "embed/limits.h"
+#include "embed/volume/volume_backend.h"
 
 #include <vshvm/tools.h>
 
@@ -35,12 +36,19 @@ void addCommands(std::string &text, const Session &session, const std::vector<Po
     if (has(names, command.name))
       special.push_back("\n- " + command.name + (command.usage.empty() ? "" : " ") + command.usage +
                         (command.summary.empty() ? "" : ": ") + command.summary.substr(0, command.summary.find('\n')));
+  if (session.embedder() && has(names, "sgrep"))
+    special.emplace_back("\n- sgrep [-n] [-l] [-k N] QUERY [PATH]...: finds passages by meaning, so the query need not "
+                         "have their words. Use it to look through notes");
   addList(text, "Added to this sandbox (try --help)", special, "");
   for (const Policy &policy : policies)
     for (const std::string &name : policy.deniedCommands)
       if (!has(refused, name))
         refused.push_back(name);
   addList(text, "Not allowed", refused);
+}
+
+bool lasts(const Mount &mount) {
+  return mount.mode == MountMode::ReadWrite && dynamic_cast<const VolumeBackend *>(mount.backend.get());
 }
 
 void addPlaces(std::string &text, const Session &session, const std::vector<Policy> &policies,
@@ -50,7 +58,9 @@ void addPlaces(std::string &text, const Session &session, const std::vector<Poli
   Names places;
   for (const Mount &mount : mounts)
     if ((mount.backend || !mount.hostPath.empty()) && isVisible(session, mount.path))
-      places.push_back(mount.path + kModes[static_cast<size_t>(mount.mode)]);
+      places.push_back(mount.path + (lasts(mount)
+                                         ? " (a volume: its files last into later sessions, so keep notes there)"
+                                         : kModes[static_cast<size_t>(mount.mode)]));
   addList(text, "Mounted from outside", places);
   for (const Policy &policy : policies) {
     places.clear();

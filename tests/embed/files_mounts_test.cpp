@@ -155,6 +155,9 @@ TEST(Mounts, AFileIsNotCopiedOverAnotherNameOfItself) {
   sandbox.files().mount({"/again", host.path, MountMode::ReadWrite});
   EXPECT_EQ(run(sandbox, "cp f g; mv f /again/f; cat g"),
             "cp: 'f' and 'g' are the same file\nmv: 'f' and '/again/f' are the same file\nkept\n");
+  sandbox.files().mount({"/overlay", host.path});
+  EXPECT_EQ(run(sandbox, "cp /overlay/f f; mv /overlay/f f; echo more >>/overlay/f; cp /overlay/f f; cat f"),
+            "cp: '/overlay/f' and 'f' are the same file\nmv: '/overlay/f' and 'f' are the same file\nkept\nmore\n");
 }
 
 TEST(Mounts, NothingHarmfulIsLeftOnTheHost) {

@@ -190,6 +190,20 @@ class Lifetime(unittest.TestCase):
             self.assertEqual(server.run("echo $x", "b")["stdout"], "saved\n")
         self.assertEqual((self.folder / "state/a.snapshot").stat().st_mode & 0o777, 0o600)
 
+    def test_a_restart_keeps_an_overlay_inside_a_volume_and_a_fork_of_both(self):
+        (self.folder / "host").mkdir()
+        options = ["--state-dir", self.folder / "state", "--volume", self.folder / "v"]
+        options += ["--mount", f"{self.folder}/host:/home/user/a/m"]
+        with Server(*options) as server:
+            server.run("echo 1 | tee f a/m/f", "s")
+            server.request("POST", "/session/s/fork", {"session_id": "fork"})
+            server.run("echo 2 >> f", "fork")
+            server.stop()
+        with Server(*options) as server:
+            self.assertEqual(server.run("echo 3 >> f; cat f a/m/f", "s")["output"], "1\n3\n1\n")
+            self.assertEqual(server.run("cat f a/m/f", "fork")["output"], "1\n2\n1\n")
+            self.assertEqual(server.run("cat f; ls a/m")["output"], "1\n3\n")
+
     def test_the_rc_file_runs_on_first_use(self):
         (self.folder / "vshvm").mkdir()
         (self.folder / "vshvm/rc").write_bytes(b"\xef\xbb\xbfecho noise\r\n((++n))\r\n")

@@ -65,6 +65,7 @@ Error Mounts::add(Files &files, std::string_view path, Ref<FileSource> source, W
     files_.edit(above).isMirror = false;
   // What was there stays in the table, since a process may be inside it.
   Ref<Inode> &slot = files_.inodes_.slot(*id);
+  writesToHost_ = writesToHost_ || (source && source->sharesIds && writes == Writes::GoThrough);
   table_.push_back({std::move(source), root->origin ? writes : Writes::Stay, false, std::move(connection)});
   slot = std::move(root);
   return {};
@@ -74,8 +75,10 @@ void Mounts::describe(const Inode &inode, Stat &stat) const {
   const Writes writes = writesTo(inode);
   if (writes == Writes::Fail)
     stat.withheld = kMayWrite;
-  // Each name has an inode of its own, but commands must know when two are one file.
-  if (writes != Writes::Stay && inode.sourceId && !inode.isDirectory()) {
+  // Each name has an inode of its own, but commands must know when two are one file. An overlay's is one with
+  // the host's for as long as it reads from that, or `cp` to a read-write mount would empty it first.
+  const bool isShared = writes != Writes::Stay || (writesToHost_ && inode.origin && sourceOf(inode)->sharesIds);
+  if (isShared && inode.sourceId && !inode.isDirectory()) {
     constexpr unsigned kIdBits = 54;
     stat.id = InodeId{1} << 62 | (sourceOf(inode)->sharesIds ? 0 : InodeId{inode.mount}) << kIdBits |
               (inode.sourceId ^ (inode.sourceId >> kIdBits) * 0x9E3779B97F4A7C15) % (InodeId{1} << kIdBits);

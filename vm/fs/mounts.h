@@ -22,6 +22,9 @@ public:
   Writes writesTo(const Inode &inode) const { return table_[inode.mount].writes; }
   bool goesThrough(const Inode &inode) const { return inode.origin && writesTo(inode) == Writes::GoThrough; }
   const FileSource *sourceOf(const Inode &inode) const { return table_[inode.mount].source.get(); }
+  // The same by Stat::mount.
+  Writes writesTo(uint8_t mount) const { return table_[mount].writes; }
+  const FileSource *sourceOf(uint8_t mount) const { return table_[mount].source.get(); }
   // What a mount changes in a file's Stat.
   void describe(const Inode &inode, Stat &stat) const;
   void refresh() noexcept;
@@ -88,8 +91,9 @@ private:
   void moveOrigins(InodeId id);
 
   FileSystem &files_;
-  Vector<Mounted> table_;  // By Inode::mount.
-  uint32_t epoch_ = 1;     // What was checked in another may be out of date.
+  Vector<Mounted> table_; // By Inode::mount.
+  uint32_t epoch_ = 1;    // What was checked in another may be out of date.
+  bool writesToHost_ = false;
   uint8_t recent_[2] = {}; // Only these mounts hold descriptors.
   Window windows_[4];
   size_t nextWindow_ = 0;

@@ -109,6 +109,8 @@ public:
   virtual void commit() {}
   // What a fork of the sandbox reads from, in transactions of its own. With null, forks share this object.
   virtual std::shared_ptr<FileBackend> fork() { return nullptr; }
+  // The same for each mount that it is given to.
+  virtual std::shared_ptr<FileBackend> forMount() { return nullptr; }
 
 private:
   friend class BackendConnection;

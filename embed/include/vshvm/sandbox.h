@@ -3,6 +3,7 @@
 #pragma once
 
 #include <vshvm/command.h>
+#include <vshvm/search.h>
 
 namespace vshvm {
 
@@ -22,6 +23,7 @@ struct SandboxOptions {
   Limits limits;
   std::optional<Policy> policy; // For every session.
   Profiles profiles;
+  std::shared_ptr<const Embedder> embedder; // For `sgrep`.
   Clock clock = Clock::Real;
   // With a seed, a script gives the same bytes, interleaving and work on every run. The clock starts at `startTime`,
   // moves on with the work done, and skips.
@@ -90,6 +92,7 @@ public:
   // For every session of the sandbox. It replaces any command of that name.
   void addCommand(HostCommand command);
   std::vector<HostCommand> hostCommands() const;
+  std::shared_ptr<const Embedder> embedder() const;
   // Adds to this session's policies, for good.
   void restrict(Policy policy);
   // Those that hold for this session, the widest first.

@@ -223,6 +223,8 @@ typedef struct vshvm_backend {
 enum { VSHVM_OVERLAY, VSHVM_READ_ONLY, VSHVM_READ_WRITE };
 /* With a NULL `host_path`, it is an empty file system in memory. */
 VSHVM_API int vshvm_files_mount(vshvm_files *files, const char *path, const char *host_path, int mode);
+/* `volume` is FILE[:TAG], and is made if it is missing. */
+VSHVM_API int vshvm_files_mount_volume(vshvm_files *files, const char *path, const char *volume, int mode);
 VSHVM_API int vshvm_files_mount_backend(vshvm_files *files, const char *path, int mode, const vshvm_backend *backend,
                                         void *data, vshvm_release *release);
 

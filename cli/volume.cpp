@@ -1,0 +1,82 @@
+#include "cli/host.h"
+#include "cli/options.h"
+
+#include <vshvm/volume.h>
+
+#include <cstring>
+
+namespace vshvm::cli {
+namespace {
+
+// The container is at /volume, and the host's folder at /host.
+int runOn(const Volume &volume, MountMode mode, std::optional<Mount> host, std::string_view script) {
+  SandboxOptions options{.mounts = {volume.mount("/volume", mode)}, .limits = Limits::none()};
+  if (host)
+    options.mounts.push_back(std::move(*host));
+  return Sandbox(options)
+      .exec(script, {.onStdout = [](std::string_view bytes) { return writeAll(kHostStdout, bytes); },
+                     .onStderr = [](std::string_view bytes) { return writeAll(kHostStderr, bytes); }})
+      .status;
+}
+
+int listContainers(const Volume &volume) {
+  std::string text;
+  for (const ContainerInfo &container : volume.containers())
+    text += container.name + '\t' + std::to_string(container.files) + " files\t" + std::to_string(container.bytes) +
+            " bytes\n";
+  return print(text);
+}
+
+int exportTo(const Volume &volume, const std::string &folder) {
+  if (!makePrivateFolder(folder))
+    throw Failure("cannot make " + folder + ": " + std::strerror(errno));
+  const Mount host{.path = "/host", .hostPath = folder, .mode = MountMode::ReadWrite, .allowsOutwardLinks = true};
+  if (!Sandbox({.mounts = {host}}).files().list("/host").empty())
+    throw Failure(folder + " is not empty");
+  return runOn(volume, MountMode::ReadOnly, host, "cp -a /volume/. /host");
+}
+
+} // namespace
+
+int volume(Arguments arguments) {
+  OptionParser parser("ACTION FILE[:TAG] [DIR]",
+                      "Look after a volume. The tag names a container, and is 'default' if it is left out.\n\n"
+                      "  list FILE               list the containers\n"
+                      "  list FILE:TAG           list the files of one\n"
+                      "  import FILE[:TAG] DIR   copy all that is in DIR into a container\n"
+                      "  export FILE[:TAG] DIR   copy a container to DIR, which is missing or empty\n"
+                      "  remove FILE:TAG         delete a container\n"
+                      "  check FILE              read all of it, and report any damage");
+  const std::optional<Arguments> operands = parser.parse(arguments);
+  if (!operands)
+    return 0;
+  const std::string action = operands->empty() ? "" : operands->front();
+  const bool copies = action == "import" || action == "export";
+  if (!copies && action != "list" && action != "remove" && action != "check")
+    parser.fail("expected list, import, export, remove or check" + (action.empty() ? "" : ", not '" + action + "'"));
+  if (operands->size() != 2U + copies)
+    parser.fail(action + (copies ? " takes a volume and a directory" : " takes a volume"));
+  const std::string_view name = (*operands)[1];
+  const bool hasTag = name.substr(name.rfind('/') + 1).find(':') != name.npos;
+  if (action == "remove" && !hasTag)
+    parser.fail("remove needs the container's tag, as FILE:TAG");
+  const Mount source{.path = "/host", .hostPath = copies ? (*operands)[2] : "", .mode = MountMode::ReadOnly};
+  if (copies && source.hostPath.empty())
+    parser.fail("the directory's name is empty");
+  if (action == "import")
+    Sandbox({.mounts = {source}}); // So that a wrong directory leaves no new volume behind.
+
+  const Volume opened = Volume::parse(name, {.callBytes = UINT64_MAX, .creates = action == "import"});
+  if (action == "import")
+    return runOn(opened, MountMode::ReadWrite, source, "cp -a --remove-destination /host/. /volume");
+  if (action == "export")
+    return exportTo(opened, source.hostPath);
+  if (action == "list")
+    return hasTag
+               ? runOn(opened, MountMode::ReadOnly, {}, R"(find /volume -mindepth 1 -printf '%M %10s %TF %.8TT %P\n')")
+               : listContainers(opened);
+  action == "remove" ? opened.destroy() : opened.check();
+  return 0;
+}
+
+} // namespace vshvm::cli

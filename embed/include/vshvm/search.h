@@ -1,0 +1,30 @@
+// What `sgrep` turns text into vectors with.
+#pragma once
+
+#include <vshvm/error.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace vshvm {
+
+struct Embedder {
+  using Vectors = std::vector<std::vector<float>>;
+
+  // An index that was made under another name is not used. So change it whenever the vectors would change.
+  std::string name;
+  // One vector for each text, all of one length, to be compared by their angle. The texts are valid UTF-8, and passages
+  // are at most about 600 bytes. It runs on the thread of the call, and several sandboxes may be in it at once. A
+  // SandboxError is reported by sgrep; anything else ends the call and is thrown to the host.
+  std::function<Vectors(const std::vector<std::string> &texts)> embed;
+  // The most texts that it is given at once. Limits and cancellation take effect between two uses.
+  size_t batchSize = 32;
+};
+
+// all-MiniLM-L6-v2 on ONNX Runtime, as `vshvm plugin install sgrep` has fetched them. Null if it has not. They are
+// loaded on first use, and sandboxes that are given the same object share them.
+VSHVM_API std::shared_ptr<const Embedder> installedEmbedder();
+
+} // namespace vshvm

@@ -1,0 +1,156 @@
+"""Volumes, between processes and through crashes."""
+
+import gzip
+import random
+import resource
+import sqlite3
+import subprocess
+import tempfile
+import time
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+from program import VSHVM, vshvm
+from server import Server
+from sources import ROOT
+
+DESCRIBE = "find . -mindepth 1 -printf '%p %y %m %n %T@ %l\\n' | sort; find . -type f -exec cksum {} + | sort"
+
+
+class Volumes(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.volume = self.folder / "volume"
+
+    def run_script(self, script, tag=""):
+        return vshvm("run", "--volume", f"{self.volume}{tag}", "-c", script)
+
+    def test_tags_and_warming(self):
+        self.run_script("echo a > f", ":ann")
+        self.run_script("mkdir d")
+        self.assertEqual(vshvm("volume", "list", self.volume)[1], "ann\t1 files\t2 bytes\ndefault\t0 files\t0 bytes\n")
+        self.assertRegex(vshvm("volume", "list", f"{self.volume}:ann")[1], r"^-rw-r--r-- +2 .* f\n$")
+        for what in ("names", "contents"):
+            self.assertEqual(vshvm("--volume", f"{self.volume}:ann", "--volume-warm", what, "-c", "cat *")[1], "a\n")
+        self.assertEqual(vshvm("volume", "remove", f"{self.volume}:ann"), (0, "", ""))
+        self.assertIn("no container 'ann'", vshvm("volume", "list", f"{self.volume}:ann")[2])
+        self.assertIn("No such file", vshvm("volume", "list", self.folder / "none")[2])
+        self.assertEqual(
+            [(path.name, path.stat().st_mode & 0o777) for path in self.folder.iterdir()], [("volume", 0o600)]
+        )
+
+    def test_import_and_export(self):
+        def host(folder, script):
+            (self.folder / folder).mkdir(exist_ok=True)
+            return subprocess.check_output(script, shell=True, cwd=self.folder / folder)
+
+        host(
+            "in",
+            r"mkdir -p d/e; seq 99999 > .a; ln .a d/b; ln -s /none l; printf '\377' > $(printf 'x\376'); chmod 500 .a",
+        )
+        self.assertEqual(vshvm("volume", "import", f"{self.volume}:t", self.folder / "in"), (0, "", ""))
+        self.assertEqual(vshvm("volume", "export", f"{self.volume}:t", self.folder / "out"), (0, "", ""))
+        self.assertEqual(host("out", DESCRIBE), host("in", DESCRIBE))
+        self.assertIn("not empty", vshvm("volume", "export", f"{self.volume}:t", self.folder / "out")[2])
+
+    def test_a_volume_of_format_1_opens(self):
+        self.volume.write_bytes(gzip.decompress((ROOT / "tests/cli/format-1.volume.gz").read_bytes()))
+        script = "stat -c '%n %a %h %Y' d/f; cat hard link; cmp long <(seq 7000) && echo same"
+        self.assertEqual(self.run_script(script, ":kept"), (0, "d/f 640 2 1000000000\none\none\nsame\n", ""))
+
+    def test_many_processes_append_to_one_new_file(self):
+        with ThreadPoolExecutor(6) as pool:
+            results = set(
+                pool.map(lambda n: self.run_script(f"mkdir -p d; echo {n} >> d/log; echo {n} >> d/log"), range(60))
+            )
+        self.assertEqual(results, {(0, "", "")})
+        self.assertEqual(self.run_script("uniq d/log | sort -n")[1].split(), [str(n) for n in range(60)])
+
+    def test_kill_9_leaves_every_finished_call_and_no_half_of_one(self):
+        script = "n=$(($(cat count || echo 0) + 1)); echo $n > count; echo $n >> log; seq $n 9999 > new; mv new data"
+        check = "n=$(cat count) && cmp log <(seq $n) && cmp data <(seq $n 9999) && [ ! -e new ] && echo $n"
+        generator = random.Random(1)
+        self.run_script(script)
+
+        def call_until_killed(server):
+            finished = 0
+            try:
+                while server.run(script)["exit_code"] == 0:
+                    finished += 1
+            except Exception:  # Whichever way the connection breaks.
+                return finished
+            raise AssertionError("a call failed")
+
+        count = 1
+        with ThreadPoolExecutor(1) as pool:
+            for _ in range(300):
+                with Server("--volume", self.volume) as server:
+                    calls = pool.submit(call_until_killed, server)
+                    time.sleep(generator.uniform(0, 0.015))
+                before, count = count, int(self.run_script(check)[1])
+                self.assertIn(count - before - calls.result(), (0, 1))
+        self.assertGreater(count, 1)
+
+    def test_a_full_disk(self):
+        namespace = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+        mount = f"mount -t tmpfs -o size=1m none {self.folder}"
+        if subprocess.run([*namespace, mount], capture_output=True, check=False).returncode:
+            self.skipTest("this user cannot mount a small disk")
+        scripts = ["echo kept > a", "echo lost > a; seq 400000 > b", "echo > c; cat a; ls"]
+        commands = [f"{VSHVM} --volume {self.volume} -c '{script}'; echo $?" for script in scripts]
+        done = subprocess.run([*namespace, "\n".join([mount, *commands])], capture_output=True, text=True, check=True)
+        self.assertEqual(done.stdout, "0\n2\nkept\na\nc\n0\n")
+        self.assertIn("No space left on device; nothing that this call wrote there is kept", done.stderr)
+
+    def test_a_write_that_fails_at_any_point(self):
+        self.run_script("echo 0 > a; echo 0 > b")
+        for size in range(20_000, 400_000, 23_000):
+            done = subprocess.run(
+                [
+                    VSHVM,
+                    "--volume",
+                    self.volume,
+                    "-c",
+                    f"echo {size} > a; seq {size} | head -c 150000 > b; echo {size} >> b",
+                ],
+                capture_output=True,
+                restore_signals=False,  # So that SIGXFSZ stays ignored.
+                preexec_fn=lambda size=size: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+                check=False,
+            )
+            first, last = self.run_script("cat a; tail -c 7 b")[1].split("\n", 1)
+            self.assertEqual((first == str(size), last.endswith(first + "\n")), (done.returncode == 0, True))
+
+    def test_a_wrong_file_is_refused_and_untouched(self):
+        self.run_script("seq 30000 > f")
+        sound = self.volume.read_bytes()
+
+        def after(sql):
+            self.volume.write_bytes(sound)
+            with closing(sqlite3.connect(self.volume, isolation_level=None)) as database:
+                database.execute(sql)
+            return self.volume.read_bytes()
+
+        for content, cause in [
+            (after("PRAGMA user_version = 2"), "needs a newer vshvm"),
+            (after("PRAGMA application_id = 0"), "not a volume"),
+            (after("DELETE FROM files WHERE kind = 0"), "damaged"),
+            (b"some text\n", "not a volume"),
+            (b"\n", "not a volume"),
+            (sound[: len(sound) // 2], "damaged"),
+            (sound.replace(b"\n20000\n", b"\n20001\n"), "damaged"),
+            (sound[:8192] + bytes(4096) + sound[12288:], "damaged"),
+        ]:
+            self.volume.write_bytes(content)
+            status, out, err = self.run_script("echo ran; echo > g")
+            self.assertEqual((status, out, self.volume.read_bytes() == content), (2, "", True))
+            self.assertIn(cause, err)
+
+    def test_damage_in_a_large_volume_is_found_when_it_is_read(self):
+        self.run_script("seq 300000 > f")
+        self.volume.write_bytes(content := self.volume.read_bytes().replace(b"\n20000\n", b"\n20001\n"))
+        for status, _, err in (self.run_script("echo > g; wc -l f"), vshvm("volume", "check", self.volume)):
+            self.assertEqual((status, self.volume.read_bytes() == content), (2, True))
+            self.assertIn("damaged", err)

@@ -1,0 +1,123 @@
+#include "tests/embed/files_helpers.h"
+
+#include <vshvm/tools.h>
+#include <vshvm/volume.h>
+
+namespace vshvm {
+namespace {
+
+struct Volumes : testing::Test {
+  Sandbox open() const { return Sandbox({.mounts = {volume.mount()}}); }
+  std::string once(std::string_view script) const {
+    Sandbox sandbox = open();
+    return run(sandbox, script);
+  }
+  // The second runs to its end in the middle of the first, which has written by then and commits last.
+  std::string interleave(const std::string &first, const std::string &second) const {
+    Sandbox sandbox = open();
+    sandbox.addCommand({.name = "meanwhile", .run = [&](const CommandContext &) { return once(second), 0; }});
+    return run(sandbox, first + "\nmeanwhile");
+  }
+
+  const TemporaryDirectory folder;
+  const Volume volume{folder.path + "/volume"};
+};
+
+TEST_F(Volumes, RandomChangesLastJustAsTheyDoInMemory) {
+  const std::string describe = kDescribeTree + std::string("; find . -printf '%p %n\\n' | sort");
+  for (unsigned seed = 0; seed < 24; ++seed) {
+    std::mt19937 random(seed);
+    const Volume own = volume.container(std::to_string(seed));
+    Sandbox memory, stored({.mounts = {own.mount()}});
+    // Another container's commit makes this one do its edits again.
+    const auto disturb = [&](const CommandContext &) { return seed % 2 && !once("echo >> log").empty(); };
+    stored.addCommand({.name = "disturb", .run = disturb});
+    for (int call = 0; call < 12; ++call) {
+      std::string script = call ? "" : kStartingTree;
+      for (int step = 0; step < 8; ++step)
+        script += '\n' + randomChange(random, /*makesHardLinks=*/true);
+      ASSERT_EQ(run(stored, script + "\ndisturb"), run(memory, script)) << script;
+    }
+    Sandbox reopened({.mounts = {own.mount()}});
+    ASSERT_EQ(run(reopened, describe), run(memory, describe)) << seed;
+  }
+  volume.check();
+}
+
+TEST_F(Volumes, RandomWritesAcrossBlocksKeepEveryByte) {
+  for (const unsigned seed : {1, 2}) {
+    std::mt19937 random(seed);
+    Sandbox memory, stored = open();
+    for (int call = 0; call < 40; ++call) {
+      std::string script = call ? "" : ": > f\n";
+      for (unsigned steps = random() % 5; steps-- > 0;) {
+        const std::string place = std::to_string(random() % 2 ? random() % 150'000 : random() % 5 * 32768);
+        const std::string bytes = "seq " + std::to_string(random() % 12'000);
+        const std::string changes[] = {"truncate -s " + place + " f", bytes + " >> f",
+                                       bytes + " | dd of=f oflag=seek_bytes conv=notrunc status=none seek=" + place};
+        script += changes[random() % std::size(changes)] + "; cksum f\n";
+      }
+      ASSERT_EQ(run(stored, script), run(memory, script));
+      ASSERT_EQ(once("cksum f"), run(memory, "cksum f")) << script;
+    }
+  }
+}
+
+TEST_F(Volumes, ALargeCallAndItsTimesLast) {
+  const std::string sum = once("seq 2000000 | tee f | md5sum; touch -d @1000000000.123456789 f; truncate -s 3G hole");
+  EXPECT_EQ(once("md5sum < f; stat -c '%.9Y' f; stat -c %s hole"), sum + "1000000000.123456789\n3221225472\n");
+}
+
+TEST_F(Volumes, ContainersCannotSeeEachOther) {
+  once("echo secret > f");
+  Sandbox other({.mounts = {volume.container("other").mount("/v")}});
+  EXPECT_EQ(run(other, "ls -A /v /v/..//v; echo 1 > /v/g"), "/v:\n\n/v/..//v:\n");
+  ASSERT_EQ(volume.containers().size(), 2U);
+  EXPECT_EQ(volume.containers()[0].bytes, 7U);
+  volume.container("other").destroy();
+  once("mkdir takes-its-number");
+  EXPECT_THROW(other.exec("ls /v"), SandboxError);
+  EXPECT_EQ(once("cat f"), "secret\n");
+}
+
+TEST_F(Volumes, NobodySeesPartOfACall) {
+  EXPECT_EQ(interleave("echo 1 > a", "ls > seen") + once("cat seen; ls"), "seen\na\nseen\n");
+}
+
+TEST_F(Volumes, CallsThatOverlapLoseNothing) {
+  interleave("mkdir -p d; echo first >> d/log; echo a > f", "mkdir -p d; echo second >> d/log; echo longer > f");
+  EXPECT_EQ(once("cat d/log f"), "second\nfirst\na\n");
+  interleave("echo new > d/n; rm f", "rm -r d f");
+  EXPECT_EQ(once("cat d/*"), "new\n");
+  interleave("rm -r d", "echo kept > d/k");
+  EXPECT_EQ(once("cat d/*"), "kept\n");
+  once("mkdir x y");
+  interleave("mv x y", "mv y x");
+  EXPECT_EQ(once("find x y 2>/dev/null"), "y\ny/x\ny/x/y\n");
+}
+
+TEST_F(Volumes, AConflictKeepsNothingOfTheCallAndSaysSo) {
+  EXPECT_THROW(interleave("echo > other; echo > name", "mkdir name"), SandboxError);
+  EXPECT_EQ(once("ls -F"), "name/\n");
+}
+
+TEST_F(Volumes, AForkOnlyReads) {
+  Sandbox original = open();
+  original.exec("echo 1 > f");
+  Sandbox fork = original.fork();
+  EXPECT_EQ(run(fork, "echo 2 >> f; cat f") + once("cat f"), "1\n2\n1\n");
+}
+
+TEST_F(Volumes, WhatOneCallWritesIsLimited) {
+  Sandbox sandbox({.mounts = {Volume(folder.path + "/small", "a", {.callBytes = 100'000}).mount()}});
+  EXPECT_NE(run(sandbox, "while seq 1000 > f; do :; done").find("quota"), std::string::npos);
+  EXPECT_EQ(run(sandbox, "echo a > f; cat f"), "a\n");
+}
+
+TEST_F(Volumes, AModelIsToldOfThem) {
+  const Mount mounts[] = {volume.mount()};
+  EXPECT_NE(describeSandbox(open(), mounts).find("/home/user (a volume"), std::string::npos);
+}
+
+} // namespace
+} // namespace vshvm
