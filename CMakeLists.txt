@@ -107,6 +107,13 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 
+# pip builds the Python package. The tests name an interpreter too, so that the linter knows how it is compiled.
+if(SKBUILD)
+  add_subdirectory(bindings/python)
+  return()
+elseif(Python_EXECUTABLE)
+  add_subdirectory(bindings/python EXCLUDE_FROM_ALL)
+endif()
 include(cmake/node.cmake)
 
 # These two are built only when named.

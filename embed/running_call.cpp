@@ -100,7 +100,8 @@ void RunningCall::begin() {
   session_.openStreams();
   Ref<Task> task = request_.polls ? nullptr : makeRef<MainTask>(*this);
   kernel.beginCall(limits, place_.isCancelled);
-  kernel.observer = recorder;
+  if ((kernel.observer = recorder))
+    recorder->beginCall(request_.script, options_.name);
   kernel.terminal = request_.terminal;
   kernel.fileSystem.refresh();
   ++session_.world->runningCalls;

@@ -7,7 +7,7 @@ namespace vshvm {
 namespace {
 
 // A script can make names and lines without end, and this memory is the host's.
-constexpr size_t kMostEntries = 20'000, kLongestText = 160;
+constexpr size_t kMostEntries = 20'000, kLongestText = 160, kMostScriptLines = 1'000'000;
 
 ProfileEntry &entryFor(ProfileRecorder::Entries &entries, std::string_view key, std::string_view text) {
   if (const auto found = entries.find(key); found != entries.end())
@@ -15,13 +15,6 @@ ProfileEntry &entryFor(ProfileRecorder::Entries &entries, std::string_view key, 
   if (entries.size() >= kMostEntries)
     key = text = "(others)";
   return entries.try_emplace(std::string(key), ProfileEntry{std::string(text)}).first->second;
-}
-
-std::string_view lineAround(std::string_view text, size_t offset) {
-  const size_t earliest = offset - std::min(offset, kLongestText);
-  const size_t start = earliest + text.substr(earliest, offset - earliest).rfind('\n') + 1;
-  text = text.substr(start, kLongestText);
-  return trim(text.substr(0, text.find('\n')));
 }
 
 // A wait for another process is that one's time.
@@ -100,7 +93,27 @@ void ProfileRecorder::onEnd(const Process &process) noexcept {
   activities_.erase(found);
 }
 
+void ProfileRecorder::beginCall(std::string_view script, std::string_view name) {
+  scriptName_ = name;
+  while (options.wantsLines && !script.empty() && scriptLines_.size() < kMostScriptLines) {
+    const std::string_view line = script.substr(0, script.find('\n'));
+    scriptLines_.push_back(trim(line).substr(0, kLongestText));
+    script.remove_prefix(std::min(script.size(), line.size() + 1));
+  }
+}
+
+// Only the call's own script is at hand. A command from elsewhere, such as `source` or `eval`, stands for its line.
+std::string_view ProfileRecorder::textOfLine(int line, std::string_view command) const {
+  command = trim(command.substr(0, kLongestText));
+  command = command.substr(0, command.find('\n'));
+  const size_t index = line - 1;
+  const bool isInScript =
+      index < scriptLines_.size() && contains(scriptLines_[index], command.substr(0, command.find(' ')));
+  return isInScript ? scriptLines_[index] : command;
+}
+
 void ProfileRecorder::endCall() noexcept {
+  scriptLines_.clear();
   charge();
   running_ = nullptr;
   for (auto &[pid, activity] : activities_) {
@@ -142,13 +155,12 @@ void ProfileRecorder::onPipe(const Process &process, InodeId pipe, size_t bytes,
   timeline.usePipe(pipe, process.pid(), bytes, isWrite, now_);
 }
 
-void ProfileRecorder::onCommand(const Process &process, std::string_view source, int line, std::string_view text,
-                                size_t offset) noexcept {
+void ProfileRecorder::onCommand(const Process &process, std::string_view source, int line, std::string_view text) noexcept {
   if (!options.wantsLines)
     return;
   Activity &activity = switchTo(process);
-  source = source.substr(0, kLongestText);
-  text = lineAround(text, offset);
+  text = textOfLine(line, text);
+  source = source == scriptName_ || source == "environment" || source == "main" ? "" : source.substr(0, kLongestText);
   key_.clear();
   appendAll(key_, line, ':', source, '\0', text);
   activity.command = shell_;

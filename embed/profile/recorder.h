@@ -14,6 +14,8 @@ public:
 
   explicit ProfileRecorder(ProfilerOptions options) : options(options) {}
 
+  // The script must last until endCall().
+  void beginCall(std::string_view script, std::string_view name);
   void endCall() noexcept;
 
   void onStart(const Process &process, const Process *parent) noexcept override;
@@ -22,8 +24,7 @@ public:
   void onSuspend(const Process &process, const char *waitsFor) noexcept override;
   void onProgram(const Process &process, std::string_view name, Args arguments) noexcept override;
   void onPipe(const Process &process, InodeId pipe, size_t bytes, bool isWrite) noexcept override;
-  void onCommand(const Process &process, std::string_view source, int line, std::string_view text,
-                 size_t offset) noexcept override;
+  void onCommand(const Process &process, std::string_view source, int line, std::string_view text) noexcept override;
   void onBuiltin(const Process &process, std::string_view name) noexcept override;
 
   const ProfilerOptions options;
@@ -44,6 +45,7 @@ private:
   void charge();
   Activity &activityOf(const Process &process);
   ProfileEntry &command(std::string_view name);
+  std::string_view textOfLine(int line, std::string_view command) const;
   void endWait(Pid pid, Activity &activity);
 
   std::map<Pid, Activity> activities_;
@@ -51,6 +53,8 @@ private:
   ProfileEntry *shell_ = nullptr;
   Nanoseconds origin_ = 0, now_ = 0;
   std::string key_;
+  std::string_view scriptName_;
+  std::vector<std::string_view> scriptLines_;
 };
 
 } // namespace vshvm

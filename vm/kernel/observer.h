@@ -15,9 +15,8 @@ public:
   virtual void onSuspend(const Process &process, const char *waitsFor) noexcept = 0;
   virtual void onProgram(const Process &process, std::string_view name, Args arguments) noexcept = 0;
   virtual void onPipe(const Process &process, InodeId pipe, size_t bytes, bool isWrite) noexcept = 0;
-  // These two come only from a shell that is watched. `offset` is where the command starts in `text`.
-  virtual void onCommand(const Process &process, std::string_view source, int line, std::string_view text,
-                         size_t offset) noexcept = 0;
+  // These two come only from a shell that is watched.
+  virtual void onCommand(const Process &process, std::string_view source, int line, std::string_view text) noexcept = 0;
   virtual void onBuiltin(const Process &process, std::string_view name) noexcept = 0;
 
 protected:

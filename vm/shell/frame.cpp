@@ -147,8 +147,7 @@ bool Frame::beforeInstruction(const Instruction &instruction) {
     if (endsLoop)
       return true;
     if (Observer *observer = shell_.proc.kernel().observer)
-      observer->onCommand(shell_.proc, shell_.currentSource(), statement.line + lineOffset_, program_.text,
-                          statement.text.start);
+      observer->onCommand(shell_.proc, shell_.currentSource(), statement.line + lineOffset_, text);
     if (statement.kind != StatementKind::Heading)
       shell_.proc.kernel().countCommand();
     if (shell_.is(ShellOption::XTrace) && statement.kind == StatementKind::Heading)

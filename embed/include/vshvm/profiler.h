@@ -13,7 +13,7 @@ struct ProfilerOptions {
 
 struct ProfileEntry {
   std::string text;   // A command's name, or the text of a line. "(shell)" is the shell's own work.
-  std::string source; // Of a line: the file that it is in, if any.
+  std::string source; // Of a line: the file that it is in, unless that is the call's own script.
   int line = 0;
   uint64_t runs = 0; // For a line, the commands that were started on it.
   std::chrono::nanoseconds running{};

@@ -1,0 +1,115 @@
+// An iterator of answers, over an iterator of cases.
+#include "bindings/python/native/background_batch.h"
+#include "bindings/python/native/json.h"
+
+namespace vshvm::python {
+namespace {
+
+class Answers {
+public:
+  Answers(const Session &base, const BatchOptions &options, bool isRaw)
+      : batch_(withoutGil([&] { return std::make_unique<BackgroundBatch>(base, options); })), isRaw_(isRaw) {}
+
+  // The caller keeps the iterator, where Python's collector can see it.
+  nb::object next(nb::handle cases) {
+    for (;;) {
+      if (!hasAllCases_ && batch().isHungry())
+        feed(cases);
+      if (!rest_.empty())
+        return takeAnswer();
+      checkSignals();
+      if (!withoutGil([&] { return batch().drain(answers_); }))
+        break;
+      rest_ = answers_;
+    }
+    if (error_)
+      std::rethrow_exception(std::exchange(error_, nullptr));
+    return nb::none();
+  }
+
+  nb::tuple totals() const {
+    const BatchTotals all = withoutGil([&] { return batch().totals(); });
+    return nb::make_tuple(all.passed, all.failed, all.ran, all.invalid);
+  }
+
+private:
+  BackgroundBatch &batch() const { return **batch_; }
+
+  // If the iterator fails, the cases that it gave are answered first.
+  bool readCase(nb::handle cases, std::string &line) {
+    try {
+      const nb::object next = nb::steal(PyIter_Next(cases.ptr()));
+      if (!next.is_valid() && PyErr_Occurred())
+        throw nb::python_error();
+      if (!next.is_valid())
+        return false;
+      if (PyBytes_Check(next.ptr()) || PyUnicode_Check(next.ptr())) {
+        read(line, next, "a case");
+      } else {
+        json_.clear();
+        appendJson(json_, next);
+        line = json_;
+      }
+      return true;
+    } catch (const nb::python_error &error) {
+      if (!error.matches(PyExc_Exception))
+        throw;
+      error_ = std::current_exception();
+    } catch (const nb::builtin_exception &) {
+      error_ = std::current_exception();
+    }
+    return false;
+  }
+
+  // Lines go over in groups, and a slow iterator holds back neither them nor the answers.
+  void feed(nb::handle cases) {
+    using namespace std::chrono;
+    constexpr size_t kGroupLines = 64, kGroupBytes = size_t{64} << 10;
+    const auto start = steady_clock::now();
+    for (bool isLate = false; !isLate && !hasAllCases_ && batch().hasRoom();) {
+      for (size_t bytes = 0; !isLate && !hasAllCases_ && group_.size() < kGroupLines && bytes < kGroupBytes;) {
+        std::string line;
+        hasAllCases_ = !readCase(cases, line);
+        if (!hasAllCases_)
+          bytes += group_.emplace_back(std::move(line)).size();
+        isLate = steady_clock::now() - start > milliseconds(2);
+      }
+      batch().feed(group_, hasAllCases_);
+    }
+  }
+
+  nb::object takeAnswer() {
+    const std::string_view answer = rest_.substr(0, rest_.find('\n') + 1);
+    rest_.remove_prefix(answer.size());
+    return isRaw_ ? nb::cast(answer) : parser_.parse(answer);
+  }
+
+  Held<std::unique_ptr<BackgroundBatch>> batch_;
+  const bool isRaw_;
+  bool hasAllCases_ = false;
+  std::exception_ptr error_;
+  std::vector<std::string> group_;
+  std::string json_, answers_;
+  std::string_view rest_;
+  AnswerParser parser_;
+};
+
+} // namespace
+
+void bindBatches(nb::module_ &module) {
+  nb::class_<Answers>(module, "Answers")
+      .def("__init__",
+           [](Answers *self, Held<Session> &base, size_t jobs, bool wantsUsage, bool wantsDiff, size_t firstLine,
+              bool isRaw) {
+             new (self) Answers(*base, {{wantsUsage, wantsDiff}, jobs, firstLine}, isRaw);
+           })
+      .def("next", &Answers::next)
+      .def("totals", &Answers::totals);
+  module.def("prepare_case", [](Held<Session> &base, nb::handle fields) {
+    std::string json;
+    appendJson(json, fields);
+    return Held<Session>(withoutGil([&] { return prepareCase(*base, json); }));
+  });
+}
+
+} // namespace vshvm::python

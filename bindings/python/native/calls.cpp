@@ -1,0 +1,222 @@
+// Running scripts and tools, at once or in steps.
+#include "bindings/python/native/conversions.h"
+
+#include <vshvm/profiler.h>
+#include <vshvm/tools.h>
+
+namespace vshvm::python {
+namespace {
+
+constexpr std::chrono::milliseconds kBetweenSignalChecks{20};
+
+class IteratedInput final : public InputStream {
+public:
+  explicit IteratedInput(nb::handle parts) : next_(nb::iter(parts).attr("__next__")) {}
+
+  bool wait(std::chrono::nanoseconds) override { return true; }
+  size_t read(char *buffer, size_t capacity) override {
+    while (offset_ == part_.size()) {
+      const WithGil gil;
+      try {
+        part_ = as<std::string>(next_(), "a part of stdin");
+        offset_ = 0;
+      } catch (const nb::python_error &error) {
+        if (error.matches(PyExc_StopIteration))
+          return 0;
+        throw;
+      }
+    }
+    const size_t size = part_.copy(buffer, capacity, offset_);
+    offset_ += size;
+    return size;
+  }
+
+private:
+  Callback next_;
+  std::string part_;
+  size_t offset_ = 0;
+};
+
+// The lease keeps a second call, or a reader, away while a call records.
+struct SharedProfiler {
+  SharedProfiler(bool wantsLines, bool wantsTimeline)
+      : profiler(std::make_shared<Profiler>(ProfilerOptions{wantsLines, wantsTimeline})) {}
+
+  std::shared_ptr<Profiler> lease() const {
+    if (profiler.use_count() > 1)
+      throw SandboxError("the profiler is in use by a call that has not ended");
+    return profiler;
+  }
+
+  std::shared_ptr<Profiler> profiler;
+};
+
+nb::list listOf(const std::vector<ProfileEntry> &entries) {
+  using Seconds = std::chrono::duration<double>;
+  nb::list list;
+  for (const ProfileEntry &entry : entries)
+    list.append(nb::make_tuple(textOf(entry.text), textOf(entry.source), entry.line, entry.runs,
+                               Seconds(entry.running).count(), Seconds(entry.waiting).count()));
+  return list;
+}
+
+OutputStream streamOf(nb::handle function) {
+  return [write = Callback(function)](std::string_view bytes) {
+    const WithGil gil;
+    return write(bytes).ptr() != Py_False;
+  };
+}
+
+// The keyword arguments of exec().
+struct GivenOptions {
+  GivenOptions(const Session &session, const nb::dict &given) {
+    for (const auto [key, value] : given)
+      if (!value.is_none())
+        set(session, nb::borrow<nb::str>(key).c_str(), value);
+    if (!timeout.empty())
+      (options.limits ? *options.limits : options.limits.emplace(session.limits())).set("time", timeout);
+  }
+
+  void set(const Session &session, std::string_view name, nb::handle value) {
+    if (name == "stdin") {
+      if (const std::optional<std::string_view> bytes = bytesOf(value, inputOwner))
+        options.input = *bytes;
+      else
+        options.inputStream = (inputStream = std::make_unique<IteratedInput>(value)).get();
+    } else if (name == "args") {
+      read(arguments, value, name);
+      options.arguments.assign(arguments.begin(), arguments.end());
+    } else if (name == "cwd") {
+      read(options.cwd, value, name);
+    } else if (name == "env") {
+      read(options.env, value, name);
+    } else if (name == "limits") {
+      options.limits = limitsOf(session.limits(), value);
+    } else if (name == "timeout") {
+      timeout = nb::str(value).c_str();
+    } else if (name == "on_stdout" || name == "on_stderr") {
+      (name == "on_stdout" ? options.onStdout : options.onStderr) = streamOf(value);
+    } else if (name == "combined") {
+      read(options.wantsCombined, value, name);
+    } else if (name == "capture_env") {
+      read(options.wantsEnvironment, value, name);
+    } else if (name == "finish_jobs") {
+      read(options.finishJobs, value, name);
+    } else if (name == "profiler" && nb::isinstance<SharedProfiler>(value)) {
+      options.profiler = (profiler = nb::cast<SharedProfiler &>(value).lease()).get();
+    } else if (name == "profiler") {
+      rejectType(name, value);
+    } else {
+      throw nb::type_error(("exec() got an unexpected keyword argument '" + std::string(name) + "'").c_str());
+    }
+  }
+
+  ExecOptions options;
+  nb::object inputOwner;
+  std::string timeout;
+  std::vector<std::string> arguments;
+  std::unique_ptr<InputStream> inputStream;
+  std::shared_ptr<Profiler> profiler;
+};
+
+// A call with what it points to.
+struct ScriptCall {
+  bool runFor(std::chrono::nanoseconds duration) { return call.runFor(duration); }
+  ExecResult finish() {
+    const std::shared_ptr<Profiler> returned = std::move(profiler);
+    return call.finish();
+  }
+  void cancel() { call.cancel(); }
+
+  std::unique_ptr<InputStream> inputStream;
+  std::shared_ptr<Profiler> profiler;
+  Call call;
+};
+
+ScriptCall start(Session &session, nb::handle script, const nb::dict &keywords) {
+  GivenOptions given(session, keywords);
+  const bool isCompiled = !PyUnicode_Check(script.ptr()) && nb::isinstance<Script>(script);
+  nb::object owner;
+  const std::optional<std::string_view> text = isCompiled ? "" : bytesOf(script, owner);
+  if (!text)
+    rejectType("the script", script);
+  Call call =
+      isCompiled ? session.start(nb::cast<Script &>(script), given.options) : session.start(*text, given.options);
+  return {std::move(given.inputStream), std::move(given.profiler), std::move(call)};
+}
+
+nb::tuple fieldsOf(const ToolResult &result) {
+  return nb::make_tuple(textOf(result.text), result.json, result.isError);
+}
+using python::fieldsOf;
+
+// On Ctrl-C, the call has ended before the exception goes on.
+template <class AnyCall> nb::tuple finish(AnyCall &call) {
+  while (!withoutGil([&] { return call.runFor(kBetweenSignalChecks); })) {
+    try {
+      checkSignals();
+    } catch (const nb::python_error &) {
+      call.cancel();
+      withoutGil([&] { call.runFor(std::chrono::nanoseconds::max()); });
+      throw;
+    }
+  }
+  return fieldsOf(call.finish());
+}
+
+template <class AnyCall> void bindCall(nb::module_ &module, const char *name) {
+  using Self = Held<AnyCall>;
+  nb::class_<Self>(module, name)
+      .def("run_for",
+           [](Self &self, double seconds) {
+             return withoutGil([&, duration = durationOf(seconds)] { return self->runFor(duration); });
+           })
+      .def("finish", [](Self &self) { return finish(*self); })
+      .def("cancel", [](Self &self) { self->cancel(); });
+}
+
+nb::list toolsFor(Held<Session> &session, std::string_view provider, const nb::list &givenMounts) {
+  std::vector<Mount> mounts;
+  for (const nb::handle mount : givenMounts)
+    mounts.push_back(mountOf(mount));
+  std::vector<ToolDefinition> tools = toolDefinitions();
+  tools[0].description = withoutGil([&] { return describeSandbox(*session, mounts); });
+  nb::list formatted;
+  for (const ToolDefinition &tool : tools)
+    formatted.append(formatTool(tool, parseToolProvider(provider)));
+  return formatted;
+}
+
+} // namespace
+
+void bindCalls(nb::module_ &module, nb::class_<Held<Session>> &session) {
+  bindCall<ScriptCall>(module, "Call");
+  bindCall<ToolCall>(module, "ToolCall");
+  session
+      .def("exec",
+           [](Held<Session> &self, nb::handle script, const nb::dict &keywords) {
+             ScriptCall call = start(*self, script, keywords);
+             return finish(call);
+           })
+      .def("start", [](Held<Session> &self, nb::handle script,
+                       const nb::dict &keywords) { return Held(start(*self, script, keywords)); })
+      .def("start_tool",
+           [](Held<Session> &self, std::string_view name, std::string_view arguments, size_t maxOutputLength) {
+             return Held(ToolCall(*self, name, arguments, {maxOutputLength}));
+           })
+      .def("tools", toolsFor);
+
+  nb::class_<Script>(module, "Script")
+      .def(nb::init<std::string_view>())
+      .def_prop_ro("text", [](const Script &self) { return textOf(self.text()); })
+      .def("disassemble", [](const Script &self) { return textOf(self.disassemble()); });
+
+  nb::class_<SharedProfiler>(module, "Profiler")
+      .def(nb::init<bool, bool>())
+      .def("_entries", [](const SharedProfiler &self,
+                          bool byLine) { return listOf(byLine ? self.lease()->lines() : self.lease()->commands()); })
+      .def("table", [](const SharedProfiler &self) { return textOf(self.lease()->table()); })
+      .def("chrome_trace", [](const SharedProfiler &self) { return textOf(self.lease()->chromeTrace()); });
+}
+
+} // namespace vshvm::python

@@ -1,0 +1,122 @@
+#include "bindings/python/native/conversions.h"
+
+#include <algorithm>
+
+namespace vshvm::python {
+namespace {
+
+NetworkPolicy networkOf(nb::handle given) {
+  NetworkPolicy network;
+  readAttribute(network.urlPrefixes, given, "urls");
+  readAttribute(network.methods, given, "methods");
+  readAttribute(network.privateHosts, given, "private_hosts");
+  readAttribute(network.addresses, given, "addresses");
+  readAttribute(network.maxResponseBytes, given, "max_response_bytes");
+  for (const nb::handle each : given.attr("credentials")) {
+    NetworkPolicy::Credential &credential = network.credentials.emplace_back();
+    readAttribute(credential.urlPrefix, each, "url");
+    readAttribute(credential.header, each, "header");
+    readAttribute(credential.value, each, "value");
+  }
+  return network;
+}
+
+CommandHook hookOf(nb::handle function) {
+  return [hook = Callback(function)](std::span<const std::string_view> words) {
+    const WithGil gil;
+    nb::list texts;
+    for (const std::string_view word : words)
+      texts.append(textOf(word));
+    return as<std::optional<std::string>>(hook(texts), "the result of before_command");
+  };
+}
+
+} // namespace
+
+std::optional<std::string_view> bytesOf(nb::handle value, nb::object &owner) noexcept {
+  PyObject *object = value.ptr();
+  if (PyBytes_Check(object))
+    return std::string_view(PyBytes_AS_STRING(object), PyBytes_GET_SIZE(object));
+  if (PyUnicode_Check(object)) {
+    Py_ssize_t size = 0;
+    if (const char *text = PyUnicode_AsUTF8AndSize(object, &size))
+      return std::string_view(text, size);
+    PyObject *encoded = nullptr;
+    for (const char *errors : {"surrogateescape", "surrogatepass"}) { // The second for half an emoji from a model.
+      PyErr_Clear();
+      if ((encoded = PyUnicode_AsEncodedString(object, "utf-8", errors)))
+        break;
+    }
+    owner = nb::steal(encoded);
+  } else {
+    owner = nb::steal(PyByteArray_Check(object) || PyMemoryView_Check(object) ? PyBytes_FromObject(object)
+                                                                              : PyOS_FSPath(object));
+  }
+  PyErr_Clear();
+  return owner.is_valid() ? bytesOf(owner, owner) : std::nullopt;
+}
+
+nb::object textOf(std::string_view bytes) {
+  PyObject *text = PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()), "surrogateescape");
+  if (!text)
+    throw nb::python_error();
+  return nb::steal(text);
+}
+
+void rejectType(std::string_view name, nb::handle value) {
+  PyErr_Format(PyExc_TypeError, "%s has the wrong type: %.80R", std::string(name).c_str(), value.ptr());
+  throw nb::python_error();
+}
+
+nb::dict dictOf(const Variables &variables) {
+  nb::dict dict;
+  for (const auto &[name, value] : variables)
+    dict[textOf(name)] = textOf(value);
+  return dict;
+}
+
+nb::tuple fieldsOf(const ExecResult &result) {
+  const Usage &usage = result.usage;
+  nb::object missing = nb::tuple();
+  for (const std::string &name : result.missing)
+    missing = missing + nb::make_tuple(textOf(name));
+  return nb::make_tuple(
+      result.out, result.err, result.status, result.limit.empty() ? nb::none() : textOf(result.limit),
+      textOf(result.cwd), missing, result.combined,
+      result.environment.empty() ? nb::none() : nb::object(dictOf(result.environment)),
+      nb::make_tuple(std::chrono::duration<double>(usage.time).count(), usage.work, usage.memory, usage.processes));
+}
+
+std::chrono::nanoseconds durationOf(double seconds) {
+  if (!(seconds >= 0))
+    throw nb::value_error("a time must be 0 or more");
+  return std::chrono::nanoseconds(static_cast<int64_t>(std::min(seconds, 1e9) * 1e9));
+}
+
+Limits limitsOf(Limits limits, nb::handle changes) {
+  if (changes.is_none())
+    return limits;
+  if (!nb::hasattr(changes, "items"))
+    rejectType("limits", changes);
+  for (const nb::handle item : changes.attr("items")()) {
+    const nb::object amount = item[1];
+    limits.set(as<std::string>(item[0], "a limit's name"), amount.is_none() ? "unlimited" : nb::str(amount).c_str());
+  }
+  return limits;
+}
+
+Policy policyOf(nb::handle given) {
+  Policy policy;
+  for (const auto &[path, access] : as<Variables>(given.attr("paths"), "paths"))
+    policy.paths.rules.push_back({path, parsePathAccess(access)});
+  readAttribute(policy.paths.hidden, given, "hidden");
+  readAttribute(policy.allowedCommands, given, "allowed_commands");
+  readAttribute(policy.deniedCommands, given, "denied_commands");
+  if (const nb::object hook = given.attr("before_command"); !hook.is_none())
+    policy.beforeCommand = hookOf(hook);
+  if (const nb::object network = given.attr("network"); !network.is_none())
+    policy.network = networkOf(network);
+  return policy;
+}
+
+} // namespace vshvm::python

@@ -1,0 +1,26 @@
+// Cases and answers as JSON. With Python's own json module, that takes longer than running a small case.
+#pragma once
+
+#include "bindings/python/native/conversions.h"
+#include "text/json_document.h"
+
+namespace vshvm::python {
+
+// Bytes take the batch format's form. What JSON has no form for becomes {"python": REPR}, so that it is an error only
+// in a field that is used.
+void appendJson(std::string &out, nb::handle value);
+
+class AnswerParser {
+public:
+  AnswerParser();
+  nb::object parse(std::string_view json) { return valueOf(document_.parse(json)); }
+
+private:
+  nb::object valueOf(const JsonNode &node) const;
+  nb::object keyOf(std::string_view name) const;
+
+  JsonDocument document_;
+  std::vector<std::pair<std::string_view, nb::object>> usualKeys_;
+};
+
+} // namespace vshvm::python

@@ -1,0 +1,123 @@
+"""Many cases at once, each in a fresh sandbox. docs/batch.md gives their format."""
+
+import contextlib
+import os
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from typing import Any, Generic, Literal, NamedTuple, Self, TypeAlias, TypeVar, overload
+
+from . import _native
+from .options import Limits
+from .sandbox import Sandbox, Session
+
+Answer = TypeVar("Answer")
+HostPath: TypeAlias = str | os.PathLike[str]
+Cases: TypeAlias = HostPath | Iterable[Mapping[str, Any] | str | bytes]
+Base: TypeAlias = Session | HostPath | None
+
+
+class Totals(NamedTuple):
+    passed: int = 0
+    failed: int = 0
+    ran: int = 0
+    """With neither `expect` nor `check`."""
+    invalid: int = 0
+
+
+class Batch(Generic[Answer]):
+    """The answers, in the order of their cases. Closing or dropping it cancels the cases that are left."""
+
+    def __init__(self, cases: Cases, base: Session, *settings: int) -> None:
+        self._totals = [Totals()]
+        self._answers: Generator[Answer, None, None] = _answers(cases, base, settings, self._totals)
+
+    @property
+    def totals(self) -> Totals:
+        """Of the cases that were run, once it has ended."""
+        return self._totals[0]
+
+    def __iter__(self) -> Iterator[Answer]:
+        return self._answers
+
+    def __next__(self) -> Answer:
+        return next(self._answers)
+
+    def close(self) -> None:
+        self._answers.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _answers(cases: Cases, base: Session, settings: tuple[int, ...], totals: list[Totals]) -> Generator[Any, None, None]:
+    with contextlib.ExitStack() as stack:
+        is_path = isinstance(cases, str | os.PathLike)
+        source = iter(stack.enter_context(open(cases, "rb", buffering=1 << 20)) if is_path else cases)  # type: ignore[arg-type]
+        running = _native.Answers(base._native, *settings)
+        try:
+            while (answer := running.next(source)) is not None:
+                yield answer
+        finally:
+            totals[0] = Totals(*running.totals())
+            del running  # A traceback would keep it going.
+
+
+def load_base(base: Base, limits: Limits | None = None) -> Sandbox:
+    if isinstance(base, Session):
+        return base.fork(limits=limits)
+    if base is not None and not os.path.isdir(base):
+        with open(base, "rb") as snapshot:
+            return Sandbox.restore(snapshot.read(), clock="skipping", limits=limits)
+    sandbox = Sandbox(clock="skipping", limits=limits)
+    if base is not None:
+        sandbox.files.copy_from_host(base)
+    return sandbox
+
+
+@overload
+def batch(
+    cases: Cases,
+    *,
+    base: Base = ...,
+    limits: Limits | None = ...,
+    jobs: int | None = ...,
+    usage: bool = ...,
+    diff: bool = ...,
+    first_line: int = ...,
+    raw: Literal[False] = ...,
+) -> Batch[dict[str, Any]]: ...
+@overload
+def batch(
+    cases: Cases,
+    *,
+    base: Base = ...,
+    limits: Limits | None = ...,
+    jobs: int | None = ...,
+    usage: bool = ...,
+    diff: bool = ...,
+    first_line: int = ...,
+    raw: Literal[True],
+) -> Batch[bytes]: ...
+def batch(
+    cases: Cases,
+    *,
+    base: Base = None,
+    limits: Limits | None = None,
+    jobs: int | None = None,
+    usage: bool = False,
+    diff: bool = False,
+    first_line: int = 1,
+    raw: bool = False,
+) -> Batch[Any]:
+    """Runs cases on all cores, or on `jobs` threads, reading only a little ahead of the answers that are taken.
+
+    `cases` is the path of a file, or yields dicts or lines of JSON. Each starts from a fork of `base`: a sandbox, the
+    path of a snapshot, or a directory to copy. With `raw`, each answer is its line of JSON.
+    """
+    if isinstance(cases, Mapping | bytes):
+        raise TypeError(f"cases must be a path or an iterable of cases, not {type(cases).__name__}")
+    if jobs is not None and jobs < 1:
+        raise ValueError(f"jobs must be 1 or more, not {jobs}")
+    return Batch(cases, load_base(base, limits), jobs or 0, bool(usage), bool(diff), first_line, bool(raw))

@@ -1,0 +1,173 @@
+"""A batch on a Dask cluster: python -m vshvm.cluster SCHEDULER CASES FOLDER
+
+The cases and the folder must be at the same paths on every machine. Each task reads its own chunk of the cases and
+writes one part of the answers, whole or not at all. So a task that runs twice, because its worker died, still leaves
+each answer once. The parts in the order of their names are what `vshvm batch` would write.
+"""
+
+import argparse
+import contextlib
+import hashlib
+import itertools
+import json
+import os
+import sys
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from . import batches
+from .batches import Base, HostPath, Totals
+from .errors import SandboxError
+from .options import Limits
+from .sandbox import Sandbox
+
+try:
+    import distributed
+except ModuleNotFoundError as error:
+    error.add_note("vshvm.cluster needs Dask: pip install distributed")
+    raise
+
+FORMAT_VERSION = 1
+CHUNK_BYTES = 16 << 20
+
+
+@dataclass(frozen=True)
+class _Chunk:
+    """The lines that start in a range of bytes."""
+
+    cases: Path
+    start: int
+    end: int
+
+    def lines(self) -> Iterator[bytes]:
+        with self.cases.open("rb", buffering=1 << 20) as file:
+            offset = self._first_line_start(file)
+            for line in file:
+                if offset >= self.end:
+                    return
+                offset += len(line)
+                yield line
+
+    def _first_line_start(self, file: BinaryIO) -> int:
+        if self.start:
+            file.seek(self.start - 1)
+            file.readline(self.end - self.start + 1)
+        return file.tell()
+
+
+def _survey(chunk: _Chunk) -> tuple[int, bytes]:
+    """How many lines it has, and their digest."""
+    count, digest = 0, hashlib.sha256()
+    for line in chunk.lines():
+        count += 1
+        digest.update(line)
+    return count, digest.digest()
+
+
+def _write_whole(path: Path, parts: Iterable[bytes]) -> None:
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.draft")
+    try:
+        with draft.open("wb", buffering=1 << 20) as file:
+            file.writelines(parts)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _answer(chunk: _Chunk, first_line: int, part: Path, base: Sandbox, usage: bool, diff: bool) -> Totals:
+    record = part.with_name(f".{part.stem}.totals")
+    if part.exists() and record.exists():
+        return Totals(*json.loads(record.read_bytes()))
+    # Dask gives each core a task.
+    answers = batches.batch(chunk.lines(), base=base, jobs=1, usage=usage, diff=diff, first_line=first_line, raw=True)
+    with answers:
+        _write_whole(part, answers)
+    _write_whole(record, [json.dumps(answers.totals).encode()])
+    return answers.totals
+
+
+def _claim(folder: Path, manifest: dict[str, Any], resume: bool) -> None:
+    record = folder / "manifest.json"
+    if record.exists() and resume:
+        earlier = json.loads(record.read_bytes())
+        if changed := [name for name in manifest if earlier.get(name) != manifest[name]]:
+            raise SandboxError(f"cannot resume {folder}: the earlier run differs in its {changed[0]}")
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    if any(folder.iterdir()):
+        raise SandboxError(f"{folder} is not empty; resume the run that wrote it, or name another folder")
+    _write_whole(record, [json.dumps(manifest).encode()])
+
+
+def batch(
+    cases: HostPath,
+    folder: HostPath,
+    *,
+    scheduler: "str | distributed.Client",
+    base: Base = None,
+    limits: Limits | None = None,
+    usage: bool = False,
+    diff: bool = False,
+    chunk_bytes: int = CHUNK_BYTES,
+    resume: bool = False,
+) -> Totals:
+    """Answers a file of cases into `folder`. With `resume`, the parts that an earlier run finished are kept."""
+    if chunk_bytes < 1:
+        raise ValueError(f"a chunk must have 1 byte or more, not {chunk_bytes}")
+    cases, folder = Path(cases).resolve(strict=True), Path(folder).resolve()
+    if not cases.is_file():
+        raise SandboxError(f"{cases} is not a regular file, so the workers cannot share it")
+    chunks = [_Chunk(cases, start, start + chunk_bytes) for start in range(0, cases.stat().st_size, chunk_bytes)]
+    start = batches.load_base(base, limits)
+    with contextlib.ExitStack() as stack:
+        client: Any = scheduler
+        if isinstance(scheduler, str):
+            client = stack.enter_context(distributed.Client(scheduler, set_as_default=False))
+        surveys = client.gather(client.map(_survey, chunks, pure=False))
+        digest = hashlib.sha256(b"".join(digest for _, digest in surveys)).hexdigest()
+        manifest = {"version": FORMAT_VERSION, "chunk size": chunk_bytes, "cases": digest}
+        _claim(folder, manifest | {"usage": usage, "diff": diff}, resume)
+        first_lines = list(itertools.accumulate((count for count, _ in surveys), initial=1))[:-1]
+        parts = [folder / f"part-{index:08}.jsonl" for index in range(len(chunks))]
+        # As a task's result, and unlike scattered data, it can be made again if every worker that has it dies.
+        shared = client.submit(_identity, start, pure=False)
+        options = {"base": shared, "usage": usage, "diff": diff}
+        totals = client.gather(client.map(_answer, chunks, first_lines, parts, **options, pure=False))
+    for draft in folder.glob(".*.draft"):  # Of workers that died.
+        draft.unlink(missing_ok=True)
+    return Totals(*map(sum, zip(*totals, strict=True)))
+
+
+def _identity(base: Sandbox) -> Sandbox:
+    return base
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="python -m vshvm.cluster", description=__doc__.partition("\n\n")[2])
+    parser.add_argument("scheduler", help="its address, such as tcp://10.0.0.1:8786")
+    parser.add_argument("cases", help="a file with one JSON case a line")
+    parser.add_argument("folder", help="for the answers")
+    parser.add_argument("--base", metavar="DIR|SNAPSHOT", help="what each case starts from")
+    parser.add_argument("--limit", metavar="NAME=VALUE", action="append", default=[], help="set a limit")
+    parser.add_argument("--usage", action="store_true", help="add times, work and memory to the answers")
+    parser.add_argument("--diff", action="store_true", help="add the changes to files to the answers")
+    parser.add_argument("--chunk-bytes", metavar="N", type=int, default=CHUNK_BYTES, help="of cases, for each task")
+    parser.add_argument("--resume", action="store_true", help="keep the parts that an earlier run finished")
+    options = vars(parser.parse_args(arguments))
+    limits = dict(setting.partition("=")[::2] for setting in options.pop("limit"))
+    try:
+        totals = batch(**options, limits=limits)
+    except (OSError, ValueError, SandboxError) as error:
+        parser.exit(2, f"vshvm: {error}\n")
+    counts = ", ".join(f"{count:,} {name}" for name, count in totals._asdict().items() if count)
+    print(f"vshvm: {sum(totals):,} cases{counts and ': '}{counts}", file=sys.stderr)
+    return int(totals.failed + totals.invalid > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,68 @@
+"""What calls give."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+
+class Usage(NamedTuple):
+    time: float
+    work: int
+    memory: int
+    processes: int
+
+
+@dataclass(slots=True, repr=False)
+class ExecResult:
+    """In the text forms, bytes that are not UTF-8 are U+FFFD."""
+
+    stdout_bytes: bytes
+    stderr_bytes: bytes
+    exit_code: int
+    limit: str | None
+    """The name of the limit that ended the call, or "deadlock" or "cancelled"."""
+    cwd: str
+    missing: tuple[str, ...]
+    """The first few commands and options that the script wanted and the sandbox lacks."""
+    output_bytes: bytes
+    """With `combined=True`: both streams, in the order of writing."""
+    env: dict[str, str] | None
+    """With `capture_env=True`: what is exported at the end."""
+    _usage: tuple[float, int, int, int]
+
+    @property
+    def stdout(self) -> str:
+        return self.stdout_bytes.decode(errors="replace")
+
+    @property
+    def stderr(self) -> str:
+        return self.stderr_bytes.decode(errors="replace")
+
+    @property
+    def output(self) -> str:
+        return self.output_bytes.decode(errors="replace")
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(*self._usage)
+
+    def __repr__(self) -> str:
+        limit = f", limit={self.limit!r}" if self.limit else ""
+        return f"ExecResult(stdout={self.stdout!r}, stderr={self.stderr!r}, exit_code={self.exit_code}{limit})"
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    text: str
+    """For the model to read."""
+    data: dict[str, Any]
+    is_error: bool
+    """A mistake of the model's, or a status other than 0."""
+
+
+@dataclass(frozen=True)
+class Job:
+    number: int
+    pid: int
+    command: str
+    state: Literal["running", "stopped", "ended"]
+    exit_code: int | None

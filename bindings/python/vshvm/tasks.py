@@ -1,0 +1,64 @@
+"""Tasks for an agent: a prompt, a starting state, and a script that judges the result."""
+
+import dataclasses
+import os
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .options import Limits
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """`files`, `env`, `cwd`, `limits` and `check` are as in a case of a batch."""
+
+    id: str
+    prompt: str
+    check: str
+    """The task is done if this script ends with status 0. The agent's final answer is its standard input."""
+    files: Mapping[str, Any] = field(default_factory=dict)
+    env: Mapping[str, str] = field(default_factory=dict)
+    cwd: str | None = None
+    limits: Limits = field(default_factory=dict)
+    solution: str | None = None
+    """A script that does the task."""
+
+    def case(self, script: str | Sequence[str], id: object = None) -> dict[str, Any]:
+        """A case for a batch, which judges one script or a list of steps. The last one's output is the answer."""
+        limits = {name: "unlimited" if amount is None else amount for name, amount in self.limits.items()}
+        return {
+            "id": self.id if id is None else id,
+            "task": self.id,
+            "steps": [script] if isinstance(script, str) else list(script),
+            "check": self.check,
+            "files": dict(self.files),
+            "env": dict(self.env),
+            "cwd": self.cwd,
+            "limits": limits,
+        }
+
+
+def load_tasks(path: str | os.PathLike[str] | None = None) -> dict[str, Task]:
+    """By id, from a TOML file with `version = 1` and a `[[task]]` table for each. By default, those of the package."""
+    path = Path(path or Path(__file__).with_name("tasks.toml"))
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise ValueError(f"{path}: {error}") from None
+    if document.get("version") != FORMAT_VERSION:
+        raise ValueError(f"{path}: this release reads tasks with `version = {FORMAT_VERSION}`")
+    tasks: dict[str, Task] = {}
+    for number, fields in enumerate(document.get("task", ()), 1):
+        if unknown := set(fields) - {each.name for each in dataclasses.fields(Task)}:
+            raise ValueError(f"{path}: task {number} has the unknown field {min(unknown)!r}")
+        if lacking := [name for name in ("id", "prompt", "check") if not isinstance(fields.get(name), str)]:
+            raise ValueError(f"{path}: task {number} needs {lacking[0]!r}, as a string")
+        if fields["id"] in tasks:
+            raise ValueError(f"{path}: task {number} repeats the id {fields['id']!r}")
+        tasks[fields["id"]] = Task(**fields)
+    return tasks

@@ -1,0 +1,75 @@
+"""On a real cluster of two worker processes, on loopback alone."""
+
+import contextlib
+import io
+import json
+import logging
+import os
+import signal
+import tempfile
+import unittest
+from pathlib import Path
+
+import distributed
+
+import vshvm
+import vshvm.cluster
+
+
+def answers_in(folder):
+    return b"".join(part.read_bytes() for part in sorted(folder.glob("*.jsonl")))
+
+
+class Cluster(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        options = {"host": "127.0.0.1", "dashboard_address": None}
+        # Even with no dashboard, the scheduler serves HTTP, by default on a fixed port.
+        options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+        cluster = distributed.LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=logging.CRITICAL, **options)
+        cls.address = cls.enterClassContext(cluster).scheduler_address
+
+    def setUp(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.cases, self.output, self.marker = folder / "cases.jsonl", folder / "answers", folder / "killed"
+
+    def run_batch(self, **options):
+        return vshvm.cluster.batch(self.cases, self.output, scheduler=self.address, **options)
+
+    def test_each_case_is_answered_once_when_a_worker_is_killed(self):
+        marker = self.marker
+
+        def crash(context):
+            with contextlib.suppress(FileExistsError):
+                marker.touch(exist_ok=False)
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        cases = [{"script": f"{'crash;' * (n == 2100)} seq {n % 999} | tac; echo {n}"} for n in range(4000)]
+        self.cases.write_text("".join(json.dumps(case) + "\n" for case in cases))
+        base = vshvm.Sandbox(commands={"crash": crash})
+        self.assertEqual(self.run_batch(base=base, chunk_bytes=20_000), vshvm.Totals(ran=4000))
+        self.assertTrue(marker.exists())
+        self.assertEqual(answers_in(self.output), b"".join(vshvm.batch(self.cases, base=base, raw=True)))
+        self.assertEqual(list(self.output.glob(".*.draft")), [])
+
+    def test_chunks_may_split_anywhere(self):
+        self.cases.write_bytes(b'\xef\xbb\xbf{"script":"echo a"}\r\n\n\nbad\n{"script":""}\n\n{"script":"echo b"}')
+        for size in (1, 7, 24, 1000):
+            self.output = self.output.with_name(f"by-{size}")
+            self.assertEqual(self.run_batch(chunk_bytes=size), vshvm.Totals(ran=3, invalid=1))
+            self.assertEqual(answers_in(self.output), b"".join(vshvm.batch(self.cases, raw=True)))
+
+    def test_resuming_from_the_command_line(self):
+        self.cases.write_text('{"script": "echo $SRANDOM", "check": "false"}\n' * 4)
+        arguments = [self.address, str(self.cases), str(self.output), "--chunk-bytes", "92"]
+        messages = self.enterContext(contextlib.redirect_stderr(io.StringIO()))
+        self.assertEqual(vshvm.cluster.main(arguments), 1)
+        before = answers_in(self.output).splitlines()
+        (self.output / "part-00000001.jsonl").unlink()
+        self.assertRaisesRegex(vshvm.SandboxError, "not empty", self.run_batch)
+        self.assertEqual(vshvm.cluster.main([*arguments, "--resume"]), 1)
+        after = answers_in(self.output).splitlines()
+        self.assertEqual([old == new for old, new in zip(before, after, strict=True)], [True, True, False, False])
+        self.assertEqual(messages.getvalue(), "vshvm: 4 cases: 4 failed\n" * 2)
+        self.cases.write_text('{"script": ""}\n')
+        self.assertRaisesRegex(vshvm.SandboxError, "its cases", self.run_batch, chunk_bytes=92, resume=True)
