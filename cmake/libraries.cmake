@@ -3,6 +3,14 @@ function(find_archive variable name)
   find_library(${variable} NAMES lib${name}.a ${name} HINTS ${ARGN} REQUIRED)
 endfunction()
 
+# Whoever installs through a package manager may have no checkout in which to run scripts/install.
+if(NOT LLVM_INCLUDE)
+  execute_process(COMMAND ${PROJECT_SOURCE_DIR}/scripts/install --list OUTPUT_VARIABLE missing_packages)
+  if(missing_packages)
+    message(WARNING "If the build fails, first run: apt-get install ${missing_packages}")
+  endif()
+endif()
+
 find_path(LLVM_INCLUDE llvm/ADT/StringMap.h HINTS /usr/lib/llvm-14/include REQUIRED)
 find_archive(LLVM_SUPPORT LLVMSupport /usr/lib/llvm-14/lib)
 add_library(llvm_adt INTERFACE)

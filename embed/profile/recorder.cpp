@@ -155,7 +155,8 @@ void ProfileRecorder::onPipe(const Process &process, InodeId pipe, size_t bytes,
   timeline.usePipe(pipe, process.pid(), bytes, isWrite, now_);
 }
 
-void ProfileRecorder::onCommand(const Process &process, std::string_view source, int line, std::string_view text) noexcept {
+void ProfileRecorder::onCommand(const Process &process, std::string_view source, int line,
+                                std::string_view text) noexcept {
   if (!options.wantsLines)
     return;
   Activity &activity = switchTo(process);

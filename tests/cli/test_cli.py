@@ -1,19 +1,11 @@
 """The program as its users start it."""
 
 import json
-import subprocess
 import tempfile
 import unittest
 from pathlib import Path
-from typing import Any
 
-from program import VSHVM, vshvm
-
-
-def batch(*cases: object, options: tuple[str, ...] = ()) -> tuple[int, list[dict[str, Any]]]:
-    lines = "".join((case if isinstance(case, str) else json.dumps(case)) + "\n" for case in cases)
-    status, out, _ = vshvm("batch", *options, stdin=lines.encode())
-    return status, [json.loads(line) for line in out.splitlines()]
+from program import vshvm
 
 
 class Run(unittest.TestCase):
@@ -68,43 +60,24 @@ class Run(unittest.TestCase):
             self.assertIn(message, result[2])
 
 
-class Batch(unittest.TestCase):
-    def test_every_field(self) -> None:
-        files = {"x": {"text": "cat; echo $V; pwd", "mode": "755"}, "/b": {"base64": "/w=="}, "/d/": ""}
-        case = {"id": [1], "steps": ["./x", "cat /b; cd /d"], "files": files, "env": {"V": "é"}, "cwd": "/w"}
-        first = {"stdout": "in\né\n/w\n", "stderr": "", "status": 0}
-        results = [first, first | {"stdout": {"base64": "/w=="}}]
-        self.assertEqual(batch(case | {"stdin": "in\n"}), (0, [{"id": [1], "results": results}]))
+class Profiles(unittest.TestCase):
+    SCRIPT = "work() {\n  seq 300000 | sort -r | head -1\n}\nfor i in 1 2; do work; done\nsleep 0.01\n"
 
-    def test_answers_keep_their_order(self) -> None:
-        cases = [{"script": f"for ((i = {20000 * (n % 7 == 0)}; i--;)); do :; done; echo {n}"} for n in range(200)]
-        _, answers = batch(*cases, options=("--jobs", "4"))
-        self.assertEqual([answer["results"][0]["stdout"] for answer in answers], [f"{n}\n" for n in range(200)])
+    def test_time_by_line_and_command(self) -> None:
+        status, out, err = vshvm("run", "--profile", "-c", self.SCRIPT)
+        self.assertEqual((status, out), (0, "99999\n99999\n"))
+        self.assertRegex(
+            err, r"(?s)Time by line.* 6  2: seq 300000 \| sort -r \| head -1\n.*Time by command.* 2  sort\n"
+        )
+        self.assertRegex(err, r"s +[\d.]+ m?s +1  5: sleep 0.01\n")
 
-    def test_expect(self) -> None:
-        right = {"script": "echo b; echo a; false", "expect": [{"stdout": "a\nb\n", "unordered": True, "status": 1}]}
-        self.assertEqual(batch(right)[0], 0)
-        status, [answer] = batch(right | {"expect": [{"stdout": "a\nb\n", "stderr": "", "status": 0}]})
-        self.assertEqual((status, answer["passed"], answer["results"][0]["mismatch"]), (1, False, ["stdout", "status"]))
-
-    def test_bad_lines_do_not_stop_the_rest(self) -> None:
-        bad = ['{"script": ', "[]", {"id": "x"}, {"script": 1}, {"script": ":", "files": {"f": {"base64": "!"}}}]
-        status, answers = batch(*bad, {"script": ":", "limits": {"nope": 1}}, "", {"script": ":"})
-        self.assertEqual(status, 1)
-        self.assertEqual([answer["id"] for answer in answers], [1, 2, "x", 4, 5, 6, 8])
-        self.assertEqual([answer["error"][:7] for answer in answers[:-1]], [f"line {n}:" for n in range(1, 7)])
-        self.assertEqual(answers[-1]["results"][0]["status"], 0)
-
-    def test_byte_order_mark_and_crlf(self) -> None:
-        line = b'{"script": "echo a"}'
-        self.assertEqual(vshvm("batch", stdin=b"\xef\xbb\xbf" + line + b"\r\n\r\n"), vshvm("batch", stdin=line))
-
-    def test_answers_before_the_input_ends(self) -> None:
-        with subprocess.Popen([VSHVM, "batch"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
-            assert process.stdin and process.stdout
-            for number in (1, 2, 3):
-                process.stdin.write(b'{"script": "sleep 1000"}\n')
-                self.assertEqual(json.loads(process.stdout.readline())["id"], number)
+    def test_a_timeline_of_processes_and_pipes(self) -> None:
+        path = Path(self.enterContext(tempfile.TemporaryDirectory())) / "trace.json"
+        self.assertEqual(vshvm("run", "--trace", path, "-c", "seq 3 | grep '\"' | cat")[0], 0)
+        slices = [event for event in json.loads(path.read_text())["traceEvents"] if event["ph"] == "X"]
+        statuses = {each["name"]: each["args"].get("status") for each in slices if each["cat"] == "process"}
+        self.assertEqual((statuses["seq 3"], statuses['grep "']), (0, 1))
+        self.assertEqual([each["args"] for each in slices if each["cat"] == "pipe"], [{"written": 6, "read": 6}])
 
 
 class Listings(unittest.TestCase):

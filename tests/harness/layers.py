@@ -23,6 +23,7 @@ MAY_INCLUDE = {
     "cli": ["text", "embed/include", "servers"],
     "bindings/node/wasm": [*KERNEL, "embed/include", "bindings/node"],
     "bindings/node": ["embed/include"],
+    "bindings/python": ["text", "embed/include"],
     "bench": ["embed/include"],
     "examples": ["embed/include"],
 }

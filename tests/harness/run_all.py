@@ -1,9 +1,11 @@
 """Runs every test and check, or those that are named. A check counts as one test."""
 
 import argparse
+import importlib
 import json
 import subprocess
 import sys
+import tempfile
 import time
 import unittest
 from collections.abc import Callable
@@ -15,6 +17,7 @@ import layers
 import run_cases
 import tidy
 from case_files import load_all
+from checkout import commit_copy
 from program import VSHVM
 from sources import BUILD, ROOT, cpp_files
 
@@ -53,6 +56,19 @@ def python_tests(folder: str) -> Counts:
     for test, trace in (failures := result.failures + result.errors):
         print(f"FAIL {test}\n{trace}")
     return result.testsRun - len(failures), len(failures)
+
+
+def python_package() -> Counts:
+    """The tests get the package as a user does: a wheel, built from a git URL and installed."""
+    with tempfile.TemporaryDirectory() as folder:
+        pip = ["pip", "--disable-pip-version-check"]
+        url = f"git+file://{commit_copy(Path(folder, 'repository'))}"
+        if not python_tool(*pip, "wheel", "--wheel-dir", folder, url) or not python_tool(
+            *pip, "install", "--force-reinstall", *map(str, Path(folder).glob("*.whl"))
+        ):
+            return verdict(False)
+    importlib.invalidate_caches()
+    return python_tests("python")
 
 
 def corpora() -> Counts:
@@ -94,6 +110,7 @@ STAGES: dict[str, Callable[[], Counts]] = {
     "plugins": lambda: python_tests("plugins"),
     "packages": lambda: python_tests("packages"),
     "node": javascript.node_stage,
+    "python": python_package,
     "random": lambda: verdict(succeeds(sys.executable, ROOT / "tests/harness/random_scripts.py")),
     "corpora": corpora,
     "faults": containment.survives_faults,

@@ -5,6 +5,7 @@ import random
 import subprocess
 import sys
 import tempfile
+import threading
 import unittest
 from pathlib import Path
 
@@ -59,6 +60,15 @@ class Batches(unittest.TestCase):
         with vshvm.batch(cases, limits=vshvm.NO_LIMITS, jobs=1) as answers:
             self.assertEqual([answer["id"] for answer in itertools.islice(answers, 5)], [1, 2, 3, 4, 5])
         self.assertLess(next(numbers), 20_000)
+
+    def test_one_slow_case_does_not_stall_the_others(self):
+        """The first case waits for the last, and 60 MB of answers come between."""
+        last = threading.Event()
+        base = vshvm.Sandbox(commands={"first": lambda _: last.wait(25), "last": lambda _: last.set()})
+        scripts = ["first", *(f"printf %100000d {n}" for n in range(600)), "last"]
+        results = [each["results"][0] for each in vshvm.batch(({"script": s} for s in scripts), base=base, jobs=2)]
+        self.assertEqual(results[0]["status"], 0)
+        self.assertEqual([int(result["stdout"].strip()) for result in results[1:-1]], list(range(600)))
 
     def test_answers_come_before_the_error_of_the_input(self):
         answers = vshvm.batch({"script": f"echo {6 // n}"} for n in (2, 1, 0))

@@ -11,7 +11,6 @@ import unittest
 from pathlib import Path
 
 import distributed
-
 import vshvm
 import vshvm.cluster
 

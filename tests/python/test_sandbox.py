@@ -120,7 +120,11 @@ class Threads(unittest.TestCase):
         self.assertEqual(results[0].limit, "cancelled")
 
     def test_ctrl_c(self):
-        for call in ["s.exec('while :; do :; done')", "s.poll(30)", "list(vshvm.batch([{'script': 'yes >/dev/null'}]))"]:
+        for call in [
+            "s.exec('while :; do :; done')",
+            "s.poll(30)",
+            "list(vshvm.batch([{'script': 'yes >/dev/null'}]))",
+        ]:
             program = f"""
 import vshvm, signal
 s = vshvm.Sandbox()
@@ -174,7 +178,9 @@ class State(unittest.TestCase):
         self.assertEqual((loaded.exec("yes").limit, (folder / "f").read_text()), ("output", "host\n"))
 
     def test_sessions_and_policies(self):
-        reader = Policy(paths={"/": "r"}, hidden=["/secret"], before_command=lambda words: "no" if "x" in words else None)
+        reader = Policy(
+            paths={"/": "r"}, hidden=["/secret"], before_command=lambda words: "no" if "x" in words else None
+        )
         sandbox = Sandbox(files={"/secret": "s", "/open": "o"}, profiles={"reader": reader})
         session = sandbox.session(profile="reader", cwd="/", env={"A": "1"})
         result = session.exec("cat open secret; touch new; echo x; echo $A")
@@ -244,7 +250,9 @@ class Callbacks(unittest.TestCase):
         self.assertIn("in capitals", sandbox.exec("shout --help").stdout)
 
     def test_options_and_subcommands(self):
-        get = Command("get", lambda context: f"{context.options} {context.operands}", options=[Option("as", "a", "FORM")])
+        get = Command(
+            "get", lambda context: f"{context.options} {context.operands}", options=[Option("as", "a", "FORM")]
+        )
         sandbox = Sandbox()
         sandbox.add_command(Command("store", subcommands=[get]))
         self.assertEqual(sandbox.exec("store get key -a json").stdout, "{'as': 'json'} ['key']")

@@ -5,7 +5,7 @@ import concurrent.futures
 import threading
 import weakref
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -23,8 +23,7 @@ class Callbacks:
     def lend(self, function: F) -> F:
         with _LENDING:
             self._functions = (function, self._functions)
-        lent: F = weakref.proxy(function)
-        return lent
+        return cast(F, weakref.proxy(function))
 
     def has_any(self) -> bool:
         return bool(self._functions)

@@ -38,7 +38,9 @@ class AsyncSession:
             options["on_stdout"] = self._on_loop(stream)
         if stream := options.get("on_stderr"):
             options["on_stderr"] = self._on_loop(stream)
-        streams = options.get("on_stdout") or options.get("on_stderr") or not isinstance(options.get("stdin"), Data | None)
+        streams = (
+            options.get("on_stdout") or options.get("on_stderr") or not isinstance(options.get("stdin"), Data | None)
+        )
         return ExecResult(*await self._finish(self.sync._native.start(script, options), may_block=bool(streams)))
 
     async def call_tool(self, name: str, arguments: ToolArguments, *, max_output: int = MAX_TOOL_OUTPUT) -> ToolResult:

@@ -51,7 +51,9 @@ class Batch(Generic[Answer]):
         self.close()
 
 
-def _answers(cases: Cases, base: Session, settings: tuple[int, ...], totals: list[Totals]) -> Generator[Any, None, None]:
+def _answers(
+    cases: Cases, base: Session, settings: tuple[int, ...], totals: list[Totals]
+) -> Generator[Any, None, None]:
     with contextlib.ExitStack() as stack:
         is_path = isinstance(cases, str | os.PathLike)
         source = iter(stack.enter_context(open(cases, "rb", buffering=1 << 20)) if is_path else cases)  # type: ignore[arg-type]

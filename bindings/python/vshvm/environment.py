@@ -139,7 +139,12 @@ def _name_and_arguments(call: Mapping[str, Any]) -> tuple[str, ToolArguments]:
 
 def _reply(call: Mapping[str, Any], result: ToolResult) -> dict[str, Any]:
     if "input" in call:
-        return {"type": "tool_result", "tool_use_id": call.get("id"), "content": result.text, "is_error": result.is_error}
+        return {
+            "type": "tool_result",
+            "tool_use_id": call.get("id"),
+            "content": result.text,
+            "is_error": result.is_error,
+        }
     if "call_id" in call:
         return {"type": "function_call_output", "call_id": call["call_id"], "output": result.text}
     return {"role": "tool", "tool_call_id": call.get("id"), "content": result.text}

@@ -10,6 +10,8 @@ from typing import Any, Literal, NoReturn, Self, TypeAlias, Unpack
 
 from . import _native
 from ._host import Callbacks, CoroutineRunner, in_thread
+from ._native import Session as NativeSession
+from ._native import ToolCall
 from ._values import Data, Path, name_of
 from .commands import Command, CommandFunction, commands_in, native_command
 from .errors import SandboxError
@@ -49,13 +51,13 @@ class _Closed:
 class Session:
     """A shell on a sandbox's files. Calls on one session run in order, from any thread, without the GIL."""
 
-    _native: _native.Session
+    _native: NativeSession
     _world: _World
     _limits: Limits
     _policies: tuple[Policy, ...]
 
     @classmethod
-    def _around(cls, native: _native.Session, world: _World, limits: Limits, policies: tuple[Policy, ...]) -> Self:
+    def _around(cls, native: NativeSession, world: _World, limits: Limits, policies: tuple[Policy, ...]) -> Self:
         made = object.__new__(cls)
         made._native, made._world, made._limits, made._policies = native, world, limits, policies
         return made
@@ -156,7 +158,7 @@ class Session:
         """A new sandbox with these files and this shell state, in constant time. Jobs and pipes stay behind."""
         return self._forked(self._native.fork(limits or {}), limits)
 
-    def _forked(self, native: _native.Session, limits: Limits | None = None) -> "Sandbox":
+    def _forked(self, native: NativeSession, limits: Limits | None = None) -> "Sandbox":
         merged = {**self._limits, **limits} if limits else self._limits
         return Sandbox._around(native, self._world.fork(), merged, self._policies)
 
@@ -168,7 +170,9 @@ class Session:
     def diff(self, before: "Session") -> list[FileChange]:
         """What was added, changed and removed since an earlier state, such as a fork that was kept."""
         actions: tuple[Literal["added", "changed", "removed"], ...] = ("added", "changed", "removed")
-        return [FileChange(actions[action], path, KINDS[kind]) for action, path, kind in self._native.diff(before._native)]
+        return [
+            FileChange(actions[action], path, KINDS[kind]) for action, path, kind in self._native.diff(before._native)
+        ]
 
     def patch(self, before: "Session", root: Path = "/") -> bytes:
         """The same for `patch -p1` or `git apply` to be run in `root`."""
@@ -187,8 +191,10 @@ class Session:
         """A model's mistake gives a result with `is_error`. The middle of a longer output is left out."""
         return tool_result(self._start_tool(name, arguments, max_output).finish())
 
-    def _start_tool(self, name: str, arguments: ToolArguments, max_output: int) -> _native.ToolCall:
-        return self._native.start_tool(name, arguments if isinstance(arguments, str) else json.dumps(arguments), max_output)
+    def _start_tool(self, name: str, arguments: ToolArguments, max_output: int) -> ToolCall:
+        return self._native.start_tool(
+            name, arguments if isinstance(arguments, str) else json.dumps(arguments), max_output
+        )
 
     def close(self) -> None:
         """Ends its calls and jobs. Dropping the last reference does that too."""

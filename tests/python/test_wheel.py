@@ -1,0 +1,29 @@
+import importlib.metadata
+import re
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+import vshvm
+
+PROGRAM = Path(sys.executable).with_name("vshvm")
+
+
+def output_of(*command):
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+class Wheel(unittest.TestCase):
+    def test_it_has_the_program_and_its_plugins(self):
+        self.assertEqual(output_of(PROGRAM, "--version"), f"vshvm {importlib.metadata.version('vshvm')}\n")
+        self.assertEqual(output_of(PROGRAM, "run", "--no-config", "--plugin", "curl", "-c", "type -t curl"), "file\n")
+
+    def test_it_needs_only_the_c_library(self):
+        for binary in (PROGRAM, vshvm._native.__file__):
+            needed = set(re.findall(r"\(NEEDED\).*\[(\w+)", output_of("readelf", "-d", binary)))
+            self.assertLessEqual(needed, {"libc", "libm", "libgcc_s", "ld"})
+
+    def test_it_is_typed(self):
+        names = {path.name for path in importlib.metadata.files("vshvm")}
+        self.assertLessEqual({"py.typed", "_native.pyi"}, names)
