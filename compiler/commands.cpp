@@ -100,6 +100,8 @@ void Compiler::withRedirects(const Node &node, llvm::function_ref<void()> body) 
 
 // The process is new already, so parentheses need no second one.
 void Compiler::stageBody(const Node &node) {
+  for (const Redirect *each = node.redirects; each; each = each->next)
+    lastOfProcess_ = each;
   if (node.kind == Node::Kind::Subshell)
     withRedirects(node, [&] { list(node.as<List>().items, true); });
   else

@@ -146,7 +146,8 @@ private:
   Arena arena_;
   Ref<Program> program_;
   Vector<Deferred> deferred_;
-  const syntax::Node *described_ = nullptr; // The command whose text `describedText_` already is.
+  const syntax::Redirect *lastOfProcess_ = nullptr; // Of a command that is all that its process runs.
+  const syntax::Node *described_ = nullptr;         // The command whose text `describedText_` already is.
   Program::TextRange describedText_;
   int height_ = 0, mostHeight_ = 0;
   int32_t bodyEntry_ = 0;

@@ -248,6 +248,7 @@ void Compiler::redirect(const Redirect &node, Label &failure) {
   if (!node.variable.empty())
     pushText(node.variable);
   emitJump(Op::Redirect, failure, node.variable.empty() ? node.descriptor : -1, static_cast<uint16_t>(node.kind));
+  program_->code.back().flags |= &node == lastOfProcess_ ? Instruction::kIsLast : 0;
   height_ = height;
 }
 

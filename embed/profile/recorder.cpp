@@ -73,6 +73,7 @@ void ProfileRecorder::onStart(const Process &process, const Process *parent) noe
   if (parent) {
     activity.parent = parent->pid();
     activity.line = activityOf(*parent).line;
+    activity.inheritedCommand = activityOf(*parent).lastCommand;
   }
 }
 
@@ -160,13 +161,15 @@ void ProfileRecorder::onCommand(const Process &process, std::string_view source,
   if (!options.wantsLines)
     return;
   Activity &activity = switchTo(process);
+  activity.lastCommand = text.data();
+  const bool isCounted = std::exchange(activity.inheritedCommand, nullptr) != activity.lastCommand;
   text = textOfLine(line, text);
   source = source == scriptName_ || source == "environment" || source == "main" ? "" : source.substr(0, kLongestText);
   key_.clear();
   appendAll(key_, line, ':', source, '\0', text);
   activity.command = shell_;
   activity.line = &entryFor(lines, key_, text);
-  if (activity.line->runs++ == 0 && activity.line->text == text) {
+  if (isCounted && activity.line->runs++ == 0 && activity.line->text == text) {
     activity.line->source = source;
     activity.line->line = line;
   }

@@ -34,6 +34,8 @@ public:
 private:
   struct Activity {
     ProfileEntry *command = nullptr, *line = nullptr;
+    // A stage of a pipeline is announced by its parent and then by itself, with the very same text.
+    const char *lastCommand = nullptr, *inheritedCommand = nullptr;
     Pid parent = 0;
     std::string title;
     Nanoseconds start = 0, waitStart = 0;

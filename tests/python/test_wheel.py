@@ -27,3 +27,9 @@ class Wheel(unittest.TestCase):
     def test_it_is_typed(self):
         names = {path.name for path in importlib.metadata.files("vshvm")}
         self.assertLessEqual({"py.typed", "_native.pyi"}, names)
+
+    def test_the_examples_in_the_docs_run(self):
+        for page, ending in [("python.md", "yek dnuof\n\n1000\n"), ("evaluation.md", "0.0 1.0\n")]:
+            text = (Path(__file__).parents[2] / "docs" / page).read_text()
+            program = "".join(re.findall(r"(?s)```python\n(.*?)```", text))
+            self.assertEqual(output_of(sys.executable, "-c", program)[-len(ending) :], ending)

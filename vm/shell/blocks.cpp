@@ -85,8 +85,15 @@ void Frame::onRedirect(const Instruction &instruction) {
   Value word = pop();
   const Instruction &previous = (&instruction)[-1];
   const std::string_view spelling = previous.op == Op::ExpectOneField ? constant(previous.a).view() : "";
-  if (shell_.redirect(static_cast<syntax::RedirectKind>(instruction.c), instruction.a, variable.view(), word, spelling))
+  if (shell_.redirect(static_cast<syntax::RedirectKind>(instruction.c), instruction.a, variable.view(), word,
+                      spelling)) {
+    // These are the process's own, so it lets go of what they replaced: `$(job >/dev/null &)` must not wait for the
+    // job.
+    if (instruction.flags & Instruction::kIsLast)
+      for (Shell::SavedDescriptor &saved : shell_.savedDescriptors_)
+        saved.file = Ref<OpenFile>::share(shell_.proc.descriptor(saved.number));
     return;
+  }
   shell_.setStatus(1);
   const std::optional<Slot> name = top_ != base_ ? shell_.world.names.find(base_->text()) : std::nullopt;
   if (name && shell_.isPosixSpecial(*name))
