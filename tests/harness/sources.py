@@ -9,7 +9,9 @@ BUILD = ROOT / "build"
 
 
 def cpp_files() -> list[Path]:
-    folders = [path for path in ROOT.iterdir() if path.is_dir() and not path.name.startswith((".", "build", "node_modules"))]
+    folders = [
+        path for path in ROOT.iterdir() if path.is_dir() and not path.name.startswith((".", "build", "node_modules"))
+    ]
     return sorted(path for folder in folders for path in folder.rglob("*") if path.suffix in (".cpp", ".h", ".c"))
 
 
