@@ -58,7 +58,7 @@ void Value::setSlice(Ref<Block> block, size_t offset, size_t size) {
     Meter::exceed(Limit::Memory);
   checkLimit(Limit::StringLength, size);
   low_ = reinterpret_cast<uintptr_t>(block.leak());
-  high_ = tagged(Tag::LongText) | offset << 32 | size;
+  high_ = tagged(Tag::LongText) | uint64_t{offset} << 32 | size;
 }
 
 void Value::setLong(std::string_view text) {

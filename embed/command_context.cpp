@@ -196,6 +196,7 @@ int runHostCommand(Process &proc, std::shared_ptr<const HostCommand> command, Ho
     ~Ending() { state.end(); }
   } ending{*state};
   if (command->runsInProcess) {
+    proc.work(); // So that it never starts in a time slice that some other use of the sandbox is finishing.
     state->ownProcess = &proc;
     std::string problem;
     try {

@@ -33,7 +33,7 @@ void Record::prepareChange() {
 
 void Record::resize(size_t count) {
   prepareChange();
-  requireMemory(std::min<size_t>(count, INT64_MAX / sizeof(Field)) * sizeof(Field));
+  requireMemory(std::min<size_t>(count, PTRDIFF_MAX / sizeof(Field)) * sizeof(Field));
   fields_.resize(count, {missing_, {}});
 }
 

@@ -128,7 +128,7 @@ void Value::append(std::string_view more) {
         (static_cast<unsigned __int128>(tail.high_ << (64 - kDetailShift) >> (64 - kDetailShift)) << 64 | tail.low_)
         << (8 * oldSize);
     low_ |= static_cast<uint64_t>(bytes);
-    high_ += static_cast<uint64_t>(bytes >> 64) + (more.size() << kDetailShift);
+    high_ += static_cast<uint64_t>(bytes >> 64) + (uint64_t{more.size()} << kDetailShift);
     return;
   }
   if (!isCounted()) {

@@ -33,7 +33,8 @@ public:
       return;
     }
     low_ = packBytes(text.substr(0, 8));
-    high_ = (text.size() > 8 ? packBytes(text.substr(8)) : 0) | tagOf(Kind::String) | text.size() << kDetailShift;
+    high_ =
+        (text.size() > 8 ? packBytes(text.substr(8)) : 0) | tagOf(Kind::String) | uint64_t{text.size()} << kDetailShift;
   }
   explicit Value(const char *text) : Value(std::string_view(text)) {}
 

@@ -92,6 +92,31 @@ for (const script of ["while :; do :; done", "sleep 1000", "yes | awk '{ n++ }'"
   });
 }
 
+test("the event loop turns inside one long computation, and nothing sees it half done", async () => {
+  const script =
+    "echo 'scale=1500; 4*a(1)' | bc -l | md5sum; x=$(seq 300000); y=${x//1/one}; echo ${#y} $RANDOM; date +%N";
+  const expected = new Bash({ seed: 1 }).execSync(script);
+  for (const meddles of [false, true]) {
+    const bash = new Bash({ seed: 1 });
+    let [turns, result] = [0, undefined];
+    bash.exec(script).then((ended) => (result = ended));
+    for (; !result; turns++) {
+      await new Promise(setImmediate);
+      if (meddles) assert.equal(bash.fs.existsSync("/tmp"), true);
+    }
+    assert.deepEqual(result, expected);
+    assert.ok(turns > 1);
+  }
+  const bash = new Bash({ limits: { time: Infinity } });
+  const endless = await bash.exec("echo 'scale=900000; 4*a(1)' | bc -l", { signal: AbortSignal.timeout(20) });
+  assert.equal(endless.limit, "cancelled");
+  const [sibling, disposed] = [bash.session(), bash.exec("echo 'scale=900000; 4*a(1)' | bc -l")];
+  await new Promise(setImmediate);
+  bash.dispose();
+  await assert.rejects(disposed, /disposed/);
+  assert.deepEqual(sibling.execSync("echo on"), ok("on\n"));
+});
+
 test("a run of short calls does not starve the event loop", async () => {
   const bash = new Bash();
   let hasFired = false;

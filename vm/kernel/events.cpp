@@ -13,6 +13,8 @@ constexpr Nanoseconds kFlushInterval = 20'000'000;
 constexpr Nanoseconds kLongestDeafWait = 10'000'000;
 // How long a job of an earlier call may overrun this call to reach a point where it can be set aside.
 constexpr Nanoseconds kGrace = 20'000'000;
+// How long an event loop's step may overrun to reach the end of a time slice.
+constexpr Nanoseconds kStepGrace = 200'000;
 
 } // namespace
 
@@ -24,11 +26,26 @@ std::optional<Limit> Kernel::overrunAt(Nanoseconds present) const {
   return present > deadline_ ? std::optional(Limit::Time) : std::nullopt;
 }
 
+// To this sandbox it is no switch: nothing else of it runs until the fiber has gone on to the end of its time slice.
+void Kernel::pauseMidway() {
+  if (running_->isAborted || spentLimit_ || std::uncaught_exceptions() > 0 || std::current_exception())
+    return;
+  const FilePolicy *policy = fileSystem.policy;
+  machine.midway = this;
+  midway_ = running_;
+  running_->context.suspend();
+  machine.midway = nullptr;
+  midway_ = nullptr;
+  fileSystem.policy = policy;
+}
+
 void Kernel::checkDeadline() {
   const bool isInOverdraft = memoryLimit == INT64_MAX / 2; // It is for cleaning up, where nothing may throw.
   if (!running_ || isInOverdraft)
     return;
   const Nanoseconds present = SandboxClock::hostElapsed();
+  if (!maySleep && fuel < 0 && present - kStepGrace > pauseAt_)
+    pauseMidway();
   const bool ignoresInterrupt = terminal && isTaskRunning() && terminal->isInterruptOverdue(present);
   const std::optional<Limit> overrun = ignoresInterrupt ? Limit::Cancelled : overrunAt(present);
   if (!overrun)

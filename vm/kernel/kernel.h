@@ -158,6 +158,8 @@ private:
   void endTimeSlice();
   void checkpoint();
   void runNextFiber();
+  void resume(Fiber &fiber);
+  void finishTimeSlice() override;
   void abortFibers(bool ofEarlierCalls);
   void spend(Limit limit) noexcept;
 
@@ -166,6 +168,7 @@ private:
   std::optional<Progress> waitForEvents(Nanoseconds pauseAt);
   void sleepOnHost(Nanoseconds timeout, Nanoseconds present);
   Progress pauseForHost(Nanoseconds timeout, Nanoseconds present);
+  void pauseMidway();
   void noteWaitSince(Nanoseconds start);
   Nanoseconds wakeSleepers();
   std::optional<Limit> overrunAt(Nanoseconds present) const;
@@ -180,6 +183,7 @@ private:
   Nanoseconds callStart_ = 0, deadline_ = kForever; // On the host's clock.
   Nanoseconds busySince_ = 0;                       // The start of the call, moved on by every wait.
   Nanoseconds pausedAt_ = 0;                        // In place of a sleep. 0 if it has not.
+  Nanoseconds pauseAt_ = kForever;
   Nanoseconds nextFlush_ = 0;
   Nanoseconds nextWake_ = kForever;
   Nanoseconds giveUpAt_ = kForever; // On the host's clock: when even a job of an earlier call is stopped.
@@ -196,6 +200,7 @@ private:
   Vector<Fiber *> fibers_;
   WaitQueue hostWaiters_;
   Fiber *running_ = nullptr;
+  Fiber *midway_ = nullptr; // Paused in its time slice, for an event loop.
   Fiber *firstRunnable_ = nullptr;
   Fiber *lastRunnable_ = nullptr;
   Process *session_ = nullptr;

@@ -44,6 +44,11 @@ void Tenant::acquire() {
     }
     machine.turns.awaitTurn(place_, INT64_MAX);
   }
+  if (Tenant *other = machine.midway; other && other != this) [[unlikely]] {
+    machine.turns.leave(place_);
+    other->finishTimeSlice();
+    return acquire();
+  }
   memoryUsed = machine.memoryUsed;
   openFiles = machine.openFiles;
   machine.fileSystem.gate = this;

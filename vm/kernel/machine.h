@@ -10,6 +10,7 @@
 namespace vshvm {
 
 class Pipe;
+class Tenant;
 struct Command;
 
 struct ProgramTable {
@@ -37,7 +38,8 @@ struct Machine {
   // Only whoever has the turn touches the rest.
   FileSystem fileSystem;
   ProgramTable programs;
-  SandboxClock clock; // As far on as any session's.
+  SandboxClock clock;       // As far on as any session's.
+  Tenant *midway = nullptr; // One that has paused with shared state half updated. It goes on before any other may.
   Vector<Pipe *> openFifos;
   Vector<FileLock> fileLocks;
   int64_t memoryUsed = 0, openFiles = 0;
@@ -76,6 +78,8 @@ public:
   const FilePolicy *filePolicy = nullptr;
 
 protected:
+  // Out of its turn, while it is the machine's `midway`.
+  virtual void finishTimeSlice() {}
   // Runs it with no meter current, and lets others have turns meanwhile.
   void stepAside(llvm::function_ref<void()> callback);
 

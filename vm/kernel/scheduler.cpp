@@ -126,10 +126,20 @@ void Kernel::endTimeSlice() {
 void Kernel::runNextFiber() {
   Fiber &fiber = *firstRunnable_;
   firstRunnable_ = std::exchange(fiber.nextRunnable, nullptr);
-  running_ = &fiber;
-  stack = &fiber.context.bounds;
   fuel = slice_ = static_cast<int64_t>(std::min<uint64_t>(kWorkPerSlice, limits[Limit::Work] - workDone_));
   nextDeadlineCheck = 0;
+  resume(fiber);
+}
+
+void Kernel::finishTimeSlice() {
+  const Turn turn(*this);
+  if (midway_)
+    resume(*midway_);
+}
+
+void Kernel::resume(Fiber &fiber) {
+  running_ = &fiber;
+  stack = &fiber.context.bounds;
   if (observer) [[unlikely]]
     observer->onResume(*fiber.innermost);
   for (fiber.context.resume(); hostCallback_; fiber.context.resume())
@@ -138,6 +148,8 @@ void Kernel::runNextFiber() {
     observer->onSuspend(*fiber.innermost, fiber.isParked ? fiber.waitsFor : nullptr);
   running_ = nullptr;
   stack = nullptr;
+  if (midway_) [[unlikely]]
+    return;
   const int64_t work = slice_ - fuel;
   workDone_ += work;
   if (clock.isDeterministic())
@@ -156,7 +168,10 @@ Kernel::Progress Kernel::run(llvm::function_ref<bool()> done, Nanoseconds pauseA
   std::optional<Progress> progress;
   if (pausedAt_)
     noteWaitSince(std::exchange(pausedAt_, 0));
-  while (!progress && !spentLimit_ && !done()) {
+  pauseAt_ = pauseAt;
+  if (midway_) [[unlikely]]
+    resume(*midway_);
+  while (!midway_ && !progress && !spentLimit_ && !done()) {
     if (stalledUntil_ && !maySleep && !stalledUntil_()) [[unlikely]] {
       progress = pauseForHost(kForever, SandboxClock::hostElapsed());
     } else if (firstRunnable_ && turns_ < kTurnsBetweenChecks) {
@@ -168,6 +183,8 @@ Kernel::Progress Kernel::run(llvm::function_ref<bool()> done, Nanoseconds pauseA
       progress = waitForEvents(pauseAt);
     }
   }
+  if (midway_)
+    return Progress::Paused;
   if (!spentLimit_)
     return progress.value_or(Progress::Done);
   abortFibers(false);

@@ -19,6 +19,7 @@ struct CallbackFailed : std::exception {
 };
 
 struct OpenSession {
+  MessageWriter events; // First, since ending the session's commands adds to it.
   Session session;
   std::vector<Mount> mounts;
   std::optional<Call> call;
@@ -87,7 +88,7 @@ private:
   Host host_;
   uint32_t lastId_ = 0;
   uint64_t memory_ = 0;
-  MessageWriter events_;
+  OpenSession *stepped_ = nullptr;
   std::unordered_map<uint32_t, CommandRun *> runs_;
   std::unordered_map<uint32_t, FileReply> fetches_;
   std::unordered_map<uint32_t, OpenSession> sessions_;

@@ -27,10 +27,11 @@ void write(MessageWriter &out, const ToolResult &result) {
 
 // The reply has the events, and then the progress with the idle time, the result or the error.
 void Bridge::advance(OpenSession &open, Out out) {
-  std::string outerEvents = std::exchange(events_.message, {}); // Of a call whose callback has made this one.
+  OpenSession *const outer = std::exchange(stepped_, &open); // Of a call whose callback has made this one.
   const std::optional<std::chrono::nanoseconds> idleFor =
       open.call ? open.call->step(kStep) : open.toolCall.value().step(kStep);
-  out.bytes(std::exchange(events_.message, std::move(outerEvents)));
+  stepped_ = outer;
+  out.bytes(std::exchange(open.events.message, {}));
   const size_t eventsEnd = out.message.size();
   try {
     if (idleFor) {

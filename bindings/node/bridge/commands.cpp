@@ -37,6 +37,7 @@ HostCommand Bridge::readCommand(In in) {
 }
 
 int Bridge::runCommand(uint32_t callback, bool streams, const CommandContext &context) {
+  MessageWriter &events = stepped_->events;
   if (!streams) // So that reading it, which JavaScript does without `await`, waits for nothing.
     context.awaitInput();
   CommandRun run{context};
@@ -44,14 +45,15 @@ int Bridge::runCommand(uint32_t callback, bool streams, const CommandContext &co
   runs_[id] = &run;
   const struct Ending {
     Bridge &bridge;
+    MessageWriter &events;
     uint32_t id;
     ~Ending() {
       bridge.runs_.erase(id);
-      bridge.events_.integer(size_t(Event::Ended)).integer(id);
+      events.integer(size_t(Event::Ended)).integer(id);
     }
-  } ending{*this, id};
-  events_.integer(size_t(Event::Started)).integer(id).integer(callback);
-  events_.texts(context.arguments()).bytes(context.cwd()).pairs(context.env());
+  } ending{*this, events, id};
+  events.integer(size_t(Event::Started)).integer(id).integer(callback);
+  events.texts(context.arguments()).bytes(context.cwd()).pairs(context.env());
   for (;; run.requests.pop_front()) {
     context.await([&] { return !run.requests.empty(); });
     MessageReader in(run.requests.front());
@@ -65,7 +67,7 @@ int Bridge::runCommand(uint32_t callback, bool streams, const CommandContext &co
     }
     if (request == Request::Exit)
       return static_cast<int>(in.integer());
-    events_.integer(size_t(Event::Answered)).integer(id).bytes(answer.message);
+    events.integer(size_t(Event::Answered)).integer(id).bytes(answer.message);
   }
 }
 

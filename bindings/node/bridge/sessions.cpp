@@ -52,7 +52,7 @@ Policy Bridge::readPolicy(In in) {
 }
 
 void Bridge::open(Session session, std::vector<Mount> mounts, uint64_t memory, Out out) {
-  const auto added = sessions_.emplace(++lastId_, OpenSession{std::move(session), std::move(mounts)}).first;
+  const auto added = sessions_.emplace(++lastId_, OpenSession{{}, std::move(session), std::move(mounts)}).first;
   noteMemory(added->second, kEmptySessionBytes + memory);
   out.integer(lastId_);
 }
@@ -106,10 +106,8 @@ void Bridge::fork(In in, Out out) {
 }
 
 void Bridge::close(In in, Out) {
-  const size_t earlierEvents = events_.message.size();
   if (auto closed = sessions_.extract(in.integer()))
     noteMemory(closed.mapped(), 0);
-  events_.message.resize(earlierEvents);
 }
 
 void Bridge::diff(In in, Out out) {

@@ -27,8 +27,8 @@ foreach(folder IN ITEMS text frontend compiler vm builtins coreutils embed bindi
   file(GLOB_RECURSE found CONFIGURE_DEPENDS ${root}${folder}/*.cpp)
   list(APPEND sources ${found})
 endforeach()
-# This folder has what takes their place.
-list(FILTER sources EXCLUDE REGEX "/(vm/kernel/(context|clock)|vm/fs/host|embed/plugin_files|embed/c/[a-z_]+)\\.cpp$")
+# These need an operating system. This folder stands in for those that JavaScript uses.
+list(FILTER sources EXCLUDE REGEX "/(vm/kernel/(context|clock)|vm/fs/host|embed/plugin_files|embed/(c|cases)/[a-z_]+)\\.cpp$")
 
 add_library(engine OBJECT ${sources})
 target_include_directories(engine PRIVATE ${root} ${root}embed/include)

@@ -29,6 +29,7 @@ constexpr int kMostNestedHandlers = 64;
 void *inFlight = nullptr;
 void *handled[kMostNestedHandlers]; // No fiber suspends in a handler, so one list serves all.
 int handledCount = 0;
+unsigned uncaughtCount = 0;
 Type selector = nullptr;
 
 void *match(std::initializer_list<Type> clauses) noexcept {
@@ -79,6 +80,7 @@ void __cxa_decrement_exception_refcount(void *object) noexcept {
 
 void __cxa_throw(void *object, Type type, void *(*destroy)(void *)) {
   headerOf(object) = {type, destroy, object, 1};
+  ++uncaughtCount;
   __resumeException(object);
 }
 
@@ -95,6 +97,7 @@ void *__cxa_get_exception_ptr(void *object) noexcept { return headerOf(object).a
 void *__cxa_begin_catch(void *object) noexcept {
   if (handledCount == kMostNestedHandlers)
     std::abort();
+  --uncaughtCount;
   handled[handledCount++] = object;
   return headerOf(object).asCaught;
 }
@@ -109,9 +112,11 @@ void *__cxa_current_primary_exception() noexcept {
 
 void __cxa_rethrow_primary_exception(void *object) {
   __cxa_increment_exception_refcount(object);
+  ++uncaughtCount;
   __resumeException(object);
 }
 
-void __cxa_rethrow() { __resumeException(__cxa_current_primary_exception()); }
+void __cxa_rethrow() { __cxa_rethrow_primary_exception(handled[handledCount - 1]); }
+unsigned __cxa_uncaught_exceptions() noexcept { return uncaughtCount; }
 
 } // extern "C"

@@ -96,7 +96,8 @@ public:
   // Runs it for about that long at most. True once it has ended.
   bool runFor(std::chrono::nanoseconds duration);
   // The same for an event loop: it returns in place of sleeping, with how long the call has nothing to do unless the
-  // host answers or cancels it. Empty once it has ended.
+  // host answers or cancels it. Empty once it has ended. It pauses even in the midst of a long computation, so from
+  // then on only this thread may use the sandbox, and any other use of it first runs that computation to its end.
   std::optional<std::chrono::nanoseconds> step(std::chrono::nanoseconds duration);
   // Runs it to its end. Throws what one of its callbacks threw.
   ExecResult finish();
