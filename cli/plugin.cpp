@@ -118,7 +118,7 @@ void Draft::finish() {
   std::string names;
   for (const HostCommand &command : loadPlugin(plugin_.name))
     names += ' ' + command.name;
-  say("Installed " + plugin_.name + ". Scripts can now run:" + names);
+  say("Installed " + plugin_.name + (names.empty() ? "" : ". Scripts can now run:" + names));
 }
 
 void installRecipe(const Recipe &recipe) {
@@ -148,8 +148,8 @@ void installModule(const std::string &path) {
   const std::string module = readFile(path);
   if (!module.starts_with(std::string_view("\0asm", 4)))
     throw Failure(path + " is not a WebAssembly module");
-  if (!isInstalled("wasm"))
-    installRecipe(*findRecipe("wasm"));
+  if (!isInstalled("wasmtime"))
+    installRecipe(*findRecipe("wasmtime"));
   Draft draft({name, "wasm"});
   draft.write("module.wasm", module);
   draft.finish();
@@ -168,9 +168,9 @@ void uninstall(const std::string &name) {
   const FileTree files = openStore().files();
   if (!isPlainName(name) || !files.exists(name))
     throw Failure("the plugin '" + name + "' is not installed", kFailedStatus);
-  if (name == "wasm")
+  if (name == "wasmtime")
     for (const InstalledPlugin &other : installedPlugins())
-      if (other.library == name && other.name != name)
+      if (other.library == "wasm" && other.name != name)
         throw Failure("remove " + other.name + " first: it needs " + name, kFailedStatus);
   files.removeAll(name);
 }

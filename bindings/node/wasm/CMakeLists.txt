@@ -28,7 +28,7 @@ foreach(folder IN ITEMS text frontend compiler vm builtins coreutils embed bindi
   list(APPEND sources ${found})
 endforeach()
 # These need an operating system. This folder stands in for those that JavaScript uses.
-list(FILTER sources EXCLUDE REGEX "/(vm/kernel/(context|clock)|vm/fs/host|embed/plugin_files|embed/(c|cases)/[a-z_]+)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(vm/kernel/(context|clock)|vm/fs/host|embed/plugin_(files|store)|embed/(c|cases)/[a-z_]+)\\.cpp$")
 
 add_library(engine OBJECT ${sources})
 target_include_directories(engine PRIVATE ${root} ${root}embed/include)

@@ -1,0 +1,273 @@
+// branch, checkout and switch.
+#include "plugins/git/commands.h"
+
+#include <algorithm>
+
+namespace vshvm::git {
+namespace {
+
+using Reference = Owned<git_reference>;
+
+Reference findBranch(Git &git, const std::string &name) {
+  return attempt(git_branch_lookup, git.repo(), name, GIT_BRANCH_LOCAL);
+}
+
+void checkNewName(Git &git, const std::string &name, bool forces) {
+  if (int isValid = 0; git_branch_name_is_valid(&isValid, name.c_str()) < 0 || !isValid || name == "HEAD")
+    die('\'' + name + "' is not a valid branch name");
+  if (!forces && findBranch(git, name))
+    die("a branch named '" + name + "' already exists");
+}
+
+// It follows the branch that it starts from, if that is a remote's.
+void createBranch(Git &git, const std::string &name, const std::string &start, bool isQuiet) {
+  const Commit commit = git.commit(start);
+  const Reference made = make(git_reference_create, git.repo(), "refs/heads/" + name, git_commit_id(commit), 1,
+                              "branch: Created from " + start);
+  if (start != "HEAD" && attempt(git_branch_lookup, git.repo(), start, GIT_BRANCH_REMOTE) &&
+      git_branch_set_upstream(made, start.c_str()) == 0 && !isQuiet)
+    git.print("branch '", name, "' set up to track '", start, "'.\n");
+}
+
+int listBranches(Git &git, const Options &options) {
+  struct Line {
+    std::string reference, label;
+  };
+  const std::string current = git.branch();
+  const std::string other = options.operands.empty() ? "HEAD" : options.operands[0];
+  const bool comparesCommits = options.has("merged") || options.has("no-merged") || options.has("contains");
+  std::vector<Line> lines;
+  if (current.empty() && !options.has("remotes"))
+    lines.push_back({"HEAD", "(HEAD detached at " + git.abbreviated(git_commit_id(git.head())) + ')'});
+  for (const std::string &name : git.references("refs/")) {
+    const bool isRemote = name.starts_with("refs/remotes/");
+    if (isRemote ? !options.has("all") && !options.has("remotes")
+                 : !name.starts_with("refs/heads/") || options.has("remotes"))
+      continue;
+    const auto isMerged = [&] {
+      return git.contains(git_commit_id(git.commit(other)), git_commit_id(git.commit(name)));
+    };
+    if (!comparesCommits          ? matchesAny(options.operands, shortName(name))
+        : options.has("contains") ? git.contains(git_commit_id(git.commit(name)), git_commit_id(git.commit(other)))
+                                  : isMerged() == options.has("merged"))
+      lines.push_back({name, (isRemote && options.has("all") ? "remotes/" : "") + shortName(name)});
+  }
+  const size_t detail = options.values("verbose").size();
+  size_t width = 0;
+  for (const Line &line : lines)
+    width = std::max(width, detail ? line.label.size() : 0);
+  for (const auto &[reference, label] : lines) {
+    git.print(reference == "HEAD" || reference == "refs/heads/" + current ? "* " : "  ", padded(label, width));
+    if (const Reference found = make(git_reference_lookup, git.repo(), reference);
+        git_reference_symbolic_target(found)) {
+      git.print(" -> ", shortName(git_reference_symbolic_target(found)));
+    } else if (detail) {
+      const Commit commit = git.commit(reference);
+      const std::string upstream =
+                            detail > 1 ? shortName(textFrom(git_branch_upstream_name, git.repo(), reference)) : "",
+                        distance = describeUpstream(git, label, true);
+      const std::string standing = upstream + (upstream.empty() || distance.empty() ? "" : ": ") + distance;
+      git.print(' ', git.abbreviated(git_commit_id(commit)), standing.empty() ? " " : " [" + standing + "] ",
+                subjectOf(commit));
+    }
+    git.print('\n');
+  }
+  return 0;
+}
+
+void deleteBranch(Git &git, const std::string &name, bool forces, bool isQuiet) {
+  const Reference branch = findBranch(git, name);
+  if (!branch)
+    fail("branch '" + name + "' not found.");
+  if (name == git.branch())
+    fail("Cannot delete branch '" + name + "' checked out at '" + git.absolute(git.root()) + '\'');
+  const Commit tip = git.commit("refs/heads/" + name), head = git.head();
+  if (!forces && !(head && git.contains(git_commit_id(head), git_commit_id(tip))))
+    fail("The branch '" + name + "' is not fully merged.\nIf you are sure you want to delete it, run 'git branch -D " +
+         name + "'.");
+  check(git_branch_delete(branch));
+  git.print(isQuiet ? "" : "Deleted branch " + name + " (was " + git.abbreviated(git_commit_id(tip)) + ").\n");
+}
+
+void renameBranch(Git &git, const std::string &from, const std::string &to, bool forces) {
+  if (from == to)
+    return;
+  checkNewName(git, to, forces);
+  if (const Reference branch = findBranch(git, from))
+    make(git_branch_move, branch, to, forces);
+  else if (from == git.branch())
+    check(git_repository_set_head(git.repo(), ("refs/heads/" + to).c_str()));
+  else
+    die("No branch named '" + from + "'.");
+}
+
+// What "-" stands for.
+std::string previousPlace(Git &git) {
+  constexpr std::string_view kMoving = "checkout: moving from ";
+  const Owned log = make(git_reflog_read, git.repo(), "HEAD");
+  for (size_t place = 0; const git_reflog_entry *entry = git_reflog_entry_byindex(log, place); ++place)
+    if (const char *message = git_reflog_entry_message(entry);
+        message && std::string_view(message).starts_with(kMoving))
+      return split(message + kMoving.size() + std::string(" "), ' ')[0];
+  return "@{-1}";
+}
+
+struct Move {
+  std::string target;
+  std::optional<std::string> newBranch;
+  bool replaces, detaches;
+};
+
+// A name that only a remote has makes a branch to follow it.
+Move planMove(Git &git, const Options &options, const char *create, const char *replace) {
+  Move move{options.operands.empty() ? "HEAD" : options.operands[0],
+            options.value(options.has(replace) ? replace : create), options.has(replace), options.has("detach")};
+  move.target = move.target == "-" ? previousPlace(git) : move.target;
+  if (!move.newBranch && options.has("track"))
+    move.newBranch = move.target.substr(move.target.find('/') + 1);
+  if (!move.newBranch && !move.detaches && !git.find(move.target) && git.find("refs/remotes/origin/" + move.target))
+    move.newBranch = std::exchange(move.target, "origin/" + move.target);
+  return move;
+}
+
+int moveHead(Git &git, const Move &move, const Options &options) {
+  const std::string before = git.branch(), name = move.newBranch.value_or(move.target == "HEAD" ? before : move.target);
+  const bool existed = findBranch(git, name), isQuiet = options.has("quiet");
+  const bool isOnBranch = move.newBranch || (existed && !move.detaches);
+  if (move.newBranch)
+    checkNewName(git, name, move.replaces);
+  const Commit old = git.head(),
+               target = !old && move.newBranch && move.target == "HEAD"
+                            ? Commit()
+                            : git.commit(!move.newBranch && existed ? "refs/heads/" + name : move.target);
+  const bool staysPut = !target || (old && idOf(old) == idOf(target) && !options.has("force"));
+  if (git_index_has_conflicts(git.index()) && !options.has("force"))
+    fail("you need to resolve your current index first");
+  if (!staysPut) {
+    SafeCheckout checkout;
+    checkout.options.checkout_strategy = options.has("force") ? GIT_CHECKOUT_FORCE : GIT_CHECKOUT_SAFE;
+    checkout.check(git, git_checkout_tree(git.repo(), target.as<git_object>(), &checkout.options), "checkout");
+  }
+  if (move.newBranch && target)
+    createBranch(git, name, move.target, isQuiet);
+  git.signature("COMMITTER");
+  check(isOnBranch ? git_repository_set_head(git.repo(), ("refs/heads/" + name).c_str())
+                   : git_repository_set_head_detached(git.repo(), git_commit_id(target)));
+  check(git_repository_state_cleanup(git.repo()));
+  if (isQuiet)
+    return 0;
+  Differ differ(git);
+  differ.statuses = true;
+  differ.findsRenames = false;
+  if (target && !(move.newBranch && move.target == "HEAD"))
+    git.print(differ.render(differ.sinceTree(treeOf(target))));
+  if (before.empty() && !staysPut)
+    git.note("Previous HEAD position was " + git.oneLine(old) + '\n');
+  git.note(!isOnBranch ? "HEAD is now at " + git.oneLine(target) + '\n'
+                       : (name == before    ? (move.newBranch ? "Reset branch '" : "Already on '")
+                          : !move.newBranch ? "Switched to branch '"
+                          : existed         ? "Switched to and reset branch '"
+                                            : "Switched to a new branch '") +
+                             name + "'\n");
+  git.print(isOnBranch && !move.newBranch ? describeUpstream(git, name, false) : "");
+  return 0;
+}
+
+// One side of each conflict, without marking it as resolved.
+int takeSide(Git &git, const Words &paths, int stage) {
+  const Words names = git.tracked(git.pathspecs(paths));
+  for (const std::string &path : names) {
+    const git_index_entry *entry = git_index_get_bypath(git.index(), path.c_str(), stage);
+    if (!entry && !(entry = git_index_get_bypath(git.index(), path.c_str(), 0)))
+      fail("path '" + path + "' does not have " + (stage == 2 ? "our" : "their") + " version");
+    git.context.writeFile(git.root() + path, contentOf(make(git_blob_lookup, git.repo(), &entry->id)));
+  }
+  if (names.empty())
+    fail("pathspec '" + (paths.empty() ? "" : paths[0]) + "' did not match any file(s) known to git");
+  return static_cast<int>(names.size());
+}
+
+} // namespace
+
+SafeCheckout::SafeCheckout()
+    : options{.version = GIT_CHECKOUT_OPTIONS_VERSION, .checkout_strategy = GIT_CHECKOUT_SAFE} {
+  options.notify_flags = GIT_CHECKOUT_NOTIFY_CONFLICT;
+  options.notify_payload = &inTheWay_;
+  options.notify_cb = [](git_checkout_notify_t, const char *path, const git_diff_file *, const git_diff_file *,
+                         const git_diff_file *,
+                         void *paths) { return static_cast<Words *>(paths)->emplace_back(path), 0; };
+}
+
+void SafeCheckout::check(Git &git, int code, const std::string &action) const {
+  if (code >= 0 || inTheWay_.empty())
+    return void(git::check(code));
+  std::string changed, untracked, message;
+  for (const std::string &path : inTheWay_)
+    (git_index_get_bypath(git.index(), path.c_str(), 0) ? changed : untracked) += '\t' + path + '\n';
+  const std::string ending = " before you " + (action == "merge" ? action : "switch branches") + ".\n";
+  if (!changed.empty())
+    message += "error: Your local changes to the following files would be overwritten by " + action + ":\n" + changed +
+               "Please commit your changes or stash them" + ending;
+  if (!untracked.empty())
+    message += "error: The following untracked working tree files would be overwritten by " + action + ":\n" +
+               untracked + "Please move or remove them" + ending;
+  throw plugin::Exit{1, message + "Aborting"};
+}
+
+int runBranch(Git &git, Arguments arguments) {
+  const Options options(arguments, "all|a remotes|r verbose|v list|l delete|d D move|m M force|f quiet|q show-current "
+                                   "merged no-merged contains no-color");
+  const Words &names = options.operands;
+  const bool forces = options.has("force") || options.has("D") || options.has("M");
+  const bool deletes = options.has("delete") || options.has("D"), renames = options.has("move") || options.has("M");
+  if ((deletes || renames) && names.empty())
+    die("branch name required");
+  if (options.has("show-current")) {
+    git.print(git.branch(), git.branch().empty() ? "" : "\n");
+  } else if (deletes) {
+    for (const std::string &name : names)
+      deleteBranch(git, name, forces, options.has("quiet"));
+  } else if (renames) {
+    renameBranch(git, names.size() > 1 ? names[0] : git.branch(), names.back(), forces);
+  } else if (names.empty() || options.has("list") || options.has("merged") || options.has("no-merged") ||
+             options.has("contains")) {
+    listBranches(git, options);
+  } else {
+    checkNewName(git, names[0], forces);
+    if (names[0] == git.branch() && git.head())
+      die("cannot force update the branch '" + names[0] + "' checked out at '" + git.absolute(git.root()) + '\'');
+    createBranch(git, names[0], names.size() > 1 ? names[1] : "HEAD", options.has("quiet"));
+  }
+  return 0;
+}
+
+int runCheckout(Git &git, Arguments arguments) {
+  const Options options(arguments, "b= B= detach track|t force|f quiet|q ours theirs");
+  const Move move = planMove(git, options, "b", "B");
+  const bool takesSide = options.has("ours") || options.has("theirs");
+  const bool hasRevision =
+      !options.operands.empty() && !takesSide && (options.afterDashes || move.newBranch || git.find(move.target));
+  Words paths = options.all();
+  paths.erase(paths.begin(), paths.begin() + hasRevision);
+  if (paths.empty() && !takesSide)
+    return moveHead(git, move, options);
+  const Tree source = hasRevision ? treeOf(git.commit(move.target)) : Tree();
+  const size_t count =
+      takesSide ? takeSide(git, paths, options.has("ours") ? 2 : 3) : restoreFiles(git, paths, source, false, false);
+  if (!options.afterDashes && !options.has("quiet"))
+    git.note("Updated " + counted(count, "path") + " from " +
+             (source ? git.abbreviated(git_tree_id(source)) : "the index") + '\n');
+  return 0;
+}
+
+int runSwitch(Git &git, Arguments arguments) {
+  const Options options(arguments, "create|c= force-create|C= detach|d track|t force|f|discard-changes quiet|q");
+  const Move move = planMove(git, options, "create", "force-create");
+  if (!move.newBranch && !move.detaches && !findBranch(git, move.target))
+    die(options.operands.empty() ? "missing branch or commit argument"
+        : git.find(move.target)  ? "a branch is expected, got commit '" + move.target + '\''
+                                 : "invalid reference: " + move.target);
+  return moveHead(git, move, options);
+}
+
+} // namespace vshvm::git

@@ -1,0 +1,168 @@
+// commit and tag.
+#include "plugins/git/commands.h"
+#include "plugins/git/pretty.h"
+
+namespace vshvm::git {
+namespace {
+
+std::optional<std::string> givenMessage(Git &git, const Options &options) {
+  std::optional<std::string> message;
+  for (const std::string &paragraph : options.values("message"))
+    message = message.value_or("") + paragraph + "\n\n";
+  if (const std::optional<std::string> file = options.value("file"))
+    message = *file == "-" ? git.context.readAll() : git.context.readFile(git.absolute(*file));
+  return message ? std::optional(textFrom(git_message_prettify, *message, 0, '#')) : message;
+}
+
+Owned<git_signature> authorFor(Git &git, const Options &options, const git_commit *amended) {
+  const Owned usual = amended && !options.has("reset-author") ? make(git_signature_dup, git_commit_author(amended))
+                                                              : git.signature("AUTHOR");
+  const git_time when = options.has("date") ? git.parseDate(*options.value("date")) : usual->when;
+  const std::string person = options.value("author").value_or(personOf(usual));
+  const size_t bracket = person.find('<');
+  if (bracket == std::string::npos || !person.ends_with('>'))
+    die("--author '" + person + "' is not 'Name <email>'");
+  return make(git_signature_new, person.substr(0, bracket), person.substr(bracket + 1, person.size() - bracket - 2),
+              when.time, when.offset);
+}
+
+// With paths, only those go in, whatever else is staged.
+Tree treeToCommit(Git &git, const Options &options, git_commit *head) {
+  const Words pathspecs = git.pathspecs(options.all());
+  for (const std::string &path : options.all())
+    if (git.tracked(git.pathspecs({path})).empty())
+      fail("pathspec '" + path + "' did not match any file(s) known to git");
+  if (options.has("all") || !pathspecs.empty())
+    stageChanges(git, pathspecs, 0);
+  if (git_index_has_conflicts(git.index()))
+    throw plugin::Exit{kFatalStatus, "error: Committing is not possible because you have unmerged files.\nfatal: "
+                                     "Exiting because of an unresolved conflict."};
+  const Owned partial = make(git_index_new);
+  if (!pathspecs.empty()) {
+    if (head)
+      check(git_index_read_tree(partial, treeOf(head)));
+    Differ differ(git, pathspecs);
+    differ.findsRenames = false;
+    const Diff diff = differ.staged(treeOf(head));
+    for (const git_diff_delta *delta : deltasOf(diff)) {
+      const git_index_entry *entry = git_index_get_bypath(git.index(), delta->new_file.path, 0);
+      check(entry ? git_index_add(partial, entry) : git_index_remove(partial, delta->new_file.path, 0));
+    }
+  }
+  git_oid id;
+  check(git_index_write_tree_to(&id, pathspecs.empty() ? git.index() : partial, git.repo()));
+  return make(git_tree_lookup, git.repo(), &id);
+}
+
+void printCommit(Git &git, git_commit *commit, bool showsDate) {
+  const std::string branch = git.branch(), author = personOf(git_commit_author(commit));
+  git.print('[', branch.empty() ? "detached HEAD" : branch,
+            git_commit_parentcount(commit) || showsDate ? " " : " (root-commit) ",
+            git.abbreviated(git_commit_id(commit)), "] ", subjectOf(commit), '\n');
+  if (author != personOf(git_commit_committer(commit)))
+    git.print(" Author: ", author, '\n');
+  if (showsDate)
+    git.print(" Date: ", formatDate(git, git_commit_author(commit)->when, ""), '\n');
+  if (git_commit_parentcount(commit) < 2)
+    git.print(describeChanges(git, treeOf(parentOf(commit)), treeOf(commit), false));
+}
+
+int listTags(Git &git, const Options &options) {
+  for (const std::string &reference : git.references("refs/tags/")) {
+    const std::string name = shortName(reference);
+    if (!matchesAny(options.operands, name))
+      continue;
+    if (!options.has("n")) {
+      git.print(name, '\n');
+      continue;
+    }
+    const Owned object = make(git_revparse_single, git.repo(), reference);
+    const git_object_t type = git_object_type(object);
+    const char *message = type == GIT_OBJECT_TAG      ? git_tag_message(object.as<git_tag>())
+                          : type == GIT_OBJECT_COMMIT ? git_commit_message(object.as<git_commit>())
+                                                      : nullptr;
+    git.print(padded(name, 15), ' ', message && *message ? split(message, '\n')[0] : "", '\n');
+  }
+  return 0;
+}
+
+} // namespace
+
+int runCommit(Git &git, Arguments arguments) {
+  const Options options(arguments,
+                        "message|m= file|F= all|a quiet|q amend no-edit allow-empty allow-empty-message author= date= "
+                        "reset-author signoff|s no-verify|n no-gpg-sign");
+  const Commit head = git.head();
+  const bool amends = options.has("amend"), isMerging = git_repository_state(git.repo()) == GIT_REPOSITORY_STATE_MERGE;
+  if (amends && !head)
+    die("You have nothing to amend.");
+  if (isMerging && (amends || !options.all().empty()))
+    die(amends ? "You are in the middle of a merge -- cannot amend." : "cannot do a partial commit during a merge.");
+  std::vector<Commit> parents;
+  for (unsigned index = 0; head && index < (amends ? git_commit_parentcount(head) : 1); ++index)
+    parents.push_back(amends ? make(git_commit_parent, head, index) : git.head());
+  for (const std::string &id : split(isMerging ? git.context.readFile(git.gitFile("MERGE_HEAD")) : "", '\n'))
+    parents.push_back(git.commit(id));
+  const Tree tree = treeToCommit(git, options, head);
+  const bool isEmpty =
+      head ? git_oid_equal(git_tree_id(tree), git_commit_tree_id(head)) : git_tree_entrycount(tree) == 0;
+  if (isEmpty && !amends && !isMerging && !options.has("allow-empty"))
+    return printStatus(git, true), 1;
+  std::optional<std::string> message = givenMessage(git, options);
+  if (!message && (amends || isMerging))
+    message = amends ? git_commit_message(head)
+                     : textFrom(git_message_prettify, textFrom(git_repository_message, git.repo()), 1, '#');
+  if (!message)
+    fail("there is no editor here; give the message with -m or -F");
+  if (message->empty() && !options.has("allow-empty-message"))
+    throw plugin::Exit{1, "Aborting commit due to empty commit message."};
+  const Owned committer = git.signature("COMMITTER"),
+              author = authorFor(git, options, amends ? static_cast<git_commit *>(head) : nullptr);
+  if (options.has("signoff"))
+    *message += "\nSigned-off-by: " + personOf(committer) + '\n';
+  check(git_index_write(git.index()));
+  git_oid id;
+  std::vector<const git_commit *> pointers(parents.begin(), parents.end());
+  check(amends ? git_commit_amend(&id, head, "HEAD", author, committer, nullptr, message->c_str(), tree)
+               : git_commit_create(&id, git.repo(), "HEAD", author, committer, nullptr, message->c_str(), tree,
+                                   pointers.size(), pointers.data()));
+  if (isMerging)
+    check(git_repository_state_cleanup(git.repo()));
+  if (!options.has("quiet"))
+    printCommit(git, git.commit(&id), (amends && !options.has("reset-author")) || options.has("date"));
+  return 0;
+}
+
+int runTag(Git &git, Arguments arguments) {
+  const Options options(arguments, "message|m= file|F= annotate|a delete|d list|l force|f n?");
+  const Words &names = options.operands;
+  if (names.empty() || options.has("list") || options.has("n"))
+    return listTags(git, options);
+  for (const std::string &name : options.has("delete") ? names : Words()) {
+    const Owned old = git.find("refs/tags/" + name);
+    if (!old)
+      fail("tag '" + name + "' not found.");
+    check(git_tag_delete(git.repo(), name.c_str()));
+    git.print("Deleted tag '", name, "' (was ", git.abbreviated(git_object_id(old)), ")\n");
+  }
+  if (options.has("delete"))
+    return 0;
+  const std::string revision = names.size() > 1 ? names[1] : "HEAD";
+  const Owned target = git.find(revision), old = git.find("refs/tags/" + names[0]);
+  if (!target)
+    die("Failed to resolve '" + revision + "' as a valid ref.");
+  if (old && !options.has("force"))
+    die("tag '" + names[0] + "' already exists");
+  const std::optional<std::string> message = givenMessage(git, options);
+  if (!message && options.has("annotate"))
+    die("there is no editor here; give the message with -m or -F");
+  git_oid id;
+  check(message
+            ? git_tag_create(&id, git.repo(), names[0].c_str(), target, git.signature("COMMITTER"), message->c_str(), 1)
+            : git_tag_create_lightweight(&id, git.repo(), names[0].c_str(), target, 1));
+  if (old && !git_oid_equal(&id, git_object_id(old)))
+    git.print("Updated tag '", names[0], "' (was ", git.abbreviated(git_object_id(old)), ")\n");
+  return 0;
+}
+
+} // namespace vshvm::git

@@ -1,0 +1,326 @@
+// The subcommands that move files between the working tree and the index.
+#include "plugins/git/commands.h"
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+
+namespace vshvm::git {
+namespace {
+
+constexpr uint32_t kEveryUntracked = GIT_DIFF_INCLUDE_UNTRACKED | GIT_DIFF_RECURSE_UNTRACKED_DIRS;
+constexpr uint32_t kEveryIgnored = GIT_DIFF_INCLUDE_IGNORED | GIT_DIFF_RECURSE_IGNORED_DIRS;
+
+// Negative if there is no such file.
+int kindOf(Git &git, const std::string &path) {
+  vshvm_file_info info;
+  return vshvm_context_stat(git.context.handle(), path.c_str(), 0, &info) == 0 ? info.kind : -1;
+}
+
+Words pathsIn(git_diff *diff, std::optional<git_delta_t> status = {}) {
+  Words paths;
+  for (const git_diff_delta *delta : deltasOf(diff))
+    if (delta->status == status.value_or(delta->status))
+      paths.emplace_back(delta->new_file.path);
+  return paths;
+}
+
+Diff stagedSince(Git &git, git_tree *tree, const Words &pathspecs) {
+  Differ differ(git, pathspecs);
+  differ.findsRenames = false;
+  return differ.staged(tree);
+}
+
+void requireKnown(Git &git, const Words &paths, git_tree *source) {
+  for (const std::string &path : paths) {
+    const Words specs = git.pathspecs({path});
+    if (source ? pathsIn(stagedSince(git, source, specs)).empty() && git.tracked(specs).empty()
+               : git.tracked(specs).empty())
+      fail("pathspec '" + path + "' did not match any file(s) known to git");
+  }
+}
+
+void unstage(Git &git, git_tree *source, const Words &pathspecs) {
+  const Diff diff = stagedSince(git, source, pathspecs);
+  for (const git_diff_delta *delta : deltasOf(diff)) {
+    const git_index_entry entry = {
+        .mode = delta->old_file.mode, .id = delta->old_file.id, .path = delta->old_file.path};
+    check(git_index_remove_bypath(git.index(), entry.path));
+    if (entry.mode)
+      check(git_index_add(git.index(), &entry));
+  }
+  check(git_index_write(git.index()));
+}
+
+// With the directories that this leaves empty.
+void removeFile(Git &git, std::string path) {
+  vshvm_context_remove(git.context.handle(), (git.root() + path).c_str(), 0);
+  while (path.find('/') != std::string::npos) {
+    path.resize(path.rfind('/'));
+    if (git.root() + path == git.cwd || vshvm_context_remove(git.context.handle(), (git.root() + path).c_str(), 1) != 0)
+      break;
+  }
+}
+
+void refuseToLoseChanges(Git &git, const Words &pathspecs, bool keepsFiles) {
+  const Words staged = pathsIn(stagedSince(git, treeOf(git.head()), pathspecs));
+  const Diff unstaged = Differ(git, pathspecs).unstaged();
+  const Words edited = pathsIn(unstaged, GIT_DELTA_MODIFIED), gone = pathsIn(unstaged, GIT_DELTA_DELETED);
+  const std::map<std::string, int> conflicts = conflictsIn(git.index());
+  Words lists[4];
+  for (const std::string &path : git.tracked(pathspecs))
+    if (!conflicts.contains(path) && !std::ranges::binary_search(gone, path))
+      lists[std::ranges::binary_search(staged, path) + 2 * std::ranges::binary_search(edited, path)].push_back(path);
+  constexpr const char *kProblems[] = {"", "changes staged in the index", "local modifications",
+                                       "staged content different from both the\nfile and the HEAD"};
+  for (const int kind : {3, 1, 2}) {
+    if (lists[kind].empty() || (keepsFiles && kind != 3))
+      continue;
+    std::string message = (lists[kind].size() == 1 ? "the following file has " : "the following files have ") +
+                          std::string(kProblems[kind]) + ':';
+    for (const std::string &path : lists[kind])
+      message += "\n    " + path;
+    fail(message +
+         (kind == 3 ? "\n(use -f to force removal)" : "\n(use --cached to keep the file, or -f to force removal)"));
+  }
+}
+
+void moveOne(Git &git, const std::string &from, const std::string &to, bool forces) {
+  const auto refuse = [&](const std::string &why) { die(why + ", source=" + from + ", destination=" + to); };
+  if (kindOf(git, git.root() + from) < 0)
+    refuse("bad source");
+  Words moved = git.tracked({});
+  std::erase_if(moved, [&](const std::string &path) { return path != from && !path.starts_with(from + '/'); });
+  if (moved.empty() || !git_index_get_bypath(git.index(), moved[0].c_str(), 0))
+    refuse(moved.empty() ? "not under version control" : "conflicted");
+  if (kindOf(git, git.root() + to) >= 0 && !forces)
+    refuse("destination exists");
+  if (const int code = vshvm_files_rename(git.context.files(), (git.root() + from).c_str(), (git.root() + to).c_str()))
+    die("renaming '" + from + "' failed: " + std::strerror(code));
+  for (const std::string &path : moved) {
+    const git_index_entry *old = git_index_get_bypath(git.index(), path.c_str(), 0);
+    const std::string name = to + path.substr(from.size());
+    if (!old)
+      continue;
+    const git_index_entry entry = {.mode = old->mode, .id = old->id, .path = name.c_str()};
+    check(git_index_remove(git.index(), path.c_str(), 0));
+    check(git_index_add(git.index(), &entry));
+  }
+  check(git_index_write(git.index()));
+}
+
+} // namespace
+
+void stageChanges(Git &git, const Words &pathspecs, uint32_t flags) {
+  const Diff diff = Differ(git, pathspecs, flags).unstaged();
+  for (const std::string &path : pathsIn(diff, GIT_DELTA_DELETED))
+    check(git_index_remove_bypath(git.index(), path.c_str()));
+  for (const git_diff_delta *delta : deltasOf(diff)) {
+    const std::string path = delta->new_file.path;
+    if (delta->status != GIT_DELTA_DELETED && !path.ends_with('/'))
+      check((kindOf(git, git.root() + path) < 0 ? git_index_remove_bypath : git_index_add_bypath)(git.index(),
+                                                                                                  path.c_str()));
+  }
+}
+
+int runAdd(Git &git, Arguments arguments) {
+  const Options options(arguments, "all|A update|u force|f dry-run|n verbose|v");
+  Words paths = options.all();
+  if (paths.empty() && !options.has("all") && !options.has("update"))
+    return git.note("Nothing specified, nothing added.\nhint: Maybe you wanted to say 'git add .'?\n"), 0;
+  const uint32_t flags = options.has("update") ? 0 : kEveryUntracked | (options.has("force") ? kEveryIgnored : 0);
+  std::string ignored;
+  for (const std::string &path : paths) {
+    const Words specs = git.pathspecs({path});
+    if (path.starts_with(':') || !git.tracked(specs).empty())
+      continue;
+    const int kind = kindOf(git, git.absolute(path));
+    if (kind < 0 && pathsIn(Differ(git, specs, flags).unstaged()).empty())
+      die("pathspec '" + path + "' did not match any files");
+    int isIgnored = 0;
+    if (kind >= 0 && !options.has("force") && !git.fromRoot(path).empty())
+      check(git_ignore_path_is_ignored(&isIgnored, git.repo(), git.fromRoot(path).c_str()));
+    ignored += isIgnored ? git.fromRoot(path) + '\n' : "";
+  }
+  paths = git.pathspecs(paths);
+  if (options.has("dry-run") || options.has("verbose")) {
+    const Diff diff = Differ(git, paths, flags).unstaged();
+    for (const bool isNew : {false, true})
+      for (const git_diff_delta *delta : deltasOf(diff))
+        if (isNew == !delta->old_file.mode)
+          git.print(delta->status == GIT_DELTA_DELETED ? "remove '" : "add '", delta->new_file.path, "'\n");
+  }
+  if (!options.has("dry-run")) {
+    stageChanges(git, paths, flags);
+    check(git_index_write(git.index()));
+  }
+  if (!ignored.empty())
+    git.note("The following paths are ignored by one of your .gitignore files:\n" + ignored +
+             "hint: Use -f if you really want to add them.\n");
+  return !ignored.empty();
+}
+
+int runRm(Git &git, Arguments arguments) {
+  const Options options(arguments, "cached force|f r quiet|q dry-run|n ignore-unmatch");
+  if (options.all().empty())
+    die("No pathspec was given. Which files should I remove?");
+  for (const std::string &path : options.all()) {
+    const Words found = git.tracked(git.pathspecs({path}));
+    if (found.empty() && !options.has("ignore-unmatch"))
+      die("pathspec '" + path + "' did not match any files");
+    if (!found.empty() && !options.has("r") &&
+        (git.fromRoot(path).empty() || found[0].starts_with(git.fromRoot(path) + '/')))
+      die("not removing '" + path + "' recursively without -r");
+  }
+  const Words pathspecs = git.pathspecs(options.all());
+  if (!options.has("force"))
+    refuseToLoseChanges(git, pathspecs, options.has("cached"));
+  const Words paths = git.tracked(pathspecs);
+  for (const std::string &path : paths) {
+    git.print(options.has("quiet") ? "" : "rm '" + path + "'\n");
+    check(git_index_remove_bypath(git.index(), path.c_str()));
+  }
+  if (options.has("dry-run"))
+    return 0;
+  check(git_index_write(git.index()));
+  for (const std::string &path : options.has("cached") ? Words() : paths)
+    removeFile(git, path);
+  return 0;
+}
+
+int runMv(Git &git, Arguments arguments) {
+  const Options options(arguments, "force|f");
+  const Words paths = options.all();
+  if (paths.size() < 2)
+    throw plugin::Exit{kUsageStatus, "usage: git mv [<options>] <source>... <destination>"};
+  const bool isIntoDirectory = kindOf(git, git.absolute(paths.back())) == VSHVM_DIRECTORY;
+  if (!isIntoDirectory &&
+      (paths.size() > 2 || (paths.back().ends_with('/') && kindOf(git, git.absolute(paths[0])) != VSHVM_DIRECTORY)))
+    die("destination '" + paths.back() + "' is not a directory");
+  for (const std::string &path : std::span(paths).first(paths.size() - 1)) {
+    const std::string from = git.fromRoot(path);
+    moveOne(git, from, git.fromRoot(paths.back() + (isIntoDirectory ? '/' + from.substr(from.rfind('/') + 1) : "")),
+            options.has("force"));
+  }
+  return 0;
+}
+
+void resetHard(Git &git, git_commit *target) {
+  git.root();
+  check(git_reset(git.repo(), reinterpret_cast<git_object *>(target), GIT_RESET_HARD, nullptr));
+}
+
+int runReset(Git &git, Arguments arguments) {
+  const Options options(arguments, "soft mixed hard quiet|q");
+  const auto [revisions, paths] = git.select(options);
+  const Commit head = git.head(), target = revisions.empty() ? git.head() : git.commit(revisions[0]);
+  if (revisions.size() > 1 || (!paths.empty() && (options.has("hard") || options.has("soft"))))
+    die(revisions.size() > 1  ? "only one revision can be reset to"
+        : options.has("hard") ? "Cannot do hard reset with paths."
+                              : "Cannot do soft reset with paths.");
+  if (!paths.empty() || !target) {
+    unstage(git, treeOf(target), paths);
+  } else {
+    if (head)
+      git.context.writeFile(git.gitFile("ORIG_HEAD"), idOf(head) + '\n');
+    options.has("hard") ? resetHard(git, target)
+                        : void(check(git_reset(git.repo(), target.as<git_object>(),
+                                               options.has("soft") ? GIT_RESET_SOFT : GIT_RESET_MIXED, nullptr)));
+  }
+  if (options.has("quiet") || options.has("soft") || !target)
+    return 0;
+  Differ differ(git);
+  differ.statuses = true;
+  const std::string left = options.has("hard") ? "" : differ.render(differ.unstaged());
+  git.print(options.has("hard") ? "HEAD is now at " + git.oneLine(target) + '\n'
+            : left.empty()      ? ""
+                                : "Unstaged changes after reset:\n" + left);
+  return 0;
+}
+
+size_t restoreFiles(Git &git, const Words &paths, git_tree *source, bool keepsIndex, bool removesOthers) {
+  requireKnown(git, paths, source);
+  const Words pathspecs = git.pathspecs(paths);
+  std::set<std::string> chosen;
+  Words absent;
+  for (const std::string &path : pathsIn(Differ(git, pathspecs).unstaged()))
+    chosen.insert(path);
+  if (source) {
+    const Diff staged = stagedSince(git, source, pathspecs);
+    for (const git_diff_delta *delta : deltasOf(staged)) {
+      delta->old_file.mode ? void(chosen.insert(delta->old_file.path))
+                           : void(chosen.erase(absent.emplace_back(delta->new_file.path)));
+    }
+  }
+  for (const auto &conflict : source ? std::map<std::string, int>() : conflictsIn(git.index()))
+    if (chosen.contains(conflict.first))
+      fail("path '" + conflict.first + "' is unmerged");
+  const Words names(chosen.begin(), chosen.end());
+  const WordArray array(names);
+  const git_checkout_options options = {.version = GIT_CHECKOUT_OPTIONS_VERSION,
+                                        .checkout_strategy = GIT_CHECKOUT_FORCE | GIT_CHECKOUT_DISABLE_PATHSPEC_MATCH |
+                                                             GIT_CHECKOUT_DONT_UPDATE_INDEX,
+                                        .paths = array};
+  if (source && !keepsIndex && !names.empty())
+    unstage(git, source, names);
+  if (!names.empty())
+    check(source ? git_checkout_tree(git.repo(), reinterpret_cast<git_object *>(source), &options)
+                 : git_checkout_index(git.repo(), git.index(), &options));
+  if (removesOthers && !keepsIndex && !absent.empty())
+    unstage(git, source, absent);
+  for (const std::string &path : removesOthers ? absent : Words())
+    removeFile(git, path);
+  return names.size();
+}
+
+int runRestore(Git &git, Arguments arguments) {
+  const Options options(arguments, "staged|S worktree|W source|s= quiet|q");
+  if (options.all().empty())
+    die("you must specify path(s) to restore");
+  const bool isStaged = options.has("staged");
+  const Tree source =
+      isStaged || options.has("source") ? treeOf(git.commit(options.value("source").value_or("HEAD"))) : Tree();
+  if (!isStaged || options.has("worktree"))
+    return restoreFiles(git, options.all(), source, !isStaged, true), 0;
+  requireKnown(git, options.all(), source);
+  unstage(git, source, git.pathspecs(options.all()));
+  return 0;
+}
+
+int runLsFiles(Git &git, Arguments arguments) {
+  const Options options(
+      arguments,
+      "cached|c modified|m deleted|d others|o stage|s unmerged|u ignored|i exclude-standard full-name error-unmatch z");
+  const Words pathspecs = git.pathspecs(options.all().empty() ? Words{"."} : options.all());
+  const auto print = [&](const std::string &path) {
+    const std::string name = options.has("full-name") ? path : git.shown(path);
+    options.has("z") ? git.print(name, '\0') : git.print(quotedPath(name), '\n');
+  };
+  if (options.has("error-unmatch"))
+    requireKnown(git, options.all(), nullptr);
+  const bool showsOthers = options.has("others"),
+             looksAtFiles = showsOthers || options.has("modified") || options.has("deleted");
+  const Diff diff =
+      looksAtFiles ? Differ(git, pathspecs, showsOthers ? kEveryUntracked | kEveryIgnored : 0).unstaged() : Diff();
+  for (const git_diff_delta *delta : diff ? deltasOf(diff) : std::vector<const git_diff_delta *>()) {
+    const bool isIgnored = delta->status == GIT_DELTA_IGNORED;
+    if (isIgnored || delta->status == GIT_DELTA_UNTRACKED
+            ? !options.has("exclude-standard") || isIgnored == options.has("ignored")
+            : options.has("modified") || (options.has("deleted") && delta->status == GIT_DELTA_DELETED))
+      print(delta->new_file.path);
+  }
+  const bool showsStages = options.has("stage") || options.has("unmerged");
+  for (const std::string &path :
+       !looksAtFiles || showsStages || options.has("cached") ? git.tracked(pathspecs) : Words()) {
+    for (int stage = options.has("unmerged"); stage <= 3; ++stage) {
+      const git_index_entry *entry = git_index_get_bypath(git.index(), path.c_str(), stage);
+      if (entry && showsStages)
+        git.print(octal(entry->mode), ' ', hexOf(&entry->id), ' ', std::to_string(stage), '\t');
+      if (entry)
+        print(path);
+    }
+  }
+  return 0;
+}
+
+} // namespace vshvm::git

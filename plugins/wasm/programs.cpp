@@ -1,0 +1,114 @@
+#include "plugins/wasm/programs.h"
+
+#include "plugins/wasm/wasi.h"
+
+#include <algorithm>
+
+namespace vshvm::wasm {
+namespace {
+
+// The imports of <vshvm/guest.h>.
+class SmallAbi {
+public:
+  SmallAbi(Guest &guest, const Arguments &arguments)
+      : process_(guest.context.handle()), memory_(guest.memory), arguments_(arguments) {
+    guest.define<&SmallAbi::argument>("vshvm", "argument", this);
+    guest.define<&SmallAbi::open>("vshvm", "open", this);
+    guest.define<&SmallAbi::read>("vshvm", "read", this);
+    guest.define<&SmallAbi::write>("vshvm", "write", this);
+    guest.define<&SmallAbi::close>("vshvm", "close", this);
+  }
+
+private:
+  static int answer(int code, size_t value) {
+    if (code == ECANCELED)
+      plugin::Context::check(code);
+    return code ? -code : static_cast<int>(value);
+  }
+
+  int argument(uint32_t index, Address buffer, uint32_t capacity) {
+    if (index >= arguments_.size())
+      return -1;
+    const std::string &text = arguments_[index];
+    if (text.size() < capacity)
+      memory_.put(buffer, {text.c_str(), text.size() + 1});
+    return static_cast<int>(text.size());
+  }
+
+  int open(Address path, uint32_t flags) {
+    int descriptor = -1;
+    const int code =
+        vshvm_fd_open(process_, std::string(memory_.textUpToNul(path)).c_str(), flags & 63, 0666, &descriptor);
+    return answer(code, descriptor);
+  }
+
+  int read(int descriptor, Address buffer, int capacity) {
+    size_t size = capacity;
+    const int code = vshvm_fd_read(process_, descriptor, -1, memory_.bytes(buffer, size).data(), &size);
+    return answer(code, size);
+  }
+
+  int write(int descriptor, Address bytes, int size) {
+    return answer(vshvm_fd_write(process_, descriptor, -1, memory_.bytes(bytes, size).data(), size), size);
+  }
+
+  int close(int descriptor) { return answer(vshvm_fd_close(process_, descriptor), 0); }
+
+  vshvm_context *process_;
+  const Memory &memory_;
+  const Arguments &arguments_;
+};
+
+// WASI has no working directory, and its C library looks "a/b" up as it does "/a/b". So a path starts at the root if
+// its first name is there and not in the working directory.
+void preopenAround(Wasi &wasi, const plugin::Context &context) {
+  constexpr size_t kMostNames = 200;
+  const std::string cwd = context.invocation().cwd;
+  plugin::Listing top;
+  context.list("/", top);
+  top.resize(std::min(top.size(), kMostNames));
+  wasi.preopen(".", cwd);
+  for (const auto &[name, kind] : top)
+    if (kind != VSHVM_FILE && !context.exists(name))
+      wasi.preopen('/' + name, '/' + name);
+}
+
+} // namespace
+
+int runModule(Guest &guest, const Arguments &arguments) {
+  Wasi wasi(guest, arguments);
+  const SmallAbi small(guest, arguments);
+  preopenAround(wasi, guest.context);
+  guest.instantiate();
+  if (guest.exports("_start"))
+    return guest.run("_start"), 0;
+  if (!guest.exports("run"))
+    throw std::runtime_error("the module exports neither _start nor run");
+  if (guest.exports("_initialize"))
+    guest.run("_initialize");
+  return static_cast<int>(guest.call("run") & 0xFF);
+}
+
+// Python makes paths absolute before any code of ours could call chdir(), so the C library's own note of the directory
+// is set. The text goes at the far end of the stack, which starts the memory.
+int runPython(Guest &guest, const Arguments &arguments) {
+  constexpr Address kDirectoryPointer = 4728288, kStackEnd = 16;
+  Wasi wasi(guest, arguments);
+  wasi.preopen("/", "/");
+  guest.instantiate();
+  if (guest.memory.textUpToNul(guest.memory.load<Address>(kDirectoryPointer)) != "/")
+    throw std::runtime_error("this is not the build that vshvm knows; remove the plugin, and install it again");
+  guest.memory.put(kStackEnd, guest.context.invocation().cwd + std::string(1, '\0'));
+  guest.memory.store<Address>(kDirectoryPointer, kStackEnd);
+  guest.run("_start");
+  return 0;
+}
+
+std::string toHex(std::string_view bytes) {
+  std::string hex;
+  for (const unsigned char byte : bytes)
+    hex += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
+  return hex;
+}
+
+} // namespace vshvm::wasm

@@ -1,0 +1,97 @@
+// WASI preview 1, on the command's process. The sandbox is the boundary, so a guest reaches all that a script would.
+#pragma once
+
+#include "plugins/wasm/guest.h"
+
+#include <optional>
+
+namespace vshvm::wasm {
+
+class Wasi {
+public:
+  // Defines its imports. `arguments` starts with the program's name.
+  Wasi(Guest &guest, std::vector<std::string> arguments);
+  Wasi(const Wasi &) = delete;
+
+  // Offers the directory at `path` for the paths that start with `name`.
+  void preopen(std::string name, std::string path);
+
+private:
+  // WASI's number for an errno code. ECANCELED ends the guest.
+  struct Errno {
+    Errno(int code = 0);
+    explicit operator uint32_t() const { return value; }
+    uint32_t value = 0;
+  };
+
+  struct Entry {
+    int descriptor = -1; // A directory has none.
+    std::string path = {}, preopenedAs = {};
+    bool canRead = true, canWrite = true, appends = false;
+    plugin::Listing listing = {};
+  };
+
+  using Fd = uint32_t;
+  using Size = uint32_t;
+
+  Entry *find(Fd fd);
+  int descriptorOf(Fd fd);
+  // Empty if it is not a path, which no call accepts.
+  std::string resolve(Fd directory, Address path, Size size);
+  int statEntry(Fd fd, vshvm_file_info &info);
+  Errno storeStat(int code, const vshvm_file_info &info, Address out);
+  Errno storeTexts(const std::vector<std::string> &texts, Address pointers, Address bytes);
+  Errno storeSizes(const std::vector<std::string> &texts, Address count, Address total);
+  Errno setTimes(const std::string &path, int64_t accessed, int64_t modified, uint32_t flags);
+
+  Errno arguments(Address pointers, Address bytes) { return storeTexts(arguments_, pointers, bytes); }
+  Errno argumentSizes(Address count, Address total) { return storeSizes(arguments_, count, total); }
+  Errno environment(Address pointers, Address bytes) { return storeTexts(environment_, pointers, bytes); }
+  Errno environmentSizes(Address count, Address total) { return storeSizes(environment_, count, total); }
+  Errno clockResolution(uint32_t clock, Address out);
+  Errno clockTime(uint32_t clock, uint64_t precision, Address out);
+  Errno poll(Address subscriptions, Address events, Size count, Address eventCount);
+  Errno random(Address buffer, Size size);
+  void exit(uint32_t status);
+  Errno yield() { return {}; }
+  template <class... Arguments> Errno doNothing(Fd fd, Arguments...) { return find(fd) ? 0 : EBADF; }
+  template <class... Arguments> Errno refuse(Arguments...) { return ENOTSUP; }
+
+  Errno allocate(Fd fd, uint64_t offset, uint64_t size);
+  Errno close(Fd fd);
+  Errno describe(Fd fd, Address out);
+  Errno setFlags(Fd fd, uint32_t flags);
+  Errno stat(Fd fd, Address out);
+  Errno truncate(Fd fd, uint64_t size) { return vshvm_fd_truncate(process_, descriptorOf(fd), size); }
+  Errno touch(Fd fd, int64_t accessed, int64_t modified, uint32_t flags);
+  Errno readAt(Fd fd, Address vectors, Size count, int64_t offset, Address total);
+  Errno read(Fd fd, Address vectors, Size count, Address total) { return readAt(fd, vectors, count, -1, total); }
+  Errno writeAt(Fd fd, Address vectors, Size count, int64_t offset, Address total);
+  Errno write(Fd fd, Address vectors, Size count, Address total) { return writeAt(fd, vectors, count, -1, total); }
+  Errno describePreopen(Fd fd, Address out);
+  Errno namePreopen(Fd fd, Address buffer, Size size);
+  Errno list(Fd fd, Address buffer, Size size, uint64_t cookie, Address used);
+  Errno renumber(Fd from, Fd to);
+  Errno seek(Fd fd, int64_t offset, uint32_t whence, Address out);
+  Errno tell(Fd fd, Address out) { return seek(fd, 0, SEEK_CUR, out); }
+
+  Errno makeDirectory(Fd at, Address path, Size size);
+  Errno statPath(Fd at, uint32_t follows, Address path, Size size, Address out);
+  Errno touchPath(Fd at, uint32_t follows, Address path, Size size, int64_t accessed, int64_t modified, uint32_t flags);
+  Errno link(Fd at, uint32_t follows, Address path, Size size, Fd newAt, Address newPath, Size newSize);
+  Errno open(Fd at, uint32_t follows, Address path, Size size, uint32_t how, uint64_t rights, uint64_t inherited,
+             uint32_t flags, Address out);
+  Errno readLink(Fd at, Address path, Size size, Address buffer, Size capacity, Address used);
+  template <bool kIsDirectory> Errno remove(Fd at, Address path, Size size);
+  Errno rename(Fd at, Address path, Size size, Fd newAt, Address newPath, Size newSize);
+  Errno symlink(Address target, Size targetSize, Fd at, Address path, Size size);
+
+  const plugin::Context &context_;
+  vshvm_context *const process_;
+  const Memory &memory_;
+  const int64_t start_;
+  std::vector<std::string> arguments_, environment_;
+  std::vector<std::optional<Entry>> entries_;
+};
+
+} // namespace vshvm::wasm

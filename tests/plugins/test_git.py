@@ -1,0 +1,207 @@
+"""git, beside the real one. With fixed names and dates, both make the same objects."""
+
+import os
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from comparison import Comparison
+from sources import BUILD
+
+# `g` shows what it runs and the status, and keeps the two streams in one order. Each call is a minute later.
+START = r"""
+git config --global init.defaultBranch master; git config --global advice.detachedHead false
+git config --global advice.addIgnoredFile false; git config --global advice.suggestDetachingHead false
+t=1700000000
+q() { t=$((t + 60)); GIT_AUTHOR_DATE="$t +0130" GIT_COMMITTER_DATE="$t -0500" git "$@"; }
+g() { echo "\$ git $*"; q "$@" 2>~/err; echo "[$?]"; grep -v '^hint: ' ~/err; }
+save() { q add -A; q commit -qm "$1"; }
+mkdir r; cd r; git init -q
+"""
+BASE = START + "mkdir -p d/e; seq 30 >a; echo b >b; seq 5 >d/c; echo f >d/e/f; save first\n"
+HISTORY = (
+    BASE
+    + r"""sed -i 's/^3$/three/' a; save $'second\n\nWith a body\n\tand a tab.'; q tag v1
+    q checkout -qb side; echo s >s; save 'on side'; echo t >>s; q mv d/c d/moved; save 'more on side'
+    q checkout -q master; echo m >>b; q add b; q commit -qm 'on master' --author 'Other One <o@example.com>'
+    q merge -q --no-edit side; q tag -am 'Release two' v2; echo last >>a; save last
+    q checkout -qb late v1; echo l >l; save late; q checkout -q master
+    """
+)
+
+
+class Git(Comparison):
+    options = ("--plugin=git",)
+    variables = {  # noqa: RUF012
+        f"GIT_{role}_{part}": value
+        for role in ("AUTHOR", "COMMITTER")
+        for part, value in (("NAME", "A Tester"), ("EMAIL", "a@example.com"))
+    }
+
+    def test_status_add_and_commit(self):
+        self.assert_same(
+            START
+            + r"""g status; g log; g commit -m x; g init; g init -b trunk ../other; g -C ../other status -sb; g -C .. status
+            mkdir -p d/e u; echo a >a; echo b >'d/b c'; echo é >d/e/é; echo u >u/x; echo '*.log' >.gitignore; : >x.log; ln -s a link
+            g status; g status -s; g status -s -uall --ignored; g add; g add nope; g add x.log; g add -n .; g add -v a d link; g status
+            g commit -m 'Add some' -m 'files.'; g commit -m again; echo more >>a; rm 'd/b c'; chmod +x d/e/é; g status; g status -uno
+            cd d; g status; g status -s; g status --porcelain; g add -u; g status -s .; g ls-files; cd ..; g status -z | tr '\0' @
+            echo again >>a; g status -sb; g commit -am 'Change'; g add -A; g commit --amend -m Amended; g status
+            echo 1 >>a; echo 2 >>u/x; q add u; g commit -m 'Only a' a; g status -s; g commit -qsF - <<<'From input'
+            g commit --allow-empty -m Empty --date '2020-02-03 04:05:06 +0700'; g commit --allow-empty -m ''; g log --format=fuller"""
+        )
+
+    def test_rm_mv_reset_and_restore(self):
+        self.assert_same(
+            BASE
+            + r"""g rm d; g rm nope; echo x >>a; g rm a; q add a; g rm a; echo y >>a; g rm --cached a; g rm -f a; g rm -r --cached d/e
+            g mv b d; g mv d/c d/b; g mv nope x; g mv d n; g status; g reset; g status -s; g reset --hard; ls -R; rm -r n
+            echo x >>a; echo n >n; q add .; g restore --staged n; g reset a; g restore a; g status -s; g restore nope
+            echo z >>b; rm d/c; save second; g restore --source HEAD~ .; g status -s; g restore -SW .; g status -s; ls -R
+            g checkout HEAD~ -- b d; g status -s; echo w >a; g checkout a; g checkout -- nope; g reset --soft HEAD~; g status -s
+            g reset -q --hard ORIG_HEAD; g reset HEAD~; g ls-files -s; g ls-files -m; g ls-files -d; g ls-files -o --exclude-standard"""
+        )
+
+    def test_diff(self):
+        self.assert_same(
+            BASE
+            + r"""printf 'int f()\n{\n' >c.c; seq -f '  %g;' 20 >>c.c; printf '\0\1' >bin; seq 100 140 >old; save more
+            sed -i 's/15;/fifteen;/' c.c; sed -i 's/^2$/ 2/; 25d' a; printf 'no end' >b; printf '\0\2\3' >bin; chmod +x d/c; rm d/e/f
+            for o in '' --stat --numstat --shortstat --name-only --name-status -U0 -w -R --quiet '--stat -p' d '-- *.c' '-- . :!d'; do g diff $o; done
+            mkdir -p "$(printf 'long%.0s/' {1..20})"; seq 300 >"$(printf 'long%.0s/' {1..20})x"; : >empty; echo s >'with space'
+            mv old d/new; echo 1 >>d/new; q add -A; g diff; g diff --cached; g diff --staged --stat --summary; g commit -m third
+            g diff HEAD~ --name-status; g diff HEAD~2..HEAD~ --stat; g diff HEAD~2 HEAD --diff-filter=A --name-only; g diff nope
+            cd d; g diff HEAD~ --stat .; g diff --exit-code HEAD"""
+        )
+
+    def test_log_and_show(self):
+        self.assert_same(
+            HISTORY
+            + r"""for o in '' --oneline -2 '--oneline --all --decorate' '--stat -4' '-p -3' '--oneline --name-status' '--reverse -n3 --oneline' \
+              '--oneline v1..side' '--oneline late...master' '--oneline master ^side' '--oneline -- b' '--oneline d' '--oneline --merges' \
+              '--oneline --first-parent' '--oneline --author=Other' '--oneline -i --grep=SIDE\|body' '--oneline -Sthree' --pretty=short \
+              '--oneline --follow --name-status d/moved' '--pretty=format:%h --name-only' '--format=%h --numstat' '--format= --name-only' \
+              '--date=iso --skip=6' '--oneline --since=2023-11-14T22:22:00Z' '--graph --oneline' '--graph --oneline --all --decorate' '--graph -4' \
+              '--graph --oneline --stat -3' '--graph --pretty=format:%s'; do
+              g log $o
+            done
+            g log --format='%H %T %p|%an <%ae> %ad|%cn %ci %ct %aI %as|%s%n%b%d %%%x09%C(red)%q' --date=short
+            for o in '' v2 'HEAD~ --stat' 'v1 -s' 'side --stat --oneline' 'HEAD:d/moved' HEAD:d :b 'v1 side --name-only' HEAD:nope; do g show $o; done
+            g rev-list --count HEAD; g rev-list v1; g merge-base late side; g cat-file -p HEAD; g cat-file -p HEAD^{tree}; g cat-file -t v2"""
+        )
+
+    def test_branches_and_tags(self):
+        self.assert_same(
+            HISTORY
+            + r"""g branch; g branch -v; g branch --merged; g branch --no-merged; g branch --contains side; g branch --list 's*'
+            g branch side; g branch 'a b'; g branch new v1; g branch -d late; g branch -d master; g branch -D late; g branch -m new newer
+            g checkout side; g checkout side; g switch -; g switch -c x; g checkout -b x; g checkout -B x v1; g switch nope; g checkout nope
+            g checkout HEAD~; g status; g branch; g branch --show-current; g switch master; echo x >>a; g switch side; q restore a
+            echo x >>d/e/f; g checkout newer; echo u >s; g checkout side; g checkout -f side; g status -s; g switch v1
+            g tag; g tag -n; g tag v1; g tag -f v1; g tag -l 'v2*'; g tag -d v1; g tag -d v1; g tag x nope
+            cd d; g rev-parse --show-toplevel --git-dir --is-inside-work-tree --show-prefix --show-cdup HEAD v2 v2^{} master~^2
+            g rev-parse --short HEAD; g rev-parse --abbrev-ref HEAD; g rev-parse --verify nope; g rev-parse -q --verify nope"""
+        )
+
+    def test_merge(self):
+        self.assert_same(
+            BASE
+            + r"""q checkout -qb one; sed -i s/^2$/two/ a; echo n >n; save one; q checkout -q master; g merge one; g merge one; g merge nope
+            q checkout -qb two HEAD~; sed -i s/^28$/x/ a; save two; g merge --ff-only master; g merge master; cat a; g log -1
+            q checkout -qb three one~; sed -i s/^2$/zwei/ a; echo other >n; rm b; save three
+            q checkout -q master; echo b >>b; save b; echo keep >>d/c; g merge three; g status; g status -s; head -7 a; g ls-files -u
+            g diff --name-only --diff-filter=U; g commit -m x; g merge --abort; g status -s; q merge three >/dev/null
+            g checkout --theirs a; g checkout --ours n; g add a n b; g status; g commit -m Merged; g log --graph --oneline --all
+            q checkout -qb four; echo 4 >four; save four; q checkout -q master; g merge --no-ff -m 'By hand' four; g show -s"""
+        )
+
+    def test_stash(self):
+        self.assert_same(
+            BASE
+            + r"""g stash; g stash pop; echo x >>a; echo n >n; q add n; g stash; g status -s; echo u >u; echo y >>b
+            g stash push -u -m 'with u'; ls; g stash list; g stash show 'stash@{1}'; g stash show -p; g stash apply 1; q reset -q --hard
+            q stash pop | sed 's/(.*)$//'; cat u; q stash drop -q; g stash list
+            q stash -q; echo z >>b; save z; g stash pop; cat b; g stash clear; g stash list"""
+        )
+
+    def test_apply_blame_and_grep(self):
+        self.assert_same(
+            HISTORY
+            + r"""sed -i s/^20$/twenty/ a; echo new >new; rm s; q add -A; q diff --cached >../p; q reset -q --hard
+            g apply --check ../p; g status -s; sed -i '1i moved' a; g apply ../p; g status -s; g apply -R <../p; g diff; q restore a
+            g apply --cached ../p; g status -s; q reset -q; g apply --numstat ../p; sed -i s/^19$/x/ a; g apply ../p; g status -s
+            g blame -L 1,4 a; g blame b; g blame v1 -L2,+2 -- a; g blame -s d/moved; g blame -sL 18,20 a; g blame nope
+            g grep -n three; g grep -c 1; g grep -il F; g grep -e 5 -e '^b' -- d b; g grep -A1 -w 4; g grep nothing; cd d; g grep -E '2|f'"""
+        )
+
+    def test_config_and_clone(self):
+        self.assert_same(
+            HISTORY
+            + r"""g config user.name 'Some One'; g config User.Name; g config --global --list; g config nope.x; g config a.B.c 1; g config --add a.B.c yes
+            g config --get-all a.B.c; g config --bool a.B.c; g config --unset user.name; g config --unset user.name; g -c x.y=z config x.y
+            cd ..; g clone r c; g clone r c; g clone nope; cd c; g status; g branch -a; g remote -v; g checkout side; echo x >x; save x
+            g status; g status -sb; g branch -vv; g log --oneline --decorate -3; g clone -q -b late ../r ../l; ls ../l"""
+        )
+
+    def test_real_git_accepts_what_it_writes_and_it_reads_packs(self):
+        folder = self.folder()
+        mount = (f"--mount={folder}:/m:rw", "--cwd=/m", "--env=HOME=/m")
+        self.assertEqual(self.sandboxed(HISTORY + "head -c 900K /dev/urandom >big; save big", *mount), (0, "", ""))
+        self.assertEqual(self.on_host("cd r; git fsck --strict; git status -s; git gc -q", folder), (0, "", ""))
+        script = "cd r; git log --all -p --decorate; git status; git blame a; git show HEAD:big | md5sum"
+        self.assertEqual(self.sandboxed(script, f"--mount={folder}:/m:ro", "--cwd=/m"), self.on_host(script, folder))
+
+    def test_clone_over_http_follows_the_network_policy(self):
+        folder = self.folder()
+        self.on_host(HISTORY + "head -c 900K /dev/urandom >big; save big", folder)
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                path, _, query = self.path.partition("?")
+                request = {"GIT_PROJECT_ROOT": str(folder), "GIT_HTTP_EXPORT_ALL": "1", "REQUEST_METHOD": self.command}
+                request |= {"PATH_INFO": path, "QUERY_STRING": query, "CONTENT_TYPE": self.headers["Content-Type"] or ""}
+                body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                done = subprocess.run(["git", "http-backend"], input=body, env=os.environ | request, capture_output=True, check=False)
+                self.wfile.write(b"HTTP/1.0 200 OK\r\n" + done.stdout)
+
+            do_GET = do_POST
+
+        server = self.enterContext(ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        self.addCleanup(server.shutdown)
+        url = f"http://127.0.0.1:{server.server_port}/r"
+        script = f"git clone -q {url} c && cd c && git log --all --oneline --decorate && md5sum big"
+        self.assertIn("no network access", self.sandboxed(script)[2])
+        self.assertIn("does not allow the method POST", self.sandboxed(script, f"--allow-url={url}")[2])
+        self.assertEqual(self.sandboxed(script, f"--allow-url={url}", "--allow-method=POST"), self.on_host(script, folder))
+
+    def test_it_reaches_nothing_of_the_host(self):
+        folder = self.folder()
+        self.on_host(BASE, folder)
+        for script in f"git clone {folder}/r", f"git clone file://{folder}/r", f"git -C {folder}/r log":
+            self.assertEqual(self.sandboxed(script)[:2], (128, ""))
+        listed = subprocess.run(["nm", "-Duj", BUILD / "plugins/git.so"], capture_output=True, text=True, check=True)
+        imports = {line.split("@")[0].removesuffix("64") for line in listed.stdout.split()}
+        self.assertIn("vshvm_fd_open", imports)
+        host = "open openat fopen opendir stat lstat access mkdir unlink rename socket connect getaddrinfo fork system dlopen"
+        self.assertEqual(imports & set(host.split()), set())
+
+    def test_damaged_repositories(self):
+        for damage in [
+            "echo junk >.git/index",
+            "truncate -s 70 .git/index",
+            "echo 'ref: HEAD' >.git/HEAD",
+            "echo '[' >.git/config",
+            r"printf '[include]\npath = config\n' >>.git/config",
+            "for f in .git/objects/??/*; do rm -f $f; echo junk >$f; done",
+            "rm -rf .git/objects/??",
+        ]:
+            with self.subTest(damage):
+                status, out, err = self.sandboxed(f"{BASE}{damage}; git status")
+                self.assertEqual((status, out, err[:7]), (128, "", "fatal: "))
+
+    def test_runaway(self):
+        self.assert_ends_at("memory=32M", START + "truncate -s 20M big; save big; echo x >>big; git diff")
+        self.assert_ends_at("time=0.3", START + "sleep 9 | git commit -F /dev/stdin --allow-empty")
+        self.assert_ends_at("time=0.5", BASE + "while :; do git log -p | head -1; git status & kill $!; done >/dev/null")
+        self.assert_ends_at("work=20M", BASE + "seq 200000 >a; while :; do git diff --stat; done")
