@@ -70,13 +70,16 @@ std::vector<std::string> fetchCommand(const Download &download, const std::strin
   const std::string what(download.what);
   if (download.from == Download::From::Npm)
     return {"npm", "pack", "--ignore-scripts", "--loglevel=error", "--pack-destination", folder, what};
-  if (download.from == Download::From::Url)
-    return {"curl", "--fail", "--location", "--progress-bar", "--output", folder + "/file", what};
+  if (download.from == Download::From::HuggingFace) {
+    const char *mirror = std::getenv("HF_ENDPOINT");
+    const std::string url = std::string(mirror && *mirror ? mirror : "https://huggingface.co") + '/' + what;
+    return {"curl", "--fail", "--location", "--progress-bar", "--output", folder + "/file", "--url", url};
+  }
   std::vector<std::string> words = {
       "python3", "-m",   "pip", "download", "--disable-pip-version-check", "--no-deps", "--only-binary=:all:",
       "--dest",  folder, what};
-  if (!download.platform.empty())
-    words.push_back("--platform=" + std::string(download.platform));
+  if (!download.platform.empty()) // Only its C library is used, so the host's Python has no say in which wheel.
+    words.insert(words.end(), {"--platform=" + std::string(download.platform), "--python-version=3.11"});
   return words;
 }
 
@@ -124,7 +127,10 @@ void Draft::finish() {
 void installRecipe(const Recipe &recipe) {
   if (!recipe.needs.empty() && !isInstalled(recipe.needs))
     installRecipe(*findRecipe(recipe.needs));
-  if (!recipe.downloads.empty() && std::ranges::none_of(recipe.downloads, isForThisMachine))
+  const auto isNative = [](const Download &download) { return !download.platform.empty(); };
+  if (std::ranges::any_of(recipe.downloads, isNative) &&
+      std::ranges::none_of(recipe.downloads,
+                           [&](const Download &each) { return isNative(each) && isForThisMachine(each); }))
     throw Failure("there is no build of " + std::string(recipe.name) + " for this processor", kFailedStatus);
   Draft draft({std::string(recipe.name), std::string(recipe.library)});
   for (const Download &download : recipe.downloads)

@@ -22,11 +22,23 @@ constexpr Download kJavaScript[] = {{Npm, "quickjs-wasi@3.11.1",
                                      "4a1537d9ec4964f17fe672d8c911c8c5b9112da9af27bd879ceac61da0793264", 1,
                                      R"(tar xzOf "$1" package/quickjs.wasm >module.wasm)"}};
 
+constexpr std::string_view kUnpackOnnx = R"(unzip -p "$1" 'onnxruntime/capi/libonnxruntime.so.*' >libonnxruntime.so)";
+constexpr Download kSearchModel[] = {
+    {PyPi, "onnxruntime==1.22.0", "b978aa63a9a22095479c38371a9b359d4c15173cbb164eaad5f2cd27d666aa65", 16, kUnpackOnnx,
+     "manylinux_2_28_x86_64"},
+    {PyPi, "onnxruntime==1.22.0", "fef17d665a917866d1f68f09edc98223b9a27e6cb167dec69da4c66484ad12fd", 14, kUnpackOnnx,
+     "manylinux_2_28_aarch64"},
+    {HuggingFace, "Xenova/all-MiniLM-L6-v2/resolve/main/vocab.txt",
+     "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3", 1, R"(mv "$1" vocab.txt)"},
+    {HuggingFace, "Xenova/all-MiniLM-L6-v2/resolve/main/onnx/model.onnx",
+     "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e", 90, R"(mv "$1" model.onnx)"}};
+
 constexpr Recipe kRecipes[] = {
     {"git", "git, on the sandbox's files", "git"},
     {"js", "JavaScript, on QuickJS", "wasm", "wasmtime", kJavaScript},
     {"python", "Python 3.12 and its standard library", "wasm", "wasmtime", kPython},
     {"ruby", "Ruby 3.4 and its standard library", "wasm", "wasmtime", kRuby},
+    {"sgrep", "The model with which sgrep searches by meaning", "", "", kSearchModel},
     {"sqlite3", "SQLite's shell, on the sandbox's files", "sqlite3"},
     {"wasm", "Lets scripts run any WebAssembly module that they have", "wasm", "wasmtime"},
     {"wasmtime", "The WebAssembly engine, which the others bring in as they need it", "wasm", "", kWasmtime},

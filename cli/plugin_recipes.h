@@ -8,10 +8,10 @@ namespace vshvm::cli {
 
 struct Download {
   // Packages come through the user's own npm and pip, and so from the registries that those are set up for.
-  enum class From : unsigned char { Npm, PyPi, Url };
+  enum class From : unsigned char { Npm, PyPi, HuggingFace };
 
   From from;
-  std::string_view what;   // As "name@1.0", "name==1.0" or a URL.
+  std::string_view what;   // As "name@1.0", "name==1.0" or the path of a URL.
   std::string_view sha256; // Of the file as it arrives.
   int megabytes;
   // A script that takes what is needed from the file "$1". It runs in a sandbox, in the plugin's folder.
@@ -21,7 +21,7 @@ struct Download {
 
 struct Recipe {
   std::string_view name, summary;
-  std::string_view library;    // The folder of plugins/ that runs it.
+  std::string_view library;    // The folder of plugins/ that runs it, if it is more than data.
   std::string_view needs = {}; // Another recipe, which is installed first.
   std::span<const Download> downloads = {};
 };

@@ -83,8 +83,7 @@ void SandboxSetup::loadPlugins(const Configuration &file) {
       throw Failure("the plugin '" + name + "' is not among the configuration's allowed_plugins");
     if (has(switchedOff, name))
       throw Failure("the plugin '" + name + "' is WebAssembly, and the configuration has wasm = false");
-    for (HostCommand &command : loadPlugin(name))
-      options.commands.push_back(std::move(command));
+    addPlugin(options, name);
   }
 }
 

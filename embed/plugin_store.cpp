@@ -64,8 +64,9 @@ std::vector<InstalledPlugin> installedPlugins() {
 void registerPlugin(const InstalledPlugin &plugin) {
   const std::string folder = folderOf(plugin.name), path = folder + "/manifest", draft = path + ".draft";
   std::string text = std::string(kFormat) + '\n' + plugin.library + '\n';
-  for (const HostCommand &command : loadLibrary(plugin.library, folder))
-    text += command.name + ' ' + command.summary.substr(0, command.summary.find('\n')) + '\n';
+  if (!plugin.library.empty())
+    for (const HostCommand &command : loadLibrary(plugin.library, folder))
+      text += command.name + ' ' + command.summary.substr(0, command.summary.find('\n')) + '\n';
   const Stream file(std::fopen(draft.c_str(), "we"), std::fclose);
   if (!file || std::fputs(text.c_str(), file.get()) < 0 || std::fflush(file.get()) != 0 ||
       std::rename(draft.c_str(), path.c_str()) != 0)
@@ -86,6 +87,13 @@ std::vector<HostCommand> loadPlugin(const std::string &path) {
     };
   }
   return commands;
+}
+
+void addPlugin(SandboxOptions &options, const std::string &nameOrPath) {
+  for (HostCommand &command : loadPlugin(nameOrPath))
+    options.commands.push_back(std::move(command));
+  if (nameOrPath == "sgrep" && !options.embedder)
+    options.embedder = installedEmbedder();
 }
 
 } // namespace vshvm

@@ -255,7 +255,7 @@ constexpr Option kOptions[] = {
     noEffect(0, "mmap", "", "map files into memory"),
     noEffect(0, "no-mmap", "", "do not"),
     noEffect(0, "no-config", "", "read no configuration file"),
-    noEffect(0, "one-file-system", "", "stay on one file system"),
+    flag<&Options::staysOnMount>(0, "one-file-system", "stay on one file system"),
     noEffect(0, "dfa-size-limit", "SIZE", "bound the size of the automaton"),
     noEffect(0, "regex-size-limit", "SIZE", "bound the size of the compiled pattern"),
 };

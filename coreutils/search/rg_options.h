@@ -47,7 +47,7 @@ struct Options {
   uint64_t mostDepth = UINT64_MAX, largestFile = UINT64_MAX;
   Order order = Order::Path;
   int unrestrictions = 0;
-  bool reversesOrder = false, followsLinks = false, seesHidden = false, globsIgnoreCase = false,
+  bool reversesOrder = false, followsLinks = false, staysOnMount = false, seesHidden = false, globsIgnoreCase = false,
        ignoreFilesIgnoreCase = false;
   bool ignores = true, usesDotIgnore = true, usesGit = true, usesGitExclude = true, usesGitGlobal = true,
        usesParents = true, usesIgnoreFiles = true, requiresGit = true;

@@ -148,7 +148,8 @@ private:
           visit({String(path.substr(hiddenPrefix)), false});
         break;
       case Walk::Event::Enter:
-        if (walk.depth() >= options_.mostDepth || (walk.depth() > 0 && !filter_.admits(path, true)))
+        if (walk.depth() >= options_.mostDepth || (walk.depth() > 0 && !filter_.admits(path, true)) ||
+            (options_.staysOnMount && walk.isOnAnotherMount()))
           walk.skip();
         else
           filter_.enter(path);

@@ -1,5 +1,7 @@
 #include "embed/c/handles.h"
 
+#include <vshvm/plugins.h>
+
 using namespace vshvm;
 using c::attempt;
 
@@ -41,6 +43,10 @@ int vshvm_options_set_policy(vshvm_options *options, const vshvm_policy *policy)
 
 int vshvm_options_add_profile(vshvm_options *options, const char *name, const vshvm_policy *policy) {
   return attempt([&] { options->sandbox.profiles[name] = policy->policy; });
+}
+
+int vshvm_options_add_plugin(vshvm_options *options, const char *name_or_path) {
+  return attempt([&] { addPlugin(options->sandbox, name_or_path); });
 }
 
 void vshvm_options_skip_sleeps(vshvm_options *options) { options->sandbox.clock = Clock::Skipping; }

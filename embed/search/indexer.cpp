@@ -157,12 +157,12 @@ Vector<Direction> Indexer::embed(const std::vector<std::string> &texts) {
 }
 
 void Indexer::embedBatch() {
-  if (texts_.empty())
-    return;
-  Vector<Direction> directions = embed(texts_);
-  for (size_t i = 0; i < waiting_.size(); ++i) {
-    waiting_[i].first->isStored = false;
-    *waiting_[i].second = std::move(directions[i]);
+  Vector<Direction> directions = texts_.empty() ? Vector<Direction>() : embed(texts_);
+  auto next = directions.begin();
+  for (const auto &[file, passage] : waiting_) {
+    const IndexedFile::Passage *first = firsts_.at(passage->hash);
+    file->isStored = false;
+    passage->direction = first == passage ? std::move(*next++) : Direction(first->direction);
   }
   texts_.clear();
   waiting_.clear();
@@ -208,9 +208,13 @@ void Indexer::embedPassages(size_t dimensions) {
       const std::string_view own = whole.substr(std::min<size_t>(passage.offset, whole.size()), passage.length);
       if (stableHash(own) != passage.hash) // A job has changed it since it was read.
         break;
-      proc_.work(kWorkPerByte * own.size());
-      texts_.push_back(keepHeadAndTail(flattened(own), 0));
-      waiting_.emplace_back(&file, &passage.direction);
+      const auto [first, isNew] = firsts_.try_emplace(passage.hash, &passage);
+      if (!isNew && first->second == &passage) // Its file was named twice.
+        continue;
+      proc_.work(isNew ? kWorkPerByte * own.size() : 200);
+      if (isNew)
+        texts_.push_back(keepHeadAndTail(flattened(own), 0));
+      waiting_.emplace_back(&file, &passage);
       if (texts_.size() < embedder_->batchSize)
         continue;
       embedBatch();

@@ -41,7 +41,11 @@ private:
   std::map<uint8_t, std::optional<Store>> stores_; // By mount.
   Vector<Ref<IndexedFile>> outdated_;
   std::vector<std::string> texts_;
-  Vector<std::pair<IndexedFile *, Direction *>> waiting_; // For those texts.
+  Vector<std::pair<IndexedFile *, IndexedFile::Passage *>> waiting_; // For those texts, or the same as an earlier one.
+  // By hash, the first passage with each text that this search has sent to the model.
+  std::map<uint64_t, const IndexedFile::Passage *, std::less<>,
+           Allocator<std::pair<const uint64_t, const IndexedFile::Passage *>>>
+      firsts_;
   size_t dimensions_ = 0, firstUnsaved_ = 0;
 };
 

@@ -105,7 +105,7 @@ int runApply(Git &git, Arguments arguments) {
     if (options.has("reverse") || options.has("p"))
       die("-R and -p work only on text files, and without --cached or --index");
     const git_apply_options settings = {.version = GIT_APPLY_OPTIONS_VERSION,
-                                        .flags = options.has("check") ? GIT_APPLY_CHECK : 0U};
+                                        .flags = options.has("check") ? unsigned{GIT_APPLY_CHECK} : 0U};
     const git_apply_location_t place = options.has("cached") ? GIT_APPLY_LOCATION_INDEX
                                        : touchesIndex        ? GIT_APPLY_LOCATION_BOTH
                                                              : GIT_APPLY_LOCATION_WORKDIR;
@@ -142,7 +142,7 @@ int runBlame(Git &git, Arguments arguments) {
   const Words lines = split(text, '\n');
   const std::vector<size_t> numbers = linesIn(blob.as<git_blob>(), text, lines.size());
   git_blame_options settings = {.version = GIT_BLAME_OPTIONS_VERSION,
-                                .flags = options.has("w") ? GIT_BLAME_IGNORE_WHITESPACE : 0U};
+                                .flags = options.has("w") ? unsigned{GIT_BLAME_IGNORE_WHITESPACE} : 0U};
   settings.newest_commit = *git_commit_id(git.commit(revision));
   const Owned blame = make(git_blame_file, git.repo(), path, &settings);
   const Owned nobody = make(git_signature_now, "Not Committed Yet", "not.committed.yet");

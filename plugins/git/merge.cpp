@@ -111,7 +111,7 @@ int pushStash(Git &git, const Options &options, const std::optional<std::string>
 bool applyStash(Git &git, const Options &options, size_t number, git_commit *stash) {
   SafeCheckout checkout;
   git_stash_apply_options settings = {.version = GIT_STASH_APPLY_OPTIONS_VERSION,
-                                      .flags = options.has("index") ? GIT_STASH_APPLY_REINSTATE_INDEX : 0U};
+                                      .flags = options.has("index") ? unsigned{GIT_STASH_APPLY_REINSTATE_INDEX} : 0U};
   settings.checkout_options = checkout.options;
   checkout.check(git, git_stash_apply(git.repo(), number, &settings), "merge");
   if (!options.has("quiet")) {

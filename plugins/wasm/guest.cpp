@@ -24,7 +24,7 @@ void tick(const std::stop_token &stop) {
 
 } // namespace
 
-Guest::Guest(const plugin::Context &context, Module module)
+Guest::Guest(const plugin::Context &context, wasm::Module module)
     : context(context), module_(std::move(module)),
       store_(wasmtime_store_new(engine(), nullptr, nullptr), wasmtime_store_delete),
       linker_(wasmtime_linker_new(engine()), wasmtime_linker_delete),

@@ -7,7 +7,9 @@
 namespace vshvm {
 namespace {
 
-template <class T> auto own(T *object, void (*release)(T *)) { return std::unique_ptr<T, void (*)(T *)>(object, release); }
+template <class T> auto own(T *object, void (*release)(T *)) {
+  return std::unique_ptr<T, void (*)(T *)>(object, release);
+}
 auto own(vshvm_session *session) { return own(session, vshvm_session_free); }
 auto own(vshvm_result *result) { return own(result, vshvm_result_free); }
 
@@ -56,7 +58,9 @@ TEST_F(CAbi, CallsAndJobs) {
   EXPECT_STREQ(own(vshvm_call_finish(call.get()))->limit, "cancelled");
   outputOf(session, "sleep 1000 &");
   own(vshvm_kill(session, 1, 9));
-  vshvm_jobs(session, [](void *data, const vshvm_job *job) { asText(data) = job->command + std::to_string(job->status); }, &seen);
+  vshvm_jobs(
+      session, [](void *data, const vshvm_job *job) { asText(data) = job->command + std::to_string(job->status); },
+      &seen);
   EXPECT_EQ(seen, "sleep 1000137");
 }
 
@@ -70,40 +74,48 @@ TEST_F(CAbi, FilesAndTheirErrors) {
     EXPECT_EQ(error, 0);
   vshvm_file_info info{};
   vshvm_files_stat(files, "s", 1, &info);
-  EXPECT_EQ(std::tuple(info.kind, info.mode, info.size, info.links, info.modified), std::tuple(VSHVM_FILE, 0600U, 4U, 2U, second));
+  EXPECT_EQ(std::tuple(info.kind, info.mode, info.size, info.links, info.modified),
+            std::tuple(VSHVM_FILE, 0600U, 4U, 2U, second));
   vshvm_files_read_at(files, "h", 1, 9, &bytes);
   EXPECT_EQ(take(bytes), "Xc!");
   EXPECT_EQ(vshvm_files_remove(files, "d"), ENOTEMPTY);
   vshvm_files_remove_all(files, "d");
   EXPECT_EQ(vshvm_files_read(files, "s", &bytes), ENOENT);
-  vshvm_files_list(files, ".", [](void *data, const char *name, int) { asText(data) += name; }, &seen);
+  vshvm_files_list(
+      files, ".", [](void *data, const char *name, int) { asText(data) += name; }, &seen);
   EXPECT_EQ(seen, "hs");
 }
 
 TEST_F(CAbi, LazyFilesBackEndsAndVolumes) {
-  vshvm_files_add_lazy(files, "lazy", -1, [](void *, vshvm_reply *reply) { vshvm_reply_send(reply, "late\n", 5); }, nullptr, nullptr);
+  vshvm_files_add_lazy(
+      files, "lazy", -1, [](void *, vshvm_reply *reply) { vshvm_reply_send(reply, "late\n", 5); }, nullptr, nullptr);
   vshvm_backend backend{sizeof backend};
   backend.stat = [](void *, const char *path, vshvm_file_info *info) {
     *info = {*path ? VSHVM_FILE : VSHVM_DIRECTORY, 0755, 1};
     return *path && std::strcmp(path, "z") != 0 ? ENOENT : 0;
   };
-  backend.list = [](void *, const char *, vshvm_entry_visitor *visit, void *data) { return visit(data, "z", VSHVM_FILE), 0; };
+  backend.list = [](void *, const char *, vshvm_entry_visitor *visit, void *data) {
+    return visit(data, "z", VSHVM_FILE), 0;
+  };
   backend.read = [](void *, const char *, uint64_t, char *buffer, size_t *size) { return *buffer = 'z', *size = 1, 0; };
   vshvm_files_mount_backend(files, "/b", VSHVM_READ_ONLY, &backend, nullptr, nullptr);
   const TemporaryDirectory folder;
   for (const char *path : {"/v", "/w"})
     EXPECT_EQ(vshvm_files_mount_volume(files, path, (folder.path + "/volume:tag").c_str(), VSHVM_READ_WRITE), 0);
-  EXPECT_EQ(outputOf(session, "cat lazy /b/* > /v/f") + outputOf(session, "cat /w/f"), "late\nz");
+  EXPECT_EQ(outputOf(session, "cat lazy /b/* > /v/f"), "");
+  EXPECT_EQ(outputOf(session, "cat /w/f"), "late\nz");
 }
 
 TEST_F(CAbi, ForksChangesAndSnapshots) {
   const auto before = own(vshvm_session_fork(session));
   outputOf(session, "x=1; echo a > f");
-  vshvm_session_diff(session, before.get(), [](void *data, const char *path, int) { asText(data) += path; }, &seen);
+  vshvm_session_diff(
+      session, before.get(), [](void *data, const char *path, int) { asText(data) += path; }, &seen);
   EXPECT_EQ(seen, "/home/user/f");
   vshvm_session_snapshot(session, &bytes);
   const std::string snapshot = take(bytes);
-  EXPECT_EQ(outputOf(own(vshvm_sandbox_restore(snapshot.data(), snapshot.size(), nullptr)).get(), "echo $x; cat f"), "1\na\n");
+  EXPECT_EQ(outputOf(own(vshvm_sandbox_restore(snapshot.data(), snapshot.size(), nullptr)).get(), "echo $x; cat f"),
+            "1\na\n");
   EXPECT_FALSE(vshvm_sandbox_restore(snapshot.data(), snapshot.size() - 1, nullptr));
 }
 
@@ -112,13 +124,16 @@ TEST_F(CAbi, PoliciesAndTheReleaseOfCallbacks) {
     const auto policy = own(vshvm_policy_new(), vshvm_policy_free);
     vshvm_policy_hide(policy.get(), "/etc");
     vshvm_policy_set_mode(policy.get(), "/tmp", "r");
-    const auto hook = [](void *, const char *const *words) { return std::strcmp(words[0], "seq") == 0 ? "no counting" : nullptr; };
+    const auto hook = [](void *, const char *const *words) {
+      return std::strcmp(words[0], "seq") == 0 ? "no counting" : nullptr;
+    };
     vshvm_policy_set_hook(policy.get(), hook, &seen, [](void *data) { asText(data) += "released"; });
     const auto guest = own(vshvm_session_new(session, nullptr, nullptr));
     vshvm_session_restrict(guest.get(), policy.get());
     EXPECT_EQ(outputOf(guest.get(), "[ -e /etc ] || [ -w /tmp ] || echo narrowed"), "narrowed\n");
     EXPECT_NE(outputOf(guest.get(), "seq 1").find("no counting"), std::string::npos);
-    EXPECT_EQ(outputOf(session, "seq 1") + seen, "1\n");
+    EXPECT_EQ(outputOf(session, "seq 1"), "1\n");
+    EXPECT_EQ(seen, "");
   }
   EXPECT_EQ(seen, "released");
 }

@@ -149,6 +149,12 @@ TEST(Mounts, TheyNestAndAreSeparateDevices) {
   EXPECT_EQ(errorOf([&] { sandbox.files().rename("/m/d/new/rw/t", "/tmp/t"); }), EXDEV);
 }
 
+TEST(Mounts, TarAndRgCanStayOnOne) {
+  Sandbox sandbox({.mounts = {{"/home/user/d/m"}}});
+  EXPECT_EQ(run(sandbox, "echo x | tee d/a >d/m/b; tar cvf /tmp/t --one-file-system d; rg --one-file-system x d"),
+            "d/\nd/a\nd/m/\ntar: d/m/: file is on a different filesystem; not dumped\nd/a:x\n");
+}
+
 TEST(Mounts, AFileIsNotCopiedOverAnotherNameOfItself) {
   const TemporaryDirectory host("echo kept >f; ln f g");
   Sandbox sandbox = mounting(host, MountMode::ReadWrite);

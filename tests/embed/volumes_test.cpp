@@ -81,7 +81,8 @@ TEST_F(Volumes, ContainersCannotSeeEachOther) {
 }
 
 TEST_F(Volumes, NobodySeesPartOfACall) {
-  EXPECT_EQ(interleave("echo 1 > a", "ls > seen") + once("cat seen; ls"), "seen\na\nseen\n");
+  interleave("echo 1 > a", "ls > seen");
+  EXPECT_EQ(once("cat seen; ls"), "seen\na\nseen\n");
 }
 
 TEST_F(Volumes, CallsThatOverlapLoseNothing) {
@@ -105,7 +106,8 @@ TEST_F(Volumes, AForkOnlyReads) {
   Sandbox original = open();
   original.exec("echo 1 > f");
   Sandbox fork = original.fork();
-  EXPECT_EQ(run(fork, "echo 2 >> f; cat f") + once("cat f"), "1\n2\n1\n");
+  EXPECT_EQ(run(fork, "echo 2 >> f; cat f"), "1\n2\n");
+  EXPECT_EQ(once("cat f"), "1\n");
 }
 
 TEST_F(Volumes, WhatOneCallWritesIsLimited) {

@@ -1,6 +1,8 @@
 // Making sandboxes and sessions from the options that src/options.ts writes, and looking at their state.
 #include "bindings/node/bridge/bridge.h"
 
+#include <vshvm/plugins.h>
+
 namespace vshvm::js {
 namespace {
 
@@ -64,10 +66,7 @@ void Bridge::create(In in, Out out) {
   options.cwd = in.optionalText();
   options.limits = readLimits(in, {}).value_or(Limits());
   in.each([&] { options.mounts.push_back(readMount(in)); });
-  in.each([&] {
-    for (HostCommand &command : loadPlugin(in.text()))
-      options.commands.push_back(std::move(command));
-  });
+  in.each([&] { addPlugin(options, in.text()); });
   in.each([&] { options.commands.push_back(readCommand(in)); });
   in.each([&] {
     Policy &profile = options.profiles[in.text()];

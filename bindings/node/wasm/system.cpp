@@ -5,6 +5,7 @@
 
 #include <llvm/ADT/SmallVector.h>
 #include <vshvm/command.h>
+#include <vshvm/plugins.h>
 
 #include <ctime>
 #include <unistd.h>
@@ -19,8 +20,8 @@ Result<Ref<FileSource>> openHostDirectory(std::string_view) {
   throw SandboxError("the WebAssembly build cannot mount host directories");
 }
 
-std::vector<HostCommand> loadPlugin(const std::string &path) {
-  throw SandboxError(path == "curl" ? "the WebAssembly build has no network" : "the WebAssembly build has no plugins");
+void addPlugin(SandboxOptions &, const std::string &name) {
+  throw SandboxError(name == "curl" ? "the WebAssembly build has no network" : "the WebAssembly build has no plugins");
 }
 
 } // namespace vshvm

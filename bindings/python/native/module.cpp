@@ -1,6 +1,8 @@
 // vshvm._native: the C++ API in plain values. The package gives it Python's idiom.
 #include "bindings/python/native/conversions.h"
 
+#include <vshvm/plugins.h>
+
 namespace vshvm::python {
 namespace {
 
@@ -20,8 +22,7 @@ void readOption(SandboxOptions &options, std::string_view name, nb::handle value
       options.mounts.push_back(mountOf(mount));
   } else if (name == "plugins") {
     for (const std::string &plugin : as<std::vector<std::string>>(value, name))
-      for (HostCommand &command : loadPlugin(plugin))
-        options.commands.push_back(std::move(command));
+      addPlugin(options, plugin);
   } else if (name == "commands") {
     for (const nb::handle command : value)
       options.commands.push_back(commandOf(command));

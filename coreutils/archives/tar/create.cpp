@@ -34,10 +34,15 @@ public:
         walk.skip();
       } else {
         addEntry(walk);
-        if (!item.recurses)
+        if (!item.recurses) {
           walk.skip();
-        else if (event == Walk::Event::Enter)
+        } else if (event == Walk::Event::Enter && options_.staysOnMount && walk.isOnAnotherMount()) {
+          if (options_.verbosity)
+            job_.warn(job_.shown(walk.path()), "/: file is on a different filesystem; not dumped");
+          walk.skip();
+        } else if (event == Walk::Event::Enter) {
           readIgnoreFiles(walk);
+        }
       }
     }
   }

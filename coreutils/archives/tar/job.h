@@ -63,7 +63,7 @@ struct Options {
   int verbosity = 0;
   size_t recordSize = 20 * kBlockSize, stripComponents = 0;
   bool compressesBySuffix = false, recurses = true, nullNames = false, hasNameList = false;
-  bool absoluteNames = false, dereference = false, hardDereference = false, removeFiles = false,
+  bool absoluteNames = false, dereference = false, hardDereference = false, removeFiles = false, staysOnMount = false,
        ignoreFailedRead = false;
   bool toStdout = false, touch = false, samePermissions = false, ignoreZeros = false, clampTime = false;
   bool numericOwner = false, fullTime = false, utc = false, showTransformed = false, totals = false,

@@ -283,7 +283,7 @@ constexpr Option kOptions[] = {
     noEffect('S', "sparse", "", "save holes compactly"),
     noEffect('B', "read-full-records", "", "join short reads"),
     noEffect(0, "force-local", "", "a colon in ARCHIVE names no host"),
-    noEffect(0, "one-file-system", "", "stay on one file system"),
+    flag<&Options::staysOnMount>(0, "one-file-system", "stay on one file system"),
     noEffect(0, "verbatim-files-from", "", "-T has only names, never options"),
     noEffect(0, "delay-directory-restore", "", "set the modes of directories last"),
     noEffect(0, "atime-preserve", "[METHOD]", "keep access times"),

@@ -24,7 +24,7 @@ struct Embedder {
 };
 
 // all-MiniLM-L6-v2 on ONNX Runtime, as `vshvm plugin install sgrep` has fetched them. Null if it has not. They are
-// loaded on first use, and sandboxes that are given the same object share them.
+// loaded on first use, once for the process.
 VSHVM_API std::shared_ptr<const Embedder> installedEmbedder();
 
 } // namespace vshvm

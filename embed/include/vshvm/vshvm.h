@@ -76,6 +76,7 @@ VSHVM_API int vshvm_options_set_cwd(vshvm_options *options, const char *path);
 VSHVM_API int vshvm_options_set_policy(vshvm_options *options, const vshvm_policy *policy);
 /* These are for a sandbox only. */
 VSHVM_API int vshvm_options_add_profile(vshvm_options *options, const char *name, const vshvm_policy *policy);
+VSHVM_API int vshvm_options_add_plugin(vshvm_options *options, const char *name_or_path); /* "sgrep" gives the model. */
 VSHVM_API void vshvm_options_skip_sleeps(vshvm_options *options);
 VSHVM_API void vshvm_options_set_seed(vshvm_options *options, uint64_t seed);
 
