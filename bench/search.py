@@ -29,8 +29,11 @@ def measure_recall() -> None:
         shared = [query for answer, query in QUERIES.items() if run(server, 'sgrep --words "$@"', query, answer)]
         assert not shared, f"these share a word with their answers: {shared}"
         for command in ("sgrep", "sgrep --words"):
-            found = sum(answer in run(server, f'{command} -lk5 "$1"', query).split() for answer, query in QUERIES.items())
-            print(f"| Recall at 5 of `{command}`, {len(QUERIES)} queries over {len(NOTES)} notes | {found / len(QUERIES):.2f} |")
+            found = sum(
+                answer in run(server, f'{command} -lk5 "$1"', query).split() for answer, query in QUERIES.items()
+            )
+            name = f"Recall at 5 of `{command}`, {len(QUERIES)} queries over {len(NOTES)} notes"
+            print(f"| {name} | {found / len(QUERIES):.2f} |")
 
 
 def measure_search(volume: str) -> None:
@@ -50,7 +53,9 @@ def measure_volume(volume: str) -> None:
     def once(script: str) -> Callable[[], object]:
         return lambda: subprocess.check_output([VSHVM, "--no-limits", "--volume", volume, "-c", script])
 
-    report("Write 100,000 small files in one call", once("mkdir {0..99}; for f in {0..99}/{0..999}; do echo $f > $f; done"))
+    report(
+        "Write 100,000 small files in one call", once("mkdir {0..99}; for f in {0..99}/{0..999}; do echo $f > $f; done")
+    )
     report("Start, open that volume, read a file and exit", once("cat 50/500"), 21)
     report("The same with an append, made durable", once("echo >> 50/500"), 21)
     report("Read them all", once("grep -r x . || :"), 3)

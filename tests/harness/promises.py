@@ -1,4 +1,4 @@
-"""Measures how far runaway scripts get past the limits on time and memory. Each step of each case runs in a new program."""
+"""Measures how far runaway scripts get past the limits on time and memory. Each runs in a new program."""
 
 import argparse
 import subprocess

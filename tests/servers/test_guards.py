@@ -87,7 +87,8 @@ class Access(unittest.TestCase):
 class Protocol(unittest.TestCase):
     def test_chunks_pipelines_and_old_clients(self):
         with Server() as server:
-            chunked = b'POST /run HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n5\r\n{"scr\r\nf\r\nipt":"echo hi"}\r\n0\r\n\r\n'
+            chunked = b"POST /run HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
+            chunked += b'5\r\n{"scr\r\nf\r\nipt":"echo hi"}\r\n0\r\n\r\n'
             answers = exchange(server, chunked + b"HEAD /health HTTP/1.1\r\n\r\nGET /health HTTP/1.0\r\n\r\n")
             self.assertEqual([answers.count(part) for part in (b"HTTP/1.1 200", b'"stdout":"hi', b"uptime")], [3, 1, 1])
 
