@@ -178,6 +178,7 @@ Sandbox Session::forkToJudge(const Session &start) const {
     const FileSystem &files = own.machine.fileSystem;
     world = std::make_shared<World>(files, own.machine.clock);
     world->commands = own.commands;
+    world->embedder = own.embedder;
     world->machine.programs = own.machine.programs;
     world->machine.seed = own.machine.seed;
     const auto raise = [](uint64_t &limit, uint64_t used) { limit += std::min(used, Limits::kUnlimited - limit); };

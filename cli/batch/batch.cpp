@@ -52,9 +52,9 @@ Sandbox makeBase(const OptionParser &parser, SandboxSetup &setup, const std::opt
   setup.options.clock = Clock::Skipping;
   setup.finish();
   for (const Mount &mount : setup.options.mounts)
-    if (mount.mode == MountMode::ReadWrite)
+    if (mount.mode == MountMode::ReadWrite && !mount.backend)
       parser.fail("each case has files of its own, so " + mount.hostPath + " cannot be mounted rw");
-  Sandbox base = setup.makeSandbox();
+  Sandbox base = setup.makeSandbox().fork(); // So that nothing is written to a volume.
   if (isDirectory)
     copyHostDirectory(*path, base.files(), ".");
   return base;

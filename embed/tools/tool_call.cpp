@@ -62,7 +62,7 @@ ToolResult fromScript(const ExecResult &result, size_t maxLength) {
   appendJsonString(json += R"(,"exitCode":)" + status + R"(,"cwd":)", cwd);
   if (!result.limit.empty())
     appendJsonString(json += R"(,"limit":)", result.limit);
-  return {std::move(text), json + '}', result.status != 0};
+  return {std::move(text), json + '}', result.status != 0, result.missing, result.usage};
 }
 
 ToolResult readFile(const FileTree &files, const std::string &path, size_t maxLength) {

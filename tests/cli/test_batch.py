@@ -121,6 +121,16 @@ class Files(unittest.TestCase):
         _, answers = batch({"script": "f"}, {"script": "f"}, options=("--base", str(self.output)))
         self.assertEqual({answer["results"][0]["stdout"] for answer in answers}, {"2\n"})
 
+    def test_a_volume_is_only_read(self):
+        volume = str(self.folder / "volume")
+        vshvm("run", "--volume", volume, "-c", "echo a >f")
+        (self.folder / "base").mkdir()
+        (self.folder / "base/g").write_text("c\n")
+        options = ("--volume", volume, "--base", str(self.folder / "base"))
+        _, answers = batch(*[{"script": "echo b >>f; cat *"}] * 9, options=options)
+        self.assertEqual({answer["results"][0]["stdout"] for answer in answers}, {"a\nb\nc\n"})
+        self.assertEqual(vshvm("run", "--volume", volume, "-c", "cat *")[1], "a\n")
+
     def test_usage_diff_and_what_is_missing(self):
         case = {"script": "seq 2 >f; ls --hue; nope; env nada", "files": {"f": "1\n"}}
         _, [answer] = batch(case, options=("--usage", "--diff"))

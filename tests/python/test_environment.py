@@ -41,6 +41,9 @@ class Tasks(unittest.TestCase):
             ("version = 1\n" + task * 2, "repeats the id"),
             ("version = 1\n" + task + "file = 1", "unknown field 'file'"),
             ("version = 1\n[[task]]", "needs 'id'"),
+            ("version = 1\n" + task + "files = 1", "'files' as a table"),
+            ("version = 1\n" + task.replace("[task]", "task"), "must start with"),
+            ("version = 1\n" + task + task.replace("task", "tasks"), "'tasks' is outside"),
         ]:
             path.write_text(text)
             self.assertRaisesRegex(ValueError, message, vshvm.load_tasks, path)
@@ -64,6 +67,13 @@ class Episodes(unittest.TestCase):
         env.step("/old/bin/chmod +x /usr/bin/cat")
         self.assertEqual(env.sandbox.exec("command cat n").stdout, "2\n")
         self.assertFalse(env.score().passed)
+
+    def test_the_answer_has_what_a_report_ranks(self):
+        env = Environment(TASK)
+        env.step("pip install x; ls --hue")
+        [result] = env.score().answer["results"]
+        self.assertEqual(result["missing"], ["pip", "ls --hue"])
+        self.assertEqual(set(result["usage"]), {"time", "work", "memory", "processes"})
 
     def test_each_provider_gets_its_own_form(self):
         env = Environment(TASK)

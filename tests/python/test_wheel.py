@@ -1,26 +1,40 @@
 import importlib.metadata
+import os
 import re
 import subprocess
 import sys
+import tempfile
 import unittest
 from pathlib import Path
+from unittest.mock import patch
 
 import vshvm
 
 PROGRAM = Path(sys.executable).with_name("vshvm")
+PLUGINS = ["curl", "git", "sqlite3"]
 
 
 def output_of(*command):
-    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    with tempfile.TemporaryDirectory() as folder:
+        return subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
 class Wheel(unittest.TestCase):
     def test_it_has_the_program_and_its_plugins(self):
         self.assertEqual(output_of(PROGRAM, "--version"), f"vshvm {importlib.metadata.version('vshvm')}\n")
-        self.assertEqual(output_of(PROGRAM, "run", "--no-config", "--plugin", "curl", "-c", "type -t curl"), "file\n")
+        script = "type -t " + " ".join(PLUGINS)
+        options = [f"--plugin={name}" for name in PLUGINS]
+        self.assertEqual(output_of(PROGRAM, "run", "--no-config", *options, "-c", script), "file\n" * 3)
+        self.assertEqual(vshvm.Sandbox(plugins=PLUGINS).exec(script).stdout, "file\n" * 3)
+
+    def test_it_has_the_host_for_webassembly(self):
+        """Its engine is fetched later, so here it can only ask for that."""
+        with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, XDG_DATA_HOME=folder):
+            self.assertRaisesRegex(vshvm.SandboxError, "plugin install wasm", vshvm.Sandbox, plugins=["wasm"])
 
     def test_it_needs_only_the_c_library(self):
-        for binary in (PROGRAM, vshvm._native.__file__):
+        plugins = [Path(vshvm.__file__).with_name("plugins") / f"{name}.so" for name in ("git", "sqlite3", "wasm")]
+        for binary in (PROGRAM, vshvm._native.__file__, *plugins):
             needed = set(re.findall(r"\(NEEDED\).*\[(\w+)", output_of("readelf", "-d", binary)))
             self.assertLessEqual(needed, {"libc", "libm", "libgcc_s", "ld"})
 

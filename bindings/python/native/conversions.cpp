@@ -75,16 +75,22 @@ nb::dict dictOf(const Variables &variables) {
   return dict;
 }
 
+nb::object tupleOf(const std::vector<std::string> &texts) {
+  nb::object tuple = nb::tuple();
+  for (const std::string &text : texts)
+    tuple = tuple + nb::make_tuple(textOf(text));
+  return tuple;
+}
+
+nb::tuple fieldsOf(const Usage &usage) {
+  return nb::make_tuple(std::chrono::duration<double>(usage.time).count(), usage.work, usage.memory, usage.processes);
+}
+
 nb::tuple fieldsOf(const ExecResult &result) {
-  const Usage &usage = result.usage;
-  nb::object missing = nb::tuple();
-  for (const std::string &name : result.missing)
-    missing = missing + nb::make_tuple(textOf(name));
-  return nb::make_tuple(
-      result.out, result.err, result.status, result.limit.empty() ? nb::none() : textOf(result.limit),
-      textOf(result.cwd), missing, result.combined,
-      result.environment.empty() ? nb::none() : nb::object(dictOf(result.environment)),
-      nb::make_tuple(std::chrono::duration<double>(usage.time).count(), usage.work, usage.memory, usage.processes));
+  return nb::make_tuple(result.out, result.err, result.status, result.limit.empty() ? nb::none() : textOf(result.limit),
+                        textOf(result.cwd), tupleOf(result.missing), result.combined,
+                        result.environment.empty() ? nb::none() : nb::object(dictOf(result.environment)),
+                        fieldsOf(result.usage));
 }
 
 std::chrono::nanoseconds durationOf(double seconds) {

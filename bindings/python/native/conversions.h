@@ -56,7 +56,9 @@ template <class T> void readAttribute(T &target, nb::handle object, const char *
 }
 
 nb::dict dictOf(const Variables &variables);
-// The arguments of Python's ExecResult.
+nb::object tupleOf(const std::vector<std::string> &texts);
+// The arguments of Python's classes of the same names.
+nb::tuple fieldsOf(const Usage &usage);
 nb::tuple fieldsOf(const ExecResult &result);
 std::chrono::nanoseconds durationOf(double seconds);
 
@@ -70,5 +72,6 @@ void bindBatches(nb::module_ &module);
 void bindCalls(nb::module_ &module, nb::class_<Held<Session>> &session);
 void bindCommands(nb::module_ &module);
 void bindFiles(nb::module_ &module);
+void bindVolumes(nb::module_ &module);
 
 } // namespace vshvm::python

@@ -2,6 +2,7 @@
 #include "bindings/python/native/conversions.h"
 
 #include <vshvm/cases.h>
+#include <vshvm/volume.h>
 
 namespace vshvm::python {
 namespace {
@@ -126,6 +127,8 @@ Mount mountOf(nb::handle given) {
   mount.mode = mode == "rw" ? MountMode::ReadWrite : mode == "ro" ? MountMode::ReadOnly : MountMode::Overlay;
   if (const nb::object source = given.attr("source"); PyCallable_Check(source.ptr()))
     mount.backend = std::make_shared<PythonBackend>(source);
+  else if (nb::isinstance<Held<Volume>>(source))
+    mount.backend = withoutGil([&volume = *nb::cast<Held<Volume> &>(source)] { return volume.mount().backend; });
   else if (!source.is_none())
     read(mount.hostPath, source, "source");
   return mount;

@@ -10,6 +10,27 @@ using Self = Held<Session>;
 
 template <class Make> Self sessionFrom(const Make &make) { return Self(withoutGil(make)); }
 
+std::shared_ptr<const Embedder> embedderOf(nb::handle given) {
+  auto embedder = std::make_shared<Embedder>();
+  readAttribute(embedder->name, given, "name");
+  readAttribute(embedder->batchSize, given, "batch_size");
+  embedder->embed = [embed = Callback(given.attr("embed"))](const std::vector<std::string> &texts) {
+    const WithGil gil;
+    const nb::object result = embed(texts);
+    if (nb::isinstance<nb::str>(result))
+      throw SandboxError(as<std::string>(result, "a message"));
+    return as<Embedder::Vectors>(result, "the result of embed");
+  };
+  return embedder;
+}
+
+nb::list namesOfPlugins() {
+  nb::list names;
+  for (const InstalledPlugin &plugin : installedPlugins())
+    names.append(textOf(plugin.name));
+  return names;
+}
+
 void readOption(SandboxOptions &options, std::string_view name, nb::handle value) {
   if (name == "env") {
     read(options.env, value, name);
@@ -23,6 +44,8 @@ void readOption(SandboxOptions &options, std::string_view name, nb::handle value
   } else if (name == "plugins") {
     for (const std::string &plugin : as<std::vector<std::string>>(value, name))
       addPlugin(options, plugin);
+  } else if (name == "embedder") {
+    options.embedder = embedderOf(value);
   } else if (name == "commands") {
     for (const nb::handle command : value)
       options.commands.push_back(commandOf(command));
@@ -121,11 +144,13 @@ NB_MODULE(_native, module) {
   nb::register_exception_translator(translate);
   module.attr("version") = textOf(vshvm::version());
   module.def("limit_names", vshvm::Limits::names);
+  module.def("installed_plugins", namesOfPlugins);
   nb::class_<Self> session(module, "Session");
   module.def("make_sandbox", makeSandbox);
   bindSession(session);
   bindCalls(module, session);
   bindFiles(module);
+  bindVolumes(module);
   bindCommands(module);
   bindBatches(module);
 }

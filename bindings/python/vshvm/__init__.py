@@ -14,8 +14,10 @@ from .files import FileBackend, FileChange, FileEntry, FileInfo, Files, LazyFile
 from .options import NO_LIMITS, Credential, ExecOptions, Limits, NetworkPolicy, Policy, SandboxOptions
 from .profiler import ProfileEntry, Profiler
 from .results import ExecResult, Job, ToolResult, Usage
-from .sandbox import Sandbox, Script, Session
+from .sandbox import Sandbox, Script, Session, installed_plugins
+from .search import Embedder
 from .tasks import Task, load_tasks
+from .volumes import ContainerInfo, Volume
 
 __version__ = _native.version
 
@@ -27,8 +29,10 @@ __all__ = [
     "Batch",
     "Command",
     "CommandEnded",
+    "ContainerInfo",
     "Context",
     "Credential",
+    "Embedder",
     "Environment",
     "ExecOptions",
     "ExecResult",
@@ -57,6 +61,8 @@ __all__ = [
     "ToolResult",
     "Totals",
     "Usage",
+    "Volume",
     "batch",
+    "installed_plugins",
     "load_tasks",
 ]

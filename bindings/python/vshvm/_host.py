@@ -5,12 +5,24 @@ import concurrent.futures
 import threading
 import weakref
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
+
+from .errors import SandboxError
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 
 _LENDING = threading.RLock()
+
+
+class Closed:
+    """Takes the place of a native object that may no longer be used."""
+
+    def __init__(self, reason: str) -> None:
+        self.reason = reason
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise SandboxError(self.reason)
 
 
 class Callbacks:

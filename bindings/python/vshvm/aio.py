@@ -115,7 +115,9 @@ class AsyncSession:
         return await off_loop(function, *arguments)
 
     async def _finish(self, call: _Call[T], *, may_block: bool) -> T:
-        if not (may_block or self.sync._world.callbacks.has_any()) and call.run_for(SECONDS_ON_LOOP):
+        world = self.sync._world
+        uses_host = world.callbacks.has_any() or self.sync._volumes() or "sgrep" in (world.options.get("plugins") or ())
+        if not (may_block or uses_host) and call.run_for(SECONDS_ON_LOOP):
             return call.finish()
         try:
             return await off_loop(call.finish)

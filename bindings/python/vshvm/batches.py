@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterable, Iterator, Mapping
 from typing import Any, Generic, Literal, NamedTuple, Self, TypeAlias, TypeVar, overload
 
 from . import _native
+from ._values import Words
 from .options import Limits
 from .sandbox import Sandbox, Session
 
@@ -66,13 +67,14 @@ def _answers(
             del running  # A traceback would keep it going.
 
 
-def load_base(base: Base, limits: Limits | None = None) -> Sandbox:
+def load_base(base: Base, limits: Limits | None = None, plugins: Words = ()) -> Sandbox:
+    """A sandbox has its own plugins."""
     if isinstance(base, Session):
         return base.fork(limits=limits)
     if base is not None and not os.path.isdir(base):
         with open(base, "rb") as snapshot:
-            return Sandbox.restore(snapshot.read(), clock="skipping", limits=limits)
-    sandbox = Sandbox(clock="skipping", limits=limits)
+            return Sandbox.restore(snapshot.read(), clock="skipping", limits=limits, plugins=plugins)
+    sandbox = Sandbox(clock="skipping", limits=limits, plugins=plugins)
     if base is not None:
         sandbox.files.copy_from_host(base)
     return sandbox

@@ -131,7 +131,8 @@ def batch(
         surveys = client.gather(client.map(_survey, chunks, pure=False))
         digest = hashlib.sha256(b"".join(digest for _, digest in surveys)).hexdigest()
         manifest = {"version": FORMAT_VERSION, "chunk size": chunk_bytes, "cases": digest}
-        _claim(folder, manifest | {"usage": usage, "diff": diff}, resume)
+        limits_given = {name: str(amount) for name, amount in start._limits.items()}
+        _claim(folder, manifest | {"usage": usage, "diff": diff, "limits": limits_given}, resume)
         first_lines = list(itertools.accumulate((count for count, _ in surveys), initial=1))[:-1]
         parts = [folder / f"part-{index:08}.jsonl" for index in range(len(chunks))]
         # As a task's result, and unlike scattered data, it can be made again if every worker that has it dies.
@@ -154,6 +155,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("folder", help="for the answers")
     parser.add_argument("--base", metavar="DIR|SNAPSHOT", help="what each case starts from")
     parser.add_argument("--limit", metavar="NAME=VALUE", action="append", default=[], help="set a limit")
+    parser.add_argument("--plugin", metavar="NAME", action="append", default=[], help="one that every machine has")
     parser.add_argument("--usage", action="store_true", help="add times, work and memory to the answers")
     parser.add_argument("--diff", action="store_true", help="add the changes to files to the answers")
     parser.add_argument("--chunk-bytes", metavar="N", type=int, default=CHUNK_BYTES, help="of cases, for each task")
@@ -161,7 +163,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(parser.parse_args(arguments))
     limits = dict(setting.partition("=")[::2] for setting in options.pop("limit"))
     try:
-        totals = batch(**options, limits=limits)
+        base = batches.load_base(options.pop("base"), plugins=options.pop("plugin"))
+        totals = batch(**options, base=base, limits=limits)
     except (OSError, ValueError, SandboxError) as error:
         parser.exit(2, f"vshvm: {error}\n")
     counts = ", ".join(f"{count:,} {name}" for name, count in totals._asdict().items() if count)

@@ -34,7 +34,7 @@ class _Invocation:
         args, operands, self.all_options, self.cwd, self.env = native.invocation()
         self.args, self.operands = list(map(name_of, args)), list(map(name_of, operands))
         self.options = dict(self.all_options)
-        self.files = Files(native.files(), callbacks)
+        self.files = Files(native.files(), callbacks, [])
 
     @property
     def has_ended(self) -> bool:

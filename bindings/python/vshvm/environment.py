@@ -161,5 +161,7 @@ def _as_result(result: ToolResult) -> dict[str, Any]:
     if "exitCode" not in data:
         stdout, stderr = ("", result.text) if result.is_error else (result.text, "")
         return {"stdout": stdout, "stderr": stderr, "status": int(result.is_error)}
-    limit = {"limit": data["limit"]} if "limit" in data else {}
-    return {"stdout": data["stdout"], "stderr": data["stderr"], "status": data["exitCode"]} | limit
+    missing = [name.encode(errors="replace").decode() for name in result.missing]
+    extras = {"limit": data.get("limit"), "missing": missing, "usage": result.usage._asdict()}
+    streams = {"stdout": data["stdout"], "stderr": data["stderr"], "status": data["exitCode"]}
+    return streams | {name: value for name, value in extras.items() if value}

@@ -12,8 +12,10 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 from . import _native
-from ._host import Callbacks, CoroutineRunner
+from ._host import Callbacks, Closed, CoroutineRunner
 from ._values import Data, Path, name_of
+from .errors import SandboxError
+from .volumes import Volume
 
 FileKind: TypeAlias = Literal["file", "directory", "symlink", "fifo", "device"]
 KINDS: tuple[FileKind, ...] = get_args(FileKind)
@@ -117,20 +119,32 @@ def _unsupported() -> OSError:
 
 @dataclass(frozen=True)
 class Mount:
-    """Shows a host directory or a back end at `path`. With no source, it is an empty file system in memory.
+    """Shows a host directory, a volume or a back end at `path`. With no source, it is an empty file system in memory.
 
     With "overlay", changes stay in the sandbox. "ro" refuses them, and "rw" passes them on.
     """
 
-    source: Path | FileBackend | None
+    source: Path | Volume | FileBackend | None
     path: str
-    mode: Literal["overlay", "ro", "rw"] = "overlay"
+    mode: Literal["overlay", "ro", "rw"] | None = None
+    """By default "rw" for a volume, and "overlay" for anything else."""
     outward_links: bool = False
     """Whether a script may leave on the host a symbolic link that points out of `source`."""
 
+    def __post_init__(self) -> None:
+        if self.mode is None:
+            object.__setattr__(self, "mode", "rw" if isinstance(self.source, Volume) else "overlay")
+
 
 def native_mount(mount: Mount, callbacks: Callbacks) -> Mount:
+    if not isinstance(mount, Mount):
+        raise TypeError(f"a mount must be Mount(source, path), not {mount!r:.80}")
     backend = mount.source
+    if isinstance(backend, Volume):
+        source: Any = backend._native
+        if isinstance(source, Closed):
+            raise SandboxError(source.reason)
+        return dataclasses.replace(mount, source=source)
     if not isinstance(backend, FileBackend):
         return mount
 
@@ -140,7 +154,7 @@ def native_mount(mount: Mount, callbacks: Callbacks) -> Mount:
             return KINDS.index(result.kind), result.size, result.mode, result.id, result.modified_ns
         return [(name, KINDS.index(kind)) for name, kind in result] if method == "list" else result
 
-    source: Any = callbacks.lend(dispatch)
+    source = callbacks.lend(dispatch)
     return dataclasses.replace(mount, source=source)
 
 
@@ -169,9 +183,10 @@ def _replier(fetch: Fetch, runner: CoroutineRunner) -> Callable[[_native.FileRep
 class Files:
     """Relative paths start at the session's directory."""
 
-    def __init__(self, native: _native.FileTree, callbacks: Callbacks) -> None:
+    def __init__(self, native: _native.FileTree, callbacks: Callbacks, mounts: list[Mount]) -> None:
         self._native = native
         self._callbacks = callbacks
+        self._mounts = mounts
 
     def read_text(self, path: Path, encoding: str = "utf-8", errors: str = "strict") -> str:
         return self._native.read(path).decode(encoding, errors)
@@ -242,6 +257,7 @@ class Files:
 
     def mount(self, mount: Mount) -> None:
         self._native.mount(native_mount(mount, self._callbacks))
+        self._mounts.append(dataclasses.replace(mount, path=self.realpath(mount.path)))
 
     def copy_from_host(self, directory: Path, path: Path = ".") -> None:
         """Copies what a directory of the host's holds into memory, with modes, times and links."""

@@ -1,5 +1,6 @@
 """What goes into a sandbox and into a call."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -11,6 +12,8 @@ from ._values import Data, Path, Words
 from .commands import Command, CommandFunction
 from .files import FileContent, Mount
 from .profiler import Profiler
+from .search import Embedder
+from .volumes import Volume
 
 Limits: TypeAlias = Mapping[str, int | float | str | None]
 """By name, as {"time": 5, "memory": "256M"}. None lifts a limit, and those that are not named stay."""
@@ -58,9 +61,14 @@ class SandboxOptions(TypedDict, total=False):
     env: Mapping[str, str] | None
     cwd: Path | None
     limits: Limits | None
+    volume: Volume | str | os.PathLike[str] | None
+    """Keeps /home/user there. A string is FILE[:TAG]."""
     mounts: Sequence[Mount] | None
     commands: Mapping[str, CommandFunction] | Sequence[Command] | None
     plugins: Words | None
+    """The names of those that come with vshvm or are installed, or the paths of native ones."""
+    embedder: Embedder | None
+    """For sgrep, in place of the model of the plugin `sgrep`."""
     policy: Policy | None
     profiles: Mapping[str, Policy] | None
     clock: Literal["real", "skipping"] | None

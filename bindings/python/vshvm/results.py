@@ -57,6 +57,9 @@ class ToolResult:
     data: dict[str, Any]
     is_error: bool
     """A mistake of the model's, or a status other than 0."""
+    missing: tuple[str, ...]
+    usage: Usage
+    """These two are from bash, as in an ExecResult."""
 
 
 @dataclass(frozen=True)

@@ -2,26 +2,36 @@
 
 import dataclasses
 import json
+import pickle
 import signal
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, NoReturn, Self, TypeAlias, Unpack
+from pathlib import PurePosixPath
+from typing import Any, Literal, Self, TypeAlias, Unpack
 
 from . import _native
-from ._host import Callbacks, CoroutineRunner, in_thread
+from ._host import Callbacks, Closed, CoroutineRunner, in_thread
 from ._native import Session as NativeSession
 from ._native import ToolCall
 from ._values import Data, Path, name_of
 from .commands import Command, CommandFunction, commands_in, native_command
 from .errors import SandboxError
-from .files import KINDS, FileChange, Files, native_mount
+from .files import KINDS, FileChange, Files, Mount, native_mount
 from .options import ExecOptions, Limits, Policy, SandboxOptions
-from .results import ExecResult, Job, ToolResult
+from .results import ExecResult, Job, ToolResult, Usage
+from .search import native_embedder
+from .volumes import Volume, holders, open_volume
 
 ToolFormat: TypeAlias = Literal["openai", "anthropic", "mcp"]
 ToolArguments: TypeAlias = str | Mapping[str, Any]
 MAX_TOOL_OUTPUT = 30_000
+HOME = "/home/user"
+
+
+def installed_plugins() -> list[str]:
+    """The names of those that `vshvm plugin install` has put on this machine."""
+    return _native.installed_plugins()
 
 
 class Script(_native.Script):
@@ -38,14 +48,11 @@ class _World:
     options: SandboxOptions
     commands: tuple[Command, ...]
     callbacks: Callbacks
+    mounts: list[Mount]
 
     def fork(self) -> "_World":
-        return _World(self.options, self.commands, self.callbacks.fork())
-
-
-class _Closed:
-    def __getattr__(self, name: str) -> NoReturn:
-        raise SandboxError("the session is closed")
+        mounts = [dataclasses.replace(each, mode="overlay") if each.mode == "rw" else each for each in self.mounts]
+        return _World(self.options, self.commands, self.callbacks.fork(), mounts)
 
 
 class Session:
@@ -60,7 +67,11 @@ class Session:
     def _around(cls, native: NativeSession, world: _World, limits: Limits, policies: tuple[Policy, ...]) -> Self:
         made = object.__new__(cls)
         made._native, made._world, made._limits, made._policies = native, world, limits, policies
+        holders.add(made)
         return made
+
+    def _volumes(self) -> list[Volume]:
+        return [mount.source for mount in self._world.mounts if isinstance(mount.source, Volume)]
 
     def exec(self, script: Data | Script, **options: Unpack[ExecOptions]) -> ExecResult:
         """Files, the directory, variables, functions, descriptors and jobs carry over to the next call."""
@@ -93,12 +104,12 @@ class Session:
     @property
     def files(self) -> Files:
         """The host's view: no permission or policy applies."""
-        return Files(self._native.files(False), self._world.callbacks)
+        return Files(self._native.files(False), self._world.callbacks, self._world.mounts)
 
     @property
     def guest_files(self) -> Files:
         """The view that this session's scripts have."""
-        return Files(self._native.files(True), self._world.callbacks)
+        return Files(self._native.files(True), self._world.callbacks, self._world.mounts)
 
     @property
     def cwd(self) -> str:
@@ -184,7 +195,8 @@ class Session:
 
     def tools(self, format: ToolFormat) -> list[dict[str, Any]]:
         """Definitions of bash, read_file, write_file and list_directory, which describe this session to a model."""
-        mounts = [dataclasses.replace(mount, source=None) for mount in self._world.options.get("mounts") or ()]
+        lender = Callbacks(self._world.callbacks.runner)
+        mounts = [native_mount(mount, lender) for mount in self._world.mounts]
         return [json.loads(tool) for tool in self._native.tools(format, mounts)]
 
     def call_tool(self, name: str, arguments: ToolArguments, *, max_output: int = MAX_TOOL_OUTPUT) -> ToolResult:
@@ -198,10 +210,11 @@ class Session:
 
     def close(self) -> None:
         """Ends its calls and jobs. Dropping the last reference does that too."""
-        closed: Any = _Closed()
+        closed: Any = Closed("the session is closed")
         native, self._native = self._native, closed
-        if not isinstance(native, _Closed):
+        if not isinstance(native, Closed):
             native.cancel()
+        self._world = _World({}, (), self._world.callbacks, [])  # So that its volumes close.
 
     def __enter__(self) -> Self:
         return self
@@ -216,9 +229,14 @@ class Session:
         return self.fork()
 
     def __reduce__(self) -> tuple[Callable[..., "Sandbox"], tuple[object, ...]]:
-        options = self._world.options | {"mounts": None, "commands": self._world.commands, "limits": self._limits}
-        # A fork has an overlay in place of each rw mount, so their contents are in its snapshot too.
-        return _unpickle, (self.fork().snapshot(), options, self._policies)
+        lasting = _lasting_mounts(self._world.mounts)
+        copy = self.fork()  # It has an overlay in place of each rw mount, so their contents are in its snapshot too.
+        for mount in lasting:
+            copy.files.mount(Mount(None, mount.path))
+        options = self._world.options | {"mounts": lasting, "commands": self._world.commands, "limits": self._limits}
+        if lasting:
+            options["cwd"] = self.cwd
+        return _unpickle, (copy.snapshot(), options, self._policies)
 
 
 class Sandbox(Session):
@@ -240,9 +258,12 @@ class Sandbox(Session):
         files, policy = options.pop("files", None), options.pop("policy", None)
         if any(each and each.network for each in (policy, *(options.get("profiles") or {}).values())):
             options["plugins"] = ["curl", *(options.get("plugins") or ())]
-        commands = options.pop("commands", None)
-        self._world = _World(options, commands_in(commands) if commands else (), Callbacks(CoroutineRunner()))
+        commands, mounts = options.pop("commands", None), list(options.pop("mounts", None) or ())
+        if (volume := options.pop("volume", None)) is not None:  # First, since other mounts may be inside it.
+            mounts.insert(0, Mount(open_volume(volume), HOME))
+        self._world = _World(options, commands_in(commands) if commands else (), Callbacks(CoroutineRunner()), mounts)
         self._native = _native.make_sandbox(_native_options(self._world), snapshot)
+        holders.add(self)
         self._limits, self._policies = dict(options.pop("limits", None) or {}), ()
         options.pop("env", None)
         options.pop("cwd", None)
@@ -265,11 +286,27 @@ def _native_options(world: _World) -> dict[str, object]:
         options["skips_sleep"] = clock == "skipping"
     if isinstance(start := options.get("start_time"), datetime):
         options["start_time"] = int(start.timestamp())
-    if mounts := world.options.get("mounts"):
-        options["mounts"] = [native_mount(mount, world.callbacks) for mount in mounts]
+    if world.mounts:
+        options["mounts"] = [native_mount(mount, world.callbacks) for mount in world.mounts]
+    if embedder := world.options.get("embedder"):
+        options["embedder"] = native_embedder(embedder, world.callbacks)
     if world.commands:  # After the plugins, so that these may replace theirs.
         options["commands"] = [native_command(command, world.callbacks) for command in world.commands]
     return options
+
+
+def _lasting_mounts(mounts: list[Mount]) -> list[Mount]:
+    """Those that a pickle mounts again: each volume that is written to, and the volumes inside it."""
+    lasting: list[Mount] = []
+    for mount in mounts:
+        is_inside = any(
+            PurePosixPath(HOME, mount.path).is_relative_to(PurePosixPath(HOME, each.path)) for each in lasting
+        )
+        if isinstance(mount.source, Volume) and (mount.mode == "rw" or (is_inside and mount.mode == "ro")):
+            lasting.append(mount)
+        elif is_inside:
+            raise pickle.PicklingError(f"{mount.path} is mounted inside a volume; mount it elsewhere, or pickle a fork")
+    return lasting
 
 
 def _unpickle(snapshot: bytes, options: SandboxOptions, policies: tuple[Policy, ...]) -> Sandbox:
@@ -279,6 +316,6 @@ def _unpickle(snapshot: bytes, options: SandboxOptions, policies: tuple[Policy, 
     return sandbox
 
 
-def tool_result(fields: tuple[str, bytes, bool]) -> ToolResult:
-    text, data, is_error = fields
-    return ToolResult(text, json.loads(data), is_error)
+def tool_result(fields: "_native._ToolResult") -> ToolResult:
+    text, data, is_error, missing, usage = fields
+    return ToolResult(text, json.loads(data), is_error, missing, Usage(*usage))

@@ -52,12 +52,19 @@ def load_tasks(path: str | os.PathLike[str] | None = None) -> dict[str, Task]:
         raise ValueError(f"{path}: {error}") from None
     if document.get("version") != FORMAT_VERSION:
         raise ValueError(f"{path}: this release reads tasks with `version = {FORMAT_VERSION}`")
+    tables = document.get("task")
+    if not isinstance(tables, list) or not all(isinstance(each, dict) for each in tables):
+        raise ValueError(f"{path}: each task must start with the line [[task]]")
+    if unknown := document.keys() - {"version", "task"}:
+        raise ValueError(f"{path}: {min(unknown)!r} is outside any [[task]]")
     tasks: dict[str, Task] = {}
-    for number, fields in enumerate(document.get("task", ()), 1):
+    for number, fields in enumerate(tables, 1):
         if unknown := set(fields) - {each.name for each in dataclasses.fields(Task)}:
             raise ValueError(f"{path}: task {number} has the unknown field {min(unknown)!r}")
         if lacking := [name for name in ("id", "prompt", "check") if not isinstance(fields.get(name), str)]:
             raise ValueError(f"{path}: task {number} needs {lacking[0]!r}, as a string")
+        if wrong := [name for name in ("files", "env", "limits") if not isinstance(fields.get(name, {}), dict)]:
+            raise ValueError(f"{path}: task {number} must have {wrong[0]!r} as a table")
         if fields["id"] in tasks:
             raise ValueError(f"{path}: task {number} repeats the id {fields['id']!r}")
         tasks[fields["id"]] = Task(**fields)

@@ -38,6 +38,9 @@ struct ToolResult {
   // success. list_directory: entries, and omitted if there are too many. After a mistake of the model's: error.
   std::string json;
   bool isError = false; // Such a mistake, or a status other than 0.
+  // From bash, as in an ExecResult.
+  std::vector<std::string> missing;
+  Usage usage;
 };
 
 // One use of a tool, which runs as a Call does. An unknown name, bad arguments and a file that cannot be reached give
