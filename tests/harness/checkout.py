@@ -14,6 +14,6 @@ def commit_copy(repository: Path) -> Path:
             (repository / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(ROOT / name, repository / name)
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
-    for command in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "The checkout"]):
+    for command in (["init", "-b", "main"], ["add", "--force", "."], ["commit", "-m", "The checkout"]):
         subprocess.run(["git", *identity, *command], cwd=repository, stdout=subprocess.DEVNULL, check=True)
     return repository

@@ -50,8 +50,11 @@ class Examples(unittest.TestCase):
     def test_from_a_git_url(self):
         # Laid out as the checkout is, and built in its own folder as Make does, it finds its objects in ccache.
         fetched = self.folder / "fetched"
+        repository = self.folder / "repository"
+        (repository / "build").mkdir(parents=True)
+        (repository / "build/placeholder").touch()  # The clone replaces that folder, after CMake has made it.
         self.build_and_run(
             "-GUnix Makefiles",
-            f"-DVSHVM_GIT=file://{commit_copy(self.folder / 'repository')}",
+            f"-DVSHVM_GIT=file://{commit_copy(repository)}",
             f"-DVSHVM_FETCH_OPTIONS=SOURCE_DIR;{fetched};BINARY_DIR;{fetched / 'build'}",
         )
