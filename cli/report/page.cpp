@@ -28,7 +28,7 @@ table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nu
 th { font-size: .8rem; opacity: .75 }
 th, td { text-align: right; padding: .1rem 0 .1rem .8rem; white-space: nowrap }
 tr > :first-child { text-align: left; padding-left: 0; white-space: normal; overflow-wrap: anywhere }
-.bar { width: 28% } .bar div { height: .7rem; background: var(--bar); border-radius: 2px }
+.bar { width: 20% } .bar div { height: .7rem; background: var(--bar); border-radius: 2px }
 details { border-top: 1px solid var(--line); padding: .4rem 0 }
 summary { cursor: pointer; overflow-wrap: anywhere } summary span { color: var(--failed); margin-left: .6rem }
 pre { margin: 0; padding: .5rem; background: var(--tint); border-radius: 4px; white-space: pre-wrap; overflow-wrap: anywhere }

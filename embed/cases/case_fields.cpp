@@ -2,6 +2,7 @@
 
 #include "text/strings.h"
 
+#include <algorithm>
 #include <charconv>
 
 namespace vshvm::cases {
@@ -12,7 +13,12 @@ using Kind = JsonNode::Kind;
 void readExpectation(const JsonNode &expected, Step &step) {
   if (expected.kind == Kind::Null)
     return;
-  require(expected, Kind::Object, "an object");
+  // A misspelt name must not let the case pass. The last three let a recorded result serve as it is.
+  constexpr std::string_view kNames[] = {"stdout", "stderr", "status", "unordered", "limit", "missing", "usage"};
+  for (const JsonNode &field : require(expected, Kind::Object, "an object"))
+    if (std::ranges::count(kNames, field.key) == 0)
+      throw InvalidInput(R"("expect" takes stdout, stderr, status and unordered, not ")" + std::string(field.key) +
+                         '"');
   if (const JsonNode *out = expected.find("stdout"))
     step.out.emplace(*out);
   if (const JsonNode *err = expected.find("stderr"))

@@ -39,6 +39,12 @@ class Batch(unittest.TestCase):
         status, [answer] = batch(right | {"expect": [{"stdout": "a\nb\n", "stderr": "", "status": 0}]})
         self.assertEqual((status, answer["passed"], answer["results"][0]["mismatch"]), (1, False, ["stdout", "status"]))
 
+    def test_a_misspelt_expectation_is_no_pass(self) -> None:
+        status, [answer] = batch({"script": "false", "expect": [{"exit_code": 0}]})
+        self.assertEqual((status, answer["error"].endswith('not "exit_code"')), (1, True))
+        _, [recorded] = batch({"script": "nope"}, options=("--usage",))
+        self.assertEqual(batch({"script": "nope", "expect": recorded["results"]})[0], 0)
+
     def test_bad_lines_do_not_stop_the_rest(self) -> None:
         bad = ['{"script": ', "[]", {"id": "x"}, {"script": 1}, {"script": ":", "files": {"f": {"base64": "!"}}}]
         status, answers = batch(*bad, {"script": ":", "limits": {"nope": 1}}, "", {"script": ":"})

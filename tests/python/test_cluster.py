@@ -58,6 +58,12 @@ class Cluster(unittest.TestCase):
             self.assertEqual(self.run_batch(chunk_bytes=size), vshvm.Totals(ran=3, invalid=1))
             self.assertEqual(answers_in(self.output), b"".join(vshvm.batch(self.cases, raw=True)))
 
+    def test_a_small_file_is_shared_out_and_gets_plugins(self):
+        self.cases.write_text('{"script": "sqlite3 :memory: \'select 1\'", "expect": [{"stdout": "1\\n"}]}\n' * 200)
+        self.enterContext(contextlib.redirect_stderr(io.StringIO()))
+        self.assertEqual(vshvm.cluster.main([self.address, str(self.cases), str(self.output), "--plugin=sqlite3"]), 0)
+        self.assertEqual((len(list(self.output.glob("*.jsonl"))), answers_in(self.output).count(b"\n")), (4, 200))
+
     def test_resuming_from_the_command_line(self):
         self.cases.write_text('{"script": "echo $SRANDOM", "check": "false"}\n' * 4)
         arguments = [self.address, str(self.cases), str(self.output), "--chunk-bytes", "92"]
@@ -66,9 +72,10 @@ class Cluster(unittest.TestCase):
         before = answers_in(self.output).splitlines()
         (self.output / "part-00000001.jsonl").unlink()
         self.assertRaisesRegex(vshvm.SandboxError, "not empty", self.run_batch)
-        self.assertEqual(vshvm.cluster.main([*arguments, "--resume"]), 1)
+        self.assertEqual(vshvm.cluster.main([*arguments[:3], "--resume"]), 1)
         after = answers_in(self.output).splitlines()
         self.assertEqual([old == new for old, new in zip(before, after, strict=True)], [True, True, False, False])
         self.assertEqual(messages.getvalue(), "vshvm: 4 cases: 4 failed\n" * 2)
+        self.assertRaisesRegex(vshvm.SandboxError, "its limits", self.run_batch, limits={"time": 1}, resume=True)
         self.cases.write_text('{"script": ""}\n')
         self.assertRaisesRegex(vshvm.SandboxError, "its cases", self.run_batch, chunk_bytes=92, resume=True)

@@ -90,7 +90,7 @@ import os, vshvm
 volume = vshvm.Volume("notes.db")
 sandbox, plain = vshvm.Sandbox(volume=volume), vshvm.Sandbox()
 if os.fork() == 0:
-    for use in [lambda: sandbox.exec(":"), lambda: vshvm.Sandbox(volume=volume), lambda: vshvm.Volume("notes.db")]:
+    for use in [sandbox.fork, lambda: vshvm.Sandbox(volume=volume), vshvm.Volume("notes.db").check]:
         try:
             use()
         except vshvm.SandboxError as error:

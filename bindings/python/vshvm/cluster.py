@@ -31,7 +31,7 @@ except ModuleNotFoundError as error:
     raise
 
 FORMAT_VERSION = 1
-CHUNK_BYTES = 16 << 20
+SMALLEST_CHUNK, LARGEST_CHUNK = 4 << 10, 16 << 20
 
 
 @dataclass(frozen=True)
@@ -91,10 +91,14 @@ def _answer(chunk: _Chunk, first_line: int, part: Path, base: Sandbox, usage: bo
     return answers.totals
 
 
-def _claim(folder: Path, manifest: dict[str, Any], resume: bool) -> None:
-    record = folder / "manifest.json"
-    if record.exists() and resume:
-        earlier = json.loads(record.read_bytes())
+def _chunk_size(file_size: int, threads: int) -> int:
+    """Several for each thread, so that all end at about the same time. More workers may yet join."""
+    return min(max(file_size // (8 * max(threads, 4)), SMALLEST_CHUNK), LARGEST_CHUNK)
+
+
+def _claim(record: Path, manifest: dict[str, Any], earlier: dict[str, Any]) -> None:
+    folder = record.parent
+    if earlier:
         if changed := [name for name in manifest if earlier.get(name) != manifest[name]]:
             raise SandboxError(f"cannot resume {folder}: the earlier run differs in its {changed[0]}")
         return
@@ -113,26 +117,29 @@ def batch(
     limits: Limits | None = None,
     usage: bool = False,
     diff: bool = False,
-    chunk_bytes: int = CHUNK_BYTES,
+    chunk_bytes: int | None = None,
     resume: bool = False,
 ) -> Totals:
     """Answers a file of cases into `folder`. With `resume`, the parts that an earlier run finished are kept."""
-    if chunk_bytes < 1:
+    if chunk_bytes is not None and chunk_bytes < 1:
         raise ValueError(f"a chunk must have 1 byte or more, not {chunk_bytes}")
     cases, folder = Path(cases).resolve(strict=True), Path(folder).resolve()
     if not cases.is_file():
         raise SandboxError(f"{cases} is not a regular file, so the workers cannot share it")
-    chunks = [_Chunk(cases, start, start + chunk_bytes) for start in range(0, cases.stat().st_size, chunk_bytes)]
+    size, record = cases.stat().st_size, folder / "manifest.json"
+    earlier = json.loads(record.read_bytes()) if resume and record.exists() else {}
     start = batches.load_base(base, limits)
     with contextlib.ExitStack() as stack:
         client: Any = scheduler
         if isinstance(scheduler, str):
             client = stack.enter_context(distributed.Client(scheduler, set_as_default=False))
+        step = chunk_bytes or earlier.get("chunk size") or _chunk_size(size, sum(client.nthreads().values()))
+        chunks = [_Chunk(cases, offset, offset + step) for offset in range(0, size, step)]
         surveys = client.gather(client.map(_survey, chunks, pure=False))
         digest = hashlib.sha256(b"".join(digest for _, digest in surveys)).hexdigest()
-        manifest = {"version": FORMAT_VERSION, "chunk size": chunk_bytes, "cases": digest}
+        manifest = {"version": FORMAT_VERSION, "chunk size": step, "cases": digest}
         limits_given = {name: str(amount) for name, amount in start._limits.items()}
-        _claim(folder, manifest | {"usage": usage, "diff": diff, "limits": limits_given}, resume)
+        _claim(record, manifest | {"usage": usage, "diff": diff, "limits": limits_given}, earlier)
         first_lines = list(itertools.accumulate((count for count, _ in surveys), initial=1))[:-1]
         parts = [folder / f"part-{index:08}.jsonl" for index in range(len(chunks))]
         # As a task's result, and unlike scattered data, it can be made again if every worker that has it dies.
@@ -158,7 +165,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--plugin", metavar="NAME", action="append", default=[], help="one that every machine has")
     parser.add_argument("--usage", action="store_true", help="add times, work and memory to the answers")
     parser.add_argument("--diff", action="store_true", help="add the changes to files to the answers")
-    parser.add_argument("--chunk-bytes", metavar="N", type=int, default=CHUNK_BYTES, help="of cases, for each task")
+    parser.add_argument("--chunk-bytes", metavar="N", type=int, help="of cases, for each task")
     parser.add_argument("--resume", action="store_true", help="keep the parts that an earlier run finished")
     options = vars(parser.parse_args(arguments))
     limits = dict(setting.partition("=")[::2] for setting in options.pop("limit"))
