@@ -48,7 +48,7 @@ void addCommands(SessionState &state, std::span<const HostCommand> commands) {
 std::shared_ptr<SessionState> beginSandbox(const SandboxOptions &options) {
   std::shared_ptr<SessionState> state = makeSandbox(options.limits, clockFor(options));
   state->world->machine.seed = options.seed.value_or(0);
-  if (options.embedder && !options.embedder->embed)
+  if (options.embedder && !options.embedder->embed && !options.embedder->start)
     throw SandboxError("an embedder needs a function");
   state->world->embedder = options.embedder;
   if (!options.profiles.empty())

@@ -134,15 +134,22 @@ void Indexer::forgetRemoved() {
 }
 
 Vector<Direction> Indexer::embed(const std::vector<std::string> &texts) {
-  Embedder::Vectors vectors;
-  std::optional<std::string> failure;
+  const std::shared_ptr<HostReply> arrival = proc_.kernel().expectReply();
+  const auto reply = std::make_shared<Embedder::Reply>();
+  auto &vectors = reply->vectors;
+  auto &failure = reply->failure;
+  reply->finish = [arrival] { arrival->finish(); };
   proc_.kernel().callHostUnlocked([&] {
     try {
+      if (embedder_->start)
+        return embedder_->start(texts, reply);
       vectors = embedder_->embed(texts);
     } catch (const SandboxError &error) {
       failure = error.what();
     }
+    reply->finish();
   });
+  proc_.kernel().await(*arrival);
   if (failure)
     proc_.die(kFailedStatus, *failure);
   Vector<Direction> directions;

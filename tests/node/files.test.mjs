@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as delay } from "node:timers/promises";
 
+import { temporaryFolder } from "../harness/temporary-folder.mjs";
 import { Bash, nativeOnly, ok } from "./entry.mjs";
 
 test("files start as text, bytes, directories or with a mode", () => {
@@ -104,8 +104,7 @@ test("a lazy file that never comes does not outlast the time limit", async () =>
 });
 
 test("mounts keep changes in the sandbox unless they are rw", nativeOnly, async (t) => {
-  const hostPath = mkdtempSync(join(tmpdir(), "vshvm-"));
-  t.after(() => rmSync(hostPath, { recursive: true }));
+  const hostPath = temporaryFolder(t);
   writeFileSync(join(hostPath, "f"), "host\n");
   const mounts = [{ path: "/over", hostPath }, `${hostPath}:/ro:ro`, { path: "/rw", hostPath, mode: "rw" }];
   const bash = new Bash({ mounts });

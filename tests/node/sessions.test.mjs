@@ -99,4 +99,6 @@ test("curl reaches only what is allowed, with headers that scripts cannot see", 
 test("WebAssembly says what it lacks", { skip: Bash.engine === "native" }, () => {
   assert.throws(() => new Bash({ network: { allowedUrlPrefixes: [] } }), /has no network/);
   assert.throws(() => new Bash({ mounts: [".:/src"] }), /cannot mount host directories/);
+  assert.throws(() => new Bash({ plugins: ["sgrep"] }), /has no plugins/);
+  for (const volume of ["v.db", { file: "v.db" }]) assert.throws(() => new Bash({ volume }), /has no volumes/);
 });

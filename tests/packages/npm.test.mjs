@@ -30,6 +30,8 @@ test("from npm pack, with its types", (t) => {
     export const result: Promise<ExecResult> = bash.exec("a", { onOutput: (text) => text.trim() });
     export const bytes: Uint8Array = bash.execSync("a", { encoding: "bytes" }).stdout;
     export const schema: object = formatToolForProvider(bashToolDefinition, "anthropic").input_schema;
+    const embedder = { name: "a", embed: async (texts: string[]) => texts.map(() => new Float32Array(3)) };
+    new Bash({ volume: { file: "v", warm: "names" }, mounts: [{ path: "/t", volume: "v:t" }], embedder });
     // @ts-expect-error There is no such option.
     new Bash({ file: {} });`;
   project.write("b.mts", source);

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { request } from "node:http";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { describe, test } from "node:test";
 import { setTimeout as delay } from "node:timers/promises";
@@ -12,6 +13,8 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+
+import { temporaryFolder } from "../harness/temporary-folder.mjs";
 
 const VSHVM = fileURLToPath(new URL("../../build/vshvm", import.meta.url));
 const MCP = ["mcp", "--no-config"];
@@ -78,6 +81,16 @@ for (const [name, start] of Object.entries(transports)) {
       assert.deepEqual(errors, []);
       const other = await connect(t, transport());
       assert.equal((await other.bash('echo "[$x]"; ls /tmp')).structuredContent.stdout, "[]\n");
+    });
+
+    test("with a volume, the next client finds the files, and is told so", async (t) => {
+      const transport = await start(t, "--volume", join(temporaryFolder(t), "notes.db:ann"));
+      const first = await connect(t, transport());
+      await first.bash("echo 1 >a");
+      await first.call("write_file", { path: "b", content: "2\n" });
+      const { client, bash } = await connect(t, transport());
+      assert.equal((await bash("cat a b")).structuredContent.stdout, "1\n2\n");
+      assert.match((await client.listTools()).tools[0].description, /\/home\/user \(a volume/);
     });
 
     test("what a job writes between calls comes with the next", async (t) => {

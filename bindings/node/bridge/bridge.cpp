@@ -30,11 +30,11 @@ const std::vector<Bridge::Operation> &Bridge::operations() {
 #define NAMED(name)                                                                                                    \
   { #name, &Bridge::name }
   static const std::vector<Operation> kAll = {
-      NAMED(listOperations), NAMED(create),     NAMED(addSession),      NAMED(fork),      NAMED(close),
-      NAMED(diff),           NAMED(patch),      NAMED(snapshot),        NAMED(cwd),       NAMED(environment),
-      NAMED(commandNames),   NAMED(exec),       NAMED(callTool),        NAMED(step),      NAMED(cancel),
-      NAMED(sleep),          NAMED(addCommand), NAMED(askCommand),      NAMED(useFiles),  NAMED(addLazy),
-      NAMED(answerLazy),     NAMED(describe),   NAMED(toolDefinitions), NAMED(formatTool)};
+      NAMED(listOperations), NAMED(create),     NAMED(addSession),      NAMED(fork),       NAMED(close),
+      NAMED(diff),           NAMED(patch),      NAMED(snapshot),        NAMED(cwd),        NAMED(environment),
+      NAMED(commandNames),   NAMED(exec),       NAMED(callTool),        NAMED(step),       NAMED(cancel),
+      NAMED(sleep),          NAMED(addCommand), NAMED(askCommand),      NAMED(useFiles),   NAMED(addLazy),
+      NAMED(answerLazy),     NAMED(describe),   NAMED(toolDefinitions), NAMED(formatTool), NAMED(answerEmbedding)};
 #undef NAMED
   return kAll;
 }

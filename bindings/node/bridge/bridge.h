@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bindings/node/bridge/messages.h"
+#include "bindings/node/bridge/model_thread.h"
 
 #include <vshvm/tools.h>
 
@@ -79,6 +80,10 @@ private:
   int runCommand(uint32_t callback, bool streams, const CommandContext &context);
   void addCommand(In, Out), askCommand(In, Out);
 
+  // embedders.cpp
+  std::shared_ptr<const Embedder> readEmbedder(In);
+  void answerEmbedding(In, Out);
+
   // files.cpp
   void useFiles(In, Out), addLazy(In, Out), answerLazy(In, Out);
 
@@ -91,6 +96,8 @@ private:
   OpenSession *stepped_ = nullptr;
   std::unordered_map<uint32_t, CommandRun *> runs_;
   std::unordered_map<uint32_t, FileReply> fetches_;
+  std::unordered_map<uint32_t, std::weak_ptr<Embedder::Reply>> embeddings_;
+  ModelThread modelThread_;
   std::unordered_map<uint32_t, OpenSession> sessions_;
 };
 

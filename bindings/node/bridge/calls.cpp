@@ -10,6 +10,7 @@ namespace {
 using Milliseconds = std::chrono::duration<double, std::milli>;
 
 constexpr std::chrono::microseconds kStep(500);
+constexpr std::chrono::nanoseconds kModelInterval(1'000'000); // Its thread cannot wake the event loop.
 
 // As in src/calls.ts.
 enum class Progress : uint8_t { Idle, Done, Failed };
@@ -28,8 +29,12 @@ void write(MessageWriter &out, const ToolResult &result) {
 // The reply has the events, and then the progress with the idle time, the result or the error.
 void Bridge::advance(OpenSession &open, Out out) {
   OpenSession *const outer = std::exchange(stepped_, &open); // Of a call whose callback has made this one.
-  const std::optional<std::chrono::nanoseconds> idleFor =
+  const bool wasModelBusy = modelThread_.isBusy();
+  const uint64_t modelUses = modelThread_.uses();
+  std::optional<std::chrono::nanoseconds> idleFor =
       open.call ? open.call->step(kStep) : open.toolCall.value().step(kStep);
+  if (idleFor && (wasModelBusy || modelUses != modelThread_.uses()))
+    idleFor = std::min(*idleFor, kModelInterval);
   stepped_ = outer;
   out.bytes(std::exchange(open.events.message, {}));
   const size_t eventsEnd = out.message.size();

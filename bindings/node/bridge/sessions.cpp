@@ -2,11 +2,13 @@
 #include "bindings/node/bridge/bridge.h"
 
 #include <vshvm/plugins.h>
+#include <vshvm/volume.h>
 
 namespace vshvm::js {
 namespace {
 
 constexpr uint64_t kEmptySessionBytes = 8192;
+constexpr uint64_t kVolumeBytes = 4 << 20; // A guess at its cache, which also gets its descriptors collected soon.
 
 NetworkPolicy readNetwork(MessageReader &in) {
   NetworkPolicy network;
@@ -20,10 +22,24 @@ NetworkPolicy readNetwork(MessageReader &in) {
   return network;
 }
 
+Volume readVolume(MessageReader &in) {
+  if (const std::optional<std::string> text = in.optionalText())
+    return Volume::parse(*text);
+  const std::string file = in.text(), container = in.optionalText().value_or(std::string(Volume::kDefaultContainer));
+  VolumeOptions options;
+  if (in.flag())
+    options.warm = parseVolumeWarming(in.bytes());
+  if (in.flag())
+    options.cacheBytes = static_cast<uint64_t>(in.number());
+  return Volume(file, container, options);
+}
+
 Mount readMount(MessageReader &in) {
   if (const std::optional<std::string> text = in.optionalText())
     return Mount::parse(*text);
-  return {.path = in.text(), .hostPath = in.text(), .mode = static_cast<MountMode>(in.integer())};
+  const std::string path = in.optionalText().value_or(std::string(Volume::kHome));
+  const auto mode = static_cast<MountMode>(in.integer());
+  return in.flag() ? readVolume(in).mount(path, mode) : Mount{.path = path, .hostPath = in.text(), .mode = mode};
 }
 
 } // namespace
@@ -67,6 +83,10 @@ void Bridge::create(In in, Out out) {
   options.limits = readLimits(in, {}).value_or(Limits());
   in.each([&] { options.mounts.push_back(readMount(in)); });
   in.each([&] { addPlugin(options, in.text()); });
+  if (in.flag())
+    options.embedder = readEmbedder(in);
+  else if (options.embedder)
+    options.embedder = modelThread_.host(options.embedder);
   in.each([&] { options.commands.push_back(readCommand(in)); });
   in.each([&] {
     Policy &profile = options.profiles[in.text()];
@@ -82,6 +102,8 @@ void Bridge::create(In in, Out out) {
   uint64_t memory = saved.size();
   for (const auto &file : options.files)
     memory += file.second.size();
+  for (const Mount &mount : options.mounts)
+    memory += mount.backend ? kVolumeBytes : 0;
   open(std::move(sandbox), std::move(options.mounts), memory, out);
 }
 

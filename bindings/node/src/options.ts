@@ -1,8 +1,10 @@
 // The options of sandboxes and sessions: their checks, and their form for bridge/sessions.cpp.
 import * as check from "./checks.js";
 import { checkCommand, writeCommand } from "./commands.js";
+import { checkEmbedder, writeEmbedder } from "./embedder.js";
 import type { Callback } from "./engine.js";
 import type { MessageWriter } from "./messages.js";
+import { checkMount, checkVolume, writeMounts } from "./mounts.js";
 import type { Family } from "./session.js";
 import type * as types from "./types.js";
 
@@ -19,7 +21,6 @@ const LIMIT_NAMES: Record<keyof types.ExecutionLimits, string> = {
   maxHeredocSize: "heredoc_size",
   maxBraceExpansion: "brace_results",
 };
-const MOUNT_MODES = ["overlay", "ro", "rw"];
 
 const words = check.listOf(check.word);
 export const variables = check.recordOf(check.word);
@@ -51,16 +52,6 @@ const policy = check.shape<types.Policy>({
   network,
 });
 
-const mount = check.shape<types.Mount>(
-  {
-    path: check.word,
-    hostPath: check.is("a path", (value) => typeof value === "string" && /^[^\0]+$/.test(value)),
-    mode: check.oneOf(...MOUNT_MODES),
-  },
-  "path",
-  "hostPath",
-);
-
 const fileWithMode = check.shape({ content: check.content, mode: check.mode }, "content");
 
 function file(value: unknown, name: string): void {
@@ -78,8 +69,10 @@ export const checkBashOptions = check.shape<types.BashOptions>({
   network,
   customCommands: check.listOf(checkCommand),
   commands: words,
-  mounts: check.listOf(check.textOr(mount)),
+  mounts: check.listOf(checkMount),
+  volume: checkVolume,
   plugins: words,
+  embedder: checkEmbedder,
   policy,
   profiles: check.recordOf(policy),
   skipSleeps: check.flag,
@@ -144,12 +137,6 @@ function writePolicies(out: MessageWriter, family: Family, policies: types.Polic
   });
 }
 
-function writeMount(out: MessageWriter, given: types.Mount | string): MessageWriter {
-  if (typeof given === "string") return out.optionalBytes(given);
-  const mode = MOUNT_MODES.indexOf(given.mode ?? "overlay");
-  return out.flag(false).bytes(given.path).bytes(given.hostPath).integer(mode);
-}
-
 /** Of the files, it writes only those that are plain content. */
 export function writeBashOptions(out: MessageWriter, family: Family, options: types.BashOptions): MessageWriter {
   const { commands, customCommands, plugins = [] } = options;
@@ -162,9 +149,10 @@ export function writeBashOptions(out: MessageWriter, family: Family, options: ty
   const files = Object.entries(options.files ?? {}).filter(([, entry]) => check.isContent(entry));
 
   out.list(files, ([path, entry]) => out.bytes(path).bytes(entry as types.Content));
-  writeLimits(out.pairs(options.env).optionalBytes(options.cwd), options)
-    .list(options.mounts, (each) => writeMount(out, each))
+  writeLimits(out.pairs(options.env).optionalBytes(options.cwd), options);
+  writeMounts(out, options)
     .texts(hasNetwork ? ["curl", ...plugins] : plugins)
+    .optional(options.embedder, (embedder) => writeEmbedder(out, family, embedder))
     .list(customCommands, (command) => writeCommand(out, family, command))
     .list(profiles, ([name, each]) => {
       writePolicy(out.bytes(name), family, each);

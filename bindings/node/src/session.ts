@@ -7,7 +7,7 @@ import type { MessageWriter } from "./messages.js";
 /** What a sandbox shares with its sessions and forks. */
 export class Family {
   private readonly callbacks: object[] = [];
-  /** Each is called once, when the next lazy file arrives. */
+  /** Each is called once, when the next lazy file or embedding arrives. */
   waiters: Set<() => void> | undefined;
   /** Why the last lazy file that failed did so. */
   fetchError: unknown;

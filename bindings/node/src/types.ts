@@ -52,6 +52,36 @@ export interface Mount {
   mode?: "overlay" | "ro" | "rw";
 }
 
+/** One container of a SQLite file. Both are made if they are missing. */
+export interface Volume {
+  file: string;
+  /** By default, `default`. */
+  container?: string;
+  /** What to read into the cache at once. */
+  warm?: "none" | "names" | "contents";
+  /** By default 64 MiB. */
+  cacheBytes?: number;
+}
+
+export interface VolumeMount {
+  /** In the sandbox. */
+  path: string;
+  /** A string is `FILE[:CONTAINER]`. */
+  volume: Volume | string;
+  /** By default `rw`. */
+  mode?: Mount["mode"];
+}
+
+/** What `sgrep` turns text into vectors with. */
+export interface Embedder {
+  /** An index that was made under another name is not used, so change it whenever the vectors would change. */
+  name: string;
+  /** One vector for each text, all of one length. `sgrep` reports what it throws. */
+  embed: (texts: string[]) => ArrayLike<number>[] | PromiseLike<ArrayLike<number>[]>;
+  /** The most texts that it is given at once. By default 32. */
+  batchSize?: number;
+}
+
 /** What a session may do. Each policy can only narrow those that already hold. */
 export interface Policy {
   /** The longest path that covers a file decides. */
@@ -76,9 +106,13 @@ export interface BashOptions extends LimitOptions {
   /** The only programs that run, besides the custom ones. */
   commands?: string[];
   /** A string is `HOST:GUEST[:MODE]`. */
-  mounts?: (Mount | string)[];
-  /** Native plugins, by name or path. */
+  mounts?: (Mount | VolumeMount | string)[];
+  /** Keeps /home/user there, so that its files last. A string is `FILE[:CONTAINER]`. */
+  volume?: Volume | string;
+  /** `git`, `sqlite3`, the path of a native plugin, or one that is installed, such as `python` or `sgrep`. */
   plugins?: string[];
+  /** For `sgrep`, in place of the plugin's model. */
+  embedder?: Embedder;
   /** For every session. */
   policy?: Policy;
   /** Policies that `session()` can name. */

@@ -1,4 +1,4 @@
-# The engine as WebAssembly. scripts/build-browser runs this.
+# The engine as WebAssembly. scripts/build-wasm runs this.
 cmake_minimum_required(VERSION 3.25)
 set(CMAKE_TOOLCHAIN_FILE ${CMAKE_CURRENT_LIST_DIR}/toolchain.cmake)
 project(vshvm_wasm LANGUAGES C CXX)
@@ -28,7 +28,10 @@ foreach(folder IN ITEMS text frontend compiler vm builtins coreutils embed bindi
   list(APPEND sources ${found})
 endforeach()
 # These need an operating system. This folder stands in for those that JavaScript uses.
-list(FILTER sources EXCLUDE REGEX "/(vm/kernel/(context|clock)|vm/fs/host|embed/plugin_(files|store)|embed/(c|cases)/[a-z_]+)\\.cpp$")
+foreach(left_out IN ITEMS "vm/kernel/(context|clock)" vm/fs/host "embed/plugin_(files|store)" "embed/(c|cases|volume)/[a-z_]+"
+                          "embed/search/(installed_embedder|onnx_model|word_pieces)")
+  list(FILTER sources EXCLUDE REGEX "/${left_out}\\.cpp$")
+endforeach()
 
 add_library(engine OBJECT ${sources})
 target_include_directories(engine PRIVATE ${root} ${root}embed/include)

@@ -1,4 +1,4 @@
-# The C libraries that the engine uses, compiled from the Debian sources that scripts/build-browser has fetched.
+# The C libraries that the engine uses, compiled from the Debian sources that scripts/build-wasm has fetched.
 
 # add_c_library(NAME PACKAGE SOURCES glob... [EXCLUDE regex] [HEADERS folder...] [DEFINES definition...])
 function(add_c_library name package)
