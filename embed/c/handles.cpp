@@ -62,6 +62,7 @@ std::shared_ptr<void> own(void *data, vshvm_release *release) {
           }};
 }
 
+// NOLINTBEGIN(bugprone-unhandled-exception-at-new): attempt() catches it.
 int giveBytes(vshvm_bytes *bytes, llvm::function_ref<std::string()> maker) noexcept {
   *bytes = {};
   return attempt([&] {
@@ -73,6 +74,7 @@ int giveBytes(vshvm_bytes *bytes, llvm::function_ref<std::string()> maker) noexc
 vshvm_result *giveResult(llvm::function_ref<ExecResult()> maker) noexcept {
   return make([&] { return new OwnedResult(maker()); });
 }
+// NOLINTEND(bugprone-unhandled-exception-at-new)
 
 Limits withLimits(Limits limits, const std::vector<std::pair<std::string, std::string>> &settings) {
   for (const auto &[name, value] : settings)

@@ -87,7 +87,7 @@ TEST(Mounts, EveryWritableKindBehavesAsMemoryDoes) {
 }
 
 TEST(Mounts, TheyStayInStepWhenOthersInterfere) {
-  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed): a failure must repeat.
+  std::mt19937 random(1);
   const TemporaryDirectory host(kStartingTree);
   Sandbox through = mounting(host, MountMode::ReadWrite), overlay = mounting(host, MountMode::Overlay);
   for (int call = 0; call < 600; ++call) {

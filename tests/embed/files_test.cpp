@@ -273,7 +273,7 @@ TEST(TreeSnapshots, ADamagedOneIsRefusedOrGivesASoundTree) {
   original.fileSystem.write(original.files.open("/tmp/a/f", kOpenReplace)->id, 5000, "bytes", 0);
   original.files.link("/tmp/a/f", "/tmp/g");
   const std::string sound = original.save();
-  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed): a failure must repeat.
+  std::mt19937 random(1);
   int refused = 0;
   for (int round = 0; round < 5000; ++round) {
     std::string bytes = sound.substr(0, round % 10 ? sound.size() : random() % sound.size() + 1);

@@ -58,7 +58,7 @@ TEST(Tools, ALongListSaysWhatItLeavesOut) {
 }
 
 TEST(Tools, AnyBytesAreCutToValidTextWithinTheBound) {
-  std::mt19937 random(9); // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(9);
   const std::string_view pieces[] = {"a", "\n", "é", "😀", "\xff", "\xe2\x82", "\x80", "\xed\xa0\x80"};
   for (int round = 0; round < 2000; ++round) {
     std::string bytes = "<";

@@ -236,7 +236,7 @@ std::optional<char32_t> PerlParser::takeBracketItem(CharSet &set) {
     CharSet inner = takeBracket(offset_ - 1, negated);
     if (foldsCase())
       inner.foldCase(syntax_.utf8());
-    set.add(negated ? complementOf(std::move(inner), syntax_.utf8()) : inner);
+    set.add(negated ? complementOf(inner, syntax_.utf8()) : inner);
     return std::nullopt;
   }
   if (isPcre_ && accept("\\Q")) {

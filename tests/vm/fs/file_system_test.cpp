@@ -133,7 +133,7 @@ void changeAtRandom(World &world, Model &model, std::mt19937 &random) {
 }
 
 TEST(FileSystem, TreeAndItsForksFollowAModel) {
-  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed): a failure must repeat.
+  std::mt19937 random(1);
   std::vector<std::pair<std::unique_ptr<World>, Model>> versions;
   versions.emplace_back(std::make_unique<World>(), Model{{"/tmp", "/"}});
   for (int step = 1; step <= 20000; ++step) {
@@ -147,7 +147,7 @@ TEST(FileSystem, TreeAndItsForksFollowAModel) {
 }
 
 TEST(FileSystem, FailedAllocationsLeaveTheTreeAsItWas) {
-  std::mt19937 random(2); // NOLINT(bugprone-random-generator-seed): a failure must repeat.
+  std::mt19937 random(2);
   Meter meter;
   const Meter::Scope scope(&meter);
   auto world = std::make_unique<World>();
@@ -172,7 +172,7 @@ TEST(FileSystem, FailedAllocationsLeaveTheTreeAsItWas) {
 TEST(FileSystem, FailedAllocationsLeaveMountsSound) {
   std::string top = testing::TempDir() + "vshvm-XXXXXX";
   ASSERT_TRUE(mkdtemp(top.data()));
-  std::mt19937 random(4); // NOLINT(bugprone-random-generator-seed): a failure must repeat.
+  std::mt19937 random(4);
   Meter meter;
   const Meter::Scope scope(&meter);
   Model onHost{{"/tmp", "/"}};
@@ -207,7 +207,7 @@ TEST(FileSystem, FailedAllocationsLeaveMountsSound) {
 }
 
 TEST(FileSystem, ContentsFollowAModel) {
-  std::mt19937 random(3); // NOLINT(bugprone-random-generator-seed): a failure must repeat.
+  std::mt19937 random(3);
   World world;
   const InodeId id = world.files.open("/tmp/f", kOpenReplace)->id;
   std::string model, forkedModel;
