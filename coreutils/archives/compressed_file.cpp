@@ -71,11 +71,13 @@ void Encoder::finish(Process &proc) {
 
 void Encoder::encode(Process &proc, std::string_view bytes, bool isLast) {
   constexpr size_t kLeastRoom = 512, kStep = size_t{16} << 10;
+  // LZMA is so slow that a whole step would hold up other jobs, and an event loop, for many milliseconds.
+  const size_t workPerByte = compression_ == Compression::Xz || compression_ == Compression::Lzma ? 16 : 1;
   for (auto status = Codec::Status::More; status == Codec::Status::More && (isLast || !bytes.empty());) {
     const size_t roomSize = bytesOut_ < kLeastRoom ? kLeastRoom : kStep;
     char *start = sink_.reserve(roomSize);
     std::span<char> room(start, roomSize);
-    std::string_view part = bytes.substr(0, kStep);
+    std::string_view part = bytes.substr(0, bytesIn_ ? kStep / workPerByte : kStep);
     status = codec_->step(part, room, isLast && part.size() == bytes.size());
     sink_.commit(room.data());
     const std::string_view taken(bytes.data(), part.data());
@@ -84,7 +86,7 @@ void Encoder::encode(Process &proc, std::string_view bytes, bool isLast) {
     bytes.remove_prefix(taken.size());
     bytesIn_ += taken.size();
     bytesOut_ += room.data() - start;
-    proc.work(1 + taken.size());
+    proc.work(1 + workPerByte * taken.size());
   }
 }
 

@@ -46,6 +46,7 @@ test("from a git URL", (t) => {
   project.run("python3", "-c", copy, join(root, "tests/harness"));
   project.install(`git+file://${project.folder}/repository`);
   assertRuns(project);
+  assert.throws(() => project.run("node", "-e", 'import("vshvm/browser")'), /built with VSHVM_ENGINES/);
 });
 
 test("the package has the version of the engine, and the lock file names no registry", () => {

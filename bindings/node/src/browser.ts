@@ -1,11 +1,13 @@
 // The entry point for browsers. Importing it waits until the engine has loaded.
 import { start } from "./engine.js";
 import { toolDefinitions } from "./tool-call.js";
-import { prepare } from "./wasm.js";
+import { missingModule, prepare } from "./wasm.js";
 
 const url = new URL("../vshvm.wasm", import.meta.url);
 const response = await fetch(url);
-if (!response.ok) throw new Error(`vshvm cannot load ${url.href}: status ${String(response.status)}`);
+// Some servers answer with their index page for a file that they lack.
+if (!response.ok || response.headers.get("Content-Type")?.startsWith("text/html"))
+  throw missingModule(`${url.href} (status ${String(response.status)})`);
 // Not compileStreaming, which fails on servers that do not know the type of .wasm files.
 const module = await WebAssembly.compile(await response.arrayBuffer());
 const [imports, connectTo] = prepare(module);

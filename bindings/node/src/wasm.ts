@@ -36,6 +36,10 @@ function grow(memory: WebAssembly.Memory, size: number): boolean {
   });
 }
 
+export function missingModule(place: string): Error {
+  return new Error(`vshvm cannot load ${place}. The package has it only if built with VSHVM_ENGINES="native wasm".`);
+}
+
 /** The imports, and how to connect once there is an instance. */
 export function prepare(module: WebAssembly.Module): [WebAssembly.Imports, (made: WebAssembly.Instance) => Connect] {
   let engine: Exports;
