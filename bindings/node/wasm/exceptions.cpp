@@ -13,11 +13,13 @@ extern "C" int __cxa_can_catch(const void *catchType, const void *thrownType, vo
 namespace {
 
 using Type = const void *;
+// Nothing here may need a landing pad, since the compiler would declare these functions a second time.
+using Destructor = void *(*)(void *) noexcept;
 
 // Just before the thrown object.
 struct alignas(16) Header {
   Type type;
-  void *(*destroy)(void *);
+  Destructor destroy;
   void *asCaught; // The base that the matching clause names.
   int references;
 };
@@ -78,7 +80,7 @@ void __cxa_decrement_exception_refcount(void *object) noexcept {
   __cxa_free_exception(object);
 }
 
-void __cxa_throw(void *object, Type type, void *(*destroy)(void *)) {
+void __cxa_throw(void *object, Type type, Destructor destroy) {
   headerOf(object) = {type, destroy, object, 1};
   ++uncaughtCount;
   __resumeException(object);
@@ -117,6 +119,7 @@ void __cxa_rethrow_primary_exception(void *object) {
 }
 
 void __cxa_rethrow() { __cxa_rethrow_primary_exception(handled[handledCount - 1]); }
+void __cxa_call_unexpected(void *) { std::abort(); }
 unsigned __cxa_uncaught_exceptions() noexcept { return uncaughtCount; }
 
 } // extern "C"

@@ -23,7 +23,7 @@ struct Reply {
 } // namespace
 
 // The reply lasts until the next request.
-VSHVM_EXPORT("handle") const Reply *handle(const char *request, size_t size) noexcept {
+extern "C" const Reply *handle(const char *request, size_t size) noexcept {
   static std::string bytes;
   static Reply reply;
   bridge.handle({request, size}).swap(bytes);

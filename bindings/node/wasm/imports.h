@@ -4,7 +4,6 @@
 #include <cstddef>
 
 #define VSHVM_IMPORT(module, name) [[clang::import_module(module), clang::import_name(name)]]
-#define VSHVM_EXPORT(name) [[clang::export_name(name)]]
 
 namespace vshvm::wasm {
 

@@ -48,8 +48,11 @@ int getentropy(void *bytes, size_t size) {
 }
 
 int emscripten_resize_heap(size_t size) { return vshvm::wasm::growMemory(size); }
+// memcpy() leaves long copies to this. It compiles to one instruction.
+void *emscripten_memcpy_big(void *to, const void *from, size_t size) { return __builtin_memmove(to, from, size); }
 double emscripten_get_now() { return vshvm::wasm::now(true); }
 void abort() { __builtin_trap(); }
+void bz_internal_error(int) { abort(); }
 
 } // extern "C"
 
