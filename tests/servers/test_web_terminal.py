@@ -1,11 +1,11 @@
 """The terminal's WebSocket, and the page in Chromium."""
 
 import json
-import subprocess
 import unittest
 
+import javascript
 from server import Server
-from sources import BUILD, ROOT
+from sources import BUILD
 from websockets.exceptions import ConnectionClosedOK, InvalidStatus
 from websockets.sync.client import connect
 
@@ -68,6 +68,5 @@ class Socket(unittest.TestCase):
 class Page(unittest.TestCase):
     def test_in_chromium(self):
         with Server("--api-key", "s3cret") as server:
-            command = ["node", ROOT / "tests/servers/page.mjs", f"http://{server.address}/", BUILD / "web-terminal.png"]
-            done = subprocess.run(command, capture_output=True, text=True, timeout=180, check=False)
-            self.assertEqual(done.returncode, 0, done.stderr)
+            address, screenshot = f"http://{server.address}/", BUILD / "web-terminal.png"
+            self.assertEqual(javascript.run("node", "tests/servers/page.mjs", address, screenshot).returncode, 0)
