@@ -87,7 +87,7 @@ void VolumeFile::Return::operator()(Database *database) const noexcept {
 }
 
 VolumeFile::VolumeFile(const std::string &path, const VolumeOptions &options)
-    : options(options), path_(realPathOf(path, options.creates)) {
+    : options(options), path_(realPathOf(path, options.creates)), process_(getpid()) {
   idle_.reserve(kMostIdle);
   Database &database = *idle_.emplace_back(std::make_unique<Database>(path_));
   if (options.creates && isBlank(database))
@@ -110,6 +110,8 @@ void VolumeFile::configure(Database &database) const {
 }
 
 VolumeFile::Loan VolumeFile::borrow() {
+  if (getpid() != process_) // SQLite would believe that it still held the parent's locks.
+    throw SandboxError("the volume " + path_ + " was opened before fork(), and only that process may use it");
   std::unique_ptr<Database> database;
   if (const std::lock_guard lock(mutex_); !idle_.empty()) {
     database = std::move(idle_.back());

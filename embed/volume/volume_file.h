@@ -41,6 +41,7 @@ private:
   void warm(Database &database, int64_t container) const;
 
   const std::string path_;
+  const int process_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Database>> idle_;
 };

@@ -110,6 +110,19 @@ TEST_F(Volumes, AForkOnlyReads) {
   EXPECT_EQ(once("cat f"), "1\n");
 }
 
+TEST_F(Volumes, AChildProcessCannotUseItsParents) {
+  const auto tryInChild = [&] {
+    try {
+      once("echo > f");
+    } catch (const SandboxError &error) {
+      std::cerr << error.what();
+    }
+    _exit(0);
+  };
+  EXPECT_EXIT(tryInChild(), testing::ExitedWithCode(0), "opened before fork");
+  EXPECT_EQ(once("ls"), "");
+}
+
 TEST_F(Volumes, WhatOneCallWritesIsLimited) {
   Sandbox sandbox({.mounts = {Volume(folder.path + "/small", "a", {.callBytes = 100'000}).mount()}});
   EXPECT_NE(run(sandbox, "while seq 1000 > f; do :; done").find("quota"), std::string::npos);
