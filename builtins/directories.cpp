@@ -1,5 +1,6 @@
 // cd, pwd and the directory stack.
 #include "builtins/arguments.h"
+#include "text/sizes.h"
 
 namespace vshvm {
 namespace {
@@ -103,7 +104,7 @@ struct StackArguments {
       if (word.size() == 2 && word[0] == '-' && contains(letters, word[1])) {
         options += word[1];
       } else if (const std::optional<int64_t> count = parseInteger(word.substr(1))) {
-        index = word[0] == '+' ? static_cast<size_t>(*count) : entries.size() - 1 - static_cast<size_t>(*count);
+        index = toSize(word[0] == '+' ? *count : std::ssize(entries) - 1 - *count);
         indexText = word;
       } else {
         shell.warn(word, ": invalid number");

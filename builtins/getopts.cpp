@@ -1,4 +1,5 @@
 #include "builtins/arguments.h"
+#include "text/sizes.h"
 
 namespace vshvm {
 namespace {
@@ -44,7 +45,7 @@ int runGetopts(Shell &shell, Words words) {
     return kUsageStatus;
   if (words.size() < 2)
     return printUsage(shell);
-  auto index = static_cast<size_t>(std::max<int64_t>(toNumber(shell.get(slots::kOptionIndex)).value_or(1), 1));
+  size_t index = toSize(std::max<int64_t>(toNumber(shell.get(slots::kOptionIndex)).value_or(1), 1));
   Found found = nextOption(shell, words[0].text(), words.size() > 2 ? words.subspan(2) : shell.arguments, index);
   {
     const Override offset(shell.optionOffset, shell.optionOffset); // Storing OPTIND would start the word again.

@@ -1,6 +1,7 @@
 // The history list, and the line editor's builtin.
 #include "builtins/arguments.h"
 #include "text/padding.h"
+#include "text/sizes.h"
 
 namespace vshvm {
 namespace {
@@ -8,7 +9,7 @@ namespace {
 // Entries count from 1, or back from the end.
 std::optional<size_t> entryAt(const Vector<Value> &history, std::string_view text) {
   const std::optional<int64_t> number = toNumber(text);
-  const size_t index = !number ? kNotFound : *number < 0 ? history.size() + *number : *number - 1;
+  const size_t index = !number ? kNotFound : toSize(*number < 0 ? history.size() + *number : *number - 1);
   return index < history.size() ? std::optional(index) : std::nullopt;
 }
 
@@ -70,7 +71,7 @@ int runHistory(Shell &shell, Words words) {
   const std::optional<int64_t> count = words.empty() ? INT64_MAX : toNumber(words[0]);
   if (!count || words.size() > 1)
     return count ? shell.warn("too many arguments") : shell.warn(words[0].text(), ": numeric argument required");
-  for (size_t i = size - std::min<size_t>(*count, size); i < size; ++i)
+  for (size_t i = size - std::min(toSize(*count), size); i < size; ++i)
     shell.proc.out().print(alignRight(static_cast<int64_t>(i + 1), 5), "  ", settings->history[i].view(), '\n');
   return 0;
 }

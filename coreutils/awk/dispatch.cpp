@@ -1,6 +1,7 @@
 // The dispatch loop, and calls. A handler reads all its operands before it writes its result, which may be one of them.
 #include "coreutils/awk/machine.h"
 #include "coreutils/common/lines.h"
+#include "text/sizes.h"
 
 #include <cmath>
 
@@ -60,7 +61,7 @@ inline size_t Machine::fieldNumber(const Value &value) {
   const int64_t index = integer(value);
   if (index < 0)
     fail(concat("attempt to access field ", index));
-  return index;
+  return toSize(index);
 }
 
 void Machine::setField(size_t index, const Value &value) {

@@ -2,6 +2,7 @@
 #include "coreutils/awk/machine.h"
 
 #include "coreutils/awk/lexer.h"
+#include "text/sizes.h"
 #include "text/utf8.h"
 
 namespace vshvm::awk {
@@ -126,7 +127,7 @@ void Machine::variableChanged(Slot slot) {
   case kNF:
     if (number(slots_[kNF]) < 0)
       fail("NF set to negative value");
-    return record_.resize(integer(slots_[kNF]));
+    return record_.resize(toSize(integer(slots_[kNF])));
   case kOFS: return record_.setOutputSeparator(asText(slots_[kOFS]));
   case kFS:
   case kFPAT:

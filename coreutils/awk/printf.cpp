@@ -1,6 +1,7 @@
 // printf and sprintf, and numbers as text.
 #include "coreutils/awk/machine.h"
 #include "text/scan.h"
+#include "text/sizes.h"
 #include "text/utf8.h"
 
 #include <cmath>
@@ -25,7 +26,7 @@ size_t takePosition(std::string_view format, size_t &offset) {
     return 0;
   const int64_t position = parseInteger(format.substr(offset, end - offset)).value_or(INT64_MAX);
   offset = end + 1;
-  return position;
+  return toSize(position);
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "coreutils/awk/machine.h"
 #include "text/replace.h"
+#include "text/sizes.h"
 
 namespace vshvm::awk {
 namespace {
@@ -69,9 +70,9 @@ void Machine::callGensub(Value &result, Operands arguments) {
   const std::string_view replacement = text(arguments[1]), subject = text(arguments[3]);
   groups_.resize(contains(replacement, '\\') ? pattern.groupCount() + 1 : 1);
   replaced_.clear();
-  const size_t count = replaceMatches(replaced_, subject, pattern, groups_,
-                                      {static_cast<size_t>(std::max<int64_t>(which, 1)), everywhere, utf8_},
-                                      [&] { appendGeneralReplacement(replaced_, replacement, subject, groups_); });
+  const size_t count =
+      replaceMatches(replaced_, subject, pattern, groups_, {toSize(std::max<int64_t>(which, 1)), everywhere, utf8_},
+                     [&] { appendGeneralReplacement(replaced_, replacement, subject, groups_); });
   result = Value::copyOf(count > 0 ? replaced_.view() : subject);
 }
 

@@ -1,5 +1,6 @@
 #include "coreutils/awk/machine.h"
 #include "text/scan.h"
+#include "text/sizes.h"
 #include "text/utf8.h"
 
 #include <algorithm>
@@ -24,7 +25,7 @@ void Machine::callSubstr(Value &result, Operands arguments) {
   const Value &whole = arguments[0].isText() ? arguments[0] : (tail_ = asText(arguments[0]));
   const bool inCharacters = countsCharacters(whole);
   const auto offsetOf = [&](std::string_view part, int64_t index) {
-    return inCharacters ? characterOffset(part, index) : std::min<size_t>(index, part.size());
+    return inCharacters ? characterOffset(part, toSize(index)) : std::min(toSize(index), part.size());
   };
   std::string_view part = whole.text();
   part.remove_prefix(offsetOf(part, std::max<int64_t>(first, 1) - 1));

@@ -2,6 +2,7 @@
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/sizes.h"
 #include "text/format.h"
+#include "text/sizes.h"
 
 #include <algorithm>
 
@@ -122,7 +123,7 @@ public:
       const uint64_t wanted = std::min(left, blockSize),
                      size = fills ? wanted : std::min<uint64_t>(wanted, input_.peek().size());
       left -= wanted;
-      const uint64_t length = converts_ ? convert(input_.read(size).view()) : copyInput(input_, out_, size);
+      const uint64_t length = converts_ ? convert(input_.read(toSize(size)).view()) : copyInput(input_, out_, size);
       ++(length == blockSize ? wholeIn_ : partIn_);
       if (converts_)
         continue;

@@ -1,6 +1,7 @@
 #include "coreutils/common/arguments.h"
 #include "coreutils/files/command_line.h"
 #include "text/escapes.h"
+#include "text/sizes.h"
 
 #include <algorithm>
 
@@ -21,7 +22,7 @@ size_t parseNumber(Process &proc, char letter, std::string_view text, int64_t lo
     dieOfUsage(proc, "invalid number \"", text, "\" for -", letter, " option");
   if (*number < lowest)
     dieOfUsage(proc, "value ", text, " for -", letter, " option should be >= ", lowest);
-  return static_cast<size_t>(*number);
+  return toSize(*number);
 }
 
 // -I, -L and -n each cancel the others.

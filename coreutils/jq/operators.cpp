@@ -118,7 +118,7 @@ Value repeat(std::string_view text, double count) {
   if (!(count >= 0))
     return {};
   const auto times = static_cast<size_t>(std::min<int64_t>(toInteger(count), INT32_MAX));
-  if (times * text.size() >= INT32_MAX)
+  if (uint64_t{times} * text.size() >= INT32_MAX)
     return raise("Repeat string result too long");
   String repeated(times ? text : "");
   repeated.reserve(times * text.size());

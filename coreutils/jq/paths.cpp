@@ -1,6 +1,7 @@
 #include "coreutils/jq/paths.h"
 
 #include "coreutils/jq/number.h"
+#include "text/sizes.h"
 #include "text/utf8.h"
 
 #include <algorithm>
@@ -136,7 +137,8 @@ Value deleteKeys(Value &container, Keys keys) {
       if (const Value *found = container.find(key))
         doomed[(found - container.slots()) / 2] = true;
     } else if (!isObject && key.isNumber()) {
-      if (const size_t position = resolveIndex(container, key); position < doomed.size() && !std::isnan(key.number()))
+      if (const size_t position = toSize(resolveIndex(container, key));
+          position < doomed.size() && !std::isnan(key.number()))
         doomed[position] = true;
     } else if (!isObject && key.isObject()) {
       const std::optional<Bounds> bounds = resolveBounds(doomed.size(), key);
@@ -199,7 +201,7 @@ Value index(const Value &target, const Value &key) {
     return found ? *found : Value();
   }
   if (target.isArray() && key.isNumber()) {
-    const size_t position = resolveIndex(target, key);
+    const size_t position = toSize(resolveIndex(target, key));
     return position < target.size() && !std::isnan(key.number()) ? target[position] : Value();
   }
   if (target.isNull() && (key.isString() || key.isNumber() || key.isObject()))

@@ -1,6 +1,7 @@
 #include "coreutils/common/arguments.h"
 #include "coreutils/math/decimal.h"
 #include "text/regex.h"
+#include "text/sizes.h"
 #include "text/utf8.h"
 
 #include <algorithm>
@@ -113,7 +114,7 @@ private:
 
   String substring(std::string_view text, std::string_view position, std::string_view length) const {
     const auto countOf = [](std::string_view digits) {
-      return isInteger(digits) && digits[0] != '-' ? parseInteger(digits).value_or(INT64_MAX) : 0;
+      return toSize(isInteger(digits) && digits[0] != '-' ? parseInteger(digits).value_or(INT64_MAX) : 0);
     };
     if (!countOf(position))
       return {};

@@ -2,6 +2,7 @@
 #include "coreutils/sed/script.h"
 #include "text/escapes.h"
 #include "text/scan.h"
+#include "text/sizes.h"
 #include "text/utf8.h"
 
 #include <algorithm>
@@ -333,7 +334,7 @@ private:
         fail("unknown option to `s'");
       } else if (std::exchange(hasNumber, true)) {
         fail("multiple number options to `s' command");
-      } else if (--offset_; (substitution.first = takeNumber()) == 0) {
+      } else if (--offset_; (substitution.first = toSize(takeNumber())) == 0) {
         fail("number option to `s' command may not be zero");
       }
     }

@@ -1,6 +1,7 @@
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
 #include "coreutils/text/field_list.h"
+#include "text/sizes.h"
 
 namespace vshvm {
 namespace {
@@ -108,7 +109,7 @@ private:
         break;
       if (!joiner_.empty() && &range != ranges_.data())
         out_.write(joiner_);
-      const std::string_view part = line.substr(range.first - 1, range.last - range.first + 1);
+      const std::string_view part = line.substr(range.first - 1, toSize(range.last - range.first + 1));
       out_.commit(copyBytes(out_.reserve(part.size()), part));
     }
     out_.put(options_.terminator);

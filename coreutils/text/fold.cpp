@@ -1,6 +1,7 @@
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
 #include "coreutils/common/sizes.h"
+#include "text/sizes.h"
 
 #include <algorithm>
 
@@ -13,7 +14,7 @@ struct FoldOptions {
 };
 
 void setWidth(Process &proc, FoldOptions &options, std::string_view text) {
-  options.width = parseCountOrDie(proc, text, "invalid number of columns", {1, INT64_MAX});
+  options.width = toSize(parseCountOrDie(proc, text, "invalid number of columns", {1, INT64_MAX}));
 }
 
 constexpr Option kOptions[] = {

@@ -2,6 +2,7 @@
 #include "coreutils/common/lines.h"
 #include "coreutils/common/sizes.h"
 #include "text/pacer.h"
+#include "text/sizes.h"
 
 #include <algorithm>
 
@@ -28,7 +29,7 @@ size_t parseField(Process &proc, std::string_view text) {
   const ParsedSize number = parseSize(text);
   if (!number.isNumber() || number.value == 0)
     proc.die(1, "invalid field number: ", quoted(proc, text));
-  return number.value - 1;
+  return toSize(number.value - 1);
 }
 
 template <size_t kFirst, size_t kLast> void setKeyField(Process &proc, JoinOptions &options, std::string_view text) {

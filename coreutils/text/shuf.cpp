@@ -1,6 +1,7 @@
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
 #include "coreutils/common/sizes.h"
+#include "text/sizes.h"
 #include "vm/fs/sorted_map.h"
 
 #include <numeric>
@@ -72,7 +73,7 @@ private:
 
 // The first `count` of a shuffle of the numbers below `size`.
 Vector<uint64_t> shuffle(Chooser &chooser, uint64_t size, uint64_t count) {
-  requireMemory(std::min<uint64_t>(count, INT64_MAX / 8) * 8);
+  requireMemory(toSize(std::min<uint64_t>(count, INT64_MAX / 8) * 8));
   const bool isSparse = count < size / 32;
   Vector<uint64_t> order(isSparse ? count : size);
   std::iota(order.begin(), order.end(), 0);

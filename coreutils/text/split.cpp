@@ -1,6 +1,7 @@
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
 #include "coreutils/common/sizes.h"
+#include "text/sizes.h"
 
 namespace vshvm {
 namespace {
@@ -202,7 +203,7 @@ private:
       const Chunk lines = input_.nextLines(options_.terminator);
       size_t size = lines.size();
       if (size > room || (size == room && !lines.view().ends_with(options_.terminator)))
-        size = lines.view().substr(0, room).rfind(options_.terminator) + 1;
+        size = lines.view().substr(0, toSize(room)).rfind(options_.terminator) + 1;
       size = size == 0 && room == options_.count ? std::min<uint64_t>(room, lines.size()) : size;
       out.write(lines.slice(0, size));
       if (size < lines.size() || !lines)

@@ -2,6 +2,7 @@
 #include "coreutils/common/lines.h"
 #include "coreutils/common/sizes.h"
 #include "text/format.h"
+#include "text/sizes.h"
 #include "text/utf8.h"
 
 namespace vshvm {
@@ -20,7 +21,7 @@ void setShortest(Process &proc, StringsOptions &options, std::string_view text) 
     proc.die(1, "invalid integer argument ", text);
   if (length.value == 0)
     proc.die(1, "invalid minimum string length 0");
-  options.shortest = length.value;
+  options.shortest = toSize(length.value);
 }
 
 template <char StringsOptions::*kMember> void setLetter(Process &proc, StringsOptions &options, std::string_view text) {

@@ -3,6 +3,7 @@
 #include "coreutils/common/sizes.h"
 #include "text/escapes.h"
 #include "text/pacer.h"
+#include "text/sizes.h"
 #include "text/utf8.h"
 
 namespace vshvm {
@@ -134,7 +135,7 @@ private:
       set_.fill = text_[next_ + 1];
       ++set_.fillCount;
     }
-    requireMemory(count.value);
+    requireMemory(toSize(count.value));
     set_.bytes.append(count.value, text_[next_ + 1]);
     next_ = end + 1;
     return true;

@@ -2,6 +2,7 @@
 #include "coreutils/common/lines.h"
 #include "coreutils/common/sizes.h"
 #include "text/scan.h"
+#include "text/sizes.h"
 
 namespace vshvm {
 namespace {
@@ -97,7 +98,8 @@ private:
       while (start < line.size() && !isGap(line[start]))
         ++start;
     }
-    return line.substr(start + std::min<uint64_t>(options_.skippedBytes, line.size() - start), options_.comparedBytes);
+    return line.substr(start + std::min<uint64_t>(options_.skippedBytes, line.size() - start),
+                       toSize(options_.comparedBytes));
   }
 
   // A run of one line is text that equals itself a line further on, which one long comparison finds. False, having done

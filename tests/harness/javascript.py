@@ -7,10 +7,18 @@ import subprocess
 from functools import cache
 from pathlib import Path
 
+import run_cases
+from case_files import load_all
 from sources import ROOT
 
 LOCK = ROOT / "package-lock.json"
 INSTALLED_LOCK = ROOT / "node_modules/installed-lock.json"
+# WebAssembly has a short stack, and its long double has 128 bits.
+NATIVE_ONLY_CASES = {
+    "recursion may go as deep as the default allows",
+    "a point is added to a number that is too long for the buffer",
+    "floating point",
+}
 
 
 @cache
@@ -65,4 +73,7 @@ def node_stage() -> tuple[int, int]:
 def browser_stage() -> tuple[int, int]:
     if not build_package("native wasm"):
         return 0, 1
-    return run_tests(tests_in("node") + tests_in("browser"), VSHVM_ENTRY="vshvm/browser")
+    cases = [case for file in load_all([ROOT / "tests"]) for case in file.cases if case.name not in NATIVE_ONLY_CASES]
+    of_cases = run_cases.run(ROOT / "tests/harness/batch.mjs", cases)
+    of_tests = run_tests(tests_in("node") + tests_in("browser"), VSHVM_ENTRY="vshvm/browser")
+    return of_cases[0] + of_tests[0], of_cases[1] + of_tests[1]

@@ -75,7 +75,7 @@ public:
 
 private:
   struct Lengths {
-    size_t least = 0, most = 0;
+    uint64_t least = 0, most = 0;
   };
   static constexpr uint32_t kEndOfChain = UINT32_MAX;
 
@@ -100,7 +100,7 @@ private:
     checkStack();
     chargeWork(1);
     const Node &node = syntax_.nodes[id];
-    const auto capped = [](size_t length) { return std::min<size_t>(length, kUnbounded); };
+    const auto capped = [](uint64_t length) { return std::min<uint64_t>(length, kUnbounded); };
     if (node.type == Type::Character || node.type == Type::Set || node.type == Type::StepBack)
       return {1, 1};
     if (node.type == Type::BackReference || node.type == Type::Call || node.type == Type::Cluster)

@@ -1,5 +1,7 @@
 #include "vm/shell/arrays.h"
 
+#include "text/sizes.h"
+
 #include <algorithm>
 
 namespace vshvm {
@@ -17,7 +19,7 @@ const Value *IndexedArray::findFar(int64_t index) const {
 }
 
 Value &IndexedArray::at(int64_t index) {
-  const auto place = static_cast<size_t>(index);
+  const size_t place = toSize(index);
   if (place > near_.size() && place > kFreeHoles + (kHolesPerElement + 1) * count_) {
     const auto [entry, isNew] = far_.try_emplace(index, Value::emptyText());
     count_ += isNew;
@@ -40,7 +42,7 @@ Value &IndexedArray::at(int64_t index) {
 }
 
 void IndexedArray::erase(int64_t index) {
-  if (static_cast<size_t>(index) >= near_.size()) {
+  if (toSize(index) >= near_.size()) {
     count_ -= far_.erase(index);
     return;
   }
@@ -58,7 +60,7 @@ void IndexedArray::clear() {
 }
 
 void IndexedArray::forEach(int64_t first, llvm::function_ref<bool(int64_t, const Value &)> visit) const {
-  for (size_t index = std::max(static_cast<size_t>(first), firstSet_); index < near_.size(); ++index)
+  for (size_t index = std::max(toSize(first), firstSet_); index < near_.size(); ++index)
     if (!near_[index].isUnset() && !visit(static_cast<int64_t>(index), near_[index]))
       return;
   for (auto entry = far_.lower_bound(first); entry != far_.end(); ++entry)

@@ -1,4 +1,5 @@
 // Pathname and tilde expansion.
+#include "text/sizes.h"
 #include "vm/shell/shell.h"
 
 #include <algorithm>
@@ -156,7 +157,7 @@ Value Shell::expandTilde(std::string_view prefix) {
     found = get(name == "+" ? slots::kPwd : slots::kOldPwd);
   } else if (const std::optional<int64_t> index = parseInteger(name)) {
     const Vector<Value> &stack = settings->directoryStack;
-    const size_t place = name[0] == '-' ? stack.size() + *index : *index;
+    const size_t place = toSize(name[0] == '-' ? stack.size() + *index : *index);
     if (place <= stack.size())
       found = place == 0 ? directory : stack[place - 1];
   }

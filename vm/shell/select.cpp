@@ -1,4 +1,5 @@
 // The menu of `select`.
+#include "text/sizes.h"
 #include "text/utf8.h"
 #include "vm/shell/frame.h"
 
@@ -52,7 +53,7 @@ void Frame::onNextChoice(const Instruction &instruction) {
     }
     reply = shell_.textOf(slots::kReply);
   } while (reply.empty());
-  const auto choice = static_cast<size_t>(parseInteger(trim(reply)).value_or(0));
+  const size_t choice = toSize(parseInteger(trim(reply)).value_or(0));
   if (!shell_.assign(slotAt(instruction.a), choice - 1 < words.size() ? words[choice - 1] : Value::emptyText())) {
     shell_.blocks_.back().status = 1;
     jump(instruction);

@@ -353,7 +353,7 @@ private:
     int status = 0;
     uint32_t scope = 0; // Of temporary variables, if there are any.
     const Instruction *next = nullptr, *end = nullptr;
-    size_t first = 0;  // The next word, the first saved descriptor, or the starting time.
+    size_t first = 0;  // The next word, or the first saved descriptor.
     size_t second = 0; // The passes counted, the first temporary binding, or the starting CPU time.
     Value held;
   };

@@ -1,4 +1,5 @@
 // The variables that the shell computes, and those whose changes it acts on.
+#include "text/sizes.h"
 #include "vm/shell/shell.h"
 
 namespace vshvm {
@@ -95,7 +96,7 @@ void Shell::storedComputed(Slot slot, const Value &subscript, const Value &value
     setAlias(*key, *text);
   else if (slot == kBashCommands)
     hashCommand(*key, *text, 0);
-  else if (slot == kDirectoryStack && static_cast<size_t>(subscript.integer()) - 1 < settings->directoryStack.size())
+  else if (slot == kDirectoryStack && toSize(subscript.integer()) - 1 < settings->directoryStack.size())
     settings.edit().directoryStack[subscript.integer() - 1] = Value(*text);
 }
 

@@ -11,16 +11,18 @@ String formatDuration(Nanoseconds duration, int precision, bool withMinutes) {
   return text.append(withMinutes, 's');
 }
 
+// Where size_t has 32 bits it wraps, and differences are still right.
+static size_t cpuMicroseconds(Process &proc) { return static_cast<size_t>(proc.cpuTime() / 1000); }
+
 void Frame::onBeginTiming(const Instruction &) {
-  shell_.blocks_.push_back({.kind = Block::Kind::Timing,
-                            .first = static_cast<size_t>(shell_.proc.now()),
-                            .second = static_cast<size_t>(shell_.proc.cpuTime())});
+  shell_.blocks_.push_back(
+      {.kind = Block::Kind::Timing, .second = cpuMicroseconds(shell_.proc), .held = Value(shell_.proc.now())});
 }
 
 void Frame::onEndTiming(const Instruction &instruction) {
-  const Nanoseconds real = shell_.proc.now() - static_cast<Nanoseconds>(shell_.blocks_.back().first);
-  const Nanoseconds user =
-      std::clamp<Nanoseconds>(shell_.proc.cpuTime() - static_cast<Nanoseconds>(shell_.blocks_.back().second), 0, real);
+  const Nanoseconds real = shell_.proc.now() - shell_.blocks_.back().held.integer();
+  const size_t used = cpuMicroseconds(shell_.proc) - shell_.blocks_.back().second;
+  const Nanoseconds user = std::clamp<Nanoseconds>(1000 * static_cast<Nanoseconds>(used), 0, real);
   popBlock();
   const String format = instruction.c ? String("real %2R\nuser %2U\nsys %2S")
                                       : shell_.textOf(slots::kTimeFormat, "\nreal\t%3lR\nuser\t%3lU\nsys\t%3lS");

@@ -53,7 +53,7 @@ set(system_libraries printf_long_double c++ c++abi c dlmalloc compiler_rt stubs)
 list(TRANSFORM system_libraries PREPEND -l)
 add_custom_command(
   OUTPUT linked.wasm DEPENDS engine $<TARGET_OBJECTS:engine> ${c_libraries} COMMAND_EXPAND_LISTS
-  COMMAND wasm-ld-22 -o linked.wasm --no-entry --strip-debug --import-undefined --import-table --growable-table
+  COMMAND wasm-ld-22 -o linked.wasm --no-entry --strip-all --import-undefined --import-table --growable-table
           --table-base=4 --stack-first -z stack-size=1048576 --max-memory=4294901760 --wrap=_ZN5vshvm10checkStackEv
           --export=malloc --export=free --export=stackSave --export=stackRestore --export=setThrew
           --export=handle --export=__wasm_call_ctors "$<FILTER:$<TARGET_OBJECTS:engine>,EXCLUDE,\\.pch$>"
@@ -62,7 +62,7 @@ add_custom_command(
   VERBATIM)
 add_custom_command(
   OUTPUT optimised.wasm DEPENDS linked.wasm
-  COMMAND wasm-opt linked.wasm -o optimised.wasm -g --mvp-features --enable-sign-ext --enable-bulk-memory --enable-simd
+  COMMAND wasm-opt linked.wasm -o optimised.wasm --mvp-features --enable-sign-ext --enable-bulk-memory --enable-simd
           --enable-nontrapping-float-to-int --enable-mutable-globals --strip-producers --strip-target-features
           --asyncify "--pass-arg=asyncify-imports@env.invoke_*" -O1
   VERBATIM)

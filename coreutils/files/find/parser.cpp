@@ -4,6 +4,7 @@
 #include "coreutils/files/find/format.h"
 #include "coreutils/files/find/query.h"
 #include "text/format.h"
+#include "text/sizes.h"
 #include "text/time.h"
 #include "vm/kernel/kernel.h"
 
@@ -157,7 +158,7 @@ private:
       const std::string_view text = argument();
       if (text.empty() || !isAllDigits(text))
         proc_.die(1, "Expected a positive decimal integer argument to ", name_, ", but got ", quoted(proc_, text));
-      (name_ == "-maxdepth" ? query_.deepest : query_.shallowest) = parseSize(text).value;
+      (name_ == "-maxdepth" ? query_.deepest : query_.shallowest) = toSize(parseSize(text).value);
     } else if (name_ == "-depth" || name_ == "-d") {
       query_.isDepthFirst = true;
     } else if (name_ == "-follow") {

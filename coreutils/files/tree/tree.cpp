@@ -1,5 +1,6 @@
 #include "coreutils/common/sizes.h"
 #include "coreutils/files/tree/listing.h"
+#include "text/sizes.h"
 
 namespace vshvm {
 namespace {
@@ -7,10 +8,12 @@ namespace {
 using Order = TreeOptions::Order;
 
 void setDepth(Process &proc, TreeOptions &options, std::string_view text) {
-  if (options.depth = parseSize(text).value; options.depth == 0)
+  if (options.depth = toSize(parseSize(text).value); options.depth == 0)
     proc.die(1, "Invalid level, must be greater than 0.");
 }
-void setFileLimit(Process &, TreeOptions &options, std::string_view text) { options.fileLimit = parseSize(text).value; }
+void setFileLimit(Process &, TreeOptions &options, std::string_view text) {
+  options.fileLimit = toSize(parseSize(text).value);
+}
 
 void setOrder(Process &proc, TreeOptions &options, std::string_view word) {
   options.order = choose<Order>(proc, "--sort", word,

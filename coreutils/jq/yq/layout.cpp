@@ -3,6 +3,7 @@
 #include "coreutils/jq/json_printer.h"
 #include "coreutils/jq/number.h"
 #include "text/prefix.h"
+#include "text/sizes.h"
 
 #include <algorithm>
 #include <charconv>
@@ -19,7 +20,7 @@ size_t positionOf(const Value &collection, const Value &key) {
       return (found - collection.slots()) / 2;
   if (!collection.isArray() || !key.isNumber())
     return kNotFound;
-  const size_t position = toInteger(key.number()) + (key.number() < 0 ? collection.size() : 0);
+  const size_t position = toSize(toInteger(key.number()) + (key.number() < 0 ? collection.size() : 0));
   return position < collection.size() ? position : kNotFound;
 }
 

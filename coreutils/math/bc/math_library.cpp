@@ -1,5 +1,7 @@
 #include "coreutils/math/bc/math_library.h"
 
+#include "text/sizes.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -11,7 +13,7 @@ constexpr size_t kGuardDigits = 15;
 Decimal absolute(const Decimal &x) { return x.isNegative() ? -x : x; }
 size_t wholeDigits(const Decimal &x) { return x.withScale(0).digitCount(); }
 // More than the digits before the point of e^|x|.
-size_t exponentialDigits(const Decimal &x) { return absolute(x).toInteger().value_or(INT64_MAX / 2) / 2 + 1; }
+size_t exponentialDigits(const Decimal &x) { return toSize(absolute(x).toInteger().value_or(INT64_MAX / 2)) / 2 + 1; }
 // Enough halvings of an argument that its series is short.
 size_t extraHalvings(size_t scale) { return static_cast<size_t>(std::sqrt(scale)) / 2; }
 
