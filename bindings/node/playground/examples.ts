@@ -8,11 +8,13 @@ export const files = {
 };
 
 export const examples: Record<string, string> = {
-  "awk, jq and sed": `awk -F, 'NR > 1 { sum[$1] += $3 }
-  END { for (region in sum) printf "%-6s %6.2f\\n", region, sum[region] }' orders.csv |
-  sort -k2 -rn | tee totals.txt
+  "awk, jq and sed": `awk -F, '
+  NR > 1 { sum[$1] += $3 }
+  END { for (r in sum) printf "%-6s %6.2f\\n", r, sum[r] }
+' orders.csv | sort -k2 -rn | tee totals.txt
 
-jq -r '.[] | select(.roles | index("dev")) | .name' users.json | sed 's/.*/\\u& writes code/'
+jq -r '.[] | select(.roles | index("dev")) | .name' users.json |
+  sed 's/.*/\\u& writes code/'
 `,
   "Jobs overlap": `for worker in slow:0.5 quick:0.2; do
   for round in 1 2 3; do
