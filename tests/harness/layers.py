@@ -21,7 +21,7 @@ MAY_INCLUDE = {
     "plugins": ["embed/include"],
     "servers": ["text", "embed/include"],
     "cli": ["text", "embed/include", "servers"],
-    "bindings/node/wasm": [*KERNEL, "embed/include", "bindings/node"],
+    "bindings/node/wasm": [*KERNEL, "embed/include", "embed", "bindings/node"],  # It stands in for parts of them.
     "bindings/node": ["embed/include"],
     "bindings/python": ["text", "embed/include"],
     "bench": ["embed/include"],
