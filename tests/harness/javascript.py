@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 import run_cases
+import tidy
 from case_files import load_all
 from sources import ROOT
 
@@ -76,4 +77,5 @@ def browser_stage() -> tuple[int, int]:
     cases = [case for file in load_all([ROOT / "tests"]) for case in file.cases if case.name not in NATIVE_ONLY_CASES]
     of_cases = run_cases.run(ROOT / "tests/harness/batch.mjs", cases)
     of_tests = run_tests(tests_in("node") + tests_in("browser"), VSHVM_ENTRY="vshvm/browser")
-    return of_cases[0] + of_tests[0], of_cases[1] + of_tests[1]
+    is_tidy = not run(*tidy.COMMAND, "-p", "build-wasm", *tidy.WASM_SOURCES.glob("*.cpp")).returncode
+    return of_cases[0] + of_tests[0] + is_tidy, of_cases[1] + of_tests[1] + (not is_tidy)

@@ -14,6 +14,8 @@ from sources import BUILD, ROOT, cpp_files, with_all_includes
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "vshvm-tidy"
 # The compiler has already given its warnings.
 COMMAND = ["clang-tidy-22", "--quiet", "--extra-arg=-w"]
+# Only the WebAssembly build knows how these are compiled, so its stage lints them.
+WASM_SOURCES = ROOT / "bindings/node/wasm"
 
 
 @cache
@@ -39,6 +41,7 @@ def findings(source: Path) -> str:
 def is_clean(paths: list[Path]) -> bool:
     CACHE.mkdir(parents=True, exist_ok=True)
     sources = [file for file in cpp_files() if file.suffix == ".cpp" and any(map(file.is_relative_to, paths))]
+    sources = [file for file in sources if not file.is_relative_to(WASM_SOURCES)]
     clean = bool(sources)
     with ThreadPoolExecutor(int(os.environ.get("JOBS", os.cpu_count() or 1))) as pool:
         for text in filter(None, pool.map(findings, sources)):

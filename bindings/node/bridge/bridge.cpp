@@ -44,7 +44,7 @@ Bridge::~Bridge() {
   sessions_.clear();
 }
 
-std::string Bridge::handle(std::string_view request) noexcept {
+std::string Bridge::handle(std::string_view request) {
   const NoWaiting noWaiting;
   MessageWriter out;
   try {

@@ -45,7 +45,7 @@ public:
 
   // A request starts with its index in what request 0 lists. A reply starts with whether it succeeded, and otherwise
   // holds an error's code and message.
-  std::string handle(std::string_view request) noexcept;
+  std::string handle(std::string_view request);
   // About how much the sandboxes hold, for the garbage collector.
   uint64_t memory() const { return memory_; }
 

@@ -5,6 +5,7 @@ project(vshvm_wasm LANGUAGES C CXX)
 
 cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../../..)
 set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_C_COMPILER_LAUNCHER env CCACHE_BASEDIR=${root} CCACHE_NOHASHDIR=1 CCACHE_SLOPPINESS=pch_defines,time_macros ccache)
 set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_C_COMPILER_LAUNCHER})
 # The native build gives the other warnings.

@@ -13,8 +13,6 @@ std::string askHost(std::string_view message) {
   return {reply.get() + sizeof size, size};
 }
 
-js::Bridge bridge(askHost);
-
 struct Reply {
   const char *data;
   size_t size;
@@ -24,6 +22,7 @@ struct Reply {
 
 // The reply lasts until the next request.
 extern "C" const Reply *handle(const char *request, size_t size) noexcept {
+  static js::Bridge bridge(askHost);
   static std::string bytes;
   static Reply reply;
   bridge.handle({request, size}).swap(bytes);

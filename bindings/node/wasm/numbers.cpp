@@ -39,6 +39,7 @@ std::to_chars_result print(char *first, char *last, long double value, std::char
 
 } // namespace
 
+// NOLINTBEGIN(bugprone-std-namespace-modification): they are what this libc++ lacks.
 std::from_chars_result std::from_chars(const char *first, const char *last, double &value, chars_format format) {
   return parse(first, last, value, format, std::strtod);
 }
@@ -72,3 +73,4 @@ std::to_chars_result std::to_chars(char *first, char *last, double value, chars_
 std::to_chars_result std::to_chars(char *first, char *last, long double value, chars_format format, int precision) {
   return print(first, last, value, format, precision);
 }
+// NOLINTEND(bugprone-std-namespace-modification)
