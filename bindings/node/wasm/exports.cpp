@@ -21,7 +21,7 @@ struct Reply {
 } // namespace
 
 // The reply lasts until the next request.
-extern "C" const Reply *handle(const char *request, size_t size) noexcept {
+extern "C" const Reply *handle(const char *request, size_t size) {
   static js::Bridge bridge(askHost);
   static std::string bytes;
   static Reply reply;
