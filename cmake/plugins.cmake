@@ -6,7 +6,7 @@ target_link_libraries(plugin_common PUBLIC vshvm::headers)
 set(plugin_targets "")
 
 function(add_plugin name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS plugins/${name}/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS plugins/${name}/*.cpp)
   add_library(plugin_${name} MODULE ${sources})
   target_link_libraries(plugin_${name} PRIVATE plugin_common ${ARGN})
   set_target_properties(plugin_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
@@ -22,6 +22,29 @@ macro(add_metered_plugin name)
                       LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
 endmacro()
 
+# The same for one whose libraries run in a Heap. Copies of their archives call the plugin for what the two files called
+# redirected.txt name, and have their code in a section that the watchdog knows.
+function(add_library_plugin name)
+  set(folder ${PROJECT_BINARY_DIR}/generated/${name})
+  foreach(list IN ITEMS plugins/common/redirected.txt plugins/${name}/redirected.txt)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${list})
+    file(STRINGS ${list} lines REGEX "^[^#]")
+    list(APPEND redirected ${lines})
+  endforeach()
+  string(REGEX REPLACE "([a-z_]+)[ ;]*" "\\1 sandboxed_\\1\n" redirected "${redirected}")
+  file(CONFIGURE OUTPUT ${folder}/renamed.txt CONTENT "${redirected}")
+  foreach(library IN LISTS ARGN)
+    find_archive(LIBRARY_${library} ${library})
+    add_custom_command(OUTPUT ${folder}/lib${library}.a DEPENDS ${LIBRARY_${library}} ${folder}/renamed.txt
+                       COMMAND ${CMAKE_OBJCOPY} --redefine-syms=${folder}/renamed.txt --rename-section=.text=library_code
+                               ${LIBRARY_${library}} ${folder}/lib${library}.a)
+    list(APPEND archives ${folder}/lib${library}.a)
+  endforeach()
+  add_metered_plugin(${name} ${archives})
+  target_sources(plugin_${name} PRIVATE ${archives})
+  set(plugin_targets ${plugin_targets} PARENT_SCOPE)
+endfunction()
+
 find_package(CURL 7.85 QUIET)
 if(CURL_FOUND)
   add_plugin(curl CURL::libcurl)
@@ -33,15 +56,23 @@ endif()
 
 find_library(SQLITE_ARCHIVE libsqlite3.a)
 if(SQLITE_ARCHIVE)
-  add_metered_plugin(sqlite3 ${SQLITE_ARCHIVE})
-  target_link_options(plugin_sqlite3 PRIVATE LINKER:--wrap=localtime_r)
+  add_library_plugin(sqlite3 sqlite3)
 endif()
 
 add_metered_plugin(wasm ${CMAKE_DL_LIBS})
-file(READ plugins/wasm/javascript_main.js javascript_main)
-file(GENERATE OUTPUT generated/wasm/javascript_main.inc CONTENT "R\"js(${javascript_main})js\"")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS plugins/wasm/javascript_main.js plugins/git/redirected.txt)
+file(GLOB guest_scripts CONFIGURE_DEPENDS plugins/wasm/scripts/*.*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${guest_scripts})
+foreach(path IN LISTS guest_scripts)
+  file(READ ${path} text)
+  get_filename_component(file ${path} NAME)
+  file(CONFIGURE OUTPUT generated/wasm/${file}.inc CONTENT "R\"script(@text@)script\"" @ONLY)
+endforeach()
 target_include_directories(plugin_wasm PRIVATE ${PROJECT_BINARY_DIR}/generated/wasm)
+add_executable(wasm-compiler plugins/wasm/compiler/main.cpp plugins/wasm/wasmtime.cpp)
+target_include_directories(wasm-compiler PRIVATE ${PROJECT_SOURCE_DIR})
+set_target_properties(wasm-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/plugins)
+add_dependencies(plugin_wasm wasm-compiler)
+list(APPEND plugin_targets wasm-compiler)
 
 # libgit2 has no back end for a working tree, so copies of its archives call the plugin in place of the C library. The
 # plugin also stands in for a few of its inner functions, which ties it to one release.
@@ -51,18 +82,7 @@ if(GIT2_INCLUDE AND GIT2_ARCHIVE)
   file(STRINGS ${GIT2_INCLUDE}/git2/version.h git2_release REGEX "LIBGIT2_VERSION +\"1\\.5\\.")
 endif()
 if(git2_release)
-  file(STRINGS plugins/git/redirected.txt redirected REGEX "^[^#]")
-  string(REGEX REPLACE "([a-z_]+)[ ;]*" "\\1 sandboxed_\\1\n" redirected "${redirected}")
-  file(CONFIGURE OUTPUT generated/git/renamed.txt CONTENT "${redirected}")
-  foreach(name IN ITEMS git2 pcre2-8 z http_parser)
-    find_archive(LIBRARY_${name} ${name})
-    set(copy ${PROJECT_BINARY_DIR}/generated/git/lib${name}.a)
-    add_custom_command(OUTPUT ${copy} DEPENDS ${LIBRARY_${name}} ${PROJECT_BINARY_DIR}/generated/git/renamed.txt
-                       COMMAND ${CMAKE_OBJCOPY} --redefine-syms=generated/git/renamed.txt ${LIBRARY_${name}} ${copy})
-    list(APPEND git_archives ${copy})
-  endforeach()
-  add_metered_plugin(git ${git_archives})
-  target_sources(plugin_git PRIVATE ${git_archives})
+  add_library_plugin(git git2 pcre2-8 z http_parser)
   foreach(name IN ITEMS mwindow_get_pack mwindow_put_pack mwindow_file_register smart_subtransport_git
                         smart_subtransport_ssh smart_subtransport_http transport_ssh_global_init http__expect_continue
                         mbedtls_stream_global_init mbedtls__set_cert_location hash_sha256_global_init hash_sha256_ctx_init

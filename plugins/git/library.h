@@ -1,7 +1,7 @@
 // libgit2, as C++ likes to use it.
 #pragma once
 
-#include "plugins/git/heap.h"
+#include "plugins/common/heap.h"
 
 #include <git2.h>
 
@@ -10,6 +10,7 @@
 
 namespace vshvm::git {
 
+using plugin::Heap;
 using Words = std::vector<std::string>;
 
 inline constexpr int kFatalStatus = 128, kUsageStatus = 129;
@@ -57,8 +58,8 @@ public:
   Owned &operator=(Owned &&other) noexcept { return std::swap(object_, other.object_), *this; }
   // An exception may have left the library half way through something.
   ~Owned() {
-    if (const Heap::Calm calm; object_ && !std::uncaught_exceptions())
-      release(object_);
+    if (!std::uncaught_exceptions())
+      plugin::Watchdog::release<T, void>(release, object_);
   }
 
   operator T *() const { return object_; }

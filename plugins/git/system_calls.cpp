@@ -1,5 +1,4 @@
 // The C library as libgit2 sees it: the files and the clock of the command on this thread, and nothing of the host.
-#include "plugins/git/heap.h"
 #include "plugins/git/repository.h"
 
 #include <cstring>
@@ -11,8 +10,6 @@
 struct git_pack_file;
 
 extern "C" {
-void *sandboxed_malloc(size_t bytes);
-void sandboxed_free(void *memory);
 int git_packfile_alloc(git_pack_file **pack, const char *path);
 void git_packfile_free(git_pack_file *pack, bool unlinks);
 }
@@ -21,6 +18,8 @@ namespace vshvm::git {
 namespace {
 
 constexpr int64_t kSecond = 1'000'000'000;
+
+constinit thread_local void *lastError = nullptr; // The library's one thread-specific value.
 
 struct Directory {
   dirent entry;
@@ -199,6 +198,8 @@ void *sandboxed_stdout = nullptr;
 
 // Each command has one thread and shares nothing that changes, but for statistics. A lock would outlive one that is
 // ended.
+void *sandboxed_pthread_getspecific(unsigned) { return lastError; }
+int sandboxed_pthread_setspecific(unsigned, void *value) { return lastError = value, 0; }
 int sandboxed_pthread_create() { return EAGAIN; }
 int sandboxed_pthread_mutex_lock() { return 0; }
 int sandboxed_pthread_mutex_unlock() { return 0; }

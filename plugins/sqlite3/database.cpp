@@ -3,10 +3,6 @@
 #include "plugins/common/allowance.h"
 
 #include <algorithm>
-#include <ctime>
-
-// The host's time zone is none of a script's business.
-extern "C" std::tm *__wrap_localtime_r(const std::time_t *time, std::tm *parts) { return gmtime_r(time, parts); }
 
 namespace vshvm::sqlite {
 namespace {
@@ -79,7 +75,7 @@ Statement Database::prepare(const std::string &sql) const {
   sqlite3_stmt *statement = nullptr;
   if (sqlite3_prepare_v2(get(), sql.c_str(), -1, &statement, nullptr) != SQLITE_OK)
     throw Failure{error()};
-  return {statement, sqlite3_finalize};
+  return Statement(statement);
 }
 
 void Database::execute(const std::string &sql) const {

@@ -1,7 +1,7 @@
 // A connection that can reach nothing but the sandbox's files, and stops when its command is ended.
 #pragma once
 
-#include "plugins/common/context.h"
+#include "plugins/common/heap.h"
 
 #include <sqlite3.h>
 
@@ -10,7 +10,12 @@
 
 namespace vshvm::sqlite {
 
-using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt *)>;
+struct Release {
+  void operator()(sqlite3_stmt *statement) const { plugin::Watchdog::release(sqlite3_finalize, statement); }
+  void operator()(sqlite3 *connection) const { plugin::Watchdog::release(sqlite3_close_v2, connection); }
+};
+
+using Statement = std::unique_ptr<sqlite3_stmt, Release>;
 
 // What a dot command reports as "Error: MESSAGE".
 struct Failure {
@@ -38,7 +43,7 @@ public:
 
 private:
   std::mt19937_64 random_;
-  std::unique_ptr<sqlite3, int (*)(sqlite3 *)> connection_{nullptr, sqlite3_close_v2};
+  std::unique_ptr<sqlite3, Release> connection_;
 };
 
 // Up to the first NUL, as SQLite's own shell has it. Empty for NULL.

@@ -56,14 +56,14 @@ int mapRegion(sqlite3_file *base, int index, int size, int, volatile void **regi
   if (const int code = file.regions ? SQLITE_OK : setLock(base, SQLITE_LOCK_EXCLUSIVE))
     return code;
   while (file.regionCount <= index) {
-    void *added = std::calloc(1, size);
-    void *grown = added ? std::realloc(file.regions, (file.regionCount + 1) * sizeof(void *)) : nullptr;
+    void *added = sqlite3_malloc(size);
+    void *grown = added ? sqlite3_realloc64(file.regions, (file.regionCount + 1) * sizeof(void *)) : nullptr;
     if (!grown) {
-      std::free(added);
+      sqlite3_free(added);
       return SQLITE_NOMEM;
     }
     file.regions = static_cast<void **>(grown);
-    file.regions[file.regionCount++] = added;
+    file.regions[file.regionCount++] = std::memset(added, 0, size);
   }
   *region = file.regions[index];
   return SQLITE_OK;
@@ -72,8 +72,8 @@ int mapRegion(sqlite3_file *base, int index, int size, int, volatile void **regi
 int unmapRegions(sqlite3_file *base, int) {
   File &file = own(base);
   while (file.regionCount > 0)
-    std::free(file.regions[--file.regionCount]);
-  std::free(std::exchange(file.regions, nullptr));
+    sqlite3_free(file.regions[--file.regionCount]);
+  sqlite3_free(std::exchange(file.regions, nullptr));
   return SQLITE_OK;
 }
 

@@ -81,6 +81,7 @@ int runShell(Shell &shell) {
 }
 
 int run(const plugin::Context &context) {
+  const plugin::Heap heap(context);
   Shell shell(context);
   int status = 1;
   try {

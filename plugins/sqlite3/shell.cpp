@@ -135,7 +135,7 @@ int Shell::runSql(const std::string &sql, int line) {
       break;
     }
     rest.remove_prefix(tail - rest.data());
-    const Statement statement(prepared, sqlite3_finalize);
+    const Statement statement(prepared);
     if (prepared)
       writeRows(out(), prepared, format);
     if (const int code = sqlite3_reset(prepared))

@@ -1,5 +1,6 @@
 #include "plugins/wasm/engine.h"
 
+#include "plugins/wasm/compiler.h"
 #include "plugins/wasm/memory.h"
 
 #include <algorithm>
@@ -14,10 +15,17 @@ namespace {
 
 using Stream = std::unique_ptr<FILE, int (*)(FILE *)>;
 
-constexpr size_t kMostCachedModules = 16, kMostCachedBytes = size_t{32} << 20;
-constexpr int64_t kCompilerBytesPerByte = 16, kCompilerWorkPerByte = 100;
+constexpr size_t kLargestModule = size_t{32} << 20, kMostCachedModules = 16, kMostCachedBytes = size_t{128} << 20;
+constexpr size_t kCompilerWorkPerByte = 100;
+
+struct Compiled {
+  std::string bytes;
+  Module module;
+  size_t size; // Of the two together.
+};
 
 constinit api::Engine *theEngine = nullptr;
+constinit const std::string *theLibrary = nullptr;
 constinit std::mutex mutex;
 
 Module own(api::Module *module) { return {module, api::wasmtime_module_delete}; }
@@ -59,16 +67,8 @@ void startEngine(const std::string &library) {
   if (theEngine)
     return;
   load(library);
-  Config *config = wasm_config_new();
-  wasmtime_config_epoch_interruption_set(config, true);
-  wasmtime_config_max_wasm_stack_set(config, kGuestStack);
-  // These would give a module memory or waits that the sandbox does not see.
-  for (const auto set :
-       {wasmtime_config_gc_support_set, wasmtime_config_wasm_gc_set, wasmtime_config_wasm_exceptions_set,
-        wasmtime_config_wasm_threads_set, wasmtime_config_wasm_memory64_set})
-    set(config, false);
-  wasmtime_config_native_unwind_info_set(config, false); // No exception of ours passes through a guest's frames.
-  wasmtime_config_memory_init_cow_set(config, false);    // It works only with Wasmtime's own memories.
+  theLibrary = new std::string(library);
+  Config *config = makeConfig();
   MemoryCreator creator{nullptr, Memory::create, nullptr};
   wasmtime_config_host_memory_creator_set(config, &creator);
   theEngine = wasm_engine_new_with_config(config);
@@ -90,23 +90,33 @@ Module loadInstalled(const std::string &folder) {
 }
 
 Module compileFor(const plugin::Context &context, std::string bytes) {
-  using Entry = std::pair<std::string, Module>;
-  static auto &cache = *new std::deque<Entry>; // Commands may still be running as the process exits.
-  if (bytes.size() > kMostCachedBytes)
+  static auto &cache = *new std::deque<Compiled>; // Commands may still be running as the process exits.
+  if (bytes.size() > kLargestModule)
     throw std::runtime_error("a module of more than 32 MiB must be installed with `vshvm plugin install`");
-  // Charged even if it is cached, so that what one sandbox has run makes no difference to another's limits.
-  const auto size = static_cast<int64_t>(bytes.size());
-  plugin::Context::check(
-      vshvm_context_charge(context.handle(), kCompilerBytesPerByte * size, kCompilerWorkPerByte * size));
+  // Charged even if it is cached, so that what one sandbox has run makes little difference to another's limits.
+  const auto charge = [&](size_t memory, size_t work) {
+    plugin::Context::check(vshvm_context_charge(context.handle(), static_cast<int64_t>(memory), work));
+  };
+  charge(0, kCompilerWorkPerByte * bytes.size());
   std::unique_lock lock(mutex);
-  if (const auto found = std::ranges::find(cache, bytes, &Entry::first); found != cache.end())
-    return found->second;
+  if (const auto found = std::ranges::find(cache, bytes, &Compiled::bytes); found != cache.end()) {
+    const size_t size = found->size;
+    Module module = found->module;
+    lock.unlock();
+    charge(size, 0);
+    return module;
+  }
   lock.unlock();
-  Module module = compile(bytes);
+  const std::string code = compileApart(context, *theLibrary, bytes);
+  const size_t size = bytes.size() + code.size();
+  charge(size, 0);
+  api::Module *loaded = nullptr;
+  api::check(api::wasmtime_module_deserialize(theEngine, code.data(), code.size(), &loaded));
+  Module module = own(loaded);
   lock.lock();
-  cache.emplace_front(std::move(bytes), module);
+  cache.push_front({std::move(bytes), module, size});
   size_t total = 0, count = 0;
-  while (count < std::min(cache.size(), kMostCachedModules) && (total += cache[count].first.size()) <= kMostCachedBytes)
+  while (count < std::min(cache.size(), kMostCachedModules) && (total += cache[count].size) <= kMostCachedBytes)
     ++count;
   cache.resize(count);
   return module;

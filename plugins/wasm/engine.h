@@ -10,8 +10,6 @@ namespace vshvm::wasm {
 
 using Module = std::shared_ptr<api::Module>;
 
-inline constexpr size_t kGuestStack = size_t{1536} << 10;
-
 // Only the first call that succeeds does anything.
 void startEngine(const std::string &library);
 api::Engine *engine();

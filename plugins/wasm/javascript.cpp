@@ -10,7 +10,7 @@ namespace vshvm::wasm {
 namespace {
 
 constexpr std::string_view kMain =
-#include "javascript_main.inc"
+#include "main.js.inc"
     ;
 constexpr uint32_t kStackSize = 512 << 10;
 

@@ -15,6 +15,20 @@ void load(const std::string &path) {
   VSHVM_WASMTIME_FUNCTIONS(VSHVM_FIND)
 }
 
+Config *makeConfig() {
+  Config *config = wasm_config_new();
+  wasmtime_config_epoch_interruption_set(config, true);
+  wasmtime_config_max_wasm_stack_set(config, kGuestStack);
+  // These would give a module memory or waits that the sandbox does not see.
+  for (const auto set :
+       {wasmtime_config_gc_support_set, wasmtime_config_wasm_gc_set, wasmtime_config_wasm_exceptions_set,
+        wasmtime_config_wasm_threads_set, wasmtime_config_wasm_memory64_set})
+    set(config, false);
+  wasmtime_config_native_unwind_info_set(config, false); // No exception of ours passes through a guest's frames.
+  wasmtime_config_memory_init_cow_set(config, false);    // It works only with Wasmtime's own memories.
+  return config;
+}
+
 void check(Error *error, Trap *trap) {
   if (!error && !trap)
     return;

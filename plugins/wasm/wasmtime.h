@@ -8,6 +8,8 @@
 
 namespace vshvm::wasm::api {
 
+inline constexpr size_t kGuestStack = size_t{1536} << 10;
+
 struct Config;
 struct Engine;
 struct Error;
@@ -83,6 +85,7 @@ using Finaliser = void(void *);
   F(wasmtime_config_max_wasm_stack_set, void(Config *, size_t))                                                        \
   F(wasmtime_config_memory_init_cow_set, void(Config *, bool))                                                         \
   F(wasmtime_config_native_unwind_info_set, void(Config *, bool))                                                      \
+  F(wasmtime_config_parallel_compilation_set, void(Config *, bool))                                                    \
   F(wasmtime_config_wasm_exceptions_set, void(Config *, bool))                                                         \
   F(wasmtime_config_wasm_gc_set, void(Config *, bool))                                                                 \
   F(wasmtime_config_wasm_memory64_set, void(Config *, bool))                                                           \
@@ -101,6 +104,7 @@ using Finaliser = void(void *);
   F(wasmtime_linker_instantiate, Error *(const Linker *, StoreContext *, const Module *, Handle *, Trap **))           \
   F(wasmtime_linker_new, Linker *(Engine *))                                                                           \
   F(wasmtime_module_delete, void(Module *))                                                                            \
+  F(wasmtime_module_deserialize, Error *(Engine *, const char *, size_t, Module **))                                   \
   F(wasmtime_module_deserialize_file, Error *(Engine *, const char *, Module **))                                      \
   F(wasmtime_module_new, Error *(Engine *, const char *, size_t, Module **))                                           \
   F(wasmtime_module_serialize, Error *(const Module *, Vector<char> *))                                                \
@@ -117,6 +121,8 @@ VSHVM_WASMTIME_FUNCTIONS(VSHVM_DECLARE)
 
 // These throw std::runtime_error.
 void load(const std::string &path);
+// The settings that machine code depends on.
+Config *makeConfig();
 // Unless both are null: deletes them, and throws the cause.
 void check(Error *error, Trap *trap = nullptr);
 

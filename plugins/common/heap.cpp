@@ -1,11 +1,11 @@
-#include "plugins/git/heap.h"
+#include "plugins/common/heap.h"
 
 #include "plugins/common/allowance.h"
 
 #include <cstring>
 #include <utility>
 
-namespace vshvm::git {
+namespace vshvm::plugin {
 namespace {
 
 constexpr uint64_t kWorkPerBlock = 40, kBytesPerWork = 32;
@@ -17,27 +17,26 @@ struct Block {
 };
 
 struct State {
-  const plugin::Context *context;
+  const Context *context;
   const char *stackTop;
   Block ring;
-  int calm;
-  void *lastError; // The library's one thread-specific value.
 };
 
 constinit thread_local State state{};
 
 void *resize(void *memory, size_t bytes) {
-  const bool mayThrow = state.context && !state.calm;
+  const bool mayThrow = state.context && !Watchdog::isCalm();
   if (mayThrow && state.stackTop - static_cast<char *>(__builtin_frame_address(0)) > kMostStack)
-    throw plugin::Exit{128, "fatal: the repository is nested too deeply"};
-  const bool goesOn =
-      !mayThrow || (plugin::Allowance::current()->work(kWorkPerBlock + (memory ? 0 : bytes / kBytesPerWork)) &&
-                    !state.context->hasEnded());
+    Watchdog::abandon("the input is nested too deeply");
+  const bool goesOn = !mayThrow || (Allowance::current()->work(kWorkPerBlock + (memory ? 0 : bytes / kBytesPerWork)) &&
+                                    !state.context->hasEnded());
   Block *old = memory ? static_cast<Block *>(memory) - 1 : nullptr;
   auto *block =
       goesOn ? static_cast<Block *>(std::realloc(old, std::min<size_t>(bytes, INT64_MAX) + sizeof(Block))) : nullptr;
+  if (!block && mayThrow)
+    Watchdog::abandon("out of memory");
   if (!block)
-    return mayThrow ? throw std::bad_alloc() : nullptr;
+    return nullptr;
   if (!old)
     *block = state.context ? Block{&state.ring, state.ring.next} : Block{};
   if (block->next)
@@ -55,7 +54,7 @@ void release(Block *block) {
 
 } // namespace
 
-Heap::Heap(const plugin::Context &context) {
+Heap::Heap(const Context &context) : watchdog_(context) {
   state = {&context, static_cast<char *>(__builtin_frame_address(0)), {&state.ring, &state.ring}};
 }
 
@@ -65,9 +64,7 @@ Heap::~Heap() {
   state = {};
 }
 
-const plugin::Context *Heap::context() { return state.context; }
-Heap::Calm::Calm() { ++state.calm; }
-Heap::Calm::~Calm() { --state.calm; }
+const Context *Heap::context() { return state.context; }
 
 extern "C" {
 
@@ -80,19 +77,16 @@ void *sandboxed_calloc(size_t count, size_t size) {
   return memory ? std::memset(memory, 0, bytes) : nullptr;
 }
 
-void *sandboxed_strdup(const char *text) {
+char *sandboxed_strdup(const char *text) {
   const size_t size = std::strlen(text) + 1;
   void *memory = resize(nullptr, size);
-  return memory ? std::memcpy(memory, text, size) : nullptr;
+  return static_cast<char *>(memory ? std::memcpy(memory, text, size) : nullptr);
 }
 
 void sandboxed_free(void *memory) {
   if (memory)
     release(static_cast<Block *>(memory) - 1);
 }
-
-void *sandboxed_pthread_getspecific(unsigned) { return state.lastError; }
-int sandboxed_pthread_setspecific(unsigned, void *value) { return state.lastError = value, 0; }
 }
 
-} // namespace vshvm::git
+} // namespace vshvm::plugin
