@@ -71,6 +71,16 @@ int vshvm_fd_open(vshvm_context *context, const char *path, unsigned flags, unsi
   });
 }
 
+int vshvm_fd_duplicate(vshvm_context *context, int descriptor, int *copy) {
+  return onFile(context, descriptor, [&](Process &proc, OpenFile &file) {
+    *copy = proc.freeDescriptor(kStderr + 1);
+    if (*copy >= proc.descriptorLimit())
+      return Error(EMFILE);
+    proc.setDescriptor(*copy, Ref<OpenFile>::share(&file));
+    return Error();
+  });
+}
+
 int vshvm_fd_close(vshvm_context *context, int descriptor) {
   return onFile(context, descriptor, [&](Process &proc, OpenFile &) {
     proc.setDescriptor(descriptor, nullptr);

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstring>
 #include <memory>
+#include <stdexcept>
 
 namespace vshvm::plugin {
 namespace {
@@ -34,6 +35,18 @@ int runCommand(void *data, vshvm_context *context) {
   if (!exit.message.empty())
     vshvm_context_write(context, 2, (exit.message + '\n').c_str(), exit.message.size() + 1);
   return exit.status;
+}
+
+template <class Start> Captured capture(std::string_view input, const std::string &directory, Start start) {
+  const std::unique_ptr<vshvm_exec_options, void (*)(vshvm_exec_options *)> options(vshvm_exec_options_new(),
+                                                                                    vshvm_exec_options_free);
+  vshvm_exec_options_set_input(options.get(), input.empty() ? "" : input.data(), input.size());
+  if (!directory.empty())
+    vshvm_exec_options_set_cwd(options.get(), directory.c_str());
+  const std::unique_ptr<vshvm_result, void (*)(vshvm_result *)> result(start(options.get()), vshvm_result_free);
+  if (!result)
+    throw std::runtime_error(vshvm_last_error());
+  return {result->status, {result->out.data, result->out.size}, {result->err.data, result->err.size}};
 }
 
 } // namespace
@@ -87,6 +100,19 @@ int64_t Context::now() const {
   return time;
 }
 
+Captured Context::run(std::span<const std::string> words, std::string_view input, const std::string &directory) const {
+  std::vector<const char *> pointers(words.size() + 1);
+  std::ranges::transform(words, pointers.begin(), &std::string::c_str);
+  return capture(input, directory,
+                 [&](vshvm_exec_options *options) { return vshvm_context_run(context_, pointers.data(), options); });
+}
+
+Captured Context::exec(std::string_view script, std::string_view input) const {
+  return capture(input, "", [&](vshvm_exec_options *options) {
+    return vshvm_context_exec(context_, script.data(), script.size(), options);
+  });
+}
+
 std::string Context::readFile(const std::string &path) const {
   vshvm_bytes bytes{};
   check(vshvm_files_read(files(), path.c_str(), &bytes));
@@ -117,15 +143,20 @@ int Context::list(const std::string &path, Listing &listing) const {
   return vshvm_files_list(files(), path.c_str(), add, &listing);
 }
 
-const char *addCommand(vshvm_plugin *plugin, const CommandSpec &spec) {
+vshvm_command *makeCommand(const CommandSpec &spec) {
   vshvm_command *command =
       vshvm_command_new(spec.name, spec.usage, spec.summary, runCommand, const_cast<CommandSpec *>(&spec), nullptr);
   bool isMade = command;
   for (const OptionSpec &option : spec.options)
     isMade = isMade && vshvm_command_add_option(command, option.letter, option.name, option.argument, option.help) == 0;
-  isMade = isMade && vshvm_plugin_add_command(plugin, command) == 0;
+  return isMade ? command : (vshvm_command_free(command), nullptr);
+}
+
+const char *addCommand(vshvm_plugin *plugin, const CommandSpec &spec) {
+  vshvm_command *command = makeCommand(spec);
+  const bool isAdded = command && vshvm_plugin_add_command(plugin, command) == 0;
   vshvm_command_free(command);
-  return isMade ? nullptr : vshvm_last_error();
+  return isAdded ? nullptr : vshvm_last_error();
 }
 
 } // namespace vshvm::plugin

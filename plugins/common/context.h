@@ -24,6 +24,11 @@ struct FileFailure {
 // Names, each with its kind of file.
 using Listing = std::vector<std::pair<std::string, int>>;
 
+struct Captured {
+  int status;
+  std::string out, err;
+};
+
 struct OptionSpec {
   char letter;
   const char *name, *argument, *help;
@@ -55,6 +60,10 @@ public:
   // Nanoseconds since 1970, on the sandbox's clock.
   int64_t now() const;
 
+  // A program or a script of the sandbox, to its end. These throw std::runtime_error if it cannot start.
+  Captured run(std::span<const std::string> words, std::string_view input, const std::string &directory) const;
+  Captured exec(std::string_view script, std::string_view input = {}) const;
+
   // These throw FileFailure.
   std::string readFile(const std::string &path) const;
   void writeFile(const std::string &path, std::string_view bytes) const;
@@ -79,6 +88,8 @@ struct CommandSpec {
   const void *data = nullptr;
 };
 
+// Null if it fails. The specification must outlast it.
+vshvm_command *makeCommand(const CommandSpec &spec);
 // For vshvm_plugin_init to return. The specification must last for ever.
 const char *addCommand(vshvm_plugin *plugin, const CommandSpec &spec);
 

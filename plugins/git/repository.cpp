@@ -1,7 +1,6 @@
 #include "plugins/git/repository.h"
 
 #include <algorithm>
-#include <memory>
 
 namespace vshvm::git {
 
@@ -16,17 +15,7 @@ void Git::note(const std::string &lines) {
 }
 
 Captured Git::run(const Words &words, std::string_view input, const std::string &directory) const {
-  const std::unique_ptr<vshvm_exec_options, void (*)(vshvm_exec_options *)> options(vshvm_exec_options_new(),
-                                                                                    vshvm_exec_options_free);
-  vshvm_exec_options_set_input(options.get(), input.empty() ? "" : input.data(), input.size());
-  vshvm_exec_options_set_cwd(options.get(), (directory.empty() ? cwd : directory).c_str());
-  std::vector<const char *> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), &std::string::c_str);
-  const std::unique_ptr<vshvm_result, void (*)(vshvm_result *)> result(
-      vshvm_context_run(context.handle(), pointers.data(), options.get()), vshvm_result_free);
-  if (!result)
-    die(vshvm_last_error());
-  return {result->status, {result->out.data, result->out.size}, {result->err.data, result->err.size}};
+  return context.run(words, input, directory.empty() ? cwd : directory);
 }
 
 git_repository *Git::repoIfAny() {

@@ -12,10 +12,7 @@ namespace vshvm::git {
 inline constexpr std::string_view kHomeMark = "/\x01home";
 std::string homeOf(const plugin::Context &context);
 
-struct Captured {
-  int status;
-  std::string out, err;
-};
+using plugin::Captured;
 
 // The operands of `git diff a b -- c`.
 struct Selection {

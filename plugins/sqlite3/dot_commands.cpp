@@ -111,12 +111,9 @@ int runInShell(Shell &shell, Words words) {
   for (const std::string &word : words)
     script += (word.find(' ') == std::string::npos ? word : '"' + word + '"') + ' ';
   shell.flush();
-  const std::unique_ptr<vshvm_result, void (*)(vshvm_result *)> result(
-      vshvm_context_exec(shell.context.handle(), script.data(), script.size(), nullptr), vshvm_result_free);
-  if (!result)
-    throw Failure{vshvm_last_error()};
-  shell.context.write({result->out.data, result->out.size});
-  shell.context.writeError({result->err.data, result->err.size});
+  const plugin::Captured result = shell.context.exec(script);
+  shell.context.write(result.out);
+  shell.context.writeError(result.err);
   return 0;
 }
 

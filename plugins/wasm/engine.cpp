@@ -1,19 +1,16 @@
 #include "plugins/wasm/engine.h"
 
 #include "plugins/wasm/compiler.h"
+#include "plugins/wasm/host_files.h"
 #include "plugins/wasm/memory.h"
 
 #include <algorithm>
-#include <cstdio>
 #include <deque>
 #include <mutex>
 #include <stdexcept>
-#include <unistd.h>
 
 namespace vshvm::wasm {
 namespace {
-
-using Stream = std::unique_ptr<FILE, int (*)(FILE *)>;
 
 constexpr size_t kLargestModule = size_t{32} << 20, kMostCachedModules = 16, kMostCachedBytes = size_t{128} << 20;
 constexpr size_t kCompilerWorkPerByte = 100;
@@ -28,36 +25,17 @@ constinit api::Engine *theEngine = nullptr;
 constinit const std::string *theLibrary = nullptr;
 constinit std::mutex mutex;
 
+// A command's thread has the default, which the host's `ulimit -s` sets.
+size_t threadStack() {
+  pthread_attr_t attributes;
+  size_t size = 0;
+  pthread_attr_init(&attributes);
+  pthread_attr_getstacksize(&attributes, &size);
+  pthread_attr_destroy(&attributes);
+  return size;
+}
+
 Module own(api::Module *module) { return {module, api::wasmtime_module_delete}; }
-
-Module compile(std::string_view bytes) {
-  api::Module *module = nullptr;
-  api::check(api::wasmtime_module_new(theEngine, bytes.data(), bytes.size(), &module));
-  return own(module);
-}
-
-std::string readHostFile(const std::string &path) {
-  const Stream file(std::fopen(path.c_str(), "re"), std::fclose);
-  std::string bytes;
-  char block[1 << 16];
-  while (const size_t size = file ? std::fread(block, 1, sizeof block, file.get()) : 0)
-    bytes.append(block, size);
-  if (!file || std::ferror(file.get()))
-    throw std::runtime_error("cannot read " + path);
-  return bytes;
-}
-
-// If it cannot be written, the module is compiled again next time.
-void keep(const Module &module, const std::string &path) {
-  api::Vector<char> code{};
-  api::check(api::wasmtime_module_serialize(module.get(), &code));
-  const std::string draft = path + '.' + std::to_string(gettid());
-  const Stream file(std::fopen(draft.c_str(), "we"), std::fclose);
-  if (!file || std::fwrite(code.data, 1, code.size, file.get()) != code.size || std::fflush(file.get()) != 0 ||
-      fsync(fileno(file.get())) != 0 || std::rename(draft.c_str(), path.c_str()) != 0)
-    std::remove(draft.c_str());
-  api::wasm_byte_vec_delete(&code);
-}
 
 } // namespace
 
@@ -69,14 +47,17 @@ void startEngine(const std::string &library) {
   load(library);
   theLibrary = new std::string(library);
   Config *config = makeConfig();
+  wasmtime_config_async_stack_size_set(config, kGuestStack); // Unused, but it may not be the smaller.
+  wasmtime_config_max_wasm_stack_set(config, std::min(kGuestStack, threadStack() / 4 * 3));
   MemoryCreator creator{nullptr, Memory::create, nullptr};
   wasmtime_config_host_memory_creator_set(config, &creator);
-  theEngine = wasm_engine_new_with_config(config);
+  if (!(theEngine = wasm_engine_new_with_config(config)))
+    throw std::runtime_error("Wasmtime could not start");
 }
 
 api::Engine *engine() { return theEngine; }
 
-Module loadInstalled(const std::string &folder) {
+Module loadInstalled(const std::string &folder, void (*amend)(std::string &bytes)) {
   const std::string compiled = folder + "/module.cwasm";
   api::Module *kept = nullptr;
   // It refuses what was compiled with other settings, or for another processor.
@@ -84,8 +65,17 @@ Module loadInstalled(const std::string &folder) {
   if (!error)
     return own(kept);
   api::wasmtime_error_delete(error);
-  Module module = compile(readHostFile(folder + "/module.wasm"));
-  keep(module, compiled);
+  std::optional<std::string> bytes(mapHostFile(folder + "/module.wasm"));
+  if (!bytes)
+    throw std::runtime_error("cannot read " + folder + "/module.wasm");
+  if (amend)
+    amend(*bytes);
+  api::check(api::wasmtime_module_new(theEngine, bytes->data(), bytes->size(), &kept));
+  Module module = own(kept);
+  api::Vector<char> code{};
+  api::check(api::wasmtime_module_serialize(kept, &code));
+  keepHostFile(compiled, {code.data, code.size});
+  api::wasm_byte_vec_delete(&code);
   return module;
 }
 

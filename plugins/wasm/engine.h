@@ -10,12 +10,14 @@ namespace vshvm::wasm {
 
 using Module = std::shared_ptr<api::Module>;
 
+inline constexpr size_t kGuestStack = size_t{4} << 20;
+
 // Only the first call that succeeds does anything.
 void startEngine(const std::string &library);
 api::Engine *engine();
 
 // The module.wasm of a host directory. Its machine code is kept there too.
-Module loadInstalled(const std::string &folder);
+Module loadInstalled(const std::string &folder, void (*amend)(std::string &bytes) = nullptr);
 // A module that a script supplied. The last few are kept.
 Module compileFor(const plugin::Context &context, std::string bytes);
 

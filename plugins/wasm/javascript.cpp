@@ -1,4 +1,4 @@
-// This build of QuickJS is a library whose values are handles. javascript_main.js stands in for its main(), and reaches
+// This build of QuickJS is a library whose values are handles. scripts/main.js stands in for its main(), and reaches
 // the sandbox through one function.
 #include "plugins/common/streams.h"
 #include "plugins/wasm/programs.h"
@@ -12,7 +12,10 @@ namespace {
 constexpr std::string_view kMain =
 #include "main.js.inc"
     ;
-constexpr uint32_t kStackSize = 512 << 10;
+constexpr std::string_view kInspect =
+#include "inspect.js.inc"
+    ;
+constexpr uint32_t kStackSize = 256 << 10;
 
 using Value = Address; // 0 stands for an exception that has been thrown.
 
@@ -51,7 +54,7 @@ public:
     for (const vshvm_pair *variable = context_.invocation().environment; variable->name; ++variable)
       set(variables, variable->name, variable->value);
     const Value host = guest_.call("qjs_new_host_function", {copyIn("host"), 4, 0});
-    apply(evaluate(kMain, "vshvm", 0), {host, newString(context_.invocation().cwd), words, variables});
+    apply(evaluate(kMain, "vshvm", 0), {host, newString(context_.invocation().cwd), words, variables, evaluate(kInspect, "vshvm", 0)});
     throw std::runtime_error(textOf(guest_.call("qjs_get_exception"))); // It ends by asking to exit.
   }
 
@@ -96,7 +99,9 @@ private:
     guest_.run("wasm_free", {list});
   }
 
-  std::string readFile(const std::string &path) { return plugin::Input(context_, path, VSHVM_OPEN_READ).readAll(); }
+  std::string readFile(const std::string &path) {
+    return path == "/dev/stdin" ? context_.readAll() : plugin::Input(context_, path, VSHVM_OPEN_READ).readAll();
+  }
 
   std::string realPath(const std::string &path) {
     vshvm_bytes real{};
@@ -109,21 +114,21 @@ private:
     using plugin::Context;
     std::string result;
     if (operation == "print") {
-      context_.write(second, first == "2" ? 2 : 1);
+      context_.write(isHex ? fromHex(second) : second, first == "2" ? 2 : 1);
     } else if (operation == "write" || operation == "append") {
       plugin::Output file(context_, first,
                           VSHVM_OPEN_WRITE | VSHVM_OPEN_CREATE |
                               (operation == "write" ? VSHVM_OPEN_TRUNCATE : VSHVM_OPEN_APPEND));
       file.print(isHex ? fromHex(second) : second);
       file.flush();
-    } else if (operation == "list") {
+    } else if (operation == "scandir") {
       plugin::Listing listing;
       Context::check(context_.list(first, listing));
       for (const auto &entry : listing)
         result += '/' + entry.first;
-    } else if (operation == "stat") {
+    } else if (operation == "stat" || operation == "lstat") {
       vshvm_file_info info;
-      Context::check(vshvm_context_stat(context_.handle(), first.c_str(), 1, &info));
+      Context::check(vshvm_context_stat(context_.handle(), first.c_str(), operation == "stat", &info));
       result =
           std::to_string(info.kind) + ' ' + std::to_string(info.size) + ' ' + std::to_string(info.modified / 1'000'000);
     } else if (operation == "mkdir") {
@@ -132,6 +137,8 @@ private:
       context_.makeDirectories(first);
     } else if (operation == "unlink") {
       Context::check(vshvm_context_remove(context_.handle(), first.c_str(), 0));
+    } else if (operation == "rm") {
+      Context::check(vshvm_files_remove_all(context_.files(), first.c_str()));
     } else if (operation == "rename") {
       Context::check(vshvm_files_rename(context_.files(), first.c_str(), second.c_str()));
     } else if (operation == "sleep") {
@@ -160,10 +167,13 @@ private:
       if (static_cast<int>(guest_.call("qjs_execute_pending_job")) < 0)
         return 0;
     try {
-      return operation == "readBytes" ? make("qjs_new_uint8_array", readFile(text(1)))
-                                      : newString(perform(operation, text(1), text(2), count > 3));
+      if (operation == "readBytes" || operation == "encode")
+        return make("qjs_new_uint8_array", operation == "encode" ? text(1) : readFile(text(1)));
+      return newString(perform(operation, text(1), text(2), count > 3));
     } catch (const plugin::FileFailure &failure) {
-      return raise(std::string(strerrorname_np(failure.code)) + ": " + std::strerror(failure.code));
+      std::string why = std::strerror(failure.code);
+      why[0] = static_cast<char>(std::tolower(why[0]));
+      return raise(strerrorname_np(failure.code) + (": " + why));
     }
   }
 

@@ -13,13 +13,13 @@ namespace {
 struct Language {
   std::string_view plugin;
   const char *command, *usage, *summary;
-  int (*run)(Guest &guest, const Arguments &arguments);
+  int (*run)(Guest &guest, const Arguments &arguments); // Null for Python, which takes its library too.
 };
 
 constexpr const char *kPythonUsage = "[OPTION]... [-c CODE | -m MODULE | FILE | -] [ARG]...";
 constexpr Language kLanguages[] = {
-    {"python", "python3", kPythonUsage, "Run Python 3.12, without threads, sockets or subprocesses.", runPython},
-    {"python", "python", kPythonUsage, "The same as python3.", runPython},
+    {"python", "python3", kPythonUsage, "Run Python 3.12, without threads or sockets.", nullptr},
+    {"python", "python", kPythonUsage, "The same as python3.", nullptr},
     {"ruby", "ruby", "[-aclnpvw] [-F PATTERN] [-I DIR] [-r LIBRARY] [-e CODE | FILE | -] [ARG]...",
      "Run Ruby 3.4, without threads, sockets or subprocesses.", runRuby},
     {"js", "js", "[-e CODE | -p CODE | FILE | -] [ARG]...",
@@ -31,6 +31,7 @@ struct Program {
   std::string name;
   Module module;
   int (*run)(Guest &guest, const Arguments &arguments);
+  std::shared_ptr<const BuiltInFiles> library;
   plugin::CommandSpec spec = {};
 };
 
@@ -39,7 +40,7 @@ int runInstalled(const plugin::Context &context) {
   Arguments arguments = context.operands();
   arguments.insert(arguments.begin(), program.name);
   Guest guest(context, program.module);
-  return program.run(guest, arguments);
+  return program.library ? runPython(guest, arguments, *program.library) : program.run(guest, arguments);
 }
 
 int runFile(const plugin::Context &context) {
@@ -67,9 +68,10 @@ const std::list<Program> &programsIn(const std::string &folder, const std::strin
   std::list<Program> &programs = known[folder];
   if (!programs.empty())
     return programs;
-  const Module module = loadInstalled(folder);
+  const Module module = loadInstalled(folder, name == "python" ? enlargePythonStack : nullptr);
+  const auto library = name == "python" ? std::make_shared<BuiltInFiles>(loadPythonLibrary(module, folder)) : nullptr;
   const auto add = [&](const Language &language) {
-    Program &program = programs.emplace_back(Program{language.command, module, language.run});
+    Program &program = programs.emplace_back(Program{language.command, module, language.run, library});
     program.spec = {program.name.c_str(), language.usage, language.summary, {}, runInstalled, &program};
   };
   for (const Language &language : kLanguages)

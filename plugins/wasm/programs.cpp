@@ -89,21 +89,6 @@ int runModule(Guest &guest, const Arguments &arguments) {
   return static_cast<int>(guest.call("run") & 0xFF);
 }
 
-// Python makes paths absolute before any code of ours could call chdir(), so the C library's own note of the directory
-// is set. The text goes at the far end of the stack, which starts the memory.
-int runPython(Guest &guest, const Arguments &arguments) {
-  constexpr Address kDirectoryPointer = 4728288, kStackEnd = 16;
-  Wasi wasi(guest, arguments);
-  wasi.preopen("/", "/");
-  guest.instantiate();
-  if (guest.memory.textUpToNul(guest.memory.load<Address>(kDirectoryPointer)) != "/")
-    throw std::runtime_error("this is not the build that vshvm knows; remove the plugin, and install it again");
-  guest.memory.put(kStackEnd, guest.context.invocation().cwd + std::string(1, '\0'));
-  guest.memory.store<Address>(kDirectoryPointer, kStackEnd);
-  guest.run("_start");
-  return 0;
-}
-
 std::string toHex(std::string_view bytes) {
   std::string hex;
   for (const unsigned char byte : bytes)

@@ -1,71 +1,13 @@
-// This build of Ruby is a library for JavaScript hosts, with no main(). A script of ours stands in for that.
+// This build of Ruby is a library for JavaScript hosts, with no main(). scripts/main.rb stands in for that.
 #include "plugins/wasm/programs.h"
 #include "plugins/wasm/wasi.h"
 
 namespace vshvm::wasm {
 namespace {
 
-// It follows a list of the working directory and the arguments, in hexadecimal, and gives the status as text.
-constexpr std::string_view kMain = R"ruby(.map { |hex| [hex].pack("H*").force_encoding("UTF-8") }.then do |cwd, *words|
-  handlers = []
-  Kernel.define_method(:at_exit) { |&block| handlers.push(block).last }
-  Kernel.send(:module_function, :at_exit)
-  attempt = lambda do |status, &body|
-    body.call
-    status
-  rescue SystemExit => error
-    error.status
-  rescue Exception => error
-    error.set_backtrace(error.backtrace.take_while { |line| !line.match?(/\Aeval:|\(eval at /) })
-    $stderr.write(error.full_message(highlight: false))
-    1
-  end
-  status = attempt.call(0) do
-    Dir.chdir(cwd)
-    lines, switches = [], {}
-    while words.first&.match?(/\A-./)
-      word = words.shift
-      break if word == "--"
-      letter, rest = word == "--version" ? ["v", ""] : [word[1], word[2..]]
-      case letter
-      when "e" then lines << (rest.empty? ? words.shift : rest)
-      when "r" then require(rest.empty? ? words.shift : rest)
-      when "I" then $LOAD_PATH.unshift(File.expand_path(rest.empty? ? words.shift : rest))
-      when "F" then switches["F"] = Regexp.new(rest)
-      when /[acnplvw]/
-        switches[letter] = true
-        words.unshift("-#{rest}") unless rest.empty?
-      else abort "ruby: the option #{word} is not supported"
-      end
-    end
-    puts RUBY_DESCRIPTION if switches["v"]
-    next if switches["v"] && lines.empty? && words.empty?
-    $VERBOSE = true if switches["w"]
-    name = lines.empty? ? words.shift || "-" : "-e"
-    abort "ruby: No such file or directory -- #{name} (LoadError)" unless !lines.empty? || name == "-" || File.exist?(name)
-    source = !lines.empty? ? lines.join("\n") : name == "-" ? $stdin.read : File.read(name, encoding: "bom|utf-8")
-    ARGV.replace(words)
-    $0 = name
-    if switches["n"] || switches["p"]
-      nested = /(\{(?:[^{}]|\g<2>)*\})/
-      before, after = [], []
-      source = source.gsub(/\b(BEGIN|END)\s*#{nested.source}/) { ($1 == "BEGIN" ? before : after).push($2[1..-2]) && "" }
-      $\ = "\n" if switches["l"]
-      split = switches["a"] ? "$F = $_.split(#{switches["F"].inspect}); " : ""
-      source = "#{before.join(";")}; while gets(chomp: #{!!switches["l"]}); #{split}#{source}\n" \
-               "#{"print $_" if switches["p"]}\nend; #{after.join(";")}"
-    end
-    if (data = source.split(/^__END__\r?\n/, 2)[1])
-      require "stringio"
-      Object.const_set(:DATA, StringIO.new(data))
-    end
-    program = RubyVM::InstructionSequence.compile(source, name, File.expand_path(name))
-    switches["c"] ? puts("Syntax OK") : program.eval
-  end
-  status = attempt.call(status, &handlers.pop) until handlers.empty?
-  ObjectSpace.each_object(IO) { |stream| stream.flush rescue nil }
-  status.to_s
-end)ruby";
+constexpr std::string_view kMain = 
+#include "main.rb.inc"
+;
 
 // The module asks its host to number the objects that it hands out. Their addresses will do.
 struct Handles {
@@ -77,6 +19,12 @@ struct Handles {
 int runRuby(Guest &guest, const Arguments &arguments) {
   Wasi wasi(guest, arguments);
   wasi.preopen("/", "/");
+  // The module has a /usr of its own, for its library. The longest name that fits a path wins.
+  plugin::Listing listing;
+  guest.context.list("/usr", listing);
+  for (const auto &[name, kind] : std::span(listing).first(std::min<size_t>(listing.size(), 50)))
+    if (kind != VSHVM_FILE && name != "local")
+      wasi.preopen("/usr/" + name, "/usr/" + name);
   Handles handles;
   for (const char *name : {"resource_new_rb-abi-value", "resource_get_rb-abi-value"})
     guest.define<&Handles::same>("canonical_abi", name, &handles);
@@ -96,10 +44,10 @@ int runRuby(Guest &guest, const Arguments &arguments) {
   guest.run("ruby-init: func(args: list<string>) -> ()",
             {copyIn({reinterpret_cast<char *>(options.data()), options.size() * 4}),
              static_cast<uint32_t>(options.size() / 2)});
-  std::string source = "['" + toHex(guest.context.invocation().cwd);
+  std::string source = std::string(kMain) + ".call(['" + toHex(guest.context.invocation().cwd);
   for (const std::string &word : std::span(arguments).subspan(1))
     source += "', '" + toHex(word);
-  source.append("']").append(kMain);
+  source += "'])";
   const Address outcome = guest.call("rb-eval-string-protect: func(str: string) -> tuple<handle<rb-abi-value>, s32>",
                                      {copyIn(source), static_cast<uint32_t>(source.size())});
   if (memory.load<uint32_t>(outcome + 4) != 0)

@@ -73,6 +73,11 @@ void Wasi::preopen(std::string name, std::string path) {
   entries_.emplace_back(Entry{.path = std::move(path), .preopenedAs = std::move(name)});
 }
 
+void Wasi::extend(const BuiltInFiles &files, Service service) {
+  builtIn_ = &files;
+  service_ = std::move(service);
+}
+
 std::string Wasi::resolve(Fd directory, Address path, Size size) {
   const std::string_view name = memory_.text(path, size);
   const Entry *base = find(directory);
@@ -81,16 +86,21 @@ std::string Wasi::resolve(Fd directory, Address path, Size size) {
   return (name[0] == '/' ? "" : base->path == "/" ? "/" : base->path + '/') + std::string(name);
 }
 
+int Wasi::statAt(const std::string &path, bool follows, vshvm_file_info &info) {
+  const BuiltInFiles::File *file = builtIn(path);
+  return file ? (info = file->info, 0) : vshvm_context_stat(process_, path.c_str(), follows, &info);
+}
+
 int Wasi::statEntry(Fd fd, vshvm_file_info &info) {
   const Entry *entry = find(fd);
-  return entry && entry->descriptor < 0 ? vshvm_context_stat(process_, entry->path.c_str(), 1, &info)
+  return entry && entry->descriptor < 0 ? statAt(entry->path, true, info)
                                         : vshvm_fd_stat(process_, descriptorOf(fd), &info);
 }
 
 Wasi::Errno Wasi::storeStat(int code, const vshvm_file_info &info, Address out) {
   if (!code)
     memory_.store<FileStat>(
-        out, {1, info.id, typeOf(info.kind), info.links, info.size, info.accessed, info.modified, info.changed});
+        out, {1 | (service_ ? uint64_t{info.mode} << 32 : 0), info.id, typeOf(info.kind), info.links, info.size, info.accessed, info.modified, info.changed});
   return code;
 }
 
@@ -170,7 +180,7 @@ Wasi::Errno Wasi::close(Fd fd) {
 Wasi::Errno Wasi::describe(Fd fd, Address out) {
   vshvm_file_info info{.kind = VSHVM_DIRECTORY};
   const Entry *entry = find(fd);
-  if (const int code = entry && entry->descriptor < 0 ? 0 : statEntry(fd, info); code || !entry)
+  if (const int code = entry && entry->descriptor < 0 && !entry->unread ? 0 : statEntry(fd, info); code || !entry)
     return code;
   // A device that cannot seek is what the C library takes for a terminal.
   const bool isTerminal =
@@ -188,7 +198,7 @@ Wasi::Errno Wasi::setFlags(Fd fd, uint32_t flags) {
 
 Wasi::Errno Wasi::stat(Fd fd, Address out) {
   vshvm_file_info info;
-  return storeStat(statEntry(fd, info), info, out);
+  return storeStat(statEntry(lastExamined_ = fd, info), info, out);
 }
 
 Wasi::Errno Wasi::setTimes(const std::string &path, int64_t accessed, int64_t modified, uint32_t flags) {
@@ -208,8 +218,10 @@ Wasi::Errno Wasi::touch(Fd fd, int64_t accessed, int64_t modified, uint32_t flag
 }
 
 Wasi::Errno Wasi::readAt(Fd fd, Address vectors, Size count, int64_t offset, Address total) {
-  if (find(fd) && descriptorOf(fd) < 0)
-    return EISDIR;
+  Entry *entry = find(fd);
+  std::string_view *held = entry && entry->unread ? &*entry->unread : nullptr;
+  if (held ? offset >= 0 : entry && entry->descriptor < 0)
+    return held ? ESPIPE : EISDIR;
   // One read, since a second might wait although there are bytes to return.
   std::vector<std::span<char>> parts;
   size_t size = 0;
@@ -218,8 +230,9 @@ Wasi::Errno Wasi::readAt(Fd fd, Address vectors, Size count, int64_t offset, Add
     size += parts.emplace_back(memory_.bytes(vector.address, vector.size)).size();
   }
   std::string gathered(parts.size() == 1 ? 0 : size, '\0');
-  const int code =
-      vshvm_fd_read(process_, descriptorOf(fd), offset, parts.size() == 1 ? parts[0].data() : gathered.data(), &size);
+  char *buffer = parts.size() == 1 ? parts[0].data() : gathered.data();
+  const int code = held ? (held->remove_prefix(size = held->copy(buffer, size)), 0)
+                        : vshvm_fd_read(process_, descriptorOf(fd), offset, buffer, &size);
   std::string_view rest = std::string_view(gathered).substr(0, size);
   for (const std::span<char> part : parts)
     rest.remove_prefix(rest.copy(part.data(), part.size()));
@@ -228,6 +241,12 @@ Wasi::Errno Wasi::readAt(Fd fd, Address vectors, Size count, int64_t offset, Add
 }
 
 Wasi::Errno Wasi::writeAt(Fd fd, Address vectors, Size count, int64_t offset, Address total) {
+  if (Entry *entry = find(fd); entry && entry->answer && count == 1) {
+    const auto request = memory_.load<Vector>(vectors);
+    entry->unread = *entry->answer = service_(memory_.text(request.address, request.size));
+    memory_.store<Size>(total, request.size);
+    return {};
+  }
   const int descriptor = descriptorOf(fd);
   if (descriptor < 0 || count > kMostVectors)
     return descriptor < 0 ? EBADF : EINVAL;
@@ -268,12 +287,14 @@ Wasi::Errno Wasi::namePreopen(Fd fd, Address buffer, Size size) {
 
 Wasi::Errno Wasi::list(Fd fd, Address buffer, Size size, uint64_t cookie, Address used) {
   Entry *entry = find(fd);
-  if (!entry || entry->descriptor >= 0)
+  if (!entry || entry->descriptor >= 0 || entry->unread)
     return entry ? ENOTDIR : EBADF;
   auto &listing = entry->listing;
   if (cookie == 0 || listing.empty()) {
     listing = {{".", VSHVM_DIRECTORY}, {"..", VSHVM_DIRECTORY}};
-    if (const int code = context_.list(entry->path, listing))
+    if (const BuiltInFiles::File *directory = builtIn(entry->path))
+      listing.insert(listing.end(), directory->listing.begin(), directory->listing.end());
+    else if (const int code = context_.list(entry->path, listing))
       return code;
   }
   std::string bytes;
@@ -296,6 +317,13 @@ Wasi::Errno Wasi::renumber(Fd from, Fd to) {
 }
 
 Wasi::Errno Wasi::seek(Fd fd, int64_t offset, uint32_t whence, Address out) {
+  if (Entry *entry = find(fd); entry && entry->unread && !entry->answer) {
+    const std::string_view all = builtIn(entry->path)->bytes;
+    const size_t from = whence == SEEK_SET ? 0 : all.size() - (whence == SEEK_CUR ? entry->unread->size() : 0);
+    entry->unread = all.substr(std::min<uint64_t>(from + offset, all.size()));
+    memory_.store<uint64_t>(out, all.size() - entry->unread->size());
+    return {};
+  }
   uint64_t place = 0;
   const int code = vshvm_fd_seek(process_, descriptorOf(fd), offset, static_cast<int>(whence), &place);
   memory_.store<uint64_t>(out, place);
@@ -308,7 +336,7 @@ Wasi::Errno Wasi::makeDirectory(Fd at, Address path, Size size) {
 
 Wasi::Errno Wasi::statPath(Fd at, uint32_t follows, Address path, Size size, Address out) {
   vshvm_file_info info;
-  return storeStat(vshvm_context_stat(process_, resolve(at, path, size).c_str(), follows & 1, &info), info, out);
+  return storeStat(statAt(resolve(at, path, size), follows & 1, info), info, out);
 }
 
 Wasi::Errno Wasi::touchPath(Fd at, uint32_t, Address path, Size size, int64_t accessed, int64_t modified,
@@ -320,6 +348,31 @@ Wasi::Errno Wasi::link(Fd at, uint32_t, Address path, Size size, Fd newAt, Addre
   return vshvm_files_link(context_.files(), resolve(at, path, size).c_str(), resolve(newAt, newPath, newSize).c_str());
 }
 
+int Wasi::connect(Entry &entry, bool follows, uint32_t how) {
+  if (service_ && entry.path == kChannel)
+    return entry.unread = *(entry.answer = std::make_unique<std::string>()), 0;
+  vshvm_file_info info;
+  const int absence = statAt(entry.path, follows, info);
+  const bool isDirectory = !absence && info.kind == VSHVM_DIRECTORY;
+  if (!absence && info.kind == VSHVM_SYMLINK)
+    return how & kExclusive ? EEXIST : ELOOP;
+  if ((absence && !(how & kCreate)) || (how & kDirectory && !isDirectory))
+    return absence ? absence : ENOTDIR;
+  if (const BuiltInFiles::File *file = builtIn(entry.path); file && !isDirectory) {
+    if (entry.canWrite)
+      return EROFS;
+    entry.unread = file->bytes;
+  } else if (!isDirectory || (!(how & kDirectory) && (entry.canWrite || how))) {
+    const unsigned mode = (entry.canRead || !entry.canWrite ? VSHVM_OPEN_READ : 0) |
+                          (entry.canWrite ? VSHVM_OPEN_WRITE : 0) | (how & kCreate ? VSHVM_OPEN_CREATE : 0) |
+                          (how & kExclusive ? VSHVM_OPEN_EXCLUSIVE : 0) | (how & kTruncate ? VSHVM_OPEN_TRUNCATE : 0) |
+                          (entry.appends ? VSHVM_OPEN_APPEND : 0);
+    if (const int code = vshvm_fd_open(process_, entry.path.c_str(), mode, 0666, &entry.descriptor))
+      return code;
+  }
+  return 0;
+}
+
 Wasi::Errno Wasi::open(Fd at, uint32_t follows, Address path, Size size, uint32_t how, uint64_t rights, uint64_t,
                        uint32_t flags, Address out) {
   Entry entry{.path = resolve(at, path, size),
@@ -329,21 +382,8 @@ Wasi::Errno Wasi::open(Fd at, uint32_t follows, Address path, Size size, uint32_
   const size_t fd = std::ranges::find_if(entries_, [](const auto &each) { return !each; }) - entries_.begin();
   if (fd >= kMostEntries)
     return EMFILE;
-  vshvm_file_info info;
-  const int absence = vshvm_context_stat(process_, entry.path.c_str(), follows & 1, &info);
-  const bool isDirectory = !absence && info.kind == VSHVM_DIRECTORY;
-  if (!absence && info.kind == VSHVM_SYMLINK)
-    return how & kExclusive ? EEXIST : ELOOP;
-  if ((absence && !(how & kCreate)) || (how & kDirectory && !isDirectory))
-    return absence ? absence : ENOTDIR;
-  if (!isDirectory || (!(how & kDirectory) && (entry.canWrite || how))) {
-    const unsigned mode = (entry.canRead || !entry.canWrite ? VSHVM_OPEN_READ : 0) |
-                          (entry.canWrite ? VSHVM_OPEN_WRITE : 0) | (how & kCreate ? VSHVM_OPEN_CREATE : 0) |
-                          (how & kExclusive ? VSHVM_OPEN_EXCLUSIVE : 0) | (how & kTruncate ? VSHVM_OPEN_TRUNCATE : 0) |
-                          (entry.appends ? VSHVM_OPEN_APPEND : 0);
-    if (const int code = vshvm_fd_open(process_, entry.path.c_str(), mode, 0666, &entry.descriptor))
-      return code;
-  }
+  if (const int code = connect(entry, follows & 1, how))
+    return code;
   entries_.resize(std::max(entries_.size(), fd + 1));
   entries_[fd] = std::move(entry);
   memory_.store<Fd>(out, fd);
@@ -376,7 +416,9 @@ Wasi::Errno Wasi::symlink(Address target, Size targetSize, Fd at, Address path, 
 
 Wasi::Wasi(Guest &guest, std::vector<std::string> arguments)
     : context_(guest.context), process_(context_.handle()), memory_(guest.memory), start_(context_.now()),
-      arguments_(std::move(arguments)), entries_{Entry{0}, Entry{1}, Entry{2}} {
+      arguments_(std::move(arguments)) {
+  for (int descriptor = 0; descriptor <= 2; ++descriptor)
+    entries_.emplace_back(Entry{descriptor});
   for (const vshvm_pair *variable = context_.invocation().environment; variable->name; ++variable)
     environment_.push_back(variable->name + ('=' + std::string(variable->value)));
   using I = uint32_t;

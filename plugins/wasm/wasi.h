@@ -1,22 +1,19 @@
 // WASI preview 1, on the command's process. The sandbox is the boundary, so a guest reaches all that a script would.
 #pragma once
 
+#include "plugins/wasm/built_in_files.h"
 #include "plugins/wasm/guest.h"
 
+#include <functional>
 #include <optional>
 
 namespace vshvm::wasm {
 
 class Wasi {
 public:
-  // Defines its imports. `arguments` starts with the program's name.
-  Wasi(Guest &guest, std::vector<std::string> arguments);
-  Wasi(const Wasi &) = delete;
+  using Fd = uint32_t;
+  using Size = uint32_t;
 
-  // Offers the directory at `path` for the paths that start with `name`.
-  void preopen(std::string name, std::string path);
-
-private:
   // WASI's number for an errno code. ECANCELED ends the guest.
   struct Errno {
     Errno(int code = 0);
@@ -24,20 +21,40 @@ private:
     uint32_t value = 0;
   };
 
+  // Defines its imports. `arguments` starts with the program's name.
+  Wasi(Guest &guest, std::vector<std::string> arguments);
+  Wasi(const Wasi &) = delete;
+
+  // Offers the directory at `path` for the paths that start with `name`.
+  void preopen(std::string name, std::string path);
+
+  // For a guest with code of ours in it. It sees those files, and gets each file's permissions in the upper half of its
+  // device's number. What it writes to kChannel is a request, whose answer it then reads there.
+  using Service = std::function<std::string(std::string_view request)>;
+  void extend(const BuiltInFiles &files, Service service);
+  // The process's descriptor for the file whose status the guest last asked for. A guest may number its own otherwise.
+  int lastExamined() { return descriptorOf(lastExamined_); }
+
+private:
+  static constexpr std::string_view kChannel = "/dev/.vshvm";
+
   struct Entry {
-    int descriptor = -1; // A directory has none.
+    int descriptor = -1; // A directory has none, nor has a file that is built in.
     std::string path = {}, preopenedAs = {};
     bool canRead = true, canWrite = true, appends = false;
     plugin::Listing listing = {};
+    std::optional<std::string_view> unread = {}; // Of a file that is built in, or of the answer.
+    std::unique_ptr<std::string> answer = {}; // Only the channel has one.
   };
-
-  using Fd = uint32_t;
-  using Size = uint32_t;
 
   Entry *find(Fd fd);
   int descriptorOf(Fd fd);
+  const BuiltInFiles::File *builtIn(const std::string &path) const { return builtIn_ ? builtIn_->find(path) : nullptr; }
+  int statAt(const std::string &path, bool follows, vshvm_file_info &info);
   // Empty if it is not a path, which no call accepts.
   std::string resolve(Fd directory, Address path, Size size);
+  // Opens the file at its path.
+  int connect(Entry &entry, bool follows, uint32_t how);
   int statEntry(Fd fd, vshvm_file_info &info);
   Errno storeStat(int code, const vshvm_file_info &info, Address out);
   Errno storeTexts(const std::vector<std::string> &texts, Address pointers, Address bytes);
@@ -92,6 +109,9 @@ private:
   const int64_t start_;
   std::vector<std::string> arguments_, environment_;
   std::vector<std::optional<Entry>> entries_;
+  const BuiltInFiles *builtIn_ = nullptr;
+  Service service_;
+  Fd lastExamined_ = 0;
 };
 
 } // namespace vshvm::wasm

@@ -18,7 +18,6 @@ void load(const std::string &path) {
 Config *makeConfig() {
   Config *config = wasm_config_new();
   wasmtime_config_epoch_interruption_set(config, true);
-  wasmtime_config_max_wasm_stack_set(config, kGuestStack);
   // These would give a module memory or waits that the sandbox does not see.
   for (const auto set :
        {wasmtime_config_gc_support_set, wasmtime_config_wasm_gc_set, wasmtime_config_wasm_exceptions_set,

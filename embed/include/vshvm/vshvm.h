@@ -294,6 +294,7 @@ enum {
 enum { VSHVM_UNLOCKED, VSHVM_LOCK_SHARED, VSHVM_LOCK_EXCLUSIVE };
 
 VSHVM_API int vshvm_fd_open(vshvm_context *context, const char *path, unsigned flags, unsigned mode, int *descriptor);
+VSHVM_API int vshvm_fd_duplicate(vshvm_context *context, int descriptor, int *copy);
 VSHVM_API int vshvm_fd_close(vshvm_context *context, int descriptor);
 /* With a negative `offset`, these two use the descriptor's own and move it on. `size` is the buffer's on the way in,
  * and what was read on the way out. */

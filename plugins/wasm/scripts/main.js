@@ -1,114 +1,139 @@
-// What `js` runs first. It gives a script the small part of Node's API that shell work needs, and then runs it.
-// `host(operation, ...texts)` is in javascript.cpp.
-/**
- * @param {(operation: string, ...texts: unknown[]) => any} host
- * @param {string} cwd
- * @param {string[]} words
- * @param {Record<string, string>} env
- */
-(host, cwd, words, env) => {
-  /** @typedef {string | number} Path A number is a standard stream. */
+// What `js` runs first. It gives a script the part of Node's API that shell work needs, and then runs it.
+// javascript.cpp supplies `host`, and calls the function that this file evaluates to.
 
+/** @typedef {(operation: string, ...values: unknown[]) => any} Host */
+/** @typedef {string | { encoding?: string, recursive?: boolean, withFileTypes?: boolean, force?: boolean }} Options */
+/** @typedef {(...values: any[]) => any} Callback */
+
+/** @type {(host: Host, cwd: string, words: string[], env: Record<string, string>, inspect: Callback) => void} */
+// eslint-disable-next-line @typescript-eslint/no-unused-expressions
+(host, cwd, words, env, inspect) => {
   /** @param {Uint8Array} bytes */
   const hex = (bytes) => Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
   class Bytes extends Uint8Array {
-    /** @override @param {string} [encoding] */
-    toString(encoding) {
+    /** @param {string | ArrayLike<number>} data @override @returns {any} */
+    static from(data, encoding = /** @type {any} */ ("utf8")) {
+      if (typeof data !== "string") return new Bytes(data);
+      if (encoding === "hex") return new Bytes((data.match(/../g) ?? []).map((pair) => parseInt(pair, 16)));
+      if (encoding === "base64") return new Bytes(Array.from(atob(data), (letter) => letter.charCodeAt(0)));
+      return new Bytes(host("encode", data).buffer);
+    }
+    /** @param {Uint8Array[]} parts */
+    static concat = (parts) => new Bytes(parts.flatMap((part) => Array.from(part)));
+    /** @param {string} text */
+    static byteLength = (text) => Bytes.from(text).length;
+    /** @override */
+    toString(encoding = "utf8") {
+      if (encoding === "base64") return btoa(Array.from(this, (byte) => String.fromCharCode(byte)).join(""));
       return encoding === "hex" ? hex(this) : host("decode", hex(this));
     }
   }
 
-  /** @type {(operation: string, path: Path, ...rest: unknown[]) => any} */
-  function system(operation, path, ...rest) {
+  /** @param {string[]} parts */
+  function join(...parts) {
+    const whole = parts.filter(Boolean).join("/");
+    /** @type {string[]} */
+    const names = [];
+    for (const name of whole.split("/").filter((each) => each && each !== ".")) {
+      if (name === ".." && names.length && names.at(-1) !== "..") names.pop();
+      else if (name !== ".." || whole[0] !== "/") names.push(name);
+    }
+    return (whole[0] === "/" ? "/" : "") + names.join("/") || ".";
+  }
+  /** @type {Record<string, Callback>} */
+  const path = {
+    join,
+    normalize: join,
+    resolve: (...parts) => parts.reduce((base, part) => join(part[0] === "/" ? "" : base, part), cwd),
+    isAbsolute: (name) => name[0] === "/",
+    dirname: (name) => name.replace(/\/*[^/]*\/*$/, "") || (name[0] === "/" ? "/" : "."),
+    basename(name, ending = "") {
+      const last = name.match(/([^/]*)\/*$/)[1];
+      return last.endsWith(ending) ? last.slice(0, last.length - ending.length) : last;
+    },
+    extname: (name) => name.match(/[^/](\.[^./]*)\/*$/)?.[1] ?? "",
+  };
+
+  /** @param {string} operation @param {unknown} name @param {unknown[]} rest */
+  function system(operation, name, ...rest) {
     try {
-      return host(operation, String(path), ...rest);
+      return host(operation, String(name), ...rest);
     } catch (problem) {
-      const error = new Error(`${problem}, ${operation} '${path}'`);
-      throw Object.assign(error, { code: String(problem).split(":")[0], path });
+      const error = new Error(`${problem}, ${/^(read|write|append)/.test(operation) ? "open" : operation} '${name}'`);
+      throw Object.assign(error, { code: String(problem).split(":")[0], path: name });
     }
   }
-  /** @type {(operation: string) => (path: Path, data: unknown) => void} */
-  const write = (operation) => (path, data) => {
-    const target = path === 1 ? "/dev/stdout" : path === 2 ? "/dev/stderr" : path;
-    data instanceof Uint8Array ? system(operation, target, hex(data), "hex") : system(operation, target, data);
+  /** @param {string} operation @returns {(file: string | number, data: unknown) => void} */
+  const write = (operation) => (file, data) => {
+    const values = data instanceof Uint8Array ? [hex(data), "hex"] : [data];
+    system(file === 1 || file === 2 ? "print" : operation, file, ...values);
   };
-  /** @satisfies {Record<string, (path: Path, second?: any) => unknown>} */
+  /** @param {Options} [options] */
+  const settings = (options) => (typeof options === "string" ? { encoding: options } : (options ?? {}));
+  /** @param {string} operation @param {string} name */
+  function status(operation, name) {
+    const [kind, size, mtimeMs] = system(operation, name).split(" ").map(Number);
+    const kinds = { isFile: () => kind === 0, isDirectory: () => kind === 1, isSymbolicLink: () => kind === 2 };
+    return { size, mtimeMs, mtime: new Date(mtimeMs), ...kinds };
+  }
   const fs = {
-    readFileSync(path, options) {
-      const isText = typeof options === "string" || options?.encoding;
-      const data = system(isText ? "read" : "readBytes", path === 0 ? "/dev/stdin" : path);
-      return isText ? data : new Bytes(data.buffer);
+    /** @param {string | number} file @param {Options} [options] */
+    readFileSync(file, options) {
+      const { encoding } = settings(options);
+      const isText = /^utf-?8$/i.test(encoding ?? "");
+      const data = system(isText ? "read" : "readBytes", file === 0 ? "/dev/stdin" : file);
+      return isText ? data : encoding ? new Bytes(data.buffer).toString(encoding) : new Bytes(data.buffer);
     },
     writeFileSync: write("write"),
     appendFileSync: write("append"),
-    existsSync: (path) => host("exists", path) === "1",
-    readdirSync: (path) => system("list", path).split("/").slice(1),
-    mkdirSync: (path, options) => void system(options?.recursive ? "mkdirs" : "mkdir", path),
-    unlinkSync: (path) => void system("unlink", path),
-    renameSync: (from, to) => void system("rename", from, to),
-    statSync(path) {
-      const [kind, size, mtimeMs] = system("stat", path).split(" ").map(Number);
-      return { size, mtimeMs, mtime: new Date(mtimeMs), isFile: () => kind === 0, isDirectory: () => kind === 1 };
+    /** @param {string} from @param {string} to */
+    copyFileSync: (from, to) => void fs.writeFileSync(to, fs.readFileSync(from)),
+    /** @param {string} name */
+    existsSync: (name) => host("exists", name) === "1",
+    /** @param {string} folder @param {Options} [options] */
+    readdirSync(folder, options) {
+      /** @type {string[]} */
+      const names = system("scandir", folder).split("/").slice(1).sort();
+      if (settings(options).recursive) throw new Error("readdirSync has no option 'recursive' here");
+      if (!settings(options).withFileTypes) return names;
+      return names.map((name) => ({ name, ...status("lstat", `${folder}/${name}`) }));
     },
+    /** @param {string} name @param {Options} [options] */
+    mkdirSync: (name, options) => void system(settings(options).recursive ? "mkdirs" : "mkdir", name),
+    /** @param {string} name */
+    unlinkSync: (name) => void system("unlink", name),
+    /** @param {string} name @param {Options} [options] */
+    rmSync(name, options) {
+      const { force, recursive } = settings(options);
+      if (!force || fs.existsSync(name)) system(recursive ? "rm" : "unlink", name);
+    },
+    /** @param {string} from @param {string} to */
+    renameSync: (from, to) => void system("rename", from, to),
+    /** @param {string} name */
+    statSync: (name) => status("stat", name),
   };
+  /** @type {Record<string, Callback>} */
+  const promises = {};
+  for (const [name, action] of /** @type {[string, Callback][]} */ (Object.entries(fs)))
+    promises[name.slice(0, -4)] = async (...values) => action(...values);
 
-  /** @param {string} text */
-  function quote(text) {
-    const mark = ["'", '"', "`"].find((each) => !text.includes(each)) ?? "'";
-    return mark + JSON.stringify(text).slice(1, -1).replaceAll('\\"', '"').replaceAll(mark, `\\${mark}`) + mark;
-  }
-  /** @type {(value: any, above?: unknown[]) => string} */
-  function inspect(value, above = []) {
-    if (typeof value === "string") return quote(value);
-    if (typeof value === "bigint") return `${value}n`;
-    if (typeof value === "function") return value.name ? `[Function: ${value.name}]` : "[Function (anonymous)]";
-    if (value === null || typeof value !== "object") return Object.is(value, -0) ? "-0" : String(value);
-    if (value instanceof Error) return `${value}\n${value.stack ?? ""}`.replace(/^.*\(vshvm:.*\n?/gm, "").trimEnd();
-    if (value instanceof Date) return value.toISOString();
-    if (value instanceof RegExp) return String(value);
-    if (above.includes(value)) return "[Circular]";
-    /** @param {unknown} item */
-    const show = (item) => inspect(item, [...above, value]);
-    const isList = Array.isArray(value) || ArrayBuffer.isView(value);
-    const type = value.constructor?.name ?? "Object";
-    const count = value instanceof Map || value instanceof Set ? `(${value.size})` : "";
-    const items =
-      value instanceof Map
-        ? Array.from(value, ([key, item]) => `${show(key)} => ${show(item)}`)
-        : isList || value instanceof Set
-          ? Array.from(/** @type {Iterable<unknown>} */ (value), show)
-          : Object.entries(value).map(([key, item]) => `${/^[a-z_]\w*$/i.test(key) ? key : quote(key)}: ${show(item)}`);
-    const [open, close] = isList ? ["[", "]"] : ["{", "}"];
-    const start = type === "Object" || type === "Array" ? open : `${type}${count} ${open}`;
-    return items.length ? `${start} ${items.join(", ")} ${close}` : start + close;
-  }
   /** @param {unknown[]} values */
-  function format(values) {
+  function format(...values) {
     /** @param {unknown} value */
     const plain = (value) => (typeof value === "string" ? value : inspect(value));
-    /** @type {Record<string, (value: any) => unknown>} */
+    /** @type {Record<string, Callback>} */
     const ways = { s: plain, d: Number, i: parseInt, f: parseFloat, j: JSON.stringify, o: inspect, O: inspect };
     if (typeof values[0] !== "string" || values.length === 1) return values.map(plain).join(" ");
     const rest = values.slice(1);
-    /** @type {(whole: string, letter: string) => any} */
+    /** @param {string} whole @param {string} letter */
     const fill = (whole, letter) => (letter === "%" ? "%" : rest.length ? ways[letter]?.(rest.shift()) : whole);
     return [values[0].replace(/%([sdifjoO%])/g, fill), ...rest.map(plain)].join(" ");
   }
-  /** @type {(number: number) => { write: (data: unknown) => boolean }} */
-  const stream = (number) => ({
-    write: (data) => (data instanceof Uint8Array ? fs.appendFileSync(number, data) : host("print", number, data), true),
-  });
-  /** @type {(status?: number) => void} */
-  const exit = (status = process.exitCode) => host("exit", status);
-  const process = { argv: ["js"], env, cwd: () => cwd, stdout: stream(1), stderr: stream(2), exitCode: 0, exit };
-  /** @param {unknown[]} values */
-  const log = (...values) => void process.stdout.write(`${format(values)}\n`);
-  /** @param {unknown[]} values */
-  const error = (...values) => void process.stderr.write(`${format(values)}\n`);
 
+  /** @type {Map<number, { due: number, wait: number, repeats: boolean, run: Callback }>} */
   const timers = new Map();
   let lastTimer = 0;
-  /** @type {(repeats: boolean) => (callback: Function, delay: unknown, ...values: unknown[]) => number} */
+  /** @param {boolean} repeats @returns {(callback: Callback, delay?: number, ...values: unknown[]) => number} */
   const addTimer =
     (repeats) =>
     (callback, delay, ...values) => {
@@ -119,36 +144,78 @@
   /** @param {number} number */
   const clearTimer = (number) => void timers.delete(number);
 
-  const modules = new Map(Object.entries({ fs, process }).map(([name, exports]) => [name, { exports }]));
-  /** @param {string} source */
-  const withoutInterpreter = (source) => source.replace(/^\uFEFF?(#!.*)?/, "");
-  /** @param {string} path */
-  const folderOf = (path) => path.replace(/\/?[^/]*$/, "") || "/";
-  /** @type {(folder: string) => (name: string) => unknown} */
+  // All of the input comes as one piece.
+  const stdin = {
+    encoding: "",
+    /** @param {string} encoding */
+    setEncoding: (encoding) => Object.assign(stdin, { encoding }),
+    resume: () => stdin,
+    /** @type {Record<string, Callback[]> | undefined} */
+    listeners: undefined,
+    /** @param {string} event @param {Callback} listener */
+    on(event, listener) {
+      if (!stdin.listeners) addTimer(false)(stdin.emit);
+      ((stdin.listeners ??= {})[event] ??= []).push(listener);
+      return stdin;
+    },
+    emit() {
+      const data = fs.readFileSync(0, stdin.encoding);
+      if (data.length) for (const listener of stdin.listeners?.data ?? []) listener(data);
+      for (const listener of stdin.listeners?.end ?? []) listener();
+    },
+    async *[Symbol.asyncIterator]() {
+      yield fs.readFileSync(0, stdin.encoding);
+    },
+  };
+  /** @param {number} number */
+  const stream = (number) => ({ write: (/** @type {unknown} */ data) => (fs.writeFileSync(number, data), true) });
+  const process = {
+    argv: ["js"],
+    env,
+    platform: "linux",
+    cwd: () => cwd,
+    stdin,
+    stdout: stream(1),
+    stderr: stream(2),
+    exitCode: 0,
+    /** @type {(status?: number) => never} */
+    exit: (status = process.exitCode) => /** @type {never} */ (host("exit", status)),
+  };
+  /** @type {Callback} */
+  const log = (...values) => void process.stdout.write(`${format(...values)}\n`);
+  /** @type {Callback} */
+  const error = (...values) => void process.stderr.write(`${format(...values)}\n`);
+
+  const builtIn = {
+    fs: Object.assign(fs, { promises }),
+    "fs/promises": promises,
+    path: { ...path, sep: "/" },
+    process,
+    util: { format, inspect },
+  };
+  /** @type {Map<string, { exports: object }>} */
+  const modules = new Map(Object.entries(builtIn).map(([name, exports]) => [name, { exports }]));
+  /** @param {string} file */
+  const sourceOf = (file) => fs.readFileSync(file, "utf8").replace(/^\uFEFF?(#!.*)?/, "");
+  /** @param {string} folder @returns {(name: string) => object | undefined} */
   const requireFrom = (folder) => (name) => {
-    const builtIn = name.replace(/^node:/, "");
-    if (!name.includes("/") && modules.has(builtIn)) return modules.get(builtIn)?.exports;
+    const bare = name.replace(/^node:/, "");
+    if (Object.hasOwn(builtIn, bare)) return modules.get(bare)?.exports;
     const base = name.startsWith("/") ? name : `${folder}/${name}`;
-    const found = [base, `${base}.js`, `${base}.json`].find(
-      (each) => fs.existsSync(each) && fs.statSync(each).isFile(),
-    );
-    if (!found || !/^\.{0,2}\//.test(name)) throw new Error(`Cannot find module '${name}'`);
-    const path = host("resolve", found);
-    if (!modules.has(path)) {
-      const source = withoutInterpreter(fs.readFileSync(path, "utf8"));
-      const module = { exports: path.endsWith(".json") ? JSON.parse(source) : {} };
-      modules.set(path, module);
-      if (!path.endsWith(".json")) {
-        const body = host(
-          "eval",
-          `(function (module, exports, require, __filename, __dirname) {${source}\n})`,
-          path,
-          0,
-        );
-        body(module, module.exports, requireFrom(folderOf(path)), path, folderOf(path));
+    const choices = /^\.{0,2}\//.test(name) ? [base, `${base}.js`, `${base}.json`, `${base}/index.js`] : [];
+    const found = choices.find((each) => fs.existsSync(each) && fs.statSync(each).isFile());
+    if (!found) throw Object.assign(new Error(`Cannot find module '${name}'`), { code: "MODULE_NOT_FOUND" });
+    const file = host("resolve", found);
+    if (!modules.has(file)) {
+      const module = { exports: file.endsWith(".json") ? JSON.parse(sourceOf(file)) : {} };
+      modules.set(file, module);
+      if (!file.endsWith(".json")) {
+        const text = `(function (module, exports, require, __filename, __dirname) {${sourceOf(file)}\n})`;
+        const home = path.dirname?.(file);
+        host("eval", text, file, 0)(module, module.exports, requireFrom(home), file, home);
       }
     }
-    return modules.get(path)?.exports;
+    return modules.get(file)?.exports;
   };
   for (const [name, { exports }] of modules) {
     const source = `const all = require("${name}"); export default all; export const { ${Object.keys(exports)} } = all;`;
@@ -158,46 +225,51 @@
   function chooseScript() {
     const option = (words[0]?.match(/^-./) && words.shift()) || "";
     if (["-e", "--eval", "-p", "--print"].includes(option) && words.length)
-      return { path: `${cwd}/[eval]`, source: String(words.shift()), prints: option.includes("p") };
+      return { file: `${cwd}/[eval]`, source: words.shift(), prints: option.includes("p") };
     if (option) throw new Error(`the option ${option} is not supported, or lacks its argument`);
     const name = words.shift() ?? "-";
-    const path = name === "-" ? `${cwd}/[stdin]` : system("resolve", name);
-    process.argv.push(name === "-" ? name : path);
-    return { path, source: withoutInterpreter(fs.readFileSync(name === "-" ? 0 : path, "utf8")) };
+    const file = name === "-" ? `${cwd}/[stdin]` : system("resolve", name);
+    process.argv.push(name === "-" ? name : file);
+    return { file, source: sourceOf(name === "-" ? "/dev/stdin" : file) };
   }
 
   const unhandled = new Map();
-  /** @type {(promise: unknown, reason: unknown, isHandled: boolean) => unknown} */
-  const watch = (promise, reason, isHandled) =>
-    isHandled ? unhandled.delete(promise) : unhandled.set(promise, reason);
-  host("watchRejections", watch);
+  /** @type {Callback} */
+  const onRejection = (promise, why, isHandled) => (isHandled ? unhandled.delete(promise) : unhandled.set(promise, why));
+  host("watchRejections", onRejection);
   try {
-    const { path, source, prints } = chooseScript();
+    const { file, source, prints } = chooseScript();
     process.argv.push(...words);
     const module = { exports: {} };
+    const __dirname = path.dirname?.(file);
     Object.assign(globalThis, {
       console: { log, info: log, debug: log, error, warn: error },
       print: log,
+      Buffer: Bytes,
       process,
       module,
-      require: Object.assign(requireFrom(folderOf(path)), { main: module }),
+      exports: module.exports,
+      __filename: file,
+      __dirname,
+      require: Object.assign(requireFrom(__dirname), { main: module }),
       setTimeout: addTimer(false),
       setInterval: addTimer(true),
       clearTimeout: clearTimer,
       clearInterval: clearTimer,
     });
     const [asModule, withAwait] = [1, 128];
-    const isModule = path.endsWith(".mjs") || /^\s*(import\s*[\w{*"']|export\s)/m.test(source);
+    const isModule = file.endsWith(".mjs") || /^\s*(import\s*[\w{*"']|export\s)/m.test(source);
     /** @type {Promise<{ value: unknown }>} */
-    const ending = host("eval", source, path, isModule ? asModule : withAwait);
-    ending.then((result) => prints && log(result.value));
+    const outcome = host("eval", source, file, isModule ? asModule : withAwait);
+    outcome.then((result) => prints && log(result.value));
     for (;;) {
       host("runJobs");
       if (unhandled.size) throw unhandled.values().next().value;
       if (!timers.size) break;
       const [number, timer] = Array.from(timers).reduce((first, each) => (each[1].due < first[1].due ? each : first));
       if (timer.due > Date.now()) host("sleep", (timer.due - Date.now()) / 1000);
-      timer.repeats ? (timer.due += timer.wait) : timers.delete(number);
+      if (timer.repeats) timer.due += timer.wait;
+      else timers.delete(number);
       timer.run();
     }
   } catch (thrown) {
