@@ -64,7 +64,9 @@ int runAdapted(Process &proc, const Command &command, Args arguments) {
         {option.name.empty() ? std::string(1, option.letter) : std::string(option.name), std::string(value)});
   };
   Vector<std::string_view> operands;
-  if (const std::optional<int> status = scanOptions(proc, command, arguments, note, operands))
+  if (command.syntax == Syntax::Custom && adapted.source->run && !arguments.empty() && arguments[0] == "--version")
+    operands.assign(arguments.begin(), arguments.end()); // One that parses its own arguments knows its own version.
+  else if (const std::optional<int> status = scanOptions(proc, command, arguments, note, operands))
     return *status;
   if (!adapted.source->run) {
     operands.empty() ? usageError(proc, "missing subcommand")

@@ -1,5 +1,6 @@
 // branch, checkout and switch.
 #include "plugins/git/commands.h"
+#include "plugins/git/pretty.h"
 
 #include <algorithm>
 
@@ -19,14 +20,22 @@ void checkNewName(Git &git, const std::string &name, bool forces) {
     die("a branch named '" + name + "' already exists");
 }
 
-// It follows the branch that it starts from, if that is a remote's.
-void createBranch(Git &git, const std::string &name, const std::string &start, bool isQuiet) {
-  const Commit commit = git.commit(start);
-  const Reference made = make(git_reference_create, git.repo(), "refs/heads/" + name, git_commit_id(commit), 1,
-                              "branch: Created from " + start);
-  if (start != "HEAD" && attempt(git_branch_lookup, git.repo(), start, GIT_BRANCH_REMOTE) &&
-      git_branch_set_upstream(made, start.c_str()) == 0 && !isQuiet)
-    git.print("branch '", name, "' set up to track '", start, "'.\n");
+void setUpstream(Git &git, const std::string &name, const std::string &upstream, bool isQuiet) {
+  const Reference branch = findBranch(git, name);
+  if (!branch)
+    die("branch '" + name + "' does not exist");
+  if (git_branch_set_upstream(branch, upstream.c_str()) < 0)
+    die("the requested upstream branch '" + upstream + "' does not exist");
+  git.print(isQuiet ? "" : "branch '" + name + "' set up to track '" + upstream + "'.\n");
+}
+
+// It follows the branch that it starts from, if that is a remote's or --track says so.
+void createBranch(Git &git, const std::string &name, const std::string &start, const Options &options) {
+  if (!git.find(start))
+    die("not a valid object name: '" + (start == "HEAD" ? git.branch() : start) + '\'');
+  make(git_reference_create, git.repo(), "refs/heads/" + name, git_commit_id(git.commit(start)), 1, "branch: Created from " + start);
+  if (start != "HEAD" && !options.has("no-track") && (options.has("track") || attempt(git_branch_lookup, git.repo(), start, GIT_BRANCH_REMOTE)))
+    setUpstream(git, name, start, options.has("quiet"));
 }
 
 int listBranches(Git &git, const Options &options) {
@@ -34,24 +43,16 @@ int listBranches(Git &git, const Options &options) {
     std::string reference, label;
   };
   const std::string current = git.branch();
-  const std::string other = options.operands.empty() ? "HEAD" : options.operands[0];
-  const bool comparesCommits = options.has("merged") || options.has("no-merged") || options.has("contains");
+  Words references = git.references(options.has("all") ? "refs/" : options.has("remotes") ? "refs/remotes/" : "refs/heads/");
+  std::erase_if(references, [](const std::string &name) { return !name.starts_with("refs/heads/") && !name.starts_with("refs/remotes/"); });
+  references = chooseReferences(git, options, std::move(references));
+  if (options.has("format"))
+    return printReferences(git, references, *options.value("format"));
   std::vector<Line> lines;
   if (current.empty() && !options.has("remotes"))
-    lines.push_back({"HEAD", "(HEAD detached at " + git.abbreviated(git_commit_id(git.head())) + ')'});
-  for (const std::string &name : git.references("refs/")) {
-    const bool isRemote = name.starts_with("refs/remotes/");
-    if (isRemote ? !options.has("all") && !options.has("remotes")
-                 : !name.starts_with("refs/heads/") || options.has("remotes"))
-      continue;
-    const auto isMerged = [&] {
-      return git.contains(git_commit_id(git.commit(other)), git_commit_id(git.commit(name)));
-    };
-    if (!comparesCommits          ? matchesAny(options.operands, shortName(name))
-        : options.has("contains") ? git.contains(git_commit_id(git.commit(name)), git_commit_id(git.commit(other)))
-                                  : isMerged() == options.has("merged"))
-      lines.push_back({name, (isRemote && options.has("all") ? "remotes/" : "") + shortName(name)});
-  }
+    lines.push_back({"HEAD", '(' + describeDetached(git) + ')'});
+  for (const std::string &name : references)
+    lines.push_back({name, (name.starts_with("refs/remotes/") && options.has("all") ? "remotes/" : "") + shortName(name)});
   const size_t detail = options.values("verbose").size();
   size_t width = 0;
   for (const Line &line : lines)
@@ -75,18 +76,20 @@ int listBranches(Git &git, const Options &options) {
   return 0;
 }
 
-void deleteBranch(Git &git, const std::string &name, bool forces, bool isQuiet) {
+// Returns why it cannot, or nothing.
+std::string deleteBranch(Git &git, const std::string &name, bool forces, bool isQuiet) {
   const Reference branch = findBranch(git, name);
   if (!branch)
-    fail("branch '" + name + "' not found.");
+    return "branch '" + name + "' not found.";
   if (name == git.branch())
-    fail("Cannot delete branch '" + name + "' checked out at '" + git.absolute(git.root()) + '\'');
+    return "Cannot delete branch '" + name + "' checked out at '" + git.absolute(git.root()) + '\'';
   const Commit tip = git.commit("refs/heads/" + name), head = git.head();
   if (!forces && !(head && git.contains(git_commit_id(head), git_commit_id(tip))))
-    fail("The branch '" + name + "' is not fully merged.\nIf you are sure you want to delete it, run 'git branch -D " +
-         name + "'.");
+    return "The branch '" + name + "' is not fully merged.\nIf you are sure you want to delete it, run 'git branch -D " +
+         name + "'.";
   check(git_branch_delete(branch));
   git.print(isQuiet ? "" : "Deleted branch " + name + " (was " + git.abbreviated(git_commit_id(tip)) + ").\n");
+  return "";
 }
 
 void renameBranch(Git &git, const std::string &from, const std::string &to, bool forces) {
@@ -101,15 +104,70 @@ void renameBranch(Git &git, const std::string &from, const std::string &to, bool
     die("No branch named '" + from + "'.");
 }
 
-// What "-" stands for.
-std::string previousPlace(Git &git) {
-  constexpr std::string_view kMoving = "checkout: moving from ";
+std::string kindOfName(Git &git, const std::string &name) {
+  return git.find("refs/tags/" + name) ? "tag" : git.find("refs/remotes/" + name) ? "remote branch" : "commit";
+}
+
+struct Checkout {
+  std::string from, to;
+  git_oid id;
+};
+
+std::optional<Checkout> lastCheckout(Git &git) {
   const Owned log = make(git_reflog_read, git.repo(), "HEAD");
-  for (size_t place = 0; const git_reflog_entry *entry = git_reflog_entry_byindex(log, place); ++place)
-    if (const char *message = git_reflog_entry_message(entry);
-        message && std::string_view(message).starts_with(kMoving))
-      return split(message + kMoving.size() + std::string(" "), ' ')[0];
-  return "@{-1}";
+  for (size_t place = 0; const git_reflog_entry *entry = git_reflog_entry_byindex(log, place); ++place) {
+    const Words words = split(git_reflog_entry_message(entry) ? git_reflog_entry_message(entry) : "", ' ');
+    if (words.size() >= 6 && words[0] == "checkout:")
+      return Checkout{words[3], words[5], *git_reflog_entry_id_new(entry)};
+  }
+  return std::nullopt;
+}
+
+// libgit2 would leave some of these out of the log, and word others differently. An empty branch detaches it.
+void pointHead(Git &git, const std::string &branch, git_commit *from, git_commit *to, const std::string &label) {
+  const std::string before = git.branch().empty() ? idOf(from) : git.branch();
+  const Owned person = git.signature("COMMITTER");
+  git.context.writeFile(git.gitFile("HEAD"), (branch.empty() ? idOf(to) : "ref: refs/heads/" + branch) + '\n');
+  if (to && git.context.exists(git.gitFile("logs")) && label.find('\n') == std::string::npos)
+    git.context.appendToFile(git.gitFile("logs/HEAD"), (from ? idOf(from) : std::string(GIT_OID_HEXSZ, '0')) + ' ' + idOf(to) + ' ' +
+        personOf(person) + ' ' + formatDate(git, person->when, "raw") + "\tcheckout: moving from " + before + " to " + label + '\n');
+}
+
+void noteDeparture(Git &git, git_commit *left) {
+  constexpr size_t kMostShown = 4;
+  const Owned walk = make(git_revwalk_new, git.repo());
+  check(git_revwalk_push(walk, git_commit_id(left)));
+  check(git_revwalk_hide_glob(walk, "refs/*"));
+  git_revwalk_hide_head(walk);
+  Words lost;
+  for (git_oid id; git_revwalk_next(&id, walk) == 0;)
+    lost.push_back("  " + git.oneLine(git.commit(&id)) + '\n');
+  if (lost.empty())
+    return git.note("Previous HEAD position was " + git.oneLine(left) + '\n');
+  git.note("Warning: you are leaving " + counted(lost.size(), "commit") + " behind, not connected to\nany of your branches:\n\n");
+  if (lost.size() > kMostShown + 1) {
+    lost[kMostShown] = " ... and " + std::to_string(lost.size() - kMostShown) + " more.\n";
+    lost.resize(kMostShown + 1);
+  }
+  for (const std::string &line : lost)
+    git.note(line);
+  git.note("\n");
+}
+
+// `switch` empties the working tree, and `checkout` keeps it.
+int startOrphan(Git &git, const Options &options, bool empties) {
+  const std::string name = *options.value("orphan");
+  checkNewName(git, name, false);
+  if (!options.operands.empty())
+    die("--orphan takes no start point here");
+  if (SafeCheckout checkout; empties) {
+    git_oid id;
+    check(git_index_write_tree_to(&id, make(git_index_new), git.repo()));
+    checkout.check(git, git_checkout_tree(git.repo(), make(git_object_lookup, git.repo(), &id, GIT_OBJECT_TREE), &checkout.options), "checkout");
+  }
+  pointHead(git, name, git.head(), nullptr, name);
+  git.note(options.has("quiet") ? "" : "Switched to a new branch '" + name + "'\n");
+  return 0;
 }
 
 struct Move {
@@ -122,7 +180,8 @@ struct Move {
 Move planMove(Git &git, const Options &options, const char *create, const char *replace) {
   Move move{options.operands.empty() ? "HEAD" : options.operands[0],
             options.value(options.has(replace) ? replace : create), options.has(replace), options.has("detach")};
-  move.target = move.target == "-" ? previousPlace(git) : move.target;
+  if (move.target == "-" || move.target == "@{-1}")
+    move.target = lastCheckout(git).value_or(Checkout{"@{-1}"}).from;
   if (!move.newBranch && options.has("track"))
     move.newBranch = move.target.substr(move.target.find('/') + 1);
   if (!move.newBranch && !move.detaches && !git.find(move.target) && git.find("refs/remotes/origin/" + move.target))
@@ -136,6 +195,8 @@ int moveHead(Git &git, const Move &move, const Options &options) {
   const bool isOnBranch = move.newBranch || (existed && !move.detaches);
   if (move.newBranch)
     checkNewName(git, name, move.replaces);
+  if (move.newBranch && move.target != "HEAD" && !git.find(move.target))
+    die('\'' + move.target + "' is not a commit and a branch '" + name + "' cannot be created from it");
   const Commit old = git.head(),
                target = !old && move.newBranch && move.target == "HEAD"
                             ? Commit()
@@ -149,10 +210,10 @@ int moveHead(Git &git, const Move &move, const Options &options) {
     checkout.check(git, git_checkout_tree(git.repo(), target.as<git_object>(), &checkout.options), "checkout");
   }
   if (move.newBranch && target)
-    createBranch(git, name, move.target, isQuiet);
-  git.signature("COMMITTER");
-  check(isOnBranch ? git_repository_set_head(git.repo(), ("refs/heads/" + name).c_str())
-                   : git_repository_set_head_detached(git.repo(), git_commit_id(target)));
+    createBranch(git, name, move.target, options);
+  const bool movesNothing = move.target == "HEAD" && !move.newBranch && !move.detaches;
+  if (!movesNothing)
+    pointHead(git, isOnBranch ? name : "", old, target, isOnBranch ? name : move.target);
   check(git_repository_state_cleanup(git.repo()));
   if (isQuiet)
     return 0;
@@ -162,8 +223,8 @@ int moveHead(Git &git, const Move &move, const Options &options) {
   if (target && !(move.newBranch && move.target == "HEAD"))
     git.print(differ.render(differ.sinceTree(treeOf(target))));
   if (before.empty() && !staysPut)
-    git.note("Previous HEAD position was " + git.oneLine(old) + '\n');
-  git.note(!isOnBranch ? "HEAD is now at " + git.oneLine(target) + '\n'
+    noteDeparture(git, old);
+  git.note(movesNothing ? "" : !isOnBranch ? "HEAD is now at " + git.oneLine(target) + '\n'
                        : (name == before    ? (move.newBranch ? "Reset branch '" : "Already on '")
                           : !move.newBranch ? "Switched to branch '"
                           : existed         ? "Switched to and reset branch '"
@@ -173,7 +234,8 @@ int moveHead(Git &git, const Move &move, const Options &options) {
   return 0;
 }
 
-// One side of each conflict, without marking it as resolved.
+} // namespace
+
 int takeSide(Git &git, const Words &paths, int stage) {
   const Words names = git.tracked(git.pathspecs(paths));
   for (const std::string &path : names) {
@@ -187,7 +249,14 @@ int takeSide(Git &git, const Words &paths, int stage) {
   return static_cast<int>(names.size());
 }
 
-} // namespace
+std::string describeDetached(Git &git) {
+  const std::optional<Checkout> last = lastCheckout(git);
+  if (!last)
+    return "HEAD detached at " + git.abbreviated(git_commit_id(git.head()));
+  const Owned named = last->to == "HEAD" || !attempt(git_reference_dwim, git.repo(), last->to) ? Owned<git_object>() : git.find(last->to + "^{commit}");
+  return (git_oid_equal(&last->id, git_commit_id(git.head())) ? "HEAD detached at " : "HEAD detached from ") +
+         (named && git_oid_equal(git_object_id(named), &last->id) ? last->to : git.abbreviated(&last->id));
+}
 
 SafeCheckout::SafeCheckout()
     : options{.version = GIT_CHECKOUT_OPTIONS_VERSION, .checkout_strategy = GIT_CHECKOUT_SAFE} {
@@ -216,33 +285,46 @@ void SafeCheckout::check(Git &git, int code, const std::string &action) const {
 
 int runBranch(Git &git, Arguments arguments) {
   const Options options(arguments, "all|a remotes|r verbose|v list|l delete|d D move|m M force|f quiet|q show-current "
-                                   "merged no-merged contains no-color");
+                                   "copy|c track|t no-track set-upstream-to|u= unset-upstream no-color color? " VSHVM_REFERENCE_OPTIONS);
   const Words &names = options.operands;
   const bool forces = options.has("force") || options.has("D") || options.has("M");
   const bool deletes = options.has("delete") || options.has("D"), renames = options.has("move") || options.has("M");
-  if ((deletes || renames) && names.empty())
+  if ((deletes || renames || options.has("copy")) && names.empty())
     die("branch name required");
   if (options.has("show-current")) {
     git.print(git.branch(), git.branch().empty() ? "" : "\n");
   } else if (deletes) {
-    for (const std::string &name : names)
-      deleteBranch(git, name, forces, options.has("quiet"));
+    int status = 0;
+    for (const std::string &name : names) {
+      const std::string problem = deleteBranch(git, name, forces, options.has("quiet"));
+      git.note(problem.empty() ? "" : "error: " + problem + '\n');
+      status |= !problem.empty();
+    }
+    return status;
   } else if (renames) {
     renameBranch(git, names.size() > 1 ? names[0] : git.branch(), names.back(), forces);
-  } else if (names.empty() || options.has("list") || options.has("merged") || options.has("no-merged") ||
-             options.has("contains")) {
+  } else if (options.has("set-upstream-to")) {
+    setUpstream(git, names.empty() ? git.branch() : names[0], *options.value("set-upstream-to"), options.has("quiet"));
+  } else if (options.has("unset-upstream")) {
+    check(git_branch_set_upstream(make(git_branch_lookup, git.repo(), names.empty() ? git.branch() : names[0], GIT_BRANCH_LOCAL), nullptr));
+  } else if (options.has("copy")) {
+    checkNewName(git, names.back(), forces);
+    createBranch(git, names.back(), names.size() > 1 ? names[0] : "HEAD", options);
+  } else if (names.empty() || options.has("list") || filtersReferences(options)) {
     listBranches(git, options);
   } else {
     checkNewName(git, names[0], forces);
     if (names[0] == git.branch() && git.head())
       die("cannot force update the branch '" + names[0] + "' checked out at '" + git.absolute(git.root()) + '\'');
-    createBranch(git, names[0], names.size() > 1 ? names[1] : "HEAD", options.has("quiet"));
+    createBranch(git, names[0], names.size() > 1 ? names[1] : "HEAD", options);
   }
   return 0;
 }
 
 int runCheckout(Git &git, Arguments arguments) {
-  const Options options(arguments, "b= B= detach track|t force|f quiet|q ours theirs");
+  const Options options(arguments, "b= B= detach track|t force|f no-track orphan= quiet|q ours theirs");
+  if (options.has("orphan"))
+    return startOrphan(git, options, false);
   const Move move = planMove(git, options, "b", "B");
   const bool takesSide = options.has("ours") || options.has("theirs");
   const bool hasRevision =
@@ -261,11 +343,15 @@ int runCheckout(Git &git, Arguments arguments) {
 }
 
 int runSwitch(Git &git, Arguments arguments) {
-  const Options options(arguments, "create|c= force-create|C= detach|d track|t force|f|discard-changes quiet|q");
+  const Options options(arguments, "create|c= force-create|C= detach|d track|t force|f|discard-changes no-track orphan= quiet|q");
+  if (git_repository_state(git.repo()) == GIT_REPOSITORY_STATE_MERGE)
+    die("cannot switch branch while merging\nConsider \"git merge --quit\" or \"git worktree add\".");
+  if (options.has("orphan"))
+    return startOrphan(git, options, true);
   const Move move = planMove(git, options, "create", "force-create");
   if (!move.newBranch && !move.detaches && !findBranch(git, move.target))
     die(options.operands.empty() ? "missing branch or commit argument"
-        : git.find(move.target)  ? "a branch is expected, got commit '" + move.target + '\''
+        : git.find(move.target)  ? "a branch is expected, got " + kindOfName(git, move.target) + " '" + move.target + '\''
                                  : "invalid reference: " + move.target);
   return moveHead(git, move, options);
 }

@@ -1,14 +1,15 @@
 #include "plugins/git/changes.h"
 
+#include "plugins/git/patch_text.h"
+
 #include <algorithm>
+#include <array>
 
 namespace vshvm::git {
 namespace {
 
-constexpr size_t kLineWidth = 80;
-
 struct FileCounts {
-  const git_diff_delta &delta;
+  git_diff_delta delta;
   size_t added, removed; // For a binary file, its sizes after and before.
   bool isBinary;
 };
@@ -69,9 +70,9 @@ std::string totalsOf(const std::vector<FileCounts> &files) {
          (removed || !added ? ", " + counted(removed, "deletion") + "(-)" : "") + '\n';
 }
 
-std::string chartOf(const std::vector<FileCounts> &files, size_t width) {
+std::string chartOf(const std::vector<FileCounts> &files, size_t width, size_t numberWidth) {
   constexpr size_t kPunctuation = 6, kNarrowestBar = 6;
-  size_t nameWidth = 0, most = 0, numberWidth = 0, binaryWidth = 0;
+  size_t nameWidth = 0, most = 0, binaryWidth = 0;
   for (const FileCounts &file : files) {
     nameWidth = std::max(nameWidth, nameOf(file.delta).size());
     most = std::max(most, file.isBinary ? 0 : file.added + file.removed);
@@ -124,12 +125,6 @@ char letterOf(const git_diff_delta &delta) {
   return delta.status == GIT_DELTA_CONFLICTED ? 'U' : git_diff_status_char(delta.status);
 }
 
-std::string statusOf(const git_diff_delta &delta) {
-  const std::string score = std::to_string(1000 + delta.similarity).substr(1);
-  return letterOf(delta) + (delta.status == GIT_DELTA_RENAMED ? score + '\t' + quotedPath(delta.old_file.path) : "") +
-         '\t';
-}
-
 } // namespace
 
 Differ::Differ(Git &git, Words pathspecs, uint32_t flags)
@@ -137,6 +132,22 @@ Differ::Differ(Git &git, Words pathspecs, uint32_t flags)
   git_diff_options_init(&options_, GIT_DIFF_OPTIONS_VERSION);
   options_.flags = flags | GIT_DIFF_INDENT_HEURISTIC | GIT_DIFF_INCLUDE_TYPECHANGE;
   options_.pathspec = array_;
+  options_.notify_cb = onDelta;
+  options_.payload = this;
+}
+
+// libgit2 takes a file of `add -N` for an empty one that is staged. To git it is new in the working tree.
+int Differ::onDelta(const git_diff *, const git_diff_delta *delta, const char *, void *self) {
+  const Differ &differ = *static_cast<Differ *>(self);
+  if (!differ.usesIndex_ || differ.seesIntents || !isIntent(git_index_get_bypath(differ.git_.index(), delta->new_file.path, 0)))
+    return 0;
+  if (delta->status != GIT_DELTA_MODIFIED)
+    return delta->status == GIT_DELTA_ADDED;
+  auto *changed = const_cast<git_diff_delta *>(delta);
+  const bool isReversed = differ.options_.flags & GIT_DIFF_REVERSE;
+  changed->status = isReversed ? GIT_DELTA_DELETED : GIT_DELTA_ADDED;
+  (isReversed ? changed->new_file : changed->old_file) = {.path = delta->old_file.path, .flags = GIT_DIFF_FLAG_VALID_ID};
+  return 0;
 }
 
 void Differ::configure(const Options &options) {
@@ -144,7 +155,11 @@ void Differ::configure(const Options &options) {
   for (const auto &[name, flag] : {Flag{"ignore-all-space", GIT_DIFF_IGNORE_WHITESPACE},
                                    {"ignore-space-change", GIT_DIFF_IGNORE_WHITESPACE_CHANGE},
                                    {"ignore-space-at-eol", GIT_DIFF_IGNORE_WHITESPACE_EOL},
-                                   {"R", GIT_DIFF_REVERSE},
+                                   {"ignore-cr-at-eol", GIT_DIFF_IGNORE_WHITESPACE_EOL},
+{"ignore-blank-lines", GIT_DIFF_IGNORE_BLANK_LINES},
+{"text", GIT_DIFF_FORCE_TEXT},
+{"histogram", GIT_DIFF_PATIENCE},
+{"R", GIT_DIFF_REVERSE},
                                    {"binary", GIT_DIFF_SHOW_BINARY},
                                    {"patience", GIT_DIFF_PATIENCE},
                                    {"minimal", GIT_DIFF_MINIMAL}})
@@ -152,11 +167,23 @@ void Differ::configure(const Options &options) {
   options_.context_lines = std::clamp<long>(options.number("unified").value_or(3), 0, 1 << 24);
   findsRenames = !options.has("no-renames");
   filter_ = options.value("diff-filter").value_or("");
+  base_ = options.has("relative") && !git_.fromRoot(".").empty() ? git_.fromRoot(".") + '/' : "";
+  prefixes_[0] = options.value("src-prefix").value_or(options.has("no-prefix") ? "" : "a/");
+  prefixes_[1] = options.value("dst-prefix").value_or(options.has("no-prefix") ? "" : "b/");
+  endsWithNul_ = options.has("z");
+  showsWords_ = options.has("word-diff");
+  if (const std::string style = options.value("word-diff").value_or(""); !style.empty() && style != "plain")
+    die("this git has only --word-diff=plain");
+  idLength_ = options.has("full-index") ? GIT_OID_HEXSZ : idLength_;
+  if (const long width = std::strtol(options.value("stat").value_or("").c_str(), nullptr, 10); width > 0)
+    lineWidth_ = std::clamp<long>(width, 40, 1 << 16);
+  checks = options.has("check");
   names = options.has("name-only");
   statuses = options.has("name-status");
-  if (names || statuses || options.has("no-patch"))
+  if (names || statuses || checks || options.has("no-patch"))
     return;
   patch = options.has("patch") || options.has("unified") || options.has("binary");
+  raw_ = options.has("raw");
   stat = options.has("stat");
   numbers = options.has("numstat");
   totals = options.has("shortstat");
@@ -183,20 +210,42 @@ Diff Differ::between(git_tree *before, git_tree *after) {
   return finish(make(git_diff_tree_to_tree, git_.repo(), before, after, &options_));
 }
 Diff Differ::staged(git_tree *before) {
+  usesIndex_ = true;
   return finish(make(git_diff_tree_to_index, git_.repo(), before, git_.index(), &options_));
 }
-Diff Differ::unstaged() { return make(git_diff_index_to_workdir, git_.repo(), git_.index(), &options_); }
+Diff Differ::unstaged() {
+  usesIndex_ = combines_ = true;
+  return make(git_diff_index_to_workdir, git_.repo(), git_.index(), &options_); }
 Diff Differ::sinceTree(git_tree *before) {
+  usesIndex_ = true;
   return finish(make(git_diff_tree_to_workdir_with_index, git_.repo(), before, &options_));
+}
+
+// libgit2 leaves out that of a working file when the diff is reversed.
+std::string Differ::idFor(const git_diff_file &file) const {
+  git_oid id = file.id;
+  if (file.mode && git_oid_is_zero(&id))
+    git_repository_hashfile(&id, git_.repo(), (base_ + file.path).c_str(), GIT_OBJECT_BLOB, nullptr);
+  return git_.abbreviated(&id, idLength_);
+}
+
+std::string Differ::lineFor(const git_diff_delta &delta) const {
+  const char gap = endsWithNul_ ? '\0' : '\t';
+  const auto name = [&](const git_diff_file &file) { return endsWithNul_ ? file.path : quotedPath(file.path); };
+  std::string text;
+  if (raw_)
+    text = ':' + octal(delta.old_file.mode) + ' ' + octal(delta.new_file.mode) + ' ' +
+           git_.abbreviated(&delta.old_file.id) + ' ' + git_.abbreviated(&delta.new_file.id) + ' ';
+  if (!names)
+    text += letterOf(delta) + (delta.status == GIT_DELTA_RENAMED ? std::to_string(1000 + delta.similarity).substr(1) + gap + name(delta.old_file) : "") + gap;
+  return text + name(delta.new_file) + (endsWithNul_ ? '\0' : '\n');
 }
 
 std::string Differ::patchFor(git_patch *made, const git_diff_delta &delta) const {
   const git_diff_file &before = delta.old_file, &after = delta.new_file;
   const bool isReversed = options_.flags & GIT_DIFF_REVERSE, isBinary = delta.flags & GIT_DIFF_FLAG_BINARY;
-  const std::string from = quotedPath((isReversed ? "b/" : "a/") + std::string(before.path)),
-                    to = quotedPath((isReversed ? "a/" : "b/") + std::string(after.path));
-  if (delta.status == GIT_DELTA_CONFLICTED)
-    return "* Unmerged path " + quotedPath(after.path) + '\n';
+  const std::string from = quotedPath(prefixes_[isReversed] + before.path),
+                    to = quotedPath(prefixes_[!isReversed] + after.path);
   const std::string whole = textFrom(git_patch_to_buf, made);
   if (isBinary && options_.flags & GIT_DIFF_SHOW_BINARY)
     return whole;
@@ -210,10 +259,12 @@ std::string Differ::patchFor(git_patch *made, const git_diff_delta &delta) const
             "\nrename to " + quotedPath(after.path) + '\n';
   const bool differs = !git_oid_equal(&before.id, &after.id);
   const size_t hunks = whole.find("\n@@ ");
+  if (checks)
+    return hunks == std::string::npos ? "" : whitespaceErrors(whole.substr(hunks + 1), after.path);
   if (text.empty() && hunks == std::string::npos && !(isBinary && differs))
     return "";
   if (differs)
-    text += "index " + git_.abbreviated(&before.id) + ".." + git_.abbreviated(&after.id) +
+    text += "index " + idFor(before) + ".." + idFor(after) +
             (before.mode == after.mode ? ' ' + octal(after.mode) : "") + '\n';
   const auto label = [&](const git_diff_file &file, const std::string &name) {
     return !file.mode ? "/dev/null" : isBinary || name.find(' ') == std::string::npos ? name : name + '\t';
@@ -221,24 +272,80 @@ std::string Differ::patchFor(git_patch *made, const git_diff_delta &delta) const
   if (isBinary && differs)
     text += "Binary files " + label(before, from) + " and " + label(after, to) + " differ\n";
   else if (hunks != std::string::npos)
-    text += "--- " + label(before, from) + "\n+++ " + label(after, to) + whole.substr(hunks);
+    text += "--- " + label(before, from) + "\n+++ " + label(after, to) + '\n' + (showsWords_ ? inWords(whole.substr(hunks + 1)) : whole.substr(hunks + 1));
   return "diff --git " + from + ' ' + to + '\n' + text;
 }
 
-std::string Differ::render(git_diff *diff, size_t indent) const {
-  std::string lists, summaries, patches;
-  std::vector<FileCounts> files;
+std::string Differ::renderCombined(const std::string &path, std::span<const git_oid> parents, const git_oid &id) const {
+  const auto contentAt = [&](const git_oid &each) {
+    const Owned blob = attempt(git_blob_lookup, git_.repo(), &each);
+    return std::string(blob ? contentOf(blob) : "");
+  };
+  const std::string result = git_oid_is_zero(&id) ? git_.context.readFile(git_.root() + path) : contentAt(id);
+  std::string text = "diff --cc " + quotedPath(path) + "\nindex ";
+  Words contents;
+  for (const git_oid &parent : parents) {
+    text += (contents.empty() ? "" : ",") + git_.abbreviated(&parent, idLength_);
+    contents.push_back(contentAt(parent));
+  }
+  text += ".." + git_.abbreviated(&id, idLength_) + '\n';
+  if (result.find('\0') != std::string::npos)
+    return text + "Binary files differ\n";
+  const std::string hunks = combinedHunks(contents, result);
+  return hunks.empty() && !git_oid_is_zero(&id)
+             ? ""
+             : text + "--- " + quotedPath(prefixes_[0] + path) + "\n+++ " + quotedPath(prefixes_[1] + path) + '\n' + hunks;
+}
+
+bool Differ::keeps(const git_diff_delta &delta) const {
   const bool filterExcludes = lowered(filter_) == filter_;
-  for (size_t place = 0; const git_diff_delta *delta = git_diff_get_delta(diff, place); ++place) {
-    if ((lowered(filter_).find(lowered({letterOf(*delta)})) != std::string::npos) == filterExcludes)
+  return (lowered(filter_).find(lowered({letterOf(delta)})) != std::string::npos) != filterExcludes &&
+         std::string_view(delta.new_file.path).starts_with(base_);
+}
+
+std::string Differ::render(git_diff *diff, size_t indent) const {
+  return render(deltasOf(diff), [&](size_t place) { return make(git_patch_from_diff, diff, place); }, indent);
+}
+
+std::string Differ::renderPair(const std::string &oldName, std::string_view before, const std::string &newName, std::string_view after) {
+  Owned made = make(git_patch_from_buffers, before.data(), before.size(), oldName, after.data(), after.size(), newName, &options_);
+  git_diff_delta delta = *git_patch_get_delta(made);
+  delta.status = GIT_DELTA_MODIFIED;
+  for (git_diff_file *file : {&delta.old_file, &delta.new_file}) {
+    const bool isAbsent = file->path == std::string_view("/dev/null");
+    *file = isAbsent ? git_diff_file{.path = (file == &delta.old_file ? delta.new_file : delta.old_file).path} : *file;
+    file->path += *file->path == '/';
+  }
+  return before == after ? "" : render({&delta}, [&](size_t) { return std::move(made); }, 0);
+}
+
+std::string Differ::render(const Deltas &deltas, const std::function<Owned<git_patch>(size_t)> &patchAt, size_t indent) const {
+  std::string lists, summaries, conflicts, patches;
+  std::vector<FileCounts> files;
+  Owned<git_patch> lastPatch; // That of two texts owns their names.
+  const auto shortened = [&](git_diff_delta delta) {
+    for (git_diff_file *file : {&delta.old_file, &delta.new_file})
+      file->path += std::string_view(file->path).starts_with(base_) ? base_.size() : 0;
+    return delta;
+  };
+  for (size_t place = 0; place < deltas.size(); ++place) {
+    if (!keeps(*deltas[place]))
       continue;
-    if (names || statuses) {
-      lists += (statuses ? statusOf(*delta) : "") + quotedPath(delta->new_file.path) + '\n';
+    lists += names || statuses || raw_ ? lineFor(shortened(*deltas[place])) : "";
+    if (names || statuses)
+      continue;
+    if (const char *path = deltas[place]->new_file.path; deltas[place]->status == GIT_DELTA_CONFLICTED) {
+      const git_index_entry *ours = git_index_get_bypath(git_.index(), path, 2), *theirs = git_index_get_bypath(git_.index(), path, 3);
+      const bool combines = combines_ && ours && theirs && git_.context.exists(git_.root() + path);
+      (combines ? conflicts : patches) += !patch     ? ""
+                 : combines ? renderCombined(path, std::array{ours->id, theirs->id}, {})
+                            : "* Unmerged path " + quotedPath(path) + '\n';
       continue;
     }
-    const Owned made = make(git_patch_from_diff, diff, place);
+    git_patch *made = lastPatch = patchAt(place);
     if (!made)
       continue;
+    const git_diff_delta shown = shortened(*deltas[place]), *delta = &shown;
     const bool isBinary = delta->flags & GIT_DIFF_FLAG_BINARY,
                isSame = git_oid_equal(&delta->old_file.id, &delta->new_file.id);
     FileCounts file{*delta, isSame ? 0 : delta->new_file.size, isSame ? 0 : delta->old_file.size, isBinary};
@@ -250,14 +357,14 @@ std::string Differ::render(git_diff *diff, size_t indent) const {
     files.push_back(file);
     if (numbers)
       lists += (isBinary ? "-\t-" : std::to_string(file.added) + '\t' + std::to_string(file.removed)) + '\t' +
-               nameOf(*delta) + '\n';
+               nameOf(*delta) + (endsWithNul_ ? '\0' : '\n');
     summaries += summary ? summaryOf(*delta) : "";
-    patches += patch ? patchFor(made, *delta) : "";
+    patches += patch || checks ? patchFor(made, *delta) : "";
   }
   if (!files.empty())
-    lists += (stat ? chartOf(files, kLineWidth - std::min(indent, kLineWidth / 2)) : "") +
+    lists += (stat ? chartOf(files, lineWidth_ - std::min(indent, lineWidth_ / 2), narrowestCount) : "") +
              (stat || totals ? totalsOf(files) : "") + summaries;
-  return lists + (lists.empty() || patches.empty() ? "" : "\n") + patches;
+  return conflicts + lists + (lists.empty() || patches.empty() ? "" : "\n") + patches;
 }
 
 std::string octal(unsigned mode) {

@@ -8,14 +8,29 @@ namespace vshvm::git {
 using Arguments = std::span<const std::string>;
 using Subcommand = int(Git &git, Arguments arguments);
 
-Subcommand runInit, runClone, runConfig, runRemote;                                     // setup.cpp
-Subcommand runStatus;                                                                   // status.cpp
-Subcommand runAdd, runRm, runMv, runReset, runRestore, runLsFiles;                      // staging.cpp
-Subcommand runCommit, runTag;                                                           // commit.cpp
-Subcommand runLog, runShow, runRevList;                                                 // log.cpp
-Subcommand runBranch, runCheckout, runSwitch;                                           // branches.cpp
-Subcommand runMerge, runStash;                                                          // merge.cpp
-Subcommand runDiff, runApply, runBlame, runGrep, runRevParse, runCatFile, runMergeBase; // inspect.cpp
+Subcommand runInit, runClone, runConfig, runRemote; // setup.cpp
+Subcommand runStatus; // status.cpp
+Subcommand runAdd, runRm, runMv, runReset, runRestore; // staging.cpp
+Subcommand runLsFiles, runClean, runCheckIgnore; // listing.cpp
+Subcommand runCommit, runTag; // commit.cpp
+Subcommand runLog, runShow, runRevList; // log.cpp
+Subcommand runBranch, runCheckout, runSwitch; // branches.cpp
+Subcommand runForEachRef, runShowRef, runSymbolicRef, runReflog; // references.cpp
+Subcommand runMerge, runStash; // merge.cpp
+Subcommand runDiff; // diff.cpp
+Subcommand runApply; // apply.cpp
+Subcommand runBlame, runGrep; // search.cpp
+Subcommand runRevParse, runCatFile, runLsTree, runMergeBase; // objects.cpp
+
+inline constexpr uint32_t kEveryUntracked = GIT_DIFF_INCLUDE_UNTRACKED | GIT_DIFF_RECURSE_UNTRACKED_DIRS;
+inline constexpr uint32_t kEveryIgnored = GIT_DIFF_INCLUDE_IGNORED | GIT_DIFF_RECURSE_IGNORED_DIRS;
+
+#define VSHVM_REFERENCE_OPTIONS "contains? no-contains? merged? no-merged? points-at? sort= format="
+
+bool filtersReferences(const Options &options);
+// Those that the options and the patterns among the operands keep, in the order asked for.
+Words chooseReferences(Git &git, const Options &options, Words references);
+int printReferences(Git &git, const Words &references, std::string_view format);
 
 // What one borrows from another.
 void printStatus(Git &git, bool isForCommit);
@@ -26,7 +41,16 @@ std::map<std::string, int> conflictsIn(git_index *index);
 void stageChanges(Git &git, const Words &pathspecs, uint32_t flags);
 // From the index, or from a tree and then to the index too unless it is to be kept. Returns how many files changed.
 size_t restoreFiles(Git &git, const Words &paths, git_tree *source, bool keepsIndex, bool removesOthers);
-void resetHard(Git &git, git_commit *target);
+void requireKnown(Git &git, const Words &paths, git_tree *source);
+// One side of each conflict, without marking it as resolved. Returns how many files there were.
+int takeSide(Git &git, const Words &paths, int stage);
+// `action` is as "Merging".
+void refuseIfUnmerged(Git &git, const std::string &action);
+int abortMerge(Git &git);
+// With a reason for the log of HEAD, it is a merge that was made for `git merge`.
+int commit(Git &git, const Options &options, const std::string &reason = "");
+// As "HEAD detached at v1".
+std::string describeDetached(Git &git);
 
 // Options for a checkout that loses nothing, and git's words for when it cannot.
 class SafeCheckout {

@@ -9,6 +9,8 @@ std::optional<std::string> givenMessage(Git &git, const Options &options) {
   std::optional<std::string> message;
   for (const std::string &paragraph : options.values("message"))
     message = message.value_or("") + paragraph + "\n\n";
+  if (const std::optional<std::string> fixed = options.value("fixup"))
+    message = "fixup! " + subjectOf(git.commit(*fixed)) + "\n\n" + message.value_or("");
   if (const std::optional<std::string> file = options.value("file"))
     message = *file == "-" ? git.context.readAll() : git.context.readFile(git.absolute(*file));
   return message ? std::optional(textFrom(git_message_prettify, *message, 0, '#')) : message;
@@ -34,11 +36,16 @@ Tree treeToCommit(Git &git, const Options &options, git_commit *head) {
       fail("pathspec '" + path + "' did not match any file(s) known to git");
   if (options.has("all") || !pathspecs.empty())
     stageChanges(git, pathspecs, 0);
-  if (git_index_has_conflicts(git.index()))
-    throw plugin::Exit{kFatalStatus, "error: Committing is not possible because you have unmerged files.\nfatal: "
-                                     "Exiting because of an unresolved conflict."};
+  for (const auto &conflict : conflictsIn(git.index()))
+    git.print("U\t", conflict.first, '\n');
+  refuseIfUnmerged(git, "Committing");
+  if (!options.has("no-verify") && !options.has("dry-run") && git.runHook("pre-commit") != 0)
+    throw plugin::Exit{1};
   const Owned partial = make(git_index_new);
-  if (!pathspecs.empty()) {
+  bool isPartial = !pathspecs.empty();
+  for (size_t place = 0; const git_index_entry *entry = git_index_get_byindex(git.index(), place); ++place)
+    isPartial |= isIntent(entry);
+  if (isPartial) {
     if (head)
       check(git_index_read_tree(partial, treeOf(head)));
     Differ differ(git, pathspecs);
@@ -50,14 +57,14 @@ Tree treeToCommit(Git &git, const Options &options, git_commit *head) {
     }
   }
   git_oid id;
-  check(git_index_write_tree_to(&id, pathspecs.empty() ? git.index() : partial, git.repo()));
+  check(git_index_write_tree_to(&id, isPartial ? partial : git.index(), git.repo()));
   return make(git_tree_lookup, git.repo(), &id);
 }
 
-void printCommit(Git &git, git_commit *commit, bool showsDate) {
+void printCommit(Git &git, git_commit *commit, bool amends, bool showsDate) {
   const std::string branch = git.branch(), author = personOf(git_commit_author(commit));
   git.print('[', branch.empty() ? "detached HEAD" : branch,
-            git_commit_parentcount(commit) || showsDate ? " " : " (root-commit) ",
+            git_commit_parentcount(commit) || amends ? " " : " (root-commit) ",
             git.abbreviated(git_commit_id(commit)), "] ", subjectOf(commit), '\n');
   if (author != personOf(git_commit_committer(commit)))
     git.print(" Author: ", author, '\n');
@@ -68,14 +75,11 @@ void printCommit(Git &git, git_commit *commit, bool showsDate) {
 }
 
 int listTags(Git &git, const Options &options) {
-  for (const std::string &reference : git.references("refs/tags/")) {
+  const Words references = chooseReferences(git, options, git.references("refs/tags/"));
+  if (!options.has("n"))
+    return printReferences(git, references, options.value("format").value_or("%(refname:short)"));
+  for (const std::string &reference : references) {
     const std::string name = shortName(reference);
-    if (!matchesAny(options.operands, name))
-      continue;
-    if (!options.has("n")) {
-      git.print(name, '\n');
-      continue;
-    }
     const Owned object = make(git_revparse_single, git.repo(), reference);
     const git_object_t type = git_object_type(object);
     const char *message = type == GIT_OBJECT_TAG      ? git_tag_message(object.as<git_tag>())
@@ -89,9 +93,11 @@ int listTags(Git &git, const Options &options) {
 } // namespace
 
 int runCommit(Git &git, Arguments arguments) {
-  const Options options(arguments,
-                        "message|m= file|F= all|a quiet|q amend no-edit allow-empty allow-empty-message author= date= "
-                        "reset-author signoff|s no-verify|n no-gpg-sign");
+  return commit(git, Options(arguments, "message|m= file|F= reuse-message|C= fixup= all|a only|o quiet|q verbose|v dry-run amend no-edit "
+                        "allow-empty allow-empty-message author= date= reset-author signoff|s no-verify|n no-gpg-sign"));
+}
+
+int commit(Git &git, const Options &options, const std::string &reason) {
   const Commit head = git.head();
   const bool amends = options.has("amend"), isMerging = git_repository_state(git.repo()) == GIT_REPOSITORY_STATE_MERGE;
   if (amends && !head)
@@ -106,37 +112,49 @@ int runCommit(Git &git, Arguments arguments) {
   const Tree tree = treeToCommit(git, options, head);
   const bool isEmpty =
       head ? git_oid_equal(git_tree_id(tree), git_commit_tree_id(head)) : git_tree_entrycount(tree) == 0;
+  if (options.has("dry-run"))
+    return printStatus(git, true), isEmpty;
   if (isEmpty && !amends && !isMerging && !options.has("allow-empty"))
     return printStatus(git, true), 1;
   std::optional<std::string> message = givenMessage(git, options);
-  if (!message && (amends || isMerging))
-    message = amends ? git_commit_message(head)
-                     : textFrom(git_message_prettify, textFrom(git_repository_message, git.repo()), 1, '#');
+  const Commit model = options.has("reuse-message") ? git.commit(*options.value("reuse-message")) : amends ? git.head() : Commit();
+  const std::string prepared = git.gitFile(isMerging ? "MERGE_MSG" : "SQUASH_MSG");
+  if (!message && model)
+    message = git_commit_message(model);
+  else if (!message && git.context.exists(prepared))
+    message = textFrom(git_message_prettify, git.context.readFile(prepared), !options.has("no-edit"), '#');
   if (!message)
     fail("there is no editor here; give the message with -m or -F");
   if (message->empty() && !options.has("allow-empty-message"))
     throw plugin::Exit{1, "Aborting commit due to empty commit message."};
   const Owned committer = git.signature("COMMITTER"),
-              author = authorFor(git, options, amends ? static_cast<git_commit *>(head) : nullptr);
+              author = authorFor(git, options, model);
   if (options.has("signoff"))
     *message += "\nSigned-off-by: " + personOf(committer) + '\n';
+  const std::string draft = git.gitFile("COMMIT_EDITMSG");
+  git.context.writeFile(draft, *message);
+  if (!options.has("no-verify") && git.runHook("commit-msg", {draft}) != 0)
+    return 1;
   check(git_index_write(git.index()));
   git_oid id;
   std::vector<const git_commit *> pointers(parents.begin(), parents.end());
-  check(amends ? git_commit_amend(&id, head, "HEAD", author, committer, nullptr, message->c_str(), tree)
-               : git_commit_create(&id, git.repo(), "HEAD", author, committer, nullptr, message->c_str(), tree,
-                                   pointers.size(), pointers.data()));
+  check(git_commit_create(&id, git.repo(), nullptr, author, committer, nullptr, git.context.readFile(draft).c_str(), tree,
+                          pointers.size(), pointers.data()));
+  const char *kind = amends ? "commit (amend): " : isMerging ? "commit (merge): " : head ? "commit: " : "commit (initial): ";
+  git.advance(&id, reason.empty() ? kind + subjectOf(git.commit(&id)) : reason);
   if (isMerging)
     check(git_repository_state_cleanup(git.repo()));
+  vshvm_context_remove(git.context.handle(), prepared.c_str(), 0);
+  git.runHook("post-commit");
   if (!options.has("quiet"))
-    printCommit(git, git.commit(&id), (amends && !options.has("reset-author")) || options.has("date"));
+    printCommit(git, git.commit(&id), amends, (model && !options.has("reset-author")) || options.has("date"));
   return 0;
 }
 
 int runTag(Git &git, Arguments arguments) {
-  const Options options(arguments, "message|m= file|F= annotate|a delete|d list|l force|f n?");
+  const Options options(arguments, "message|m= file|F= annotate|a delete|d list|l force|f n? " VSHVM_REFERENCE_OPTIONS);
   const Words &names = options.operands;
-  if (names.empty() || options.has("list") || options.has("n"))
+  if (names.empty() || options.has("list") || options.has("n") || filtersReferences(options))
     return listTags(git, options);
   for (const std::string &name : options.has("delete") ? names : Words()) {
     const Owned old = git.find("refs/tags/" + name);
@@ -147,6 +165,8 @@ int runTag(Git &git, Arguments arguments) {
   }
   if (options.has("delete"))
     return 0;
+  if (int isValid = 0; git_tag_name_is_valid(&isValid, names[0].c_str()) < 0 || !isValid)
+    die('\'' + names[0] + "' is not a valid tag name.");
   const std::string revision = names.size() > 1 ? names[1] : "HEAD";
   const Owned target = git.find(revision), old = git.find("refs/tags/" + names[0]);
   if (!target)

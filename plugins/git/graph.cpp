@@ -44,8 +44,14 @@ void Graph::enter(const std::string &commit, const Words &parents) {
     rows_.push_back(fork);
   while (std::ranges::any_of(strands, [](const Strand &strand) { return strand.at != strand.lane; })) {
     std::string &row = rows_.emplace_back(width_, ' ');
-    for (Strand &strand : strands)
-      strand.at == strand.lane ? row[2 * strand.at] = '|' : row[2 * strand.at-- - 1] = '/';
+    bool mayLeap = true; // The first that moves goes along the floor, to just beside its lane.
+    for (Strand &strand : strands) {
+      strand.at == strand.lane ? row[2 * strand.at] = '|' : row[2 * strand.at - 1] = '/';
+      const bool leaps = strand.at != strand.lane && std::exchange(mayLeap, false);
+      strand.at -= strand.at != strand.lane;
+      while (leaps && strand.at > strand.lane + 1)
+        row[2 * strand.at-- - 1] = '_';
+    }
   }
   lead_.resize(width_, ' ');
   lanes_ = std::move(after);

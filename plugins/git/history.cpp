@@ -1,11 +1,13 @@
 #include "plugins/git/history.h"
 
+#include "plugins/git/patch_text.h"
 #include "plugins/git/pretty.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
 #include <algorithm>
+#include <cstring>
 #include <set>
 
 namespace vshvm::git {
@@ -20,10 +22,10 @@ struct Step {
 // Any of the patterns of one option. Its memory goes with the heap.
 class Matcher {
 public:
-  Matcher(const Options &options, const char *name) {
+  Matcher(const Options &options, const char *name, bool isExtended = false) : needsAll_(options.has("all-match")) {
     for (const std::string &pattern : options.values(name)) {
       const bool isFixed = options.has("fixed-strings");
-      const std::string perl = isFixed || options.has("extended-regexp") ? pattern : fromBasic(pattern);
+      const std::string perl = isFixed || isExtended || options.has("extended-regexp") ? pattern : fromBasic(pattern);
       int error = 0;
       size_t place = 0;
       const uint32_t flags =
@@ -35,10 +37,10 @@ public:
   }
 
   bool matches(std::string_view text) const {
-    return codes_.empty() || std::ranges::any_of(codes_, [&](const pcre2_code *code) {
-             return pcre2_match(code, reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(), 0, 0, match_, nullptr) >=
-                    0;
-           });
+    const size_t count = std::ranges::count_if(codes_, [&](const pcre2_code *code) {
+      return pcre2_match(code, reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(), 0, 0, match_, nullptr) >= 0;
+    });
+    return count == codes_.size() || (count && !needsAll_);
   }
 
 private:
@@ -53,6 +55,7 @@ private:
     return perl;
   }
 
+  const bool needsAll_;
   std::vector<pcre2_code *> codes_;
   pcre2_match_data *match_ = pcre2_match_data_create(1, nullptr);
 };
@@ -61,11 +64,12 @@ class Walk {
 public:
   Walk(Git &git, const Options &options, Selection selection)
       : git_(git), options_(options), paths_(std::move(selection.paths)), authors_(options, "author"),
-        messages_(options, "grep"),
+        committers_(options, "committer"), messages_(options, "grep"), lines_(options, "G", true),
         since_(options.has("since") ? git.parseDate(*options.value("since")).time : INT64_MIN),
         until_(options.has("until") ? git.parseDate(*options.value("until")).time : INT64_MAX) {
     const char *prefix = options.has("all")        ? "refs/"
                          : options.has("branches") ? "refs/heads/"
+                         : options.has("remotes") ? "refs/remotes/"
                          : options.has("tags")     ? "refs/tags/"
                                                    : nullptr;
     for (const std::string &name : prefix ? git.references(prefix) : Words())
@@ -91,7 +95,8 @@ public:
     for (Commit &parent : parents) {
       if (!range_ || range_->contains(idOf(parent)))
         step.parents.push_back(idOf(parent));
-      add(std::move(parent));
+      if (!options_.has("no-walk"))
+        add(std::move(parent));
     }
     return step;
   }
@@ -154,33 +159,58 @@ private:
     return !parents.empty() || git_diff_num_deltas(differ.between(nullptr, tree)) > 0;
   }
 
+  Owned<git_blob> blobOf(const git_diff_file &file) {
+    return file.mode ? attempt(git_blob_lookup, git_.repo(), &file.id) : Owned<git_blob>();
+  }
+
+  // memmem takes linear time, which find() does not.
   size_t occurrences(const git_diff_file &file, const std::string &text) {
-    const Owned blob = file.mode ? attempt(git_blob_lookup, git_.repo(), &file.id) : Owned<git_blob>();
-    const std::string_view content = blob ? contentOf(blob) : "";
+    const Owned blob = blobOf(file);
     size_t count = 0;
-    for (size_t at = 0; !text.empty() && (at = content.find(text, at)) != std::string::npos; at += text.size())
-      ++count;
+    for (std::string_view rest = blob && !text.empty() ? contentOf(blob) : ""; !rest.empty(); ++count) {
+      const auto *found = static_cast<const char *>(memmem(rest.data(), rest.size(), text.data(), text.size()));
+      if (!found)
+        break;
+      rest.remove_prefix(found - rest.data() + text.size());
+    }
     return count;
   }
 
+  bool touchesMatchingLine(const git_diff_delta &delta) {
+    const Owned before = blobOf(delta.old_file), after = blobOf(delta.new_file);
+    const std::string_view texts[] = {before ? contentOf(before) : "", after ? contentOf(after) : ""};
+    const Words olds = split(texts[0], '\n'), news = split(texts[1], '\n');
+    const auto hasMatch = [&](const Words &lines, int start, int count) {
+      return count && std::ranges::any_of(std::span(lines).subspan(start - 1, count), [&](const std::string &line) { return lines_.matches(line); });
+    };
+    return std::ranges::any_of(hunksBetween(texts[0], texts[1]), [&](const git_diff_hunk &hunk) {
+      return hasMatch(olds, hunk.old_start, hunk.old_lines) || hasMatch(news, hunk.new_start, hunk.new_lines);
+    });
+  }
+
   bool passes(git_commit *commit) {
-    const bool isMerge = git_commit_parentcount(commit) > 1;
-    if (options_.has(isMerge ? "no-merges" : "merges") || git_commit_time(commit) > until_ ||
-        !authors_.matches(personOf(git_commit_author(commit))) || !messages_.matches(git_commit_message(commit)))
+    const long parents = git_commit_parentcount(commit);
+    if (options_.has(parents > 1 ? "no-merges" : "merges") || git_commit_time(commit) > until_ ||
+        parents < options_.number("min-parents").value_or(0) || parents > options_.number("max-parents").value_or(parents) ||
+        !authors_.matches(personOf(git_commit_author(commit))) || !committers_.matches(personOf(git_commit_committer(commit))) ||
+        messages_.matches(git_commit_message(commit)) == options_.has("invert-grep"))
       return false;
     const std::optional<std::string> text = options_.value("S");
-    if (!text || isMerge)
-      return !text;
-    const Diff diff = Differ(git_, paths_).ofCommit(commit);
-    return std::ranges::any_of(deltasOf(diff), [&](const git_diff_delta *delta) {
-      return occurrences(delta->old_file, *text) != occurrences(delta->new_file, *text);
+    if (!text && !options_.has("G") && !options_.has("diff-filter"))
+      return true;
+    Differ differ(git_, paths_);
+    differ.configure(options_);
+    const Diff diff = parents > 1 ? Diff() : differ.ofCommit(commit);
+    return diff && std::ranges::any_of(deltasOf(diff), [&](const git_diff_delta *delta) {
+      return differ.keeps(*delta) && (!options_.has("G") || touchesMatchingLine(*delta)) &&
+             (!text || occurrences(delta->old_file, *text) != occurrences(delta->new_file, *text));
     });
   }
 
   Git &git_;
   const Options &options_;
   Words paths_;
-  const Matcher authors_, messages_;
+  const Matcher authors_, committers_, messages_, lines_;
   const int64_t since_, until_;
   std::optional<std::set<std::string>> range_;
   std::set<std::string> seen_;

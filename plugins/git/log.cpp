@@ -16,19 +16,21 @@ public:
   void showCommit(git_commit *commit, const Words &parents, const Words &paths) {
     if (draws_)
       graph_.enter(idOf(commit), parents);
+    const char end = options_.has("z") ? '\0' : '\n';
     if (std::exchange(hasShownOne_, true) && !pretty_.terminates())
-      git_.print(pretty_.isCustom() ? "" : graph_.lead(), '\n');
-    const std::string text = pretty_.format(commit) + (pretty_.terminates() && !pretty_.isBlank() ? "\n" : "");
+      git_.print(pretty_.isCustom() ? "" : graph_.lead(), end);
+    const std::string text = pretty_.format(commit) + std::string(pretty_.terminates() && !pretty_.isBlank(), end);
     write(text);
     while (graph_.hasBends())
       text.ends_with('\n') ? git_.print(graph_.next(), '\n') : git_.print('\n', graph_.next());
     Differ differ(git_, options_.has("follow") ? Words() : paths);
     differ.configure(options_);
-    differ.patch |= showsPatches_ && !differ.isOn() && !options_.has("no-patch");
+    differ.patch |= showsPatches_ && !differ.isOn() && !options_.has("no-patch") && !options_.has("quiet");
     const bool isMerge = git_commit_parentcount(commit) > 1 && !options_.has("first-parent");
     if (!differ.isOn() || (isMerge && !showsPatches_))
       return;
-    // Of a merge there are only the figures against its first parent.
+    // Of a merge there are the figures against its first parent, and the files that are as in no parent.
+    const std::string combined = isMerge && differ.patch ? combinedPatch(commit, differ, paths) : "";
     differ.patch &= !isMerge;
     const bool isSilent = isMerge && (differ.names || differ.statuses);
     const std::string changes = isSilent                 ? ""
@@ -37,7 +39,7 @@ public:
     if ((!changes.empty() || isMerge) && !pretty_.isOneLine() && !pretty_.isBlank())
       pretty_.isCustom() && !pretty_.terminates() ? git_.print('\n')
                                                   : write(differ.stat && differ.patch ? "---\n" : "\n");
-    write(changes);
+    write(changes + combined);
   }
 
   void showObject(const std::string &name, const Words &paths) {
@@ -64,6 +66,21 @@ public:
   }
 
 private:
+  std::string combinedPatch(git_commit *commit, const Differ &differ, const Words &paths) {
+    const unsigned count = std::min(git_commit_parentcount(commit), 30U);
+    std::map<std::string, std::vector<git_oid>> versions; // The merge's own, and then its parents'.
+    for (unsigned index = 0; index < count; ++index) {
+      const Diff diff = Differ(git_, paths).between(treeOf(parentOf(commit, index)), treeOf(commit));
+      for (const git_diff_delta *delta : deltasOf(diff))
+        versions.try_emplace(delta->new_file.path, 1, delta->new_file.id).first->second.push_back(delta->old_file.id);
+    }
+    std::string text;
+    for (const auto &[path, ids] : versions)
+      if (ids.size() > count && !git_oid_is_zero(ids.data()))
+        text += differ.renderCombined(path, std::span(ids).subspan(1), ids[0]);
+    return text;
+  }
+
   // A rename shows as one only if both its names are looked at.
   std::string ofFollowed(git_commit *commit, Differ &whole, Words paths) {
     const Diff diff = whole.ofCommit(commit);
@@ -104,22 +121,33 @@ int runLog(Git &git, Arguments arguments) {
 }
 
 int runShow(Git &git, Arguments arguments) {
-  const Options options(arguments, "first-parent " VSHVM_PRETTY_OPTIONS " " VSHVM_DIFF_OPTIONS);
+  const Options options(arguments, "first-parent max-count|n|#= quiet|q " VSHVM_PRETTY_OPTIONS " " VSHVM_DIFF_OPTIONS);
   const bool namesFile = !options.operands.empty() && options.operands[0].find(':') != std::string::npos;
   const auto [revisions, paths] = namesFile ? Selection{options.operands, {}} : git.select(options);
   Log log(git, options, true);
+  const auto show = [&](git_commit *commit, const Words &parents, const Words &own) { log.showCommit(commit, parents, own); };
+  if (options.has("max-count") || (!namesFile && !revisions.empty() && revisions[0].find("..") != std::string::npos))
+    return walkHistory(git, options, {revisions, paths}, show), 0;
   for (const std::string &name : revisions.empty() ? Words{"HEAD"} : revisions)
     log.showObject(name, paths);
   return 0;
 }
 
 int runRevList(Git &git, Arguments arguments) {
-  const Options options(arguments, "count " VSHVM_HISTORY_OPTIONS);
-  size_t count = 0;
-  walkHistory(git, options, git.select(options), [&](git_commit *commit, const Words &, const Words &) {
-    options.has("count") ? void(++count) : git.print(idOf(commit), '\n');
+  const Options options(arguments, "count left-right abbrev-commit " VSHVM_HISTORY_OPTIONS);
+  const Selection selection = git.select(options);
+  const std::string range = selection.revisions.empty() ? "" : selection.revisions[0];
+  const size_t dots = options.has("left-right") ? range.find("...") : std::string::npos;
+  const Commit left = dots == std::string::npos ? Commit() : git.commit(dots ? range.substr(0, dots) : "HEAD");
+  size_t counts[2] = {};
+  walkHistory(git, options, selection, [&](git_commit *commit, const Words &, const Words &) {
+    const bool isLeft = left && git.contains(git_commit_id(left), git_commit_id(commit));
+    ++counts[isLeft];
+    if (!options.has("count"))
+      git.print(!left ? "" : isLeft ? "<" : ">", git.abbreviated(git_commit_id(commit), options.has("abbrev-commit") ? 7 : GIT_OID_HEXSZ), '\n');
   });
-  git.print(options.has("count") ? std::to_string(count) + '\n' : "");
+  if (options.has("count"))
+    git.print(left ? std::to_string(counts[1]) + '\t' : "", std::to_string(counts[0]), '\n');
   return 0;
 }
 

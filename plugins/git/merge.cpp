@@ -1,26 +1,11 @@
 // merge and stash.
 #include "plugins/git/commands.h"
+#include "plugins/git/pretty.h"
 
 #include <algorithm>
 
 namespace vshvm::git {
 namespace {
-
-// Puts back the files that the merge touched, and leaves other changes alone.
-int abortMerge(Git &git) {
-  if (git_repository_state(git.repo()) != GIT_REPOSITORY_STATE_MERGE)
-    die("There is no merge to abort (MERGE_HEAD missing).");
-  const Tree tree = treeOf(git.head());
-  Differ differ(git);
-  differ.findsRenames = false;
-  const Diff staged = differ.staged(tree);
-  Words paths;
-  for (const git_diff_delta *delta : deltasOf(staged))
-    paths.push_back(git.root() + delta->new_file.path);
-  if (!paths.empty())
-    restoreFiles(git, paths, tree, false, true);
-  return check(git_repository_state_cleanup(git.repo()));
-}
 
 std::string mergeMessage(Git &git, const std::string &name) {
   const Owned reference = attempt(git_reference_dwim, git.repo(), name);
@@ -60,16 +45,57 @@ void reportMerge(Git &git, git_tree *base, git_tree *ours, git_tree *theirs, con
   }
 }
 
-void fastForward(Git &git, git_commit *head, git_commit *target, const std::string &name, bool isQuiet) {
-  if (head && !isQuiet)
+void noteSquash(Git &git, git_commit *head, git_commit *theirs) {
+  const Owned walk = make(git_revwalk_new, git.repo());
+  check(git_revwalk_push(walk, git_commit_id(theirs)));
+  check(git_revwalk_hide(walk, git_commit_id(head)));
+  Pretty pretty(git, Options({}, ""));
+  std::string message = "Squashed commit of the following:\n";
+  for (git_oid id; git_revwalk_next(&id, walk) == 0;)
+    message += '\n' + pretty.format(git.commit(&id));
+  git.context.writeFile(git.gitFile("SQUASH_MSG"), message);
+  git.print("Squash commit -- not updating HEAD\n");
+}
+
+std::string changesSince(Git &git, const Options &options, git_commit *before, git_commit *after) {
+  return options.has("quiet") || options.has("no-stat") ? "" : describeChanges(git, treeOf(before), treeOf(after), true);
+}
+
+void fastForward(Git &git, const Options &options, git_commit *head, git_commit *target, const std::string &name) {
+  const bool tells = head && !options.has("quiet");
+  if (tells)
     git.print("Updating ", git.abbreviated(git_commit_id(head)), "..", git.abbreviated(git_commit_id(target)), '\n');
   SafeCheckout checkout;
-  checkout.check(git, git_checkout_tree(git.repo(), reinterpret_cast<git_object *>(target), &checkout.options),
-                 "merge");
-  make(git_reference_create, git.repo(), git.branch().empty() ? "HEAD" : "refs/heads/" + git.branch(),
-       git_commit_id(target), 1, "merge " + name + ": Fast-forward");
-  if (head && !isQuiet)
-    git.print("Fast-forward\n", describeChanges(git, treeOf(head), treeOf(target), true));
+  checkout.check(git, git_checkout_tree(git.repo(), reinterpret_cast<git_object *>(target), &checkout.options), "merge");
+  git.print(!tells ? "" : options.has("message") ? "Fast-forward (no commit created; -m option ignored)\n" : "Fast-forward\n");
+  head && options.has("squash") ? noteSquash(git, head, target) : git.advance(git_commit_id(target), "merge " + name + ": Fast-forward");
+  git.print(head ? changesSince(git, options, head, target) : "");
+}
+
+// libgit2 stashes all or nothing. A stash is a commit of the files, whose second parent is one of the index.
+int stashPaths(Git &git, const Words &paths, const std::optional<std::string> &message) {
+  requireKnown(git, paths, treeOf(git.head()));
+  const Words pathspecs = git.pathspecs(paths);
+  const Commit head = git.head();
+  if (!git_diff_num_deltas(Differ(git, pathspecs).sinceTree(treeOf(head))))
+    return GIT_ENOTFOUND;
+  const std::string branch = git.branch().empty() ? "(no branch)" : git.branch(), base = branch + ": " + git.oneLine(head),
+                    title = message ? "On " + branch + ": " + *message : "WIP on " + base;
+  const Owned author = git.signature("AUTHOR"), committer = git.signature("COMMITTER");
+  const auto record = [&](const std::string &text, std::vector<const git_commit *> parents) {
+    git_oid id;
+    check(git_index_write_tree(&id, git.index()));
+    check(git_commit_create(&id, git.repo(), nullptr, author, committer, nullptr, text.c_str(),
+                            make(git_tree_lookup, git.repo(), &id), parents.size(), parents.data()));
+    return git.commit(&id);
+  };
+  const Commit staged = record("index on " + base + '\n', {head});
+  stageChanges(git, pathspecs, 0);
+  const Commit stash = record(title, {head, staged});
+  check(git_reference_ensure_log(git.repo(), "refs/stash"));
+  make(git_reference_create, git.repo(), "refs/stash", git_commit_id(stash), 1, title);
+  restoreFiles(git, paths, treeOf(head), false, true);
+  return 0;
 }
 
 size_t stashNumber(Git &git, const Words &operands) {
@@ -90,14 +116,21 @@ std::string stashMessage(Git &git, size_t number) {
   return entry && git_reflog_entry_message(entry) ? git_reflog_entry_message(entry) : "";
 }
 
-int pushStash(Git &git, const Options &options, const std::optional<std::string> &message) {
+int pushStash(Git &git, const Options &options, const Words &paths, const std::optional<std::string> &message) {
+  for (const auto &conflict : conflictsIn(git.index()))
+    git.print(conflict.first, ": needs merge\n");
+  if (git_index_has_conflicts(git.index()))
+    return 1;
   if (!git.head())
     throw plugin::Exit{1, "You do not have the initial commit yet"};
   const uint32_t flags = (options.has("keep-index") ? GIT_STASH_KEEP_INDEX : 0) |
-                         (options.has("include-untracked") ? GIT_STASH_INCLUDE_UNTRACKED : 0);
+                         (options.has("include-untracked") ? GIT_STASH_INCLUDE_UNTRACKED : 0) |
+ (options.has("all") ? GIT_STASH_INCLUDE_UNTRACKED | GIT_STASH_INCLUDE_IGNORED : 0);
+  if (options.has("patch") || (flags && !paths.empty()))
+    die("this git cannot stash with --patch, or paths with -u, -a or -k");
   git_oid id;
   const int code =
-      git_stash_save(&id, git.repo(), git.signature("COMMITTER"), message ? message->c_str() : nullptr, flags);
+      !paths.empty() ? stashPaths(git, paths, message) : git_stash_save(&id, git.repo(), git.signature("COMMITTER"), message ? message->c_str() : nullptr, flags);
   if (code != GIT_ENOTFOUND)
     check(code);
   if (!options.has("quiet"))
@@ -123,16 +156,42 @@ bool applyStash(Git &git, const Options &options, size_t number, git_commit *sta
 
 } // namespace
 
+// Puts back the files that the merge touched, and leaves other changes alone.
+int abortMerge(Git &git) {
+  if (git_repository_state(git.repo()) != GIT_REPOSITORY_STATE_MERGE && !git_index_has_conflicts(git.index()))
+    die("There is no merge to abort (MERGE_HEAD missing).");
+  const Tree tree = treeOf(git.head());
+  Differ differ(git);
+  differ.findsRenames = false;
+  const Diff staged = differ.staged(tree);
+  Words paths;
+  for (const git_diff_delta *delta : deltasOf(staged))
+    paths.push_back(git.root() + delta->new_file.path);
+  if (!paths.empty())
+    restoreFiles(git, paths, tree, false, true);
+  return check(git_repository_state_cleanup(git.repo()));
+}
+
+void refuseIfUnmerged(Git &git, const std::string &action) {
+  if (git_index_has_conflicts(git.index()))
+    throw plugin::Exit{kFatalStatus, "error: " + action + " is not possible because you have unmerged files.\nfatal: Exiting because of an unresolved conflict."};
+}
+
 int runMerge(Git &git, Arguments arguments) {
   const Options options(arguments, "message|m= ff no-ff ff-only squash no-commit no-edit quiet|q abort continue "
-                                   "strategy-option|X= allow-unrelated-histories");
+                                   "quit stat no-stat|n commit no-verify strategy-option|X= allow-unrelated-histories");
   if (options.has("abort") || options.has("continue"))
     return options.has("abort") ? abortMerge(git) : runCommit(git, {});
+  if (options.has("quit"))
+    return check(git_repository_state_cleanup(git.repo()));
+  refuseIfUnmerged(git, "Merging");
   if (git_repository_state(git.repo()) == GIT_REPOSITORY_STATE_MERGE)
     die("You have not concluded your merge (MERGE_HEAD exists).\nPlease, commit your changes before you merge.");
-  if (options.operands.size() != 1)
-    die("name one commit to merge");
-  const std::string &name = options.operands[0], favoured = options.value("strategy-option").value_or("");
+  const std::string upstream = textFrom(git_branch_upstream_name, git.repo(), "refs/heads/" + git.branch());
+  if (options.operands.size() > 1 || (options.operands.empty() && upstream.empty()))
+    die(options.operands.empty() ? "No remote for the current branch." : "this git merges one commit at a time");
+  const std::string name = options.operands.empty() ? upstream : options.operands[0],
+                    favoured = options.value("strategy-option").value_or("");
   if (!git.find(name))
     throw plugin::Exit{1, "merge: " + name + " - not something we can merge"};
   if (!favoured.empty() && favoured != "ours" && favoured != "theirs")
@@ -147,8 +206,8 @@ int runMerge(Git &git, Arguments arguments) {
     return git.print(isQuiet ? "" : "Already up to date.\n"), 0;
   if (head)
     git.context.writeFile(git.gitFile("ORIG_HEAD"), idOf(head) + '\n');
-  if (!head || (git_oid_equal(&base, git_commit_id(head)) && !options.has("no-ff") && !squashes))
-    return fastForward(git, head, theirs, name, isQuiet), 0;
+  if (!head || (git_oid_equal(&base, git_commit_id(head)) && !options.has("no-ff")))
+    return fastForward(git, options, head, theirs, name), 0;
   if (options.has("ff-only"))
     die("Not possible to fast-forward, aborting.");
   SafeCheckout checkout;
@@ -162,34 +221,43 @@ int runMerge(Git &git, Arguments arguments) {
   const Owned annotated = make(git_annotated_commit_lookup, git.repo(), git_commit_id(theirs));
   const git_annotated_commit *heads[] = {annotated};
   checkout.check(git, git_merge(git.repo(), heads, 1, &settings, &checkout.options), "merge");
-  const std::string message = options.has("message") ? *options.value("message") + '\n' : mergeMessage(git, name);
-  git.context.writeFile(git.gitFile("MERGE_MSG"), message);
+  std::string message = options.has("message") ? "" : mergeMessage(git, name), conflicts;
+  for (const std::string &paragraph : options.values("message"))
+    message += (message.empty() ? "" : "\n") + paragraph + '\n';
+  for (const auto &conflict : conflictsIn(git.index()))
+    conflicts += "#\t" + conflict.first + '\n';
+  git.context.writeFile(git.gitFile("MERGE_MSG"), message + (conflicts.empty() ? "" : "\n# Conflicts:\n" + conflicts));
   reportMerge(git, git_oid_is_zero(&base) ? Tree() : treeOf(git.commit(&base)), treeOf(head), treeOf(theirs), "HEAD",
               name);
   if (squashes) {
     check(git_repository_state_cleanup(git.repo()));
-    git.print("Squash commit -- not updating HEAD\n");
+    noteSquash(git, head, theirs);
   }
   if (git_index_has_conflicts(git.index()))
     return git.print("Automatic merge failed; fix conflicts and then commit the result.\n"), 1;
   if (squashes || options.has("no-commit"))
     return git.note("Automatic merge went well; stopped before committing as requested\n"), 0;
-  runCommit(git, Words{"--quiet", "--message", message});
-  git.print(isQuiet
-                ? ""
-                : "Merge made by the 'ort' strategy.\n" + describeChanges(git, treeOf(head), treeOf(git.head()), true));
+  const std::string summary = "Merge made by the 'ort' strategy.";
+  commit(git, Options(Words{"--quiet", "--no-verify", "--no-edit"}, "quiet no-verify no-edit"), "merge " + name + ": " + summary);
+  git.print(isQuiet ? "" : summary + '\n', changesSince(git, options, head, git.head()));
   return 0;
 }
 
 int runStash(Git &git, Arguments arguments) {
   const Options options(arguments,
-                        "message|m= keep-index|k include-untracked|u index quiet|q patch|p stat name-only name-status");
+                        "message|m= keep-index|k include-untracked|u all|a index quiet|q patch|p stat name-only name-status");
   const Words &operands = options.operands;
   const std::string action = operands.empty() ? "push" : operands[0];
-  if (action == "push" && (options.all().size() > !operands.empty() || options.has("patch")))
-    die("this git can stash only the whole working tree");
-  if (action == "push" || action == "save")
-    return pushStash(git, options, operands.size() > 1 ? operands[1] : options.value("message"));
+  Words rest = options.all();
+  rest.erase(rest.begin(), rest.begin() + !operands.empty());
+  if (action == "push")
+    return pushStash(git, options, rest, options.value("message"));
+  if (action == "save") {
+    std::optional<std::string> message = options.value("message");
+    for (const std::string &word : rest)
+      message = message ? *message + ' ' + word : word;
+    return pushStash(git, options, {}, message);
+  }
   const size_t count = git_reflog_entrycount(make(git_reflog_read, git.repo(), "refs/stash"));
   if (action == "list" || action == "clear") {
     for (size_t number = 0; number < count; ++number)

@@ -1,6 +1,7 @@
 #include "plugins/git/pretty.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace vshvm::git {
 namespace {
@@ -27,6 +28,18 @@ std::string timeAgo(int64_t amount) {
          " ago";
 }
 
+// `rule` is what follows "%" in "%<(10,trunc)".
+std::string fitted(std::string text, const std::string &rule) {
+  const size_t width = std::clamp<long>(std::strtol(rule.c_str() + 2, nullptr, 10), 2, 1 << 14);
+  std::vector<size_t> starts;
+  for (size_t index = 0; index < text.size(); ++index)
+    if ((text[index] & 0xC0) != 0x80)
+      starts.push_back(index);
+  if (starts.size() > width && rule.ends_with(",trunc)"))
+    return text.substr(0, starts[width - 2]) + "..";
+  return padded(std::move(text), width, rule[0] == '>');
+}
+
 std::string indented(const std::string &message) {
   std::string text;
   for (const std::string &line : split(message, '\n')) {
@@ -41,6 +54,10 @@ std::string indented(const std::string &message) {
 } // namespace
 
 std::string formatDate(Git &git, const git_time &when, const std::string &style) {
+  if (style == "local" || (style.ends_with("-local") && style.find('-') + 6 == style.size())) { // The sandbox's zone is taken to be UTC.
+    const std::string text = formatDate(git, {when.time, 0, '+'}, style.substr(0, std::max<size_t>(style.size(), 6) - 6));
+    return style == "local" ? text.substr(0, text.rfind(' ')) : text;
+  }
   const int64_t seconds = std::clamp<int64_t>(when.time, -(int64_t{1} << 40), int64_t{1} << 40);
   const int minutes = when.offset % (100 * 60);
   const std::string zone = (minutes < 0 ? '-' : '+') +
@@ -69,14 +86,18 @@ std::string formatDate(Git &git, const git_time &when, const std::string &style)
 }
 
 Pretty::Pretty(Git &git, const Options &options)
-    : git_(git), dateStyle_(options.value("date").value_or("")),
+    : git_(git), dateStyle_(options.value("date").value_or("")), idLength_(std::max(options.number("abbrev").value_or(7), 4L)),
       abbreviates_(options.has("oneline") || options.has("abbrev-commit")),
-      decorates_(options.value("decorate").value_or("no") != "no" && !options.has("no-decorate")) {
+      decorates_(options.value("decorate").value_or("no") != "no" && !options.has("no-decorate")), showsParents_(options.has("parents")) {
   for (const auto &[name, value] : options.given)
     if (name == "oneline" || name == "format" || (name == "pretty" && !value.empty()))
       style_ = name == "oneline" ? name : value;
+  if (style_ == "reference") {
+    style_ = "%h (%s, %ad)";
+    dateStyle_ = dateStyle_.empty() ? "short" : dateStyle_;
+  }
   terminates_ = style_ == "oneline";
-  if (style_ == "oneline" || style_ == "short" || style_ == "medium" || style_ == "full" || style_ == "fuller")
+  if (style_ == "raw" || style_ == "oneline" || style_ == "short" || style_ == "medium" || style_ == "full" || style_ == "fuller")
     return;
   const bool isNamed = style_.starts_with("format:") || style_.starts_with("tformat:");
   if (!isNamed && !style_.empty() && style_.find('%') == std::string::npos)
@@ -119,6 +140,7 @@ std::optional<std::string> Pretty::placeholder(git_commit *commit, std::string_v
     case 'N': return person->name;
     case 'e':
     case 'E': return person->email;
+    case 'l': return std::string(person->email, std::strcspn(person->email, "@"));
     case 'd': return formatDate(git_, person->when, dateStyle_);
     case 'D': return formatDate(git_, person->when, "rfc");
     case 'r': return formatDate(git_, person->when, "relative");
@@ -131,7 +153,7 @@ std::optional<std::string> Pretty::placeholder(git_commit *commit, std::string_v
   }
   switch (name[0]) {
   case 'H': return idOf(commit);
-  case 'h': return git_.abbreviated(git_commit_id(commit));
+  case 'h': return git_.abbreviated(git_commit_id(commit), idLength_);
   case 'T': return hexOf(git_commit_tree_id(commit));
   case 't': return git_.abbreviated(git_commit_tree_id(commit));
   case 'P':
@@ -148,20 +170,25 @@ std::optional<std::string> Pretty::placeholder(git_commit *commit, std::string_v
 }
 
 std::string Pretty::expand(git_commit *commit) {
-  std::string text;
+  std::string text, column;
   for (std::string_view rest = custom_; !rest.empty();) {
     const bool isPlaceholder = rest[0] == '%' && rest.size() > 1;
-    const std::string_view name = rest.substr(1, isPlaceholder && (rest[1] == 'a' || rest[1] == 'c') ? 2 : 1);
-    size_t used = rest.starts_with("%C(") ? rest.find(')') + 1 : 0; // There are no colours.
+    const char spacing = isPlaceholder && rest.size() > 2 && (rest[1] == '+' || rest[1] == ' ') ? rest[1] : '\0';
+    const std::string_view after = rest.substr(1 + (spacing != 0)), name = after.substr(0, after.starts_with('a') || after.starts_with('c') ? 2 : 1);
+    const bool isColumn = rest.starts_with("%<(") || rest.starts_with("%>(");
+    size_t used = isColumn || rest.starts_with("%C(") ? rest.find(')') + 1 : 0; // There are no colours.
     for (const std::string_view colour : {"%Cred", "%Cgreen", "%Cblue", "%Creset"})
       used = rest.starts_with(colour) ? colour.size() : used;
-    if (rest.starts_with("%x") && rest.size() >= 4) {
+    if (isColumn && used) {
+      column = rest.substr(1, used - 1);
+    } else if (rest.starts_with("%x") && rest.size() >= 4) {
       text += static_cast<char>(std::strtol(std::string(rest.substr(2, 2)).c_str(), nullptr, 16));
       used = 4;
     } else if (!used) {
       const std::optional<std::string> value = isPlaceholder ? placeholder(commit, name) : std::nullopt;
-      text += value.value_or(std::string(1, rest[0]));
-      used = value ? 1 + name.size() : 1;
+      text.append(spacing && value && !value->empty(), spacing == '+' ? '\n' : ' ');
+      text += !value ? std::string(1, rest[0]) : column.empty() ? *value : fitted(*value, std::exchange(column, ""));
+      used = value ? 1 + (spacing != 0) + name.size() : 1;
     }
     rest.remove_prefix(used);
   }
@@ -172,7 +199,9 @@ std::string Pretty::format(git_commit *commit) {
   if (isCustom())
     return expand(commit);
   const std::string name =
-      *placeholder(commit, abbreviates_ ? "h" : "H") + (decorates_ ? *placeholder(commit, "d") : "");
+      *placeholder(commit, abbreviates_ ? "h" : "H") + (showsParents_ && git_commit_parentcount(commit) ? ' ' + parents(commit, abbreviates_) : "") + (decorates_ ? *placeholder(commit, "d") : "");
+  if (style_ == "raw")
+    return "commit " + name + '\n' + git_commit_raw_header(commit) + indented(git_commit_message(commit));
   if (isOneLine())
     return name + ' ' + subjectOf(commit);
   const git_signature *author = git_commit_author(commit), *committer = git_commit_committer(commit);

@@ -5,7 +5,7 @@
 
 namespace vshvm::git {
 
-#define VSHVM_PRETTY_OPTIONS "oneline pretty? format= abbrev-commit date= decorate? no-decorate"
+#define VSHVM_PRETTY_OPTIONS "oneline pretty? format= abbrev-commit date= decorate? no-decorate abbrev= parents"
 
 class Pretty {
 public:
@@ -28,7 +28,8 @@ private:
 
   Git &git_;
   std::string style_ = "medium", custom_, dateStyle_;
-  bool abbreviates_, decorates_, terminates_ = false;
+  size_t idLength_;
+  bool abbreviates_, decorates_, showsParents_, terminates_ = false;
   std::optional<std::map<std::string, std::string>> decorations_;
 };
 

@@ -22,9 +22,18 @@ git_repository *Git::repoIfAny() {
   if (repo_)
     return repo_;
   git_repository *opened = nullptr;
+  if (!gitDirectory.empty()) {
+    if (git_repository_open_ext(&opened, absolute(gitDirectory).c_str(), GIT_REPOSITORY_OPEN_NO_SEARCH, nullptr) < 0)
+      die("not a git repository: '" + gitDirectory + '\'');
+    if (!workTree.empty() || !git_repository_is_bare(opened))
+      check(git_repository_set_workdir(opened, absolute(workTree).c_str(), 0));
+    return repo_ = Owned(opened);
+  }
   if (const int code = git_repository_open_ext(&opened, cwd.c_str(), GIT_REPOSITORY_OPEN_CROSS_FS, nullptr);
       code != GIT_ENOTFOUND)
     check(code);
+  if (opened && !workTree.empty())
+    check(git_repository_set_workdir(opened, absolute(workTree).c_str(), 0));
   return repo_ = Owned(opened);
 }
 
@@ -67,6 +76,12 @@ std::string Git::absolute(const std::string &path) const {
 }
 
 std::string Git::fromRoot(const std::string &path) {
+  if (path.starts_with(":(top)") || path.starts_with(":(glob)")) {
+    std::string rest = path.substr(path.find(')') + 1);
+    for (size_t at = 0; (at = rest.find("**/", at)) != std::string::npos;)
+      rest.replace(at, 3, "*"); // libgit2's star takes slashes too.
+    return fromRoot(path[2] == 't' ? ":/" + rest : "./" + rest);
+  }
   if (path.starts_with(':') && !path.starts_with(":/"))
     die("this git has no pathspec magic: '" + path + '\'');
   const std::string top = root(), full = absolute(path.starts_with(":/") ? top + path.substr(2) : path);
@@ -95,6 +110,7 @@ Words Git::pathspecs(const Words &paths) {
 
 std::string Git::shown(const std::string &path) {
   std::string here = (cwd == "/" ? cwd : cwd + '/'), up;
+  here = here.starts_with(root()) ? here : root(); // With --work-tree, it may be anywhere.
   const std::string full = root() + path;
   for (; !full.starts_with(here); up += "../")
     here.resize(here.rfind('/', here.size() - 2) + 1);
@@ -114,17 +130,24 @@ Words Git::tracked(const Words &pathspecs) {
 
 Selection Git::select(const Options &options) {
   Selection selection{{}, options.afterDashes.value_or(Words())};
+  const auto isRevision = [&](std::string word) {
+    word = word.substr(word.starts_with('^'), word.size() - 2 * word.ends_with("^!"));
+    const size_t dots = word.find("..");
+    const auto isEnd = [&](const std::string &name) { return name.empty() || find(name); };
+    return word != ".." && !word.starts_with(':') &&
+           (find(word) || (dots != std::string::npos && isEnd(word.substr(0, dots)) &&
+                           isEnd(word.substr(dots + 2 + (word[dots + 2] == '.')))));
+  };
   for (const std::string &word : options.operands) {
-    git_revspec range{};
-    if (options.afterDashes ||
-        (selection.paths.empty() && git_revparse(&range, repo(), word.c_str() + word.starts_with('^')) == 0))
+    const bool isOne = options.afterDashes || (selection.paths.empty() && isRevision(word));
+    if (isOne && word.ends_with("^!"))
+      selection.revisions.push_back(word.substr(0, word.size() - 1) + ".." + word.substr(0, word.size() - 2));
+    else if (isOne)
       selection.revisions.push_back(word);
     else if (context.exists(absolute(word)) || word.find_first_of("*?[") != std::string::npos || word.starts_with(':'))
       selection.paths.push_back(word);
     else
-      die("ambiguous argument '" + word +
-          "': unknown revision or path not in the working tree.\n"
-          "Use '--' to separate paths from revisions, like this:\n'git <command> [<revision>...] -- [<file>...]'");
+      dieAmbiguous(word);
   }
   selection.paths = pathspecs(selection.paths);
   return selection;
@@ -132,6 +155,11 @@ Selection Git::select(const Options &options) {
 
 Owned<git_object> Git::find(const std::string &revision) {
   const size_t colon = revision.find(':');
+  if (const std::string end = lowered(revision); end.ends_with("@{u}") || end.ends_with("@{upstream}")) {
+    const std::string given = revision.substr(0, revision.rfind('@')), name = given.empty() || given == "HEAD" ? branch() : given;
+    if (textFrom(git_branch_upstream_name, repo(), "refs/heads/" + name).empty())
+      die("no upstream configured for branch '" + name + '\'');
+  }
   if (colon == std::string::npos || revision.starts_with(":/"))
     return attempt(git_revparse_single, repo(),
                    revision.starts_with('@') && !revision.starts_with("@{") ? "HEAD" + revision.substr(1) : revision);
@@ -152,6 +180,14 @@ Commit Git::commit(const std::string &revision) {
   return commit(git_object_id(peeled));
 }
 
+Tree Git::tree(const std::string &revision) {
+  const Owned object = find(revision.empty() ? "HEAD" : revision),
+              peeled = object ? attempt(git_object_peel, object, GIT_OBJECT_TREE) : Owned<git_object>();
+  if (!peeled)
+    die("bad revision '" + revision + '\'');
+  return make(git_tree_lookup, repo(), git_object_id(peeled));
+}
+
 Commit Git::head() { return check(git_repository_head_unborn(repo())) ? Commit() : commit("HEAD"); }
 
 std::string Git::branch() {
@@ -169,9 +205,28 @@ Words Git::references(const std::string &prefix) {
   return names;
 }
 
-std::string Git::abbreviated(const git_oid *id) {
+void Git::advance(const git_oid *id, const std::string &reason) {
+  signature("COMMITTER");
+  make(git_reference_create, repo(), branch().empty() ? "HEAD" : "refs/heads/" + branch(), id, 1, reason);
+}
+
+int Git::runHook(const char *name, const Words &arguments) {
+  const std::optional<std::string> folder = setting("core.hooksPath");
+  Words words = {(!folder ? gitFile("hooks") : folder->starts_with('/') ? *folder : root() + *folder) + '/' + name};
+  if (vshvm_context_access(context.handle(), words[0].c_str(), 1) != 0)
+    return 0;
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  check(git_index_write(index()));
+  const Captured result = run(words, "", root());
+  note(result.out + result.err);
+  check(git_index_read(index(), true));
+  return result.status;
+}
+
+std::string Git::abbreviated(const git_oid *id, size_t length) {
+  if (!repoIfAny() || length >= GIT_OID_HEXSZ)
+    return hexOf(id).substr(0, length);
   const Owned objects = make(git_repository_odb, repo());
-  size_t length = 7;
   while (!git_oid_is_zero(id) && git_odb_exists_prefix(nullptr, objects, id, length) == GIT_EAMBIGUOUS)
     ++length;
   return hexOf(id).substr(0, length);
@@ -197,8 +252,11 @@ git_time Git::parseDate(const std::string &text) const {
       hasZone && end + 1 == text.c_str() + sign && *end == ' ')
     return {seconds, minutesIn(zone), zone[0]};
   std::string phrase = text;
-  if (phrase.ends_with(".ago"))
-    std::ranges::replace(phrase, '.', ' ');
+  if (const size_t end = phrase.find_first_not_of("0123456789");
+      end > 0 && end + 1 < phrase.size() && (phrase[end] == '.' || phrase[end] == ' ') && std::islower(phrase[end + 1] & 0x7F)) {
+    std::ranges::replace(phrase, '.', ' '); // As "2.weeks".
+    phrase += phrase.ends_with(" ago") ? "" : " ago";
+  }
   const Captured date = run({"/bin/date", "-d", phrase, "+%s %z"});
   if (date.status != 0)
     die("invalid date format: " + text);
@@ -221,13 +279,19 @@ Owned<git_signature> Git::signature(const std::string &role) {
   return make(git_signature_new, name, email, when.time, when.offset);
 }
 
+void dieAmbiguous(const std::string &word) {
+  die("ambiguous argument '" + word +
+      "': unknown revision or path not in the working tree.\n"
+      "Use '--' to separate paths from revisions, like this:\n'git <command> [<revision>...] -- [<file>...]'");
+}
+
 std::string quotedPath(const std::string &path, bool quotesSpaces) {
   constexpr std::string_view kNamed = "\a\b\t\n\v\f\r\"\\", kNames = "abtnvfr\"\\";
   std::string text;
   for (const unsigned char c : path) {
     if (const size_t place = kNamed.find(static_cast<char>(c)); place != std::string::npos)
       text += {'\\', kNames[place]};
-    else if (c < ' ' || c >= 0x7F)
+    else if (c < ' ' || c == 0x7F || (c > 0x7F && quotesHighBytes))
       text +=
           {'\\', static_cast<char>('0' + c / 64), static_cast<char>('0' + c / 8 % 8), static_cast<char>('0' + c % 8)};
     else

@@ -50,13 +50,18 @@ public:
   Owned<git_object> find(const std::string &revision);
   Commit commit(const std::string &revision);
   Commit commit(const git_oid *id) { return make(git_commit_lookup, repo(), id); }
+  Tree tree(const std::string &revision);
   // Null before the first commit.
   Commit head();
   // Empty if HEAD is detached.
   std::string branch();
   // In order, with their full names.
   Words references(const std::string &prefix);
-  std::string abbreviated(const git_oid *id);
+  std::string abbreviated(const git_oid *id, size_t length = 7);
+  // Moves the branch that is checked out, or else HEAD itself.
+  void advance(const git_oid *id, const std::string &reason);
+  // Nonzero if the repository has such a hook, and it fails.
+  int runHook(const char *name, const Words &arguments = {});
   // As "1a2b3c4 Subject".
   std::string oneLine(git_commit *commit) { return abbreviated(git_commit_id(commit)) + ' ' + subjectOf(commit); }
   bool contains(const git_oid *tip, const git_oid *ancestor);
@@ -69,12 +74,16 @@ public:
   std::string cwd;
   plugin::Output out;
   std::map<std::string, std::string> overrides; // From -c.
+  std::string gitDirectory, workTree; // Empty unless they were named.
 
 private:
   Owned<git_repository> repo_;
   Owned<git_index> index_;
 };
 
+[[noreturn]] void dieAmbiguous(const std::string &word);
+
+inline thread_local bool quotesHighBytes = true; // core.quotePath
 // In double quotes, with escapes, if it has any byte that calls for them.
 std::string quotedPath(const std::string &path, bool quotesSpaces = false);
 std::string shortName(std::string_view reference);

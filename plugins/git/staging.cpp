@@ -8,9 +8,6 @@
 namespace vshvm::git {
 namespace {
 
-constexpr uint32_t kEveryUntracked = GIT_DIFF_INCLUDE_UNTRACKED | GIT_DIFF_RECURSE_UNTRACKED_DIRS;
-constexpr uint32_t kEveryIgnored = GIT_DIFF_INCLUDE_IGNORED | GIT_DIFF_RECURSE_IGNORED_DIRS;
-
 // Negative if there is no such file.
 int kindOf(Git &git, const std::string &path) {
   vshvm_file_info info;
@@ -28,16 +25,8 @@ Words pathsIn(git_diff *diff, std::optional<git_delta_t> status = {}) {
 Diff stagedSince(Git &git, git_tree *tree, const Words &pathspecs) {
   Differ differ(git, pathspecs);
   differ.findsRenames = false;
+  differ.seesIntents = true;
   return differ.staged(tree);
-}
-
-void requireKnown(Git &git, const Words &paths, git_tree *source) {
-  for (const std::string &path : paths) {
-    const Words specs = git.pathspecs({path});
-    if (source ? pathsIn(stagedSince(git, source, specs)).empty() && git.tracked(specs).empty()
-               : git.tracked(specs).empty())
-      fail("pathspec '" + path + "' did not match any file(s) known to git");
-  }
 }
 
 void unstage(Git &git, git_tree *source, const Words &pathspecs) {
@@ -85,16 +74,34 @@ void refuseToLoseChanges(Git &git, const Words &pathspecs, bool keepsFiles) {
   }
 }
 
-void moveOne(Git &git, const std::string &from, const std::string &to, bool forces) {
+void noteIntents(Git &git, const Words &pathspecs, uint32_t flags) {
+  git_index_entry entry = {.flags = GIT_INDEX_ENTRY_EXTENDED, .flags_extended = GIT_INDEX_ENTRY_INTENT_TO_ADD};
+  check(git_blob_create_from_buffer(&entry.id, git.repo(), "", 0));
+  const Diff diff = Differ(git, pathspecs, flags).unstaged();
+  for (const git_diff_delta *delta : deltasOf(diff)) {
+    entry.path = delta->new_file.path;
+    entry.mode = delta->new_file.mode;
+    if (!delta->old_file.mode && entry.mode != GIT_FILEMODE_TREE)
+      check(git_index_add(git.index(), &entry));
+  }
+}
+
+void moveOne(Git &git, const std::string &from, const std::string &to, const Options &options) {
   const auto refuse = [&](const std::string &why) { die(why + ", source=" + from + ", destination=" + to); };
-  if (kindOf(git, git.root() + from) < 0)
-    refuse("bad source");
   Words moved = git.tracked({});
   std::erase_if(moved, [&](const std::string &path) { return path != from && !path.starts_with(from + '/'); });
+  if (moved.empty() && options.has("k"))
+    return;
+  if (kindOf(git, git.root() + from) < 0)
+    refuse("bad source");
   if (moved.empty() || !git_index_get_bypath(git.index(), moved[0].c_str(), 0))
     refuse(moved.empty() ? "not under version control" : "conflicted");
-  if (kindOf(git, git.root() + to) >= 0 && !forces)
+  if (kindOf(git, git.root() + to) >= 0 && !options.has("force"))
     refuse("destination exists");
+  git.print(options.has("dry-run") ? "Checking rename of '" + from + "' to '" + to + "'\n" : "",
+            options.has("dry-run") || options.has("verbose") ? "Renaming " + from + " to " + to + '\n' : "");
+  if (options.has("dry-run"))
+    return;
   if (const int code = vshvm_files_rename(git.context.files(), (git.root() + from).c_str(), (git.root() + to).c_str()))
     die("renaming '" + from + "' failed: " + std::strerror(code));
   for (const std::string &path : moved) {
@@ -111,6 +118,15 @@ void moveOne(Git &git, const std::string &from, const std::string &to, bool forc
 
 } // namespace
 
+void requireKnown(Git &git, const Words &paths, git_tree *source) {
+  for (const std::string &path : paths) {
+    const Words specs = git.pathspecs({path});
+    if (source ? pathsIn(stagedSince(git, source, specs)).empty() && git.tracked(specs).empty()
+               : git.tracked(specs).empty())
+      fail("pathspec '" + path + "' did not match any file(s) known to git");
+  }
+}
+
 void stageChanges(Git &git, const Words &pathspecs, uint32_t flags) {
   const Diff diff = Differ(git, pathspecs, flags).unstaged();
   for (const std::string &path : pathsIn(diff, GIT_DELTA_DELETED))
@@ -124,7 +140,7 @@ void stageChanges(Git &git, const Words &pathspecs, uint32_t flags) {
 }
 
 int runAdd(Git &git, Arguments arguments) {
-  const Options options(arguments, "all|A update|u force|f dry-run|n verbose|v");
+  const Options options(arguments, "all|A update|u force|f dry-run|n verbose|v intent-to-add|N chmod=");
   Words paths = options.all();
   if (paths.empty() && !options.has("all") && !options.has("update"))
     return git.note("Nothing specified, nothing added.\nhint: Maybe you wanted to say 'git add .'?\n"), 0;
@@ -151,7 +167,13 @@ int runAdd(Git &git, Arguments arguments) {
           git.print(delta->status == GIT_DELTA_DELETED ? "remove '" : "add '", delta->new_file.path, "'\n");
   }
   if (!options.has("dry-run")) {
-    stageChanges(git, paths, flags);
+    options.has("intent-to-add") ? noteIntents(git, paths, flags) : stageChanges(git, paths, flags);
+    for (const std::string &path : options.has("chmod") ? git.tracked(paths) : Words()) {
+      const git_index_entry *old = git_index_get_bypath(git.index(), path.c_str(), 0);
+      git_index_entry entry = {.mode = options.value("chmod") == "+x" ? 0100755U : 0100644U, .path = path.c_str()};
+      if (old && old->mode >> 12 == 010)
+        entry.id = old->id, check(git_index_add(git.index(), &entry));
+    }
     check(git_index_write(git.index()));
   }
   if (!ignored.empty())
@@ -189,7 +211,7 @@ int runRm(Git &git, Arguments arguments) {
 }
 
 int runMv(Git &git, Arguments arguments) {
-  const Options options(arguments, "force|f");
+  const Options options(arguments, "force|f k dry-run|n verbose|v");
   const Words paths = options.all();
   if (paths.size() < 2)
     throw plugin::Exit{kUsageStatus, "usage: git mv [<options>] <source>... <destination>"};
@@ -200,34 +222,39 @@ int runMv(Git &git, Arguments arguments) {
   for (const std::string &path : std::span(paths).first(paths.size() - 1)) {
     const std::string from = git.fromRoot(path);
     moveOne(git, from, git.fromRoot(paths.back() + (isIntoDirectory ? '/' + from.substr(from.rfind('/') + 1) : "")),
-            options.has("force"));
+options);
   }
   return 0;
 }
 
-void resetHard(Git &git, git_commit *target) {
-  git.root();
-  check(git_reset(git.repo(), reinterpret_cast<git_object *>(target), GIT_RESET_HARD, nullptr));
-}
-
 int runReset(Git &git, Arguments arguments) {
-  const Options options(arguments, "soft mixed hard quiet|q");
+  const Options options(arguments, "soft mixed hard keep merge quiet|q");
+  if (options.has("merge") && options.operands.empty() && git_index_has_conflicts(git.index()))
+    return abortMerge(git);
   const auto [revisions, paths] = git.select(options);
   const Commit head = git.head(), target = revisions.empty() ? git.head() : git.commit(revisions[0]);
   if (revisions.size() > 1 || (!paths.empty() && (options.has("hard") || options.has("soft"))))
     die(revisions.size() > 1  ? "only one revision can be reset to"
         : options.has("hard") ? "Cannot do hard reset with paths."
                               : "Cannot do soft reset with paths.");
+  const bool keeps = options.has("keep") || options.has("merge");
   if (!paths.empty() || !target) {
     unstage(git, treeOf(target), paths);
   } else {
     if (head)
       git.context.writeFile(git.gitFile("ORIG_HEAD"), idOf(head) + '\n');
-    options.has("hard") ? resetHard(git, target)
-                        : void(check(git_reset(git.repo(), target.as<git_object>(),
-                                               options.has("soft") ? GIT_RESET_SOFT : GIT_RESET_MIXED, nullptr)));
+    if (options.has("hard"))
+      git.root();
+    if (SafeCheckout checkout; keeps)
+      checkout.check(git, git_checkout_tree(git.repo(), target.as<git_object>(), &checkout.options), "merge");
+    const git_reset_t kind = options.has("hard") ? GIT_RESET_HARD : options.has("soft") ? GIT_RESET_SOFT : GIT_RESET_MIXED;
+    const std::string name = revisions.empty() ? "HEAD" : revisions[0];
+    const Owned named = attempt(git_annotated_commit_from_revspec, git.repo(), name); // It goes in the log.
+    git.signature("COMMITTER");
+    check(named ? git_reset_from_annotated(git.repo(), named, kind, nullptr) : git_reset(git.repo(), target.as<git_object>(), kind, nullptr));
+    vshvm_context_remove(git.context.handle(), git.gitFile("SQUASH_MSG").c_str(), 0);
   }
-  if (options.has("quiet") || options.has("soft") || !target)
+  if (options.has("quiet") || options.has("soft") || keeps || !target)
     return 0;
   Differ differ(git);
   differ.statuses = true;
@@ -274,52 +301,18 @@ size_t restoreFiles(Git &git, const Words &paths, git_tree *source, bool keepsIn
 }
 
 int runRestore(Git &git, Arguments arguments) {
-  const Options options(arguments, "staged|S worktree|W source|s= quiet|q");
+  const Options options(arguments, "staged|S worktree|W source|s= quiet|q ours theirs");
   if (options.all().empty())
     die("you must specify path(s) to restore");
+  if (options.has("ours") || options.has("theirs"))
+    return takeSide(git, options.all(), options.has("ours") ? 2 : 3), 0;
   const bool isStaged = options.has("staged");
   const Tree source =
-      isStaged || options.has("source") ? treeOf(git.commit(options.value("source").value_or("HEAD"))) : Tree();
+      isStaged || options.has("source") ? git.tree(options.value("source").value_or("HEAD")) : Tree();
   if (!isStaged || options.has("worktree"))
     return restoreFiles(git, options.all(), source, !isStaged, true), 0;
   requireKnown(git, options.all(), source);
   unstage(git, source, git.pathspecs(options.all()));
-  return 0;
-}
-
-int runLsFiles(Git &git, Arguments arguments) {
-  const Options options(
-      arguments,
-      "cached|c modified|m deleted|d others|o stage|s unmerged|u ignored|i exclude-standard full-name error-unmatch z");
-  const Words pathspecs = git.pathspecs(options.all().empty() ? Words{"."} : options.all());
-  const auto print = [&](const std::string &path) {
-    const std::string name = options.has("full-name") ? path : git.shown(path);
-    options.has("z") ? git.print(name, '\0') : git.print(quotedPath(name), '\n');
-  };
-  if (options.has("error-unmatch"))
-    requireKnown(git, options.all(), nullptr);
-  const bool showsOthers = options.has("others"),
-             looksAtFiles = showsOthers || options.has("modified") || options.has("deleted");
-  const Diff diff =
-      looksAtFiles ? Differ(git, pathspecs, showsOthers ? kEveryUntracked | kEveryIgnored : 0).unstaged() : Diff();
-  for (const git_diff_delta *delta : diff ? deltasOf(diff) : std::vector<const git_diff_delta *>()) {
-    const bool isIgnored = delta->status == GIT_DELTA_IGNORED;
-    if (isIgnored || delta->status == GIT_DELTA_UNTRACKED
-            ? !options.has("exclude-standard") || isIgnored == options.has("ignored")
-            : options.has("modified") || (options.has("deleted") && delta->status == GIT_DELTA_DELETED))
-      print(delta->new_file.path);
-  }
-  const bool showsStages = options.has("stage") || options.has("unmerged");
-  for (const std::string &path :
-       !looksAtFiles || showsStages || options.has("cached") ? git.tracked(pathspecs) : Words()) {
-    for (int stage = options.has("unmerged"); stage <= 3; ++stage) {
-      const git_index_entry *entry = git_index_get_bypath(git.index(), path.c_str(), stage);
-      if (entry && showsStages)
-        git.print(octal(entry->mode), ' ', hexOf(&entry->id), ' ', std::to_string(stage), '\t');
-      if (entry)
-        print(path);
-    }
-  }
   return 0;
 }
 

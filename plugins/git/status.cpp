@@ -23,12 +23,14 @@ struct Change {
 };
 
 struct Status {
-  Status(Git &git, const Words &pathspecs, const std::string &untrackedMode, bool showsIgnored) {
+  Status(Git &git, const Words &pathspecs, const std::string &untrackedMode, bool showsIgnored, bool findsRenames = true) {
     const uint32_t flags =
         (untrackedMode == "no" ? 0 : GIT_DIFF_INCLUDE_UNTRACKED) | (showsIgnored ? GIT_DIFF_INCLUDE_IGNORED : 0) |
         (untrackedMode == "all" ? GIT_DIFF_RECURSE_UNTRACKED_DIRS | GIT_DIFF_RECURSE_IGNORED_DIRS : 0);
     git.root();
-    const Diff first = Differ(git, pathspecs).staged(treeOf(git.head())),
+    Differ differ(git, pathspecs);
+    differ.findsRenames = findsRenames;
+    const Diff first = differ.staged(treeOf(git.head())),
                second = Differ(git, pathspecs, flags).unstaged();
     const std::map<std::string, int> all = conflictsIn(git.index());
     for (const Diff *diff : {&first, &second}) {
@@ -99,7 +101,7 @@ void printLong(Git &git, const Status &status, bool isForCommit, bool hidesUntra
   const std::string branch = git.branch(), upstream = describeUpstream(git, branch, false);
   const Commit head = git.head();
   const bool isMerging = git_repository_state(git.repo()) == GIT_REPOSITORY_STATE_MERGE;
-  git.print(branch.empty() ? "HEAD detached at " + git.abbreviated(git_commit_id(head)) : "On branch " + branch, '\n',
+  git.print(branch.empty() ? describeDetached(git) : "On branch " + branch, '\n',
             upstream, upstream.empty() ? "" : "\n");
   if (isMerging)
     git.print(status.conflicts.empty()
@@ -185,11 +187,11 @@ std::string describeUpstream(Git &git, const std::string &branch, bool isBrief) 
 void printStatus(Git &git, bool isForCommit) { printLong(git, Status(git, {}, "normal", false), isForCommit, false); }
 
 int runStatus(Git &git, Arguments arguments) {
-  const Options options(arguments, "short|s branch|b porcelain? long untracked-files|u? ignored z");
+  const Options options(arguments, "short|s branch|b porcelain? long untracked-files|u? ignored? z no-renames ignore-submodules?");
   if (const std::string version = options.value("porcelain").value_or(""); !version.empty() && version != "v1")
     die("unsupported porcelain version '" + version + '\'');
   const std::string mode = options.value("untracked-files").value_or("normal");
-  const Status status(git, git.pathspecs(options.all()), mode.empty() ? "all" : mode, options.has("ignored"));
+  const Status status(git, git.pathspecs(options.all()), mode.empty() ? "all" : mode, options.has("ignored"), !options.has("no-renames"));
   if (!options.has("short") && !options.has("porcelain") && !options.has("z"))
     return printLong(git, status, false, mode == "no"), 0;
   if (options.has("branch")) {

@@ -44,3 +44,23 @@ class Comparison(unittest.TestCase):
         status, _, err = self.sandboxed(script, f"--limit={limit}")
         self.assertIn(status, (124, 137), err)
         self.assertIn(limit.split("=")[0], err)
+
+    def assert_confined(self, read: str, write: str) -> None:
+        """Each is a command that takes a path. It works where that is allowed, and nowhere else."""
+        host, configuration = self.folder(), self.folder() / "config.toml"
+        configuration.write_text('hidden = ["/data/hidden"]')
+        text = "[a]\nsecret = secret\n"
+        for name in "hidden", "shown":
+            (host / name).write_text(text)
+        before = {path: path.stat().st_mode for path in host.iterdir()}
+
+        def run(script: str, mode: str) -> Outcome:
+            return self.sandboxed(script, f"--config={configuration}", f"--mount={host}:/data:{mode}")
+
+        self.assertIn("secret", run(f"{read} /data/shown", "ro")[1].lower())
+        status, out, _ = run(f"ln -s /data/hidden link; {read} /data/hidden || {{ {read} $PWD/link; }}", "ro")
+        self.assertTrue(status and "secret" not in out.lower())
+        self.assertNotEqual(run(f"{write} /data/shown", "ro")[0], 0)
+        self.assertEqual(run(f"{write} /data/shown", "overlay")[0], 0)
+        self.assertEqual({path: path.stat().st_mode for path in host.iterdir()}, before)
+        self.assertEqual((host / "shown").read_text(), text)

@@ -58,6 +58,10 @@ def python_tests(folder: str) -> Counts:
     return result.testsRun - len(failures), len(failures)
 
 
+def ruby() -> Counts:
+    return python_tests("ruby") if succeeds(ROOT / "scripts/install", "--ruby") else verdict(False)
+
+
 def python_package() -> Counts:
     """The tests get the package as a user does: a wheel, built from a git URL and installed."""
     with tempfile.TemporaryDirectory() as folder:
@@ -108,6 +112,7 @@ STAGES: dict[str, Callable[[], Counts]] = {
     "cli": lambda: python_tests("cli"),
     "servers": lambda: python_tests("servers"),
     "plugins": lambda: python_tests("plugins"),
+    "ruby": ruby,
     "packages": lambda: python_tests("packages"),
     "node": javascript.node_stage,
     "python": python_package,
@@ -129,7 +134,7 @@ STAGES: dict[str, Callable[[], Counts]] = {
     "browser": javascript.browser_stage,
 }
 # Each would add minutes to every run.
-ONLY_WHEN_NAMED = {"browser", "tsan"}
+ONLY_WHEN_NAMED = {"ruby", "browser", "tsan"}
 # What a stage needs besides the usual build.
 TARGETS = {"unit": "vshvm_tests", "benchmarks": "vshvm_bench", "faults": "vshvm_faults", "confined": "vshvm_confine"}
 

@@ -1,6 +1,7 @@
 """git, beside the real one. With fixed names and dates, both make the same objects."""
 
 import os
+import random
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -143,11 +144,110 @@ class Git(Comparison):
             g status; g status -sb; g branch -vv; g log --oneline --decorate -3; g clone -q -b late ../r ../l; ls ../l"""
         )
 
+    def test_more_of_log_and_show(self):
+        self.assert_same(
+            HISTORY
+            + r"""g log --oneline --all --graph --decorate; g log -3 --pretty=format:'%h %<(10,trunc)%s|%>(12)%an'; g log -1 --pretty=raw
+            g log -1 --pretty=reference; g log -1 --date=local; g log -1 --date=format:%Y/%m --format=%ad; g log -1 --date=rfc
+            g log --oneline -G 'thr.e'; g log --oneline --diff-filter=A --name-only; g log --oneline --diff-filter=D --summary
+            g log --oneline --committer=Tester -2; g log --oneline --invert-grep --grep=side; g log --oneline --all-match --grep=side --grep=more
+            g log --oneline --no-walk v1 side; g log --oneline --parents -4; g log --oneline --date-order --all -3; g log --abbrev=10 --oneline -1
+            g log -1 --format='%al%+b% s' v1; g log -z -2 --format=%s | tr '\0' @; g log -1 --raw; g log --oneline --remotes; g log -1 --stat=50
+            g log --oneline -- nope; g log nope; g log --oneline -n 1 --no-color --no-patch; g log --oneline @~..@
+            g log --oneline --since='40 years' -1; g log --oneline --until=2.weeks -1; g log --oneline --since=2023-11-13 -1; g reflog -30
+            g show v2^{} --stat; g show v1..side -s --oneline; g show --name-only --format=; g show HEAD:./a | head -2; g show nope"""
+        )
+
+    def test_references_and_objects(self):
+        self.assert_same(
+            HISTORY
+            + r"""g ls-tree -r HEAD --name-only; g ls-tree HEAD; g ls-tree HEAD d/; g show-ref; g symbolic-ref --short HEAD; g cat-file blob HEAD:b
+            g cat-file commit HEAD; g branch --format='%(refname:short) %(objectname:short) %(subject)'; g branch --sort=-committerdate
+            g branch -c side copy; g branch -u side; g status -sb; g branch --unset-upstream; g branch --points-at side; g branch -d copy nope
+            g branch x nope; g branch -f late late; g branch --list -a; g tag --sort=-v:refname; g tag --contains side; g tag --points-at v1
+            g tag -l --format='%(refname) %(objecttype)'; g tag --merged late; g tag 'a b'; g tag -n3 v2
+            g for-each-ref --format='%(refname)' refs/tags; g rev-parse '@{u}'
+            g rev-parse --is-shallow-repository --git-common-dir --is-inside-git-dir; g rev-parse nope; g rev-parse --abbrev-ref @
+            g rev-parse --verify HEAD^{commit}; g rev-parse --git-path hooks; g rev-list --left-right --count late...master
+            g rev-list --max-parents=0 HEAD; g rev-list -n1 --abbrev-commit HEAD"""
+        )
+
+    def test_searching_and_settings(self):
+        self.assert_same(
+            HISTORY
+            + r"""g grep -n three v1; g grep --cached -l b; echo three >un; g grep --untracked three; g grep -h -o 'th.'; g grep --full-name f d
+            g grep --color=never -q f; g grep '\('; g grep -c f HEAD -- d; rm un; g blame --porcelain b; g blame --line-porcelain -L3,3 a
+            g blame -e --date=short b; g blame -t b; g blame --root b; g blame -f b; g config --get-regexp 'advice.*'
+            g config --global alias.st 'status -s'; g st; g config --type=bool core.bare; g config --int core.repositoryformatversion
+            g config --replace-all a.b c; g config --global --add safe.directory '*'; g config --name-only --global -l; g config a
+            g config --global alias.hi '!echo hi'; g hi there"""
+        )
+
+    def test_more_of_diff_and_staging(self):
+        self.assert_same(
+            HISTORY
+            + r"""echo 'x  ' >>a; printf 'b\nm and more\n' >b; echo n >n; g diff --check; g diff --word-diff b; g diff --no-prefix b; g diff --raw
+            g diff --name-only -z | tr '\0' @; g diff --no-index b n; g diff --no-index --stat b n; g diff --stat=40; g diff --full-index b
+            g diff --histogram b; g diff HEAD:b v1:b;g diff --ignore-blank-lines --ignore-cr-at-eol b; g diff --merge-base late --stat; g diff -a b
+            g diff --src-prefix=x/ --dst-prefix=y/ b; g diff 'HEAD^!' --stat; g diff -M90 v1 --stat; cd d; g diff v1 --relative --name-only
+            g ls-files ..; g status -s ..; g clean -n ..; cd ..
+            (cd ..; g diff r/b r/n; g status; g --git-dir=r/.git --work-tree=r status -s; GIT_DIR=r/.git g log -1 --oneline)
+            g status --short --no-renames --ignore-submodules; g --no-optional-locks status -s
+            g -c core.quotepath=false -c color.ui=never status -s; g add -N n; g status -s; g diff n; g commit -m nothing; g add --chmod=+x n
+            g ls-files -s n; g add -- ':(glob)**/f'; g reset -q; g stash push -m part -- a; g status -s; g stash show --stat; g stash pop -q
+            g status -s; g stash -a; g status -s; q stash pop -q; g status -s; g stash save two words; g stash list; g stash clear
+            q switch -q master; g clean -nd; mkdir -p u/v; : >u/v/w; echo '*.o' >.git/info/exclude; : >x.o; g clean; g clean -n; g clean -fd
+            g check-ignore x.o a; g ls-files -oi --exclude-standard; g ls-files -o --directory; g clean -fdx; g ls-files '*f'
+            g ls-files --error-unmatch nope"""
+        )
+
+    def test_amending_hooks_and_detaching(self):
+        self.assert_same(
+            HISTORY
+            + r"""echo 1 >>b; g commit -a --fixup HEAD; echo 1 >>b; g commit -a -C v1; g commit --amend --no-edit -v; g commit --allow-empty -m x
+            g reset --keep HEAD~; g reset --merge HEAD~; g reset --hard nope; g reset --hard HEAD~; g reflog -7
+            printf '#!/bin/sh\necho no; exit 1\n' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit; g commit --allow-empty -m x; g commit -n --allow-empty -m x; rm .git/hooks/pre-commit
+            g checkout --orphan o; g status -s; g commit -m root; g switch --orphan p; ls; g switch master; g checkout -q -- .; g checkout .
+            g checkout v1 b; g checkout HEAD -- b; g checkout --detach; g checkout v1; g status; g branch | head -2; g commit --allow-empty -m lost
+            g checkout master; g checkout -; g checkout master; g switch -c t --track side; g switch master; g checkout -b z nope; g checkout
+            g mv -v b bb; g mv -n bb b; g mv -k nope x; g rm -n a; g reset -q --hard"""
+        )
+
+    def test_bad_patches_and_conflicts(self):
+        self.assert_same(
+            HISTORY
+            + r"""echo 1 >>b; q diff >../p; g apply --stat ../p; g apply ../p; q restore b; g apply -v ../p; q restore b; g apply --3way ../p
+            q reset -q --hard; g apply --reject ../p; q restore b; g apply --index ../p; g apply -R --index ../p; g status -s; g apply </dev/null
+            g apply nope; g apply --summary ../p; head -c -4 ../p | g apply; g apply --recount --unidiff-zero --check ../p; q switch -qc m1
+            sed -i s/^9$/x/ a; save m1; q switch -q master; sed -i s/^9$/y/ a; save m2; g merge m1; g diff; g diff --cached; g merge m1; g switch m1
+            g stash; cat .git/MERGE_MSG; sed -i '/^[<=>]/d' a; g diff; q add a; g commit --no-edit; g show; g reflog -2; g merge --squash late
+            q reset -q --hard; g merge; g merge --no-stat --no-ff late -m a -m b; g reflog -2; q switch -qc sq; echo 1 >sq; save sq
+            q switch -q master; g merge --squash sq; g commit --no-edit; g log -1 --format=%s; g init --quiet --initial-branch main ../i
+            q --version | cut -c1-12; g remote add origin x; g remote add origin y; g remote rm origin; cd ..; g clone file://$PWD/r s
+            g clone --bare r b.git; g clone -o up --recursive --no-tags r u; g clone -b v1 r v; g clone -b nope r w; ls"""
+        )
+
+    def test_random_merges(self):
+        """Conflicts, their combined diffs and word diffs, on a file that each side edits at random."""
+        chance = random.Random(1)
+
+        def edit(word):
+            ways = "d", f"s/$/ {word}/", f"a {word}", f"s/^/{word} /"
+            return "sed -i " + " ".join(f"-e '{chance.randint(1, 30)}{chance.choice(ways)}'" for _ in range(5)) + " a"
+
+        script = BASE
+        for n in range(8):
+            script += f"""q checkout -qb x{n} master; {edit("x")}; g diff --word-diff; save x
+            q checkout -qb y{n} master; {edit("y")}; save y; g merge x{n}; g diff
+            sed -i '/^[<=>]/d' a; q add a; q commit -q --no-edit >/dev/null; g show; g blame -s a\n"""
+        self.assert_same(script)
+
     def test_real_git_accepts_what_it_writes_and_it_reads_packs(self):
         folder = self.folder()
+        more = "echo x >>a; q stash -q -- a; echo y >>b; q stash -qu; q commit -q --amend -m new; q clone -q . ../c"
         mount = (f"--mount={folder}:/m:rw", "--cwd=/m", "--env=HOME=/m")
-        self.assertEqual(self.sandboxed(HISTORY + "head -c 900K /dev/urandom >big; save big", *mount), (0, "", ""))
-        self.assertEqual(self.on_host("cd r; git fsck --strict; git status -s; git gc -q", folder), (0, "", ""))
+        self.assertEqual(self.sandboxed(HISTORY + "head -c 900K /dev/urandom >big; save big\n" + more, *mount), (0, "", ""))
+        self.assertEqual(self.on_host("git -C c fsck --strict --no-dangling; cd r; git fsck --strict --no-dangling; git status -s; git gc -q", folder), (0, "", ""))
         script = "cd r; git log --all -p --decorate; git status; git blame a; git show HEAD:big | md5sum"
         self.assertEqual(self.sandboxed(script, f"--mount={folder}:/m:ro", "--cwd=/m"), self.on_host(script, folder))
 
@@ -183,8 +283,15 @@ class Git(Comparison):
         listed = subprocess.run(["nm", "-Duj", BUILD / "plugins/git.so"], capture_output=True, text=True, check=True)
         imports = {line.split("@")[0].removesuffix("64") for line in listed.stdout.split()}
         self.assertIn("vshvm_fd_open", imports)
-        host = "open openat fopen opendir stat lstat access mkdir unlink rename socket connect getaddrinfo fork system dlopen"
+        host = "openat fopen opendir stat lstat access mkdir unlink rename socket connect getaddrinfo fork system dlopen"
         self.assertEqual(imports & set(host.split()), set())
+        # The C++ library has a use for this one.
+        archives = subprocess.run(["nm", "-uj", *BUILD.glob("generated/git/*.a")], capture_output=True, text=True, check=True)
+        self.assertEqual({"open", "open64", "sandboxed_open"} & set(archives.stdout.split()), {"sandboxed_open"})
+
+    def test_hidden_paths_and_read_only_mounts(self):
+        self.assert_confined("f() { git config -f $1 a.secret; }; f", "f() { git config -f $1 a.b c; }; f")
+        self.assert_confined("f() { git init -q; git commit --allow-empty -F $1; }; f", "f() { git init -q $1.d; }; f")
 
     def test_damaged_repositories(self):
         for damage in [
@@ -205,3 +312,6 @@ class Git(Comparison):
         self.assert_ends_at("time=0.3", START + "sleep 9 | git commit -F /dev/stdin --allow-empty")
         self.assert_ends_at("time=0.5", BASE + "while :; do git log -p | head -1; git status & kill $!; done >/dev/null")
         self.assert_ends_at("work=20M", BASE + "seq 200000 >a; while :; do git diff --stat; done")
+
+    def test_one_long_step_is_cut_short(self):
+        self.assert_ends_at("time=1", "seq 900000 >a; tac a >b; git diff --no-index --minimal --stat a b")

@@ -114,6 +114,10 @@ class Sqlite(Comparison):
                 self.assertTrue(status and err and not out)
         self.assertEqual(list(folder.iterdir()), [])
 
+    def test_hidden_paths_and_read_only_mounts(self):
+        read = """f() { sqlite3 '' ".import $1 t" 'select * from t'; }; f"""
+        self.assert_confined(read, """f() { sqlite3 $1.db 'create table t(n)'; }; f""")
+
     def test_a_seed_fixes_time_and_randomness(self):
         script = """sqlite3 '' "select date('now', 'localtime'), random(), hex(randomblob(9))" """
         first = self.sandboxed(script, "--seed=1")
@@ -133,3 +137,21 @@ class Sqlite(Comparison):
         self.assert_ends_at("memory=16M", "sqlite3 '' 'select randomblob(9e8)'")
         self.assertEqual(self.sandboxed(f"sqlite3 '' '{forever} select * from c' | head -1"), (0, "1\n", ""))
         self.assertIn("more than 25 deep", self.sandboxed("echo .read f >f; sqlite3 <f")[2])
+
+    def test_one_long_step_is_cut_short(self):
+        """Each would take many minutes."""
+        text = "printf('%.*c', {}, char({}))".format
+        for expression in [
+            f"{text(20_000_000, 97)} like '%' || {text(40_000, 97)} || 'b'",
+            f"{text(9_000_000, 233)} glob '*' || {text(20_000, 233)} || 'b'",
+            f"instr({text(20_000_000, 97)}, {text(9_000_000, 97)} || 'b')",
+        ]:
+            with self.subTest(expression):
+                self.assert_ends_at("time=0.7", f"""sqlite3 '' "select {expression}" """)
+
+    def test_a_kill_in_a_long_step_spoils_nothing(self):
+        script = """sqlite3 db 'create table t(n); insert into t values (1)'
+        for i in {1..20}; do
+          timeout 0.0$((i % 9 + 1)) sqlite3 db "begin; update t set n = 2; select printf('%.*c', 1e6, 'a') like '%' || printf('%.*c', 4e4, 'a') || 'b'"
+        done; sqlite3 db 'pragma integrity_check' 'select * from t'"""
+        self.assertEqual(self.sandboxed(script), (0, "ok\n1\n", ""))

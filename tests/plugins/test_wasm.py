@@ -1,15 +1,13 @@
-"""`vshvm plugin`, and WebAssembly. The plugins come from the user's registries, once, into the build folder."""
+"""`vshvm plugin`, and WebAssembly. Ruby is in tests/ruby."""
 
 import os
 import subprocess
-import unittest
 from unittest.mock import patch
 
-from comparison import Comparison
+from installed import STORE, Installed
 from program import vshvm
-from sources import BUILD, ROOT
+from sources import ROOT
 
-STORE = BUILD / "test-plugins"
 WASI_PROGRAM = r"""
 #include <dirent.h>
 #include <stdio.h>
@@ -19,8 +17,8 @@ WASI_PROGRAM = r"""
 int deeper(int n) { return n < 0 ? 0 : printf("%.0d", 0 * deeper(n + 1)); }
 int main(int count, char **words) {
   if (!strcmp(words[1], "copy")) {
-    FILE *from = fopen(words[2], "r"), *to = fopen(words[3], "a");
-    if (!from || !to) return perror(words[2]), 3;
+    FILE *from = fopen(words[2], "r"), *to = from ? fopen(words[3], "a") : 0;
+    if (!to) return perror(words[from ? 3 : 2]), 3;
     for (int c; (c = getc(from)) != EOF;) putc(c, to);
   }
   if (!strcmp(words[1], "list")) {
@@ -36,16 +34,6 @@ int main(int count, char **words) {
 """
 
 
-class Installed(Comparison):
-    plugins = ()
-
-    @classmethod
-    def setUpClass(cls):
-        cls.enterClassContext(patch.dict(os.environ, XDG_DATA_HOME=str(STORE)))
-        done = subprocess.run([BUILD / "vshvm", "plugin", "install", *cls.plugins], capture_output=True, check=False)
-        assert not done.returncode, done.stderr
-
-
 class Modules(Installed):
     plugins = ("wasm",)
 
@@ -55,7 +43,7 @@ class Modules(Installed):
         clang = ["clang-22", "-O1", "-fuse-ld=lld"]
         small = ["--target=wasm32", "-nostdlib", "-Wl,--no-entry", f"-I{ROOT}/embed/include", ROOT / "examples/shout.c"]
         subprocess.run([*clang, *small, "-o", STORE / "shout.wasm"], check=True)
-        wasi = ["--target=wasm32-wasi", "--sysroot=/usr", "-xc", "-", "-o", STORE / "tool.wasm"]
+        wasi = ["--target=wasm32-wasi", "-Wno-deprecated", "--sysroot=/usr", "-xc", "-", "-o", STORE / "tool.wasm"]
         subprocess.run([*clang, *wasi], input=WASI_PROGRAM.encode(), check=True)
         cls.options = (f"--mount={STORE}:/m", "--env=PATH=/usr/bin:/m")
 
@@ -94,6 +82,25 @@ class Modules(Installed):
         self.assert_ends_at("work=20M", "tool.wasm spin")
         self.assert_ends_at("memory=32M", "tool.wasm grow")
         self.assertEqual(self.sandboxed("timeout 1 tool.wasm spin"), (124, "", ""))
+
+    def test_a_module_that_is_made_to_be_slow_to_compile(self):
+        def number(value):
+            return bytes([value & 127 | 128, value >> 7 & 127 | 128, value >> 14])
+
+        # Each of its many loops carries each of its many variables.
+        count = 9000
+        sums = b"".join(b"\x20" + number(each) + b"\x41\1\x6a\x21" + number(each) for each in range(count))
+        body = b"\1" + number(count) + b"\x7f" + b"\3\x40" * count + sums + b"\x20\0\x0d\0\x0b" * count + b"\x0b"
+        code = b"\1" + number(len(body)) + body
+        (STORE / "slow.wasm").write_bytes(b"\0asm\1\0\0\0\1\4\1\x60\0\0\3\2\1\0\x0a" + number(len(code)) + code)
+        (STORE / "slow.wasm").chmod(0o755)
+        self.assert_ends_at("time=0.3", "slow.wasm")
+        self.assert_ends_at("memory=32M", "slow.wasm")
+
+    def test_hidden_paths_and_read_only_mounts(self):
+        write = "f() { echo a >f; tool.wasm copy f $1; }; f"
+        self.assert_confined("shout.wasm", write)
+        self.assert_confined("f() { tool.wasm copy $1 /dev/stdout; }; f", write)
 
     def test_installing_and_removing_a_file(self):
         self.assertEqual(vshvm("plugin", "install", STORE / "shout.wasm")[0], 0)
@@ -146,6 +153,77 @@ EOF
             echo $?; python3 -c 'raise ValueError(1)'; echo $?"""
         )
 
+    def test_files_have_permissions(self):
+        self.assert_same(
+            r"""printf '#!/bin/sh\necho ran\n' >s; echo a >f; python3 -W ignore - <<'EOF'
+import fileinput, os, pathlib, shutil, tarfile, tempfile
+os.chmod("s", 0o750); os.mkdir("d", 0o700); os.close(os.open("d/k", os.O_CREAT, 0o600))
+print(oct(os.stat("s").st_mode), os.access("s", os.X_OK), os.access("f", os.X_OK), os.access("no", os.F_OK), shutil.which("nope"))
+shutil.copy("s", "d"); shutil.copytree("d", "e"); shutil.make_archive("t", "gztar", "e"); tarfile.open("t.tar.gz").extractall("x")
+shutil.rmtree("d"); print(sorted(pathlib.Path("x").rglob("*")), os.path.samefile("f", "./f"), os.path.exists("/usr/bin/env"))
+with tempfile.NamedTemporaryFile() as file: print(oct(os.fstat(file.fileno()).st_mode))
+for line in fileinput.input("f", inplace=True): print(line.upper(), end="")
+EOF
+            ./s; cat f; stat -c '%a %n' e e/* x/* f"""
+        )
+
+    def test_subprocesses(self):
+        self.assert_same(
+            r"""python3 -u - <<'EOF'
+import os, subprocess as s
+print(s.run(["echo", "a b"], capture_output=True, text=True), s.check_output("echo x >&2", shell=True, stderr=s.STDOUT))
+print(s.run(["tr", "a", "b"], input="aa", text=True, stdout=s.PIPE).stdout, os.system("exit 3"), os.popen("echo p").read())
+s.run("pwd; echo $X $HOME", shell=True, cwd="/tmp", env={"X": "'$(id)"}); os.environ["Y"] = "1"; s.run(["printenv", "Y"])
+with open("o", "w") as file: s.run(["seq", "2"], stdout=file)
+s.run(["cat"], stdin=open("o"))
+first = s.Popen(["seq", "3"], stdout=s.PIPE); print(s.Popen(["tac"], stdin=first.stdout, stdout=s.PIPE).communicate(), first.wait())
+with s.Popen(["sort"], stdin=s.PIPE, stdout=s.PIPE, text=True) as child: child.stdin.write("b\na\n"); child.stdin.close(); print(list(child.stdout))
+for words, options in (["nope"], {}), (["false"], {"check": 1}), (["sleep", "9"], {"timeout": .1}), (["ls"], {"cwd": "no"}), (["./o"], {}):
+    try: s.run(words, **options)
+    except Exception as error: print(type(error).__name__)
+EOF
+            { read; python3 -c 'import os; os.system("cat; echo 3 >&2"); print(4)'; } <o >p 2>&1; cat p"""
+        )
+
+    def test_everyday_modules(self):
+        self.assert_same(
+            r"""echo '{"b": 1, "a": [2]}' | python3 -m json.tool --sort-keys; python3 --version | cut -c1-9; python3 - <<'EOF'
+import asyncio, datetime, decimal, functools, gzip, json, logging, random, sqlite3, time
+from concurrent.futures import ThreadPoolExecutor
+async def late(n): await asyncio.sleep(n / 100); return n
+async def main(): print(await asyncio.gather(late(2), late(1)), await asyncio.to_thread(len, "ab"))
+asyncio.run(main())
+with ThreadPoolExecutor(4) as pool: print(list(pool.map(abs, [-1, 2])))
+@functools.cache
+def deep(n): return n and deep(n - 1) + 1
+try: json.loads("[" * 99999)
+except RecursionError: print(deep(450), time.process_time() < 60)
+random.seed(1); print(random.random(), datetime.datetime.fromtimestamp(1e9), decimal.Decimal(1) / 3, gzip.decompress(gzip.compress(b"a")))
+with sqlite3.connect("db") as database: database.execute("create table t as select 1")
+print(sqlite3.connect("db").execute("select * from t").fetchall()); logging.warning("w")
+EOF
+            printf 'import unittest\r\nclass T(unittest.TestCase):\r\n  def test(self): self.assertEqual([1], [2])\r\n' >test_x.py
+            python3 -B -m unittest 2>&1 | grep -v '^Ran\|\^'; echo 'def f(:' >bad.py; python3 bad.py; echo $?"""
+        )
+
+    def test_endless_recursion_through_c_is_an_exception(self):
+        for code in "f = functools.cache(lambda: f()); f()", "f = lambda: sum(f() for _ in [1]); f()", "f = lambda _: sorted([1], key=f); f(1)":
+            with self.subTest(code):
+                err = self.sandboxed(f"python3 -c 'import functools, sys; sys.setrecursionlimit(10**6); {code}'")[2]
+                self.assertRegex(err, "\nRecursionError.*\n$")
+
+    def test_hidden_paths_and_read_only_mounts(self):
+        start = "python3 -c 'import os, subprocess, sys; path = sys.argv[1]; "
+        self.assert_confined(start + "print(open(path).read())'", start + "os.truncate(path, 0)'")
+        self.assert_confined(start + 'subprocess.run(["cat", path], check=True)\'', start + "os.chmod(path, 0o777)'")
+
+    def test_its_children_obey_the_policy_and_the_limits(self):
+        configuration = self.folder() / "config.toml"
+        configuration.write_text('disabled_commands = ["seq"]')
+        status, out, _ = self.sandboxed("python3 -c 'import os; print(os.system(\"seq 1\") > 0)'", f"--config={configuration}")
+        self.assertEqual((status, out), (0, "True\n"))
+        self.assert_ends_at("memory=99M", "python3 -c 'import os; os.popen(\"yes\").read()'")
+
     def test_it_streams_and_sleeps_on_the_sandbox_s_clock(self):
         script = "yes | python3 -c 'while True: print(input())' | head -1"
         self.assertEqual(self.sandboxed(script), (0, "y\n", ""))
@@ -184,34 +262,27 @@ EOF
             done"""
         )
 
+    def test_one_liners(self):
+        self.assert_same(
+            r"""! command -v node >/dev/null || js() { node "$@"; }
+            echo '{"name":"x","v":[1,2],"deps":{"a":{"b":{"c":1}}}}' >p.json
+            js -p 'require("./p.json")'; js -p 'JSON.stringify(require("./p.json"),null,2)' | head -3
+            js -e 'for (const n of [6,7,20,30,120]) console.log(Array.from({length:n},(_, i)=>i*7), Array.from({length:n},(_, i)=>"w"+i*i))'
+            js -e 'console.log([{id:1,name:"a long name for a thing",tags:["x","y"]},{id:2,name:"another long name for a thing",tags:[]}], new Set([1]), {a:undefined,f(){},d:new Date(0),r:/x/g,s:Symbol("q")}, new (class A{x=1}), [[1,[2,[3,[4]]]]], {a:{b:{c:1}}}, 1e21, 0.1+0.2, new Uint8Array(2), {a:"x".repeat(63)}, {a:"x".repeat(70)})'
+            seq 3 | js -e 'let s="";process.stdin.on("data",d=>s+=d).on("end",()=>console.log(s.trim().split("\n").map(Number)))'
+            js -e 'const p=require("path");console.log(p.join("a","../../b","c.txt"),p.basename("/a/b.c",".c"),p.dirname("a"),p.dirname("/a/b/"),p.extname(".x"),p.extname("a.b.c"),p.resolve("/x","y"))'
+            js -e 'console.log(Buffer.from("é").toString("base64"),Buffer.from("aGk=","base64").toString(),Buffer.byteLength("é"),Buffer.concat([Buffer.from("61","hex"),Buffer.from("b")]).toString())'
+            js -e 'const fs=require("fs");fs.mkdirSync("d");fs.copyFileSync("p.json","d/q");console.log(fs.readdirSync("d",{withFileTypes:true}).map(e=>e.name+e.isFile()));fs.rmSync("d",{recursive:true});fs.rmSync("d",{force:true});try{fs.readFileSync("d")}catch(e){console.log(e.message)};fs.promises.readFile("p.json","utf8").then(t=>console.log(t.length))'
+            js - a <<<'console.log(process.argv.slice(1), [3,1].toSorted(), "a".padStart(3), (1234.5).toFixed(2), new Date("2020-01-01").getTime(), 2n**70n); process.stdout.write("x\n"); process.exit(4)'; echo $?
+            js -e 'f=n=>n&&f(n-1)+1; console.log(f(900)); try{f(1e6)}catch(e){console.log(e.name)}'
+            echo 'import {join} from "node:path"; import {readFile} from "fs/promises"; for await (const c of process.stdin) console.log(join("a",`${c}`.trim()), (await readFile("p.json")).length)' >m.mjs; js m.mjs <<<b"""
+        )
+
+    def test_hidden_paths_and_read_only_mounts(self):
+        start = "js -e 'fs = require(`fs`); [, path] = process.argv; "
+        self.assert_confined(start + "console.log(fs.readFileSync(path, `utf8`))'", start + "fs.writeFileSync(path, `x`)'")
+
     def test_runaway(self):
         self.assert_ends_at("time=0.3", "js -e 'for (;;);'")
         self.assert_ends_at("time=0.3", "js -e 'setInterval(() => {}, 1)'")
         self.assert_ends_at("memory=32M", "js -e 'for (a = [];;) a.push({})'")
-
-
-@unittest.skipUnless(os.environ.get("VSHVM_TEST_RUBY"), "compiling it takes a minute; it is compared with the host's ruby")
-class Ruby(Installed):
-    plugins = ("ruby",)
-
-    def test_it_agrees_with_the_real_one(self):
-        self.assert_same(
-            r"""seq 3 | ruby -rjson -e 'puts $stdin.map(&:to_i).to_json, ARGV.inspect' a 'é b'
-            printf 'a:1\nb:2\n' >f; ruby -F: -lane 'BEGIN { $n = 0 }; $n += $F[1].to_i; END { print $n }' f; ruby -pe '$_.upcase!' <f
-            mkdir d; echo 'def twice(n) = 2 * n' >d/lib.rb
-            cat >d/main.rb <<'EOF'
-require_relative "lib"
-require "set"
-at_exit { puts "last" }
-File.write("g", "x")
-p twice(4), Dir.pwd, Dir.children(".").sort, ENV["V"], __FILE__ == $0, DATA.read
-exit 3
-__END__
-data
-EOF
-            V=1 ruby d/main.rb; echo $?; ruby <<<'abort "no"'; echo $?; ruby -e 'raise "x"' 2>&1 | grep -o 'x (RuntimeError)'; ruby nope"""
-        )
-
-    def test_runaway(self):
-        self.assert_ends_at("time=1", "ruby -e 'loop {}'")
-        self.assert_ends_at("memory=200M", "ruby -e 'a = []; loop { a << \"x\" * 999999 }'")

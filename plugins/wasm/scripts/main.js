@@ -223,6 +223,7 @@
   }
 
   function chooseScript() {
+    if (words[0] === "--version") return { file: `${cwd}/[eval]`, source: '"QuickJS-NG"', prints: true };
     const option = (words[0]?.match(/^-./) && words.shift()) || "";
     if (["-e", "--eval", "-p", "--print"].includes(option) && words.length)
       return { file: `${cwd}/[eval]`, source: words.shift(), prints: option.includes("p") };

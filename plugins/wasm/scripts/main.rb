@@ -5,13 +5,18 @@ lambda do |hexadecimal|
   handlers = []
   Kernel.define_method(:at_exit) { |&block| handlers.push(block).last }
   Kernel.send(:module_function, :at_exit)
+  Kernel.define_method(:`) { |_| raise NotImplementedError, "this Ruby cannot run commands" }
+  # These come as gems, and RubyGems is not loaded.
+  gems = "/usr/local/lib/ruby/gems/3.4.0/gems"
+  $LOAD_PATH.concat(Dir["#{gems}/{base64,csv,getoptlong,matrix,minitest,observer,prime,rexml}-*/lib"])
   attempt = lambda do |status, &body|
     body.call
     status
   rescue SystemExit => error
     error.status
   rescue Exception => error
-    error.set_backtrace(error.backtrace.take_while { |line| !line.match?(/\Aeval:|\(eval at /) })
+    own = error.backtrace.take_while { |line| !line.match?(/\Aeval:|\(eval at /) }
+    error.set_backtrace(own.empty? ? ["ruby"] : own.map { |line| line.sub("<compiled>", "<main>") })
     $stderr.write(error.full_message(highlight: false))
     1
   end
@@ -27,6 +32,12 @@ lambda do |hexadecimal|
       when "r" then require(rest.empty? ? words.shift : rest)
       when "I" then $LOAD_PATH.unshift(File.expand_path(rest.empty? ? words.shift : rest))
       when "F" then switches["F"] = Regexp.new(rest)
+      when "i" then ARGF.inplace_mode = rest
+      when "W" then $VERBOSE = { "0" => nil, "1" => false }.fetch(rest, true)
+      when "0"
+        digits = rest[/\A[0-7]*/]
+        $/ = digits.to_i(8) > 255 ? nil : digits == "0" ? "" : digits.to_i(8).chr
+        words.unshift("-#{rest[digits.size..]}") if rest != digits
       when /[acnplvw]/
         switches[letter] = true
         words.unshift("-#{rest}") unless rest.empty?
@@ -42,9 +53,10 @@ lambda do |hexadecimal|
     ARGV.replace(words)
     $0 = name
     if switches["n"] || switches["p"]
-      nested = /(\{(?:[^{}]|\g<2>)*\})/
       before, after = [], []
-      source = source.gsub(/\b(BEGIN|END)\s*#{nested.source}/) { ($1 == "BEGIN" ? before : after).push($2[1..-2]) && "" }
+      source = source.gsub(/\b(BEGIN|END)\s*(\{(?:[^{}]|\g<2>)*\})/) do |block|
+        (block.start_with?("BEGIN") ? before : after).push(block[block.index("{") + 1..-2]) && ""
+      end
       $\ = "\n" if switches["l"]
       split = switches["a"] ? "$F = $_.split(#{switches["F"].inspect}); " : ""
       source = "#{before.join(";")}; while gets(chomp: #{!!switches["l"]}); #{split}#{source}\n" \
