@@ -1,4 +1,5 @@
-// apply. The sandbox's `patch` does most of it, since that finds hunks that have moved, as git does and libgit2 does not.
+// apply. The sandbox's `patch` does most of it, since that finds hunks that have moved, as git does and libgit2 does
+// not.
 #include "plugins/git/commands.h"
 
 #include <cstring>
@@ -69,10 +70,10 @@ Words understand(const Captured &trial) {
     if (line.starts_with("checking file ") || line.starts_with("checking symbolic link ")) {
       const std::string rest = line.substr(line.starts_with("checking file ") ? 14 : 23);
       const size_t end = rest.find(kRenamed);
-      for (const std::string &name : end == std::string::npos
-                                         ? Words{rest}
-                                         : Words{rest.substr(end + kRenamed.size(), rest.size() - end - kRenamed.size() - 1),
-                                                 rest.substr(0, end)})
+      for (const std::string &name :
+           end == std::string::npos ? Words{rest}
+                                    : Words{rest.substr(end + kRenamed.size(), rest.size() - end - kRenamed.size() - 1),
+                                            rest.substr(0, end)})
         files.push_back(name.size() > 1 && name[0] == '\'' ? name.substr(1, name.size() - 2) : name);
     } else if (line.starts_with("|--- ")) {
       lastName = line.substr(5, line.find('\t') - 5);
@@ -107,8 +108,9 @@ int applyWithLibrary(Git &git, const Options &options, const std::string &text) 
 } // namespace
 
 int runApply(Git &git, Arguments arguments) {
-  const Options options(arguments, "check cached index 3way|3 reverse|R p= directory= stat numstat summary verbose|v "
-                                   "quiet|q recount reject unidiff-zero whitespace= ignore-whitespace|ignore-space-change");
+  const Options options(arguments,
+                        "check cached index 3way|3 reverse|R p= directory= stat numstat summary verbose|v "
+                        "quiet|q recount reject unidiff-zero whitespace= ignore-whitespace|ignore-space-change");
   const std::string text = checked(readPatches(git, options.all()), options.has("recount"));
   if (options.has("stat") || options.has("numstat") || options.has("summary")) {
     Differ differ(git);
@@ -123,8 +125,9 @@ int runApply(Git &git, Arguments arguments) {
   for (const std::string name : {"reverse", "ignore-whitespace"})
     if (options.has(name))
       patch.push_back("--" + name);
-  const std::string directory = (text.find("diff --git ") != std::string::npos && git.repoIfAny() ? git.root() : git.cwd) +
-                                '/' + options.value("directory").value_or("");
+  const std::string directory =
+      (text.find("diff --git ") != std::string::npos && git.repoIfAny() ? git.root() : git.cwd) + '/' +
+      options.value("directory").value_or("");
   patch.emplace_back("--dry-run");
   const Captured trial = git.run(patch, text, directory);
   patch.pop_back();

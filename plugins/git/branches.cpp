@@ -33,8 +33,10 @@ void setUpstream(Git &git, const std::string &name, const std::string &upstream,
 void createBranch(Git &git, const std::string &name, const std::string &start, const Options &options) {
   if (!git.find(start))
     die("not a valid object name: '" + (start == "HEAD" ? git.branch() : start) + '\'');
-  make(git_reference_create, git.repo(), "refs/heads/" + name, git_commit_id(git.commit(start)), 1, "branch: Created from " + start);
-  if (start != "HEAD" && !options.has("no-track") && (options.has("track") || attempt(git_branch_lookup, git.repo(), start, GIT_BRANCH_REMOTE)))
+  make(git_reference_create, git.repo(), "refs/heads/" + name, git_commit_id(git.commit(start)), 1,
+       "branch: Created from " + start);
+  if (start != "HEAD" && !options.has("no-track") &&
+      (options.has("track") || attempt(git_branch_lookup, git.repo(), start, GIT_BRANCH_REMOTE)))
     setUpstream(git, name, start, options.has("quiet"));
 }
 
@@ -43,8 +45,12 @@ int listBranches(Git &git, const Options &options) {
     std::string reference, label;
   };
   const std::string current = git.branch();
-  Words references = git.references(options.has("all") ? "refs/" : options.has("remotes") ? "refs/remotes/" : "refs/heads/");
-  std::erase_if(references, [](const std::string &name) { return !name.starts_with("refs/heads/") && !name.starts_with("refs/remotes/"); });
+  Words references = git.references(options.has("all")       ? "refs/"
+                                    : options.has("remotes") ? "refs/remotes/"
+                                                             : "refs/heads/");
+  std::erase_if(references, [](const std::string &name) {
+    return !name.starts_with("refs/heads/") && !name.starts_with("refs/remotes/");
+  });
   references = chooseReferences(git, options, std::move(references));
   if (options.has("format"))
     return printReferences(git, references, *options.value("format"));
@@ -52,7 +58,8 @@ int listBranches(Git &git, const Options &options) {
   if (current.empty() && !options.has("remotes"))
     lines.push_back({"HEAD", '(' + describeDetached(git) + ')'});
   for (const std::string &name : references)
-    lines.push_back({name, (name.starts_with("refs/remotes/") && options.has("all") ? "remotes/" : "") + shortName(name)});
+    lines.push_back(
+        {name, (name.starts_with("refs/remotes/") && options.has("all") ? "remotes/" : "") + shortName(name)});
   const size_t detail = options.values("verbose").size();
   size_t width = 0;
   for (const Line &line : lines)
@@ -85,8 +92,8 @@ std::string deleteBranch(Git &git, const std::string &name, bool forces, bool is
     return "Cannot delete branch '" + name + "' checked out at '" + git.absolute(git.root()) + '\'';
   const Commit tip = git.commit("refs/heads/" + name), head = git.head();
   if (!forces && !(head && git.contains(git_commit_id(head), git_commit_id(tip))))
-    return "The branch '" + name + "' is not fully merged.\nIf you are sure you want to delete it, run 'git branch -D " +
-         name + "'.";
+    return "The branch '" + name +
+           "' is not fully merged.\nIf you are sure you want to delete it, run 'git branch -D " + name + "'.";
   check(git_branch_delete(branch));
   git.print(isQuiet ? "" : "Deleted branch " + name + " (was " + git.abbreviated(git_commit_id(tip)) + ").\n");
   return "";
@@ -129,8 +136,10 @@ void pointHead(Git &git, const std::string &branch, git_commit *from, git_commit
   const Owned person = git.signature("COMMITTER");
   git.context.writeFile(git.gitFile("HEAD"), (branch.empty() ? idOf(to) : "ref: refs/heads/" + branch) + '\n');
   if (to && git.context.exists(git.gitFile("logs")) && label.find('\n') == std::string::npos)
-    git.context.appendToFile(git.gitFile("logs/HEAD"), (from ? idOf(from) : std::string(GIT_OID_HEXSZ, '0')) + ' ' + idOf(to) + ' ' +
-        personOf(person) + ' ' + formatDate(git, person->when, "raw") + "\tcheckout: moving from " + before + " to " + label + '\n');
+    git.context.appendToFile(git.gitFile("logs/HEAD"), (from ? idOf(from) : std::string(GIT_OID_HEXSZ, '0')) + ' ' +
+                                                           idOf(to) + ' ' + personOf(person) + ' ' +
+                                                           formatDate(git, person->when, "raw") +
+                                                           "\tcheckout: moving from " + before + " to " + label + '\n');
 }
 
 void noteDeparture(Git &git, git_commit *left) {
@@ -144,7 +153,8 @@ void noteDeparture(Git &git, git_commit *left) {
     lost.push_back("  " + git.oneLine(git.commit(&id)) + '\n');
   if (lost.empty())
     return git.note("Previous HEAD position was " + git.oneLine(left) + '\n');
-  git.note("Warning: you are leaving " + counted(lost.size(), "commit") + " behind, not connected to\nany of your branches:\n\n");
+  git.note("Warning: you are leaving " + counted(lost.size(), "commit") +
+           " behind, not connected to\nany of your branches:\n\n");
   if (lost.size() > kMostShown + 1) {
     lost[kMostShown] = " ... and " + std::to_string(lost.size() - kMostShown) + " more.\n";
     lost.resize(kMostShown + 1);
@@ -163,7 +173,10 @@ int startOrphan(Git &git, const Options &options, bool empties) {
   if (SafeCheckout checkout; empties) {
     git_oid id;
     check(git_index_write_tree_to(&id, make(git_index_new), git.repo()));
-    checkout.check(git, git_checkout_tree(git.repo(), make(git_object_lookup, git.repo(), &id, GIT_OBJECT_TREE), &checkout.options), "checkout");
+    checkout.check(
+        git,
+        git_checkout_tree(git.repo(), make(git_object_lookup, git.repo(), &id, GIT_OBJECT_TREE), &checkout.options),
+        "checkout");
   }
   pointHead(git, name, git.head(), nullptr, name);
   git.note(options.has("quiet") ? "" : "Switched to a new branch '" + name + "'\n");
@@ -224,12 +237,13 @@ int moveHead(Git &git, const Move &move, const Options &options) {
     git.print(differ.render(differ.sinceTree(treeOf(target))));
   if (before.empty() && !staysPut)
     noteDeparture(git, old);
-  git.note(movesNothing ? "" : !isOnBranch ? "HEAD is now at " + git.oneLine(target) + '\n'
-                       : (name == before    ? (move.newBranch ? "Reset branch '" : "Already on '")
-                          : !move.newBranch ? "Switched to branch '"
-                          : existed         ? "Switched to and reset branch '"
-                                            : "Switched to a new branch '") +
-                             name + "'\n");
+  git.note(movesNothing  ? ""
+           : !isOnBranch ? "HEAD is now at " + git.oneLine(target) + '\n'
+                         : (name == before    ? (move.newBranch ? "Reset branch '" : "Already on '")
+                            : !move.newBranch ? "Switched to branch '"
+                            : existed         ? "Switched to and reset branch '"
+                                              : "Switched to a new branch '") +
+                               name + "'\n");
   git.print(isOnBranch && !move.newBranch ? describeUpstream(git, name, false) : "");
   return 0;
 }
@@ -253,7 +267,9 @@ std::string describeDetached(Git &git) {
   const std::optional<Checkout> last = lastCheckout(git);
   if (!last)
     return "HEAD detached at " + git.abbreviated(git_commit_id(git.head()));
-  const Owned named = last->to == "HEAD" || !attempt(git_reference_dwim, git.repo(), last->to) ? Owned<git_object>() : git.find(last->to + "^{commit}");
+  const Owned named = last->to == "HEAD" || !attempt(git_reference_dwim, git.repo(), last->to)
+                          ? Owned<git_object>()
+                          : git.find(last->to + "^{commit}");
   return (git_oid_equal(&last->id, git_commit_id(git.head())) ? "HEAD detached at " : "HEAD detached from ") +
          (named && git_oid_equal(git_object_id(named), &last->id) ? last->to : git.abbreviated(&last->id));
 }
@@ -284,8 +300,9 @@ void SafeCheckout::check(Git &git, int code, const std::string &action) const {
 }
 
 int runBranch(Git &git, Arguments arguments) {
-  const Options options(arguments, "all|a remotes|r verbose|v list|l delete|d D move|m M force|f quiet|q show-current "
-                                   "copy|c track|t no-track set-upstream-to|u= unset-upstream no-color color? " VSHVM_REFERENCE_OPTIONS);
+  const Options options(
+      arguments, "all|a remotes|r verbose|v list|l delete|d D move|m M force|f quiet|q show-current "
+                 "copy|c track|t no-track set-upstream-to|u= unset-upstream no-color color? " VSHVM_REFERENCE_OPTIONS);
   const Words &names = options.operands;
   const bool forces = options.has("force") || options.has("D") || options.has("M");
   const bool deletes = options.has("delete") || options.has("D"), renames = options.has("move") || options.has("M");
@@ -306,7 +323,8 @@ int runBranch(Git &git, Arguments arguments) {
   } else if (options.has("set-upstream-to")) {
     setUpstream(git, names.empty() ? git.branch() : names[0], *options.value("set-upstream-to"), options.has("quiet"));
   } else if (options.has("unset-upstream")) {
-    check(git_branch_set_upstream(make(git_branch_lookup, git.repo(), names.empty() ? git.branch() : names[0], GIT_BRANCH_LOCAL), nullptr));
+    check(git_branch_set_upstream(
+        make(git_branch_lookup, git.repo(), names.empty() ? git.branch() : names[0], GIT_BRANCH_LOCAL), nullptr));
   } else if (options.has("copy")) {
     checkNewName(git, names.back(), forces);
     createBranch(git, names.back(), names.size() > 1 ? names[0] : "HEAD", options);
@@ -343,7 +361,8 @@ int runCheckout(Git &git, Arguments arguments) {
 }
 
 int runSwitch(Git &git, Arguments arguments) {
-  const Options options(arguments, "create|c= force-create|C= detach|d track|t force|f|discard-changes no-track orphan= quiet|q");
+  const Options options(arguments,
+                        "create|c= force-create|C= detach|d track|t force|f|discard-changes no-track orphan= quiet|q");
   if (git_repository_state(git.repo()) == GIT_REPOSITORY_STATE_MERGE)
     die("cannot switch branch while merging\nConsider \"git merge --quit\" or \"git worktree add\".");
   if (options.has("orphan"))
@@ -351,8 +370,9 @@ int runSwitch(Git &git, Arguments arguments) {
   const Move move = planMove(git, options, "create", "force-create");
   if (!move.newBranch && !move.detaches && !findBranch(git, move.target))
     die(options.operands.empty() ? "missing branch or commit argument"
-        : git.find(move.target)  ? "a branch is expected, got " + kindOfName(git, move.target) + " '" + move.target + '\''
-                                 : "invalid reference: " + move.target);
+        : git.find(move.target)
+            ? "a branch is expected, got " + kindOfName(git, move.target) + " '" + move.target + '\''
+            : "invalid reference: " + move.target);
   return moveHead(git, move, options);
 }
 

@@ -139,14 +139,16 @@ Differ::Differ(Git &git, Words pathspecs, uint32_t flags)
 // libgit2 takes a file of `add -N` for an empty one that is staged. To git it is new in the working tree.
 int Differ::onDelta(const git_diff *, const git_diff_delta *delta, const char *, void *self) {
   const Differ &differ = *static_cast<Differ *>(self);
-  if (!differ.usesIndex_ || differ.seesIntents || !isIntent(git_index_get_bypath(differ.git_.index(), delta->new_file.path, 0)))
+  if (!differ.usesIndex_ || differ.seesIntents ||
+      !isIntent(git_index_get_bypath(differ.git_.index(), delta->new_file.path, 0)))
     return 0;
   if (delta->status != GIT_DELTA_MODIFIED)
     return delta->status == GIT_DELTA_ADDED;
   auto *changed = const_cast<git_diff_delta *>(delta);
   const bool isReversed = differ.options_.flags & GIT_DIFF_REVERSE;
   changed->status = isReversed ? GIT_DELTA_DELETED : GIT_DELTA_ADDED;
-  (isReversed ? changed->new_file : changed->old_file) = {.path = delta->old_file.path, .flags = GIT_DIFF_FLAG_VALID_ID};
+  (isReversed ? changed->new_file : changed->old_file) = {.path = delta->old_file.path,
+                                                          .flags = GIT_DIFF_FLAG_VALID_ID};
   return 0;
 }
 
@@ -156,10 +158,10 @@ void Differ::configure(const Options &options) {
                                    {"ignore-space-change", GIT_DIFF_IGNORE_WHITESPACE_CHANGE},
                                    {"ignore-space-at-eol", GIT_DIFF_IGNORE_WHITESPACE_EOL},
                                    {"ignore-cr-at-eol", GIT_DIFF_IGNORE_WHITESPACE_EOL},
-{"ignore-blank-lines", GIT_DIFF_IGNORE_BLANK_LINES},
-{"text", GIT_DIFF_FORCE_TEXT},
-{"histogram", GIT_DIFF_PATIENCE},
-{"R", GIT_DIFF_REVERSE},
+                                   {"ignore-blank-lines", GIT_DIFF_IGNORE_BLANK_LINES},
+                                   {"text", GIT_DIFF_FORCE_TEXT},
+                                   {"histogram", GIT_DIFF_PATIENCE},
+                                   {"R", GIT_DIFF_REVERSE},
                                    {"binary", GIT_DIFF_SHOW_BINARY},
                                    {"patience", GIT_DIFF_PATIENCE},
                                    {"minimal", GIT_DIFF_MINIMAL}})
@@ -215,7 +217,8 @@ Diff Differ::staged(git_tree *before) {
 }
 Diff Differ::unstaged() {
   usesIndex_ = combines_ = true;
-  return make(git_diff_index_to_workdir, git_.repo(), git_.index(), &options_); }
+  return make(git_diff_index_to_workdir, git_.repo(), git_.index(), &options_);
+}
 Diff Differ::sinceTree(git_tree *before) {
   usesIndex_ = true;
   return finish(make(git_diff_tree_to_workdir_with_index, git_.repo(), before, &options_));
@@ -237,7 +240,11 @@ std::string Differ::lineFor(const git_diff_delta &delta) const {
     text = ':' + octal(delta.old_file.mode) + ' ' + octal(delta.new_file.mode) + ' ' +
            git_.abbreviated(&delta.old_file.id) + ' ' + git_.abbreviated(&delta.new_file.id) + ' ';
   if (!names)
-    text += letterOf(delta) + (delta.status == GIT_DELTA_RENAMED ? std::to_string(1000 + delta.similarity).substr(1) + gap + name(delta.old_file) : "") + gap;
+    text += letterOf(delta) +
+            (delta.status == GIT_DELTA_RENAMED
+                 ? std::to_string(1000 + delta.similarity).substr(1) + gap + name(delta.old_file)
+                 : "") +
+            gap;
   return text + name(delta.new_file) + (endsWithNul_ ? '\0' : '\n');
 }
 
@@ -272,7 +279,8 @@ std::string Differ::patchFor(git_patch *made, const git_diff_delta &delta) const
   if (isBinary && differs)
     text += "Binary files " + label(before, from) + " and " + label(after, to) + " differ\n";
   else if (hunks != std::string::npos)
-    text += "--- " + label(before, from) + "\n+++ " + label(after, to) + '\n' + (showsWords_ ? inWords(whole.substr(hunks + 1)) : whole.substr(hunks + 1));
+    text += "--- " + label(before, from) + "\n+++ " + label(after, to) + '\n' +
+            (showsWords_ ? inWords(whole.substr(hunks + 1)) : whole.substr(hunks + 1));
   return "diff --git " + from + ' ' + to + '\n' + text;
 }
 
@@ -292,9 +300,9 @@ std::string Differ::renderCombined(const std::string &path, std::span<const git_
   if (result.find('\0') != std::string::npos)
     return text + "Binary files differ\n";
   const std::string hunks = combinedHunks(contents, result);
-  return hunks.empty() && !git_oid_is_zero(&id)
-             ? ""
-             : text + "--- " + quotedPath(prefixes_[0] + path) + "\n+++ " + quotedPath(prefixes_[1] + path) + '\n' + hunks;
+  return hunks.empty() && !git_oid_is_zero(&id) ? ""
+                                                : text + "--- " + quotedPath(prefixes_[0] + path) + "\n+++ " +
+                                                      quotedPath(prefixes_[1] + path) + '\n' + hunks;
 }
 
 bool Differ::keeps(const git_diff_delta &delta) const {
@@ -304,11 +312,14 @@ bool Differ::keeps(const git_diff_delta &delta) const {
 }
 
 std::string Differ::render(git_diff *diff, size_t indent) const {
-  return render(deltasOf(diff), [&](size_t place) { return make(git_patch_from_diff, diff, place); }, indent);
+  return render(
+      deltasOf(diff), [&](size_t place) { return make(git_patch_from_diff, diff, place); }, indent);
 }
 
-std::string Differ::renderPair(const std::string &oldName, std::string_view before, const std::string &newName, std::string_view after) {
-  Owned made = make(git_patch_from_buffers, before.data(), before.size(), oldName, after.data(), after.size(), newName, &options_);
+std::string Differ::renderPair(const std::string &oldName, std::string_view before, const std::string &newName,
+                               std::string_view after) {
+  Owned made = make(git_patch_from_buffers, before.data(), before.size(), oldName, after.data(), after.size(), newName,
+                    &options_);
   git_diff_delta delta = *git_patch_get_delta(made);
   delta.status = GIT_DELTA_MODIFIED;
   for (git_diff_file *file : {&delta.old_file, &delta.new_file}) {
@@ -316,10 +327,13 @@ std::string Differ::renderPair(const std::string &oldName, std::string_view befo
     *file = isAbsent ? git_diff_file{.path = (file == &delta.old_file ? delta.new_file : delta.old_file).path} : *file;
     file->path += *file->path == '/';
   }
-  return before == after ? "" : render({&delta}, [&](size_t) { return std::move(made); }, 0);
+  return before == after ? ""
+                         : render(
+                               {&delta}, [&](size_t) { return std::move(made); }, 0);
 }
 
-std::string Differ::render(const Deltas &deltas, const std::function<Owned<git_patch>(size_t)> &patchAt, size_t indent) const {
+std::string Differ::render(const Deltas &deltas, const std::function<Owned<git_patch>(size_t)> &patchAt,
+                           size_t indent) const {
   std::string lists, summaries, conflicts, patches;
   std::vector<FileCounts> files;
   Owned<git_patch> lastPatch; // That of two texts owns their names.
@@ -335,11 +349,12 @@ std::string Differ::render(const Deltas &deltas, const std::function<Owned<git_p
     if (names || statuses)
       continue;
     if (const char *path = deltas[place]->new_file.path; deltas[place]->status == GIT_DELTA_CONFLICTED) {
-      const git_index_entry *ours = git_index_get_bypath(git_.index(), path, 2), *theirs = git_index_get_bypath(git_.index(), path, 3);
+      const git_index_entry *ours = git_index_get_bypath(git_.index(), path, 2),
+                            *theirs = git_index_get_bypath(git_.index(), path, 3);
       const bool combines = combines_ && ours && theirs && git_.context.exists(git_.root() + path);
       (combines ? conflicts : patches) += !patch     ? ""
-                 : combines ? renderCombined(path, std::array{ours->id, theirs->id}, {})
-                            : "* Unmerged path " + quotedPath(path) + '\n';
+                                          : combines ? renderCombined(path, std::array{ours->id, theirs->id}, {})
+                                                     : "* Unmerged path " + quotedPath(path) + '\n';
       continue;
     }
     git_patch *made = lastPatch = patchAt(place);

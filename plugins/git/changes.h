@@ -10,7 +10,7 @@ namespace vshvm::git {
 #define VSHVM_DIFF_OPTIONS                                                                                             \
   "patch|p|u no-patch|s stat? numstat shortstat summary name-only name-status unified|U= ignore-all-space|w "          \
   "ignore-space-change|b ignore-space-at-eol R no-renames find-renames|M? diff-filter= binary patience minimal "       \
-  "no-color color? no-ext-diff raw z check word-diff? relative no-prefix src-prefix= dst-prefix= full-index text|a " \
+  "no-color color? no-ext-diff raw z check word-diff? relative no-prefix src-prefix= dst-prefix= full-index text|a "   \
   "ignore-cr-at-eol ignore-blank-lines histogram ignore-submodules?"
 
 class Differ {
@@ -29,7 +29,8 @@ public:
   bool isOn() const { return patch || stat || numbers || totals || summary || names || statuses || raw_ || checks; }
   std::string render(git_diff *diff, size_t indent = 0) const;
   // Two texts that need not be in the repository.
-  std::string renderPair(const std::string &oldName, std::string_view before, const std::string &newName, std::string_view after);
+  std::string renderPair(const std::string &oldName, std::string_view before, const std::string &newName,
+                         std::string_view after);
   // A file of a merge, beside its parents' versions. The result's id is null for one of the working tree.
   std::string renderCombined(const std::string &path, std::span<const git_oid> parents, const git_oid &id) const;
   // Whether --diff-filter and --relative let it through.
@@ -60,7 +61,9 @@ private:
 };
 
 // One that `add -N` made.
-inline bool isIntent(const git_index_entry *entry) { return entry && entry->flags_extended & GIT_INDEX_ENTRY_INTENT_TO_ADD; }
+inline bool isIntent(const git_index_entry *entry) {
+  return entry && entry->flags_extended & GIT_INDEX_ENTRY_INTENT_TO_ADD;
+}
 std::string octal(unsigned mode);
 std::vector<const git_diff_delta *> deltasOf(git_diff *diff);
 // The summary that follows a commit or a merge.

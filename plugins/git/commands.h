@@ -8,19 +8,19 @@ namespace vshvm::git {
 using Arguments = std::span<const std::string>;
 using Subcommand = int(Git &git, Arguments arguments);
 
-Subcommand runInit, runClone, runConfig, runRemote; // setup.cpp
-Subcommand runStatus; // status.cpp
-Subcommand runAdd, runRm, runMv, runReset, runRestore; // staging.cpp
-Subcommand runLsFiles, runClean, runCheckIgnore; // listing.cpp
-Subcommand runCommit, runTag; // commit.cpp
-Subcommand runLog, runShow, runRevList; // log.cpp
-Subcommand runBranch, runCheckout, runSwitch; // branches.cpp
+Subcommand runInit, runClone, runConfig, runRemote;              // setup.cpp
+Subcommand runStatus;                                            // status.cpp
+Subcommand runAdd, runRm, runMv, runReset, runRestore;           // staging.cpp
+Subcommand runLsFiles, runClean, runCheckIgnore;                 // listing.cpp
+Subcommand runCommit, runTag;                                    // commit.cpp
+Subcommand runLog, runShow, runRevList;                          // log.cpp
+Subcommand runBranch, runCheckout, runSwitch;                    // branches.cpp
 Subcommand runForEachRef, runShowRef, runSymbolicRef, runReflog; // references.cpp
-Subcommand runMerge, runStash; // merge.cpp
-Subcommand runDiff; // diff.cpp
-Subcommand runApply; // apply.cpp
-Subcommand runBlame, runGrep; // search.cpp
-Subcommand runRevParse, runCatFile, runLsTree, runMergeBase; // objects.cpp
+Subcommand runMerge, runStash;                                   // merge.cpp
+Subcommand runDiff;                                              // diff.cpp
+Subcommand runApply;                                             // apply.cpp
+Subcommand runBlame, runGrep;                                    // search.cpp
+Subcommand runRevParse, runCatFile, runLsTree, runMergeBase;     // objects.cpp
 
 inline constexpr uint32_t kEveryUntracked = GIT_DIFF_INCLUDE_UNTRACKED | GIT_DIFF_RECURSE_UNTRACKED_DIRS;
 inline constexpr uint32_t kEveryIgnored = GIT_DIFF_INCLUDE_IGNORED | GIT_DIFF_RECURSE_IGNORED_DIRS;

@@ -64,8 +64,8 @@ Tree treeToCommit(Git &git, const Options &options, git_commit *head) {
 void printCommit(Git &git, git_commit *commit, bool amends, bool showsDate) {
   const std::string branch = git.branch(), author = personOf(git_commit_author(commit));
   git.print('[', branch.empty() ? "detached HEAD" : branch,
-            git_commit_parentcount(commit) || amends ? " " : " (root-commit) ",
-            git.abbreviated(git_commit_id(commit)), "] ", subjectOf(commit), '\n');
+            git_commit_parentcount(commit) || amends ? " " : " (root-commit) ", git.abbreviated(git_commit_id(commit)),
+            "] ", subjectOf(commit), '\n');
   if (author != personOf(git_commit_committer(commit)))
     git.print(" Author: ", author, '\n');
   if (showsDate)
@@ -93,8 +93,10 @@ int listTags(Git &git, const Options &options) {
 } // namespace
 
 int runCommit(Git &git, Arguments arguments) {
-  return commit(git, Options(arguments, "message|m= file|F= reuse-message|C= fixup= all|a only|o quiet|q verbose|v dry-run amend no-edit "
-                        "allow-empty allow-empty-message author= date= reset-author signoff|s no-verify|n no-gpg-sign"));
+  return commit(
+      git, Options(arguments,
+                   "message|m= file|F= reuse-message|C= fixup= all|a only|o quiet|q verbose|v dry-run amend no-edit "
+                   "allow-empty allow-empty-message author= date= reset-author signoff|s no-verify|n no-gpg-sign"));
 }
 
 int commit(Git &git, const Options &options, const std::string &reason) {
@@ -117,7 +119,9 @@ int commit(Git &git, const Options &options, const std::string &reason) {
   if (isEmpty && !amends && !isMerging && !options.has("allow-empty"))
     return printStatus(git, true), 1;
   std::optional<std::string> message = givenMessage(git, options);
-  const Commit model = options.has("reuse-message") ? git.commit(*options.value("reuse-message")) : amends ? git.head() : Commit();
+  const Commit model = options.has("reuse-message") ? git.commit(*options.value("reuse-message"))
+                       : amends                     ? git.head()
+                                                    : Commit();
   const std::string prepared = git.gitFile(isMerging ? "MERGE_MSG" : "SQUASH_MSG");
   if (!message && model)
     message = git_commit_message(model);
@@ -127,8 +131,7 @@ int commit(Git &git, const Options &options, const std::string &reason) {
     fail("there is no editor here; give the message with -m or -F");
   if (message->empty() && !options.has("allow-empty-message"))
     throw plugin::Exit{1, "Aborting commit due to empty commit message."};
-  const Owned committer = git.signature("COMMITTER"),
-              author = authorFor(git, options, model);
+  const Owned committer = git.signature("COMMITTER"), author = authorFor(git, options, model);
   if (options.has("signoff"))
     *message += "\nSigned-off-by: " + personOf(committer) + '\n';
   const std::string draft = git.gitFile("COMMIT_EDITMSG");
@@ -138,9 +141,12 @@ int commit(Git &git, const Options &options, const std::string &reason) {
   check(git_index_write(git.index()));
   git_oid id;
   std::vector<const git_commit *> pointers(parents.begin(), parents.end());
-  check(git_commit_create(&id, git.repo(), nullptr, author, committer, nullptr, git.context.readFile(draft).c_str(), tree,
-                          pointers.size(), pointers.data()));
-  const char *kind = amends ? "commit (amend): " : isMerging ? "commit (merge): " : head ? "commit: " : "commit (initial): ";
+  check(git_commit_create(&id, git.repo(), nullptr, author, committer, nullptr, git.context.readFile(draft).c_str(),
+                          tree, pointers.size(), pointers.data()));
+  const char *kind = amends      ? "commit (amend): "
+                     : isMerging ? "commit (merge): "
+                     : head      ? "commit: "
+                                 : "commit (initial): ";
   git.advance(&id, reason.empty() ? kind + subjectOf(git.commit(&id)) : reason);
   if (isMerging)
     check(git_repository_state_cleanup(git.repo()));

@@ -39,7 +39,8 @@ Words textsToCompare(Git &git, const Options &options) {
     if (areFiles && name != "-" && !git.context.exists(git.absolute(name)))
       fail("Could not access '" + name + '\'');
     if (areFiles)
-      texts.push_back(name == "-" ? git.context.readAll() : plugin::Input(git.context, git.absolute(name), VSHVM_OPEN_READ).readAll());
+      texts.push_back(name == "-" ? git.context.readAll()
+                                  : plugin::Input(git.context, git.absolute(name), VSHVM_OPEN_READ).readAll());
     else if (const Owned blob = git.find(name); blob && git_object_type(blob) == GIT_OBJECT_BLOB)
       texts.emplace_back(contentOf(blob.as<git_blob>()));
   }
@@ -58,7 +59,9 @@ int runDiff(Git &git, Arguments arguments) {
   Differ differ(git, paths);
   differ.configure(options);
   differ.patch |= !differ.isOn();
-  const auto name = [&](size_t index) { return options.all()[index].substr(areFiles ? 0 : options.all()[index].find(':') + 1); };
+  const auto name = [&](size_t index) {
+    return options.all()[index].substr(areFiles ? 0 : options.all()[index].find(':') + 1);
+  };
   const std::string text = texts.empty() ? differ.render(chooseDiff(git, differ, revisions, options.has("cached")))
                                          : differ.renderPair(name(0), texts[0], name(1), texts[1]);
   git.print(options.has("quiet") || options.has("no-patch") ? "" : text);

@@ -69,7 +69,7 @@ public:
         until_(options.has("until") ? git.parseDate(*options.value("until")).time : INT64_MAX) {
     const char *prefix = options.has("all")        ? "refs/"
                          : options.has("branches") ? "refs/heads/"
-                         : options.has("remotes") ? "refs/remotes/"
+                         : options.has("remotes")  ? "refs/remotes/"
                          : options.has("tags")     ? "refs/tags/"
                                                    : nullptr;
     for (const std::string &name : prefix ? git.references(prefix) : Words())
@@ -181,7 +181,8 @@ private:
     const std::string_view texts[] = {before ? contentOf(before) : "", after ? contentOf(after) : ""};
     const Words olds = split(texts[0], '\n'), news = split(texts[1], '\n');
     const auto hasMatch = [&](const Words &lines, int start, int count) {
-      return count && std::ranges::any_of(std::span(lines).subspan(start - 1, count), [&](const std::string &line) { return lines_.matches(line); });
+      return count && std::ranges::any_of(std::span(lines).subspan(start - 1, count),
+                                          [&](const std::string &line) { return lines_.matches(line); });
     };
     return std::ranges::any_of(hunksBetween(texts[0], texts[1]), [&](const git_diff_hunk &hunk) {
       return hasMatch(olds, hunk.old_start, hunk.old_lines) || hasMatch(news, hunk.new_start, hunk.new_lines);
@@ -191,8 +192,10 @@ private:
   bool passes(git_commit *commit) {
     const long parents = git_commit_parentcount(commit);
     if (options_.has(parents > 1 ? "no-merges" : "merges") || git_commit_time(commit) > until_ ||
-        parents < options_.number("min-parents").value_or(0) || parents > options_.number("max-parents").value_or(parents) ||
-        !authors_.matches(personOf(git_commit_author(commit))) || !committers_.matches(personOf(git_commit_committer(commit))) ||
+        parents < options_.number("min-parents").value_or(0) ||
+        parents > options_.number("max-parents").value_or(parents) ||
+        !authors_.matches(personOf(git_commit_author(commit))) ||
+        !committers_.matches(personOf(git_commit_committer(commit))) ||
         messages_.matches(git_commit_message(commit)) == options_.has("invert-grep"))
       return false;
     const std::optional<std::string> text = options_.value("S");
@@ -202,9 +205,9 @@ private:
     differ.configure(options_);
     const Diff diff = parents > 1 ? Diff() : differ.ofCommit(commit);
     return diff && std::ranges::any_of(deltasOf(diff), [&](const git_diff_delta *delta) {
-      return differ.keeps(*delta) && (!options_.has("G") || touchesMatchingLine(*delta)) &&
-             (!text || occurrences(delta->old_file, *text) != occurrences(delta->new_file, *text));
-    });
+             return differ.keeps(*delta) && (!options_.has("G") || touchesMatchingLine(*delta)) &&
+                    (!text || occurrences(delta->old_file, *text) != occurrences(delta->new_file, *text));
+           });
   }
 
   Git &git_;

@@ -38,9 +38,8 @@ Words removable(Git &git, const Options &options, const std::string &path, bool 
 } // namespace
 
 int runLsFiles(Git &git, Arguments arguments) {
-  const Options options(
-      arguments,
-      "cached|c modified|m deleted|d others|o stage|s unmerged|u ignored|i exclude-standard directory full-name error-unmatch z");
+  const Options options(arguments, "cached|c modified|m deleted|d others|o stage|s unmerged|u ignored|i "
+                                   "exclude-standard directory full-name error-unmatch z");
   const Words pathspecs = git.pathspecs(options.all().empty() ? Words{"."} : options.all());
   const auto print = [&](const std::string &path) {
     const std::string name = options.has("full-name") ? path : git.shown(path);
@@ -51,8 +50,12 @@ int runLsFiles(Git &git, Arguments arguments) {
       fail("pathspec '" + path + "' did not match any file(s) known to git\nDid you forget to 'git add'?");
   const bool showsOthers = options.has("others"),
              looksAtFiles = showsOthers || options.has("modified") || options.has("deleted");
-  const Diff diff =
-      looksAtFiles ? Differ(git, pathspecs, !showsOthers ? 0 : options.has("directory") ? kOutermost : kEveryUntracked | kEveryIgnored).unstaged() : Diff();
+  const Diff diff = looksAtFiles ? Differ(git, pathspecs,
+                                          !showsOthers               ? 0
+                                          : options.has("directory") ? kOutermost
+                                                                     : kEveryUntracked | kEveryIgnored)
+                                       .unstaged()
+                                 : Diff();
   for (const git_diff_delta *delta : diff ? deltasOf(diff) : std::vector<const git_diff_delta *>()) {
     const bool wasIgnored = delta->status == GIT_DELTA_IGNORED;
     if (wasIgnored || delta->status == GIT_DELTA_UNTRACKED
@@ -88,7 +91,9 @@ int runClean(Git &git, Arguments arguments) {
         (path.ends_with('/') && !options.has("d") && paths.empty()))
       continue;
     for (const std::string &piece : removable(git, options, path, false)) {
-      git.print(options.has("quiet") ? "" : (options.has("dry-run") ? "Would remove " : "Removing ") + quotedPath(git.shown(piece)) + '\n');
+      git.print(options.has("quiet")
+                    ? ""
+                    : (options.has("dry-run") ? "Would remove " : "Removing ") + quotedPath(git.shown(piece)) + '\n');
       if (!options.has("dry-run"))
         plugin::Context::check(vshvm_files_remove_all(git.context.files(), git.absolute(git.root() + piece).c_str()));
     }
@@ -102,7 +107,8 @@ int runCheckIgnore(Git &git, Arguments arguments) {
     die("no path specified");
   int status = 1;
   for (const std::string &path : options.all()) {
-    if (!git_index_get_bypath(git.index(), git.fromRoot(path).c_str(), 0) && isIgnored(git, git.fromRoot(path) + (path.ends_with('/') ? "/" : ""))) {
+    if (!git_index_get_bypath(git.index(), git.fromRoot(path).c_str(), 0) &&
+        isIgnored(git, git.fromRoot(path) + (path.ends_with('/') ? "/" : ""))) {
       git.print(options.has("quiet") ? "" : quotedPath(path) + '\n');
       status = 0;
     }

@@ -125,7 +125,9 @@ int runShow(Git &git, Arguments arguments) {
   const bool namesFile = !options.operands.empty() && options.operands[0].find(':') != std::string::npos;
   const auto [revisions, paths] = namesFile ? Selection{options.operands, {}} : git.select(options);
   Log log(git, options, true);
-  const auto show = [&](git_commit *commit, const Words &parents, const Words &own) { log.showCommit(commit, parents, own); };
+  const auto show = [&](git_commit *commit, const Words &parents, const Words &own) {
+    log.showCommit(commit, parents, own);
+  };
   if (options.has("max-count") || (!namesFile && !revisions.empty() && revisions[0].find("..") != std::string::npos))
     return walkHistory(git, options, {revisions, paths}, show), 0;
   for (const std::string &name : revisions.empty() ? Words{"HEAD"} : revisions)
@@ -144,7 +146,10 @@ int runRevList(Git &git, Arguments arguments) {
     const bool isLeft = left && git.contains(git_commit_id(left), git_commit_id(commit));
     ++counts[isLeft];
     if (!options.has("count"))
-      git.print(!left ? "" : isLeft ? "<" : ">", git.abbreviated(git_commit_id(commit), options.has("abbrev-commit") ? 7 : GIT_OID_HEXSZ), '\n');
+      git.print(!left    ? ""
+                : isLeft ? "<"
+                         : ">",
+                git.abbreviated(git_commit_id(commit), options.has("abbrev-commit") ? 7 : GIT_OID_HEXSZ), '\n');
   });
   if (options.has("count"))
     git.print(left ? std::to_string(counts[1]) + '\t' : "", std::to_string(counts[0]), '\n');

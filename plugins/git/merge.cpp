@@ -58,7 +58,8 @@ void noteSquash(Git &git, git_commit *head, git_commit *theirs) {
 }
 
 std::string changesSince(Git &git, const Options &options, git_commit *before, git_commit *after) {
-  return options.has("quiet") || options.has("no-stat") ? "" : describeChanges(git, treeOf(before), treeOf(after), true);
+  return options.has("quiet") || options.has("no-stat") ? ""
+                                                        : describeChanges(git, treeOf(before), treeOf(after), true);
 }
 
 void fastForward(Git &git, const Options &options, git_commit *head, git_commit *target, const std::string &name) {
@@ -66,9 +67,13 @@ void fastForward(Git &git, const Options &options, git_commit *head, git_commit 
   if (tells)
     git.print("Updating ", git.abbreviated(git_commit_id(head)), "..", git.abbreviated(git_commit_id(target)), '\n');
   SafeCheckout checkout;
-  checkout.check(git, git_checkout_tree(git.repo(), reinterpret_cast<git_object *>(target), &checkout.options), "merge");
-  git.print(!tells ? "" : options.has("message") ? "Fast-forward (no commit created; -m option ignored)\n" : "Fast-forward\n");
-  head && options.has("squash") ? noteSquash(git, head, target) : git.advance(git_commit_id(target), "merge " + name + ": Fast-forward");
+  checkout.check(git, git_checkout_tree(git.repo(), reinterpret_cast<git_object *>(target), &checkout.options),
+                 "merge");
+  git.print(!tells                   ? ""
+            : options.has("message") ? "Fast-forward (no commit created; -m option ignored)\n"
+                                     : "Fast-forward\n");
+  head &&options.has("squash") ? noteSquash(git, head, target)
+                               : git.advance(git_commit_id(target), "merge " + name + ": Fast-forward");
   git.print(head ? changesSince(git, options, head, target) : "");
 }
 
@@ -79,7 +84,8 @@ int stashPaths(Git &git, const Words &paths, const std::optional<std::string> &m
   const Commit head = git.head();
   if (!git_diff_num_deltas(Differ(git, pathspecs).sinceTree(treeOf(head))))
     return GIT_ENOTFOUND;
-  const std::string branch = git.branch().empty() ? "(no branch)" : git.branch(), base = branch + ": " + git.oneLine(head),
+  const std::string branch = git.branch().empty() ? "(no branch)" : git.branch(),
+                    base = branch + ": " + git.oneLine(head),
                     title = message ? "On " + branch + ": " + *message : "WIP on " + base;
   const Owned author = git.signature("AUTHOR"), committer = git.signature("COMMITTER");
   const auto record = [&](const std::string &text, std::vector<const git_commit *> parents) {
@@ -125,12 +131,13 @@ int pushStash(Git &git, const Options &options, const Words &paths, const std::o
     throw plugin::Exit{1, "You do not have the initial commit yet"};
   const uint32_t flags = (options.has("keep-index") ? GIT_STASH_KEEP_INDEX : 0) |
                          (options.has("include-untracked") ? GIT_STASH_INCLUDE_UNTRACKED : 0) |
- (options.has("all") ? GIT_STASH_INCLUDE_UNTRACKED | GIT_STASH_INCLUDE_IGNORED : 0);
+                         (options.has("all") ? GIT_STASH_INCLUDE_UNTRACKED | GIT_STASH_INCLUDE_IGNORED : 0);
   if (options.has("patch") || (flags && !paths.empty()))
     die("this git cannot stash with --patch, or paths with -u, -a or -k");
   git_oid id;
-  const int code =
-      !paths.empty() ? stashPaths(git, paths, message) : git_stash_save(&id, git.repo(), git.signature("COMMITTER"), message ? message->c_str() : nullptr, flags);
+  const int code = !paths.empty() ? stashPaths(git, paths, message)
+                                  : git_stash_save(&id, git.repo(), git.signature("COMMITTER"),
+                                                   message ? message->c_str() : nullptr, flags);
   if (code != GIT_ENOTFOUND)
     check(code);
   if (!options.has("quiet"))
@@ -174,7 +181,10 @@ int abortMerge(Git &git) {
 
 void refuseIfUnmerged(Git &git, const std::string &action) {
   if (git_index_has_conflicts(git.index()))
-    throw plugin::Exit{kFatalStatus, "error: " + action + " is not possible because you have unmerged files.\nfatal: Exiting because of an unresolved conflict."};
+    throw plugin::Exit{
+        kFatalStatus,
+        "error: " + action +
+            " is not possible because you have unmerged files.\nfatal: Exiting because of an unresolved conflict."};
 }
 
 int runMerge(Git &git, Arguments arguments) {
@@ -238,14 +248,15 @@ int runMerge(Git &git, Arguments arguments) {
   if (squashes || options.has("no-commit"))
     return git.note("Automatic merge went well; stopped before committing as requested\n"), 0;
   const std::string summary = "Merge made by the 'ort' strategy.";
-  commit(git, Options(Words{"--quiet", "--no-verify", "--no-edit"}, "quiet no-verify no-edit"), "merge " + name + ": " + summary);
+  commit(git, Options(Words{"--quiet", "--no-verify", "--no-edit"}, "quiet no-verify no-edit"),
+         "merge " + name + ": " + summary);
   git.print(isQuiet ? "" : summary + '\n', changesSince(git, options, head, git.head()));
   return 0;
 }
 
 int runStash(Git &git, Arguments arguments) {
-  const Options options(arguments,
-                        "message|m= keep-index|k include-untracked|u all|a index quiet|q patch|p stat name-only name-status");
+  const Options options(
+      arguments, "message|m= keep-index|k include-untracked|u all|a index quiet|q patch|p stat name-only name-status");
   const Words &operands = options.operands;
   const std::string action = operands.empty() ? "push" : operands[0];
   Words rest = options.all();

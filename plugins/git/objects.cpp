@@ -33,7 +33,8 @@ void listTree(Git &git, const Options &options, const Words &paths, git_tree *tr
 int runRevParse(Git &git, Arguments arguments) {
   const Options options(
       arguments, "verify quiet|q short? abbrev-ref symbolic-full-name show-toplevel show-prefix show-cdup git-dir "
-                 "absolute-git-dir is-inside-work-tree is-bare-repository is-inside-git-dir is-shallow-repository git-common-dir git-path=");
+                 "absolute-git-dir is-inside-work-tree is-bare-repository is-inside-git-dir is-shallow-repository "
+                 "git-common-dir git-path=");
   const std::string folder = git.absolute(git.gitFile(""));
   const bool isBare = git_repository_is_bare(git.repo()), isInside = (git.cwd + '/').starts_with(folder + '/');
   for (const auto &[name, value] : options.given) {
@@ -44,9 +45,16 @@ int runRevParse(Git &git, Arguments arguments) {
     else if (name == "is-shallow-repository")
       git.print(git_repository_is_shallow(git.repo()) == 1 ? "true\n" : "false\n");
     else if (name.starts_with("is-"))
-      git.print((name == "is-bare-repository" ? isBare : name == "is-inside-git-dir" ? isInside : !isBare && !isInside) ? "true\n" : "false\n");
+      git.print((name == "is-bare-repository"  ? isBare
+                 : name == "is-inside-git-dir" ? isInside
+                                               : !isBare && !isInside)
+                    ? "true\n"
+                    : "false\n");
     else if (name.ends_with("-dir") || name == "git-path")
-      git.print(name == "absolute-git-dir" ? folder : folder == git.absolute(".git") ? ".git" : folder == git.cwd ? "." : folder,
+      git.print(name == "absolute-git-dir"       ? folder
+                : folder == git.absolute(".git") ? ".git"
+                : folder == git.cwd              ? "."
+                                                 : folder,
                 value.empty() ? "" : '/' + value, '\n');
   }
   for (const std::string &name : options.operands) {
@@ -75,7 +83,8 @@ int runRevParse(Git &git, Arguments arguments) {
 int runCatFile(Git &git, Arguments arguments) {
   Options options(arguments, "p t s e");
   if (options.operands.size() == 2 && options.given.empty()) { // The first is the type.
-    options.operands = {options.operands[1] + (options.operands[1].find(':') == std::string::npos ? "^{" + options.operands[0] + '}' : "")};
+    options.operands = {options.operands[1] +
+                        (options.operands[1].find(':') == std::string::npos ? "^{" + options.operands[0] + '}' : "")};
     options.given.emplace_back("type", "");
   }
   if (options.operands.size() != 1 || options.given.size() != 1)

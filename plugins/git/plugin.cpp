@@ -18,23 +18,23 @@ constexpr Named kSubcommands[] = {{"add", runAdd},
                                   {"branch", runBranch},
                                   {"cat-file", runCatFile},
                                   {"check-ignore", runCheckIgnore},
-{"checkout", runCheckout},
+                                  {"checkout", runCheckout},
                                   {"clean", runClean},
-{"clone", runClone},
+                                  {"clone", runClone},
                                   {"commit", runCommit},
                                   {"config", runConfig},
                                   {"diff", runDiff},
                                   {"for-each-ref", runForEachRef},
-{"grep", runGrep},
+                                  {"grep", runGrep},
                                   {"init", runInit},
                                   {"log", runLog},
                                   {"ls-files", runLsFiles},
                                   {"ls-tree", runLsTree},
-{"merge", runMerge},
+                                  {"merge", runMerge},
                                   {"merge-base", runMergeBase},
                                   {"mv", runMv},
                                   {"reflog", runReflog},
-{"remote", runRemote},
+                                  {"remote", runRemote},
                                   {"reset", runReset},
                                   {"restore", runRestore},
                                   {"rev-list", runRevList},
@@ -42,11 +42,11 @@ constexpr Named kSubcommands[] = {{"add", runAdd},
                                   {"rm", runRm},
                                   {"show", runShow},
                                   {"show-ref", runShowRef},
-{"stash", runStash},
+                                  {"stash", runStash},
                                   {"status", runStatus},
                                   {"switch", runSwitch},
                                   {"symbolic-ref", runSymbolicRef},
-{"tag", runTag}};
+                                  {"tag", runTag}};
 
 constexpr const char *kSummary = R"(Keep the history of files, as git 2.39 does.
 
@@ -63,7 +63,8 @@ const Named *findSubcommand(std::string_view name) {
 // The shell splits its words, or runs it if it starts with '!'.
 int runAlias(Git &git, const std::string &alias, Arguments arguments) {
   const bool isScript = alias.starts_with('!');
-  Words words = {"/bin/bash", "-c", (isScript ? alias.substr(1) : R"(set -f; printf '%s\0' )" + alias) + R"( "$@")", "git"};
+  Words words = {"/bin/bash", "-c", (isScript ? alias.substr(1) : R"(set -f; printf '%s\0' )" + alias) + R"( "$@")",
+                 "git"};
   words.insert(words.end(), arguments.begin(), arguments.end());
   const Captured result = git.run(words, "", isScript && git.repoIfAny() ? git.root() : "");
   words = split(result.out, '\0');
@@ -104,7 +105,8 @@ int dispatch(Git &git, Arguments words) {
   if (words[0] == "version" || words[0] == "--version")
     return git.print("git version 2.39.5 (vshvm, on libgit2 " LIBGIT2_VERSION ")\n"), 0;
   const bool makesRepository = words[0] == "init" || words[0] == "clone";
-  if (int quotes = 1; !makesRepository && git_config_parse_bool(&quotes, git.setting("core.quotePath").value_or("1").c_str()) == 0)
+  if (int quotes = 1;
+      !makesRepository && git_config_parse_bool(&quotes, git.setting("core.quotePath").value_or("1").c_str()) == 0)
     quotesHighBytes = quotes;
   if (const Named *found = findSubcommand(words[0]))
     return found->run(git, words.subspan(1));

@@ -54,8 +54,10 @@ std::string indented(const std::string &message) {
 } // namespace
 
 std::string formatDate(Git &git, const git_time &when, const std::string &style) {
-  if (style == "local" || (style.ends_with("-local") && style.find('-') + 6 == style.size())) { // The sandbox's zone is taken to be UTC.
-    const std::string text = formatDate(git, {when.time, 0, '+'}, style.substr(0, std::max<size_t>(style.size(), 6) - 6));
+  if (style == "local" ||
+      (style.ends_with("-local") && style.find('-') + 6 == style.size())) { // The sandbox's zone is taken to be UTC.
+    const std::string text =
+        formatDate(git, {when.time, 0, '+'}, style.substr(0, std::max<size_t>(style.size(), 6) - 6));
     return style == "local" ? text.substr(0, text.rfind(' ')) : text;
   }
   const int64_t seconds = std::clamp<int64_t>(when.time, -(int64_t{1} << 40), int64_t{1} << 40);
@@ -86,9 +88,11 @@ std::string formatDate(Git &git, const git_time &when, const std::string &style)
 }
 
 Pretty::Pretty(Git &git, const Options &options)
-    : git_(git), dateStyle_(options.value("date").value_or("")), idLength_(std::max(options.number("abbrev").value_or(7), 4L)),
+    : git_(git), dateStyle_(options.value("date").value_or("")),
+      idLength_(std::max(options.number("abbrev").value_or(7), 4L)),
       abbreviates_(options.has("oneline") || options.has("abbrev-commit")),
-      decorates_(options.value("decorate").value_or("no") != "no" && !options.has("no-decorate")), showsParents_(options.has("parents")) {
+      decorates_(options.value("decorate").value_or("no") != "no" && !options.has("no-decorate")),
+      showsParents_(options.has("parents")) {
   for (const auto &[name, value] : options.given)
     if (name == "oneline" || name == "format" || (name == "pretty" && !value.empty()))
       style_ = name == "oneline" ? name : value;
@@ -97,7 +101,8 @@ Pretty::Pretty(Git &git, const Options &options)
     dateStyle_ = dateStyle_.empty() ? "short" : dateStyle_;
   }
   terminates_ = style_ == "oneline";
-  if (style_ == "raw" || style_ == "oneline" || style_ == "short" || style_ == "medium" || style_ == "full" || style_ == "fuller")
+  if (style_ == "raw" || style_ == "oneline" || style_ == "short" || style_ == "medium" || style_ == "full" ||
+      style_ == "fuller")
     return;
   const bool isNamed = style_.starts_with("format:") || style_.starts_with("tformat:");
   if (!isNamed && !style_.empty() && style_.find('%') == std::string::npos)
@@ -174,7 +179,8 @@ std::string Pretty::expand(git_commit *commit) {
   for (std::string_view rest = custom_; !rest.empty();) {
     const bool isPlaceholder = rest[0] == '%' && rest.size() > 1;
     const char spacing = isPlaceholder && rest.size() > 2 && (rest[1] == '+' || rest[1] == ' ') ? rest[1] : '\0';
-    const std::string_view after = rest.substr(1 + (spacing != 0)), name = after.substr(0, after.starts_with('a') || after.starts_with('c') ? 2 : 1);
+    const std::string_view after = rest.substr(1 + (spacing != 0)),
+                           name = after.substr(0, after.starts_with('a') || after.starts_with('c') ? 2 : 1);
     const bool isColumn = rest.starts_with("%<(") || rest.starts_with("%>(");
     size_t used = isColumn || rest.starts_with("%C(") ? rest.find(')') + 1 : 0; // There are no colours.
     for (const std::string_view colour : {"%Cred", "%Cgreen", "%Cblue", "%Creset"})
@@ -199,7 +205,9 @@ std::string Pretty::format(git_commit *commit) {
   if (isCustom())
     return expand(commit);
   const std::string name =
-      *placeholder(commit, abbreviates_ ? "h" : "H") + (showsParents_ && git_commit_parentcount(commit) ? ' ' + parents(commit, abbreviates_) : "") + (decorates_ ? *placeholder(commit, "d") : "");
+      *placeholder(commit, abbreviates_ ? "h" : "H") +
+      (showsParents_ && git_commit_parentcount(commit) ? ' ' + parents(commit, abbreviates_) : "") +
+      (decorates_ ? *placeholder(commit, "d") : "");
   if (style_ == "raw")
     return "commit " + name + '\n' + git_commit_raw_header(commit) + indented(git_commit_message(commit));
   if (isOneLine())

@@ -53,7 +53,8 @@ std::string fieldOf(Git &git, const std::string &reference, const std::string &f
                                      {"committer", committer},
                                      {"tagger", tagger},
                                      {"creator", tag ? tagger : committer}})
-    if (const auto text = name.starts_with(role) ? personField(git, person, name.substr(role.size()), style) : std::nullopt)
+    if (const auto text =
+            name.starts_with(role) ? personField(git, person, name.substr(role.size()), style) : std::nullopt)
       return *text;
   die("unknown field name: " + field);
 }
@@ -162,11 +163,13 @@ int runSymbolicRef(Git &git, Arguments arguments) {
 }
 
 int runReflog(Git &git, Arguments arguments) {
-  const Options options(arguments.subspan(!arguments.empty() && arguments[0] == "show"), "max-count|n|#= oneline date=");
+  const Options options(arguments.subspan(!arguments.empty() && arguments[0] == "show"),
+                        "max-count|n|#= oneline date=");
   const std::string name = options.operands.empty() ? "HEAD" : options.operands[0];
   const Owned reference = attempt(git_reference_dwim, git.repo(), name);
   if (!reference)
-    name == "HEAD" ? die("your current branch '" + git.branch() + "' does not have any commits yet") : dieAmbiguous(name);
+    name == "HEAD" ? die("your current branch '" + git.branch() + "' does not have any commits yet")
+                   : dieAmbiguous(name);
   const Owned log = make(git_reflog_read, git.repo(), name == "HEAD" ? name : git_reference_name(reference));
   const size_t count = std::min<size_t>(git_reflog_entrycount(log), options.number("max-count").value_or(-1));
   for (size_t place = 0; place < count; ++place) {

@@ -156,7 +156,8 @@ Selection Git::select(const Options &options) {
 Owned<git_object> Git::find(const std::string &revision) {
   const size_t colon = revision.find(':');
   if (const std::string end = lowered(revision); end.ends_with("@{u}") || end.ends_with("@{upstream}")) {
-    const std::string given = revision.substr(0, revision.rfind('@')), name = given.empty() || given == "HEAD" ? branch() : given;
+    const std::string given = revision.substr(0, revision.rfind('@')),
+                      name = given.empty() || given == "HEAD" ? branch() : given;
     if (textFrom(git_branch_upstream_name, repo(), "refs/heads/" + name).empty())
       die("no upstream configured for branch '" + name + '\'');
   }
@@ -252,8 +253,9 @@ git_time Git::parseDate(const std::string &text) const {
       hasZone && end + 1 == text.c_str() + sign && *end == ' ')
     return {seconds, minutesIn(zone), zone[0]};
   std::string phrase = text;
-  if (const size_t end = phrase.find_first_not_of("0123456789");
-      end > 0 && end + 1 < phrase.size() && (phrase[end] == '.' || phrase[end] == ' ') && std::islower(phrase[end + 1] & 0x7F)) {
+  if (const size_t end = phrase.find_first_not_of("0123456789"); end > 0 && end + 1 < phrase.size() &&
+                                                                 (phrase[end] == '.' || phrase[end] == ' ') &&
+                                                                 std::islower(phrase[end + 1] & 0x7F)) {
     std::ranges::replace(phrase, '.', ' '); // As "2.weeks".
     phrase += phrase.ends_with(" ago") ? "" : " ago";
   }

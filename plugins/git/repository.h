@@ -74,7 +74,7 @@ public:
   std::string cwd;
   plugin::Output out;
   std::map<std::string, std::string> overrides; // From -c.
-  std::string gitDirectory, workTree; // Empty unless they were named.
+  std::string gitDirectory, workTree;           // Empty unless they were named.
 
 private:
   Owned<git_repository> repo_;

@@ -34,17 +34,22 @@ std::pair<size_t, size_t> lineRange(const Options &options, size_t count, const 
 }
 
 std::string porcelainOf(Git &git, const git_blame_hunk *hunk, const git_signature *nobody, const std::string &path) {
-  const Commit commit = hunk ? git.commit(&hunk->final_commit_id) : Commit(), parent = hunk ? parentOf(commit) : git.head();
+  const Commit commit = hunk ? git.commit(&hunk->final_commit_id) : Commit(),
+               parent = hunk ? parentOf(commit) : git.head();
   std::string text;
   for (const std::string role : {"author", "committer"}) {
-    const git_signature *person = !hunk ? nobody : role == "author" ? git_commit_author(commit) : git_commit_committer(commit);
+    const git_signature *person = !hunk              ? nobody
+                                  : role == "author" ? git_commit_author(commit)
+                                                     : git_commit_committer(commit);
     const Words time = split(formatDate(git, person->when, "raw"), ' ');
-    for (const std::string &line : {' ' + std::string(person->name), "-mail <" + std::string(person->email) + '>', "-time " + time[0], "-tz " + time[1]})
+    for (const std::string &line : {' ' + std::string(person->name), "-mail <" + std::string(person->email) + '>',
+                                    "-time " + time[0], "-tz " + time[1]})
       text.append(role).append(line) += '\n';
   }
   return text + "summary " + (hunk ? subjectOf(commit) : "Version of " + path + " from " + path) + '\n' +
          (hunk && hunk->boundary ? "boundary\n" : "") +
-         (parent && git.find(idOf(parent) + ':' + path) ? "previous " + idOf(parent) + ' ' + path + '\n' : "") + "filename " + path + '\n';
+         (parent && git.find(idOf(parent) + ':' + path) ? "previous " + idOf(parent) + ' ' + path + '\n' : "") +
+         "filename " + path + '\n';
 }
 
 // What the sandbox's grep says of the files, or else of each blob in turn.
@@ -63,7 +68,8 @@ Captured search(Git &git, const Options &options, Words grep) {
     std::ranges::sort(files);
     grep.emplace_back("--");
     for (const std::string &path : files)
-      if (const git_index_entry *entry = git_index_get_bypath(git.index(), path.c_str(), 0); !entry || entry->mode >> 12 == 010)
+      if (const git_index_entry *entry = git_index_get_bypath(git.index(), path.c_str(), 0);
+          !entry || entry->mode >> 12 == 010)
         grep.push_back(nameOf(path) == "-" ? "./-" : nameOf(path));
     return grep.back() == "--" ? all : git.run(grep, "", isFromRoot ? git.root() : "");
   }
@@ -126,9 +132,13 @@ int runBlame(Git &git, Arguments arguments) {
       const bool startsGroup = line == groupEnd;
       while (startsGroup && groupEnd <= last && hunkAt(groupEnd) == hunk)
         ++groupEnd;
-      git.print(id, ' ', std::to_string(hunk ? hunk->orig_start_line_number + numbers[line - 1] - hunk->final_start_line_number : line),
+      git.print(id, ' ',
+                std::to_string(hunk ? hunk->orig_start_line_number + numbers[line - 1] - hunk->final_start_line_number
+                                    : line),
                 ' ', std::to_string(line), startsGroup ? ' ' + std::to_string(groupEnd - line) : "", '\n',
-                described.insert(id).second || options.has("line-porcelain") ? porcelainOf(git, hunk, nobody, pathAt(line)) : "",
+                described.insert(id).second || options.has("line-porcelain")
+                    ? porcelainOf(git, hunk, nobody, pathAt(line))
+                    : "",
                 '\t', lines[line - 1], '\n');
     }
     return 0;
@@ -143,13 +153,14 @@ int runBlame(Git &git, Arguments arguments) {
   }
   for (size_t line = first; line <= last; ++line) {
     const git_blame_hunk *hunk = hunkAt(line);
-    const std::string id =
-        hunk ? (hunk->boundary && !options.has("root") ? "^" : "") + hexOf(&hunk->final_commit_id) : std::string(GIT_OID_HEXSZ, '0');
+    const std::string id = hunk ? (hunk->boundary && !options.has("root") ? "^" : "") + hexOf(&hunk->final_commit_id)
+                                : std::string(GIT_OID_HEXSZ, '0');
     git.print(id.substr(0, options.has("l") ? GIT_OID_HEXSZ : 8), ' ',
               showsPaths ? padded(pathAt(line), pathWidth + 1) : "");
     if (!options.has("s"))
       git.print('(', padded(nameAt(line), nameWidth + 1),
-                formatDate(git, personAt(line)->when, options.value("date").value_or(options.has("t") ? "raw" : "iso")), ' ');
+                formatDate(git, personAt(line)->when, options.value("date").value_or(options.has("t") ? "raw" : "iso")),
+                ' ');
     git.print(padded(std::to_string(line), std::to_string(last).size(), true), ") ", lines[line - 1], '\n');
   }
   return 0;
@@ -162,7 +173,8 @@ int runGrep(Git &git, Arguments arguments) {
       "e= A|after-context= B|before-context= C|context|#= m|max-count= n|line-number i|ignore-case w|word-regexp "
       "v|invert-match l|files-with-matches|name-only L|files-without-match c|count h H I a|text o|only-matching "
       "q|quiet "
-      "E|extended-regexp F|fixed-strings P|perl-regexp G|basic-regexp no-color color? cached untracked full-name recursive|r");
+      "E|extended-regexp F|fixed-strings P|perl-regexp G|basic-regexp no-color color? cached untracked full-name "
+      "recursive|r");
   Words grep = {"/bin/grep", "-Hs"};
   if (!options.has("e") && options.operands.empty())
     die("no pattern given");

@@ -60,7 +60,8 @@ int runInit(Git &git, Arguments arguments) {
 }
 
 int runClone(Git &git, Arguments arguments) {
-  const Options options(arguments, "quiet|q bare branch|b= no-checkout|n depth= single-branch origin|o= recursive|recurse-submodules no-tags progress filter=");
+  const Options options(arguments, "quiet|q bare branch|b= no-checkout|n depth= single-branch origin|o= "
+                                   "recursive|recurse-submodules no-tags progress filter=");
   const Words words = options.all();
   if (words.empty() || words.size() > 2)
     throw plugin::Exit{kUsageStatus, "usage: git clone [<options>] [--] <repo> [<dir>]"};
@@ -116,7 +117,8 @@ int runClone(Git &git, Arguments arguments) {
 
 int runConfig(Git &git, Arguments arguments) {
   constexpr int kNothingToUnset = 5;
-  const Options options(arguments, "global local file|f= list|l get get-all add unset unset-all bool int type= default= get-regexp replace-all name-only");
+  const Options options(arguments, "global local file|f= list|l get get-all add unset unset-all bool int type= "
+                                   "default= get-regexp replace-all name-only");
   const Words words = options.all();
   const bool removes = options.has("unset") || options.has("unset-all");
   if (options.has("list") != words.empty() || words.size() > 2 ||
@@ -133,15 +135,19 @@ int runConfig(Git &git, Arguments arguments) {
                ? kNothingToUnset
                : 0;
   if (words.size() == 2)
-    return check(options.has("add") || options.has("replace-all") ? git_config_set_multivar(config, words[0].c_str(), options.has("add") ? "a^" : "", words[1].c_str())
-                                    : git_config_set_string(config, words[0].c_str(), words[1].c_str()));
+    return check(
+        options.has("add") || options.has("replace-all")
+            ? git_config_set_multivar(config, words[0].c_str(), options.has("add") ? "a^" : "", words[1].c_str())
+            : git_config_set_string(config, words[0].c_str(), words[1].c_str()));
   auto entries = entriesOf(config, options.has("get-regexp") ? words[0] : "");
   if (!options.has("get-regexp"))
     entries.insert(entries.end(), git.overrides.begin(), git.overrides.end());
   Words found;
   for (const auto &[key, value] : entries)
     if (listsNames || key == name)
-      found.push_back(!listsNames ? value : options.has("name-only") ? key : (key + (words.empty() ? '=' : ' ')).append(value));
+      found.push_back(!listsNames                ? value
+                      : options.has("name-only") ? key
+                                                 : (key + (words.empty() ? '=' : ' ')).append(value));
   if (found.empty() && options.has("default"))
     found.push_back(*options.value("default"));
   for (const std::string &text :
@@ -171,7 +177,7 @@ int runRemote(Git &git, Arguments arguments) {
                       : void(check(git_remote_set_url(git.repo(), words[1].c_str(), words[2].c_str())));
   else if (words.size() == 2 && (words[0] == "remove" || words[0] == "rm" || words[0] == "get-url"))
     words[0] != "get-url" ? void(check(git_remote_delete(git.repo(), words[1].c_str())))
-                         : git.print(urlOf(words[1]), '\n');
+                          : git.print(urlOf(words[1]), '\n');
   else if (!words.empty() || git_remote_list(&names, git.repo()) < 0)
     throw plugin::Exit{
         kUsageStatus,

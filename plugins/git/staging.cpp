@@ -222,7 +222,7 @@ int runMv(Git &git, Arguments arguments) {
   for (const std::string &path : std::span(paths).first(paths.size() - 1)) {
     const std::string from = git.fromRoot(path);
     moveOne(git, from, git.fromRoot(paths.back() + (isIntoDirectory ? '/' + from.substr(from.rfind('/') + 1) : "")),
-options);
+            options);
   }
   return 0;
 }
@@ -247,11 +247,14 @@ int runReset(Git &git, Arguments arguments) {
       git.root();
     if (SafeCheckout checkout; keeps)
       checkout.check(git, git_checkout_tree(git.repo(), target.as<git_object>(), &checkout.options), "merge");
-    const git_reset_t kind = options.has("hard") ? GIT_RESET_HARD : options.has("soft") ? GIT_RESET_SOFT : GIT_RESET_MIXED;
+    const git_reset_t kind = options.has("hard")   ? GIT_RESET_HARD
+                             : options.has("soft") ? GIT_RESET_SOFT
+                                                   : GIT_RESET_MIXED;
     const std::string name = revisions.empty() ? "HEAD" : revisions[0];
     const Owned named = attempt(git_annotated_commit_from_revspec, git.repo(), name); // It goes in the log.
     git.signature("COMMITTER");
-    check(named ? git_reset_from_annotated(git.repo(), named, kind, nullptr) : git_reset(git.repo(), target.as<git_object>(), kind, nullptr));
+    check(named ? git_reset_from_annotated(git.repo(), named, kind, nullptr)
+                : git_reset(git.repo(), target.as<git_object>(), kind, nullptr));
     vshvm_context_remove(git.context.handle(), git.gitFile("SQUASH_MSG").c_str(), 0);
   }
   if (options.has("quiet") || options.has("soft") || keeps || !target)
@@ -307,8 +310,7 @@ int runRestore(Git &git, Arguments arguments) {
   if (options.has("ours") || options.has("theirs"))
     return takeSide(git, options.all(), options.has("ours") ? 2 : 3), 0;
   const bool isStaged = options.has("staged");
-  const Tree source =
-      isStaged || options.has("source") ? git.tree(options.value("source").value_or("HEAD")) : Tree();
+  const Tree source = isStaged || options.has("source") ? git.tree(options.value("source").value_or("HEAD")) : Tree();
   if (!isStaged || options.has("worktree"))
     return restoreFiles(git, options.all(), source, !isStaged, true), 0;
   requireKnown(git, options.all(), source);

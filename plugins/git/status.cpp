@@ -23,15 +23,15 @@ struct Change {
 };
 
 struct Status {
-  Status(Git &git, const Words &pathspecs, const std::string &untrackedMode, bool showsIgnored, bool findsRenames = true) {
+  Status(Git &git, const Words &pathspecs, const std::string &untrackedMode, bool showsIgnored,
+         bool findsRenames = true) {
     const uint32_t flags =
         (untrackedMode == "no" ? 0 : GIT_DIFF_INCLUDE_UNTRACKED) | (showsIgnored ? GIT_DIFF_INCLUDE_IGNORED : 0) |
         (untrackedMode == "all" ? GIT_DIFF_RECURSE_UNTRACKED_DIRS | GIT_DIFF_RECURSE_IGNORED_DIRS : 0);
     git.root();
     Differ differ(git, pathspecs);
     differ.findsRenames = findsRenames;
-    const Diff first = differ.staged(treeOf(git.head())),
-               second = Differ(git, pathspecs, flags).unstaged();
+    const Diff first = differ.staged(treeOf(git.head())), second = Differ(git, pathspecs, flags).unstaged();
     const std::map<std::string, int> all = conflictsIn(git.index());
     for (const Diff *diff : {&first, &second}) {
       for (const git_diff_delta *delta : deltasOf(*diff)) {
@@ -101,8 +101,8 @@ void printLong(Git &git, const Status &status, bool isForCommit, bool hidesUntra
   const std::string branch = git.branch(), upstream = describeUpstream(git, branch, false);
   const Commit head = git.head();
   const bool isMerging = git_repository_state(git.repo()) == GIT_REPOSITORY_STATE_MERGE;
-  git.print(branch.empty() ? describeDetached(git) : "On branch " + branch, '\n',
-            upstream, upstream.empty() ? "" : "\n");
+  git.print(branch.empty() ? describeDetached(git) : "On branch " + branch, '\n', upstream,
+            upstream.empty() ? "" : "\n");
   if (isMerging)
     git.print(status.conflicts.empty()
                   ? "All conflicts fixed but you are still merging.\n  (use \"git commit\" to conclude merge)\n\n"
@@ -187,11 +187,13 @@ std::string describeUpstream(Git &git, const std::string &branch, bool isBrief) 
 void printStatus(Git &git, bool isForCommit) { printLong(git, Status(git, {}, "normal", false), isForCommit, false); }
 
 int runStatus(Git &git, Arguments arguments) {
-  const Options options(arguments, "short|s branch|b porcelain? long untracked-files|u? ignored? z no-renames ignore-submodules?");
+  const Options options(arguments,
+                        "short|s branch|b porcelain? long untracked-files|u? ignored? z no-renames ignore-submodules?");
   if (const std::string version = options.value("porcelain").value_or(""); !version.empty() && version != "v1")
     die("unsupported porcelain version '" + version + '\'');
   const std::string mode = options.value("untracked-files").value_or("normal");
-  const Status status(git, git.pathspecs(options.all()), mode.empty() ? "all" : mode, options.has("ignored"), !options.has("no-renames"));
+  const Status status(git, git.pathspecs(options.all()), mode.empty() ? "all" : mode, options.has("ignored"),
+                      !options.has("no-renames"));
   if (!options.has("short") && !options.has("porcelain") && !options.has("z"))
     return printLong(git, status, false, mode == "no"), 0;
   if (options.has("branch")) {

@@ -54,7 +54,8 @@ public:
     for (const vshvm_pair *variable = context_.invocation().environment; variable->name; ++variable)
       set(variables, variable->name, variable->value);
     const Value host = guest_.call("qjs_new_host_function", {copyIn("host"), 4, 0});
-    apply(evaluate(kMain, "vshvm", 0), {host, newString(context_.invocation().cwd), words, variables, evaluate(kInspect, "vshvm", 0)});
+    apply(evaluate(kMain, "vshvm", 0),
+          {host, newString(context_.invocation().cwd), words, variables, evaluate(kInspect, "vshvm", 0)});
     throw std::runtime_error(textOf(guest_.call("qjs_get_exception"))); // It ends by asking to exit.
   }
 

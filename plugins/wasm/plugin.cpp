@@ -20,7 +20,8 @@ constexpr const char *kPythonUsage = "[OPTION]... [-c CODE | -m MODULE | FILE | 
 constexpr Language kLanguages[] = {
     {"python", "python3", kPythonUsage, "Run Python 3.12, without threads or sockets.", nullptr},
     {"python", "python", kPythonUsage, "The same as python3.", nullptr},
-    {"ruby", "ruby", "[-aclnpvwW] [-0OCTAL] [-iSUFFIX] [-F PATTERN] [-I DIR] [-r LIBRARY] [-e CODE | FILE | -] [ARG]...",
+    {"ruby", "ruby",
+     "[-aclnpvwW] [-0OCTAL] [-iSUFFIX] [-F PATTERN] [-I DIR] [-r LIBRARY] [-e CODE | FILE | -] [ARG]...",
      "Run Ruby 3.4, without threads, sockets or subprocesses.", runRuby},
     {"js", "js", "[-e CODE | -p CODE | FILE | -] [ARG]...",
      "Run JavaScript on QuickJS, with console, process, timers, require and the synchronous basics of fs.",

@@ -1,5 +1,6 @@
 // CPython. Its module holds the standard library as a ZIP file, which would take a third of each start to read, under a
-// /usr that would hide the sandbox's. So that is unpacked once, with the additions of scripts/, and served from the host.
+// /usr that would hide the sandbox's. So that is unpacked once, with the additions of scripts/, and served from the
+// host.
 #include "plugins/wasm/host_files.h"
 #include "plugins/wasm/programs.h"
 #include "plugins/wasm/wasi.h"
@@ -52,8 +53,8 @@ std::string unpackLibrary(const Module &module) {
   const Owned<vshvm_command> command(plugin::makeCommand(spec), vshvm_command_free);
   const Owned<vshvm_session> sandbox(vshvm_sandbox_new(nullptr), vshvm_session_free);
   const bool isReady = command && sandbox && vshvm_session_add_command(sandbox.get(), command.get()) == 0;
-  const Owned<vshvm_result> result(isReady ? vshvm_exec(sandbox.get(), spec.name, std::strlen(spec.name), nullptr) : nullptr,
-                                   vshvm_result_free);
+  const Owned<vshvm_result> result(
+      isReady ? vshvm_exec(sandbox.get(), spec.name, std::strlen(spec.name), nullptr) : nullptr, vshvm_result_free);
   if (!result || result->status != 0)
     throw std::runtime_error(std::string("cannot unpack Python's library: ") +
                              (result ? result->err.data : vshvm_last_error()));
@@ -79,7 +80,8 @@ std::string answer(const plugin::Context &context, Wasi &wasi, std::string_view 
   if (name != "run")
     return reply(EINVAL);
   const plugin::Captured result = context.exec(first, request);
-  return reply(0, std::to_string(result.status) + ' ' + std::to_string(result.out.size()) + ' ' + result.out + result.err);
+  return reply(0,
+               std::to_string(result.status) + ' ' + std::to_string(result.out.size()) + ' ' + result.out + result.err);
 }
 
 } // namespace
@@ -130,7 +132,8 @@ int runPython(Guest &guest, const Arguments &arguments, const BuiltInFiles &libr
   wasi.preopen("/", "/");
   wasi.extend(library, [&](std::string_view request) { return answer(guest.context, wasi, request); });
   guest.instantiate();
-  if (guest.memory.textUpToNul(guest.memory.load<Address>(kDirectoryPointer)) != "/" || guest.memory.text(kOwnMount, 4) != "/usr")
+  if (guest.memory.textUpToNul(guest.memory.load<Address>(kDirectoryPointer)) != "/" ||
+      guest.memory.text(kOwnMount, 4) != "/usr")
     throw std::runtime_error(kOtherBuild);
   guest.memory.put(kOwnMount, "/\1\1\1");
   guest.memory.put(kUnused, guest.context.invocation().cwd + std::string(1, '\0'));

@@ -5,9 +5,9 @@
 namespace vshvm::wasm {
 namespace {
 
-constexpr std::string_view kMain = 
+constexpr std::string_view kMain =
 #include "main.rb.inc"
-;
+    ;
 
 // The module asks its host to number the objects that it hands out. Their addresses will do.
 struct Handles {

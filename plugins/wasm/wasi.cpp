@@ -99,8 +99,8 @@ int Wasi::statEntry(Fd fd, vshvm_file_info &info) {
 
 Wasi::Errno Wasi::storeStat(int code, const vshvm_file_info &info, Address out) {
   if (!code)
-    memory_.store<FileStat>(
-        out, {1 | (service_ ? uint64_t{info.mode} << 32 : 0), info.id, typeOf(info.kind), info.links, info.size, info.accessed, info.modified, info.changed});
+    memory_.store<FileStat>(out, {1 | (service_ ? uint64_t{info.mode} << 32 : 0), info.id, typeOf(info.kind),
+                                  info.links, info.size, info.accessed, info.modified, info.changed});
   return code;
 }
 

@@ -44,7 +44,7 @@ private:
     bool canRead = true, canWrite = true, appends = false;
     plugin::Listing listing = {};
     std::optional<std::string_view> unread = {}; // Of a file that is built in, or of the answer.
-    std::unique_ptr<std::string> answer = {}; // Only the channel has one.
+    std::unique_ptr<std::string> answer = {};    // Only the channel has one.
   };
 
   Entry *find(Fd fd);

@@ -77,7 +77,7 @@ using Finaliser = void(void *);
   F(wasm_trap_message, void(const Trap *, Vector<char> *))                                                             \
   F(wasm_valtype_new, ValueType *(uint8_t))                                                                            \
   F(wasm_valtype_vec_new, void(Vector<ValueType *> *, size_t, ValueType *const *))                                     \
-  F(wasmtime_config_async_stack_size_set, void(Config *, uint64_t)) \
+  F(wasmtime_config_async_stack_size_set, void(Config *, uint64_t))                                                    \
   F(wasmtime_config_epoch_interruption_set, void(Config *, bool))                                                      \
   F(wasmtime_config_gc_support_set, void(Config *, bool))                                                              \
   F(wasmtime_config_host_memory_creator_set, void(Config *, MemoryCreator *))                                          \
