@@ -264,7 +264,7 @@ std::string Differ::patchFor(git_patch *made, const git_diff_delta &delta) const
   if (delta.status == GIT_DELTA_RENAMED)
     text += "similarity index " + std::to_string(delta.similarity) + "%\nrename from " + quotedPath(before.path) +
             "\nrename to " + quotedPath(after.path) + '\n';
-  const bool differs = !git_oid_equal(&before.id, &after.id);
+  const bool differs = idFor(before) != idFor(after);
   const size_t hunks = whole.find("\n@@ ");
   if (checks)
     return hunks == std::string::npos ? "" : whitespaceErrors(whole.substr(hunks + 1), after.path);

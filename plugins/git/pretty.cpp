@@ -42,7 +42,7 @@ std::string fitted(std::string text, const std::string &rule) {
 
 std::string indented(const std::string &message) {
   std::string text;
-  for (const std::string &line : split(message, '\n')) {
+  for (const std::string &line : split(message.substr(0, message.find_last_not_of(" \t\r\n") + 1), '\n')) {
     std::string wide;
     for (const char c : line.substr(0, line.find_last_not_of(" \t\r") + 1))
       c == '\t' ? wide.append(8 - wide.size() % 8, ' ') : wide += c;

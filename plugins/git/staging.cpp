@@ -241,8 +241,6 @@ int runReset(Git &git, Arguments arguments) {
   if (!paths.empty() || !target) {
     unstage(git, treeOf(target), paths);
   } else {
-    if (head)
-      git.context.writeFile(git.gitFile("ORIG_HEAD"), idOf(head) + '\n');
     if (options.has("hard"))
       git.root();
     if (SafeCheckout checkout; keeps)
@@ -255,6 +253,8 @@ int runReset(Git &git, Arguments arguments) {
     git.signature("COMMITTER");
     check(named ? git_reset_from_annotated(git.repo(), named, kind, nullptr)
                 : git_reset(git.repo(), target.as<git_object>(), kind, nullptr));
+    if (head)
+      git.context.writeFile(git.gitFile("ORIG_HEAD"), idOf(head) + '\n');
     vshvm_context_remove(git.context.handle(), git.gitFile("SQUASH_MSG").c_str(), 0);
   }
   if (options.has("quiet") || options.has("soft") || keeps || !target)

@@ -67,6 +67,7 @@ Database::Database(const plugin::Context &context, const std::string &path, bool
   sqlite3_limit(get(), SQLITE_LIMIT_WORKER_THREADS, 0);
   sqlite3_set_authorizer(get(), authorise, nullptr);
   sqlite3_progress_handler(get(), kStepsPerCheck, shouldStop, nullptr);
+  addShellFunctions(get());
   for (const auto &[name, count] : {std::pair("random", 0), {"randomblob", 1}})
     sqlite3_create_function(get(), name, count, SQLITE_UTF8 | SQLITE_INNOCUOUS, &random_, giveRandom, nullptr, nullptr);
 }

@@ -25,6 +25,7 @@ struct Failure {
 // Once for the process. Returns SQLite's code.
 int initialise();
 sqlite3_vfs *sandboxFiles();
+void addShellFunctions(sqlite3 *connection);
 
 class Database {
 public:

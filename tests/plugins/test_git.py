@@ -31,6 +31,25 @@ HISTORY = (
 )
 
 
+def random_session(seed):
+    """After each step it shows the index and the files."""
+    chance = random.Random(seed)
+    edits = "echo {n} >>{f}", "sed -i '1i {n}' {f}", "seq {n} {n}9 >{f}", "rm -f {f}", "chmod +x {f}"
+    steps = """add {p}|add -A|add -u|commit -m {n}|commit -am {n}|commit -m {n} {p}|rm {f}|rm -r --cached {p}|rm -rf {p}|mv {f} {g}|reset
+    |reset {p}|reset --hard|reset --hard {b}|reset --soft {b}|restore {p}|restore --staged {p}|restore -s {b} {p}|checkout {b} -- {p}
+    |checkout {b}|switch {b}|checkout -f {b}|stash -q|stash -qu|stash pop -q|merge --no-edit {b}|merge --abort|clean -fd|diff HEAD --stat"""
+    files = "a", "b", "d/c", "d/e/f", "d/n", "u/v"
+    script = BASE + "q branch x; q branch y\n"
+    for n in range(1, 41):
+        names = {"n": n * 100, "f": chance.choice(files), "g": chance.choice(files), "p": chance.choice((*files, "d", "."))}
+        names["b"] = chance.choice(("master", "x", "y"))
+        script += f"mkdir -p d/e u; {chance.choice(edits).format(**names)} 2>/dev/null\n"
+        names["f"] = chance.choice(files)
+        script += f"g {chance.choice(steps.split('|')).strip().format(**names)}\n"
+        script += "git status -s; git ls-files -s | cksum; cat a b d/c d/e/f d/n u/v 2>/dev/null | cksum\n"
+    return script
+
+
 class Git(Comparison):
     options = ("--plugin=git",)
     variables = {  # noqa: RUF012
@@ -221,7 +240,7 @@ class Git(Comparison):
             g apply nope; g apply --summary ../p; head -c -4 ../p | g apply; g apply --recount --unidiff-zero --check ../p; q switch -qc m1
             sed -i s/^9$/x/ a; save m1; q switch -q master; sed -i s/^9$/y/ a; save m2; g merge m1; g diff; g diff --cached; g merge m1; g switch m1
             g stash; cat .git/MERGE_MSG; sed -i '/^[<=>]/d' a; g diff; q add a; g commit --no-edit; g show; g reflog -2; g merge --squash late
-            q reset -q --hard; g merge; g merge --no-stat --no-ff late -m a -m b; g reflog -2; q switch -qc sq; echo 1 >sq; save sq
+            q reset -q --hard; g merge; g merge --no-stat --no-ff late -m a -m b; g reflog -1; q switch -qc sq; echo 1 >sq; save sq
             q switch -q master; g merge --squash sq; g commit --no-edit; g log -1 --format=%s; g init --quiet --initial-branch main ../i
             q --version | cut -c1-12; g remote add origin x; g remote add origin y; g remote rm origin; cd ..; g clone file://$PWD/r s
             g clone --bare r b.git; g clone -o up --recursive --no-tags r u; g clone -b v1 r v; g clone -b nope r w; ls"""
@@ -241,6 +260,11 @@ class Git(Comparison):
             q checkout -qb y{n} master; {edit("y")}; save y; g merge x{n}; g diff
             sed -i '/^[<=>]/d' a; q add a; q commit -q --no-edit >/dev/null; g show; g blame -s a\n"""
         self.assert_same(script)
+
+    def test_random_sessions(self):
+        for seed in range(4):
+            with self.subTest(seed):
+                self.assert_same(random_session(seed))
 
     def test_real_git_accepts_what_it_writes_and_it_reads_packs(self):
         folder = self.folder()

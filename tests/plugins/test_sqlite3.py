@@ -63,6 +63,14 @@ class Sqlite(Comparison):
         printf '\xef\xbb\xbf.import --csv f t\r\n\r\nselect b, a from t;\r\n' | sqlite3"""
         self.assertEqual(self.sandboxed(script), (0, "x|1\ny|2\n", ""))
 
+    def test_functions_of_the_shell(self):
+        self.assert_same(
+            r"""echo '[{"a": 1}, {"a": 2}]' >f; sqlite3 --version
+            sqlite3 '' "select value ->> 'a', readfile('nope') from json_each(readfile('f'))" 'select * from generate_series'
+            for arguments in 1,3 3,1 0,9,4 0,9,-4 1,2,0 1,null; do sqlite3 '' "select group_concat(value) from generate_series($arguments)"; done
+            sqlite3 '' 'select a.value, b.value from generate_series(1, 2) a, generate_series(a.value, 2) b' """
+        )
+
     def test_errors(self):
         self.assert_same(
             TABLE
