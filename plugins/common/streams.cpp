@@ -4,8 +4,9 @@
 
 namespace vshvm::plugin {
 
-Descriptor::Descriptor(const Context &context, const std::string &path, unsigned flags) : context_(context.handle()) {
-  Context::check(vshvm_fd_open(context_, path.c_str(), flags, 0666, &number_));
+Descriptor::Descriptor(const Context &context, const std::string &path, unsigned flags, unsigned mode)
+    : context_(context.handle()) {
+  Context::check(vshvm_fd_open(context_, path.c_str(), flags, mode, &number_));
 }
 
 Descriptor::~Descriptor() {

@@ -11,7 +11,7 @@ class Descriptor {
 public:
   // A standard stream.
   Descriptor(const Context &context, int number) : context_(context.handle()), number_(number) {}
-  Descriptor(const Context &context, const std::string &path, unsigned flags);
+  Descriptor(const Context &context, const std::string &path, unsigned flags, unsigned mode = 0666);
   Descriptor(const Descriptor &) = delete;
   ~Descriptor();
 

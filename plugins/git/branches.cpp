@@ -170,14 +170,8 @@ int startOrphan(Git &git, const Options &options, bool empties) {
   checkNewName(git, name, false);
   if (!options.operands.empty())
     die("--orphan takes no start point here");
-  if (SafeCheckout checkout; empties) {
-    git_oid id;
-    check(git_index_write_tree_to(&id, make(git_index_new), git.repo()));
-    checkout.check(
-        git,
-        git_checkout_tree(git.repo(), make(git_object_lookup, git.repo(), &id, GIT_OBJECT_TREE), &checkout.options),
-        "checkout");
-  }
+  if (empties)
+    switchTrees(git, treeOf(git.head()), nullptr, "checkout");
   pointHead(git, name, git.head(), nullptr, name);
   git.note(options.has("quiet") ? "" : "Switched to a new branch '" + name + "'\n");
   return 0;
@@ -215,13 +209,11 @@ int moveHead(Git &git, const Move &move, const Options &options) {
                             ? Commit()
                             : git.commit(!move.newBranch && existed ? "refs/heads/" + name : move.target);
   const bool staysPut = !target || (old && idOf(old) == idOf(target) && !options.has("force"));
-  if (git_index_has_conflicts(git.index()) && !options.has("force"))
+  if (!options.has("force") && !(move.newBranch && staysPut) && notesConflicts(git))
     fail("you need to resolve your current index first");
-  if (!staysPut) {
-    SafeCheckout checkout;
-    checkout.options.checkout_strategy = options.has("force") ? GIT_CHECKOUT_FORCE : GIT_CHECKOUT_SAFE;
-    checkout.check(git, git_checkout_tree(git.repo(), target.as<git_object>(), &checkout.options), "checkout");
-  }
+  if (!staysPut)
+    options.has("force") ? writeFilesAndIndex(git, planReset(git, treeOf(target), {}))
+                         : switchTrees(git, treeOf(old), treeOf(target), "checkout");
   if (move.newBranch && target)
     createBranch(git, name, move.target, options);
   const bool movesNothing = move.target == "HEAD" && !move.newBranch && !move.detaches;
@@ -272,31 +264,6 @@ std::string describeDetached(Git &git) {
                           : git.find(last->to + "^{commit}");
   return (git_oid_equal(&last->id, git_commit_id(git.head())) ? "HEAD detached at " : "HEAD detached from ") +
          (named && git_oid_equal(git_object_id(named), &last->id) ? last->to : git.abbreviated(&last->id));
-}
-
-SafeCheckout::SafeCheckout()
-    : options{.version = GIT_CHECKOUT_OPTIONS_VERSION, .checkout_strategy = GIT_CHECKOUT_SAFE} {
-  options.notify_flags = GIT_CHECKOUT_NOTIFY_CONFLICT;
-  options.notify_payload = &inTheWay_;
-  options.notify_cb = [](git_checkout_notify_t, const char *path, const git_diff_file *, const git_diff_file *,
-                         const git_diff_file *,
-                         void *paths) { return static_cast<Words *>(paths)->emplace_back(path), 0; };
-}
-
-void SafeCheckout::check(Git &git, int code, const std::string &action) const {
-  if (code >= 0 || inTheWay_.empty())
-    return void(git::check(code));
-  std::string changed, untracked, message;
-  for (const std::string &path : inTheWay_)
-    (git_index_get_bypath(git.index(), path.c_str(), 0) ? changed : untracked) += '\t' + path + '\n';
-  const std::string ending = " before you " + (action == "merge" ? action : "switch branches") + ".\n";
-  if (!changed.empty())
-    message += "error: Your local changes to the following files would be overwritten by " + action + ":\n" + changed +
-               "Please commit your changes or stash them" + ending;
-  if (!untracked.empty())
-    message += "error: The following untracked working tree files would be overwritten by " + action + ":\n" +
-               untracked + "Please move or remove them" + ending;
-  throw plugin::Exit{1, message + "Aborting"};
 }
 
 int runBranch(Git &git, Arguments arguments) {

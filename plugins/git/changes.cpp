@@ -221,7 +221,17 @@ Diff Differ::unstaged() {
 }
 Diff Differ::sinceTree(git_tree *before) {
   usesIndex_ = true;
-  return finish(make(git_diff_tree_to_workdir_with_index, git_.repo(), before, &options_));
+  if (!git_index_has_conflicts(git_.index()))
+    return finish(make(git_diff_tree_to_workdir_with_index, git_.repo(), before, &options_));
+  // A file in conflict counts like any other, with one of its sides standing for it in the index.
+  const Owned flat = make(git_index_new);
+  for (size_t place = 0; const git_index_entry *entry = git_index_get_byindex(git_.index(), place); ++place) {
+    const git_index_entry side = {.mode = entry->mode, .id = entry->id, .path = entry->path};
+    check(git_index_add(flat, git_index_entry_stage(entry) ? &side : entry));
+  }
+  Diff diff = make(git_diff_tree_to_index, git_.repo(), before, flat, &options_);
+  check(git_diff_merge(diff, make(git_diff_index_to_workdir, git_.repo(), flat, &options_)));
+  return finish(std::move(diff));
 }
 
 // libgit2 leaves out that of a working file when the diff is reversed.

@@ -1,7 +1,7 @@
 // The subcommands. Each takes what follows its name, and returns its status.
 #pragma once
 
-#include "plugins/git/changes.h"
+#include "plugins/git/worktree.h"
 
 namespace vshvm::git {
 
@@ -16,14 +16,12 @@ Subcommand runCommit, runTag;                                    // commit.cpp
 Subcommand runLog, runShow, runRevList;                          // log.cpp
 Subcommand runBranch, runCheckout, runSwitch;                    // branches.cpp
 Subcommand runForEachRef, runShowRef, runSymbolicRef, runReflog; // references.cpp
-Subcommand runMerge, runStash;                                   // merge.cpp
+Subcommand runMerge;                                             // merge.cpp
+Subcommand runStash;                                             // stash.cpp
 Subcommand runDiff;                                              // diff.cpp
 Subcommand runApply;                                             // apply.cpp
 Subcommand runBlame, runGrep;                                    // search.cpp
 Subcommand runRevParse, runCatFile, runLsTree, runMergeBase;     // objects.cpp
-
-inline constexpr uint32_t kEveryUntracked = GIT_DIFF_INCLUDE_UNTRACKED | GIT_DIFF_RECURSE_UNTRACKED_DIRS;
-inline constexpr uint32_t kEveryIgnored = GIT_DIFF_INCLUDE_IGNORED | GIT_DIFF_RECURSE_IGNORED_DIRS;
 
 #define VSHVM_REFERENCE_OPTIONS "contains? no-contains? merged? no-merged? points-at? sort= format="
 
@@ -36,8 +34,6 @@ int printReferences(Git &git, const Words &references, std::string_view format);
 void printStatus(Git &git, bool isForCommit);
 // How the branch stands against its upstream. Empty if it has none.
 std::string describeUpstream(Git &git, const std::string &branch, bool isBrief);
-// The paths in conflict, each with a bit for the base, ours and theirs.
-std::map<std::string, int> conflictsIn(git_index *index);
 void stageChanges(Git &git, const Words &pathspecs, uint32_t flags);
 // From the index, or from a tree and then to the index too unless it is to be kept. Returns how many files changed.
 size_t restoreFiles(Git &git, const Words &paths, git_tree *source, bool keepsIndex, bool removesOthers);
@@ -46,24 +42,15 @@ void requireKnown(Git &git, const Words &paths, git_tree *source);
 int takeSide(Git &git, const Words &paths, int stage);
 // `action` is as "Merging".
 void refuseIfUnmerged(Git &git, const std::string &action);
+// Names each, and says whether there are any.
+bool notesConflicts(Git &git);
 int abortMerge(Git &git);
+// The files that both sides changed, and those in conflict.
+void reportMerge(Git &git, git_tree *base, git_tree *ours, git_tree *theirs, const std::string &ourName,
+                 const std::string &theirName);
 // With a reason for the log of HEAD, it is a merge that was made for `git merge`.
 int commit(Git &git, const Options &options, const std::string &reason = "");
 // As "HEAD detached at v1".
 std::string describeDetached(Git &git);
-
-// Options for a checkout that loses nothing, and git's words for when it cannot.
-class SafeCheckout {
-public:
-  SafeCheckout();
-  SafeCheckout(const SafeCheckout &) = delete;
-  // `action` is "checkout" or "merge".
-  void check(Git &git, int code, const std::string &action) const;
-
-  git_checkout_options options;
-
-private:
-  Words inTheWay_;
-};
 
 } // namespace vshvm::git

@@ -31,9 +31,11 @@ Owned<git_signature> authorFor(Git &git, const Options &options, const git_commi
 // With paths, only those go in, whatever else is staged.
 Tree treeToCommit(Git &git, const Options &options, git_commit *head) {
   const Words pathspecs = git.pathspecs(options.all());
-  for (const std::string &path : options.all())
-    if (git.tracked(git.pathspecs({path})).empty())
-      fail("pathspec '" + path + "' did not match any file(s) known to git");
+  const Tree before = treeOf(head);
+  requireKnown(git, options.all(), before);
+  for (const auto &[path, version] : pathspecs.empty() ? Plan() : planUnstaging(git, before, pathspecs))
+    if (!git_index_get_bypath(git.index(), path.c_str(), 0))
+      setEntries(git.index(), {{path, version}}); // What is committed is the file, even if its removal was staged.
   if (options.has("all") || !pathspecs.empty())
     stageChanges(git, pathspecs, 0);
   for (const auto &conflict : conflictsIn(git.index()))
@@ -56,9 +58,7 @@ Tree treeToCommit(Git &git, const Options &options, git_commit *head) {
       check(entry ? git_index_add(partial, entry) : git_index_remove(partial, delta->new_file.path, 0));
     }
   }
-  git_oid id;
-  check(git_index_write_tree_to(&id, isPartial ? partial : git.index(), git.repo()));
-  return make(git_tree_lookup, git.repo(), &id);
+  return treeOf(git, isPartial ? partial : git.index());
 }
 
 void printCommit(Git &git, git_commit *commit, bool amends, bool showsDate) {

@@ -3,16 +3,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <set>
 
 namespace vshvm::git {
 namespace {
-
-// Negative if there is no such file.
-int kindOf(Git &git, const std::string &path) {
-  vshvm_file_info info;
-  return vshvm_context_stat(git.context.handle(), path.c_str(), 0, &info) == 0 ? info.kind : -1;
-}
 
 Words pathsIn(git_diff *diff, std::optional<git_delta_t> status = {}) {
   Words paths;
@@ -22,44 +15,20 @@ Words pathsIn(git_diff *diff, std::optional<git_delta_t> status = {}) {
   return paths;
 }
 
-Diff stagedSince(Git &git, git_tree *tree, const Words &pathspecs) {
-  Differ differ(git, pathspecs);
-  differ.findsRenames = false;
-  differ.seesIntents = true;
-  return differ.staged(tree);
-}
-
 void unstage(Git &git, git_tree *source, const Words &pathspecs) {
-  const Diff diff = stagedSince(git, source, pathspecs);
-  for (const git_diff_delta *delta : deltasOf(diff)) {
-    const git_index_entry entry = {
-        .mode = delta->old_file.mode, .id = delta->old_file.id, .path = delta->old_file.path};
-    check(git_index_remove_bypath(git.index(), entry.path));
-    if (entry.mode)
-      check(git_index_add(git.index(), &entry));
-  }
+  setEntries(git.index(), planUnstaging(git, source, pathspecs));
   check(git_index_write(git.index()));
 }
 
-// With the directories that this leaves empty.
-void removeFile(Git &git, std::string path) {
-  vshvm_context_remove(git.context.handle(), (git.root() + path).c_str(), 0);
-  while (path.find('/') != std::string::npos) {
-    path.resize(path.rfind('/'));
-    if (git.root() + path == git.cwd || vshvm_context_remove(git.context.handle(), (git.root() + path).c_str(), 1) != 0)
-      break;
-  }
-}
-
 void refuseToLoseChanges(Git &git, const Words &pathspecs, bool keepsFiles) {
-  const Words staged = pathsIn(stagedSince(git, treeOf(git.head()), pathspecs));
+  const Plan staged = planUnstaging(git, treeOf(git.head()), pathspecs);
   const Diff unstaged = Differ(git, pathspecs).unstaged();
   const Words edited = pathsIn(unstaged, GIT_DELTA_MODIFIED), gone = pathsIn(unstaged, GIT_DELTA_DELETED);
   const std::map<std::string, int> conflicts = conflictsIn(git.index());
   Words lists[4];
   for (const std::string &path : git.tracked(pathspecs))
     if (!conflicts.contains(path) && !std::ranges::binary_search(gone, path))
-      lists[std::ranges::binary_search(staged, path) + 2 * std::ranges::binary_search(edited, path)].push_back(path);
+      lists[staged.contains(path) + 2 * std::ranges::binary_search(edited, path)].push_back(path);
   constexpr const char *kProblems[] = {"", "changes staged in the index", "local modifications",
                                        "staged content different from both the\nfile and the HEAD"};
   for (const int kind : {3, 1, 2}) {
@@ -94,6 +63,8 @@ void moveOne(Git &git, const std::string &from, const std::string &to, const Opt
     return;
   if (kindOf(git, git.root() + from) < 0)
     refuse("bad source");
+  if ((to + '/').starts_with(from + '/'))
+    refuse("can not move directory into itself");
   if (moved.empty() || !git_index_get_bypath(git.index(), moved[0].c_str(), 0))
     refuse(moved.empty() ? "not under version control" : "conflicted");
   if (kindOf(git, git.root() + to) >= 0 && !options.has("force"))
@@ -121,8 +92,7 @@ void moveOne(Git &git, const std::string &from, const std::string &to, const Opt
 void requireKnown(Git &git, const Words &paths, git_tree *source) {
   for (const std::string &path : paths) {
     const Words specs = git.pathspecs({path});
-    if (source ? pathsIn(stagedSince(git, source, specs)).empty() && git.tracked(specs).empty()
-               : git.tracked(specs).empty())
+    if (source ? planUnstaging(git, source, specs).empty() && git.tracked(specs).empty() : git.tracked(specs).empty())
       fail("pathspec '" + path + "' did not match any file(s) known to git");
   }
 }
@@ -197,16 +167,17 @@ int runRm(Git &git, Arguments arguments) {
   const Words pathspecs = git.pathspecs(options.all());
   if (!options.has("force"))
     refuseToLoseChanges(git, pathspecs, options.has("cached"));
-  const Words paths = git.tracked(pathspecs);
-  for (const std::string &path : paths) {
+  Plan plan;
+  for (const std::string &path : git.tracked(pathspecs)) {
     git.print(options.has("quiet") ? "" : "rm '" + path + "'\n");
-    check(git_index_remove_bypath(git.index(), path.c_str()));
+    plan[path];
   }
   if (options.has("dry-run"))
     return 0;
+  if (!options.has("cached"))
+    writeFiles(git, plan);
+  setEntries(git.index(), plan);
   check(git_index_write(git.index()));
-  for (const std::string &path : options.has("cached") ? Words() : paths)
-    removeFile(git, path);
   return 0;
 }
 
@@ -241,18 +212,17 @@ int runReset(Git &git, Arguments arguments) {
   if (!paths.empty() || !target) {
     unstage(git, treeOf(target), paths);
   } else {
+    if (options.has("soft") &&
+        (git_index_has_conflicts(git.index()) || git_repository_state(git.repo()) == GIT_REPOSITORY_STATE_MERGE))
+      die("Cannot do a soft reset in the middle of a merge.");
+    if (keeps)
+      switchTrees(git, treeOf(head), treeOf(target), "merge");
     if (options.has("hard"))
-      git.root();
-    if (SafeCheckout checkout; keeps)
-      checkout.check(git, git_checkout_tree(git.repo(), target.as<git_object>(), &checkout.options), "merge");
-    const git_reset_t kind = options.has("hard")   ? GIT_RESET_HARD
-                             : options.has("soft") ? GIT_RESET_SOFT
-                                                   : GIT_RESET_MIXED;
-    const std::string name = revisions.empty() ? "HEAD" : revisions[0];
-    const Owned named = attempt(git_annotated_commit_from_revspec, git.repo(), name); // It goes in the log.
-    git.signature("COMMITTER");
-    check(named ? git_reset_from_annotated(git.repo(), named, kind, nullptr)
-                : git_reset(git.repo(), target.as<git_object>(), kind, nullptr));
+      writeFilesAndIndex(git, planReset(git, treeOf(target), {}));
+    else if (!options.has("soft"))
+      unstage(git, treeOf(target), {});
+    git.advance(git_commit_id(target), "reset: moving to " + (revisions.empty() ? "HEAD" : revisions[0]));
+    check(git_repository_state_cleanup(git.repo()));
     if (head)
       git.context.writeFile(git.gitFile("ORIG_HEAD"), idOf(head) + '\n');
     vshvm_context_remove(git.context.handle(), git.gitFile("SQUASH_MSG").c_str(), 0);
@@ -269,38 +239,18 @@ int runReset(Git &git, Arguments arguments) {
 }
 
 size_t restoreFiles(Git &git, const Words &paths, git_tree *source, bool keepsIndex, bool removesOthers) {
+  for (const std::string &path : source && !removesOthers ? paths : Words())
+    if (!git_diff_num_deltas(Differ(git, git.pathspecs({path})).between(nullptr, source)))
+      fail("pathspec '" + path + "' did not match any file(s) known to git");
   requireKnown(git, paths, source);
   const Words pathspecs = git.pathspecs(paths);
-  std::set<std::string> chosen;
-  Words absent;
-  for (const std::string &path : pathsIn(Differ(git, pathspecs).unstaged()))
-    chosen.insert(path);
-  if (source) {
-    const Diff staged = stagedSince(git, source, pathspecs);
-    for (const git_diff_delta *delta : deltasOf(staged)) {
-      delta->old_file.mode ? void(chosen.insert(delta->old_file.path))
-                           : void(chosen.erase(absent.emplace_back(delta->new_file.path)));
-    }
-  }
+  Plan plan = source ? planReset(git, source, pathspecs) : planRestoring(git, pathspecs);
   for (const auto &conflict : source ? std::map<std::string, int>() : conflictsIn(git.index()))
-    if (chosen.contains(conflict.first))
+    if (plan.contains(conflict.first))
       fail("path '" + conflict.first + "' is unmerged");
-  const Words names(chosen.begin(), chosen.end());
-  const WordArray array(names);
-  const git_checkout_options options = {.version = GIT_CHECKOUT_OPTIONS_VERSION,
-                                        .checkout_strategy = GIT_CHECKOUT_FORCE | GIT_CHECKOUT_DISABLE_PATHSPEC_MATCH |
-                                                             GIT_CHECKOUT_DONT_UPDATE_INDEX,
-                                        .paths = array};
-  if (source && !keepsIndex && !names.empty())
-    unstage(git, source, names);
-  if (!names.empty())
-    check(source ? git_checkout_tree(git.repo(), reinterpret_cast<git_object *>(source), &options)
-                 : git_checkout_index(git.repo(), git.index(), &options));
-  if (removesOthers && !keepsIndex && !absent.empty())
-    unstage(git, source, absent);
-  for (const std::string &path : removesOthers ? absent : Words())
-    removeFile(git, path);
-  return names.size();
+  std::erase_if(plan, [&](const auto &each) { return !removesOthers && !each.second.mode; });
+  keepsIndex || !source ? writeFiles(git, plan) : writeFilesAndIndex(git, plan);
+  return plan.size();
 }
 
 int runRestore(Git &git, Arguments arguments) {

@@ -155,14 +155,6 @@ std::string upstreamOf(Git &git, const std::string &branch) {
 
 } // namespace
 
-std::map<std::string, int> conflictsIn(git_index *index) {
-  std::map<std::string, int> conflicts;
-  for (size_t place = 0; const git_index_entry *entry = git_index_get_byindex(index, place); ++place)
-    if (const int stage = git_index_entry_stage(entry))
-      conflicts[entry->path] |= 1 << (stage - 1);
-  return conflicts;
-}
-
 std::string describeUpstream(Git &git, const std::string &branch, bool isBrief) {
   const std::string upstream = upstreamOf(git, branch), name = '\'' + shortName(upstream) + '\'';
   git_oid ours, theirs;

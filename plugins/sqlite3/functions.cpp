@@ -83,7 +83,8 @@ int advance(sqlite3_vtab_cursor *cursor) {
 constexpr sqlite3_module kSeries = {
     .xConnect =
         [](sqlite3 *connection, void *, int, const char *const *, sqlite3_vtab **made, char **) {
-          const int code = sqlite3_declare_vtab(connection, "CREATE TABLE x(value, start HIDDEN, stop HIDDEN, step HIDDEN)");
+          const int code =
+              sqlite3_declare_vtab(connection, "CREATE TABLE x(value, start HIDDEN, stop HIDDEN, step HIDDEN)");
           sqlite3_vtab_config(connection, SQLITE_VTAB_INNOCUOUS);
           return code == SQLITE_OK ? create<sqlite3_vtab>(made) : code;
         },
@@ -94,14 +95,16 @@ constexpr sqlite3_module kSeries = {
     .xFilter = start,
     .xNext = advance,
     .xEof = [](sqlite3_vtab_cursor *cursor) -> int { return own(cursor).hasEnded; },
-    .xColumn = [](sqlite3_vtab_cursor *cursor, sqlite3_context *call, int column) { return sqlite3_result_int64(call, own(cursor).columns[column]), SQLITE_OK; },
+    .xColumn = [](sqlite3_vtab_cursor *cursor, sqlite3_context *call,
+                  int column) { return sqlite3_result_int64(call, own(cursor).columns[column]), SQLITE_OK; },
     .xRowid = [](sqlite3_vtab_cursor *cursor, sqlite3_int64 *row) { return *row = own(cursor).row, SQLITE_OK; },
 };
 
 } // namespace
 
 void addShellFunctions(sqlite3 *connection) {
-  sqlite3_create_function(connection, "readfile", 1, SQLITE_UTF8 | SQLITE_DIRECTONLY, nullptr, readFile, nullptr, nullptr);
+  sqlite3_create_function(connection, "readfile", 1, SQLITE_UTF8 | SQLITE_DIRECTONLY, nullptr, readFile, nullptr,
+                          nullptr);
   sqlite3_create_module(connection, "generate_series", &kSeries, nullptr);
 }
 

@@ -35,11 +35,11 @@ def random_session(seed):
     """After each step it shows the index and the files."""
     chance = random.Random(seed)
     edits = "echo {n} >>{f}", "sed -i '1i {n}' {f}", "seq {n} {n}9 >{f}", "rm -f {f}", "chmod +x {f}"
-    steps = """add {p}|add -A|add -u|commit -m {n}|commit -am {n}|commit -m {n} {p}|rm {f}|rm -r --cached {p}|rm -rf {p}|mv {f} {g}|reset
+    steps = """add {p}|add -A|add -u|commit -m {n}|commit -am {n}|commit -qm {n} {p} >/dev/null|rm {f}|rm -r --cached {p}|rm -rf {p}|mv {f} {g}|reset
     |reset {p}|reset --hard|reset --hard {b}|reset --soft {b}|restore {p}|restore --staged {p}|restore -s {b} {p}|checkout {b} -- {p}
     |checkout {b}|switch {b}|checkout -f {b}|stash -q|stash -qu|stash pop -q|merge --no-edit {b}|merge --abort|clean -fd|diff HEAD --stat"""
     files = "a", "b", "d/c", "d/e/f", "d/n", "u/v"
-    script = BASE + "q branch x; q branch y\n"
+    script = BASE + "q checkout -qb x; sed -i 1d a; echo x >>b; rm d/c; save x; q checkout -qb y master; echo y >d/n; echo y >>b; save y\n"
     for n in range(1, 41):
         names = {"n": n * 100, "f": chance.choice(files), "g": chance.choice(files), "p": chance.choice((*files, "d", "."))}
         names["b"] = chance.choice(("master", "x", "y"))
@@ -260,6 +260,30 @@ class Git(Comparison):
             q checkout -qb y{n} master; {edit("y")}; save y; g merge x{n}; g diff
             sed -i '/^[<=>]/d' a; q add a; q commit -q --no-edit >/dev/null; g show; g blame -s a\n"""
         self.assert_same(script)
+
+    def test_files_that_change_kind_name_or_line_endings(self):
+        self.assert_same(
+            BASE
+            + r"""show() { git status -s; find . -path ./.git -prune -o -printf '%y %m %p\n' | sort; }
+            q checkout -qb other; rm -r b d; mkdir b; echo 1 >b/x; ln -s a d; chmod +x a; save kinds; g checkout master; show
+            g checkout other; show; echo u >b/u; q checkout master 2>/dev/null; echo $?; show; g checkout -f master; show
+            echo '*.txt text eol=crlf' >.gitattributes; printf 'a\r\n' >t.txt; : >empty; save crlf; rm t.txt empty; g restore .; cat t.txt empty; show
+            q checkout -qb moved; q mv a z; sed -i s/^3$/x/ z; save z; q checkout -q master; sed -i s/^28$/y/ a; save y; g merge moved; cat z; show
+            printf '\0a' >bin; save bin; q checkout -qb two; printf '\0b' >bin; save b; q checkout -q master; printf '\0c' >bin; save c
+            q merge two >/dev/null 2>&1; git status -s; tr -d '\0' <bin; g diff HEAD --stat; g reset --hard; show"""
+        )
+
+    def test_a_tree_cannot_lead_out_of_the_working_tree(self):
+        folder = self.folder()
+        self.on_host(
+            BASE
+            + r"""inner=$(printf '100644 blob %s\tescaped\n' $(git rev-parse :b) | git mktree)
+            for name in .. .git; do git tag "bad${name##*.}" $(q commit-tree -m x $(printf '040000 tree %s\t%s\n' $inner $name | git mktree)); done""",
+            folder,
+        )
+        script = "cd /m/r; for tag in bad badgit; do git checkout $tag || git reset --hard $tag || git restore -s $tag . || echo no; done"
+        self.assertEqual(self.sandboxed(script, f"--mount={folder}:/m:rw")[1], "no\nno\n")
+        self.assertEqual(list(folder.rglob("escaped")), [])
 
     def test_random_sessions(self):
         for seed in range(4):
