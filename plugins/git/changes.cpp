@@ -263,7 +263,13 @@ std::string Differ::patchFor(git_patch *made, const git_diff_delta &delta) const
   const bool isReversed = options_.flags & GIT_DIFF_REVERSE, isBinary = delta.flags & GIT_DIFF_FLAG_BINARY;
   const std::string from = quotedPath(prefixes_[isReversed] + before.path),
                     to = quotedPath(prefixes_[!isReversed] + after.path);
-  const std::string whole = textFrom(git_patch_to_buf, made);
+  std::string whole = textFrom(git_patch_to_buf, made);
+  for (size_t end = 0;
+       (end = whole.find("\n@@ ", end)) != std::string::npos;) { // A title may have been cut after a space.
+    const size_t kept = whole.find_last_not_of(" \t", (end = whole.find('\n', end + 1)) - 1) + 1;
+    whole.erase(kept, end - kept);
+    end = kept;
+  }
   if (isBinary && options_.flags & GIT_DIFF_SHOW_BINARY)
     return whole;
   std::string text;

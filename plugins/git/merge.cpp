@@ -80,7 +80,16 @@ void reportMerge(Git &git, git_tree *base, git_tree *ours, git_tree *theirs, con
 int abortMerge(Git &git) {
   if (git_repository_state(git.repo()) != GIT_REPOSITORY_STATE_MERGE && !git_index_has_conflicts(git.index()))
     die("There is no merge to abort (MERGE_HEAD missing).");
-  writeFilesAndIndex(git, planUnstaging(git, treeOf(git.head()), {}));
+  const Plan plan = planUnstaging(git, treeOf(git.head()), {});
+  const std::map<std::string, int> conflicts = conflictsIn(git.index());
+  for (const auto &each : plan)
+    if (const std::string &path = each.first; !conflicts.contains(path) &&
+                                              !git_index_get_bypath(git.index(), path.c_str(), 0) &&
+                                              kindOf(git, git.root() + path) == VSHVM_FILE)
+      throw plugin::Exit{kFatalStatus,
+                         "error: Untracked working tree file '" + path +
+                             "' would be overwritten by merge.\nfatal: Could not reset index file to revision 'HEAD'."};
+  writeFilesAndIndex(git, plan);
   return check(git_repository_state_cleanup(git.repo()));
 }
 

@@ -78,11 +78,13 @@ int push(Git &git, const Options &options, const Words &paths, const std::option
     return git.commit(&id);
   };
   const Tree staged = treeOf(git, git.index());
+  Plan files = changed; // One that was added and then deleted stays as it was added.
+  std::erase_if(files, [&](const auto &each) { return !each.second.mode && kindOf(git, git.root() + each.first) < 0; });
   const Commit second = record("index on " + base + '\n', staged, {head}),
                third = untracked.empty()
                            ? Commit()
                            : record("untracked files on " + base + '\n', withFiles(git, nullptr, untracked), {}),
-               stash = record(title, withFiles(git, staged, changed), {head, second, third});
+               stash = record(title, withFiles(git, staged, std::move(files)), {head, second, third});
   check(git_reference_ensure_log(git.repo(), "refs/stash"));
   make(git_reference_create, git.repo(), "refs/stash", git_commit_id(stash), 1, title);
   git.print(options.has("quiet") ? "" : "Saved working directory and index state " + title + '\n');

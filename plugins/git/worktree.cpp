@@ -1,5 +1,7 @@
 #include "plugins/git/worktree.h"
 
+#include <git2/sys/index.h>
+
 #include <set>
 
 namespace vshvm::git {
@@ -52,6 +54,28 @@ void writeFile(Git &git, const std::string &path, const Version &version) {
   file.print(filtered.size ? std::string_view(filtered.ptr, filtered.size) : contentOf(blob));
   file.flush();
   git_buf_dispose(&filtered);
+}
+
+// Where one side renamed a file that is in conflict, libgit2 leaves the other two versions under the old name.
+void gatherRenames(git_index *merged) {
+  std::vector<std::pair<std::string, std::string>> renames;
+  for (size_t place = 0; const git_index_name_entry *names = git_index_name_get_byindex(merged, place); ++place) {
+    if (!names->ancestor || !names->ours || !names->theirs)
+      continue;
+    if (const std::string old = names->ancestor; old == names->ours || old == names->theirs)
+      renames.emplace_back(old, old == names->ours ? names->theirs : names->ours);
+  }
+  check(git_index_name_clear(merged));
+  for (const auto &[from, to] : renames) {
+    for (int stage = 1; stage <= 3; ++stage) {
+      if (const git_index_entry *old = git_index_get_bypath(merged, from.c_str(), stage)) {
+        git_index_entry entry = {.mode = old->mode, .id = old->id, .path = to.c_str()};
+        GIT_INDEX_ENTRY_STAGE_SET(&entry, stage);
+        check(git_index_remove(merged, from.c_str(), stage));
+        check(git_index_add(merged, &entry));
+      }
+    }
+  }
 }
 
 // `staged` has those that are known to be in the way already.
@@ -200,6 +224,7 @@ void switchTrees(Git &git, git_tree *from, git_tree *to, const std::string &acti
 }
 
 void writeMerge(Git &git, git_tree *ours, git_index *merged, const std::string &ourName, const std::string &theirName) {
+  gatherRenames(merged);
   const git_diff_options options = {.version = GIT_DIFF_OPTIONS_VERSION, .flags = GIT_DIFF_INCLUDE_TYPECHANGE};
   const Diff diff = make(git_diff_tree_to_index, git.repo(), ours, merged, &options);
   Plan plan;

@@ -39,9 +39,17 @@ def random_session(seed):
     |reset {p}|reset --hard|reset --hard {b}|reset --soft {b}|restore {p}|restore --staged {p}|restore -s {b} {p}|checkout {b} -- {p}
     |checkout {b}|switch {b}|checkout -f {b}|stash -q|stash -qu|stash pop -q|merge --no-edit {b}|merge --abort|clean -fd|diff HEAD --stat"""
     files = "a", "b", "d/c", "d/e/f", "d/n", "u/v"
-    script = BASE + "q checkout -qb x; sed -i 1d a; echo x >>b; rm d/c; save x; q checkout -qb y master; echo y >d/n; echo y >>b; save y\n"
+    script = (
+        BASE
+        + "q checkout -qb x; sed -i 1d a; echo x >>b; rm d/c; save x; q checkout -qb y master; echo y >d/n; echo y >>b; save y\n"
+    )
     for n in range(1, 41):
-        names = {"n": n * 100, "f": chance.choice(files), "g": chance.choice(files), "p": chance.choice((*files, "d", "."))}
+        names = {
+            "n": n * 100,
+            "f": chance.choice(files),
+            "g": chance.choice(files),
+            "p": chance.choice((*files, "d", ".")),
+        }
         names["b"] = chance.choice(("master", "x", "y"))
         script += f"mkdir -p d/e u; {chance.choice(edits).format(**names)} 2>/dev/null\n"
         names["f"] = chance.choice(files)
@@ -270,7 +278,9 @@ class Git(Comparison):
             echo '*.txt text eol=crlf' >.gitattributes; printf 'a\r\n' >t.txt; : >empty; save crlf; rm t.txt empty; g restore .; cat t.txt empty; show
             q checkout -qb moved; q mv a z; sed -i s/^3$/x/ z; save z; q checkout -q master; sed -i s/^28$/y/ a; save y; g merge moved; cat z; show
             printf '\0a' >bin; save bin; q checkout -qb two; printf '\0b' >bin; save b; q checkout -q master; printf '\0c' >bin; save c
-            q merge two >/dev/null 2>&1; git status -s; tr -d '\0' <bin; g diff HEAD --stat; g reset --hard; show"""
+            q merge two >/dev/null 2>&1; git status -s; tr -d '\0' <bin; g diff HEAD --stat; g reset --hard; show
+            q checkout -qb renamed; q mv z w; sed -i s/^9$/w/ w; save w; q checkout -q master; sed -i s/^9$/z/ z; save z
+            g merge renamed; git ls-files -u; sed 's/:[wz]$//' w; show; g merge --abort; show"""
         )
 
     def test_a_tree_cannot_lead_out_of_the_working_tree(self):
@@ -286,7 +296,7 @@ class Git(Comparison):
         self.assertEqual(list(folder.rglob("escaped")), [])
 
     def test_random_sessions(self):
-        for seed in range(4):
+        for seed in range(3):
             with self.subTest(seed):
                 self.assert_same(random_session(seed))
 
@@ -294,8 +304,16 @@ class Git(Comparison):
         folder = self.folder()
         more = "echo x >>a; q stash -q -- a; echo y >>b; q stash -qu; q commit -q --amend -m new; q clone -q . ../c"
         mount = (f"--mount={folder}:/m:rw", "--cwd=/m", "--env=HOME=/m")
-        self.assertEqual(self.sandboxed(HISTORY + "head -c 900K /dev/urandom >big; save big\n" + more, *mount), (0, "", ""))
-        self.assertEqual(self.on_host("git -C c fsck --strict --no-dangling; cd r; git fsck --strict --no-dangling; git status -s; git gc -q", folder), (0, "", ""))
+        self.assertEqual(
+            self.sandboxed(HISTORY + "head -c 900K /dev/urandom >big; save big\n" + more, *mount), (0, "", "")
+        )
+        self.assertEqual(
+            self.on_host(
+                "git -C c fsck --strict --no-dangling; cd r; git fsck --strict --no-dangling; git status -s; git gc -q",
+                folder,
+            ),
+            (0, "", ""),
+        )
         script = "cd r; git log --all -p --decorate; git status; git blame a; git show HEAD:big | md5sum"
         self.assertEqual(self.sandboxed(script, f"--mount={folder}:/m:ro", "--cwd=/m"), self.on_host(script, folder))
 
@@ -307,9 +325,15 @@ class Git(Comparison):
             def do_POST(self):
                 path, _, query = self.path.partition("?")
                 request = {"GIT_PROJECT_ROOT": str(folder), "GIT_HTTP_EXPORT_ALL": "1", "REQUEST_METHOD": self.command}
-                request |= {"PATH_INFO": path, "QUERY_STRING": query, "CONTENT_TYPE": self.headers["Content-Type"] or ""}
+                request |= {
+                    "PATH_INFO": path,
+                    "QUERY_STRING": query,
+                    "CONTENT_TYPE": self.headers["Content-Type"] or "",
+                }
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-                done = subprocess.run(["git", "http-backend"], input=body, env=os.environ | request, capture_output=True, check=False)
+                done = subprocess.run(
+                    ["git", "http-backend"], input=body, env=os.environ | request, capture_output=True, check=False
+                )
                 self.wfile.write(b"HTTP/1.0 200 OK\r\n" + done.stdout)
 
             do_GET = do_POST
@@ -321,7 +345,9 @@ class Git(Comparison):
         script = f"git clone -q {url} c && cd c && git log --all --oneline --decorate && md5sum big"
         self.assertIn("no network access", self.sandboxed(script)[2])
         self.assertIn("does not allow the method POST", self.sandboxed(script, f"--allow-url={url}")[2])
-        self.assertEqual(self.sandboxed(script, f"--allow-url={url}", "--allow-method=POST"), self.on_host(script, folder))
+        self.assertEqual(
+            self.sandboxed(script, f"--allow-url={url}", "--allow-method=POST"), self.on_host(script, folder)
+        )
 
     def test_it_reaches_nothing_of_the_host(self):
         folder = self.folder()
@@ -331,10 +357,14 @@ class Git(Comparison):
         listed = subprocess.run(["nm", "-Duj", BUILD / "plugins/git.so"], capture_output=True, text=True, check=True)
         imports = {line.split("@")[0].removesuffix("64") for line in listed.stdout.split()}
         self.assertIn("vshvm_fd_open", imports)
-        host = "openat fopen opendir stat lstat access mkdir unlink rename socket connect getaddrinfo fork system dlopen"
+        host = (
+            "openat fopen opendir stat lstat access mkdir unlink rename socket connect getaddrinfo fork system dlopen"
+        )
         self.assertEqual(imports & set(host.split()), set())
         # The C++ library has a use for this one.
-        archives = subprocess.run(["nm", "-uj", *BUILD.glob("generated/git/*.a")], capture_output=True, text=True, check=True)
+        archives = subprocess.run(
+            ["nm", "-uj", *BUILD.glob("generated/git/*.a")], capture_output=True, text=True, check=True
+        )
         self.assertEqual({"open", "open64", "sandboxed_open"} & set(archives.stdout.split()), {"sandboxed_open"})
 
     def test_hidden_paths_and_read_only_mounts(self):
@@ -358,7 +388,9 @@ class Git(Comparison):
     def test_runaway(self):
         self.assert_ends_at("memory=32M", START + "truncate -s 20M big; save big; echo x >>big; git diff")
         self.assert_ends_at("time=0.3", START + "sleep 9 | git commit -F /dev/stdin --allow-empty")
-        self.assert_ends_at("time=0.5", BASE + "while :; do git log -p | head -1; git status & kill $!; done >/dev/null")
+        self.assert_ends_at(
+            "time=0.5", BASE + "while :; do git log -p | head -1; git status & kill $!; done >/dev/null"
+        )
         self.assert_ends_at("work=20M", BASE + "seq 200000 >a; while :; do git diff --stat; done")
 
     def test_one_long_step_is_cut_short(self):

@@ -107,7 +107,11 @@ class Modules(Installed):
         self.assertRegex(vshvm("plugin", "list")[1], r"\nshout +installed")
         self.assertEqual(vshvm("run", "-c", "shout <<<a"), (0, "A\n", ""))
         configuration = self.folder() / "config.toml"
-        for text, status in ("wasm = false", 127), ('allowed_plugins = ["wasm"]', 127), ('allowed_plugins = ["shout"]', 0):
+        for text, status in (
+            ("wasm = false", 127),
+            ('allowed_plugins = ["wasm"]', 127),
+            ('allowed_plugins = ["shout"]', 0),
+        ):
             configuration.write_text(text)
             self.assertEqual(vshvm("run", "--config", configuration, "-c", "shout")[0], status)
         self.assertIn("it needs wasmtime", vshvm("plugin", "remove", "wasmtime")[2])
@@ -207,7 +211,11 @@ EOF
         )
 
     def test_endless_recursion_through_c_is_an_exception(self):
-        for code in "f = functools.cache(lambda: f()); f()", "f = lambda: sum(f() for _ in [1]); f()", "f = lambda _: sorted([1], key=f); f(1)":
+        for code in (
+            "f = functools.cache(lambda: f()); f()",
+            "f = lambda: sum(f() for _ in [1]); f()",
+            "f = lambda _: sorted([1], key=f); f(1)",
+        ):
             with self.subTest(code):
                 err = self.sandboxed(f"python3 -c 'import functools, sys; sys.setrecursionlimit(10**6); {code}'")[2]
                 self.assertRegex(err, "\nRecursionError.*\n$")
@@ -220,7 +228,9 @@ EOF
     def test_its_children_obey_the_policy_and_the_limits(self):
         configuration = self.folder() / "config.toml"
         configuration.write_text('disabled_commands = ["seq"]')
-        status, out, _ = self.sandboxed("python3 -c 'import os; print(os.system(\"seq 1\") > 0)'", f"--config={configuration}")
+        status, out, _ = self.sandboxed(
+            "python3 -c 'import os; print(os.system(\"seq 1\") > 0)'", f"--config={configuration}"
+        )
         self.assertEqual((status, out), (0, "True\n"))
         self.assert_ends_at("memory=99M", "python3 -c 'import os; os.popen(\"yes\").read()'")
 
@@ -280,7 +290,9 @@ EOF
 
     def test_hidden_paths_and_read_only_mounts(self):
         start = "js -e 'fs = require(`fs`); [, path] = process.argv; "
-        self.assert_confined(start + "console.log(fs.readFileSync(path, `utf8`))'", start + "fs.writeFileSync(path, `x`)'")
+        self.assert_confined(
+            start + "console.log(fs.readFileSync(path, `utf8`))'", start + "fs.writeFileSync(path, `x`)'"
+        )
 
     def test_runaway(self):
         self.assert_ends_at("time=0.3", "js -e 'for (;;);'")

@@ -61,7 +61,9 @@
     const shown = size ? members.slice(0, MOST_ITEMS) : members;
     const items = shown.map((member) => {
       if (value instanceof Map) return `${show(member[0])} => ${show(member[1])}`;
-      return size ? show(member) : `${/^[a-z_]\w*$/i.test(member[0]) ? member[0] : quote(member[0])}: ${show(member[1])}`;
+      return size
+        ? show(member)
+        : `${/^[a-z_]\w*$/i.test(member[0]) ? member[0] : quote(member[0])}: ${show(member[1])}`;
     });
     const indent = 2 * above.length;
     const areNumbers = shown.every((each) => typeof each === "number" || typeof each === "bigint");

@@ -236,7 +236,8 @@
 
   const unhandled = new Map();
   /** @type {Callback} */
-  const onRejection = (promise, why, isHandled) => (isHandled ? unhandled.delete(promise) : unhandled.set(promise, why));
+  const onRejection = (promise, why, isHandled) =>
+    isHandled ? unhandled.delete(promise) : unhandled.set(promise, why);
   host("watchRejections", onRejection);
   try {
     const { file, source, prints } = chooseScript();

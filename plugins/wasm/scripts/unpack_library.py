@@ -26,7 +26,9 @@ modules = {name[:-4]: marshal.loads(files[name][len(HEADER) :]) for name in file
 for name, source in zip(sys.argv[1::2], sys.argv[2::2], strict=True):
     modules[name] = compile(source, name, "exec")
 for name, code in modules.items():
-    _imp._fix_co_filename(code, f"{os.path.dirname(os.__file__)}/{name}.py")  # Tracebacks would show where it was built.
+    _imp._fix_co_filename(
+        code, f"{os.path.dirname(os.__file__)}/{name}.py"
+    )  # Tracebacks would show where it was built.
     if name in AMENDMENTS:
         source = f"exec(__import__('marshal').loads({marshal.dumps(code)!r}))\n{AMENDMENTS[name]}"
         code = compile(source, code.co_filename, "exec")
