@@ -4,11 +4,11 @@ import os
 import resource
 import statistics
 import subprocess
+import tempfile
 from pathlib import Path
 
 from serving import VSHVM
 
-ROOT = VSHVM.parents[1]
 ROUNDS = 21
 LOOP = "d = {}\nfor i in range(300000): d[i % 1000] = d.get(i % 1000, 0) + len(str(i))"
 ROWS = "create table t as select value a, value * 7919 % 1000 b from generate_series(1, 200000)"
@@ -18,7 +18,7 @@ WORKLOADS = {
     "Python, importing `json` and `re`": ["/usr/bin/python3", "-c", "import json, re"],
     "Python, a loop over a dictionary": ["/usr/bin/python3", "-c", LOOP],
     "`js -e 1`, beside Node": ["node", "-e", "1"],
-    "`git status` in this repository": ["git", "status"],
+    "`git status` in a clone of this repository": ["git", "status"],
     "`git log --oneline`": ["git", "log", "--oneline"],
     "sqlite3, grouping 200,000 rows": ["sqlite3", ":memory:", ROWS, "select b, sum(a) from t group by b"],
 }
@@ -26,7 +26,7 @@ WORKLOADS = {
 
 def milliseconds(words: list[str]) -> float:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(words, stdout=subprocess.DEVNULL, cwd=ROOT, check=True)
+    subprocess.run(words, stdout=subprocess.DEVNULL, check=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000
 
@@ -37,14 +37,17 @@ def report(name: str, reference: list[str], ours: list[str]) -> None:
     print(f"| {name} | {theirs:.1f} ms | {own:.1f} ms | {own / theirs:.1f}x |", flush=True)
 
 
-def main() -> None:
+def main(clone: str) -> None:
     os.environ["XDG_DATA_HOME"] = str(VSHVM.parent / "bench-plugins")
     subprocess.run([VSHVM, "plugin", "install", "python", "js", "git", "sqlite3"], check=True)
-    run = [str(VSHVM), "run", f"--mount={ROOT}:/src:ro", "--cwd=/src", "-c", '"$0" "$@"']
+    subprocess.run(["git", "clone", "--quiet", "--no-local", VSHVM.parents[1], clone], check=True)
+    os.chdir(clone)
+    run = [str(VSHVM), "run", f"--mount={clone}:/src:ro", "--cwd=/src", "-c", '"$0" "$@"']
     for name, (program, *arguments) in WORKLOADS.items():
         report(name, [program, *arguments], [*run, Path(program).name.replace("node", "js"), *arguments])
     report("`true` with those installed, beside none", [*run[:2], "--no-config", *run[2:], "true"], [*run, "true"])
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as folder:
+        main(folder)

@@ -99,13 +99,22 @@ bool Watchdog::isCalm() { return state.calm; }
 
 // A long step may spend nearly all its time in these, where the handler cannot throw.
 extern "C" {
-int sandboxed_memcmp(const void *a, const void *b, size_t size) { return stopIfOverdue(), std::memcmp(a, b, size); }
+int sandboxed_memcmp(const void *a, const void *b, size_t size) {
+  stopIfOverdue();
+  return std::memcmp(a, b, size);
+}
 void *sandboxed_memchr(void *bytes, int c, size_t size) { return stopIfOverdue(), std::memchr(bytes, c, size); }
 void *sandboxed_memmove(void *to, void *from, size_t size) { return stopIfOverdue(), std::memmove(to, from, size); }
 size_t sandboxed_strlen(const char *text) { return stopIfOverdue(), std::strlen(text); }
 size_t sandboxed_strcspn(const char *text, const char *ends) { return stopIfOverdue(), std::strcspn(text, ends); }
-int sandboxed_strcmp(const char *a, const char *b) { return stopIfOverdue(), std::strcmp(a, b); }
-int sandboxed_strncmp(const char *a, const char *b, size_t size) { return stopIfOverdue(), std::strncmp(a, b, size); }
+int sandboxed_strcmp(const char *a, const char *b) {
+  stopIfOverdue();
+  return std::strcmp(a, b);
+}
+int sandboxed_strncmp(const char *a, const char *b, size_t size) {
+  stopIfOverdue();
+  return std::strncmp(a, b, size);
+}
 }
 
 } // namespace vshvm::plugin

@@ -74,7 +74,7 @@ int listBranches(Git &git, const Options &options) {
       const std::string upstream =
                             detail > 1 ? shortName(textFrom(git_branch_upstream_name, git.repo(), reference)) : "",
                         distance = describeUpstream(git, label, true);
-      const std::string standing = upstream + (upstream.empty() || distance.empty() ? "" : ": ") + distance;
+      const std::string standing = (upstream + (upstream.empty() || distance.empty() ? "" : ": ")).append(distance);
       git.print(' ', git.abbreviated(git_commit_id(commit)), standing.empty() ? " " : " [" + standing + "] ",
                 subjectOf(commit));
     }

@@ -188,8 +188,11 @@ std::string whitespaceErrors(std::string_view hunks, const std::string &path) {
       if ((line + ' ').compare(1, 8, std::string(7, c) + ' ') == 0)
         text += place + "leftover conflict marker\n";
     if (trails || mixes)
-      text += place + (trails ? "trailing whitespace" : "") + (trails && mixes ? ", " : "") +
-              (mixes ? "space before tab in indent" : "") + ".\n" + line + '\n';
+      text.append(place)
+          .append(trails ? "trailing whitespace" : "")
+          .append(trails && mixes ? ", " : "")
+          .append(mixes ? "space before tab in indent.\n" : ".\n")
+          .append(line) += '\n';
   }
   return text;
 }

@@ -61,8 +61,8 @@ void printShort(Git &git, const Status &status, bool isFromRoot, bool endsWithNu
   for (const Change &change : status.staged) {
     const std::string path = name(change.path), old = name(change.oldPath);
     lines[change.path] = change.letter + ("  " + (old == path   ? path
-                                                  : endsWithNul ? path + end + old
-                                                                : old + " -> " + path));
+                                                  : endsWithNul ? (path + end).append(old)
+                                                                : (old + " -> ").append(path)));
   }
   for (const Change &change : status.unstaged)
     lines.emplace(change.path, "   " + name(change.path)).first->second[1] = change.letter;

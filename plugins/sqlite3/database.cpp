@@ -24,6 +24,12 @@ int shouldStop(void *) {
   return !allowance.work(kStepsPerCheck * kWorkPerStep) || vshvm_context_has_ended(allowance.context());
 }
 
+uint64_t seedFor(const plugin::Context &context) {
+  uint64_t seed = 0;
+  plugin::Context::check(vshvm_context_random(context.handle(), reinterpret_cast<char *>(&seed), sizeof seed));
+  return seed;
+}
+
 // SQLite's own generator is shared by the process, and follows no seed.
 void giveRandom(sqlite3_context *call, int count, sqlite3_value **arguments) {
   auto &random = *static_cast<std::mt19937_64 *>(sqlite3_user_data(call));
@@ -52,10 +58,8 @@ int initialise() {
   return sqlite3_vfs_register(sandboxFiles(), 1);
 }
 
-Database::Database(const plugin::Context &context, const std::string &path, bool isReadOnly) {
-  uint64_t seed = 0;
-  plugin::Context::check(vshvm_context_random(context.handle(), reinterpret_cast<char *>(&seed), sizeof seed));
-  random_.seed(seed);
+Database::Database(const plugin::Context &context, const std::string &path, bool isReadOnly)
+    : random_(seedFor(context)) {
   sqlite3 *opened = nullptr;
   const int flags = isReadOnly ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
   const int code = sqlite3_open_v2(path.c_str(), &opened, flags | SQLITE_OPEN_PRIVATECACHE, nullptr);

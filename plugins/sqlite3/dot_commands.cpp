@@ -53,7 +53,7 @@ int listNames(Shell &shell, const char *condition, Words pattern) {
   for (const std::string &schema : database.texts("SELECT name FROM pragma_database_list")) {
     for (const std::string &name : database.texts("SELECT name FROM " + quoted(schema, '"') + ".sqlite_schema WHERE " +
                                                   condition + quoted(pattern.empty() ? "%" : pattern[0], '\'')))
-      width = std::max(width, names.emplace_back((schema == "main" ? "" : schema + '.') + name).size());
+      width = std::max(width, names.emplace_back((schema == "main" ? "" : schema + '.').append(name)).size());
   }
   std::ranges::sort(names);
   const size_t columns = std::max<size_t>(80 / (width + 2), 1), rows = (names.size() + columns - 1) / columns;

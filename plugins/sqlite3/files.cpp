@@ -159,7 +159,7 @@ int julianMilliseconds(sqlite3_vfs *, sqlite3_int64 *time) {
   return codeFor(error, SQLITE_ERROR);
 }
 
-constinit sqlite3_vfs vfs = {
+constexpr sqlite3_vfs kFiles = {
     .iVersion = 2,
     .szOsFile = sizeof(File),
     .mxPathname = kLongestPath,
@@ -179,6 +179,9 @@ constinit sqlite3_vfs vfs = {
 
 } // namespace
 
-sqlite3_vfs *sandboxFiles() { return &vfs; }
+sqlite3_vfs *sandboxFiles() {
+  static sqlite3_vfs files = kFiles; // SQLite links it into a list.
+  return &files;
+}
 
 } // namespace vshvm::sqlite

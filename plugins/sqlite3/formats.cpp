@@ -289,7 +289,8 @@ std::string textOnOneLine(std::string_view text) {
     std::string mark = spelling;
     for (int attempt = 0; text.find(mark) != std::string::npos; ++attempt)
       mark = attempt ? '(' + (spelling + std::to_string(attempt - 1)) + ')' : c == '\n' ? "\\012" : "\\015";
-    sql = "replace(" + replaced(sql, {{c, mark}}) + ",'" + mark + "',char(" + code + "))";
+    sql =
+        ("replace(" + replaced(sql, {{c, mark}})).append(",'").append(mark).append("',char(").append(code).append("))");
   }
   return sql;
 }

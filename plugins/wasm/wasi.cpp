@@ -423,7 +423,7 @@ Wasi::Wasi(Guest &guest, std::vector<std::string> arguments)
     environment_.push_back(variable->name + ('=' + std::string(variable->value)));
   using I = uint32_t;
   using L = uint64_t;
-#define VSHVM_IMPORT(name, ...) guest.define<&Wasi::__VA_ARGS__>("wasi_snapshot_preview1", #name, this)
+#define VSHVM_IMPORT(name, ...) (guest.define<&Wasi::__VA_ARGS__>("wasi_snapshot_preview1", #name, this))
   VSHVM_IMPORT(args_get, arguments);
   VSHVM_IMPORT(args_sizes_get, argumentSizes);
   VSHVM_IMPORT(clock_res_get, clockResolution);

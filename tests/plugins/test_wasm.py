@@ -171,6 +171,12 @@ EOF
             ./s; cat f; stat -c '%a %n' e e/* x/* f"""
         )
 
+    def test_what_is_left_open_is_finished_at_the_exit(self):
+        self.assert_same(
+            """python3 -c 'f = lambda: 0; file = open("o", "w"); file.write("a")'; cat o
+            python3 -c 'import os; last = type("T", (), {"__del__": lambda _, write=os.write: write(1, b"b")})()' """
+        )
+
     def test_subprocesses(self):
         self.assert_same(
             r"""python3 -u - <<'EOF'

@@ -6,12 +6,11 @@
 /** @typedef {(...values: any[]) => any} Callback */
 
 /** @type {(host: Host, cwd: string, words: string[], env: Record<string, string>, inspect: Callback) => void} */
-// eslint-disable-next-line @typescript-eslint/no-unused-expressions
 (host, cwd, words, env, inspect) => {
   /** @param {Uint8Array} bytes */
   const hex = (bytes) => Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
   class Bytes extends Uint8Array {
-    /** @param {string | ArrayLike<number>} data @override @returns {any} */
+    /** @param {any} data @override @returns {any} */
     static from(data, encoding = /** @type {any} */ ("utf8")) {
       if (typeof data !== "string") return new Bytes(data);
       if (encoding === "hex") return new Bytes((data.match(/../g) ?? []).map((pair) => parseInt(pair, 16)));
@@ -178,8 +177,8 @@
     stdout: stream(1),
     stderr: stream(2),
     exitCode: 0,
-    /** @type {(status?: number) => never} */
-    exit: (status = process.exitCode) => /** @type {never} */ (host("exit", status)),
+    /** @param {number} [status] @returns {void} */
+    exit: (status) => host("exit", status ?? process.exitCode),
   };
   /** @type {Callback} */
   const log = (...values) => void process.stdout.write(`${format(...values)}\n`);

@@ -1,5 +1,7 @@
 """Runs as Python starts, and gives `os` what WASI lacks: permissions, a user, and the sandbox's commands."""
 
+import atexit
+import gc
 import os
 import posix
 import sys
@@ -123,6 +125,11 @@ def waitstatus_to_exitcode(status: int) -> int:
     return status >> 8
 
 
+def thaw_if_it_matters() -> None:
+    if any(hasattr(kind, "__del__") for kind in set(map(type, gc.get_objects()))):
+        gc.unfreeze()
+
+
 for name, wrapper in ("stat", stat), ("lstat", stat), ("fstat", stat), ("open", create), ("mkdir", create):
     wrap(name, wrapper)
 os.DirEntry, os.scandir = DirEntry, Entries
@@ -132,3 +139,6 @@ os.getuid = os.geteuid = os.getgid = os.getegid = lambda: USER
 time.process_time_ns = lambda: time.monotonic_ns() - START
 time.process_time = lambda: time.process_time_ns() / 1e9
 sys.executable = "/usr/bin/python3"
+# Collecting Python's own objects at the exit is slow, and only a finalizer could tell that it is left out.
+atexit.register(thaw_if_it_matters)
+gc.freeze()
