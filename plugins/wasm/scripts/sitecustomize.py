@@ -46,6 +46,8 @@ def create(original: Function, path: Path, *arguments: int, **options: int) -> i
     """WASI makes files and directories with the usual mode, so any other is set afterwards."""
     mode = options.get("mode", (*arguments, 0o777, 0o777)[original is posix.open])
     is_new = mode not in (0o666, 0o777) and options.get("dir_fd") is None and not os.path.lexists(path)
+    if original is posix.open and arguments and not arguments[0] & os.O_ACCMODE:  # O_RDONLY is not 0 in WASI.
+        arguments = (arguments[0] | os.O_RDONLY, *arguments[1:])
     made = original(path, *arguments, **options)
     if is_new:
         chmod(path, mode & (0o111 | os.stat(path).st_mode))
