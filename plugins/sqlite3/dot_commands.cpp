@@ -187,6 +187,7 @@ constexpr DotCommand kCommands[] = {
     {"system", "COMMAND...", "The same", 1, kAny, runInShell},
     {"tables", "?PATTERN?", "List tables and views", 0, 1, listTables},
     {"timeout", "MS", "Wait this long for a locked database", 1, 1, setTimeout},
+    {"timer", "on|off", "Say how long each statement took", 1, 1, setSwitch<&Shell::showsTime>},
     {"width", "?WIDTH...?", "Set the widths of columns; a negative one aligns right", 0, kAny, setWidths},
 };
 

@@ -89,6 +89,13 @@ Database &Shell::database() {
 
 void Shell::open(std::string path, bool isReadOnly) {
   database_.reset();
+  if (path.starts_with("file:")) { // SQLite's own reading of a URI is off, since one can choose a VFS.
+    const size_t end = std::min(path.find('?'), path.size());
+    const std::string query = path.substr(end);
+    path = query.find("mode=memory") == std::string::npos ? path.substr(5, end - 5) : ":memory:";
+    path.erase(0, path.starts_with("///") ? 2 : 0);
+    isReadOnly |= query.find("mode=ro") != std::string::npos || query.find("immutable=1") != std::string::npos;
+  }
   path_ = std::move(path);
   isReadOnly_ = isReadOnly;
 }
@@ -126,6 +133,7 @@ int Shell::runSql(const std::string &sql, int line) {
          (isParsing ? pointAt(statement, sqlite3_error_offset(connection)) : ""));
     return code;
   };
+  const int64_t start = showsTime ? context.now() : 0;
   int status = 0;
   for (std::string_view rest = sql.c_str(); !status && !(rest = trimStart(rest)).empty();) { // NOLINT(*-string-cstr)
     sqlite3_stmt *prepared = nullptr;
@@ -140,6 +148,11 @@ int Shell::runSql(const std::string &sql, int line) {
       writeRows(out(), prepared, format);
     if (const int code = sqlite3_reset(prepared))
       status = fail(false, code, "");
+  }
+  if (showsTime && line) { // The sandbox has one clock.
+    const std::string seconds = std::to_string(static_cast<double>(context.now() - start) / 1e9);
+    standardOutput_.print("Run Time: real ", seconds.substr(0, seconds.size() - 3), " user ", seconds,
+                          " sys 0.000000\n");
   }
   if (showsChanges && line && !status)
     out().print("changes: ", std::to_string(sqlite3_changes64(connection)),

@@ -27,7 +27,7 @@ public:
 
   const plugin::Context &context;
   Format format;
-  bool hasChosenHeader = false, bails = false, echoes = false, showsChanges = false;
+  bool hasChosenHeader = false, bails = false, echoes = false, showsChanges = false, showsTime = false;
   std::optional<int> exitStatus; // Once it has been told to quit.
 
 private:

@@ -71,6 +71,12 @@ class Sqlite(Comparison):
             sqlite3 '' 'select a.value, b.value from generate_series(1, 2) a, generate_series(a.value, 2) b' """
         )
 
+    def test_uris_and_the_timer(self):
+        self.assert_same(
+            r"""sqlite3 file:db 'create table t(n)'; sqlite3 "file://$PWD/db?mode=ro" .tables 'insert into t values (1)'
+            sqlite3 'file:x?mode=memory' 'create table u(n)'; ls; printf '.timer on\nselect 1;\n' | sqlite3 | tr 0-9 0"""
+        )
+
     def test_errors(self):
         self.assert_same(
             TABLE
