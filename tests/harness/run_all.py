@@ -53,6 +53,8 @@ def behaviour_tests() -> Counts:
 def python_tests(folder: str) -> Counts:
     result = unittest.TestResult()
     unittest.TestLoader().discover(str(ROOT / "tests" / folder)).run(result)
+    for path in (ROOT / "tests" / folder).glob("test_*.py"):  # Another folder may have a file of the same name.
+        sys.modules.pop(path.stem, None)
     for test, trace in (failures := result.failures + result.errors):
         print(f"FAIL {test}\n{trace}")
     return result.testsRun - len(failures), len(failures)
