@@ -78,7 +78,9 @@ function(link_api target map)
   set(map ${vshvm_SOURCE_DIR}/cmake/${map})
   set_target_properties(${target} PROPERTIES LINK_LIBRARY_OVERRIDE_vshvm_embed WHOLE_ARCHIVE LINK_DEPENDS ${map})
   target_link_options(${target} PRIVATE LINKER:--as-needed,--export-dynamic)
-  if(NOT VSHVM_SANITIZE) # A sanitizer exports its own malloc.
+  if(VSHVM_SANITIZE) # A sanitizer exports its own malloc.
+    target_link_options(${target} PRIVATE LINKER:--exclude-libs,libLLVMSupport.a)
+  else()
     target_link_options(${target} PRIVATE LINKER:--version-script=${map})
   endif()
 endfunction()

@@ -82,7 +82,7 @@ def corpora() -> Counts:
     if not SHARED.exists():
         return 0, 0
     floors = [line.split() for line in (ROOT / "tests/corpus_floors.txt").read_text().splitlines() if line[0] != "#"]
-    check: list[str | Path] = [SHARED / "tools/check.py", "--runner", "build/vshvm batch", "--at-least"]
+    check: list[str | Path] = [SHARED / "tools/check.py", "--runner", "build/vshvm batch -q", "--at-least"]
     passed = sum(
         not subprocess.run([*check, floor, SHARED / f"corpus/{name}.jsonl"], cwd=ROOT, check=False).returncode
         for name, floor in floors

@@ -21,7 +21,7 @@ def build(kind: str, *targets: str) -> Path:
     """Returns the folder. The kinds are those of cmake/sanitizers.cmake."""
     folder = BUILD / kind
     configure = ["cmake", "-GNinja", "-S", str(ROOT), "-B", str(folder), *COMPILERS, f"-DVSHVM_SANITIZE={kind}"]
-    for command in configure, ["cmake", "--build", str(folder), "--target", *targets]:
+    for command in configure, ["cmake", "--build", str(folder), "--target", *targets, "--", "--quiet"]:
         done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
         if done.returncode:
             raise SystemExit(done.stdout)
