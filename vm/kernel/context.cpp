@@ -17,7 +17,11 @@ namespace {
 namespace fcontext = boost::context::detail;
 
 // Address space only: a page becomes real when it is touched, and checkStack() charges for it first.
+#if defined(__SANITIZE_ADDRESS__) // Its frames are several times as large.
+constexpr size_t kStackSize = size_t{128} << 20;
+#else
 constexpr size_t kStackSize = size_t{16} << 20;
+#endif
 constexpr size_t kGuardSize = size_t{64} << 10;
 // For library code, and whatever else runs between two calls of checkStack().
 constexpr size_t kHeadroom = size_t{512} << 10;

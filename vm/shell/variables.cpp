@@ -11,7 +11,7 @@ constexpr int kMostNamerefs = 8;
 
 } // namespace
 
-constinit const Variable Shell::kNoVariable;
+constinit const Variable Shell::kNoVariable; // NOLINT(bugprone-throwing-static-initialization): it is constinit.
 
 Variable &Shell::edit(Slot slot, bool isGlobal) {
   Variable *binding = &variables.edit(slot);
