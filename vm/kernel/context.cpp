@@ -17,8 +17,8 @@ namespace {
 namespace fcontext = boost::context::detail;
 
 // Address space only: a page becomes real when it is touched, and checkStack() charges for it first.
-#if defined(__SANITIZE_ADDRESS__) // Its frames are several times as large.
-constexpr size_t kStackSize = size_t{128} << 20;
+#if defined(__SANITIZE_ADDRESS__) // Its frames are several times as large. It cannot unwind a larger stack.
+constexpr size_t kStackSize = size_t{64} << 20;
 #else
 constexpr size_t kStackSize = size_t{16} << 20;
 #endif
