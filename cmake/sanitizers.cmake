@@ -19,6 +19,8 @@ if(VSHVM_SANITIZE STREQUAL fuzz)
 endif()
 add_compile_options(${sanitizers} -w -gline-tables-only -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
 add_link_options(${sanitizers})
+# Each shell call has a frame of the dispatch loop, and unoptimised ones leave no room for the default depth.
+set_source_files_properties(vm/shell/dispatch.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 
 # Without optimisation, most of the time would go to reading the same headers again for each file.
 set(CMAKE_CXX_COMPILER_LAUNCHER "")
