@@ -44,8 +44,10 @@ void Indexer::loadStored() {
     for (size_t i = 0; i < entries.size(); ++i) {
       proc_.work(1000);
       Ref<IndexedFile> stored = IndexedFile::decode(entries[i], embedder_->name);
-      if (stored)
-        (stored->version == wanted[i]->version ? wanted[i]->index : outdated_.emplace_back()) = std::move(stored);
+      if (stored && stored->version == wanted[i]->version)
+        wanted[i]->index = std::move(stored);
+      else if (stored)
+        outdated_.push_back(std::move(stored));
     }
     paths.clear();
     wanted.clear();
