@@ -220,7 +220,8 @@ Span Prefilter::nextStarts(std::string_view text, size_t from) const {
   size_t start = hit;
   while (start > floor && leadIn_.has(text[start - 1]))
     --start;
-  while (utf8_ && start > from && hit - start < longestLeadIn_ + kLongestCharacter && isContinuationByte(text[start]))
+  while (utf8_ && start > from && start < text.size() && hit - start < longestLeadIn_ + kLongestCharacter &&
+         isContinuationByte(text[start]))
     --start;
   return {start, hit};
 }
