@@ -187,6 +187,7 @@ void Process::block(WaitQueue *queue, const char *reason, Nanoseconds deadline) 
 }
 
 void Process::sleep(Nanoseconds duration) {
+  work(100); // On a clock that skips, a command that polls would otherwise spin for free.
   out_.flush();
   // Even an endless sleep has a timer, so it is not taken for a deadlock.
   const Nanoseconds deadline = std::min(laterBy(now(), duration), kForever - 1);
