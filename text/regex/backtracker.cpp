@@ -7,17 +7,6 @@
 namespace vshvm::regex {
 
 // Past the end of the text if there is none.
-namespace {
-
-bool isInsideCharacter(std::string_view text, size_t position) {
-  for (size_t back = 1; back < kLongestCharacter && back <= position; ++back)
-    if (decodeUtf8(text, position - back).length > back)
-      return true;
-  return false;
-}
-
-} // namespace
-
 [[gnu::always_inline]] inline size_t Backtracker::nextStart(size_t from) const {
   const Outlook &outlook = program_.outlooks[0];
   if (!program_.startAnchor)
@@ -324,12 +313,6 @@ bool Backtracker::search(std::string_view text, size_t from, std::span<Span> gro
     }
     if ((from = nextStart(from)) >= std::min(checked, text.size() + 1))
       continue;
-    // A pattern may start with a stray byte, which is not the same as that byte in a character.
-    if (from < text.size() && isContinuationByte(text[from]) && program_.utf8 && from > searchStart_ &&
-        isInsideCharacter(text, from)) [[unlikely]] {
-      ++from;
-      continue;
-    }
     attemptStart_ = registers_[0] = from;
     for (size_t index = groups.size() > 1 || !program_.isRegular ? registers_.size() : 0; index > 2;)
       registers_[--index] = kNotFound;

@@ -91,6 +91,12 @@ private:
   }
 
   [[gnu::noinline]] void sampleAndTune(std::string_view text) {
+    // As in GNU's tools, a stray byte of a pattern matches inside a character too. Only the backtracker looks there.
+    const auto isStray = [](const Instruction &each) { return each.op == Op::Byte && each.value >= 0x80; };
+    if (program_.utf8 && sample_.empty() && std::any_of(program_.code.begin(), program_.code.end(), isStray)) {
+      isTuned_ = true;
+      return;
+    }
     sample_ += text.substr(0, kSampleBytes);
     if (sample_.size() < kSampleBytes)
       return;
