@@ -74,11 +74,8 @@ int mcp(Arguments arguments) {
   addHttpOptions(parser, http);
   addStoreOptions(parser, stored);
   SandboxSetup setup(parser);
-  const std::optional<Arguments> operands = parser.parse(arguments);
-  if (!operands)
+  if (!parseServerArguments(parser, arguments))
     return 0;
-  if (!operands->empty())
-    parser.fail("unexpected operand '" + std::string(operands->front()) + "'");
   if (transport == "stdio" && !http.address.empty())
     parser.fail("--addr needs --transport http or --transport sse");
 

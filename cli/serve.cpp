@@ -87,11 +87,8 @@ int serve(Arguments arguments) {
              [&](Text path) { statePath = path; });
   SshSetup sshSetup(parser);
   SandboxSetup setup(parser);
-  const std::optional<Arguments> operands = parser.parse(arguments);
-  if (!operands)
+  if (!parseServerArguments(parser, arguments))
     return 0;
-  if (!operands->empty())
-    parser.fail("unexpected operand '" + std::string(operands->front()) + "'");
 
   const StopSignals signals;
   setup.finish();

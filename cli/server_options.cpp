@@ -64,6 +64,13 @@ std::chrono::nanoseconds parseDuration(const OptionParser &parser, std::string_v
   return std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));
 }
 
+bool parseServerArguments(OptionParser &parser, Arguments arguments) {
+  const std::optional<Arguments> operands = parser.parse(arguments);
+  if (operands && !operands->empty())
+    parser.fail("unexpected operand '" + std::string(operands->front()) + "'");
+  return operands.has_value();
+}
+
 StopSignals::StopSignals() : descriptor_(signalDescriptor({SIGTERM, SIGINT})) {}
 
 bool StopSignals::wait(std::chrono::milliseconds time) const {

@@ -12,6 +12,8 @@ namespace vshvm::cli {
 void addHttpOptions(OptionParser &parser, servers::HttpOptions &options);
 // Adds --session-ttl, --max-sessions and --max-memory.
 void addStoreOptions(OptionParser &parser, servers::StoreOptions &options);
+// A server takes no operands. False after --help.
+bool parseServerArguments(OptionParser &parser, Arguments arguments);
 
 // As "30s", "1h30m", "250ms", plain seconds or "unlimited". It fails through the parser.
 std::chrono::nanoseconds parseDuration(const OptionParser &parser, std::string_view option, std::string_view text);

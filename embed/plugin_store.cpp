@@ -21,12 +21,12 @@ std::string folderOf(const std::string &name) { return pluginStore() + '/' + nam
 // The lines after the first. None if it is not installed.
 std::vector<std::string> readManifest(const std::string &name) {
   const std::string path = folderOf(name) + "/manifest";
-  const Stream file(pluginStore().empty() ? nullptr : std::fopen(path.c_str(), "re"), std::fclose);
-  if (!file)
+  const std::optional<std::string> text = pluginStore().empty() ? std::nullopt : readInstalledFile(path);
+  if (!text)
     return {};
   std::vector<std::string> lines(1);
-  for (int byte = 0; (byte = std::getc(file.get())) != EOF;)
-    byte == '\n' ? void(lines.emplace_back()) : lines.back().push_back(static_cast<char>(byte));
+  for (const char byte : *text)
+    byte == '\n' ? void(lines.emplace_back()) : lines.back().push_back(byte);
   if (lines.size() < 3 || lines[0] != kFormat)
     throw SandboxError(path + " is damaged or from another release; run `vshvm plugin remove " + name + '`');
   return {lines.begin() + 1, lines.end() - 1};
@@ -40,6 +40,16 @@ HostCommand loadCommand(const InstalledPlugin &plugin, const std::string &name) 
 }
 
 } // namespace
+
+std::optional<std::string> readInstalledFile(const std::string &path) {
+  const Stream file(std::fopen(path.c_str(), "re"), std::fclose);
+  if (!file)
+    return std::nullopt;
+  std::string contents;
+  for (int byte = 0; (byte = std::getc(file.get())) != EOF;)
+    contents += static_cast<char>(byte);
+  return contents;
+}
 
 std::string pluginStore() {
   const char *base = std::getenv("XDG_DATA_HOME"), *home = std::getenv("HOME");

@@ -1,4 +1,5 @@
 // all-MiniLM-L6-v2, from the files of the plugin `sgrep`.
+#include "embed/plugin_files.h"
 #include "embed/search/onnx_model.h"
 #include "embed/search/word_pieces.h"
 
@@ -6,7 +7,6 @@
 #include <vshvm/search.h>
 
 #include <cmath>
-#include <cstdio>
 #include <numeric>
 #include <unistd.h>
 
@@ -16,13 +16,9 @@ namespace {
 constexpr size_t kMostTokens = 256, kDimensions = 384;
 
 std::string contentsOf(const std::string &path) {
-  const std::unique_ptr<FILE, int (*)(FILE *)> file(std::fopen(path.c_str(), "re"), std::fclose);
-  if (!file)
-    throw SandboxError("cannot read " + path + "; remove the plugin sgrep and install it again");
-  std::string contents;
-  for (int byte = 0; (byte = std::getc(file.get())) != EOF;)
-    contents += static_cast<char>(byte);
-  return contents;
+  if (std::optional<std::string> contents = readInstalledFile(path))
+    return std::move(*contents);
+  throw SandboxError("cannot read " + path + "; remove the plugin sgrep and install it again");
 }
 
 class MiniLm {
