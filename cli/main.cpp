@@ -1,7 +1,9 @@
 #include "cli/host.h"
 #include "cli/subcommands.h"
+#include "text/switches.h"
 
 #include <csignal>
+#include <cstdlib>
 #include <unistd.h>
 
 namespace vshvm::cli {
@@ -35,6 +37,16 @@ constexpr Subcommand kSubcommands[] = {
     {"volume", volume}, {"plugin", plugin}, {"disasm", disasm}, {"commands", commands},
 };
 
+// See text/switches.h.
+void readSwitches() {
+  const char *variable = std::getenv("VSHVM_SWITCH");
+  const std::string_view name = variable ? variable : "";
+  switches.isPlain = name == "plain";
+  switches.hasTinyBuffers = name == "tiny";
+  if (!name.empty() && !switches.isPlain && !switches.hasTinyBuffers)
+    throw Failure("VSHVM_SWITCH must be 'plain' or 'tiny', not '" + std::string(name) + "'");
+}
+
 int dispatch(Arguments arguments) {
   const std::string_view name = arguments.empty() ? "" : arguments[0];
   for (const Subcommand &subcommand : kSubcommands)
@@ -59,6 +71,7 @@ int main(int argc, char **argv) {
   using namespace vshvm::cli;
   std::signal(SIGPIPE, SIG_IGN); // A reader that has gone shows as a failed write.
   try {
+    readSwitches();
     return dispatch({argv + 1, argv + argc});
   } catch (const Failure &failure) {
     warn(failure.what());

@@ -40,8 +40,9 @@ constexpr NamedLimit kLimits[] = {
     {"nesting", nullptr, ""},
     {"deadlock", nullptr, ""},
     {"cancelled", nullptr, ""},
+    {"internal_error", nullptr, ""},
 };
-static_assert(std::size(kLimits) == static_cast<size_t>(Limit::Cancelled) + 1);
+static_assert(std::size(kLimits) == static_cast<size_t>(Limit::InternalError) + 1);
 constexpr std::span<const NamedLimit> kSettable(kLimits, LimitTable::kSize);
 
 const NamedLimit &entryFor(Limit limit) { return kLimits[static_cast<size_t>(limit)]; }
@@ -117,9 +118,9 @@ std::string describeAmount(Limit limit, const LimitTable &limits) {
   return std::string(digits, end) + ' ' + std::string(entryFor(limit).unit);
 }
 
-std::string describeSpentLimit(Limit limit, const LimitTable &limits, std::string_view deadlockReport) {
+std::string describeSpentLimit(Limit limit, const LimitTable &limits, std::string_view endingReport) {
   if (limit == Limit::Deadlock)
-    return "deadlock: " + std::string(deadlockReport);
+    return "deadlock: " + std::string(endingReport);
   if (limit == Limit::Cancelled)
     return "cancelled";
   if (limit == Limit::Stack)

@@ -14,7 +14,7 @@ std::string_view limitName(Limit limit);
 // With its unit.
 std::string describeAmount(Limit limit, const LimitTable &limits);
 // Says which limit it was and how to raise it.
-std::string describeSpentLimit(Limit limit, const LimitTable &limits, std::string_view deadlockReport = {});
+std::string describeSpentLimit(Limit limit, const LimitTable &limits, std::string_view endingReport = {});
 int statusForLimit(Limit limit);
 
 } // namespace vshvm

@@ -146,7 +146,7 @@ void RunningCall::end() {
   // A poll that runs for all the time there is has not run out of it.
   if (const std::optional<Limit> limit = kernel.spentLimit(); limit && !(request_.polls && limit == Limit::Time)) {
     noteLimit(*limit);
-    limitMessage_ = "vshvm: " + describeSpentLimit(*limit, kernel.limits, kernel.deadlockReport()) + '\n';
+    limitMessage_ = "vshvm: " + describeSpentLimit(*limit, kernel.limits, kernel.endingReport()) + '\n';
   }
   if (std::exchange(kernel.observer, nullptr))
     options_.profiler->recorder_->endCall();

@@ -31,6 +31,7 @@ enum class Limit : uint8_t {
   Stack,
   Deadlock,
   Cancelled,
+  InternalError, // A bug of ours, which must never pass for one of the others.
 };
 
 struct LimitTable {

@@ -101,7 +101,8 @@ public:
   uint32_t currentCall() const { return call_; }
   void signalGroup(Pid group, int signal);
   std::optional<Limit> spentLimit() const { return spentLimit_; }
-  std::string_view deadlockReport() const { return deadlockReport_; }
+  // What more there is to say of a deadlock or an internal error.
+  std::string_view endingReport() const { return endingReport_; }
   // These count from the start of the call.
   uint64_t workDone() const { return workDone_ + (running_ ? slice_ - fuel : 0); }
   uint64_t processesStarted() const { return processesStarted_; }
@@ -188,7 +189,7 @@ private:
   Nanoseconds nextWake_ = kForever;
   Nanoseconds giveUpAt_ = kForever; // On the host's clock: when even a job of an earlier call is stopped.
   std::optional<Limit> spentLimit_;
-  std::string deadlockReport_;
+  std::string endingReport_;
   uint64_t workDone_ = 0, commandsRun_ = 0, processesStarted_ = 0;
   uint64_t seenWakes_ = 0;
   int64_t slice_ = 0; // The fuel that the running fiber was given.

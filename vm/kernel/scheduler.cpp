@@ -217,11 +217,11 @@ void Kernel::abortFibers(bool ofEarlierCalls) {
 }
 
 void Kernel::reportDeadlock() {
-  deadlockReport_.clear();
+  endingReport_.clear();
   for (size_t i = 0; i < std::min(fibers_.size(), kMostReportedWaiters); ++i) {
     const Process &process = *fibers_[i]->innermost;
-    deadlockReport_.append(i ? "; " : "").append(process.name.substr(0, 80));
-    deadlockReport_ += " (pid " + std::to_string(process.pid_) + ") waits for " + fibers_[i]->waitsFor;
+    endingReport_.append(i ? "; " : "").append(process.name.substr(0, 80));
+    endingReport_ += " (pid " + std::to_string(process.pid_) + ") waits for " + fibers_[i]->waitsFor;
   }
   spend(Limit::Deadlock);
   abortFibers(false);

@@ -59,11 +59,13 @@ public:
 
 private:
   Chunk fetch();
+  Chunk readFile();
   bool readSplitLine(std::string_view &line, char terminator);
 
   Process *proc_ = nullptr;
   Ref<OpenFile> file_;
   Chunk pending_;
+  Chunk withheld_; // With tiny buffers: what the file gave beyond `pending_`.
   Chunk splitLine_;
   Error error_;
   bool unterminated_ = false;
