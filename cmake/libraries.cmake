@@ -22,7 +22,6 @@ find_archive(UTF8PROC utf8proc)
 set(TEXT_LIBRARIES ${UTF8PROC})
 
 find_archive(BOOST_CONTEXT boost_context)
-find_archive(SQLITE sqlite3)
 
 foreach(name IN ITEMS z deflate lzma zstd nettle yaml)
   find_archive(LIBRARY_${name} ${name})

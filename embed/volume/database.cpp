@@ -4,6 +4,8 @@
 #include <sqlite3.h>
 #include <utility>
 
+static_assert(SQLITE_VERSION_NUMBER >= 3051003, "an earlier SQLite can lose a commit that meets a checkpoint");
+
 namespace vshvm {
 
 Database::Rows::Rows(Rows &&other) noexcept
