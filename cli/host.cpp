@@ -4,6 +4,7 @@
 #include "text/result.h"
 
 #include <algorithm>
+#include <atomic>
 #include <climits>
 #include <csignal>
 #include <fcntl.h>
@@ -14,6 +15,8 @@
 
 namespace vshvm::cli {
 namespace {
+
+std::atomic<int> lastStandardWriteError = 0;
 
 std::string nameOf(const std::string &path) { return path == "-" ? "standard input" : path; }
 
@@ -52,6 +55,12 @@ Failure systemFailure(const std::string &subject, int code, int status) {
   return Failure(subject + ": " + std::string(Error(code).message()), status);
 }
 
+void holdStandardDescriptors() {
+  for (const int descriptor : {kHostStdin, kHostStdout, kHostStderr})
+    if (fcntl(descriptor, F_GETFD) < 0)
+      open("/dev/null", descriptor == kHostStdout ? O_RDONLY : O_RDWR);
+}
+
 bool writeAll(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = write(descriptor, bytes.data(), bytes.size());
@@ -60,9 +69,21 @@ bool writeAll(int descriptor, std::string_view bytes) {
     else if (errno == EAGAIN)
       waitFor(descriptor, POLLOUT);
     else if (errno != EINTR)
-      return false;
+      break;
   }
-  return true;
+  if (!bytes.empty() && errno != EPIPE && (descriptor == kHostStdout || descriptor == kHostStderr))
+    lastStandardWriteError = errno;
+  return bytes.empty();
+}
+
+int standardWriteError() { return lastStandardWriteError; }
+
+OutputStream outputTo(int descriptor) {
+  return [descriptor](std::string_view bytes) {
+    if (!writeAll(descriptor, bytes))
+      throw WriteFailure{errno};
+    return true;
+  };
 }
 
 int print(std::string_view text) {
@@ -102,6 +123,32 @@ size_t HostInput::read(char *buffer, size_t capacity) {
       return 0;
     }
   }
+}
+
+InputInfo HostInput::describe() noexcept {
+  struct stat file {};
+  if (fstat(descriptor_, &file) != 0 || S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode))
+    return {};
+  if (!S_ISREG(file.st_mode))
+    return {isatty(descriptor_) ? InputInfo::Kind::Terminal : InputInfo::Kind::Device};
+  const off_t position = lseek(descriptor_, 0, SEEK_CUR);
+  if (position < 0)
+    return {};
+  const int64_t seconds = std::clamp<int64_t>(file.st_mtim.tv_sec, INT32_MIN, int64_t{UINT32_MAX} * 2);
+  return {InputInfo::Kind::File, static_cast<uint64_t>(file.st_size), static_cast<uint64_t>(position), file.st_mode,
+          std::chrono::seconds(seconds) + std::chrono::nanoseconds(file.st_mtim.tv_nsec)};
+}
+
+void HostInput::seek(uint64_t position) {
+  if (lseek(descriptor_, static_cast<off_t>(position), SEEK_SET) < 0)
+    error_ = errno;
+}
+
+bool HostInput::isNullDevice() const {
+  struct stat own {};
+  struct stat null {};
+  return fstat(descriptor_, &own) == 0 && S_ISCHR(own.st_mode) && stat("/dev/null", &null) == 0 &&
+         own.st_rdev == null.st_rdev;
 }
 
 void HostInput::throwIfFailed() const {

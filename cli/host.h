@@ -18,8 +18,15 @@ struct Failure : std::runtime_error {
 // As "SUBJECT: No such file or directory", from an errno code.
 Failure systemFailure(const std::string &subject, int code, int status);
 
+// Takes the numbers of any standard streams that are closed, so that no file gets one. Output still fails.
+void holdStandardDescriptors();
+
 // False after an error, which errno holds.
 bool writeAll(int descriptor, std::string_view bytes);
+// The errno code of a write to standard output or error that has failed, or 0. A reader that has gone does not count.
+int standardWriteError();
+// A script's output, passed on to a descriptor.
+OutputStream outputTo(int descriptor);
 // Writes to standard output and returns 0, or throws Failure.
 int print(std::string_view text);
 void warn(std::string_view message);
@@ -34,6 +41,9 @@ public:
   bool wait(std::chrono::nanoseconds timeout) override;
   // An error looks like the end, until throwIfFailed().
   size_t read(char *buffer, size_t capacity) override;
+  InputInfo describe() noexcept override;
+  void seek(uint64_t position) override;
+  bool isNullDevice() const;
   void throwIfFailed() const;
   const std::string &name() const { return name_; }
   int descriptor() const { return descriptor_; }

@@ -70,9 +70,14 @@ int dispatch(Arguments arguments) {
 int main(int argc, char **argv) {
   using namespace vshvm::cli;
   std::signal(SIGPIPE, SIG_IGN); // A reader that has gone shows as a failed write.
+  std::signal(SIGXFSZ, SIG_IGN); // So does a file that is larger than `ulimit -f` allows.
+  holdStandardDescriptors();
   try {
     readSwitches();
-    return dispatch({argv + 1, argv + argc});
+    const int status = dispatch({argv + 1, argv + argc});
+    if (const int code = standardWriteError())
+      throw systemFailure("write error", code, status == 0 ? 1 : status);
+    return status;
   } catch (const Failure &failure) {
     warn(failure.what());
     return failure.status;

@@ -37,6 +37,7 @@ void readLines(Channel &channel, size_t longest) {
       rest.remove_prefix(part.size() + 1);
     }
   }
+  input.throwIfFailed();
   endLine();
 }
 

@@ -4,6 +4,7 @@
 #include "cli/sandbox_setup.h"
 
 #include <algorithm>
+#include <csignal>
 #include <unistd.h>
 
 namespace vshvm::cli {
@@ -16,6 +17,11 @@ std::string rootOfPatch(const OptionParser &parser, const std::vector<Mount> &mo
   const auto isOverlay = [](const Mount &mount) { return mount.mode == MountMode::Overlay; };
   const bool hasOne = std::count_if(mounts.begin(), mounts.end(), isOverlay) == 1;
   return hasOne ? std::find_if(mounts.begin(), mounts.end(), isOverlay)->path : "/";
+}
+
+// Output is held back for a moment, so the script may have ended before its reader is found to have gone.
+int statusOf(const ExecResult &result) {
+  return result.status == 0 && result.hasLostOutput && !standardWriteError() ? 128 + SIGPIPE : result.status;
 }
 
 void printPatch(const Sandbox &before, const Sandbox &after, const std::string &root) {
@@ -76,12 +82,13 @@ int run(Arguments arguments) {
   Sandbox sandbox = setup.makeSandbox();
   const std::optional<Sandbox> before = showsDiff ? std::optional(sandbox.fork()) : std::nullopt;
   HostInput input("-");
-  options.inputStream = &input;
-  options.onStdout = [&](std::string_view bytes) { return writeAll(showsDiff ? kHostStderr : kHostStdout, bytes); };
-  options.onStderr = [](std::string_view bytes) { return writeAll(kHostStderr, bytes); };
+  if (!input.isNullDevice())
+    options.inputStream = &input;
+  options.onStdout = outputTo(showsDiff ? kHostStderr : kHostStdout);
+  options.onStderr = outputTo(kHostStderr);
   options.finishJobs = true;
   options.profiler = profiling.start();
-  const int status = isInteractive ? interact(sandbox) : sandbox.exec(script, options).status;
+  const int status = isInteractive ? interact(sandbox) : statusOf(sandbox.exec(script, options));
   profiling.finish();
   if (options.isFile && (status == kUsageStatus || status == kNotFoundStatus))
     hintAtNoBreakSpace(script, options.name);
@@ -89,6 +96,7 @@ int run(Arguments arguments) {
     saved->commit(sandbox.snapshot());
   if (before)
     printPatch(*before, sandbox, before->files().realPath(patchRoot));
+  input.throwIfFailed();
   return status;
 }
 

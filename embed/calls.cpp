@@ -10,8 +10,9 @@ Nanoseconds bounded(std::chrono::nanoseconds duration) { return std::max<Nanosec
 // Options that point to nothing but this.
 struct OwnedOptions : ExecOptions {
   explicit OwnedOptions(const ExecOptions &given)
-      : ExecOptions(given), ownInput(input), ownName(name), ownArguments(arguments.begin(), arguments.end()) {
-    input = ownInput;
+      : ExecOptions(given), ownInput(input.value_or("")), ownName(name), ownArguments(arguments.begin(), arguments.end()) {
+    if (input)
+      input = ownInput;
     name = ownName;
     arguments.assign(ownArguments.begin(), ownArguments.end());
   }

@@ -74,7 +74,7 @@ ExecResult runCaptured(Process &proc, const RunOptions &options, llvm::function_
   }
   // The child runs to its end before anything is read, so the pipes have no bound but the memory limit.
   PipeEnds out = proc.makePipe(SIZE_MAX), err = proc.makePipe(SIZE_MAX);
-  child->setDescriptor(kStdin, proc.makeFilledPipe(Chunk::copyOf(options.input)));
+  child->setDescriptor(kStdin, options.input ? proc.makeFilledPipe(Chunk::copyOf(*options.input)) : openNull(proc.kernel(), kOpenRead));
   child->setDescriptor(kStdout, std::move(out.writing));
   child->setDescriptor(kStderr, std::move(err.writing));
   ExecResult result;

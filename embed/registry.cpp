@@ -25,6 +25,7 @@ const Registry *makeRegistry() {
                             ShellWorld::makeBase(allBuiltins())};
   HostCaller host(0, kRootInode);
   made->home = Files(made->files, host).stat(made->shell.initial->directory.view())->id;
+  made->null = *Files(made->files, host).stat("/dev/null");
   return made;
 }
 

@@ -13,6 +13,7 @@ struct Registry {
   FileSystem files;
   InodeId home;
   const ShellWorld &shell;
+  Stat null{}; // Of /dev/null.
 };
 
 // Built on first use, and never changed or freed.

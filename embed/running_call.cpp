@@ -160,7 +160,7 @@ void RunningCall::end() {
     if (!request_.polls && kernel.hasJobs())
       session_.world->machine.waker->wake(); // A terminal at its prompt runs them.
   }
-  session_.input().end();
+  inputPosition_ = session_.input().end();
   --session_.world->runningCalls;
   if (kernel.hostError)
     error_ = std::exchange(kernel.hostError, nullptr);
@@ -207,8 +207,11 @@ bool RunningCall::runFor(Nanoseconds duration) {
         }
         end();
       }
+      if (inputPosition_)
+        options_.inputStream->seek(*inputPosition_);
       if (!error_)
         session_.output.finish(limitMessage_);
+      result_.hasLostOutput = session_.output.hasLostOutput();
     }
   } catch (const LimitExceeded &exceeded) { // The host itself has no memory left.
     noteLimit(exceeded.limit);

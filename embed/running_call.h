@@ -53,6 +53,7 @@ private:
   bool maySleep_ = true;
   Nanoseconds idleFor_ = 0;
   Nanoseconds pollsUntil_ = kForever;
+  std::optional<uint64_t> inputPosition_;
   ExecResult result_;
   std::string limitMessage_;
   std::exception_ptr error_;

@@ -214,6 +214,12 @@ std::vector<FileChange> Session::diff(const Session &before) const {
 }
 
 std::string Session::patch(const Session &before, std::string_view root) const {
+  std::vector<std::string> leftOut;
+  return patch(before, root, leftOut);
+}
+
+std::string Session::patch(const Session &before, std::string_view root, std::vector<std::string> &leftOut) const {
+  leftOut.clear();
   if (!root.starts_with('/'))
     throw SandboxError("the root of a patch must be an absolute path, not '" + std::string(root) + "'");
   std::string text;

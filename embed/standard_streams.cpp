@@ -1,27 +1,68 @@
 #include "embed/standard_streams.h"
 
 #include "embed/job_logs.h"
+#include "embed/registry.h"
+#include "vm/kernel/inode_files.h"
 #include "vm/kernel/pipe.h"
 #include "vm/kernel/terminal.h"
 
 namespace vshvm {
 
+Ref<OpenFile> openNull(Kernel &kernel, OpenFlags flags) {
+  return openByNumber(kernel.fileSystem, registry().null.id, flags);
+}
+
+// Opening /dev/stdin gives a regular file afresh, from its start. It ends with the call that was given the file.
+class SessionInput::Reopened final : public OpenFile {
+public:
+  explicit Reopened(SessionInput &input)
+      : OpenFile(kOpenRead), input_(Ref<SessionInput>::share(&input)), callsEnded_(input.callsEnded_) {}
+
+  Result<Chunk> read(Process &) override { return isCurrent() ? input_->readFile(position_) : Chunk(); }
+  void unread(Chunk tail) noexcept override { position_ -= std::min<uint64_t>(position_, tail.size()); }
+  Result<uint64_t> seek(int64_t offset, Whence whence) override {
+    return isCurrent() ? input_->seekFile(position_, offset, whence) : uint64_t{0};
+  }
+  Stat stat() const override { return isCurrent() ? input_->stat() : registry().null; }
+  Result<Ref<OpenFile>> reopen(Process &proc, OpenFlags flags) override {
+    return isCurrent() ? input_->reopen(proc, flags) : openNull(proc.kernel(), flags);
+  }
+
+private:
+  bool isCurrent() const { return callsEnded_ == input_->callsEnded_; }
+
+  const Ref<SessionInput> input_;
+  const uint64_t callsEnded_;
+  uint64_t position_ = 0;
+};
+
 void SessionInput::begin(const ExecOptions &options) {
   text_ = options.input;
   stream_ = options.inputStream;
+  if (!stream_)
+    return;
+  const InputInfo info = stream_->describe();
+  kind_ = info.kind;
+  position_ = firstPosition_ = info.position;
 }
 
-void SessionInput::end() {
-  text_ = {};
+std::optional<uint64_t> SessionInput::end() {
+  const bool hasMoved = isFile() && (hasMovedStream_ || position_ != firstPosition_);
+  text_.reset();
   stream_ = nullptr;
+  kind_ = InputInfo::Kind::Pipe;
   pending_ = {};
+  window_ = {};
+  hasMovedStream_ = false;
+  ++callsEnded_;
   waiters.wakeAll();
+  return hasMoved ? std::optional(position_) : std::nullopt;
 }
 
 WaitQueue *SessionInput::readBlocker(Process &proc) {
   if (kernel_.terminal && !pending_)
     return TerminalDevice::readBlocker(proc);
-  bool isReady = pending_ || !stream_ || proc.kernel().clock.isDeterministic();
+  bool isReady = pending_ || !stream_ || isFile() || proc.kernel().clock.isDeterministic();
   if (!isReady)
     proc.kernel().callHostUnlocked([&] { isReady = waitOnHost(0); });
   return isReady ? nullptr : &waiters;
@@ -44,7 +85,36 @@ size_t SessionInput::fill(char *buffer) {
   return size;
 }
 
+Chunk SessionInput::readStream() {
+  Ref<Block> block = Block::make(kChunkSize);
+  const std::string_view bytes(block->data(), fill(block->data()));
+  return {std::move(block), bytes};
+}
+
+Chunk SessionInput::readFile(uint64_t &position) {
+  if (position < windowStart_ || position - windowStart_ >= window_.size()) {
+    hasMovedStream_ = true;
+    kernel_.callHostUnlocked([&] { stream_->seek(position); });
+    window_ = readStream();
+    windowStart_ = position;
+  }
+  Chunk bytes = window_.slice(position - windowStart_);
+  position += bytes.size();
+  return bytes;
+}
+
+Result<uint64_t> SessionInput::seekFile(uint64_t &position, int64_t offset, Whence whence) const {
+  const uint64_t base = whence == Whence::Start ? 0 : whence == Whence::Current ? position : stream_->describe().size;
+  int64_t target = 0;
+  if (__builtin_add_overflow(static_cast<int64_t>(base), offset, &target) || target < 0)
+    return Error(EINVAL);
+  position = static_cast<uint64_t>(target);
+  return position;
+}
+
 Result<Chunk> SessionInput::read(Process &proc) {
+  if (isFile())
+    return readFile(position_);
   while (WaitQueue *queue = readBlocker(proc)) {
     if (proc.signalsInterruptReads && proc.pendingSignals)
       return Error(EINTR);
@@ -54,17 +124,62 @@ Result<Chunk> SessionInput::read(Process &proc) {
     return std::move(pending_);
   if (kernel_.terminal)
     return TerminalDevice::takeInput(proc);
-  if (!stream_) {
-    Chunk part = Chunk::copyOf(text_.substr(0, kChunkSize));
-    text_.remove_prefix(part.size());
-    return part;
-  }
-  Ref<Block> block = Block::make(kChunkSize);
-  const std::string_view bytes(block->data(), fill(block->data()));
-  return Chunk(std::move(block), bytes);
+  if (stream_)
+    return readStream();
+  if (!text_)
+    return Chunk();
+  Chunk part = Chunk::copyOf(text_->substr(0, kChunkSize));
+  text_->remove_prefix(part.size());
+  return part;
 }
 
-Stat SessionInput::stat() const { return isTerminal() ? TerminalDevice::stat() : pipeStat(id_); }
+void SessionInput::unread(Chunk tail) noexcept {
+  if (isFile())
+    position_ -= std::min<uint64_t>(position_, tail.size());
+  else
+    pending_ = std::move(tail);
+}
+
+Result<uint64_t> SessionInput::seek(int64_t offset, Whence whence) {
+  if (isFile())
+    return seekFile(position_, offset, whence);
+  if (!kernel_.terminal && !stream_ && !text_)
+    return uint64_t{0};
+  return Error(ESPIPE);
+}
+
+bool SessionInput::isNull() const { return !kernel_.terminal && (stream_ ? stream_->isAbsent() : !text_); }
+bool SessionInput::isTerminal() const { return kernel_.terminal || kind_ == InputInfo::Kind::Terminal; }
+
+Stat SessionInput::stat() const {
+  if (isTerminal())
+    return TerminalDevice::stat();
+  if (isNull())
+    return registry().null;
+  if (kind_ == InputInfo::Kind::Device)
+    return {.id = id_, .type = FileType::Device, .mode = 0666, .owner = 0};
+  if (!isFile())
+    return pipeStat(id_);
+  constexpr uint64_t kPageSize = 4096, kBlocksInPage = 8;
+  const InputInfo info = stream_->describe();
+  Stat file{.id = id_,
+            .mode = static_cast<uint16_t>(info.mode & 07777),
+            .withheld = kMayWrite | kMayExecute,
+            .size = info.size,
+            .blocks = (info.size + kPageSize - 1) / kPageSize * kBlocksInPage};
+  file.accessed = file.modified = file.changed = file.born = info.modified.count();
+  return file;
+}
+
+Result<Ref<OpenFile>> SessionInput::reopen(Process &proc, OpenFlags flags) {
+  if (isNull())
+    return openNull(kernel_, flags);
+  if (!isFile())
+    return OpenFile::reopen(proc, flags);
+  if (flags & kOpenWrite)
+    return Error(EROFS);
+  return Ref<OpenFile>(makeRef<Reopened>(*this));
+}
 
 class SessionOutput::File final : public OpenFile {
 public:
@@ -93,8 +208,8 @@ std::optional<int> SessionOutput::descriptorOf(const OpenFile &file) {
 }
 
 void SessionOutput::begin(const ExecOptions &options, ExecResult &result, uint64_t limit) {
-  destinations_[0] = {options.onStdout ? &options.onStdout : nullptr, &result.out, false, options.capturesStreams};
-  destinations_[1] = {options.onStderr ? &options.onStderr : nullptr, &result.err, false, options.capturesStreams};
+  destinations_[0] = {options.onStdout ? &options.onStdout : nullptr, &result.out, options.capturesStreams};
+  destinations_[1] = {options.onStderr ? &options.onStderr : nullptr, &result.err, options.capturesStreams};
   combined_ = options.wantsCombined ? &result.combined : nullptr;
   room_ = limit;
   held_.clear();
@@ -107,8 +222,19 @@ void SessionOutput::send(int descriptor, std::string_view bytes) {
     if (combined_)
       combined_->append(bytes);
   }
-  if (destination.stream && !destination.isBroken && !bytes.empty())
-    destination.isBroken = !(*destination.stream)(bytes);
+  if (!destination.stream || destination.error || bytes.empty())
+    return;
+  try {
+    if (!(*destination.stream)(bytes))
+      destination.error = EPIPE;
+  } catch (const WriteFailure &failure) {
+    destination.error = failure.code > 0 ? failure.code : EIO;
+  }
+}
+
+bool SessionOutput::hasLostOutput() const {
+  return std::any_of(std::begin(destinations_), std::end(destinations_),
+                     [](const Destination &each) { return each.error && !each.isErrorSeen; });
 }
 
 void SessionOutput::flushOnHost() {
@@ -124,7 +250,7 @@ void SessionOutput::finish(std::string_view message) {
 Error SessionOutput::write(Process &proc, int descriptor, std::string_view bytes) {
   if (jobLogs && jobLogs->take(proc, descriptor, bytes))
     return {};
-  const Destination &destination = destinations_[descriptor - kStdout];
+  Destination &destination = destinations_[descriptor - kStdout];
   if (!destination.stream) {
     send(descriptor, bytes.substr(0, room_));
     if (bytes.size() > std::exchange(room_, room_ - std::min<uint64_t>(room_, bytes.size())))
@@ -145,8 +271,10 @@ Error SessionOutput::write(Process &proc, int descriptor, std::string_view bytes
       send(descriptor, isHeld ? "" : bytes);
     });
   }
-  if (destination.isBroken)
-    return brokenPipe(proc);
+  if (destination.error) {
+    destination.isErrorSeen = true;
+    return destination.error == EPIPE ? brokenPipe(proc) : Error(destination.error);
+  }
   if (isHeld) {
     held_ += bytes;
     heldFor_ = descriptor;

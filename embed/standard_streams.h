@@ -1,4 +1,4 @@
-// A session's standard input, output and error. They look like pipes, and last from call to call, because jobs do.
+// A session's standard input, output and error. They last from call to call, because jobs do.
 #pragma once
 
 #include "vm/kernel/kernel.h"
@@ -9,28 +9,49 @@ namespace vshvm {
 
 class JobLogs;
 
+// Whatever a mount or a policy has made of the path /dev/null.
+Ref<OpenFile> openNull(Kernel &kernel, OpenFlags flags);
+
+// It is whatever kind of file the running call was given, and /dev/null if that was none.
 class SessionInput final : public OpenFile, public HostEvent {
 public:
   explicit SessionInput(Kernel &kernel) : OpenFile(kOpenRead), kernel_(kernel), id_(kernel.machine.nextPipeId()) {}
 
   void begin(const ExecOptions &options);
-  void end();
+  // Gives the position at which a file of the host's is to be left.
+  std::optional<uint64_t> end();
 
   Result<Chunk> read(Process &proc) override;
-  void unread(Chunk tail) noexcept override { pending_ = std::move(tail); }
+  void unread(Chunk tail) noexcept override;
   WaitQueue *readBlocker(Process &proc) override;
+  Result<uint64_t> seek(int64_t offset, Whence whence) override;
   Stat stat() const override;
-  bool isTerminal() const override { return kernel_.terminal; }
+  Result<Ref<OpenFile>> reopen(Process &proc, OpenFlags flags) override;
+  bool isTerminal() const override;
   bool waitOnHost(Nanoseconds timeout) override { return !stream_ || stream_->wait(std::chrono::nanoseconds(timeout)); }
 
 private:
+  class Reopened;
+
+  bool isNull() const;
+  bool isFile() const { return kind_ == InputInfo::Kind::File; }
   size_t fill(char *buffer);
+  Chunk readStream();
+  // These two move the position of one description of the host's file.
+  Chunk readFile(uint64_t &position);
+  Result<uint64_t> seekFile(uint64_t &position, int64_t offset, Whence whence) const;
 
   Kernel &kernel_;
   const InodeId id_;
-  std::string_view text_;
+  std::optional<std::string_view> text_;
   InputStream *stream_ = nullptr;
+  InputInfo::Kind kind_ = InputInfo::Kind::Pipe;
   Chunk pending_;
+  uint64_t callsEnded_ = 0;
+  uint64_t position_ = 0, firstPosition_ = 0;
+  Chunk window_; // What was last read of a file. The `read` builtin comes back to it for every line.
+  uint64_t windowStart_ = 0;
+  bool hasMovedStream_ = false;
 };
 
 class SessionOutput final : public HostBuffer {
@@ -47,6 +68,7 @@ public:
   // Adds a little to what is held back for a stream.
   void hold(std::string_view bytes) { held_ += bytes; }
   void flushOnHost() override;
+  bool hasLostOutput() const;
   // Whether any process could still write to it.
   bool isOpen() const { return openFiles_ > 0; }
 
@@ -57,8 +79,9 @@ private:
   struct Destination {
     const OutputStream *stream = nullptr;
     std::string *captured = nullptr;
-    bool isBroken = false;
     bool alsoCaptures = false;
+    int error = 0;
+    bool isErrorSeen = false; // By a process.
   };
 
   void send(int descriptor, std::string_view bytes);

@@ -35,7 +35,7 @@ vshvm_exec_options *vshvm_exec_options_new() {
 void vshvm_exec_options_free(vshvm_exec_options *options) { delete options; }
 
 int vshvm_exec_options_set_input(vshvm_exec_options *options, const char *bytes, size_t size) {
-  return attempt([&] { options->input.assign(bytes, size); });
+  return attempt([&] { options->input = std::string_view(bytes, size); });
 }
 
 int vshvm_exec_options_add_argument(vshvm_exec_options *options, const char *argument) {

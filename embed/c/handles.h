@@ -18,7 +18,7 @@ struct vshvm_options {
 
 struct vshvm_exec_options {
   vshvm::ExecOptions fixed; // All but what follows.
-  std::string input;
+  std::optional<std::string> input;
   std::vector<std::string> arguments;
   std::vector<std::pair<std::string, std::string>> limits;
 };

@@ -169,12 +169,14 @@ CaseOutcome CaseRunner::State::runCase(const JsonNode &request, std::string &ans
   answer += R"(,"results":[)";
   {
     const Running cancellable(*this, sandbox);
-    ExecOptions call{.input = input ? input->view() : "", .profiler = profiler.get()};
+    ExecOptions call{.profiler = profiler.get()};
+    if (input)
+      call.input = input->view();
     for (const Step &step : steps) {
       call.finishJobs = &step == &steps.back();
       ExecResult result =
           isCancelled ? ExecResult{.status = 130, .limit = "cancelled"} : sandbox.exec(step.script.view(), call);
-      call.input = {};
+      call.input.reset();
       appendResult(answer, result, profiler.get());
       if (const std::string mismatches = findMismatches(step, result); !mismatches.empty()) {
         passed = false;

@@ -80,12 +80,14 @@ std::optional<std::string_view> JsonBody::text(std::string_view name) const {
   return node ? std::optional(node->text) : std::nullopt;
 }
 
-std::string JsonBody::bytes(std::string_view name) const {
+std::optional<std::string> JsonBody::bytes(std::string_view name) const {
   const std::string encodedName = std::string(name) + "_base64";
   const std::optional<std::string_view> plain = text(name), encoded = text(encodedName);
   if (plain && encoded)
     failOn(name, "absent if '" + encodedName + "' is given");
-  return encoded ? fromBase64(encodedName, *encoded) : std::string(plain.value_or(""));
+  if (encoded)
+    return fromBase64(encodedName, *encoded);
+  return plain ? std::optional(std::string(*plain)) : std::nullopt;
 }
 
 std::optional<double> JsonBody::number(std::string_view name) const {

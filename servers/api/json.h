@@ -39,7 +39,7 @@ public:
   const JsonNode *find(std::string_view name, JsonNode::Kind kind) const;
   std::optional<std::string_view> text(std::string_view name) const;
   // From NAME or NAME_base64.
-  std::string bytes(std::string_view name) const;
+  std::optional<std::string> bytes(std::string_view name) const;
   std::optional<double> number(std::string_view name) const;
   bool flag(std::string_view name) const;
 

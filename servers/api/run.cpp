@@ -112,7 +112,7 @@ void runScript(const Visit &visit) {
   const std::optional<std::string_view> script = body.text("script");
   if (!script)
     throw InvalidInput(R"(the body needs a script, as in {"script": "echo hi"})");
-  const std::string input = body.bytes("stdin");
+  const std::optional<std::string> input = body.bytes("stdin");
   const std::optional<double> timeout = body.number("timeout");
   const bool streams = body.flag("stream"), isBackground = body.flag("background");
   ExecOptions options = optionsOf(body);
@@ -120,7 +120,7 @@ void runScript(const Visit &visit) {
   if (timeout && !(*timeout > 0))
     throw InvalidInput("'timeout' must be above 0");
   if (isBackground &&
-      (streams || timeout || options.cwd || !options.env.empty() || !options.arguments.empty() || !input.empty()))
+      (streams || timeout || options.cwd || !options.env.empty() || !options.arguments.empty() || !input.value_or("").empty()))
     throw InvalidInput("'background' goes with no other field but 'script'");
 
   std::string id(visit.request.header("X-Session-ID").value_or(""));

@@ -4,6 +4,7 @@ namespace vshvm::servers {
 namespace {
 
 constexpr size_t kMostHeld = 256 << 10;
+constexpr std::chrono::milliseconds kLongestWaitForEnd{500};
 constexpr int kServerFailedStatus = 255, kHungUpStatus = 129;
 
 } // namespace
@@ -32,6 +33,7 @@ bool RemoteCommand::wantsInput() {
 void RemoteCommand::addInput(std::string_view bytes) {
   const std::lock_guard lock(mutex_);
   input_ += bytes;
+  hasHadInput_ |= !bytes.empty();
   changed_.notify_all();
 }
 
@@ -88,6 +90,16 @@ size_t RemoteCommand::read(char *buffer, size_t capacity) {
   input_.erase(0, size);
   wake_();
   return size;
+}
+
+// A client with no input, such as `ssh -n`, ends it straight after the command. That may still be on its way.
+bool RemoteCommand::isAbsent() noexcept {
+  std::unique_lock lock(mutex_);
+  if (!isInputAbsent_) {
+    changed_.wait_for(lock, kLongestWaitForEnd, [&] { return hasHadInput_ || hasInputEnded_; });
+    isInputAbsent_ = hasInputEnded_ && !hasHadInput_;
+  }
+  return *isInputAbsent_;
 }
 
 bool RemoteCommand::write(bool isError, std::string_view bytes) {

@@ -39,6 +39,7 @@ public:
 private:
   bool wait(std::chrono::nanoseconds timeout) override;
   size_t read(char *buffer, size_t capacity) override;
+  bool isAbsent() noexcept override;
   bool write(bool isError, std::string_view bytes);
   int run(SessionStore &store, const std::string &id, std::optional<std::string> script);
   int runPlain(const SessionStore &store, StoredSession &session, std::optional<std::string> script);
@@ -53,7 +54,8 @@ private:
   std::string input_;
   std::deque<Output> output_;
   size_t outputSize_ = 0;
-  bool hasInputEnded_ = false, isCancelled_ = false;
+  std::optional<bool> isInputAbsent_;
+  bool hasHadInput_ = false, hasInputEnded_ = false, isCancelled_ = false;
   std::optional<int> status_;
   Terminal *terminal_ = nullptr;
   Call *call_ = nullptr;

@@ -39,6 +39,20 @@ TEST(Sandbox, JobsMoveBetweenThreads) {
   EXPECT_EQ(sandbox.exec("echo it >p; wait").out, "got it\n");
 }
 
+TEST(Sandbox, InputIsAPipeOnlyIfItIsGiven) {
+  const char *probe = "[ -p /dev/stdin ] && echo pipe; [ /dev/stdin -ef /dev/null ] && echo >/dev/stdin && echo null";
+  Sandbox sandbox;
+  sandbox.addCommand({.name = "children", .run = [&](const CommandContext &context) {
+                        context.write(context.exec(probe).out + context.exec(probe, {.input = ""}).out);
+                        return 0;
+                      }});
+  EXPECT_EQ(sandbox.exec(probe).out, "null\n");
+  EXPECT_EQ(sandbox.exec(probe, {.input = ""}).out, "pipe\n");
+  EXPECT_EQ(sandbox.start(probe).finish().out, "null\n");
+  EXPECT_EQ(sandbox.start(probe, {.input = ""}).finish().out, "pipe\n");
+  EXPECT_EQ(sandbox.exec("echo | children").out, "null\npipe\n");
+}
+
 TEST(Sandbox, StreamsKeepTheirOrder) {
   std::string both;
   const OutputStream collect = [&](std::string_view bytes) { return both += bytes, true; };

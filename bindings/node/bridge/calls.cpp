@@ -59,7 +59,7 @@ void Bridge::exec(In in, Out out) {
   const std::string_view script = in.bytes();
   ExecOptions options;
   if (in.flag()) {
-    options.input = in.bytes();
+    options.input = in.optionalBytes();
     in.each([&] { options.arguments.push_back(in.bytes()); });
     options.cwd = in.optionalText();
     options.env = in.pairs<Variables>();

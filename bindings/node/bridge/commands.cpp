@@ -13,7 +13,7 @@ void serve(Request request, const CommandContext &context, MessageReader &in, Me
   case Request::ReadAll: out.bytes(context.readAll()); break;
   case Request::Exec: {
     const std::string_view script = in.bytes();
-    const ExecResult result = context.exec(script, {in.bytes(), in.optionalText(), in.pairs<Variables>()});
+    const ExecResult result = context.exec(script, {in.optionalBytes(), in.optionalText(), in.pairs<Variables>()});
     out.bytes(result.out).bytes(result.err).integer(result.status);
     break;
   }

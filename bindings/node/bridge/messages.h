@@ -21,6 +21,7 @@ public:
   bool flag() { return fixed<uint8_t>(); }
   std::string_view bytes() { return take(integer()); }
   std::string text() { return std::string(bytes()); }
+  std::optional<std::string_view> optionalBytes() { return flag() ? std::optional(bytes()) : std::nullopt; }
   std::optional<std::string> optionalText() { return flag() ? std::optional(text()) : std::nullopt; }
   // Calls it for each item of a list.
   void each(const auto &readItem) {

@@ -128,10 +128,7 @@ class CommandRun implements CommandContext {
         check.text(script, "script");
         checkChildOptions(options, "options");
         const out = message(Request.Exec).bytes(script);
-        return out
-          .bytes(options.stdin ?? "")
-          .optionalBytes(options.cwd)
-          .pairs(options.env);
+        return out.optionalBytes(options.stdin).optionalBytes(options.cwd).pairs(options.env);
       },
       (answer) => ({ stdout: answer.text(), stderr: answer.text(), exitCode: answer.integer() }),
     );

@@ -53,7 +53,7 @@ export class ExecTask implements Task<ExecResult<Content>> {
     const appends = options?.args?.length && script.trim() && !NOT_TO_BE_APPENDED_TO.test(script);
     const out = this.session.request("exec").bytes(appends ? `${script} "$@"` : script);
     if (!options) return out.flag(false);
-    out.flag(true).bytes(options.stdin ?? "");
+    out.flag(true).optionalBytes(options.stdin);
     writeLimits(out.texts(options.args).optionalBytes(options.cwd).pairs(options.env), options);
     out.flag(options.captureEnv).flag(options.finishJobs);
     return out.optional(options.onOutput, (listener) => {

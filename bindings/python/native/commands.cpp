@@ -7,7 +7,7 @@ namespace {
 using Context = Held<CommandContext>;
 
 template <class What, auto method>
-nb::tuple runChild(Context &self, const What &what, std::string_view input, std::optional<std::string> cwd,
+nb::tuple runChild(Context &self, const What &what, std::optional<std::string> input, std::optional<std::string> cwd,
                    Variables env) {
   return fieldsOf(withoutGil([&] { return ((*self).*method)(what, {input, std::move(cwd), std::move(env)}); }));
 }

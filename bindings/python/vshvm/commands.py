@@ -63,13 +63,13 @@ class Context(_Invocation):
         self._native.write_error(data)
 
     def exec(
-        self, script: Data, *, stdin: Data = b"", cwd: Path | None = None, env: Mapping[str, str] | None = None
+        self, script: Data, *, stdin: Data | None = None, cwd: Path | None = None, env: Mapping[str, str] | None = None
     ) -> ExecResult:
         """Runs it as a child process."""
         return ExecResult(*self._native.exec(script, stdin, cwd, env or {}))
 
     def run(
-        self, words: Words, *, stdin: Data = b"", cwd: Path | None = None, env: Mapping[str, str] | None = None
+        self, words: Words, *, stdin: Data | None = None, cwd: Path | None = None, env: Mapping[str, str] | None = None
     ) -> ExecResult:
         """Runs a program, with no shell to expand the words."""
         return ExecResult(*self._native.run(words, stdin, cwd, env or {}))
@@ -106,7 +106,7 @@ class AsyncContext(_Invocation):
     async def write_error(self, data: Data) -> None:
         await off_loop(self.sync.write_error, data)
 
-    async def exec(self, script: Data, *, stdin: Data = b"") -> ExecResult:
+    async def exec(self, script: Data, *, stdin: Data | None = None) -> ExecResult:
         return await off_loop(lambda: self.sync.exec(script, stdin=stdin))
 
 

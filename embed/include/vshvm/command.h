@@ -25,7 +25,7 @@ struct GivenOption {
 };
 
 struct RunOptions {
-  std::string_view input;
+  std::optional<std::string_view> input; // With none, standard input is /dev/null.
   std::optional<std::string> cwd;
   Variables env;
 };

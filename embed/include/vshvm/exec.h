@@ -16,6 +16,17 @@ class Profiler;
 
 using Variables = std::map<std::string, std::string, std::less<>>;
 
+// What a script finds when it looks at its standard input.
+struct InputInfo {
+  enum class Kind : uint8_t { Pipe, File, Device, Terminal };
+
+  Kind kind = Kind::Pipe;
+  // The rest is for a file.
+  uint64_t size = 0, position = 0;
+  unsigned mode = 0644;
+  std::chrono::nanoseconds modified{}; // Since 1970.
+};
+
 // Standard input that arrives over time.
 class VSHVM_API InputStream {
 public:
@@ -24,13 +35,24 @@ public:
   virtual bool wait(std::chrono::nanoseconds timeout) = 0;
   // Returns 0 at the end.
   virtual size_t read(char *buffer, size_t capacity) = 0;
+
+  // These two run on the script's own stack, and must not use the sandbox.
+  virtual InputInfo describe() noexcept { return {}; }
+  // For a pipe whose sender cannot say beforehand that it has no input to give. If true, it shows as /dev/null.
+  virtual bool isAbsent() noexcept { return false; }
+  // For a file. When the call ends, it is left just after the last byte that the script used.
+  virtual void seek(uint64_t /*position*/) {}
 };
 
 // Returns false once nobody is reading, which the script sees as a broken pipe.
 using OutputStream = std::function<bool(std::string_view bytes)>;
+// An OutputStream may throw this. The script's writes to it then fail with that errno code, such as ENOSPC.
+struct VSHVM_API WriteFailure {
+  int code;
+};
 
 struct ExecOptions {
-  std::string_view input;
+  std::optional<std::string_view> input; // It comes through a pipe. With none, standard input is /dev/null.
   std::vector<std::string_view> arguments; // $1 and on.
   // With either of these the script runs in a copy of the shell: only what it does to files lasts.
   std::optional<std::string> cwd;
@@ -67,6 +89,7 @@ struct ExecResult {
   std::string combined;             // On request: what was captured of both streams, in the order of writing.
   Variables environment;            // On request: what is exported at the end.
   bool isPaged = false;             // The script asked for `less` or `more`.
+  bool hasLostOutput = false; // A stream refused output too late for the script to see it.
 };
 
 // A script that is compiled once, to run in any number of sandboxes on any threads. Copies share it.

@@ -111,8 +111,11 @@ public:
   Sandbox forkToJudge(const Session &start) const;
   // What was added, changed and removed since an earlier state, such as a fork that was kept.
   std::vector<FileChange> diff(const Session &before) const;
-  // The same for `patch -p1` or `git apply` to be run in `root`. Changes outside it are left out.
+  // The same for `patch -p1` or `git apply` to be run in `root`. Changes outside it are left out, and so are
+  // .git, what git ignores, and what a patch cannot carry.
   std::string patch(const Session &before, std::string_view root = "/") const;
+  // It also gives a sentence for each kind of change under `root` that is left out.
+  std::string patch(const Session &before, std::string_view root, std::vector<std::string> &leftOut) const;
   // The files and this session's shell state, for Sandbox::restore. Limits, policies and host commands are not in it.
   std::string snapshot() const;
 

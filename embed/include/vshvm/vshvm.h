@@ -118,6 +118,7 @@ typedef int vshvm_output(void *data, int stream, const char *bytes, size_t size)
 
 VSHVM_API vshvm_exec_options *vshvm_exec_options_new(void);
 VSHVM_API void vshvm_exec_options_free(vshvm_exec_options *options);
+/* It comes through a pipe, even if it is empty. Without this, standard input is /dev/null. */
 VSHVM_API int vshvm_exec_options_set_input(vshvm_exec_options *options, const char *bytes, size_t size);
 VSHVM_API int vshvm_exec_options_add_argument(vshvm_exec_options *options, const char *argument);
 VSHVM_API int vshvm_exec_options_set_cwd(vshvm_exec_options *options, const char *path);
