@@ -9,7 +9,7 @@ namespace {
 // GNU tar has a child process for compression, and its messages show it.
 [[noreturn]] void dieOfOpening(Job &job, Error error) {
   const String message = job.cannot(job.options.archive, "open", error);
-  if (job.options.compression == Compression::None)
+  if (job.options.compression == Compression::None && job.options.program.empty())
     job.die(message);
   job.proc.printError("tar (child): ", message, "\ntar (child): Error is not recoverable: exiting now\n");
   job.die("Child returned status 2");
@@ -18,7 +18,10 @@ namespace {
 // Calls `use` again after each bad header, to go on from the next good one.
 void readArchive(Job &job, Reader &input, llvm::function_ref<void(ArchiveReader &)> use) {
   using Problem = ArchiveReader::Problem;
-  for (ArchiveReader archive(input, job.options.ignoreZeros);;) {
+  const auto report = [&](Severity severity, std::string_view message) {
+    severity == Severity::Error ? job.fail(message) : job.warn(message);
+  };
+  for (ArchiveReader archive(input, job.options.ignoreZeros, report);;) {
     use(archive);
     if (archive.problem() == Problem::None)
       return;
@@ -32,11 +35,41 @@ void readArchive(Job &job, Reader &input, llvm::function_ref<void(ArchiveReader 
   }
 }
 
+// Starts the command of -I between those two files.
+Ref<Process> startProgram(Job &job, bool decompresses, Ref<OpenFile> input, Ref<OpenFile> output) {
+  Process &proc = job.proc;
+  Ref<Process> child = proc.fork();
+  child->setDescriptor(kStdin, std::move(input));
+  child->setDescriptor(kStdout, std::move(output));
+  const String command = concat(job.options.program, decompresses ? " -d" : "");
+  if (const Error error = proc.spawn(*child, {{"/bin/sh", "-c", command}}))
+    job.die(job.cannot(job.options.program, "exec", error));
+  return child;
+}
+
+void awaitProgram(Job &job, Process &child) {
+  if (const int status = job.proc.wait(child).forShell())
+    job.die("Child returned status ", status);
+}
+
+void readThroughProgram(Job &job, Reader &input) {
+  PipeEnds ends = job.proc.makePipe();
+  const Ref<Process> child = startProgram(job, true, Ref<OpenFile>::share(input.file()), std::move(ends.writing));
+  Reader decoded(job.proc, std::move(ends.reading));
+  readArchive(job, decoded, [&](ArchiveReader &archive) { readMembers(job, archive); });
+  while (decoded.next())
+    continue;
+  awaitProgram(job, *child);
+  job.reportUnmatchedOperands();
+}
+
 void read(Job &job) {
   const Options &options = job.options;
   Result<Reader> input = job.proc.openInput(options.archive);
   if (!input)
     dieOfOpening(job, input.error());
+  if (!options.program.empty())
+    return readThroughProgram(job, *input);
   const Compression compression =
       options.compression == Compression::None ? detectCompression(*input) : options.compression;
   if (input->error())
@@ -75,14 +108,28 @@ void write(Job &job, llvm::function_ref<void(ArchiveWriter &, InodeId)> fill) {
     dieOfOpening(job, file.error());
   Writer &sink = options.archive == "-" ? job.proc.out() : *file;
   Ref<Encoder> encoder;
-  if (options.compression != Compression::None)
+  Ref<Process> child;
+  Writer encoded;
+  if (!options.program.empty()) {
+    PipeEnds ends = job.proc.makePipe();
+    child = startProgram(job, false, std::move(ends.reading), Ref<OpenFile>::share(sink.file()));
+    encoded = Writer(job.proc, std::move(ends.writing));
+    job.proc.ignoredSignals |= signalBit(kSigPipe); // So that a command that fails is reported by its status.
+  } else if (options.compression != Compression::None) {
     encoder = makeRef<Encoder>(sink, options.compression, formatOf(options.compression).usualLevel);
-  Writer encoded(job.proc, encoder);
-  ArchiveWriter archive(encoder ? encoded : sink, options.format);
+    encoded = Writer(job.proc, encoder);
+  }
+  ArchiveWriter archive(encoded.file() ? encoded : sink, options.format);
   const Stat target = sink.file() ? sink.file()->stat() : Stat();
   fill(archive, target.isRegular() ? target.id : 0);
   archive.finish(options.recordSize);
-  if (encoder) {
+  if (child) {
+    const Error error = encoded.flush();
+    encoded = {};
+    awaitProgram(job, *child);
+    if (error)
+      job.die(job.cannot(options.archive, "write", error));
+  } else if (encoder) {
     encoded.flush();
     encoder->finish(job.proc);
   }
@@ -96,37 +143,58 @@ Reader readWhole(Job &job, std::string_view path, bool mayBeMissing) {
   Result<Reader> input = job.proc.openInput(path);
   if (!input && !(mayBeMissing && input.error().is(ENOENT)))
     job.die(job.cannot(path, "open", input.error()));
-  Reader whole(job.proc, job.proc.makeFilledPipe(input ? input->readAll() : Chunk()));
-  if (detectCompression(whole) != Compression::None)
+  const Chunk bytes = input ? input->readAll() : Chunk();
+  if (input && input->error())
+    job.die(job.cannot(path, "read", input->error()));
+  Reader trial(job.proc, job.proc.makeFilledPipe(bytes));
+  if (detectCompression(trial) != Compression::None)
     job.die("Cannot update compressed archives");
-  return whole;
+  // Only members are written back, so whatever else the file holds would be lost.
+  const auto ignore = [](Severity, std::string_view) {};
+  ArchiveReader archive(trial, job.options.ignoreZeros, ignore);
+  for (Member member; archive.next(member);)
+    continue;
+  if (archive.problem() == ArchiveReader::Problem::Truncated)
+    job.die("Unexpected EOF in archive");
+  if (archive.problem() != ArchiveReader::Problem::None)
+    job.die(archive.problem() == ArchiveReader::Problem::NotAnArchive
+                ? "This does not look like a tar archive"
+                : "Cannot update an archive with a damaged header");
+  return {job.proc, job.proc.makeFilledPipe(bytes)};
 }
 
 void rewrite(Job &job) {
   const Operation operation = job.options.operation;
   Reader old = readWhole(job, job.options.archive, operation != Operation::Delete);
+  Vector<Reader> others; // Read before the archive is emptied, since that may fail, and one may be the archive.
+  const InodeId start = job.proc.directory;
+  for (const Item &item : job.options.items) {
+    if (operation == Operation::Concatenate && item.kind == Item::Kind::Name) {
+      job.enterDirectoriesBefore(&item);
+      others.push_back(readWhole(job, item.text, false));
+    }
+  }
+  job.proc.directory = start;
   write(job, [&](ArchiveWriter &archive, InodeId file) {
     Vector<Member> present;
     const auto copyMembers = [&](ArchiveReader &source) {
       for (Member member; source.next(member);) {
         if (operation != Operation::Delete || job.options.items.empty() || !job.select(member.name))
-          source.copyTo(archive, member);
+          source.copyTo(archive);
+        else
+          source.copyGlobalHeadersTo(archive);
         if (operation == Operation::Update)
           present.push_back(member);
       }
     };
     readArchive(job, old, copyMembers);
+    archive.flush(); // What follows may end tar, and the old members must outlast that.
     if (operation == Operation::Delete)
       return job.reportUnmatchedOperands();
     if (operation != Operation::Concatenate)
       return addFiles(job, archive, present, file);
-    for (const Item &item : job.options.items) {
-      if (item.kind == Item::Kind::Name) {
-        job.enterDirectoriesBefore(&item);
-        Reader other = readWhole(job, item.text, false);
-        readArchive(job, other, copyMembers);
-      }
-    }
+    for (Reader &other : others)
+      readArchive(job, other, copyMembers);
   });
 }
 

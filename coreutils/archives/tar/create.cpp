@@ -164,21 +164,19 @@ private:
       return job_.fail(job_.shown(path), ": file name is too long (cannot be split); not dumped");
     job_.list(member,
               options_.showTransformed ? name : concat(path, path.ends_with('/') || !file.isDirectory() ? "" : "/"));
-    archive_.writeContents(*contents, member.size);
+    const uint64_t missing = member.size - archive_.writeContents(*contents, member.size);
+    if (contents->error() && file.isRegular())
+      return cannotRead(path, "read", contents->error());
+    if (missing) {
+      job_.status = std::max(job_.status, kDifferStatus);
+      return job_.warn(job_.shown(path), ": File shrank by ", missing, " bytes; padding with zeros");
+    }
     if (file.isDirectory())
       return;
     // With several operands, any file may come up again.
-    if (!options_.hardDereference && (file.links > 1 || hasSeveralOperands()))
+    if (!options_.hardDereference && (file.links > 1 || job_.nameCount > 1))
       firstNames_.insert(identity, job_.transformed(job_.safeName(path, true)));
     remove(walk);
-  }
-
-  bool hasSeveralOperands() const {
-    size_t count = 0;
-    for (const Item &item : options_.items)
-      if (item.kind == Item::Kind::Name && ++count > 1)
-        return true;
-    return false;
   }
 
   Job &job_;

@@ -23,8 +23,17 @@ public:
     job_.list(member, options_.showTransformed ? path : member.name);
     if (!options_.absoluteNames && climbsOut(member.name))
       return job_.fail(job_.shown(member.name), ": Member name contains '..'");
+    if (member.flag == kVolumeLabel)
+      return;
+    if (!member.obstacle.empty())
+      return job_.fail(job_.shown(member.name), ": ", member.obstacle);
+    if (!member.hasKnownType())
+      job_.warn(job_.shown(member.name), ": Unknown file type '", member.flag, "', extracted as normal file");
+    if (member.flag == kContiguous && !hasMetContiguous_)
+      job_.warn("Extracting contiguous files as regular files");
+    hasMetContiguous_ |= member.flag == kContiguous;
     if (options_.toStdout)
-      return copyContents(job_.proc.out());
+      return member.type == Type::Regular ? copyContents(job_.proc.out()) : void();
     if (options_.command)
       return member.type == Type::Regular ? sendToCommand(path, member) : void();
     // A link that leads out waits until the end, so that no later member is written through it.
@@ -70,6 +79,23 @@ private:
   void copyContents(Writer &out) {
     while (const Chunk bytes = archive_.readContents())
       out.write(bytes);
+  }
+
+  // Holes stay holes.
+  Error writeFile(Writer &out) {
+    for (uint64_t size = 0;;) {
+      if (const uint64_t hole = archive_.skipHole()) {
+        size += hole;
+        if (const Error error = out.flush() ? out.error() : out.file()->truncate(job_.proc, size))
+          return error;
+        (void)out.file()->seek(static_cast<int64_t>(size), Whence::Start);
+      }
+      const Chunk bytes = archive_.readContents();
+      if (!bytes)
+        return out.flush();
+      out.write(bytes);
+      size += bytes.size();
+    }
   }
 
   void sendToCommand(std::string_view path, const Member &member) {
@@ -135,8 +161,7 @@ private:
       Result<Writer> file = job_.proc.openWriter(path, kOpenReplace | kOpenExclusive);
       if (!file)
         return file.error();
-      copyContents(*file);
-      return file->flush();
+      return writeFile(*file);
     }
     default: return Error(EPERM);
     }
@@ -188,6 +213,7 @@ private:
   ArchiveReader &archive_;
   Files files_;
   Vector<Delayed> delayed_;
+  bool hasMetContiguous_ = false;
 };
 
 bool hasSameContents(Process &proc, std::string_view path, ArchiveReader &archive) {
@@ -206,6 +232,10 @@ void compare(Job &job, ArchiveReader &archive, const Member &member, std::string
     }
     return differs;
   };
+  if (member.flag == kVolumeLabel)
+    return;
+  if (!member.obstacle.empty())
+    return job.fail(job.shown(member.name), ": ", member.obstacle);
   const Result<Stat> file = job.proc.files().stat(path, Follow::No);
   if (!file) {
     job.status = std::max(job.status, kDifferStatus);

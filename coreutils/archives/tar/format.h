@@ -21,12 +21,24 @@ enum class Type : char {
   Fifo = '6'
 };
 
+// Other types that a header may have. All but the first are read as regular files.
+inline constexpr char kDumpedDirectory = 'D', kContiguous = '7', kSparse = 'S', kContinuation = 'M', kVolumeLabel = 'V';
+
+enum class Severity : uint8_t { Warning, Error };
+using Report = llvm::function_ref<void(Severity, std::string_view message)>;
+
 struct Member {
   String name, linkTarget, user, group;
   Type type = Type::Regular;
   unsigned mode = 0;
   uint64_t userId = 0, groupId = 0, size = 0;
   Instant modified;
+  // The rest is for a member that has been read.
+  char flag = 0; // The type as its header has it.
+  int64_t deviceMajor = 0, deviceMinor = 0;
+  String obstacle; // Why its contents cannot be had, if they cannot.
+
+  bool hasKnownType() const { return flag == 0 || contains("01234567DSMV", flag); }
 };
 
 class ArchiveWriter {
@@ -37,6 +49,9 @@ public:
   bool writeHeader(const Member &member);
   // Exactly `size` bytes, with zeros for any that are missing. Returns how many were there.
   uint64_t writeContents(Reader &contents, uint64_t size);
+  // Whole blocks from another archive.
+  void writeStored(std::string_view blocks);
+  void flush() { out_.flush(); }
   void finish(size_t recordSize);
   uint64_t size() const { return size_; }
 
@@ -48,31 +63,6 @@ private:
   Writer &out_;
   Format format_;
   uint64_t size_ = 0;
-};
-
-class ArchiveReader {
-public:
-  enum class Problem : uint8_t { None, NotAnArchive, BadHeader, Truncated };
-
-  ArchiveReader(Reader &input, bool ignoresZeros) : input_(input), ignoresZeros_(ignoresZeros) {}
-
-  // Skips what is left of the last member. False at the end, or at a problem. After a bad header, it may be called
-  // again to look for a good one.
-  bool next(Member &member);
-  // Some of the member's bytes. Empty at their end.
-  Chunk readContents();
-  // Passes them all to `archive`, after the header.
-  void copyTo(ArchiveWriter &archive, const Member &member);
-  Problem problem() const { return problem_; }
-
-private:
-  bool readHeader(Member &member);
-  String readExtension();
-
-  Reader &input_;
-  bool ignoresZeros_, isAtStart_ = true;
-  uint64_t unread_ = 0, padding_ = 0;
-  Problem problem_ = Problem::None;
 };
 
 } // namespace vshvm::tar

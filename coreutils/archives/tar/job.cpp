@@ -30,7 +30,39 @@ FileType fileTypeOf(Type type) {
   }
 }
 
+PatternIndex indexOf(const Vector<Item> &items, Item::Kind kind) {
+  Vector<PatternIndex::Entry> entries;
+  for (size_t index = 0; index < items.size(); ++index) {
+    const Item &item = items[index];
+    if (item.kind == kind)
+      entries.push_back(
+          {withoutTrailingSlashes(item.text), item.matching.wildcards.value_or(kind == Item::Kind::Exclusion), index});
+  }
+  return PatternIndex(entries);
+}
+
+char typeLetterOf(const Member &member, char usual) {
+  if (!member.hasKnownType())
+    return '?';
+  if (member.flag == kContinuation || member.flag == kVolumeLabel)
+    return member.flag;
+  if (member.flag == kContiguous)
+    return 'C';
+  if (member.type == Type::HardLink)
+    return 'h';
+  return member.type == Type::Block ? 'b' : usual;
+}
+
 } // namespace
+
+Job::Job(Process &process, Options &given) : proc(process), options(given) {
+  exclusions_ = indexOf(options.items, Item::Kind::Exclusion);
+  const Operation operation = options.operation;
+  if (operation != Operation::Create && operation != Operation::Append && operation != Operation::Update)
+    names_ = indexOf(options.items, Item::Kind::Name);
+  for (const Item &item : options.items)
+    nameCount += item.kind == Item::Kind::Name;
+}
 
 String Job::cannot(std::string_view name, std::string_view action, Error error) const {
   return concat(shown(name), ": Cannot ", action, ": ", error.message());
@@ -71,8 +103,10 @@ bool Job::matches(const Item &item, std::string_view name) const {
 }
 
 bool Job::isExcluded(std::string_view name, const Item *item) const {
-  return std::any_of(std::as_const(options.items).data(), item,
-                     [&](const Item &each) { return each.kind == Item::Kind::Exclusion && matches(each, name); });
+  for (const size_t index : exclusions_.candidatesFor(name))
+    if (&options.items[index] < item && matches(options.items[index], name))
+      return true;
+  return false;
 }
 
 std::optional<const Item *> Job::select(std::string_view name) {
@@ -82,10 +116,9 @@ std::optional<const Item *> Job::select(std::string_view name) {
   options.startingFile.reset();
   if (isExcluded(name, end))
     return {};
-  bool hasNames = options.hasNameList;
-  for (Item &item : options.items) {
-    hasNames |= item.kind == Item::Kind::Name;
-    if (item.kind == Item::Kind::Name && matches(item, name)) {
+  for (const size_t index : names_.candidatesFor(name)) {
+    Item &item = options.items[index];
+    if (matches(item, name)) {
       item.occurrences += withoutTrailingSlashes(name) == withoutTrailingSlashes(item.text) || !item.occurrences;
       if (options.occurrence && item.occurrences != options.occurrence)
         return {};
@@ -93,7 +126,7 @@ std::optional<const Item *> Job::select(std::string_view name) {
       return &item;
     }
   }
-  return hasNames ? std::nullopt : std::optional(end);
+  return options.hasNameList || nameCount > 0 ? std::nullopt : std::optional(end);
 }
 
 void Job::reportUnmatchedOperands() {
@@ -158,18 +191,31 @@ void Job::list(const Member &member, std::string_view name) {
       return options.numericOwner || text.empty() ? concat(id) : text;
     };
     const String owners = concat(owner(member.user, member.userId), '/', owner(member.group, member.groupId), ' ');
-    const Piece size(member.size);
-    ownerWidth_ = std::max(ownerWidth_, owners.size() + size.view().size());
+    const bool isDevice = member.type == Type::Character || member.type == Type::Block;
+    const String size = isDevice ? concat(member.deviceMajor, ',', member.deviceMinor) : concat(member.size);
+    ownerWidth_ = std::max(ownerWidth_, owners.size() + size.size());
     line = concat(modeString(fileTypeOf(member.type), member.mode), ' ', owners,
-                  String(ownerWidth_ - owners.size() - size.view().size(), ' '), size.view());
-    if (member.type == Type::HardLink)
-      line[0] = 'h';
-    appendTime(line, options.fullTime ? " %F %T " : " %F %R ",
+                  String(ownerWidth_ - owners.size() - size.size(), ' '), size);
+    line[0] = typeLetterOf(member, line[0]);
+    const bool showsFraction = options.fullTime && member.modified.nanoseconds;
+    String time;
+    appendTime(time,
+               showsFraction      ? "%F %T.%N"
+               : options.fullTime ? "%F %T"
+                                  : "%F %R",
                TimeZone(options.utc ? std::nullopt : proc.getenv("TZ")).toCivil(member.modified));
+    if (showsFraction)
+      time.resize(time.find_last_not_of('0') + 1);
+    timeWidth_ = std::max(timeWidth_, time.size());
+    append(line, ' ', time, String(timeWidth_ - time.size() + 1, ' '));
   }
   line += shown(name);
   if (options.verbosity > 1 && (member.type == Type::Symlink || member.type == Type::HardLink))
     append(line, member.type == Type::Symlink ? " -> " : " link to ", shown(member.linkTarget));
+  if (options.verbosity > 1 && member.flag == kVolumeLabel)
+    line += "--Volume Header--";
+  if (options.verbosity > 1 && !member.hasKnownType())
+    append(line, " unknown file type ", quoteValue({&member.flag, 1}, proc.usesUtf8()));
   if (listsToStderr)
     proc.printError(line, '\n');
   else

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "coreutils/archives/codec.h"
-#include "coreutils/archives/tar/format.h"
+#include "coreutils/archives/pattern_index.h"
+#include "coreutils/archives/tar/reader.h"
 #include "coreutils/common/modes.h"
 #include "coreutils/files/destinations.h"
 #include "text/regex.h"
@@ -57,6 +58,7 @@ struct Options {
   Operation operation = Operation::None;
   std::string_view archive = "-";
   Compression compression = Compression::None;
+  std::string_view program; // A command that compresses, in place of one of our own formats.
   Format format = Format::Gnu;
   OldFiles oldFiles = OldFiles::Replace;
   Matching matching;
@@ -83,7 +85,7 @@ struct Options {
 
 class Job {
 public:
-  Job(Process &process, Options &given) : proc(process), options(given) {}
+  Job(Process &process, Options &given);
 
   template <class... Parts> void warn(const Parts &...parts) { proc.printError("tar: ", parts..., '\n'); }
   template <class... Parts> void fail(const Parts &...parts) {
@@ -113,14 +115,16 @@ public:
 
   Process &proc;
   Options &options;
+  size_t nameCount = 0; // Among the items.
   int status = 0;
   bool listsToStderr = false;
 
 private:
   bool matches(const Item &item, std::string_view name) const;
 
+  PatternIndex names_, exclusions_; // Of the items.
   size_t itemsEntered_ = 0;
-  size_t ownerWidth_ = 19;
+  size_t ownerWidth_ = 19, timeWidth_ = 0;
   Vector<String> removedPrefixes_[2];
 };
 

@@ -33,9 +33,12 @@ template <Item::Kind kKind> void addItemsFrom(Process &proc, Options &options, s
   if (!list)
     Job(proc, options).die(path, kKind == Item::Kind::Name ? ": Cannot stat: " : ": ", list.error().message());
   options.hasNameList |= kKind == Item::Kind::Name;
-  for (std::string_view line; list->readLine(line, options.nullNames ? '\0' : '\n');)
+  for (std::string_view line; list->readLine(line, kKind == Item::Kind::Name && options.nullNames ? '\0' : '\n');) {
+    while (kKind == Item::Kind::Exclusion && !line.empty() && isSpace(line.back()))
+      line.remove_suffix(1);
     if (!line.empty())
       addItem<kKind>(proc, options, line);
+  }
 }
 
 void excludeAll(Process &proc, Options &options, std::string_view patterns) {
@@ -91,13 +94,14 @@ template <Operation kOperation> void setOperation(Process &proc, Options &option
 
 void raiseVerbosity(Process & /*proc*/, Options &options, std::string_view /*none*/) { ++options.verbosity; }
 
-void setProgram(Process &proc, Options &options, std::string_view command) {
-  const std::string_view program = baseName(command.substr(0, command.find(' ')));
-  for (const CompressionFormat &format : compressionFormats())
-    if (program == format.program)
+void setProgram(Process & /*proc*/, Options &options, std::string_view command) {
+  options.program = command;
+  for (const CompressionFormat &format : compressionFormats()) {
+    if (command == format.program) {
       options.compression = format.compression;
-  if (options.compression == Compression::None)
-    Job(proc, options).die(program, ": Cannot exec: the programs are gzip, bzip2, xz, lzma and zstd");
+      options.program = {};
+    }
+  }
 }
 
 void setFormat(Process &proc, Options &options, std::string_view name) {
@@ -206,7 +210,7 @@ constexpr Option kOptions[] = {
     flag<&Options::compression, Compression::Zstd>(0, "zstd", "compress with zstd"),
     flag<&Options::compression, Compression::Lzma>(0, "lzma", "compress with lzma"),
     flag<&Options::compressesBySuffix>('a', "auto-compress", "compress as the archive's suffix says"),
-    handler<setProgram>('I', "use-compress-program", "NAME", "compress with one of those five"),
+    handler<setProgram>('I', "use-compress-program", "COMMAND", "compress with COMMAND, which must take -d"),
     handler<setFormat>('H', "format", "FORMAT", "gnu, ustar or pax"),
     flag<&Options::format, Format::Pax>(0, "posix", "the same as --format=pax"),
     handler<setBlocking>('b', "blocking-factor", "N", "pad the archive to N blocks of 512 bytes"),
@@ -337,7 +341,8 @@ int runTar(Process &proc, const Command &command, Args arguments) {
     badUsage(proc, "Cowardly refusing to create an empty archive");
   if (options.occurrence && !options.hasNameList && options.items.empty())
     badUsage(proc, "--occurrence is meaningless without a file list");
-  if (operation >= Operation::Append && operation != Operation::Compare && options.compression != Compression::None)
+  if (operation >= Operation::Append && operation != Operation::Compare &&
+      (options.compression != Compression::None || !options.program.empty()))
     badUsage(proc, "Cannot update compressed archives");
   if (operation >= Operation::Append && operation <= Operation::Concatenate && options.archive == "-")
     badUsage(proc, "Options '-Aru' are incompatible with '-f -'");

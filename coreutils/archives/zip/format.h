@@ -6,7 +6,13 @@
 
 namespace vshvm::zip {
 
-inline constexpr uint16_t kStored = 0, kDeflated = 8;
+inline constexpr uint16_t kStored = 0, kDeflated = 8, kBzip2 = 12;
+
+// What an entry had in the archive that it was read from, so that it can be written back as it was.
+struct Original {
+  std::string_view header, name, localExtra, extra, comment; // The header is the fixed part of the index's.
+  std::string_view localName;
+};
 
 struct Entry {
   String name;
@@ -17,18 +23,32 @@ struct Entry {
   uint64_t size = 0;
   int64_t modified = 0;
   Chunk data; // As it is in the archive.
+  std::optional<Original> original;
+  uint8_t neededVersion = 0, dosAttributes = 0;
+  bool isFromDos = false;
 
   static constexpr unsigned kTypeBits = 0170000, kRegular = 0100000, kDirectory = 0040000, kSymlink = 0120000;
   bool isDirectory() const { return name.ends_with('/'); }
   bool isSymlink() const { return (mode & kTypeBits) == kSymlink; }
   bool isEncrypted() const { return flags & 1; }
+  // Two of the flags stand for patches to other files and for PKWARE's strong encryption.
+  bool hasKnownMethod() const {
+    return (method == kStored || method == kDeflated || method == kBzip2) && !(flags & 0x60);
+  }
+};
+
+// It points into the bytes that it was read from.
+struct Archive {
+  Vector<Entry> entries;
+  std::string_view stub, comment; // What comes before the first entry, such as a program that extracts it.
+  uint64_t strayBytes = 0;        // How much of the stub the archive's offsets do not count.
 };
 
 int64_t savedPercent(uint64_t size, uint64_t storedSize);
 
 // Times without an extra field are in `zone`. Empty if it is not a zip file.
-std::optional<Vector<Entry>> parseArchive(const Chunk &archive, const TimeZone &zone);
-void writeArchive(Writer &out, std::span<const Entry> entries, const TimeZone &zone, bool withExtraFields);
+std::optional<Archive> parseArchive(const Chunk &file, const TimeZone &zone);
+void writeArchive(Writer &out, const Archive &archive, const TimeZone &zone, bool withExtraFields);
 
 // Sets the entry's data, sizes and CRC. Level 0 stores, as does any level that saves nothing.
 void compress(Process &proc, Entry &entry, const Chunk &contents, int level);
@@ -40,7 +60,5 @@ inline constexpr size_t kCipherHeaderSize = 12;
 void encrypt(Process &proc, Entry &entry, std::string_view password);
 // False for a wrong password.
 bool decrypt(Entry &entry, std::string_view password);
-
-bool matchesAny(Process &proc, Args patterns, std::string_view name, bool ignoreCase = false);
 
 } // namespace vshvm::zip

@@ -1,4 +1,5 @@
 #include "coreutils/archives/zip/format.h"
+#include "coreutils/archives/zip/names.h"
 #include "coreutils/common/lines.h"
 #include "coreutils/common/paths.h"
 #include "text/format.h"
@@ -13,6 +14,7 @@ namespace {
 constexpr int kWarningStatus = 1, kErrorStatus = 2, kNoArchiveStatus = 9, kUsageStatus = 10, kNoMatchStatus = 11,
               kCannotWriteStatus = 50, kUnsupportedStatus = 81, kNoPasswordStatus = 5, kBadPasswordStatus = 82;
 constexpr size_t kNameWidth = 22;
+constexpr uint8_t kDosReadOnly = 1, kDosVolumeLabel = 8, kLatestVersion = 46;
 
 enum class Action : uint8_t { Extract, List, ListInFull, ListNames, Test, Pipe, PipeWithNames };
 enum class Existing : uint8_t { Ask, Replace, Keep };
@@ -62,6 +64,26 @@ String hexCrc(uint32_t crc) {
   return text;
 }
 
+bool isControl(char c) { return static_cast<uint8_t>(c) < ' '; }
+
+// With ^J for a newline, and so on.
+String shown(std::string_view name) {
+  String text;
+  for (const char c : name)
+    append(text, isControl(c) ? "^" : "", isControl(c) ? static_cast<char>(c + '@') : c);
+  return text;
+}
+
+std::string_view methodNameOf(const Entry &entry) {
+  constexpr std::string_view kLevels[] = {"Defl:N", "Defl:X", "Defl:F", "Defl:S"};
+  switch (entry.method) {
+  case kStored: return "Stored";
+  case kDeflated: return kLevels[entry.flags >> 1 & 3];
+  case kBzip2: return "BZip2 ";
+  default: return "Unk:  ";
+  }
+}
+
 class Unzipper {
 public:
   Unzipper(Process &proc, UnzipOptions &options)
@@ -83,8 +105,8 @@ public:
       return kNoArchiveStatus;
     }
     say("Archive:  ", path_, '\n');
-    std::optional<Vector<Entry>> entries = parseArchive(*bytes, zone_);
-    if (!entries) {
+    std::optional<Archive> archive = parseArchive(*bytes, zone_);
+    if (!archive) {
       proc_.printError("  End-of-central-directory signature not found.  Either this file is not\n"
                        "  a zipfile, or it constitutes one disk of a multi-part archive.  In the\n"
                        "  latter case the central directory and zipfile comment will be found on\n"
@@ -92,17 +114,22 @@ public:
                        given, " or\n        ", given, ".zip, and cannot find ", given, ".ZIP, period.\n");
       return kNoArchiveStatus;
     }
-    if (entries->empty()) {
+    const std::string_view comment = archive->comment.substr(0, archive->comment.find('\0'));
+    for (const std::string_view line : split(comment.substr(0, comment.size() - comment.ends_with('\n')), '\n'))
+      if (!comment.empty())
+        say(line.substr(0, line.size() - line.ends_with('\r')), '\n');
+    reportStrayBytes(archive->strayBytes);
+    Vector<Entry> &entries = archive->entries;
+    if (entries.empty()) {
       proc_.printError("warning [", path_, "]:  zipfile is empty\n");
       return kWarningStatus;
     }
-    std::erase_if(*entries, [&](const Entry &entry) {
-      return !(wanted_.empty() || matches(wanted_, entry)) || matches(excluded_, entry);
-    });
+    select(entries);
+    const int leastStatus = archive->strayBytes ? kWarningStatus : 0;
     if (options_.action < Action::List || options_.action > Action::ListNames)
-      return extractAll(*entries);
-    list(*entries);
-    return entries->empty() ? kNoMatchStatus : 0;
+      return std::max(leastStatus, extractAll(std::move(entries)));
+    list(entries);
+    return entries.empty() ? kNoMatchStatus : leastStatus;
   }
 
 private:
@@ -114,9 +141,30 @@ private:
     proc_.printError(parts...);
     status_ = std::max(status_, status);
   }
-  bool matches(Args patterns, const Entry &entry) {
-    return matchesAny(proc_, patterns, entry.name, options_.ignoreCase);
+
+  void reportStrayBytes(uint64_t count) {
+    if (count == 0)
+      return;
+    const String message = concat("warning [", path_, "]:  ", count, count == 1 ? " extra byte" : " extra bytes",
+                                  " at beginning or within zipfile\n  (attempting to process anyway)\n");
+    options_.action == Action::Test ? out_.write(message) : proc_.printError(message);
   }
+
+  void select(Vector<Entry> &entries) {
+    const PatternList wanted(proc_, wanted_, options_.ignoreCase), excluded(proc_, excluded_, options_.ignoreCase);
+    isWantedFound_.resize(wanted_.size());
+    isExcludedFound_.resize(excluded_.size());
+    const auto matches = [](const PatternList &list, const Entry &entry, Vector<bool> &isFound) {
+      const Vector<size_t> places = list.findAll(entry.name);
+      for (const size_t place : places)
+        isFound[place] = true;
+      return !places.empty();
+    };
+    std::erase_if(entries, [&](const Entry &entry) {
+      return !(wanted.empty() || matches(wanted, entry, isWantedFound_)) || matches(excluded, entry, isExcludedFound_);
+    });
+  }
+
   static String padded(std::string_view name) {
     return concat(name, String(kNameWidth - std::min(kNameWidth, name.size()), ' '));
   }
@@ -131,10 +179,10 @@ private:
     for (const Entry &entry : entries) {
       const String time = formatTime(" %F %R ", zone_.toCivil({entry.modified}));
       if (options_.action != Action::ListNames) {
-        writeSizes(entry.size, entry.method == kStored ? "Stored" : "Defl:N", entry.data.size());
+        writeSizes(entry.size, methodNameOf(entry), entry.data.size());
         out_.write(isFull ? concat(time, hexCrc(entry.crc), "  ") : concat(' ', time, "  "));
       }
-      out_.writeLine(entry.name);
+      out_.writeLine(shown(entry.name));
       total += entry.size;
       totalStored += entry.data.size();
     }
@@ -177,7 +225,10 @@ private:
     for (Entry &entry : entries) {
       const bool isLocked = entry.isEncrypted() && !(options_.password && decrypt(entry, *options_.password));
       lockedCount += isLocked;
-      if (entry.method != kStored && entry.method != kDeflated)
+      if (entry.neededVersion > kLatestVersion && (!entry.hasKnownMethod() || entry.isEncrypted()))
+        complain(kUnsupportedStatus, "   skipping: ", padded(entry.name), "  need PK compat. v",
+                 entry.neededVersion / 10, '.', entry.neededVersion % 10, " (can do v4.6)\n");
+      else if (!entry.hasKnownMethod())
         complain(kUnsupportedStatus, "   skipping: ", padded(entry.name), "  unsupported compression method\n");
       else if (isLocked)
         skipLocked(entry);
@@ -199,17 +250,21 @@ private:
     }
     for (size_t index = directories_.size(); index--;)
       setAttributes(directories_[index].first, *directories_[index].second);
-    for (const std::string_view &pattern : wanted_)
-      if (std::none_of(entries.begin(), entries.end(), [&](const Entry &entry) {
-            return matches({&pattern, 1}, entry);
-          }))
-        complain(kNoMatchStatus, "caution: filename not matched:  ", pattern, '\n');
+    for (size_t place = 0; place < wanted_.size(); ++place)
+      if (!isWantedFound_[place])
+        complain(kNoMatchStatus, "caution: filename not matched:  ", wanted_[place], '\n');
+    for (size_t place = 0; place < excluded_.size(); ++place)
+      if (!isExcludedFound_[place])
+        complain(0, "caution: excluded filename not matched:  ", excluded_[place], '\n');
+    if (entries.empty())
+      status_ = std::max(status_, kNoMatchStatus);
     if (options_.action == Action::Test && options_.quietness < 2) {
       if (status_ == kBadPasswordStatus)
         out_.print("Caution:  zero files tested in ", path_, ".\n", lockedCount, lockedCount == 1 ? " file" : " files",
                    " skipped because of incorrect password.\n");
       else if (status_)
-        out_.print("At least one error was detected in ", path_, ".\n");
+        out_.print("At least one ", status_ == kWarningStatus ? "warning-" : "", "error was detected in ", path_,
+                   ".\n");
       else if (wanted_.empty() && excluded_.empty())
         out_.print("No errors detected in compressed data of ", path_, ".\n");
       else
@@ -220,6 +275,12 @@ private:
   }
 
   bool decompressChecked(const Entry &entry, Writer *sink) {
+    if (entry.method == kStored && entry.size != entry.data.size())
+      complain(kWarningStatus, entry.name, ":  ucsize ", entry.size, " <> csize ", entry.data.size(),
+               " for STORED entry\n         continuing with \"compressed\" size value\n");
+    if (entry.original && entry.original->localName != entry.original->name)
+      complain(kWarningStatus, entry.name, ":  mismatching \"local\" filename (", entry.original->localName,
+               "),\n         continuing with \"central\" filename version\n");
     const uint32_t crc = decompress(proc_, entry, sink);
     if (crc != entry.crc)
       complain(kErrorStatus, options_.quietness ? padded(entry.name) : "", " bad CRC ", hexCrc(crc), "  (should be ",
@@ -228,7 +289,9 @@ private:
   }
 
   static std::string_view verbFor(const Entry &entry) {
-    return entry.isSymlink() ? "    linking: " : entry.method == kStored ? " extracting: " : "  inflating: ";
+    if (entry.method == kStored)
+      return entry.isSymlink() ? "    linking: " : " extracting: ";
+    return entry.method == kBzip2 ? " bunzipping: " : "  inflating: ";
   }
 
   void send(const Entry &entry) {
@@ -238,19 +301,35 @@ private:
       say(isTest ? " OK\n" : "\n");
   }
 
+  // Without control characters or the version that VMS puts after a semicolon.
+  String nameWithSlashes(const Entry &entry) {
+    String name = entry.name;
+    std::erase_if(name, isControl);
+    const size_t semicolon = name.rfind(';');
+    if (semicolon != kNotFound && semicolon > 0 && name.find_first_not_of("0123456789", semicolon + 1) == kNotFound)
+      name.resize(semicolon);
+    if (!entry.isFromDos || contains(name, '/') || !contains(name, '\\'))
+      return name;
+    if (!hasMetBackslashes_)
+      complain(kWarningStatus, "warning:  ", path_, " appears to use backslashes as path separators\n");
+    hasMetBackslashes_ = true;
+    std::replace(name.begin(), name.end(), '\\', '/');
+    return name;
+  }
+
   // Always inside the directory of extraction.
-  String pathFor(const Entry &entry) {
-    if (entry.name.starts_with('/'))
-      complain(kWarningStatus, "warning:  stripped absolute path spec from ", entry.name, '\n');
+  String pathFor(std::string_view name) {
+    if (name.starts_with('/'))
+      complain(kWarningStatus, "warning:  stripped absolute path spec from ", name, '\n');
     String path(options_.directory);
     bool climbs = false;
-    for (const std::string_view part : split(options_.junkPaths ? baseName(entry.name) : entry.name, '/')) {
+    for (const std::string_view part : split(options_.junkPaths ? baseName(name) : name, '/')) {
       climbs |= part == "..";
       if (!part.empty() && part != "." && part != "..")
         append(path, path.empty() || path.ends_with('/') ? "" : "/", part);
     }
     if (climbs) {
-      say("warning:  skipped \"../\" path component(s) in ", entry.name, '\n');
+      say("warning:  skipped \"../\" path component(s) in ", name, '\n');
       status_ = std::max(status_, kWarningStatus);
     }
     return path;
@@ -275,10 +354,12 @@ private:
   }
 
   void extract(const Entry &entry) {
-    const String path = pathFor(entry);
+    if (entry.isFromDos && entry.dosAttributes & kDosVolumeLabel)
+      return complain(0, "   skipping: ", padded(entry.name), "  volume label\n");
+    const String name = nameWithSlashes(entry), path = pathFor(name);
     Files files = proc_.files();
     const Result<Stat> existing = files.stat(path, Follow::No);
-    if (entry.isDirectory()) {
+    if (name.ends_with('/')) {
       if (!existing && !options_.junkPaths && !options_.freshen && !files.makeDirectories(path)) {
         say("   creating: ", path, "/\n");
         directories_.emplace_back(path, &entry);
@@ -295,7 +376,8 @@ private:
       return complain(kCannotWriteStatus, "error:  cannot create ", path, "\n        ", file.error().message(), '\n');
     say(verbFor(entry), padded(path), "  ");
     decompressChecked(entry, &*file);
-    file->flush();
+    if (const Error error = file->flush())
+      return complain(kCannotWriteStatus, path, ":  write error: ", error.message(), '\n');
     say(entry.isSymlink() ? concat("-> ", proc_.readFile(path)->view(), " \n") : "\n");
     entry.isSymlink() ? links_.push_back(path) : setAttributes(path, entry);
   }
@@ -303,6 +385,8 @@ private:
   void setAttributes(std::string_view path, const Entry &entry) {
     if (entry.mode)
       proc_.files().changeMode(path, entry.mode & 0777);
+    else if (entry.dosAttributes & kDosReadOnly && !proc_.files().stat(path)->isDirectory())
+      proc_.files().changeMode(path, 0444 & ~proc_.umask);
     if (!options_.skipTimes)
       proc_.files().setTimes(path, entry.modified * kSecond, entry.modified * kSecond);
   }
@@ -315,6 +399,8 @@ private:
   String path_;
   Vector<String> links_;
   Vector<std::pair<String, const Entry *>> directories_;
+  Vector<bool> isWantedFound_, isExcludedFound_;
+  bool hasMetBackslashes_ = false;
   int status_ = 0;
 };
 

@@ -1,4 +1,5 @@
 #include "coreutils/archives/zip/format.h"
+#include "coreutils/archives/zip/names.h"
 #include "coreutils/common/paths.h"
 #include "coreutils/common/walk.h"
 #include "text/string_map.h"
@@ -50,25 +51,32 @@ constexpr Option kOptions[] = {
 class Zipper {
 public:
   Zipper(Process &proc, ZipOptions &options)
-      : proc_(proc), options_(options), path_(options.operands[0]), zone_(proc.getenv("TZ")) {
+      : proc_(proc), options_(options), path_(options.operands[0]), zone_(proc.getenv("TZ")),
+        included_(proc, options.included), excluded_(proc, options.excluded) {
     if (!contains(baseName(path_), '.') && path_ != "-")
       path_ += ".zip";
   }
 
   int run() {
     if (const Result<Stat> existing = proc_.files().stat(path_); existing && path_ != "-") {
-      std::optional<Vector<Entry>> entries = parseArchive(*proc_.readFile(path_), zone_);
-      if (!entries)
+      oldBytes_ = *proc_.readFile(path_);
+      std::optional<Archive> old = parseArchive(oldBytes_, zone_);
+      if (!old)
         return fail(kBadArchiveStatus, "Zip file structure invalid");
-      entries_ = std::move(*entries);
+      archive_ = std::move(*old);
       archiveFile_ = existing->id;
     }
     for (size_t index = 0; index < entries_.size(); ++index)
       positions_[entries_[index].name] = index;
-    const Args names = Args(options_.operands).subspan(1);
-    for (const std::string_view name : names)
-      options_.action == Action::Delete ? deleteMatches(name) : addTree(name);
-    for (std::string_view name; options_.namesFromStdin && proc_.in().readLine(name);)
+    Vector<std::string_view> names(options_.operands.begin() + 1, options_.operands.end());
+    Vector<String> listed;
+    for (std::string_view line; options_.namesFromStdin && proc_.in().readLine(line);)
+      if (!line.empty())
+        listed.emplace_back(line.substr(0, line.size() - line.ends_with('\r')));
+    names.insert(names.end(), listed.begin(), listed.end());
+    if (options_.action == Action::Delete)
+      deleteMatches(names);
+    for (const std::string_view name : options_.action == Action::Delete ? Args() : Args(names))
       addTree(name);
     for (size_t index = 0; names.empty() && options_.action != Action::Add && options_.action != Action::Delete &&
                            index < entries_.size();
@@ -94,17 +102,26 @@ private:
     return status;
   }
 
-  void deleteMatches(std::string_view pattern) {
-    const size_t count = std::erase_if(entries_, [&](const Entry &entry) {
-      const bool matches =
-          matchesAny(proc_, {&pattern, 1}, entry.name) && !matchesAny(proc_, options_.excluded, entry.name);
-      if (matches)
-        say("deleting: ", entry.name, '\n');
-      return matches;
-    });
-    hasChanged_ |= count > 0;
-    if (!count)
-      say("\tzip warning: name not matched: ", pattern, '\n');
+  void deleteMatches(Args patterns) {
+    const PatternList list(proc_, patterns);
+    Vector<bool> isMatched(patterns.size());
+    Vector<Entry> kept;
+    String report;
+    for (Entry &entry : entries_) {
+      const Vector<size_t> places = list.findAll(entry.name);
+      for (const size_t place : places)
+        isMatched[place] = true;
+      if (places.empty() || excluded_.matches(entry.name))
+        kept.push_back(std::move(entry));
+      else
+        append(report, "deleting: ", entry.name, '\n');
+    }
+    entries_ = std::move(kept);
+    hasChanged_ = !report.empty();
+    for (size_t place = 0; place < patterns.size(); ++place)
+      if (!isMatched[place])
+        say("\tzip warning: name not matched: ", patterns[place], '\n');
+    say(report);
   }
 
   void addTree(std::string_view root) {
@@ -131,9 +148,8 @@ private:
                 .modified = file.modified / kSecond};
     const size_t *old = positions_.find(entry.name);
     if (name.empty() || name == "." || file.id == archiveFile_ ||
-        (file.isDirectory() && (options_.junkPaths || options_.noDirectories)) ||
-        matchesAny(proc_, options_.excluded, entry.name) ||
-        (!options_.included.empty() && !matchesAny(proc_, options_.included, entry.name)) ||
+        (file.isDirectory() && (options_.junkPaths || options_.noDirectories)) || excluded_.matches(entry.name) ||
+        (!included_.empty() && !included_.matches(entry.name)) ||
         (!old ? options_.action == Action::Freshen
               : options_.action != Action::Add && entry.modified <= entries_[*old].modified))
       return;
@@ -142,6 +158,18 @@ private:
     if (!contents) {
       status_ = kUnreadableStatus;
       return say("\tzip warning: could not open for reading: ", name, '\n');
+    }
+    // With -j, two files may come to one name. The second would replace the first, which -m would then delete.
+    const auto [source, isNew] = sources_.insert(entry.name, {String(path), file.id});
+    if (!isNew && source.value.second == file.id)
+      return;
+    if (!isNew) {
+      say("\tzip warning:   first full name: ", source.value.first, "\n                      second full name: ", path,
+          "\n                     name in zip file repeated: ", entry.name, '\n',
+          options_.junkPaths ? "                     this may be a result of using -j\n" : "");
+      options_.quiet = false;
+      say("\nzip error: Invalid command arguments (cannot repeat names in zip file)\n");
+      proc_.exit(kUsageStatus);
     }
     add(std::move(entry), *contents);
     added_.emplace_back(path);
@@ -164,7 +192,7 @@ private:
   int save() {
     Result<Writer> file = path_ == "-" ? Writer() : proc_.openWriter(path_);
     if (file)
-      writeArchive(path_ == "-" ? proc_.out() : *file, entries_, zone_, !options_.noExtraFields);
+      writeArchive(path_ == "-" ? proc_.out() : *file, archive_, zone_, !options_.noExtraFields);
     if (const Error error = file ? file->flush() : file.error()) {
       proc_.out().print("zip I/O error: ", error.message());
       return fail(kCannotWriteStatus, "Could not create output file");
@@ -180,7 +208,7 @@ private:
   int test() {
     constexpr int kTestStatus = 8;
     const bool isSound = std::all_of(entries_.begin(), entries_.end(), [&](Entry entry) {
-      return (!entry.isEncrypted() || decrypt(entry, options_.password)) &&
+      return entry.hasKnownMethod() && (!entry.isEncrypted() || decrypt(entry, options_.password)) &&
              decompress(proc_, entry, nullptr) == entry.crc;
     });
     say("test of ", path_, isSound ? " OK\n" : " FAILED\n");
@@ -191,8 +219,12 @@ private:
   ZipOptions &options_;
   String path_;
   TimeZone zone_;
-  Vector<Entry> entries_;
+  const PatternList included_, excluded_;
+  Chunk oldBytes_;
+  Archive archive_;
+  Vector<Entry> &entries_ = archive_.entries;
   StringMap<size_t> positions_;
+  StringMap<std::pair<String, InodeId>> sources_; // The file that each added name came from.
   Vector<String> added_;
   InodeId archiveFile_ = 0;
   bool hasChanged_ = false;
