@@ -91,10 +91,17 @@ void checkSite(const HttpOptions &options, const Listener &listener, Exchange &e
   }
 }
 
-void checkKey(const HttpOptions &options, const Request &request) {
+void checkClient(const HttpOptions &options, Exchange &exchange) {
+  const Request &request = exchange.request;
   const std::vector<std::string> &open = options.publicPaths;
-  if (options.apiKey.empty() || (request.method == "GET" && std::count(open.begin(), open.end(), request.path)))
+  if (request.method == "GET" && std::count(open.begin(), open.end(), request.path))
     return;
+  if (options.apiKey.empty()) {
+    if (!exchange.connection.isFromOwnUser())
+      throw Refusal(403, "this server has no key, so it admits only a client that the kernel shows to be its own "
+                         "user's; for others, start it with --api-key");
+    return;
+  }
   if (!isSameSecret(keyOf(request), options.apiKey))
     throw Refusal(401, "the API key is missing or wrong; send it as 'Authorization: Bearer KEY'",
                   {{"WWW-Authenticate", "Bearer"}});

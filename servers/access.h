@@ -15,7 +15,7 @@ bool isSameSecret(std::string_view given, std::string_view secret);
 void checkOptions(const HttpOptions &options, const Listener &listener);
 // Throws Refusal if another site may have sent it. Adds what lets an allowed site read the answer.
 void checkSite(const HttpOptions &options, const Listener &listener, Exchange &exchange);
-// Throws Refusal.
-void checkKey(const HttpOptions &options, const Request &request);
+// Throws Refusal unless the client has the key or, where there is none, runs as the server's own user.
+void checkClient(const HttpOptions &options, Exchange &exchange);
 
 } // namespace vshvm::servers

@@ -118,7 +118,7 @@ private:
     checkSite(server_.options_, server_.listener, exchange);
     if (request.method == "OPTIONS")
       return answerPreflight(exchange), false;
-    checkKey(server_.options_, request);
+    checkClient(server_.options_, exchange);
     if (request.header("Transfer-Encoding") && !parser.chunked())
       throw Refusal(400, "the only Transfer-Encoding that is understood is chunked");
     if (!parser.is_done() && unread_.empty() && request.header("Expect"))

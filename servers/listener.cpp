@@ -1,5 +1,6 @@
 #include "servers/listener.h"
 
+#include "servers/peer_user.h"
 #include "text/strings.h"
 
 #include <cstring>
@@ -86,6 +87,11 @@ bool Connection::write(std::string_view head, std::string_view rest) const {
     }
   }
   return true;
+}
+
+bool Connection::isFromOwnUser() {
+  isFromOwnUser_ = isFromOwnUser_ || peerUser(socket_) == geteuid();
+  return isFromOwnUser_;
 }
 
 bool Connection::peerHasGone() const { return waitFor(socket_, POLLRDHUP, {}); }

@@ -41,6 +41,8 @@ public:
   // False if the peer has gone, or has taken nothing for half a minute.
   bool write(std::string_view head, std::string_view rest = {}) const;
   bool peerHasGone() const;
+  // Whether the client runs on this machine as the server's own user.
+  bool isFromOwnUser();
   // For any thread: ends every read and write.
   void cut() const;
 
@@ -51,7 +53,7 @@ private:
   const std::atomic<bool> &isDraining_;
   std::atomic<State> state_{State::Waiting};
   std::atomic<SteadyClock::time_point> waitingSince_{SteadyClock::now()};
-  bool isEvicted_ = false;
+  bool isEvicted_ = false, isFromOwnUser_ = false;
 };
 
 class Listener {

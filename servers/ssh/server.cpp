@@ -50,7 +50,7 @@ struct SshServer::Shared {
       keys = parseAuthorisedKeys(*options.authorisedKeys);
   }
 
-  bool isOpenToAll() const { return options.password.empty() && !options.authorisedKeys; }
+  bool hasNoSecret() const { return options.password.empty() && !options.authorisedKeys; }
 
   SessionStore &store;
   const SshOptions options;
@@ -86,7 +86,7 @@ private:
     ssh_callbacks_init(&callbacks_);
     callbacks_.userdata = this;
     callbacks_.auth_none_function = [](ssh_session, const char *user, void *data) {
-      return self(data).admit(user, self(data).shared_.isOpenToAll());
+      return self(data).admit(user, self(data).shared_.hasNoSecret() && self(data).connection_.isFromOwnUser());
     };
     callbacks_.auth_password_function = [](ssh_session, const char *user, const char *password, void *data) {
       return self(data).checkPassword(user, password);
@@ -181,7 +181,7 @@ private:
 
 SshServer::SshServer(SessionStore &store, SshOptions options)
     : shared_(std::make_unique<Shared>(store, std::move(options))), listener_(shared_->options.address) {
-  if (!listener_.isLoopback() && shared_->isOpenToAll())
+  if (!listener_.isLoopback() && shared_->hasNoSecret())
     throw ServerError("refusing to serve SSH on " + shared_->options.address +
                       ", which is not a loopback address, without --api-key or --ssh-authorized-keys");
   listener_.start(shared_->options.maxConnections, "vshvm: too many connections; see --max-connections\r\n",

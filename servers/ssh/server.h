@@ -5,7 +5,7 @@
 
 namespace vshvm::servers {
 
-// With neither a password nor authorised keys, anyone may log in, and so only loopback is allowed.
+// With neither a password nor authorised keys, only the server's own user may log in, on loopback.
 struct SshOptions {
   struct File {
     std::string name, text;

@@ -98,6 +98,11 @@ class Api(unittest.TestCase):
             )
         self.assertEqual(sorted(counts), list(range(1, 41)))
 
+    def test_input_is_a_pipe_only_if_it_is_given(self):
+        script = "test -p /dev/stdin"
+        statuses = [self.run_script(script, **fields)["exit_code"] for fields in ({}, {"stdin": ""})]
+        self.assertEqual(statuses, [1, 0])
+
     def test_fork(self):
         self.run_script("x=1; echo a > f", "a")
         copy = self.request("POST", "/session/a/fork").json()["session_id"]

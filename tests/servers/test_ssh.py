@@ -47,6 +47,20 @@ class Ssh(unittest.TestCase):
         self.assertEqual(self.ssh("other", options=["-T"], stdin=b"echo [$x]\n"), (0, b"[]\n", b""))
         self.assertIn(b"session id", self.ssh("a/b", ":")[2])
 
+    def test_input_is_a_pipe_only_if_there_is_some(self):
+        self.start()
+        self.assertEqual(self.ssh("a", "echo hit >f; rg hit", options=["-n"]), (0, b"f:hit\n", b""))
+        self.assertEqual(self.ssh("a", "rg hit", stdin=b"hit 2\n"), (0, b"hit 2\n", b""))
+
+    @unittest.skipUnless(os.geteuid() == 0, "only root can be another user")
+    def test_without_a_key_another_user_is_refused(self):
+        self.start()
+        options = ["-n", "-oUserKnownHostsFile=/dev/null", "-oBatchMode=yes"]
+        command = [*self.command("a", *options), "echo in"]
+        done = subprocess.run(command, user=65534, cwd="/", capture_output=True, timeout=60, check=False)
+        self.assertEqual((done.returncode, done.stdout), (255, b""))
+        self.assertIn(b"Permission denied (", done.stderr)
+
     def test_much_data_goes_both_ways(self):
         self.start()
         data = random.Random(1).randbytes(10 << 20)
