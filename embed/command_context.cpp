@@ -74,7 +74,8 @@ ExecResult runCaptured(Process &proc, const RunOptions &options, llvm::function_
   }
   // The child runs to its end before anything is read, so the pipes have no bound but the memory limit.
   PipeEnds out = proc.makePipe(SIZE_MAX), err = proc.makePipe(SIZE_MAX);
-  child->setDescriptor(kStdin, options.input ? proc.makeFilledPipe(Chunk::copyOf(*options.input)) : openNull(proc.kernel(), kOpenRead));
+  child->setDescriptor(kStdin, options.input ? proc.makeFilledPipe(Chunk::copyOf(*options.input))
+                                             : openNull(proc.kernel(), kOpenRead));
   child->setDescriptor(kStdout, std::move(out.writing));
   child->setDescriptor(kStderr, std::move(err.writing));
   ExecResult result;
@@ -210,6 +211,7 @@ int runHostCommand(Process &proc, std::shared_ptr<const HostCommand> command, Ho
   std::shared_ptr<CommandThreads> &threads = session.world->threads;
   if (!threads)
     threads = std::make_shared<CommandThreads>();
+  session.world->hasThreads = true;
   auto body = [state, command = std::move(command), name = std::string(proc.name)] {
     state->finish(runToEnd(*command, CommandContext(state), name));
   };

@@ -1,13 +1,23 @@
 #include "embed/command_threads.h"
 
+#include <atomic>
+#include <pthread.h>
 #include <thread>
 
 namespace vshvm {
 namespace {
 
 constinit thread_local const CommandThreads *owner = nullptr;
+constinit std::atomic<uint32_t> forks = 0;
 
 } // namespace
+
+uint32_t forksSoFar() {
+#if !defined(__wasm__)
+  [[maybe_unused]] static const int kWatching = pthread_atfork(nullptr, nullptr, [] { ++forks; });
+#endif
+  return forks.load(std::memory_order_relaxed);
+}
 
 bool CommandThreads::start(std::function<void()> body, uint64_t most) {
   const std::lock_guard lock(mutex_);
@@ -32,6 +42,11 @@ bool CommandThreads::start(std::function<void()> body, uint64_t most) {
 void CommandThreads::awaitAll() {
   std::unique_lock lock(mutex_);
   ended_.wait(lock, [&] { return count_ == 0 || owner == this; });
+}
+
+bool CommandThreads::mayBeRunning() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  return !lock || count_ > 0;
 }
 
 bool CommandThreads::isAnyRunning() {

@@ -8,6 +8,9 @@
 
 namespace vshvm {
 
+// Goes up by one in each child of the host's fork().
+uint32_t forksSoFar();
+
 class CommandThreads : public std::enable_shared_from_this<CommandThreads> {
 public:
   // False if that many are running already, or the host has no thread to spare. A command that has been killed counts
@@ -16,6 +19,8 @@ public:
   // So that nothing a command refers to goes while it runs. A command's own thread does not wait.
   void awaitAll();
   bool isAnyRunning();
+  // The same after a fork, when the lock may be held by a thread that is gone.
+  bool mayBeRunning();
 
 private:
   std::mutex mutex_;

@@ -2,6 +2,7 @@
 
 #include "embed/command_threads.h"
 #include "embed/limits.h"
+#include "embed/memory_reserve.h"
 #include "embed/profile/recorder.h"
 
 namespace vshvm {
@@ -43,6 +44,10 @@ RunningCall::RunningCall(SessionState &session, const Request &request, const Ex
 RunningCall::~RunningCall() {
   if (phase_ == Phase::Ended)
     return;
+  if (session_.world->hasLostThreads()) { // Ending its processes could wait for those threads.
+    session_.calls.leave(place_);
+    return;
+  }
   cancel();
   runFor(kForever);
 }
@@ -100,6 +105,10 @@ void RunningCall::begin() {
   session_.openStreams();
   Ref<Task> task = request_.polls ? nullptr : makeRef<MainTask>(*this);
   kernel.beginCall(limits, place_.isCancelled);
+  World &world = *session_.world;
+  const uint64_t listRoom = roomToList(kernel.fileSystem.fileCount(), session_.shell().variables.end());
+  world.hasMetMemoryLimit = needsReserve(kernel, listRoom, world.hasMetMemoryLimit);
+  grantReserve(kernel, world.hasMetMemoryLimit ? listRoom : 0);
   if ((kernel.observer = recorder))
     recorder->beginCall(request_.script, options_.name);
   kernel.terminal = request_.terminal;
@@ -146,6 +155,7 @@ void RunningCall::end() {
   // A poll that runs for all the time there is has not run out of it.
   if (const std::optional<Limit> limit = kernel.spentLimit(); limit && !(request_.polls && limit == Limit::Time)) {
     noteLimit(*limit);
+    session_.world->hasMetMemoryLimit |= limit == Limit::Memory;
     limitMessage_ = "vshvm: " + describeSpentLimit(*limit, kernel.limits, kernel.endingReport()) + '\n';
   }
   if (std::exchange(kernel.observer, nullptr))
@@ -186,6 +196,12 @@ bool RunningCall::awaitTurn(Nanoseconds duration) {
 bool RunningCall::runFor(Nanoseconds duration) {
   if (phase_ == Phase::Ended)
     return true;
+  if (session_.world->hasLostThreads()) {
+    error_ = std::make_exception_ptr(SandboxError(
+        "a plugin or host command of this sandbox was running when the process forked, so the child cannot use it"));
+    return true;
+  }
+  session_.world->usedAfterForks.store(forksSoFar(), std::memory_order_relaxed);
   const Nanoseconds pauseAt = duration == kForever ? kForever : laterBy(SandboxClock::hostElapsed(), duration);
   if (phase_ == Phase::Queued && !awaitTurn(maySleep_ ? duration : 0))
     return false;

@@ -25,7 +25,8 @@ SandboxClock clockFor(const SandboxOptions &options) {
 
 std::shared_ptr<SessionState> makeSession(std::shared_ptr<World> world, const Limits &limits, SandboxClock clock) {
   const Registry &base = registry();
-  return std::make_shared<SessionState>(std::move(world), limits, clock, base.shell, *base.shell.initial, base.home);
+  return shareSession(
+      std::make_unique<SessionState>(std::move(world), limits, clock, base.shell, *base.shell.initial, base.home));
 }
 
 std::shared_ptr<SessionState> makeSandbox(const Limits &limits, SandboxClock clock) {
@@ -101,7 +102,7 @@ void compare(SessionState &before, SessionState &after, llvm::function_ref<void(
 struct GuestDoor final : FileDoor {
   explicit GuestDoor(std::shared_ptr<SessionState> session) : session(std::move(session)) {}
   void enter(llvm::function_ref<void(Files &, FileSystem &, Caller &)> action) override {
-    session->enterAs(true, action);
+    session->enterAs(true, session->limits, action);
   }
 
   const std::shared_ptr<SessionState> session;
@@ -157,12 +158,13 @@ Sandbox Session::fork(const std::optional<Limits> &limits) const {
     world->embedder = from.world->embedder;
     world->machine.programs = original.programs;
     world->machine.seed = original.seed;
-    copy = std::make_shared<SessionState>(world, limits.value_or(from.limits), original.clock, from.shell().world,
-                                          from.shell(), from.process().directory);
+    copy = shareSession(std::make_unique<SessionState>(world, limits.value_or(from.limits), original.clock,
+                                                       from.shell().world, from.shell(), from.process().directory));
     copy->setPolicy(from.policy());
     copy->process().umask = from.process().umask;
     copy->process().resourceLimits = from.process().resourceLimits;
     world->machine.memoryUsed = host.memoryUsed;
+    world->hasMetMemoryLimit = from.world->hasMetMemoryLimit;
     if (const std::optional<Descriptors> descriptors = describeDescriptors(from))
       copy->asHost([&] { reopenDescriptors(*copy, *descriptors); });
   });
@@ -191,8 +193,8 @@ Sandbox Session::forkToJudge(const Session &start) const {
   from.betweenCalls([&](HostTenant &) {
     const Machine &machine = from.world->machine;
     original.emplace(machine.fileSystem, machine.programs, machine.clock);
-    state = std::make_shared<SessionState>(world, limits, world->machine.clock, from.shell().world, from.shell(),
-                                           kRootInode);
+    state = shareSession(std::make_unique<SessionState>(world, limits, world->machine.clock, from.shell().world,
+                                                        from.shell(), kRootInode));
     state->setPolicy(from.policy());
     state->process().umask = from.process().umask;
   });
@@ -219,11 +221,11 @@ std::string Session::patch(const Session &before, std::string_view root) const {
 }
 
 std::string Session::patch(const Session &before, std::string_view root, std::vector<std::string> &leftOut) const {
-  leftOut.clear();
   if (!root.starts_with('/'))
     throw SandboxError("the root of a patch must be an absolute path, not '" + std::string(root) + "'");
   std::string text;
-  compare(*before.state_, *state_, [&](FileSystem &older, FileSystem &newer) { text = makePatch(older, newer, root); });
+  compare(*before.state_, *state_,
+          [&](FileSystem &older, FileSystem &newer) { text = makePatch(older, newer, root, leftOut); });
   return text;
 }
 

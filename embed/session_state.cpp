@@ -5,6 +5,7 @@
 #include "embed/files/conversions.h"
 #include "embed/host_caller.h"
 #include "embed/limits.h"
+#include "embed/memory_reserve.h"
 #include "embed/registry.h"
 #include "embed/session_policy.h"
 
@@ -19,7 +20,10 @@ NoWaiting::NoWaiting() { ++noWaitingDepth; }
 NoWaiting::~NoWaiting() { --noWaitingDepth; }
 
 World::World(const FileSystem &files, SandboxClock clock)
-    : machine(files, {registry().commands, &bashCommand}, clock) {}
+    : machine(files, {registry().commands, &bashCommand}, clock), usedAfterForks(forksSoFar()) {}
+
+bool World::hasLostThreads() const { return usedAfterForks != forksSoFar() && hasThreads && threads->mayBeRunning(); }
+bool World::wasBusyAtFork() const { return hasLostThreads() || (usedAfterForks != forksSoFar() && runningCalls > 0); }
 
 World::~World() {
   if (threads)
@@ -30,6 +34,7 @@ void HostTenant::work(const Limits &allowed, llvm::function_ref<void()> action) 
   try {
     const Turn turn(*this);
     setLimits(tableOf(allowed));
+    grantReserve(*this, 0);
     action();
   } catch (const LimitExceeded &exceeded) {
     throw SandboxError(describeSpentLimit(exceeded.limit, limits));
@@ -86,9 +91,10 @@ SessionState::~SessionState() {
   kernel.shutDown();
 }
 
-void SessionState::enterAs(bool isGuest, llvm::function_ref<void(Files &, FileSystem &, Caller &)> action) {
+void SessionState::enterAs(bool isGuest, const Limits &allowed,
+                           llvm::function_ref<void(Files &, FileSystem &, Caller &)> action) {
   HostTenant tenant(world->machine);
-  tenant.work(limits, [&] {
+  tenant.work(allowed, [&] {
     HostCaller host(world->machine.clock.now(), process().directory);
     Files files(kernel.fileSystem, host);
     if (isGuest) {
@@ -148,6 +154,13 @@ void SessionState::closeDescriptors() {
   for (const int number : process().openDescriptors())
     process().setDescriptor(number, nullptr);
   hasStreams_ = false;
+}
+
+std::shared_ptr<SessionState> shareSession(std::unique_ptr<SessionState> session) {
+  return {session.release(), [](const SessionState *state) {
+            if (!state->world->wasBusyAtFork())
+              delete state;
+          }};
 }
 
 void checkVariable(std::string_view name, std::string_view value) {

@@ -20,12 +20,21 @@ struct World {
   World(const FileSystem &files, SandboxClock clock);
   ~World();
 
+  // In a child of the host's fork(): whether a host command was running then. Its thread is not in this process.
+  bool hasLostThreads() const;
+  // Whether anything was running then, and so may hold locks for ever.
+  bool wasBusyAtFork() const;
+
   Machine machine;
   std::shared_ptr<const CommandTable> commands; // Null until the host adds one.
   std::shared_ptr<CommandThreads> threads;      // Null until one runs.
   std::shared_ptr<const Profiles> profiles;
   std::shared_ptr<const Embedder> embedder;
   size_t runningCalls = 0;
+  bool hasMetMemoryLimit = false; // And has not had room to spare since.
+  // Which of the host's processes last used it, by forksSoFar(). These two may be read at any time.
+  std::atomic<uint32_t> usedAfterForks;
+  std::atomic<bool> hasThreads = false;
 };
 
 // The host itself, at work on a sandbox's files.
@@ -60,8 +69,10 @@ public:
   SessionState(const SessionState &) = delete;
   ~SessionState() override;
 
-  void enter(llvm::function_ref<void(Files &, FileSystem &, Caller &)> action) override { enterAs(false, action); }
-  void enterAs(bool isGuest, llvm::function_ref<void(Files &, FileSystem &, Caller &)> action);
+  void enter(llvm::function_ref<void(Files &, FileSystem &, Caller &)> action) override {
+    enterAs(false, limits, action);
+  }
+  void enterAs(bool isGuest, const Limits &allowed, llvm::function_ref<void(Files &, FileSystem &, Caller &)> action);
   // For what may be done even during a call.
   void asHost(llvm::function_ref<void()> action) { HostTenant(world->machine).work(limits, action); }
   void betweenCalls(llvm::function_ref<void(HostTenant &)> action);
@@ -107,6 +118,9 @@ private:
   std::shared_ptr<const SessionPolicy> policy_;
   bool hasStreams_ = false;
 };
+
+// In a child of the host's fork(), the state of a sandbox that was busy then is never destroyed.
+std::shared_ptr<SessionState> shareSession(std::unique_ptr<SessionState> session);
 
 // Throws SandboxError unless it could be in an environment.
 void checkVariable(std::string_view name, std::string_view value);

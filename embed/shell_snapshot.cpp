@@ -9,6 +9,13 @@ enum class Shape : uint8_t { None, Scalar, Indexed, Associative };
 constexpr Attributes kStored = ((1U << kAttributeLetters.size()) - 1) | kDeclared | kComputed;
 constexpr uint64_t kMostBuckets = uint64_t{1} << 40;
 
+void saveValue(const Value &value, SnapshotWriter &out) {
+  if (value.isText())
+    out.sharedText(value.view());
+  else
+    out.unshared(*ValueText(value));
+}
+
 void saveVariable(const Variable &variable, SnapshotWriter &out) {
   out.number(variable.attributes & kStored);
   const Shape shape = variable.is(kComputed) || !variable.hasValue() ? Shape::None
@@ -17,13 +24,12 @@ void saveVariable(const Variable &variable, SnapshotWriter &out) {
                                                                      : Shape::Scalar;
   out.number(static_cast<uint8_t>(shape));
   if (shape == Shape::Scalar) {
-    out.text(*ValueText(variable.value));
+    saveValue(variable.value, out);
   } else if (shape == Shape::Indexed) {
     out.number(variable.indexed->size());
     variable.indexed->forEach(0, [&](int64_t index, const Value &value) {
       out.number(index);
-      out.text(*ValueText(value));
-      requireTotalMemory(out.bytes.size()); // Elements may share their text.
+      saveValue(value, out);
       return true;
     });
   } else if (shape == Shape::Associative) {
@@ -32,17 +38,25 @@ void saveVariable(const Variable &variable, SnapshotWriter &out) {
     out.number(entries.size());
     for (size_t i = entries.size(); i > 0; --i) {
       out.text(entries[i - 1]->key.view());
-      out.text(*ValueText(entries[i - 1]->value));
-      requireTotalMemory(out.bytes.size());
+      saveValue(entries[i - 1]->value, out);
     }
   }
-  requireTotalMemory(out.bytes.size());
 }
 
 std::string_view readText(SnapshotReader &in) {
   const std::string_view text = in.text();
   SnapshotReader::require(!contains(text, '\0'));
   return text;
+}
+
+Value readValue(SnapshotReader &in) {
+  const SnapshotReader::Shared text = in.shared();
+  Value value = text.whole ? Value(text.whole).slice(text.bytes.data() - text.whole.data(), text.bytes.size())
+                           : Value(text.bytes);
+  if (text.whole && (text.mayHaveNul || value.view().data() != text.bytes.data()))
+    in.countPass(text.bytes.size());
+  SnapshotReader::require(!text.mayHaveNul || !contains(text.bytes, '\0'));
+  return value;
 }
 
 void loadVariable(Shell &shell, Slot slot, SnapshotReader &in) {
@@ -60,12 +74,12 @@ void loadVariable(Shell &shell, Slot slot, SnapshotReader &in) {
     return;
   }
   if (shape == Shape::Scalar) {
-    variable.value = Value(readText(in));
+    variable.value = readValue(in);
   } else if (shape == Shape::Indexed) {
     variable.indexed = makeRef<IndexedArray>();
     for (size_t left = in.count(); left > 0; --left) {
       const auto index = static_cast<int64_t>(in.number(INT64_MAX));
-      variable.indexed->at(index) = Value(readText(in));
+      variable.indexed->at(index) = readValue(in);
     }
   } else if (shape == Shape::Associative) {
     variable.associative = makeRef<AssociativeArray>();
@@ -74,7 +88,7 @@ void loadVariable(Shell &shell, Slot slot, SnapshotReader &in) {
     variable.associative->setBucketCount(buckets);
     for (size_t left = in.count(); left > 0; --left) {
       const std::string_view key = readText(in);
-      variable.associative->at(key) = Value(readText(in));
+      variable.associative->at(key) = readValue(in);
     }
   }
   shell.variables.edit(slot) = std::move(variable);
@@ -94,7 +108,7 @@ void saveNamed(const Shell &shell, SnapshotWriter &out) {
     if (const Function *function = shell.function(slot)) {
       out.text(shell.nameOf(slot));
       out.text(function->body());
-      out.text(function->source.view());
+      saveValue(function->source, out);
       out.signedNumber(int64_t{function->definition->line} + function->lineOffset);
       out.number(function->attributes & kStored);
     }
@@ -111,7 +125,7 @@ void loadNamed(Shell &shell, SnapshotReader &in) {
                                                    {.extglob = true, .utf8 = shell.utf8});
     SnapshotReader::require(bool(function));
     function->name = Value(name);
-    function->source = Value(readText(in));
+    function->source = readValue(in);
     function->lineOffset = static_cast<int>(std::clamp<int64_t>(in.signedNumber(), 1, INT32_MAX / 2)) - 1;
     function->attributes = static_cast<Attributes>(in.number(kStored));
     shell.setFunction(shell.slotOf(name), std::move(function));
@@ -126,7 +140,7 @@ template <class Items, class Save> void saveEach(const Items &items, SnapshotWri
 
 void saveSettings(const Shell &shell, SnapshotWriter &out) {
   const ShellSettings &settings = *shell.settings;
-  const auto saveValue = [&](const Value &value) { out.text(*ValueText(value)); };
+  const auto saveOne = [&](const Value &value) { saveValue(value, out); };
   saveEach(shoptOptions(), out, [&](const ShellOptionInfo &info) {
     out.text(info.name);
     out.flag(shell.is(info.option));
@@ -141,22 +155,21 @@ void saveSettings(const Shell &shell, SnapshotWriter &out) {
              out.text(alias.text);
            });
   saveEach(settings.hashedCommands, out, [&](const ShellSettings::HashedCommand &command) {
-    saveValue(command.name);
-    saveValue(command.path);
+    saveOne(command.name);
+    saveOne(command.path);
     out.number(command.hits);
   });
   saveEach(settings.completions, out, [&](const ShellSettings::Completion &completion) {
-    saveValue(completion.name);
-    saveValue(completion.actions);
+    saveOne(completion.name);
+    saveOne(completion.actions);
     out.number(completion.options);
   });
-  saveEach(settings.directoryStack, out, saveValue);
-  saveEach(settings.history, out, saveValue);
+  saveEach(settings.directoryStack, out, saveOne);
+  saveEach(settings.history, out, saveOne);
   out.number(std::min(settings.historySaved, settings.history.size()));
 }
 
 void loadSettings(Shell &shell, SnapshotReader &in) {
-  const auto readValue = [&] { return Value(readText(in)); };
   for (size_t left = in.count(); left > 0; --left) {
     const std::optional<ShellOption> option = findOption(shoptOptions(), in.text());
     if (const bool isOn = in.flag(); option)
@@ -174,12 +187,12 @@ void loadSettings(Shell &shell, SnapshotReader &in) {
     shell.setAlias(name, readText(in));
   }
   for (size_t left = in.count(); left > 0; --left)
-    settings.hashedCommands.push_back({readValue(), readValue(), static_cast<int>(in.number(INT32_MAX - 1))});
+    settings.hashedCommands.push_back({readValue(in), readValue(in), static_cast<int>(in.number(INT32_MAX - 1))});
   for (size_t left = in.count(); left > 0; --left)
-    settings.completions.push_back({readValue(), readValue(), static_cast<uint32_t>(in.number(UINT32_MAX))});
+    settings.completions.push_back({readValue(in), readValue(in), static_cast<uint32_t>(in.number(UINT32_MAX))});
   for (Vector<Value> *list : {&settings.directoryStack, &settings.history})
     for (size_t left = in.count(); left > 0; --left)
-      list->push_back(readValue());
+      list->push_back(readValue(in));
   settings.historySaved = in.number(settings.history.size());
 }
 

@@ -2,6 +2,7 @@
 
 #include "embed/descriptors.h"
 #include "embed/files/tree_snapshot.h"
+#include "embed/memory_reserve.h"
 #include "embed/running_call.h"
 #include "embed/shell_snapshot.h"
 #include "vm/fs/inode.h"
@@ -14,8 +15,10 @@ namespace {
 
 // As in PNG, the odd bytes show up a transfer that took it for text.
 constexpr std::string_view kMagic = "\x89vshvm\r\n\x1a\n";
-constexpr uint64_t kVersion = 1;
+constexpr uint64_t kVersion = 2;
 constexpr size_t kChecksumSize = 4;
+// These bound a sandbox's size. The others are about what one script may do.
+constexpr uint64_t Limits::*kSizeLimits[] = {&Limits::memory, &Limits::fileBytes, &Limits::fileCount};
 
 std::string checksumOf(std::string_view bytes) {
   const uint32_t sum = libdeflate_crc32(0, bytes.data(), bytes.size());
@@ -74,7 +77,8 @@ void loadProcess(SessionState &session, SnapshotReader &in) {
   reopenDescriptors(session, descriptors);
 }
 
-SnapshotReader openSnapshot(std::string_view snapshot) {
+// What is between the mark and the checksum.
+std::string_view openSnapshot(std::string_view snapshot) {
   if (!snapshot.starts_with(kMagic))
     throw SandboxError(snapshot.starts_with(kMagic.substr(0, 6)) ? "the snapshot is damaged: it was handled as text"
                                                                  : "that is not a vshvm snapshot");
@@ -82,39 +86,67 @@ SnapshotReader openSnapshot(std::string_view snapshot) {
   const std::string_view covered = snapshot.substr(0, snapshot.size() - kChecksumSize);
   if (checksumOf(covered) != snapshot.substr(covered.size()))
     throw SandboxError("the snapshot is damaged: its checksum does not match");
-  SnapshotReader in(covered.substr(kMagic.size()));
-  if (const uint64_t version = in.number(); version != kVersion)
-    throw SandboxError("the snapshot has format " + std::to_string(version) + ", which needs a later vshvm");
-  return in;
+  return covered.substr(kMagic.size());
+}
+
+// Mounted and lazy files may take as much again as the limits allow the sandbox's own.
+SnapshotRoom roomToReadIn(const Limits &limits, int64_t memoryUsed) {
+  const uint64_t ceiling = memoryCeiling(limits.memory), used = std::max<int64_t>(memoryUsed, 0);
+  return {std::min({limits.memory, limits.fileBytes, ceiling - std::min(ceiling, used)}), limits.fileCount};
+}
+
+// A session can be beyond its limits, by its reserve or by what was read in. So a snapshot that was made under the
+// loader's limits, or lower ones, gets the room that it may need. That is still a bound for one that is forged.
+Limits limitsToLoad(const Limits &own, bool hasSavedLimits, SnapshotReader &in) {
+  Limits limits = Limits::none();
+  for (uint64_t Limits::*const limit : kSizeLimits) {
+    limits.*limit = own.*limit;
+    if (hasSavedLimits && in.number() <= own.*limit && own.*limit != Limits::kUnlimited)
+      limits.*limit = memoryCeiling(own.*limit) / 4 * 5;
+  }
+  return limits;
 }
 
 } // namespace
 
 std::string saveSnapshot(SessionState &session) {
-  SnapshotWriter out{std::string(kMagic)};
+  SnapshotWriter out;
+  out.bytes = kMagic;
   out.number(kVersion);
+  for (uint64_t Limits::*const limit : kSizeLimits)
+    out.number(session.limits.*limit);
+  // A session whose memory is full must be saved too. What this takes is in proportion to what the session holds.
+  Limits unbounded = Limits::none();
+  unbounded.time = session.limits.time;
   const SessionState::Interval interval(session);
-  session.enter([&](Files &, FileSystem &files, Caller &host) {
-    saveFiles(files, commandNames(session.world->machine), out);
-    saveProcess(session, out);
-    saveShell(session.shell(), host.now(), out);
+  session.enterAs(false, unbounded, [&](Files &, FileSystem &files, Caller &host) {
+    const Machine &machine = session.world->machine;
+    SnapshotWriter body;
+    saveFiles(files, commandNames(machine), body, roomToReadIn(session.limits, machine.memoryUsed));
+    saveProcess(session, body);
+    saveShell(session.shell(), host.now(), body);
+    body.appendTo(out);
   });
   return std::move(out.bytes += checksumOf(out.bytes));
 }
 
 void loadSnapshot(SessionState &session, std::string_view snapshot) {
-  SnapshotReader in = openSnapshot(snapshot);
+  SnapshotReader head(openSnapshot(snapshot));
+  const uint64_t version = head.number();
+  SnapshotReader::require(version > 0);
+  if (version > kVersion)
+    throw SandboxError("the snapshot has format " + std::to_string(version) + ", which needs a later vshvm");
+  const ExecOptions options{.limits = limitsToLoad(session.limits, version > 1, head)};
   // As a call, since functions are compiled, which needs a stack of known size.
   const auto load = [&] {
+    SnapshotReader in = head;
+    if (version > 1)
+      in.readPool();
     loadFiles(session.kernel.fileSystem, commandNames(session.world->machine), in);
     loadProcess(session, in);
     loadShell(session.shell(), in);
     SnapshotReader::require(in.isAtEnd());
   };
-  // Only what bounds the sandbox's size applies: the others are about what one script may do.
-  ExecOptions options{.limits = Limits::none()};
-  for (uint64_t Limits::*kept : {&Limits::memory, &Limits::fileBytes, &Limits::fileCount})
-    (*options.limits).*kept = session.limits.*kept;
   const ExecResult result = RunningCall(session, {.action = load}, options).finish();
   if (!result.limit.empty())
     throw SandboxError("cannot load the snapshot: " +

@@ -1,14 +1,15 @@
 // The numbers and byte strings that snapshots are made of.
 #pragma once
 
+#include "text/chunk.h"
+
 #include <vshvm/error.h>
 
-#include <cstdint>
-#include <string>
-#include <string_view>
+#include <unordered_map>
 
 namespace vshvm {
 
+// It must be destroyed under the meter that it was used under, as must a reader.
 class SnapshotWriter {
 public:
   // Seven bits a byte, lowest first.
@@ -24,12 +25,30 @@ public:
     bytes.append(value);
   }
 
+  // These three are read by SnapshotReader::shared(). What is shared in memory is stored once.
+  void unshared(std::string_view value);
+  // The text must last until appendTo().
+  void sharedText(std::string_view value);
+  void sharedChunk(const Chunk &value);
+  // The pool of shared bytes, and then `bytes`.
+  void appendTo(SnapshotWriter &out) const;
+
   std::string bytes;
+
+private:
+  std::vector<std::string_view> pieces_;
+  std::vector<Chunk> kept_;
 };
 
 // Whatever does not fit throws SandboxError.
 class SnapshotReader {
 public:
+  struct Shared {
+    std::string_view bytes;
+    Chunk whole; // What they are a part of. Empty if nothing shares them, and they point into the snapshot.
+    bool mayHaveNul = true;
+  };
+
   explicit SnapshotReader(std::string_view bytes) : rest_(bytes) {}
 
   static void require(bool isSound) {
@@ -61,17 +80,43 @@ public:
     return static_cast<size_t>(value);
   }
   // It points into the snapshot.
-  std::string_view text() {
-    const size_t size = count();
+  std::string_view text() { return take(number()); }
+
+  // Format 1 has no pool.
+  void readPool();
+  Shared shared();
+  // For a pass over shared bytes. A forged snapshot could otherwise ask for any number of them.
+  void countPass(size_t size);
+
+  bool isAtEnd() const { return rest_.empty() && piecesTaken_ == pieces_.size(); }
+
+private:
+  struct PooledText {
+    std::string_view bytes;
+    bool hasNul;
+    size_t usesLeft = 0;
+    Chunk loaded; // From its first use to its last.
+  };
+  struct Place {
+    size_t text, offset, size;
+  };
+
+  std::string_view take(uint64_t size) {
+    require(size <= rest_.size());
     const std::string_view value = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return value;
   }
+  Shared takePiece();
+  Shared shareIfEqual(std::string_view bytes);
 
-  bool isAtEnd() const { return rest_.empty(); }
-
-private:
   std::string_view rest_;
+  bool hasPool_ = false;
+  std::vector<PooledText> pool_;
+  std::vector<Place> pieces_;
+  size_t piecesTaken_ = 0;
+  uint64_t passBudget_ = 0;
+  std::unordered_map<uint64_t, Chunk> byHash_;
 };
 
 } // namespace vshvm

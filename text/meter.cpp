@@ -23,6 +23,7 @@ constexpr size_t kBufferClass = kClassCount;
 constexpr size_t kBufferBytes = (size_t{64} << 10) + 2 * kGranule;
 constexpr size_t kSpareBufferBytes = 32 * kSpareBytesPerClass;
 constexpr size_t kSlowToFill = size_t{1} << 20;
+constexpr int64_t kFilesBeyondLimit = int64_t{512} << 10;
 constexpr size_t kStackStep = size_t{64} << 10;
 
 struct SpareBlock {
@@ -131,8 +132,15 @@ void Meter::exceed(Limit limit) { throw LimitExceeded{limit}; }
 }
 
 [[gnu::noinline]] void checkLimit(Limit limit, uint64_t amount) {
-  if (const Meter *meter = threadState.meter)
-    meter->check(limit, amount);
+  const Meter *meter = threadState.meter;
+  if (!meter)
+    return;
+  meter->check(limit, amount);
+  // Memory beyond the limit is lent for cleaning up. Files may take only a little of it.
+  const bool isForFiles = limit == Limit::FileBytes || limit == Limit::FileCount;
+  if (isForFiles && meter->memoryUsed > kFilesBeyondLimit &&
+      static_cast<uint64_t>(meter->memoryUsed - kFilesBeyondLimit) > meter->limits[Limit::Memory])
+    Meter::exceed(Limit::Memory);
 }
 
 [[gnu::noinline]] uint64_t limitOn(Limit limit) {

@@ -91,7 +91,16 @@ void appendCommands(std::string &answer, const Profiler &profiler) {
 
 void appendDiff(std::string &answer, const Sandbox &start, const Sandbox &sandbox) {
   try {
-    appendField(answer, R"(,"diff":)", sandbox.patch(start));
+    std::vector<std::string> leftOut;
+    appendField(answer, R"(,"diff":)", sandbox.patch(start, "/", leftOut));
+    if (leftOut.empty())
+      return;
+    answer += R"(,"diff_left_out":[)";
+    for (const std::string &sentence : leftOut) {
+      appendJsonString(answer, sentence);
+      answer += ',';
+    }
+    closeWith(answer, ']');
   } catch (const SandboxError &error) { // The steps ran, so their answer stands.
     appendField(answer, R"(,"diff_error":)", makeVisible(error.what()));
   }

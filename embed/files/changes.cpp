@@ -4,6 +4,8 @@
 #include "coreutils/compare/diff/output.h"
 #include "embed/files/conversions.h"
 #include "embed/files/tree_comparison.h"
+#include "embed/files/work_tree.h"
+#include "text/host_text.h"
 
 #include <nettle/sha1.h>
 
@@ -100,6 +102,114 @@ void appendFile(String &patch, std::string_view name, const Blob &before, const 
   appendHunks(patch, before.bytes, after.bytes);
 }
 
+// One kind of change that a patch lacks.
+class Omission {
+public:
+  explicit Omission(std::string_view what) : what_(what) {}
+
+  void add(std::string_view name) {
+    if (name == last_)
+      return;
+    last_ = name;
+    if (++count_ <= kMostShown)
+      appendAll(shown_, count_ > 1 ? ", " : "", makeVisible(name));
+  }
+
+  void describe(std::vector<std::string> &sentences) const {
+    if (count_ > 0)
+      sentences.push_back(joinAll("the patch leaves out ", what_, ": ", shown_,
+                                  count_ > kMostShown ? joinAll(" and ", count_ - kMostShown, " more") : ""));
+  }
+
+private:
+  static constexpr size_t kMostShown = 10;
+
+  std::string_view what_;
+  std::string shown_, last_;
+  size_t count_ = 0;
+};
+
+class PatchMaker {
+public:
+  PatchMaker(const FileSystem &before, const FileSystem &after, std::string_view root)
+      : root_(root.substr(0, root.find_last_not_of('/') + 1)), comparison_(before, after),
+        oldTree_(comparison_.before, root_), newTree_(comparison_.after, root_) {}
+
+  std::string make(std::vector<std::string> &leftOut) {
+    comparison_.run(root_.empty() ? "/" : root_,
+                    [&](std::string_view path, InodeId oldId, InodeId newId) { add(path, oldId, newId); });
+    leftOut.clear();
+    for (const Omission *omission : {&repositories_, &ignored_, &directories_, &specialFiles_, &modes_, &links_})
+      omission->describe(leftOut);
+    return std::string(patch_);
+  }
+
+private:
+  void add(std::string_view path, InodeId oldId, InodeId newId) {
+    const std::string_view name = path.substr(root_.size() + 1);
+    TreeComparison::Side &side = newId ? comparison_.after : comparison_.before;
+    const Stat file = side.files.stat(newId ? newId : oldId);
+    if (const size_t length = gitDirectoryLength(name))
+      return repositories_.add(name.substr(0, length));
+    if (isIgnored(path, file.isDirectory(), oldId, newId)) {
+      if (!file.isDirectory() || isEmptyDirectory(side, path))
+        ignored_.add(name);
+      return;
+    }
+    if (!file.isDirectory() && !file.isRegular() && !file.isSymlink())
+      return specialFiles_.add(name);
+    if (newId && !file.isSymlink() && !carriesMode(oldId, file))
+      modes_.add(name);
+    if (!oldId && file.isRegular() && file.links > 1)
+      links_.add(name);
+    if (file.isDirectory() && !(oldId && newId) && isEmptyDirectory(side, path))
+      directories_.add(name);
+    // Both tools remove a directory along with its last file.
+    const std::string_view parent = path.substr(0, path.rfind('/'));
+    if (!newId && parent != root_ && isEmptyDirectory(comparison_.after, parent))
+      directories_.add(parent.substr(root_.size() + 1));
+    appendFile(patch_, path.substr(root_.size()), readBlob(comparison_.before, oldId, path),
+               readBlob(comparison_.after, newId, path));
+  }
+
+  // A file that is tracked counts whatever the rules say. Where the index cannot be read, any that was there may be.
+  bool isIgnored(std::string_view path, bool isDirectory, InodeId oldId, InodeId newId) {
+    using Tracking = WorkTree::Tracking;
+    if (!(newId ? newTree_ : oldTree_).matchesIgnoreRule(path, isDirectory))
+      return false;
+    const auto mayTrack = [&](WorkTree &tree) {
+      const Tracking tracking = tree.trackingOf(path);
+      return tracking == Tracking::Tracked || (tracking == Tracking::Unknown && oldId);
+    };
+    return !mayTrack(oldTree_) && !mayTrack(newTree_);
+  }
+
+  bool carriesMode(InodeId oldId, const Stat &file) {
+    const unsigned usual = file.isDirectory() || file.mode & 0100 ? 0755 : 0644;
+    if (oldId && comparison_.before.files.stat(oldId).mode == file.mode)
+      return true;
+    if (oldId && file.isRegular()) { // Then nothing may differ but whether it can be run.
+      const unsigned changed = comparison_.before.files.stat(oldId).mode ^ file.mode;
+      return changed & 0100 && !(changed & ~0111U);
+    }
+    return !oldId && file.mode == usual;
+  }
+
+  static bool isEmptyDirectory(TreeComparison::Side &side, std::string_view path) {
+    HostCaller host(0, kRootInode);
+    const Result<Vector<DirectoryEntry>> first = Files(side.files, host).list(path, {}, 1);
+    return first && first->empty();
+  }
+
+  const std::string_view root_; // Without a slash at its end.
+  TreeComparison comparison_;
+  WorkTree oldTree_, newTree_;
+  String patch_;
+  Omission repositories_{"git's own files, and so what was staged or committed"}, ignored_{"what git ignores"},
+      directories_{"empty directories"}, specialFiles_{"FIFOs and devices"},
+      modes_{"modes, but for whether a file can be run"}, links_{"that these are hard links"};
+};
+
 } // namespace
 
 std::vector<FileChange> listChanges(const FileSystem &before, const FileSystem &after, std::string_view root) {
@@ -118,15 +228,9 @@ std::vector<FileChange> listChanges(const FileSystem &before, const FileSystem &
   return changes;
 }
 
-std::string makePatch(const FileSystem &before, const FileSystem &after, std::string_view root) {
-  const size_t rootSize = root.find_last_not_of('/') + 1;
-  String patch;
-  TreeComparison comparison(before, after);
-  comparison.run(root, [&](std::string_view path, InodeId oldId, InodeId newId) {
-    appendFile(patch, path.substr(rootSize), readBlob(comparison.before, oldId, path),
-               readBlob(comparison.after, newId, path));
-  });
-  return std::string(patch);
+std::string makePatch(const FileSystem &before, const FileSystem &after, std::string_view root,
+                      std::vector<std::string> &leftOut) {
+  return PatchMaker(before, after, root).make(leftOut);
 }
 
 } // namespace vshvm

@@ -11,7 +11,9 @@ namespace vshvm {
 // With absolute paths, each directory before what it holds. Times do not count.
 std::vector<FileChange> listChanges(const FileSystem &before, const FileSystem &after, std::string_view root = "/");
 
-// For `git apply` or `patch -p1`, run in a copy of `root`.
-std::string makePatch(const FileSystem &before, const FileSystem &after, std::string_view root = "/");
+// For `git apply` or `patch -p1`, run in a copy of `root`. `leftOut` gets a sentence for each kind of change that it
+// lacks.
+std::string makePatch(const FileSystem &before, const FileSystem &after, std::string_view root,
+                      std::vector<std::string> &leftOut);
 
 } // namespace vshvm

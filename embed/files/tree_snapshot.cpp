@@ -14,7 +14,7 @@ namespace {
 
 enum class Record : uint8_t {
   Directory,
-  Regular, // Attributes, (gap, bytes)... with no bytes in the last.
+  Regular, // Attributes, (gap, shared bytes)... with no bytes in the last.
   Symlink, // Attributes, target.
   Fifo,    // Attributes.
   Device,  // Attributes, which.
@@ -31,7 +31,8 @@ using Entry = SortedMap<Name, Link>::Entry;
 class TreeSaver {
 public:
   // Others may change the original while a lazy file is awaited.
-  TreeSaver(const FileSystem &original, SnapshotWriter &writer) : original_(original), files_(original), out_(writer) {
+  TreeSaver(const FileSystem &original, SnapshotWriter &writer, SnapshotRoom room)
+      : original_(original), files_(original), out_(writer), room_(room) {
     files_.gate = original.gate;
   }
 
@@ -57,10 +58,11 @@ public:
                                      : files_.find(level.id)->entries.find(NameProbe(name))->value.id;
       throwOnError(id.error(), "save", path_);
       if (*id) {
+        if (files_.find(*id)->isMirror)
+          takeRoom(sizeof(Inode) + name.size(), 1);
         out_.text(name);
         saveFile(*id);
       }
-      requireTotalMemory(out_.bytes.size());
     }
     out_.number(files_.nextId_);
   }
@@ -72,6 +74,16 @@ private:
     bool isLeftOut;
     Vector<String> pending; // The next is last.
   };
+
+  // For what the sandbox does not hold now, and will once it is loaded.
+  void takeRoom(uint64_t bytes, uint64_t files) {
+    if (bytes > room_.bytes || files > room_.files)
+      throw SandboxError("cannot save '" + std::string(path_) + "': a snapshot holds all mounted and lazy files, " +
+                         (files > room_.files ? "and they exceed the file_count limit"
+                                              : "and they exceed the memory or file_bytes limit"));
+    room_.bytes -= bytes;
+    room_.files -= files;
+  }
 
   void saveAttributes(Record record, InodeId id) {
     const Inode &inode = *files_.find(id);
@@ -113,12 +125,17 @@ private:
         offset += hole;
         continue;
       }
+      const bool isInSource = offset < inode.sourceSize && inode.contents.at(offset).hole;
       const Result<Chunk> bytes = files_.read(id, offset);
       throwOnError(bytes.error(), "save", path_);
       chargeWork(8 + bytes->size() / Meter::kBytesPerWork);
-      requireTotalMemory(out_.bytes.size() + bytes->size());
       out_.number(std::exchange(gap, 0));
-      out_.text(bytes->view());
+      if (isInSource) {
+        takeRoom(bytes->size(), 0);
+        out_.unshared(bytes->view());
+      } else {
+        out_.sharedChunk(*bytes);
+      }
       if (bytes->empty())
         return;
       offset += bytes->size();
@@ -135,8 +152,11 @@ private:
       }
       saved_.insert(id, true);
     }
+    const bool isLazy = static_cast<bool>(files_.find(id)->lazy);
     throwOnError(files_.fetch(id), "save", path_);
     const Stat file = files_.stat(id);
+    if (isLazy)
+      takeRoom(file.size, 0);
     if (file.program && file.program <= commandCount_) {
       saveAttributes(Record::Command, id);
       out_.number(file.program - 1);
@@ -157,6 +177,7 @@ private:
   const FileSystem &original_;
   FileSystem files_;
   SnapshotWriter &out_;
+  SnapshotRoom room_;
   size_t commandCount_ = 0;
   Vector<Level> levels_;
   SortedMap<InodeId, bool> saved_; // Those with several names.
@@ -227,7 +248,7 @@ private:
 
   Record readRecord() { return static_cast<Record>(in_.number(static_cast<uint8_t>(Record::Link))); }
 
-  void store(Inode &inode, uint64_t offset, std::string_view bytes) {
+  template <class Bytes> void store(Inode &inode, uint64_t offset, const Bytes &bytes) {
     storedBytes_ += bytes.size();
     checkLimit(Limit::FileBytes, storedBytes_);
     chargeWork(8 + bytes.size() / Meter::kBytesPerWork);
@@ -237,10 +258,15 @@ private:
   void readBytes(Inode &inode) {
     while (true) {
       const uint64_t offset = inode.contents.size() + in_.number(kLargestFile - inode.contents.size());
-      const std::string_view bytes = in_.text();
-      require(bytes.size() <= kLargestFile - offset);
-      store(inode, offset, bytes);
-      if (bytes.empty())
+      const SnapshotReader::Shared part = in_.shared();
+      require(part.bytes.size() <= kLargestFile - offset);
+      if (offset > inode.contents.size())
+        inode.contents.resize(offset);
+      if (part.whole)
+        store(inode, offset, Chunk(part.whole.block(), part.bytes));
+      else
+        store(inode, offset, part.bytes);
+      if (part.bytes.empty())
         return;
     }
   }
@@ -340,8 +366,8 @@ private:
   uint64_t storedBytes_ = 0, nameCount_ = 0, lastTime_ = 0;
 };
 
-void saveFiles(const FileSystem &files, Args commands, SnapshotWriter &writer) {
-  TreeSaver(files, writer).save(commands);
+void saveFiles(const FileSystem &files, Args commands, SnapshotWriter &writer, SnapshotRoom room) {
+  TreeSaver(files, writer, room).save(commands);
 }
 
 void loadFiles(FileSystem &files, Args commands, SnapshotReader &reader) { TreeLoader(files, commands, reader).load(); }

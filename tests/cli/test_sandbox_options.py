@@ -61,14 +61,18 @@ class SandboxOptions(unittest.TestCase):
         self.assertIn("damaged", vshvm("run", "--load", state, "-c", ":")[2])
         self.assertEqual(vshvm("run", "--save", self.folder / "no/state", "-c", "echo ran")[:2], (2, ""))
 
-    def test_a_snapshot_of_format_1_opens(self):
+    def test_a_snapshot_of_each_format_opens(self):
         script = 'declare -p s a m; greet you; alias; umask; pwd; cat link; stat -c "%a %h %s" run sparse'
         expected = (
             'declare -x s="text"\ndeclare -a a=([0]="x" [5]="y")\ndeclare -A m=([k]="v" )\n'
             "hello you\nalias ll='ls -l'\n0027\n/work\necho hi\n755 2 8\n644 1 1048576\n"
         )
-        snapshot = Path(__file__).parents[1] / "embed/format-1.snapshot"
-        self.assertEqual(vshvm("run", "--load", snapshot, "-c", script), (0, expected, ""))
+        samples = Path(__file__).parents[1] / "embed"
+        for name in ("format-1.snapshot", "format-2.snapshot"):
+            self.assertEqual(vshvm("run", "--load", samples / name, "-c", script), (0, expected, ""))
+        script = "seq 1200 | cmp - one && cmp one two && echo $long ${part}"
+        shared = vshvm("run", "--load", samples / "format-2.snapshot", "-c", script)
+        self.assertEqual(shared, (0, "abcdefghijklmnopqrstuvwxyz cdefghijklmnopqrstuvwxyz\n", ""))
 
     def test_a_seed_repeats_a_run(self):
         runs = [vshvm("run", "--seed", seed, "-c", "cat; echo $RANDOM; date +%N", stdin=b"in") for seed in "112"]

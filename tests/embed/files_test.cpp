@@ -235,12 +235,14 @@ struct Tree {
     return *(base = base ? base : new FileSystem(FileSystem::makeBase(commands, 0)));
   }
   std::string save() const {
-    SnapshotWriter writer;
-    saveFiles(fileSystem, commands, writer);
-    return writer.bytes;
+    SnapshotWriter body, whole;
+    saveFiles(fileSystem, commands, body);
+    body.appendTo(whole);
+    return whole.bytes;
   }
   void load(std::string_view bytes) {
     SnapshotReader reader(bytes);
+    reader.readPool();
     loadFiles(fileSystem, commands, reader);
   }
 

@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 
 #include <future>
+#include <sys/wait.h>
+#include <unistd.h>
 
 namespace vshvm {
 namespace {
@@ -19,6 +21,34 @@ int copyInput(Context context) {
   for (std::string bytes; !(bytes = context.read()).empty();)
     context.write(bytes);
   return 0;
+}
+
+TEST(HostCommands, ThatRunWhenTheHostForksDoNotHoldUpTheChild) {
+  std::promise<void> started, released;
+  std::optional<Sandbox> sandbox = with([&](Context) {
+    started.set_value();
+    released.get_future().wait();
+    return 7;
+  });
+  sandbox->exec("host & sleep 0.01");
+  started.get_future().wait();
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(20);
+    int status = 1;
+    try {
+      sandbox->exec("wait");
+    } catch (const SandboxError &) {
+      status = 0;
+    }
+    sandbox.reset();
+    _exit(status + Sandbox().exec("true").status);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  released.set_value();
+  EXPECT_EQ(status, 0);
+  EXPECT_EQ(sandbox->exec("wait $!").status, 7);
 }
 
 TEST(HostCommands, StreamThroughPipes) {

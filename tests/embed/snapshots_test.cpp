@@ -69,8 +69,72 @@ TEST(Snapshots, NameWhatIsWrongWithThem) {
   EXPECT_EQ(refusalOf(snapshot.substr(0, 100)), "the snapshot is damaged: its checksum does not match");
   EXPECT_TRUE(
       refusalOf(snapshot, {.limits = {.memory = 1 << 20}}).starts_with("cannot load the snapshot: memory limit"));
-  snapshot[10] = 2;
-  EXPECT_EQ(refusalOf(withChecksum(snapshot)), "the snapshot has format 2, which needs a later vshvm");
+  snapshot[10] = 3;
+  EXPECT_EQ(refusalOf(withChecksum(snapshot)), "the snapshot has format 3, which needs a later vshvm");
+}
+
+constexpr const char *kWaysToFillMemory[] = {
+    "yes >big",
+    "seq 30000 >big; for ((i = 0;; i++)); do cp big c$i; done",
+    "for ((i = 0;; i++)); do : >f$i; done",
+    "n=$(printf %0200d 0); for ((i = 0;; i++)); do echo x >$n$i; done",
+    ": >f; for ((i = 0;; i++)); do ln f l$i; done",
+    "for ((i = 0;; i++)); do mkdir -p d$i/e; done",
+    "s=$(seq 30000); for ((i = 0;; i++)); do v[i]=${s:i%99}; done",
+    "declare -A v; for ((i = 0;; i++)); do v[k$i]=some-longer-text-$i; done",
+    "v=x; while :; do v+=$v; done",
+    "for ((i = 0;; i++)); do declare v$i=some-longer-text-$i; done",
+    "for ((i = 0;; i++)); do eval \"f$i() { echo $i; }\"; done",
+};
+
+TEST(Snapshots, OfAFullSessionLoadUnderTheSameLimits) {
+  const SandboxOptions options{.limits = {.memory = 4 << 20}};
+  for (const char *fill : kWaysToFillMemory) {
+    Sandbox sandbox(options);
+    sandbox.exec("echo keep >/tmp/notes");
+    for (int round = 0; round < 3; ++round)
+      sandbox.exec(fill);
+    const std::string snapshot = sandbox.snapshot();
+    EXPECT_LT(snapshot.size(), 6U << 20) << fill;
+    Sandbox restored = Sandbox::restore(snapshot, options);
+    EXPECT_LT(restored.memoryUsed(), sandbox.memoryUsed() * 3 / 2 + (128 << 10)) << fill;
+    const char *probe = "cat /tmp/notes; echo $i ${#v[@]} ${#v} ${v[50]:0:30}";
+    const ExecResult result = restored.exec(probe);
+    EXPECT_EQ(result.err, "") << fill;
+    EXPECT_EQ(result.out, sandbox.exec(probe).out) << fill;
+    EXPECT_EQ(refusalOf(restored.snapshot(), options), "") << fill;
+  }
+}
+
+TEST(Snapshots, KeepCopiesSharedAndApart) {
+  Sandbox original;
+  original.exec("seq 100000 >a; for i in {1..50}; do cp a c$i; done; s=$(<a); t=$s");
+  Sandbox restored = Sandbox::restore(original.snapshot());
+  EXPECT_LT(restored.memoryUsed(), 2U << 20);
+  EXPECT_EQ(restored.exec("echo x 1<>c1; s+=y; head -qn1 a c1 c2; echo ${s: -2} ${t: -2}").out, "1\nx\n1\n0y 00\n");
+}
+
+TEST(FullMemory, CanAlwaysBeCleanedUp) {
+  constexpr uint64_t kLimit = 8 << 20;
+  for (const char *fill : std::span(kWaysToFillMemory).first(9)) {
+    for (const char *clean : {"rm -rf ~/*", "find ~ -mindepth 1 -delete", "for f in *; do rm -r $f; done",
+                              "printf '%s\\n' * | xargs rm -rf"}) {
+      Sandbox sandbox({.limits = {.memory = kLimit}});
+      for (int round = 0; round < 4; ++round)
+        sandbox.exec(fill);
+      EXPECT_EQ(sandbox.exec(std::string("unset v; ") + clean).limit, "") << fill << "; " << clean;
+      EXPECT_LT(sandbox.memoryUsed(), kLimit / 4) << fill << "; " << clean;
+    }
+  }
+}
+
+TEST(FullMemory, FilesCannotTakeTheReserve) {
+  constexpr uint64_t kLimit = 4 << 20;
+  Sandbox sandbox({.limits = {.memory = kLimit}});
+  for (int round = 0; round < 200; ++round)
+    ASSERT_EQ(sandbox.exec("while :; do echo >f$((++i)); done").limit, "memory");
+  EXPECT_LT(sandbox.memoryUsed(), kLimit + (1 << 20));
+  EXPECT_EQ(sandbox.exec("rm *; seq 100000 >f; ls").out, "f\n");
 }
 
 TEST(Snapshots, ThatAreForgedAreRefusedOrSafe) {
