@@ -189,9 +189,48 @@ private:
   const std::string path_;
 };
 
+// Where the string that starts at `start` ends. One that is not closed is left for the parser to refuse.
+size_t endOfString(std::string_view text, size_t start) {
+  const char quote = text[start];
+  const std::string triple(3, quote);
+  const std::string_view closer = text.substr(start, text.substr(start).starts_with(triple) ? 3 : 1);
+  size_t offset = start + closer.size();
+  while (offset < text.size() && !text.substr(offset).starts_with(closer))
+    offset += quote == '"' && text[offset] == '\\' ? 2 : 1;
+  if (offset >= text.size())
+    return text.size();
+  // Quotes just before the three that close it belong to it.
+  return closer.size() == 1 ? offset + 1 : std::min(text.find_first_not_of(quote, offset), text.size());
+}
+
+// The parser bounds how deep values nest, but not keys, and it recurses over the tables that those make.
+void refuseDeepKeys(std::string_view text, const std::string &path) {
+  constexpr size_t kMostParts = 16;
+  size_t parts = 1;
+  for (size_t offset = 0; offset < text.size();) {
+    const char c = text[offset];
+    if (c == '"' || c == '\'')
+      offset = endOfString(text, offset);
+    else if (c == '#')
+      offset = std::min(text.find('\n', offset), text.size());
+    else
+      ++offset;
+    if (c == '\n' || c == '=' || c == ',')
+      parts = 1;
+    if (c == '.' && ++parts > kMostParts)
+      throw Failure(path + ": line " + lineAt(text, offset) + ": a key has more than " + std::to_string(kMostParts) +
+                    " dotted parts");
+  }
+}
+
 std::string userFolder(const char *variable, std::string_view underHome) {
   const char *base = std::getenv(variable), *home = std::getenv("HOME");
   return base && *base == '/' ? base + std::string("/vshvm") : home ? home + std::string(underHome) + "/vshvm" : "";
+}
+
+std::string inConfigurationFolder(const std::string &name) {
+  const std::string folder = configurationFolder();
+  return folder.empty() ? "" : folder + '/' + name;
 }
 
 } // namespace
@@ -199,13 +238,17 @@ std::string userFolder(const char *variable, std::string_view underHome) {
 std::string configurationFolder() { return userFolder("XDG_CONFIG_HOME", "/.config"); }
 std::string stateFolder() { return userFolder("XDG_STATE_HOME", "/.local/state"); }
 
+std::string usualConfigurationPath() { return inConfigurationFolder("config.toml"); }
+std::string startupPath() { return inConfigurationFolder("rc"); }
+
 StartupFile readStartupFile() {
-  const std::string folder = configurationFolder(), path = folder + "/rc";
-  return {path, folder.empty() || access(path.c_str(), F_OK) != 0 ? "" : readScript(path)};
+  const std::string path = startupPath();
+  return {path, path.empty() || access(path.c_str(), F_OK) != 0 ? "" : readScript(path)};
 }
 
 Configuration readConfiguration(const std::string &path, const Limits &defaults) {
   const std::string text = readText(path);
+  refuseDeepKeys(text, path);
   Reader reader(path);
   try {
     return reader.read(toml::parse(text), defaults);
@@ -215,9 +258,9 @@ Configuration readConfiguration(const std::string &path, const Limits &defaults)
 }
 
 Configuration readUsualConfiguration(const Limits &defaults) {
-  const std::string folder = configurationFolder(), path = folder + "/config.toml";
+  const std::string path = usualConfigurationPath();
   // A file that is there and cannot be read is an error, since it may hold restrictions.
-  const bool isAbsent = folder.empty() || (access(path.c_str(), F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR));
+  const bool isAbsent = path.empty() || (access(path.c_str(), F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR));
   return isAbsent ? Configuration{defaults} : readConfiguration(path, defaults);
 }
 

@@ -19,6 +19,9 @@ struct Configuration {
 std::string configurationFolder();
 // The same for ~/.local/state/vshvm and $XDG_STATE_HOME.
 std::string stateFolder();
+// Two files in the first of those. Empty likewise.
+std::string usualConfigurationPath();
+std::string startupPath();
 
 // The script that an interactive shell or a server's session starts with. It is empty if there is none.
 struct StartupFile {

@@ -1,3 +1,4 @@
+#include "cli/file_uses.h"
 #include "cli/host.h"
 #include "cli/options.h"
 
@@ -12,6 +13,11 @@ int disasm(Arguments arguments) {
     return 0;
   if (operands->size() != 1)
     parser.fail("expected one script");
+  FileUses files;
+  if (!scriptIsOperand)
+    files.reads(operands->front(), "the script");
+  files.writesStandardOutput();
+  files.check();
   return print(Script(scriptIsOperand ? operands->front() : readScript(operands->front())).disassemble());
 }
 

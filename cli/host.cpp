@@ -26,10 +26,6 @@ bool waitFor(int descriptor, short event, int milliseconds = -1) {
   return poll(&request, 1, milliseconds) > 0;
 }
 
-std::string lineAt(std::string_view text, size_t offset) {
-  return std::to_string(1 + std::count(text.begin(), text.begin() + offset, '\n'));
-}
-
 // Where only some lines end in CR, that may be data, as in a here-document. So such a script stays as it is.
 void normaliseLineEnds(std::string &script, const std::string &fileName) {
   const size_t firstReturn = script.find("\r\n");
@@ -162,11 +158,35 @@ std::string_view skipByteOrderMark(std::string_view text, const std::string &fil
   return withoutByteOrderMark(text);
 }
 
-bool isSameFile(const std::string &path, const std::string &other) {
-  struct stat first {
-  }, second{};
-  return stat(path.c_str(), &first) == 0 && stat(other.c_str(), &second) == 0 && first.st_dev == second.st_dev &&
-         first.st_ino == second.st_ino;
+std::string lineAt(std::string_view text, size_t offset) {
+  return std::to_string(1 + std::count(text.begin(), text.begin() + offset, '\n'));
+}
+
+std::string resolvePath(std::string path) {
+  constexpr int kMostLinks = 40;
+  char buffer[PATH_MAX];
+  for (int links = 0; links < kMostLinks; ++links) {
+    if (realpath(path.c_str(), buffer))
+      return buffer;
+    const size_t nameStart = path.rfind('/') + 1;
+    const std::string directory = nameStart ? path.substr(0, nameStart) : "./";
+    const ssize_t size = readlink(path.c_str(), buffer, sizeof buffer);
+    if (size <= 0) {
+      if (!realpath(directory.c_str(), buffer))
+        return path;
+      return buffer + std::string(buffer[1] ? "/" : "") + path.substr(nameStart);
+    }
+    path = (buffer[0] == '/' ? "" : directory) + std::string(buffer, size);
+  }
+  return path;
+}
+
+std::optional<int> standardStreamNamed(std::string_view path) {
+  if (path == "/dev/stdout" || path == "/dev/fd/1" || path == "/proc/self/fd/1")
+    return kHostStdout;
+  if (path == "/dev/stderr" || path == "/dev/fd/2" || path == "/proc/self/fd/2")
+    return kHostStderr;
+  return std::nullopt;
 }
 
 std::string readFile(const std::string &path) {
@@ -205,26 +225,46 @@ int signalDescriptor(std::initializer_list<int> signals) {
 FileReplacement::FileReplacement(std::string path) : path_(std::move(path)) {
   struct stat existing {};
   const bool exists = stat(path_.c_str(), &existing) == 0;
-  if (exists && !S_ISREG(existing.st_mode)) {
-    descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
-  } else {
-    if (char real[PATH_MAX]; realpath(path_.c_str(), real))
-      path_ = real;
-    descriptor_ = mkostemp((draft_ = path_ + ".XXXXXX").data(), O_CLOEXEC);
+  const std::optional<int> stream = standardStreamNamed(path_);
+  if (stream || (exists && !S_ISREG(existing.st_mode))) {
+    descriptor_ = stream ? fcntl(*stream, F_DUPFD_CLOEXEC, 0) : open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+    if (descriptor_ < 0)
+      throw systemFailure("cannot write " + path_, errno, kUsageStatus);
+    return;
   }
-  if (descriptor_ < 0)
+  if (path_.empty() || (exists && access(path_.c_str(), W_OK) != 0))
     throw systemFailure("cannot write " + path_, errno, kUsageStatus);
-  if (exists && !draft_.empty())
+  path_ = resolvePath(path_);
+  // A draft that stayed until the commit would show in a mount, and be left behind by Ctrl-C.
+  openDraft(kUsageStatus);
+  discard();
+}
+
+FileReplacement::~FileReplacement() { discard(); }
+
+void FileReplacement::openDraft(int statusOnFailure) {
+  std::string draft = path_.substr(0, path_.rfind('/') + 1) + ".vshvm-XXXXXX";
+  descriptor_ = mkostemp(draft.data(), O_CLOEXEC);
+  if (descriptor_ < 0)
+    throw systemFailure("cannot write " + path_, errno, statusOnFailure);
+  draft_ = std::move(draft);
+  struct stat existing {};
+  if (stat(path_.c_str(), &existing) == 0)
     fchmod(descriptor_, existing.st_mode & 0777);
 }
 
-FileReplacement::~FileReplacement() {
-  close(descriptor_);
+void FileReplacement::discard() {
+  if (descriptor_ >= 0)
+    close(descriptor_);
   if (!draft_.empty())
     unlink(draft_.c_str());
+  descriptor_ = -1;
+  draft_.clear();
 }
 
 void FileReplacement::commit(std::string_view bytes) {
+  if (descriptor_ < 0)
+    openDraft(1);
   if (!writeAll(descriptor_, bytes) ||
       (!draft_.empty() && (fsync(descriptor_) != 0 || rename(draft_.c_str(), path_.c_str()) != 0)))
     throw systemFailure("cannot write " + path_, errno, 1);

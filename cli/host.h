@@ -57,7 +57,13 @@ private:
 // The text without the mark that some editors put first. Throws Failure if that mark says UTF-16 or UTF-32.
 std::string_view skipByteOrderMark(std::string_view text, const std::string &fileName);
 
-bool isSameFile(const std::string &path, const std::string &other);
+// The number of the line that holds that byte.
+std::string lineAt(std::string_view text, size_t offset);
+
+// Absolute and without links, as far as the file and its directory exist.
+std::string resolvePath(std::string path);
+// The descriptor, for /dev/stdout and the like.
+std::optional<int> standardStreamNamed(std::string_view path);
 
 // These throw Failure.
 std::string readFile(const std::string &path);
@@ -72,6 +78,7 @@ int signalDescriptor(std::initializer_list<int> signals);
 // Writes a file whole or not at all. Throws Failure.
 class FileReplacement {
 public:
+  // It finds out now whether the file can be written.
   explicit FileReplacement(std::string path);
   FileReplacement(const FileReplacement &) = delete;
   ~FileReplacement();
@@ -79,8 +86,11 @@ public:
   void commit(std::string_view bytes);
 
 private:
-  std::string path_, draft_; // No draft for what is not a regular file, such as a pipe.
-  int descriptor_ = -1;
+  void openDraft(int statusOnFailure);
+  void discard();
+
+  std::string path_, draft_;
+  int descriptor_ = -1; // From the start for what is written in place, such as a pipe.
 };
 
 // A script as its author meant it, whichever editor saved it.

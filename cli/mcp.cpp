@@ -83,6 +83,10 @@ int mcp(Arguments arguments) {
   std::optional<StopSignals> signals;
   if (transport != "stdio")
     signals.emplace();
+  if (transport == "stdio") {
+    setup.files.reads("-", "standard input");
+    setup.files.writesStandardOutput();
+  }
   setup.finish();
   setup.options.limits.time = timeout.value_or(setup.options.limits.time);
   setup.makeSandbox(); // A mistake in the options shows now, and not to every client.

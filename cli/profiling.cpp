@@ -9,6 +9,11 @@ Profiling::Profiling(OptionParser &parser) {
              [this](std::string_view path) { tracePath_ = path; });
 }
 
+void Profiling::addOutputTo(FileUses &files) const {
+  if (tracePath_)
+    files.writes(*tracePath_, "the output of --trace", Contents::Trace);
+}
+
 Profiler *Profiling::start() {
   if (tracePath_)
     trace_.emplace(*tracePath_);

@@ -1,6 +1,7 @@
 // --profile and --trace.
 #pragma once
 
+#include "cli/file_uses.h"
 #include "cli/host.h"
 #include "cli/options.h"
 
@@ -14,6 +15,7 @@ public:
   explicit Profiling(OptionParser &parser);
   Profiling(const Profiling &) = delete;
 
+  void addOutputTo(FileUses &files) const;
   // Null if neither was given.
   Profiler *start();
   void finish();

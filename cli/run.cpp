@@ -2,6 +2,7 @@
 #include "cli/profiling.h"
 #include "cli/repl.h"
 #include "cli/sandbox_setup.h"
+#include "text/host_text.h"
 
 #include <algorithm>
 #include <csignal>
@@ -25,12 +26,26 @@ int statusOf(const ExecResult &result) {
 }
 
 void printPatch(const Sandbox &before, const Sandbox &after, const std::string &root) {
-  print(after.patch(before, root));
+  std::vector<std::string> leftOut;
+  print(after.patch(before, root, leftOut));
+  for (const std::string &sentence : leftOut)
+    warn(sentence);
   if (root == "/")
     return;
   for (const FileChange &change : after.diff(before))
     if (!(change.path + '/').starts_with(root + '/'))
-      return warn("the patch leaves out changes outside " + root + ", such as to " + change.path);
+      return warn("the patch leaves out changes outside " + root + ", such as to " + makeVisible(change.path));
+}
+
+// One output that fails must not cost the others. False after a warning.
+bool tryToWrite(const std::function<void()> &write) {
+  try {
+    write();
+    return true;
+  } catch (const std::runtime_error &error) {
+    warn(error.what());
+    return false;
+  }
 }
 
 } // namespace
@@ -55,8 +70,6 @@ int run(Arguments arguments) {
   const bool isInteractive = !scriptIsOperand && operands->empty() && isatty(kHostStdin);
   if (isInteractive)
     setup.options.limits.time = Limits::kUnlimitedTime; // There is someone to press Ctrl-C.
-  setup.finish();
-  const std::string patchRoot = showsDiff ? rootOfPatch(parser, setup.options.mounts) : "";
 
   ExecOptions options;
   std::string script;
@@ -69,6 +82,7 @@ int run(Arguments arguments) {
       options.name = *next++;
   } else if (!isInteractive) {
     const char *path = operands->empty() ? "-" : *next++;
+    setup.files.reads(path, "the script");
     script = readScript(path);
     options.isFile = std::string_view(path) != "-";
     if (options.isFile)
@@ -76,6 +90,13 @@ int run(Arguments arguments) {
   }
   options.arguments.assign(next, operands->end());
 
+  setup.files.passesStandardInput();
+  setup.files.writesStandardOutput();
+  if (savePath)
+    setup.files.writes(*savePath, "the output of --save", Contents::Snapshot);
+  profiling.addOutputTo(setup.files);
+  setup.finish();
+  const std::string patchRoot = showsDiff ? rootOfPatch(parser, setup.options.mounts) : "";
   std::optional<FileReplacement> saved; // Before the script runs, so that a bad path loses none of its work.
   if (savePath)
     saved.emplace(*savePath);
@@ -89,15 +110,15 @@ int run(Arguments arguments) {
   options.finishJobs = true;
   options.profiler = profiling.start();
   const int status = isInteractive ? interact(sandbox) : statusOf(sandbox.exec(script, options));
-  profiling.finish();
+  bool isAllWritten = tryToWrite([&] { profiling.finish(); });
   if (options.isFile && (status == kUsageStatus || status == kNotFoundStatus))
     hintAtNoBreakSpace(script, options.name);
   if (saved)
-    saved->commit(sandbox.snapshot());
+    isAllWritten &= tryToWrite([&] { saved->commit(sandbox.snapshot()); });
   if (before)
-    printPatch(*before, sandbox, before->files().realPath(patchRoot));
+    isAllWritten &= tryToWrite([&] { printPatch(*before, sandbox, before->files().realPath(patchRoot)); });
   input.throwIfFailed();
-  return status;
+  return status == 0 && !isAllWritten ? 1 : status;
 }
 
 } // namespace vshvm::cli

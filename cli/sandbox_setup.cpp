@@ -87,6 +87,31 @@ void SandboxSetup::loadPlugins(const Configuration &file) {
   }
 }
 
+void SandboxSetup::checkFiles(const Configuration &file) {
+  const std::string configuration = configurationPath_.value_or(usualConfigurationPath());
+  if (!configuration.empty())
+    files.reads(configuration, "the configuration");
+  if (!startupPath().empty())
+    files.reads(startupPath(), "the rc file");
+  if (snapshotPath_)
+    files.readsForUpdate(*snapshotPath_, "the snapshot to start from", Contents::Snapshot);
+  for (const std::vector<std::string> *plugins : {&file.plugins, &std::as_const(plugins_)})
+    for (const std::string &plugin : *plugins)
+      if (plugin.find_first_of("/.") != std::string::npos)
+        files.reads(plugin, "a plugin");
+  if (!pluginStore().empty())
+    files.readsFolder(pluginStore(), "the installed plugins");
+  for (const Mount &mount : options.mounts)
+    if (!mount.hostPath.empty())
+      files.readsFolder(mount.hostPath, "the mount at " + mount.path);
+  if (volume_) {
+    const size_t colon = volume_->rfind(':');
+    const bool hasTag = colon != std::string::npos && volume_->find('/', colon) == std::string::npos;
+    files.writesVolume(volume_->substr(0, hasTag ? colon : std::string::npos));
+  }
+  files.check();
+}
+
 void SandboxSetup::finish() {
   Configuration file = ignoresConfiguration_ ? Configuration{options.limits}
                        : configurationPath_  ? readConfiguration(*configurationPath_, options.limits)
@@ -95,6 +120,7 @@ void SandboxSetup::finish() {
   for (const auto &[name, value] : limits_)
     name.empty() ? void(options.limits = Limits::none()) : options.limits.set(name, value);
   options.mounts.insert(options.mounts.begin(), file.mounts.begin(), file.mounts.end());
+  checkFiles(file);
   options.policy = std::move(file.policy);
   options.profiles = std::move(file.profiles);
   if (profile_ && !options.profiles.contains(*profile_))

@@ -1,6 +1,7 @@
 // The options by which every subcommand says what its sandboxes are like, on top of the configuration file.
 #pragma once
 
+#include "cli/file_uses.h"
 #include "cli/options.h"
 
 #include <vshvm/volume.h>
@@ -25,11 +26,13 @@ public:
   Sandbox resumeSandbox(std::string_view snapshot) const;
 
   SandboxOptions options;
+  FileUses files; // The subcommand adds its own before finish(), which checks them all before it opens a volume.
 
 private:
   using Setting = std::pair<std::string_view, std::string_view>;
 
   NetworkPolicy &network();
+  void checkFiles(const Configuration &file);
   void loadPlugins(const Configuration &file);
 
   OptionParser &parser_;

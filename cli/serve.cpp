@@ -38,6 +38,13 @@ public:
     return options_;
   }
 
+  void addInputsTo(FileUses &files) const {
+    if (!options_.hostKey.name.empty())
+      files.reads(options_.hostKey.name, "the host key");
+    if (options_.authorisedKeys)
+      files.reads(options_.authorisedKeys->name, "the authorised keys");
+  }
+
   bool isOn = false;
 
 private:
@@ -91,6 +98,9 @@ int serve(Arguments arguments) {
     return 0;
 
   const StopSignals signals;
+  sshSetup.addInputsTo(setup.files);
+  if (statePath)
+    setup.files.writesFolder(*statePath, "--state-dir", std::string(StateFolder::kSuffix));
   setup.finish();
   setup.options.limits.time = timeout.value_or(setup.options.limits.time);
   setup.makeSandbox(); // A mistake in the options shows now, and not in every request.

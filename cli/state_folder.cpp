@@ -7,14 +7,8 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
-#include <utility>
 
 namespace vshvm::cli {
-namespace {
-
-constexpr std::string_view kSuffix = ".snapshot";
-
-} // namespace
 
 StateFolder::StateFolder(std::string path, servers::SessionStore &store) : path_(std::move(path)), store_(store) {
   if (!makePrivateFolder(path_) || access(path_.c_str(), W_OK) != 0 ||
@@ -40,6 +34,8 @@ void StateFolder::load(const std::string &id) {
   try {
     const servers::Lease session = store_.put(id, store_.options.restoreSandbox(readFile(file)));
     saved_[id] = {session.shared(), session->changes};
+    if (unlink(markOf(id).c_str()) == 0)
+      warn("the session " + id + " is back at an older state, because its last changes could not be saved");
   } catch (const servers::StoreFull &full) {
     throw Failure("cannot load " + file + ": " + full.what());
   } catch (const std::runtime_error &error) {
@@ -49,6 +45,17 @@ void StateFolder::load(const std::string &id) {
       throw Failure("cannot load " + file + ": " + error.what());
     warn("cannot load " + file + ": " + error.what() + "; it is kept as " + aside);
   }
+}
+
+void StateFolder::noteFailure(servers::StoredSession &session, Saved &saved, const std::string &reason) const {
+  session.isUnsaved = true;
+  if (reason != saved.failure)
+    warn("cannot save the session " + session.id + ": " + reason);
+  saved.failure = reason;
+  // It is empty, so that it can be made on a full disk.
+  const int mark = open(markOf(session.id).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+  if (mark >= 0)
+    close(mark);
 }
 
 bool StateFolder::save() {
@@ -65,15 +72,19 @@ bool StateFolder::save() {
       if (!session->sandbox.isBusy()) {
         FileReplacement(fileOf(session->id)).commit(session->sandbox.snapshot());
         saved = {session, changes};
+        if (session->isUnsaved.exchange(false))
+          warn("the session " + session->id + " is saved again");
+        unlink(markOf(session->id).c_str());
       }
     } catch (const std::exception &error) {
-      if (!std::exchange(saved.hasFailed, true))
-        warn("cannot save the session " + session->id + ": " + error.what());
+      noteFailure(*session, saved, error.what());
       isWhole = false;
     }
   }
-  for (const auto &gone : saved_)
+  for (const auto &gone : saved_) {
     unlink(fileOf(gone.first).c_str());
+    unlink(markOf(gone.first).c_str());
+  }
   saved_ = std::move(current);
   return isWhole;
 }

@@ -7,6 +7,8 @@ namespace vshvm::cli {
 
 class StateFolder {
 public:
+  static constexpr std::string_view kSuffix = ".snapshot";
+
   // Makes the folder, locks it, and loads what it holds. Throws Failure.
   StateFolder(std::string path, servers::SessionStore &store);
   StateFolder(const StateFolder &) = delete;
@@ -20,10 +22,13 @@ private:
   struct Saved {
     std::weak_ptr<servers::StoredSession> session;
     uint64_t changes = 0;
-    bool hasFailed = false;
+    std::string failure; // Why the last attempt failed.
   };
 
   void load(const std::string &id);
+  void noteFailure(servers::StoredSession &session, Saved &saved, const std::string &reason) const;
+  // It is there while the snapshot is older than the session.
+  std::string markOf(const std::string &id) const { return fileOf(id) + ".outdated"; }
   std::string fileOf(const std::string &id) const;
 
   const std::string path_;

@@ -31,6 +31,7 @@ struct StoredSession : BusySession {
   const std::chrono::system_clock::time_point created = std::chrono::system_clock::now();
   std::atomic<SteadyClock::time_point> lastUsed{SteadyClock::now()};
   std::atomic<int> users{0};
+  std::atomic<bool> isUnsaved{false}; // The last attempt to save it failed.
 
 private:
   friend class SessionStore;

@@ -36,7 +36,7 @@ CaseOutcome outcomeOf(const JsonNode &answer) {
   return !passed ? CaseOutcome::Ran : passed->kind == Kind::True ? CaseOutcome::Passed : CaseOutcome::Failed;
 }
 
-AnswerFile::AnswerFile(const std::string &path, bool resumes, const HostInput &cases) : path_(path) {
+AnswerFile::AnswerFile(const std::string &path, bool resumes) : path_(path) {
   if (path == "-")
     return;
   descriptor_ = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
@@ -48,8 +48,6 @@ AnswerFile::AnswerFile(const std::string &path, bool resumes, const HostInput &c
       refuseToResume("it is not a regular file");
     return;
   }
-  if (isSameFile(path, joinAll("/dev/fd/", cases.descriptor())))
-    throw Failure(path + " holds the cases, so the answers need another file");
   if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     throw Failure("another batch is writing " + path);
   if (resumes)

@@ -16,7 +16,7 @@ CaseOutcome outcomeOf(const JsonNode &answer);
 class AnswerFile {
 public:
   // "-" is standard output. Unless it `resumes`, a file is emptied.
-  AnswerFile(const std::string &path, bool resumes, const HostInput &cases);
+  AnswerFile(const std::string &path, bool resumes);
   AnswerFile(const AnswerFile &) = delete;
   ~AnswerFile();
 

@@ -49,6 +49,8 @@ Sandbox makeBase(const OptionParser &parser, SandboxSetup &setup, const std::opt
   const bool isDirectory = path && stat(path->c_str(), &file) == 0 && S_ISDIR(file.st_mode);
   if (path && !isDirectory)
     setup.startFrom(*path);
+  if (isDirectory)
+    setup.files.readsFolder(*path, "--base");
   setup.options.clock = Clock::Skipping;
   setup.finish();
   for (const Mount &mount : setup.options.mounts)
@@ -62,7 +64,7 @@ Sandbox makeBase(const OptionParser &parser, SandboxSetup &setup, const std::opt
 
 struct FileStreams final : BatchStreams {
   FileStreams(const std::string &input, const Settings &settings)
-      : cases(input), answers(settings.output, settings.resumes, cases.input) {
+      : cases(input), answers(settings.output, settings.resumes) {
     cases.onWait = [this](bool isWaiting) { answers.setEager(isWaiting); };
   }
 
@@ -98,8 +100,14 @@ int batch(Arguments arguments) {
   if (settings.resumes && settings.output == "-")
     parser.fail("--resume needs --output FILE");
 
+  const std::string input = operands->empty() ? "-" : operands->front();
+  setup.files.reads(input, "the cases");
+  if (settings.output == "-")
+    setup.files.writesStandardOutput();
+  else
+    setup.files.writes(settings.output, "the output of --output", Contents::Answers);
   Batch batch(makeBase(parser, setup, settings.base), settings.batch);
-  FileStreams streams(operands->empty() ? "-" : operands->front(), settings);
+  FileStreams streams(input, settings);
   const auto start = std::chrono::steady_clock::now();
   {
     std::optional<ProgressBar> bar;

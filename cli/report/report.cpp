@@ -1,3 +1,4 @@
+#include "cli/file_uses.h"
 #include "cli/host.h"
 #include "cli/options.h"
 #include "cli/report/markup.h"
@@ -73,10 +74,17 @@ int report(Arguments arguments) {
     return 0;
   if (operands->empty() || operands->size() > 2)
     parser.fail("expected the answers of one run, or of two to compare");
-  for (const char *operand : *operands)
-    for (const std::optional<std::string> &path : {pagePath, junitPath})
-      if (path && isSameFile(*path, operand))
-        parser.fail(*path + " holds answers, so the report needs another file");
+  FileUses files;
+  for (const char *operand : *operands) {
+    files.reads(operand, "answers");
+    files.readsFolder(operand, "answers");
+  }
+  files.writesStandardOutput();
+  if (pagePath)
+    files.writes(*pagePath, "the output of --html", Contents::Page);
+  if (junitPath)
+    files.writes(*junitPath, "the output of --junit", Contents::Junit);
+  files.check();
 
   std::optional<FileReplacement> page, junitFile;
   if (pagePath)

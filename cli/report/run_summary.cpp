@@ -54,7 +54,9 @@ void readAnswers(const std::string &path, RunSummary &summary, const AnswerVisit
       visit(*answer, outcome);
     } catch (const InvalidInput &error) {
       const std::string place = joinAll(lines.input.name(), ": line ", number);
-      if (answer || !lines.endedInMidLine() || !line.starts_with('{'))
+      // A batch that is still running, or was killed, may have written only a part of its last answer.
+      if (answer || !lines.endedInMidLine() || !document.endedEarly() || !line.starts_with('{') ||
+          summary.totals.cases() == 0)
         throw Failure(place + " is not an answer: " + makeVisible(error.what()));
       warn(place + " is cut short, so it is left out");
     }

@@ -48,6 +48,8 @@ std::string describe(JsonObject json, const ExecResult &result, const StoredSess
     json.text("limit", result.limit);
   if (!session.id.empty())
     json.text("session_id", session.id);
+  if (session.isUnsaved)
+    json.text("warning", "this session could not be saved, so a restart would lose changes; see the server's log");
   return json.finish();
 }
 
@@ -119,8 +121,8 @@ void runScript(const Visit &visit) {
   options.input = input;
   if (timeout && !(*timeout > 0))
     throw InvalidInput("'timeout' must be above 0");
-  if (isBackground &&
-      (streams || timeout || options.cwd || !options.env.empty() || !options.arguments.empty() || !input.value_or("").empty()))
+  if (isBackground && (streams || timeout || options.cwd || !options.env.empty() || !options.arguments.empty() ||
+                       !input.value_or("").empty()))
     throw InvalidInput("'background' goes with no other field but 'script'");
 
   std::string id(visit.request.header("X-Session-ID").value_or(""));

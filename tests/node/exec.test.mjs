@@ -240,3 +240,8 @@ test("a worker has its own engine, and can be terminated in a call", async () =>
   assert.equal(await worker.terminate(), 1);
   assert.deepEqual(new Bash().execSync("echo on"), ok("on\n"));
 });
+
+test("input is a pipe only if it is given", () => {
+  const statusWith = (options) => new Bash().execSync("[ -p /dev/stdin ]", options).exitCode;
+  assert.deepEqual([undefined, { args: [] }, { stdin: "" }].map(statusWith), [1, 1, 0]);
+});

@@ -38,6 +38,8 @@ class Tasks(unittest.TestCase):
         self.assertEqual(vshvm.load_tasks(path), {"a": Task(id="a", prompt="p", check="true\n")})
         for text, message in [
             (task, "version = 1"),
+            ("a." * 300_000 + "a = 1", "dotted parts"),
+            ("a = " + "[" * 300_000, "nests too deeply"),
             ("version = 1\n" + task * 2, "repeats the id"),
             ("version = 1\n" + task + "file = 1", "unknown field 'file'"),
             ("version = 1\n[[task]]", "needs 'id'"),

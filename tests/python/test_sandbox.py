@@ -55,6 +55,7 @@ class Calls(unittest.TestCase):
         parts = []
         Sandbox().exec("head -2", stdin=itertools.repeat("y\n"), on_stdout=parts.append)
         self.assertEqual(b"".join(parts), b"y\ny\n")
+        self.assertEqual([Sandbox().exec("[ -p /dev/stdin ]", stdin=each).exit_code for each in (None, "")], [1, 0])
         self.assertEqual(Sandbox().exec("wc -l", stdin=io.BytesIO(b"a\nb\n")).stdout, "2\n")
         self.assertEqual(Sandbox().exec("yes", on_stdout=lambda _: False).exit_code, 141)
         with self.assertRaises(ZeroDivisionError):

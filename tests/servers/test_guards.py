@@ -1,7 +1,9 @@
 """What keeps a server safe and up."""
 
+import os
 import signal
 import socket
+import subprocess
 import tempfile
 import time
 import unittest
@@ -30,6 +32,21 @@ def session_count(server):
 
 
 class Access(unittest.TestCase):
+    @unittest.skipUnless(os.geteuid() == 0, "only root can be another user")
+    def test_without_a_key_only_its_own_user_is_admitted(self):
+        def status_for_nobody(server, path, *options):
+            command = ["curl", "-q", "--noproxy", "*", "-so", "/dev/null", "-w", "%{http_code}", *options]
+            return subprocess.check_output([*command, server.address + path], user=65534, cwd="/", text=True)
+
+        upgrade = ["-H", "Connection: Upgrade", "-H", "Upgrade: websocket"]
+        with Server() as server:
+            self.assertEqual(status_for_nobody(server, "/run", "-d", '{"script": ":"}'), "403")
+            self.assertEqual(status_for_nobody(server, "/terminal", *upgrade), "403")
+            self.assertEqual(status_for_nobody(server, "/health"), "200")
+            self.assertEqual(server.run("echo hi")["stdout"], "hi\n")
+        with Server("--api-key", "k") as server:
+            self.assertEqual(status_for_nobody(server, "/sessions", "-H", "X-API-Key: k"), "200")
+
     def test_unsafe_or_wrong_options_are_refused_at_the_start(self):
         for options, cause in [
             (["--addr", "0.0.0.0:0"], "not a loopback address"),
@@ -190,6 +207,28 @@ class Lifetime(unittest.TestCase):
         with Server(*options) as server:
             self.assertEqual(server.run("echo $x", "b")["stdout"], "saved\n")
         self.assertEqual((self.folder / "state/a.snapshot").stat().st_mode & 0o777, 0o600)
+
+    def test_a_session_whose_memory_is_full_survives_a_restart(self):
+        options = ["--state-dir", self.folder, "--limit", "memory=8M"]
+        with Server(*options) as server:
+            self.assertEqual(server.run("echo keep >notes; yes >big", "a")["limit"], "memory")
+            self.assertEqual(server.stop(), 0)
+        with Server(*options) as server:
+            self.assertEqual(server.run("rm big; cat notes", "a")["output"], "keep\n")
+
+    def test_a_failed_save_is_told_to_the_client_and_again_at_the_restart(self):
+        (self.folder / "host").mkdir()
+        options = ["--state-dir", self.folder / "state", "--limit", "memory=2M", "--mount", f"{self.folder}/host:/m"]
+        with Server(*options) as server:
+            server.run("x=old", "a")
+            eventually((self.folder / "state/a.snapshot").exists)
+            (self.folder / "host/big").write_bytes(b"x" * (3 << 20))
+            self.assertIn("could not be saved", eventually(lambda: server.run("x=new", "a").get("warning")))
+            self.assertEqual(server.stop(), 1)
+            self.assertIn("cannot save the session a", server.log)
+        with Server(*options) as server:
+            self.assertIn("back at an older state", server.log)
+            self.assertEqual(server.run("echo $x", "a")["output"], "old\n")
 
     def test_a_restart_keeps_an_overlay_inside_a_volume_and_a_fork_of_both(self):
         (self.folder / "host").mkdir()

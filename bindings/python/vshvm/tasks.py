@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +12,10 @@ from typing import Any
 from .options import Limits
 
 FORMAT_VERSION = 1
+MOST_KEY_PARTS = 16
+_STRING_OR_COMMENT = re.compile(
+    r'''"""(?:\\.|[^\\])*?(?:"{3,5}|\\?\Z)|"(?:\\.|[^\\"])*+"?''' r"|'''.*?(?:'{3,5}|\Z)|'[^']*+'?|#[^\n]*", re.DOTALL
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,12 +48,22 @@ class Task:
         }
 
 
+def _parse(text: str) -> dict[str, Any]:
+    """tomllib takes time and memory by the square of a key's parts, and recurses over values."""
+    if any(key.count(".") >= MOST_KEY_PARTS for key in re.split("[\n=,]", _STRING_OR_COMMENT.sub("", text))):
+        raise ValueError(f"a key has more than {MOST_KEY_PARTS} dotted parts")
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise ValueError("a value nests too deeply") from None
+
+
 def load_tasks(path: str | os.PathLike[str] | None = None) -> dict[str, Task]:
     """By id, from a TOML file with `version = 1` and a `[[task]]` table for each. By default, those of the package."""
     path = Path(path or Path(__file__).with_name("tasks.toml"))
     try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        document = _parse(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     if document.get("version") != FORMAT_VERSION:
         raise ValueError(f"{path}: this release reads tasks with `version = {FORMAT_VERSION}`")
