@@ -43,19 +43,12 @@ void saveVariable(const Variable &variable, SnapshotWriter &out) {
   }
 }
 
-std::string_view readText(SnapshotReader &in) {
-  const std::string_view text = in.text();
-  SnapshotReader::require(!contains(text, '\0'));
-  return text;
-}
-
 Value readValue(SnapshotReader &in) {
   const SnapshotReader::Shared text = in.shared();
   Value value = text.whole ? Value(text.whole).slice(text.bytes.data() - text.whole.data(), text.bytes.size())
                            : Value(text.bytes);
-  if (text.whole && (text.mayHaveNul || value.view().data() != text.bytes.data()))
-    in.countPass(text.bytes.size());
-  SnapshotReader::require(!text.mayHaveNul || !contains(text.bytes, '\0'));
+  if (text.whole && value.view().data() != text.bytes.data())
+    in.countCopy(text.bytes.size());
   return value;
 }
 
@@ -87,7 +80,7 @@ void loadVariable(Shell &shell, Slot slot, SnapshotReader &in) {
     SnapshotReader::require(std::has_single_bit(buckets));
     variable.associative->setBucketCount(buckets);
     for (size_t left = in.count(); left > 0; --left) {
-      const std::string_view key = readText(in);
+      const std::string_view key = in.text();
       variable.associative->at(key) = readValue(in);
     }
   }
@@ -117,11 +110,11 @@ void saveNamed(const Shell &shell, SnapshotWriter &out) {
 }
 
 void loadNamed(Shell &shell, SnapshotReader &in) {
-  for (std::string_view name; !(name = readText(in)).empty();)
+  for (std::string_view name; !(name = in.text()).empty();)
     loadVariable(shell, shell.slotOf(name), in);
-  for (std::string_view name; !(name = readText(in)).empty();) {
+  for (std::string_view name; !(name = in.text()).empty();) {
     // With the keyword, since a name may be one that only it allows.
-    Ref<Function> function = shell.compileFunction(concat("function ", name), concat("() ", readText(in)),
+    Ref<Function> function = shell.compileFunction(concat("function ", name), concat("() ", in.text()),
                                                    {.extglob = true, .utf8 = shell.utf8});
     SnapshotReader::require(bool(function));
     function->name = Value(name);
@@ -183,8 +176,8 @@ void loadSettings(Shell &shell, SnapshotReader &in) {
   }
   shell.builtinsChanged();
   for (size_t left = in.count(); left > 0; --left) {
-    const std::string_view name = readText(in);
-    shell.setAlias(name, readText(in));
+    const std::string_view name = in.text();
+    shell.setAlias(name, in.text());
   }
   for (size_t left = in.count(); left > 0; --left)
     settings.hashedCommands.push_back({readValue(in), readValue(in), static_cast<int>(in.number(INT32_MAX - 1))});
@@ -212,7 +205,7 @@ void loadShell(Shell &shell, SnapshotReader &in) {
   shell.begin("bash", {}, 'c', false);
   loadNamed(shell, in);
   loadSettings(shell, in);
-  shell.directory = Value(readText(in));
+  shell.directory = Value(in.text());
   SnapshotReader::require(shell.directory.view().starts_with('/') || shell.directory.isEmpty());
   shell.settings.edit().secondsBase =
       shell.proc.now() - std::clamp<int64_t>(in.signedNumber(), -INT32_MAX, INT32_MAX) * kSecond;

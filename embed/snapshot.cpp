@@ -17,6 +17,7 @@ namespace {
 constexpr std::string_view kMagic = "\x89vshvm\r\n\x1a\n";
 constexpr uint64_t kVersion = 2;
 constexpr size_t kChecksumSize = 4;
+constexpr InodeId kNoDirectory = InodeId{1} << 47; // Above every file's number, and below every pipe's.
 // These bound a sandbox's size. The others are about what one script may do.
 constexpr uint64_t Limits::*kSizeLimits[] = {&Limits::memory, &Limits::fileBytes, &Limits::fileCount};
 
@@ -59,7 +60,8 @@ void loadProcess(SessionState &session, SnapshotReader &in) {
   Process &process = session.process();
   const InodeId directory = in.number();
   const Inode *found = session.kernel.fileSystem.find(directory);
-  process.directory = found && found->isDirectory() ? directory : kRootInode;
+  // One that was removed, or was in a read-write mount, stays missing. In any other, relative paths would do harm.
+  process.directory = found && found->isDirectory() ? directory : kNoDirectory;
   process.umask = in.number(0777);
   ResourceLimits &limits = *(process.resourceLimits = makeRef<ResourceLimits>());
   limits.fileBytes = in.number();

@@ -78,13 +78,11 @@ void SnapshotWriter::appendTo(SnapshotWriter &out) const {
 }
 
 void SnapshotReader::readPool() {
-  constexpr uint64_t kPassesAllowed = 64;
+  constexpr uint64_t kCopiesAllowed = 64;
   hasPool_ = true;
-  passBudget_ = kPassesAllowed * rest_.size();
-  for (size_t left = count(); left > 0; --left) {
-    const std::string_view bytes = text();
-    pool_.push_back({bytes, contains(bytes, '\0')});
-  }
+  copyBudget_ = kCopiesAllowed * rest_.size();
+  for (size_t left = count(); left > 0; --left)
+    pool_.push_back({text()});
   for (size_t left = count(); left > 0; --left) {
     const uint64_t index = number();
     require(index < pool_.size());
@@ -95,9 +93,9 @@ void SnapshotReader::readPool() {
   }
 }
 
-void SnapshotReader::countPass(size_t size) {
-  require(size <= passBudget_);
-  passBudget_ -= size;
+void SnapshotReader::countCopy(size_t size) {
+  require(size <= copyBudget_);
+  copyBudget_ -= size;
 }
 
 SnapshotReader::Shared SnapshotReader::takePiece() {
@@ -106,7 +104,7 @@ SnapshotReader::Shared SnapshotReader::takePiece() {
   PooledText &pooled = pool_[place.text];
   if (!pooled.loaded)
     pooled.loaded = Chunk::copyOf(pooled.bytes);
-  Shared shared{pooled.loaded.view().substr(place.offset, place.size), pooled.loaded, pooled.hasNul};
+  Shared shared{pooled.loaded.view().substr(place.offset, place.size), pooled.loaded};
   if (--pooled.usesLeft == 0)
     pooled.loaded = {};
   return shared;
@@ -119,7 +117,7 @@ SnapshotReader::Shared SnapshotReader::shareIfEqual(std::string_view bytes) {
   Chunk &earlier = byHash_[hashBytes(bytes)];
   if (earlier.view() != bytes)
     earlier = Chunk::copyOf(bytes);
-  passBudget_ += 2 * bytes.size();
+  copyBudget_ += 2 * bytes.size();
   return {earlier.view(), earlier};
 }
 

@@ -46,7 +46,6 @@ public:
   struct Shared {
     std::string_view bytes;
     Chunk whole; // What they are a part of. Empty if nothing shares them, and they point into the snapshot.
-    bool mayHaveNul = true;
   };
 
   explicit SnapshotReader(std::string_view bytes) : rest_(bytes) {}
@@ -85,15 +84,14 @@ public:
   // Format 1 has no pool.
   void readPool();
   Shared shared();
-  // For a pass over shared bytes. A forged snapshot could otherwise ask for any number of them.
-  void countPass(size_t size);
+  // For shared bytes that are copied after all. A forged snapshot could otherwise ask for any number of copies.
+  void countCopy(size_t size);
 
   bool isAtEnd() const { return rest_.empty() && piecesTaken_ == pieces_.size(); }
 
 private:
   struct PooledText {
     std::string_view bytes;
-    bool hasNul;
     size_t usesLeft = 0;
     Chunk loaded; // From its first use to its last.
   };
@@ -115,7 +113,7 @@ private:
   std::vector<PooledText> pool_;
   std::vector<Place> pieces_;
   size_t piecesTaken_ = 0;
-  uint64_t passBudget_ = 0;
+  uint64_t copyBudget_ = 0;
   std::unordered_map<uint64_t, Chunk> byHash_;
 };
 

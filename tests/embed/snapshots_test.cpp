@@ -106,6 +106,17 @@ TEST(Snapshots, OfAFullSessionLoadUnderTheSameLimits) {
   }
 }
 
+TEST(Snapshots, OfOddStatesLoad) {
+  using namespace std::string_view_literals;
+  Sandbox original;
+  original.exec("x=a\0b; f() { echo a\0b; }; mkdir d; cd d; rmdir ../d"sv);
+  Sandbox restored = Sandbox::restore(original.snapshot());
+  const char *probe = "echo $x $PWD; f; echo *; touch new; cd; ls -A";
+  const ExecResult result = restored.exec(probe), expected = original.exec(probe);
+  EXPECT_EQ(result.out, expected.out);
+  EXPECT_EQ(result.err, expected.err);
+}
+
 TEST(Snapshots, KeepCopiesSharedAndApart) {
   Sandbox original;
   original.exec("seq 100000 >a; for i in {1..50}; do cp a c$i; done; s=$(<a); t=$s");
