@@ -123,6 +123,8 @@ std::string describeSpentLimit(Limit limit, const LimitTable &limits, std::strin
     return "deadlock: " + std::string(endingReport);
   if (limit == Limit::Cancelled)
     return "cancelled";
+  if (limit == Limit::InternalError)
+    return "internal error: " + std::string(endingReport) + "; this is a bug in vshvm, not in the script";
   if (limit == Limit::Stack)
     return "nesting limit exceeded: source or recursion goes deeper than the stack allows";
   const std::string name(limitName(limit));
@@ -132,7 +134,14 @@ std::string describeSpentLimit(Limit limit, const LimitTable &limits, std::strin
          "=VALUE or in \"limits\"";
 }
 
-// As `timeout` reports a time-out, and as a shell reports SIGINT and SIGKILL.
-int statusForLimit(Limit limit) { return limit == Limit::Time ? 124 : limit == Limit::Cancelled ? 130 : 137; }
+// As `timeout` reports a time-out, and as a shell reports SIGINT, SIGABRT and SIGKILL.
+int statusForLimit(Limit limit) {
+  switch (limit) {
+  case Limit::Time: return 124;
+  case Limit::Cancelled: return 130;
+  case Limit::InternalError: return 134;
+  default: return 137;
+  }
+}
 
 } // namespace vshvm

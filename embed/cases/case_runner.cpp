@@ -187,6 +187,7 @@ CaseOutcome CaseRunner::State::runCase(const JsonNode &request, std::string &ans
           isCancelled ? ExecResult{.status = 130, .limit = "cancelled"} : sandbox.exec(step.script.view(), call);
       call.input.reset();
       appendResult(answer, result, profiler.get());
+      passed &= result.limit != "internal_error";
       if (const std::string mismatches = findMismatches(step, result); !mismatches.empty()) {
         passed = false;
         appendMismatch(answer, step, mismatches);

@@ -34,7 +34,7 @@ Limits shortened(Limits limits, double seconds) {
 }
 
 std::string errorOf(const ExecResult &result) {
-  if (result.limit == "cancelled" || result.limit == "deadlock")
+  if (result.limit == "cancelled" || result.limit == "deadlock" || result.limit == "internal_error")
     return std::string(result.limit);
   if (!result.limit.empty())
     return std::string(result.limit) + " limit exceeded";

@@ -78,6 +78,7 @@ UNSEEN_BY_FUZZER void checkedDeallocate(void *memory, size_t bytes) noexcept {
 }
 
 extern "C" int LLVMFuzzerInitialize(int * /*argc*/, char *** /*argv*/) {
+  setenv("VSHVM_ABORT_ON_INTERNAL_ERROR", "1", 1);
   const char *name = std::getenv("FUZZ_TARGET");
   for (const Target &each : targets())
     if (name && each.name == name)

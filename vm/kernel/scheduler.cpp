@@ -1,5 +1,6 @@
 #include "vm/kernel/kernel.h"
 
+#include "vm/kernel/internal_error.h"
 #include "vm/kernel/observer.h"
 
 #include <algorithm>
@@ -37,9 +38,9 @@ void Kernel::enterFiber(void *argument) noexcept {
     status.signal = kSigKill;
     if (!fiber.isAborted)
       kernel.spend(exceeded.limit);
-  } catch (const std::exception &) { // A container refused a size, or the host itself is out of memory.
+  } catch (...) {
     status.signal = kSigKill;
-    kernel.spend(Limit::Memory);
+    kernel.spend(limitBehindException(kernel.endingReport_));
   }
   fiber.task = nullptr;
   kernel.closeFiles(process);

@@ -158,7 +158,7 @@ export interface ExecResult<Output extends Content = string> {
   stdout: Output;
   stderr: Output;
   exitCode: number;
-  /** The name of the limit that ended the call, or `cancelled` or `deadlock`. */
+  /** The name of the limit that ended the call, or `cancelled`, `deadlock` or `internal_error`. */
   limit?: string;
   env?: Record<string, string>;
 }

@@ -19,7 +19,7 @@ class ExecResult:
     stderr_bytes: bytes
     exit_code: int
     limit: str | None
-    """The name of the limit that ended the call, or "deadlock" or "cancelled"."""
+    """The name of the limit that ended the call, or "deadlock", "cancelled" or "internal_error"."""
     cwd: str
     missing: tuple[str, ...]
     """The first few commands and options that the script wanted and the sandbox lacks."""
