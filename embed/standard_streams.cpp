@@ -2,6 +2,7 @@
 
 #include "embed/job_logs.h"
 #include "embed/registry.h"
+#include "text/overdraft.h"
 #include "vm/kernel/inode_files.h"
 #include "vm/kernel/pipe.h"
 #include "vm/kernel/terminal.h"
@@ -137,7 +138,7 @@ void SessionInput::unread(Chunk tail) noexcept {
   if (isFile())
     position_ -= std::min<uint64_t>(position_, tail.size());
   else
-    pending_ = std::move(tail);
+    putInFront(pending_, std::move(tail));
 }
 
 Result<uint64_t> SessionInput::seek(int64_t offset, Whence whence) {

@@ -1,5 +1,7 @@
 #include "text/meter.h"
 
+#include "text/overdraft.h"
+
 #include <cstdlib>
 #include <new>
 
@@ -107,6 +109,8 @@ inline void put(SpareList &list, void *memory, size_t bytes, size_t most) {
 }
 
 [[gnu::noinline]] Meter::Scope::~Scope() { threadState.meter = previous_; }
+
+[[gnu::noinline]] Meter &currentMeter() { return *threadState.meter; }
 
 void Meter::exceed(Limit limit) { throw LimitExceeded{limit}; }
 

@@ -41,6 +41,7 @@ int runKill(Process &proc, KillOptions &options, Args operands) {
     else if (const Error error = proc.kill(static_cast<Pid>(*pid), signal))
       status = proc.warn('(', *pid, "): ", error.message());
   }
+  proc.yield();
   return status;
 }
 
@@ -118,6 +119,7 @@ int runPkill(Process &proc, MatchOptions &options, Args operands) {
   for (const ProcessEntry &entry : entries)
     if (!proc.kill(entry.pid, signal) && options.showsName)
       proc.out().print(entry.name, " killed (pid ", entry.pid, ")\n");
+  proc.yield();
   return entries.empty();
 }
 

@@ -1,5 +1,6 @@
 #include "vm/kernel/pipe.h"
 
+#include "text/overdraft.h"
 #include "vm/kernel/kernel.h"
 #include "vm/kernel/observer.h"
 
@@ -30,8 +31,12 @@ public:
     return chunk;
   }
   void putBack(Chunk chunk) noexcept {
-    if (front_) // Two readers took turns. A real one would have lost its buffer too.
+    if (chunk.empty())
       return;
+    if (front_) { // It came while the reader had the chunk.
+      const Overdraft overdraft(currentMeter());
+      queue_.insert(queue_.begin() + static_cast<ptrdiff_t>(head_), std::move(front_));
+    }
     size_ += chunk.size();
     front_ = std::move(chunk);
   }

@@ -212,7 +212,6 @@ Error Process::kill(Pid target, int signal) {
   for (const Ref<Process> &process : targets)
     kernel_.deliver(*process, signal);
   kernel_.checkpoint();
-  kernel_.yield();
   return {};
 }
 

@@ -1,5 +1,6 @@
 #include "vm/kernel/streams.h"
 
+#include "text/switches.h"
 #include "vm/kernel/process.h"
 
 #include <algorithm>
@@ -10,10 +11,27 @@ namespace {
 // Most commands write a line or two, so a writer's buffer starts small.
 constexpr size_t kFirstBuffer = 1000;
 
+// With tiny buffers. Only the end of a long chunk is cut up, so that the tests of huge inputs end in time.
+std::string_view firstPiece(std::string_view bytes) {
+  constexpr size_t kMostCutUp = 1024;
+  return bytes.substr(0, bytes.size() > kMostCutUp ? bytes.size() - kMostCutUp : bufferSize(kChunkSize));
+}
+
+// Scripts can tell when output is flushed, as with C's streams, so tiny buffers change only the size of each write.
+Error writeInPieces(Process &proc, OpenFile &file, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const std::string_view piece = firstPiece(bytes);
+    if (const Error error = file.write(proc, piece))
+      return error;
+    bytes.remove_prefix(piece.size());
+  }
+  return {};
+}
+
 } // namespace
 
 Reader::~Reader() {
-  if (pending_ && file_ && (readsExactly_ || file_->seek(0, Whence::Current)))
+  if ((pending_ || withheld_) && file_ && (readsExactly_ || file_->seek(0, Whence::Current)))
     giveBack();
 }
 
@@ -26,12 +44,26 @@ Reader &Reader::operator=(Reader &&other) noexcept {
 }
 
 void Reader::giveBack() noexcept {
+  if (withheld_ && file_)
+    file_->unread(std::move(withheld_));
   if (pending_ && file_)
     file_->unread(std::move(pending_));
 }
 
 Chunk Reader::fetch() {
   readsExactly_ = false;
+  if (!switches.hasTinyBuffers) [[likely]]
+    return readFile();
+  if (!withheld_)
+    withheld_ = readFile();
+  if (!withheld_)
+    return {};
+  Chunk piece = Chunk::copyOf(firstPiece(withheld_.view()));
+  withheld_.removePrefix(piece.size());
+  return piece;
+}
+
+Chunk Reader::readFile() {
   if (!file_) {
     error_ = Error(EBADF);
     return {};
@@ -133,8 +165,10 @@ Writer &Writer::operator=(Writer &&other) noexcept {
 }
 
 void Writer::send(const Chunk &bytes) {
+  if (!error_ && !file_)
+    error_ = Error(EBADF);
   if (!error_)
-    error_ = file_ ? file_->writeChunk(*proc_, bytes) : Error(EBADF);
+    error_ = switches.hasTinyBuffers ? writeInPieces(*proc_, *file_, bytes.view()) : file_->writeChunk(*proc_, bytes);
   proc_->work(1 + bytes.size() / Meter::kBytesPerWork);
 }
 

@@ -1,5 +1,6 @@
 #include "vm/kernel/terminal.h"
 
+#include "text/overdraft.h"
 #include "text/utf8.h"
 
 namespace vshvm {
@@ -25,7 +26,7 @@ public:
     }
     return pending_ ? std::move(pending_) : TerminalDevice::takeInput(proc);
   }
-  void unread(Chunk tail) noexcept override { pending_ = std::move(tail); }
+  void unread(Chunk tail) noexcept override { putInFront(pending_, std::move(tail)); }
   WaitQueue *readBlocker(Process &proc) override { return pending_ ? nullptr : TerminalDevice::readBlocker(proc); }
   Error write(Process &proc, std::string_view bytes) override {
     return proc.kernel().terminal ? proc.kernel().terminal->write(proc, bytes) : Error(EIO);
