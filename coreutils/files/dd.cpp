@@ -113,22 +113,24 @@ public:
         converts_(encoding_ || decodes_ || blocks_ || unblocks_ || swaps_ || raises_ || lowers_) {}
 
   void copy() {
-    // A read from a pipe gives only what is at hand.
-    const bool fills =
-        settings_.inputFlags.has("fullblock") || (input_.file() && input_.file()->seek(0, Whence::Current));
+    const bool isSeekable = input_.file() && input_.file()->seek(0, Whence::Current);
+    const bool fills = isSeekable || settings_.inputFlags.has("fullblock");
     const uint64_t blockSize = settings_.inputSize;
     for (uint64_t left = settings_.count ? settings_.count->bytes(blockSize) : UINT64_MAX;
          left > 0 && !out_.error() && !input_.atEnd();) {
       proc_.work(4);
-      const uint64_t wanted = std::min(left, blockSize),
-                     size = fills ? wanted : std::min<uint64_t>(wanted, input_.peek().size());
+      const uint64_t wanted = std::min(left, blockSize);
+      const uint64_t size = fills ? wanted : std::min(wanted, gatherAtHand(wanted));
+      const bool mayWaitNext = !isSeekable && size >= input_.peek().size();
       left -= wanted;
       const uint64_t length = converts_ ? convert(input_.read(toSize(size)).view()) : copyInput(input_, out_, size);
       ++(length == blockSize ? wholeIn_ : partIn_);
-      if (converts_)
-        continue;
-      out_.fill('\0', pads_ ? blockSize - length : 0);
-      written_ += pads_ ? blockSize : length;
+      if (!converts_) {
+        out_.fill('\0', pads_ ? blockSize - length : 0);
+        written_ += pads_ ? blockSize : length;
+      }
+      if (mayWaitNext)
+        out_.flush();
     }
     if (held_)
       emit({&*held_, 1});
@@ -159,6 +161,29 @@ public:
   }
 
 private:
+  // A read from a pipe gives only what is at hand, and says how much that is. A real writer keeps ahead and sends whole
+  // blocks, while ours send whole buffers, so one that is busy gets some turns to go on.
+  uint64_t gatherAtHand(uint64_t wanted) {
+    constexpr int kMostTurns = 64;
+    if (input_.peek().size() >= wanted)
+      return wanted;
+    Chunk gathered = input_.next();
+    for (int turns = 0; gathered.size() < wanted && turns < kMostTurns;) {
+      input_.giveBack();
+      if (input_.file()->readBlocker(proc_)) {
+        proc_.yield();
+        ++turns;
+      } else if (const Chunk more = input_.next()) {
+        gathered.append(more.view());
+      } else {
+        break;
+      }
+    }
+    const size_t size = gathered.size();
+    input_.unread(std::move(gathered));
+    return size;
+  }
+
   static String rounded(double bytes, int base) {
     size_t power = 0;
     for (bytes /= base; bytes >= base - 0.5 && power < 5; bytes /= base)

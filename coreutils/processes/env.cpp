@@ -1,5 +1,6 @@
 #include "coreutils/processes/launch.h"
 #include "text/escapes.h"
+#include "text/string_map.h"
 
 namespace vshvm {
 namespace {
@@ -86,6 +87,20 @@ Vector<String> expandSplitString(Process &proc, Args arguments) {
   return words;
 }
 
+void assignAll(Environment &environment, Args assignments) {
+  Vector<Environment::Entry> &entries = environment.entries;
+  StringMap<size_t> places;
+  for (size_t i = 0; i < entries.size(); ++i)
+    places.insert(entries[i].name, i);
+  for (const std::string_view assignment : assignments) {
+    const std::string_view name = assignment.substr(0, assignment.find('='));
+    const auto [place, isNew] = places.insert(name, entries.size());
+    if (isNew)
+      entries.push_back({String(name), {}});
+    entries[place.value].value = assignment.substr(name.size() + 1);
+  }
+}
+
 int runEnv(Process &proc, EnvOptions &options, Args operands) {
   const bool hasDash = !operands.empty() && operands[0] == "-";
   operands = operands.subspan(hasDash);
@@ -96,9 +111,12 @@ int runEnv(Process &proc, EnvOptions &options, Args operands) {
       proc.die(kLaunchFailure, "cannot unset ", quoted(proc, name), ": Invalid argument");
     proc.environment.edit().unset(name);
   }
-  for (; !operands.empty() && contains(operands[0], '='); operands = operands.subspan(1))
-    proc.environment.edit().set(operands[0].substr(0, operands[0].find('=')),
-                                operands[0].substr(operands[0].find('=') + 1));
+  const size_t assignments =
+      std::find_if(operands.begin(), operands.end(), [](std::string_view word) { return !contains(word, '='); }) -
+      operands.begin();
+  if (assignments > 0)
+    assignAll(proc.environment.edit(), operands.first(assignments));
+  operands = operands.subspan(assignments);
   if (operands.empty() ? options.directory.has_value() : options.endsWithNul) {
     usageError(proc,
                operands.empty() ? "must specify command with --chdir (-C)" : "cannot specify --null (-0) with command");

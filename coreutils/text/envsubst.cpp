@@ -1,6 +1,5 @@
+#include "text/string_map.h"
 #include "vm/kernel/command.h"
-
-#include <algorithm>
 
 namespace vshvm {
 namespace {
@@ -32,16 +31,19 @@ int runEnvsubst(Process &proc, EnvsubstOptions &options, Args formats) {
   if (formats.size() > 1 || (options.listsNames && formats.empty()))
     return proc.warn(formats.empty() ? "missing arguments" : "too many arguments");
   Writer &out = proc.out();
-  Vector<std::string_view> names;
+  StringMap<std::string_view> values; // Of the names to replace.
   forEachReference(formats.empty() ? "" : formats[0], [&](std::string_view, std::string_view, std::string_view name) {
-    names.push_back(name);
+    values.insert(name, "");
     if (options.listsNames)
       out.writeLine(name);
   });
+  for (const Environment::Entry &entry : proc.environment->entries)
+    if (formats.empty() || values.find(entry.name))
+      values[entry.name] = entry.value;
   const auto substitute = [&](std::string_view before, std::string_view reference, std::string_view name) {
-    proc.work(names.size() + proc.environment->entries.size());
-    const bool isChosen = formats.empty() || std::find(names.begin(), names.end(), name) != names.end();
-    out.print(before, isChosen ? proc.getenv(name).value_or("") : reference);
+    proc.work(4);
+    const std::string_view *value = values.find(name);
+    out.print(before, value ? *value : formats.empty() ? "" : reference);
   };
   for (Chunk lines; !options.listsNames && (lines = proc.in().nextLines());)
     out.write(forEachReference(lines.view(), substitute));

@@ -254,6 +254,8 @@ private:
 };
 
 int runJoin(Process &proc, JoinOptions &options, Args paths) {
+  for (; paths.size() > 2 && !options.format.empty(); paths = paths.subspan(1))
+    addFormat(proc, options, paths[0]); // As in `-o 1.1 2.2`.
   if (paths.size() > 2)
     return usageError(proc, "extra operand ", quoteName(paths[2]));
   requireOperands(proc, paths, 2);

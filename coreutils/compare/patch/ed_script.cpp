@@ -45,24 +45,34 @@ size_t edScriptLength(std::span<const std::string_view> lines) {
 }
 
 std::optional<String> runEdScript(std::span<const std::string_view> script, std::string_view original) {
-  Lines lines;
+  // The lines up to the place of the last edit, and those after it in reverse, so that an edit costs only the distance.
+  Lines lines, after;
   appendLines(lines, original);
-  int64_t current = std::ssize(lines);
+  const auto moveTo = [&](size_t count) {
+    chargeWork(8 + std::max(count, lines.size()) - std::min(count, lines.size()));
+    for (; lines.size() > count; lines.pop_back())
+      after.push_back(lines.back());
+    for (; lines.size() < count; after.pop_back())
+      lines.push_back(after.back());
+  };
   while (const std::optional<EdCommand> command = parseCommand(script)) {
     script = script.subspan(command->length);
+    const int64_t current = std::ssize(lines);
     const int64_t first = command->first.value_or(current), last = command->last.value_or(current);
-    if (first > last || last > std::ssize(lines) || first < (command->verb != 'a'))
+    if (first > last || last > current + std::ssize(after) || first < (command->verb != 'a'))
       return {};
-    chargeWork(8 + lines.size() - last);
+    moveTo(last);
     if (command->verb == 's') {
-      lines[last - 1].remove_prefix(lines[last - 1].size() > 1);
+      lines.back().remove_prefix(lines.back().size() > 1);
       continue;
     }
-    const int64_t start = command->verb == 'a' ? last : first - 1;
-    lines.erase(lines.begin() + start, lines.begin() + (contains("cd", command->verb) ? last : start));
-    lines.insert(lines.begin() + start, command->text.begin(), command->text.end());
-    current = start + std::ssize(command->text);
+    if (command->verb == 'i')
+      moveTo(first - 1);
+    else if (command->verb != 'a')
+      lines.resize(first - 1);
+    lines.insert(lines.end(), command->text.begin(), command->text.end());
   }
+  moveTo(lines.size() + after.size());
   String text;
   for (const std::string_view line : lines)
     append(text, withoutNewline(line), '\n');

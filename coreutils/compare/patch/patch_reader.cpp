@@ -32,11 +32,21 @@ std::optional<NumberPair> takePair(std::string_view &text) {
                : std::nullopt;
 }
 
+// Keeps a tab at the end, since that says where a name with spaces ends.
+std::string_view trimHeader(std::string_view line) {
+  const std::string_view trimmed = trim(line);
+  if (trimmed.empty())
+    return trimmed;
+  line.remove_prefix(trimmed.data() - line.data());
+  const size_t tab = line.find('\t', trimmed.size());
+  return tab == kNotFound ? trimmed : line.substr(0, tab + 1);
+}
+
 // In C's quotes, or up to a tab; failing both, up to a space.
 String takeName(std::string_view &text) {
   String name;
   if (!takePrefix(text, "\"")) {
-    name = text.substr(0, text.find(contains(text, '\t') ? '\t' : ' '));
+    name = trim(text.substr(0, text.find(contains(text, '\t') ? '\t' : ' ')));
     text.remove_prefix(name.size());
     return name;
   }
@@ -55,7 +65,7 @@ String takeName(std::string_view &text) {
 
 // A missing file is /dev/null, or has the time 0.
 void readFileName(std::string_view text, FileName &file) {
-  text = trim(text);
+  text = trimHeader(text);
   String name = takeName(text);
   file.stamp = text;
   file.isAbsent |= name == "/dev/null" ||
@@ -128,7 +138,7 @@ bool PatchReader::next(FilePatch &patch) {
 
 // True for a line of git's that makes a patch even without a hunk.
 bool PatchReader::readHeaderLine(FilePatch &patch) {
-  std::string_view line = trim(peek());
+  std::string_view line = trimHeader(peek());
   if (takePrefix(line, "*** ")) {
     readFileName(line, patch.before);
   } else if (takePrefix(line, "--- ")) {

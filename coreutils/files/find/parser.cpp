@@ -19,6 +19,10 @@ constexpr Nanoseconds kMinute = 60 * kSecond, kDay = 1440 * kMinute;
 bool startsExpression(std::string_view word) {
   return (word.size() > 1 && word[0] == '-') || word == "(" || word == "!";
 }
+// An operator may be written with a dash, as in `-!`.
+std::string_view asOperator(std::string_view word) {
+  return word.size() == 2 && word[0] == '-' && contains("!(),", word[1]) ? word.substr(1) : word;
+}
 bool isOr(std::string_view word) { return word == "-o" || word == "-or"; }
 bool isAnd(std::string_view word) { return word == "-a" || word == "-and"; }
 
@@ -98,7 +102,7 @@ private:
 
   // list: alternatives (',' alternatives)*
   uint32_t parseList() {
-    return parseSeries(Kind::List, &Parser::parseAlternatives, [&] { return takeIf(peek() == ","); });
+    return parseSeries(Kind::List, &Parser::parseAlternatives, [&] { return takeIf(asOperator(peek()) == ","); });
   }
   // alternatives: conditions ('-o' conditions)*
   uint32_t parseAlternatives() {
@@ -107,7 +111,8 @@ private:
   // conditions: term ('-a'? term)*
   uint32_t parseConditions() {
     return parseSeries(Kind::And, &Parser::parseTerm, [&] {
-      return takeIf(isAnd(peek())) || !(atEnd() || peek() == ")" || peek() == "," || isOr(peek()));
+      return takeIf(isAnd(peek())) ||
+             !(atEnd() || asOperator(peek()) == ")" || asOperator(peek()) == "," || isOr(peek()));
     });
   }
 
@@ -120,7 +125,7 @@ private:
                    "after '('");
     if (atEnd())
       proc_.die(1, "expected an expression after '", before, '\'');
-    name_ = words_[next_++];
+    name_ = asOperator(words_[next_++]);
     if (name_ == ")" && before == "(")
       proc_.die(1, "invalid expression; empty parentheses are not allowed.");
     if (name_ == ")")
@@ -132,7 +137,7 @@ private:
     if (name_ != "(")
       return add(parsePrimary());
     const uint32_t inner = parseList();
-    if (!takeIf(peek() == ")"))
+    if (!takeIf(asOperator(peek()) == ")"))
       proc_.die(1, "invalid expression; I was expecting to find a ')' somewhere but did not see one.");
     return inner;
   }
