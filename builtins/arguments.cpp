@@ -71,7 +71,7 @@ int invalidName(Shell &shell, std::string_view name) { return shell.warn('`', na
 
 int endIfPosix(Shell &shell, int status) {
   if (shell.is(ShellOption::Posix) && !shell.isInsideCommandBuiltin)
-    shell.unwind = Unwind::Exit;
+    shell.beginExit(ExitCause::Misuse);
   return status;
 }
 

@@ -1,6 +1,7 @@
 // The `bash` and `sh` commands: a fresh shell in the process that runs them.
 #include "builtins/arguments.h"
 #include "builtins/builtins.h"
+#include "builtins/script_input.h"
 #include "vm/kernel/command.h"
 #include "vm/kernel/kernel.h"
 
@@ -80,25 +81,6 @@ std::optional<int> applyOptions(Shell &shell, Invocation &invocation) {
   return std::nullopt;
 }
 
-// One command at a time, so that what a command reads is what follows it.
-void runInput(Shell &shell) {
-  Reader input(shell.proc, nullptr);
-  for (int lines = 0; shell.unwind == Unwind::None && !shell.hitSyntaxError;) {
-    input = Reader(shell.proc, Ref<OpenFile>::share(shell.proc.descriptor(kStdin)));
-    Chunk text = input.nextLines();
-    std::optional<size_t> length;
-    while (!(length = completeCommandLength(text.view(), shell.parseSettings())) && !input.atEnd())
-      text.append(input.nextLines().view());
-    if (!text)
-      return;
-    const Chunk command = text.slice(0, length.value_or(text.size()));
-    input.unread(text.slice(command.size()));
-    input.giveBack();
-    shell.runSource({.text = command.view(), .lineOffset = lines});
-    lines += static_cast<int>(countByte(command.view(), '\n'));
-  }
-}
-
 void runStartupFile(Shell &shell) {
   const std::optional<Slot> slot = shell.world.names.find("BASH_ENV");
   if (!slot || shell.is(ShellOption::Posix) || shell.get(*slot).isEmpty())
@@ -147,7 +129,7 @@ template <bool kIsPosix> int runShell(Process &proc, NoOptions &, Args arguments
   } else if (operands.empty() || invocation.readsInput) {
     shell.begin(proc.name, operands, 's', false);
     runStartupFile(shell);
-    runInput(shell);
+    runStandardInput(shell);
   } else {
     return runScriptFile(shell, operands);
   }

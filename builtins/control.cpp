@@ -26,7 +26,7 @@ int runFalse(Shell &, Words) { return 1; }
 int runExit(Shell &shell, Words words) {
   const int64_t status =
       numberOperand(shell, words, shell.statusBeforeTrap.value_or(shell.status)).value_or(kUsageStatus);
-  shell.unwind = Unwind::Exit;
+  shell.beginExit(ExitCause::Builtin);
   return static_cast<int>(status & 0xff);
 }
 
@@ -52,7 +52,7 @@ template <Unwind kUnwind> int leaveLoops(Shell &shell, Words words) {
   }
   const std::optional<int64_t> count = numberOperand(shell, words, 1);
   if (!count) {
-    shell.unwind = Unwind::Exit;
+    shell.beginExit(ExitCause::Misuse);
     return shell.status | 128;
   }
   shell.unwind = *count > 0 ? kUnwind : Unwind::Break;

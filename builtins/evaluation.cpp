@@ -71,13 +71,14 @@ int runExec(Shell &shell, Words words) {
       shell.proc.environment.edit().set("SHLVL", Piece(toNumber(shell.get(slots::kShellLevel)).value_or(1) - 1).view());
     status = shell.execute(shell.proc, path, argv, &failed);
   }
-  if (!failed)
-    shell.traps = {};
-  else if (!path.empty() && status == 126)
+  if (failed && !path.empty() && status == 126)
     shell.warn(path, ": cannot execute: ",
                shell.proc.files().stat(path)->isDirectory() ? "Is a directory" : "Permission denied");
-  if (!failed || !shell.is(ShellOption::ExecFail) || shell.isSubshell)
-    shell.unwind = Unwind::Exit;
+  if (!failed || !shell.is(ShellOption::ExecFail) || shell.isSubshell) {
+    if (!path.empty()) // Bash has let go of its traps by the time that it tries the file.
+      shell.traps = {};
+    shell.beginExit(ExitCause::AtOnce);
+  }
   return status;
 }
 

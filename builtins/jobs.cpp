@@ -243,6 +243,7 @@ int runKill(Shell &shell, Words words) {
   bool anySucceeded = false;
   for (Value &word : words)
     anySucceeded = !sendSignal(shell, word.text(), *signal) || anySucceeded;
+  shell.proc.yield(); // Only now, so that all of them have the signal before any acts on it.
   return !anySucceeded;
 }
 

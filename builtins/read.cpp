@@ -1,4 +1,5 @@
 #include "builtins/arguments.h"
+#include "builtins/unbuffered_input.h"
 #include "text/pacer.h"
 #include "text/utf8.h"
 #include "vm/kernel/clock.h"
@@ -29,14 +30,14 @@ public:
     while (!isComplete()) {
       if (const std::optional<int> status = fetch())
         return *status;
-      if (text_.empty() && takeWholeLine())
+      if (text_.empty() && takesQuickPaths() && takeWholeLine())
         return 0;
       size_t used = 0;
       bool isDone = false;
       for (Pacer pacer; used < chunk_.size() && !isDone; pacer.step())
         isDone = take(chunk_.data()[used++]) || isComplete();
-      shell_.proc.work(used);
       giveBack(used);
+      shell_.proc.work(used);
       if (isDone)
         break;
     }
@@ -65,7 +66,7 @@ private:
         const Override interruptible(proc.signalsInterruptReads, true);
         if (request_.deadline != kForever && !proc.waitUntilReadable(*request_.file, request_.deadline))
           return kTimedOut;
-        chunk = request_.file->read(proc);
+        chunk = readAtHand(proc, *request_.file);
       }
       if (chunk.error().is(EINTR)) {
         shell_.runPendingTraps();

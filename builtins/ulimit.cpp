@@ -1,5 +1,6 @@
 // Resource limits. Those on file size and descriptors are enforced; the sandbox's own limits stand in for the rest.
 #include "builtins/arguments.h"
+#include "vm/kernel/kernel.h"
 
 namespace vshvm {
 namespace {
@@ -80,6 +81,8 @@ int changeLimit(Shell &shell, const Resource &resource, std::string_view text, b
     limits.fileBytes = limit.soft == kUnlimited ? kUnlimited : limit.soft * block;
   if (resource.letter == 'n')
     limits.descriptors = static_cast<int>(limit.soft);
+  if (contains("dtuv", resource.letter) && limit.soft < resource.soft) // Linux would end a process for these.
+    shell.proc.kernel().noteMissing("ulimit", concat('-', resource.letter));
   return 0;
 }
 

@@ -28,6 +28,8 @@ uint16_t comparisonOf(Operator op) {
   }
 }
 
+bool isShortCircuit(Operator op) { return op == Operator::LogicalAnd || op == Operator::LogicalOr; }
+
 Op opcodeOf(Operator op) {
   switch (op) {
   case Operator::BitOr: return Op::BitOr;
@@ -131,7 +133,7 @@ void Compiler::arithmetic(const Part *parts, bool isCommand) {
     return;
   }
   String error;
-  const Expression *tree = parseArithmetic(arena_, source.text, true, error);
+  const Expression *tree = takesQuickPaths() ? parseArithmetic(arena_, source.text, true, error) : nullptr;
   if (!error.empty())
     tree = nullptr;
   Label otherwise, end;
@@ -197,7 +199,7 @@ void Compiler::subscriptText(const Template &source, std::string_view name, std:
 // Leaves 1 or 0.
 void Compiler::truth(const Template &source, const Expression &node) {
   expression(source, node);
-  const bool isLogical = node.op == Operator::LogicalAnd || node.op == Operator::LogicalOr || comparisonOf(node.op);
+  const bool isLogical = isShortCircuit(node.op) || comparisonOf(node.op);
   if (node.kind != Expression::Kind::Binary || !isLogical)
     emit(Op::CompareInteger, 0, 0, kLess | kGreater);
 }
@@ -289,17 +291,27 @@ void Compiler::expression(const Template &source, const Expression &node) {
   case Expression::Kind::PostIncrement: return update(source, node);
   case Expression::Kind::Binary: break;
   }
-  if (node.op == Operator::LogicalAnd || node.op == Operator::LogicalOr) {
+  if (isShortCircuit(node.op)) {
     truth(source, *node.left);
     emitJump(node.op == Operator::LogicalAnd ? Op::AndThen : Op::OrElse, end);
     truth(source, *node.right);
     return bind(end);
   }
-  expression(source, *node.left);
-  if (node.op != Operator::Comma)
-    return operation(source, node);
-  emit(Op::Pop);
-  expression(source, *node.right);
+  // A long sum is as deep as it is long, so its left side is followed in a loop.
+  Vector<const Expression *> chain;
+  const Expression *first = &node;
+  for (; first->kind == Expression::Kind::Binary && !isShortCircuit(first->op); first = first->left)
+    chain.push_back(first);
+  expression(source, *first);
+  for (; !chain.empty(); chain.pop_back()) {
+    const Expression &step = *chain.back();
+    if (step.op == Operator::Comma) {
+      emit(Op::Pop);
+      expression(source, *step.right);
+    } else {
+      operation(source, step);
+    }
+  }
 }
 
 } // namespace vshvm

@@ -74,7 +74,8 @@ void Compiler::command(const Node &node, bool isLast) {
     return;
   }
   if (node.kind == Node::Kind::Subshell) { // Its redirections happen in the child.
-    markLine(node.line);
+    describe(node);
+    nextFlags_ &= ~Instruction::kStartsCommand; // Only the commands inside it are counted and traced.
     emit(Op::Subshell, defer(Deferred::Kind::Stage, &node));
     return checkStatus();
   }
@@ -339,7 +340,7 @@ void Compiler::function(const Named &node) {
   printFunctionBody(program_->text, *node.body);
   const auto body = static_cast<uint32_t>(defer(Deferred::Kind::Function, node.body));
   emit(Op::DefineFunction, static_cast<int32_t>(program_->functions.size()));
-  program_->functions.push_back({name, body, node.line, textSince(start), node.hasValidName});
+  program_->functions.push_back({name, body, node.line, node.body->line, textSince(start), node.hasValidName});
 }
 
 } // namespace vshvm

@@ -3,7 +3,6 @@
 
 #include "frontend/braces.h"
 #include "frontend/parser.h"
-#include "text/scan.h"
 
 namespace vshvm {
 
@@ -166,9 +165,8 @@ Ref<Program> Compiler::finish() {
 CompiledCommands Compiler::commands(std::string_view source, SourcePosition start, size_t mostCommands) {
   Parser parser(arena_, source, settings_, start);
   SourcePosition end = start;
-  const std::string_view ahead = source.substr(start.offset, 2 * kSourcePerProgram);
-  readsLastArgument_ = findLiteral(ahead, "$_") != kNotFound || findLiteral(ahead, "${_") != kNotFound;
-  for (size_t count = 0; count < mostCommands && end.offset - start.offset < kSourcePerProgram; ++count) {
+  const size_t mostSource = bufferSize(kSourcePerProgram);
+  for (size_t count = 0; count < mostCommands && end.offset - start.offset < mostSource; ++count) {
     const Node *items = nullptr;
     std::optional<SyntaxError> failure;
     try {

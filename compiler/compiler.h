@@ -4,6 +4,7 @@
 #include "compiler/compile.h"
 #include "frontend/arithmetic.h"
 #include "frontend/syntax.h"
+#include "text/switches.h"
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/SmallVector.h>
@@ -118,6 +119,8 @@ private:
   void emitReference(Op op, Reference reference, int32_t b = 0, uint16_t moreBits = 0);
   void load(Reference reference, uint16_t moreBits = 0);
   void parameter(const syntax::Parameter &parameter, bool quoted);
+  void loadOrSkip(const syntax::Parameter &parameter, Reference reference, Label &end);
+  void applyPattern(const syntax::Parameter &parameter, Reference reference);
   void substring(const syntax::Parameter &parameter, Reference reference);
   void defaultOrFail(const syntax::Parameter &parameter, Reference reference, bool quoted);
 
@@ -155,10 +158,10 @@ private:
   int32_t arithmeticStart_ = 0; // Where the expansions of the last arithmetic command ended.
   bool isTested_ = false;
   bool isInDocument_ = false;
-  bool readsLastArgument_ = false; // The quick forms of commands do not set $_.
   uint8_t nextFlags_ = 0;
 };
 
+bool isConstant(const syntax::Part *first);
 bool substitutesProcess(const syntax::Word *first);
 bool substitutesCommand(const syntax::Word *first);
 

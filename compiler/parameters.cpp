@@ -40,7 +40,8 @@ void Compiler::emitReference(Op op, Reference reference, int32_t b, uint16_t mor
 }
 
 void Compiler::load(Reference reference, uint16_t moreBits) {
-  const Op op = reference.bits == 0               ? Op::LoadVariable
+  const Op op = !takesQuickPaths()                ? Op::Load
+                : reference.bits == 0             ? Op::LoadVariable
                 : reference.bits == kHasSubscript ? Op::LoadElement
                 : reference.bits == kIsPositional ? Op::LoadPositional
                                                   : Op::Load;
@@ -62,30 +63,41 @@ void Compiler::parameter(const Parameter &parameter, bool quoted) {
   case Operator::Require: return defaultOrFail(parameter, target, quoted);
   case Operator::RemovePrefix:
   case Operator::RemoveSuffix:
-    load(target);
-    emit(parameter.op == Operator::RemovePrefix ? Op::RemovePrefix : Op::RemoveSuffix, pattern(parameter.first), 0,
-         parameter.doubled);
-    return;
   case Operator::ChangeCase:
-    load(target);
-    emit(Op::ChangeCase, pattern(parameter.first), parameter.doubled, parameter.letter);
-    return;
-  case Operator::Replace: {
-    load(target, kKeepsUnset);
-    const int32_t search = pattern(parameter.first);
-    height_ += search < 0;
-    text(parameter.second, Tildes::AtStart, Escaping::Replacement);
-    emit(Op::Replace, search, 0, parameter.letter);
-    height_ -= search < 0;
-    return;
-  }
+  case Operator::Replace: return applyPattern(parameter, target);
   default: return load(target);
   }
 }
 
+// Bash does not expand an operator's words if there is nothing to apply it to.
+void Compiler::loadOrSkip(const Parameter &parameter, Reference reference, Label &end) {
+  const bool removes = parameter.op == Operator::RemovePrefix || parameter.op == Operator::RemoveSuffix;
+  load(reference, kKeepsUnset);
+  if (!isConstant(parameter.first) || !isConstant(parameter.second))
+    emitJump(Op::JumpIfVacant, end, 0, removes);
+}
+
+void Compiler::applyPattern(const Parameter &parameter, Reference reference) {
+  Label end;
+  loadOrSkip(parameter, reference, end);
+  const int32_t search = pattern(parameter.first);
+  if (parameter.op == Operator::ChangeCase) {
+    emit(Op::ChangeCase, search, parameter.doubled, parameter.letter);
+  } else if (parameter.op == Operator::Replace) {
+    height_ += search < 0;
+    text(parameter.second, Tildes::AtStart, Escaping::Replacement);
+    emit(Op::Replace, search, 0, parameter.letter);
+    height_ -= search < 0;
+  } else {
+    emit(parameter.op == Operator::RemovePrefix ? Op::RemovePrefix : Op::RemoveSuffix, search, 0, parameter.doubled);
+  }
+  bind(end);
+}
+
 void Compiler::substring(const Parameter &parameter, Reference reference) {
+  Label end;
   if (!mayBeList(parameter))
-    load(reference, kKeepsUnset);
+    loadOrSkip(parameter, reference, end);
   arithmetic(parameter.first);
   if (parameter.hasSecond)
     arithmetic(parameter.second);
@@ -94,6 +106,7 @@ void Compiler::substring(const Parameter &parameter, Reference reference) {
   else
     emit(Op::Substring, 0, parameter.hasSecond);
   height_ -= parameter.hasSecond;
+  bind(end);
 }
 
 void Compiler::defaultOrFail(const Parameter &parameter, Reference reference, bool quoted) {

@@ -34,6 +34,7 @@ struct Instruction {
   static constexpr uint8_t kTracesArguments = 8; // `set -x` prints the stack first.
   static constexpr uint8_t kIsLast = 16;         // Nothing follows it, so a child process may become the command.
   static constexpr uint8_t kIsNegated = 32;      // A test in [[ ]] that `set -x` shows with a !.
+  static constexpr uint8_t kHasScope = 64;       // A call whose own EndScope comes next.
 
   Op op;
   uint8_t flags = 0;
@@ -82,7 +83,7 @@ struct Program : Counted {
   struct Function {
     uint32_t name;
     uint32_t body;
-    int32_t line;
+    int32_t line, bodyLine;
     TextRange text;
     bool hasValidName;
   };

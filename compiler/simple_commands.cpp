@@ -58,13 +58,13 @@ void Compiler::simple(const Simple &node, bool isLast) {
                         substitutesProcess(node.assignments);
   if (!hasScope && !node.words)
     return assignments(node);
-  if (!hasScope && !readsLastArgument_ && (inlineTest(node.words) || inlineLocals(node.words)))
+  if (!hasScope && takesQuickPaths() && (inlineTest(node.words) || inlineLocals(node.words)))
     return checkStatus();
   const std::string_view name = node.words ? node.words->plainText() : "";
   if (!isConstantName(name))
     emit(Op::BeginAssigning);
   if (hasScope)
-    emit(Op::BeginScope);
+    emit(Op::BeginScope, 0, 0, node.redirects != nullptr);
   arguments(node.words);
   for (const Word *word = node.assignments; word; word = word->next) {
     if (node.words)
@@ -76,7 +76,8 @@ void Compiler::simple(const Simple &node, bool isLast) {
   nextFlags_ |= Instruction::kTracesArguments;
   for (const Redirect *each = node.redirects; each; each = each->next)
     redirect(*each, failure);
-  emit(Op::Call, isConstantName(name) ? addName(name) : -1).flags |= isLast ? Instruction::kIsLast : 0;
+  Instruction &call = emit(Op::Call, isConstantName(name) ? addName(name) : -1);
+  call.flags |= (isLast ? Instruction::kIsLast : 0) | (hasScope ? Instruction::kHasScope : 0);
   bind(failure);
   if (hasScope)
     emit(Op::EndScope);
@@ -89,7 +90,7 @@ void Compiler::assignments(const Simple &node) {
     emit(Op::BeginAssigning);
   for (const Word *word = node.assignments; word; word = word->next)
     assignment(*word);
-  if (!substitutes && !readsLastArgument_ && node.assignments && program_->code.back().op == Op::Store) {
+  if (!substitutes && takesQuickPaths() && node.assignments && program_->code.back().op == Op::Store) {
     program_->code.back().op = Op::Assign;
     return;
   }

@@ -13,14 +13,14 @@ namespace {
 constexpr ByteSet kMayGlob("*?[(");
 constexpr ByteSet kMayExpand("*?[({~");
 
+} // namespace
+
 bool isConstant(const Part *first) {
   for (const Part *part = first; part; part = part->next)
     if (part->kind == Part::Kind::DoubleQuoted ? !isConstant(part->inner) : part->kind > Part::Kind::Quoted)
       return false;
   return true;
 }
-
-} // namespace
 
 // Emits the parts of one word, joining neighbouring constants.
 class Compiler::WordBuilder {
@@ -264,11 +264,13 @@ bool Compiler::isOneField(const Word &word) {
 
 void Compiler::fields(const Word &word, bool expandsBraces) {
   const Part *first = word.parts;
-  if (const std::string_view plain = word.plainText(); !plain.empty() && kMayExpand.findIn(plain) == kNotFound)
+  const bool isQuick = takesQuickPaths();
+  const std::string_view plain = word.plainText();
+  if (isQuick && !plain.empty() && kMayExpand.findIn(plain) == kNotFound)
     return pushText(plain);
   const bool isAssignment = !settings_.posix && contains(word.source, '~') && assignmentPrefixLength(word.source);
   const Tildes tildes = isAssignment ? Tildes::AfterEquals : Tildes::AtStart;
-  if (isOneField(word))
+  if (isQuick && isOneField(word))
     return text(first, tildes);
   bool hasBraces = false;
   for (const Part *part = first; part && expandsBraces; part = part->next)
@@ -278,7 +280,7 @@ void Compiler::fields(const Word &word, bool expandsBraces) {
     return;
   }
   const bool isQuoted = first->kind == Part::Kind::DoubleQuoted;
-  const Part *only = first->next ? nullptr : isQuoted ? first->inner : first;
+  const Part *only = first->next || !isQuick ? nullptr : isQuoted ? first->inner : first;
   if (only && !only->next && only->kind == Part::Kind::Parameter && !isConditional(*only->parameter)) {
     parameter(*only->parameter, isQuoted);
     emit(isQuoted ? Op::Spread : Op::SplitWord);

@@ -142,11 +142,10 @@ void saveSettings(const Shell &shell, SnapshotWriter &out) {
     out.text(builtin->name);
     out.flag(shell.builtin(*shell.world.names.find(builtin->name)));
   });
-  saveEach(settings.aliases ? settings.aliases->entries : Vector<Aliases::Entry>(), out,
-           [&](const Aliases::Entry &alias) {
-             out.text(alias.name);
-             out.text(alias.text);
-           });
+  saveEach(settings.aliases ? settings.aliases->entries : Aliases().entries, out, [&](const Aliases::Entry &alias) {
+    out.text(alias.name);
+    out.text(alias.text);
+  });
   saveEach(settings.hashedCommands, out, [&](const ShellSettings::HashedCommand &command) {
     saveOne(command.name);
     saveOne(command.path);

@@ -11,10 +11,6 @@ constexpr std::string_view kReservedWords[] = {"if",     "then",  "else",  "elif
                                                "select", "while", "until", "do",   "done", "in",    "function", "time",
                                                "{",      "}",     "!",     "[[",   "]]",   "coproc"};
 
-template <class Entries> auto placeOf(Entries &entries, std::string_view name) {
-  return std::partition_point(entries.begin(), entries.end(), [&](const Aliases::Entry &e) { return e.name < name; });
-}
-
 // The offset of the closer that ends what starts before `offset`, or kNotFound.
 size_t findCloser(std::string_view text, size_t offset, char opener, char closer) {
   checkStack();
@@ -38,21 +34,21 @@ size_t findUnescaped(std::string_view text, size_t offset, char closer) {
 } // namespace
 
 const Aliases::Entry *Aliases::find(std::string_view name) const {
-  const auto place = placeOf(entries, name);
-  return place != entries.end() && place->name == name ? &*place : nullptr;
+  const auto place = entries.find(name);
+  return place != entries.end() ? &*place : nullptr;
 }
 
 void Aliases::set(std::string_view name, std::string_view text) {
-  chargeWork(2 * entries.size());
+  Entry entry{String(name), String(text)};
   remove(name);
-  entries.insert(placeOf(entries, name), {String(name), String(text)});
+  entries.insert(std::move(entry));
 }
 
 bool Aliases::remove(std::string_view name) {
-  if (!find(name))
+  const auto place = entries.find(name);
+  if (place == entries.end())
     return false;
-  chargeWork(2 * entries.size());
-  entries.erase(placeOf(entries, name));
+  entries.erase(place);
   return true;
 }
 

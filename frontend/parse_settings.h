@@ -3,6 +3,8 @@
 #include "text/ref.h"
 #include "text/strings.h"
 
+#include <set>
+
 namespace vshvm {
 
 struct SourcePosition {
@@ -15,7 +17,13 @@ struct Aliases : Counted {
     String name;
     String text;
   };
-  Vector<Entry> entries; // Sorted by name.
+  struct ByName {
+    using is_transparent = void;
+    static std::string_view nameOf(const Entry &entry) { return entry.name; }
+    static std::string_view nameOf(std::string_view name) { return name; }
+    bool operator()(const auto &left, const auto &right) const { return nameOf(left) < nameOf(right); }
+  };
+  std::set<Entry, ByName, Allocator<Entry>> entries;
 
   const Entry *find(std::string_view name) const;
   void set(std::string_view name, std::string_view text);

@@ -99,6 +99,11 @@ private:
     size_t position;
     std::string_view alias;
   };
+  // A stretch of the source that bash prints otherwise than it was written.
+  struct Respelling {
+    size_t start, end;
+    std::string_view text;
+  };
   class Nesting;
   class PartReader;
 
@@ -154,6 +159,8 @@ private:
   syntax::Part *readAnsiC();
   syntax::Part *readBackquoted(bool inDoubleQuotes);
   syntax::Node *readSubstitution();
+  void respell(size_t start, std::string_view text);
+  std::string_view takeRespelt(size_t start);
 
   // parameters.cpp
   syntax::Part *readBracedParameter(bool quoted);
@@ -208,6 +215,8 @@ private:
   int substitutionDepth_ = 0;
   syntax::Redirect *pendingDocuments_ = nullptr; // The last one first.
   Vector<Input> suspended_;
+  Vector<Respelling> respellings_; // In the words that are being read, in order.
+  size_t firstRespelling_ = 0;     // Of the innermost such word.
 };
 
 // Refuses source that nests deeper than any real script.

@@ -66,7 +66,7 @@ public:
 
   void heading(const Node &node) {
     if (node.kind == Node::Kind::Case)
-      return append(out_, "case ", node.as<Case>().subject->source, " in ");
+      return append(out_, "case ", node.as<Case>().subject->printed(), " in ");
     const For &loop = node.as<For>();
     append(out_, loop.selects ? "select " : "for ", loop.name, loop.hasWords ? " in " : " in \"$@\"");
     words(loop.words, " ");
@@ -79,6 +79,15 @@ public:
     if (isGroup)
       redirects(body.redirects, true);
     inFunction_ = wasInFunction;
+  }
+
+  void substitution(const Node *items) {
+    keepsNewlines_ = true;
+    const size_t start = out_.size();
+    list(items);
+    documents();
+    if (std::string_view(out_).substr(start).starts_with('(')) // Or it would read as arithmetic.
+      out_.insert(start, 1, ' ');
   }
 
   // The bodies of the here-documents on the line so far.
@@ -130,6 +139,9 @@ private:
       } else if (item->separator == Separator::And || item->separator == Separator::Or) {
         out_ += item->separator == Separator::And ? " && " : " || ";
         out_ += documents() ? " " : "";
+      } else if (item->next && keepsNewlines_ && !inFunction_ && item->separator == Separator::Newline) {
+        if (!documents())
+          out_ += '\n';
       } else if (item->next) {
         terminate();
         if (inFunction_)
@@ -156,7 +168,7 @@ private:
 
   void word(const Word &word) {
     if (!word.assignment || !word.assignment->isArray) {
-      out_ += word.source;
+      out_ += word.printed();
       return;
     }
     out_ += word.source.substr(0, word.source.find("=(") + 2);
@@ -189,7 +201,7 @@ private:
   }
 
   void redirect(const Redirect &node) {
-    const std::string_view target = node.target->source;
+    const std::string_view target = node.target->printed();
     const bool copies = node.kind == RedirectKind::CopyInput || node.kind == RedirectKind::CopyOutput;
     const bool namesDescriptor = copies && (target.ends_with('-') || isAllDigits(target));
     if (!node.variable.empty())
@@ -261,8 +273,8 @@ private:
   void condition(const Condition &node) {
     checkStack();
     switch (node.kind) {
-    case Condition::Kind::Unary: return append(out_, node.op, ' ', node.left->source);
-    case Condition::Kind::Binary: return append(out_, node.left->source, ' ', node.op, ' ', node.right->source);
+    case Condition::Kind::Unary: return append(out_, node.op, ' ', node.left->printed());
+    case Condition::Kind::Binary: return append(out_, node.left->printed(), ' ', node.op, ' ', node.right->printed());
     case Condition::Kind::Not: out_ += "! "; return condition(*node.operands);
     case Condition::Kind::Group:
       out_ += "( ";
@@ -281,6 +293,7 @@ private:
 
   String &out_;
   bool inFunction_;
+  bool keepsNewlines_ = false;
   size_t depth_ = 0;
   Vector<const Redirect *> pending_;
 };
@@ -290,6 +303,8 @@ private:
 void printCommand(String &out, const Node &command) { Printer(out, false).command(command); }
 
 void printHeading(String &out, const Node &command) { Printer(out, false).heading(command); }
+
+void printSubstitution(String &out, const Node *items) { Printer(out, false).substitution(items); }
 
 void printFunctionBody(String &out, const Node &body) {
   Printer printer(out, true);

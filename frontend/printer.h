@@ -10,6 +10,8 @@ namespace vshvm {
 void printCommand(String &out, const syntax::Node &command);
 // The first line of a `for`, `select` or `case`.
 void printHeading(String &out, const syntax::Node &command);
+// What stands inside $( ), <( ) or >( ).
+void printSubstitution(String &out, const syntax::Node *items);
 // What follows "NAME () \n" in a function's definition.
 void printFunctionBody(String &out, const syntax::Node &body);
 

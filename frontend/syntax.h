@@ -82,7 +82,9 @@ struct Word {
   Part *parts = nullptr;
   Assignment *assignment = nullptr; // In place of `parts`.
   Word *next = nullptr;
+  std::string_view respelt; // Empty unless bash prints it otherwise than it was written.
 
+  std::string_view printed() const { return respelt.empty() ? source : respelt; }
   // Its text if nothing in it is quoted or expanded, and otherwise empty.
   std::string_view plainText() const {
     return parts && !parts->next && parts->kind == Part::Kind::Literal ? parts->text : std::string_view();

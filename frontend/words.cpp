@@ -1,7 +1,9 @@
 // Words: quoting, assignments and every expansion but ${...}.
 #include "frontend/parser.h"
 
+#include "frontend/printer.h"
 #include "text/escapes.h"
+#include "text/quote.h"
 #include "text/scan.h"
 
 namespace vshvm {
@@ -87,6 +89,8 @@ private:
     }
     addLiteral();
     parser_.position_ += 2;
+    if (next == '\n')
+      parser_.respell(parser_.position_ - 2, "");
     return add(next == '\n' ? nullptr : parser_.make<Part>(Part::Kind::Quoted, parser_.since(parser_.position_ - 1)));
   }
 
@@ -220,6 +224,7 @@ Word *Parser::parseAllWords(bool asElements) {
 Word *Parser::readWord(Mode mode) {
   const size_t start = position_;
   Word *word = make<Word>();
+  const size_t outerRespellings = std::exchange(firstRespelling_, respellings_.size());
   if (!readAssignment(*word, mode)) {
     Part **end = &word->parts;
     while (*end)
@@ -227,6 +232,9 @@ Word *Parser::readWord(Mode mode) {
     *end = readParts(mode == Mode::Regex ? Scope::RegexWord : mode == Mode::Pattern ? Scope::PatternWord : Scope::Word);
   }
   word->source = since(start);
+  if (respellings_.size() > firstRespelling_)
+    word->respelt = takeRespelt(start);
+  firstRespelling_ = outerRespellings;
   // A line continuation leaves one word's text in several parts.
   while (word->parts && word->parts->next && word->parts->kind == Part::Kind::Literal &&
          word->parts->next->kind == Part::Kind::Literal) {
@@ -234,6 +242,26 @@ Word *Parser::readWord(Mode mode) {
     word->parts->next = word->parts->next->next;
   }
   return word;
+}
+
+// For the source from `start` up to here. It replaces what was noted inside that, or when it was first read.
+void Parser::respell(size_t start, std::string_view text) {
+  while (respellings_.size() > firstRespelling_ && respellings_.back().end > start)
+    respellings_.pop_back();
+  respellings_.push_back({start, position_, text});
+}
+
+// The printed form of the word that ends here.
+std::string_view Parser::takeRespelt(size_t start) {
+  String text;
+  for (const Respelling &each : std::span(respellings_).subspan(firstRespelling_)) {
+    if (each.start < start || each.end > position_)
+      continue;
+    append(text, source_.substr(start, each.start - start), each.text);
+    start = each.end;
+  }
+  respellings_.resize(firstRespelling_);
+  return keep(text += since(start));
 }
 
 // If it is none, any subscript that was read is left in the word's parts.
@@ -333,7 +361,12 @@ Part *Parser::readDollar(bool quoted, bool allowsQuotes) {
     part->inner = readEnclosed(Scope::Brackets, ']');
   } else if (allowsQuotes && c == '\'') {
     part = readAnsiC();
+    String spelling;
+    appendSingleQuoted(spelling, part->text);
+    if (!quoted)
+      respell(dollar, keep(spelling));
   } else if (allowsQuotes && accept('"')) {
+    respell(dollar, "\"");
     part = make<Part>(Part::Kind::DoubleQuoted);
     part->inner = readEnclosed(Scope::DoubleQuotes, '"');
   } else if (isNameChar(c) || (c && contains("@*#?-$!", c))) {
@@ -389,12 +422,18 @@ Node *Parser::readSubstitution() {
   const bool outerAlias = std::exchange(aliasEndedInBlank_, false);
   const bool outerDocument = std::exchange(isInDocument_, false);
   const std::string_view source = source_;
+  const size_t start = position_;
   ++substitutionDepth_;
   Node *body = parseList(true);
   expectToken(TokenKind::Close, Mode::Command);
   if (source_.data() != source.data()) // An alias opened it without closing it, or the reverse.
     failAtToken();
   --substitutionDepth_;
+  if (!pendingDocuments_) { // Else some of it is still to be read.
+    String printed;
+    printSubstitution(printed, body);
+    respell(start, keep(printed += ')'));
+  }
   Redirect **end = &pendingDocuments_;
   while (*end)
     end = &(*end)->nextPending;

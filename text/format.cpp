@@ -2,6 +2,7 @@
 
 #include "text/scan.h"
 #include "text/short_fields.h"
+#include "text/switches.h"
 #include "text/utf8.h"
 
 #include <algorithm>
@@ -157,7 +158,7 @@ private:
   }
 
   void writeGeneral(int significant, bool keepZeros) {
-    if (!writeGeneralQuickly(significant)) {
+    if (!takesQuickPaths() || !writeGeneralQuickly(significant)) {
       write(std::chars_format::scientific, significant - 1);
       const int64_t exponent = parseInteger(text_.substr(mantissaSize(false) + 1)).value_or(0);
       if (exponent >= -4 && exponent < significant)

@@ -2,6 +2,7 @@
 
 #include "text/pacer.h"
 #include "text/pattern_syntax.h"
+#include "text/switches.h"
 
 namespace vshvm {
 namespace {
@@ -46,7 +47,7 @@ Pattern::~Pattern() { delete matcher_; }
 
 // False if the pattern is General.
 bool Pattern::classify(std::string_view text, PatternFlags flags) {
-  if (flags & kPatternIgnoreCase)
+  if (flags & kPatternIgnoreCase || (!takesQuickPaths() && !text.empty()))
     return false;
   chargeScan(text.size());
   bool starBefore = false, starAfter = false;

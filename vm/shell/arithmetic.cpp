@@ -9,7 +9,16 @@ int64_t Frame::numberIn(const Target &target) {
   const Value value = shell_.get(target);
   if (value.isUnset() && shell_.is(ShellOption::NoUnset) && !shell_.stored(target.slot).hasValue())
     shell_.fail(ShellError::Kind::Fatal, shell_.nameOf(target.slot), ": unbound variable");
-  return value.isList() ? 0 : shell_.evaluate(value);
+  if (value.isList())
+    return 0;
+  constexpr uint32_t kMostDepth = 1023; // Of variables whose values name others.
+  if (shell_.arithmeticDepth_ > kMostDepth) {
+    const ValueText text(value);
+    throw ShellError{describeArithmeticError(*text, "expression recursion level exceeded", *text),
+                     ShellError::Kind::Arithmetic};
+  }
+  const Override nested(shell_.arithmeticDepth_, shell_.arithmeticDepth_ + 1);
+  return shell_.evaluate(value);
 }
 
 void Frame::storeNumber(const Target &target, int64_t number) {

@@ -7,9 +7,9 @@ namespace vshvm {
 namespace {
 
 // Appending to a plain string is done in place, where it is stored.
-void put(Value &place, Value value, bool appends) {
+void put(CharacterCursor &cursor, Value &place, Value value, bool appends) {
   if (appends)
-    place.append(value.text());
+    cursor.append(place, value.text());
   else
     place = std::move(value);
 }
@@ -74,7 +74,7 @@ bool Shell::assign(const Target &target, Value value, bool appends, bool isGloba
     value = convert(current.attributes, std::exchange(appends, false) ? std::optional(current.value) : std::nullopt,
                     std::move(value));
   Variable &variable = edit(slot, isGlobal);
-  put(variable.value, std::move(value), appends);
+  put(cursor_, variable.value, std::move(value), appends);
   if (is(ShellOption::AllExport))
     variable.attributes |= kExported;
   changed(slot, variable.attributes);
@@ -101,7 +101,7 @@ bool Shell::assignElement(const Target &target, Value value, bool appends, bool 
   if (attributes & (kInteger | kAnyCase))
     value =
         convert(attributes, std::exchange(appends, false) ? std::optional(place()) : std::nullopt, std::move(value));
-  put(place(), std::move(value), appends);
+  put(cursor_, place(), std::move(value), appends);
   if (attributes & kComputed)
     storedComputed(slot, key, Value(place()));
   changed(slot, attributes);

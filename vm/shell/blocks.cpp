@@ -63,8 +63,10 @@ void Frame::onNoMatch(const Instruction &instruction) {
     shell_.status = 0;
 }
 
-void Frame::onBeginScope(const Instruction &) {
-  shell_.blocks_.push_back({.kind = Block::Kind::Scope, .first = shell_.savedDescriptors_.size()});
+void Frame::onBeginScope(const Instruction &instruction) {
+  const bool redirectsCall = instruction.op == Op::BeginScope && instruction.c;
+  shell_.blocks_.push_back(
+      {.kind = Block::Kind::Scope, .redirectsCall = redirectsCall, .first = shell_.savedDescriptors_.size()});
 }
 
 void Frame::onEndScope(const Instruction &) { popBlock(); }

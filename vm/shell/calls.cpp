@@ -10,13 +10,15 @@ void Frame::onCall(const Instruction &instruction) {
 }
 
 void Frame::call(const Instruction &instruction) {
-  if (top_ == base_)
+  if (top_ == base_) {
+    shell_.lastArgument.set(Value::emptyText());
     return shell_.setStatus(shell_.substitutionStatus_);
+  }
   const Override ignoring(shell_.ignoresErrors, shell_.ignoresErrors || isTested(instruction));
   const CommandLookup lookup{.mayReplaceProcess = endsProcess && instruction.flags & Instruction::kIsLast};
   shell_.setStatus(instruction.a < 0 ? shell_.invoke(stack(), lookup)
                                      : shell_.invoke(stack(), slotAt(instruction.a), lookup));
-  shell_.lastArgument = pop();
+  shell_.lastArgument.set(pop());
   dropTo(base_);
 }
 
@@ -64,6 +66,7 @@ void Frame::onDeclareLocals(const Instruction &instruction) {
     }
     return callInlined(instruction);
   }
+  shell_.lastArgument.setDeclaration(names[instruction.b - 1], top());
   for (int32_t i = 0; i < instruction.b; ++i) {
     shell_.declareLocal(names[i]);
     if (!base_[i].isUnset())
@@ -80,7 +83,7 @@ void Frame::onDefineFunction(const Instruction &instruction) {
   const Function *old = shell_.function(slot);
   if ((shell_.is(ShellOption::Posix) && !isName(name)) || shell_.isPosixSpecial(slot)) {
     shell_.report("", {'`', name, isName(name) ? "': is a special builtin" : "': not a valid identifier"});
-    shell_.unwind = Unwind::Exit;
+    shell_.beginExit(ExitCause::Misuse);
     return shell_.setStatus(2);
   }
   if (!definition.hasValidName)

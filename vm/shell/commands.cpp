@@ -102,18 +102,23 @@ int Shell::callBuiltin(const Builtin &builtin, std::span<Value> words) {
 }
 
 void Shell::runFunctionBody(const Function &function) {
-  Frame frame(*this, *function.code, function.definition->body, function.lineOffset);
+  const int openingLine = function.definition->bodyLine + function.lineOffset;
   if (!traps.debug.isUnset()) [[unlikely]] {
     const Override command(commandInTrap_, currentCommand()); // Still the call, though the line is the function's.
-    const Override running(frame_, &frame);
+    const Override line(pinnedLine_, openingLine);
     runDebugTrap();
   }
+  Frame frame(*this, *function.code, function.definition->body, function.lineOffset);
   if (unwind == Unwind::None)
     frame.run();
-  if (unwind == Unwind::Return)
+  const bool hasReturned = unwind == Unwind::Return;
+  if (hasReturned)
     unwind = Unwind::None;
+  if (frame_)
+    frame_->forgetLastCommand();
   if (!traps.functionReturn.isUnset()) [[unlikely]] {
     const Override running(frame_, &frame);
+    const Override line(pinnedLine_, hasReturned ? 0 : openingLine);
     runReturnTrap();
   }
 }
@@ -149,7 +154,7 @@ int Shell::callFunction(const Function &function, std::span<Value> words) {
   {
     const bool isTraced = is(ShellOption::FuncTrace) || function.attributes & kTraced;
     const HiddenTrap error(traps.error, !is(ShellOption::ErrTrace)), debug(traps.debug, !isTraced),
-        returning(traps.functionReturn, !isTraced);
+        returning(traps.functionReturn, !isTraced || runningTraps_ & kInDebugTrap);
     runFunctionBody(function);
   }
   updateCareful();

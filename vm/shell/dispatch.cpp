@@ -123,8 +123,14 @@ careful:
   top = top_;
 #define SLOW(name) on##name : RUN_METHOD(name) MOVE_ON(std::exchange(jump_, 1));
 #define FALLBACK(name) slow##name : RUN_METHOD(name) MOVE_ON(std::exchange(jump_, 1));
-#define COMMAND(name) on##name : RUN_METHOD(name) goto afterCommand;
-#define COMMAND_FALLBACK(name) slow##name : RUN_METHOD(name) goto afterCommand;
+#define WAITING(name)                                                                                                  \
+  on##name : RUN_METHOD(name) if (shell.proc.pendingSignals) handlers = kCareful;                                      \
+  NEXT();
+#define RUN_COMMAND(name)                                                                                              \
+  lastCommand_ = pc;                                                                                                   \
+  RUN_METHOD(name) goto afterCommand;
+#define COMMAND(name) on##name : RUN_COMMAND(name)
+#define COMMAND_FALLBACK(name) slow##name : RUN_COMMAND(name)
 #include "vm/shell/slow_instructions.def"
 
 afterCommand:
@@ -134,6 +140,7 @@ afterCommand:
   MOVE_ON(std::exchange(jump_, 1));
 
 afterQuickCommand:
+  lastCommand_ = pc;
   shell.setStatus(static_cast<int>(left));
   if (!left || !(pc->flags & Instruction::kChecks))
     NEXT();
@@ -217,7 +224,8 @@ onBeginAssigning:
   NEXT();
 onEndAssigning:
   shell.setStatus(pc->c ? shell.substitutionStatus_ : 0);
-  shell.lastArgument = Value::emptyText();
+  shell.lastArgument.set(Value::emptyText());
+  lastCommand_ = pc;
   NEXT();
 
   // Parameters and assignment.
@@ -238,6 +246,12 @@ onLoadPositional:
     goto onLoad;
   PUSH(shell.arguments[pc->a - 1]);
   NEXT();
+onJumpIfVacant:
+  if (top[-1].isUnset()) {
+    top[-1] = Value::emptyText();
+    MOVE_ON(pc->b);
+  }
+  JUMP_IF(top[-1].isList() ? top[-1].list().items.empty() : pc->c && top[-1].isEmpty());
 onSplitWord:
   if (top[-1].isInteger() && shell.separators_.leavesIntegers(shell.stored(slots::kIfs))) [[likely]]
     NEXT();
@@ -250,10 +264,12 @@ onStore:
   }
   goto slowStore;
 onAssign:
+  lastCommand_ = pc;
   if (Value *place = writableScalar(shell, slotOf[pc->a], top[-1].isInteger())) [[likely]] {
     place->~Value();
     new (place) Value(std::move(*--top));
     shell.setStatus(0);
+    shell.lastArgument.set(Value::emptyText());
     NEXT();
   }
   goto slowAssign;
@@ -276,6 +292,7 @@ onTest:
   } else {
     left = top[-1].isEmpty() == (pc->c == kSomeText);
   }
+  shell.lastArgument.set(pc->b ? Value("]") : std::move(top[-1]));
   while (top != base_)
     (--top)->~Value();
   goto afterQuickCommand;

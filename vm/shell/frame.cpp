@@ -10,6 +10,16 @@ namespace vshvm {
 
 using StatementKind = Program::Statement::Kind;
 
+namespace {
+
+// For an instruction that applies `set -e`.
+bool checksSimpleCommand(const Instruction *instruction) {
+  const Op op = instruction->op == Op::CheckStatus ? instruction[-1].op : instruction->op;
+  return op == Op::Call || op == Op::Test || op == Op::DeclareLocals || op == Op::EndScope || op == Op::EndAssigning;
+}
+
+} // namespace
+
 void Frame::grow(size_t count) {
   const size_t used = top_ - base_, capacity = std::max(2 * used, used + count + headroom_);
   Value *grown = Allocator<Value>().allocate(capacity);
@@ -41,8 +51,8 @@ int Frame::line() const {
   return (statement ? statement->line : 1) + lineOffset_;
 }
 
-std::string_view Frame::command() const {
-  const Program::Statement *statement = program_.statementAt(pc_);
+std::string_view Frame::commandAt(const Instruction *instruction) const {
+  const Program::Statement *statement = program_.statementAt(instruction);
   while (statement && statement != program_.statements.data() && statement->text.size == 0)
     --statement;
   return statement ? program_.textOf(statement->text) : "";
@@ -54,13 +64,20 @@ void Frame::run() {
   while (true) {
     std::optional<ShellError> error;
     try {
-      return dispatch();
+      dispatch();
     } catch (ShellError &caught) {
       error = std::move(caught);
     }
-    if (!recover(*error))
-      return;
+    if (!error || !recover(*error))
+      break;
   }
+  if (shell_.hasExitTrap()) [[unlikely]]
+    keepLastCommand();
+}
+
+void Frame::keepLastCommand() {
+  if (lastCommand_ && shell_.unwind != Unwind::Exit && !shell_.commandInTrap_.data())
+    shell_.lastCommand_ = Value(commandAt(lastCommand_));
 }
 
 void Frame::checkSyntax() {
@@ -92,22 +109,28 @@ bool Frame::recover(ShellError &error) {
   const bool isFatal = (error.kind == ShellError::Kind::Fatal || shell_.is(ShellOption::Posix)) && !shell_.isAtPrompt();
   const bool isCommandString = !shell_.isSubshell && shell_.settings->inputLetter == 'c';
   shell_.setStatus(isFatal && isCommandString && !shell_.is(ShellOption::ErrExit) ? 127 : 1);
-  shell_.unwind =
-      isFatal || shell_.isSubshell ||
-              (error.kind == ShellError::Kind::Failure && shell_.is(ShellOption::ErrExit) && !shell_.ignoresErrors) ||
-              (isCommandString && error.kind == ShellError::Kind::Everything)
-          ? Unwind::Exit
-          : Unwind::Abandon;
+  const bool stopsAtErrors = shell_.is(ShellOption::ErrExit);
+  if (stopsAtErrors && (isFatal || (error.kind == ShellError::Kind::Failure && !shell_.ignoresErrors)))
+    shell_.beginExit(ExitCause::AtOnce);
+  else if (isFatal || shell_.isSubshell || (isCommandString && error.kind == ShellError::Kind::Everything))
+    shell_.beginExit(ExitCause::Expansion);
+  else
+    shell_.unwind = Unwind::Abandon;
   return resumeAfterUnwind();
 }
 
 // After a command: traps, `set -e` and unwinding. Moves on to what runs next, or returns false to leave the frame.
 bool Frame::settle(bool checks) {
-  const int32_t distance = std::exchange(jump_, 1);
-  if (shell_.proc.pendingSignals && shell_.unwind != Unwind::Exit)
+  int32_t distance = std::exchange(jump_, 1);
+  if (shell_.proc.pendingSignals && shell_.unwind != Unwind::Exit) {
+    if (pc_->flags & Instruction::kHasScope) { // A trap must not run under the command's redirections.
+      popBlock();
+      distance = 2;
+    }
     shell_.runPendingTraps();
+  }
   if (checks && shell_.status != 0 && shell_.unwind == Unwind::None)
-    shell_.commandFailed();
+    shell_.commandFailed(checksSimpleCommand(pc_));
   if (shell_.unwind != Unwind::None)
     return resumeAfterUnwind();
   pc_ += distance;
@@ -118,6 +141,10 @@ bool Frame::resumeAfterUnwind() {
   dropTo(base_);
   job_ = nullptr;
   nextInput_ = nullptr;
+  if (shell_.unwind == Unwind::Exit) {
+    leaveForExit();
+    return false;
+  }
   const bool leavesLoops = shell_.unwind == Unwind::Break || shell_.unwind == Unwind::Continue;
   for (; shell_.blocks_.size() > firstBlock_; popBlock()) {
     Block &block = shell_.blocks_.back();
@@ -135,11 +162,26 @@ bool Frame::resumeAfterUnwind() {
   return true;
 }
 
-// Counting, the DEBUG trap and tracing. False if the instruction is not to run.
+void Frame::leaveForExit() {
+  shell_.runExitTrapAt(Shell::ExitTrapTime::Now);
+  while (shell_.blocks_.size() > firstBlock_) {
+    const bool redirectsCall = shell_.blocks_.back().redirectsCall;
+    popBlock();
+    if (redirectsCall) {
+      shell_.noteRedirectedCallLeft();
+      shell_.runExitTrapAt(Shell::ExitTrapTime::Now);
+    }
+  }
+}
+
+// Counting, traps and tracing. False if the instruction is not to run.
 bool Frame::beforeInstruction(const Instruction &instruction) {
   if (instruction.op == Op::Repeat)
     shell_.proc.meter().check(Limit::LoopIterations, ++shell_.blocks_.back().second);
   if (instruction.flags & Instruction::kStartsCommand) {
+    shell_.runPendingTraps();
+    if (shell_.unwind != Unwind::None)
+      return false;
     const bool endsLoop =
         instruction.op == Op::NextWord && shell_.blocks_.back().first == shell_.blocks_.back().held.list().items.size();
     const Program::Statement &statement = *program_.statementAt(&instruction);

@@ -40,7 +40,9 @@ public:
     return stack();
   }
   int line() const;
-  std::string_view command() const;
+  std::string_view command() const { return commandAt(pc_); }
+  // A function that it called has run commands since.
+  void forgetLastCommand() { lastCommand_ = nullptr; }
 
   bool endsProcess = false; // Its last command may replace the process.
   // For the top level of a source.
@@ -97,6 +99,9 @@ private:
   bool recover(ShellError &error);
   bool settle(bool checks);
   bool resumeAfterUnwind();
+  void leaveForExit();
+  std::string_view commandAt(const Instruction *instruction) const;
+  void keepLastCommand();
   bool beforeInstruction(const Instruction &instruction);
 
   // blocks.cpp, calls.cpp and stores.cpp
@@ -160,6 +165,7 @@ private:
   const LinkedProgram &linked_;
   const Program &program_;
   const Instruction *pc_;
+  const Instruction *lastCommand_ = nullptr; // In the one that started last.
   Value *base_ = inlineStack(), *top_ = base_, *limit_ = base_ + kInlineStack;
   const uint32_t headroom_;
   const uint32_t size_; // The work that one pass over it is charged.

@@ -27,19 +27,22 @@ std::string_view Shell::currentSource() const {
   return inheritedCalls_ ? inheritedCalls_->innermostFirst[0].source.view() : settings->scriptFile.view();
 }
 
-Vector<CallSite> Shell::callSites() const {
+Vector<CallSite> Shell::callSites(size_t most) const {
   Vector<CallSite> sites;
   for (const Call *call = call_; call; call = call->caller) {
+    if (sites.size() == most)
+      return sites;
     sites.push_back({call->name, call->source, call->site ? call->site->line() : 0});
-    if (is(ShellOption::ExtDebug))
-      sites.back().arguments.assign(call->arguments.begin(), call->arguments.end());
+    if (call->isFile && call->arguments.empty())
+      sites.back().arguments = Vector<Value>{call->source};
+    else if (is(ShellOption::ExtDebug))
+      sites.back().arguments.emplace(call->arguments.begin(), call->arguments.end());
     chargeWork(16);
   }
   if (inheritedCalls_)
     sites.insert(sites.end(), inheritedCalls_->innermostFirst.begin(), inheritedCalls_->innermostFirst.end());
   else if (!settings->scriptFile.isUnset())
-    sites.push_back({Value("main"), settings->scriptFile, 0,
-                     call_ ? Vector<Value>() : Vector<Value>(arguments.begin(), arguments.end())});
+    sites.push_back({Value("main"), settings->scriptFile, 0});
   return sites;
 }
 

@@ -100,6 +100,19 @@ void Shell::leaveScope(uint32_t left, size_t firstBinding) noexcept {
   scope = left - 1;
 }
 
+// Their entries stay in `bindings_`, where leaveScope() passes over them.
+void Shell::dropLocals() {
+  for (size_t i = bindings_.size(); i > 0; --i) {
+    const Binding binding = bindings_[i - 1];
+    while (stored(binding.slot).scope >= binding.scope) {
+      Variable &variable = variables.edit(binding.slot);
+      const Attributes before = variable.attributes;
+      uncover(variable);
+      changed(binding.slot, before | variable.attributes, false);
+    }
+  }
+}
+
 void Shell::saveOptionsLocally() {
   if (savedOptions_.empty() || savedOptions_.back().first != functionScope)
     savedOptions_.emplace_back(functionScope, options);

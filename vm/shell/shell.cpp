@@ -1,12 +1,12 @@
 // Starting a shell, and running text: scripts, `eval`, files and fragments.
 #include "compiler/compiled_source.h"
-#include "frontend/arithmetic.h"
+#include "text/switches.h"
 #include "vm/shell/frame.h"
 
 namespace vshvm {
 namespace {
 
-constexpr uint32_t kMostArithmeticDepth = 1024;
+constexpr size_t kCommandsAfterRestart = 4;
 constexpr size_t kLongestCachedSource = 4096;
 constexpr uint32_t kCommandsVariant = 1U << 16;
 
@@ -31,9 +31,12 @@ void Shell::begin(std::string_view name, Args words, char inputLetter, bool isFi
     own.pid = proc.pid();
     own.parentPid = proc.parentPid();
     own.secondsBase = proc.startTime = proc.now();
-    lastArgument = own.name;
+    lastArgument.set(own.name);
   }
   setArguments(Vector<Value>(words.begin(), words.end()));
+  firstArguments = argumentStore;
+  simpleStatus = -1;
+  pipeStatus = nullptr;
   updateCareful();
 }
 
@@ -48,11 +51,13 @@ void Shell::resetAfterCall() noexcept {
   if (!settings->signalTraps.empty())
     settings.edit().signalTraps.clear();
   proc.caughtSignals = proc.ignoredSignals = 0;
-  argumentStore = nullptr;
+  argumentStore = firstArguments = nullptr;
   arguments = {};
   unwind = Unwind::None;
   setStatus(0);
   fatalSignal_ = 0;
+  exitTrapTime_ = ExitTrapTime::AtEnd;
+  lastCommand_ = {};
   field_ = {};
   cursor_ = {};
   scratch = {};
@@ -71,7 +76,7 @@ void Shell::setArguments(std::span<const Value> values) {
 
 void Shell::updateCareful() {
   isCareful = is(ShellOption::XTrace) || is(ShellOption::AllExport) || is(ShellOption::Keyword) ||
-              !traps.debug.isUnset() || shadowsInlinedBuiltin || world.isWatched;
+              !traps.debug.isUnset() || shadowsInlinedBuiltin || world.isWatched || !takesQuickPaths();
 }
 
 void Shell::becomeInteractive() {
@@ -138,6 +143,8 @@ Ref<LinkedProgram> Shell::link(Ref<Program> program) {
 // Text with a counter's value in it never comes again, so only what is seen twice goes into the cache.
 Ref<LinkedProgram> Shell::compileOnce(std::string_view text, uint32_t variant,
                                       llvm::function_ref<Ref<LinkedProgram>()> compile) {
+  if (!takesQuickPaths())
+    return compile();
   const uint64_t hash = hashBytes(text);
   const auto mark = static_cast<uint16_t>(hash >> 48);
   if (std::exchange(world.recentTexts[hash % std::size(world.recentTexts)], mark) != mark)
@@ -145,14 +152,14 @@ Ref<LinkedProgram> Shell::compileOnce(std::string_view text, uint32_t variant,
   return proc.cache().get<LinkedProgram>(text, variant, compile);
 }
 
-Ref<LinkedProgram> Shell::compileNext(const Source &source, SourcePosition start) {
+Ref<LinkedProgram> Shell::compileNext(const Source &source, SourcePosition start, size_t mostCommands) {
   const ParseSettings parsing = parseSettings();
   const bool goesOneByOne =
       parsing.aliases || is(ShellOption::Verbose) || is(ShellOption::OneCommand) || is(ShellOption::History);
   const CompiledCommands *ready = source.compiled && !goesOneByOne ? source.compiled->find(start, parsing) : nullptr;
   const auto compile = [&] {
     CompiledCommands compiled = ready ? CompiledCommands{copyOf(*ready->program), ready->end}
-                                      : compileCommands(source.text, start, parsing, goesOneByOne ? 1 : SIZE_MAX);
+                                      : compileCommands(source.text, start, parsing, goesOneByOne ? 1 : mostCommands);
     Ref<LinkedProgram> linked = link(std::move(compiled.program));
     linked->end = compiled.end;
     return linked;
@@ -175,8 +182,12 @@ int Shell::runSource(const Source &source) {
   proc.meter().check(Limit::ScriptSize, source.text.size());
   bool isEmpty = true;
   hitSyntaxError = false;
+  const bool isText = !source.label.empty() || call_;
+  const Override nested(textDepth_, textDepth_ + isText);
+  const Override caller(textCaller_, textCaller_ ? textCaller_ : frame_);
+  size_t mostCommands = SIZE_MAX;
   for (SourcePosition position; position.offset < source.text.size() && unwind == Unwind::None;) {
-    const Ref<LinkedProgram> code = compileNext(source, position);
+    const Ref<LinkedProgram> code = compileNext(source, position, mostCommands);
     noteRead(source.text.substr(position.offset, code->end.offset - position.offset),
              !source.isCached && source.label.empty());
     Frame frame(*this, *code, 0, source.lineOffset);
@@ -190,7 +201,11 @@ int Shell::runSource(const Source &source) {
     if ((hitSyntaxError = frame.hitSyntaxError) || (is(ShellOption::OneCommand) && depth == 1 && source.label.empty()))
       break;
     position = frame.restart.value_or(code->end);
+    // What was compiled past a restart is wasted, so the next try is short, and those after it grow.
+    mostCommands = frame.restart ? kCommandsAfterRestart : 4 * std::min(mostCommands, SIZE_MAX / 4);
   }
+  if (unwind == Unwind::Exit && isText && textDepth_ == 1)
+    runExitTrapAt(ExitTrapTime::AfterText);
   return isEmpty ? 0 : status;
 }
 
@@ -198,7 +213,7 @@ int Shell::runFile(std::string_view path, std::string_view text, std::span<Value
   const Value name("source"), file(path);
   int result = 0;
   {
-    const Call call(*this, name, file, words);
+    const Call call(*this, name, file, words, /*isFile=*/true);
     const Override sourcing(sourceDepth, sourceDepth + 1);
     const Override level(traceLevel, traceLevel + 1);
     Ref<ValueList> savedStore = argumentStore;
@@ -246,10 +261,6 @@ int64_t Shell::evaluate(std::string_view expression) {
       expression.starts_with(' ') || expression.ends_with(' ') ? trim(expression) : expression;
   if (int64_t plain = 0; trimmed.empty() || Value::parsePlainDecimal(trimmed, plain))
     return plain;
-  if (arithmeticDepth_ >= kMostArithmeticDepth)
-    throw ShellError{describeArithmeticError(expression, "expression recursion level exceeded", expression),
-                     ShellError::Kind::Arithmetic};
-  const Override nested(arithmeticDepth_, arithmeticDepth_ + 1);
   chargeWork(8 + expression.size());
   const Ref<LinkedProgram> code = compiledFragment(expression, Fragment::Arithmetic);
   return Frame(*this, *code, 0, 0).evaluate()[0].integer();

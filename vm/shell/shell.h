@@ -4,6 +4,7 @@
 
 #include "compiler/compile.h"
 #include "frontend/syntax.h"
+#include "text/overdraft.h"
 #include "vm/shell/character_cursor.h"
 #include "vm/shell/fields.h"
 #include "vm/shell/jobs.h"
@@ -33,11 +34,21 @@ struct ShellError {
 // Control flow that is leaving frames.
 enum class Unwind : uint8_t { None, Break, Continue, Return, Abandon, Exit };
 
+// Why a shell ends, which decides what its EXIT trap sees.
+enum class ExitCause : uint8_t {
+  Builtin,             // `exit`
+  AtOnce,              // A signal, or an error message under `set -e`.
+  FailedSimpleCommand, // Under `set -e`.
+  FailedCommand,       // The same for a pipeline, a subshell, (( )) or [[ ]].
+  Expansion,           // Such as an unset variable under `set -u`.
+  Misuse,              // Of a special builtin.
+};
+
 // A function or a sourced file that is running.
 struct CallSite {
   Value name, source;
-  int line = 0; // Of the call.
-  Vector<Value> arguments;
+  int line = 0;                           // Of the call.
+  std::optional<Vector<Value>> arguments; // If BASH_ARGV shows them.
 };
 
 struct CallSites : Counted {
@@ -58,18 +69,6 @@ struct CommandLookup {
   bool skipsFunctions = false;
   bool usesDefaultPath = false;
   bool mayReplaceProcess = false;
-};
-
-// Suspends the memory limit where undoing something must not fail.
-class Overdraft {
-public:
-  explicit Overdraft(Meter &meter) : meter_(meter), limit_(std::exchange(meter.memoryLimit, INT64_MAX / 2)) {}
-  ~Overdraft() { meter_.memoryLimit = limit_; }
-  Overdraft(const Overdraft &) = delete;
-
-private:
-  Meter &meter_;
-  int64_t limit_;
 };
 
 // Gives a variable another value until the end of the scope.
@@ -95,9 +94,8 @@ public:
   ~Shell();
 
   // shell.cpp
-  // Starts and ends a shell, or one call of a session. `finish` runs the EXIT trap and gives the exit status.
+  // Starts a shell, or one call of a session.
   void begin(std::string_view name, Args words, char inputLetter, bool isFile);
-  int finish();
   void resetAfterCall() noexcept;
   int runSource(const Source &source);
   int runFile(std::string_view path, std::string_view text, std::span<Value> words);
@@ -135,7 +133,7 @@ public:
   void trace(std::string_view text);
   void traceWords(std::span<const Value> words);
   void traceAssignment(std::string_view target, bool appends, const Value &value);
-  Vector<CallSite> callSites() const;
+  Vector<CallSite> callSites(size_t most = SIZE_MAX) const;
   std::string_view currentSource() const;
 
   // variables.cpp
@@ -249,13 +247,20 @@ public:
   void setSignalTrap(int signal, Value action);
   void updateCaughtSignals();
   void dropInheritedTraps();
-  bool hasExitTrap() const { return !traps.exit.isEmpty() && !hasInheritedTraps; }
+  bool hasExitTrap() const {
+    return !traps.exit.isEmpty() && !hasInheritedTraps && exitTrapTime_ != ExitTrapTime::Past;
+  }
   SignalSet trappedSignals() const;
   void runPendingTraps();
   bool runDebugTrap();
-  void commandFailed();
+  void commandFailed(bool isSimple);
   // Blocks until `done`. Returns the signal that cut it short, or 0.
   int waitUntil(llvm::function_ref<bool()> done);
+
+  // exit.cpp
+  void beginExit(ExitCause cause);
+  // Runs the EXIT trap unless it has run, and gives the exit status.
+  int finish();
 
   // redirections.cpp
   bool redirect(syntax::RedirectKind kind, int descriptor, std::string_view variable, Value &word,
@@ -344,12 +349,15 @@ public:
 private:
   friend class Frame;
   static const Variable kNoVariable;
+  // Each of these traps is off while it runs.
+  static constexpr uint8_t kInErrorTrap = 1, kInDebugTrap = 2, kInReturnTrap = 4;
 
   // A loop, a command's scope or a `time` that is open.
   struct Block {
     enum class Kind : uint8_t { Loop, Scope, Timing };
 
     Kind kind;
+    bool redirectsCall = false; // It is the scope of a simple command that has redirections.
     int status = 0;
     uint32_t scope = 0; // Of temporary variables, if there are any.
     const Instruction *next = nullptr, *end = nullptr;
@@ -366,6 +374,13 @@ private:
     bool isSubstitution;
     Ref<OpenFile> file;
   };
+  enum class ExitTrapTime : uint8_t {
+    AtEnd,
+    Now,
+    AfterText, // When the outermost `eval`, `source`, trap or `-c` string has been left.
+    AfterRedirectedCall,
+    Past, // It runs once, even if it sets another.
+  };
   class Call;
   // Counts towards the depth limit while it lives.
   class Level {
@@ -381,10 +396,11 @@ private:
   Ref<LinkedProgram> link(Ref<Program> program);
   Ref<LinkedProgram> compileOnce(std::string_view text, uint32_t variant,
                                  llvm::function_ref<Ref<LinkedProgram>()> compile);
-  Ref<LinkedProgram> compileNext(const Source &source, SourcePosition start);
+  Ref<LinkedProgram> compileNext(const Source &source, SourcePosition start, size_t mostCommands);
   Ref<LinkedProgram> compiledFragment(std::string_view text, Fragment fragment);
   void compute(Slot slot);
-  void computeArray(Slot slot);
+  // It may stop after that many elements.
+  void computeArray(Slot slot, size_t wanted = SIZE_MAX);
   void storedComputed(Slot slot, const Value &subscript, const Value &value);
   void specialChanged(Slot slot, bool wasStored);
   Value convert(Attributes attributes, std::optional<Value> old, Value value);
@@ -398,6 +414,12 @@ private:
   void runFunctionBody(const Function &function);
   int runTrap(Value action, std::string_view label, bool keepsLine);
   void runReturnTrap();
+  ExitTrapTime afterText() const;
+  void planTrapAfterFailure();
+  void noteRedirectedCallLeft();
+  void runExitTrapAt(ExitTrapTime time);
+  void runExitTrap();
+  void dropLocals();
   void noteRead(std::string_view text, bool isInput);
   String messagePrefix(std::string_view label, int atLine) const;
   Vector<Slot> sortedSlots(Slot end, llvm::function_ref<bool(Slot)> isWanted) const;
@@ -409,10 +431,15 @@ private:
   Ref<CallSites> inheritedCalls_; // Below those of `call_`.
   Ref<JobTable> jobs_;
   bool ownsJobs_ = true;
-  int startLine_ = 0; // For messages before any frame runs.
+  int startLine_ = 0;  // For messages before any frame runs.
+  int pinnedLine_ = 0; // The line of a trap that is about to run, if not the frame's.
   uint8_t runningTraps_ = 0;
   bool errorTrapIsNew_ = false; // The function that just failed set it, so it does not run for that failure.
   int fatalSignal_ = 0;         // Ends the process once the EXIT trap has run.
+  ExitTrapTime exitTrapTime_ = ExitTrapTime::AtEnd;
+  uint32_t textDepth_ = 0;            // Of `eval`, `source`, traps, a `-c` string and $( ).
+  const Frame *textCaller_ = nullptr; // That of the outermost `eval` or `source`.
+  Value lastCommand_;                 // The EXIT trap's BASH_COMMAND. Kept only while there is such a trap.
   int substitutionStatus_ = 0;
   uint32_t parseEpoch_ = 0;
   uint32_t arithmeticDepth_ = 0;
@@ -432,14 +459,15 @@ String formatDuration(Nanoseconds duration, int precision, bool withMinutes);
 // For as long as a function or a sourced file runs.
 class Shell::Call {
 public:
-  Call(Shell &shell, const Value &name, const Value &source, std::span<const Value> arguments)
-      : name(name), source(source), arguments(arguments), site(shell.frame_), caller(std::exchange(shell.call_, this)),
-        shell_(shell) {}
+  Call(Shell &shell, const Value &name, const Value &source, std::span<const Value> arguments, bool isFile = false)
+      : name(name), source(source), arguments(arguments), isFile(isFile), site(shell.frame_),
+        caller(std::exchange(shell.call_, this)), shell_(shell) {}
   ~Call() { shell_.call_ = caller; }
   Call(const Call &) = delete;
 
   const Value &name, &source;
   const std::span<const Value> arguments;
+  const bool isFile;
   const Frame *const site;
   const Call *const caller;
 

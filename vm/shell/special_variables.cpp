@@ -1,5 +1,6 @@
 // The variables that the shell computes, and those whose changes it acts on.
 #include "text/sizes.h"
+#include "vm/kernel/kernel.h"
 #include "vm/shell/shell.h"
 
 namespace vshvm {
@@ -38,11 +39,7 @@ void Shell::compute(Slot slot) {
   case kBashSubshell: value = number(subshellLevel); break;
   case kBashCommand: value = Value(currentCommand()); break;
   case kBashArgv0: value = settings->name; break;
-  case kLastArgument:
-    value = lastArgument.isList()
-                ? Value(lastArgument.list().items[0].view().substr(0, nameLength(lastArgument.list().items[0].view())))
-                : lastArgument;
-    break;
+  case kLastArgument: value = lastArgument.text(world.names); break;
   case kShellOptions: value = Value(options.list(setOptions())); break;
   case kBashOptions: value = Value(options.list(shoptOptions())); break;
   case kHistoryNumber: value = number(settings->history.size()); break;
@@ -53,7 +50,7 @@ void Shell::compute(Slot slot) {
   variables.edit(slot).value = std::move(value);
 }
 
-void Shell::computeArray(Slot slot) {
+void Shell::computeArray(Slot slot, size_t wanted) {
   if (slot >= kBashAliases) {
     Ref<AssociativeArray> table = makeRef<AssociativeArray>();
     if (slot == kBashCommands)
@@ -68,6 +65,8 @@ void Shell::computeArray(Slot slot) {
   Ref<IndexedArray> array = makeRef<IndexedArray>();
   if (slot == kPipeStatus && simpleStatus >= 0) {
     array->push(Value(int64_t{simpleStatus}));
+  } else if (slot == kPipeStatus && !pipeStatus) {
+    array = nullptr;
   } else if (slot == kPipeStatus || slot == kDirectoryStack) {
     if (slot == kDirectoryStack)
       array->push(directory);
@@ -75,17 +74,20 @@ void Shell::computeArray(Slot slot) {
       array->push(item);
   } else if (slot == kFunctionName && functionDepth == 0) {
     array = nullptr;
+  } else if (slot < kBashArgc) {
+    for (const CallSite &site : callSites(wanted))
+      array->push(slot == kFunctionName ? site.name : slot == kBashSource ? site.source : Value(int64_t{site.line}));
   } else {
-    const Vector<CallSite> sites = callSites();
-    for (const CallSite &site : sites) {
-      const bool showsArguments = is(ShellOption::ExtDebug) || (&site == &sites.back() && site.line == 0);
-      if (slot < kBashArgc)
-        array->push(slot == kFunctionName ? site.name : slot == kBashSource ? site.source : Value(int64_t{site.line}));
-      else if (slot == kBashArgc && showsArguments)
-        array->push(Value(std::ssize(site.arguments)));
-      for (size_t i = site.arguments.size(); slot == kBashArgv && showsArguments && i > 0; --i)
-        array->push(site.arguments[i - 1]);
-    }
+    const auto add = [&](std::span<const Value> words) {
+      if (slot == kBashArgc)
+        return array->push(Value(std::ssize(words)));
+      for (size_t i = words.size(); i > 0; --i)
+        array->push(words[i - 1]);
+    };
+    for (const CallSite &site : callSites())
+      if (site.arguments)
+        add(*site.arguments);
+    add(firstArguments ? std::span<const Value>(firstArguments->items) : std::span<const Value>());
   }
   variables.edit(slot).indexed = std::move(array);
 }
@@ -124,6 +126,12 @@ void Shell::specialChanged(Slot slot, bool wasStored) {
       setOption(ShellOption::Posix, variable.hasValue());
     break;
   case kGlobIgnore: options.set(ShellOption::DotGlob, !variable.value.isEmpty()); break;
+  case kBashCompat:
+    if (const ValueText level(variable.value); wasStored && !level->empty() && *level != "5.2" && *level != "52") {
+      proc.kernel().noteMissing("BASH_COMPAT");
+      report("BASH_COMPAT", {*level, ": compatibility levels are not supported"});
+    }
+    break;
   case kRandom:
     randomSeed = static_cast<uint32_t>(number());
     lastRandom = 0;

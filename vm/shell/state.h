@@ -6,6 +6,7 @@
 #include "vm/fs/stat.h"
 #include "vm/kernel/environment.h"
 #include "vm/kernel/signals.h"
+#include "vm/shell/last_argument.h"
 #include "vm/shell/options.h"
 #include "vm/shell/variables.h"
 
@@ -87,15 +88,16 @@ struct ShellState {
   Ref<Environment> cachedEnvironment; // Null once an exported variable has changed.
   Ref<ValueList> argumentStore;       // Null while `arguments` point into the calling frame.
   std::span<Value> arguments;
-  Value directory; // The logical one, which $PWD starts as.
-  Value lastArgument = Value::emptyText();
+  Ref<ValueList> firstArguments; // Those that the shell started with. Null if there were none.
+  Value directory;               // The logical one, which $PWD starts as.
+  LastArgument lastArgument;
   Traps traps;
   ShellOptions options;
 
   // These two are adjacent because almost every command stores both.
   int status = 0;
-  int simpleStatus = 0; // PIPESTATUS if that has one element, or else -1.
-  Ref<ValueList> pipeStatus;
+  int simpleStatus = 0;      // PIPESTATUS if that has one element, or else -1.
+  Ref<ValueList> pipeStatus; // Null until a pipeline has run.
 
   int lastBackgroundPid = 0;
   uint32_t scope = 0;         // The innermost, of a function or a command's temporary variables.

@@ -1,4 +1,5 @@
 // The instructions that assign, and concatenation, which may append in place.
+#include "text/switches.h"
 #include "vm/shell/frame.h"
 
 namespace vshvm {
@@ -9,12 +10,12 @@ void Frame::onConcat(const Instruction &instruction) {
   // s="$s..." grows s in place, as += does.
   Value *first = top_ - instruction.a;
   if (const Instruction &next = (&instruction)[1];
-      first->view().size() > kWorthAppending && (next.op == Op::Assign || next.op == Op::Store)) {
+      first->view().size() > kWorthAppending && takesQuickPaths() && (next.op == Op::Assign || next.op == Op::Store)) {
     Variable *variable = shell_.variables.findUnshared(slotAt(next.a));
     if (variable && !variable->is(~kDeclared) && variable->value.isIdenticalTo(*first)) {
       const Value more = Value::concatenation({first + 1, top_});
       dropTo(first);
-      variable->value.append(more.view());
+      shell_.cursor_.append(variable->value, more.view());
       return push(variable->value);
     }
   }
@@ -55,6 +56,7 @@ void Frame::onStore(const Instruction &instruction) {
 
 void Frame::onAssign(const Instruction &instruction) {
   onStore(instruction);
+  shell_.lastArgument.set(Value::emptyText());
   shell_.setStatus(0);
 }
 

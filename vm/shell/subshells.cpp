@@ -61,6 +61,7 @@ Shell::Shell(Process &proc, Shell &parent, Child kind, bool overlaps)
   if (kind == Child::Substitution) {
     proc.meter().check(Limit::SubstitutionDepth, ++substitutionDepth);
     ++traceLevel;
+    textDepth_ = 1;
     options.set(ShellOption::ErrExit, is(ShellOption::ErrExit) && is(ShellOption::InheritErrExit));
   }
   if (!is(ShellOption::ErrTrace) || kind == Child::SimpleStage)

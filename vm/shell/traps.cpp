@@ -3,9 +3,6 @@
 namespace vshvm {
 namespace {
 
-// Each of these traps is off while it runs.
-constexpr uint8_t kInErrorTrap = 1, kInDebugTrap = 2, kInReturnTrap = 4;
-
 // With an EXIT trap, the shell catches the signals that would end it, so that the trap can run first.
 constexpr SignalSet kEndingSignals = signalBit(kSigHup) | signalBit(kSigInt) | signalBit(kSigPipe) |
                                      signalBit(kSigAlarm) | signalBit(kSigTerm) | signalBit(10) | signalBit(12);
@@ -59,8 +56,9 @@ int Shell::runTrap(Value action, std::string_view label, bool keepsLine) {
   const Override substitution(substitutionStatus_, substitutionStatus_);
   const Override name(builtinName, "");
   const Override level(traceLevel, traceLevel + (label != "exit trap"));
-  const int result = runSource(
-      {.text = action.text(), .label = label, .lineOffset = keepsLine ? std::max(line() - 1, 0) : 0, .isCached = true});
+  const int firstLine = !keepsLine ? 1 : pinnedLine_ ? pinnedLine_ : std::max(line(), 1);
+  const Override unpinned(pinnedLine_, 0);
+  const int result = runSource({.text = action.text(), .label = label, .lineOffset = firstLine - 1, .isCached = true});
   if (unwind == Unwind::None) {
     unwind = savedUnwind;
     status = savedStatus;
@@ -81,7 +79,7 @@ void Shell::runPendingTraps() {
       runTrap(trap->action, "trap", false);
     } else {
       fatalSignal_ = signal;
-      unwind = Unwind::Exit;
+      beginExit(ExitCause::AtOnce);
     }
   }
 }
@@ -109,7 +107,7 @@ void Shell::runReturnTrap() {
     unwind = Unwind::None;
 }
 
-void Shell::commandFailed() {
+void Shell::commandFailed(bool isSimple) {
   if (ignoresErrors)
     return;
   if (!std::exchange(errorTrapIsNew_, false) && !traps.error.isEmpty() && !(runningTraps_ & kInErrorTrap)) {
@@ -117,22 +115,7 @@ void Shell::commandFailed() {
     runTrap(traps.error, "error trap", true);
   }
   if (is(ShellOption::ErrExit) && unwind == Unwind::None)
-    unwind = Unwind::Exit;
-}
-
-int Shell::finish() {
-  if (proc.pendingSignals && unwind != Unwind::Exit)
-    runPendingTraps();
-  unwind = Unwind::None;
-  if (hasExitTrap()) {
-    Value action = std::exchange(traps.exit, {});
-    updateCaughtSignals();
-    ignoresErrors = false;
-    runTrap(std::move(action), "exit trap", false);
-  }
-  if (fatalSignal_)
-    throw ProcessEnded{{0, std::exchange(fatalSignal_, 0)}};
-  return status;
+    beginExit(isSimple ? ExitCause::FailedSimpleCommand : ExitCause::FailedCommand);
 }
 
 int Shell::waitUntil(llvm::function_ref<bool()> done) {

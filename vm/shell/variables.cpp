@@ -1,4 +1,5 @@
 // Reading variables.
+#include "text/sizes.h"
 #include "vm/shell/describe.h"
 #include "vm/shell/shell.h"
 
@@ -94,7 +95,15 @@ Value Shell::get(const Target &target) {
     if (!target.isAll())
       return {};
   }
-  const Variable *source = &variable(target.slot);
+  // Logging functions read the top of the call stack, which must not cost its whole depth.
+  const bool isStack = target.slot >= slots::kFunctionName && target.slot <= slots::kBashLineNumber;
+  const int64_t level = target.kind == Target::Kind::Whole ? 0
+                        : target.subscript.isInteger()     ? target.subscript.integer()
+                                                           : -1;
+  const bool wantsTop = isStack && level >= 0 && stored(target.slot).is(kComputed);
+  if (wantsTop) [[unlikely]]
+    computeArray(target.slot, toSize(static_cast<uint64_t>(level) + 1));
+  const Variable *source = wantsTop ? &stored(target.slot) : &variable(target.slot);
   if (target.isAll()) {
     Ref<ValueList> list = makeRef<ValueList>();
     list->items.reserve(source->indexed ? source->indexed->size() : 0);
