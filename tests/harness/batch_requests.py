@@ -5,9 +5,9 @@ import posixpath
 import shlex
 
 from case_files import Json, from_json, load_all
-from sources import ROOT
+from sources import ROOT, SHARED
 
-CORPORA = ROOT.parent / "shared/corpus"
+CORPORA = SHARED / "corpus"
 
 
 def own_requests() -> list[Json]:

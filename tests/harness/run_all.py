@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -15,15 +16,18 @@ import containment
 import javascript
 import layers
 import run_cases
+import switches
 import tidy
 from case_files import load_all
 from checkout import commit_copy
 from program import VSHVM
-from sources import BUILD, ROOT, cpp_files
+from sources import BUILD, ROOT, SHARED, cpp_files
 
 Counts = tuple[int, int]  # Passed and failed.
 
-SHARED = ROOT.parent / "shared"
+
+class Skipped(Exception):
+    """A stage cannot run on this machine, for the reason that it gives."""
 
 
 def verdict(passed: bool) -> Counts:
@@ -57,7 +61,9 @@ def python_tests(folder: str) -> Counts:
         sys.modules.pop(path.stem, None)
     for test, trace in (failures := result.failures + result.errors):
         print(f"FAIL {test}\n{trace}")
-    return result.testsRun - len(failures), len(failures)
+    for test, reason in result.skipped:
+        print(f"skipped {test}: {reason}")
+    return result.testsRun - len(failures) - len(result.skipped), len(failures)
 
 
 def ruby() -> Counts:
@@ -77,11 +83,20 @@ def python_package() -> Counts:
     return python_tests("python")
 
 
-def corpora() -> Counts:
+def require_corpora() -> None:
     """Other people's test inputs, which only some machines have."""
     if not SHARED.exists():
-        return 0, 0
-    floors = [line.split() for line in (ROOT / "tests/corpus_floors.txt").read_text().splitlines() if line[0] != "#"]
+        raise Skipped("there is no ../shared")
+
+
+def corpora_switched() -> Counts:
+    require_corpora()
+    return switches.corpora()
+
+
+def corpora() -> Counts:
+    require_corpora()
+    floors = switches.corpus_floors().items()
     check: list[str | Path] = [SHARED / "tools/check.py", "--runner", "build/vshvm batch -q", "--at-least"]
     passed = sum(
         not subprocess.run([*check, floor, SHARED / f"corpus/{name}.jsonl"], cwd=ROOT, check=False).returncode
@@ -119,7 +134,9 @@ STAGES: dict[str, Callable[[], Counts]] = {
     "node": javascript.node_stage,
     "python": python_package,
     "random": lambda: verdict(succeeds(sys.executable, ROOT / "tests/harness/random_scripts.py")),
+    "switches": switches.own_scripts,
     "corpora": corpora,
+    "corpora-switches": corpora_switched,
     "faults": containment.survives_faults,
     "confined": lambda: verdict(containment.is_confined()),
     "memory": lambda: verdict(containment.has_flat_memory()),
@@ -141,11 +158,16 @@ ONLY_WHEN_NAMED = {"ruby", "browser", "tsan"}
 TARGETS = {"unit": "vshvm_tests", "benchmarks": "vshvm_bench", "faults": "vshvm_faults", "confined": "vshvm_confine"}
 
 
-def timed(name: str, stage: Callable[[], Counts]) -> Counts:
+def timed(name: str, stage: Callable[[], Counts]) -> Counts | None:
+    """None if it was skipped."""
     start = time.monotonic()
-    passed, failed = stage()
-    print(f"{name}: {f'{failed} FAILED' if failed else 'ok'} ({passed + failed} in {time.monotonic() - start:.0f} s)")
-    sys.stdout.flush()
+    try:
+        passed, failed = stage()
+    except Skipped as reason:
+        print(f"{name}: skipped ({reason})", flush=True)
+        return None
+    outcome = f"{failed} FAILED" if failed else "ok"
+    print(f"{name}: {outcome} ({passed + failed} in {time.monotonic() - start:.0f} s)", flush=True)
     return passed, failed
 
 
@@ -156,11 +178,12 @@ def main() -> None:
     if unknown := set(names) - set(STAGES):
         parser.error(f"no stage is called {min(unknown)}")
     targets = ["all", *(TARGETS[name] for name in names if name in TARGETS)]
-    counts = [timed("build", lambda: verdict(succeeds("cmake", "--build", BUILD, "--target", *targets)))]
-    if counts[0][0]:
-        counts += [timed(name, STAGES[name]) for name in names]
-    passed, failed = map(sum, zip(*counts, strict=True))
-    print(f"{passed} passed, {failed} failed")
+    os.environ["VSHVM_ABORT_ON_INTERNAL_ERROR"] = "1"
+    outcomes = [timed("build", lambda: verdict(succeeds("cmake", "--build", BUILD, "--target", *targets)))]
+    if outcomes == [verdict(True)]:
+        outcomes += [timed(name, STAGES[name]) for name in names]
+    passed, failed = map(sum, zip(*filter(None, outcomes), strict=True))
+    print(f"{passed} passed, {failed} failed, {outcomes.count(None)} skipped")
     sys.exit(failed > 0)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
+SHARED = ROOT.parent / "shared"
 
 
 def cpp_files() -> list[Path]:
