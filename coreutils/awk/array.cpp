@@ -1,5 +1,7 @@
 #include "coreutils/awk/array.h"
 
+#include "text/switches.h"
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -85,7 +87,8 @@ void Array::destroy(Array *array) noexcept {
 
 // In a large array that only grows, subscripts and first values share blocks, as they will be freed together.
 Value Array::keep(std::string_view text, Kind kind) {
-  return size_ < 64 || hasErased_ || text.size() > 512 ? Value::copyOf(text, kind) : pool_.carve(text, kind);
+  return size_ < bufferSize(64) || !takesQuickPaths() || hasErased_ || text.size() > 512 ? Value::copyOf(text, kind)
+                                                                                         : pool_.carve(text, kind);
 }
 
 Value *Array::findHashed(const Key &key) {

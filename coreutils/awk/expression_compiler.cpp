@@ -1,5 +1,7 @@
 #include "coreutils/awk/compiler.h"
 
+#include "text/switches.h"
+
 #include <algorithm>
 
 namespace vshvm::awk {
@@ -11,7 +13,7 @@ NodeId Compiler::ungrouped(NodeId id) const {
 }
 
 std::optional<uint32_t> Compiler::constantField(const Node &node) const {
-  if (node.type != NodeType::Field || tree_[node.a].type != NodeType::Constant)
+  if (!takesQuickPaths() || node.type != NodeType::Field || tree_[node.a].type != NodeType::Constant)
     return std::nullopt;
   const Value &index = program_.slots[tree_[node.a].value];
   return index.isNumber() && index.number() >= 0 && index.number() < INT32_MAX
@@ -278,7 +280,7 @@ bool Compiler::appendInPlace(const Node &node) {
 
 // The right side runs first.
 Slot Compiler::assign(const Node &node, bool isUsed) {
-  if (!isUsed && !isSpecial(node.a) && appendInPlace(node))
+  if (takesQuickPaths() && !isUsed && !isSpecial(node.a) && appendInPlace(node))
     return kUntyped;
   if (tree_[node.a].type <= NodeType::Local) {
     const Place target = place(node.a);
@@ -294,7 +296,7 @@ Slot Compiler::assign(const Node &node, bool isUsed) {
 Slot Compiler::update(const Node &node, bool isUsed) {
   const Slot operand = node.b ? protect(number(node.b), tree_[node.a].hasEffects) : kOne;
   const Place target = place(node.a);
-  if (target.type == NodeType::Element && node.op == Op::Add && !isUsed) {
+  if (takesQuickPaths() && target.type == NodeType::Element && node.op == Op::Add && !isUsed) {
     emit(Op::AddToElement, target.slot, target.key, operand);
     return kUntyped;
   }
@@ -308,7 +310,7 @@ Slot Compiler::postIncrement(const Node &node) {
   const Slot old = temporary();
   const Scope scope(*this);
   const Place target = place(node.a);
-  if (target.type == NodeType::Element) {
+  if (takesQuickPaths() && target.type == NodeType::Element) {
     emit(Op::IncrementElement, old, target.slot, target.key, node.op == Op::Add);
     return old;
   }

@@ -97,7 +97,7 @@ private:
                                                                          : *compiled(text(value));
   }
   const Ref<Regex> &compiled(std::string_view pattern);
-  bool countsCharacters(const Value &value) const { return utf8_ && value.isText() && !value.isAscii(); }
+  bool countsCharacters(const Value &value) const { return utf8_ && value.isText() && !value.isPlainlyAscii(); }
 
   // machine.cpp
   void initializeArrays();
@@ -186,6 +186,7 @@ private:
 
   // string_builtins.cpp, regex_builtins.cpp and other_builtins.cpp
   size_t characterCount(const Value &value, size_t bytes);
+  size_t findIgnoringCase(std::string_view haystack, std::string_view needle);
   void splitInto(Value &result, Operands arguments, const Splitter &splitter, std::string_view function);
   void substitute(Value &result, Operands arguments, bool everywhere);
   void convertCase(Value &result, const Value &argument, bool toUpperCase);

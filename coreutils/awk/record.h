@@ -2,12 +2,13 @@
 #pragma once
 
 #include "coreutils/awk/splitter.h"
+#include "text/switches.h"
 
 namespace vshvm::awk {
 
 class Record {
 public:
-  explicit Record(size_t highestField) : highestField_(highestField) {}
+  explicit Record(size_t highestField) : highestField_(takesQuickPaths() ? highestField : SIZE_MAX) {}
 
   // The caller puts new text in the first, and then calls the second.
   Value &incoming() { return whole_; }

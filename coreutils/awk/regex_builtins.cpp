@@ -1,9 +1,12 @@
 #include "coreutils/awk/machine.h"
 #include "text/replace.h"
 #include "text/sizes.h"
+#include "text/switches.h"
 
 namespace vshvm::awk {
 namespace {
+
+constexpr size_t kLongSubject = 1024;
 
 // For sub and gsub: & is the match, \& is an ampersand, \\& is a backslash and the match, and \\\& is \&.
 void appendReplacement(ByteBuffer &out, std::string_view replacement, std::string_view match) {
@@ -41,8 +44,16 @@ void appendGeneralReplacement(ByteBuffer &out, std::string_view replacement, std
 void Machine::substitute(Value &result, Operands arguments, bool everywhere) {
   Regex &pattern = regex(arguments[0]);
   const std::string_view replacement = text(arguments[1]), subject = text(arguments[2]);
-  const bool isPlain = findEitherByte(replacement, '&', '\\') == kNotFound;
+  const bool isPlain = takesQuickPaths() && findEitherByte(replacement, '&', '\\') == kNotFound;
   proc_.work(replacement.size() / Meter::kBytesPerWork);
+  // A loop that eats a long string from the front must not copy the rest each time.
+  if (replacement.empty() && !everywhere && arguments[2].isText() && takesQuickPaths() &&
+      subject.size() > bufferSize(kLongSubject)) {
+    if (const Span first = pattern.find(subject); first.start == 0) {
+      arguments[2].setSlice(arguments[2], subject.substr(first.end), Kind::String);
+      return result.setNumber(1);
+    }
+  }
   Span match;
   replaced_.clear();
   const size_t count =

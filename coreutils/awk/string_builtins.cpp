@@ -9,7 +9,7 @@ namespace vshvm::awk {
 
 // In the first `bytes` of its text.
 size_t Machine::characterCount(const Value &value, size_t bytes) {
-  return countsCharacters(value) ? countCharacters(value.text().substr(0, bytes)) : bytes;
+  return countsCharacters(value) ? value.countCharactersOf(value.text().substr(0, bytes)) : bytes;
 }
 
 void Machine::callLength(Value &result, Operands arguments) {
@@ -25,7 +25,7 @@ void Machine::callSubstr(Value &result, Operands arguments) {
   const Value &whole = arguments[0].isText() ? arguments[0] : (tail_ = asText(arguments[0]));
   const bool inCharacters = countsCharacters(whole);
   const auto offsetOf = [&](std::string_view part, int64_t index) {
-    return inCharacters ? characterOffset(part, toSize(index)) : std::min(toSize(index), part.size());
+    return inCharacters ? whole.characterOffsetIn(part, toSize(index)) : std::min(toSize(index), part.size());
   };
   std::string_view part = whole.text();
   part.remove_prefix(offsetOf(part, std::max<int64_t>(first, 1) - 1));
@@ -34,17 +34,15 @@ void Machine::callSubstr(Value &result, Operands arguments) {
 
 void Machine::callIndex(Value &result, Operands arguments) {
   const std::string_view haystack = text(arguments[0]), needle = text(arguments[1]);
-  proc_.work(haystack.size() / Meter::kBytesPerWork);
-  size_t found;
-  if (ignoresCase_) {
-    String lowerHaystack, lowerNeedle;
-    appendLowerCase(lowerHaystack, haystack, utf8_);
-    appendLowerCase(lowerNeedle, needle, utf8_);
-    found = findLiteral(lowerHaystack, lowerNeedle);
-  } else {
-    found = findLiteral(haystack, needle);
-  }
+  const size_t found = ignoresCase_ ? findIgnoringCase(haystack, needle) : findLiteral(haystack, needle);
+  proc_.work((std::min(found, haystack.size()) + needle.size()) / Meter::kBytesPerWork);
   result.setNumber(found == kNotFound ? 0 : static_cast<double>(characterCount(arguments[0], found) + 1));
+}
+
+size_t Machine::findIgnoringCase(std::string_view haystack, std::string_view needle) {
+  String error;
+  const RegexFlags flags = kRegexIgnoreCase | (utf8_ ? kRegexUtf8 : 0);
+  return Regex::cached(proc_.cache(), needle, RegexDialect::Fixed, flags, error)->find(haystack).start;
 }
 
 void Machine::convertCase(Value &result, const Value &argument, bool toUpperCase) {
@@ -52,6 +50,7 @@ void Machine::convertCase(Value &result, const Value &argument, bool toUpperCase
   if (countsCharacters(argument)) {
     scratch_.clear();
     (toUpperCase ? appendUpperCase : appendLowerCase)(scratch_, original, true);
+    proc_.work(original.size() / 4);
     result = Value::copyOf(scratch_);
     return;
   }

@@ -4,6 +4,7 @@
 #include "coreutils/common/lines.h"
 #include "text/format.h"
 #include "text/scan.h"
+#include "text/switches.h"
 #include "text/utf8.h"
 
 namespace vshvm::awk {
@@ -18,12 +19,20 @@ uint32_t checkedSize(size_t size) {
 } // namespace
 
 void Owner::destroy(Owner *owner) noexcept {
-  if (owner->type == Type::Text)
-    deallocate(owner, sizeof(TextOwner) + static_cast<TextOwner *>(owner)->capacity);
-  else if (owner->type == Type::Input)
+  if (owner->type == Type::Text) {
+    auto *text = static_cast<TextOwner *>(owner);
+    const size_t size = sizeof(TextOwner) + text->capacity;
+    std::destroy_at(text);
+    deallocate(text, size);
+  } else if (owner->type == Type::Input) {
     delete static_cast<InputOwner *>(owner);
-  else
+  } else {
     Array::destroy(static_cast<Array *>(owner));
+  }
+}
+
+std::string_view TextOwner::all() {
+  return type == Type::Text ? std::string_view(bytes(), used) : static_cast<InputOwner *>(this)->chunk.view();
 }
 
 Value Value::withRoom(size_t size, char *&bytes, size_t capacity) {
@@ -65,7 +74,6 @@ Value Value::newArray() {
 }
 
 void Value::append(std::string_view more) {
-
   // Other slices of the same owner never see past their own ends.
   if (owner_ && owner_->type == Owner::Type::Text) {
     TextOwner &owner = textOwner();
@@ -87,7 +95,7 @@ void Value::append(std::string_view more) {
 Value Value::carve(std::string_view text, Kind kind) {
   constexpr size_t kBlockSize = 8192;
   if (char *bytes = nullptr; !owner_ || text.size() > textOwner().capacity - textOwner().used)
-    *this = withRoom(0, bytes, kBlockSize);
+    *this = withRoom(0, bytes, std::max(bufferSize(kBlockSize), text.size()));
   const char *const end = textOwner().bytes() + textOwner().used;
   setText({end, end}, kind);
   append(text);
@@ -97,15 +105,33 @@ Value Value::carve(std::string_view text, Kind kind) {
 bool Value::checkAscii() const {
   if (owner_ && textOwner().content == TextOwner::Content::Unknown) {
     TextOwner &owner = textOwner();
-    const std::string_view all = owner.type == Owner::Type::Text ? std::string_view(owner.bytes(), owner.used)
-                                                                 : static_cast<InputOwner &>(owner).chunk.view();
-    owner.content = vshvm::isAscii(all) ? TextOwner::Content::Ascii : TextOwner::Content::Mixed;
+    owner.content = vshvm::isAscii(owner.all()) ? TextOwner::Content::Ascii : TextOwner::Content::Mixed;
     if (owner.content == TextOwner::Content::Ascii)
       return true;
   }
+  if (owner_ && CharacterIndex::suits(size()))
+    return false;
   if (size() > 256)
     chargeWork(size() / 4); // The caller is about to decode it.
   return vshvm::isAscii(text());
+}
+
+CharacterIndex &Value::characterIndex() const {
+  if (!textOwner().index)
+    textOwner().index = std::make_unique<CharacterIndex>();
+  return *textOwner().index;
+}
+
+size_t Value::countCharactersOf(std::string_view part) const {
+  if (!owner_ || !CharacterIndex::suits(part.size()))
+    return countCharacters(part);
+  return characterIndex().count(textOwner().all(), part);
+}
+
+size_t Value::characterOffsetIn(std::string_view part, size_t index) const {
+  if (!owner_ || !CharacterIndex::suits(std::min(part.size(), index)))
+    return characterOffset(part, index);
+  return characterIndex().offsetOf(textOwner().all(), part, index);
 }
 
 double parseUnusualNumber(std::string_view text, bool &isWhole) {

@@ -1,11 +1,13 @@
 // Awk's values. They never leave their process, so their counts are not atomic.
 #pragma once
 
+#include "text/character_index.h"
 #include "text/chunk.h"
 #include "text/strings.h"
 
 #include <bit>
 #include <cstring>
+#include <memory>
 
 namespace vshvm::awk {
 
@@ -27,8 +29,10 @@ struct TextOwner : Owner {
   using Owner::Owner;
 
   Content content = Content::Unknown;
-  uint32_t used = 0, capacity = 0; // For Type::Text, whose bytes follow it.
+  uint32_t used = 0, capacity = 0;       // For Type::Text, whose bytes follow it.
+  std::unique_ptr<CharacterIndex> index; // Made when the characters of a long slice are first counted.
   char *bytes() { return reinterpret_cast<char *>(this + 1); }
+  std::string_view all();
 };
 
 struct InputOwner : TextOwner {
@@ -126,7 +130,11 @@ public:
   void append(std::string_view more);
   // For a value that serves as a pool: a copy of the text in a block that many such copies share.
   Value carve(std::string_view text, Kind kind);
-  bool isAscii() const { return (owner_ && textOwner().content == TextOwner::Content::Ascii) || checkAscii(); }
+  // As countCharacters and characterOffset give for a part of its text.
+  size_t countCharactersOf(std::string_view part) const;
+  size_t characterOffsetIn(std::string_view part, size_t index) const;
+  // Whether it is known to be ASCII without a pass over a long text.
+  bool isPlainlyAscii() const { return (owner_ && textOwner().content == TextOwner::Content::Ascii) || checkAscii(); }
   // How many bytes from the start of the text may be read.
   size_t readableSize() const {
     return owner_ && owner_->type == Owner::Type::Input ? static_cast<InputOwner *>(owner_)->chunk.view().end() - data()
@@ -156,6 +164,7 @@ private:
   }
   TextOwner &textOwner() const { return *static_cast<TextOwner *>(owner_); }
   bool checkAscii() const;
+  CharacterIndex &characterIndex() const;
 
   // Each word is always written whole: reading a word just after writing part of it stalls the processor.
   uint64_t bits_ = 0;  // The number, or where the text is.
