@@ -28,10 +28,13 @@ public:
   bool mayHaveMultibyte() const { return negated_ || classes_ || categories_ || !ranges_.empty() || !others_.empty(); }
 
   bool hasAllMultibyte() const { return negated_ && !classes_ && !categories_ && ranges_.empty() && others_.empty(); }
+  // Two sets with the same members that were made in different ways may differ.
+  bool operator==(const CharSet &) const = default;
 
 private:
   struct Range {
     char32_t first, last;
+    bool operator==(const Range &) const = default;
   };
   bool hasMultibyte(char32_t code) const;
   bool lists(char32_t code) const;

@@ -1,14 +1,15 @@
 #include "text/regex.h"
 
 #include "text/regex/engines.h"
+#include "text/switches.h"
 
 namespace vshvm {
 
 Ref<Regex> Regex::compile(std::string_view pattern, RegexDialect dialect, RegexFlags flags, String &error) {
   chargeWork(16 + pattern.size());
   const bool ignoreCase = flags & kRegexIgnoreCase;
-  if (!(flags & (kRegexWholeWord | kRegexWholeLine | kRegexNotEmpty)) && regex::isPlainText(pattern, dialect, flags) &&
-      !(ignoreCase && (flags & kRegexUtf8) && !isAscii(pattern)))
+  if (takesQuickPaths() && !(flags & (kRegexWholeWord | kRegexWholeLine | kRegexNotEmpty)) &&
+      regex::isPlainText(pattern, dialect, flags) && !(ignoreCase && (flags & kRegexUtf8) && !isAscii(pattern)))
     return regex::makeLiteralRegex(pattern, ignoreCase);
   regex::Syntax syntax(dialect, flags);
   const regex::NodeId root = regex::parse(syntax, pattern);

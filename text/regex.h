@@ -31,6 +31,16 @@ inline constexpr RegexFlags kRegexLines = 128, kRegexNulLines = 256;
 inline constexpr RegexFlags kRegexWholeWord = 512, kRegexWholeLine = 1024, kRegexList = 2048;
 // As sed has it: an unmatched ) and [:name:] outside brackets are errors.
 inline constexpr RegexFlags kRegexStrict = 4096;
+// As sed --posix has it: a backslash makes none of GNU's operators, and an unmatched \) is a character.
+inline constexpr RegexFlags kRegexPosixOnly = 8192;
+// As grep -E has it when it looks for the text to print: a { with nothing to repeat is dropped.
+inline constexpr RegexFlags kRegexDropsLeadingBrace = 16384;
+// The caller never asks for the groups of a match.
+inline constexpr RegexFlags kRegexNoGroups = 32768;
+
+// A search in the Perl or Jq dialect throws this where PCRE and Oniguruma give up: after ten million retries at one
+// place. Only a pattern with look-around, back-references or the like can get so far.
+struct RegexGaveUp {};
 
 // A regex learns as it matches, so it belongs to one sandbox: keep it in that sandbox's Cache, not in anything that
 // forks share. Matching charges work and never switches fibers.

@@ -213,8 +213,9 @@ bool isExcluded(const Vector<NameRule> &rules, std::string_view name) {
 
 class Grep {
 public:
-  Grep(Process &proc, const GrepOptions &options, Regex &regex)
-      : proc_(proc), options_(options), regex_(regex), settings_(settingsFor(options)),
+  // `regex` selects lines, and `shown` finds what -o prints and --color marks in them.
+  Grep(Process &proc, const GrepOptions &options, Regex &regex, Regex &shown)
+      : proc_(proc), options_(options), regex_(regex), settings_(settingsFor(options, &shown == &regex)),
         style_{.groupSeparator =
                    options.before || options.after || options.context ? options.groupSeparator : std::nullopt,
                .binaryFiles = options.binaryFiles,
@@ -225,7 +226,7 @@ public:
                .flushesLines = options.flushesLines,
                .usesColor = options.usesColor,
                .utf8 = proc.usesUtf8()},
-        printer_(proc, regex, settings_, style_) {}
+        printer_(proc, shown, settings_, style_) {}
 
   int run(Args operands) {
     style_.showsName = options_.showsName.value_or(operands.size() > 1);
@@ -240,7 +241,7 @@ public:
   }
 
 private:
-  static SearchSettings settingsFor(const GrepOptions &options) {
+  static SearchSettings settingsFor(const GrepOptions &options, bool showsSameMatch) {
     const bool firstWillDo = options.quiet || options.listing != Listing::None;
     const bool countsOnly = firstWillDo || options.counts;
     return {.before = countsOnly ? 0 : options.before.value_or(options.context.value_or(0)),
@@ -250,7 +251,7 @@ private:
             .inverts = options.inverts,
             .numbersLines = options.numbersLines && !countsOnly,
             .countsOnly = countsOnly,
-            .wantsMatch = options.onlyMatches && !countsOnly};
+            .wantsMatch = options.onlyMatches && !countsOnly && showsSameMatch};
   }
 
   bool isSettled() const { return options_.quiet && hasSelected_; }
@@ -311,13 +312,20 @@ private:
     return output.isRegular() && file->stat().isRegular() && output.id == file->stat().id;
   }
 
+  uint64_t searchOrDie(Reader &input, std::string_view name) {
+    const SearchResult result = searchLines(proc_, input, regex_, settings_, printer_);
+    if (result.gaveUp)
+      proc_.die(kTrouble, name, ": exceeded PCRE's backtracking limit");
+    return result.selected;
+  }
+
   void search(Result<Reader> input, std::string_view name) {
     if (!input)
       return complain(name, input.error().message());
     if (isAlsoOutput(input->file()))
       return complain(name, "input file is also the output");
     printer_.startFile(name, input->file());
-    const uint64_t found = searchLines(proc_, *input, regex_, settings_, printer_).selected;
+    const uint64_t found = searchOrDie(*input, name);
     const uint64_t selected = printer_.skippedFile() ? 0 : found;
     hasSelected_ |= selected > 0;
     if (input->error())
@@ -364,17 +372,21 @@ template <RegexDialect kDialect> int runGrep(Process &proc, GrepOptions &options
     return 1;
   if (options.dialect == RegexDialect::Perl && contains(patterns, '\n'))
     return proc.warn("the -P option only supports a single pattern"), kTrouble;
-  const RegexFlags flags = kRegexLines | kRegexList | (proc.usesUtf8() ? kRegexUtf8 : 0) |
+  const RegexFlags flags = kRegexLines | kRegexList | kRegexNoGroups | (proc.usesUtf8() ? kRegexUtf8 : 0) |
                            (options.ignoresCase ? kRegexIgnoreCase : 0) | (options.nulLines ? kRegexNulLines : 0) |
                            (options.wholeLines   ? kRegexWholeLine
                             : options.wholeWords ? kRegexWholeWord
                                                  : 0);
   String error;
-  const Ref<Regex> regex = Regex::cached(proc.cache(), patterns, options.dialect.value_or(kDialect), flags, error);
-  if (!regex)
+  const RegexDialect dialect = options.dialect.value_or(kDialect);
+  const Ref<Regex> regex = Regex::cached(proc.cache(), patterns, dialect, flags, error);
+  Ref<Regex> shown = regex;
+  if (regex && dialect == RegexDialect::Egrep && (options.onlyMatches || options.usesColor) && contains(patterns, '{'))
+    shown = Regex::cached(proc.cache(), patterns, dialect, flags | kRegexDropsLeadingBrace, error);
+  if (!shown)
     return proc.warn(error), kTrouble;
   forEachLine(regex->warnings(), '\n', [&](std::string_view warning) { proc.warn("warning: ", warning); });
-  return Grep(proc, options, *regex).run(operands.subspan(!options.hasPatterns));
+  return Grep(proc, options, *regex, *shown).run(operands.subspan(!options.hasPatterns));
 }
 
 template <RegexDialect kDialect> constexpr Command describe(std::string_view name, std::string_view summary) {

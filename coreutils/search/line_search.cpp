@@ -1,6 +1,7 @@
 #include "coreutils/search/line_search.h"
 
 #include "text/line_bounds.h"
+#include "text/switches.h"
 
 namespace vshvm {
 namespace {
@@ -40,7 +41,7 @@ private:
     isInspected_ = false;
     if (blockOffset_ == 0)
       inspect();
-    if (settings_.countsOnly && !settings_.spansLines && !settings_.inverts)
+    if (settings_.countsOnly && !settings_.spansLines && !settings_.inverts && takesQuickPaths())
       return countMatches();
     for (size_t from = 0; from < block.size() && goesOn_ && selected_ < settings_.mostSelected;) {
       Span match;
@@ -92,7 +93,7 @@ private:
   }
 
   void selectEach(size_t from, size_t end) {
-    if (settings_.countsOnly && settings_.mostSelected == UINT64_MAX) {
+    if (settings_.countsOnly && settings_.mostSelected == UINT64_MAX && takesQuickPaths()) {
       selected_ +=
           countByte(block_.substr(from, end - from), terminator_) + (end > from && block_[end - 1] != terminator_);
       return;
@@ -205,7 +206,11 @@ private:
 } // namespace
 
 SearchResult searchLines(Process &proc, Reader &input, Regex &regex, const SearchSettings &settings, LineSink &sink) {
-  return LineSearch(proc, regex, settings, sink).run(input);
+  try {
+    return LineSearch(proc, regex, settings, sink).run(input);
+  } catch (const RegexGaveUp &) {
+    return {.gaveUp = true};
+  }
 }
 
 } // namespace vshvm

@@ -42,6 +42,7 @@ protected:
 
 struct SearchResult {
   uint64_t selected = 0, bytes = 0;
+  bool gaveUp = false; // The regex did, so the rest is unknown.
 };
 
 // The regex has kRegexLines, unless matches span lines.

@@ -47,7 +47,7 @@ Ref<Regex> compilePatterns(Process &proc, Options &options) {
       options.letterCase == Case::Ignored || (options.letterCase == Case::Smart && !hasCapital(pattern));
   const RegexFlags flags = (options.multiline ? kRegexMultiline | (options.dotAll ? kRegexDotAll : 0) : kRegexLines) |
                            (options.unicode ? kRegexUtf8 : 0) | (ignoresCase ? kRegexIgnoreCase : 0) |
-                           (options.nulLines ? kRegexNulLines : 0) |
+                           (options.nulLines ? kRegexNulLines : 0) | (options.replacement ? 0 : kRegexNoGroups) |
                            (options.bounds == Bounds::Line   ? kRegexWholeLine
                             : options.bounds == Bounds::Word ? kRegexWholeWord
                                                              : 0);
@@ -222,7 +222,10 @@ private:
       }
     }
     Reader decoded = encoding ? Reader(proc_, transcodeToUtf8(input, *encoding)) : Reader();
-    hasSucceeded_ |= printer_.finishFile(searchLines(proc_, encoding ? decoded : input, *regex_, settings_, printer_));
+    const SearchResult result = searchLines(proc_, encoding ? decoded : input, *regex_, settings_, printer_);
+    if (result.gaveUp)
+      return complain(concat(path == "-" ? "<stdin>" : path, ": PCRE2: error matching: match limit exceeded"));
+    hasSucceeded_ |= printer_.finishFile(result);
     if (input.error())
       complain(describe(path, input.error()));
   }

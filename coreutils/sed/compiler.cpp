@@ -3,6 +3,8 @@
 #include "text/escapes.h"
 #include "text/scan.h"
 #include "text/sizes.h"
+#include "text/string_map.h"
+#include "text/switches.h"
 #include "text/utf8.h"
 
 #include <algorithm>
@@ -13,6 +15,25 @@ namespace {
 enum class TextUse : uint8_t { Plain, Pattern, Replacement };
 
 constexpr int kEnd = -1;
+
+// Just past a bracket expression whose contents start at `offset`, or else the end of the line. In one, the delimiter
+// is ordinary.
+size_t endOfBracket(std::string_view text, size_t offset) {
+  const auto accept = [&](char c) { offset += offset < text.size() && text[offset] == c ? 1 : 0; };
+  accept('^');
+  accept(']');
+  while (offset < text.size() && text[offset] != '\n' && text[offset] != ']') {
+    if (text[offset++] != '[' || offset == text.size() || !contains(":.=", text[offset]))
+      continue;
+    const char closing[] = {text[offset++], ']'};
+    while (offset < text.size() && text[offset] != '\n' && !text.substr(offset).starts_with({closing, 2}))
+      ++offset;
+    accept(closing[0]);
+    accept(']');
+  }
+  accept(']');
+  return offset;
+}
 
 class Compiler {
 public:
@@ -35,17 +56,16 @@ public:
     if (textContinues_ && !pendingText_.empty())
       script_.texts.back() = replaceEscapes(pendingText_, TextUse::Plain);
     for (const auto &[name, index] : jumps_) {
-      chargeWork(labels_.size());
-      const auto label = std::find_if(labels_.rbegin(), labels_.rend(),
-                                      [name = name](const Label &other) { return other.name == name; });
-      if (label == labels_.rend() && !name.empty())
+      chargeWork(8);
+      const size_t *target = labels_.find(name);
+      if (!target && !name.empty())
         throw Mistake{concat("can't find label for jump to `", name, '\''), 4};
-      script_.code[index].operand = name.empty() ? script_.code.size() : label->index;
+      script_.code[index].operand = name.empty() ? script_.code.size() : *target;
     }
   }
 
 private:
-  struct Label {
+  struct Jump {
     std::string_view name;
     size_t index;
   };
@@ -113,7 +133,11 @@ private:
     String out;
     out.reserve(text.size());
     for (size_t offset = 0; offset < text.size();) {
-      if (const char c = text[offset++]; c != '\\' || offset == text.size()) {
+      if (text[offset] == '[' && use == TextUse::Pattern && dialect_.hasPlainBrackets) {
+        const size_t end = endOfBracket(text, offset + 1);
+        out += text.substr(offset, end - offset);
+        offset = end;
+      } else if (const char c = text[offset++]; c != '\\' || offset == text.size()) {
         out += c;
       } else if (const std::optional<char> byte = takeEscape(text, offset)) {
         if (use == TextUse::Replacement && (byte == '&' || byte == '\\'))
@@ -126,21 +150,6 @@ private:
       }
     }
     return out;
-  }
-
-  // The rest of a bracket expression, in which the delimiter is ordinary.
-  void takeBracket(String &out) {
-    const size_t start = offset_;
-    accept('^');
-    accept(']');
-    while (peek() != kEnd && peek() != '\n' && !accept(']')) {
-      if (take() == '[' && contains(":.=", static_cast<char>(peek()))) {
-        const char closing[] = {static_cast<char>(take()), ']'};
-        const std::string_view line = part_.text.substr(0, part_.text.find('\n', offset_));
-        offset_ = std::min(line.find({closing, 2}, offset_), line.size() - 2) + 2;
-      }
-    }
-    out += part_.text.substr(start, offset_ - start);
   }
 
   // Up to the delimiter, which a backslash escapes.
@@ -156,7 +165,9 @@ private:
           out += '\\';
         out += static_cast<char>(c);
       } else if (out += static_cast<char>(c); c == '[' && use == TextUse::Pattern) {
-        takeBracket(out);
+        const size_t end = endOfBracket(part_.text, offset_);
+        out += part_.text.substr(offset_, end - offset_);
+        offset_ = end;
       }
     }
     fail(unterminated);
@@ -166,7 +177,8 @@ private:
     if (text.empty() && flags)
       fail("cannot specify modifiers on empty regexp");
     Pattern pattern{nullptr, replaceEscapes(text, TextUse::Pattern),
-                    flags | kRegexStrict | (dialect_.utf8 ? kRegexUtf8 : 0) | (dialect_.nulLines ? kRegexNulLines : 0)};
+                    flags | kRegexStrict | (dialect_.isPosixOnly ? kRegexPosixOnly : 0) |
+                        (dialect_.utf8 ? kRegexUtf8 : 0) | (dialect_.nulLines ? kRegexNulLines : 0)};
     if (String error;
         !text.empty() && !(pattern.regex = Regex::compile(pattern.text, script_.dialect, pattern.flags, error))) {
       if (error.starts_with("character class syntax"))
@@ -183,16 +195,16 @@ private:
     if (peek() == '/' || accept('\\')) {
       const String text = takeDelimited(take(), TextUse::Pattern, "unterminated address regex");
       RegexFlags flags = 0;
-      while (skipBlanks() == 'I' || peek() == 'M')
+      while (!dialect_.isPosixOnly && (skipBlanks() == 'I' || peek() == 'M'))
         flags |= take() == 'I' ? kRegexIgnoreCase : kRegexMultiline;
       return {Matching, addPattern(text, flags)};
     }
     if (isDigit(peek())) {
       const uint64_t number = takeNumber();
-      const uint64_t step = skipBlanks() == '~' ? (take(), skipBlanks(), takeNumber()) : 0;
+      const uint64_t step = skipBlanks() == '~' && !dialect_.isPosixOnly ? (take(), skipBlanks(), takeNumber()) : 0;
       return {step ? Every : Line, 0, number, step};
     }
-    if (peek() == '+' || peek() == '~') {
+    if ((peek() == '+' || peek() == '~') && !dialect_.isPosixOnly) {
       const Address::Type type = take() == '+' ? After : Multiple;
       skipBlanks();
       return {type, 0, takeNumber()};
@@ -213,8 +225,9 @@ private:
       }
     }
     skipBlanks();
-    if (instruction.first.type == Line && instruction.first.number == 0 && instruction.last.type != Matching) {
-      if (take() != 'r' || instruction.last.type != None)
+    if (instruction.first.type == Line && instruction.first.number == 0 &&
+        (instruction.last.type != Matching || dialect_.isPosixOnly)) {
+      if (take() != 'r' || instruction.last.type != None || dialect_.isPosixOnly)
         fail("invalid usage of line address 0");
       --offset_;
       instruction.first.number = 1;
@@ -279,6 +292,10 @@ private:
     pendingText_.clear();
     textContinues_ = true;
     const bool hasBackslash = accept('\\');
+    if (!hasBackslash && dialect_.isPosixOnly) {
+      take();
+      fail("expected \\ after `a', `c' or `i'");
+    }
     if (peek() != kEnd) {
       if (hasBackslash)
         accept('\n');
@@ -295,7 +312,7 @@ private:
       if (isEscape ? isDigit(c) : c == '&') {
         part.group = isEscape ? c - '0' : 0;
         substitution.groupsNeeded = std::max<size_t>(substitution.groupsNeeded, part.group + 1);
-      } else if (isEscape && contains("ULEul", c)) {
+      } else if (isEscape && contains("ULEul", c) && !dialect_.isPosixOnly) {
         part.conversion = c;
         substitution.convertsCase = true;
       } else {
@@ -318,6 +335,8 @@ private:
         substitution.file = intern(script_.writtenFiles, takeFileName());
         break;
       }
+      if (dialect_.isPosixOnly && contains("iImMe", static_cast<char>(c)))
+        fail("unknown option to `s'");
       if (c == 'i' || c == 'I' || c == 'm' || c == 'M') {
         flags |= c == 'i' || c == 'I' ? kRegexIgnoreCase : kRegexMultiline;
       } else if (c == 'e') {
@@ -351,7 +370,7 @@ private:
         substitution);
     substitution.pattern = addPattern(pattern, parseSubstitutionFlags(substitution));
     if (const Ref<Regex> &regex = script_.patterns.back().regex;
-        regex && substitution.groupsNeeded > regex->groupCount() + 1)
+        regex && !dialect_.isPosixOnly && substitution.groupsNeeded > regex->groupCount() + 1)
       fail("invalid reference \\", substitution.groupsNeeded - 1, " on `s' command's RHS");
     script_.substitutions.push_back(std::move(substitution));
     return script_.substitutions.size() - 1;
@@ -374,7 +393,7 @@ private:
     }
     if (fromOffset < from.size() || toOffset < to.size())
       fail("strings for `y' command are different lengths");
-    if (!dialect_.utf8 || (isAscii(from) && to.size() == from.size())) {
+    if (!dialect_.utf8 || (takesQuickPaths() && isAscii(from) && to.size() == from.size())) {
       table.bytes.resize(256);
       for (size_t byte = 0; byte < 256; ++byte)
         table.bytes[byte] = static_cast<char>(byte);
@@ -395,9 +414,10 @@ private:
     } else if (letter == ':') {
       if (hasAddress)
         fail(": doesn't want any addresses");
-      labels_.push_back({takeLabel(), script_.code.size()});
-      if (labels_.back().name.empty())
+      const std::string_view name = takeLabel();
+      if (name.empty())
         fail("\":\" lacks a label");
+      labels_[name] = script_.code.size();
     } else if (letter == 'v') {
       if (takeLabel() > "4.9")
         fail("expected newer version of sed");
@@ -436,7 +456,7 @@ private:
       fail("unknown command: `", letter, '\'');
     if (toLower(letter) == 'q' && instruction.last.type != Address::Type::None)
       fail("command only uses one address");
-    const uint32_t number = contains("lqQ", letter) && isDigit(skipBlanks())
+    const uint32_t number = contains("lqQ", letter) && !dialect_.isPosixOnly && isDigit(skipBlanks())
                                 ? std::min<uint64_t>(takeNumber(), INT32_MAX)
                                 : Script::kNoNumber;
     endCommand();
@@ -451,6 +471,10 @@ private:
     if (peek() == kEnd)
       fail("missing command");
     instruction.letter = static_cast<char>(take());
+    if (dialect_.isPosixOnly && contains("eFQRTvWz", instruction.letter))
+      fail("unknown command: `", instruction.letter, '\'');
+    if (dialect_.isPosixOnly && contains("ail=r", instruction.letter) && instruction.last.type != Address::Type::None)
+      fail("command only uses one address");
     if (contains("#:v}", instruction.letter)) {
       parseMarker(instruction.letter, instruction.first.type != Address::Type::None);
     } else {
@@ -464,7 +488,8 @@ private:
   const Dialect dialect_;
   ScriptPart part_;
   size_t offset_ = 0, expressionCount_ = 0;
-  Vector<Label> labels_, jumps_;
+  StringMap<size_t> labels_;
+  Vector<Jump> jumps_;
   Vector<Block> blocks_;
   String pendingText_;
   bool textContinues_ = false, isFirstPart_ = true;

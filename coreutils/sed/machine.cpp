@@ -2,6 +2,7 @@
 #include "coreutils/sed/machine.h"
 
 #include "text/replace.h"
+#include "text/switches.h"
 
 #include <algorithm>
 
@@ -43,10 +44,11 @@ void Machine::reset() {
 int Machine::run() {
   openWrittenFiles();
   reset();
+  const size_t leastSkipped = takesQuickPaths() ? bufferSize(Skipper::kLeastBytes) : SIZE_MAX;
   Outcome outcome = Outcome::Print;
   for (std::string_view line; outcome < Outcome::Quit;) {
     if (outcome != Outcome::Repeat) {
-      if (input_.pending().size() >= Skipper::kLeastBytes && (!skipper_ || skipper_->isWorthAsking()))
+      if (input_.pending().size() >= leastSkipped && (!skipper_ || skipper_->isWorthAsking()))
         skipIdleLines();
       if (!readLine(line))
         break;

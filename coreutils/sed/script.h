@@ -70,6 +70,8 @@ struct ScriptPart {
 
 struct Dialect {
   bool extended = false, utf8 = false, nulLines = false, sandboxed = false;
+  bool isPosixOnly = false;      // --posix: none of GNU's extensions.
+  bool hasPlainBrackets = false; // That, or POSIXLY_CORRECT: there are no escapes inside brackets.
 };
 
 struct Mistake {

@@ -39,7 +39,7 @@ constexpr Option kOptions[] = {
     flag<&SedOptions::nulLines>(0, "zero-terminated", ""),
     value<&SedOptions::lineLength>('l', "line-length", "N", "wrap the output of `l' at N columns"),
     flag<&SedOptions::unbuffered>('u', "unbuffered", "read and write a line at a time"),
-    flag<&SedOptions::posix>(0, "posix", "have `N' discard the last line, as POSIX says"),
+    flag<&SedOptions::posix>(0, "posix", "turn GNU's extensions off"),
     flag<&SedOptions::sandboxed>(0, "sandbox", "refuse the commands e, r and w"),
     noEffect('b', "binary", "", "open files in binary mode"),
 };
@@ -51,13 +51,15 @@ int runSed(Process &proc, SedOptions &options, Args operands) {
     addExpression(proc, options, operands[0]);
     operands = operands.subspan(1);
   }
-  const Dialect dialect{options.extended, proc.usesUtf8(), options.nulLines, options.sandboxed};
+  const bool followsPosix = options.posix || proc.getenv("POSIXLY_CORRECT");
+  const Dialect dialect{options.extended,  proc.usesUtf8(), options.nulLines,
+                        options.sandboxed, options.posix,   followsPosix};
   String key;
   Mistake mistake;
   for (const ScriptPart &part : std::span(options.parts).first(options.parts.size() > 1 ? options.parts.size() : 0))
     append(key, part.text.size(), ':', part.text);
-  const uint32_t variant =
-      dialect.extended | dialect.utf8 << 1 | dialect.nulLines << 2 | dialect.sandboxed << 3 | key.empty() << 4;
+  const uint32_t variant = dialect.extended | dialect.utf8 << 1 | dialect.nulLines << 2 | dialect.sandboxed << 3 |
+                           key.empty() << 4 | dialect.isPosixOnly << 5 | dialect.hasPlainBrackets << 6;
   Ref<Script> script = proc.cache().get<Script>(key.empty() ? options.parts[0].text : key, variant,
                                                 [&] { return compile(options.parts, dialect, mistake); });
   if (!script)
@@ -71,7 +73,7 @@ int runSed(Process &proc, SedOptions &options, Args operands) {
                           .separate = options.separate || options.backupSuffix,
                           .followsLinks = options.followsLinks,
                           .unbuffered = options.unbuffered,
-                          .posix = options.posix,
+                          .posix = followsPosix,
                           .utf8 = dialect.utf8};
   return Machine(proc, std::move(script), settings, orStandardInput(operands)).run();
 }

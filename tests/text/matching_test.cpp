@@ -1,7 +1,9 @@
 // The matchers and formatters against the C library, on seeded random input.
+#include "text/character_index.h"
 #include "text/format.h"
 #include "text/regex.h"
 #include "text/scan.h"
+#include "text/switches.h"
 #include "text/utf8.h"
 
 #include <clocale>
@@ -38,11 +40,107 @@ protected:
   std::mt19937_64 random_{1};
 };
 
+std::string describe(const std::vector<Span> &groups) {
+  std::string text;
+  for (const Span group : groups)
+    text += group.found() ? "(" + std::to_string(group.start) + "," + std::to_string(group.end) + ")" : "(none)";
+  return text;
+}
+
+std::string captures(Regex &regex, const std::string &text) {
+  std::vector<Span> groups(regex.groupCount() + 1);
+  return regex.search(text, 0, groups) ? describe(groups) : "";
+}
+
+// Extended regular expressions with many groups. It leaves out the kinds that glibc gets wrong.
+class GroupedPatterns {
+public:
+  explicit GroupedPatterns(std::mt19937_64 &random) : random_(random) {}
+
+  std::string next() {
+    groupCount_ = 0;
+    referable_.clear();
+    std::string pattern;
+    for (size_t count = 1 + below(3); count > 0; --count) {
+      const int group = groupCount_ + 1;
+      const Part part = !referable_.empty() && below(4) == 0 ? backReference() : repeated(2);
+      // With a reference to a group that is repeated or may be empty, it misses matches.
+      if (part.text.ends_with(')') && !part.hasRepeatedGroup && !part.mayBeEmpty && group <= 9)
+        referable_.push_back(group);
+      pattern += part.text;
+    }
+    return pattern;
+  }
+
+private:
+  struct Part {
+    std::string text;
+    bool mayBeEmpty = false;
+    bool hasEarlyEmptyBranch = false; // One that may be empty comes before another.
+    bool hasRepeatedGroup = false, hasEmptyRound = false;
+  };
+
+  size_t below(size_t bound) { return random_() % bound; }
+  std::string pick(std::initializer_list<const char *> choices) { return choices.begin()[below(choices.size())]; }
+  Part backReference() { return {"\\" + std::to_string(referable_[below(referable_.size())])}; }
+
+  static void absorb(Part &whole, const Part &part) {
+    whole.text += part.text;
+    whole.hasEarlyEmptyBranch |= part.hasEarlyEmptyBranch;
+    whole.hasRepeatedGroup |= part.hasRepeatedGroup;
+    whole.hasEmptyRound |= part.hasEmptyRound;
+  }
+
+  Part group(int depth) {
+    ++groupCount_;
+    Part whole{"("};
+    for (size_t branches = 1 + below(5) / 3 + below(8) / 7; branches > 0; --branches) {
+      whole.hasEarlyEmptyBranch |= whole.mayBeEmpty;
+      bool mayBeEmpty = true;
+      for (size_t count = below(10) == 0 ? 0 : 1 + below(2); count > 0; --count) {
+        const Part part = repeated(depth - 1);
+        absorb(whole, part);
+        mayBeEmpty &= part.mayBeEmpty;
+      }
+      whole.mayBeEmpty |= mayBeEmpty;
+      whole.text += branches > 1 ? "|" : ")";
+    }
+    return whole;
+  }
+
+  Part repeated(int depth) {
+    const bool isGroup = depth > 0 && below(2) == 0;
+    Part part = isGroup ? group(depth) : Part{pick({"a", "a", "b", "c", ".", "[ab]"})};
+    // An empty round inside another repeat makes it report a group that spans several rounds. With an empty branch
+    // early in a repeat it can loop for ever. And of (a*){1,2} and (a*){1,3} it keeps the empty round in only one.
+    if (part.hasEmptyRound || (part.mayBeEmpty && part.hasEarlyEmptyBranch))
+      return part;
+    const std::string repeat = part.mayBeEmpty ? pick({"", "*", "*", "+", "?", "{2}", "{1,2}", "{2,}"})
+                                               : pick({"", "", "*", "*", "+", "?", "{2}", "{0,2}", "{1,3}", "{2,}"});
+    part.text += repeat;
+    part.hasRepeatedGroup |= isGroup && !repeat.empty();
+    part.hasEmptyRound = part.mayBeEmpty && !repeat.empty();
+    part.mayBeEmpty |= repeat == "*" || repeat == "?" || repeat == "{0,2}";
+    return part;
+  }
+
+  std::mt19937_64 &random_;
+  int groupCount_ = 0;
+  std::vector<int> referable_;
+};
+
+std::string asBasic(const std::string &extended) {
+  std::string basic;
+  for (const char c : extended)
+    basic += contains("(){}|+?", c) ? std::string{'\\', c} : std::string{c};
+  return basic;
+}
+
 class LibcRegex {
 public:
   LibcRegex(const std::string &pattern, int flags)
       : locale_(newlocale(LC_ALL_MASK, "C.UTF-8", nullptr)), outer_(uselocale(locale_)) {
-    EXPECT_EQ(regcomp(&compiled_, pattern.c_str(), REG_EXTENDED | flags), 0) << pattern;
+    EXPECT_EQ(regcomp(&compiled_, pattern.c_str(), flags), 0) << pattern;
   }
   ~LibcRegex() {
     regfree(&compiled_);
@@ -54,6 +152,15 @@ public:
     return regexec(&compiled_, text.c_str(), 1, &match, 0)
                ? Span{}
                : Span{static_cast<size_t>(match.rm_so), static_cast<size_t>(match.rm_eo)};
+  }
+  // Where each group is, as describe() gives it.
+  std::string captures(const std::string &text) const {
+    std::vector<regmatch_t> matches(compiled_.re_nsub + 1);
+    std::vector<Span> groups;
+    if (regexec(&compiled_, text.c_str(), matches.size(), matches.data(), 0) == 0)
+      for (const regmatch_t &match : matches)
+        groups.push_back({static_cast<size_t>(match.rm_so), static_cast<size_t>(match.rm_eo)});
+    return describe(groups);
   }
 
 private:
@@ -71,7 +178,7 @@ TEST_F(Matching, RegexFindsWhatLibcFindsWhetherColdOrTuned) {
     const Ref<Regex> regex = Regex::compile(pattern, RegexDialect::Extended, flags, error);
     const Ref<Regex> inLines = Regex::compile(pattern, RegexDialect::Extended, flags | kRegexLines, error);
     ASSERT_TRUE(regex && inLines) << pattern << ": " << error;
-    const LibcRegex reference(pattern, ignoresCase ? REG_ICASE : 0);
+    const LibcRegex reference(pattern, REG_EXTENDED | (ignoresCase ? REG_ICASE : 0));
     const std::string filler(below(2) * 40, '-');
     std::string lines;
     std::vector<size_t> matchingLines;
@@ -91,6 +198,66 @@ TEST_F(Matching, RegexFindsWhatLibcFindsWhetherColdOrTuned) {
       ASSERT_EQ(found, matchingLines) << pattern;
     }
   }
+}
+
+TEST_F(Matching, RegexCapturesWhatLibcCaptures) {
+  std::vector<std::string> patterns = {"((a*)*)*b",   "((a*)+)*b", "(a*|b)*",   "(a|b*)*c",
+                                       "(a*b*)*(b*)", "(|a)+",     "(a*){0,2}b"};
+  for (GroupedPatterns generator(random_); patterns.size() < 3000;)
+    patterns.push_back(generator.next());
+  for (const std::string &extended : patterns) {
+    const bool isBasic = below(2) == 0;
+    const std::string pattern = isBasic ? asBasic(extended) : extended;
+    String error;
+    const Ref<Regex> regex = Regex::compile(pattern, isBasic ? RegexDialect::Basic : RegexDialect::Extended, 0, error);
+    ASSERT_TRUE(regex) << pattern << ": " << error;
+    const LibcRegex reference(pattern, isBasic ? 0 : REG_EXTENDED);
+    for (int round = 0; round < 10; ++round) {
+      const std::string text = joined(7, {"a", "a", "b", "b", "c"});
+      EXPECT_EQ(captures(*regex, text), reference.captures(text)) << pattern << " on " << text;
+    }
+  }
+}
+
+TEST_F(Matching, LongListsMatchAsTheyDoUnfactored) {
+  for (int round = 0; round < 300; ++round) {
+    std::string list;
+    for (size_t count = 20 + below(20); count > 0; --count)
+      list += pick({"a", "b", "A", "é", "."}) +
+              joined(4, {"a", "b", "c", "B", "É", "a", "b", ".", "[ab]", "b*", "(c|ab)", "\\b", "$"}) +
+              (count > 1 ? "|" : "");
+    const std::string pattern = below(2) ? list : "(" + list + ")" + pick({"c", "(b*)", "+$"});
+    const RegexDialect dialect = below(2) ? RegexDialect::Rust : RegexDialect::Extended;
+    const RegexFlags flags = kRegexUtf8 | (below(3) ? 0 : kRegexIgnoreCase) | (below(3) ? 0 : kRegexWholeWord);
+    String error;
+    const Ref<Regex> factored = Regex::compile(pattern, dialect, flags, error);
+    const Switches usual = std::exchange(switches, {.isPlain = true});
+    const Ref<Regex> plain = Regex::compile(pattern, dialect, flags, error);
+    switches = usual;
+    ASSERT_TRUE(factored && plain) << pattern << ": " << error;
+    for (int line = 0; line < 30; ++line) {
+      const std::string text = joined(8, {"a", "b", "c", "A", "é", " ", "ab"});
+      ASSERT_EQ(captures(*factored, text), captures(*plain, text)) << pattern << " on " << text;
+    }
+  }
+}
+
+TEST_F(Matching, RegexTakesLinearWorkOnLongLists) {
+  const auto workFor = [&](size_t count, RegexDialect dialect) {
+    const auto word = [&] { return std::to_string(100'000'000 + below(900'000'000)); };
+    std::string list = "x+y", text;
+    for (size_t index = 0; index < count; ++index) {
+      list += "|" + (index % 10 ? word() : pick({"[0-9]+z", "^", ".*q"}) + word());
+      text += word() + '\n';
+    }
+    Meter meter;
+    const Meter::Scope scope(&meter);
+    String error;
+    Regex::compile(list, dialect, kRegexLines, error)->find(text);
+    return Meter::kWorkPerSlice - meter.fuel;
+  };
+  for (const RegexDialect dialect : {RegexDialect::Egrep, RegexDialect::Rust})
+    EXPECT_LT(workFor(20000, dialect), 20 * workFor(2000, dialect));
 }
 
 TEST_F(Matching, RegexTakesLinearWorkOnNestedRepeats) {
@@ -153,6 +320,19 @@ TEST_F(Matching, Utf8IsCountedAndCheckedAsDecodingGoes) {
     }
     ASSERT_EQ(countCharacters(text), count);
     ASSERT_EQ(validUtf8PrefixLength(text), firstInvalid);
+  }
+}
+
+TEST_F(Matching, CharacterIndexAgreesWithCountingAsTheTextGrows) {
+  for (int round = 0; round < 30; ++round) {
+    const std::string all = joined(1500, {"a", "a", "é", "€", "😀", "\x80", "\xE2\x82", "\xF0"});
+    CharacterIndex index;
+    for (size_t size = 0; size < all.size(); size += below(40)) {
+      const std::string_view whole(all.data(), size), part = whole.substr(below(size + 1), below(2 * size + 1));
+      const size_t character = below(part.size() + 2);
+      ASSERT_EQ(index.count(whole, part), countCharacters(part));
+      ASSERT_EQ(index.offsetOf(whole, part, character), characterOffset(part, character));
+    }
   }
 }
 

@@ -1,10 +1,17 @@
 // Works out what can follow each instruction, which lets the backtracker settle most choices by the next byte.
 #include "text/regex/program.h"
+#include "text/switches.h"
 
 namespace vshvm::regex {
 namespace {
 
 using Ending = Outlook::Ending;
+
+Outlook anything() {
+  Outlook outlook{{}, Ending::Maybe};
+  outlook.bytes.invert();
+  return outlook;
+}
 
 Outlook either(Outlook first, const Outlook &second) {
   first.bytes.add(second.bytes);
@@ -24,26 +31,32 @@ Outlook throughAnchor(const Program &program, Anchor anchor, Outlook next) {
 Outlook outlookAt(const Program &program, size_t pc) {
   const Instruction &instruction = program.code[pc];
   const Vector<Outlook> &outlooks = program.outlooks;
-  Outlook anything{{}, Ending::Maybe};
-  anything.bytes.invert();
   switch (instruction.op) {
   case Op::Run: return either({program.leadingBytes(instruction)}, outlooks[pc + 1]);
   case Op::Split:
   case Op::LeaveIfStuck: return either(outlooks[pc + 1], outlooks[instruction.target]);
   case Op::Jump: return outlooks[instruction.target];
+  case Op::Switch:
+  case Op::Copy:
+  case Op::Rank:
+  case Op::FailIfStuck:
   case Op::Save: return outlooks[pc + 1];
   case Op::Anchor: return throughAnchor(program, static_cast<Anchor>(instruction.value), outlooks[pc + 1]);
   case Op::Enter:
     if (static_cast<Enclosure>(instruction.value) == Enclosure::Atomic)
-      return anything;
+      return anything();
     return {outlooks[instruction.target].bytes, std::min(outlooks[instruction.target].ending, Ending::Maybe)};
   case Op::Leave: return {{}, Ending::Surely};
   case Op::Match: return {{}, program.notEmpty ? Ending::Maybe : Ending::Surely};
-  default: return instruction.takesCharacter() ? Outlook{program.leadingBytes(instruction)} : anything;
+  default: return instruction.takesCharacter() ? Outlook{program.leadingBytes(instruction)} : anything();
   }
 }
 
 void findOutlooks(Program &program) {
+  if (!takesQuickPaths()) {
+    program.outlooks.resize(program.code.size(), anything());
+    return;
+  }
   program.outlooks.resize(program.code.size());
   // Only a loop's way back needs another pass.
   for (bool again = true; again;) {
@@ -67,6 +80,33 @@ void makeScanners(Program &program) {
     program.scanners.emplace_back(set.bytes() & undecoded);
   if (!program.startAnchor)
     program.firstBytes = ByteScanner(program.outlooks[0].bytes);
+}
+
+// Until now, the value of a Switch is the number of its branches.
+void makeSwitchTables(Program &program) {
+  for (uint32_t pc = 0; pc < program.code.size(); ++pc) {
+    Instruction &instruction = program.code[pc];
+    if (instruction.op != Op::Switch)
+      continue;
+    chargeWork(256 + 4 * instruction.value);
+    std::array<uint32_t, 256> &table = program.switchTables.emplace_back();
+    ByteSet unclaimed;
+    unclaimed.invert();
+    const auto claim = [&](const ByteSet &bytes, uint32_t place) {
+      for (unsigned byte = bytes.next(0); byte < 256; byte = bytes.next(byte + 1)) {
+        table[byte] = place;
+        unclaimed.remove(byte);
+      }
+    };
+    uint32_t split = pc + 1;
+    for (uint32_t branch = 1; branch < instruction.value; ++branch) {
+      const Outlook &outlook = program.outlooks[split + 1];
+      claim(outlook.ending >= Ending::Maybe ? ByteSet(unclaimed) : outlook.bytes & unclaimed, split);
+      split = program.code[split].target;
+    }
+    claim(ByteSet(unclaimed), split);
+    instruction.value = program.switchTables.size() - 1;
+  }
 }
 
 void findStretches(Program &program) {
@@ -114,7 +154,7 @@ void classifyStart(Program &program) {
       program.startAnchor = anchor;
   const Instruction &first = program.code[pc];
   pc += first.op == Op::Set ? first.stretch : 0;
-  if (program.isRegular && program.code[pc].op == Op::Run && program.code[pc].value == first.value)
+  if (takesQuickPaths() && program.isRegular && program.code[pc].op == Op::Run && program.code[pc].value == first.value)
     program.leadingRun = pc;
 }
 
@@ -137,6 +177,7 @@ ByteScanner::ByteScanner(const ByteSet &members) : members_(members) {
 void analyze(Program &program) {
   findOutlooks(program);
   classifyChoices(program);
+  makeSwitchTables(program);
   findStretches(program);
   classifyStart(program);
   makeScanners(program);

@@ -22,30 +22,19 @@ namespace vshvm::regex {
 inline void Backtracker::noteWaste(size_t position, size_t steps) {
   furthest_ = std::max(furthest_, position);
   waste_ += steps;
-  if ((unchargedWork_ += steps + program_.stretchCost) < 256) [[likely]]
-    return;
-  chargeWork(std::exchange(unchargedWork_, 0));
-  if (!remembers_ && program_.isRegular && waste_ > 256 + 8 * (furthest_ - searchStart_)) {
-    remembers_ = true;
-    tried_.clear();
-    triedBase_ = attemptStart_;
-  }
+  if ((unchargedWork_ += steps + program_.stretchCost) >= 256) [[unlikely]]
+    chargeWaste();
 }
 
-bool Backtracker::wasTried(const Instruction &choice, size_t position) {
-  size_t bit = (position - triedBase_) * program_.choiceCount + choice.choice;
-  if (bit / 64 >= tried_.size()) [[unlikely]] {
-    // What lies before this attempt is never asked about again.
-    const size_t dropped = (attemptStart_ - triedBase_) / 64 * program_.choiceCount;
-    if (2 * dropped > tried_.size()) {
-      tried_.erase(tried_.begin(), tried_.begin() + static_cast<ptrdiff_t>(std::min(dropped, tried_.size())));
-      triedBase_ += dropped / program_.choiceCount * 64;
-      bit -= 64 * dropped;
-    }
-    tried_.resize(std::max(tried_.size(), bit / 64 + 16));
+void Backtracker::chargeWaste() {
+  constexpr size_t kMostRetries = 10'000'000;
+  chargeWork(std::exchange(unchargedWork_, 0));
+  if (retries_ > kMostRetries && program_.limitsRetries)
+    throw RegexGaveUp();
+  if (!remembers_ && program_.isRegular && waste_ > 256 + 8 * (furthest_ - searchStart_)) {
+    remembers_ = true;
+    tried_.clear(attemptStart_);
   }
-  const uint64_t mask = uint64_t{1} << (bit % 64);
-  return std::exchange(tried_[bit / 64], tried_[bit / 64] | mask) & mask;
 }
 
 // Stops short of a position that has been tried. kNotFound if the first has.
@@ -123,6 +112,7 @@ size_t Backtracker::runEnclosed(uint32_t pc, size_t position) {
 
 inline void Backtracker::recordMatch(size_t end) {
   matchEnd_ = end;
+  matchRank_ = rank_;
   if (groups_.empty())
     return;
   // A \K in a look-around may have put the start anywhere.
@@ -242,6 +232,16 @@ Backtracker::Frame Backtracker::backtrack(size_t base) {
       pc = firstIsOpen ? first : second;
       continue;
     }
+    case Op::Switch:
+      if (position < text.size())
+        pc = program.switchTables[instruction.value][static_cast<uint8_t>(text[position])];
+      continue;
+    case Op::Rank: rank_ = instruction.value; continue;
+    case Op::Copy: setRegister(instruction.value, registers_[instruction.target]); continue;
+    case Op::FailIfStuck:
+      if (registers_[instruction.value] == position && registers_[instruction.target] != position)
+        break;
+      continue;
     case Op::Jump: pc = instruction.target; continue;
     case Op::Save:
       if (depth_ > 0 || !program.isRegular)
@@ -269,9 +269,9 @@ Backtracker::Frame Backtracker::backtrack(size_t base) {
     case Op::Match:
       if (program.notEmpty && position == attemptStart_)
         break;
-      if (matchEnd_ == kNotFound || position > matchEnd_)
+      if (matchEnd_ == kNotFound || (program.isRanked ? rank_ < matchRank_ : position > matchEnd_))
         recordMatch(position);
-      if (depth_ == 0 || !program.longest || groups_.empty() || position == text.size())
+      if (depth_ == 0 || groups_.empty() || !(program.isRanked || (program.longest && position < text.size())))
         return true;
       break;
     default:
@@ -288,6 +288,7 @@ Backtracker::Frame Backtracker::backtrack(size_t base) {
     const Frame resumed = backtrack(base);
     if (resumed.position == kNotFound)
       return matchEnd_ != kNotFound;
+    ++retries_;
     pc = resumed.index;
     position = resumed.position;
   }
@@ -316,7 +317,7 @@ bool Backtracker::search(std::string_view text, size_t from, std::span<Span> gro
     attemptStart_ = registers_[0] = from;
     for (size_t index = groups.size() > 1 || !program_.isRegular ? registers_.size() : 0; index > 2;)
       registers_[--index] = kNotFound;
-    depth_ = 0;
+    depth_ = retries_ = 0;
     if (run(0, from))
       break;
     from = std::max(from, ruledOut_);

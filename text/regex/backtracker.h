@@ -3,12 +3,14 @@
 #pragma once
 
 #include "text/regex/prefilter.h"
+#include "text/regex/tried_choices.h"
 
 namespace vshvm::regex {
 
 class Backtracker {
 public:
-  explicit Backtracker(const Program &program) : program_(program), registers_(program.registerCount) {}
+  explicit Backtracker(const Program &program)
+      : program_(program), registers_(program.registerCount), tried_(program.choiceCount) {}
 
   // With no room for groups, any match will do. The prefilter may be null.
   bool search(std::string_view text, size_t from, std::span<Span> groups, const Prefilter *prefilter);
@@ -33,7 +35,10 @@ private:
   bool runInside(uint32_t pc, size_t position);
   Frame backtrack(size_t base);
   void noteWaste(size_t position, size_t steps);
-  bool wasTried(const Instruction &choice, size_t position);
+  void chargeWaste();
+  bool wasTried(const Instruction &choice, size_t position) {
+    return !tried_.add(choice.choice, position, attemptStart_);
+  }
 
   size_t endOfUntriedRun(const Instruction &instruction, size_t position);
   size_t endOfBackReference(const Instruction &instruction, size_t position) const;
@@ -60,12 +65,13 @@ private:
   Vector<size_t> registers_;
   Vector<Frame> stack_;
   size_t depth_ = 0;
-  Vector<uint64_t> tried_; // A bit for each position from triedBase_ on, and each choice.
-  size_t triedBase_ = 0;
+  TriedChoices tried_;
   std::string_view text_;
   std::span<Span> groups_;
   size_t searchStart_ = 0, attemptStart_ = 0, furthest_ = 0, waste_ = 0, unchargedWork_ = 0, matchEnd_ = kNotFound;
   size_t ruledOut_ = 0; // No match starts before this.
+  size_t retries_ = 0;  // In this attempt.
+  uint32_t rank_ = 0, matchRank_ = 0;
   bool remembers_ = false;
 };
 

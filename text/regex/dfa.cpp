@@ -17,7 +17,9 @@ uint64_t hashOf(std::span<const uint32_t> threads, Side before) {
 } // namespace
 
 bool Dfa::canRun(const Program &program) {
-  return program.isRegular &&
+  // A long list would spend its time making states, where the backtracker goes straight down its Switches.
+  constexpr size_t kLongestList = 16384;
+  return program.isRegular && (program.code.size() <= kLongestList || program.switchTables.empty()) &&
          std::none_of(program.code.begin(), program.code.end(),
                       [](const Instruction &instruction) {
                         return instruction.op == Op::Anchor &&

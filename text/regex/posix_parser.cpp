@@ -17,7 +17,8 @@ class PosixParser : ParserBase {
 public:
   PosixParser(Syntax &syntax, std::string_view text)
       : ParserBase(syntax, text), dialect_(syntax.dialect), basic_(dialect_ == Basic || dialect_ == Grep),
-        foldCase_(syntax.flags & kRegexIgnoreCase), firstGroup_(syntax.groupCount) {}
+        foldCase_(syntax.flags & kRegexIgnoreCase), isPosixOnly_(syntax.flags & kRegexPosixOnly),
+        firstGroup_(syntax.groupCount) {}
 
   // alternatives: sequence ('|' sequence)*
   NodeId parseAlternatives() {
@@ -25,11 +26,20 @@ public:
     NodeList alternatives(syntax_);
     const uint32_t closedBefore = closedGroups_;
     uint32_t closedInAny = 0;
-    do {
+    const auto parseBranch = [&] {
       closedGroups_ = closedBefore;
-      alternatives.add(parseSequence());
+      const NodeId branch = parseSequence();
       closedInAny |= closedGroups_;
-    } while (acceptOperator('|'));
+      return branch;
+    };
+    const size_t start = offset_;
+    const NodeId first = parseBranch();
+    // The C library tries an empty first branch after the second.
+    if (offset_ == start && acceptOperator('|'))
+      alternatives.add(parseBranch());
+    alternatives.add(first);
+    while (acceptOperator('|'))
+      alternatives.add(parseBranch());
     closedGroups_ = closedInAny;
     return alternatives.finish(Type::Alternatives);
   }
@@ -41,6 +51,8 @@ private:
 
   // In basic syntax, an operator other than * has a backslash before it.
   bool atOperator(char c, size_t ahead = 0) const {
+    if (basic_ && isPosixOnly_ && contains("+?|", c))
+      return false;
     return basic_ && c != '*' ? peek(ahead) == '\\' && peek(ahead + 1) == c : peek(ahead) == c;
   }
   bool acceptOperator(char c) {
@@ -66,6 +78,8 @@ private:
       onlyAnchors &= isAnchor;
       if (isAnchor && onlyAnchors && dialect_ == Egrep && repeatOperator())
         warnOfLeadingRepeat();
+      if (isAnchor && (syntax_.flags & kRegexDropsLeadingBrace))
+        accept("{");
       if (!isAnchor || dialect_ == Egrep || (dialect_ == Grep && !onlyAnchors))
         node = parseRepeats(node);
       sequence.add(node);
@@ -81,6 +95,8 @@ private:
   }
 
   bool skipLeadingRepeat() {
+    if ((syntax_.flags & kRegexDropsLeadingBrace) && accept("{"))
+      return true;
     const size_t start = offset_;
     const std::optional<Counts> counts = takeRepeat(true);
     if (!counts)
@@ -140,7 +156,7 @@ private:
     }
     if (acceptOperator('('))
       return parseGroup();
-    if (atOperator(')') && (basic_ || (syntax_.flags & kRegexStrict)))
+    if (atOperator(')') && !isPosixOnly_ && (basic_ || (syntax_.flags & kRegexStrict)))
       return fail("Unmatched ) or \\)");
     const bool multiline = syntax_.flags & kRegexMultiline;
     const char32_t code = take();
@@ -207,6 +223,8 @@ private:
       return addCharacter(*code, foldCase_);
     const size_t start = offset_;
     const char32_t code = take();
+    if (isPosixOnly_ && (code < '1' || code > '9'))
+      return addCharacter(code, foldCase_);
     switch (code == 'y' && dialect_ == Awk ? 'b' : code) {
     case 'b': return syntax_.addAnchor(Anchor::WordBoundary);
     case 'B': return syntax_.addAnchor(Anchor::NotWordBoundary);
@@ -315,7 +333,7 @@ private:
   }
 
   const RegexDialect dialect_;
-  const bool basic_, foldCase_;
+  const bool basic_, foldCase_, isPosixOnly_;
   const uint32_t firstGroup_; // Each pattern of a list counts its own groups.
   uint32_t closedGroups_ = 0; // A bit for each that a back-reference may name here.
   size_t depth_ = 0;

@@ -119,7 +119,7 @@ bool Prefilter::followPaths(const Program &program, uint32_t pc, Path path, size
     } else if (op == Op::Jump) {
       pc = instruction.target - 1;
     } else {
-      known = op == Op::Split || op == Op::Save || op == Op::Anchor;
+      known = op == Op::Split || op == Op::Switch || op == Op::Save || op == Op::Anchor;
     }
   }
   addPath(path);
@@ -150,7 +150,9 @@ std::unique_ptr<Prefilter> Prefilter::choose(const Program &program, std::string
   if (std::any_of(program.code.begin(), program.code.end(),
                   [](const Instruction &each) { return each.op == Op::Abandon; }))
     return best;
-  size_t bestCost = sample.size() / kLeastBytesPerHit;
+  // A tiny sample says nothing against any of them.
+  constexpr size_t kLeastTelling = 256;
+  size_t bestCost = std::max(sample.size(), kLeastTelling) / kLeastBytesPerHit;
   ByteSet leadIn;
   size_t longestLeadIn = 0, places = 0, furthestTarget = 0;
   bool inLiteral = false;

@@ -1,4 +1,9 @@
 #include "text/regex/program.h"
+
+#include "text/string_map.h"
+#include "text/switches.h"
+
+#include <algorithm>
 #include <utf8proc.h>
 
 namespace vshvm::regex {
@@ -10,12 +15,24 @@ constexpr size_t kMostInstructions = size_t{1} << 22;
 
 class Compiler {
 public:
-  Compiler(Syntax &syntax, Program &program) : syntax_(syntax), program_(program), code_(program.code) {}
+  Compiler(Syntax &syntax, Program &program)
+      : syntax_(syntax), program_(program), code_(program.code), hasAnchors_(has(Type::Anchor)),
+        needsPosixGroups_(syntax.dialect < RegexDialect::Perl && !(syntax.flags & kRegexNoGroups)),
+        callsCapture_(syntax.dialect == RegexDialect::Jq && has(Type::Call)) {
+    if (callsCapture_)
+      program.firstLocalRegister = program.registerCount;
+    for (const Node &node : syntax.nodes) {
+      if (node.type == Type::BackReference && needsPosixGroups_) {
+        isReferred_.resize(syntax.groupCount + 1);
+        isReferred_[node.value] = true;
+      }
+    }
+  }
 
   void compile(NodeId id) {
     checkStack();
     chargeWork(4);
-    if (code_.size() > kMostInstructions)
+    if (code_.size() > kMostInstructions + 2 * syntax_.nodes.size())
       syntax_.error = "Regular expression too big";
     if (!syntax_.error.empty())
       return;
@@ -30,10 +47,10 @@ public:
       break;
     case Type::Alternatives: return compileAlternatives(node, false);
     case Type::Repeat: return compileRepeat(node);
-    case Type::Capture:
-      emit(Op::Save, 2 * node.value);
-      compile(node.child);
-      emit(Op::Save, 2 * node.value + 1);
+    case Type::Capture: return compileCapture(node);
+    case Type::Rank:
+      emit(Op::Rank, node.value);
+      program_.isRanked = true;
       break;
     case Type::BackReference: code_[emitIrregular(Op::BackReference, node.value)].flag = node.foldsCase; break;
     case Type::Enclosed: return compileEnclosed(node);
@@ -52,9 +69,9 @@ public:
     if (calls_.empty())
       return;
     Vector<NodeId> bodies(syntax_.groupCount + 1, root);
-    for (auto node = syntax_.nodes.rbegin(); node != syntax_.nodes.rend(); ++node)
-      if (node->type == Type::Capture)
-        bodies[node->value] = node->child;
+    for (NodeId id = syntax_.nodes.size(); id-- > 0;)
+      if (const Node &node = syntax_.nodes[id]; node.type == Type::Capture)
+        bodies[node.value] = callsCapture_ ? id : node.child;
     Vector<uint32_t> entries(bodies.size());
     while (!calls_.empty()) {
       const uint32_t call = calls_.back(), group = code_[call].target;
@@ -78,6 +95,21 @@ private:
     uint64_t least = 0, most = 0;
   };
   static constexpr uint32_t kEndOfChain = UINT32_MAX;
+
+  bool has(Type type) const {
+    return std::any_of(syntax_.nodes.begin(), syntax_.nodes.end(), [&](const Node &node) { return node.type == type; });
+  }
+
+  bool hasReferredGroup(NodeId id) const {
+    checkStack();
+    chargeWork(1);
+    const Node &node = syntax_.nodes[id];
+    bool found = !isReferred_.empty() && node.type == Type::Capture && isReferred_[node.value];
+    for (NodeId child = node.child; child != kNoNode && !found && !isReferred_.empty();
+         child = syntax_.nodes[child].sibling)
+      found = hasReferredGroup(child);
+    return found;
+  }
 
   uint32_t emitIrregular(Op op, uint32_t value = 0, uint32_t target = 0) {
     program_.isRegular = false;
@@ -122,12 +154,26 @@ private:
   uint32_t setFor(const Node &node) {
     if (node.type == Type::Set)
       return node.value;
+    const auto [known, isNew] =
+        characterSets_.insert(concat(uint32_t{node.value}, node.foldsCase ? "i" : ""), program_.sets.size());
+    if (!isNew)
+      return known.value;
     CharSet &set = program_.sets.emplace_back();
     set.add(node.value);
     if (node.foldsCase)
       for (const char32_t other : {lowerCase(node.value), upperCase(node.value), lowerCase(upperCase(node.value))})
         set.add(other);
-    return program_.sets.size() - 1;
+    return known.value;
+  }
+
+  void compileCapture(const Node &node) {
+    // Where calls capture, one inside the group would overwrite its start.
+    const uint32_t start = callsCapture_ ? program_.registerCount++ : 2 * node.value;
+    emit(Op::Save, start);
+    compile(node.child);
+    if (callsCapture_)
+      emit(Op::Copy, 2 * node.value, start);
+    emit(Op::Save, 2 * node.value + 1);
   }
 
   void compileCharacter(const Node &node) {
@@ -150,8 +196,7 @@ private:
     if (syntax_.dialect != RegexDialect::Jq)
       syntax_.error = "lookbehind assertion is not fixed length";
     // Tries each distance, and must end where it began.
-    const uint32_t mark = program_.registerCount++;
-    emit(Op::Save, mark);
+    const uint32_t mark = emitMark();
     compileRepeat({.type = Type::Repeat,
                    .lazy = true,
                    .value = static_cast<uint32_t>(lengths.least),
@@ -162,6 +207,12 @@ private:
   }
 
   void compileAlternatives(Node node, bool behind) {
+    constexpr size_t kFewestSwitched = 8;
+    size_t count = 0;
+    for (NodeId child = node.child; child != kNoNode; child = syntax_.nodes[child].sibling)
+      ++count;
+    if (takesQuickPaths() && count >= bufferSize(kFewestSwitched))
+      emit(Op::Switch, count);
     uint32_t exits = kEndOfChain;
     for (NodeId child = node.child; child != kNoNode; child = syntax_.nodes[child].sibling) {
       const bool isLast = syntax_.nodes[child].sibling == kNoNode;
@@ -174,38 +225,90 @@ private:
     landChain(exits);
   }
 
-  void compileRepeat(const Node &node) {
+  void compileRepeat(Node node) {
     const Node child = syntax_.nodes[node.child];
     const bool isRun =
         node.most == kUnbounded && !node.lazy && (child.type == Type::Set || child.type == Type::Character);
     const bool loops = node.most == kUnbounded && !isRun;
+    const Lengths lengths = lengthsOf(node.child);
+    const bool mayBeEmpty = lengths.least == 0;
+    // In POSIX, an optional round may take nothing only if no round has taken anything: (a*)* captures all of aa.
+    // But a back-reference may need an empty one.
+    const bool refusesEmpty =
+        mayBeEmpty && needsPosixGroups_ && node.most > node.value && !hasReferredGroup(node.child);
+    const uint32_t start = refusesEmpty ? emitMark() : 0;
+    if (refusesEmpty && loops && !hasAnchors_) // The required rounds could all be empty.
+      node.value = std::min(node.value, 1U);
     // A loop's body serves as the last required copy.
-    for (uint32_t copy = loops ? 1 : 0; copy < node.value && syntax_.error.empty(); ++copy)
+    const bool loopsOnLastCopy = loops && node.value > 0 && !refusesEmpty;
+    for (uint32_t copy = loopsOnLastCopy ? 1 : 0; copy < node.value && syntax_.error.empty(); ++copy)
       compile(node.child);
-    if (isRun) {
+    if (isRun)
       emit(Op::Run, setFor(child));
-      return;
-    }
-    uint32_t exits = kEndOfChain;
-    const auto offerExit = [&] { code_[exits = emit(Op::Split, 0, exits)].flag = node.lazy; };
-    if (loops) {
-      if (node.value == 0)
-        offerExit();
-      const uint32_t top = code_.size();
-      const bool mayStick = lengthsOf(node.child).least == 0;
-      const uint32_t mark = mayStick ? program_.registerCount++ : 0;
-      if (mayStick)
-        emit(Op::Save, mark);
+    else if (loops)
+      compileLoop(node, mayBeEmpty, loopsOnLastCopy, start);
+    else if (needsPosixGroups_ && lengths.least != lengths.most)
+      compileMostCopiesFirst(node, start);
+    else
+      compileOptionalCopies(node);
+  }
+
+  // Unless `start` is 0, it is the mark of the whole repeat, and the round may be empty only there. Gives its own mark.
+  uint32_t compileRound(NodeId body, uint32_t start) {
+    const uint32_t mark = emitMark();
+    compile(body);
+    if (start)
+      emit(Op::FailIfStuck, mark, start);
+    return mark;
+  }
+
+  uint32_t offerExit(uint32_t exits, bool lazy) {
+    const uint32_t split = emit(Op::Split, 0, exits);
+    code_[split].flag = lazy;
+    return split;
+  }
+
+  void compileLoop(const Node &node, bool mayBeEmpty, bool isRequired, uint32_t start) {
+    uint32_t exits = isRequired ? kEndOfChain : offerExit(kEndOfChain, node.lazy);
+    const uint32_t top = code_.size();
+    if (mayBeEmpty) {
+      const uint32_t mark = compileRound(node.child, start);
+      exits = emit(Op::LeaveIfStuck, mark, exits);
+    } else {
       compile(node.child);
-      if (mayStick)
-        exits = emit(Op::LeaveIfStuck, mark, exits);
-      code_[emit(Op::Split, 0, top)].flag = !node.lazy;
     }
-    for (uint32_t copy = node.value; !loops && copy < node.most && syntax_.error.empty(); ++copy) {
-      offerExit();
+    code_[emit(Op::Split, 0, top)].flag = !node.lazy;
+    landChain(exits);
+  }
+
+  void compileOptionalCopies(const Node &node) {
+    uint32_t exits = kEndOfChain;
+    for (uint32_t copy = node.value; copy < node.most && syntax_.error.empty(); ++copy) {
+      exits = offerExit(exits, node.lazy);
       compile(node.child);
     }
     landChain(exits);
+  }
+
+  // The C library settles how many copies there are before how much each takes: x{0,3} is ((x?x)?x)?.
+  void compileMostCopiesFirst(const Node &node, uint32_t start) {
+    Vector<uint32_t> skips;
+    for (uint32_t copy = node.value; copy < node.most; ++copy)
+      skips.push_back(offerExit(kEndOfChain, false));
+    for (bool isFirst = true; !skips.empty() && syntax_.error.empty(); isFirst = false) {
+      if (start && isFirst)
+        compileRound(node.child, start);
+      else
+        compile(node.child);
+      landChain(skips.back());
+      skips.pop_back();
+    }
+  }
+
+  // A register that holds the position.
+  uint32_t emitMark() {
+    emit(Op::Save, program_.registerCount);
+    return program_.registerCount++;
   }
 
   void compileEnclosed(const Node &node) {
@@ -225,6 +328,10 @@ private:
   Vector<Instruction> &code_;
   Vector<uint32_t> calls_; // Whose groups are still to be compiled.
   uint32_t callRegister_ = 0;
+  StringMap<uint32_t> characterSets_;
+  Vector<bool> isReferred_; // For each group, if a POSIX pattern has back-references.
+  const bool hasAnchors_, needsPosixGroups_;
+  const bool callsCapture_; // In Oniguruma, a group that is called captures; in PCRE it does not.
 };
 
 } // namespace
@@ -238,7 +345,7 @@ std::optional<Program> Program::compile(Syntax &syntax, NodeId root) {
   program.isInLines = syntax.flags & kRegexLines;
   program.asciiWords = syntax.asciiClasses;
   program.marksAreWords = syntax.dialect >= RegexDialect::Perl;
-  program.longest = syntax.dialect < RegexDialect::Perl || (syntax.flags & kRegexLongest);
+  program.longest = syntax.takesLongest();
   program.notEmpty = syntax.flags & kRegexNotEmpty;
   program.isRegular = !program.notEmpty;
   program.code.reserve(syntax.nodes.size() + 8);
@@ -248,6 +355,7 @@ std::optional<Program> Program::compile(Syntax &syntax, NodeId root) {
   compiler.compileCalledGroups(root);
   if (!syntax.error.empty())
     return std::nullopt;
+  program.limitsRetries = !program.isRegular && syntax.dialect >= RegexDialect::Perl;
   analyze(program);
   return program;
 }

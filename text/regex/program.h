@@ -4,6 +4,8 @@
 #include "text/byte_vector.h"
 #include "text/regex/syntax.h"
 
+#include <array>
+
 namespace vshvm::regex {
 
 enum class Op : uint8_t {
@@ -13,8 +15,12 @@ enum class Op : uint8_t {
   Set,           // Take a character of set `value`.
   Run,           // Take as many of set `value` as will do.
   Split,         // Go on, or else go to `target`. If `flag`, in the other order.
+  Switch,        // Of the Splits that follow, skip those that table `value` rules out by the next byte.
   Jump,          // Go to `target`.
   Save,          // Put the position in register `value`.
+  Copy,          // Copy register `target` to register `value`.
+  Rank,          // Note that this is branch `value` of the whole pattern.
+  FailIfStuck,   // Fail if register `value` holds the position and register `target` does not.
   LeaveIfStuck,  // Go to `target` if register `value` holds the position: a loop's body took nothing.
   Anchor,        // Fail unless Anchor `value` holds.
   BackReference, // Take what group `value` took; if `flag`, in either case.
@@ -174,6 +180,7 @@ struct Program {
 
   Vector<Instruction> code;
   Vector<Outlook> outlooks; // One for each instruction.
+  Vector<std::array<uint32_t, 256>> switchTables;
   Vector<CharSet> sets;
   Vector<ByteScanner> scanners; // For each set, of the members that need no decoding.
   ByteScanner firstBytes;
@@ -189,8 +196,11 @@ struct Program {
   uint32_t leadingRun = UINT32_MAX;
   char terminator = '\n';
   bool isInLines = false, utf8 = false, asciiWords = false, marksAreWords = false, longest = false, notEmpty = false;
-  bool isRegular = true;       // What follows an instruction depends on the position alone.
-  bool isDeterministic = true; // The next byte settles every choice.
+  bool isRanked = false;           // Of the matches at one place, the first with the lowest Rank counts.
+  bool limitsRetries = false;      // See RegexGaveUp.
+  uint32_t firstLocalRegister = 2; // A return from a call restores this one and those after it.
+  bool isRegular = true;           // What follows an instruction depends on the position alone.
+  bool isDeterministic = true;     // The next byte settles every choice.
 };
 
 // Fills in the outlooks and all that follows from them.

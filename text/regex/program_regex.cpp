@@ -5,6 +5,7 @@
 #include "text/regex/dfa.h"
 #include "text/regex/engines.h"
 #include "text/regex/prefilter.h"
+#include "text/switches.h"
 
 #include <algorithm>
 
@@ -98,7 +99,7 @@ public:
 
 private:
   void observe(std::string_view text, size_t from) {
-    if (!isTuned_ && (bytesSeen_ += text.size() - from) > kColdBytes) [[unlikely]]
+    if (!isTuned_ && (bytesSeen_ += text.size() - from) > coldBytes_) [[unlikely]]
       sampleAndTune(text.substr(from));
   }
 
@@ -108,7 +109,7 @@ private:
       return;
     }
     sample_ += text.substr(0, kSampleBytes);
-    if (sample_.size() < kSampleBytes)
+    if (sample_.size() < bufferSize(kSampleBytes))
       return;
     if (program_.startAnchor != Anchor::TextStart || !program_.isDeterministic)
       prefilter_ = Prefilter::choose(program_, sample_);
@@ -158,7 +159,8 @@ private:
   std::unique_ptr<Dfa> dfa_;
   String sample_;
   size_t bytesSeen_ = 0, recentFailures_ = 0;
-  bool isTuned_ = false;
+  const size_t coldBytes_ = bufferSize(kColdBytes);
+  bool isTuned_ = !takesQuickPaths();
 };
 
 } // namespace
@@ -166,7 +168,8 @@ private:
 Ref<Regex> makeProgramRegex(Program program, Syntax &syntax) {
   const Vector<Instruction> &code = program.code;
   const bool repeats = code.size() == 3 && program.leadingRun == 1;
-  if (code[0].op == Op::Set && (code.size() == 2 || repeats) && syntax.groupCount == 0 && syntax.warnings.empty())
+  if (takesQuickPaths() && code[0].op == Op::Set && (code.size() == 2 || repeats) && syntax.groupCount == 0 &&
+      syntax.warnings.empty())
     return makeRef<SetRegex>(std::move(program), repeats);
 
   return makeRef<ProgramRegex>(std::move(program), syntax);

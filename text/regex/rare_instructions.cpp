@@ -35,7 +35,7 @@ bool Backtracker::enterCall(uint32_t &pc, size_t position) {
 void Backtracker::leaveCall(uint32_t &pc) {
   const uint32_t current = program_.code[pc - 1].value;
   const size_t record = registers_[current];
-  for (uint32_t index = 2; index < registers_.size(); ++index)
+  for (uint32_t index = program_.firstLocalRegister; index < registers_.size(); ++index)
     if (index != current + 1)
       setRegister(index, calls_[record + 2 + index]);
   pc = calls_[record];

@@ -1,5 +1,7 @@
 #include "text/regex/syntax.h"
 
+#include "text/switches.h"
+
 #include <algorithm>
 
 namespace vshvm::regex {
@@ -7,57 +9,32 @@ namespace {
 
 using Type = Node::Type;
 
-// Strings that share a start share nodes, so that a long list costs about as much as one string.
-class WordListParser : ParserBase {
+class FixedParser : ParserBase {
 public:
-  explicit WordListParser(Syntax &syntax) : ParserBase(syntax, {}) {}
+  FixedParser(Syntax &syntax, std::string_view text) : ParserBase(syntax, text) {}
 
-  // The words are sorted, and have the first `depth` bytes in common.
-  NodeId parse(std::span<const std::string_view> words, size_t depth) {
-    checkStack();
-    NodeList alternatives(syntax_);
-    while (!words.empty()) {
-      const std::string_view first = words[0];
-      const std::string_view head =
-          first.substr(depth, first.size() == depth ? 0 : decodeCharacter(first, depth, syntax_.utf8()).length);
-      size_t count = 1;
-      while (count < words.size() && !head.empty() && words[count].substr(depth).starts_with(head))
-        ++count;
-      chargeWork(count);
-      NodeList sequence(syntax_);
-      text_ = count == 1 ? first.substr(depth) : head;
-      for (offset_ = 0; !atEnd();)
-        sequence.add(addCharacter(take(), syntax_.flags & kRegexIgnoreCase));
-      if (count > 1)
-        sequence.add(parse(words.first(count), depth + head.size()));
-      alternatives.add(sequence.finish(Type::Sequence));
-      words = words.subspan(count);
-    }
-    return alternatives.finish(Type::Alternatives);
+  NodeId parse() {
+    NodeList sequence(syntax_);
+    while (!atEnd())
+      sequence.add(addCharacter(take(), syntax_.flags & kRegexIgnoreCase));
+    return sequence.finish(Type::Sequence);
   }
 };
 
-NodeId parseAlternatives(Syntax &syntax, std::string_view text) {
+NodeId parseOne(Syntax &syntax, std::string_view text) {
   if (syntax.dialect >= RegexDialect::Perl)
     return parsePerl(syntax, text);
+  return syntax.dialect == RegexDialect::Fixed ? FixedParser(syntax, text).parse() : parsePosix(syntax, text);
+}
+
+NodeId parseList(Syntax &syntax, std::string_view text) {
   if (!(syntax.flags & kRegexList) || !contains(text, '\n'))
-    return syntax.dialect == RegexDialect::Fixed ? WordListParser(syntax).parse({&text, 1}, 0)
-                                                 : parsePosix(syntax, text);
+    return parseOne(syntax, text);
   NodeList alternatives(syntax);
-  Vector<std::string_view> words;
   for (const std::string_view line : split(text, '\n')) {
     chargeWork(8);
-    if (isPlainText(line, syntax.dialect, 0))
-      words.push_back(line);
-    else
-      alternatives.add(parsePosix(syntax, line));
+    alternatives.add(parseOne(syntax, line));
   }
-  std::sort(words.begin(), words.end(), [](std::string_view left, std::string_view right) {
-    chargeWork(2);
-    return left < right;
-  });
-  if (!words.empty())
-    alternatives.add(WordListParser(syntax).parse(words, 0));
   return alternatives.finish(Type::Alternatives);
 }
 
@@ -94,8 +71,15 @@ NodeId ParserBase::addSet(CharSet set, bool negated, bool foldCase) {
   if (syntax_.flags & kRegexLines)
     set.removeAscii(syntax_.terminator());
   chargeWork(16);
-  syntax_.sets.push_back(std::move(set));
-  return syntax_.add({.type = Type::Set, .value = static_cast<uint32_t>(syntax_.sets.size() - 1)});
+  // A long list of patterns mostly has the same few sets again and again.
+  constexpr size_t kMostCompared = 64;
+  Vector<CharSet> &sets = syntax_.sets;
+  uint32_t index = sets.size() - std::min(sets.size(), kMostCompared);
+  while (index < sets.size() && sets[index] != set)
+    ++index;
+  if (index == sets.size())
+    sets.push_back(std::move(set));
+  return syntax_.add({.type = Type::Set, .value = index});
 }
 
 NodeId ParserBase::addLineAnchor(bool atStart, bool multiline, Anchor otherwise) {
@@ -106,7 +90,10 @@ NodeId ParserBase::addLineAnchor(bool atStart, bool multiline, Anchor otherwise)
 
 NodeId parse(Syntax &syntax, std::string_view text) {
   syntax.nodes.reserve(std::min<size_t>(text.size() + 4, 48));
-  const NodeId inside = parseAlternatives(syntax, text);
+  const NodeId inside = parseList(syntax, text);
+  constexpr size_t kFewestNodes = 32; // With fewer there is no long list.
+  if (takesQuickPaths() && syntax.error.empty() && syntax.nodes.size() >= bufferSize(kFewestNodes))
+    factorAlternatives(syntax, inside);
   if (!(syntax.flags & (kRegexWholeLine | kRegexWholeWord)))
     return inside;
   const bool wholeLine = syntax.flags & kRegexWholeLine, inLines = syntax.flags & (kRegexLines | kRegexMultiline);

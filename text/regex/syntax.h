@@ -39,6 +39,7 @@ struct Node {
     Alternatives,
     Repeat,
     Capture,
+    Rank, // Ends a branch of a list that has been reordered, and gives its place in that list.
     BackReference,
     Enclosed,
     Keep,
@@ -62,6 +63,7 @@ struct Syntax {
   Syntax(RegexDialect dialect, RegexFlags flags) : dialect(dialect), flags(flags) {}
 
   bool utf8() const { return flags & kRegexUtf8; }
+  bool takesLongest() const { return dialect < RegexDialect::Perl || (flags & kRegexLongest); }
   char terminator() const { return flags & kRegexNulLines ? '\0' : '\n'; }
   NodeId add(Node node) {
     nodes.push_back(node);
@@ -134,6 +136,7 @@ protected:
 
 NodeId parsePosix(Syntax &syntax, std::string_view text);
 NodeId parsePerl(Syntax &syntax, std::string_view text);
+void factorAlternatives(Syntax &syntax, NodeId root);
 // Any dialect, with what the flags add around it.
 NodeId parse(Syntax &syntax, std::string_view text);
 // Whether the pattern matches just its own bytes.

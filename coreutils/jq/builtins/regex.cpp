@@ -192,16 +192,24 @@ Value splice(NativeCall call) {
   return results.size() ? results : Value::arrayOf(call.input);
 }
 
+template <NativeFunction kSearch> Value withRetryLimit(NativeCall call) {
+  try {
+    return kSearch(call);
+  } catch (const RegexGaveUp &) {
+    return raise("Regex failure: retry-limit-in-match over");
+  }
+}
+
 constexpr Native kNatives[] = {
-    {"test", 1, test<1>},
-    {"test", 2, test<2>},
-    {"_matches", 1, listMatches<1, &Matcher::details>},
-    {"_matches", 2, listMatches<2, &Matcher::details>},
-    {"_captures", 1, listMatches<1, &Matcher::namedGroups>},
-    {"_captures", 2, listMatches<2, &Matcher::namedGroups>},
-    {"_scan", 2, listMatches<2, &Matcher::groupsOrWhole, true>},
-    {"split", 2, cutMatches<true>},
-    {"_cut_matches", 2, cutMatches<false>},
+    {"test", 1, withRetryLimit<test<1>>},
+    {"test", 2, withRetryLimit<test<2>>},
+    {"_matches", 1, withRetryLimit<listMatches<1, &Matcher::details>>},
+    {"_matches", 2, withRetryLimit<listMatches<2, &Matcher::details>>},
+    {"_captures", 1, withRetryLimit<listMatches<1, &Matcher::namedGroups>>},
+    {"_captures", 2, withRetryLimit<listMatches<2, &Matcher::namedGroups>>},
+    {"_scan", 2, withRetryLimit<listMatches<2, &Matcher::groupsOrWhole, true>>},
+    {"split", 2, withRetryLimit<cutMatches<true>>},
+    {"_cut_matches", 2, withRetryLimit<cutMatches<false>>},
     {"_splice", 2, splice},
 };
 
