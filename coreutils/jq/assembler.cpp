@@ -1,11 +1,13 @@
 #include "coreutils/jq/assembler.h"
 
+#include "text/switches.h"
+
 namespace vshvm::jq {
 
 uint32_t Assembler::emit(Instruction instruction) {
   Vector<Instruction> &code = program_.code;
   const Opcode opcode = instruction.opcode;
-  if (code.size() > barrier_ && code.back().opcode == Opcode::Duplicate &&
+  if (takesQuickPaths() && code.size() > barrier_ && code.back().opcode == Opcode::Duplicate &&
       (opcode == Opcode::Constant || opcode == Opcode::Variable || opcode == Opcode::Field)) {
     code.pop_back();
     instruction.opcode = static_cast<Opcode>(static_cast<int>(opcode) + 1);

@@ -4,6 +4,7 @@
 
 #include "coreutils/jq/assembler.h"
 #include "coreutils/jq/scope.h"
+#include "text/switches.h"
 #include "vm/kernel/process.h"
 
 #include <algorithm>
@@ -26,8 +27,8 @@ public:
   Compiler(Program &program, Syntax &syntax, Host &host)
       : Assembler(program), program_(program), syntax_(syntax), host_(host), scopes_(syntax, host) {}
 
-  void compileProgram(const Node *body) {
-    Scope scope = nullptr;
+  void compileProgram(const Node *body, std::string_view homeFile) {
+    Scope scope = homeFile.empty() ? nullptr : scopes_.includeHomeFile(homeFile);
     for (; body && body->kind == NodeKind::Import; body = body->b)
       scope = scopes_.import(scope, *body, host_.programDirectory);
     if (syntax_.errorCount())
@@ -148,7 +149,7 @@ private:
       return !part;
     };
     chargeWork(2);
-    if (!depth || !node)
+    if (!depth || !node || !takesQuickPaths())
       return false;
     switch (node->kind) {
     case Identity:
@@ -192,7 +193,7 @@ private:
   }
 
   void compileIndex(const Node &node, Place place) {
-    const bool isField = node.b->kind == Literal;
+    const bool isField = node.b->kind == Literal && takesQuickPaths();
     if (!isField)
       compileUnder(node.b, place);
     compile(node.a, place);
@@ -217,7 +218,7 @@ private:
   }
 
   void compileBinary(const Node &node, Place place) {
-    const bool isConstant = node.b->kind == Literal;
+    const bool isConstant = node.b->kind == Literal && takesQuickPaths();
     if (!isConstant)
       compileUnder(node.b, place);
     compile(node.a, place);
@@ -526,7 +527,7 @@ private:
       compile(callee->node, {callee->inner, place.tracks});
     else if (callee->kind == Binding::Kind::Closure)
       emit({.opcode = Opcode::CallClosure, .tracks = place.tracks, .a = callee->slot, .b = level_ - callee->level});
-    else if (!callee->node->isCalledInside && nodeCount_ < kMostInlinedNodes)
+    else if (!callee->node->isCalledInside && takesQuickPaths() && nodeCount_ < kMostInlinedNodes)
       inlineCall(node, *callee, place);
     else
       emitCall(node, *callee, place);
@@ -654,12 +655,24 @@ private:
   size_t nodeCount_ = 0;
 };
 
+// If ~/.jq is a file, every program of jq includes it.
+Chunk readHomeFile(Host &host) {
+  const std::optional<std::string_view> home = host.proc.getenv("HOME");
+  if (!home || host.dialect != Dialect::Jq)
+    return {};
+  const Result<Chunk> text = host.proc.readFile(concat(*home, "/.jq"));
+  return text && text->size() > 0 ? *text : Chunk();
+}
+
 } // namespace
 
 Ref<Program> compile(Host &host, std::string_view text, String &errors) {
   String key; // Which variables exist decides whether the program is valid.
   for (const Member &argument : host.named.members())
     append(key, argument.key.text(), '\0');
+  const Chunk homeFile = readHomeFile(host);
+  if (homeFile) // No program that was compiled without it will do.
+    key += '~';
   Ref<Program> uncached;
   const Ref<Program> cached =
       host.proc.cache().get<Program>(key.empty() ? text : key += text, static_cast<uint32_t>(host.dialect), [&] {
@@ -670,7 +683,7 @@ Ref<Program> compile(Host &host, std::string_view text, String &errors) {
         source.dialect = host.dialect;
         Ref<Program> program = makeRef<Program>();
         Compiler compiler(*program, syntax, host);
-        compiler.compileProgram(parse(syntax, source).body);
+        compiler.compileProgram(parse(syntax, source).body, homeFile.view());
         if (const size_t count = syntax.errorCount())
           errors = concat(syntax.errors(), "jq: ", count, count == 1 ? " compile error\n" : " compile errors\n");
         else

@@ -4,6 +4,7 @@
 #include "coreutils/jq/operators.h"
 #include "text/json.h"
 #include "text/scan.h"
+#include "text/switches.h"
 
 #include <algorithm>
 
@@ -122,7 +123,7 @@ JsonParser::Problem JsonParser::scan() {
     case kRecordSeparator: problem = options_.sequence ? endRecord() : "Invalid numeric literal"; break;
     default: --cursor_; problem = scanWord();
     }
-    if (!problem && !hasValue_ && level_.kind != Open::None && !options_.stream)
+    if (!problem && !hasValue_ && level_.kind != Open::None && !options_.stream && takesQuickPaths())
       scanPlainTokens();
   }
   return problem;

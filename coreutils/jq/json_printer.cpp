@@ -168,6 +168,10 @@ String toJson(const Value &value, const JsonStyle &style) {
 }
 
 Value toText(const Value &value) {
+  constexpr std::string_view kCased[][5] = {
+      {"null", "Null", "NULL", "~", ""}, {"false", "False", "FALSE"}, {"true", "True", "TRUE"}};
+  if (value.kind() < Kind::Number)
+    return Value(kCased[static_cast<size_t>(value.kind())][static_cast<size_t>(value.casing())]);
   if (char digits[kLongestNumber]; value.isNumber() && !value.isLiteral())
     return Value(std::string_view(digits, formatNumber(digits, value)));
   return value.isString() ? value : Value(toJson(value));

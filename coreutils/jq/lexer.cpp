@@ -151,6 +151,11 @@ size_t Lexer::yqSymbolEnd() const {
 
 size_t Lexer::numberEnd() const {
   size_t end = 0;
+  if (dialect_ != Dialect::Jq && at(0) == '0' && toLower(at(1)) == 'x' && hexValue(at(2)) >= 0) {
+    for (end = 2; hexValue(at(end)) >= 0;)
+      ++end;
+    return end;
+  }
   const auto skipDigits = [&] {
     while (isDigit(at(end)))
       ++end;

@@ -125,11 +125,15 @@ Value negateNumber(const Value &number) {
   if (!number.isLiteral())
     return Value::decimal(negated, number.places());
   const std::string_view text = number.text();
-  return text.starts_with('-') ? Value::literal(negated, text.substr(1)) : Value::literal(negated, concat('-', text));
+  return text.starts_with('-') ? Value::literal(negated, text.substr(1))
+                               : Value::literal(negated, concat('-', text.substr(text.starts_with('+'))));
 }
 
 int compareLiterals(const Value &left, const Value &right) {
-  const Decimal a = readDecimal(left.text()).value_or(Decimal{}), b = readDecimal(right.text()).value_or(Decimal{});
+  const std::optional<Decimal> first = readDecimal(left.text()), second = readDecimal(right.text());
+  if (!first || !second) // YAML has other spellings.
+    return 0;
+  const Decimal &a = *first, &b = *second;
   const auto signOf = [](const Decimal &decimal) { return decimal.digits == "0" ? 0 : decimal.negative ? -1 : 1; };
   if (signOf(a) != signOf(b) || !signOf(a))
     return signOf(a) - signOf(b);

@@ -3,6 +3,7 @@
 #include "coreutils/jq/json_printer.h"
 #include "coreutils/jq/number.h"
 #include "text/scan.h"
+#include "text/switches.h"
 #include "text/utf8.h"
 
 #include <algorithm>
@@ -50,13 +51,13 @@ int compareObjects(const Value &left, const Value &right) {
 }
 
 bool containersAreEqual(const Value &left, const Value &right) {
-  if (left.isIdenticalTo(right) || left.size() != right.size())
+  if (left.size() != right.size() || left.slots() == right.slots())
     return left.size() == right.size();
   checkStack();
   for (size_t index = 0; index < left.size(); ++index) {
     chargeWork(1);
-    const Value *other = left.isArray() ? &right[index] : right.find(left.members()[index].key);
-    if (!other || !equals(left.child(index), *other))
+    const size_t other = left.isArray() ? index : right.positionOf(left.members()[index].key);
+    if (other == kNotFound || !equals(left.child(index), right.child(other)))
       return false;
   }
   return true;
@@ -96,19 +97,32 @@ Value subtract(const Value &left, const Value &right) {
     return Value(left.number() - right.number());
   if (!bothAre(Kind::Array, left, right))
     return typeError(left, right, "cannot be subtracted");
-  // Strings are the usual case on long lists, and an object finds them at once.
-  Value strings = Value::object(), others = right;
-  if (right.size() > kWorthIndexing && left.size() > kWorthIndexing) {
-    others = Value::array();
-    for (const Value &item : right.items())
-      item.isString() ? static_cast<void>(strings.place(item)) : others.push(item);
+  const bool sorts = takesQuickPaths() && std::min(left.size(), right.size()) > bufferSize(kWorthIndexing);
+  const auto isBefore = [](const Value &a, const Value &b) {
+    chargeWork(1);
+    return compare(a, b) < 0;
+  };
+  // An object finds strings at once, and the rest are sorted.
+  Value strings = Value::object(), others = sorts ? Value::array() : right;
+  if (sorts) {
+    for (const Value &item : right.items()) {
+      if (item.isString())
+        strings.place(item);
+      else
+        others.push(item);
+    }
+    std::stable_sort(others.editItems().begin(), others.editItems().end(), isBefore);
   }
   Value kept = Value::array();
   for (const Value &item : left.items()) {
-    chargeWork(1 + others.size());
+    std::span<const Value> candidates = others.items();
+    if (sorts) {
+      const auto first = std::lower_bound(candidates.begin(), candidates.end(), item, isBefore);
+      candidates = {first, first == candidates.end() ? first : first + 1};
+    }
+    chargeWork(1 + candidates.size());
     if (!(item.isString() && strings.find(item)) &&
-        std::none_of(others.items().begin(), others.items().end(),
-                     [&](const Value &other) { return equals(item, other); }))
+        std::none_of(candidates.begin(), candidates.end(), [&](const Value &other) { return equals(item, other); }))
       kept.push(item);
   }
   return kept;

@@ -3,6 +3,7 @@
 #include "coreutils/jq/lexer.h"
 #include "coreutils/jq/node_builder.h"
 #include "coreutils/jq/number.h"
+#include "coreutils/jq/yq/scalars.h"
 #include "coreutils/jq/yq/translation.h"
 #include "text/scan.h"
 
@@ -32,17 +33,17 @@ constexpr Infix kInfixes[] = {
     {">", Precedence::Comparison, Binary, Operator::Greater},
     {">=", Precedence::Comparison, Binary, Operator::GreaterOrEqual},
     {"+", Precedence::Sum, Binary, Operator::Add, "_add"},
-    {"-", Precedence::Sum, Binary, Operator::Subtract},
+    {"-", Precedence::Sum, Binary, Operator::Subtract, "_subtract"},
     {"*", Precedence::Product, Binary, Operator::Multiply, "_merge"},
     {"/", Precedence::Product, Binary, Operator::Divide},
-    {"%", Precedence::Product, Binary, Operator::Modulo},
+    {"%", Precedence::Product, Binary, Operator::Modulo, "_modulo"},
     {"//", Precedence::Alternative, Alternative},
     {"or", Precedence::Or, Or},
     {"and", Precedence::And, And},
     {"=", Precedence::Assignment, Assign},
     {"|=", Precedence::Assignment, Modify},
     {"+=", Precedence::Assignment, Assign, Operator::Add, "_add_to"},
-    {"-=", Precedence::Assignment, Assign, Operator::Subtract},
+    {"-=", Precedence::Assignment, Assign, Operator::Subtract, "_subtract_from"},
     {"*=", Precedence::Assignment, Assign, Operator::Multiply, "_merge_into"},
     {"/=", Precedence::Assignment, Assign, Operator::Divide},
     {"%=", Precedence::Assignment, Assign, Operator::Modulo},
@@ -250,11 +251,9 @@ private:
   }
 
   Node *parseExpression(Precedence lowest = Precedence::Alternative) {
+    if (isYq())
+      return parseYqExpression();
     Node *left = parseTerm();
-    if (isYq() && token_.kind == TokenKind::Name && isAttribute(token_.text))
-      return parseAttributeAssignment(left);
-    if (isYq() && accept("//")) // It binds as tightly as arithmetic there.
-      left = make(Alternative, left, parseExpression(Precedence::Sum));
     const Infix *previous = nullptr;
     for (const Infix *infix = nullptr; (infix = findInfix()) && infix->precedence >= lowest; previous = infix) {
       const Precedence precedence = infix->precedence;
@@ -267,6 +266,21 @@ private:
       left = makeInfix(*infix, spelling, left, right);
     }
     return left;
+  }
+
+  // In yq, assignments and comparisons bind alike, and all the other operators alike and more tightly. Each groups to
+  // the right, so 2 * 3 + 4 is 14.
+  Node *parseYqExpression(bool onlyTight = false) {
+    checkStack();
+    Node *left = onlyTight ? parseTerm() : parseYqExpression(true);
+    if (token_.kind == TokenKind::Name && isAttribute(token_.text))
+      return parseAttributeAssignment(left);
+    const Infix *infix = findInfix();
+    if (!infix ||
+        (onlyTight && (infix->precedence == Precedence::Assignment || infix->precedence == Precedence::Comparison)))
+      return left;
+    const std::string_view spelling = take().text;
+    return makeInfix(*infix, spelling, left, parseYqExpression(onlyTight));
   }
 
   // Term ATTRIBUTE (= | |=) Expression
@@ -357,7 +371,8 @@ private:
 
   Node *parsePrimary() {
     switch (token_.kind) {
-    case TokenKind::Number: return literal(parseNumber(take().text).value_or(Value()));
+    case TokenKind::Number:
+      return literal(isYq() ? resolveScalar(take().text) : parseNumber(take().text).value_or(Value()));
     case TokenKind::Field: return parseField(make(Identity));
     case TokenKind::Variable: return parseVariable();
     case TokenKind::Name: return parseCall();

@@ -2,7 +2,7 @@
 
 #include "coreutils/jq/number.h"
 #include "text/sizes.h"
-#include "text/utf8.h"
+#include "text/switches.h"
 
 #include <algorithm>
 #include <cmath>
@@ -42,24 +42,13 @@ int64_t resolveIndex(const Value &array, const Value &key) {
   return position < 0 ? position + static_cast<int64_t>(array.size()) : position;
 }
 
-Value copyItems(const Value &array, Bounds bounds) {
-  Value part = Value::array(bounds.end - bounds.start);
-  part.pushAll(array.items().subspan(bounds.start, bounds.end - bounds.start));
-  return part;
-}
-
 Value slice(const Value &target, const Value &key) {
-  if (target.isArray()) {
-    const std::optional<Bounds> bounds = resolveBounds(target.size(), key);
-    return bounds ? copyItems(target, *bounds) : badBounds();
-  }
-  std::string_view text = target.text();
-  chargeScan(text.size());
-  const std::optional<Bounds> bounds = resolveBounds(countCharacters(text), key);
+  const std::optional<Bounds> bounds = resolveBounds(target.isArray() ? target.size() : target.characterCount(), key);
   if (!bounds)
     return badBounds();
-  text.remove_prefix(characterOffset(text, bounds->start));
-  return Value(text.substr(0, characterOffset(text, bounds->end - bounds->start)));
+  if (target.isArray())
+    return target.part(bounds->start, bounds->end);
+  return target.part(target.offsetOfCharacter(bounds->start), target.offsetOfCharacter(bounds->end));
 }
 
 Value findRuns(const Value &array, const Value &run) {
@@ -118,9 +107,56 @@ template <class Change> Value update(Value &root, Keys keys, const Change &chang
   const std::optional<Bounds> bounds = resolveBounds(old.size(), keys[0]);
   if (!bounds || !part.isArray())
     return bounds ? raise("A slice of an array can only be assigned another array") : badBounds();
-  *place = copyItems(old, {0, bounds->start});
+  *place = old.part(0, bounds->start);
+  place->setOrigin(old.origin());
   place->pushAll(part.items());
   place->pushAll(old.items().subspan(bounds->end));
+  return {};
+}
+
+Value deleteMembers(Value &object, Keys keys) {
+  for (const Value &key : keys) {
+    chargeWork(4);
+    if (!key.isString())
+      return raise("Cannot delete ", typeName(key), " field of object");
+    object.erase(key);
+  }
+  return {};
+}
+
+Value deleteItems(Value &array, Keys keys) {
+  Vector<Bounds> doomed;
+  for (const Value &key : keys) {
+    chargeWork(4);
+    if (key.isNumber()) {
+      if (const size_t position = toSize(resolveIndex(array, key));
+          position < array.size() && !std::isnan(key.number()))
+        doomed.push_back({position, position + 1});
+    } else if (key.isObject()) {
+      const std::optional<Bounds> bounds = resolveBounds(array.size(), key);
+      if (!bounds)
+        return badBounds();
+      if (bounds->end > bounds->start)
+        doomed.push_back(*bounds);
+    } else {
+      return raise("Cannot delete ", typeName(key), " element of array");
+    }
+  }
+  if (doomed.size() == 1 && takesQuickPaths()) {
+    array.eraseItems(doomed[0].start, doomed[0].end);
+  } else if (!doomed.empty()) {
+    std::sort(doomed.begin(), doomed.end(), [](Bounds a, Bounds b) { return a.start < b.start; });
+    doomed.push_back({array.size(), array.size()});
+    Value kept = Value::array(array.size());
+    size_t next = 0;
+    for (const Bounds bounds : doomed) {
+      if (bounds.start > next)
+        kept.pushAll(array.items().subspan(next, bounds.start - next));
+      next = std::max(next, bounds.end);
+    }
+    kept.setOrigin(array.origin());
+    array = std::move(kept);
+  }
   return {};
 }
 
@@ -129,40 +165,7 @@ Value deleteKeys(Value &container, Keys keys) {
     return {};
   if (!container.isContainer())
     return raise("Cannot delete fields from ", typeName(container));
-  const bool isObject = container.isObject();
-  Vector<char> doomed(container.size());
-  for (const Value &key : keys) {
-    chargeWork(1);
-    if (isObject && key.isString()) {
-      if (const Value *found = container.find(key))
-        doomed[(found - container.slots()) / 2] = true;
-    } else if (!isObject && key.isNumber()) {
-      if (const size_t position = toSize(resolveIndex(container, key));
-          position < doomed.size() && !std::isnan(key.number()))
-        doomed[position] = true;
-    } else if (!isObject && key.isObject()) {
-      const std::optional<Bounds> bounds = resolveBounds(doomed.size(), key);
-      if (!bounds)
-        return badBounds();
-      chargeScan(bounds->end - bounds->start);
-      std::fill(doomed.data() + bounds->start, doomed.data() + bounds->end, true);
-    } else {
-      return raise("Cannot delete ", typeName(key), isObject ? " field of object" : " element of array");
-    }
-  }
-  chargeWork(doomed.size());
-  Value kept = isObject ? Value::object(doomed.size()) : Value::array(doomed.size());
-  for (size_t position = 0; position < doomed.size(); ++position) {
-    if (doomed[position])
-      continue;
-    if (isObject)
-      kept.place(container.members()[position].key) = container.child(position);
-    else
-      kept.push(container[position]);
-  }
-  kept.setOrigin(container.origin());
-  container = std::move(kept);
-  return {};
+  return container.isObject() ? deleteMembers(container, keys) : deleteItems(container, keys);
 }
 
 // The paths are sorted, and agree on their first `depth` keys. A container's own children go last and all at once, so

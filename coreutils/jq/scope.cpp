@@ -140,6 +140,18 @@ Scope Scopes::import(Scope scope, const Node &node, std::string_view directory) 
     syntax_.report(concat("circular import of ", source.name, '\n'));
     return scope;
   }
+  return add({.outer = scope, .kind = Binding::Kind::Module, .name = node.name, .inner = defineLibrary(source)});
+}
+
+Scope Scopes::includeHomeFile(std::string_view text) {
+  hasReadFiles_ = true;
+  Source &source = syntax_.addSource();
+  source.name = expandSearchPath(host_, "~/.jq", {});
+  source.text = source.storage = text;
+  return add({.kind = Binding::Kind::Module, .inner = defineLibrary(source)});
+}
+
+Scope Scopes::defineLibrary(const Source &source) {
   modulesBeingRead_.push_back(source.name);
   Scope inner = nullptr;
   const Node *item = parse(syntax_, source).body;
@@ -150,7 +162,7 @@ Scope Scopes::import(Scope scope, const Node &node, std::string_view directory) 
   if (item && item->kind != NodeKind::Identity)
     syntax_.report("library should only have function definitions, not a main expression");
   modulesBeingRead_.pop_back();
-  return add({.outer = scope, .kind = Binding::Kind::Module, .name = node.name, .inner = inner});
+  return inner;
 }
 
 Value moduleSearchPaths(const Host &host) {

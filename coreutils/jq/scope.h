@@ -39,6 +39,8 @@ public:
   Scope define(Scope scope, const Node &definition, uint32_t level = 0);
   // Adds what an Import node brings in.
   Scope import(Scope scope, const Node &node, std::string_view directory);
+  // The outermost scope, with the definitions of ~/.jq.
+  Scope includeHomeFile(std::string_view text);
 
   static Binding *findVariable(Scope scope, std::string_view name);
   static Binding *findLabel(Scope scope, std::string_view name);
@@ -51,6 +53,8 @@ public:
   bool hasReadFiles() const { return hasReadFiles_; }
 
 private:
+  Scope defineLibrary(const Source &source);
+
   Syntax &syntax_;
   Host &host_;
   Vector<std::unique_ptr<Binding>> bindings_;

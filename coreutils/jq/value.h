@@ -1,8 +1,9 @@
 // A JSON value in two words. Numbers and strings of up to 14 bytes sit inside it, so most keys and leaves need no
 // allocation and compare in two instructions. The rest is counted, and updated in place when it has one owner. Values
-// never leave their sandbox, so the counts are not atomic.
+// never leave their sandbox, so the counts are not atomic. A long part of an array or a string is a view of the whole.
 #pragma once
 
+#include "text/character_index.h"
 #include "text/strings.h"
 
 #include <bit>
@@ -15,6 +16,9 @@ static_assert(std::endian::native == std::endian::little);
 
 // In the order of sorting. An Error wraps what was raised, on its way from a function to the machine.
 enum class Kind : uint8_t { Null, False, True, Number, String, Array, Object, Error };
+
+// How YAML wrote a null or a boolean: as null, Null, NULL, ~ or nothing.
+enum class Casing : uint8_t { Usual, Capitalized, Capitals, Tilde, Empty };
 
 struct Member;
 
@@ -47,6 +51,10 @@ public:
     return value;
   }
   static Value literal(double number, std::string_view text);
+  static Value cased(Value nullOrBoolean, Casing casing) {
+    nullOrBoolean.low_ = uint64_t{static_cast<uint8_t>(casing)} << kCasingShift;
+    return nullOrBoolean;
+  }
   static Value array(size_t capacity = 0) { return {Kind::Array, capacity}; }
   // Moves the items.
   static Value arrayFrom(std::span<Value> items);
@@ -84,14 +92,24 @@ public:
   bool isBoolean() const { return kind() == Kind::False || kind() == Kind::True; }
   bool isNumber() const { return kind() == Kind::Number; }
   bool isString() const { return kind() == Kind::String; }
-  bool isArray() const { return high_ == (tagOf(Kind::Array) | kCountedBit); }
-  bool isObject() const { return high_ == (tagOf(Kind::Object) | kCountedBit); }
+  bool isArray() const { return high_ >> kTagShift == (tagOf(Kind::Array) | kCountedBit) >> kTagShift; }
+  bool isObject() const { return high_ >> kTagShift == (tagOf(Kind::Object) | kCountedBit) >> kTagShift; }
   bool isContainer() const { return isArray() || isObject(); }
   bool isError() const { return high_ == (tagOf(Kind::Error) | kCountedBit); }
   bool isTrue() const { return high_ > tagOf(Kind::False); }
-  bool isShared() const { return heap()->owners > 1; }
+  // Whether another value may see its contents.
+  bool isShared() const { return heap()->owners > 1 || heap()->isView; }
   // The same scalar or the very same container.
   bool isIdenticalTo(const Value &other) const { return low_ == other.low_ && high_ == other.high_; }
+
+  // For yq: a number that stays with a value as it is copied, and with an array or an object as it is edited.
+  uint32_t origin() const {
+    if (kind() < Kind::Number)
+      return static_cast<uint32_t>(low_);
+    return isString() && !isCounted() ? 0 : static_cast<uint32_t>(high_);
+  }
+  void setOrigin(uint32_t origin);
+  Casing casing() const { return kind() < Kind::Number ? static_cast<Casing>(low_ >> kCasingShift) : Casing::Usual; }
 
   double number() const { return isCounted() ? heap()->number : std::bit_cast<double>(low_); }
   unsigned places() const { return detail(); }
@@ -103,20 +121,19 @@ public:
                        : std::string_view(reinterpret_cast<const char *>(this), detail());
   }
   bool hasSameText(const Value &other) const {
-    return isIdenticalTo(other) || (isCounted() && other.isCounted() && text() == other.text());
+    return isIdenticalTo(other) || ((isCounted() || other.isCounted()) && text() == other.text());
   }
   void append(std::string_view more);
+  // As countCharacters and characterOffset give for a string's text.
+  size_t characterCount() const;
+  size_t offsetOfCharacter(size_t index) const;
+  // Of a string, in bytes, or of an array.
+  Value part(size_t start, size_t end) const;
 
   // Of an array or an object.
   size_t size() const { return heap()->size; }
-  // For yq: a number that stays with an array or an object as it is copied and edited. 0 for any other value.
-  uint32_t origin() const { return isContainer() ? heap()->origin : 0; }
-  void setOrigin(uint32_t origin) {
-    reserve(0);
-    heap()->origin = origin;
-  }
   // An element of an array or a member's value.
-  const Value &child(size_t index) const { return heap()->contents<Value>()[isObject() ? 2 * index + 1 : index]; }
+  const Value &child(size_t index) const;
   Value &editChild(size_t index) {
     reserve(0);
     return const_cast<Value &>(child(index));
@@ -137,10 +154,15 @@ public:
   void pushAll(std::span<const Value> more);
   // Pads with nulls.
   void growTo(size_t newSize);
+  void eraseItems(size_t start, size_t end);
 
   // In the order of insertion. Keys are strings.
   std::span<const Member> members() const;
+  // The result is good until the object is changed, or the next call of members() or child() after an erase().
   const Value *find(const Value &key) const;
+  // Or kNotFound.
+  size_t positionOf(const Value &key) const;
+  void erase(const Value &key);
   // Null if it is missing.
   Value get(std::string_view key) const;
   // Adds a null if the key is missing.
@@ -148,22 +170,29 @@ public:
   void set(std::string_view key, Value value) { place(Value(key)) = std::move(value); }
 
 private:
-  static constexpr int kTagShift = 56, kDetailShift = 48;
+  static constexpr int kTagShift = 56, kDetailShift = 48, kCasingShift = 32;
   static constexpr uint64_t kCountedBit = uint64_t{1} << 63;
   // A larger object has a hash table of member numbers after its members.
   static constexpr size_t kMostUnindexed = 16;
 
+  // Its contents follow it. Those of a view are one Value, which owns what the view shows.
   struct Heap {
-    uint32_t owners, size, capacity;
+    uint32_t owners, size, capacity; // The last two count from `start`.
     Kind kind;
+    bool isView;
+    void *start; // After the beginning of the contents, once some have been dropped.
     union {
-      uint32_t origin;
-      double number;
       Heap *nextToFree;
+      double number;
+      CharacterIndex *characters; // Of a string, or null.
+      size_t holes;               // Of an object: erased members, with null keys, that `size` does not count.
     };
 
-    template <class T> T *contents() { return reinterpret_cast<T *>(this + 1); }
-    size_t valueCount() const { return kind == Kind::Object ? size_t{2} * size : kind >= Kind::Array ? size : 0; }
+    template <class T> T *contents() { return static_cast<T *>(start); }
+    char *base() { return reinterpret_cast<char *>(this + 1); }
+    Value &viewed() { return *reinterpret_cast<Value *>(this + 1); }
+    std::span<Value> ownedValues();
+    size_t footprint();
   };
 
   Value(Kind kind, size_t capacity);
@@ -193,26 +222,38 @@ private:
       reallocate(capacity);
   }
   void reallocate(size_t capacity);
-  uint32_t &tableEntry(const Value &key) const;
+  void takeOverViewed();
+  void narrow(size_t start, size_t end);
+  Heap &holder() const { return heap()->isView ? *heap()->viewed().heap() : *heap(); }
+  CharacterIndex &characterIndex() const;
+  std::string_view heldText() const;
+  const Value *findSlowly(const Value &key) const;
+  uint32_t &tableEntry(const Value &key, bool takesHole = false) const;
+  void indexMembers() const;
+  void closeHoles() const;
 
-  uint64_t low_ = 0;  // A double, a pointer, or the start of a short string.
-  uint64_t high_ = 0; // The rest of a short string, its length or a number's places, and the tag.
+  uint64_t low_ = 0;  // A double, a pointer, the start of a short string, or a casing and an origin.
+  uint64_t high_ = 0; // The rest of a short string or an origin; its length or a number's places; and the tag.
 };
 
 struct Member {
   Value key, value;
 };
 
-inline std::span<const Member> Value::members() const { return {heap()->contents<Member>(), size()}; }
+inline std::span<const Member> Value::members() const {
+  if (heap()->holes) [[unlikely]]
+    closeHoles();
+  return {heap()->contents<Member>(), size()};
+}
 
+inline const Value &Value::child(size_t index) const { return isObject() ? members()[index].value : slots()[index]; }
+
+// A key that is short enough is always kept inside its Value.
 inline const Value *Value::find(const Value &key) const {
-  if (heap()->capacity > kMostUnindexed) {
-    const uint32_t number = tableEntry(key);
-    return number ? &members()[number - 1].value : nullptr;
-  }
-  for (const Member &member : members())
-    if (key.high_ == member.key.high_ &&
-        (key.low_ == member.key.low_ || (key.isCounted() && key.text() == member.key.text())))
+  if (heap()->capacity > kMostUnindexed || key.isCounted())
+    return findSlowly(key);
+  for (const Member &member : std::span(heap()->contents<Member>(), size()))
+    if (key.isIdenticalTo(member.key))
       return &member.value;
   return nullptr;
 }

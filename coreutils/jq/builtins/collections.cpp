@@ -18,7 +18,7 @@ Value length(NativeCall call) {
   switch (input.kind()) {
   case Kind::Null: return Value(0);
   case Kind::Number: return std::signbit(input.number()) ? negateNumber(input) : input;
-  case Kind::String: chargeScan(input.text().size()); return Value(countCharacters(input.text()));
+  case Kind::String: return Value(input.characterCount());
   case Kind::Array:
   case Kind::Object: return Value(input.size());
   default: return typeError(input, "has no length");
@@ -146,8 +146,8 @@ bool includes(const Value &whole, const Value &part) {
   if (whole.isObject())
     return std::all_of(part.members().begin(), part.members().end(), [&](const Member &member) {
       chargeWork(2);
-      const Value *found = whole.find(member.key);
-      return found && includes(*found, member.value);
+      const size_t position = whole.positionOf(member.key);
+      return position != kNotFound && includes(whole.child(position), member.value);
     });
   return std::all_of(part.items().begin(), part.items().end(), [&](const Value &sought) {
     chargeWork(1 + whole.size());

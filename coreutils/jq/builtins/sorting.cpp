@@ -1,6 +1,8 @@
 // Natives that put an array in order, by its items or by an array of keys.
 #include "coreutils/jq/builtins/builtins.h"
 
+#include "text/switches.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -32,8 +34,9 @@ struct SortEntry {
 Vector<SortEntry> sortKeys(const Value &keys) {
   Vector<SortEntry> entries;
   entries.reserve(keys.size());
+  const bool usesPrefixes = takesQuickPaths();
   for (const Value &key : keys.items())
-    entries.push_back({orderPrefix(key), &key});
+    entries.push_back({usesPrefixes ? orderPrefix(key) : 0, &key});
   requireMemory(entries.size() * sizeof(SortEntry));
   unsigned comparisons = 0;
   std::stable_sort(entries.begin(), entries.end(), [&](const SortEntry &left, const SortEntry &right) {

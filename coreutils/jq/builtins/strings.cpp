@@ -47,6 +47,11 @@ template <Sides kSide> Value hasAffix(NativeCall call) {
   return Value(kSide == kEnd ? text.ends_with(affix) : text.starts_with(affix));
 }
 
+Value partOf(const Value &string, std::string_view part) {
+  const size_t start = part.data() - string.text().data();
+  return string.part(start, start + part.size());
+}
+
 template <Sides kSides> Value trimAffix(NativeCall call) {
   if (Value found = hasAffix<kSides>(call); found.isError())
     return found;
@@ -56,7 +61,7 @@ template <Sides kSides> Value trimAffix(NativeCall call) {
     text.remove_prefix(affix.size());
   if (kSides & kEnd && text.ends_with(affix))
     text.remove_suffix(affix.size());
-  return text.size() == call.input.text().size() ? call.input : Value(text);
+  return text.size() == call.input.text().size() ? call.input : partOf(call.input, text);
 }
 
 // Unicode's White_Space, which unlike [[:space:]] has the spaces that do not break.
@@ -73,7 +78,7 @@ template <Sides kSides> Value trimSpace(NativeCall call) {
   for (Pacer pacer; kSides & kEnd && !text.empty() && isWhiteSpace(decodeUtf8Before(text, text.size()).code);
        pacer.step())
     text.remove_suffix(decodeUtf8Before(text, text.size()).length);
-  return Value(text);
+  return partOf(call.input, text);
 }
 
 template <void (*kAppend)(String &, std::string_view, bool)> Value changeCase(NativeCall call) {

@@ -4,6 +4,7 @@
 #include "coreutils/jq/json_printer.h"
 #include "coreutils/jq/number.h"
 #include "coreutils/jq/yq/documents.h"
+#include "coreutils/jq/yq/scalars.h"
 #include "text/pattern.h"
 #include "text/utf8.h"
 #include "vm/kernel/process.h"
@@ -69,16 +70,58 @@ Value mergeValues(NativeCall call, Documents &documents) {
   if (other.isNull() || call.input.isNull())
     return other.isNull() ? call.input : other;
   if (!other.isContainer() || other.kind() != call.input.kind())
-    return apply(Operator::Multiply, call.input.take(), other);
+    return calculate(Operator::Multiply, call.input, other);
   return documents.layouts.merge(call.input.take(), other, textOf(call.argument(1)));
 }
 
 // Gives a collection that was made from another the layout of that one.
-Value inheritLayout(NativeCall call) {
+Value inheritLayout(NativeCall call, Documents &documents) {
   if (call.input.isContainer())
-    call.input.setOrigin(call.argument().origin());
+    call.input.setOrigin(documents.layouts.bodyOf(call.argument(), 0));
   return call.input.take();
 }
+
+Value addValues(NativeCall call, Documents &documents) {
+  const Value &other = call.argument();
+  if (call.input.isContainer() && other.kind() == call.input.kind())
+    return documents.layouts.join(call.input.take(), other);
+  if (call.input.isNumber())
+    return calculate(Operator::Add, call.input, other);
+  return apply(Operator::Add, call.input.take(), other);
+}
+
+template <Operator kOperation> Value calculateWith(NativeCall call) {
+  return calculate(kOperation, call.input, call.argument());
+}
+
+Value listKeys(NativeCall call, Documents &documents) {
+  return call.input.isContainer() ? documents.layouts.keys(call.input) : typeError(call.input, "has no keys");
+}
+
+Value fromPairs(NativeCall call, Documents &documents) {
+  return call.input.isArray() ? documents.layouts.fromPairs(call.input, call.argument()) : cannotIterate(call.input);
+}
+
+Value isAlias(NativeCall call, Documents &documents) {
+  return Value(!documents.layouts.root(call.input).alias().empty());
+}
+
+// Of a collection: the keys of the children that are written in it, and not at some anchor.
+Value listOwnKeys(NativeCall call, Documents &documents) {
+  const Placed node = documents.layouts.root(call.input);
+  Value keys = Value::array();
+  for (size_t position = 0; call.input.isContainer() && node.alias().empty() && position < call.input.size();
+       ++position) {
+    chargeWork(4);
+    if (call.input.isArray())
+      keys.push(Value(position));
+    else if (!documents.layouts.child(node, position).place.isMerged)
+      keys.push(call.input.members()[position].key);
+  }
+  return keys;
+}
+
+Value followAliases(NativeCall call, Documents &documents) { return documents.layouts.followAliases(call.input); }
 
 Value readFile(NativeCall call) {
   const Result<Chunk> text = call.input.isString() ? call.host.proc.readFile(call.input.text()) : Error(EINVAL);
@@ -86,13 +129,15 @@ Value readFile(NativeCall call) {
               : raise("failed to load ", describe(call.input), ": ", text.error().message());
 }
 
-// Of two strings, the second may have wildcards.
+// Two scalars are compared by their text, in which the second may have wildcards.
 Value matchesPattern(NativeCall call) {
   const Value &pattern = call.argument();
-  if (!call.input.isString() || !pattern.isString() || !contains(pattern.text(), '*'))
+  if (call.input.isContainer() || call.input.isNull() || pattern.isContainer() || pattern.isNull())
     return Value(equals(call.input, pattern));
-  return Value(equals(call.input, pattern) ||
-               Pattern::cached(call.host.proc.cache(), pattern.text(), kPatternUtf8)->matches(call.input.text()));
+  const Value text = toText(call.input), wanted = toText(pattern);
+  if (text.hasSameText(wanted) || !contains(wanted.text(), '*'))
+    return Value(text.hasSameText(wanted));
+  return Value(Pattern::cached(call.host.proc.cache(), wanted.text(), kPatternUtf8)->matches(text.text()));
 }
 
 template <void (*kAppend)(String &, std::string_view, bool)> Value changeCase(NativeCall call) {
@@ -113,7 +158,15 @@ constexpr Native kNatives[] = {
     {"_set_layout", 3, inYq<setLayout>},
     {"_rename_key", 2, inYq<renameKey>},
     {"_merge_with", 2, inYq<mergeValues>},
-    {"_laid_out_as", 1, inheritLayout},
+    {"_laid_out_as", 1, inYq<inheritLayout>},
+    {"_plus_exactly", 1, inYq<addValues>},
+    {"_minus_exactly", 1, calculateWith<Operator::Subtract>},
+    {"_modulo_exactly", 1, calculateWith<Operator::Modulo>},
+    {"_typed_keys", 0, inYq<listKeys>},
+    {"_from_pairs", 1, inYq<fromPairs>},
+    {"_is_alias", 0, inYq<isAlias>},
+    {"_own_keys", 0, inYq<listOwnKeys>},
+    {"_follow_aliases", 0, inYq<followAliases>},
     {"_standard_tag", 0, [](NativeCall call) { return Value(standardTag(call.input)); }},
     {"_read_file", 0, readFile},
     {"_matches_pattern", 1, matchesPattern},
@@ -126,15 +179,23 @@ constexpr Definition kDefinitions[] = {
     "def _equals(left; right): right as $pattern | left | _matches_pattern($pattern);",
     "def _differs(left; right): right as $pattern | left | _matches_pattern($pattern) | not;",
     R"(def _add(left; right): right as $term | left | type as $type
-         | if $term == null or ($term | type) == $type or . == null then . + $term elif $type == "array" then . + [$term]
+         | if $term == null or ($term | type) == $type or . == null then _plus_exactly($term)
+           elif $type == "array" then _plus_exactly([$term])
            elif _is_container or ($term | _is_container) then . + $term else tostring + ($term | tostring) end;)",
     "def _add_to(targets; $term): targets |= _add(.; $term);",
+    // What tells values apart: 3.10 is not 3.1.
+    R"(def _spelt: if type == "number" then [type, tostring] end;)",
+    R"(def _subtract(left; right): right as $term | left | if type != "array" or ($term | type) != "array" then _minus_exactly($term)
+         else . as $all | ($term | map(_spelt)) as $gone | map(select([_spelt] - $gone != [])) | _laid_out_as($all) end;)",
+    "def _subtract_from(targets; $term): targets |= _subtract(.; $term);",
+    "def _modulo(left; right): right as $divisor | left | _modulo_exactly($divisor);",
     "def _merge(left; right; $flags): right as $other | left | _merge_with($other; $flags);",
     "def _merge_into(targets; $other; $flags): targets |= _merge_with($other; $flags);",
     "def _or_false(test): [test] | if . == [] then false else .[] end;",
     R"x(def _field(name): if type == "array" then
          error("cannot index array with '\(name)' (strconv.ParseInt: parsing \"\(name)\": invalid syntax)") else .[name]? end;)x",
     R"(def _numbered($number): if type == "object" then .[$number | tostring] else .[$number]? end;)",
+    "def _indexed(target; key): key as $key | target | if $key | _is_container then .[$key]? else _numbered($key) end;",
     "def _matching($pattern): .[(objects | keys_unsorted[] | select(_matches_pattern($pattern))) // $pattern]?;",
 
     // Where a value is: see translation.cpp.
@@ -147,10 +208,10 @@ constexpr Definition kDefinitions[] = {
     "def _path($at): $at[1];",
     "def _parent($at): _enter(null; _step_up($at)[1]);",
     R"(def _attribute($at; $name): if $name != "tag" and $name != "type" then $at[0] | _get_layout($at[1]; $name)
-         else (select(. == ($at[0] | getpath($at[1])?)) | $at[0] | _get_layout($at[1]; "tag") | select(. != ""))
+         elif _is_alias then "" else (select(. == ($at[0] | getpath($at[1])?)) | $at[0] | _get_layout($at[1]; "tag") | select(. != ""))
            // _standard_tag end;)",
     R"(def _set_attribute(targets; $name; $text): reduce path(targets) as $path (.;
-         if getpath($path) == null then setpath($path; null) end | _set_layout($path; $name; $text));)",
+         if getpath($path) == null then setpath($path; getpath($path)) end | _set_layout($path; $name; $text));)",
     R"(def _update_attribute(targets; $name; text):
          reduce path(targets) as $path (.; _set_layout($path; $name; getpath($path) | text));)",
     "def _set_keys(targets; $name): _update_keys(targets; $name);",
@@ -167,8 +228,18 @@ constexpr Definition kDefinitions[] = {
     "def document_index: _document_place[1];",
     "def di: _document_place[1];",
     "def filename: input_filename;",
-    R"(def kind: {array: "seq", object: "map"}[type] // "scalar";)",
-    "def keys: keys_unsorted;",
+    R"(def kind: if _is_alias then "alias" else {array: "seq", object: "map"}[type] // "scalar" end;)",
+    "def recurse: def visit: ., (.[_own_keys[]] | visit); visit;",
+    R"(def has($key): if type == "object" then has($key | tostring)
+         else type == "array" and ($key | type) == "number" and has($key) end;)",
+    "def keys: _typed_keys;",
+    R"(def _entries: [_typed_keys, [.[]]] as [$keys, $values]
+         | [range(length) | {key: $keys[.], value: $values[.]}];)",
+    R"(def _from_entries($model): map([first(.key, .Key, .name, .Name | values) // .key, if has("value") then .value else .Value end])
+         | _from_pairs($model);)",
+    "def to_entries: values | _entries;",
+    "def _from_alternating: [.[]] | [range(0; length; 2) as $at | .[$at:$at + 2]] | _from_pairs(null);",
+    "def from_entries: _from_entries(null);",
     R"(def length: if type == "number" or type == "boolean" then tostring end | length;)",
     R"(def strenv($name): $ENV[$name] // "";)",
     R"x(def env($name): $ENV[$name] // error("value for env variable '\($name)' not provided in env()") | _decode("yaml");)x",
@@ -180,17 +251,18 @@ constexpr Definition kDefinitions[] = {
     "def filter(test): . as $all | map(select(test)) | _laid_out_as($all);",
     "def any_c(test): any(test);",
     "def all_c(test): all(test);",
-    "def unique: . as $all | to_entries | unique_by(.value) | sort_by(.key) | map(.value) | _laid_out_as($all);",
+    "def unique: . as $all | to_entries | unique_by(.value | _spelt) | sort_by(.key) | map(.value) | "
+    "_laid_out_as($all);",
     "def sort: . as $all | sort | _laid_out_as($all);",
     "def reverse: . as $all | reverse | _laid_out_as($all);",
-    "def with_entries(change): . as $all | with_entries(change) | _laid_out_as($all);",
-    "def unique_by(key): to_entries | unique_by(.value | key) | sort_by(.key) | map(.value);",
-    "def group_by(key): to_entries | group_by(.value | key) | sort_by(.[0].key) | map(map(.value));",
+    "def with_entries(change): . as $all | [_entries[] | change] | _from_entries($all);",
+    "def unique_by(key): to_entries | unique_by(.value | key | _spelt) | sort_by(.key) | map(.value);",
+    "def group_by(key): to_entries | group_by(.value | key | _spelt) | sort_by(.[0].key) | map(map(.value));",
     R"(def sort_keys(targets): targets |= if type == "object" then
          . as $all | to_entries | sort_by(.key) | from_entries | _laid_out_as($all) end;)",
     R"(def pick($keys): . as $all | if type == "array" then [.[$keys[]]]
-         else reduce ($keys[] | select(in($all))) as $key ({}; .[$key] = $all[$key]) end | _laid_out_as($all);)",
-    "def omit($keys): del(.[$keys[]]);",
+         else reduce ($keys[] | tostring | select(in($all))) as $key ({}; .[$key] = $all[$key]) end | _laid_out_as($all);)",
+    "def omit($keys): _laid_out_as(.) | del(_numbered($keys[]));",
     "def splitDoc: _split_documents;",
     "def split_doc: _split_documents;",
     "def array_to_map: with_entries(.key |= tostring);",
@@ -201,7 +273,7 @@ constexpr Definition kDefinitions[] = {
     "def now: now | todate;",
     R"(def to_json: _encode("json"; 2);)",
     R"(def tojson: _encode("json"; 2);)",
-    R"(def to_json($indent): if $indent == 0 then tojson else _encode("json"; $indent) end;)",
+    R"(def to_json($indent): _encode("json"; $indent) | if $indent == 0 then rtrimstr("\n") end;)",
     R"(def from_json: _decode("yaml");)",
     R"(def to_yaml: _encode("yaml"; 2);)",
     R"(def to_yaml($indent): _encode("yaml"; $indent);)",
@@ -215,7 +287,7 @@ constexpr Definition kDefinitions[] = {
     R"(def to_tsv: _encode("tsv"; 2) | rtrimstr("\n");)",
     R"(def from_tsv: _decode("tsv");)",
     R"(def format($name): if $name == "yaml" or $name == "props" or $name == "xml" then _encode($name; 0)
-         elif $name == "csv" then to_csv elif $name == "tsv" then to_tsv
+         elif $name == "json" then to_json(0) elif $name == "csv" then to_csv elif $name == "tsv" then to_tsv
          elif $name | test("^(yaml|json|props|xml|csv|tsv)d$") then _decode($name[:-1]) else format($name) end;)",
     R"(def load(path): path | _read_file | _decode("yaml");)",
     R"(def load_props(path): path | _read_file | _decode("props");)",

@@ -3,6 +3,7 @@
 
 #include "coreutils/jq/json_parser.h"
 #include "coreutils/jq/paths.h"
+#include "coreutils/jq/yq/scalars.h"
 #include "text/prefix.h"
 
 namespace vshvm::jq {
@@ -76,13 +77,16 @@ Value readDelimited(std::string_view text, char separator) {
   return rows;
 }
 
-Value readProperties(std::string_view text) {
+Value readProperties(std::string_view text, Layouts &layouts) {
+  String comments;
   Value root = Value::object();
   const auto skip = [&](const char *set) { text.remove_prefix(std::min(text.find_first_not_of(set), text.size())); };
   while (skip(" \t\r\n"), !text.empty()) {
     chargeWork(8);
     if (contains("#!", text[0])) {
-      text.remove_prefix(std::min(text.find('\n'), text.size()));
+      const std::string_view line = text.substr(0, text.find('\n'));
+      append(comments, trim(concat('#', line.substr(1))), '\n');
+      text.remove_prefix(line.size());
       continue;
     }
     const String key = takeEscaped(text, "=: \t\r\n");
@@ -92,10 +96,14 @@ Value readProperties(std::string_view text) {
     Value path = Value::array();
     for (const std::string_view part : split(key, '.'))
       path.push(isAllDigits(part) && path.size() ? resolveScalar(part) : Value::fromBytes(part));
-    if (Value error = updatePath(root, path, Operator::Replace, Value::fromBytes(takeEscaped(text, "\r\n")));
-        error.isError())
+    Value value = Value::fromBytes(takeEscaped(text, "\r\n"));
+    if (!comments.empty())
+      layouts.layoutFor(value).editNotes().commentsAbove.swap(comments);
+    if (Value error = updatePath(root, path, Operator::Replace, value); error.isError())
       return error;
   }
+  if (!comments.empty())
+    layouts.layoutFor(root).editNotes().commentsBelow = comments;
   return root;
 }
 

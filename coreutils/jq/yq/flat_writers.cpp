@@ -1,74 +1,26 @@
-// TOML, properties, INI, shell variables, CSV and TSV.
+// Properties, INI, shell variables, CSV and TSV.
 #include "coreutils/jq/yq/formats.h"
 
 #include "coreutils/jq/json_printer.h"
+#include "coreutils/jq/yq/scalars.h"
 
 #include <algorithm>
 
 namespace vshvm::jq {
 namespace {
 
-String tomlKey(const Value &key) {
-  const std::string_view text = key.text();
-  return !text.empty() && std::all_of(text.begin(), text.end(), [](char c) { return isNameChar(c) || c == '-'; })
-             ? String(text)
-             : toJson(key);
-}
-
-void appendTomlValue(String &out, const Value &value) {
-  checkStack();
-  chargeWork(8);
-  if (value.isString() && looksLikeTimestamp(value.text()) &&
-      value.text().find_first_not_of("0123456789-:.+TZ") == kNotFound)
-    return append(out, value.text());
-  if (!value.isContainer())
-    return append(out, value.isNull() ? R"("")" : toJson(value));
-  out += value.isArray() ? '[' : '{';
-  for (size_t position = 0; position < value.size(); ++position) {
-    append(out, position ? ", " : "", value.isObject() ? concat(tomlKey(value.members()[position].key), " = ") : "");
-    appendTomlValue(out, value.child(position));
-  }
-  out += value.isArray() ? ']' : '}';
-}
-
-bool isTableList(const Value &value) {
-  return value.isArray() && value.size() &&
-         std::all_of(value.items().begin(), value.items().end(), [](const Value &item) { return item.isObject(); });
-}
-
-void appendTomlTable(String &out, const Value &table, std::string_view prefix) {
-  checkStack();
-  const auto isPair = [](const Member &member) { return !member.value.isObject() && !isTableList(member.value); };
-  for (const Member &member : table.members()) {
-    if (isPair(member) && !member.value.isNull()) {
-      appendTomlValue(out += concat(tomlKey(member.key), " = "), member.value);
-      out += '\n';
-    }
-  }
-  for (const Member &member : table.members()) {
-    const String name = concat(prefix, tomlKey(member.key));
-    const bool isList = member.value.isArray();
-    for (const Value &inner : isPair(member) ? std::span<const Value>()
-                              : isList       ? member.value.items()
-                                             : std::span(&member.value, 1)) {
-      chargeScan(name.size());
-      if (isList || !inner.size() || std::any_of(inner.members().begin(), inner.members().end(), isPair))
-        append(out, out.empty() || isList ? "" : "\n", isList ? "[[" : "[", name, isList ? "]]\n" : "]\n");
-      appendTomlTable(out, inner, concat(name, '.'));
-    }
-  }
-}
-
 // Calls `use` with each scalar and its path, which `extend` makes from its parent's and its key.
 template <class Extend, class Use>
-void forEachLeaf(const Value &value, std::string_view path, const Extend &extend, const Use &use) {
+void forEachLeaf(const Layouts &layouts, const Placed &node, std::string_view path, const Extend &extend,
+                 const Use &use) {
   checkStack();
   chargeWork(8 + path.size());
+  const Value &value = node.value;
   if (!value.isContainer())
-    return use(path, toText(value).text());
+    return use(path, node);
   for (size_t position = 0; position < value.size(); ++position)
-    forEachLeaf(value.child(position), extend(path, value.isArray() ? Value(position) : value.members()[position].key),
-                extend, use);
+    forEachLeaf(layouts, layouts.child(node, position),
+                extend(path, value.isArray() ? Value(position) : value.members()[position].key), extend, use);
 }
 
 void appendPropertyText(String &out, std::string_view text, std::string_view special) {
@@ -110,27 +62,26 @@ bool appendRow(String &out, const Value &row, char separator) {
 
 } // namespace
 
-Value toToml(const Value &value) {
-  String text;
-  value.isObject() ? appendTomlTable(text, value, "") : appendTomlValue(text, value);
-  return Value(text += value.isObject() ? "" : "\n");
-}
-
-Value toProperties(const Value &value, const FormatStyle &style) {
+Value toProperties(const Value &value, const Layouts &layouts, const FormatStyle &style) {
   String out;
   const auto extend = [&](std::string_view path, const Value &key) {
     return key.isNumber() && style.hasArrayBrackets ? concat(path, '[', toText(key).text(), ']')
                                                     : concat(path, path.empty() ? "" : ".", toText(key).text());
   };
-  forEachLeaf(value, "", extend, [&](std::string_view path, std::string_view text) {
+  const Placed root = layouts.root(value);
+  forEachLeaf(layouts, root, "", extend, [&](std::string_view path, const Placed &leaf) {
+    const String comments =
+        withCommentMarks(withoutCommentMarks(concat(leaf.place.notes().commentsAbove, leaf.commentAfter())));
+    if (!comments.empty())
+      append(out, out.empty() ? "" : "\n", comments);
     appendPropertyText(out, path, "\\ :=");
-    appendPropertyText(out += style.propertySeparator, text, "\\");
+    appendPropertyText(out += style.propertySeparator, toText(leaf.value).text(), "\\");
     out += '\n';
   });
-  return Value(out);
+  return Value::fromBytes(out += root.place.keyStyle ? "" : root.place.notes().commentsBelow);
 }
 
-Value toShellVariables(const Value &value) {
+Value toShellVariables(const Value &value, const Layouts &layouts) {
   String out;
   const auto extend = [](std::string_view path, const Value &key) {
     String name = concat(path, path.empty() ? "" : "_", toText(key).text());
@@ -138,7 +89,9 @@ Value toShellVariables(const Value &value) {
         name.begin(), name.end(), [](char c) { return !isNameChar(c); }, '_');
     return name.insert(0, isDigit(name[0]), '_');
   };
-  forEachLeaf(value, "", extend, [&](std::string_view path, std::string_view text) {
+  forEachLeaf(layouts, layouts.root(value), "", extend, [&](std::string_view path, const Placed &leaf) {
+    const Value spelt = toText(leaf.value);
+    const std::string_view text = spelt.text();
     const std::string_view quote = std::all_of(text.begin(), text.end(), isNameChar) ? "" : "'";
     append(out, path.empty() ? "value" : path, '=', quote);
     chargeWork(text.size());

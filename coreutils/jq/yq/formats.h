@@ -27,18 +27,18 @@ Value encode(Format format, const Value &value, const Layouts &layouts, const Fo
 
 // Their parts. Only readYaml gives an array of documents; the others give the one.
 Value readYaml(std::string_view text, Layouts &layouts);
-Value readToml(std::string_view text);
-Value readXml(std::string_view text);
+Value readToml(std::string_view text, Layouts &layouts);
+Value readXml(std::string_view text, Layouts &layouts);
 Value readDelimited(std::string_view text, char separator);
-Value readProperties(std::string_view text);
+Value readProperties(std::string_view text, Layouts &layouts);
 Value readIni(std::string_view text);
 
 Value toYaml(const Value &value, const Layouts &layouts, const FormatStyle &style);
-Value toToml(const Value &value);
-Value toXml(const Value &value, size_t indent);
+Value toToml(const Value &value, const Layouts &layouts);
+Value toXml(const Value &value, const Layouts &layouts, size_t indent);
 Value toDelimited(const Value &value, char separator);
-Value toProperties(const Value &value, const FormatStyle &style);
+Value toProperties(const Value &value, const Layouts &layouts, const FormatStyle &style);
 Value toIni(const Value &value);
-Value toShellVariables(const Value &value);
+Value toShellVariables(const Value &value, const Layouts &layouts);
 
 } // namespace vshvm::jq

@@ -2,12 +2,11 @@
 
 #include "coreutils/jq/json_printer.h"
 #include "coreutils/jq/number.h"
+#include "coreutils/jq/yq/scalars.h"
 #include "text/prefix.h"
 #include "text/sizes.h"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 
 namespace vshvm::jq {
 namespace {
@@ -16,68 +15,91 @@ constexpr std::string_view kStyleNames[] = {"", "single", "double", "literal", "
 
 size_t positionOf(const Value &collection, const Value &key) {
   if (collection.isObject() && key.isString())
-    if (const Value *found = collection.find(key))
-      return (found - collection.slots()) / 2;
+    return collection.positionOf(key);
   if (!collection.isArray() || !key.isNumber())
     return kNotFound;
   const size_t position = toSize(toInteger(key.number()) + (key.number() < 0 ? collection.size() : 0));
   return position < collection.size() ? position : kNotFound;
 }
 
-// Where an item was in the array as it was read.
-size_t originalPosition(const Value &original, const Value &array, size_t position) {
-  if (position < original.size() && equals(original[position], array[position]))
-    return position;
+// Whether an item that was not in the array as it was read stands in place of one that was.
+bool replacesItem(const Layout &layout, const Value &array, size_t position) {
   constexpr size_t kLongestSearched = 1000;
-  for (size_t other = 0; original.size() <= kLongestSearched && other < original.size(); ++other)
-    if (chargeWork(1); equals(original[other], array[position]))
-      return other;
-  // Then it was edited where it stands, unless the item that stood there has moved.
-  const auto isOld = [&](const Value &item) { return equals(item, original[position]); };
-  const bool wasEdited =
-      original.size() == array.size() &&
-      (original.size() > kLongestSearched || std::none_of(array.items().begin(), array.items().end(), isOld));
-  return wasEdited ? position : kNotFound;
+  if (position >= layout.children.size() || array.size() < layout.children.size())
+    return false;
+  if (array.size() > kLongestSearched)
+    return array.size() == layout.children.size();
+  chargeWork(array.size() / 4);
+  const auto isOld = [&](const Value &item) { return item.origin() && item.origin() == layout.children[position]; };
+  return std::none_of(array.items().begin(), array.items().end(), isOld);
 }
 
-Value withoutMarks(std::string_view comments) {
-  String text;
-  for (std::string_view line : split(comments, '\n'))
-    if (takePrefix(line, "# ") || takePrefix(line, '#'))
-      append(text, text.empty() ? "" : "\n", line);
-  return Value::fromBytes(text);
+// Whether what the layout says of style suits the value.
+bool suits(const Layout &layout, const Value &value) {
+  return layout.value.kind() == value.kind() && (!value.isContainer() || layout.value.size() > 0);
 }
 
-String withMarks(std::string_view text) {
-  String comments;
-  for (const std::string_view line : split(text, '\n'))
-    if (!line.empty())
-      append(comments, line[0] == '#' ? "" : "# ", line, '\n');
-  return comments;
-}
-
-void setComments(Surroundings &around, bool isRoot, std::string_view name, std::string_view text) {
-  const String comments = withMarks(text);
+void setComments(Notes &notes, bool isRoot, std::string_view name, std::string_view text) {
+  const String comments = withCommentMarks(text);
   if (name[0] == 'c' || name[0] == 'h')
-    (isRoot ? around.heading : around.commentsAbove) = comments;
+    (isRoot ? notes.heading : notes.commentsAbove) = comments;
   if (name[0] == 'c' || name[0] == 'f')
-    around.commentsBelow = comments;
+    notes.commentsBelow = comments;
   if (name[0] == 'c' || name[0] == 'l') {
-    around.commentAfter = trim(comments);
-    std::replace(around.commentAfter.begin(), around.commentAfter.end(), '\n', ' ');
+    notes.commentAfter = trim(comments);
+    std::replace(notes.commentAfter.begin(), notes.commentAfter.end(), '\n', ' ');
   }
 }
 
 void setTag(Value &value, Layout &layout, std::string_view tag) {
   if (tag.starts_with("!!") && !value.isContainer()) {
-    const bool isSpelt = !layout.spelling.empty() && value.isIdenticalTo(layout.value);
-    const Value text = isSpelt ? Value(layout.spelling) : toText(value);
+    const Value text = toText(value);
     value = tag == "!!str" ? text : resolveScalar(text.text());
+    layout.wasPlain = false;
   }
-  layout.tag = tag == standardTag(value) ? "" : tag;
+  layout.editNotes().tag = tag == standardTag(value) ? "" : tag;
+}
+
+void dropAlias(Layout &layout) {
+  if (layout.notes().alias.empty())
+    return;
+  layout.editNotes().alias.clear();
+  layout.editNotes().anchorId = 0;
 }
 
 } // namespace
+
+const Notes &Layout::notes() const {
+  static const Notes kNone;
+  return notes_ ? *notes_ : kNone;
+}
+
+Notes &Layout::editNotes() {
+  if (!notes_)
+    notes_ = makeRef<Notes>();
+  return notes_.edit();
+}
+
+Style Placed::style() const {
+  if (place.style != Style::Plain && suits(place, value) && !isTimestamp())
+    return place.style;
+  return suits(body, value) ? body.style : Style::Plain;
+}
+
+std::string_view Placed::tag() const {
+  if (body.value.kind() == value.kind() && !body.notes().tag.empty())
+    return body.notes().tag;
+  const std::string_view kept = place.notes().tag;
+  return place.value.kind() == value.kind() && !kept.starts_with("!!") ? kept : "";
+}
+
+std::string_view Placed::commentAfter() const {
+  // That of a block collection is on the line of its key.
+  const bool isCarried = (!value.isContainer() || own.style == Style::Flow) && !own.notes().commentAfter.empty();
+  return (isCarried ? own : place).notes().commentAfter;
+}
+
+bool Placed::isTimestamp() const { return wasPlain() && looksLikeTimestamp(value.text()); }
 
 uint32_t Layouts::add(Layout layout) {
   chargeWork(16 + layout.children.size());
@@ -85,47 +107,134 @@ uint32_t Layouts::add(Layout layout) {
   return all_.size() - 1;
 }
 
-uint32_t Layouts::entry(uint32_t own, const Value &collection, size_t position) const {
-  const Layout &layout = all_[own];
-  const uint32_t carried = collection.isArray() ? collection[position].origin() : 0;
-  const bool isAlike = layout.value.kind() == collection.kind() && layout.children.size() == layout.value.size();
-  const size_t original = !isAlike                ? kNotFound
-                          : collection.isObject() ? positionOf(layout.value, collection.members()[position].key)
-                          : position < layout.children.size() && layout.children[position] == carried
-                              ? position
-                              : originalPosition(layout.value, collection, position);
-  return original != kNotFound ? layout.children[original] : all_[carried].around.isItem ? carried : 0;
+Value Layouts::attach(Value value, uint32_t number) {
+  value.setOrigin(number);
+  all_[number].value = value;
+  return value;
 }
 
-// Makes layout `number` that of the collection as it now is, with layouts for its children that nothing else shares.
-void Layouts::adopt(Value &collection, uint32_t number) {
-  const uint32_t source = body(number, collection);
-  Layout copy = all_[source];
-  copy.around = all_[number].around;
-  copy.children.clear();
-  for (size_t position = 0; position < collection.size(); ++position)
-    copy.children.push_back(add(all_[entry(source, collection, position)]));
-  collection.setOrigin(number);
-  copy.value = collection;
-  all_[number] = std::move(copy);
+Layout &Layouts::layoutFor(Value &value) {
+  if (!value.origin())
+    value.setOrigin(add());
+  Layout &layout = all_[value.origin()];
+  if (!value.isContainer()) // A second owner would make each edit of a collection copy it.
+    layout.value = value;
+  return layout;
 }
 
-// Moves `place` along the keys, and gives a layout that is its alone; or 0 if there is no such place.
-uint32_t Layouts::descend(Value *&place, std::span<const Value> keys) {
-  uint32_t number = place->origin() ? place->origin() : add();
-  for (;; keys = keys.subspan(1)) {
-    chargeWork(8);
-    const size_t position = keys.empty() ? kNotFound : positionOf(*place, keys[0]);
-    if (place->isContainer() &&
-        (place->origin() != number || (position != kNotFound && !entry(number, *place, position))))
-      adopt(*place, number);
-    if (position == kNotFound)
-      return keys.empty() ? number : 0;
-    number = entry(number, *place, position);
-    place = &place->editChild(position);
-    if (!number) // NaN is not even equal to itself.
-      return 0;
+void Layouts::attachAbove(Value &value) {
+  checkStack();
+  if (!value.isContainer())
+    return;
+  Vector<uint32_t> children;
+  for (size_t position = 0; position < value.size(); ++position) {
+    chargeWork(4);
+    attachAbove(value.editChild(position));
+    children.push_back(value.child(position).origin());
+    if (value.isArray() && children.back())
+      all_[children.back()].itemPosition = position;
   }
+  if (!value.origin() && std::all_of(children.begin(), children.end(), [](uint32_t child) { return child == 0; }))
+    return;
+  const uint32_t number = value.origin() ? value.origin() : add();
+  all_[number].children = std::move(children);
+  value = attach(value.take(), number);
+}
+
+uint32_t Layouts::bodyOf(const Value &value, uint32_t place) const {
+  if (!value.origin())
+    return all_[place].notes().alias.empty() ? place : 0;
+  const uint32_t target = all_[value.origin()].notes().target;
+  return target ? target : value.origin();
+}
+
+Placed Layouts::placed(const Value &value, uint32_t place) const {
+  return {value, all_[place], all_[value.origin() ? value.origin() : place], all_[bodyOf(value, place)]};
+}
+
+Placed Layouts::child(const Placed &parent, size_t position) const {
+  return placed(parent.value.child(position), placeOf(parent.body, parent.value, position));
+}
+
+uint32_t Layouts::placeOf(const Layout &body, const Value &collection, size_t position) const {
+  const bool isAlike = body.value.kind() == collection.kind() && body.children.size() == body.value.size();
+  if (collection.isObject()) {
+    const size_t original = isAlike ? body.value.positionOf(collection.members()[position].key) : kNotFound;
+    return original == kNotFound ? 0 : body.children[original];
+  }
+  const uint32_t carried = collection[position].origin();
+  const std::optional<uint32_t> original = all_[carried].itemPosition;
+  const bool wasHere = isAlike && original && *original < body.children.size() && body.children[*original] == carried;
+  if (isAlike && !wasHere && replacesItem(body, collection, position))
+    return body.children[position];
+  return original ? carried : 0;
+}
+
+// One layout that says all that a value's and its place's do.
+uint32_t Layouts::addCombined(const Placed &node) {
+  Layout layout = node.place;
+  layout.children = node.body.children;
+  layout.value = node.value.isContainer() ? node.body.value : node.value;
+  layout.style = node.style();
+  layout.wasPlain = node.wasPlain();
+  layout.isInline = node.body.isInline;
+  if (&node.place != &node.body &&
+      (&node.place.notes() != &node.body.notes() || &node.place.notes() != &node.own.notes())) {
+    dropAlias(layout);
+    Notes &notes = layout.editNotes();
+    notes.tag = node.tag();
+    notes.commentAfter = node.commentAfter();
+    notes.target = 0;
+    notes.merged = node.body.notes().merged;
+    notes.mergeKey = node.body.notes().mergeKey;
+    notes.mergePosition = node.body.notes().mergePosition;
+    if (!node.alias().empty()) {
+      notes.alias = node.alias();
+      notes.anchorId = node.own.notes().anchorId;
+    }
+  }
+  return add(std::move(layout));
+}
+
+// Makes layout `number`, which has the places of the collection's children, that of the collection as it now is. Each
+// child gets a layout that nothing else shares.
+void Layouts::adopt(Value &collection, uint32_t number) {
+  const Placed node{collection, all_[number], all_[number], all_[number]};
+  Vector<uint32_t> children;
+  for (size_t position = 0; position < collection.size(); ++position) {
+    children.push_back(addCombined(child(node, position)));
+    if (collection.isArray())
+      all_[children.back()].itemPosition = position;
+  }
+  for (size_t position = 0; position < collection.size(); ++position)
+    collection.editChild(position).setOrigin(children[position]);
+  all_[number].children = std::move(children);
+  collection = attach(collection.take(), number);
+}
+
+// Moves `place` along the keys, and gives a layout that is its origin and its place's; or 0 if there is no such place.
+uint32_t Layouts::descend(Value *&place, std::span<const Value> keys) {
+  uint32_t number = place->origin();
+  if (!number || all_[number].notes().target || !place->isContainer())
+    place->setOrigin(number = addCombined(root(*place)));
+  for (const Value &key : keys) {
+    chargeWork(8);
+    const size_t position = positionOf(*place, key);
+    if (position == kNotFound)
+      return 0;
+    const uint32_t slot = placeOf(all_[number], *place, position);
+    const size_t original = place->isObject() && slot ? all_[number].value.positionOf(key) : position;
+    const Vector<uint32_t> &children = all_[number].children;
+    if (!slot || original >= children.size() || children[original] != slot)
+      adopt(*place, number);
+    uint32_t &childNumber = all_[number].children[place->isObject() ? all_[number].value.positionOf(key) : position];
+    place = &place->editChild(position);
+    // A scalar may have copies elsewhere, which must not change with it.
+    if (place->origin() != childNumber || all_[childNumber].notes().target || !place->isContainer())
+      place->setOrigin(childNumber = addCombined(placed(*place, childNumber)));
+    number = childNumber;
+  }
+  return number;
 }
 
 Value Layouts::attribute(const Value &root, const Value &path, std::string_view name) const {
@@ -133,26 +242,24 @@ Value Layouts::attribute(const Value &root, const Value &path, std::string_view 
   uint32_t number = root.origin();
   for (const Value &key : path.items()) {
     const size_t position = positionOf(value, key);
-    number = position == kNotFound ? 0 : entry(body(number, value), value, position);
+    number = position == kNotFound ? 0 : placeOf(all_[bodyOf(value, number)], value, position);
     value = position == kNotFound ? Value() : value.child(position);
   }
-  const Layout &layout = all_[body(number, value)];
-  const Surroundings &around = all_[number].around;
+  const Placed node = placed(value, number);
+  const Notes &notes = node.place.notes();
   if (name == "style")
-    return Value(kStyleNames[static_cast<size_t>(layout.style)]);
-  if (name == "tag") {
-    const bool isAsRead = layout.value.kind() == value.kind();
-    return Value::fromBytes(!isAsRead                             ? ""
-                            : looksLikeTimestamp(layout.spelling) ? "!!timestamp"
-                                                                  : std::string_view(layout.tag));
-  }
+    return Value(
+        kStyleNames[static_cast<size_t>(value.isContainer() && !value.size() ? node.body.style : node.style())]);
+  if (name == "tag")
+    return Value::fromBytes(node.isTimestamp() ? "!!timestamp" : node.tag());
   if (name == "anchor" || name == "alias")
-    return Value(name == "anchor" ? around.anchor : around.alias);
+    return Value(name == "anchor" ? std::string_view(notes.anchor) : node.alias());
   if (name == "line" || name == "column")
-    return Value(name == "line" ? layout.line : layout.column);
-  return withoutMarks(name.starts_with('h')   ? concat(around.heading, around.commentsAbove)
-                      : name.starts_with('f') ? around.commentsBelow
-                                              : around.commentAfter);
+    return Value(name == "line" ? node.own.line : node.own.column);
+  if (name.starts_with('h'))
+    return Value::fromBytes(withoutCommentMarks(concat(notes.heading, notes.commentsAbove)));
+  return Value::fromBytes(
+      withoutCommentMarks(name.starts_with('f') ? std::string_view(notes.commentsBelow) : node.commentAfter()));
 }
 
 Value Layouts::setAttribute(Value root, const Value &path, std::string_view name, std::string_view text) {
@@ -165,25 +272,36 @@ Value Layouts::setAttribute(Value root, const Value &path, std::string_view name
     const auto *style = std::find(std::begin(kStyleNames), std::end(kStyleNames), text == "tagged" ? "" : text);
     if (style == std::end(kStyleNames))
       return raise("unknown style ", text);
-    layout.style = static_cast<Layout::Style>(style - kStyleNames);
+    layout.style = static_cast<Style>(style - kStyleNames);
     if (text == "tagged")
-      layout.tag = standardTag(*place);
-    if (layout.style != Layout::Style::Plain && layout.style != Layout::Style::Flow && !place->isContainer())
+      layout.editNotes().tag = standardTag(*place);
+    if (layout.style != Style::Plain && layout.style != Style::Flow && !place->isContainer())
       *place = toText(*place);
+    if (place->isContainer() && !suits(layout, *place))
+      adopt(*place, number);
   } else if (name == "tag" || name == "type") {
     setTag(*place, layout, text);
-  } else if (name == "anchor" || name == "alias") {
-    (name == "anchor" ? layout.around.anchor : layout.around.alias) = text;
+    if (place->isContainer() && !suits(layout, *place))
+      adopt(*place, number);
+  } else if (name == "anchor") {
+    layout.editNotes().anchor = text;
+  } else if (name == "alias") {
+    dropAlias(layout);
+    layout.editNotes().alias = text;
   } else if (name == "explode") {
-    layout.around.anchor = layout.around.alias = "";
-    layout.merged.clear();
+    if (!layout.notes().anchor.empty() || !layout.notes().alias.empty() || !layout.notes().merged.empty()) {
+      Notes &notes = layout.editNotes();
+      notes.anchor = notes.alias = "";
+      notes.anchorId = 0;
+      notes.merged.clear();
+    }
   } else {
-    setComments(layout.around, path.size() == 0, name, text);
+    setComments(layout.editNotes(), path.size() == 0, name, text);
+    if (const uint32_t mergeKey = layout.notes().mergeKey; mergeKey && text.empty()) // No path leads to it.
+      setComments(all_[mergeKey].editNotes(), false, name, text);
   }
-  if (!place->isContainer() && !place->isIdenticalTo(layout.value)) {
-    layout.value = *place;
-    layout.spelling.clear();
-  }
+  if (!place->isContainer())
+    *place = attach(place->take(), number);
   return root;
 }
 
@@ -201,98 +319,142 @@ Value Layouts::renameKey(Value root, const Value &path, const Value &name) {
     if (position != target && equals(key, name))
       continue;
     renamed.place(position == target ? name : key) = place->child(position);
-    children.push_back(entry(number, *place, position));
+    children.push_back(placeOf(all_[number], *place, position));
     if (position == target) {
       children.back() = add(all_[children.back()]);
-      all_[children.back()].around.keySpelling.clear();
+      all_[children.back()].keyStyle.reset();
     }
   }
-  renamed.setOrigin(number);
   all_[number].children = std::move(children);
-  all_[number].value = *place = std::move(renamed);
+  *place = attach(std::move(renamed), number);
   return root;
 }
 
 Value Layouts::merge(Value left, const Value &right, std::string_view flags) {
-  mergeInto(left, add(all_[left.origin()]), right, right.origin(), flags);
+  mergeInto(left, addCombined(root(left)), root(right), flags);
   return left;
 }
 
-// The layout of the left is its alone.
-void Layouts::mergeInto(Value &left, uint32_t leftEntry, const Value &right, uint32_t rightEntry,
-                        std::string_view flags) {
+// The layout of the left is its alone, and says all that its origin does.
+void Layouts::mergeInto(Value &left, uint32_t leftPlace, const Placed &right, std::string_view flags) {
   checkStack();
   chargeWork(16);
-  for (const auto part : {&Surroundings::heading, &Surroundings::commentsAbove, &Surroundings::commentAfter})
-    if (const String &comment = all_[rightEntry].around.*part; !comment.empty())
-      all_[leftEntry].around.*part = comment;
+  Layout &layout = all_[leftPlace];
+  for (const auto part : {&Notes::heading, &Notes::commentsAbove, &Notes::commentAfter})
+    if (const String &comment = right.place.notes().*part; !comment.empty())
+      layout.editNotes().*part = comment;
   const bool appends = left.isArray() && contains(flags, '+');
-  if (left.kind() != right.kind() || !(left.isObject() || appends || (left.isArray() && contains(flags, 'd')))) {
-    if (contains(flags, 'n') && !left.isNull())
-      return;
-    Layout &layout = all_[leftEntry];
-    const Layout &other = all_[rightEntry];
-    layout.style = layout.style == Layout::Style::Plain || left.kind() != right.kind() ? other.style : layout.style;
-    layout.spelling = other.spelling;
-    layout.tag = other.tag;
-    layout.around.alias.clear();
-    layout.value = other.value;
-    left = right;
+  const bool replaces = (!right.alias().empty() && equals(left, right.value)) || left.kind() != right.value.kind() ||
+                        !(left.isObject() || appends || (left.isArray() && contains(flags, 'd')));
+  if (replaces && contains(flags, 'n') && !left.isNull())
+    return;
+  dropAlias(layout);
+  layout.isMerged = false;
+  if (replaces) {
+    left = right.value;
+    if (!left.origin() && right.place.line)
+      left.setOrigin(addCombined(right));
     return;
   }
-  adopt(left, leftEntry);
-  all_[leftEntry].around.alias.clear();
-  for (size_t position = 0; position < right.size(); ++position) {
-    const Value key = right.isObject() ? right.members()[position].key : Value(position);
-    const uint32_t theirs = entry(body(rightEntry, right), right, position);
+  adopt(left, leftPlace);
+  for (size_t position = 0; position < right.value.size(); ++position) {
+    const Value key = left.isObject() ? right.value.members()[position].key : Value(position);
+    const Placed theirs = child(right, position);
     if (const size_t mine = appends ? kNotFound : positionOf(left, key); mine != kNotFound) {
-      mergeInto(left.editChild(mine), all_[leftEntry].children[mine], right.child(position), theirs, flags);
+      if (!theirs.place.isMerged || !equals(left.child(mine), theirs.value))
+        mergeInto(left.editChild(mine), layout.children[mine], theirs, flags);
     } else if (!contains(flags, '?')) {
-      right.isObject() ? void(left.place(key) = right.child(position)) : left.push(right[position]);
-      const uint32_t copy = add(all_[theirs]);
-      all_[leftEntry].children.push_back(copy);
+      const uint32_t copy = addCombined(theirs);
+      Value added = theirs.value;
+      added.setOrigin(copy);
+      all_[copy].isMerged = false;
+      layout.children.push_back(copy);
+      if (left.isObject()) {
+        left.place(key) = std::move(added);
+      } else {
+        all_[copy].itemPosition = left.size();
+        left.push(std::move(added));
+      }
     }
   }
-  all_[leftEntry].value = left;
+  layout.value = left;
 }
 
-Value resolveScalar(std::string_view text) {
-  const auto isAnyOf = [&](std::initializer_list<std::string_view> words) {
-    return std::find(words.begin(), words.end(), text) != words.end();
-  };
-  if (isAnyOf({"", "~", "null", "Null", "NULL"}))
-    return {};
-  if (isAnyOf({"true", "True", "TRUE", "false", "False", "FALSE"}))
-    return Value(toLower(text[0]) == 't');
-  if (isDigit(text[0]) && contains(text, '_')) {
-    String digits(text);
-    std::erase(digits, '_');
-    const Value number = resolveScalar(digits);
-    return number.isNumber() ? number : Value::fromBytes(text);
+// The sum is a new collection: it is no alias, and the members that it gains are its own.
+Value Layouts::join(Value left, const Value &right) {
+  left.setOrigin(bodyOf(left, 0));
+  if (left.isObject() && !all_[left.origin()].notes().merged.empty()) {
+    const uint32_t number = addCombined(root(left));
+    adopt(left, number);
+    for (const Member &member : right.members())
+      if (const size_t position = left.positionOf(member.key); position != kNotFound)
+        all_[all_[number].children[position]].isMerged = false;
   }
-  if (uint64_t number = 0; text.size() > 2 && (text.starts_with("0x") || text.starts_with("0o")))
-    if (const auto [end, error] = std::from_chars(text.begin() + 2, text.end(), number, text[1] == 'x' ? 16 : 8);
-        end == text.end() && error == std::errc())
-      return Value(number);
-  const std::optional<Value> number = isDigit(text.back()) || text.back() == '.' ? parseNumber(text) : std::nullopt;
-  return number ? *number : Value::fromBytes(text);
+  return apply(Operator::Add, std::move(left), right);
 }
 
-bool looksLikeTimestamp(std::string_view text) {
-  constexpr std::string_view kShape = "0000-00-00T00:00:00";
-  constexpr size_t kDateSize = 10;
-  const std::string_view shape = text.size() == kDateSize ? kShape.substr(0, kDateSize) : kShape;
-  return text.size() >= shape.size() && std::equal(shape.begin(), shape.end(), text.begin(), [](char wanted, char c) {
-           return wanted == '0' ? isDigit(c) : c == wanted || (wanted == 'T' && c == ' ');
-         });
+Value Layouts::keys(const Value &collection) {
+  const Placed node = root(collection);
+  Value keys = Value::array(collection.size());
+  for (size_t position = 0; position < collection.size(); ++position) {
+    chargeWork(8);
+    if (collection.isArray()) {
+      keys.push(Value(position));
+      continue;
+    }
+    Value key = collection.members()[position].key;
+    const std::optional<Style> style = child(node, position).place.keyStyle;
+    if (style == Style::Plain && key.text() != "<<")
+      key = resolveScalar(key.text());
+    if (style == Style::SingleQuoted || style == Style::DoubleQuoted) {
+      const uint32_t number = add();
+      all_[number].style = *style;
+      key = attach(key.take(), number);
+    }
+    keys.push(std::move(key));
+  }
+  return keys;
 }
 
-std::string_view standardTag(const Value &value) {
-  constexpr std::string_view kTags[] = {"!!null", "!!bool", "!!bool", "!!int", "!!str", "!!seq", "!!map"};
-  if (value.isNumber() && (value.isLiteral() ? value.text().find_first_of(".eE") != kNotFound
-                                             : value.places() || std::floor(value.number()) != value.number()))
-    return "!!float";
-  return kTags[static_cast<size_t>(value.kind())];
+Value Layouts::fromPairs(const Value &pairs, const Value &model) {
+  const Layout &old = all_[model.isObject() ? bodyOf(model, 0) : 0];
+  const uint32_t number = add(old);
+  Vector<uint32_t> &children = all_[number].children;
+  children.clear();
+  Value mapping = Value::object(pairs.size());
+  for (const Value &pair : pairs.items()) {
+    chargeWork(8);
+    if (!pair.isArray() || pair.size() != 2 || pair[0].isContainer())
+      return invalidKey(pair.isArray() && pair.size() ? pair[0] : pair);
+    const Value name = toText(pair[0]);
+    mapping.place(name) = pair[1];
+    if (mapping.size() == children.size())
+      continue;
+    const size_t original = old.value.isObject() ? old.value.positionOf(name) : kNotFound;
+    Layout place = all_[original == kNotFound ? 0 : old.children[original]];
+    place.isMerged = place.isMerged && equals(place.value, pair[1]);
+    const Style style = pair[0].isString() ? root(pair[0]).style() : Style::Plain;
+    if (!pair[0].isString() || style == Style::SingleQuoted || style == Style::DoubleQuoted)
+      place.keyStyle = style;
+    children.push_back(place.keyStyle || original != kNotFound ? add(std::move(place)) : 0);
+  }
+  return attach(std::move(mapping), number);
+}
+
+String withoutCommentMarks(std::string_view comments) {
+  String text;
+  for (std::string_view line : split(comments, '\n'))
+    if (takePrefix(line, "# ") || takePrefix(line, '#'))
+      append(text, text.empty() ? "" : "\n", line);
+  return text;
+}
+
+String withCommentMarks(std::string_view text) {
+  String comments;
+  for (const std::string_view line : split(text, '\n'))
+    if (!line.empty())
+      append(comments, line[0] == '#' ? "" : "# ", line, '\n');
+  return comments;
 }
 
 } // namespace vshvm::jq

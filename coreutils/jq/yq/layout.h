@@ -1,37 +1,68 @@
-// How the nodes of YAML documents were written. What an expression leaves alone is written that way again.
+// How the nodes of documents were written. What an expression leaves alone is written that way again.
 //
-// A collection carries the number of its layout as its origin(), through copies and edits. A scalar cannot, so its
-// layout is found by its place in its collection.
+// A value that was read carries the number of its layout as its origin(), wherever it is moved, and a collection keeps
+// it through edits. The layout of a collection also has one for the place of each child, which stays when another value
+// is assigned there.
 #pragma once
 
 #include "coreutils/jq/operators.h"
+#include "text/ref.h"
+
+#include <deque>
 
 namespace vshvm::jq {
 
-// What belongs to a node's place, and stays there when another value is assigned.
-struct Surroundings {
+enum class Style : uint8_t { Plain, SingleQuoted, DoubleQuoted, Literal, Folded, Flow };
+
+// What few nodes have.
+struct Notes : Counted {
   String heading;                      // Of a document: comments and `---`.
   String commentsAbove, commentsBelow; // Whole lines.
   String commentAfter;
-  String keySpelling, anchor, alias;
-  bool isItem = false;
-  bool isMerged = false; // It came through a `<<` key.
+  String tag, anchor, alias;
+  uint32_t anchorId = 0; // Of its anchor, or of the one that its alias was read with. A name can be used twice.
+  uint32_t target = 0;   // Of an alias: the layout of what it stands for.
+  // Of a mapping with a `<<` key: the layouts of the aliases there and of that key, and how many keys come before it.
+  Vector<uint32_t> merged;
+  uint32_t mergeKey = 0, mergePosition = 0;
 };
 
-struct Layout {
-  enum class Style : uint8_t { Plain, SingleQuoted, DoubleQuoted, Literal, Folded, Flow };
+class Layout {
+public:
+  const Notes &notes() const;
+  Notes &editNotes();
 
   Value value;
-  Surroundings around;
-  Style style = Style::Plain;
+  Vector<uint32_t> children; // The place of each item or member of `value`.
   uint32_t line = 0, column = 0;
-  String spelling; // Of a plain scalar.
-  String tag;
-  Vector<uint32_t> children; // The layout of each item or member of `value`.
-  Vector<uint32_t> merged;   // The aliases of its `<<` key.
+  std::optional<uint32_t> itemPosition;
+  Style style = Style::Plain;
+  std::optional<Style> keyStyle;
+  bool wasPlain = false; // It was read as a string with no quotes.
+  bool isInline = false; // TOML had it after an equals sign.
+  bool isMerged = false; // It came through a `<<` key.
+
+private:
+  Ref<Notes> notes_;
 };
 
-// Number 0 is the layout of a node that has none.
+// A value in a place. Where both say how to write it, this chooses as yq does on an assignment.
+struct Placed {
+  Style style() const;
+  std::string_view tag() const;
+  std::string_view alias() const { return value.origin() ? std::string_view(own.notes().alias) : ""; }
+  std::string_view commentAfter() const;
+  // Whether it is a string that was read with no quotes, whatever it looks like.
+  bool wasPlain() const { return body.wasPlain && value.origin() && value.isString() && value.hasSameText(body.value); }
+  bool isTimestamp() const;
+
+  const Value &value;
+  const Layout &place;
+  const Layout &own;  // Its origin's, or without one its place's.
+  const Layout &body; // The same, but for an alias that of its target.
+};
+
+// Number 0 is the layout of a node that has none. A layout never moves.
 class Layouts {
 public:
   Layouts() : all_(1) {}
@@ -39,11 +70,20 @@ public:
   Layout &operator[](uint32_t number) { return all_[number]; }
   const Layout &operator[](uint32_t number) const { return all_[number]; }
   uint32_t add(Layout layout = {});
+  // Makes the layout that of the value, and gives the value with that origin.
+  Value attach(Value value, uint32_t number);
+  // Of the value's origin, which it is given if it has none.
+  Layout &layoutFor(Value &value);
+  // For a document of which only some values have a layout: gives one to each collection above those.
+  void attachAbove(Value &value);
 
-  // The layout of the place of a collection's child, where `own` is that of the collection.
-  uint32_t entry(uint32_t own, const Value &collection, size_t position) const;
-  // The layout of a value in that place.
-  uint32_t body(uint32_t entry, const Value &value) const { return value.origin() ? value.origin() : entry; }
+  Placed root(const Value &value) const { return placed(value, value.origin()); }
+  Placed placed(const Value &value, uint32_t place) const;
+  Placed child(const Placed &parent, size_t position) const;
+  // The layout of the place of a collection's child, where `body` is that of the collection.
+  uint32_t placeOf(const Layout &body, const Value &collection, size_t position) const;
+  // The number of Placed::body.
+  uint32_t bodyOf(const Value &value, uint32_t place) const;
 
   // These are the builtins that `translation.cpp` calls. They give an Error if they fail.
   Value attribute(const Value &root, const Value &path, std::string_view name) const;
@@ -51,19 +91,35 @@ public:
   Value renameKey(Value root, const Value &path, const Value &name);
   // `flags` are those after `*`.
   Value merge(Value left, const Value &right, std::string_view flags);
+  // Of two collections of one kind.
+  Value join(Value left, const Value &right);
+  // Each has the type and the quotes that it was written with.
+  Value keys(const Value &collection);
+  // Pairs of a key and a value as a mapping, which is laid out as `model` where it has the same keys.
+  Value fromPairs(const Value &pairs, const Value &model);
+
+  // In aliases.cpp.
+  // An alias, with that layout, of a value with that body.
+  Value makeAlias(uint32_t number, const Value &target, uint32_t body);
+  // Adds what its `<<` key brings to a mapping's own members, and attaches it.
+  Value addMerged(const Value &ownMembers, uint32_t number);
+  // Each alias holds a copy of its anchor's value. This passes an edit of either on to all that share it.
+  Value followAliases(const Value &root);
+  bool hasAliases = false;
 
 private:
+  uint32_t addCombined(const Placed &node);
   void adopt(Value &collection, uint32_t number);
   uint32_t descend(Value *&place, std::span<const Value> keys);
-  void mergeInto(Value &left, uint32_t leftEntry, const Value &right, uint32_t rightEntry, std::string_view flags);
+  void mergeInto(Value &left, uint32_t leftPlace, const Placed &right, std::string_view flags);
 
-  Vector<Layout> all_;
+  std::deque<Layout, Allocator<Layout>> all_;
 };
 
-// What a plain scalar means in YAML 1.2.
-Value resolveScalar(std::string_view text);
-bool looksLikeTimestamp(std::string_view text);
-// As "!!int".
-std::string_view standardTag(const Value &value);
+// Whether `other` is a mapping, and the first has each of its keys.
+bool hasAllKeys(const Value &mapping, const Value &other);
+// Each line of the text as a comment, and back.
+String withCommentMarks(std::string_view text);
+String withoutCommentMarks(std::string_view comments);
 
 } // namespace vshvm::jq

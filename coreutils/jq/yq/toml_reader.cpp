@@ -1,7 +1,7 @@
 // TOML 1.0. Dates and times are read as strings. The libraries for it sort keys, and allocate past the meter.
 #include "coreutils/jq/yq/formats.h"
 
-#include "coreutils/jq/number.h"
+#include "coreutils/jq/yq/scalars.h"
 #include "text/json.h"
 #include "text/prefix.h"
 #include "text/scan.h"
@@ -18,21 +18,27 @@ struct Malformed {
 
 class TomlReader {
 public:
-  explicit TomlReader(std::string_view text) : text_(text), rest_(text) {}
+  TomlReader(std::string_view text, Layouts &layouts) : text_(text), rest_(text), layouts_(layouts) {}
 
   Value read() {
     Value root = Value::object();
     Vector<Value> table;
     while (skipSpace(true), !rest_.empty()) {
+      const String above = takeComments();
+      Value *entry = nullptr;
       if (const bool isListed = take("[["); isListed || take("[")) {
         table = readKeys(isListed ? "]]" : "]");
-        startTable(root, table, isListed);
+        entry = &startTable(root, table, isListed);
       } else {
-        readPair(descend(root, table));
+        entry = &readPair(descend(root, table));
       }
-      if (skipSpace(false); !rest_.empty() && !take("\n"))
+      skipSpace(false);
+      noteComments(*entry, above);
+      if (!rest_.empty() && !take("\n"))
         throw Malformed{"expected the end of the line"};
     }
+    if (!comments_.empty())
+      layouts_.layoutFor(root).editNotes().commentsBelow = comments_;
     return root;
   }
 
@@ -49,7 +55,20 @@ private:
   void skipSpace(bool acrossLines) {
     chargeWork(4);
     while (takeUntil(rest_.find_first_not_of(acrossLines ? " \t\r\n" : " \t\r")), rest_.starts_with('#'))
-      takeUntil(rest_.find('\n'));
+      append(comments_, trim(takeUntil(rest_.find('\n'))), '\n');
+  }
+
+  String takeComments() { return std::exchange(comments_, {}); }
+
+  // The last of the comments that have been passed since is on the value's own line, and any others were inside it.
+  void noteComments(Value &value, const String &above) {
+    const String passed = takeComments();
+    if (above.empty() && passed.empty())
+      return;
+    const size_t lastLine = trim(passed).rfind('\n') + 1;
+    Notes &notes = layouts_.layoutFor(value).editNotes();
+    notes.commentsAbove = concat(above, passed.substr(0, lastLine));
+    notes.commentAfter = trim(std::string_view(passed).substr(lastLine));
   }
 
   // A list of tables stands for its last.
@@ -68,14 +87,14 @@ private:
     return *table;
   }
 
-  static void startTable(Value &root, std::span<const Value> keys, bool isListed) {
+  static Value &startTable(Value &root, std::span<const Value> keys, bool isListed) {
     if (isListed) {
       Value &list = descend(root, keys.first(keys.size() - 1)).place(keys.back());
       if (!list.isNull() && !list.isArray())
         throw Malformed{"a key that has a value is used as a list of tables"};
       (list.isNull() ? list = Value::array() : list).push(Value::object());
     }
-    descend(root, keys);
+    return descend(root, keys);
   }
 
   Vector<Value> readKeys(std::string_view ending) {
@@ -93,12 +112,12 @@ private:
     return keys;
   }
 
-  void readPair(Value &table) {
+  Value &readPair(Value &table) {
     const Vector<Value> keys = readKeys("=");
     Value &place = descend(table, std::span(keys).first(keys.size() - 1)).place(keys.back());
     if (!place.isNull())
       throw Malformed{"a key is defined twice"};
-    place = readValue();
+    return place = readValue();
   }
 
   Value readValue() {
@@ -111,10 +130,20 @@ private:
       return readWord();
     Value container = isArray ? Value::array() : Value::object();
     for (const std::string_view closer = isArray ? "]" : "}"; skipSpace(true), !take(closer);) {
-      isArray ? container.push(readValue()) : readPair(container);
-      if (skipSpace(true); !take(",") && !rest_.starts_with(closer))
+      const String above = isArray ? takeComments() : String();
+      if (isArray)
+        container.push(readValue());
+      else
+        readPair(container);
+      skipSpace(true);
+      if (!take(",") && !rest_.starts_with(closer))
         throw Malformed{"expected a comma"};
+      skipSpace(false);
+      if (isArray)
+        noteComments(container.editItems().back(), above);
     }
+    if (!isArray || (container.size() && container[0].isObject()))
+      layouts_.layoutFor(container).isInline = true;
     return container;
   }
 
@@ -122,19 +151,17 @@ private:
     const std::string_view word = trim(takeUntil(rest_.find_first_of(",]}#\n")));
     if (word == "true" || word == "false")
       return Value(word == "true");
-    if (word.size() >= 8 && isDigit(word[0]) && (word[2] == ':' || (word[4] == '-' && word[7] == '-')))
-      return Value::fromBytes(word);
-    String digits(word);
-    std::erase(digits, '_');
-    if (uint64_t number = 0; digits.size() > 2 && digits[0] == '0' && contains("xob", digits[1]))
-      if (std::from_chars(&digits[2], &digits.back() + 1, number,
-                          digits[1] == 'x'   ? 16
-                          : digits[1] == 'o' ? 8
-                                             : 2)
-              .ptr == &digits.back() + 1)
-        return Value(number);
-    const std::optional<Value> number = parseNumber(digits);
-    return number ? *number : throw Malformed{"expected a value"};
+    if (word.size() >= 8 && isDigit(word[0]) && (word[2] == ':' || (word[4] == '-' && word[7] == '-'))) {
+      Value date = Value::fromBytes(word);
+      layouts_.layoutFor(date).wasPlain = true;
+      return date;
+    }
+    const bool isSpecial = word.ends_with("inf") || word.ends_with("nan");
+    Value number = resolveScalar(
+        isSpecial ? concat(word.starts_with("-i") ? "-." : ".", word.substr(contains("+-", word[0]))) : String(word));
+    if (!number.isNumber())
+      throw Malformed{"expected a value"};
+    return number;
   }
 
   Value readString() {
@@ -179,12 +206,14 @@ private:
   }
 
   std::string_view text_, rest_;
+  Layouts &layouts_;
+  String comments_; // Whole lines that no value has yet.
 };
 
 } // namespace
 
-Value readToml(std::string_view text) {
-  TomlReader reader(text);
+Value readToml(std::string_view text, Layouts &layouts) {
+  TomlReader reader(text, layouts);
   try {
     return reader.read();
   } catch (const Malformed &malformed) {

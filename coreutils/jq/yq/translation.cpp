@@ -13,6 +13,14 @@ bool isCall(const Node *node, std::string_view name, uint32_t count = 0) {
   return node->kind == Call && node->count == count && node->name == name;
 }
 
+bool edits(const Node *node) {
+  for (const char *name : {"del", "delpaths", "setpath", "_add_to", "_subtract_from", "_merge", "_merge_into",
+                           "_set_attribute", "_update_attribute", "_set_keys", "_update_keys"})
+    if (node->kind == Call && node->name == name)
+      return true;
+  return node->kind == Assign || node->kind == Modify;
+}
+
 class Translator : NodeBuilder {
 public:
   Translator(Syntax &syntax, const Source &source) : NodeBuilder(syntax, source) {}
@@ -101,6 +109,27 @@ private:
       become(node, pipe(node->a, callWith("_matching", {node->b})));
     else if (node->kind == Index && !node->isOptional)
       become(node, pipe(node->a, callWith("_field", {node->b})));
+    else if (node->kind == Index && node->b->kind != Literal && node->b->kind != Object)
+      become(node, callWith("_indexed", {node->a, node->b}));
+    else if (node->kind == Object && hasComputedKey(node))
+      become(node, make(Pipe, listKeysAndValues(node), named(Call, "_from_alternating")));
+  }
+
+  static bool hasComputedKey(const Node *object) {
+    const Node *entry = object->list;
+    while (entry && entry->a->kind == Literal)
+      entry = entry->next;
+    return entry;
+  }
+
+  // As the members of another object, so that each key keeps its type and its quotes.
+  Node *listKeysAndValues(const Node *object) {
+    Node *parts = make(Object);
+    ListBuilder members(parts);
+    for (const Node *entry = object->list; entry; entry = entry->next)
+      for (Node *part : {entry->a, entry->b})
+        members.add(make(Entry, literal(Value(concat(parts->count))), part));
+    return parts;
   }
 
   // Says whether the node uses $_at.
@@ -108,6 +137,13 @@ private:
     checkStack();
     chargeWork(8);
     expandShorthand(node);
+    const bool isEdit = edits(node), uses = visitParts(node);
+    if (isEdit)
+      replace(node, [&](Node *old) { return make(Pipe, old, named(Call, "_follow_aliases")); });
+    return uses;
+  }
+
+  bool visitParts(Node *node) {
     if (node->kind == Call && !node->list)
       return askWhere(node);
     if (node->kind == Pipe || node->kind == Modify) {

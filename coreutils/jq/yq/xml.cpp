@@ -1,8 +1,9 @@
 // XML as yq maps it: attributes are keys that start with +@, text beside them is +content, and an element that is
-// repeated is an array. Comments are dropped, and only the built-in entities are known.
+// repeated is an array. Only the built-in entities are known.
 #include "coreutils/jq/yq/formats.h"
 
 #include "coreutils/jq/json_printer.h"
+#include "coreutils/jq/yq/scalars.h"
 #include "text/prefix.h"
 #include "text/utf8.h"
 
@@ -43,27 +44,35 @@ void appendUnescaped(String &out, std::string_view text) {
 
 class XmlReader {
 public:
-  explicit XmlReader(std::string_view text) : rest_(text) {}
+  XmlReader(std::string_view text, Layouts &layouts) : rest_(text), layouts_(layouts) {}
 
   // Up to the end tag of `name`, or with no name to the end of the text.
   Value readContents(Value members, std::string_view name) {
     checkStack();
-    String text;
+    String text, comments;
     while (!rest_.empty() && !rest_.starts_with("</")) {
       if (takePrefix(rest_, "<!--"))
-        takeThrough("-->");
+        comments += withCommentMarks(trim(takeThrough("-->")));
       else if (takePrefix(rest_, "<![CDATA["))
         text += takeThrough("]]>");
       else if (takePrefix(rest_, "<!"))
         add(members, kDirective, Value::fromBytes(takeThrough(">")));
       else if (takePrefix(rest_, '<'))
-        readElement(members);
+        readElement(members, std::exchange(comments, {}));
       else
         appendUnescaped(text, takeUpTo("<"));
     }
     if (name.empty() ? !rest_.empty() : !takePrefix(rest_, "</") || trim(takeThrough(">")) != name)
       throw Malformed{"an element is not closed by its own end tag"};
-    const Value content = trim(text).empty() ? Value() : Value::fromBytes(trim(text));
+    Value element = combine(trim(text), std::move(members));
+    if (!comments.empty())
+      layouts_.layoutFor(element).editNotes().commentsBelow = comments;
+    return element;
+  }
+
+private:
+  static Value combine(std::string_view text, Value members) {
+    const Value content = text.empty() ? Value() : Value::fromBytes(text);
     if (content.isNull() || !members.size())
       return members.size() ? members : content;
     Value mixed = Value::object();
@@ -71,7 +80,6 @@ public:
     return apply(Operator::Add, std::move(mixed), members);
   }
 
-private:
   std::string_view takeUpTo(const char *stops) {
     const std::string_view part = rest_.substr(0, rest_.find_first_of(stops));
     chargeWork(4 + part.size());
@@ -98,17 +106,22 @@ private:
       place = Value::arrayOf(place.take(), std::move(value));
   }
 
-  void readElement(Value &parent) {
+  void readElement(Value &parent, const String &comments) {
+    const auto addToParent = [&](std::string_view key, Value value) {
+      if (!comments.empty())
+        layouts_.layoutFor(value).editNotes().commentsAbove = comments;
+      add(parent, key, std::move(value));
+    };
     const bool isInstruction = takePrefix(rest_, '?');
     const std::string_view name = takeUpTo(" \t\r\n/>?");
     if (name.empty())
       throw Malformed{"expected element name after <"};
     if (isInstruction)
-      return add(parent, concat(kInstruction, name), Value::fromBytes(trim(takeThrough("?>"))));
+      return addToParent(concat(kInstruction, name), Value::fromBytes(trim(takeThrough("?>"))));
     Value members = Value::object();
     while (skipSpace(), !takePrefix(rest_, '>')) {
       if (takePrefix(rest_, "/>"))
-        return add(parent, name, members.size() ? members : Value());
+        return addToParent(name, members.size() ? members : Value());
       const String key = concat(kAttribute, trim(takeThrough("=")));
       skipSpace();
       const char *quote = takePrefix(rest_, '"') ? "\"" : takePrefix(rest_, '\'') ? "'" : nullptr;
@@ -118,20 +131,24 @@ private:
       appendUnescaped(value, takeThrough(quote));
       add(members, key, Value::fromBytes(value));
     }
-    add(parent, name, readContents(std::move(members), name));
+    addToParent(name, readContents(std::move(members), name));
   }
 
   std::string_view rest_;
+  Layouts &layouts_;
 };
 
 class XmlWriter {
 public:
-  explicit XmlWriter(size_t indent) : indent_(indent) {}
+  XmlWriter(const Layouts &layouts, size_t indent) : layouts_(layouts), indent_(indent) {}
 
   // Says whether it wrote any element.
-  bool writeChildren(const Value &object, size_t depth) {
+  bool writeChildren(const Placed &object, size_t depth) {
     bool hasElements = false;
-    for (const Member &member : object.members()) {
+    for (size_t position = 0; position < object.value.size(); ++position) {
+      const Member &member = object.value.members()[position];
+      const Placed child = layouts_.child(object, position);
+      writeComments(child.place.notes().commentsAbove);
       std::string_view name = member.key.text();
       if (name == kContent) {
         writeEscaped(member.value);
@@ -140,11 +157,16 @@ public:
         append(out, isInstruction ? concat("<?", name, ' ') : "<!", toText(member.value).text(),
                isInstruction ? "?>" : ">");
       } else if (!name.starts_with(kAttribute)) {
-        writeElement(name, member.value, depth);
+        writeElement(name, child, depth);
         hasElements = true;
       }
     }
     return hasElements;
+  }
+
+  void writeComments(std::string_view comments) {
+    if (const String text = withoutCommentMarks(comments); !text.empty())
+      append(out, "<!-- ", text, " -->");
   }
 
   String out;
@@ -165,11 +187,15 @@ private:
         out += c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '&' ? "&amp;" : std::string_view(&c, 1);
   }
 
-  void writeElement(std::string_view name, const Value &value, size_t depth) {
+  void writeElement(std::string_view name, const Placed &node, size_t depth) {
     checkStack();
+    const Value &value = node.value;
     if (value.isArray()) {
-      for (const Value &item : value.items())
+      for (size_t position = 0; position < value.size(); ++position) {
+        const Placed item = layouts_.child(node, position);
+        writeComments(item.place.notes().commentsAbove);
         writeElement(name, item, depth);
+      }
       return;
     }
     startLine(depth);
@@ -184,30 +210,36 @@ private:
     out += '>';
     if (!value.isObject())
       writeEscaped(value);
-    else if (writeChildren(value, depth + 1))
+    const bool hasElements = value.isObject() && writeChildren(node, depth + 1);
+    writeComments(concat(node.commentAfter(), '\n', node.place.notes().commentsBelow));
+    if (hasElements)
       startLine(depth);
     append(out, "</", name, '>');
   }
 
+  const Layouts &layouts_;
   size_t indent_;
 };
 
 } // namespace
 
-Value readXml(std::string_view text) {
+Value readXml(std::string_view text, Layouts &layouts) {
   try {
-    return XmlReader(text).readContents(Value::object(), "");
+    return XmlReader(text, layouts).readContents(Value::object(), "");
   } catch (const Malformed &malformed) {
     return raise("XML syntax error: ", malformed.problem);
   }
 }
 
-Value toXml(const Value &value, size_t indent) {
+Value toXml(const Value &value, const Layouts &layouts, size_t indent) {
   if (!value.isObject())
     return raise("cannot encode ", standardTag(value), " to XML - only maps can be encoded");
-  XmlWriter writer(indent);
-  writer.writeChildren(value, 0);
-  return Value(writer.out += '\n');
+  XmlWriter writer(layouts, indent);
+  const Placed root = layouts.root(value);
+  writer.writeComments(root.place.notes().heading);
+  writer.writeChildren(root, 0);
+  writer.writeComments(root.place.notes().commentsBelow);
+  return Value::fromBytes(writer.out += '\n');
 }
 
 } // namespace vshvm::jq

@@ -1,7 +1,9 @@
 #include "coreutils/jq/yq/formats.h"
 
 #include "coreutils/jq/json_printer.h"
+#include "coreutils/jq/yq/scalars.h"
 #include "text/prefix.h"
+#include "text/switches.h"
 #include "text/utf8.h"
 
 #include <algorithm>
@@ -46,12 +48,13 @@ public:
       }
       advance();
       const uint32_t root = readNode(0);
-      Surroundings &around = layout(root).around;
-      around.heading = std::exchange(around.commentsAbove, {});
+      if (!layout(root).notes().commentsAbove.empty())
+        notes(root).heading.swap(notes(root).commentsAbove);
       documents.push(layout(root).value);
       advance();
       passGap(true);
-      layout(root).around.commentsBelow += std::exchange(comments_, {});
+      if (!comments_.empty())
+        notes(root).commentsBelow += std::exchange(comments_, {});
     }
     return documents;
   }
@@ -63,11 +66,12 @@ private:
   };
 
   Layout &layout(uint32_t number) { return layouts_[number]; }
+  Notes &notes(uint32_t number) { return layouts_[number].editNotes(); }
 
   // One event can take the library a long time, so it gets a little text at once. Nothing may throw through it.
   static int feed(void *self, unsigned char *buffer, size_t capacity, size_t *size) noexcept {
     YamlReader &reader = *static_cast<YamlReader *>(self);
-    *size = reader.unfed_.copy(reinterpret_cast<char *>(buffer), std::min(capacity, kLargestFeed));
+    *size = reader.unfed_.copy(reinterpret_cast<char *>(buffer), std::min(capacity, bufferSize(kLargestFeed)));
     reader.unfed_.remove_prefix(*size);
     try {
       chargeWork(4 * *size);
@@ -111,7 +115,7 @@ private:
         std::find_if(ended_.begin(), ended_.end(), [&](const Entry &entry) { return entry.column <= column; });
     chargeWork(ended_.size());
     const bool isBelow = owner != ended_.end() && comments_.empty() && (!nextColumn || column > *nextColumn);
-    append(isBelow ? layout(owner->number).around.commentsBelow : comments_, comment, '\n');
+    append(isBelow ? notes(owner->number).commentsBelow : comments_, comment, '\n');
   }
 
   // Notes the comments before this event, and moves past it.
@@ -124,7 +128,7 @@ private:
       const std::string_view line = gap.substr(0, end = std::min(gap.find('\n'), gap.size()));
       const size_t mark = std::min(line.find('#'), line.size());
       if (const std::string_view comment = trim(line.substr(mark)); !comment.empty() && lastOnLine_)
-        layout(lastOnLine_).around.commentAfter = comment;
+        notes(lastOnLine_).commentAfter = comment;
       else if (!comment.empty())
         passCommentLine(comment, mark, isEnd ? std::nullopt : std::optional(nextColumn));
       else if (line.data() != start && trim(line).empty() && end < gap.size() && !comments_.empty() &&
@@ -143,7 +147,8 @@ private:
   uint32_t startNode() {
     passGap();
     const uint32_t number = spare_ ? std::exchange(spare_, 0) : layouts_.add();
-    layout(number).around.commentsAbove = std::exchange(comments_, {});
+    if (!comments_.empty())
+      notes(number).commentsAbove = std::exchange(comments_, {});
     layout(number).line = event_.start_mark.line + 1;
     layout(number).column = event_.start_mark.column + 1;
     return number;
@@ -156,50 +161,63 @@ private:
     const bool isBlockCollection = startsBlockCollection();
     const uint32_t number = startNode();
     if (event_.type == YAML_ALIAS_EVENT) {
-      const std::string_view name = textOf(event_.data.alias.anchor);
-      const Value *target = anchors_.find(Value(name));
-      if (!target)
-        throw Malformed{raise("yaml: unknown anchor '", name, "' referenced")};
-      layout(number).value = *target;
-      layout(number).around.alias = name;
+      readAlias(number);
     } else {
-      // The three kinds of event start with the same two fields.
-      layout(number).around.anchor = textOf(event_.data.scalar.anchor);
-      std::string_view tag = textOf(event_.data.scalar.tag);
-      layout(number).tag = takePrefix(tag, "tag:yaml.org,2002:") ? concat("!!", tag) : String(tag);
+      readAnchorAndTag(number);
       if (event_.type == YAML_SCALAR_EVENT)
-        readScalar(layout(number));
+        readScalar(number);
       else
         readCollection(number, depth, isBlockCollection);
     }
-    if (!layout(number).around.anchor.empty())
-      anchors_.set(layout(number).around.anchor, layout(number).value);
-    if (!isBlockCollection && layout(number).style != Layout::Style::Literal &&
-        layout(number).style != Layout::Style::Folded)
+    if (const String &anchor = layout(number).notes().anchor; !anchor.empty())
+      anchors_.set(anchor, Value(number));
+    if (!isBlockCollection && layout(number).style != Style::Literal && layout(number).style != Style::Folded)
       lastOnLine_ = number;
     return number;
   }
 
-  void readScalar(Layout &node) {
-    constexpr Layout::Style kStyles[] = {Layout::Style::Plain,        Layout::Style::Plain,
-                                         Layout::Style::SingleQuoted, Layout::Style::DoubleQuoted,
-                                         Layout::Style::Literal,      Layout::Style::Folded};
+  void readAlias(uint32_t number) {
+    const std::string_view name = textOf(event_.data.alias.anchor);
+    const Value *found = anchors_.find(Value(name));
+    if (!found)
+      throw Malformed{raise("yaml: unknown anchor '", name, "' referenced")};
+    const auto target = static_cast<uint32_t>(found->number());
+    notes(number).alias = name;
+    notes(number).anchorId = target;
+    layouts_.makeAlias(number, layout(target).value, target);
+  }
+
+  // The three kinds of event start with the same two fields.
+  void readAnchorAndTag(uint32_t number) {
+    if (event_.data.scalar.anchor) {
+      notes(number).anchor = textOf(event_.data.scalar.anchor);
+      notes(number).anchorId = number;
+    }
+    if (std::string_view tag = textOf(event_.data.scalar.tag); !tag.empty())
+      notes(number).tag = takePrefix(tag, "tag:yaml.org,2002:") ? concat("!!", tag) : String(tag);
+  }
+
+  void readScalar(uint32_t number) {
+    constexpr Style kStyles[] = {Style::Plain,        Style::Plain,   Style::SingleQuoted,
+                                 Style::DoubleQuoted, Style::Literal, Style::Folded};
     const std::string_view text(reinterpret_cast<const char *>(event_.data.scalar.value), event_.data.scalar.length);
     chargeWork(text.size());
+    Layout &node = layout(number);
     node.style = kStyles[event_.data.scalar.style];
-    const bool isPlain = node.style == Layout::Style::Plain;
-    node.value = isPlain && node.tag != "!!str" ? resolveScalar(text) : Value::fromBytes(text);
-    if (isPlain)
-      node.spelling = text;
+    const std::string_view tag = node.notes().tag;
+    const bool isTyped = tag == "!!int" || tag == "!!float" || tag == "!!bool" || tag == "!!null";
+    const bool resolves = isTyped || (node.style == Style::Plain && tag != "!!str");
+    layouts_.attach(resolves ? resolveScalar(text) : Value::fromBytes(text), number);
+    node.wasPlain = node.style == Style::Plain && node.value.isString();
     const std::string_view header = eventText_.substr(0, eventText_.find('\n'));
     if (event_.data.scalar.style >= YAML_LITERAL_SCALAR_STYLE && contains(header, " #"))
-      node.around.commentAfter = trim(header.substr(header.find(" #")));
+      notes(number).commentAfter = trim(header.substr(header.find(" #")));
   }
 
   void readCollection(uint32_t number, size_t depth, bool isBlock) {
     const bool isMapping = event_.type == YAML_MAPPING_START_EVENT;
     Value contents = isMapping ? Value::object() : Value::array();
-    layout(number).style = isBlock ? Layout::Style::Plain : Layout::Style::Flow;
+    layout(number).style = isBlock ? Style::Plain : Style::Flow;
     const size_t dashColumn =
         event_.end_mark.column -
         text_.substr(0, characterOffset(text_, event_.end_mark.index - std::min(position_, event_.end_mark.index)))
@@ -210,8 +228,8 @@ private:
       if (isMapping) {
         child = readMember(number, contents, child, depth);
       } else {
+        layout(child).itemPosition = contents.size();
         contents.push(layout(child).value);
-        layout(child).around.isItem = true;
         layout(number).children.push_back(child);
       }
       if (isBlock && !ended_.empty() && ended_.back().column == column) // Its items stand right under it.
@@ -221,46 +239,52 @@ private:
     }
     if (!isBlock)
       passGap();
-    contents.setOrigin(number);
-    layout(number).value = std::move(contents);
+    if (layout(number).notes().merged.empty())
+      layouts_.attach(std::move(contents), number);
+    else
+      layouts_.addMerged(contents, number);
   }
 
   // Gives the layout of its value.
   uint32_t readMember(uint32_t mapping, Value &contents, uint32_t keyNumber, size_t depth) {
-    const Layout key = std::exchange(layout(keyNumber), {});
-    spare_ = key.value.isContainer() ? 0 : keyNumber;
+    const Layout key = layout(keyNumber);
+    if (!key.value.isContainer() && key.notes().anchor.empty()) {
+      layout(keyNumber) = {};
+      spare_ = keyNumber;
+    }
     advance();
     const uint32_t child = readNode(depth + 1);
     Layout &node = layout(child);
-    if (!node.children.empty()) // Comments under the key belong to the first entry.
-      layout(node.children[0]).around.commentsAbove.insert(0, std::exchange(node.around.commentsAbove, {}));
-    node.around.commentsAbove.insert(0, key.around.commentsAbove);
-    const auto add = [&](Value name, uint32_t number) {
-      const size_t position = (&(contents.place(std::move(name)) = layout(number).value) - contents.slots()) / 2;
-      layout(mapping).children.resize(contents.size());
-      layout(mapping).children[position] = number;
-    };
-    if (key.spelling != "<<" || !node.value.isContainer()) {
-      const Value name = key.spelling.empty() ? toText(key.value) : Value(key.spelling);
-      node.around.keySpelling = key.style == Layout::Style::SingleQuoted && !contains(name.text(), '\'')
-                                    ? concat('\'', name.text(), '\'')
-                                : key.spelling.empty() ? toJson(key.value.isContainer() ? key.value : name)
-                                                       : key.spelling;
-      add(name, child);
+    if (!node.children.empty() && !node.notes().commentsAbove.empty()) // Those under the key belong to the first entry.
+      notes(firstEntryOf(node)).commentsAbove.insert(0, std::exchange(notes(child).commentsAbove, {}));
+    if (!key.notes().commentsAbove.empty())
+      notes(child).commentsAbove.insert(0, key.notes().commentsAbove);
+    Value name = toText(key.value);
+    if (key.wasPlain && name.text() == "<<" && node.value.isContainer()) {
+      const bool isList = node.value.isArray() && node.notes().alias.empty();
+      Notes &merging = notes(mapping);
+      for (const uint32_t source : isList ? node.children : Vector<uint32_t>{child})
+        merging.merged.push_back(source);
+      merging.mergeKey = child;
+      merging.mergePosition = contents.size();
       return child;
     }
-    for (const uint32_t source : node.value.isArray() ? node.children : Vector<uint32_t>{child}) {
-      layout(mapping).merged.push_back(source);
-      const Value merged = layout(source).value;
-      for (size_t position = 0; merged.isObject() && position < merged.size(); ++position) {
-        if (chargeWork(8); contents.find(merged.members()[position].key))
-          continue;
-        const uint32_t copy = layouts_.add(layout(layouts_.entry(merged.origin(), merged, position)));
-        layout(copy).around = {.keySpelling = layout(copy).around.keySpelling, .isMerged = true};
-        add(merged.members()[position].key, copy);
-      }
-    }
+    const bool isBare = key.style == Style::Plain && !name.text().empty() && !contains(name.text(), '\n');
+    if (key.value.isContainer())
+      node.keyStyle = Style::Flow;
+    else if (key.style == Style::SingleQuoted || key.style == Style::DoubleQuoted ||
+             (isBare && key.notes().alias.empty() && key.notes().tag.empty()))
+      node.keyStyle = key.style;
+    name.setOrigin(0);
+    contents.place(name) = node.value;
+    layout(mapping).children.resize(contents.size());
+    layout(mapping).children[contents.positionOf(name)] = child;
     return child;
+  }
+
+  static uint32_t firstEntryOf(const Layout &collection) {
+    const Notes &notes = collection.notes();
+    return notes.mergeKey && notes.mergePosition == 0 ? notes.mergeKey : collection.children[0];
   }
 
   std::string_view text_; // What is after position_.
@@ -271,7 +295,7 @@ private:
   yaml_parser_t parser_{};
   yaml_event_t event_{};
   Layouts &layouts_;
-  Value anchors_;
+  Value anchors_;       // The number of the layout for each name.
   String comments_;     // Whole lines that no node has yet.
   Vector<Entry> ended_; // Since the last event with text, the innermost first.
   uint32_t lastOnLine_ = 0;

@@ -1,14 +1,12 @@
 #include "coreutils/jq/yq/formats.h"
 
 #include "coreutils/jq/json_printer.h"
-#include "text/utf8.h"
+#include "coreutils/jq/yq/scalars.h"
 
 #include <algorithm>
 
 namespace vshvm::jq {
 namespace {
-
-using Style = Layout::Style;
 
 bool hasControls(std::string_view text, std::string_view allowed) {
   return std::any_of(text.begin(), text.end(),
@@ -19,7 +17,7 @@ bool canBePlain(std::string_view text, bool inFlow) {
   return !text.empty() && trim(text) == text && !contains("!&*[]{}#|>'\"%@`,", text[0]) &&
          !(contains("-?:", text[0]) && (text.size() == 1 || text[1] == ' ')) && !text.starts_with("---") &&
          !contains(text, ": ") && !contains(text, " #") && !text.ends_with(':') &&
-         (!inFlow || text.find_first_of(",[]{}") == kNotFound);
+         (!inFlow || text.find_first_of(",:?[]{}") == kNotFound);
 }
 
 // On one line.
@@ -27,7 +25,7 @@ String quoteString(const Value &string, Style style, bool inFlow) {
   const std::string_view text = string.text();
   chargeWork(text.size());
   if (style == Style::DoubleQuoted || hasControls(text, "") ||
-      (style != Style::SingleQuoted && (!resolveScalar(text).isString() || looksLikeTimestamp(text))))
+      (style != Style::SingleQuoted && (!resolveScalar(text).isString() || looksLikeTimestamp(text) || text == "<<")))
     return toJson(string);
   if (style != Style::SingleQuoted && canBePlain(text, inFlow))
     return String(text);
@@ -37,29 +35,15 @@ String quoteString(const Value &string, Style style, bool inFlow) {
   return quoted += '\'';
 }
 
-// What YAML 1.1 reads as true or false.
-bool isOldBoolean(std::string_view text) {
-  String lower;
-  appendLowerCase(lower, text.substr(0, 4), false);
-  return lower == "y" || lower == "n" || lower == "yes" || lower == "no" || lower == "on" || lower == "off";
-}
-
-// A value, with what is known of how to write it.
-struct Placed {
-  const Value &value;
-  uint32_t body;
-  const Layout &layout, &entry;
-};
-
 class YamlWriter {
 public:
   YamlWriter(const Layouts &layouts, const FormatStyle &style)
       : layouts_(layouts), style_(style), indent_(std::max<size_t>(style.indent, 2)) {}
 
   String write(const Value &value) {
-    const Placed root = place(value, value.origin());
-    const Surroundings &around = root.entry.around;
-    out_ = concat(around.heading, around.isItem ? around.commentsAbove : "");
+    const Placed root = layouts_.root(value);
+    const Notes &notes = root.place.notes();
+    out_ = concat(notes.heading, root.place.itemPosition ? notes.commentsAbove : "");
     if (!isBlock(root)) {
       writeInline(root, 0);
     } else {
@@ -67,48 +51,42 @@ public:
         append(out_, trim(properties), '\n');
       writeEntries(root, 0, false);
     }
-    out_ += around.keySpelling.empty() ? around.commentsBelow : "";
+    out_ += root.place.keyStyle ? "" : notes.commentsBelow;
     return std::move(out_);
   }
 
 private:
-  Placed place(const Value &value, uint32_t entry) const {
-    const uint32_t body = layouts_.body(entry, value);
-    return {value, body, layouts_[body], layouts_[entry]};
-  }
-  Placed childOf(const Placed &parent, size_t position) const {
-    return place(parent.value.child(position), layouts_.entry(parent.body, parent.value, position));
-  }
-
+  // One that was read is written only where it still gives the same data.
   bool isAlias(const Placed &node) const {
-    const String &alias = node.entry.around.alias;
-    return !alias.empty() && anchors_.find(Value(alias)) && equals(node.value, node.entry.value);
+    const Value *anchored = node.alias().empty() ? nullptr : anchors_.find(Value(node.alias()));
+    return anchored && (!node.own.notes().anchorId || equals(node.value, Value(*anchored)));
   }
-  Style styleOf(const Placed &node) const {
-    const bool keeps = style_.keepsStyles || (node.value.isString() && isOldBoolean(node.value.text()));
-    return keeps && node.layout.value.kind() == node.value.kind() ? node.layout.style : Style::Plain;
+  bool keepsStyleOf(const Value &value) const {
+    return style_.keepsStyles || (value.isString() && isOldBoolean(value.text()));
   }
+  Style styleOf(const Placed &node) const { return keepsStyleOf(node.value) ? node.style() : Style::Plain; }
   bool isBlock(const Placed &node) const {
-    return node.value.isContainer() && node.value.size() && !isAlias(node) &&
-           (styleOf(node) != Style::Flow || !node.layout.value.size());
+    return node.value.isContainer() && node.value.size() && !isAlias(node) && styleOf(node) != Style::Flow;
   }
 
   // The anchor and the tag, each followed by a space.
   String propertiesOf(const Placed &node) {
     String text;
-    if (const String &anchor = node.entry.around.anchor; !anchor.empty()) {
-      anchors_.set(anchor, {});
+    if (const String &anchor = node.place.notes().anchor; !anchor.empty()) {
+      anchors_.set(anchor, node.value);
       append(text, '&', anchor, ' ');
     }
-    if (!node.layout.tag.empty() && node.layout.value.kind() == node.value.kind())
-      append(text, node.layout.tag, ' ');
+    if (const std::string_view tag = node.tag(); !tag.empty())
+      append(text, tag, ' ');
     return text;
   }
 
-  void endLine(const Placed &node) {
+  // A dash counts two columns, and the next level is at a multiple of the indent again.
+  size_t deeper(size_t indent) const { return (indent / indent_ + 1) * indent_; }
+
+  void endLine(std::string_view comment) {
     if (out_.ends_with(' '))
       out_.pop_back();
-    const String &comment = node.entry.around.commentAfter;
     append(out_, comment.empty() ? "" : " ", comment, '\n');
   }
 
@@ -128,63 +106,87 @@ private:
 
   // Whether its `<<` key can stay: what it merges has been written, and none of those members is gone.
   bool keepsMerge(const Placed &node) const {
-    const Vector<uint32_t> &merged = node.layout.merged;
+    const Vector<uint32_t> &merged = node.body.notes().merged;
     return node.value.isObject() && !merged.empty() && std::all_of(merged.begin(), merged.end(), [&](uint32_t number) {
              const Value &source = layouts_[number].value;
-             return isAlias(place(source, number)) && source.isObject() &&
-                    std::all_of(source.members().begin(), source.members().end(),
-                                [&](const Member &member) { return node.value.find(member.key); });
+             return isAlias(layouts_.root(source)) && hasAllKeys(node.value, source);
            });
   }
 
-  void writeMerge(const Vector<uint32_t> &merged) {
-    out_ += merged.size() > 1 ? "!!merge <<: [" : "!!merge <<: ";
-    for (const uint32_t &number : merged)
-      append(out_, &number == merged.data() ? "*" : ", *", layouts_[number].around.alias);
-    out_ += merged.size() > 1 ? "]\n" : "\n";
+  // The positions of the children to write, in order. kMergeKey stands for those that come through `<<`.
+  static constexpr size_t kMergeKey = kNotFound;
+  Vector<size_t> entriesOf(const Placed &node) const {
+    const bool merges = keepsMerge(node);
+    Vector<size_t> positions;
+    for (size_t position = 0; position < node.value.size(); ++position) {
+      chargeWork(4);
+      const Layout *place = merges ? &layouts_.child(node, position).place : nullptr;
+      if (!place || !place->isMerged || !equals(node.value.child(position), place->value))
+        positions.push_back(position);
+    }
+    if (merges) {
+      const size_t before = std::min<size_t>(node.body.notes().mergePosition, positions.size());
+      positions.insert(positions.begin() + static_cast<ptrdiff_t>(before), kMergeKey);
+    }
+    return positions;
   }
 
-  void writeKey(const Placed &parent, size_t position, const Placed &child, bool inFlow) {
-    const std::string_view spelling = child.entry.around.keySpelling;
-    const Value &key = parent.value.members()[position].key;
-    const bool isKept = spelling == key.text() ? !inFlow || canBePlain(spelling, true) : style_.keepsStyles;
-    append(out_, isKept && !spelling.empty() ? spelling : std::string_view(quoteString(key, Style::Plain, inFlow)),
-           ": ");
+  void writeMerge(const Notes &mapping) {
+    const bool isList = mapping.merged.size() > 1 || layouts_[mapping.mergeKey].value.isArray();
+    out_ += isList ? "!!merge <<: [" : "!!merge <<: ";
+    for (const uint32_t &number : mapping.merged)
+      append(out_, &number == mapping.merged.data() ? "*" : ", *", layouts_[number].notes().alias);
+    out_ += isList ? "]" : "";
+  }
+
+  void writeKey(const Value &key, std::optional<Style> style, bool inFlow) {
+    if (style == Style::Flow || (style == Style::Plain && (!inFlow || canBePlain(key.text(), true))))
+      out_ += key.text();
+    else
+      out_ += quoteString(key, style && keepsStyleOf(key) ? *style : Style::Plain, inFlow);
+    out_ += ": ";
   }
 
   // With `continuesLine`, the first entry follows a dash.
   void writeEntries(const Placed &node, size_t indent, bool continuesLine) {
     checkStack();
-    const bool isArray = node.value.isArray(), merges = keepsMerge(node);
-    const auto startEntry = [&] { out_.append(std::exchange(continuesLine, false) ? 0 : indent, ' '); };
-    if (merges) {
-      startEntry();
-      writeMerge(node.layout.merged);
-    }
-    for (size_t position = 0; position < node.value.size(); ++position) {
+    const Vector<size_t> positions = entriesOf(node);
+    for (const size_t &position : positions) {
       chargeWork(16 + indent / Meter::kBytesPerWork);
-      const Placed child = childOf(node, position);
-      const Surroundings &around = child.entry.around;
-      if (merges && around.isMerged && equals(child.value, child.entry.value))
-        continue;
-      writeComments(around.commentsAbove, indent, continuesLine);
-      startEntry();
-      isArray ? void(out_ += "- ") : writeKey(node, position, child, false);
-      if (!isBlock(child)) {
-        writeInline(child, indent);
+      const Placed child = position == kMergeKey ? layouts_.root(layouts_[node.body.notes().mergeKey].value)
+                                                 : layouts_.child(node, position);
+      const Notes &notes = child.place.notes();
+      writeComments(notes.commentsAbove, indent, continuesLine);
+      out_.append(continuesLine ? 0 : indent, ' ');
+      continuesLine = false;
+      if (position == kMergeKey) {
+        writeMerge(node.body.notes());
+        endLine(notes.commentAfter);
+      } else if (node.value.isArray()) {
+        out_ += "- ";
+        writeChild(child, indent, true);
       } else {
-        const String properties = propertiesOf(child);
-        bool staysOnLine = isArray && properties.empty();
-        if (out_ += properties; !staysOnLine)
-          endLine(child);
-        const bool isCompact = style_.hasCompactSequences && child.value.isArray();
-        const size_t inner = indent + (isArray ? 2 : indent_ - (isCompact ? 2 : 0));
-        writeComments(child.layout.around.heading, inner, staysOnLine);
-        writeEntries(child, inner, staysOnLine);
+        writeKey(node.value.members()[position].key, child.place.keyStyle, false);
+        writeChild(child, indent, false);
       }
-      writeIndented(around.commentsBelow, indent);
-      out_.append(!around.commentsBelow.empty() && !child.value.isNull() && position + 1 < node.value.size(), '\n');
+      writeIndented(notes.commentsBelow, indent);
+      out_.append(!notes.commentsBelow.empty() && !child.value.isNull() && &position != &positions.back(), '\n');
     }
+  }
+
+  // After its dash or its key.
+  void writeChild(const Placed &child, size_t indent, bool isItem) {
+    if (!isBlock(child))
+      return writeInline(child, indent);
+    const String properties = propertiesOf(child);
+    bool staysOnLine = isItem && properties.empty();
+    out_ += properties;
+    if (!staysOnLine)
+      endLine(child.commentAfter());
+    const bool isCompact = style_.hasCompactSequences && child.value.isArray();
+    const size_t inner = isItem ? indent + 2 : std::max(deeper(indent) - (isCompact ? 2 : 0), indent);
+    writeComments(child.body.notes().heading, inner, staysOnLine);
+    writeEntries(child, inner, staysOnLine);
   }
 
   // Without the `---` that a heading may have.
@@ -206,46 +208,77 @@ private:
     const bool wantsBlock = style == Style::Literal || style == Style::Folded || contains(text, '\n');
     if (!wantsBlock || trim(text).empty() || style == Style::DoubleQuoted || hasControls(text, "\n\t") ||
         contains(text, " \n") || text.ends_with(' ') || isAlias(node)) {
-      writeFlow(node, false);
-      return endLine(node);
+      writeFlow(node, indent, false);
+      return endLine(node.commentAfter());
     }
     const bool keepsBreaks = text.ends_with("\n\n"), isFolded = style == Style::Folded && !keepsBreaks;
     const bool statesIndent = isSpace(text[0]);
-    const size_t step = statesIndent ? std::min<size_t>(indent_, 9) : indent_;
+    const size_t step = statesIndent ? std::min<size_t>(indent_, 9) : deeper(indent) - indent;
     append(out_, propertiesOf(node), isFolded ? '>' : '|', statesIndent ? concat(step) : "",
            keepsBreaks            ? "+"
            : text.ends_with('\n') ? ""
                                   : "-");
-    endLine(node);
+    endLine(node.commentAfter());
     writeIndented(text, indent + step, isFolded);
   }
 
-  void writeFlow(const Placed &node, bool inFlow) {
+  void writeScalar(const Placed &node, bool inFlow) {
+    const Value text = toText(node.value);
+    if (!node.value.isString()) {
+      out_ += text.text().empty() && inFlow ? "null" : text.text();
+      return;
+    }
+    const bool isAsRead = node.wasPlain() && styleOf(node) == Style::Plain && !text.text().empty() &&
+                          !contains(text.text(), '\n') && (!inFlow || canBePlain(text.text(), true));
+    if (isAsRead)
+      out_ += text.text();
+    else
+      out_ += quoteString(text, styleOf(node), inFlow);
+  }
+
+  // `indent` is that of the line where it starts.
+  void writeFlow(const Placed &node, size_t indent, bool inFlow) {
     checkStack();
     chargeWork(16);
     const Value &value = node.value;
     if (isAlias(node))
-      return append(out_, '*', node.entry.around.alias);
+      return append(out_, '*', node.alias());
     out_ += propertiesOf(node);
-    if (!value.isContainer()) {
-      const Layout &layout = node.layout;
-      const bool isUnchanged = layout.line && layout.style == Style::Plain && value.isIdenticalTo(layout.value) &&
-                               (!layout.spelling.empty() || (value.isNull() && !inFlow)) &&
-                               !contains(layout.spelling, '\n') && (!inFlow || canBePlain(layout.spelling, true));
-      out_ += isUnchanged        ? layout.spelling
-              : value.isString() ? quoteString(value, styleOf(node), inFlow)
-                                 : toJson(value);
-      return;
-    }
+    if (!value.isContainer())
+      return writeScalar(node, inFlow);
     out_ += value.isArray() ? '[' : '{';
-    for (size_t position = 0; position < value.size(); ++position) {
-      const Placed child = childOf(node, position);
-      out_ += position ? ", " : "";
-      if (value.isObject())
-        writeKey(node, position, child, true);
-      writeFlow(child, true);
+    const Vector<size_t> positions = entriesOf(node);
+    for (const size_t &position : positions) {
+      const bool isLast = &position == &positions.back();
+      if (position == kMergeKey) {
+        out_.append(out_.ends_with('\n') ? indent + indent_ : 0, ' ');
+        writeMerge(node.body.notes());
+        out_ += isLast ? "" : ", ";
+      } else {
+        writeFlowEntry(node, position, indent + indent_, isLast);
+      }
     }
+    out_.append(out_.ends_with('\n') ? indent : 0, ' ');
     out_ += value.isArray() ? ']' : '}';
+  }
+
+  void writeFlowEntry(const Placed &parent, size_t position, size_t indent, bool isLast) {
+    const Placed child = layouts_.child(parent, position);
+    if (const String &comments = child.place.notes().commentsAbove; !comments.empty()) {
+      if (!out_.ends_with('\n'))
+        endLine("");
+      writeIndented(comments, indent);
+    }
+    out_.append(out_.ends_with('\n') ? indent : 0, ' ');
+    if (parent.value.isObject())
+      writeKey(parent.value.members()[position].key, child.place.keyStyle, true);
+    writeFlow(child, indent, true);
+    if (child.commentAfter().empty()) {
+      out_ += isLast ? "" : ", ";
+    } else {
+      out_ += ',';
+      endLine(child.commentAfter());
+    }
   }
 
   const Layouts &layouts_;
