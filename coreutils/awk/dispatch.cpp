@@ -2,6 +2,7 @@
 #include "coreutils/awk/machine.h"
 #include "coreutils/common/lines.h"
 #include "text/sizes.h"
+#include "text/switches.h"
 
 #include <cmath>
 
@@ -32,13 +33,21 @@ double powerOf(double base, double exponent) {
 } // namespace
 
 void Machine::concatenate(Value &result, Operands parts) {
-  constexpr size_t kShort = 256;
+  constexpr size_t kShort = 256, kGrown = 2048;
   char gathered[kShort];
   size_t index = 0, size = 0;
   for (std::string_view part; index < parts.size() && (part = text(parts[index])).size() <= kShort - size; ++index)
     size = copyBytes(gathered + size, part) - gathered;
   if (index == parts.size()) {
     result = Value::copyOf({gathered, size});
+    return;
+  }
+  // A string that is being built up usually has room after it.
+  if (index == 0 && parts.size() > 1 && parts[0].isText() && parts[0].text().size() > bufferSize(kGrown) && takesQuickPaths()) {
+    Value grown = parts[0];
+    for (index = 1; index < parts.size(); ++index)
+      grown.append(text(parts[index]));
+    result = std::move(grown);
     return;
   }
   size_t total = size;

@@ -482,10 +482,18 @@ private:
       compile(node.b, place);
     } else {
       emitFirst([&] {
-        noOutput = emit(Opcode::Fork);
-        emit(Opcode::Duplicate);
-        emit(Opcode::PushVariable, root);
-        emit(Opcode::GetPath);
+        if (isOnePath) { // No other target can see that it has been taken out.
+          emit(Opcode::Take, root);
+          emit(Opcode::Extract);
+          emit(Opcode::Swap);
+          emit(Opcode::Store, root);
+          noOutput = emit(Opcode::ForkWithoutTop);
+        } else {
+          noOutput = emit(Opcode::Fork);
+          emit(Opcode::Duplicate);
+          emit(Opcode::PushVariable, root);
+          emit(Opcode::GetPath);
+        }
         compile(node.b, place);
       });
       emit(Opcode::Take, root);

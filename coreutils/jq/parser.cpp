@@ -537,7 +537,7 @@ private:
       return literal(Value(take().text));
     if (token_.kind == TokenKind::StringStart || token_.kind == TokenKind::Format)
       return parseFormattedString();
-    if (isYq() && (token_.kind == TokenKind::Field || is(".") || is("(")))
+    if (isYq() && (token_.kind == TokenKind::Field || token_.kind == TokenKind::Variable || token_.kind == TokenKind::Number || is(".") || is("(")))
       return parseExpression();
     expect("(");
     const char *start = token_.text.data();
@@ -562,7 +562,7 @@ private:
     Node *object = make(Object);
     for (ListBuilder entries(object); !accept("}");) {
       const Token first = token_;
-      Node *key = first.kind == TokenKind::Variable ? parseVariable() : parseKey();
+      Node *key = first.kind == TokenKind::Variable && !isYq() ? parseVariable() : parseKey();
       if (accept(":"))
         entries.add(make(Entry, key, parseEntryValue()));
       else if (first.kind == TokenKind::Variable)

@@ -61,8 +61,10 @@ Value setLayout(NativeCall call, Documents &documents) {
                                         textOf(call.argument(2)));
 }
 
-Value renameKey(NativeCall call, Documents &documents) {
-  return documents.layouts.renameKey(call.input.take(), pathOf(call.argument(0)), toText(call.argument(1)));
+Value renameKeys(NativeCall call, Documents &documents) {
+  if (!call.argument(1).isObject())
+    return call.input.take();
+  return documents.layouts.renameKeys(call.input.take(), pathOf(call.argument(0)), call.argument(1));
 }
 
 Value mergeValues(NativeCall call, Documents &documents) {
@@ -156,7 +158,7 @@ constexpr Native kNatives[] = {
     {"_split_documents", 0, inYq<splitDocuments>},
     {"_get_layout", 2, inYq<getLayout>},
     {"_set_layout", 3, inYq<setLayout>},
-    {"_rename_key", 2, inYq<renameKey>},
+    {"_rename_keys", 2, inYq<renameKeys>},
     {"_merge_with", 2, inYq<mergeValues>},
     {"_laid_out_as", 1, inYq<inheritLayout>},
     {"_plus_exactly", 1, inYq<addValues>},
@@ -216,7 +218,8 @@ constexpr Definition kDefinitions[] = {
          reduce path(targets) as $path (.; _set_layout($path; $name; getpath($path) | text));)",
     "def _set_keys(targets; $name): _update_keys(targets; $name);",
     R"(def _update_keys(targets; change):
-         reduce ([path(targets)] | reverse[] | select(. != [])) as $path (.; _rename_key($path; $path[-1] | change));)",
+         reduce ([path(targets) | select(.[-1] | strings)] | group_by(.[:-1]) | reverse[]) as $paths (.;
+           _rename_keys($paths[0][:-1]; reduce $paths[][-1] as $key ({}; .[$key] = ($key | change))));)",
     R"(def explode(targets): _set_attribute(targets | ..; "explode"; "");)",
 
     "def _documents: range(_document_place[2]) | _enter_document;",
@@ -244,10 +247,11 @@ constexpr Definition kDefinitions[] = {
     R"(def strenv($name): $ENV[$name] // "";)",
     R"x(def env($name): $ENV[$name] // error("value for env variable '\($name)' not provided in env()") | _decode("yaml");)x",
     R"x(def envsubst: gsub("\\$(?<bare>\\w+)|\\$\\{(?<name>\\w+)(:?-(?<default>[^}]*))?\\}"; $ENV[.bare // .name] // .default // "");)x",
-    R"x(def sub($regex; $new): . as $text | [match($regex; "g")] | reverse | reduce .[] as $match ($text;
-         .[:$match.offset] + ($new | gsub("\\$\\{?(?<group>\\w+)\\}?"; .group as $group
-           | ([$match] + $match.captures | (.[$group | tonumber?], (.[] | select(.name == $group))).string) // ""))
-         + .[$match.offset + $match.length:]);)x",
+    R"x(def sub($regex; $new): . as $text | split($regex; null) as $gaps | [match($regex; "g")] as $matches
+         | [$gaps[0], (range($matches | length) as $index | $matches[$index] as $match
+             | ($new | gsub("\\$\\{?(?<group>\\w+)\\}?"; .group as $group
+                 | ([$match] + $match.captures | (.[$group | tonumber?], (.[] | select(.name == $group))).string) // "")),
+               $gaps[$index + 1])] | if length == 1 then $text else add end;)x",
     "def filter(test): . as $all | map(select(test)) | _laid_out_as($all);",
     "def any_c(test): any(test);",
     "def all_c(test): all(test);",

@@ -305,25 +305,29 @@ Value Layouts::setAttribute(Value root, const Value &path, std::string_view name
   return root;
 }
 
-Value Layouts::renameKey(Value root, const Value &path, const Value &name) {
+Value Layouts::renameKeys(Value root, const Value &path, const Value &names) {
   Value *place = &root;
-  const uint32_t number = path.size() ? descend(place, path.items().first(path.size() - 1)) : 0;
-  const size_t target = number && place->isObject() ? positionOf(*place, path.items().back()) : kNotFound;
-  if (target == kNotFound)
+  const uint32_t number = descend(place, path.items());
+  if (!number || !place->isObject())
     return root;
   Value renamed = Value::object(place->size());
   Vector<uint32_t> children;
   for (size_t position = 0; position < place->size(); ++position) {
     chargeWork(8);
     const Value &key = place->members()[position].key;
-    if (position != target && equals(key, name))
+    const Value *given = names.find(key);
+    const Value name = given ? toText(*given) : key;
+    if (!given && renamed.find(name)) // One that is renamed takes the place of its namesake.
       continue;
-    renamed.place(position == target ? name : key) = place->child(position);
-    children.push_back(placeOf(all_[number], *place, position));
-    if (position == target) {
-      children.back() = add(all_[children.back()]);
-      all_[children.back()].keyStyle.reset();
+    uint32_t child = placeOf(all_[number], *place, position);
+    if (!name.hasSameText(key)) {
+      child = add(all_[child]);
+      all_[child].keyStyle.reset();
+      all_[child].isMerged = false;
     }
+    renamed.place(name) = place->child(position);
+    children.resize(renamed.size());
+    children[renamed.positionOf(name)] = child;
   }
   all_[number].children = std::move(children);
   *place = attach(std::move(renamed), number);

@@ -88,7 +88,8 @@ public:
   // These are the builtins that `translation.cpp` calls. They give an Error if they fail.
   Value attribute(const Value &root, const Value &path, std::string_view name) const;
   Value setAttribute(Value root, const Value &path, std::string_view name, std::string_view text);
-  Value renameKey(Value root, const Value &path, const Value &name);
+  // `names` has the new name for some keys of the mapping at that path.
+  Value renameKeys(Value root, const Value &path, const Value &names);
   // `flags` are those after `*`.
   Value merge(Value left, const Value &right, std::string_view flags);
   // Of two collections of one kind.

@@ -117,7 +117,7 @@ private:
 
   static bool hasComputedKey(const Node *object) {
     const Node *entry = object->list;
-    while (entry && entry->a->kind == Literal)
+    while (entry && entry->a->kind == Literal && entry->a->value.isString())
       entry = entry->next;
     return entry;
   }
