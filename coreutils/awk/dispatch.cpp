@@ -43,7 +43,8 @@ void Machine::concatenate(Value &result, Operands parts) {
     return;
   }
   // A string that is being built up usually has room after it.
-  if (index == 0 && parts.size() > 1 && parts[0].isText() && parts[0].text().size() > bufferSize(kGrown) && takesQuickPaths()) {
+  if (index == 0 && parts.size() > 1 && parts[0].isText() && parts[0].text().size() > bufferSize(kGrown) &&
+      takesQuickPaths()) {
     Value grown = parts[0];
     for (index = 1; index < parts.size(); ++index)
       grown.append(text(parts[index]));

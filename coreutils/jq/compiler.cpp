@@ -149,7 +149,7 @@ private:
       return !part;
     };
     chargeWork(2);
-    if (!depth || !node || !takesQuickPaths())
+    if (!depth || !node)
       return false;
     switch (node->kind) {
     case Identity:
@@ -240,7 +240,7 @@ private:
 
   void compileAlternative(const Node &node, Place place) {
     uint32_t exit = 0;
-    if (!place.tracks && isSingle(node.a, place.scope)) {
+    if (takesQuickPaths() && !place.tracks && isSingle(node.a, place.scope)) {
       compileAbove(node.a, place);
       exit = emit(Opcode::KeepIfTrue);
     } else {
@@ -329,7 +329,7 @@ private:
     const bool isList = query->kind == Comma;
     const Node *first = isList ? query->list : query, *end = isList ? nullptr : query->next;
     for (const Node *item = first; item != end; item = item->next)
-      if (!isSingle(item, place.scope))
+      if (!takesQuickPaths() || !isSingle(item, place.scope))
         return emitCollected([&] { compile(query, place); });
     for (const Node *item = first; item != end; item = item->next)
       compileUnder(item, place);
@@ -459,7 +459,7 @@ private:
 
   // Each target gets the first output of the update, and those that have none are deleted at the end.
   void compileModify(const Node &node, Place place) {
-    const bool neverDeletes = isSingle(node.b, place.scope);
+    const bool neverDeletes = takesQuickPaths() && isSingle(node.b, place.scope);
     emit(Opcode::Duplicate);
     const bool isOnePath = compileTargets(node.a, place);
     emit(Opcode::Swap);

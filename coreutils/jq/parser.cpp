@@ -537,7 +537,8 @@ private:
       return literal(Value(take().text));
     if (token_.kind == TokenKind::StringStart || token_.kind == TokenKind::Format)
       return parseFormattedString();
-    if (isYq() && (token_.kind == TokenKind::Field || token_.kind == TokenKind::Variable || token_.kind == TokenKind::Number || is(".") || is("(")))
+    if (isYq() && (token_.kind == TokenKind::Field || token_.kind == TokenKind::Variable ||
+                   token_.kind == TokenKind::Number || is(".") || is("(")))
       return parseExpression();
     expect("(");
     const char *start = token_.text.data();

@@ -43,7 +43,7 @@ void repeatEdit(Value &target, const Value &old, const Value &now) {
 
 class AliasFollower {
 public:
-  explicit AliasFollower(Layouts &layouts) : layouts_(layouts) {}
+  AliasFollower(Layouts &layouts, bool hasChanges) : layouts_(layouts), hasChanges_(hasChanges) {}
 
   Value follow(const Value &root) {
     findEdits(layouts_.root(root));
@@ -172,7 +172,7 @@ private:
   Layouts &layouts_;
   ById<Vector<Edit>> edits_;
   ById<Anchored> anchors_; // Those passed so far.
-  bool hasChanges_ = false;
+  bool hasChanges_;
 };
 
 } // namespace
@@ -224,6 +224,8 @@ Value Layouts::addMerged(const Value &ownMembers, uint32_t number) {
   return attach(std::move(mapping), number);
 }
 
-Value Layouts::followAliases(const Value &root) { return hasAliases ? AliasFollower(*this).follow(root) : root; }
+Value Layouts::followAliases(const Value &root) {
+  return hasAliases ? AliasFollower(*this, hidesEdits_).follow(root) : root;
+}
 
 } // namespace vshvm::jq

@@ -214,6 +214,7 @@ void Layouts::adopt(Value &collection, uint32_t number) {
 
 // Moves `place` along the keys, and gives a layout that is its origin and its place's; or 0 if there is no such place.
 uint32_t Layouts::descend(Value *&place, std::span<const Value> keys) {
+  hidesEdits_ = true;
   uint32_t number = place->origin();
   if (!number || all_[number].notes().target || !place->isContainer())
     place->setOrigin(number = addCombined(root(*place)));
@@ -310,6 +311,7 @@ Value Layouts::renameKeys(Value root, const Value &path, const Value &names) {
   const uint32_t number = descend(place, path.items());
   if (!number || !place->isObject())
     return root;
+  dropAlias(all_[number]);
   Value renamed = Value::object(place->size());
   Vector<uint32_t> children;
   for (size_t position = 0; position < place->size(); ++position) {
@@ -335,6 +337,7 @@ Value Layouts::renameKeys(Value root, const Value &path, const Value &names) {
 }
 
 Value Layouts::merge(Value left, const Value &right, std::string_view flags) {
+  hidesEdits_ = true;
   mergeInto(left, addCombined(root(left)), root(right), flags);
   return left;
 }

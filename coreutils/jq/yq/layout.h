@@ -114,6 +114,7 @@ private:
   uint32_t descend(Value *&place, std::span<const Value> keys);
   void mergeInto(Value &left, uint32_t leftPlace, const Placed &right, std::string_view flags);
 
+  bool hidesEdits_ = false; // Some layout has taken on an edited value, so the two no longer differ.
   std::deque<Layout, Allocator<Layout>> all_;
 };
 
