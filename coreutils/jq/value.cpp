@@ -92,25 +92,26 @@ Value Value::error(Value raised) {
   return value;
 }
 
-size_t Value::footprint(Kind kind, size_t capacity) {
+inline size_t Value::footprint(Kind kind, size_t capacity) {
   if (kind == Kind::Object)
     return sizeof(Heap) + capacity * sizeof(Member) + tableSize(capacity) * sizeof(uint32_t);
   return sizeof(Heap) + capacity * (kind >= Kind::Array ? sizeof(Value) : 1);
 }
 
-std::span<Value> Value::Heap::ownedValues() {
+// Of a view, or of a container that has no holes.
+inline std::span<Value> Value::Heap::ownedValues() {
   if (isView)
     return {&viewed(), 1};
-  return {contents<Value>(), kind == Kind::Object ? 2 * (size + holes) : kind >= Kind::Array ? size : 0};
+  return {contents<Value>(), kind == Kind::Object ? size_t{2} * size : size};
 }
 
-size_t Value::Heap::footprint() {
+inline size_t Value::Heap::footprint() {
   return isView ? Value::footprint(Kind::Array, 1) : Value::footprint(kind, capacity) + (contents<char>() - base());
 }
 
 void Value::destroy(Heap *first) noexcept {
   Heap *doomed = nullptr;
-  const auto doom = [&](Heap *heap) {
+  const auto doom = [&](Heap *heap) __attribute__((always_inline)) {
     if (heap->kind < Kind::Array && !heap->isView) {
       if (heap->kind == Kind::String)
         delete heap->characters;
@@ -125,7 +126,6 @@ void Value::destroy(Heap *first) noexcept {
   doom(first);
   while (Heap *dead = doomed) {
     doomed = dead->nextToFree;
-    dead->holes = 0;
     for (const Value &child : dead->ownedValues())
       if (child.isCounted() && --child.heap()->owners == 0)
         doom(child.heap());

@@ -148,7 +148,8 @@ public:
   Value *slots() const { return heap()->contents<Value>(); }
   const Value &operator[](size_t index) const { return slots()[index]; }
   void push(Value item) {
-    reserve(size() + 1);
+    if (heap()->owners > 1 || size() >= heap()->capacity) [[unlikely]] // A view has no capacity.
+      reallocate(size() + 1);
     new (slots() + heap()->size++) Value(std::move(item));
   }
   void pushAll(std::span<const Value> more);
