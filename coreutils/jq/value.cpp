@@ -111,7 +111,7 @@ inline size_t Value::Heap::footprint() {
 
 void Value::destroy(Heap *first) noexcept {
   Heap *doomed = nullptr;
-  const auto doom = [&](Heap *heap) __attribute__((always_inline)) {
+  const auto doom = [&](Heap * heap) __attribute__((always_inline)) {
     if (heap->kind < Kind::Array && !heap->isView) {
       if (heap->kind == Kind::String)
         delete heap->characters;
