@@ -49,12 +49,18 @@ bool Input::readSlowly(const RecordSeparator &separator, Value &record) {
 }
 
 bool Input::readByRegex(const RecordSeparator &separator, Value &record) {
-  constexpr size_t kLookAhead = 256; // A match this near the end of a full block might go on in the next.
+  // A match this near the end of a block might go on in the next. A writer that has paused is not waited for.
+  constexpr size_t kLookAhead = 256;
+  const auto hasMoreReady = [&] {
+    return chunk_.size() >= kChunkSize / 2 || !reader_.file() || reader_.file()->stat().isRegular();
+  };
   for (bool atEnd = false;; atEnd = !extend()) {
     if (separator.isParagraph)
       rest_.remove_prefix(std::min(rest_.find_first_not_of('\n'), rest_.size()));
     const Span match = findNonEmpty(*separator.regex, rest_, 0, separator.utf8);
-    if (match.found() && (atEnd || match.end + (chunk_.size() >= kChunkSize / 2 ? kLookAhead : 0) < rest_.size())) {
+    const bool isWhole = match.found() && (atEnd || match.end + kLookAhead < rest_.size() ||
+                                           (match.end < rest_.size() && !hasMoreReady()));
+    if (isWhole) {
       take(match.start, match.size(), record);
       return true;
     }

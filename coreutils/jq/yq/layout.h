@@ -106,7 +106,9 @@ public:
   Value addMerged(const Value &ownMembers, uint32_t number);
   // Each alias holds a copy of its anchor's value. This passes an edit of either on to all that share it.
   Value followAliases(const Value &root);
+
   bool hasAliases = false;
+  Value repeatedKey; // One that some mapping had twice, and keeps once; or null.
 
 private:
   uint32_t addCombined(const Placed &node);

@@ -276,6 +276,8 @@ private:
              (isBare && key.notes().alias.empty() && key.notes().tag.empty()))
       node.keyStyle = key.style;
     name.setOrigin(0);
+    if (contents.find(name))
+      layouts_.repeatedKey = name;
     contents.place(name) = node.value;
     layout(mapping).children.resize(contents.size());
     layout(mapping).children[contents.positionOf(name)] = child;

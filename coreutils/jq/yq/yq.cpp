@@ -164,6 +164,8 @@ private:
     const Value parsed = decode(options_.input, text, documents_.layouts, options_.style);
     if (parsed.isError())
       die(proc_, "bad file '", path, "': ", parsed[0].text());
+    if (const Value &key = documents_.layouts.repeatedKey; options_.inPlace && fileIndex == 0 && !key.isNull())
+      die(proc_, "bad file '", path, "': a mapping has the key ", toJson(key), " twice, and -i would drop one");
     if (!parsed.size() && documents_.all.empty())
       onlyComments_ = trim(text);
     for (size_t index = 0; index < parsed.size(); ++index)
