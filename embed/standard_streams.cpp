@@ -99,9 +99,9 @@ Chunk SessionInput::readFile(uint64_t &position) {
     window_ = readStream();
     windowStart_ = position;
   }
-  Chunk bytes = window_.slice(position - windowStart_);
-  position += bytes.size();
-  return bytes;
+  const size_t start = position - windowStart_;
+  position = windowStart_ + window_.size();
+  return window_.slice(start);
 }
 
 Result<uint64_t> SessionInput::seekFile(uint64_t &position, int64_t offset, Whence whence) const {

@@ -39,11 +39,12 @@ class Access(unittest.TestCase):
             return subprocess.check_output([*command, server.address + path], user=65534, cwd="/", text=True)
 
         upgrade = ["-H", "Connection: Upgrade", "-H", "Upgrade: websocket"]
-        with Server() as server:
-            self.assertEqual(status_for_nobody(server, "/run", "-d", '{"script": ":"}'), "403")
-            self.assertEqual(status_for_nobody(server, "/terminal", *upgrade), "403")
-            self.assertEqual(status_for_nobody(server, "/health"), "200")
-            self.assertEqual(server.run("echo hi")["stdout"], "hi\n")
+        for switch in ("", "plain"):  # Each has its own way to ask the kernel.
+            with Server(env={"VSHVM_SWITCH": switch}) as server:
+                self.assertEqual(status_for_nobody(server, "/run", "-d", '{"script": ":"}'), "403")
+                self.assertEqual(status_for_nobody(server, "/terminal", *upgrade), "403")
+                self.assertEqual(status_for_nobody(server, "/health"), "200")
+                self.assertEqual(server.run("echo hi")["stdout"], "hi\n")
         with Server("--api-key", "k") as server:
             self.assertEqual(status_for_nobody(server, "/sessions", "-H", "X-API-Key: k"), "200")
 

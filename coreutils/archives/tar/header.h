@@ -3,8 +3,6 @@
 
 #include "coreutils/archives/tar/format.h"
 
-#include <numeric>
-
 namespace vshvm::tar {
 
 struct Field {
@@ -24,11 +22,12 @@ inline constexpr char kLongName = 'L', kLongLink = 'K', kPaxRecords = 'x', kSola
 
 // Its own field counts as spaces. Some old programs summed signed bytes.
 template <class Byte = uint8_t> int32_t checksumOf(std::string_view block) {
-  const auto sum = [](std::string_view bytes) {
-    return std::accumulate(bytes.begin(), bytes.end(), 0,
-                           [](int32_t total, char byte) { return total + static_cast<Byte>(byte); });
-  };
-  return sum(block) - sum(kChecksum.in(block)) + ' ' * static_cast<int32_t>(kChecksum.size);
+  int32_t sum = 0;
+  for (size_t offset = 0; offset < kBlockSize; ++offset) // With a constant count, the compiler uses vectors.
+    sum += static_cast<Byte>(block[offset]);
+  for (const char byte : kChecksum.in(block))
+    sum += ' ' - static_cast<Byte>(byte);
+  return sum;
 }
 
 } // namespace vshvm::tar

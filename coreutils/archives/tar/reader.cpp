@@ -15,23 +15,29 @@ constexpr size_t kRegionNumberSize = 12;
 // star keeps times in the end of the prefix.
 constexpr Field kStarMark{508, 4}, kStarPrefix{345, 131};
 
+std::optional<int64_t> getBinaryNumber(std::string_view digits) {
+  int64_t number = digits[0] & 0x40 ? -1 : 0;
+  for (const char digit : digits.substr(1)) {
+    if (__builtin_mul_overflow(number, 256, &number))
+      return std::nullopt;
+    number += static_cast<uint8_t>(digit);
+  }
+  return number;
+}
+
 // In octal, or in base 256 after a mark. Empty if it is neither, or too large.
 std::optional<int64_t> getNumber(std::string_view block, Field field) {
-  std::string_view digits = field.in(block);
-  const bool isBinary = digits[0] & 0x80;
-  int64_t number = isBinary && digits[0] & 0x40 ? -1 : 0;
-  if (isBinary) {
-    digits.remove_prefix(1);
-  } else {
-    digits.remove_prefix(digits[0] == '\0');
-    digits = trim(digits.substr(0, digits.find('\0')));
-    digits = digits.substr(0, digits.find(' '));
-  }
-  for (const char digit : digits) {
-    if ((!isBinary && !isOctalDigit(digit)) || __builtin_mul_overflow(number, isBinary ? 256 : 8, &number))
-      return std::nullopt;
-    number += isBinary ? static_cast<uint8_t>(digit) : digit - '0';
-  }
+  const std::string_view digits = field.in(block);
+  if (digits[0] & 0x80)
+    return getBinaryNumber(digits);
+  size_t next = digits[0] == '\0';
+  while (next < digits.size() && digits[next] == ' ')
+    ++next;
+  int64_t number = 0;
+  for (; next < digits.size() && isOctalDigit(digits[next]); ++next)
+    number = 8 * number + (digits[next] - '0');
+  if (next < digits.size() && digits[next] != '\0' && !isSpace(digits[next]))
+    return std::nullopt;
   return number;
 }
 

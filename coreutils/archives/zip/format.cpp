@@ -5,6 +5,8 @@
 #include "text/utf8.h"
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 
 namespace vshvm::zip {
 namespace {
@@ -21,17 +23,20 @@ constexpr unsigned kDos = 0, kUnix = 3, kOs2 = 6, kNtfs = 11;
 std::string_view part(std::string_view bytes, uint64_t offset, uint64_t size = kNotFound) {
   return bytes.substr(std::min<uint64_t>(offset, bytes.size()), size);
 }
-uint64_t number(std::string_view bytes, uint64_t offset, size_t size) {
-  return readLittleEndian(part(bytes, offset, size));
+[[gnu::always_inline]] inline uint64_t number(std::string_view bytes, uint64_t offset, size_t size) {
+  static_assert(std::endian::native == std::endian::little);
+  if (offset > bytes.size() || size > bytes.size() - offset)
+    return 0;
+  uint64_t value = 0;
+  std::memcpy(&value, bytes.data() + offset, size);
+  return value;
 }
 
 // Each has a two-byte id, a two-byte size, and that many bytes.
-Vector<std::string_view> fieldsIn(std::string_view extra) {
-  Vector<std::string_view> fields;
-  for (; !extra.empty(); extra = part(extra, fields.back().size()))
-    fields.push_back(part(extra, 0, 4 + number(extra, 2, 2)));
-  chargeWork(4 * fields.size());
-  return fields;
+std::string_view takeField(std::string_view &extra) {
+  const std::string_view field = part(extra, 0, 4 + number(extra, 2, 2));
+  extra.remove_prefix(field.size());
+  return field;
 }
 
 int64_t fromDosTime(uint64_t packed, const TimeZone &zone) {
@@ -97,9 +102,12 @@ String appendSharedFields(String &header, const Entry &entry, const TimeZone &zo
                          {position, position < UINT32_MAX ? 0 : 8}});
   const std::optional<Original> &original = entry.original;
   if (original) {
-    for (const std::string_view field : fieldsIn(isLocal ? original->localExtra : original->extra))
+    for (std::string_view rest = isLocal ? original->localExtra : original->extra; !rest.empty();) {
+      chargeWork(4);
+      const std::string_view field = takeField(rest);
       if (number(field, 0, 2) != kZip64Field && extra.size() + field.size() <= UINT16_MAX)
         extra += field;
+    }
   } else if (withExtraFields) {
     appendFields(
         extra, {{kTimeField, 2}, {isLocal ? 9 : 5, 2}, {3, 1}, {entry.modified, 4}, {entry.modified, isLocal ? 4 : 0}});
@@ -122,7 +130,8 @@ String appendSharedFields(String &header, const Entry &entry, const TimeZone &zo
 
 String nameOf(const Original &original, uint16_t flags) {
   const std::string_view stored = original.name;
-  for (const std::string_view field : fieldsIn(original.extra)) {
+  for (std::string_view rest = original.extra; !rest.empty();) {
+    const std::string_view field = takeField(rest);
     // With another CRC, the entry was renamed by a program that did not know of the field.
     if (number(field, 0, 2) == kUnicodePathField && number(field, 4, 1) == 1 && !(flags & kUtf8Flag) &&
         number(field, 5, 4) == updateCrc32(0, stored))
@@ -158,7 +167,8 @@ std::optional<Entry> parseEntry(const Chunk &file, std::string_view header, uint
               .isFromDos = system == kDos};
   uint64_t dataSize = number(header, 20, 4);
   local = number(header, 42, 4);
-  for (const std::string_view field : fieldsIn(original.extra)) {
+  for (std::string_view rest = original.extra; !rest.empty();) {
+    const std::string_view field = takeField(rest);
     size_t next = 4;
     for (uint64_t *wide : {&entry.size, &dataSize, &local}) {
       if (number(field, 0, 2) == kZip64Field && *wide == UINT32_MAX) {
@@ -202,9 +212,10 @@ std::optional<Archive> parseFromEnd(const Chunk &file, size_t end, const TimeZon
   if (indexSize <= indexEnd - position && (count == 0 || part(bytes, indexEnd - indexSize).starts_with(kCentralMark)))
     archive.strayBytes = indexEnd - indexSize - position;
   position += archive.strayBytes;
+  archive.entries.reserve(std::min<uint64_t>(count, bytes.size() / kCentralSize));
   uint64_t firstEntry = position;
   for (std::string_view header; (header = part(bytes, position)).starts_with(kCentralMark);) {
-    chargeWork(32 + number(header, 28, 2));
+    chargeWork(32 + number(header, 28, 2) + number(header, 30, 2));
     uint64_t local = 0;
     std::optional<Entry> entry = parseEntry(file, header, archive.strayBytes, zone, local);
     if (!entry)
