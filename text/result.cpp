@@ -42,6 +42,7 @@ std::string_view Error::message() const {
   case ETXTBSY: return "Text file busy";
   case EMLINK: return "Too many links";
   case ENFILE: return "Too many open files in system";
+  case ENOLCK: return "No locks available";
   case ESTALE: return "Stale file handle";
   case EDQUOT: return "Disk quota exceeded";
   default: return "Input/output error";

@@ -5,9 +5,7 @@
 namespace vshvm {
 namespace {
 
-constexpr int kUsage = 64, kBadData = 65, kNoInput = 66, kUnavailable = 69;
-// Nothing announces the last close of a locked file, so a waiter looks again this often.
-constexpr Nanoseconds kRetryInterval = 2'000'000;
+constexpr int kUsage = 64, kBadData = 65, kNoInput = 66, kUnavailable = 69, kSystemError = 71;
 
 struct FlockOptions {
   LockMode mode = LockMode::Exclusive;
@@ -41,7 +39,9 @@ Ref<OpenFile> openLockFile(Process &proc, Args operands) {
       proc.die(kBadData, *number, ": Bad file descriptor");
     return Ref<OpenFile>::share(file);
   }
-  Result<Ref<OpenFile>> file = proc.open(operands[0], kOpenRead | (proc.files().stat(operands[0]) ? 0 : kOpenCreate));
+  Result<Ref<OpenFile>> file = proc.open(operands[0], kOpenRead | kOpenCreate);
+  if (file.error().is(EISDIR))
+    file = proc.open(operands[0], kOpenRead);
   if (!file)
     proc.die(kNoInput, "cannot open lock file ", operands[0], ": ", file.error().message());
   return std::move(*file);
@@ -61,11 +61,11 @@ int runFlock(Process &proc, FlockOptions &options, Args operands) {
   if (usesShell && operands.size() != 3)
     proc.die(kUsage, operands[1], " requires exactly one command argument");
   const Ref<OpenFile> file = openLockFile(proc, operands);
-  tryLock(proc, file, LockMode::None); // As on Linux, so that two who change their locks do not wait for each other.
-  for (const Nanoseconds deadline = laterBy(proc.now(), *patience); !tryLock(proc, file, options.mode);
-       proc.sleep(kRetryInterval))
-    if (proc.now() >= deadline)
-      return static_cast<int>(*conflictStatus);
+  const Error error = waitForLock(proc, *file, options.mode, *patience);
+  if (error.is(EAGAIN))
+    return static_cast<int>(*conflictStatus);
+  if (error)
+    proc.die(error.is(ENOLCK) ? kSystemError : kBadData, operands[0], ": ", error.message());
   if (operands.size() == 1)
     return 0;
   const Ref<Process> child = proc.fork();

@@ -123,7 +123,10 @@ int vshvm_fd_stat(vshvm_context *context, int descriptor, vshvm_file_info *info)
 
 int vshvm_fd_lock(vshvm_context *context, int descriptor, int lock) {
   return onFile(context, descriptor, [&](Process &proc, OpenFile &file) {
-    return tryLock(proc, Ref<OpenFile>::share(&file), LockMode(lock)) ? Error() : Error(EAGAIN);
+    const int mode = lock & ~VSHVM_LOCK_FCNTL;
+    if (mode < VSHVM_UNLOCKED || mode > VSHVM_LOCK_EXCLUSIVE)
+      return Error(EINVAL);
+    return tryLock(proc, file, lock & VSHVM_LOCK_FCNTL ? LockKind::Fcntl : LockKind::Flock, LockMode(mode));
   });
 }
 

@@ -2,6 +2,7 @@
 #include "embed/files/backend_source.h"
 
 #include "embed/files/conversions.h"
+#include "embed/files/shared_backend.h"
 #include "vm/fs/file_system.h"
 #include "vm/fs/inode.h"
 
@@ -41,7 +42,8 @@ FileBackend::~FileBackend() = default;
 class BackendConnection final : public SourceConnection {
 public:
   BackendConnection(FileSystem &files, std::shared_ptr<FileBackend> backend, bool isFork)
-      : files_(files), backend_(std::move(backend)), mustFork_(isFork) {}
+      : files_(files), backend_(std::move(backend)), shared_(dynamic_cast<SharedBackend *>(backend_.get())),
+        mustFork_(isFork) {}
   BackendConnection(const BackendConnection &) = delete;
   ~BackendConnection() override {
     try {
@@ -65,8 +67,9 @@ public:
     const String joined = path.joined();
     std::optional<FileInfo> info;
     std::string target;
+    uint64_t storedSize = UINT64_MAX;
     if (const Error error = call([&] {
-          info = backend_->stat(joined);
+          info = shared_ ? shared_->inspect(joined, storedSize) : backend_->stat(joined);
           if (info && info->kind == FileKind::Symlink)
             target = backend_->readLink(joined);
         }))
@@ -80,9 +83,11 @@ public:
             std::max(info->links, 1U),
             info->id,
             info->size,
+            storedSize,
             toNanoseconds(info->accessed),
             toNanoseconds(info->modified),
             toNanoseconds(info->changed),
+            0,
             String(target)};
     return {};
   }
@@ -94,6 +99,29 @@ public:
     std::fill(buffer.begin(), buffer.end(), '\0');
     const Error error = call([&] { length = backend_->read(joined, offset, buffer); });
     return error ? error : length > buffer.size() ? Error(EIO) : Result<size_t>(length);
+  }
+
+  uint64_t holeAt(SourcePath path, uint64_t offset, uint64_t size) override {
+    const String joined = path.joined();
+    uint64_t hole = 0;
+    if (shared_)
+      call([&] { hole = shared_->holeAt(joined, offset); });
+    return std::min(hole, size);
+  }
+
+  Result<Ref<SourceLock>> makeLock(SourcePath path, LockKind kind) override {
+    if (!shared_)
+      return Ref<SourceLock>();
+    const String joined = path.joined();
+    Ref<Lock> lock = makeRef<Lock>(*this);
+    if (const Error error = call([&] { lock->own = shared_->makeLock(joined, kind); }))
+      return error;
+    return Ref<SourceLock>(std::move(lock));
+  }
+
+  void noteLook(SourcePath path, Look look) override {
+    const String joined = path.joined();
+    call([&] { shared_->noteLook(joined, look); });
   }
 
   Error create(SourcePath path, FileType type, unsigned mode, std::string_view target) override {
@@ -133,6 +161,21 @@ public:
 private:
   static constexpr size_t kCallWork = 2000;
 
+  // Open files, and so their locks, go before the file system does.
+  struct Lock final : SourceLock {
+    explicit Lock(BackendConnection &connection) : connection(connection) {}
+
+    Error raise(LockMode wanted, bool insists) override {
+      bool isTaken = false;
+      const Error error = connection.call([&] { isTaken = own->raise(wanted, insists); });
+      return error || isTaken ? error : Error(EAGAIN);
+    }
+    void lower(LockMode wanted) noexcept override { own->lower(wanted); }
+
+    BackendConnection &connection;
+    std::unique_ptr<SharedBackend::Lock> own;
+  };
+
   // One that only read leaves the transaction to those who are still in it.
   void finish() {
     if (!std::exchange(isUser_, false))
@@ -153,6 +196,7 @@ private:
     }
     if (own)
       backend_ = std::move(own);
+    shared_ = dynamic_cast<SharedBackend *>(backend_.get());
     mustFork_ = false;
   }
 
@@ -191,6 +235,7 @@ private:
 
   FileSystem &files_;
   std::shared_ptr<FileBackend> backend_;
+  SharedBackend *shared_; // The same, if it is one.
   bool mustFork_;
   bool isUser_ = false, hasWritten_ = false;
 };
@@ -199,7 +244,9 @@ namespace {
 
 class BackendSource final : public FileSource {
 public:
-  explicit BackendSource(std::shared_ptr<FileBackend> backend) : backend_(std::move(backend)) {}
+  explicit BackendSource(std::shared_ptr<FileBackend> backend) : backend_(std::move(backend)) {
+    mergesCalls = dynamic_cast<SharedBackend *>(backend_.get()) != nullptr;
+  }
 
   Ref<SourceConnection> connect(FileSystem &files, bool isFork) override {
     return makeRef<BackendConnection>(files, backend_, isFork);

@@ -127,6 +127,9 @@ std::string FileTree::readAt(std::string_view path, uint64_t offset, uint64_t si
     InodeId id = 0;
     if (const Error error = openRegular(in.files, path, kOpenRead, id))
       return error;
+    const OpenUse use(in.fileSystem, id);
+    if (const Error error = in.fileSystem.hold(id, /*writes=*/false, Opening::ByName))
+      return error;
     const uint64_t fileSize = in.fileSystem.stat(id).size;
     size = std::min(size, fileSize - std::min(fileSize, offset));
     requireTotalMemory(size);

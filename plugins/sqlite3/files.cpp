@@ -47,8 +47,25 @@ int setLock(sqlite3_file *file, int level) {
   const int lock = level > SQLITE_LOCK_SHARED || own(file).regions ? VSHVM_LOCK_EXCLUSIVE
                    : level == SQLITE_LOCK_SHARED                   ? VSHVM_LOCK_SHARED
                                                                    : VSHVM_UNLOCKED;
-  const int error = vshvm_fd_lock(context(), own(file).descriptor, lock);
+  const int error = vshvm_fd_lock(context(), own(file).descriptor, lock | VSHVM_LOCK_FCNTL);
   return error == EAGAIN ? SQLITE_BUSY : codeFor(error, SQLITE_IOERR_LOCK);
+}
+
+bool usesLog(sqlite3_file *file) {
+  constexpr int kReadVersionOffset = 19, kLogVersion = 2;
+  char version = 0;
+  return readAt(file, &version, 1, kReadVersionOffset) == SQLITE_OK && version == kLogVersion;
+}
+
+// In WAL mode SQLite never gives up a shared lock, so two connections that each had one would wait for each other.
+int takeLock(sqlite3_file *file, int level) {
+  int code = setLock(file, level);
+  if (code != SQLITE_OK || level != SQLITE_LOCK_SHARED || !usesLog(file))
+    return code;
+  code = setLock(file, SQLITE_LOCK_EXCLUSIVE);
+  if (code != SQLITE_OK)
+    setLock(file, SQLITE_LOCK_NONE);
+  return code;
 }
 
 int mapRegion(sqlite3_file *base, int index, int size, int, volatile void **region) {
@@ -88,7 +105,7 @@ constexpr sqlite3_io_methods kMethods = {
         },
     .xSync = [](sqlite3_file *, int) { return SQLITE_OK; },
     .xFileSize = sizeOf,
-    .xLock = setLock,
+    .xLock = takeLock,
     .xUnlock = setLock,
     // Only a reader asks, and its lock rules out any writer.
     .xCheckReservedLock = [](sqlite3_file *, int *isReserved) { return *isReserved = 0; },

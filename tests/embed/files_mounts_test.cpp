@@ -56,6 +56,22 @@ private:
   static std::string at(std::string_view path) { return "/store/" + std::string(path); }
 };
 
+// It is empty, and acts whenever a file is looked for in it.
+struct Meddler final : FileBackend {
+  explicit Meddler(std::function<void()> action) : action(std::move(action)) {}
+
+  std::optional<FileInfo> stat(std::string_view path) override {
+    if (path.empty())
+      return FileInfo{.kind = FileKind::Directory};
+    action();
+    return std::nullopt;
+  }
+  std::vector<FileEntry> list(std::string_view) override { return {}; }
+  size_t read(std::string_view, uint64_t, std::span<char>) override { return 0; }
+
+  std::function<void()> action;
+};
+
 Sandbox mounting(std::shared_ptr<FileBackend> backend, MountMode mode) {
   return Sandbox({.cwd = "/m", .mounts = {{.path = "/m", .mode = mode, .backend = std::move(backend)}}});
 }
@@ -234,8 +250,64 @@ TEST(Mounts, FewHostDescriptorsAreUsed) {
   int busy = 0;
   const auto note = [&](std::string_view) { return (busy = countOpen()) > 0; };
   sandbox.exec("for f in */f; do exec {n}<>$f; read -u $n; done; seq 100000", {.onStdout = note});
-  EXPECT_TRUE(busy >= idle && busy <= idle + 14) << busy;
+  EXPECT_TRUE(busy >= idle && busy <= idle + 32 + 14) << busy;
+  EXPECT_LE(countOpen(), idle + 32);
+  sandbox.exec("for ((i = 10; i <= n; ++i)); do exec {i}>&-; done");
   EXPECT_LE(countOpen(), idle);
+}
+
+TEST(Mounts, AnOpenFileStaysItselfFromCallToCallAndInAFork) {
+  const TemporaryDirectory host("echo old >f; echo newer >g; ln f kept");
+  Sandbox sandbox = mounting(host, MountMode::ReadWrite);
+  run(sandbox, "exec 3<f 4>>f");
+  Sandbox fork = sandbox.fork();
+  host.run("mv g f");
+  EXPECT_EQ(run(fork, "cat f - <&3"), "newer\nold\n");
+  EXPECT_EQ(run(sandbox, "echo more >&4; cat f kept - <&3"), "newer\nold\nmore\nold\nmore\n");
+}
+
+TEST(Mounts, TheEmbeddersOwnLocksOutlastAScriptsUseOfTheFile) {
+  const TemporaryDirectory host("echo x >db");
+  const int own = open((host.path + "/db").c_str(), O_RDWR), observer = dup(own);
+  struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+  ASSERT_EQ(fcntl(own, F_SETLK, &range), 0);
+  Sandbox sandbox = mounting(host, MountMode::ReadWrite);
+  const auto countOpen = [&] { return host.run("ls -l /proc/$PPID/fd | grep -c /db$"); };
+  std::string first;
+  for (int call = 0; call < 10; ++call) {
+    EXPECT_EQ(run(sandbox, "grep -r y .; echo x >>db; flock db true"), "");
+    first = call == 0 ? countOpen() : first;
+  }
+  EXPECT_EQ(countOpen(), first);
+  ASSERT_EQ(fcntl(observer, F_OFD_GETLK, &range), 0);
+  EXPECT_EQ(range.l_pid, getpid());
+  close(own);
+  close(observer);
+  run(sandbox, "true");
+  EXPECT_EQ(countOpen(), "0\n");
+}
+
+TEST(Mounts, AFileThatTheHostHasJustMadeOrRemovedCanBeWritten) {
+  const TemporaryDirectory host("touch emptied extended");
+  Sandbox sandbox = mounting(host, MountMode::ReadWrite);
+  const char *changes[] = {"echo host >made", "rm emptied", "rm extended"};
+  size_t next = 0;
+  // Unlike a host command, this does not make the sandbox look again.
+  sandbox.files().mount({.path = "/signal", .backend = std::make_shared<Meddler>([&] { host.run(changes[next++]); })});
+  EXPECT_EQ(run(sandbox, "ls -l >/dev/null; [ -e /signal/1 ]; echo a >>made\n"
+                         "ls -l >/dev/null; [ -e /signal/2 ]; echo b >emptied\n"
+                         "ls -l >/dev/null; [ -e /signal/3 ]; echo c >>extended"),
+            "");
+  EXPECT_EQ(host.run("cat made emptied extended"), "host\na\nb\nc\n");
+}
+
+TEST(Mounts, ABackendsOpenFileIsNotTakenForItsSuccessor) {
+  const auto backend = std::make_shared<StoreBackend>();
+  Sandbox sandbox = mounting(backend, MountMode::ReadWrite);
+  run(sandbox, "echo old >f; exec 3<>f");
+  run(backend->store, "echo newer >g; mv g f");
+  EXPECT_EQ(run(sandbox, "cat <&3; cat f >&3; cat f"),
+            "cat: -: Stale file handle\ncat: write error: Stale file handle\nnewer\n");
 }
 
 TEST(Mounts, ABackendHasOneTransactionForEachCallThatUsesIt) {

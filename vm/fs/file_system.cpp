@@ -112,6 +112,8 @@ void FileSystem::retainOpen(InodeId id) {
 
 void FileSystem::releaseOpen(InodeId id) noexcept {
   OpenInode *open = findOpen(id);
+  if (open && open->count == 1 && mounts_)
+    mounts_->letGo(id);
   if (!open || --open->count > 0)
     return;
   if (open->orphan)
@@ -122,6 +124,11 @@ void FileSystem::releaseOpen(InodeId id) noexcept {
     std::erase_if(open_, [](const OpenInode &other) { return other.count == 0; });
     closedCount_ = 0;
   }
+}
+
+Error FileSystem::hold(InodeId id, bool writes, Opening opening) {
+  const Inode *inode = mounts_ ? find(id) : nullptr;
+  return inode && inode->origin && !inode->isDirectory() ? mounts_->hold(id, writes, opening) : Error();
 }
 
 const Inode *FileSystem::find(InodeId id) const {
@@ -182,7 +189,7 @@ void FileSystem::describe(InodeId id, const Inode &inode, Stat &stat) const {
     stat.size = inode.text.size();
   } else {
     stat.size = inode.contents.size();
-    stored = std::min(stat.size, inode.contents.storedSize() + inode.sourceSize);
+    stored = std::min(stat.size, inode.contents.storedSize() + std::min(inode.sourceSize, inode.sourceStored));
     if (const size_t program = programIn(inode.contents.whole()); program <= programCount_)
       stat.program = static_cast<uint16_t>(program);
   }
@@ -210,8 +217,11 @@ Result<Chunk> FileSystem::read(InodeId id, uint64_t offset) {
   if (inode->isProgram)
     return programBytes(id - kFirstProgram + 1).slice(std::min<uint64_t>(offset, kProgramSize));
   if (inode->origin) [[unlikely]] {
-    mounts_->update(id);
+    if (const Error error = mounts_->update(id))
+      return error;
     inode = find(id);
+    if (offset == 0 && inode->sourceSize == 0 && mounts_->mergesCalls(*inode))
+      mounts_->noteLook(*inode, inode->text, id, Look::Contents);
   }
   Contents::Stretch stretch = inode->contents.at(offset);
   if (stretch.hole == 0)
@@ -219,6 +229,17 @@ Result<Chunk> FileSystem::read(InodeId id, uint64_t offset) {
   if (offset >= inode->sourceSize)
     return zeros(stretch.hole);
   return inode->origin ? mounts_->read(id, offset, std::min(stretch.hole, inode->sourceSize - offset)) : Error(ESTALE);
+}
+
+uint64_t FileSystem::holeAt(InodeId id, uint64_t offset) {
+  const Inode *inode = find(id);
+  if (!inode || (inode->origin && mounts_->update(id)))
+    return 0;
+  inode = find(id);
+  const uint64_t hole = inode->contents.at(offset).hole;
+  if (hole == 0 || offset >= inode->sourceSize)
+    return hole;
+  return inode->origin ? mounts_->holeAt(id, offset, std::min(hole, inode->sourceSize - offset)) : 0;
 }
 
 void FileSystem::checkGrowth(uint64_t bytes) const {
@@ -251,6 +272,8 @@ Error FileSystem::writeBytes(InodeId id, uint64_t offset, const Bytes &bytes, Na
       return mounts_->write(id, offset, {bytes.data(), bytes.size()}, appends);
     if (const Error error = mounts_->copyUp(id, kLargestFile))
       return error;
+  } else if (inode.isAdrift) [[unlikely]] {
+    return Error(ESTALE);
   }
   const Contents &old = inode.contents;
   const uint64_t holes = old.size() - old.storedSize(), end = offset + bytes.size();
@@ -277,6 +300,8 @@ Error FileSystem::truncate(InodeId id, uint64_t size, Nanoseconds now) {
       return mounts_->truncate(id, size);
     if (const Error error = mounts_->copyUp(id, size))
       return error;
+  } else if (inode.isAdrift) [[unlikely]] {
+    return Error(ESTALE);
   }
   inode.markModified(now);
   changeContents(inode, [&](Contents &contents) { contents.resize(size); });

@@ -14,6 +14,9 @@ class Mounts;
 
 inline constexpr uint64_t kLargestFile = (uint64_t{1} << 44) - 4096; // As on ext4.
 
+// ByNumber is for a file that was open already, as in the original of a fork.
+enum class Opening : uint8_t { ByName, ByNumber };
+
 class FileSystem {
 public:
   // The default world: /tmp, /home/user, /dev, /etc, and a file in /usr/bin for each program. It is never counted or
@@ -40,11 +43,15 @@ public:
   // Open descriptions keep a file alive after its last name is removed.
   void retainOpen(InodeId id);
   void releaseOpen(InodeId id) noexcept;
+  // After retainOpen, so that a mounted file stays the one that was opened.
+  Error hold(InodeId id, bool writes, Opening opening);
 
   // The calls on an open file. Permissions were checked when it was opened.
   Stat stat(InodeId id);
   // Some of the bytes at `offset`, shared with the file. Empty at its end.
   Result<Chunk> read(InodeId id, uint64_t offset);
+  // How many bytes from `offset` on are known to be a hole.
+  uint64_t holeAt(InodeId id, uint64_t offset);
   // With `appends`, `offset` is the size, and a mount that others write to adds to the end wherever that now is.
   Error write(InodeId id, uint64_t offset, std::string_view bytes, Nanoseconds now, bool appends = false);
   Error write(InodeId id, uint64_t offset, const Chunk &bytes, Nanoseconds now, bool appends = false);
@@ -117,6 +124,18 @@ private:
   size_t closedCount_ = 0; // How many of those have a count of 0.
   Ref<Mounts> mounts_;
   Vector<Ref<Inode>> retired_; // Kept until the call ends: links that a walk may be reading, and the host's callbacks.
+};
+
+// Has a file open while it lives.
+class OpenUse {
+public:
+  OpenUse(FileSystem &files, InodeId id) : files_(files), id_(id) { files_.retainOpen(id_); }
+  OpenUse(const OpenUse &) = delete;
+  ~OpenUse() { files_.releaseOpen(id_); }
+
+private:
+  FileSystem &files_;
+  const InodeId id_;
 };
 
 } // namespace vshvm

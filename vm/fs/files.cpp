@@ -6,6 +6,9 @@
 namespace vshvm {
 namespace {
 
+// Among the flags of `open`, when it starts again.
+constexpr OpenFlags kIsSecondTry = 1U << 31;
+
 Vector<DirectoryEntry> listDescriptors(Caller &caller, std::string_view after) {
   Vector<DirectoryEntry> entries;
   for (const int number : caller.openDescriptors())
@@ -25,12 +28,15 @@ Result<Stat> Files::stat(std::string_view path, Follow follow) {
     location = {};
     file = error ? error : PathWalk(*this).stat(path, follow, location);
   }
+  PathWalk(*this).noteLook(location, Look::Attributes);
   return file;
 }
 
 Result<Stat> Files::statWithoutSize(std::string_view path, Follow follow) {
   Location location{.onlyDescribes = true};
-  return PathWalk(*this).stat(path, follow, location);
+  Result<Stat> file = PathWalk(*this).stat(path, follow, location);
+  PathWalk(*this).noteLook(location, Look::Existence);
+  return file;
 }
 
 Error Files::access(std::string_view path, unsigned permissions) {
@@ -98,16 +104,32 @@ Error Files::changeDirectory(std::string_view path) {
 
 Result<Opened> Files::open(std::string_view path, OpenFlags flags, unsigned mode) {
   const bool creates = flags & kOpenCreate, isExclusive = creates && flags & kOpenExclusive;
+  // The host may have made or removed the file since it was looked up.
+  const auto retry = [&](Error error) -> Result<Opened> {
+    if (!fileSystem_.mounts_ || !creates || isExclusive || flags & kIsSecondTry ||
+        !(error.is(EEXIST) || error.is(ENOENT)))
+      return error;
+    fileSystem_.refresh();
+    return open(path, flags | kIsSecondTry, mode);
+  };
   Location location;
   if (const Error error = creates ? PathWalk(*this).locate(path, isExclusive ? Follow::No : Follow::Yes, location)
-                                  : PathWalk(*this).locateExisting(path, Follow::Yes, location))
+                                  : PathWalk(*this).locateExisting(path, Follow::Yes, location)) {
+    PathWalk(*this).noteLook(location, Look::Existence);
     return error;
+  }
+  if (isExclusive)
+    PathWalk(*this).noteLook(location, Look::Existence);
   if (creates && location.endsInSlash)
     return Error(EISDIR);
   if (!location.exists() || isExclusive) {
     const Result<InodeId> id = PathWalk(*this).create(location, FileType::Regular, mode, {});
     if (!id)
-      return id.error();
+      return retry(id.error());
+    const bool startsEmpty = flags & kOpenTruncate || isExclusive;
+    if (startsEmpty && fileSystem_.mounts_ && fileSystem_.mounts_->mergesCalls(*fileSystem_.find(*id)))
+      if (const Error error = fileSystem_.truncate(*id, 0, caller_.now()))
+        return error;
     return Opened{.id = *id, .withheld = location.place.withheld};
   }
   if (location.isDescriptor())
@@ -126,7 +148,7 @@ Result<Opened> Files::open(std::string_view path, OpenFlags flags, unsigned mode
   const Opened opened{location.id, inode.type, inode.isDirectory() ? Device::None : inode.device, withheld};
   if (flags & kOpenTruncate && inode.type == FileType::Regular) {
     if (const Error error = fileSystem_.truncate(location.id, 0, caller_.now()))
-      return error;
+      return retry(error);
   } else if (inode.lazy) [[unlikely]] {
     checkStack();
     const Error error = fileSystem_.fetch(location.id);

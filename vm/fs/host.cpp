@@ -2,11 +2,13 @@
 
 #include "text/chunk.h"
 #include "text/strings.h"
+#include "vm/fs/host_file.h"
+#include "vm/fs/host_guard.h"
+#include "vm/fs/host_parking.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -19,28 +21,6 @@ namespace {
 constexpr int kDirectoryFlags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
 constexpr int kFileFlags = O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
 constexpr unsigned kSetIdBits = S_ISUID | S_ISGID;
-constexpr size_t kCallWork = 200, kChangeWork = 5000;
-
-class Descriptor {
-public:
-  Descriptor() = default;
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(Descriptor &&other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor &operator=(Descriptor other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor() {
-    if (number_ >= 0)
-      close(number_);
-  }
-
-  explicit operator bool() const { return number_ >= 0; }
-  int get() const { return number_; }
-
-private:
-  int number_ = -1;
-};
 
 // A name with a NUL after it.
 class CName {
@@ -52,22 +32,6 @@ private:
   char bytes_[NAME_MAX + 1];
 };
 
-Error errorOf(int status) { return Error(status < 0 ? errno : 0); }
-
-std::optional<FileType> typeOf(mode_t mode) {
-  switch (mode & S_IFMT) {
-  case S_IFREG: return FileType::Regular;
-  case S_IFDIR: return FileType::Directory;
-  case S_IFLNK: return FileType::Symlink;
-  default: return std::nullopt;
-  }
-}
-
-Nanoseconds toNanoseconds(const timespec &time) {
-  constexpr int64_t kLastSecond = INT64_MAX / kSecond - 1;
-  return std::clamp<int64_t>(time.tv_sec, -kLastSecond, kLastSecond) * kSecond + time.tv_nsec;
-}
-
 timespec toTimespec(std::optional<Nanoseconds> time) {
   if (!time)
     return {0, UTIME_OMIT};
@@ -75,7 +39,28 @@ timespec toTimespec(std::optional<Nanoseconds> time) {
   return {*time / kSecond - borrows, *time % kSecond + borrows * kSecond};
 }
 
-// It holds a few descriptors, however many files the sandbox has open.
+bool isGuardedFile(int parent, const char *name) {
+  SourceFile file;
+  return DatabaseGuard::isAnyActive() && !describeHostFile(parent, name, file) && DatabaseGuard::guardsFile(file.id);
+}
+
+// Whether making, moving or removing that name could harm a database that this process has open.
+bool isGuardedName(int parent, const char *name) {
+  if (!DatabaseGuard::isAnyActive())
+    return false;
+  SourceFile file;
+  if (!describeHostFile(parent, name, file))
+    return DatabaseGuard::guardsFile(file.id) || DatabaseGuard::guardsDirectory(file.id);
+  return !describeHostFile(parent, "", file) && DatabaseGuard::guardsName(file.id, name);
+}
+
+// As a system call does.
+int failWith(int code) {
+  errno = code;
+  return -1;
+}
+
+// Besides the files that it is asked to hold, it has a few descriptors, however many files the sandbox has open.
 class HostConnection final : public SourceConnection {
 public:
   explicit HostConnection(int root) : root_(root) {}
@@ -92,7 +77,7 @@ public:
     const Ref<Block> buffer = Block::make(kChunkSize);
     ssize_t length = 0;
     while ((length = getdents64(source, buffer->data(), buffer->capacity())) > 0) {
-      chargeWork(kCallWork + 2 * length);
+      chargeWork(kHostCallWork + 2 * length);
       if (entries.empty())
         entries.reserve(length / 32);
       for (const char *cursor = buffer->data(); cursor < buffer->data() + length;) {
@@ -100,35 +85,25 @@ public:
         cursor += entry->d_reclen;
         const std::string_view name = entry->d_name;
         const std::optional<FileType> type =
-            typeOf(entry->d_type == DT_UNKNOWN ? modeOf(source, entry->d_name) : DTTOIF(entry->d_type));
+            typeOfHostFile(entry->d_type == DT_UNKNOWN ? modeOf(source, entry->d_name) : DTTOIF(entry->d_type));
         if (type && name != "." && name != "..")
           entries.push_back({String(name), *type});
       }
     }
-    return errorOf(static_cast<int>(length));
+    return errorOf(length);
   }
 
   Error inspect(SourcePath path, SourceFile &file) override {
-    chargeWork(kCallWork);
+    chargeWork(kHostCallWork);
+    if (path.held)
+      return describeHostFile(heldAt(path)->descriptor(), "", file);
     const Result<int> parent = enter(path.directory);
     if (!parent)
       return parent.error();
     const CName name(path.name);
-    struct stat status;
-    if (fstatat(*parent, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
-      return Error(errno);
-    const std::optional<FileType> type = typeOf(status.st_mode);
-    if (!type)
-      return Error(ENOENT);
-    file.type = *type;
-    file.mode = status.st_mode & 07777;
-    file.links = static_cast<uint32_t>(status.st_nlink);
-    file.id = status.st_ino ^ uint64_t { status.st_dev } << 36;
-    file.size = static_cast<uint64_t>(status.st_size);
-    file.accessed = toNanoseconds(status.st_atim);
-    file.modified = toNanoseconds(status.st_mtim);
-    file.changed = toNanoseconds(status.st_ctim);
-    if (*type == FileType::Symlink) {
+    if (const Error error = describeHostFile(*parent, name, file))
+      return error;
+    if (file.type == FileType::Symlink) {
       char target[PATH_MAX];
       const ssize_t length = readlinkat(*parent, name, target, sizeof target);
       if (length < 0)
@@ -139,26 +114,54 @@ public:
   }
 
   Result<size_t> read(SourcePath path, uint64_t offset, std::span<char> buffer) override {
-    const Result<int> file = open(path, O_RDONLY);
-    if (!file)
-      return file.error();
-    ssize_t length = 0;
-    while ((length = pread(*file, buffer.data(), buffer.size(), static_cast<off_t>(offset))) < 0)
-      if (errno != EINTR)
-        return Error(errno);
-    return static_cast<size_t>(length);
+    const Result<Ref<HostFile>> file = reach(path, /*writes=*/false);
+    return file ? (*file)->read(offset, buffer) : file.error();
+  }
+
+  uint64_t holeAt(SourcePath path, uint64_t offset, uint64_t size) override {
+    const Result<Ref<HostFile>> file = reach(path, /*writes=*/false);
+    return file ? (*file)->holeAt(offset, size) : 0;
+  }
+
+  Result<Ref<HeldFile>> hold(SourcePath path, bool writes, SourceFile &file) override {
+    Result<Ref<HostFile>> opened = open(path, writes, file);
+    if (!opened)
+      return opened.error();
+    return Ref<HeldFile>(std::move(*opened));
+  }
+
+  Ref<HeldFile> holdAgain(SourceIdentity identity, bool writes) override { return findRecent(identity, writes); }
+
+  Result<Ref<SourceLock>> makeLock(SourcePath path, LockKind kind) override {
+    SourceFile file;
+    if (const Error error = inspect(path, file))
+      return error;
+    if (file.type == FileType::Symlink || !path.identity.agreesWith(file.identity()))
+      return Error(ESTALE);
+    if (DatabaseGuard::guardsFile(file.id))
+      return Error(EBUSY);
+    const Result<int> parent = enter(path.directory);
+    Result<Ref<SourceLock>> lock =
+        parent ? makeHostLock(kind, file.id, *parent, CName(path.name), O_NOFOLLOW) : parent.error();
+    if (lock || !path.held)
+      return lock;
+    // A lock needs an open-file description of its own, and only /proc gives one for a file that has lost its name.
+    return makeHostLock(kind, file.id, AT_FDCWD, concat("/proc/self/fd/", heldAt(path)->descriptor()).c_str(), 0);
   }
 
   Error create(SourcePath path, FileType type, unsigned mode, std::string_view target) override {
     const String terminated(target);
-    return change(path, [&](int parent, const char *name) {
+    Descriptor made;
+    const Error error = change(path, [&](int parent, const char *name) {
       if (type != FileType::Regular)
         return type == FileType::Directory ? mkdirat(parent, name, mode & 01777)
                                            : symlinkat(terminated.c_str(), parent, name);
-      // The descriptor is kept, since the mode may not let the file be opened again.
-      Descriptor file(openat(parent, name, O_WRONLY | O_CREAT | O_EXCL | kFileFlags, mode & 0777));
-      return file ? keep(path, O_WRONLY, std::move(file)) : -1;
+      made = Descriptor(openat(parent, name, O_RDWR | O_CREAT | O_EXCL | kFileFlags, mode & 0777));
+      return made.get();
     });
+    // The descriptor is kept, since the mode may not let the file be opened again.
+    SourceFile file;
+    return made ? keep(std::move(made), O_RDWR, file).error() : error;
   }
 
   Error link(SourcePath existing, SourcePath path) override {
@@ -168,28 +171,17 @@ public:
   }
 
   Error write(SourcePath path, std::optional<uint64_t> offset, std::string_view bytes) override {
-    const Result<int> file = open(path, offset ? O_WRONLY : O_WRONLY | O_APPEND);
-    if (!file)
-      return file.error();
-    for (size_t done = 0; done < bytes.size();) {
-      const std::string_view part = bytes.substr(done, 16 * kChunkSize);
-      chargeWork(kCallWork + part.size() / 8);
-      const ssize_t length = offset ? pwrite(*file, part.data(), part.size(), static_cast<off_t>(*offset + done))
-                                    : ::write(*file, part.data(), part.size());
-      if (length < 0 && errno != EINTR)
-        return Error(errno);
-      done += std::max<ssize_t>(length, 0);
-    }
-    return {};
+    const Result<Ref<HostFile>> file = reach(path, /*writes=*/true);
+    return file ? (*file)->write(offset, bytes) : file.error();
   }
 
   Error truncate(SourcePath path, uint64_t size) override {
-    chargeWork(kChangeWork);
-    const Result<int> file = open(path, O_WRONLY);
-    return file ? errorOf(ftruncate(*file, static_cast<off_t>(size))) : file.error();
+    const Result<Ref<HostFile>> file = reach(path, /*writes=*/true);
+    return file ? (*file)->truncate(size) : file.error();
   }
 
   Error remove(SourcePath path, bool isDirectory) override {
+    closeAll();
     return change(path,
                   [&](int parent, const char *name) { return unlinkat(parent, name, isDirectory ? AT_REMOVEDIR : 0); });
   }
@@ -198,47 +190,53 @@ public:
     closeAll();
     return changeBoth(from, to, [&](int oldParent, const char *oldName, int newParent, const char *newName) {
       // There may be something that the sandbox does not see: a socket, or the same name in another case.
-      if (!replaces && modeOf(newParent, newName) != 0) {
-        errno = EEXIST;
-        return -1;
-      }
+      if (!replaces && modeOf(newParent, newName) != 0)
+        return failWith(EEXIST);
       return renameat(oldParent, oldName, newParent, newName);
     });
   }
 
   Error changeMode(SourcePath path, FileType type, unsigned mode) override {
     const unsigned refused = type == FileType::Directory ? S_ISUID : kSetIdBits;
+    if (path.held) {
+      chargeWork(kHostChangeWork);
+      const HostFile &file = *heldAt(path);
+      return DatabaseGuard::guardsFile(file.identity.id) ? Error(EBUSY)
+                                                         : errorOf(fchmod(file.descriptor(), mode & ~refused));
+    }
     return atParent(path, [&](int parent, const char *name) {
+      if (isGuardedFile(parent, name))
+        return failWith(EBUSY);
       return fchmodat(parent, name, mode & ~refused, AT_SYMLINK_NOFOLLOW);
     });
   }
 
   Error setTimes(SourcePath path, std::optional<Nanoseconds> accessed, std::optional<Nanoseconds> modified) override {
     const timespec times[] = {toTimespec(accessed), toTimespec(modified)};
+    if (path.held) {
+      chargeWork(kHostChangeWork);
+      return errorOf(futimens(heldAt(path)->descriptor(), times));
+    }
     return atParent(path,
                     [&](int parent, const char *name) { return utimensat(parent, name, times, AT_SYMLINK_NOFOLLOW); });
   }
 
   void closeAll() noexcept override {
     entered_.clear();
-    for (OpenHostFile &file : files_)
-      file.descriptor = {};
+    for (Ref<HostFile> &file : recentFiles_)
+      file = nullptr;
+    closeUnlockedParked();
   }
 
 private:
-  struct OpenHostFile {
-    String directory, name;
-    int access = 0;
-    Descriptor descriptor;
-
-    bool isAt(SourcePath path) const { return descriptor && name == path.name && directory == path.directory; }
-  };
   struct EnteredDirectory {
     size_t pathSize; // Its path is that much of enteredPath_.
     Descriptor descriptor;
     bool wasRead = false;
   };
   static constexpr size_t kMostOpenFiles = 4, kMostOpenDirectories = 8;
+
+  static HostFile *heldAt(SourcePath path) { return static_cast<HostFile *>(path.held); }
 
   // 0 if there is no such file.
   static mode_t modeOf(int parent, const char *name) {
@@ -262,7 +260,7 @@ private:
       if (start >= directory.size())
         return parent;
       const std::string_view name = directory.substr(start, directory.find('/', start) - start);
-      chargeWork(kCallWork);
+      chargeWork(kHostCallWork);
       Descriptor next(openat(parent, CName(name), kDirectoryFlags | O_NOFOLLOW));
       if (!next)
         return Error(errno);
@@ -278,7 +276,7 @@ private:
 
   // For a change. It starts again from the root, in case someone has moved a directory out of the mount.
   template <class Call> Error atParent(SourcePath path, const Call &call) {
-    chargeWork(kChangeWork);
+    chargeWork(kHostChangeWork);
     entered_.clear();
     const Result<int> parent = enter(path.directory);
     return parent ? errorOf(call(*parent, CName(path.name))) : parent.error();
@@ -286,15 +284,14 @@ private:
 
   // For a change to what the name stands for.
   template <class Call> Error change(SourcePath path, const Call &call) {
-    for (OpenHostFile &file : files_)
-      if (file.isAt(path))
-        file.descriptor = {};
-    return atParent(path, call);
+    return atParent(path, [&](int parent, const char *name) {
+      return isGuardedName(parent, name) ? failWith(EBUSY) : call(parent, name);
+    });
   }
 
   template <class Call> Error changeBoth(SourcePath from, SourcePath to, const Call &call) {
     Descriptor oldParent;
-    const Error error = atParent(from, [&](int parent, const char *) {
+    const Error error = change(from, [&](int parent, const char *) {
       oldParent = Descriptor(fcntl(parent, F_DUPFD_CLOEXEC, 0));
       return oldParent.get();
     });
@@ -303,56 +300,72 @@ private:
     });
   }
 
-  int keep(SourcePath path, int access, Descriptor descriptor) {
-    OpenHostFile &place = files_[nextToClose_++ % kMostOpenFiles];
-    place.descriptor = {};
-    place.directory = path.directory;
-    place.name = path.name;
-    place.access = access;
-    place.descriptor = std::move(descriptor);
-    return place.descriptor.get();
+  Result<Ref<HostFile>> keep(Descriptor descriptor, int access, SourceFile &file) {
+    Result<Ref<HostFile>> opened = HostFile::adopt(std::move(descriptor), access, file);
+    if (opened)
+      recentFiles_[nextToClose_++ % kMostOpenFiles] = *opened;
+    return opened;
   }
 
-  Result<int> open(SourcePath path, int access) {
-    for (OpenHostFile &file : files_)
-      if (file.isAt(path) && (file.access == O_RDONLY) == (access == O_RDONLY)) {
-        if (file.access != access && fcntl(file.descriptor.get(), F_SETFL, access) != 0)
-          return Error(errno);
-        file.access = access;
-        return file.descriptor.get();
-      }
-    chargeWork(3 * kCallWork);
-    if (access != O_RDONLY)
+  Ref<HostFile> findRecent(SourceIdentity identity, bool writes) const {
+    for (const Ref<HostFile> &file : recentFiles_)
+      if (file && file->identity.agreesWith(identity) && file->allows(writes))
+        return file;
+    return nullptr;
+  }
+
+  // The file that has the name now.
+  Result<Ref<HostFile>> open(SourcePath path, bool writes, SourceFile &file) {
+    // The host may have put something else there since it was seen, even between these calls.
+    if (const Error error = inspect({path.directory, path.name}, file))
+      return path.identity.id && meansGone(error) ? Error(ESTALE) : error;
+    if (file.type != FileType::Regular || !path.identity.agreesWith(file.identity()))
+      return Error(ESTALE);
+    if (writes && DatabaseGuard::guardsFile(file.id))
+      return Error(EBUSY);
+    if (Ref<HostFile> recent = findRecent(file.identity(), writes))
+      return recent;
+    int access = writes ? O_RDWR : O_RDONLY;
+    if (Descriptor parked = takeParked(file.id, access))
+      return keep(std::move(parked), access, file);
+    chargeWork(2 * kHostCallWork);
+    if (writes)
       entered_.clear();
     const Result<int> parent = enter(path.directory);
     if (!parent)
       return parent.error();
-    // The host may have put something else there since it was seen, even between these calls.
     const CName name(path.name);
-    if (!S_ISREG(modeOf(*parent, name)))
-      return Error(ESTALE);
     Descriptor descriptor(openat(*parent, name, access | kFileFlags));
+    if (!descriptor && writes && errno == EACCES) {
+      access = O_WRONLY;
+      descriptor = Descriptor(openat(*parent, name, access | kFileFlags));
+    }
     if (!descriptor)
       return Error(errno);
-    struct stat status;
-    if (fstat(descriptor.get(), &status) != 0 || !S_ISREG(status.st_mode))
-      return Error(ESTALE);
-    // Linux would keep these bits if the host runs as root.
-    if (access != O_RDONLY && status.st_mode & kSetIdBits && fchmod(descriptor.get(), status.st_mode & 01777) != 0)
-      return Error(errno);
-    return keep(path, access, std::move(descriptor));
+    Result<Ref<HostFile>> opened = keep(std::move(descriptor), access, file);
+    return opened && path.identity.id && path.identity.id != file.id ? Error(ESTALE) : opened;
+  }
+
+  // The file that the path means.
+  Result<Ref<HostFile>> reach(SourcePath path, bool writes) {
+    if (path.held && heldAt(path)->allows(writes))
+      return Ref<HostFile>::share(heldAt(path));
+    if (Ref<HostFile> recent = path.identity.id ? findRecent(path.identity, writes) : nullptr)
+      return recent;
+    SourceFile file;
+    return open(path, writes, file);
   }
 
   const int root_;
   String enteredPath_;
   Vector<EnteredDirectory> entered_; // The last few on the way down, which a walk will come back to.
-  OpenHostFile files_[kMostOpenFiles];
+  Ref<HostFile> recentFiles_[kMostOpenFiles];
   size_t nextToClose_ = 0;
 };
 
 class HostDirectory final : public FileSource {
 public:
-  explicit HostDirectory(Descriptor root) : root_(std::move(root)) { confinesLinks = sharesIds = true; }
+  explicit HostDirectory(Descriptor root) : root_(std::move(root)) { confinesLinks = sharesIds = holdsFiles = true; }
 
   Ref<SourceConnection> connect(FileSystem &, bool) override { return makeRef<HostConnection>(root_.get()); }
 

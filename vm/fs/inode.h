@@ -55,6 +55,11 @@ struct Link {
 // A directory of a mount's source. Immutable, so its files and forks share it.
 struct Origin : Counted {
   String path; // From the source's root, for which it is empty.
+  // A file that an overlay has changed without reading it in has an origin of its own, with what it was like then.
+  struct Version {
+    uint64_t size = 0;
+    Nanoseconds modified = 0, changed = 0;
+  } version;
 
   static Ref<Origin> inside(const Origin &parent, std::string_view name) {
     Ref<Origin> origin = makeRef<Origin>();
@@ -74,6 +79,7 @@ struct Inode : Counted {
   bool isMirror : 1 = false;  // It and all under it only show a source, and go when that loses them.
   bool isAltered : 1 = false; // Its mode and times are no longer the source's.
   bool isWritten : 1 = false; // Nor is its size.
+  bool isAdrift : 1 = false;  // It is open, and the name by which it was known in the source no longer leads to it.
   uint32_t links = 1;
   Nanoseconds accessed = 0, modified = 0, changed = 0, born = 0;
 
@@ -85,10 +91,12 @@ struct Inode : Counted {
   Contents contents;
   Ref<LazyFile> lazy; // Until it is opened.
 
-  SortedMap<Name, bool> covered; // The source's names that an overlay has removed.
-  uint64_t sourceSize = 0;       // Holes below this offset stand for bytes that are elsewhere.
+  SortedMap<Name, bool> covered;      // The source's names that an overlay has removed.
+  uint64_t sourceSize = 0;            // Holes below this offset stand for bytes that are elsewhere.
+  uint64_t sourceStored = UINT64_MAX; // How many of those the source stores.
   uint64_t sourceId = 0;
   uint32_t sourceLinks = 1;
+  uint32_t sized = 0;               // When the sandbox last gave it a size in the source.
   uint32_t checked = 0, listed = 0; // When its attributes and its entries last agreed with the source.
 
   static Ref<Inode> make(FileType type, unsigned mode, Nanoseconds now) {

@@ -5,10 +5,9 @@
 namespace vshvm {
 namespace {
 
-// A larger file is not read in when an overlay changes it: what was not overwritten still comes from the source.
+// A larger file is not read in when an overlay changes it: what was not overwritten still comes from the source,
+// for as long as it stays the same there.
 constexpr uint64_t kLargestCopyUp = uint64_t{4} << 20;
-
-bool meansGone(Error error) { return error.is(ENOENT) || error.is(ENOTDIR) || error.is(ELOOP); }
 
 using Entry = SortedMap<Name, Link>::Entry;
 
@@ -45,21 +44,41 @@ Vector<Entry> toEntries(Vector<DirectoryEntry> &listing) {
 void Mounts::adopt(Inode &inode, SourceFile &file) const {
   if (inode.type == FileType::Regular) {
     inode.sourceSize = std::min(file.size, kLargestFile);
+    inode.sourceStored = file.storedSize;
     inode.contents.resize(inode.sourceSize);
   } else if (inode.type == FileType::Symlink) {
     inode.text = std::move(file.target);
   }
   inode.checked = epoch_;
+  inode.isAdrift = false;
+  inode.sourceId = file.id;
+  if (file.born)
+    inode.born = file.born;
   if (inode.isAltered)
     return;
   inode.mode = file.mode;
   inode.accessed = file.accessed;
   inode.modified = file.modified;
   inode.changed = file.changed;
-  inode.sourceId = file.id;
   inode.sourceLinks = file.links;
   if (inode.isDirectory() && inode.links > 0)
     inode.links = std::max(file.links, 2U);
+}
+
+void Mounts::adopt(InodeId id, SourceFile &file) {
+  Inode &inode = files_.edit(id);
+  if (file.id != inode.sourceId || file.size != inode.sourceSize || file.changed != inode.changed)
+    for (Window &window : windows_)
+      if (window.id == id)
+        window = {};
+  adopt(inode, file);
+}
+
+// A mirror that nobody has open can stand for whichever file has its name.
+bool Mounts::isSameFile(InodeId id, const SourceFile &file) const {
+  if (files_.find(id)->type != file.type)
+    return false;
+  return file.type != FileType::Regular || !files_.findOpen(id) || identityOf(id).agreesWith(file.identity());
 }
 
 // The directory has no such name, or has it without an inode, as `listed`.
@@ -119,20 +138,25 @@ void Mounts::dropMirror(InodeId directory, std::string_view name) {
 }
 
 Result<InodeId> Mounts::lookUp(InodeId directory, std::string_view name, const Inode **glimpse) {
+  lastInspected_ = 0;
   const NameProbe probe(name);
   const Inode &parent = *files_.find(directory);
   const Entry *entry = parent.entries.find(probe);
   const InodeId id = entry ? entry->value.id : 0;
   const Inode *known = id ? files_.find(id) : nullptr;
-  if (known ? !known->isMirror || known->checked == epoch_
+  // What is written by a name must not go to an open file that has just lost it.
+  const bool mayBeAdrift = known && known->type == FileType::Regular &&
+                           (known->isAdrift || (sourceOf(parent)->holdsFiles && files_.findOpen(id)));
+  if (known ? !known->isMirror || (known->checked == epoch_ && !mayBeAdrift)
             : !entry && (parent.listed == epoch_ || parent.covered.find(probe) || !isFileName(name)))
     return id;
   SourceFile file;
   const Error error = connect(parent).inspect({parent.origin->path, name}, file);
   if (error && !meansGone(error))
     return error;
-  if (known && !error && known->type == file.type) {
-    adopt(files_.edit(id), file);
+  if (known && !error && isSameFile(id, file)) {
+    adopt(id, file);
+    lastInspected_ = id;
     return id;
   }
   if (glimpse && !error && entry && entry->value.reserved && file.type == FileType::Regular) {
@@ -187,13 +211,39 @@ Error Mounts::list(InodeId directory) {
   return {};
 }
 
-void Mounts::update(InodeId id) {
+Error Mounts::update(InodeId id) {
   const Inode &inode = *files_.find(id);
   if (inode.checked == epoch_ || inode.isWritten || (inode.isAltered && inode.isDirectory()))
-    return;
+    return {};
   SourceFile file;
-  if (!connect(inode).inspect(pathOf(inode), file) && file.type == inode.type)
-    adopt(files_.edit(id), file);
+  const Error error = connect(inode).inspect(pathOf(inode), file);
+  if (!error && isSameFile(id, file)) {
+    adopt(id, file);
+    return {};
+  }
+  if (inode.type != FileType::Regular || !files_.findOpen(id))
+    return {};
+  if (!findHeld(id))
+    return error && !meansGone(error) ? error : Error(ESTALE);
+  if (const Error heldError = connect(inode).inspect(fileOf(id), file))
+    return heldError;
+  adopt(id, file);
+  files_.edit(id).isAdrift = true;
+  return {};
+}
+
+// For an overlay's file that has bytes of its own among the source's.
+Error Mounts::checkUnchanged(InodeId id) {
+  const Inode &inode = *files_.find(id);
+  const SourcePath path = fileOf(id);
+  SourceFile file;
+  if (const Error error = connect(inode).inspect(path, file))
+    return meansGone(error) ? Error(ESTALE) : error;
+  const Origin::Version &version = inode.origin->version;
+  // A held file is none the worse for losing its name, which counts as a change.
+  const bool isSame = path.identity.agreesWith(file.identity()) && file.size == version.size &&
+                      file.modified == version.modified && (path.held || file.changed == version.changed);
+  return Error(isSame ? 0 : ESTALE);
 }
 
 Result<Chunk> Mounts::read(InodeId id, uint64_t offset, uint64_t size) {
@@ -205,13 +255,23 @@ Result<Chunk> Mounts::read(InodeId id, uint64_t offset, uint64_t size) {
     *window = {};
     const Inode &inode = *files_.find(id);
     Ref<Block> block = Block::make(std::min<uint64_t>(size, kChunkSize));
-    const Result<size_t> length = connect(inode).read(pathOf(inode), offset, {block->data(), block->capacity()});
+    SourcePath path = fileOf(id);
+    path.identity = identityOf(id); // Open or not, its bytes must go with its size.
+    const Result<size_t> length = connect(inode).read(path, offset, {block->data(), block->capacity()});
+    if (const Error error = inode.isWritten ? checkUnchanged(id) : Error())
+      return error;
     if (!length)
       return length.error();
     const std::string_view bytes(block->data(), *length);
     *window = {id, offset, Chunk(std::move(block), bytes)};
   }
   return window->bytes.slice(offset - window->offset, size);
+}
+
+uint64_t Mounts::holeAt(InodeId id, uint64_t offset, uint64_t size) {
+  const Inode &inode = *files_.find(id);
+  const uint64_t hole = connect(inode).holeAt(fileOf(id), offset, size);
+  return inode.isWritten && checkUnchanged(id) ? 0 : hole;
 }
 
 Result<Contents> Mounts::readIn(InodeId id, uint64_t size) {
@@ -230,23 +290,38 @@ Result<Contents> Mounts::readIn(InodeId id, uint64_t size) {
 }
 
 // For a file that holds no bytes of its own yet.
-void Mounts::keepBytes(Inode &inode, Contents contents) noexcept {
+void Mounts::keepBytes(InodeId id, Inode &inode, Contents contents) noexcept {
+  letGo(id);
   files_.storedBytes_ += contents.storedSize();
   inode.contents = std::move(contents);
   inode.origin = nullptr;
   inode.sourceSize = 0;
   inode.isMirror = false;
+  inode.isAdrift = false;
 }
 
 Error Mounts::copyUp(InodeId id, uint64_t keptSize) {
   if (files_.find(id)->isWritten)
     return {};
-  update(id);
+  if (sourceOf(*files_.find(id))->holdsFiles)
+    files_.edit(id).checked = 0; // What is kept now is never looked at again.
+  if (const Error error = update(id))
+    return error;
   if (const uint64_t size = std::min(keptSize, files_.find(id)->sourceSize); size <= kLargestCopyUp) {
     Result<Contents> contents = readIn(id, size);
     if (!contents)
       return contents.error();
-    keepBytes(files_.alter(id), std::move(*contents));
+    keepBytes(id, files_.alter(id), std::move(*contents));
+  } else {
+    SourceFile file;
+    if (const Error error = connect(*files_.find(id)).inspect(fileOf(id), file))
+      return error;
+    if (!isSameFile(id, file))
+      return Error(ESTALE);
+    adopt(id, file); // An altered inode does not have the source's times.
+    Ref<Origin> origin = makeRef<Origin>(*files_.find(id)->origin);
+    origin->version = {file.size, file.modified, file.changed};
+    files_.alter(id).origin = std::move(origin);
   }
   files_.alter(id).isWritten = true;
   return {};

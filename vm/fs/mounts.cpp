@@ -82,7 +82,7 @@ void Mounts::describe(const Inode &inode, Stat &stat) const {
     constexpr unsigned kIdBits = 54;
     stat.id = InodeId{1} << 62 | (sourceOf(inode)->sharesIds ? 0 : InodeId{inode.mount}) << kIdBits |
               (inode.sourceId ^ (inode.sourceId >> kIdBits) * 0x9E3779B97F4A7C15) % (InodeId{1} << kIdBits);
-    stat.links = inode.links ? inode.sourceLinks : 0;
+    stat.links = inode.links || inode.origin ? inode.sourceLinks : 0;
   }
 }
 

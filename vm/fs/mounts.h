@@ -11,6 +11,8 @@ namespace vshvm {
 
 enum class Writes : uint8_t { Stay, Fail, GoThrough };
 
+inline void refund(uint64_t &total, uint64_t amount) { total -= std::min(total, amount); }
+
 class Mounts : public Counted {
 public:
   explicit Mounts(FileSystem &files) : files_(files), table_(1) {}
@@ -37,14 +39,24 @@ public:
   Result<InodeId> lookUp(InodeId directory, std::string_view name, const Inode **glimpse = nullptr);
   // Afterwards its entries are complete, though those that nobody has looked up have no number.
   Error list(InodeId directory);
-  // Brings the attributes of a file with an origin up to date.
-  void update(InodeId id);
+  // Brings the attributes of a file with an origin up to date. ESTALE for an open file that is out of reach.
+  Error update(InodeId id);
   // At least a byte, unless the file has shrunk.
   Result<Chunk> read(InodeId id, uint64_t offset, uint64_t size);
+  uint64_t holeAt(InodeId id, uint64_t offset, uint64_t size);
   // Before the first change to an overlay's file.
   Error copyUp(InodeId id, uint64_t keptSize);
 
+  // held_files.cpp, for open files. A regular one with an origin is held each time that it is opened.
+  Error hold(InodeId id, bool writes, Opening opening);
+  void letGo(InodeId id) noexcept;
+  // Null where a lock concerns only the sandbox.
+  Result<Ref<SourceLock>> makeLock(InodeId id, LockKind kind);
+
   // write_through.cpp, for inodes that `goesThrough`. Permissions and types have been checked.
+  bool mergesCalls(const Inode &inode) const { return goesThrough(inode) && sourceOf(inode)->mergesCalls; }
+  // `beside` is the directory that has that name, or a regular file in it. `id` is 0 if there is no such file.
+  void noteLook(const Inode &beside, std::string_view name, InodeId id, Look look);
   Result<InodeId> create(InodeId directory, std::string_view name, FileType type, unsigned mode,
                          std::string_view target);
   Error link(InodeId fromDirectory, std::string_view from, InodeId toDirectory, std::string_view to);
@@ -71,17 +83,34 @@ private:
     Chunk bytes;
   };
 
+  struct Held {
+    InodeId id;
+    Ref<HeldFile> file;
+    bool writes;
+    bool isRemoved = false; // By the sandbox. Its bytes count until it is closed.
+  };
+  static constexpr size_t kMostHeldFiles = 32;
+
   static SourcePath pathOf(const Inode &inode);
+  // The same, but for a file that must not be taken for another of its name, it says which is meant.
+  SourcePath fileOf(InodeId id) const;
+  SourceIdentity identityOf(InodeId id) const;
+  Result<Ref<HeldFile>> openInSource(InodeId id, bool writes, Opening opening);
+  const Held *findHeld(InodeId id) const;
+  Held *findHeld(InodeId id);
   SourceConnection &connect(const Inode &inode);
   Result<InodeId> makeMountPoint(Files &files, std::string_view path, Nanoseconds now);
   void distrust() noexcept;
   void closeWindows() noexcept;
 
   void adopt(Inode &inode, SourceFile &file) const;
+  void adopt(InodeId id, SourceFile &file);
+  bool isSameFile(InodeId id, const SourceFile &file) const;
+  Error checkUnchanged(InodeId id);
   InodeId addMirror(InodeId directory, std::string_view name, SourceFile &file, const Link *listed);
   void dropMirror(InodeId directory, std::string_view name);
   Result<Contents> readIn(InodeId id, uint64_t size);
-  void keepBytes(Inode &inode, Contents contents) noexcept;
+  void keepBytes(InodeId id, Inode &inode, Contents contents) noexcept;
 
   void noteChange(InodeId id);
   Result<InodeId> noteName(InodeId directory, std::string_view name, FileType type);
@@ -95,6 +124,15 @@ private:
   uint32_t epoch_ = 1;    // What was checked in another may be out of date.
   bool writesToHost_ = false;
   uint8_t recent_[2] = {}; // Only these mounts hold descriptors.
+  Vector<Held> held_;
+  InodeId lastInspected_ = 0; // What the last look-up found, if it had to ask the source.
+  struct NotedLook {
+    InodeId id;
+    Look look;
+    uint32_t epoch;
+
+    bool operator==(const NotedLook &) const = default;
+  } lastLook_ = {};
   Window windows_[4];
   size_t nextWindow_ = 0;
   Inode glimpsed_;

@@ -13,6 +13,12 @@ bool PathWalk::goesThrough(InodeId id) const {
   return fileSystem_.mounts_ && fileSystem_.mounts_->goesThrough(*fileSystem_.find(id));
 }
 
+void PathWalk::noteLookInMount(const Location &location, Look look) const {
+  const Inode *directory = location.directory ? fileSystem_.find(location.directory) : nullptr;
+  if (directory && directory->isDirectory() && !location.isDirectory() && fileSystem_.mounts_->mergesCalls(*directory))
+    fileSystem_.mounts_->noteLook(*directory, location.name, location.id, look);
+}
+
 // A file that cannot be read can still be renamed.
 void PathWalk::keep(InodeId id) {
   if (const Inode &inode = *fileSystem_.find(id); inode.origin && !inode.isDirectory())

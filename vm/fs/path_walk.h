@@ -55,6 +55,11 @@ public:
   // The file whose mode or times a call would change: 0 for a pipe.
   Result<InodeId> locateAttributes(std::string_view path, Follow follow, bool needsOwner, Location &location);
   bool goesThrough(InodeId id) const;
+  // Tells a source that `mergesCalls` what the caller has learnt of the place. Most sandboxes have no mounts.
+  void noteLook(const Location &location, Look look) const {
+    if (fileSystem_.mounts_) [[unlikely]]
+      noteLookInMount(location, look);
+  }
   // Before an overlay's file gets another name, mode or time, so that it outlasts the source's.
   void keep(InodeId id);
   // It replaces any file.
@@ -63,6 +68,7 @@ public:
 private:
   Error walk(std::string_view path, Follow follow, Location &location, int &linksLeft);
   Error checkChangeable(const Location &location) const;
+  void noteLookInMount(const Location &location, Look look) const;
 
   // policy_checks.cpp
   FilePolicy::Place placeOf(InodeId directory) const;

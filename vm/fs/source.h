@@ -3,15 +3,36 @@
 
 #include "text/ref.h"
 #include "vm/fs/files.h"
+#include "vm/fs/source_lock.h"
 
 #include <span>
 
 namespace vshvm {
 
+// What tells a file from another that takes its name, or its number too. A part that is not known is 0.
+struct SourceIdentity {
+  uint64_t id = 0;
+  Nanoseconds born = 0;
+
+  bool agreesWith(const SourceIdentity &other) const {
+    return (!id || !other.id || id == other.id) && (!born || !other.born || born == other.born);
+  }
+};
+
+// A regular file that a source keeps within reach, whatever becomes of its names.
+class HeldFile : public Counted {
+public:
+  virtual ~HeldFile() = default;
+};
+
 // From the root of the source, through directories alone.
 struct SourcePath {
   std::string_view directory; // Empty for the root.
   std::string_view name;      // Empty only for the root itself.
+  // For a source that `holdsFiles`. It uses the held file in place of the name, and gives ESTALE for a name that leads
+  // to a file of another identity.
+  HeldFile *held = nullptr;
+  SourceIdentity identity;
 
   static SourcePath of(std::string_view path) {
     const size_t slash = path.rfind('/');
@@ -32,9 +53,15 @@ struct SourceFile {
   uint32_t links = 1;
   uint64_t id = 0; // The same for each name of one file, or 0.
   uint64_t size = 0;
-  Nanoseconds accessed = 0, modified = 0, changed = 0;
+  uint64_t storedSize = UINT64_MAX; // Less than the size if it has holes.
+  Nanoseconds accessed = 0, modified = 0, changed = 0, born = 0;
   String target;
+
+  SourceIdentity identity() const { return {id, born}; }
 };
+
+// What a script has learnt of a file without asking the source for its bytes. Contents is for one that is empty.
+enum class Look : uint8_t { Existence, Attributes, Contents };
 
 // One sandbox's use of a source. No call follows a link.
 class SourceConnection : public Counted {
@@ -45,6 +72,16 @@ public:
   virtual Error list(std::string_view directory, Vector<DirectoryEntry> &entries) = 0;
   virtual Error inspect(SourcePath path, SourceFile &file) = 0;
   virtual Result<size_t> read(SourcePath path, uint64_t offset, std::span<char> buffer) = 0;
+  // How many of the `size` bytes at `offset` are known to be a hole, from the first on.
+  virtual uint64_t holeAt(SourcePath path, uint64_t offset, uint64_t size) = 0;
+  // Only for a source that `holdsFiles`.
+  virtual Result<Ref<HeldFile>> hold(SourcePath, bool /*writes*/, SourceFile &) { return Error(ENOTSUP); }
+  // The same at no cost, if it has used that file lately.
+  virtual Ref<HeldFile> holdAgain(SourceIdentity, bool /*writes*/) { return nullptr; }
+  // Null if nobody outside the sandbox could see it.
+  virtual Result<Ref<SourceLock>> makeLock(SourcePath path, LockKind kind) = 0;
+  // Only for a source that `mergesCalls`.
+  virtual void noteLook(SourcePath, Look) {}
 
   virtual Error create(SourcePath path, FileType type, unsigned mode, std::string_view target) = 0;
   virtual Error link(SourcePath existing, SourcePath path) = 0;
@@ -72,7 +109,13 @@ public:
   bool confinesLinks = false;
   // Whether a file has the same id in every mount that shows it.
   bool sharesIds = false;
+  bool holdsFiles = false;
+  // Whether it puts each call's changes on top of those that others made meanwhile. It must then be told what they
+  // depend on, and whether a new file is meant to replace any that another has made.
+  bool mergesCalls = false;
 };
+
+inline bool meansGone(Error error) { return error.is(ENOENT) || error.is(ENOTDIR) || error.is(ELOOP); }
 
 // Whether a directory could hold that name.
 bool isFileName(std::string_view name);

@@ -5,7 +5,7 @@
 namespace vshvm {
 namespace {
 
-// An open file that loses its name is read into memory, unless it is larger than this.
+// An open file that loses its name, and is not held, is read into memory, unless it is larger than this.
 constexpr uint64_t kLargestOrphan = uint64_t{16} << 20;
 
 size_t depthOf(std::string_view directory) {
@@ -32,15 +32,22 @@ Error checkLength(SourcePath path) {
   return Error(path.directory.size() + path.name.size() < kLongestPath ? 0 : ENAMETOOLONG);
 }
 
-void refund(uint64_t &total, uint64_t amount) { total -= std::min(total, amount); }
-
 } // namespace
 
 void Mounts::noteChange(InodeId id) {
   Inode &inode = files_.edit(id);
   inode.checked = 0;
-  if (!inode.isDirectory() && inode.sourceLinks > 1)
-    distrust(); // Its other names have changed too.
+  const bool hasOtherNames = inode.sourceLinks > 1 || (inode.sourceLinks == 1 && (inode.isAdrift || inode.links == 0));
+  if (!inode.isDirectory() && hasOtherNames)
+    distrust(); // They have changed too.
+}
+
+void Mounts::noteLook(const Inode &beside, std::string_view name, InodeId id, Look look) {
+  const NotedLook noted{id, look, epoch_};
+  if ((id && noted == lastLook_) || !isFileName(name))
+    return;
+  connect(beside).noteLook({beside.origin->path, name}, look);
+  lastLook_ = noted;
 }
 
 Result<InodeId> Mounts::noteName(InodeId directory, std::string_view name, FileType type) {
@@ -115,17 +122,23 @@ Error Mounts::link(InodeId fromDirectory, std::string_view from, InodeId toDirec
 template <class Change> Error Mounts::removeName(InodeId id, const Change &change) {
   Inode &inode = files_.edit(id);
   const uint64_t size = inode.sourceSize;
-  const bool isOpen = inode.type == FileType::Regular && files_.findOpen(id);
-  Result<Contents> kept = isOpen && size <= kLargestOrphan ? readIn(id, size) : Error(EFBIG);
+  Held *held = findHeld(id);
+  const bool needsCopy = inode.type == FileType::Regular && files_.findOpen(id) && !held;
+  Result<Contents> kept = needsCopy && size <= kLargestOrphan ? readIn(id, size) : Error(EFBIG);
   if (const Error error = change())
     return error;
   refund(files_.namesInSources_, 1);
+  if (held) {
+    held->isRemoved = inode.sourceLinks <= 1;
+    return {};
+  }
   refund(files_.bytesInSources_, inode.sourceLinks > 1 ? 0 : size);
   if (kept)
-    keepBytes(inode, std::move(*kept));
-  else if (isOpen)
+    keepBytes(id, inode, std::move(*kept));
+  else if (needsCopy)
     inode.origin = nullptr;
-  inode.sourceId = 0; // The source may give it to the next file that is made.
+  inode.isAdrift = needsCopy && inode.sourceLinks > 1; // What is written to the copy would not show by its other names.
+  inode.sourceId = 0;                                  // The source may give it to the next file that is made.
   return {};
 }
 
@@ -199,7 +212,7 @@ template <class Change> Error Mounts::resize(InodeId id, uint64_t size, const Ch
   noteChange(id);
   // First, since a change that fails or is cut short may still have been made in part.
   files_.bytesInSources_ += growth;
-  if (const Error error = change(connect(inode), pathOf(inode))) {
+  if (const Error error = change(connect(inode), fileOf(id))) {
     const uint64_t oldSize = inode.sourceSize;
     update(id);
     refund(files_.bytesInSources_, growth > 0 ? size - std::clamp(inode.sourceSize, oldSize, size) : 0);
@@ -208,13 +221,14 @@ template <class Change> Error Mounts::resize(InodeId id, uint64_t size, const Ch
   refund(files_.bytesInSources_, inode.sourceSize + growth - size);
   inode.contents.resize(size);
   inode.sourceSize = size;
+  inode.sized = epoch_;
   return {};
 }
 
 Error Mounts::write(InodeId id, uint64_t offset, std::string_view bytes, bool appends) {
   // After a write of our own the size is known, though the times are not.
-  if (const Inode &inode = *files_.find(id); inode.checked != 0 || inode.sourceLinks > 1)
-    update(id);
+  if (const Error error = files_.find(id)->sized == epoch_ ? Error() : update(id))
+    return error;
   const uint64_t size = std::max(files_.find(id)->sourceSize, offset + bytes.size());
   return resize(id, size, [&](SourceConnection &source, SourcePath path) {
     return source.write(path, appends ? std::nullopt : std::optional(offset), bytes);
@@ -222,13 +236,16 @@ Error Mounts::write(InodeId id, uint64_t offset, std::string_view bytes, bool ap
 }
 
 Error Mounts::truncate(InodeId id, uint64_t size) {
-  update(id);
+  if (const Error error = update(id))
+    return error;
   return resize(id, size, [&](SourceConnection &source, SourcePath path) { return source.truncate(path, size); });
 }
 
 Error Mounts::changeMode(InodeId id, unsigned mode) {
+  if (const Error error = update(id))
+    return error;
   const Inode &inode = *files_.find(id);
-  const Error error = connect(inode).changeMode(pathOf(inode), inode.type, mode);
+  const Error error = connect(inode).changeMode(fileOf(id), inode.type, mode);
   noteChange(id);
   update(id);
   return error;
@@ -236,8 +253,10 @@ Error Mounts::changeMode(InodeId id, unsigned mode) {
 
 Error Mounts::setTimes(InodeId id, std::string_view name, std::optional<Nanoseconds> accessed,
                        std::optional<Nanoseconds> modified) {
+  if (const Error error = files_.find(id)->origin ? update(id) : Error())
+    return error;
   const Inode &inode = *files_.find(id);
-  const SourcePath path = inode.origin ? pathOf(inode) : SourcePath{files_.find(inode.parent)->origin->path, name};
+  const SourcePath path = inode.origin ? fileOf(id) : SourcePath{files_.find(inode.parent)->origin->path, name};
   const Error error = connect(inode).setTimes(path, accessed, modified);
   noteChange(id);
   return error;

@@ -3,19 +3,42 @@
 #include "vm/kernel/kernel.h"
 
 namespace vshvm {
+namespace {
 
-bool tryLock(Process &proc, const Ref<OpenFile> &file, LockMode mode) {
-  Vector<FileLock> &locks = proc.kernel().machine.fileLocks;
-  std::erase_if(locks, [](const FileLock &lock) { return !lock.file->isShared(); });
-  const InodeId id = file->stat().id;
-  const bool isExclusive = mode == LockMode::Exclusive;
-  for (const FileLock &lock : locks)
-    if (mode != LockMode::None && lock.id == id && lock.file != file && (lock.isExclusive || isExclusive))
-      return false;
-  std::erase_if(locks, [&](const FileLock &lock) { return lock.file == file; });
-  if (mode != LockMode::None)
-    locks.push_back({file, id, isExclusive});
-  return true;
+// Nothing announces that a lock outside the sandbox has gone, so a waiter looks again this often.
+constexpr Nanoseconds kRetryInterval = 2'000'000;
+
+void waitToRetry(Process &proc) {
+  Kernel &kernel = proc.kernel();
+  // Skipping the sandbox's clock brings the world outside no further.
+  if (kernel.clock.skips() && kernel.machine.fileLocks.wasRefusedOutside()) {
+    Waker &waker = *kernel.machine.waker;
+    kernel.callHostUnlocked([&] { waker.sleep(waker.count(), kRetryInterval); });
+  }
+  proc.sleep(kRetryInterval);
+}
+
+} // namespace
+
+Error tryLock(Process &proc, OpenFile &file, LockKind kind, LockMode mode) {
+  Kernel &kernel = proc.kernel();
+  return kernel.machine.fileLocks.set(kernel.fileSystem, file, {kind, mode});
+}
+
+Error waitForLock(Process &proc, OpenFile &file, LockMode mode, Nanoseconds patience) {
+  Kernel &kernel = proc.kernel();
+  const Nanoseconds deadline = laterBy(proc.now(), patience);
+  while (true) {
+    const Error error =
+        kernel.machine.fileLocks.set(kernel.fileSystem, file, {LockKind::Flock, mode, patience == kForever});
+    if (!error.is(EAGAIN))
+      return error;
+    // As on Linux, any old lock goes, so that two who change their locks do not wait for each other.
+    kernel.machine.fileLocks.giveWay(file, LockKind::Flock);
+    if (proc.now() >= deadline)
+      return error;
+    waitToRetry(proc);
+  }
 }
 
 } // namespace vshvm

@@ -1,13 +1,14 @@
-// Advisory locks on whole files. A lock belongs to an open file, and lasts until nobody has that open.
+// How a process takes an advisory lock. lock_table.h says what one is.
 #pragma once
 
+#include "vm/fs/source_lock.h"
 #include "vm/kernel/process.h"
 
 namespace vshvm {
 
-enum class LockMode : uint8_t { None, Shared, Exclusive };
-
-// False if another's lock is in the way. The file then keeps the lock that it had.
-bool tryLock(Process &proc, const Ref<OpenFile> &file, LockMode mode);
+// EAGAIN if another's lock is in the way. The file then keeps the lock that it had.
+Error tryLock(Process &proc, OpenFile &file, LockKind kind, LockMode mode);
+// As flock(2). EAGAIN if the time is over first. Other processes run meanwhile.
+Error waitForLock(Process &proc, OpenFile &file, LockMode mode, Nanoseconds patience);
 
 } // namespace vshvm

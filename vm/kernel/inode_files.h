@@ -5,6 +5,22 @@
 namespace vshvm {
 
 class FileSystem;
+class LockTable;
+
+// An open regular file or directory.
+class TreeFile : public OpenFile {
+public:
+  TreeFile(InodeId id, OpenFlags flags) : OpenFile(flags), id(id) {}
+
+  const InodeId id;
+  LockTable *lockTable = nullptr; // Once it has taken a lock. It tells that when it is closed.
+};
+
+// What openByNumber takes. A mount may give the file's Stat another number.
+InodeId inodeOf(const OpenFile &file);
+
+// Moves the file's offset past any hole that it is known to be in, and returns how far that was.
+uint64_t skipHole(OpenFile &file);
 
 // Opens again what was open in the original of a fork or a snapshot, with no checks. Null if there is no such file.
 Ref<OpenFile> openByNumber(FileSystem &files, InodeId id, OpenFlags flags);

@@ -25,7 +25,7 @@ Ref<Process> Kernel::makeSessionProcess() {
 }
 
 void Kernel::shutDown() noexcept {
-  std::erase_if(machine.fileLocks, [](const FileLock &lock) { return !lock.file->isShared(); });
+  machine.fileLocks.dropClosed();
   cache = {};
   hostWaiters_ = {};
   processes_ = Vector<Process *>();

@@ -4,7 +4,7 @@
 #include "vm/fs/file_system.h"
 #include "vm/fs/host_gate.h"
 #include "vm/kernel/clock.h"
-#include "vm/kernel/open_file.h"
+#include "vm/kernel/lock_table.h"
 #include "vm/kernel/turn_queue.h"
 
 namespace vshvm {
@@ -16,12 +16,6 @@ struct Command;
 struct ProgramTable {
   std::span<const Command *const> commands; // Stat::program indexes this.
   const Command *shell = nullptr;           // Runs executable text that has no #! line.
-};
-
-struct FileLock {
-  Ref<OpenFile> file;
-  InodeId id;
-  bool isExclusive;
 };
 
 struct Machine {
@@ -41,7 +35,7 @@ struct Machine {
   SandboxClock clock;       // As far on as any session's.
   Tenant *midway = nullptr; // One that has paused with shared state half updated. It goes on before any other may.
   Vector<Pipe *> openFifos;
-  Vector<FileLock> fileLocks;
+  LockTable fileLocks;
   int64_t memoryUsed = 0, openFiles = 0;
   size_t kernelCount = 0;
   uint64_t seed = 0;

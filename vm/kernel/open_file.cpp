@@ -18,19 +18,29 @@ Result<Ref<OpenFile>> OpenFile::reopen(Process &, OpenFlags) { return Ref<OpenFi
 
 namespace {
 
-class InodeFile final : public OpenFile {
+class InodeFile final : public TreeFile {
 public:
   InodeFile(FileSystem &files, const Opened &opened, OpenFlags flags)
-      : OpenFile(flags), files_(files), policy_(files.policy), id_(opened.id),
-        isDirectory_(opened.type == FileType::Directory), withheld_(opened.withheld) {
-    files_.retainOpen(id_);
+      : TreeFile(opened.id, flags), files_(files), use_(files, opened.id), policy_(files.policy),
+        isDirectory_(opened.type == FileType::Directory), withheld_(opened.withheld) {}
+  ~InodeFile() override {
+    if (lockTable)
+      lockTable->drop(*this);
   }
-  ~InodeFile() override { files_.releaseOpen(id_); }
+
+  static Result<Ref<OpenFile>> open(FileSystem &files, const Opened &opened, OpenFlags flags, Opening opening) {
+    Ref<OpenFile> file = makeRef<InodeFile>(files, opened, flags);
+    const Error error = files.hold(opened.id, flags & kOpenWrite, opening);
+    // One that was open already fails only when it is used.
+    if (error && opening == Opening::ByName)
+      return error;
+    return file;
+  }
 
   Result<Chunk> read(Process &) override {
     if (!canRead() || isDirectory_)
       return Error(canRead() ? EISDIR : EBADF);
-    Result<Chunk> chunk = files_.read(id_, offset_);
+    Result<Chunk> chunk = files_.read(id, offset_);
     offset_ += chunk->size();
     return chunk;
   }
@@ -39,6 +49,11 @@ public:
   Error write(Process &proc, std::string_view bytes) override { return writeBytes(proc, bytes); }
   Error writeChunk(Process &proc, const Chunk &bytes) override { return writeBytes(proc, bytes); }
 
+  uint64_t skipHole() {
+    const uint64_t hole = files_.holeAt(id, offset_);
+    offset_ += hole;
+    return hole;
+  }
   Result<uint64_t> seek(int64_t offset, Whence whence) override {
     const uint64_t base = whence == Whence::Start ? 0 : whence == Whence::Current ? offset_ : stat().size;
     int64_t target = 0;
@@ -47,10 +62,10 @@ public:
     return offset_ = static_cast<uint64_t>(target);
   }
   Error truncate(Process &proc, uint64_t size) override {
-    return canWrite() ? files_.truncate(id_, size, proc.now()) : Error(EINVAL);
+    return canWrite() ? files_.truncate(id, size, proc.now()) : Error(EINVAL);
   }
   Stat stat() const override {
-    Stat file = files_.stat(id_);
+    Stat file = files_.stat(id);
     file.withheld |= withheld();
     // It may have hidden names.
     if (files_.policy && file.links > 1)
@@ -68,9 +83,9 @@ public:
     if (!file.permits(needed))
       return Error(EACCES);
     if (flags & kOpenTruncate)
-      if (const Error error = files_.truncate(id_, 0, proc.now()))
+      if (const Error error = files_.truncate(id, 0, proc.now()))
         return error;
-    return Ref<OpenFile>(makeRef<InodeFile>(files_, Opened{id_, file.type, Device::None, file.withheld}, flags));
+    return open(files_, Opened{id, file.type, Device::None, file.withheld}, flags, Opening::ByNumber);
   }
 
 private:
@@ -83,7 +98,7 @@ private:
     if (!canWrite())
       return Error(EBADF);
     if (flags() & kOpenAppend)
-      offset_ = files_.stat(id_).size;
+      offset_ = files_.stat(id).size;
     if (const uint64_t most = proc.resourceLimits ? proc.resourceLimits->fileBytes : UINT64_MAX;
         offset_ + bytes.size() > most) {
       if (offset_ < most)
@@ -91,15 +106,15 @@ private:
       proc.kill(proc.pid(), kSigFileSize);
       return Error(EFBIG);
     }
-    const Error error = files_.write(id_, offset_, bytes, proc.now(), flags() & kOpenAppend);
+    const Error error = files_.write(id, offset_, bytes, proc.now(), flags() & kOpenAppend);
     if (!error)
       offset_ += bytes.size();
     return error;
   }
 
   FileSystem &files_;
+  const OpenUse use_;
   const FilePolicy *const policy_; // Only to compare.
-  const InodeId id_;
   const bool isDirectory_;
   const uint8_t withheld_;
   uint64_t offset_ = 0;
@@ -148,6 +163,16 @@ private:
 
 } // namespace
 
+InodeId inodeOf(const OpenFile &file) {
+  const auto *treeFile = dynamic_cast<const TreeFile *>(&file);
+  return treeFile ? treeFile->id : file.stat().id;
+}
+
+uint64_t skipHole(OpenFile &file) {
+  auto *inodeFile = dynamic_cast<InodeFile *>(&file);
+  return inodeFile ? inodeFile->skipHole() : 0;
+}
+
 Ref<OpenFile> openByNumber(FileSystem &files, InodeId id, OpenFlags flags) {
   if (!files.find(id))
     return nullptr;
@@ -158,7 +183,7 @@ Ref<OpenFile> openByNumber(FileSystem &files, InodeId id, OpenFlags flags) {
   if (file.type == FileType::Device)
     return makeRef<DeviceFile>(files, opened, flags);
   if (file.isRegular() || (file.isDirectory() && !(flags & kOpenWrite)))
-    return makeRef<InodeFile>(files, opened, flags);
+    return *InodeFile::open(files, opened, flags, Opening::ByNumber);
   return nullptr;
 }
 
@@ -177,7 +202,13 @@ Result<Ref<OpenFile>> Process::open(std::string_view path, OpenFlags flags, unsi
   }
   if (opened->type == FileType::Device)
     return Ref<OpenFile>(makeRef<DeviceFile>(fileSystem, *opened, flags));
-  return Ref<OpenFile>(makeRef<InodeFile>(fileSystem, *opened, flags));
+  Result<Ref<OpenFile>> file = InodeFile::open(fileSystem, *opened, flags, Opening::ByName);
+  if (!file.error().is(ENOENT) || !(flags & kOpenCreate))
+    return file;
+  // The host has removed it since it was looked up.
+  checkStack();
+  fileSystem.refresh();
+  return open(path, flags, mode);
 }
 
 } // namespace vshvm

@@ -29,7 +29,7 @@ foreach(folder IN ITEMS text frontend compiler vm builtins coreutils embed bindi
   list(APPEND sources ${found})
 endforeach()
 # These need an operating system. This folder stands in for those that JavaScript uses.
-foreach(left_out IN ITEMS "vm/kernel/(context|clock)" vm/fs/host "embed/plugin_(files|store)" "embed/(c|cases|volume)/[a-z_]+"
+foreach(left_out IN ITEMS "vm/kernel/(context|clock)" "vm/fs/host[a-z_]*" "embed/plugin_(files|store)" "embed/(c|cases|volume)/[a-z_]+"
                           "embed/search/(installed_embedder|onnx_model|word_pieces)")
   list(FILTER sources EXCLUDE REGEX "/${left_out}\\.cpp$")
 endforeach()

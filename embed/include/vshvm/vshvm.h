@@ -292,7 +292,7 @@ enum {
   VSHVM_OPEN_APPEND = 16,
   VSHVM_OPEN_EXCLUSIVE = 32
 };
-enum { VSHVM_UNLOCKED, VSHVM_LOCK_SHARED, VSHVM_LOCK_EXCLUSIVE };
+enum { VSHVM_UNLOCKED, VSHVM_LOCK_SHARED, VSHVM_LOCK_EXCLUSIVE, VSHVM_LOCK_FCNTL = 4 };
 
 VSHVM_API int vshvm_fd_open(vshvm_context *context, const char *path, unsigned flags, unsigned mode, int *descriptor);
 VSHVM_API int vshvm_fd_duplicate(vshvm_context *context, int descriptor, int *copy);
@@ -305,7 +305,8 @@ VSHVM_API int vshvm_fd_write(vshvm_context *context, int descriptor, int64_t off
 VSHVM_API int vshvm_fd_seek(vshvm_context *context, int descriptor, int64_t offset, int whence, uint64_t *place);
 VSHVM_API int vshvm_fd_truncate(vshvm_context *context, int descriptor, uint64_t size);
 VSHVM_API int vshvm_fd_stat(vshvm_context *context, int descriptor, vshvm_file_info *info);
-/* The lock that `flock` takes. EAGAIN if another's is in the way, and the descriptor then keeps the one that it had. */
+/* The lock that `flock` takes, or with VSHVM_LOCK_FCNTL added, the separate one that databases take. Both are on the
+   whole file. EAGAIN if another's is in the way, and the descriptor then keeps the one that it had. */
 VSHVM_API int vshvm_fd_lock(vshvm_context *context, int descriptor, int lock);
 /* ENOTTY unless it is a terminal. */
 VSHVM_API int vshvm_fd_check_terminal(vshvm_context *context, int descriptor);
