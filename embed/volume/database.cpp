@@ -1,12 +1,71 @@
 #include "embed/volume/database.h"
 
+#include "embed/volume/sqlite_files.h"
+
 #include <cstring>
+#include <endian.h>
+#include <libdeflate.h>
 #include <sqlite3.h>
 #include <utility>
 
 static_assert(SQLITE_VERSION_NUMBER >= 3051003, "an earlier SQLite can lose a commit that meets a checkpoint");
 
 namespace vshvm {
+namespace {
+
+// A CRC-32 of values. Each is its type as a byte, and then eight bytes from the lowest: an integer itself, or the
+// length of anything else, whose bytes follow.
+class Checksum {
+public:
+  void add(sqlite3_value *value) {
+    if (size_ + 9 > sizeof buffer_)
+      flush();
+    const int type = sqlite3_value_type(value);
+    const void *bytes = type == SQLITE_INTEGER ? nullptr : sqlite3_value_blob(value);
+    const auto number =
+        static_cast<uint64_t>(type == SQLITE_INTEGER ? sqlite3_value_int64(value) : sqlite3_value_bytes(value));
+    const uint64_t ordered = htole64(number);
+    buffer_[size_] = static_cast<char>(type);
+    std::memcpy(buffer_ + size_ + 1, &ordered, sizeof ordered);
+    size_ += 9;
+    if (bytes) {
+      flush();
+      sum_ = libdeflate_crc32(sum_, bytes, number);
+    }
+  }
+
+  int64_t finish() {
+    flush();
+    return sum_;
+  }
+
+private:
+  void flush() {
+    sum_ = libdeflate_crc32(sum_, buffer_, size_);
+    size_ = 0;
+  }
+
+  uint32_t sum_ = 0;
+  size_t size_ = 0;
+  char buffer_[144];
+};
+
+void checksumFunction(sqlite3_context *context, int count, sqlite3_value **values) {
+  Checksum sum;
+  for (int i = 0; i < count; ++i)
+    sum.add(values[i]);
+  sqlite3_result_int64(context, sum.finish());
+}
+
+} // namespace
+
+int64_t Database::Rows::checksum(int first, int count) const {
+  Checksum sum;
+  // A connection without a mutex may use such values as they are.
+  for (int column = first; column < first + count; ++column)
+    sum.add(sqlite3_column_value(statement_, column));
+  return sum.finish();
+}
 
 Database::Rows::Rows(Rows &&other) noexcept
     : database_(other.database_), statement_(std::exchange(other.statement_, nullptr)) {}
@@ -34,7 +93,8 @@ void Database::Rows::bind(int place, std::string_view bytes) {
 }
 
 Database::Database(std::string path) : path_(std::move(path)) {
-  if (sqlite3_open_v2(path_.c_str(), &handle_, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr) != SQLITE_OK) {
+  if (sqlite3_open_v2(path_.c_str(), &handle_, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, sqliteFiles()) !=
+      SQLITE_OK) {
     const int error = sqlite3_system_errno(handle_);
     sqlite3_close(handle_);
     fail(error ? std::strerror(error) : "cannot open it");
@@ -44,6 +104,8 @@ Database::Database(std::string path) : path_(std::move(path)) {
     sqlite3_db_config(handle_, option, 0, nullptr);
   for (const int option : {SQLITE_DBCONFIG_DEFENSIVE, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE})
     sqlite3_db_config(handle_, option, 1, nullptr);
+  sqlite3_create_function(handle_, "checksum", -1, SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS, nullptr,
+                          checksumFunction, nullptr, nullptr);
   setPatience(kUsualPatience);
 }
 
@@ -54,6 +116,7 @@ Database::~Database() {
 }
 
 void Database::runAll(const std::string &sql) { check(sqlite3_exec(handle_, sql.c_str(), nullptr, nullptr, nullptr)); }
+bool Database::isReadOnly() const { return sqlite3_db_readonly(handle_, "main") == 1; }
 void Database::setPatience(int milliseconds) { sqlite3_busy_timeout(handle_, milliseconds); }
 void Database::trustFile() { sqlite3_db_config(handle_, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr); }
 

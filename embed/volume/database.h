@@ -32,6 +32,8 @@ public:
     int64_t number(int column) const;
     // Until the next row.
     std::string_view bytes(int column) const;
+    // What the SQL function `checksum` gives for these columns.
+    int64_t checksum(int first, int count) const;
 
   private:
     friend class Database;
@@ -61,6 +63,7 @@ public:
   }
   void runAll(const std::string &sql);
 
+  bool isReadOnly() const;
   // For how long it waits for another writer.
   void setPatience(int milliseconds);
   // Until this, even closing it changes nothing in the file.

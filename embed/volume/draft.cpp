@@ -1,38 +1,42 @@
 // Reading a draft.
 #include "embed/volume/draft.h"
 
-#include "embed/volume/volume_file.h"
-
 #include <algorithm>
 
 namespace vshvm {
 
 Draft::Draft(Database &database, std::string_view container, const Scratch &written)
-    : database_(database), written_(written), container_(VolumeFile::findContainer(database, container)) {
-  Database::Rows row = database_.query("SELECT * FROM files WHERE id = ?", container_);
-  if (!row.next())
+    : database_(database), written_(written) {
+  const std::optional<ContainerRow> found = ContainerRow::find(database, container);
+  if (!found)
     database_.fail("it no longer has the container '" + std::string(container) + "'");
-  root_ = &adopt(row);
+  container_ = *found;
+  root_ = &adopt(FileRow::find(database, container_.directory).value_or(FileRow()));
 }
 
-// From the columns of `files`.
-Draft::Node &Draft::adopt(const Database::Rows &row) {
-  if (row.number(1) != container_ || row.number(0) <= 0 ||
-      static_cast<uint64_t>(row.number(2)) > static_cast<uint64_t>(FileKind::Symlink))
+Draft::Node &Draft::adopt(const FileRow &row) {
+  if (row.container != container_.directory || row.serial == 0 ||
+      static_cast<uint64_t>(row.kind) > static_cast<uint64_t>(FileKind::Symlink))
     database_.failAsDamaged("a name leads to no file of its container");
-  const auto [place, isNew] = nodes_.try_emplace(row.number(0));
-  const auto time = [&](int column) { return FileTime(std::chrono::nanoseconds(row.number(column))); };
+  const auto [place, isNew] = nodes_.try_emplace(row.id);
+  const auto time = [](int64_t count) { return FileTime(std::chrono::nanoseconds(count)); };
   Node &node = place->second;
   if (isNew) {
-    node.storedSize = row.number(5);
-    node.info = {static_cast<FileKind>(row.number(2)),
+    node.storedSize = row.size;
+    node.info = {static_cast<FileKind>(row.kind),
                  node.storedSize,
-                 static_cast<unsigned>(row.number(3)),
-                 static_cast<uint64_t>(row.number(0)),
-                 static_cast<uint32_t>(row.number(4)),
-                 time(6),
-                 time(7),
-                 time(8)};
+                 static_cast<unsigned>(row.mode),
+                 static_cast<uint64_t>(row.id),
+                 static_cast<uint32_t>(row.links),
+                 time(row.accessed),
+                 time(row.modified),
+                 time(row.changed)};
+    node.stamp = {row.id, row.serial, row.version, node.info.mode, node.info.kind};
+    node.owner = row.owner;
+    node.group = row.group;
+    node.parts = row.parts;
+    node.isDense = node.parts == blocksIn(node.storedSize);
+    node.isListed = node.parts == 0;
   }
   return node;
 }
@@ -42,10 +46,21 @@ Draft::Node *Draft::child(Node &directory, std::string_view name) {
     return known->second.node;
   if (directory.isListed || directory.info.kind != FileKind::Directory)
     return nullptr;
-  Database::Rows row =
-      database_.query("SELECT files.* FROM names LEFT JOIN files ON id = file WHERE directory = ? AND name = ?",
-                      directory.info.id, name);
-  return row.next() ? directory.children.emplace(name, Node::Child{&adopt(row)}).first->second.node : nullptr;
+  if (missedDirectory_ == &directory && missedName_ == name)
+    return nullptr;
+  Database::Rows row = database_.query(
+      "SELECT files.*, names.* FROM names LEFT JOIN files ON id = file WHERE directory = ? AND name = ?",
+      directory.info.id, name);
+  if (!row.next()) {
+    checkMissingName(database_, static_cast<int64_t>(directory.info.id), name);
+    missedDirectory_ = &directory;
+    missedName_ = name;
+    return nullptr;
+  }
+  checkName(database_, row, FileRow::kColumns);
+  Node &node = adopt(FileRow::read(database_, row));
+  directory.children.emplace(name, Node::Child{&node});
+  return &node;
 }
 
 Draft::Node *Draft::find(std::string_view path) {
@@ -66,10 +81,13 @@ Draft::Node &Draft::get(std::string_view path) {
 std::vector<FileEntry> Draft::list(Node &directory) {
   if (!directory.isListed) {
     Database::Rows rows = database_.query(
-        "SELECT files.*, name FROM names LEFT JOIN files ON id = file WHERE directory = ?", directory.info.id);
-    while (rows.next())
-      if (const std::string_view name = rows.bytes(9); !directory.children.contains(name))
-        directory.children.emplace_hint(directory.children.end(), name, Node::Child{&adopt(rows)});
+        "SELECT files.*, names.* FROM names LEFT JOIN files ON id = file WHERE directory = ?", directory.info.id);
+    while (rows.next()) {
+      checkName(database_, rows, FileRow::kColumns);
+      if (const std::string_view name = rows.bytes(FileRow::kColumns + 1); !directory.children.contains(name))
+        directory.children.emplace_hint(directory.children.end(), name,
+                                        Node::Child{&adopt(FileRow::read(database_, rows))});
+    }
     directory.isListed = true;
   }
   std::vector<FileEntry> entries;
@@ -77,25 +95,63 @@ std::vector<FileEntry> Draft::list(Node &directory) {
   for (const auto &[name, entry] : directory.children)
     if (entry.node)
       entries.push_back({name, entry.node->info.kind});
+  if (entries.size() != directory.parts)
+    database_.failAsDamaged("a directory has lost or gained a name");
   return entries;
 }
 
-bool Draft::isEmpty(Node &directory) { return directory.info.kind != FileKind::Directory || list(directory).empty(); }
+bool Draft::isEmpty(const Node &directory) const {
+  return directory.info.kind != FileKind::Directory || directory.parts == 0;
+}
+
+bool Draft::agreesWith(const Edit &look) {
+  const Node *node = find(look.path);
+  const Stamp &seen = look.stamps.file;
+  if (!node || !seen.exists())
+    return !node && !seen.exists();
+  return look.kind == Edit::Kind::Probe ? node->stamp.kind == seen.kind : node->stamp == seen;
+}
+
+// The first from that one on that the database has. It may be past the file's end.
+uint64_t Draft::nextStoredBlock(const Node &file, uint64_t number) {
+  if (file.isDense)
+    return number;
+  const int64_t key = blockKey(file.stamp.id, number);
+  if (key < gapStart_ || key >= gapEnd_) {
+    gapEnd_ = checkMissingBlock(database_, key);
+    gapStart_ = key;
+  }
+  return number + static_cast<uint64_t>(std::min(gapEnd_, blockKey(file.stamp.id + 1, 0)) - key);
+}
+
+uint64_t Draft::holeAt(const Node &file, uint64_t offset) {
+  uint64_t end = file.info.size;
+  if (offset < file.storedSize)
+    if (const uint64_t stored = nextStoredBlock(file, offset / kVolumeBlockSize) * kVolumeBlockSize;
+        stored < file.storedSize)
+      end = stored;
+  const auto next = file.pieces.upper_bound(offset);
+  if (next != file.pieces.end())
+    end = std::min(end, next->first);
+  if (next != file.pieces.begin() && offset - std::prev(next)->first < std::prev(next)->second.size)
+    return 0;
+  return end - std::min(end, offset);
+}
 
 void Draft::readStored(const Node &file, uint64_t offset, std::span<char> buffer) {
   const uint64_t end = std::min(offset + buffer.size(), file.storedSize);
   if (offset >= end)
     return;
-  const int64_t first = blockKey(file.info.id, 0);
-  Database::Rows rows = database_.query("SELECT key, checksum, bytes FROM blocks WHERE key BETWEEN ? AND ?",
-                                        blockKey(file.info.id, offset / kVolumeBlockSize),
-                                        blockKey(file.info.id, (end - 1) / kVolumeBlockSize));
-  while (rows.next()) {
-    const std::string_view bytes = rows.bytes(2);
-    if (rows.number(1) != blockChecksum(rows.number(0), bytes))
-      database_.failAsDamaged("a file's bytes do not match their checksum");
-    const uint64_t start = (rows.number(0) - first) * kVolumeBlockSize, from = std::max(start, offset);
-    if (from < end && from - start < bytes.size())
+  for (uint64_t number = offset / kVolumeBlockSize; number < blocksIn(end); ++number) {
+    Database::Rows row = database_.query("SELECT * FROM blocks WHERE key = ?", blockKey(file.stamp.id, number));
+    if (!row.next()) {
+      if (nextStoredBlock(file, number) == number)
+        database_.failAsDamaged("a file has lost some of its bytes");
+      continue;
+    }
+    const std::string_view bytes = bytesOfBlock(database_, row);
+    const uint64_t start = number * kVolumeBlockSize, from = std::max(start, offset);
+    if (from - start < bytes.size())
       bytes.copy(&buffer[from - offset], end - from, from - start);
   }
 }

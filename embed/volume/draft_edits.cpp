@@ -9,9 +9,6 @@ using Kind = Edit::Kind;
 // Each takes some 64 bytes of memory. Writes that follow one another in one file make one piece.
 constexpr size_t kMostPieces = size_t{4} << 20, kMostNodes = size_t{2} << 20;
 
-std::string_view directoryOf(std::string_view path) {
-  return path.substr(0, path.rfind('/') == path.npos ? 0 : path.rfind('/'));
-}
 std::string_view nameOf(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 bool isDirectory(const Draft::Node *node) { return node && node->info.kind == FileKind::Directory; }
 
@@ -21,16 +18,23 @@ FileInfo &change(Draft::Node &node, FileTime now) {
   return node.info;
 }
 
+Draft::Node &existing(Draft::Node *node) {
+  if (!node)
+    throw FileError(ENOENT);
+  return *node;
+}
+
+Draft::Node &regularFile(Draft::Node *node) {
+  if (existing(node).info.kind != FileKind::File)
+    throw FileError(isDirectory(node) ? EISDIR : ELOOP);
+  return *node;
+}
+
 } // namespace
 
 Draft::Node &Draft::parentOf(std::string_view path) {
   Node &parent = get(directoryOf(path));
   return isDirectory(&parent) && !path.empty() ? parent : throw FileError(path.empty() ? EBUSY : ENOTDIR);
-}
-
-Draft::Node &Draft::regularFile(std::string_view path) {
-  Node &node = get(path);
-  return node.info.kind == FileKind::File ? node : throw FileError(isDirectory(&node) ? EISDIR : ELOOP);
 }
 
 // It keeps the counts of links. A directory's own `.` goes with its name.
@@ -39,16 +43,19 @@ void Draft::setChild(std::string_view path, Node *node, FileTime now) {
   if (Node *old = child(parent, nameOf(path))) {
     change(*old, now).links -= 1 + isDirectory(old);
     parent.info.links -= isDirectory(old);
+    --parent.parts;
   }
   if (node) {
     change(*node, now).links += 1 + isDirectory(node);
     parent.info.links += isDirectory(node);
+    ++parent.parts;
   }
+  parent.isAltered = true;
   parent.children.insert_or_assign(std::string(nameOf(path)), Node::Child{node, true});
   change(parent, now).modified = now;
 }
 
-Draft::Node &Draft::create(const Edit &edit, FileKind kind) {
+Draft::Node &Draft::create(Edit &edit, FileKind kind) {
   if (child(parentOf(edit.path), nameOf(edit.path)))
     throw FileError(EEXIST);
   if (nodes_.size() >= kMostNodes)
@@ -57,6 +64,11 @@ Draft::Node &Draft::create(const Edit &edit, FileKind kind) {
   const FileTime now = edit.numbers.now;
   Node &node = nodes_[lastId_];
   node.info = {kind, 0, edit.numbers.mode, static_cast<uint64_t>(lastId_), 0, now, now, now};
+  if (!edit.numbers.serial) {
+    lastSerial_ = lastSerial_ ? lastSerial_ + 1 : newSerial();
+    edit.numbers.serial = lastSerial_;
+  }
+  node.stamp = {lastId_, edit.numbers.serial, 0, edit.numbers.mode, kind};
   node.isListed = node.isNew = true;
   setChild(edit.path, &node, now);
   return node;
@@ -112,87 +124,60 @@ void Draft::write(Node &file, uint64_t offset, const Edit::Numbers &numbers) {
     ++pieceCount_;
   }
   change(file, numbers.now).modified = numbers.now;
+  file.isAltered = true;
+  file.writtenSize += numbers.size;
   file.info.size = std::max(file.info.size, offset + numbers.size);
 }
 
-void Draft::apply(const Edit &edit) {
+void Draft::truncate(Node &file, const Edit::Numbers &numbers) {
+  const uint64_t size = numbers.offset;
+  erasePieces(file, size, UINT64_MAX);
+  file.isCut = file.isCut || size < file.storedSize;
+  file.isAltered = file.isAltered || size != file.info.size;
+  file.isReplaced = file.isReplaced || size == 0;
+  file.storedSize = std::min(file.storedSize, size);
+  file.writtenSize = std::min(file.writtenSize, size);
+  file.info.size = size;
+  change(file, numbers.now).modified = numbers.now;
+}
+
+void Draft::apply(Edit &edit) {
+  Node *directory = find(directoryOf(edit.path));
+  Node *node = directory && !edit.path.empty() ? child(*directory, nameOf(edit.path)) : directory;
+  const bool hasSource = edit.kind == Kind::Link || edit.kind == Kind::Rename;
+  edit.stamps = {node ? node->stamp : Stamp(), directory ? directory->stamp : Stamp(),
+                 hasSource ? get(edit.source).stamp : Stamp()};
   const Edit::Numbers &numbers = edit.numbers;
   switch (edit.kind) {
-  case Kind::CreateFile: return void(create(edit, FileKind::File));
-  case Kind::MakeDirectory: return void(create(edit, FileKind::Directory));
-  case Kind::Symlink: return write(create(edit, FileKind::Symlink), 0, numbers);
-  case Kind::Write: return write(regularFile(edit.path), numbers.offset, numbers);
-  case Kind::Remove: return remove(edit);
-  case Kind::Rename: return rename(edit);
-  case Kind::ChangeMode: return void(change(get(edit.path), numbers.now).mode = numbers.mode);
-  case Kind::Append: {
-    Node &file = regularFile(edit.path);
-    return write(file, file.info.size, numbers);
-  }
+  case Kind::Probe:
+  case Kind::Inspect:
+  case Kind::List: break;
+  case Kind::Read:
+    if (node)
+      node->isReliedOn = true;
+    break;
+  case Kind::CreateFile: create(edit, FileKind::File); break;
+  case Kind::MakeDirectory: create(edit, FileKind::Directory); break;
+  case Kind::Symlink: write(create(edit, FileKind::Symlink), 0, numbers); break;
+  case Kind::Write: write(regularFile(node), numbers.offset, numbers); break;
+  case Kind::Append: write(regularFile(node), existing(node).info.size, numbers); break;
+  case Kind::Truncate: truncate(regularFile(node), numbers); break;
+  case Kind::Remove: remove(edit); break;
+  case Kind::Rename: rename(edit); break;
+  case Kind::ChangeMode: change(existing(node), numbers.now).mode = numbers.mode; break;
   case Kind::Link: {
     Node &file = get(edit.source);
-    if (isDirectory(&file) || find(edit.path))
+    if (isDirectory(&file) || node)
       throw FileError(isDirectory(&file) ? EPERM : EEXIST);
-    return setChild(edit.path, &file, numbers.now);
-  }
-  case Kind::Truncate: {
-    Node &file = regularFile(edit.path);
-    erasePieces(file, numbers.offset, UINT64_MAX);
-    file.isCut = file.isCut || numbers.offset < file.storedSize;
-    file.storedSize = std::min(file.storedSize, numbers.offset);
-    file.info.size = numbers.offset;
-    return void(change(file, numbers.now).modified = numbers.now);
+    setChild(edit.path, &file, numbers.now);
+    break;
   }
   case Kind::SetTimes: {
-    FileInfo &info = change(get(edit.path), numbers.now);
+    FileInfo &info = change(existing(node), numbers.now);
     info.accessed = numbers.accessed.value_or(info.accessed);
     info.modified = numbers.modified.value_or(info.modified);
   }
   }
-}
-
-void Draft::makeParents(std::string_view path, FileTime now) {
-  if (find(directoryOf(path)))
-    return;
-  for (size_t end = path.find('/'); end != path.npos; end = path.find('/', end + 1))
-    if (!find(path.substr(0, end)))
-      apply({.kind = Kind::MakeDirectory,
-             .path = std::string(path.substr(0, end)),
-             .numbers = {.mode = 0755, .now = now}});
-}
-
-void Draft::applyAgain(const Edit &edit) {
-  const FileTime now = edit.numbers.now;
-  Node *existing = find(edit.path);
-  switch (edit.kind) {
-  case Kind::CreateFile:
-  case Kind::MakeDirectory:
-    if (existing && existing->info.kind == (edit.kind == Kind::CreateFile ? FileKind::File : FileKind::Directory))
-      return;
-    break;
-  case Kind::Link:
-  case Kind::Rename:
-    if (!find(edit.source))
-      return;
-    [[fallthrough]];
-  case Kind::Symlink:
-    if (existing && !isDirectory(existing) && edit.kind != Kind::Rename)
-      setChild(edit.path, nullptr, now);
-    break;
-  case Kind::Write:
-  case Kind::Append:
-  case Kind::Truncate:
-    if (!existing)
-      applyAgain({.kind = Kind::CreateFile, .path = edit.path, .numbers = {.mode = edit.numbers.mode, .now = now}});
-    break;
-  case Kind::Remove:
-  case Kind::ChangeMode:
-  case Kind::SetTimes:
-    if (!existing || (edit.kind == Kind::Remove && !isEmpty(*existing)))
-      return;
-  }
-  makeParents(edit.path, now);
-  apply(edit);
 }
 
 } // namespace vshvm

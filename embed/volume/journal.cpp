@@ -9,6 +9,7 @@ struct Header {
   Edit::Kind kind;
   size_t pathSize, sourceSize;
   Edit::Numbers numbers;
+  Edit::Stamps stamps;
 };
 static_assert(std::is_trivially_copyable_v<Header>);
 
@@ -20,21 +21,15 @@ bool continues(const Edit &first, const Edit &second) {
 
 } // namespace
 
-void Journal::makeRoom(size_t size) {
-  if (bytes.size() + edits_.size() + size > most_)
-    throw FileError(EDQUOT);
-  bytes.makeRoom();
-  edits_.makeRoom();
-}
-
 void Journal::add(Edit edit) {
+  hasChanges_ = hasChanges_ || !edit.isLook();
   if (last_ && continues(*last_, edit)) {
     last_->numbers.size += edit.numbers.size;
     last_->numbers.now = edit.numbers.now;
     return;
   }
   if (last_) {
-    const Header header{last_->kind, last_->path.size(), last_->source.size(), last_->numbers};
+    const Header header{last_->kind, last_->path.size(), last_->source.size(), last_->numbers, last_->stamps};
     edits_.add({reinterpret_cast<const char *>(&header), sizeof header});
     edits_.add(last_->path);
     edits_.add(last_->source);
@@ -49,7 +44,8 @@ void Journal::forEach(const std::function<void(const Edit &)> &visit) const {
     };
     Header header{};
     take({reinterpret_cast<char *>(&header), sizeof header});
-    Edit edit{header.kind, std::string(header.pathSize, '\0'), std::string(header.sourceSize, '\0'), header.numbers};
+    Edit edit{header.kind, std::string(header.pathSize, '\0'), std::string(header.sourceSize, '\0'), header.numbers,
+              header.stamps};
     take(edit.path);
     take(edit.source);
     visit(edit);

@@ -7,8 +7,25 @@
 
 namespace vshvm {
 
+// A file as it was in the database, whatever the call has done to it since. All zeros if there is none.
+struct Stamp {
+  int64_t id = 0, serial = 0, version = 0;
+  unsigned mode = 0;
+  FileKind kind = FileKind::File;
+
+  bool exists() const { return serial != 0; }
+  bool hasSameContents(const Stamp &other) const { return serial == other.serial && version == other.version; }
+  // The number of a new file is not yet its own.
+  bool operator==(const Stamp &other) const { return hasSameContents(other) && mode == other.mode; }
+};
+
 struct Edit {
   enum class Kind : uint8_t {
+    // These four change nothing, but what follows them may depend on what they saw.
+    Probe,   // Whether there is such a file.
+    Inspect, // Its attributes.
+    Read,
+    List,
     CreateFile,
     MakeDirectory,
     Symlink,
@@ -23,34 +40,48 @@ struct Edit {
   };
   struct Numbers {
     uint64_t offset = 0;          // Of a write, or the size to truncate to.
-    uint64_t start = 0, size = 0; // In the journal's bytes.
+    uint64_t start = 0, size = 0; // In the bytes that the call has written.
+    int64_t serial = 0;           // Of a new file.
     unsigned mode = 0;
     std::optional<FileTime> accessed, modified;
     FileTime now;
   };
 
+  // What it found.
+  struct Stamps {
+    Stamp file, directory, source;
+  };
+
+  bool isLook() const { return kind <= Kind::List; }
+  // Commands such as `cp` and `mv` look at a file that they are to replace, and their result does not depend on it.
+  bool isGlance() const { return kind <= Kind::Inspect && stamps.file.exists(); }
+
   Kind kind = Kind::CreateFile;
   std::string path;
   std::string source; // What is linked to or renamed.
   Numbers numbers;
+  Stamps stamps;
 };
+
+inline std::string_view directoryOf(std::string_view path) {
+  return path.substr(0, path.rfind('/') == path.npos ? 0 : path.rfind('/'));
+}
 
 class Journal {
 public:
-  Journal(const std::string &folder, uint64_t most) : bytes(folder), edits_(folder), most_(most) {}
+  explicit Journal(const std::string &folder) : edits_(folder) {}
 
-  bool empty() const { return !last_; }
-  // Before an edit with that many bytes is made. Throws FileError.
-  void makeRoom(size_t size);
+  bool hasChanges() const { return hasChanges_; }
+  uint64_t size() const { return edits_.size(); }
+  // Before an edit is made. Throws FileError.
+  void makeRoom() { edits_.makeRoom(); }
   void add(Edit edit);
   void forEach(const std::function<void(const Edit &)> &visit) const;
-
-  Scratch bytes;
 
 private:
   Scratch edits_;
   std::optional<Edit> last_; // A write that goes on from it is joined to it.
-  const uint64_t most_;
+  bool hasChanges_ = false;
 };
 
 } // namespace vshvm

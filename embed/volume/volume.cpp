@@ -52,13 +52,20 @@ Mount Volume::mount(std::string_view path, MountMode mode) const {
 
 std::vector<ContainerInfo> Volume::containers() const {
   const VolumeFile::Loan database = file_->borrow();
+  database->run("BEGIN");
+  std::map<int64_t, ContainerInfo> totals;
+  for (Database::Rows rows = database->query("SELECT * FROM files"); rows.next();) {
+    const FileRow file = FileRow::read(*database, rows);
+    if (file.kind != static_cast<int64_t>(FileKind::Directory)) {
+      ++totals[file.container].files;
+      totals[file.container].bytes += file.size;
+    }
+  }
   std::vector<ContainerInfo> all;
-  Database::Rows rows = database->query(
-      "SELECT name, count, bytes FROM containers LEFT JOIN (SELECT container, count(*) AS count, sum(size) AS bytes "
-      "FROM files WHERE kind != 1 GROUP BY container) ON container = root ORDER BY name");
-  while (rows.next())
-    all.push_back(
-        {std::string(rows.bytes(0)), static_cast<uint64_t>(rows.number(1)), static_cast<uint64_t>(rows.number(2))});
+  for (Database::Rows rows = database->query("SELECT * FROM containers ORDER BY name"); rows.next();) {
+    all.push_back(totals[ContainerRow::read(*database, rows).directory]);
+    all.back().name = rows.bytes(0);
+  }
   return all;
 }
 
@@ -71,11 +78,11 @@ void Volume::destroy() const {
   for (const char *sql : {"DELETE FROM blocks WHERE key >> 29 IN (SELECT id FROM files WHERE container = ?)",
                           "DELETE FROM names WHERE directory IN (SELECT id FROM files WHERE container = ?)",
                           "DELETE FROM files WHERE container = ?", "DELETE FROM search WHERE container = ?",
-                          "DELETE FROM containers WHERE root = ?"})
+                          "DELETE FROM containers WHERE directory = ?"})
     database->run(sql, root);
   database->run("COMMIT");
 }
 
-void Volume::check() const { VolumeFile::check(*file_->borrow()); }
+void Volume::check() const { checkVolume(*file_->borrow(), Checking::Thorough); }
 
 } // namespace vshvm

@@ -1,17 +1,24 @@
 #include "embed/volume/volume_backend.h"
 
+#include <algorithm>
+#include <llvm/ADT/ScopeExit.h>
+
 namespace vshvm {
 namespace {
 
 using Kind = Edit::Kind;
 
 constexpr size_t kLongestTarget = 4096;
+constexpr size_t kMostAliases = 4096;
 
 } // namespace
 
-template <class Action> auto VolumeBackend::onDraft(const Action &action) {
+template <class Action> auto VolumeBackend::inTransaction(const Action &action) {
   try {
-    return action(*transaction_->draft);
+    file_->checkProcess();
+    if (!transaction_->failure.empty())
+      throw SandboxError(transaction_->failure);
+    return action(*transaction_);
   } catch (const FileError &) {
     throw;
   } catch (const std::exception &error) {
@@ -20,38 +27,162 @@ template <class Action> auto VolumeBackend::onDraft(const Action &action) {
   }
 }
 
+// It is on the file's path, which is all that two calls share of a file that each has made, and on the file itself,
+// whichever name another knows it by.
+class VolumeBackend::FileLock final : public Lock {
+public:
+  FileLock(VolumeBackend &backend, std::string_view path, LockKind kind)
+      : backend_(backend), path_(path), kind_(kind) {}
+  FileLock(const FileLock &) = delete;
+  ~FileLock() override { lower(LockMode::None); }
+
+  bool raise(LockMode wanted, bool insists) override {
+    return backend_.inTransaction([&](Transaction &transaction) {
+      Keys claimed;
+      try {
+        if (claimAll(transaction, wanted, claimed)) {
+          release(keys_, mode_, /*lingers=*/false);
+          keys_ = std::move(claimed);
+          mode_ = wanted;
+          editsBefore_ = backend_.editCount_;
+          backend_.locks_.stopWaiting();
+          return true;
+        }
+      } catch (...) {
+        release(claimed, wanted, /*lingers=*/false);
+        throw;
+      }
+      release(claimed, wanted, /*lingers=*/false);
+      if (insists && backend_.locks_.waitsInCircle(refused_))
+        transaction.fail("this call and another each wait for a lock that the other has, here that of '" + path_ + "'");
+      return false;
+    });
+  }
+
+  void lower(LockMode wanted) noexcept override {
+    if (wanted == LockMode::Shared)
+      for (const VolumeLocks::Key key : keys_)
+        backend_.locks_.claimAgain(key, wanted);
+    // A reader that has written nothing lets go at once, or two readers could never become writers.
+    const bool hasSomethingToKeep = mode_ == LockMode::Exclusive || backend_.editCount_ != editsBefore_;
+    release(keys_, mode_, backend_.transaction_ && hasSomethingToKeep);
+    mode_ = wanted;
+    if (wanted == LockMode::None) {
+      keys_.clear();
+      backend_.locks_.stopWaiting();
+    }
+  }
+
+private:
+  using Keys = std::vector<VolumeLocks::Key>;
+
+  VolumeLocks::Key keyOf(const std::string &subject) const {
+    return VolumeLocks::keyOf(backend_.container_, kind_, subject);
+  }
+
+  // Catching up may show another file at the path, which is then claimed as well.
+  bool claimAll(Transaction &transaction, LockMode mode, Keys &claimed) {
+    while (true) {
+      Keys wanted = keys_;
+      wanted.push_back(keyOf("/" + path_));
+      if (const Draft::Node *node = transaction.draft().find(path_))
+        wanted.push_back(keyOf(std::to_string(node->stamp.serial)));
+      claimed.reserve(claimed.size() + wanted.size());
+      bool isBehind = false;
+      for (const VolumeLocks::Key key : wanted) {
+        if (std::find(claimed.begin(), claimed.end(), key) != claimed.end())
+          continue;
+        const VolumeLocks::Claim claim = backend_.locks_.claim(key, mode);
+        if (claim == VolumeLocks::Claim::Refused) {
+          refused_ = key;
+          return false;
+        }
+        claimed.push_back(key);
+        isBehind = isBehind || claim == VolumeLocks::Claim::Taken;
+      }
+      if (!isBehind)
+        return true;
+      transaction.catchUp();
+    }
+  }
+
+  void release(const Keys &keys, LockMode mode, bool lingers) const noexcept {
+    for (const VolumeLocks::Key key : keys)
+      backend_.locks_.release(key, mode, lingers);
+  }
+
+  VolumeBackend &backend_;
+  const std::string path_;
+  const LockKind kind_;
+  LockMode mode_ = LockMode::None;
+  Keys keys_;
+  VolumeLocks::Key refused_ = 0;
+  uint64_t editsBefore_ = 0;
+};
+
+std::unique_ptr<SharedBackend::Lock> VolumeBackend::makeLock(std::string_view path, LockKind kind) {
+  return std::make_unique<FileLock>(*this, path, kind);
+}
+
 std::optional<FileInfo> VolumeBackend::stat(std::string_view path) {
-  const Draft::Node *node = onDraft([&](Draft &draft) { return draft.find(path); });
-  return node ? std::optional(node->info) : std::nullopt;
+  uint64_t storedSize = 0;
+  return inspect(path, storedSize);
+}
+
+std::optional<FileInfo> VolumeBackend::inspect(std::string_view path, uint64_t &storedSize) {
+  const Draft::Node *node = inTransaction([&](Transaction &transaction) { return transaction.draft().find(path); });
+  if (!node)
+    return std::nullopt;
+  storedSize = node->parts * kVolumeBlockSize + node->writtenSize;
+  FileInfo info = node->info;
+  const auto alias = aliases_.find(node->stamp.serial);
+  info.id = alias == aliases_.end() ? node->stamp.serial : alias->second;
+  return info;
 }
 
 std::vector<FileEntry> VolumeBackend::list(std::string_view path) {
-  return onDraft([&](Draft &draft) { return draft.list(draft.get(path)); });
+  return inTransaction([&](Transaction &transaction) {
+    Draft::Node &directory = transaction.draft().get(path);
+    transaction.noteLook(Kind::List, path, &directory);
+    return transaction.draft().list(directory);
+  });
 }
 
 size_t VolumeBackend::read(std::string_view path, uint64_t offset, std::span<char> buffer) {
-  return onDraft([&](Draft &draft) { return draft.read(draft.get(path), offset, buffer); });
+  return inTransaction([&](Transaction &transaction) {
+    Draft::Node &file = transaction.draft().get(path);
+    transaction.noteLook(Kind::Read, path, &file);
+    return transaction.draft().read(file, offset, buffer);
+  });
+}
+
+uint64_t VolumeBackend::holeAt(std::string_view path, uint64_t offset) {
+  return inTransaction([&](Transaction &transaction) {
+    Draft::Node &file = transaction.draft().get(path);
+    transaction.noteLook(Kind::Read, path, &file);
+    return transaction.draft().holeAt(file, offset);
+  });
 }
 
 std::string VolumeBackend::readLink(std::string_view path) {
-  char target[kLongestTarget];
-  return {target, read(path, 0, target)};
+  return inTransaction([&](Transaction &transaction) {
+    char target[kLongestTarget];
+    return std::string(target, transaction.draft().read(transaction.draft().get(path), 0, target));
+  });
+}
+
+void VolumeBackend::noteLook(std::string_view path, Look look) {
+  constexpr Kind kKinds[] = {Kind::Probe, Kind::Inspect, Kind::Read};
+  inTransaction([&](Transaction &transaction) {
+    transaction.noteLook(kKinds[static_cast<int>(look)], path, transaction.draft().find(path));
+  });
 }
 
 void VolumeBackend::edit(Kind kind, std::string_view path, Edit::Numbers numbers, std::string_view bytes,
                          std::string_view source) {
-  onDraft([&](Draft &draft) {
-    Journal &journal = transaction_->journal;
-    journal.makeRoom(bytes.size());
-    numbers.start = journal.bytes.size();
-    numbers.size = bytes.size();
-    numbers.now = FileTime(std::chrono::nanoseconds(hostNanoseconds()));
-    if (kind == Kind::Write || kind == Kind::Append || kind == Kind::Truncate)
-      numbers.mode = draft.get(path).info.mode; // In case it has to be made again.
-    Edit made{kind, std::string(path), std::string(source), numbers};
-    journal.bytes.add(bytes);
-    draft.apply(made);
-    journal.add(std::move(made));
+  ++editCount_;
+  inTransaction([&](Transaction &transaction) {
+    transaction.edit({kind, std::string(path), std::string(source), numbers}, bytes);
   });
 }
 
@@ -75,46 +206,21 @@ void VolumeBackend::setTimes(std::string_view path, std::optional<FileTime> acce
 }
 
 void VolumeBackend::write(std::string_view path, uint64_t offset, std::string_view bytes) {
-  // If another call has filled the file meanwhile, this one replaces that, and does not mix with it.
-  if (const std::optional<FileInfo> file = offset == 0 ? stat(path) : std::nullopt; file && file->size == 0)
-    truncate(path, 0);
   edit(Kind::Write, path, {.offset = offset}, bytes);
 }
 
 void VolumeBackend::begin() {
-  auto begun = std::make_unique<Transaction>(*file_);
-  begun->database->run("BEGIN");
-  begun->draft.emplace(*begun->database, container_, begun->journal.bytes);
-  transaction_ = std::move(begun);
-}
-
-void VolumeBackend::store(Transaction &transaction) const {
-  Database &database = *transaction.database;
-  try {
-    database.run("DELETE FROM containers WHERE 0"); // It gets the lock only if the snapshot is still the latest.
-  } catch (const DatabaseBusy &) {
-    database.rollBack();
-    database.run("BEGIN IMMEDIATE");
-    transaction.draft.emplace(database, container_, transaction.journal.bytes);
-    transaction.journal.forEach([&](const Edit &edit) {
-      try {
-        transaction.draft->applyAgain(edit);
-      } catch (const FileError &error) {
-        database.fail("another call has changed '" + edit.path + "' meanwhile: " + error.what());
-      }
-    });
-  }
-  transaction.draft->store();
-  StoredIndex::follow(database, transaction.draft->container(), transaction.journal);
-  database.run("COMMIT");
+  if (aliases_.size() > kMostAliases) // Only a file that has been open since it was made can miss its own.
+    aliases_.clear();
+  transaction_ = std::make_unique<Transaction>(*file_, container_, aliases_);
 }
 
 void VolumeBackend::commit() {
   const std::unique_ptr<Transaction> ending = std::move(transaction_);
-  if (ending->journal.empty())
-    return;
+  const auto unlock = llvm::make_scope_exit([&] { locks_.endTransaction(); });
   try {
-    ending->failure.empty() ? store(*ending) : throw SandboxError(ending->failure);
+    file_->checkProcess();
+    ending->commit();
   } catch (const SandboxError &error) {
     throw SandboxError(error.what() + std::string("; nothing that this call wrote there is kept"));
   }

@@ -1,24 +1,29 @@
-// A container as the back end of one mount. A call reads a snapshot and writes to a draft, so it holds up nobody. Its
-// commit takes the file's lock, and if others have committed meanwhile, does its edits again on top of theirs.
+// A container as the back end of one mount.
 #pragma once
 
-#include "embed/volume/draft.h"
+#include "embed/files/shared_backend.h"
+#include "embed/volume/locks.h"
 #include "embed/volume/stored_index.h"
+#include "embed/volume/transaction.h"
 
 namespace vshvm {
 
-class VolumeBackend final : public FileBackend {
+class VolumeBackend final : public SharedBackend {
 public:
   VolumeBackend(std::shared_ptr<VolumeFile> file, std::string container)
-      : file_(std::move(file)), container_(std::move(container)) {}
+      : file_(std::move(file)), container_(std::move(container)), locks_(file_->path()) {}
 
   // Any thread may use it, in a call or not.
   StoredIndex index() const { return {file_, container_}; }
 
   std::optional<FileInfo> stat(std::string_view path) override;
+  std::optional<FileInfo> inspect(std::string_view path, uint64_t &storedSize) override;
   std::vector<FileEntry> list(std::string_view path) override;
   size_t read(std::string_view path, uint64_t offset, std::span<char> buffer) override;
+  uint64_t holeAt(std::string_view path, uint64_t offset) override;
   std::string readLink(std::string_view path) override;
+  void noteLook(std::string_view path, Look look) override;
+  std::unique_ptr<Lock> makeLock(std::string_view path, LockKind kind) override;
 
   void createFile(std::string_view path, unsigned mode) override;
   void makeDirectory(std::string_view path, unsigned mode) override;
@@ -38,22 +43,17 @@ public:
   std::shared_ptr<FileBackend> fork() override { return std::make_shared<VolumeBackend>(file_, container_); }
 
 private:
-  struct Transaction {
-    Transaction(VolumeFile &file) : database(file.borrow()), journal(file.folder(), file.options.callBytes) {}
+  class FileLock;
 
-    VolumeFile::Loan database;
-    Journal journal;
-    std::optional<Draft> draft;
-    std::string failure; // Of the database itself. Then nothing of the call is kept.
-  };
-
-  template <class Action> auto onDraft(const Action &action);
+  template <class Action> auto inTransaction(const Action &action);
   void edit(Edit::Kind kind, std::string_view path, Edit::Numbers numbers = {}, std::string_view bytes = {},
             std::string_view source = {});
-  void store(Transaction &transaction) const;
 
   const std::shared_ptr<VolumeFile> file_;
   const std::string container_;
+  VolumeLocks locks_;
+  Aliases aliases_;
+  uint64_t editCount_ = 0;
   std::unique_ptr<Transaction> transaction_;
 };
 

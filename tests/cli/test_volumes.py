@@ -1,6 +1,7 @@
 """Volumes, between processes and through crashes."""
 
 import gzip
+import os
 import random
 import resource
 import sqlite3
@@ -55,10 +56,66 @@ class Volumes(unittest.TestCase):
         self.assertEqual(host("out", DESCRIBE), host("in", DESCRIBE))
         self.assertIn("not empty", vshvm("volume", "export", f"{self.volume}:t", self.folder / "out")[2])
 
-    def test_a_volume_of_format_1_opens(self):
-        self.volume.write_bytes(gzip.decompress((ROOT / "tests/cli/format-1.volume.gz").read_bytes()))
-        script = "stat -c '%n %a %h %Y' d/f; cat hard link; cmp long <(seq 7000) && echo same"
-        self.assertEqual(self.run_script(script, ":kept"), (0, "d/f 640 2 1000000000\none\none\nsame\n", ""))
+    def test_import_and_export_keep_holes(self):
+        (self.folder / "in").mkdir()
+        places = [1 << 20, (1 << 30) + 5, 200 << 30]
+        with (self.folder / "in/f").open("wb") as file:
+            for place in places:
+                os.pwrite(file.fileno(), b"data", place)
+            file.truncate(300 << 30)
+        self.assertEqual(vshvm("volume", "import", self.volume, self.folder / "in"), (0, "", ""))
+        self.assertEqual(vshvm("--volume", self.volume, "--no-limits", "-c", "cp f g; rm f"), (0, "", ""))
+        self.assertEqual(vshvm("volume", "export", self.volume, self.folder / "out"), (0, "", ""))
+        self.assertLess(self.volume.stat().st_size, 100_000)
+        with (self.folder / "out/g").open("rb") as file:
+            self.assertEqual({os.pread(file.fileno(), 6, place - 1) for place in places}, {b"\0data\0"})
+            status = os.fstat(file.fileno())
+        self.assertEqual(status.st_size, 300 << 30)
+        self.assertLessEqual(status.st_blocks, (self.folder / "in/f").stat().st_blocks)
+
+    def use_sample(self, version):
+        self.volume.write_bytes(gzip.decompress((ROOT / f"tests/cli/format-{version}.volume.gz").read_bytes()))
+
+    def test_a_volume_of_each_format_opens(self):
+        script = "stat -c '%n %a %h %Y' d/f; cat hard link; cmp long <(seq 7000) && echo same; echo >> log"
+        for version in (1, 2):
+            self.use_sample(version)
+            with ThreadPoolExecutor(4) as pool:
+                results = set(pool.map(lambda _: self.run_script(script, ":kept"), range(4)))
+            self.assertEqual(results, {(0, "d/f 640 2 1000000000\none\none\nsame\n", "")})
+            self.assertEqual(self.run_script("wc -l < log", ":kept")[1], "4\n")
+            self.assertEqual(vshvm("volume", "check", self.volume), (0, "", ""))
+
+    def test_the_migration_keeps_every_row(self):
+        def rows(database, root):
+            tables = {"files": "id, container, kind, mode, links, size, accessed, modified, changed", "blocks": "*"}
+            tables |= {"names": "directory, name, file", "search": "container, path, entry"}
+            tables |= {"containers": f"name, {root}"}
+            return [database.execute(f"SELECT {columns} FROM {name}").fetchall() for name, columns in tables.items()]
+
+        self.use_sample(1)
+        with closing(sqlite3.connect(self.volume, isolation_level=None)) as database:
+            database.execute("INSERT INTO search VALUES(1, x'66', x'0102')")
+            before = rows(database, "root")
+            self.assertEqual(vshvm("volume", "check", self.volume), (0, "", ""))
+            self.assertEqual(rows(database, "directory"), before)
+            # The release that has format 1 begins each call with this.
+            self.assertRaises(sqlite3.OperationalError, database.execute, "SELECT root FROM containers")
+
+    def test_a_damaged_volume_of_format_1_is_not_migrated(self):
+        self.use_sample(1)
+        self.volume.write_bytes(content := self.volume.read_bytes().replace(b"\n200\n", b"\n201\n"))
+        self.assertIn("damaged", self.run_script("true", ":kept")[2])
+        self.assertEqual(self.volume.read_bytes(), content)
+
+    def test_a_volume_of_format_1_that_cannot_be_written_to_is_read_as_it_is(self):
+        self.use_sample(1)
+        self.volume.chmod(0o400)
+        content = self.volume.read_bytes()
+        unprivileged = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+        command = [*unprivileged, VSHVM, "--volume", f"{self.volume}:kept", "-c", "cat hard link; ls d none"]
+        self.assertEqual(subprocess.run(command, capture_output=True, check=False).stdout, b"one\none\nd:\nf\n")
+        self.assertEqual(self.volume.read_bytes(), content)
 
     def test_many_processes_append_to_one_new_file(self):
         with ThreadPoolExecutor(6) as pool:
@@ -134,7 +191,7 @@ class Volumes(unittest.TestCase):
             return self.volume.read_bytes()
 
         for content, cause in [
-            (after("PRAGMA user_version = 2"), "needs a newer vshvm"),
+            (after("PRAGMA user_version = 3"), "needs a newer vshvm"),
             (after("PRAGMA application_id = 0"), "not a volume"),
             (after("DELETE FROM files WHERE kind = 0"), "damaged"),
             (b"some text\n", "not a volume"),
@@ -154,3 +211,33 @@ class Volumes(unittest.TestCase):
         for status, _, err in (self.run_script("echo > g; wc -l f"), vshvm("volume", "check", self.volume)):
             self.assertEqual((status, self.volume.read_bytes() == content), (2, True))
             self.assertIn("damaged", err)
+
+    def test_any_flipped_bit_of_a_row_is_found_and_never_believed(self):
+        self.run_script("seq 200000 > large", ":padding")  # So that it is not checked whole when it is opened.
+        self.run_script("mkdir d; echo 1 > d/one; echo 2 > two; ln -s two link; truncate -s 99K hole; echo 3 >> hole")
+        probes = ["cat d/one two", "ls -lR --full-time", "cksum hole link"]
+        expected = [self.run_script(probe) for probe in probes]
+        with closing(sqlite3.connect(self.volume)) as database:
+            database.execute("VACUUM")  # It leaves no unused bytes between cells.
+            roots = dict(database.execute("SELECT name, rootpage FROM sqlite_schema"))
+        sound = self.volume.read_bytes()
+        # The cells of a table that fits in one page lie at its end, and the header says from where.
+        places = []
+        for page in ((roots[table] - 1) * 4096 for table in ("containers", "files", "names")):
+            places += range(page + int.from_bytes(sound[page + 5 : page + 7]), page + 4096)
+
+        def flip(place):
+            content = bytearray(sound)
+            content[place] ^= 1 << place % 7
+            volume = self.folder / str(place)
+            volume.write_bytes(content)
+            results = [vshvm("run", "--volume", volume, "-c", probe) for probe in probes]
+            is_believed = any(
+                got != right and "damaged" not in got[2] for got, right in zip(results, expected, strict=True)
+            )
+            is_found = "damaged" in vshvm("volume", "check", volume)[2]
+            volume.unlink()
+            return None if is_found and not is_believed else (place, is_found, results)
+
+        with ThreadPoolExecutor(4) as pool:
+            self.assertEqual([wrong for wrong in pool.map(flip, places) if wrong], [])

@@ -93,8 +93,8 @@ TEST_F(Volumes, CallsThatOverlapLoseNothing) {
   interleave("rm -r d", "echo kept > d/k");
   EXPECT_EQ(once("cat d/*"), "kept\n");
   once("mkdir x y");
-  interleave("mv x y", "mv y x");
-  EXPECT_EQ(once("find x y 2>/dev/null"), "y\ny/x\ny/x/y\n");
+  EXPECT_THROW(interleave("mv x y", "mv y x"), SandboxError);
+  EXPECT_EQ(once("find x y 2>/dev/null"), "x\nx/y\n");
 }
 
 TEST_F(Volumes, AConflictKeepsNothingOfTheCallAndSaysSo) {
@@ -121,6 +121,49 @@ TEST_F(Volumes, AChildProcessCannotUseItsParents) {
   };
   EXPECT_EXIT(tryInChild(), testing::ExitedWithCode(0), "opened before fork");
   EXPECT_EQ(once("ls"), "");
+}
+
+TEST_F(Volumes, AChildProcessCanOpenItAgain) {
+  auto holder = std::make_unique<Sandbox>(open());
+  run(*holder, "exec 9> lock; flock 9");
+  const auto useInChild = [&] {
+    holder.reset();
+    {
+      Sandbox own({.mounts = {Volume(folder.path + "/volume").mount()}});
+      std::cerr << run(own, "echo child >> log; flock -n lock true || echo still locked");
+    }
+    _exit(0);
+  };
+  once("echo before >> log");
+  EXPECT_EXIT(useInChild(), testing::ExitedWithCode(0), "still locked");
+  EXPECT_EQ(folder.run("ls"), "volume\nvolume-shm\nvolume-wal\n");
+  EXPECT_EQ(once("echo after >> log; cat log"), "before\nchild\nafter\n");
+  volume.check();
+}
+
+TEST_F(Volumes, ALockLastsFromCallToCallWhileItsFileIsOpen) {
+  const std::string probe = "flock -n lock cat f || echo locked";
+  Sandbox holder = open();
+  run(holder, "exec 9> lock; flock 9; echo 1 > f");
+  EXPECT_EQ(once(probe), "locked\n");
+  run(holder, "echo 2 > f; echo 9 >&9; exec 9>&-");
+  EXPECT_EQ(once(probe + "; cat lock"), "2\n9\n");
+  {
+    Session other = holder.session();
+    run(other, "exec 9> lock; flock 9");
+    EXPECT_EQ(once(probe), "locked\n");
+  }
+  EXPECT_EQ(once(probe), "2\n");
+}
+
+TEST_F(Volumes, AnOpenFileLastsThroughAMergeButNotItsReplacement) {
+  Sandbox sandbox = open();
+  sandbox.addCommand({.name = "meanwhile", .run = [&](const CommandContext &) { return once("echo b >> log"), 0; }});
+  run(sandbox, "exec 3>> log; echo a >&3; meanwhile");
+  EXPECT_EQ(run(sandbox, "echo c >&3; cat log"), "b\na\nc\n");
+  once("rm log; echo new > log");
+  EXPECT_NE(run(sandbox, "echo d >&3").find("Stale file handle"), std::string::npos);
+  EXPECT_EQ(once("cat log"), "new\n");
 }
 
 TEST_F(Volumes, WhatOneCallWritesIsLimited) {

@@ -1,0 +1,45 @@
+// One call's use of a container. It reads a snapshot and writes to a draft, so it holds up nobody. Its commit takes the
+// file's lock, and if others have committed meanwhile, does its edits again on top of theirs.
+#pragma once
+
+#include "embed/volume/replay.h"
+#include "embed/volume/volume_file.h"
+
+namespace vshvm {
+
+// Serials that stand in for others, so that an open file stays the same though another call turns out to have made it.
+using Aliases = std::map<int64_t, int64_t>;
+
+class Transaction {
+public:
+  Transaction(VolumeFile &file, const std::string &container, Aliases &aliases);
+
+  // For reading. It changes when the transaction catches up.
+  Draft &draft() { return *draft_; }
+  // The script has learnt something of the path, on which its later edits may depend.
+  void noteLook(Edit::Kind kind, std::string_view path, Draft::Node *node);
+  void edit(Edit edit, std::string_view bytes);
+  // From now on it sees all that others have committed.
+  void catchUp();
+  void commit();
+  [[noreturn]] void fail(std::string_view problem) const { database_->fail(problem); }
+
+  std::string failure; // Once there has been one but for a wrong path, nothing of the call is kept.
+
+private:
+  void recordLooks();
+  void adoptAliases(const Replay &replay);
+
+  VolumeFile &file_;
+  const std::string &container_;
+  Aliases &aliases_;
+  VolumeFile::Loan database_;
+  Scratch written_;
+  std::unique_ptr<Journal> journal_;
+  std::unique_ptr<Draft> draft_;
+  std::vector<Edit> looks_;                     // Those since the last edit. Nothing depends on them yet.
+  std::set<std::string, std::less<>> missed_;   // The paths that it has already been seen not to find.
+  std::set<std::string, std::less<>> outdated_; // Those of which catching up has made untrue what it knew.
+};
+
+} // namespace vshvm
