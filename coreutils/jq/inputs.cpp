@@ -4,6 +4,31 @@
 #include "vm/kernel/process.h"
 
 namespace vshvm::jq {
+namespace {
+
+// jq reads a line at a time, or this much of a longer one.
+constexpr size_t kLineBuffer = 4096;
+
+// It never ends early in a line, so that the line numbers in messages do not depend on how the input arrives.
+Chunk readPiece(Reader &reader) {
+  Chunk piece = reader.next();
+  const size_t lastLine = findLastByte(piece.view(), '\n') + 1;
+  if (lastLine == piece.size() || piece.size() - lastLine >= kLineBuffer)
+    return piece;
+  if (lastLine > 0) {
+    reader.unread(piece.slice(lastLine));
+    return piece.slice(0, lastLine);
+  }
+  while (piece.size() < kLineBuffer && !piece.view().ends_with('\n') && !reader.atEnd()) {
+    std::string_view more = reader.peek().substr(0, kLineBuffer);
+    more = more.substr(0, std::min(more.find('\n'), more.size()) + 1);
+    piece.append(more);
+    reader.consume(more.size());
+  }
+  return piece;
+}
+
+} // namespace
 
 void FileInputs::open(Args paths, InputFormat format) {
   static constexpr std::string_view kStandardInput[] = {"-"};
@@ -20,7 +45,6 @@ bool FileInputs::nextInput(Value &input) {
 
 // jq reads a line at a time, so it has already counted the end of the line that a text ends in.
 size_t FileInputs::inputLineNumber() const {
-  constexpr size_t kLineBuffer = 4096;
   if (format_.raw)
     return linesRead_;
   return parser_.linesPassed() - linesBeforeFile_ + contains(parser_.unread().substr(0, kLineBuffer), '\n');
@@ -74,7 +98,7 @@ bool FileInputs::slurp(Value &all) {
 }
 
 bool FileInputs::readMore() {
-  while (!reader_ || !(chunk_ = reader_->next())) {
+  while (!reader_ || !(chunk_ = readPiece(*reader_))) {
     if (reader_ && reader_->error()) {
       writeError(concat("jq: error: ", reader_->error().message(), '\n'));
       hasFailed_ = true;

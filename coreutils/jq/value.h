@@ -99,6 +99,7 @@ public:
   bool isTrue() const { return high_ > tagOf(Kind::False); }
   // Whether another value may see its contents.
   bool isShared() const { return heap()->owners > 1 || heap()->isView; }
+  size_t ownerCount() const { return heap()->owners; }
   // The same scalar or the very same container.
   bool isIdenticalTo(const Value &other) const { return low_ == other.low_ && high_ == other.high_; }
 

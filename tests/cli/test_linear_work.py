@@ -19,6 +19,7 @@ SCRIPTS = {
     "jq -n 'reduce range(50000) as $i ([range(50000)]; .[1:] + [$i]) | length'": "50000\n",
     "jq -rn '\"é\" * 100000 | until(length == 1; .[1:])'": "é\n",
     "jq -cn 'INDEX(range(50000); .) | reduce keys[] as $k ({o: .}; .o |= del(.[$k]))'": '{"o":{}}\n',
+    "seq -f $'---\\na: {k%g: 1}' 10000 | yq ea '. as $i ireduce ({}; . * $i) | .a | length'": "10000\n",
     "seq -f 'k%g: 1' 10000 | yq '(.[] | key) |= upcase | .K9'": "1\n",
 }
 

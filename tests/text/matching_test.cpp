@@ -12,6 +12,7 @@
 #include <gtest/gtest.h>
 #include <random>
 #include <regex.h>
+#include <set>
 
 namespace vshvm {
 namespace {
@@ -240,6 +241,27 @@ TEST_F(Matching, LongListsMatchAsTheyDoUnfactored) {
       ASSERT_EQ(captures(*factored, text), captures(*plain, text)) << pattern << " on " << text;
     }
   }
+}
+
+TEST_F(Matching, VeryLongListsOfStringsFindEachOne) {
+  const auto word = [&] { return pick({"aa", "ab", "é", "Ba", "cc"}) + "-" + std::to_string(below(1'000'000)) + ";"; };
+  std::vector<std::string> words(6000);
+  std::string list, text;
+  for (std::string &each : words)
+    list += (list.empty() ? "" : "\n") + (each = word());
+  const std::set<std::string> known(words.begin(), words.end());
+  std::vector<size_t> wanted, found;
+  for (int count = 0; count < 5000; ++count) {
+    const std::string next = below(3) ? word() : words[below(words.size())];
+    if (known.contains(next))
+      wanted.push_back(text.size());
+    text += next;
+  }
+  String error;
+  const Ref<Regex> regex = Regex::compile(list, RegexDialect::Fixed, kRegexUtf8 | kRegexList, error);
+  for (Span match = regex->find(text); match.found(); match = regex->find(text, match.end))
+    found.push_back(match.start);
+  EXPECT_EQ(found, wanted);
 }
 
 TEST_F(Matching, RegexTakesLinearWorkOnLongLists) {

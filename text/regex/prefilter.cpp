@@ -1,6 +1,7 @@
 #include "text/regex/prefilter.h"
 
 #include "text/line_bounds.h"
+#include "text/switches.h"
 
 #include <algorithm>
 
@@ -132,7 +133,69 @@ bool Prefilter::takeFingerprint(const Program &program, uint32_t pc) {
   return followPaths(program, pc, {}, budget);
 }
 
+// The first byte is the lowest. It ignores the case of ASCII letters.
+size_t Prefilter::hashOf(uint64_t bytes) const {
+  return ((bytes | 0x2020202020202020) << (64 - 8 * hashedBytes_) >> (64 - 8 * hashedBytes_)) * 0x9E3779B97F4A7C15 >>
+         (64 - hashBits_);
+}
+
+// False unless every match starts with a few known bytes.
+bool Prefilter::takeHashes(const Program &program) {
+  constexpr size_t kFewestBytes = 3, kBitsPerStart = 64;
+  struct Start {
+    uint32_t pc = 0, length = 0;
+    uint64_t bytes = 0;
+  };
+  Vector<Start> pending(1);
+  Vector<uint64_t> starts;
+  hashedBytes_ = sizeof(uint64_t);
+  for (size_t budget = 2 * program.code.size(); !pending.empty(); --budget) {
+    chargeWork(2);
+    Start &start = pending.back();
+    const Instruction &instruction = program.code[start.pc++];
+    const Op op = instruction.op;
+    if (budget == 0 || hashedBytes_ < kFewestBytes)
+      return false;
+    if (start.length < hashedBytes_ && op <= Op::Multibyte) {
+      char bytes[kLongestCharacter] = {static_cast<char>(instruction.value)};
+      const char *end = op == Op::Multibyte ? encodeUtf8(bytes, instruction.value) : bytes + 1;
+      for (const char *byte = bytes; byte < end && start.length < hashedBytes_; ++byte)
+        start.bytes |= uint64_t{static_cast<uint8_t>(*byte)} << (8 * start.length++);
+    } else if (start.length >= hashedBytes_ || op < Op::Split || op > Op::Anchor) {
+      hashedBytes_ = std::min<size_t>(hashedBytes_, start.length);
+      starts.push_back(start.bytes);
+      pending.pop_back();
+    } else if (op == Op::Jump) {
+      start.pc = instruction.target;
+    } else if (op == Op::Split) {
+      pending.push_back({instruction.target, start.length, start.bytes});
+    }
+  }
+  if (hashedBytes_ < kFewestBytes)
+    return false;
+  hashBits_ = static_cast<int>(std::bit_width(starts.size() * kBitsPerStart));
+  hashes_.resize((size_t{1} << hashBits_) / 64);
+  for (const uint64_t start : starts)
+    hashes_[hashOf(start) / 64] |= uint64_t{1} << (hashOf(start) % 64);
+  return true;
+}
+
+size_t Prefilter::findByHash(std::string_view text, size_t from) const {
+  uint64_t window = 0;
+  for (size_t next = from; next < text.size(); ++next) {
+    if (next % Meter::kWorkPerSlice == 0) [[unlikely]]
+      chargeWork(std::min<size_t>(next - from, Meter::kWorkPerSlice) / 2);
+    window = window >> 8 | uint64_t{static_cast<uint8_t>(text[next])} << (8 * (hashedBytes_ - 1));
+    const size_t hash = hashOf(window);
+    if ((hashes_[hash / 64] >> (hash % 64) & 1) && next + 1 - from >= hashedBytes_)
+      return next + 1 - hashedBytes_;
+  }
+  return kNotFound;
+}
+
 size_t Prefilter::find(std::string_view text, size_t from) const {
+  if (!hashes_.empty())
+    return findByHash(text, from);
   return literal_.empty() ? FingerprintScan::find(*this, text, from) : finder_.find(text, from);
 }
 
@@ -150,6 +213,13 @@ std::unique_ptr<Prefilter> Prefilter::choose(const Program &program, std::string
   if (std::any_of(program.code.begin(), program.code.end(),
                   [](const Instruction &each) { return each.op == Op::Abandon; }))
     return best;
+  constexpr size_t kShortestHashed = 16384; // Up to here, the DFA is quicker.
+  if (program.code.size() > bufferSize(kShortestHashed) && !program.switchTables.empty() && !program.startAnchor) {
+    auto hashed = std::make_unique<Prefilter>();
+    hashed->utf8_ = program.utf8;
+    if (hashed->takeHashes(program))
+      return hashed;
+  }
   // A tiny sample says nothing against any of them.
   constexpr size_t kLeastTelling = 256;
   size_t bestCost = std::max(sample.size(), kLeastTelling) / kLeastBytesPerHit;

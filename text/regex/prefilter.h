@@ -28,6 +28,9 @@ private:
 
   bool takeLiteral(const Program &program, uint32_t pc);
   bool takeFingerprint(const Program &program, uint32_t pc);
+  bool takeHashes(const Program &program);
+  size_t hashOf(uint64_t bytes) const;
+  size_t findByHash(std::string_view text, size_t from) const;
   bool followPaths(const Program &program, uint32_t pc, Path path, size_t &budget);
   void addPath(const Path &path);
   size_t find(std::string_view text, size_t from) const;
@@ -39,6 +42,10 @@ private:
   // it.
   uint8_t lowNibbles_[kWidth][16] = {}, highNibbles_[kWidth][16] = {};
   size_t pathCount_ = 0;
+  // For a long list of strings, in place of either: a bit for the hash of the first few bytes of each.
+  Vector<uint64_t> hashes_;
+  size_t hashedBytes_ = 0;
+  int hashBits_ = 0;
   // What a match can have before the hit.
   ByteSet leadIn_;
   size_t longestLeadIn_ = 0;

@@ -125,6 +125,11 @@ Value listOwnKeys(NativeCall call, Documents &documents) {
 
 Value followAliases(NativeCall call, Documents &documents) { return documents.layouts.followAliases(call.input); }
 
+Value readNumber(NativeCall call) {
+  const Value number = call.input.isString() ? resolveScalar(call.input.text()) : call.input;
+  return number.isNumber() ? number : typeError(call.input, "cannot be parsed as a number");
+}
+
 Value readFile(NativeCall call) {
   const Result<Chunk> text = call.input.isString() ? call.host.proc.readFile(call.input.text()) : Error(EINVAL);
   return text ? Value::fromBytes(text->view())
@@ -170,6 +175,7 @@ constexpr Native kNatives[] = {
     {"_own_keys", 0, inYq<listOwnKeys>},
     {"_follow_aliases", 0, inYq<followAliases>},
     {"_standard_tag", 0, [](NativeCall call) { return Value(standardTag(call.input)); }},
+    {"_read_number", 0, readNumber},
     {"_read_file", 0, readFile},
     {"_matches_pattern", 1, matchesPattern},
     {"_upper_case", 0, changeCase<appendUpperCase>},
@@ -255,8 +261,8 @@ constexpr Definition kDefinitions[] = {
     "def filter(test): . as $all | map(select(test)) | _laid_out_as($all);",
     "def any_c(test): any(test);",
     "def all_c(test): all(test);",
-    "def unique: . as $all | to_entries | unique_by(.value | _spelt) | sort_by(.key) | map(.value) | "
-    "_laid_out_as($all);",
+    R"(def unique: . as $all
+         | to_entries | unique_by(.value | _spelt) | sort_by(.key) | map(.value) | _laid_out_as($all);)",
     "def sort: . as $all | sort | _laid_out_as($all);",
     "def reverse: . as $all | reverse | _laid_out_as($all);",
     "def with_entries(change): . as $all | [_entries[] | change] | _from_entries($all);",
@@ -273,7 +279,8 @@ constexpr Definition kDefinitions[] = {
     "def upcase: _upper_case;",
     "def downcase: _lower_case;",
     "def to_string: tostring;",
-    "def to_number: tonumber;",
+    "def tonumber: _read_number;",
+    "def to_number: _read_number;",
     "def now: now | todate;",
     R"(def to_json: _encode("json"; 2);)",
     R"(def tojson: _encode("json"; 2);)",

@@ -5,6 +5,7 @@
 #include "coreutils/jq/yq/scalars.h"
 #include "text/prefix.h"
 #include "text/sizes.h"
+#include "text/switches.h"
 
 #include <algorithm>
 
@@ -338,8 +339,18 @@ Value Layouts::renameKeys(Value root, const Value &path, const Value &names) {
 
 Value Layouts::merge(Value left, const Value &right, std::string_view flags) {
   hidesEdits_ = true;
-  mergeInto(left, addCombined(root(left)), root(right), flags);
+  const uint32_t number = isAlone(left, left.origin()) ? left.origin() : addCombined(root(left));
+  mergeInto(left, number, root(right), flags);
   return left;
+}
+
+// Whether that layout is the collection's as it now is, and nothing else has the collection. Both can then be changed
+// in place, so a fold of many merges takes linear time.
+bool Layouts::isAlone(const Value &collection, uint32_t number) const {
+  const Layout &layout = all_[number];
+  return takesQuickPaths() && collection.isContainer() && collection.ownerCount() == 2 &&
+         collection.isIdenticalTo(layout.value) && layout.children.size() == collection.size() &&
+         !layout.notes().target;
 }
 
 // The layout of the left is its alone, and says all that its origin does.
@@ -363,13 +374,19 @@ void Layouts::mergeInto(Value &left, uint32_t leftPlace, const Placed &right, st
       left.setOrigin(addCombined(right));
     return;
   }
-  adopt(left, leftPlace);
+  if (!isAlone(left, leftPlace))
+    adopt(left, leftPlace);
+  layout.value = {};
   for (size_t position = 0; position < right.value.size(); ++position) {
     const Value key = left.isObject() ? right.value.members()[position].key : Value(position);
     const Placed theirs = child(right, position);
     if (const size_t mine = appends ? kNotFound : positionOf(left, key); mine != kNotFound) {
-      if (!theirs.place.isMerged || !equals(left.child(mine), theirs.value))
-        mergeInto(left.editChild(mine), layout.children[mine], theirs, flags);
+      if (theirs.place.isMerged && equals(left.child(mine), theirs.value))
+        continue;
+      Value &target = left.editChild(mine);
+      if (!isAlone(target, layout.children[mine]))
+        layout.children[mine] = addCombined(placed(target, layout.children[mine]));
+      mergeInto(target, layout.children[mine], theirs, flags);
     } else if (!contains(flags, '?')) {
       const uint32_t copy = addCombined(theirs);
       Value added = theirs.value;

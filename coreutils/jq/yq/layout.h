@@ -114,6 +114,7 @@ private:
   uint32_t addCombined(const Placed &node);
   void adopt(Value &collection, uint32_t number);
   uint32_t descend(Value *&place, std::span<const Value> keys);
+  bool isAlone(const Value &collection, uint32_t number) const;
   void mergeInto(Value &left, uint32_t leftPlace, const Placed &right, std::string_view flags);
 
   bool hidesEdits_ = false; // Some layout has taken on an edited value, so the two no longer differ.

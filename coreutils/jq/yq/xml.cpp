@@ -64,14 +64,14 @@ public:
     }
     if (name.empty() ? !rest_.empty() : !takePrefix(rest_, "</") || trim(takeThrough(">")) != name)
       throw Malformed{"an element is not closed by its own end tag"};
-    Value element = combine(trim(text), std::move(members));
+    Value element = combine(trim(text), members);
     if (!comments.empty())
       layouts_.layoutFor(element).editNotes().commentsBelow = comments;
     return element;
   }
 
 private:
-  static Value combine(std::string_view text, Value members) {
+  static Value combine(std::string_view text, const Value &members) {
     const Value content = text.empty() ? Value() : Value::fromBytes(text);
     if (content.isNull() || !members.size())
       return members.size() ? members : content;

@@ -224,7 +224,8 @@ private:
 
   void writeScalar(const Placed &node, bool inFlow) {
     const Value text = toText(node.value);
-    if (!node.value.isString()) {
+    const bool isQuotedByTag = node.tag().starts_with("!!") && node.style() != Style::Plain;
+    if (!node.value.isString() && !isQuotedByTag) {
       out_ += text.text().empty() && inFlow ? "null" : text.text();
       return;
     }
