@@ -3,6 +3,7 @@
 #include "coreutils/common/lines.h"
 #include "coreutils/common/walk.h"
 #include "coreutils/search/grep_printer.h"
+#include "coreutils/search/name_rules.h"
 
 namespace vshvm {
 namespace {
@@ -15,16 +16,11 @@ constexpr std::string_view kUsageHint =
 
 enum class Directories : uint8_t { Read, Skip, Recurse };
 
-struct NameRule {
-  Ref<Pattern> pattern;
-  bool includes;
-};
-
 constexpr std::string_view kVersion = "(GNU grep) 3.8";
 
 struct GrepOptions {
   String patterns; // Each ends with a newline.
-  Vector<NameRule> fileRules, directoryRules;
+  NameRules fileRules, directoryRules;
   std::optional<RegexDialect> dialect;
   std::optional<uint64_t> before, after, context;
   std::optional<bool> showsName;
@@ -122,7 +118,7 @@ void dropGroupSeparator(Process &, GrepOptions &options, std::string_view) { opt
 template <auto kRules, bool kIncludes> void addRule(Process &proc, GrepOptions &options, std::string_view glob) {
   while (kRules == &GrepOptions::directoryRules && glob.size() > 1 && glob.ends_with('/'))
     glob.remove_suffix(1);
-  (options.*kRules).push_back({Pattern::compile(glob, proc.usesUtf8() ? kPatternUtf8 : 0), kIncludes});
+  (options.*kRules).add(glob, proc.usesUtf8(), kIncludes);
 }
 
 void addRulesFromFile(Process &proc, GrepOptions &options, std::string_view name) {
@@ -197,20 +193,6 @@ constexpr Option kOptions[] = {
     handler<showVersion>('V', "", "", "the same as --version"),
 };
 
-// The last rule that matches decides. For an operand, so does a match of what follows any slash.
-bool isExcluded(const Vector<NameRule> &rules, std::string_view name) {
-  for (auto rule = rules.rbegin(); rule != rules.rend(); ++rule) {
-    for (std::string_view rest = name;; rest.remove_prefix(rest.find('/') + 1)) {
-      chargeWork(4);
-      if (rule->pattern->matches(rest))
-        return !rule->includes;
-      if (!contains(rest, '/'))
-        break;
-    }
-  }
-  return !rules.empty() && rules.front().includes;
-}
-
 class Grep {
 public:
   // `regex` selects lines, and `shown` finds what -o prints and --color marks in them.
@@ -268,7 +250,7 @@ private:
     if (options_.directories != Directories::Read || options_.skipsDevices || !options_.fileRules.empty() ||
         !options_.directoryRules.empty()) {
       const Result<Stat> stat = proc_.files().stat(operand);
-      if (stat && isExcluded(stat->isDirectory() ? options_.directoryRules : options_.fileRules, operand))
+      if (stat && (stat->isDirectory() ? options_.directoryRules : options_.fileRules).excludes(operand))
         return;
       if (stat && stat->isDirectory() && options_.directories == Directories::Recurse)
         return searchTree(operand, 0);
@@ -287,11 +269,11 @@ private:
       switch (walk.event()) {
       case Walk::Event::File:
         if ((walk.type() == FileType::Regular || (options_.followsLinks && !options_.skipsDevices)) &&
-            !isExcluded(options_.fileRules, walk.name()))
+            !options_.fileRules.excludes(walk.name()))
           search(proc_.openReader(walk.path()), shown);
         break;
       case Walk::Event::Enter:
-        if (walk.depth() > 0 && isExcluded(options_.directoryRules, walk.name()))
+        if (walk.depth() > 0 && options_.directoryRules.excludes(walk.name()))
           walk.skip();
         break;
       case Walk::Event::Loop:

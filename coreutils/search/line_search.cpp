@@ -184,7 +184,12 @@ private:
     uint64_t wanted = settings_.before;
     const std::string_view rest = block_.substr(given_);
     const size_t start = startOfLastLines(rest, wanted);
-    tail_.erase(0, given_ > 0 ? tail_.size() : startOfLastLines(tail_, wanted));
+    if (given_ > 0 || wanted == 0) {
+      tail_.clear();
+    } else if (tail_.size() > 2 * trimmedTailSize_) { // Counting its lines at every block would take too long.
+      tail_.erase(0, startOfLastLines(tail_, wanted));
+      trimmedTailSize_ = tail_.size();
+    }
     tail_ += rest.substr(start);
   }
 
@@ -199,6 +204,7 @@ private:
   size_t counted_ = 0, given_ = 0; // Offsets in the block.
   bool isInspected_ = false, goesOn_ = true;
   String tail_; // The last lines before the block, if they have not been given.
+  size_t trimmedTailSize_ = 0;
   uint64_t blockOffset_ = 0, givenEnd_ = UINT64_MAX, selectedEnd_ = 0;
   uint64_t linesBefore_ = 0, selected_ = 0, afterLeft_;
 };

@@ -1,5 +1,7 @@
 #include "coreutils/search/path_rules.h"
 
+#include "text/switches.h"
+
 namespace vshvm {
 namespace {
 
@@ -34,6 +36,16 @@ std::string_view translate(std::string_view glob, String &regex) {
   return inBraces ? "unclosed alternate group; missing '}' (maybe escape '{' with '[{]'?)" : "";
 }
 
+String outlineOf(std::string_view glob) {
+  if (contains(glob, '{'))
+    glob = glob.substr(0, glob.find_first_of("[{"));
+  String outline;
+  for (size_t offset = 0; offset < glob.size(); ++offset)
+    if (glob[offset] != '/' || !glob.substr(0, offset).ends_with("**")) // That slash need not be there.
+      outline += glob[offset];
+  return outline;
+}
+
 } // namespace
 
 bool PathRules::add(std::string_view line, bool ignoreCase, String &error) {
@@ -56,17 +68,35 @@ bool PathRules::add(std::string_view line, bool ignoreCase, String &error) {
     error = concat("error parsing glob '", line, "': ", problem);
     return false;
   }
-  rules_.push_back({std::move(compiled), isNegated, isForDirectories, isForWholePath});
+  index_.reset();
+  rules_.push_back({std::move(compiled), outlineOf(glob.substr(glob.starts_with('/'))), isNegated, isForDirectories,
+                    isForWholePath});
   hasPlainRule_ |= !isNegated;
   return true;
 }
 
+const PatternIndex &PathRules::index() const {
+  if (!index_) {
+    Vector<PatternIndex::Entry> entries;
+    for (const Rule &rule : rules_)
+      entries.push_back({rule.outline, true, entries.size()});
+    index_.emplace(entries);
+  }
+  return *index_;
+}
+
 PathRules::Verdict PathRules::judge(std::string_view path, bool isDirectory) const {
+  constexpr size_t kFewestIndexed = 64;
   const std::string_view name = path.substr(path.rfind('/') + 1);
-  chargeWork(16 * rules_.size());
-  for (auto rule = rules_.rbegin(); rule != rules_.rend(); ++rule)
-    if ((isDirectory || !rule->isForDirectories) && rule->regex->matches(rule->isForWholePath ? path : name))
-      return rule->isNegated ? Verdict::Negated : Verdict::Matched;
+  const bool usesIndex = rules_.size() >= bufferSize(kFewestIndexed);
+  const Vector<size_t> candidates = usesIndex ? index().candidatesFor(path) : Vector<size_t>();
+  const size_t count = usesIndex ? candidates.size() : rules_.size();
+  chargeWork(16 * count);
+  for (size_t position = count; position-- > 0;) {
+    const Rule &rule = rules_[usesIndex ? candidates[position] : position];
+    if ((isDirectory || !rule.isForDirectories) && rule.regex->matches(rule.isForWholePath ? path : name))
+      return rule.isNegated ? Verdict::Negated : Verdict::Matched;
+  }
   return Verdict::None;
 }
 

@@ -1,6 +1,7 @@
 // Globs as .gitignore files have them, which rg also uses for -g and for file types.
 #pragma once
 
+#include "coreutils/archives/pattern_index.h"
 #include "text/regex.h"
 
 namespace vshvm {
@@ -19,9 +20,13 @@ public:
 private:
   struct Rule {
     Ref<Regex> regex;
+    String outline; // A plain glob whose literal parts are in every path that the rule matches.
     bool isNegated, isForDirectories, isForWholePath;
   };
+  const PatternIndex &index() const;
+
   Vector<Rule> rules_;
+  mutable std::optional<PatternIndex> index_; // Made when a long list is first used.
   bool hasPlainRule_ = false;
 };
 

@@ -82,7 +82,7 @@ private:
       noteEdit(aliasIdOf(node), old, value);
     for (size_t position = 0; position < value.size(); ++position) {
       const Placed child = layouts_.child(node, position);
-      if (child.place.isMerged && value.origin() && !isUnchanged(child.place.value, child.value))
+      if (child.place.isMerged && value.isObject() && value.origin() && !isUnchanged(child.place.value, child.value))
         noteMergedEdit(node.body, value.members()[position].key, child);
       findEdits(child);
     }

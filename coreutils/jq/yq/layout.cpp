@@ -70,11 +70,6 @@ void dropAlias(Layout &layout) {
 
 } // namespace
 
-const Notes &Layout::notes() const {
-  static const Notes kNone;
-  return notes_ ? *notes_ : kNone;
-}
-
 Notes &Layout::editNotes() {
   if (!notes_)
     notes_ = makeRef<Notes>();

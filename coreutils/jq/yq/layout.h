@@ -29,7 +29,10 @@ struct Notes : Counted {
 
 class Layout {
 public:
-  const Notes &notes() const;
+  const Notes &notes() const {
+    static const Notes kNone;
+    return notes_ ? *notes_ : kNone;
+  }
   Notes &editNotes();
 
   Value value;

@@ -105,6 +105,13 @@ Value resolveScalar(std::string_view text) {
   return toText(*number).text() == text ? *number : Value::literal(number->number(), text);
 }
 
+bool readsAsString(std::string_view text) {
+  const bool isWord = !text.empty() && isAlpha(text[0]);
+  if (isWord && text.size() != std::size("true") - 1 && text.size() != std::size("false") - 1)
+    return true;
+  return resolveScalar(text).isString() && !looksLikeTimestamp(text) && text != "<<";
+}
+
 Value withoutSpelling(const Value &number) {
   return number.isLiteral() ? readNumber(number.text()).value_or(number) : number;
 }

@@ -6,6 +6,8 @@
 namespace vshvm::jq {
 
 Value resolveScalar(std::string_view text);
+// Whether it needs no quotes to be taken for a string.
+bool readsAsString(std::string_view text);
 // The same number, spelt as JSON allows, unless it is infinite or NaN.
 Value withoutSpelling(const Value &number);
 bool looksLikeTimestamp(std::string_view text);

@@ -24,8 +24,7 @@ bool canBePlain(std::string_view text, bool inFlow) {
 String quoteString(const Value &string, Style style, bool inFlow) {
   const std::string_view text = string.text();
   chargeWork(text.size());
-  if (style == Style::DoubleQuoted || hasControls(text, "") ||
-      (style != Style::SingleQuoted && (!resolveScalar(text).isString() || looksLikeTimestamp(text) || text == "<<")))
+  if (style == Style::DoubleQuoted || hasControls(text, "") || (style != Style::SingleQuoted && !readsAsString(text)))
     return toJson(string);
   if (style != Style::SingleQuoted && canBePlain(text, inFlow))
     return String(text);
@@ -118,6 +117,7 @@ private:
   Vector<size_t> entriesOf(const Placed &node) const {
     const bool merges = keepsMerge(node);
     Vector<size_t> positions;
+    positions.reserve(node.value.size() + 1);
     for (size_t position = 0; position < node.value.size(); ++position) {
       chargeWork(4);
       const Layout *place = merges ? &layouts_.child(node, position).place : nullptr;
