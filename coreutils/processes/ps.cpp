@@ -10,7 +10,8 @@ namespace {
 struct PsOptions {
   std::string_view format = "pid,tty,time,ucmd";
   Vector<std::string_view> columns;
-  std::optional<std::string_view> pids, parents, names;
+  std::optional<std::string_view> pids, parents, names, users;
+  std::string_view order;
   bool hidesHeader = false;
 };
 
@@ -32,9 +33,9 @@ constexpr Option kOptions[] = {
     noEffect('A', "", "", ""),
     noEffect('a', "", "", ""),
     noEffect('x', "", "", ""),
-    noEffect('u', "user", "USERS", "there is one user"),
+    value<&PsOptions::users>('u', "user", "USERS", "only the processes of these"),
     noEffect('w', "", "", "lines are never cut"),
-    noEffect(0, "sort", "KEYS", "processes are listed by pid"),
+    value<&PsOptions::order>(0, "sort", "COLUMNS", "order by these; a - before one reverses it"),
 };
 
 struct Column {
@@ -89,14 +90,48 @@ String cellOf(Process &proc, const Column &column, const ProcessEntry &entry) {
   return name[0] == 's' ? concat(entry.state) : name == "comm" || name == "ucmd" ? entry.name : entry.commandLine;
 }
 
+const Column *findColumn(std::string_view name) {
+  const Column *known =
+      std::find_if(std::begin(kColumns), std::end(kColumns), [&](const Column &c) { return c.name == name; });
+  return known == std::end(kColumns) ? nullptr : known;
+}
+
+void sortEntries(Process &proc, Vector<ProcessEntry> &entries, std::string_view order) {
+  const auto keys = split(order, ',');
+  for (auto key = keys.rbegin(); key != keys.rend(); ++key) {
+    const bool descends = key->starts_with('-');
+    const std::string_view name = key->substr(descends || key->starts_with('+'));
+    const Column *column = findColumn(name == "start_time" || name == "lstart" ? "start" : name);
+    if (!column) {
+      proc.printError("error: unknown sort specifier\n");
+      proc.exit(1);
+    }
+    const auto rankOf = [&](const ProcessEntry &entry) {
+      chargeWork(16);
+      if (column->name == "start" || column->name == "stime")
+        return std::pair(entry.started, String());
+      if (column->name.starts_with("etime"))
+        return std::pair(-entry.started, String());
+      String cell = cellOf(proc, *column, entry);
+      return std::pair(column->width > 0 ? parseInteger(cell).value_or(0) : 0, cell);
+    };
+    std::stable_sort(entries.begin(), entries.end(), [&](const ProcessEntry &left, const ProcessEntry &right) {
+      return descends ? rankOf(right) < rankOf(left) : rankOf(left) < rankOf(right);
+    });
+  }
+}
+
+bool hasName(std::optional<std::string_view> list, std::string_view name) {
+  return contains(concat(',', list.value_or(""), ','), concat(',', name, ','));
+}
+
 Vector<Column> parseColumns(Process &proc, const PsOptions &options) {
   Vector<Column> columns;
   for (const std::string_view list : options.columns.empty() ? Args(&options.format, 1) : Args(options.columns)) {
     for (const std::string_view item : split(list, contains(list, ',') ? ',' : ' ')) {
       const std::string_view name = item.substr(0, item.find('='));
-      const Column *known =
-          std::find_if(std::begin(kColumns), std::end(kColumns), [&](const Column &c) { return c.name == name; });
-      if (known == std::end(kColumns)) {
+      const Column *known = findColumn(name);
+      if (!known) {
         proc.printError("error: unknown user-defined format specifier \"", name, "\"\n");
         proc.exit(1);
       }
@@ -134,11 +169,15 @@ int runPs(Process &proc, PsOptions &options, Args operands) {
       std::any_of(columns.begin(), columns.end(), [](const Column &c) { return !c.heading.empty(); }))
     printRow(proc.out(), columns, [](const Column &column) { return String(column.heading); });
   bool found = false;
-  for (const ProcessEntry &entry : listProcesses(proc)) {
+  Vector<ProcessEntry> entries = listProcesses(proc);
+  if (!options.order.empty())
+    sortEntries(proc, entries, options.order);
+  const bool takesAll = hasName(options.users, "user") || hasName(options.users, "1000") ||
+                        !(options.pids || options.parents || options.names || options.users);
+  for (const ProcessEntry &entry : entries) {
     const bool isChosen = listHas(options.pids.value_or(""), entry.pid) ||
-                          listHas(options.parents.value_or(""), entry.parent) ||
-                          contains(concat(',', options.names.value_or(""), ','), concat(',', entry.name, ','));
-    if (isChosen || !(options.pids || options.parents || options.names)) {
+                          listHas(options.parents.value_or(""), entry.parent) || hasName(options.names, entry.name);
+    if (isChosen || takesAll) {
       printRow(proc.out(), columns, [&](const Column &column) { return cellOf(proc, column, entry); });
       found = true;
     }

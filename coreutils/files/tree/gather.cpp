@@ -161,10 +161,12 @@ private:
     const size_t end = nodes_.size();
     for (size_t i = first; i < end; ++i) {
       const bool isMatch = options_.matchesDirectories && matches(options_.included, nodes_[i]);
+      const bool isInReach = depth + 1 < options_.depth &&
+                             (!options_.staysOnMount || nodes_[i].target.mount == nodes_[index].target.mount);
       if (nodes_[i].target.isDirectory() && options_.followsLinks && nodes_[i].stat.isSymlink() &&
           seen_.find(nodes_[i].target.id))
         nodes_[i].note = "recursive, not followed";
-      else if ((options_.followsLinks ? nodes_[i].target : nodes_[i].stat).isDirectory() && depth + 1 < options_.depth)
+      else if ((options_.followsLinks ? nodes_[i].target : nodes_[i].stat).isDirectory() && isInReach)
         fill(i, depth + 1, takesAll || isMatch);
       nodes_[i].isPruned = options_.prunes && !options_.onlyDirectories && !isMatch && nodes_[i].target.isDirectory() &&
                            nodes_[i].count == 0;

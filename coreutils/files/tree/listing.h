@@ -12,7 +12,7 @@ struct TreeOptions {
   bool showsMode = false, showsOwner = false, showsGroup = false, showsSize = false, sumsSizes = false,
        showsTime = false;
   bool showsInode = false, classifies = false, quotes = false, detailsFirst = false, obeysGit = false;
-  bool isXml = false, readsPaths = false;
+  bool isXml = false, readsPaths = false, staysOnMount = false;
   char unprintable = '\\'; // How to show such characters: as an escape, as ?, or with 0 as they are.
   int directoryRank = 0;
   unsigned humanBase = 0;

@@ -29,7 +29,7 @@ constexpr Option kOptions[] = {
     flag<&TreeOptions::onlyDirectories>('d', "", "show only directories"),
     flag<&TreeOptions::followsLinks>('l', "", "follow links to directories"),
     flag<&TreeOptions::showsPaths>('f', "", "show whole paths"),
-    noEffect('x', "", "", "stay on one file system"),
+    flag<&TreeOptions::staysOnMount>('x', "", "stay on one file system"),
     handler<setDepth>('L', "", "N", "go at most N levels down"),
     value<&TreeOptions::included>('P', "", "PATTERN", "show only files that match; | separates patterns"),
     value<&TreeOptions::excluded>('I', "", "PATTERN", "leave out what matches"),
