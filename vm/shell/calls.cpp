@@ -11,7 +11,7 @@ void Frame::onCall(const Instruction &instruction) {
 
 void Frame::call(const Instruction &instruction) {
   if (top_ == base_) {
-    shell_.lastArgument.set(Value::emptyText());
+    shell_.lastArgument.setEmpty();
     return shell_.setStatus(shell_.substitutionStatus_);
   }
   const Override ignoring(shell_.ignoresErrors, shell_.ignoresErrors || isTested(instruction));

@@ -224,7 +224,7 @@ onBeginAssigning:
   NEXT();
 onEndAssigning:
   shell.setStatus(pc->c ? shell.substitutionStatus_ : 0);
-  shell.lastArgument.set(Value::emptyText());
+  shell.lastArgument.setEmpty();
   lastCommand_ = pc;
   NEXT();
 
@@ -269,7 +269,7 @@ onAssign:
     place->~Value();
     new (place) Value(std::move(*--top));
     shell.setStatus(0);
-    shell.lastArgument.set(Value::emptyText());
+    shell.lastArgument.setEmpty();
     NEXT();
   }
   goto slowAssign;
@@ -292,7 +292,10 @@ onTest:
   } else {
     left = top[-1].isEmpty() == (pc->c == kSomeText);
   }
-  shell.lastArgument.set(pc->b ? Value("]") : std::move(top[-1]));
+  if (pc->b)
+    shell.lastArgument.setBracket();
+  else
+    shell.lastArgument.set(std::move(top[-1]));
   while (top != base_)
     (--top)->~Value();
   goto afterQuickCommand;

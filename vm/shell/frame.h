@@ -165,7 +165,6 @@ private:
   const LinkedProgram &linked_;
   const Program &program_;
   const Instruction *pc_;
-  const Instruction *lastCommand_ = nullptr; // In the one that started last.
   Value *base_ = inlineStack(), *top_ = base_, *limit_ = base_ + kInlineStack;
   const uint32_t headroom_;
   const uint32_t size_; // The work that one pass over it is charged.
@@ -173,6 +172,8 @@ private:
   int32_t jump_ = 1; // How far the slow instruction that is running moves on.
   uint32_t parseEpoch_ = shell_.parseEpoch_;
   const size_t firstBlock_;
+  // In the command that started last. Next to `pc_`, GCC would store both as a vector, which slows every instruction.
+  const Instruction *lastCommand_ = nullptr;
   Ref<Job> job_; // The pipeline that is being started.
   Ref<OpenFile> nextInput_;
   alignas(Value) char inlineStack_[kInlineStack * sizeof(Value)];

@@ -10,16 +10,22 @@ class LastArgument {
 public:
   void set(Value word) {
     value_ = std::move(word);
-    declared_ = kNoName;
+    form_ = Form::Word;
   }
+  // These two are for the dispatch loop, where they cost one store.
+  void setEmpty() { form_ = Form::Empty; }
+  void setBracket() { form_ = Form::Bracket; }
   // The word NAME=VALUE, or just NAME if the value is unset.
   void setDeclaration(Slot name, Value value) {
     value_ = std::move(value);
     declared_ = name;
+    form_ = Form::Declaration;
   }
 
   Value text(const Names &names) const {
-    if (declared_ != kNoName) {
+    if (form_ == Form::Empty || form_ == Form::Bracket)
+      return Value(form_ == Form::Empty ? "" : "]");
+    if (form_ == Form::Declaration) {
       const std::string_view name = names.nameOf(declared_);
       return value_.isUnset() ? Value(name) : Value(concat(name, '=', *ValueText(value_)));
     }
@@ -30,10 +36,11 @@ public:
   }
 
 private:
-  static constexpr Slot kNoName = ~Slot{0};
+  enum class Form : uint8_t { Empty, Bracket, Word, Declaration };
 
-  Value value_ = Value::emptyText();
-  Slot declared_ = kNoName;
+  Value value_;
+  Slot declared_ = 0;
+  Form form_ = Form::Empty;
 };
 
 } // namespace vshvm

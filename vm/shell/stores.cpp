@@ -56,7 +56,7 @@ void Frame::onStore(const Instruction &instruction) {
 
 void Frame::onAssign(const Instruction &instruction) {
   onStore(instruction);
-  shell_.lastArgument.set(Value::emptyText());
+  shell_.lastArgument.setEmpty();
   shell_.setStatus(0);
 }
 
