@@ -189,8 +189,6 @@ private:
     compiler_.emitJump(isDefault ? Op::JumpIfSet : Op::JumpUnlessSet, kept, quoted || !makesFields_, parameter.colon);
     const bool isInValue = tildes_ == Tildes::InValue || tildes_ == Tildes::AfterEquals;
     WordBuilder operand(compiler_, isInValue ? Tildes::InValue : Tildes::AtStart, escaping_, makesFields_);
-    if (quoted && !mayHoldList(parameter.first))
-      operand.addConstant("", Quoting::Quoted);
     operand.add(parameter.first, quoted ? Quoting::Quoted : Quoting::Splits);
     operand.finish();
     compiler_.emitJump(Op::Jump, end);

@@ -92,6 +92,7 @@ void Shell::setOption(ShellOption option, bool on) {
   options.set(option, on);
   switch (option) {
   case ShellOption::Posix:
+    optionsBeforePosix.reset();
     options.set(ShellOption::ExpandAliases, on);
     options.set(ShellOption::ShiftVerbose, on);
     options.set(ShellOption::InheritErrExit, on || is(ShellOption::InheritErrExit));

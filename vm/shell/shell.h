@@ -402,6 +402,7 @@ private:
   // It may stop after that many elements.
   void computeArray(Slot slot, size_t wanted = SIZE_MAX);
   void storedComputed(Slot slot, const Value &subscript, const Value &value);
+  void followPosixlyCorrect(bool isSet, bool isTemporary);
   void specialChanged(Slot slot, bool wasStored);
   Value convert(Attributes attributes, std::optional<Value> old, Value value);
   bool assignElement(const Target &target, Value value, bool appends, bool isGlobal);

@@ -102,6 +102,21 @@ void Shell::storedComputed(Slot slot, const Value &subscript, const Value &value
     settings.edit().directoryStack[subscript.integer() - 1] = Value(*text);
 }
 
+// `POSIXLY_CORRECT=1 command` must leave the options that go with that mode as they were.
+void Shell::followPosixlyCorrect(bool isSet, bool isTemporary) {
+  if (is(ShellOption::Posix) == isSet)
+    return;
+  const std::optional<ShellOptions> before = isSet ? options : optionsBeforePosix;
+  setOption(ShellOption::Posix, isSet);
+  if (isSet && isTemporary) {
+    optionsBeforePosix = before;
+  } else if (!isSet && before) {
+    for (const ShellOption option :
+         {ShellOption::ExpandAliases, ShellOption::ShiftVerbose, ShellOption::InheritErrExit})
+      setOption(option, (*before)[option]);
+  }
+}
+
 void Shell::specialChanged(Slot slot, bool wasStored) {
   const Variable &variable = stored(slot);
   if (slot >= kFirstComputed && !(wasStored && variable.is(kComputed)))
@@ -121,10 +136,7 @@ void Shell::specialChanged(Slot slot, bool wasStored) {
       noteParsingChanged();
     break;
   case kOptionIndex: optionOffset = 0; break;
-  case kPosixlyCorrect:
-    if (is(ShellOption::Posix) != variable.hasValue())
-      setOption(ShellOption::Posix, variable.hasValue());
-    break;
+  case kPosixlyCorrect: followPosixlyCorrect(variable.hasValue(), variable.is(kTemporary)); break;
   case kGlobIgnore: options.set(ShellOption::DotGlob, !variable.value.isEmpty()); break;
   case kBashCompat:
     if (const ValueText level(variable.value); wasStored && !level->empty() && *level != "5.2" && *level != "52") {

@@ -93,6 +93,7 @@ struct ShellState {
   LastArgument lastArgument;
   Traps traps;
   ShellOptions options;
+  std::optional<ShellOptions> optionsBeforePosix; // While that mode is on for one command.
 
   // These two are adjacent because almost every command stores both.
   int status = 0;
