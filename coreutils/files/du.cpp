@@ -1,7 +1,7 @@
 #include "coreutils/common/inputs.h"
+#include "coreutils/common/name_rules.h"
 #include "coreutils/common/sizes.h"
 #include "coreutils/common/walk.h"
-#include "text/pattern.h"
 #include "text/time.h"
 #include "vm/fs/sorted_map.h"
 
@@ -18,7 +18,7 @@ struct DuOptions {
   int64_t threshold = 0;
   Nanoseconds Stat::*time = nullptr;
   std::string_view timeFormat = "%Y-%m-%d %H:%M";
-  Vector<Ref<Pattern>> excluded;
+  NameRules exclusions;
   char terminator = '\n';
 };
 
@@ -58,8 +58,8 @@ void setTimeStyle(Process &proc, DuOptions &options, std::string_view style) {
           : kFormats[chooseValue(proc, "time style", style, {{"full-iso", 0}, {"long-iso", 1}, {"iso", 2}})];
 }
 
-void exclude(Process &proc, DuOptions &options, std::string_view pattern) {
-  options.excluded.push_back(Pattern::cached(proc.cache(), pattern, kPatternUtf8));
+void exclude(Process &, DuOptions &options, std::string_view pattern) {
+  options.exclusions.add(pattern, kPatternUtf8, /*includes=*/false);
 }
 
 void excludeFrom(Process &proc, DuOptions &options, std::string_view path) {
@@ -128,7 +128,8 @@ public:
         level.inner.add(level.own);
         report(walk, options_.separatesDirectories ? level.own : level.inner);
         (levels.empty() ? total_ : levels.back().inner).add(level.inner);
-      } else if (event == Walk::Event::Loop || isExcluded(walk.path()) || (walk.stat() && !isNew(*walk.stat())) ||
+      } else if (event == Walk::Event::Loop || options_.exclusions.excludes(walk.path()) ||
+                 (walk.stat() && !isNew(*walk.stat())) ||
                  (event == Walk::Event::Enter && options_.staysOnMount && walk.isOnAnotherMount())) {
         walk.skip();
       } else if (!walk.stat()) {
@@ -152,15 +153,6 @@ private:
             : options_.isApparent ? file.size
                                   : file.blocks * 512,
             options_.time ? file.*options_.time : 0};
-  }
-
-  // A pattern may match the whole path, or its end from any slash.
-  bool isExcluded(std::string_view path) const {
-    for (const Ref<Pattern> &pattern : options_.excluded)
-      for (size_t start = 0, slash = 0; slash != kNotFound; start = (slash = path.find('/', start)) + 1)
-        if (pattern->matches(path.substr(start)))
-          return true;
-    return false;
   }
 
   bool isNew(const Stat &file) {

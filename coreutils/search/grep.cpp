@@ -1,9 +1,9 @@
 #include "coreutils/common/arguments.h"
 #include "coreutils/common/choices.h"
 #include "coreutils/common/lines.h"
+#include "coreutils/common/name_rules.h"
 #include "coreutils/common/walk.h"
 #include "coreutils/search/grep_printer.h"
-#include "coreutils/search/name_rules.h"
 
 namespace vshvm {
 namespace {
@@ -118,7 +118,7 @@ void dropGroupSeparator(Process &, GrepOptions &options, std::string_view) { opt
 template <auto kRules, bool kIncludes> void addRule(Process &proc, GrepOptions &options, std::string_view glob) {
   while (kRules == &GrepOptions::directoryRules && glob.size() > 1 && glob.ends_with('/'))
     glob.remove_suffix(1);
-  (options.*kRules).add(glob, proc.usesUtf8(), kIncludes);
+  (options.*kRules).add(glob, proc.usesUtf8() ? kPatternUtf8 : 0, kIncludes);
 }
 
 void addRulesFromFile(Process &proc, GrepOptions &options, std::string_view name) {

@@ -1,7 +1,7 @@
 // Globs as .gitignore files have them, which rg also uses for -g and for file types.
 #pragma once
 
-#include "coreutils/archives/pattern_index.h"
+#include "coreutils/common/pattern_index.h"
 #include "text/regex.h"
 
 namespace vshvm {

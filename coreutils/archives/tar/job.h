@@ -2,9 +2,9 @@
 #pragma once
 
 #include "coreutils/archives/codec.h"
-#include "coreutils/archives/pattern_index.h"
 #include "coreutils/archives/tar/reader.h"
 #include "coreutils/common/modes.h"
+#include "coreutils/common/pattern_index.h"
 #include "coreutils/files/destinations.h"
 #include "text/regex.h"
 

@@ -1,7 +1,7 @@
 // The names in a zip archive, and lists of patterns for them.
 #pragma once
 
-#include "coreutils/archives/pattern_index.h"
+#include "coreutils/common/pattern_index.h"
 #include "vm/kernel/process.h"
 
 namespace vshvm::zip {

@@ -1,6 +1,7 @@
 #include "coreutils/compare/diff/trees.h"
 
 #include "coreutils/common/modes.h"
+#include "coreutils/common/name_rules.h"
 #include "coreutils/common/paths.h"
 #include "text/utf8.h"
 
@@ -12,7 +13,11 @@ namespace {
 class TreeComparer {
 public:
   TreeComparer(Process &proc, const Options &options, std::string_view switches)
-      : proc_(proc), options_(options), switches_(switches) {}
+      : proc_(proc), options_(options), switches_(switches) {
+    const PatternFlags flags = kPatternUtf8 | (options.ignoresNameCase ? kPatternIgnoreCase : 0);
+    for (const std::string_view glob : options.excluded)
+      exclusions_.add(glob, flags, /*includes=*/false);
+  }
 
   int compare(std::string_view first, std::string_view second) {
     checkStack();
@@ -104,13 +109,9 @@ private:
     Result<Vector<DirectoryEntry>> listed = proc_.files().list(directory.name);
     entries = std::move(*listed);
     std::erase_if(entries, [&](const DirectoryEntry &entry) {
-      proc_.work(1 + options_.excluded.size());
+      proc_.work();
       return (ancestors_.empty() && entry.name < options_.startingFile.value_or("")) ||
-             std::any_of(options_.excluded.begin(), options_.excluded.end(), [&](std::string_view pattern) {
-               return Pattern::cached(proc_.cache(), pattern,
-                                      kPatternUtf8 | (options_.ignoresNameCase ? kPatternIgnoreCase : 0))
-                   ->matches(entry.name);
-             });
+             exclusions_.excludes(entry.name);
     });
     if (options_.ignoresNameCase)
       std::stable_sort(entries.begin(), entries.end(), [&](const DirectoryEntry &a, const DirectoryEntry &b) {
@@ -223,6 +224,7 @@ private:
 
   Process &proc_;
   const Options &options_;
+  NameRules exclusions_;
   std::string_view switches_;
   Vector<std::pair<InodeId, InodeId>> ancestors_;
 };

@@ -1,4 +1,4 @@
-#include "coreutils/archives/pattern_index.h"
+#include "coreutils/common/pattern_index.h"
 
 #include "text/string_map.h"
 #include "text/switches.h"

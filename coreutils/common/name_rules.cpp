@@ -1,9 +1,9 @@
-#include "coreutils/search/name_rules.h"
+#include "coreutils/common/name_rules.h"
 
 namespace vshvm {
 
-void NameRules::add(std::string_view glob, bool utf8, bool includes) {
-  rules_.push_back({String(glob), Pattern::compile(glob, utf8 ? kPatternUtf8 : 0), includes});
+void NameRules::add(std::string_view glob, PatternFlags flags, bool includes) {
+  rules_.push_back({String(glob), Pattern::compile(glob, flags), includes});
   index_.reset();
 }
 

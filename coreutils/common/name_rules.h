@@ -1,7 +1,7 @@
-// The globs of grep's --include and --exclude.
+// The globs of options such as --include and --exclude.
 #pragma once
 
-#include "coreutils/archives/pattern_index.h"
+#include "coreutils/common/pattern_index.h"
 #include "text/pattern.h"
 
 #include <optional>
@@ -10,7 +10,7 @@ namespace vshvm {
 
 class NameRules {
 public:
-  void add(std::string_view glob, bool utf8, bool includes);
+  void add(std::string_view glob, PatternFlags flags, bool includes);
   bool empty() const { return rules_.empty(); }
   // The last rule that matches decides. For an operand, so does a match of what follows any slash.
   bool excludes(std::string_view name) const;
