@@ -2,6 +2,7 @@
 #include "embed/files/backend_source.h"
 
 #include "embed/files/conversions.h"
+#include "embed/files/open_calls.h"
 #include "embed/files/shared_backend.h"
 #include "vm/fs/file_system.h"
 #include "vm/fs/inode.h"
@@ -156,7 +157,20 @@ public:
         path, [&](std::string_view joined) { backend_->setTimes(joined, toFileTime(accessed), toFileTime(modified)); });
   }
 
-  void commit() override { finish(); }
+  void commit() override {
+    const bool hasLostWrites = calls_.end(files_.gate);
+    if (shared_)
+      shared_->isStillInUse = !calls_.empty();
+    try {
+      finish();
+    } catch (...) {
+      calls_.noteCommit(/*isKept=*/false);
+      throw;
+    }
+    calls_.noteCommit(/*isKept=*/true);
+    if (hasLostWrites)
+      OpenCalls::reportLoss();
+  }
 
 private:
   static constexpr size_t kCallWork = 2000;
@@ -200,10 +214,11 @@ private:
     mustFork_ = false;
   }
 
-  Error call(llvm::function_ref<void()> action) {
+  Error call(llvm::function_ref<void()> action, bool writes = false) {
     chargeWork(kCallWork);
     Error error;
     const auto onHost = [&] {
+      calls_.noteUse(files_.gate, writes);
       try {
         if (mustFork_)
           takeOwnBackend();
@@ -230,12 +245,13 @@ private:
   Error change(SourcePath path, llvm::function_ref<void(std::string_view)> action) {
     const String joined = path.joined();
     hasWritten_ = true;
-    return call([&] { action(joined); });
+    return call([&] { action(joined); }, /*writes=*/true);
   }
 
   FileSystem &files_;
   std::shared_ptr<FileBackend> backend_;
   SharedBackend *shared_; // The same, if it is one.
+  OpenCalls calls_;
   bool mustFork_;
   bool isUser_ = false, hasWritten_ = false;
 };

@@ -25,6 +25,9 @@ public:
   // What the script does next may depend on this. `stat` does not tell that, since every path is walked with it.
   virtual void noteLook(std::string_view path, Look look) = 0;
   virtual std::unique_ptr<Lock> makeLock(std::string_view path, LockKind kind) = 0;
+
+  // Set for each commit: whether a call that has used it goes on, and may yet act on what it has seen.
+  bool isStillInUse = false;
 };
 
 } // namespace vshvm

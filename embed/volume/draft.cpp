@@ -4,6 +4,12 @@
 #include <algorithm>
 
 namespace vshvm {
+namespace {
+
+// A damaged page can hide names. Up to this many are counted before one is believed to be missing, in some 50 µs.
+constexpr int64_t kLargestCounted = 1000;
+
+} // namespace
 
 Draft::Draft(Database &database, std::string_view container, const Scratch &written)
     : database_(database), written_(written) {
@@ -35,6 +41,7 @@ Draft::Node &Draft::adopt(const FileRow &row) {
     node.owner = row.owner;
     node.group = row.group;
     node.parts = row.parts;
+    node.storedParts = row.parts;
     node.isDense = node.parts == blocksIn(node.storedSize);
     node.isListed = node.parts == 0;
   }
@@ -52,7 +59,11 @@ Draft::Node *Draft::child(Node &directory, std::string_view name) {
       "SELECT files.*, names.* FROM names LEFT JOIN files ON id = file WHERE directory = ? AND name = ?",
       directory.info.id, name);
   if (!row.next()) {
-    checkMissingName(database_, static_cast<int64_t>(directory.info.id), name);
+    checkMissingName(database_, directory.stamp.id, name);
+    if (!directory.isCounted && directory.storedParts <= kLargestCounted &&
+        database_.number("SELECT count(*) FROM names WHERE directory = ?", directory.stamp.id) != directory.storedParts)
+      database_.failAsDamaged("a directory has lost or gained a name");
+    directory.isCounted = true;
     missedDirectory_ = &directory;
     missedName_ = name;
     return nullptr;

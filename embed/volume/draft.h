@@ -20,15 +20,19 @@ public:
       bool isChanged = false;
     };
 
+    Stamp stampOnceStored() const { return {stamp.id, stamp.serial, stamp.version + isAltered, info.mode, info.kind}; }
+
     FileInfo info;
     Stamp stamp;
     int64_t owner = FileRow::kUser, group = FileRow::kUser;
-    uint64_t parts = 0;               // As in FileRow. A directory's is kept up to date.
+    uint64_t parts = 0; // As in FileRow. A directory's is kept up to date.
+    int64_t storedParts = 0;
     uint64_t writtenSize = 0;         // Overwritten bytes included.
     uint64_t storedSize = 0;          // The database's bytes count below this offset.
     std::map<uint64_t, Piece> pieces; // What has been written over them, by offset.
     std::map<std::string, Child, std::less<>> children;
     bool isListed = false, isChanged = false, isCut = false, isNew = false;
+    bool isCounted = false;  // The database has been seen to have all of its names.
     bool isDense = false;    // The database has every block of it.
     bool isAltered = false;  // Its bytes or its names are no longer those of its version.
     bool isReplaced = false; // It has been emptied, so all of its bytes are the call's own.

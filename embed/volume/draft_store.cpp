@@ -59,7 +59,7 @@ void Draft::store(std::string_view containerName) {
                          .owner = node.owner,
                          .group = node.group,
                          .serial = node.stamp.serial,
-                         .version = node.stamp.version + node.isAltered,
+                         .version = node.stampOnceStored().version,
                          .parts = static_cast<int64_t>(node.parts)};
     row.store(database_);
   }

@@ -12,11 +12,21 @@ constexpr size_t kMostLooksInMemory = 65536;
 
 } // namespace
 
-Transaction::Transaction(VolumeFile &file, const std::string &container, Aliases &aliases)
+Transaction::Transaction(VolumeFile &file, const std::string &container, Aliases &aliases, Knowledge earlier)
     : file_(file), container_(container), aliases_(aliases), database_(file.borrow()), written_(file.folder()),
       journal_(std::make_unique<Journal>(file.folder())) {
   database_->run("BEGIN");
   draft_ = std::make_unique<Draft>(*database_, container_, written_);
+  outdated_ = std::move(earlier.outdated);
+  for (Edit &look : earlier.looks)
+    keepIfStillTrue(std::move(look));
+}
+
+void Transaction::keepIfStillTrue(Edit look) {
+  if (draft_->agreesWith(look))
+    looks_.push_back(std::move(look));
+  else if (!look.isGlance())
+    outdated_.insert(std::move(look.path));
 }
 
 void Transaction::noteLook(Kind kind, std::string_view path, Draft::Node *node) {
@@ -84,21 +94,16 @@ void Transaction::catchUp() {
     journal->add(edit);
   });
   journal_->forEach([&](const Edit &edit) { replay.play(edit); });
-  std::vector<Edit> looks;
-  for (const Edit &original : looks_) {
-    const Edit look = replay.withStandIns(original);
-    if (draft->agreesWith(look))
-      looks.push_back(look);
-    else if (!look.isGlance())
-      outdated_.insert(look.path);
-  }
   outdated_.merge(replay.outdated);
   adoptAliases(replay);
-  looks_ = std::move(looks);
   missed_.clear();
   draft_ = std::move(draft);
   journal_ = std::move(journal);
   database_ = std::move(latest);
+  std::vector<Edit> looks;
+  looks.swap(looks_);
+  for (Edit &look : looks)
+    keepIfStillTrue(replay.withStandIns(std::move(look)));
 }
 
 void Transaction::commit() {
@@ -122,6 +127,29 @@ void Transaction::commit() {
   draft_->store(container_);
   StoredIndex::follow(database, draft_->container().directory, *journal_);
   database.run("COMMIT");
+}
+
+Transaction::Knowledge Transaction::takeKnowledge() {
+  std::map<std::string, Edit> looks;
+  const auto keep = [&](const Edit &look) {
+    if (!look.isLook() || look.isGlance() || look.kind == Kind::List || looks.size() == kMostLooksInMemory)
+      return;
+    Edit &kept = looks[look.path];
+    kept = look;
+    // The sandbox knows of its own changes.
+    const Draft::Node *node = draft_->find(look.path);
+    if (node && node->isChanged) {
+      kept.kind = Kind::Read;
+      kept.stamps.file = node->stampOnceStored();
+    }
+  };
+  journal_->forEach(keep);
+  for (const Edit &look : looks_)
+    keep(look);
+  Knowledge knowledge{.outdated = std::move(outdated_)};
+  for (auto &[path, look] : looks)
+    knowledge.looks.push_back(std::move(look));
+  return knowledge;
 }
 
 } // namespace vshvm

@@ -12,7 +12,13 @@ using Aliases = std::map<int64_t, int64_t>;
 
 class Transaction {
 public:
-  Transaction(VolumeFile &file, const std::string &container, Aliases &aliases);
+  // What a transaction had seen, for a call that goes on into the next.
+  struct Knowledge {
+    std::vector<Edit> looks;
+    std::set<std::string, std::less<>> outdated;
+  };
+
+  Transaction(VolumeFile &file, const std::string &container, Aliases &aliases, Knowledge earlier);
 
   // For reading. It changes when the transaction catches up.
   Draft &draft() { return *draft_; }
@@ -22,12 +28,15 @@ public:
   // From now on it sees all that others have committed.
   void catchUp();
   void commit();
+  // After a commit.
+  Knowledge takeKnowledge();
   [[noreturn]] void fail(std::string_view problem) const { database_->fail(problem); }
 
   std::string failure; // Once there has been one but for a wrong path, nothing of the call is kept.
 
 private:
   void recordLooks();
+  void keepIfStillTrue(Edit look);
   void adoptAliases(const Replay &replay);
 
   VolumeFile &file_;

@@ -212,7 +212,10 @@ void VolumeBackend::write(std::string_view path, uint64_t offset, std::string_vi
 void VolumeBackend::begin() {
   if (aliases_.size() > kMostAliases) // Only a file that has been open since it was made can miss its own.
     aliases_.clear();
-  transaction_ = std::make_unique<Transaction>(*file_, container_, aliases_);
+  if (!isStillInUse)
+    knowledge_ = {};
+  transaction_ = std::make_unique<Transaction>(*file_, container_, aliases_, std::move(knowledge_));
+  knowledge_ = {};
 }
 
 void VolumeBackend::commit() {
@@ -224,6 +227,8 @@ void VolumeBackend::commit() {
   } catch (const SandboxError &error) {
     throw SandboxError(error.what() + std::string("; nothing that this call wrote there is kept"));
   }
+  if (isStillInUse)
+    knowledge_ = ending->takeKnowledge();
 }
 
 } // namespace vshvm

@@ -53,6 +53,7 @@ private:
   const std::string container_;
   VolumeLocks locks_;
   Aliases aliases_;
+  Transaction::Knowledge knowledge_;
   uint64_t editCount_ = 0;
   std::unique_ptr<Transaction> transaction_;
 };

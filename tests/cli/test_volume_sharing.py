@@ -184,7 +184,8 @@ class Sharing(unittest.TestCase):
 import select, sqlite3, sys
 while not select.select([sys.stdin], [], [], 0.002)[0]:
     database = sqlite3.connect(sys.argv[1], isolation_level=None, timeout=60)
-    database.executescript("CREATE TABLE IF NOT EXISTS own(a); INSERT INTO own VALUES(1); PRAGMA wal_checkpoint(TRUNCATE)")
+    database.executescript("CREATE TABLE IF NOT EXISTS own(a); INSERT INTO own VALUES(1)")
+    database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
     database.close()
     print()
 """

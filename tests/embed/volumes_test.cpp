@@ -166,6 +166,36 @@ TEST_F(Volumes, AnOpenFileLastsThroughAMergeButNotItsReplacement) {
   EXPECT_EQ(once("cat log"), "new\n");
 }
 
+TEST_F(Volumes, ACallFailsIfAnotherSessionsCommitLostItsWrites) {
+  once("echo 1 > f");
+  Sandbox sandbox = open();
+  Session other = sandbox.session();
+  const auto conflict = [&](std::string_view) {
+    once("echo 2 > f");
+    EXPECT_THROW(other.exec("printf x 1<> f"), SandboxError);
+    return true;
+  };
+  EXPECT_THROW(sandbox.exec("echo > lost; echo now; sleep .03; echo > later", {.onStdout = conflict}), SandboxError);
+  EXPECT_EQ(run(sandbox, "ls; cat f"), "f\n2\n");
+}
+
+TEST_F(Volumes, WhatACallHasReadIsRememberedOverAnotherSessionsCommit) {
+  const std::string count = "n=$(cat count); echo now; sleep .03; echo $((n + 1)) > count";
+  once("echo 0 > count");
+  Sandbox sandbox = open();
+  Session other = sandbox.session();
+  std::string meanwhile = "echo >> log";
+  const auto interrupt = [&](std::string_view) {
+    other.exec("echo >> log");
+    once(meanwhile);
+    return true;
+  };
+  sandbox.exec(count, {.onStdout = interrupt});
+  meanwhile = "echo 5 > count";
+  EXPECT_THROW(sandbox.exec(count, {.onStdout = interrupt}), SandboxError);
+  EXPECT_EQ(run(sandbox, "cat count; echo 6 > count"), "5\n");
+}
+
 TEST_F(Volumes, WhatOneCallWritesIsLimited) {
   Sandbox sandbox({.mounts = {Volume(folder.path + "/small", "a", {.callBytes = 100'000}).mount()}});
   EXPECT_NE(run(sandbox, "while seq 1000 > f; do :; done").find("quota"), std::string::npos);

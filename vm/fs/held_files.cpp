@@ -38,6 +38,8 @@ Result<Ref<HeldFile>> Mounts::openInSource(InodeId id, bool writes, Opening open
   SourcePath path = pathOf(inode);
   if (!takesAny)
     path.identity = identityOf(id);
+  else if (id == lastInspected_ && !writes && takesQuickPaths())
+    path.inspectedId = inode.sourceId;
   SourceFile file;
   Result<Ref<HeldFile>> opened = connect(inode).hold(path, writes, file);
   if (opened && takesAny)

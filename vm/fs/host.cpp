@@ -316,6 +316,8 @@ private:
 
   // The file that has the name now.
   Result<Ref<HostFile>> open(SourcePath path, bool writes, SourceFile &file) {
+    if (path.inspectedId)
+      return openAnew(path, path.inspectedId, writes, file);
     // The host may have put something else there since it was seen, even between these calls.
     if (const Error error = inspect({path.directory, path.name}, file))
       return path.identity.id && meansGone(error) ? Error(ESTALE) : error;
@@ -325,8 +327,12 @@ private:
       return Error(EBUSY);
     if (Ref<HostFile> recent = findRecent(file.identity(), writes))
       return recent;
+    return openAnew(path, file.id, writes, file);
+  }
+
+  Result<Ref<HostFile>> openAnew(SourcePath path, uint64_t likelyId, bool writes, SourceFile &file) {
     int access = writes ? O_RDWR : O_RDONLY;
-    if (Descriptor parked = takeParked(file.id, access))
+    if (Descriptor parked = takeParked(likelyId, access))
       return keep(std::move(parked), access, file);
     chargeWork(2 * kHostCallWork);
     if (writes)

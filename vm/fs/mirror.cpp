@@ -168,7 +168,10 @@ Result<InodeId> Mounts::lookUp(InodeId directory, std::string_view name, const I
   }
   if (known || (entry && error))
     dropMirror(directory, name);
-  return error ? 0 : addMirror(directory, name, file, entry && !known ? &entry->value : nullptr);
+  if (error)
+    return 0;
+  lastInspected_ = addMirror(directory, name, file, entry && !known ? &entry->value : nullptr);
+  return InodeId{lastInspected_};
 }
 
 Error Mounts::list(InodeId directory) {

@@ -33,6 +33,7 @@ struct SourcePath {
   // to a file of another identity.
   HeldFile *held = nullptr;
   SourceIdentity identity;
+  uint64_t inspectedId = 0; // Of the regular file that `inspect` has just found there. It spares `hold` another look.
 
   static SourcePath of(std::string_view path) {
     const size_t slash = path.rfind('/');

@@ -50,8 +50,9 @@ void LockTable::relax(SourceLock &outside) noexcept {
 }
 
 void LockTable::remove(Entry &entry) noexcept {
+  const auto place = entries_.begin() + (&entry - entries_.data());
   const Entry removed = std::move(entry);
-  entries_.erase(entries_.begin() + (&entry - entries_.data()));
+  entries_.erase(place);
   if (!removed.outside)
     return;
   if (removed.outside->isShared())
