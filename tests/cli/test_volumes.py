@@ -222,9 +222,13 @@ class Volumes(unittest.TestCase):
             roots = dict(database.execute("SELECT name, rootpage FROM sqlite_schema"))
         sound = self.volume.read_bytes()
         # The cells of a table that fits in one page lie at its end, and the header says from where.
-        places = []
-        for page in ((roots[table] - 1) * 4096 for table in ("containers", "files", "names")):
+        places, tables = [], ("containers", "files", "names")
+        for page in ((roots[table] - 1) * 4096 for table in tables):
             places += range(page + int.from_bytes(sound[page + 5 : page + 7]), page + 4096)
+
+        def read_rows(volume):
+            with closing(sqlite3.connect(volume)) as database:
+                return [database.execute(f"SELECT * FROM {name}").fetchall() for name in tables]
 
         def flip(place):
             content = bytearray(sound)
@@ -235,9 +239,11 @@ class Volumes(unittest.TestCase):
             is_believed = any(
                 got != right and "damaged" not in got[2] for got, right in zip(results, expected, strict=True)
             )
-            is_found = "damaged" in vshvm("volume", "check", volume)[2]
+            # A few bits, such as some in the placeholder for a row's number, mean nothing.
+            is_found = "damaged" in vshvm("volume", "check", volume)[2] or read_rows(volume) == rows
             volume.unlink()
             return None if is_found and not is_believed else (place, is_found, results)
 
+        rows = read_rows(self.volume)
         with ThreadPoolExecutor(4) as pool:
             self.assertEqual([wrong for wrong in pool.map(flip, places) if wrong], [])
