@@ -2,6 +2,8 @@
 #include "text/regex/program.h"
 #include "text/switches.h"
 
+#include <algorithm>
+
 namespace vshvm::regex {
 namespace {
 
@@ -50,6 +52,17 @@ Outlook outlookAt(const Program &program, size_t pc) {
   case Op::Match: return {{}, program.notEmpty ? Ending::Maybe : Ending::Surely};
   default: return instruction.takesCharacter() ? Outlook{program.leadingBytes(instruction)} : anything();
   }
+}
+
+// As in GNU's tools, a stray byte of a pattern matches part of a character too.
+bool mayMatchInsideCharacter(const Program &program) {
+  const auto isStray = [&](const Instruction &each) {
+    if (each.op != Op::Set && each.op != Op::Run)
+      return each.op == Op::Byte && each.value >= 0x80;
+    const ByteSet bytes = program.leadingBytes(each);
+    return bytes.next(0x80) < 0xC0 && !program.sets[each.value].mayHaveMultibyte();
+  };
+  return program.utf8 && std::any_of(program.code.begin(), program.code.end(), isStray);
 }
 
 void findOutlooks(Program &program) {
@@ -175,6 +188,7 @@ ByteScanner::ByteScanner(const ByteSet &members) : members_(members) {
 }
 
 void analyze(Program &program) {
+  program.startsInsideCharacters = mayMatchInsideCharacter(program);
   findOutlooks(program);
   classifyChoices(program);
   makeSwitchTables(program);

@@ -321,7 +321,7 @@ bool Backtracker::search(std::string_view text, size_t from, std::span<Span> gro
     if (run(0, from))
       break;
     from = std::max(from, ruledOut_);
-    from += from < text.size() ? characterAt(text, from, program_.utf8).length : 1;
+    from += from < text.size() && !program_.startsInsideCharacters ? characterAt(text, from, program_.utf8).length : 1;
   }
   if (const size_t scanned = std::min(matchEnd_, text.size()) - searchStart_; scanned + program_.stretchCost > 256)
     chargeWork(scanned / Meter::kBytesPerWork + program_.stretchCost);

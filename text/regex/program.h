@@ -196,11 +196,12 @@ struct Program {
   uint32_t leadingRun = UINT32_MAX;
   char terminator = '\n';
   bool isInLines = false, utf8 = false, asciiWords = false, marksAreWords = false, longest = false, notEmpty = false;
-  bool isRanked = false;           // Of the matches at one place, the first with the lowest Rank counts.
-  bool limitsRetries = false;      // See RegexGaveUp.
-  uint32_t firstLocalRegister = 2; // A return from a call restores this one and those after it.
-  bool isRegular = true;           // What follows an instruction depends on the position alone.
-  bool isDeterministic = true;     // The next byte settles every choice.
+  bool isRanked = false;               // Of the matches at one place, the first with the lowest Rank counts.
+  bool limitsRetries = false;          // See RegexGaveUp.
+  uint32_t firstLocalRegister = 2;     // A return from a call restores this one and those after it.
+  bool isRegular = true;               // What follows an instruction depends on the position alone.
+  bool startsInsideCharacters = false; // It has a stray byte of UTF-8, so a match may start at any byte.
+  bool isDeterministic = true;         // The next byte settles every choice.
 };
 
 // Fills in the outlooks and all that follows from them.

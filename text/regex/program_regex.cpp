@@ -52,18 +52,6 @@ private:
   const bool repeats_;
 };
 
-// As in GNU's tools, a stray byte of a pattern matches part of a character too. One in brackets does so at the start of
-// a match, when the search skips the byte that leads the character.
-bool mayMatchInsideCharacter(const Program &program) {
-  const auto isStray = [&](const Instruction &each) {
-    if (each.op != Op::Set && each.op != Op::Run)
-      return each.op == Op::Byte && each.value >= 0x80;
-    const ByteSet bytes = program.leadingBytes(each);
-    return bytes.next(0x80) < 0xC0 && !program.sets[each.value].mayHaveMultibyte();
-  };
-  return program.utf8 && std::any_of(program.code.begin(), program.code.end(), isStray);
-}
-
 class ProgramRegex final : public Regex {
 public:
   ProgramRegex(Program program, Syntax &syntax) : program_(std::move(program)), backtracker_(program_) {
@@ -104,7 +92,7 @@ private:
   }
 
   [[gnu::noinline]] void sampleAndTune(std::string_view text) {
-    if (sample_.empty() && mayMatchInsideCharacter(program_)) { // Only the backtracker looks there.
+    if (sample_.empty() && program_.startsInsideCharacters) { // Only the backtracker looks there.
       isTuned_ = true;
       return;
     }
