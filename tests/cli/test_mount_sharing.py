@@ -1,6 +1,7 @@
 """Mounted files that the host changes or locks while a script has them open."""
 
 import fcntl
+import itertools
 import os
 import subprocess
 import tempfile
@@ -8,6 +9,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from name_locks import NAME_LOCKS
 from paused_call import PausedCall
 from program import vshvm
 
@@ -101,3 +103,34 @@ class MountSharing(unittest.TestCase):
             pool.submit(self.host, script)
             list(pool.map(lambda _: vshvm("run", *self.options(), "-c", script), range(2)))
         self.assertEqual(self.host("cat count"), "300\n")
+
+    def test_a_name_is_a_lock_against_the_host(self):
+        for take, release in NAME_LOCKS:
+            with self.subTest(take):
+                step = f"until {take}; do :; done 2>/dev/null; read n < count; echo $((n + 1)) > count; {release}"
+                script = f"for i in {{1..40}}; do {step}; done"
+                self.host("rm -rf *; echo 0 > count")
+                with ThreadPoolExecutor(3) as pool:
+                    pool.submit(self.host, f"me=host; {script}")
+                    list(pool.map(lambda me: vshvm("run", *self.options(), "-c", f"me={me}; {script}"), "ab"))
+                self.assertEqual(self.host("cat count"), "120\n")
+
+    def test_the_working_directory_never_becomes_another(self):
+        changes = ["rm -f *", "echo x > f", "echo x >> f", "mkdir n", "mv f g", "mv f /m/g", "chmod 700 .", "cat f"]
+        describe = "find . -printf '%p %m %s\\n' | sort"
+        moves = ["mv p/d e; mkdir p/d", "mv p q; mkdir -p p/d"]
+        if self.host("stat -fc %T .") != "overlayfs\n":  # There, a number that is used again cannot be told.
+            moves.append("rm -r p/d; mkdir p/d")
+        for move, change, look in itertools.product(moves, changes, ["", "ls -R /m >/dev/null; "]):
+            with self.subTest(move, change=change, look=look):
+                self.host("rm -rf *; mkdir -p p/d; echo old > p/d/f")
+                with PausedCall(*self.options(), script=f"cd p/d; pause; {look}{change}; cd $PWD; cat f") as call:
+                    expected = self.host(f"{move}; echo newer > p/d/f; {describe}")
+                    _, out, err = call.finish()
+                self.assertEqual((out, self.host(describe)), ("newer\n", expected))
+                self.assertIn("Stale file handle", err)
+
+    def test_the_working_directory_may_be_moved_by_the_script_and_changed_by_the_host(self):
+        self.host("mkdir d; echo old > d/f")
+        found = self.across("cd d; mv ../d ../e; mkdir ../d", "touch e/g; chmod 700 e", "rm f; ls")
+        self.assertEqual(found, ("g\n", ""))

@@ -113,8 +113,9 @@ Result<Opened> Files::open(std::string_view path, OpenFlags flags, unsigned mode
     return open(path, flags | kIsSecondTry, mode);
   };
   Location location;
-  if (const Error error = creates ? PathWalk(*this).locate(path, isExclusive ? Follow::No : Follow::Yes, location)
-                                  : PathWalk(*this).locateExisting(path, Follow::Yes, location)) {
+  if (const Error error = isExclusive ? PathWalk(*this).locateNew(path, location)
+                          : creates   ? PathWalk(*this).locate(path, Follow::Yes, location)
+                                      : PathWalk(*this).locateExisting(path, Follow::Yes, location)) {
     PathWalk(*this).noteLook(location, Look::Existence);
     return error;
   }
@@ -126,6 +127,8 @@ Result<Opened> Files::open(std::string_view path, OpenFlags flags, unsigned mode
     const Result<InodeId> id = PathWalk(*this).create(location, FileType::Regular, mode, {});
     if (!id)
       return retry(id.error());
+    if (isExclusive && fileSystem_.mounts_)
+      fileSystem_.mounts_->noteClaim(location.directory);
     const bool startsEmpty = flags & kOpenTruncate || isExclusive;
     if (startsEmpty && fileSystem_.mounts_ && fileSystem_.mounts_->mergesCalls(*fileSystem_.find(*id)))
       if (const Error error = fileSystem_.truncate(*id, 0, caller_.now()))
@@ -188,8 +191,9 @@ Error Files::link(std::string_view existing, std::string_view path) {
   const Result<Stat> file = walk.stat(existing, Follow::No, source);
   if (!file)
     return file.error();
-  if (const Error error = walk.locate(path, Follow::No, target))
+  if (const Error error = walk.locateNew(path, target))
     return error;
+  walk.noteLook(target, Look::Existence);
   if (const Error error = walk.checkCreatable(target, file->type))
     return error;
   // A name in a place with fewer rules would be a way round them.
@@ -242,20 +246,11 @@ Error Files::removeDirectory(std::string_view path) {
 }
 
 Error Files::rename(std::string_view from, std::string_view to) {
-  Location source, target;
-  if (const Error error = PathWalk(*this).locate(from, Follow::No, source))
+  const Error error = PathWalk(*this).rename(from, to, Replace::Yes);
+  if (!error.is(EEXIST) || !fileSystem_.mounts_)
     return error;
-  if (const Error error = PathWalk(*this).locate(to, Follow::No, target))
-    return error;
-  if (const Error error = PathWalk(*this).checkRename(source, target))
-    return error;
-  if (source.id == target.id)
-    return {};
-  if (PathWalk(*this).goesThrough(source.directory))
-    return fileSystem_.mounts_->rename(source.directory, source.name, target.directory, target.name, caller_.now());
-  PathWalk(*this).keep(source.id);
-  fileSystem_.moveLink(source.directory, source.name, target.directory, target.name, caller_.now());
-  return {};
+  fileSystem_.refresh(); // The host has made the file since it was looked up.
+  return PathWalk(*this).rename(from, to, Replace::Yes);
 }
 
 Error Files::changeMode(std::string_view path, unsigned mode) {

@@ -1,5 +1,5 @@
 // Keeps an open file the one that was opened, whatever becomes of its name in the source. A few are held there. The
-// rest are reached by name, and fail with ESTALE once that leads to another file.
+// rest are reached by name, and fail with ESTALE once that leads to another file. So does a working directory.
 #include "text/switches.h"
 #include "vm/fs/mounts.h"
 
@@ -27,6 +27,8 @@ SourcePath Mounts::fileOf(InodeId id) const {
 
 SourceIdentity Mounts::identityOf(InodeId id) const {
   const Inode &inode = *files_.find(id);
+  if (inode.isDirectory())
+    return {inode.sourceId, sourceOf(inode)->keepsBirths ? inode.born : 0};
   // The number of a held file cannot go to another, and on the host's overlayfs a first write changes its birth.
   return {inode.sourceId, findHeld(id) ? 0 : inode.born};
 }
@@ -79,6 +81,35 @@ void Mounts::letGo(InodeId id) noexcept {
   if (held->isRemoved)
     refund(files_.bytesInSources_, files_.find(id)->sourceSize);
   held_.erase(held_.begin() + (held - held_.data()));
+}
+
+void Mounts::anchor(InodeId directory) {
+  const Inode *inode = files_.find(directory);
+  const bool isOfHost = inode && inode->isMirror && sourceOf(*inode)->holdsFiles;
+  if (isOfHost && inode->origin.get() == anchor_.get())
+    return;
+  dropAnchor();
+  if (!isOfHost)
+    return;
+  connect(*inode).expectDirectory(inode->origin->path, identityOf(directory));
+  anchor_ = inode->origin;
+  anchorMount_ = inode->mount;
+}
+
+void Mounts::dropAnchor() noexcept {
+  if (anchor_)
+    table_[anchorMount_].connection->expectDirectory({}, {});
+  anchor_ = nullptr;
+}
+
+void Mounts::noteLost(InodeId directory) {
+  if (lostDirectories_.size() == kMostLostDirectories)
+    lostDirectories_.erase(lostDirectories_.begin(), lostDirectories_.begin() + kMostLostDirectories / 2);
+  lostDirectories_.push_back(directory);
+}
+
+bool Mounts::hasLost(InodeId directory) const {
+  return std::find(lostDirectories_.begin(), lostDirectories_.end(), directory) != lostDirectories_.end();
 }
 
 Result<Ref<SourceLock>> Mounts::makeLock(InodeId id, LockKind kind) {

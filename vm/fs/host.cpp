@@ -8,7 +8,9 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -52,6 +54,11 @@ bool isGuardedName(int parent, const char *name) {
   if (!describeHostFile(parent, name, file))
     return DatabaseGuard::guardsFile(file.id) || DatabaseGuard::guardsDirectory(file.id);
   return !describeHostFile(parent, "", file) && DatabaseGuard::guardsName(file.id, name);
+}
+
+// Whether `path` is that directory or lies under it.
+bool leadsTo(std::string_view directory, std::string_view path) {
+  return path.starts_with(directory) && (path.size() == directory.size() || path[directory.size()] == '/');
 }
 
 // As a system call does.
@@ -132,6 +139,11 @@ public:
 
   Ref<HeldFile> holdAgain(SourceIdentity identity, bool writes) override { return findRecent(identity, writes); }
 
+  void expectDirectory(std::string_view path, SourceIdentity identity) override {
+    expectedPath_ = path;
+    expected_ = identity;
+  }
+
   Result<Ref<SourceLock>> makeLock(SourcePath path, LockKind kind) override {
     SourceFile file;
     if (const Error error = inspect(path, file))
@@ -189,10 +201,14 @@ public:
   Error rename(SourcePath from, SourcePath to, bool replaces) override {
     closeAll();
     return changeBoth(from, to, [&](int oldParent, const char *oldName, int newParent, const char *newName) {
-      // There may be something that the sandbox does not see: a socket, or the same name in another case.
-      if (!replaces && modeOf(newParent, newName) != 0)
-        return failWith(EEXIST);
-      return renameat(oldParent, oldName, newParent, newName);
+      if (replaces)
+        return renameat(oldParent, oldName, newParent, newName);
+      // There may be something that the sandbox has not seen: a new file, a socket, or the same name in another case.
+      const int status = renameat2(oldParent, oldName, newParent, newName, RENAME_NOREPLACE);
+      const bool lacksFlag = status != 0 && (errno == EINVAL || errno == ENOSYS);
+      if (!lacksFlag)
+        return status;
+      return modeOf(newParent, newName) != 0 ? failWith(EEXIST) : renameat(oldParent, oldName, newParent, newName);
     });
   }
 
@@ -244,15 +260,16 @@ private:
     return fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 ? status.st_mode : 0;
   }
 
+  bool isExpected(int directory) const {
+    SourceFile file;
+    return !describeHostFile(directory, "", file) && expected_.agreesWith(file.identity());
+  }
+
   // A descriptor for the directory, valid until the next call.
   Result<int> enter(std::string_view directory) {
     if (directory.empty())
       return root_;
-    const auto leadsThere = [&](size_t size) {
-      return directory.starts_with(std::string_view(enteredPath_).substr(0, size)) &&
-             (directory.size() == size || directory[size] == '/');
-    };
-    while (!entered_.empty() && !leadsThere(entered_.back().pathSize))
+    while (!entered_.empty() && !leadsTo(std::string_view(enteredPath_).substr(0, entered_.back().pathSize), directory))
       entered_.pop_back();
     while (true) {
       const int parent = entered_.empty() ? root_ : entered_.back().descriptor.get();
@@ -262,8 +279,13 @@ private:
       const std::string_view name = directory.substr(start, directory.find('/', start) - start);
       chargeWork(kHostCallWork);
       Descriptor next(openat(parent, CName(name), kDirectoryFlags | O_NOFOLLOW));
+      const std::string_view reached = directory.substr(0, start + name.size());
       if (!next)
-        return Error(errno);
+        return Error(meansGone(Error(errno)) && leadsTo(reached, expectedPath_) && leadsTo(expectedPath_, directory)
+                         ? ESTALE
+                         : errno);
+      if (reached == expectedPath_ && !isExpected(next.get()))
+        return Error(ESTALE);
       enteredPath_.resize(start, '/');
       if (start > 0)
         enteredPath_.back() = '/';
@@ -278,6 +300,9 @@ private:
   template <class Call> Error atParent(SourcePath path, const Call &call) {
     chargeWork(kHostChangeWork);
     entered_.clear();
+    if (expectedPath_.ends_with(path.name) && path.joined() == expectedPath_) // As in `chmod 700 .`.
+      if (const Error error = enter(expectedPath_).error())
+        return error;
     const Result<int> parent = enter(path.directory);
     return parent ? errorOf(call(*parent, CName(path.name))) : parent.error();
   }
@@ -363,6 +388,8 @@ private:
   }
 
   const int root_;
+  String expectedPath_;
+  SourceIdentity expected_;
   String enteredPath_;
   Vector<EnteredDirectory> entered_; // The last few on the way down, which a walk will come back to.
   Ref<HostFile> recentFiles_[kMostOpenFiles];
@@ -371,7 +398,11 @@ private:
 
 class HostDirectory final : public FileSource {
 public:
-  explicit HostDirectory(Descriptor root) : root_(std::move(root)) { confinesLinks = sharesIds = holdsFiles = true; }
+  explicit HostDirectory(Descriptor root) : root_(std::move(root)) {
+    confinesLinks = sharesIds = holdsFiles = true;
+    struct statfs system;
+    keepsBirths = fstatfs(root_.get(), &system) == 0 && system.f_type != OVERLAYFS_SUPER_MAGIC;
+  }
 
   Ref<SourceConnection> connect(FileSystem &, bool) override { return makeRef<HostConnection>(root_.get()); }
 

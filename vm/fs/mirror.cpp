@@ -74,10 +74,13 @@ void Mounts::adopt(InodeId id, SourceFile &file) {
   adopt(inode, file);
 }
 
-// A mirror that nobody has open can stand for whichever file has its name.
+// A mirror that nobody has open can stand for whichever file has its name, but a process may be in any directory.
 bool Mounts::isSameFile(InodeId id, const SourceFile &file) const {
-  if (files_.find(id)->type != file.type)
+  const Inode &inode = *files_.find(id);
+  if (inode.type != file.type)
     return false;
+  if (inode.isDirectory() && inode.isMirror && sourceOf(inode)->holdsFiles)
+    return identityOf(id).agreesWith(file.identity());
   return file.type != FileType::Regular || !files_.findOpen(id) || identityOf(id).agreesWith(file.identity());
 }
 
@@ -125,6 +128,8 @@ void Mounts::dropMirror(InodeId directory, std::string_view name) {
     Inode *inode = id ? &files_.edit(id) : nullptr;
     if (inode && inode->type == FileType::Symlink)
       files_.retired_.push_back(Ref<Inode>::share(inode));
+    if (inode && inode->isDirectory() && sourceOf(*inode)->holdsFiles)
+      noteLost(id);
     parent.entries.erase(key);
     if (inode) {
       const uint32_t links = parent.links;

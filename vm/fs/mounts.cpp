@@ -114,6 +114,7 @@ void Mounts::distrust() noexcept {
 
 void Mounts::refresh() noexcept {
   distrust();
+  dropAnchor();
   for (const uint8_t number : recent_)
     if (const Ref<SourceConnection> &connection = table_[number].connection)
       connection->closeAll();

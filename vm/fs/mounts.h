@@ -50,11 +50,22 @@ public:
   // held_files.cpp, for open files. A regular one with an origin is held each time that it is opened.
   Error hold(InodeId id, bool writes, Opening opening);
   void letGo(InodeId id) noexcept;
+  // For a working directory. Paths through it give ESTALE once it has lost its name on the host.
+  void anchor(InodeId directory);
+  void dropAnchor() noexcept;
+  // Whether that directory has gone from the tree because the host moved or removed it.
+  bool hasLost(InodeId directory) const;
   // Null where a lock concerns only the sandbox.
   Result<Ref<SourceLock>> makeLock(InodeId id, LockKind kind);
 
   // write_through.cpp, for inodes that `goesThrough`. Permissions and types have been checked.
   bool mergesCalls(const Inode &inode) const { return goesThrough(inode) && sourceOf(inode)->mergesCalls; }
+  // Whether others may make and remove its names at any moment, so that one can serve as a lock.
+  bool sharesNames(const Inode &inode) const { return goesThrough(inode) && sourceOf(inode)->holdsFiles; }
+  // The next look-up of that file asks the source.
+  void doubt(InodeId id) { files_.edit(id).checked = 0; }
+  // Whoever makes a name that must be new may be taking a lock, and must then see what the last holder left.
+  void noteClaim(InodeId directory);
   // `beside` is the directory that has that name, or a regular file in it. `id` is 0 if there is no such file.
   void noteLook(const Inode &beside, std::string_view name, InodeId id, Look look);
   Result<InodeId> create(InodeId directory, std::string_view name, FileType type, unsigned mode,
@@ -89,7 +100,7 @@ private:
     bool writes;
     bool isRemoved = false; // By the sandbox. Its bytes count until it is closed.
   };
-  static constexpr size_t kMostHeldFiles = 32;
+  static constexpr size_t kMostHeldFiles = 32, kMostLostDirectories = 1024;
 
   static SourcePath pathOf(const Inode &inode);
   // The same, but for a file that must not be taken for another of its name, it says which is meant.
@@ -98,6 +109,7 @@ private:
   Result<Ref<HeldFile>> openInSource(InodeId id, bool writes, Opening opening);
   const Held *findHeld(InodeId id) const;
   Held *findHeld(InodeId id);
+  void noteLost(InodeId directory);
   SourceConnection &connect(const Inode &inode);
   Result<InodeId> makeMountPoint(Files &files, std::string_view path, Nanoseconds now);
   void distrust() noexcept;
@@ -125,7 +137,10 @@ private:
   bool writesToHost_ = false;
   uint8_t recent_[2] = {}; // Only these mounts hold descriptors.
   Vector<Held> held_;
-  InodeId lastInspected_ = 0; // What the last look-up found, if it had to ask the source.
+  Ref<Origin> anchor_;
+  uint8_t anchorMount_ = 0;
+  Vector<InodeId> lostDirectories_; // The latest. Older ones pass for removed.
+  InodeId lastInspected_ = 0;       // What the last look-up found, if it had to ask the source.
   struct NotedLook {
     InodeId id;
     Look look;

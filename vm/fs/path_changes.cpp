@@ -131,8 +131,35 @@ Result<InodeId> PathWalk::create(const Location &location, FileType type, unsign
 
 Error PathWalk::create(std::string_view path, FileType type, unsigned mode, std::string_view target) {
   Location location;
-  const Error error = locate(path, Follow::No, location);
-  return error ? error : create(location, type, mode, target).error();
+  if (const Error error = locateNew(path, location))
+    return error;
+  if (const Error error = create(location, type, mode, target).error())
+    return error;
+  if (fileSystem_.mounts_)
+    fileSystem_.mounts_->noteClaim(location.directory);
+  return {};
+}
+
+Error PathWalk::rename(std::string_view from, std::string_view to, Replace replace) {
+  Location source, target;
+  if (const Error error = locate(from, Follow::No, source))
+    return error;
+  if (const Error error = replace == Replace::Yes ? locate(to, Follow::No, target) : locateNew(to, target))
+    return error;
+  if (replace == Replace::No) {
+    noteLook(target, Look::Existence);
+    if (target.exists())
+      return Error(EEXIST);
+  }
+  if (const Error error = checkRename(source, target))
+    return error;
+  if (source.id == target.id)
+    return {};
+  if (goesThrough(source.directory))
+    return fileSystem_.mounts_->rename(source.directory, source.name, target.directory, target.name, caller_.now());
+  keep(source.id);
+  fileSystem_.moveLink(source.directory, source.name, target.directory, target.name, caller_.now());
+  return {};
 }
 
 Error PathWalk::remove(const Location &location) {

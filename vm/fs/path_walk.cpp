@@ -110,18 +110,43 @@ Error PathWalk::walk(std::string_view path, Follow follow, Location &location, i
   return {};
 }
 
+Error PathWalk::anchor(bool isRelative) {
+  Mounts &mounts = *fileSystem_.mounts_;
+  if (!isRelative) {
+    if (!isAnchored_)
+      mounts.dropAnchor();
+    return {};
+  }
+  isAnchored_ = true;
+  mounts.anchor(caller_.directory);
+  return Error(!start_ && !fileSystem_.find(caller_.directory) && mounts.hasLost(caller_.directory) ? ESTALE : 0);
+}
+
 // The last name need not exist.
 Error PathWalk::locate(std::string_view path, Follow follow, Location &location) {
   if (path.empty() || path.size() > kLongestPath)
     return Error(path.empty() ? ENOENT : ENAMETOOLONG);
   if (path.size() > kLongestName) [[unlikely]]
     chargeWork(path.size());
+  if (fileSystem_.mounts_) [[unlikely]]
+    if (const Error error = anchor(path[0] != '/'))
+      return error;
   if (path[0] != '/') {
     location.id = start_ ? start_ : caller_.directory;
     location.inode = fileSystem_.find(location.id);
   }
   int linksLeft = kMostLinks;
   return walk(path, follow, location, linksLeft);
+}
+
+Error PathWalk::locateNew(std::string_view path, Location &location) {
+  const Error error = locate(path, Follow::No, location);
+  if (error || !location.inode || !location.inode->isMirror || !location.isOrdinary() ||
+      !fileSystem_.mounts_->sharesNames(*fileSystem_.find(location.directory)))
+    return error;
+  fileSystem_.mounts_->doubt(location.id);
+  location = {};
+  return locate(path, Follow::No, location);
 }
 
 // On success there is an inode or a descriptor, or else the place is a directory that has been removed.

@@ -32,6 +32,8 @@ struct Location {
   bool isOrdinary() const { return !name.empty() && name != "." && name != ".."; }
 };
 
+enum class Replace : bool { No, Yes };
+
 // The steps that the calls in Files share.
 class PathWalk {
 public:
@@ -40,6 +42,8 @@ public:
 
   Error locate(std::string_view path, Follow follow, Location &location);
   Error locateExisting(std::string_view path, Follow follow, Location &location);
+  // For a name that must be new. If the host has it, that is so now, and was not only when it was last seen.
+  Error locateNew(std::string_view path, Location &location);
   Result<String> pathOf(InodeId directory);
   Result<Stat> stat(std::string_view path, Follow follow, Location &location);
   // For a location with an inode.
@@ -51,6 +55,7 @@ public:
   Error checkRename(const Location &from, const Location &to);
   Result<InodeId> create(const Location &location, FileType type, unsigned mode, std::string_view target);
   Error create(std::string_view path, FileType type, unsigned mode, std::string_view target = {});
+  Error rename(std::string_view from, std::string_view to, Replace replace);
   Error remove(const Location &location);
   // The file whose mode or times a call would change: 0 for a pipe.
   Result<InodeId> locateAttributes(std::string_view path, Follow follow, bool needsOwner, Location &location);
@@ -67,6 +72,7 @@ public:
 
 private:
   Error walk(std::string_view path, Follow follow, Location &location, int &linksLeft);
+  Error anchor(bool isRelative);
   Error checkChangeable(const Location &location) const;
   void noteLookInMount(const Location &location, Look look) const;
 
@@ -78,6 +84,7 @@ private:
   FileSystem &fileSystem_;
   Caller &caller_;
   InodeId start_;
+  bool isAnchored_ = false; // One of its paths is relative.
 };
 
 } // namespace vshvm

@@ -79,6 +79,9 @@ public:
   virtual Result<Ref<HeldFile>> hold(SourcePath, bool /*writes*/, SourceFile &) { return Error(ENOTSUP); }
   // The same at no cost, if it has used that file lately.
   virtual Ref<HeldFile> holdAgain(SourceIdentity, bool /*writes*/) { return nullptr; }
+  // Only for a source that `holdsFiles`. Until it is told of another, paths through that directory give ESTALE unless
+  // it has that identity. An empty path stands for none.
+  virtual void expectDirectory(std::string_view /*path*/, SourceIdentity) {}
   // Null if nobody outside the sandbox could see it.
   virtual Result<Ref<SourceLock>> makeLock(SourcePath path, LockKind kind) = 0;
   // Only for a source that `mergesCalls`.
@@ -111,6 +114,8 @@ public:
   // Whether a file has the same id in every mount that shows it.
   bool sharesIds = false;
   bool holdsFiles = false;
+  // Whether a directory keeps its time of birth. On overlayfs, the first write in one changes it.
+  bool keepsBirths = false;
   // Whether it puts each call's changes on top of those that others made meanwhile. It must then be told what they
   // depend on, and whether a new file is meant to replace any that another has made.
   bool mergesCalls = false;

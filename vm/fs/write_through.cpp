@@ -50,6 +50,11 @@ void Mounts::noteLook(const Inode &beside, std::string_view name, InodeId id, Lo
   lastLook_ = noted;
 }
 
+void Mounts::noteClaim(InodeId directory) {
+  if (sharesNames(*files_.find(directory)))
+    distrust();
+}
+
 Result<InodeId> Mounts::noteName(InodeId directory, std::string_view name, FileType type) {
   ++files_.namesInSources_;
   noteChange(directory);
@@ -199,6 +204,8 @@ Error Mounts::rename(InodeId fromDirectory, std::string_view from, InodeId toDir
     files_.edit(id).text = newName;
     moveOrigins(id);
   }
+  if (!replacedId)
+    noteClaim(toDirectory);
   return {};
 }
 

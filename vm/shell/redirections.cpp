@@ -50,8 +50,17 @@ Ref<OpenFile> Shell::openRedirection(RedirectKind kind, Value &word) {
     return proc.makeFilledPipe(std::move(bytes));
   }
   if (is(ShellOption::NoClobber) && (kind == RedirectKind::Write || kind == RedirectKind::WriteBoth)) {
-    if (const Result<Stat> existing = proc.files().stat(text); existing && existing->isRegular()) {
+    // One step, since scripts take locks this way.
+    Result<Ref<OpenFile>> made = proc.open(text, kOpenWrite | kOpenCreate | kOpenExclusive);
+    if (made)
+      return std::move(*made);
+    const Result<Stat> existing = proc.files().stat(text);
+    if (made.error().is(EEXIST) && (!existing || existing->isRegular())) {
       report("", {text, ": cannot overwrite existing file"});
+      return nullptr;
+    }
+    if (!made.error().is(EEXIST)) {
+      report("", {text, ": ", made.error().message()});
       return nullptr;
     }
   }
