@@ -115,6 +115,8 @@ NameList::NameList(Process &proc, std::optional<std::string_view> file, Args ope
   if (!input)
     proc.die(failureStatus, "cannot open ", quoteName(*file), " for reading: ", input.error().message());
   text_ = input->readAll();
+  if (input->error())
+    proc.die(failureStatus, quoteIfNeeded(*file), ": read error: ", input->error().message());
   size_t number = 0;
   for (std::string_view rest = text_.view(); !rest.empty();) {
     proc.work();

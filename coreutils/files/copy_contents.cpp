@@ -50,9 +50,10 @@ int copyContents(Process &proc, std::string_view from, std::string_view to, cons
   Result<Reader> input = proc.openReader(from);
   if (!input)
     return proc.warn("cannot open ", quoteName(from), " for reading: ", input.error().message());
-  const OpenFlags flags = request.copiesBytes ? kOpenReplace : kOpenWrite | kOpenCreate;
+  const OpenFlags flags =
+      kOpenWrite | kOpenCreate | (request.copiesBytes ? kOpenTruncate : 0) | (request.mustBeNew ? kOpenExclusive : 0);
   Result<Ref<OpenFile>> opened = proc.open(to, flags, request.mode);
-  if (!opened && request.forces && !proc.files().unlink(to))
+  if (!opened && request.forces && !request.mustBeNew && !proc.files().unlink(to))
     opened = proc.open(to, flags, request.mode);
   if (!opened)
     return warnOfFailure(proc, "cannot create regular file", to,

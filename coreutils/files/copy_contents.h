@@ -8,6 +8,7 @@ struct CopyRequest {
   unsigned mode = 0666; // For a new file.
   bool forces = false;  // Removes a destination that cannot be opened.
   bool copiesBytes = true;
+  bool mustBeNew = false;
 };
 
 // Copies what one file holds into another, sharing the bytes and keeping holes. Reports a failure and returns 1.

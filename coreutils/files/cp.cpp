@@ -65,34 +65,55 @@ constexpr auto kOptions = joinOptions(kDestinationOptions, kOverwriteOptions, kO
 
 class Copier {
 public:
-  Copier(Process &proc, const CpOptions &options) : proc_(proc), options_(options) {}
+  Copier(Process &proc, const CpOptions &options) : proc_(proc), options_(options), follow_(linksToFollow(options)) {}
 
   int copyOperand(std::string_view source, std::string_view destination) {
-    const bool copiesLinks = options_.isRecursive && !options_.makesHardLinks;
-    const FollowLinks follow = options_.follow.value_or(copiesLinks ? FollowLinks::Never : FollowLinks::Always);
-    const Result<Stat> top = proc_.files().stat(source, follow == FollowLinks::Never ? Follow::No : Follow::Yes);
+    const Result<Stat> top = proc_.files().stat(source, follow_ == FollowLinks::Never ? Follow::No : Follow::Yes);
     if (!top)
       return warnOfFailure(proc_, "cannot stat", source, top.error());
     if (top->isDirectory() && !options_.isRecursive)
       return proc_.warn("-r not specified; omitting directory ", quoteName(source));
-    if (options_.keepsParents)
-      makeParents(source, destination);
-    if (!top->isDirectory())
-      return copyOperandFile(source, *top, destination);
+    const auto *earlier = sources_.find(String(destination));
+    if (earlier && earlier->value == top->id && (top->isDirectory() || !options_.makesBackups)) {
+      proc_.warn("warning: source ", top->isDirectory() ? "directory " : "file ", quoteName(source),
+                 " specified more than once");
+      return 0;
+    }
+    if (!earlier)
+      sources_.insert(String(destination), top->id);
+    const Vector<Parent> parents = options_.keepsParents ? makeParents(source, destination) : Vector<Parent>();
+    const int status = top->isDirectory() ? copyTree(source, destination) : copyOperandFile(source, *top, destination);
+    for (auto parent = parents.rbegin(); parent != parents.rend(); ++parent)
+      finishDirectory(parent->source, parent->path, parent->isNew);
+    return status;
+  }
+
+private:
+  // A directory on the way to a destination, for --parents.
+  struct Parent {
+    Stat source;
+    std::string_view path;
+    bool isNew;
+  };
+
+  static FollowLinks linksToFollow(const CpOptions &options) {
+    const bool copiesLinks = options.isRecursive && !options.makesHardLinks;
+    return options.follow.value_or(copiesLinks ? FollowLinks::Never : FollowLinks::Always);
+  }
+
+  int copyTree(std::string_view source, std::string_view destination) {
     int status = 0;
     InodeId copyOfTop = 0;
     Vector<bool> isNew;
-    for (Walk walk(proc_, source, follow); walk.next();) {
+    for (Walk walk(proc_, source, follow_); walk.next();) {
       const std::string_view from = walk.path(), inner = from.substr(source.size());
       const String to = inner.empty() ? String(destination) : joinPath(destination, inner.substr(inner[0] == '/'));
       const Result<Stat> &file = walk.stat();
       if (walk.event() == Walk::Event::Leave || walk.event() == Walk::Event::Unreadable) {
         status |= walk.error() && warnOfFailure(proc_, "cannot access", from, walk.error());
-        if (isNew.back() && !(options_.preserved & kMode))
-          proc_.files().changeMode(to, (options_.dropsMode ? 0777 : file->mode & 01777) & ~proc_.umask);
-        keepAttributes(*file, to);
+        finishDirectory(*file, to, isNew.back());
         isNew.pop_back();
-      } else if (!file || (file->isSymlink() && follow == FollowLinks::Always)) {
+      } else if (!file || (file->isSymlink() && follow_ == FollowLinks::Always)) {
         status = warnOfFailure(proc_, "cannot stat", from, file ? Error(ENOENT) : file.error());
       } else if (walk.event() == Walk::Event::Loop) {
         status = proc_.warn("cannot copy cyclic symbolic link ", quoteName(from));
@@ -114,26 +135,43 @@ public:
     return status;
   }
 
-private:
   void announce(std::string_view from, std::string_view to, std::string_view backup = {}) {
     if (options_.isVerbose)
       proc_.out().print(quoteName(from), " -> ", quoteName(to), backupNote(backup), '\n');
   }
 
-  void makeParents(std::string_view source, std::string_view destination) {
+  Vector<Parent> makeParents(std::string_view source, std::string_view destination) {
+    Vector<Parent> parents;
     source = withoutTrailingSlashes(source);
     for (size_t end = 0; (end = source.find('/', source.find_first_not_of('/', end))) != kNotFound;) {
       const std::string_view from = source.substr(0, end),
                              to = destination.substr(0, destination.size() - (source.size() - end));
-      if (!proc_.files().makeDirectory(to, proc_.files().stat(from)->mode | 0700) && options_.isVerbose)
+      const Stat original = *proc_.files().stat(from);
+      const bool isNew = !proc_.files().makeDirectory(to, 0700);
+      if (isNew && options_.isVerbose)
         proc_.out().print(from, " -> ", to, '\n');
+      if (isNew || proc_.files().stat(to)->isDirectory())
+        parents.push_back({original, to, isNew});
     }
+    return parents;
+  }
+
+  void finishDirectory(const Stat &source, std::string_view to, bool isNew) {
+    if (isNew && !(options_.preserved & kMode))
+      proc_.files().changeMode(to, (options_.dropsMode ? 0777 : source.mode & 01777) & ~proc_.umask);
+    keepAttributes(source, to);
   }
 
   // Whether it had to be made. Empty after a failure.
   std::optional<bool> enterDirectory(std::string_view from, const Stat &source, std::string_view to) {
-    if (const Result<Stat> existing = proc_.files().stat(to, Follow::No))
-      return reportClash(proc_, from, source, to, *existing) ? std::nullopt : std::optional(false);
+    if (const Result<Stat> existing = proc_.files().stat(to, Follow::No)) {
+      const bool mayBeItself = options_.makesHardLinks || options_.overwrite == CpOptions::Overwrite::No;
+      if (source.id == existing->id && !mayBeItself) {
+        warnOfSameFile(proc_, from, to);
+        return std::nullopt;
+      }
+      return reportOtherKind(proc_, from, source, to, *existing) ? std::nullopt : std::optional(false);
+    }
     if (const Error error = proc_.files().makeDirectory(to)) {
       warnOfFailure(proc_, error.is(ENOTDIR) ? "cannot stat" : "cannot create directory", to, error);
       return std::nullopt;
@@ -151,88 +189,144 @@ private:
   }
 
   int copyOperandFile(std::string_view from, const Stat &source, std::string_view to) {
-    if (made_.has(proc_.files().stat(to, Follow::No)->id) && !options_.makesBackups &&
-        options_.overwrite != CpOptions::Overwrite::No) {
-      if (sources_.has(source.id))
-        return !proc_.warn("warning: source file ", quoteName(from), " specified more than once");
-      return proc_.warn("will not overwrite just-created ", quoteName(to), " with ", quoteName(from));
-    }
     const int status = copyFile(from, source, to);
-    if (const Result<Stat> copy = proc_.files().stat(to, Follow::No); copy && status == 0) {
-      made_.add(copy->id);
-      sources_.add(source.id);
-    }
+    if (status == 0)
+      made_.add(to);
     return status;
+  }
+
+  bool makesLinks() const { return options_.makesHardLinks || options_.makesSymlinks; }
+
+  bool isRead(const Stat &source) const {
+    return !makesLinks() && !source.isSymlink() &&
+           (source.isRegular() || !options_.isRecursive || options_.readsSpecialFiles);
+  }
+
+  bool writesThrough(const Stat &source) const {
+    return isRead(source) && !options_.removesDestination && !options_.makesBackups;
   }
 
   int copyFile(std::string_view from, const Stat &source, std::string_view to) {
-    const bool makesLink = options_.makesHardLinks || options_.makesSymlinks;
-    const bool isRead = !makesLink && !source.isSymlink() &&
-                        (source.isRegular() || !options_.isRecursive || options_.readsSpecialFiles);
-    const bool writesThrough = isRead && !options_.removesDestination && !options_.makesBackups;
     const Result<Stat> name = proc_.files().stat(to, Follow::No),
-                       existing = name && writesThrough ? proc_.files().stat(to) : name;
-    if (!existing && !existing.error().is(ENOENT))
+                       existing = name && writesThrough(source) ? proc_.files().stat(to) : name;
+    if (!existing && !existing.error().is(ENOENT) && !(name && options_.forces && existing.error().is(ELOOP)))
       return warnOfFailure(proc_, "cannot stat", to, existing.error());
-    if (name && !existing)
+    if (name && existing.error().is(ENOENT))
       return proc_.warn("not writing through dangling symlink ", quoteName(to));
-    std::optional<String> backup = String();
-    if (existing) {
-      const Stat original = source.isSymlink() && proc_.files().stat(from)->id == existing->id ? *existing : source;
-      if (original.id == existing->id && options_.makesHardLinks)
-        return 0;
-      if ((original.id != existing->id || options_.overwrite == CpOptions::Overwrite::No) &&
-          !wantsToReplace(proc_, options_, source, to, *existing))
-        return 0;
-      if (reportClash(proc_, from, original, to, *existing) ||
-          (options_.makesBackups && !(backup = backUp(proc_, options_, to))))
+    if (!name)
+      return makeCopy(from, source, to, {});
+    return replaceFile(from, source, to, existing ? *existing : *name);
+  }
+
+  int replaceFile(std::string_view from, const Stat &source, std::string_view to, const Stat &existing) {
+    if (options_.overwrite == CpOptions::Overwrite::No || (options_.makesHardLinks && source.id == existing.id))
+      return 0;
+    if (isOntoItself(proc_, from, to,
+                     {.followsSource = !source.isSymlink(),
+                      .writesThrough = writesThrough(source),
+                      .unlinksFirst = options_.removesDestination,
+                      .makesBackup = options_.makesBackups}))
+      return options_.makesHardLinks ? 0 : warnOfSameFile(proc_, from, to);
+    if (source.isSymlink() && source.id == existing.id && !options_.makesBackups)
+      return 0; // Two names of one link.
+    if (options_.onlyUpdates && source.modified <= existing.modified) {
+      // It stands for the copy, so the source's other names must lead to it.
+      const std::optional<String> earlier = earlierCopy(source, to);
+      return earlier ? hardLink(*earlier, *earlier, to, true) : 0;
+    }
+    if (!wantsToReplace(proc_, options_, source, to, existing))
+      return 0;
+    if (reportOtherKind(proc_, from, source, to, existing) || made_.reportOverwrite(proc_, options_, from, to))
+      return 1;
+    if (options_.makesBackups) {
+      const std::optional<String> backup = backUp(proc_, options_, to, from, "copied");
+      if (!backup)
         return 1;
-      if (!writesThrough && !options_.makesBackups && (!makesLink || options_.forces || options_.removesDestination))
-        if (const Error error = proc_.files().unlink(to))
-          return warnOfFailure(proc_, "cannot remove", to, error);
+      const int status = makeCopy(from, source, to, *backup);
+      if (status != 0)
+        restoreBackup(proc_, *backup, to);
+      return status;
     }
-    announce(from, to, *backup);
-    if (makesLink)
+    // The destination's other names must not change with it where links are kept as they are in the source.
+    const bool leavesOtherNames = options_.preserved & kLinks && existing.links > 1;
+    const bool isSpecial = follow_ == FollowLinks::Never && !source.isRegular();
+    if (options_.removesDestination ||
+        (options_.copiesBytes && (leavesOtherNames || isSpecial || (!isRead(source) && !makesLinks()))))
+      if (const Error error = proc_.files().unlink(to))
+        return warnOfFailure(proc_, "cannot remove", to, error);
+    return makeCopy(from, source, to, {});
+  }
+
+  // Where another name of the source was copied to, if links are kept. If there is none, `to` is that from now on.
+  std::optional<String> earlierCopy(const Stat &source, std::string_view to) {
+    if (!(options_.preserved & kLinks) || (source.links == 1 && follow_ == FollowLinks::Never))
+      return std::nullopt;
+    if (const auto *earlier = copies_.find(source.id))
+      return earlier->value;
+    copies_.insert(source.id, String(to));
+    return std::nullopt;
+  }
+
+  int makeCopy(std::string_view from, const Stat &source, std::string_view to, std::string_view backup) {
+    announce(from, to, backup);
+    if (makesLinks())
       return link(from, source, to);
-    if (options_.preserved & kLinks && source.links > 1) {
-      if (const auto *earlier = copies_.find(source.id)) {
-        proc_.files().unlink(to);
-        return hardLink(earlier->value, earlier->value, to);
-      }
-      copies_.insert(source.id, String(to));
-    }
-    const int status =
-        isRead ? copyContents(proc_, from, to,
-                              {options_.dropsMode ? 0666 : source.mode & 0777U, options_.forces, options_.copiesBytes})
-               : copySpecial(proc_, from, source, to);
+    if (const std::optional<String> earlier = earlierCopy(source, to))
+      return hardLink(*earlier, *earlier, to, true);
+    const CopyRequest request{.mode = options_.dropsMode ? 0666 : source.mode & 0777U,
+                              .forces = options_.forces,
+                              .copiesBytes = options_.copiesBytes,
+                              .mustBeNew = options_.overwrite == CpOptions::Overwrite::No};
+    const int status = isRead(source) ? copyContents(proc_, from, to, request) : copySpecial(proc_, from, source, to);
     if (status == 0)
       keepAttributes(source, to);
+    else if (copies_.find(source.id))
+      copies_.erase(source.id); // Its other names must not be linked to what is there.
     return status;
   }
 
-  int hardLink(std::string_view existing, std::string_view shown, std::string_view to) {
-    const Error error = proc_.files().link(existing, to);
+  Error placeLink(std::string_view to, bool replaces, llvm::function_ref<Error(std::string_view)> makeLink) {
+    const Error error = makeLink(to);
+    return error.is(EEXIST) && replaces ? replaceWithLink(proc_, to, makeLink) : error;
+  }
+
+  int hardLink(std::string_view existing, std::string_view shown, std::string_view to, bool replaces) {
+    const Error error =
+        placeLink(to, replaces, [&](std::string_view path) { return proc_.files().link(existing, path); });
     return error ? warnOfFailure(proc_, concat("cannot create hard link ", quoteName(to), " to"), shown, error) : 0;
   }
 
   int link(std::string_view from, const Stat &source, std::string_view to) {
     if (options_.makesHardLinks)
-      return hardLink(source.isSymlink() ? String(from) : *proc_.files().realPath(from), from, to);
+      return hardLink(source.isSymlink() ? String(from) : *proc_.files().realPath(from), from, to,
+                      options_.forces || options_.overwrite == CpOptions::Overwrite::Ask);
     if (!from.starts_with('/') && proc_.files().stat(directoryName(to))->id != proc_.directory)
       return proc_.warn(quoteIfNeeded(to), ": can make relative symbolic links only in current directory");
-    const Error error = proc_.files().symlink(from, to);
+    const Error error =
+        placeLink(to, options_.forces, [&](std::string_view path) { return proc_.files().symlink(from, path); });
     return error ? warnOfFailure(proc_, concat("cannot create symbolic link ", quoteName(to), " to"), from, error) : 0;
   }
 
   Process &proc_;
   const CpOptions &options_;
-  MadeFiles made_, sources_;
-  SortedMap<InodeId, String> copies_; // Of files with several names.
+  const FollowLinks follow_;
+  MadeFiles made_;
+  SortedMap<String, InodeId> sources_; // Of the operands that have been copied, by destination.
+  SortedMap<InodeId, String> copies_;  // Of files with several names.
 };
 
 int runCp(Process &proc, CpOptions &options, Args operands) {
   if (options.makesHardLinks && options.makesSymlinks)
     return usageError(proc, "cannot make both hard and symbolic links");
+  // With -f and -b, copying a file to itself asks for a backup alone.
+  if (options.forces && options.makesBackups && options.overwrite != CpOptions::Overwrite::No && !options.directory &&
+      operands.size() == 2 && operands[0] == operands[1]) {
+    if (const Result<Stat> file = proc.files().stat(operands[0]); file && file->isRegular()) {
+      const String backup = backupName(proc, options, operands[0]);
+      options.makesBackups = false;
+      return Copier(proc, options).copyOperand(operands[0], backup);
+    }
+  }
   Copier copier(proc, options);
   return forEachDestination(proc, options, operands,
                             [&](std::string_view from, std::string_view to) { return copier.copyOperand(from, to); });

@@ -116,6 +116,9 @@ public:
     const bool isSeekable = input_.file() && input_.file()->seek(0, Whence::Current);
     const bool fills = isSeekable || settings_.inputFlags.has("fullblock");
     const uint64_t blockSize = settings_.inputSize;
+    // Within one file, a block may be read that has just been written.
+    const bool readsOutput = isSeekable && out_.file() && input_.file()->stat().isRegular() &&
+                             input_.file()->stat().id == out_.file()->stat().id;
     for (uint64_t left = settings_.count ? settings_.count->bytes(blockSize) : UINT64_MAX;
          left > 0 && !out_.error() && !input_.atEnd();) {
       proc_.work(4);
@@ -129,8 +132,10 @@ public:
         out_.fill('\0', pads_ ? blockSize - length : 0);
         written_ += pads_ ? blockSize : length;
       }
-      if (mayWaitNext)
+      if (mayWaitNext || readsOutput)
         out_.flush();
+      if (readsOutput)
+        input_.giveBack();
     }
     if (held_)
       emit({&*held_, 1});

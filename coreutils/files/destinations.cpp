@@ -90,10 +90,39 @@ bool wantsToReplace(Process &proc, const DestinationOptions &options, const Stat
   return options.overwrite == Overwrite::Yes || confirm(proc, "overwrite ", quoteName(path));
 }
 
-bool reportClash(Process &proc, std::string_view sourcePath, const Stat &source, std::string_view path,
-                 const Stat &existing) {
-  if (source.id == existing.id)
-    return proc.warn(quoteName(sourcePath), " and ", quoteName(path), " are the same file");
+bool isSameName(Process &proc, std::string_view left, std::string_view right) {
+  return baseName(left) == baseName(right) &&
+         proc.files().stat(directoryName(left))->id == proc.files().stat(directoryName(right))->id;
+}
+
+bool isOntoItself(Process &proc, std::string_view from, std::string_view to, const Replacement &replacement) {
+  Files files = proc.files();
+  const Stat fromName = *files.statWithoutSize(from, Follow::No), toName = *files.statWithoutSize(to, Follow::No);
+  if (fromName.id == toName.id) {
+    const bool replacesLink = toName.isSymlink() && !replacement.writesThrough;
+    if (isSameName(proc, from, to))
+      return true;
+    return !replacement.makesBackup && (replacement.moves || !(replacesLink || replacement.unlinksFirst));
+  }
+  if (!fromName.isSymlink() && !toName.isSymlink())
+    return false;
+  const Result<Stat> fromFile = files.statWithoutSize(from), toFile = files.statWithoutSize(to);
+  if (!fromFile || !toFile || fromFile->id != toFile->id)
+    return false;
+  if (toName.isSymlink())
+    return replacement.writesThrough;
+  // The source is a link to the file that is in the way.
+  if (replacement.makesBackup)
+    return replacement.followsSource;
+  return !replacement.moves || isSameName(proc, *files.realPath(from), to);
+}
+
+int warnOfSameFile(Process &proc, std::string_view from, std::string_view to) {
+  return proc.warn(quoteName(from), " and ", quoteName(to), " are the same file");
+}
+
+bool reportOtherKind(Process &proc, std::string_view sourcePath, const Stat &source, std::string_view path,
+                     const Stat &existing) {
   if (source.isDirectory() && !existing.isDirectory())
     return proc.warn("cannot overwrite non-directory ", quoteName(path), " with directory ", quoteName(sourcePath));
   if (!source.isDirectory() && existing.isDirectory())
@@ -101,14 +130,25 @@ bool reportClash(Process &proc, std::string_view sourcePath, const Stat &source,
   return false;
 }
 
-std::optional<String> backUp(Process &proc, const DestinationOptions &options, std::string_view path) {
+String backupName(Process &proc, const DestinationOptions &options, std::string_view path) {
   path = withoutTrailingSlashes(path);
   const BackupKind kind = backupKindOf(proc, options);
   const int64_t last = kind == BackupKind::Simple ? 0 : lastBackupNumber(proc, path);
   const std::string_view suffix = options.suffix ? *options.suffix : proc.getenv("SIMPLE_BACKUP_SUFFIX").value_or("");
-  String name = last > 0 || kind == BackupKind::Numbered
-                    ? concat(path, ".~", static_cast<uint64_t>(last) + 1, '~')
-                    : concat(path, suffix.empty() || contains(suffix, '/') ? "~" : suffix);
+  if (last > 0 || kind == BackupKind::Numbered)
+    return concat(path, ".~", static_cast<uint64_t>(last) + 1, '~');
+  return concat(path, suffix.empty() || contains(suffix, '/') ? "~" : suffix);
+}
+
+std::optional<String> backUp(Process &proc, const DestinationOptions &options, std::string_view path,
+                             std::string_view source, std::string_view verb) {
+  path = withoutTrailingSlashes(path);
+  String name = backupName(proc, options, path);
+  if (!source.empty() && proc.files().statWithoutSize(name, Follow::No) &&
+      (isSameName(proc, source, name) || isSameName(proc, *proc.files().realPath(source), name))) {
+    proc.warn("backing up ", quoteName(path), " might destroy source;  ", quoteName(source), " not ", verb);
+    return std::nullopt;
+  }
   if (const Error error = proc.files().rename(path, name)) {
     warnOfFailure(proc, "cannot backup", path, error);
     return std::nullopt;
@@ -116,16 +156,46 @@ std::optional<String> backUp(Process &proc, const DestinationOptions &options, s
   return name;
 }
 
+void restoreBackup(Process &proc, std::string_view backup, std::string_view path) {
+  if (backup.empty())
+    return;
+  if (const Error error = proc.files().rename(backup, path))
+    warnOfFailure(proc, "cannot un-backup", path, error);
+}
+
 String backupNote(std::string_view backup) {
   return backup.empty() ? String() : concat(" (backup: ", quoteName(backup), ')');
 }
 
-void MadeFiles::add(InodeId id) {
-  const auto place = std::upper_bound(ids_.begin(), ids_.end(), id);
-  chargeScan(ids_.end() - place);
-  ids_.insert(place, id);
+Error replaceWithLink(Process &proc, std::string_view path, llvm::function_ref<Error(std::string_view)> makeLink) {
+  String draft;
+  Error error(EEXIST);
+  for (unsigned attempt = 0; error.is(EEXIST); ++attempt) {
+    proc.work(64);
+    draft = joinPath(directoryName(path), concat(proc.name, 100000 + proc.pid() + attempt));
+    error = makeLink(draft);
+  }
+  if (error)
+    return error;
+  const InodeId link = proc.files().statWithoutSize(draft, Follow::No)->id;
+  if (link == proc.files().statWithoutSize(path, Follow::No)->id)
+    return proc.files().unlink(draft);
+  error = proc.files().rename(draft, path);
+  if (error)
+    proc.files().unlink(draft);
+  return error;
 }
 
-bool MadeFiles::has(InodeId id) const { return std::binary_search(ids_.begin(), ids_.end(), id); }
+void MadeFiles::add(std::string_view path) {
+  if (!has(path))
+    paths_.insert(String(path), true);
+}
+
+bool MadeFiles::reportOverwrite(Process &proc, const DestinationOptions &options, std::string_view from,
+                                std::string_view to) const {
+  if (!has(to) || (options.makesBackups && backupKindOf(proc, options) == BackupKind::Numbered))
+    return false;
+  return proc.warn("will not overwrite just-created ", quoteName(to), " with ", quoteName(from));
+}
 
 } // namespace vshvm

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "coreutils/common/arguments.h"
+#include "vm/fs/sorted_map.h"
 
 namespace vshvm {
 
@@ -44,22 +45,48 @@ int forEachDestination(Process &proc, DestinationOptions &options, Args operands
 // Whether to go on, given -n, -u and -i.
 bool wantsToReplace(Process &proc, const DestinationOptions &options, const Stat &source, std::string_view path,
                     const Stat &existing);
-// Reports a file that would replace itself or one of another kind, and then returns true.
-bool reportClash(Process &proc, std::string_view sourcePath, const Stat &source, std::string_view path,
-                 const Stat &existing);
-// Moves the file aside and gives its new name. Reports a failure.
-std::optional<String> backUp(Process &proc, const DestinationOptions &options, std::string_view path);
+// Whether both paths end in one entry of one directory.
+bool isSameName(Process &proc, std::string_view left, std::string_view right);
+
+// What a command is about to do with a source and with the file that is in its way.
+struct Replacement {
+  bool followsSource = false;
+  bool writesThrough = false; // The destination stays, and its bytes change.
+  bool unlinksFirst = false;
+  bool makesBackup = false;
+  bool moves = false;
+};
+// Whether the two are one file, in a way that makes the command pointless or would lose it.
+bool isOntoItself(Process &proc, std::string_view from, std::string_view to, const Replacement &replacement);
+int warnOfSameFile(Process &proc, std::string_view from, std::string_view to);
+// Reports a directory that would replace a file, or the reverse, and then returns true.
+bool reportOtherKind(Process &proc, std::string_view sourcePath, const Stat &source, std::string_view path,
+                     const Stat &existing);
+
+String backupName(Process &proc, const DestinationOptions &options, std::string_view path);
+// Moves the file aside and gives its new name, unless that would replace `source`. Reports a failure, with `verb`
+// for what then does not happen to the source.
+std::optional<String> backUp(Process &proc, const DestinationOptions &options, std::string_view path,
+                             std::string_view source = {}, std::string_view verb = {});
+// After a failure. The name may be empty.
+void restoreBackup(Process &proc, std::string_view backup, std::string_view path);
 // " (backup: 'NAME')", or nothing.
 String backupNote(std::string_view backup);
+
+// Puts the link that `makeLink` makes in place of `path` in one step, so that a failure leaves what was there.
+Error replaceWithLink(Process &proc, std::string_view path, llvm::function_ref<Error(std::string_view path)> makeLink);
 
 // Keeps a later operand from replacing what an earlier one made.
 class MadeFiles {
 public:
-  void add(InodeId id);
-  bool has(InodeId id) const;
+  void add(std::string_view path);
+  bool has(std::string_view path) const { return paths_.find(String(path)); }
+  // Reports it and returns true, if `to` was made and no numbered backup would keep it.
+  bool reportOverwrite(Process &proc, const DestinationOptions &options, std::string_view from,
+                       std::string_view to) const;
 
 private:
-  Vector<InodeId> ids_; // Sorted.
+  SortedMap<String, bool> paths_;
 };
 
 } // namespace vshvm

@@ -134,6 +134,9 @@ public:
         walk.skip();
       } else if (!walk.stat()) {
         status = warnOfFailure(proc_, "cannot access", walk.path(), walk.stat().error());
+      } else if (walk.stat()->isSymlink() && (options_.follow == FollowLinks::Always ||
+                                              (options_.follow == FollowLinks::Operands && levels.empty()))) {
+        status = proc_.warn("cannot access ", quoteName(walk.path())); // It points to nothing.
       } else if (const Usage usage = usageOf(*walk.stat()); event == Walk::Event::Enter) {
         levels.push_back({usage, {}});
       } else {

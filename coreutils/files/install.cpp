@@ -44,7 +44,7 @@ int setAttributes(Process &proc, const InstallOptions &options, std::string_view
   return error ? warnOfFailure(proc, "cannot change permissions of", path, error) : 0;
 }
 
-int installFile(Process &proc, const InstallOptions &options, unsigned mode, std::string_view from,
+int installFile(Process &proc, const InstallOptions &options, unsigned mode, MadeFiles &made, std::string_view from,
                 std::string_view to) {
   const Result<Stat> source = proc.files().stat(from), existing = proc.files().stat(to, Follow::No);
   if (!source)
@@ -56,8 +56,11 @@ int installFile(Process &proc, const InstallOptions &options, unsigned mode, std
     if (options.compares && existing->isRegular() && source->isRegular() && existing->mode == mode &&
         proc.readFile(from)->view() == proc.readFile(to)->view())
       return 0;
-    if (reportClash(proc, from, *source, to, *existing) ||
-        (options.makesBackups && !(backup = backUp(proc, options, to))))
+    if (isOntoItself(proc, from, to,
+                     {.followsSource = true, .unlinksFirst = true, .makesBackup = options.makesBackups}))
+      return warnOfSameFile(proc, from, to);
+    if (reportOtherKind(proc, from, *source, to, *existing) || made.reportOverwrite(proc, options, from, to) ||
+        (options.makesBackups && !(backup = backUp(proc, options, to, from, "copied"))))
       return 1;
     if (const Error error = options.makesBackups ? Error() : proc.files().unlink(to))
       return warnOfFailure(proc, "cannot remove", to, error);
@@ -66,8 +69,11 @@ int installFile(Process &proc, const InstallOptions &options, unsigned mode, std
   }
   if (options.isVerbose)
     proc.out().print(quoteName(from), " -> ", quoteName(to), backupNote(*backup), '\n');
-  if (copyContents(proc, from, to, {0600}))
+  if (copyContents(proc, from, to, {0600})) {
+    restoreBackup(proc, *backup, to);
     return 1;
+  }
+  made.add(to);
   if (options.keepsTimes)
     proc.files().setTimes(to, source->accessed, source->modified);
   return setAttributes(proc, options, to, mode);
@@ -78,6 +84,8 @@ int runInstall(Process &proc, InstallOptions &options, Args operands) {
     return proc.warn("the strip option may not be used when installing a directory");
   if (options.makesDirectories && options.directory)
     return proc.warn("target directory not allowed when installing a directory");
+  if (options.compares && options.keepsTimes)
+    return usageError(proc, "options --compare (-C) and --preserve-timestamps are mutually exclusive");
   const std::optional<ModeChange> change = ModeChange::parse(options.mode);
   if (!change)
     return proc.warn("invalid mode ", quoted(proc, options.mode));
@@ -96,8 +104,9 @@ int runInstall(Process &proc, InstallOptions &options, Args operands) {
   if (options.makesParents && (options.directory || operands.size() == 2) &&
       !makeDirectory(proc, options.directory ? *options.directory : directoryName(operands[1]), request))
     return 1;
+  MadeFiles made;
   return forEachDestination(proc, options, operands, [&](std::string_view from, std::string_view to) {
-    return installFile(proc, options, mode, from, to);
+    return installFile(proc, options, mode, made, from, to);
   });
 }
 

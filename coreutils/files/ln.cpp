@@ -28,11 +28,6 @@ constexpr Option kOwnOptions[] = {
 };
 constexpr auto kOptions = joinOptions(kDestinationOptions, kOwnOptions);
 
-bool isSameName(Process &proc, std::string_view left, std::string_view right) {
-  return baseName(left) == baseName(right) &&
-         proc.files().stat(directoryName(left))->id == proc.files().stat(directoryName(right))->id;
-}
-
 int warnOfLink(Process &proc, const LnOptions &options, std::string_view target, std::string_view path, Error error) {
   if (options.isSymbolic ? target.empty() || error.is(ENAMETOOLONG) : !error.is(EEXIST))
     return warnOfFailure(proc,
@@ -43,7 +38,7 @@ int warnOfLink(Process &proc, const LnOptions &options, std::string_view target,
                        error);
 }
 
-int makeLink(Process &proc, const LnOptions &options, std::string_view source, std::string_view path) {
+int makeLink(Process &proc, const LnOptions &options, MadeFiles &made, std::string_view source, std::string_view path) {
   String target(source);
   if (!options.isSymbolic) {
     const Result<Stat> file = proc.files().stat(source, options.followsSource);
@@ -51,8 +46,6 @@ int makeLink(Process &proc, const LnOptions &options, std::string_view source, s
       return warnOfFailure(proc, "failed to access", source, file.error());
     if (file->isDirectory())
       return proc.warn(quoteIfNeeded(source), ": hard link not allowed for directory");
-    if (options.followsSource == Follow::Yes)
-      target = *proc.files().realPath(source);
   } else if (options.isRelative) {
     const Result<String> from = canonicalPath(proc, directoryName(path), MustExist::Nothing),
                          to = canonicalPath(proc, source, MustExist::Nothing);
@@ -61,22 +54,41 @@ int makeLink(Process &proc, const LnOptions &options, std::string_view source, s
   }
   std::optional<String> backup = String();
   const bool asks = options.overwrite == DestinationOptions::Overwrite::Ask;
-  if (const Result<Stat> existing = proc.files().stat(path, Follow::No);
-      existing && (options.forces || asks || options.makesBackups)) {
+  const bool mayReplace = options.forces || asks || options.makesBackups;
+  const Result<Stat> existing = mayReplace ? proc.files().stat(path, Follow::No) : Error(ENOENT);
+  if (existing) {
     if (existing->isDirectory())
       return proc.warn(quoteIfNeeded(path), ": cannot overwrite directory");
-    if (proc.files().stat(source, options.isSymbolic ? Follow::Yes : options.followsSource)->id == existing->id &&
-        (existing->links == 1 || isSameName(proc, source, path)))
-      return reportClash(proc, source, *existing, path, *existing);
+    if (made.reportOverwrite(proc, options, source, path))
+      return 1;
+    // A backup keeps the file that a symbolic link would otherwise cut off.
+    const bool mayLose = !options.makesBackups || !options.isSymbolic;
+    if (mayLose &&
+        proc.files().stat(source, options.isSymbolic ? Follow::Yes : options.followsSource)->id == existing->id &&
+        (existing->links == 1 || isSameName(proc, source, path) ||
+         (options.isSymbolic && isSameName(proc, *proc.files().realPath(source), path))))
+      return warnOfSameFile(proc, source, path);
     if (asks && !confirm(proc, "replace ", quoteName(path)))
       return 0;
-    if (options.makesBackups && !(backup = backUp(proc, options, path)))
+    if (options.makesBackups && !(backup = backUp(proc, options, path, options.isSymbolic ? "" : source, "linked")))
       return 1;
-    if (const Error error = options.makesBackups || target.empty() ? Error() : proc.files().unlink(path))
-      return warnOfLink(proc, options, source, path, error);
   }
-  if (const Error error = options.isSymbolic ? proc.files().symlink(target, path) : proc.files().link(target, path))
-    return warnOfLink(proc, options, source, path, error);
+  const auto link = [&](std::string_view name) {
+    if (options.isSymbolic)
+      return proc.files().symlink(target, name);
+    const Result<String> file = options.followsSource == Follow::Yes ? proc.files().realPath(source) : target;
+    return file ? proc.files().link(*file, name) : file.error();
+  };
+  Error error = link(path);
+  if (error.is(EEXIST) && !options.makesBackups && (existing || options.forces))
+    error = replaceWithLink(proc, path, link);
+  if (error) {
+    warnOfLink(proc, options, source, path, error);
+    restoreBackup(proc, *backup, path);
+    return 1;
+  }
+  if (!options.isSymbolic && options.forces)
+    made.add(path);
   if (options.isVerbose)
     proc.out().print(backup->empty() ? "" : concat(quoteName(*backup), " ~ "), quoteName(path),
                      options.isSymbolic ? " -> " : " => ", quoteName(options.isSymbolic ? target : source), '\n');
@@ -88,8 +100,9 @@ int runLn(Process &proc, LnOptions &options, Args operands) {
     return proc.warn("cannot do --relative without --symbolic");
   if (operands.size() == 1 && !options.directory && !options.isNeverDirectory)
     options.directory = ".";
+  MadeFiles made;
   const auto link = [&](std::string_view source, std::string_view path) {
-    return makeLink(proc, options, source, path);
+    return makeLink(proc, options, made, source, path);
   };
   return forEachDestination(proc, options, operands, link, options.followsLast);
 }

@@ -1,5 +1,6 @@
 #include "coreutils/files/destinations.h"
 #include "coreutils/files/move_across.h"
+#include "vm/fs/path_walk.h"
 
 namespace vshvm {
 namespace {
@@ -20,32 +21,34 @@ int move(Process &proc, const DestinationOptions &options, MadeFiles &made, std:
   if (!existing && !existing.error().is(ENOENT))
     return warnOfFailure(proc, "cannot stat", to, existing.error());
   std::optional<String> backup = String();
-  if (existing) {
-    // Moving a link over what it points to would lose the file.
-    const Stat original = source->isSymlink() && proc.files().stat(from)->id == existing->id ? *existing : *source;
-    if (original.id == existing->id && options.overwrite != DestinationOptions::Overwrite::No)
-      return reportClash(proc, from, original, to, *existing);
+  const bool replaces = options.overwrite != DestinationOptions::Overwrite::No;
+  if (existing && replaces) {
+    if (isOntoItself(proc, from, to, {.makesBackup = options.makesBackups, .moves = true}))
+      return warnOfSameFile(proc, from, to);
     if (!wantsToReplace(proc, options, *source, to, *existing))
       return 0;
-    if (!options.makesBackups && reportClash(proc, from, *source, to, *existing))
+    if (!options.makesBackups && reportOtherKind(proc, from, *source, to, *existing))
       return 1;
-    if (!options.makesBackups && !existing->isDirectory() && made.has(existing->id))
-      return proc.warn("will not overwrite just-created ", quoteName(to), " with ", quoteName(from));
-    if (options.makesBackups && !(backup = backUp(proc, options, to)))
+    if (!existing->isDirectory() && made.reportOverwrite(proc, options, from, to))
+      return 1;
+    if (options.makesBackups && !(backup = backUp(proc, options, to, from, "moved")))
       return 1;
   }
-  const Error error = proc.files().rename(from, to);
+  // With -n it is one step, since scripts take locks that way.
+  const Error error = replaces ? proc.files().rename(from, to) : PathWalk(proc.files()).rename(from, to, Replace::No);
+  if (error.is(EEXIST) && !replaces)
+    return 0;
   if (error.is(EXDEV)) {
     const int status = moveAcross(proc, from, to, options.isVerbose);
-    if (const Result<Stat> copy = proc.files().statWithoutSize(to, Follow::No); copy && status == 0)
-      made.add(copy->id);
+    if (status == 0)
+      made.add(to);
     return status;
   }
   if (error.is(EINVAL))
     return proc.warn("cannot move ", quoteName(from), " to a subdirectory of itself, ", quoteName(to));
   if (error)
     return warnOfFailure(proc, concat("cannot move ", quoteName(from), " to"), to, error);
-  made.add(source->id);
+  made.add(to);
   if (options.isVerbose)
     proc.out().print("renamed ", quoteName(from), " -> ", quoteName(to), backupNote(*backup), '\n');
   return 0;

@@ -19,7 +19,12 @@ void setPasses(Process &proc, ShredOptions &options, std::string_view text) {
   options.passes = parseCountOrDie(proc, text, "invalid number of passes", {0, INT64_MAX});
 }
 void setSize(Process &proc, ShredOptions &options, std::string_view text) {
-  options.size = parseCountOrDie(proc, text, "invalid file size", {0, INT64_MAX}, "cbBkKMGTPEZY0");
+  // Unlike other counts, it may be octal or hexadecimal.
+  const ParsedSize size = parseSize(text, "cbBkKMGTPEZY", 0);
+  if (size.isValid() && size.value <= INT64_MAX)
+    options.size = size.value;
+  else
+    options.size = parseCountOrDie(proc, text, "invalid file size", {0, INT64_MAX}, "cbBkKMGTPEZY");
 }
 void setRemoval(Process &proc, ShredOptions &options, std::string_view how) {
   options.removal =

@@ -81,20 +81,32 @@ struct Transcoder {
   Encoding from, to;
   bool approximates, ignores;
   bool reportsIgnored; // //IGNORE carries on, and fails at the end.
+  // To be opened as `out` once there is something for it, so that a failure before then leaves the file alone.
+  std::optional<std::string_view> unopenedOutput = {};
   bool hasIgnored = false;
+
+  void openOutput() {
+    Result<Writer> file = proc.openWriter(*unopenedOutput);
+    if (!file)
+      proc.die(1, "cannot open output file: ", file.error().message());
+    out = std::move(*file);
+    unopenedOutput.reset();
+  }
 
   int convert(Reader &input) {
     uint64_t position = 0;
     while (const Chunk chunk = input.read(std::max(input.peek().size(), kLongestCharacter))) {
       std::string_view text = chunk.view();
       proc.work(text.size() / 4);
-      if (std::exchange(to.hasMark, false))
-        encode(out, to, 0xFEFF);
       if (position == 0 && from.hasMark) {
         from.isBigEndian = text.starts_with("\xFE\xFF") || text.starts_with(std::string_view("\0\0\xFE\xFF", 4));
         if (const Character mark = decode(from, text); mark.code == 0xFEFF)
           text.remove_prefix(mark.length);
       }
+      if (unopenedOutput && (ignores || text.empty() || decode(from, text).isValid()))
+        openOutput();
+      if (!unopenedOutput && std::exchange(to.hasMark, false))
+        encode(out, to, 0xFEFF);
       const bool isValid = convertSome(text);
       position += chunk.size() - text.size();
       if (!isValid)
@@ -198,19 +210,36 @@ int runIconv(Process &proc, IconvOptions &options, Args paths) {
   String modifiers;
   appendUpperCase(modifiers, toName, false);
   const bool ignores = contains(modifiers, "IGNORE");
-  Writer file = options.output ? openOutputOrDie(proc, *options.output) : Writer();
-  Transcoder transcoder{proc,
-                        options.output ? file : proc.out(),
-                        *from,
-                        *to,
-                        contains(modifiers, "TRANSLIT"),
-                        ignores || options.dropsInvalid,
-                        !options.dropsInvalid};
+  const bool writesFile = options.output && options.output != "-";
+  const auto transcoderTo = [&](Writer &out) {
+    return Transcoder{
+        proc, out, *from, *to, contains(modifiers, "TRANSLIT"), ignores || options.dropsInvalid, !options.dropsInvalid};
+  };
+  paths = orStandardInput(paths);
+  // An input that is also the output is read first, and is replaced only if all of it can be converted.
+  const Result<Stat> output = writesFile ? proc.files().stat(*options.output) : Error(ENOENT);
+  Vector<std::optional<Chunk>> readAhead(paths.size());
+  for (size_t i = 0; output && output->isRegular() && i < paths.size(); ++i) {
+    if (proc.files().stat(paths[i] == "-" ? "/dev/stdin" : paths[i])->id != output->id)
+      continue;
+    Reader input = openInputOrDie(proc, paths[i]);
+    readAhead[i] = input.readAll();
+    if (input.error())
+      return proc.warn("error while reading the input: ", input.error().message());
+    Reader trial(proc, proc.makeFilledPipe(*readAhead[i]));
+    Writer nowhere = openOutputOrDie(proc, "/dev/null");
+    if (!ignores && transcoderTo(nowhere).convert(trial))
+      return 1;
+  }
+  Writer file;
+  Transcoder transcoder = transcoderTo(writesFile ? file : proc.out());
+  if (writesFile)
+    transcoder.unopenedOutput = options.output;
   int status = 0;
-  for (const std::string_view path : orStandardInput(paths)) {
-    Result<Reader> input = proc.openInput(path);
+  for (size_t i = 0; i < paths.size(); ++i) {
+    Result<Reader> input = readAhead[i] ? Reader(proc, proc.makeFilledPipe(*readAhead[i])) : proc.openInput(paths[i]);
     if (!input) {
-      status = proc.warn("cannot open input file `", path, "': ", input.error().message());
+      status = proc.warn("cannot open input file `", paths[i], "': ", input.error().message());
     } else if (transcoder.convert(*input) ||
                (input->error() && proc.warn("error while reading the input: ", input->error().message()))) {
       status = 1;
