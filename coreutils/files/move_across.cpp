@@ -72,7 +72,8 @@ private:
       proc_.out().print("copied ", quoteName(from), " -> ", quoteName(to), '\n');
     if (const auto *earlier = copies_.find(source.id); earlier && !proc_.files().link(earlier->value, to))
       return 0;
-    if (source.isRegular() ? copyContents(proc_, from, to, {.mode = 0600}) : copySpecial(proc_, from, source, to))
+    if (source.isRegular() ? copyContents(proc_, from, to, {.mode = 0600, .mustBeNew = true})
+                           : copySpecial(proc_, from, source, to))
       return 1;
     if (source.links > 1 && !copies_.find(source.id))
       copies_.insert(source.id, String(to));
@@ -88,8 +89,8 @@ private:
 
 } // namespace
 
-int moveAcross(Process &proc, std::string_view from, std::string_view to, bool isVerbose) {
-  if (const Result<Stat> existing = proc.files().statWithoutSize(to, Follow::No))
+int moveAcross(Process &proc, std::string_view from, std::string_view to, Replace replace, bool isVerbose) {
+  if (const Result<Stat> existing = proc.files().statWithoutSize(to, Follow::No); existing && replace == Replace::Yes)
     if (const Error error = existing->isDirectory() ? proc.files().removeDirectory(to) : proc.files().unlink(to))
       return proc.warn("inter-device move failed: ", quoteName(from), " to ", quoteName(to),
                        "; unable to remove target: ", error.message());

@@ -39,7 +39,7 @@ int move(Process &proc, const DestinationOptions &options, MadeFiles &made, std:
   if (error.is(EEXIST) && !replaces)
     return 0;
   if (error.is(EXDEV)) {
-    const int status = moveAcross(proc, from, to, options.isVerbose);
+    const int status = moveAcross(proc, from, to, replaces ? Replace::Yes : Replace::No, options.isVerbose);
     if (status == 0)
       made.add(to);
     return status;

@@ -112,7 +112,8 @@ class MountSharing(unittest.TestCase):
                 self.host("rm -rf *; echo 0 > count")
                 with ThreadPoolExecutor(3) as pool:
                     pool.submit(self.host, f"me=host; {script}")
-                    list(pool.map(lambda me: vshvm("run", *self.options(), "-c", f"me={me}; {script}"), "ab"))
+                    for me in "ab":
+                        pool.submit(vshvm, "run", *self.options(), "-c", f"me={me}; {script}")
                 self.assertEqual(self.host("cat count"), "120\n")
 
     def test_the_working_directory_never_becomes_another(self):

@@ -212,3 +212,16 @@ while not select.select([sys.stdin], [], [], 0.002)[0]:
         status, _, err = self.run_script(script, "--mount", f"{self.folder}:/src:rw")
         self.assertEqual((status, err.count(": Device or resource busy\n")), (0, len(scripts)), err)
         self.assertEqual(self.run_script("cat f"), (0, "kept\nmore\n", ""))
+
+    def test_the_working_directory_never_becomes_another(self):
+        for move in ("mv d e", "rm -r d"):
+            with self.subTest(move):
+                self.run_script("rm -rf *; mkdir d; echo old > d/f")
+                with self.paused("cd d; pause; flock ~/lock rm -f f; cd $PWD; cat f") as call:
+                    self.run_script(f"{move}; mkdir d; echo newer > d/f")
+                    self.assertEqual(call.finish(), (0, "newer\n", "rm: cannot remove 'f': Stale file handle\n"))
+
+    def test_a_working_directory_that_two_calls_made_stays_usable(self):
+        with self.paused("mkdir -p d; cd d; echo a > a; pause; flock ~/lock ls") as call:
+            self.run_script("mkdir -p x/y d; echo b > d/b")
+            self.assertEqual(call.finish(), (0, "a\nb\n", ""))

@@ -6,4 +6,5 @@ NAME_LOCKS = [
     ("ln -s $me L", "rm L"),
     ("{ : > $me; ln $me L; }", "rm L $me"),
     ("{ : > $me; mv -n $me L; [ ! -e $me ]; }", "rm L"),
+    ("{ t=$(mktemp -p /tmp); mv -n $t L; [ ! -e $t ] || ! rm $t; }", "rm L"),
 ]

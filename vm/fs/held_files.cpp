@@ -83,17 +83,42 @@ void Mounts::letGo(InodeId id) noexcept {
   held_.erase(held_.begin() + (held - held_.data()));
 }
 
-void Mounts::anchor(InodeId directory) {
+bool Mounts::tellsDirectoriesApart(const Inode &inode) const {
+  return inode.isMirror && (sourceOf(inode)->holdsFiles || sourceOf(inode)->mergesCalls);
+}
+
+Error Mounts::checkStillNamed(InodeId directory) {
+  const Inode &inode = *files_.find(directory);
+  if (inode.checked == epoch_)
+    return {};
+  SourceFile file;
+  if (const Error error = connect(inode).inspect(pathOf(inode), file))
+    return meansGone(error) ? Error(ESTALE) : error;
+  if (!isSameFile(directory, file))
+    return Error(ESTALE);
+  adopt(directory, file);
+  return {};
+}
+
+Error Mounts::anchor(InodeId directory) {
   const Inode *inode = files_.find(directory);
-  const bool isOfHost = inode && inode->isMirror && sourceOf(*inode)->holdsFiles;
-  if (isOfHost && inode->origin.get() == anchor_.get())
-    return;
+  if (inode && inode->isMirror && inode->origin.get() == anchor_.get())
+    return {};
   dropAnchor();
-  if (!isOfHost)
-    return;
+  if (!inode) {
+    const bool isLost =
+        std::find(lostDirectories_.begin(), lostDirectories_.end(), directory) != lostDirectories_.end();
+    return Error(isLost ? ESTALE : 0);
+  }
+  if (!tellsDirectoriesApart(*inode))
+    return {};
+  // A volume shows others' changes only at a refresh. The host's come at any moment, so each use must be checked.
+  if (!sourceOf(*inode)->holdsFiles)
+    return checkStillNamed(directory);
   connect(*inode).expectDirectory(inode->origin->path, identityOf(directory));
   anchor_ = inode->origin;
   anchorMount_ = inode->mount;
+  return {};
 }
 
 void Mounts::dropAnchor() noexcept {
@@ -106,10 +131,6 @@ void Mounts::noteLost(InodeId directory) {
   if (lostDirectories_.size() == kMostLostDirectories)
     lostDirectories_.erase(lostDirectories_.begin(), lostDirectories_.begin() + kMostLostDirectories / 2);
   lostDirectories_.push_back(directory);
-}
-
-bool Mounts::hasLost(InodeId directory) const {
-  return std::find(lostDirectories_.begin(), lostDirectories_.end(), directory) != lostDirectories_.end();
 }
 
 Result<Ref<SourceLock>> Mounts::makeLock(InodeId id, LockKind kind) {

@@ -79,7 +79,7 @@ bool Mounts::isSameFile(InodeId id, const SourceFile &file) const {
   const Inode &inode = *files_.find(id);
   if (inode.type != file.type)
     return false;
-  if (inode.isDirectory() && inode.isMirror && sourceOf(inode)->holdsFiles)
+  if (inode.isDirectory() && tellsDirectoriesApart(inode))
     return identityOf(id).agreesWith(file.identity());
   return file.type != FileType::Regular || !files_.findOpen(id) || identityOf(id).agreesWith(file.identity());
 }
@@ -128,7 +128,7 @@ void Mounts::dropMirror(InodeId directory, std::string_view name) {
     Inode *inode = id ? &files_.edit(id) : nullptr;
     if (inode && inode->type == FileType::Symlink)
       files_.retired_.push_back(Ref<Inode>::share(inode));
-    if (inode && inode->isDirectory() && sourceOf(*inode)->holdsFiles)
+    if (inode && inode->isDirectory() && tellsDirectoriesApart(*inode))
       noteLost(id);
     parent.entries.erase(key);
     if (inode) {

@@ -50,11 +50,9 @@ public:
   // held_files.cpp, for open files. A regular one with an origin is held each time that it is opened.
   Error hold(InodeId id, bool writes, Opening opening);
   void letGo(InodeId id) noexcept;
-  // For a working directory. Paths through it give ESTALE once it has lost its name on the host.
-  void anchor(InodeId directory);
+  // For a working directory. Paths through it give ESTALE once it has lost its name in the source.
+  Error anchor(InodeId directory);
   void dropAnchor() noexcept;
-  // Whether that directory has gone from the tree because the host moved or removed it.
-  bool hasLost(InodeId directory) const;
   // Null where a lock concerns only the sandbox.
   Result<Ref<SourceLock>> makeLock(InodeId id, LockKind kind);
 
@@ -109,6 +107,9 @@ private:
   Result<Ref<HeldFile>> openInSource(InodeId id, bool writes, Opening opening);
   const Held *findHeld(InodeId id) const;
   Held *findHeld(InodeId id);
+  bool tellsDirectoriesApart(const Inode &inode) const;
+  Error checkStillNamed(InodeId directory);
+  // For a directory that goes from the tree because someone else has moved or removed it.
   void noteLost(InodeId directory);
   SourceConnection &connect(const Inode &inode);
   Result<InodeId> makeMountPoint(Files &files, std::string_view path, Nanoseconds now);

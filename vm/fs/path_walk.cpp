@@ -118,8 +118,8 @@ Error PathWalk::anchor(bool isRelative) {
     return {};
   }
   isAnchored_ = true;
-  mounts.anchor(caller_.directory);
-  return Error(!start_ && !fileSystem_.find(caller_.directory) && mounts.hasLost(caller_.directory) ? ESTALE : 0);
+  const Error error = mounts.anchor(caller_.directory);
+  return start_ ? Error() : error; // A path from another directory does not need this one.
 }
 
 // The last name need not exist.
