@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+from name_locks import NAME_LOCKS
 from paused_call import PausedCall
 from program import vshvm
 
@@ -90,6 +91,16 @@ class Sharing(unittest.TestCase):
         self.run_script(START)
         with ThreadPoolExecutor(4) as pool:
             self.assertEqual([wrong for wrong in pool.map(try_pair, itertools.product(CHANGES, CHANGES)) if wrong], [])
+
+    def test_a_name_that_serves_as_a_lock_loses_no_update(self):
+        for take, release in NAME_LOCKS:
+            for end in (release, ":"):
+                with self.subTest(take, end=end):
+                    self.run_script("rm -rf *")
+                    script = f"if {take}; then {COUNT}; {end}; fi"
+                    status, _, err = self.overlap(f"me=a; {script}", f"me=b; {script}")
+                    self.assertNotEqual(status, 0)
+                    self.assertIn("nothing that this call wrote there is kept", err)
 
     def test_calls_that_need_not_fail_do_not(self):
         for first, second, probe, expected in [
