@@ -104,11 +104,8 @@ void SandboxSetup::checkFiles(const Configuration &file) {
   for (const Mount &mount : options.mounts)
     if (!mount.hostPath.empty())
       files.readsFolder(mount.hostPath, "the mount at " + mount.path);
-  if (volume_) {
-    const size_t colon = volume_->rfind(':');
-    const bool hasTag = colon != std::string::npos && volume_->find('/', colon) == std::string::npos;
-    files.writesVolume(volume_->substr(0, hasTag ? colon : std::string::npos));
-  }
+  if (volume_)
+    files.writesVolume(volumeFileOf(*volume_));
   files.check();
 }
 

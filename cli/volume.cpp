@@ -1,9 +1,11 @@
+#include "cli/file_uses.h"
 #include "cli/host.h"
 #include "cli/options.h"
 
 #include <vshvm/volume.h>
 
 #include <cstring>
+#include <filesystem>
 
 namespace vshvm::cli {
 namespace {
@@ -25,6 +27,17 @@ int listContainers(const Volume &volume) {
     text += container.name + '\t' + std::to_string(container.files) + " files\t" + std::to_string(container.bytes) +
             " bytes\n";
   return print(text);
+}
+
+int importFrom(const Volume &volume, const Mount &source) {
+  namespace fs = std::filesystem;
+  const int status = runOn(volume, MountMode::ReadWrite, source, "cp -a --remove-destination /host/. /volume");
+  // A mount does not show these, so the copy has not met them.
+  for (const auto &entry :
+       fs::recursive_directory_iterator(source.hostPath, fs::directory_options::skip_permission_denied))
+    if (!entry.is_symlink() && entry.is_other())
+      warn(entry.path().string() + " was left out: a volume holds no FIFOs, sockets or devices");
+  return status;
 }
 
 int exportTo(const Volume &volume, const std::string &folder) {
@@ -57,7 +70,7 @@ int volume(Arguments arguments) {
   if (operands->size() != 2U + copies)
     parser.fail(action + (copies ? " takes a volume and a directory" : " takes a volume"));
   const std::string_view name = (*operands)[1];
-  const bool hasTag = name.substr(name.rfind('/') + 1).find(':') != name.npos;
+  const bool hasTag = volumeFileOf(name) != name;
   if (action == "remove" && !hasTag)
     parser.fail("remove needs the container's tag, as FILE:TAG");
   const Mount source{.path = "/host", .hostPath = copies ? (*operands)[2] : "", .mode = MountMode::ReadOnly};
@@ -65,10 +78,14 @@ int volume(Arguments arguments) {
     parser.fail("the directory's name is empty");
   if (action == "import")
     Sandbox({.mounts = {source}}); // So that a wrong directory leaves no new volume behind.
+  FileUses files;
+  files.writesVolume(volumeFileOf(name));
+  files.writesStandardOutput();
+  files.check();
 
   const Volume opened = Volume::parse(name, {.callBytes = UINT64_MAX, .creates = action == "import"});
   if (action == "import")
-    return runOn(opened, MountMode::ReadWrite, source, "cp -a --remove-destination /host/. /volume");
+    return importFrom(opened, source);
   if (action == "export")
     return exportTo(opened, source.hostPath);
   if (action == "list")

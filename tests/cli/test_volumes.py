@@ -56,6 +56,20 @@ class Volumes(unittest.TestCase):
         self.assertEqual(host("out", DESCRIBE), host("in", DESCRIBE))
         self.assertIn("not empty", vshvm("volume", "export", f"{self.volume}:t", self.folder / "out")[2])
 
+    def test_import_says_what_it_leaves_out(self):
+        (self.folder / "in/d").mkdir(parents=True)
+        os.mkfifo(self.folder / "in/d/pipe")
+        status, _, errors = vshvm("volume", "import", self.volume, self.folder / "in")
+        self.assertEqual(status, 0)
+        self.assertIn("in/d/pipe was left out", errors)
+
+    def test_a_listing_is_not_written_into_its_volume(self):
+        vshvm("--volume", self.volume, "-c", "echo x >f")
+        before = self.volume.read_bytes()
+        with self.volume.open("ab") as file:
+            done = subprocess.run([VSHVM, "volume", "list", self.volume], stdout=file, stderr=subprocess.PIPE)
+        self.assertEqual((done.returncode, self.volume.read_bytes()), (2, before))
+
     def test_import_and_export_keep_holes(self):
         (self.folder / "in").mkdir()
         places = [1 << 20, (1 << 30) + 5, 200 << 30]
