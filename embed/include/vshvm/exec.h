@@ -82,7 +82,8 @@ struct Usage {
 struct ExecResult {
   std::string out, err;
   int status = 0;
-  std::string_view limit; // The name of the limit that ended the call, or "deadlock" or "cancelled". It lasts for ever.
+  // The name of the limit that ended the call, or "deadlock", "cancelled" or "internal_error". It lasts for ever.
+  std::string_view limit;
   std::string cwd;
   Usage usage;
   std::vector<std::string> missing; // The first few commands and options that the sandbox lacks: "ps", "ls --hue".
