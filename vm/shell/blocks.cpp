@@ -64,7 +64,9 @@ void Frame::onNoMatch(const Instruction &instruction) {
 }
 
 void Frame::onBeginScope(const Instruction &instruction) {
-  const bool redirectsCall = instruction.op == Op::BeginScope && instruction.c;
+  const bool isWholeStage =
+      shell_.stageDepth_ > 0 && shell_.blocks_.empty() && shell_.functionDepth < shell_.stageDepth_;
+  const bool redirectsCall = instruction.op == Op::BeginScope && instruction.c && !isWholeStage;
   shell_.blocks_.push_back(
       {.kind = Block::Kind::Scope, .redirectsCall = redirectsCall, .first = shell_.savedDescriptors_.size()});
 }

@@ -121,6 +121,8 @@ void Shell::runFunctionBody(const Function &function) {
     const Override line(pinnedLine_, hasReturned ? 0 : openingLine);
     runReturnTrap();
   }
+  if (hasExitTrap()) [[unlikely]]
+    noteFunctionEnding();
 }
 
 int Shell::callFunction(const Function &function, std::span<Value> words) {

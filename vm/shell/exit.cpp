@@ -32,7 +32,7 @@ Shell::ExitTrapTime Shell::afterText() const { return textDepth_ > 0 ? ExitTrapT
 // After `set -e` the trap sees the functions' names and arguments. Only in a plain subshell does it see their locals.
 void Shell::planTrapAfterFailure() {
   const bool isInFunction = functionDepth > 0;
-  if (isInFunction && (!isSubshell || textDepth_ > 0))
+  if (isInFunction && (!isSubshell || textDepth_ > 0 || stageDepth_ > 0))
     dropLocals();
   exitTrapTime_ = isInFunction && textDepth_ <= 1 ? ExitTrapTime::Now : afterText();
 }
@@ -40,6 +40,12 @@ void Shell::planTrapAfterFailure() {
 void Shell::noteRedirectedCallLeft() {
   if (exitTrapTime_ == ExitTrapTime::AfterRedirectedCall)
     planTrapAfterFailure();
+}
+
+// A function that is all of a job or of a stage never returns: its process ends inside it.
+void Shell::noteFunctionEnding() {
+  if (functionDepth == stageDepth_ && textDepth_ == 0)
+    runExitTrap();
 }
 
 void Shell::runExitTrapAt(ExitTrapTime time) {

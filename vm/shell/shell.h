@@ -420,6 +420,7 @@ private:
   void noteRedirectedCallLeft();
   void runExitTrapAt(ExitTrapTime time);
   void runExitTrap();
+  void noteFunctionEnding();
   void dropLocals();
   void noteRead(std::string_view text, bool isInput);
   String messagePrefix(std::string_view label, int atLine) const;
@@ -438,6 +439,7 @@ private:
   bool errorTrapIsNew_ = false; // The function that just failed set it, so it does not run for that failure.
   int fatalSignal_ = 0;         // Ends the process once the EXIT trap has run.
   ExitTrapTime exitTrapTime_ = ExitTrapTime::AtEnd;
+  uint32_t stageDepth_ = 0;           // In `f | ...` or `f &`, the function depth of f. Else 0.
   uint32_t textDepth_ = 0;            // Of `eval`, `source`, traps, a `-c` string and $( ).
   const Frame *textCaller_ = nullptr; // That of the outermost `eval` or `source`.
   Value lastCommand_;                 // The EXIT trap's BASH_COMMAND. Kept only while there is such a trap.

@@ -55,6 +55,7 @@ Shell::Shell(Process &proc, Shell &parent, Child kind, bool overlaps)
       runningTraps_(parent.runningTraps_) {
   isSubshell = hasInheritedTraps = true;
   isRandomSeeded = false;
+  stageDepth_ = kind == Child::SimpleStage ? functionDepth + 1 : 0;
   subshellLevel += kind != Child::SimpleStage;
   if (kind != Child::Substitution)
     loopDepth = kind == Child::SimpleStage ? loopDepth : 0;
