@@ -5,6 +5,7 @@
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
 #include "coreutils/common/sizes.h"
+#include "coreutils/common/whole_lines.h"
 #include "text/scan.h"
 
 #include <algorithm>
@@ -171,6 +172,7 @@ int printSums(Process &proc, const SumOptions &options, Algorithm algorithm, Arg
     if (input.atEnd() && input.error())
       return;
     Writer &out = proc.out();
+    keepNextLineWhole(out, name);
     if (algorithm <= Algorithm::Crc) {
       printNumericSum(input, algorithm, out);
       out.write(operands.empty() ? "" : concat(' ', name));

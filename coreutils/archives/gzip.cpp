@@ -168,6 +168,9 @@ private:
       file.modified = decoder->original().modified * kSecond;
     }
     const bool makesFile = makesFiles_ && (!path.empty() || options_.output);
+    if (const Result<Stat> old = proc_.files().stat(target);
+        makesFile && old && old->id == file.id && !path.empty() && options_.output)
+      return fail("Refusing to open an output file which will overwrite the input file");
     Writer output;
     if (makesFile && !create(target, output))
       return;
@@ -176,7 +179,9 @@ private:
     const Error error = output.flush();
     if (error)
       fail(target, ": ", error.message());
-    if (error || (decoder && !reportProblem(*decoder, path))) {
+    if (input.error())
+      fail(path.empty() ? "stdin" : path, ": ", input.error().message());
+    if (error || input.error() || (decoder && !reportProblem(*decoder, path))) {
       if (makesFile)
         proc_.files().unlink(target);
       return;

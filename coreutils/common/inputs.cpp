@@ -38,6 +38,11 @@ Reader openInputOrDie(Process &proc, std::string_view operand, int status) {
   return std::move(*input);
 }
 
+void dieIfUnreadable(Process &proc, const Reader &input, std::string_view name, int status) {
+  if (input.error())
+    proc.die(status, quoteIfNeeded(name), ": read error: ", input.error().message());
+}
+
 Writer openOutputOrDie(Process &proc, std::string_view path, int status) {
   Result<Writer> output = proc.openWriter(path);
   if (!output)
@@ -115,8 +120,7 @@ NameList::NameList(Process &proc, std::optional<std::string_view> file, Args ope
   if (!input)
     proc.die(failureStatus, "cannot open ", quoteName(*file), " for reading: ", input.error().message());
   text_ = input->readAll();
-  if (input->error())
-    proc.die(failureStatus, quoteIfNeeded(*file), ": read error: ", input->error().message());
+  dieIfUnreadable(proc, *input, *file, failureStatus);
   size_t number = 0;
   for (std::string_view rest = text_.view(); !rest.empty();) {
     proc.work();

@@ -21,6 +21,8 @@ int forEachInput(Process &proc, Args operands, llvm::function_ref<void(Reader &i
 
 // "NAME: FILE: reason" and the end of the command, if it cannot be opened.
 Reader openInputOrDie(Process &proc, std::string_view operand, int status = 1);
+// After reading: a read error looks like the end of input, and must not pass for it.
+void dieIfUnreadable(Process &proc, const Reader &input, std::string_view name, int status = 1);
 Writer openOutputOrDie(Process &proc, std::string_view path, int status = 1);
 
 // Moves forward, by seeking if it can. Returns how far it got before the end.

@@ -66,6 +66,7 @@ void excludeFrom(Process &proc, DuOptions &options, std::string_view path) {
   Reader input = openInputOrDie(proc, path);
   for (std::string_view line; input.readLine(line);)
     exclude(proc, options, line);
+  dieIfUnreadable(proc, input, path);
 }
 
 constexpr Option kOptions[] = {

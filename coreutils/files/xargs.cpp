@@ -1,4 +1,5 @@
 #include "coreutils/common/arguments.h"
+#include "coreutils/common/inputs.h"
 #include "coreutils/files/command_line.h"
 #include "text/escapes.h"
 #include "text/sizes.h"
@@ -335,6 +336,7 @@ int runXargs(Process &proc, XargsOptions &options, Args command) {
   const std::string_view problem = (options.placeholder ? runForEachItem : runInBatches)(
       options, command.empty() ? kEcho : command, items, launcher);
   const int status = launcher.finish();
+  dieIfUnreadable(proc, *input, options.file.value_or("-"));
   return problem.empty() ? status : proc.warn(problem);
 }
 

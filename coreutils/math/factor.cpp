@@ -1,4 +1,5 @@
 #include "coreutils/common/arguments.h"
+#include "coreutils/common/whole_lines.h"
 #include "coreutils/math/decimal.h"
 
 #include <algorithm>
@@ -159,6 +160,7 @@ int printFactors(Process &proc, std::string_view word) {
     return proc.warn(quoted(proc, word), " is not a valid positive integer");
   proc.work(kTrialPrimes.size());
   Writer &out = proc.out();
+  keepNextLineWhole(out, digits);
   if (const std::optional<int64_t> small = parseInteger(digits)) {
     out.print(*small, ':');
     for (const uint64_t prime : factorsOf<uint64_t>(*small))

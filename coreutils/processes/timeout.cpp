@@ -50,6 +50,7 @@ int runTimeout(Process &proc, TimeoutOptions &options, Args operands) {
     for (const int each : {sent, kSigCont})
       proc.kill(options.inForeground ? child->pid() : 0, each);
     proc.pendingSignals = 0;
+    proc.yield();
   };
   proc.caughtSignals = kForwarded;
   Nanoseconds deadline = *duration ? laterBy(proc.now(), *duration) : kForever;

@@ -54,6 +54,8 @@ void splitStream(Reader &input, const EndOptions &options, Writer *front, Writer
   size_t oldest = 0;
   uint64_t units = 0;
   while (Chunk chunk = input.next()) {
+    if (front && front->error())
+      return;
     const size_t size = options.countsBytes ? chunk.size() : countByte(chunk.view(), options.terminator);
     queue.push_back({std::move(chunk), size});
     for (units += size; units - queue[oldest].units > options.count; ++oldest) {

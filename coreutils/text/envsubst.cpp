@@ -1,3 +1,4 @@
+#include "coreutils/common/inputs.h"
 #include "text/string_map.h"
 #include "vm/kernel/command.h"
 
@@ -47,6 +48,7 @@ int runEnvsubst(Process &proc, EnvsubstOptions &options, Args formats) {
   };
   for (Chunk lines; !options.listsNames && (lines = proc.in().nextLines());)
     out.write(forEachReference(lines.view(), substitute));
+  dieIfUnreadable(proc, proc.in(), "standard input");
   return 0;
 }
 

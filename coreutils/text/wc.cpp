@@ -1,5 +1,6 @@
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
+#include "coreutils/common/whole_lines.h"
 #include "text/scan.h"
 #include "text/utf8.h"
 
@@ -173,6 +174,7 @@ void report(Writer &out, const WcOptions &options, const Counts &counts, size_t 
                                                {options.characters, counts.characters},
                                                {options.bytes, counts.bytes},
                                                {options.longest, counts.longest}};
+  keepNextLineWhole(out, name);
   bool isFirst = true;
   for (const auto &[isShown, count] : columns) {
     if (!isShown)

@@ -62,7 +62,13 @@ public:
     return offset_ = static_cast<uint64_t>(target);
   }
   Error truncate(Process &proc, uint64_t size) override {
-    return canWrite() ? files_.truncate(id, size, proc.now()) : Error(EINVAL);
+    if (!canWrite())
+      return Error(EINVAL);
+    if (proc.resourceLimits && size > std::max(proc.resourceLimits->fileBytes, files_.stat(id).size)) {
+      proc.kill(proc.pid(), kSigFileSize);
+      return Error(EFBIG);
+    }
+    return files_.truncate(id, size, proc.now());
   }
   Stat stat() const override {
     Stat file = files_.stat(id);

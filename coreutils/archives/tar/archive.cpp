@@ -100,10 +100,22 @@ void read(Job &job) {
   job.reportUnmatchedOperands();
 }
 
+// Only once the archive is known to be whole.
+void removeArchivedFiles(Job &job) {
+  for (const Job::Archived &file : job.archived) {
+    Files files = job.proc.files().at(file.directory);
+    if (const Error error = file.isDirectory ? files.removeDirectory(file.path) : files.unlink(file.path))
+      job.fail(job.cannot(file.path, file.isDirectory ? "rmdir" : "unlink", error));
+  }
+}
+
 // Replaces the archive with what `fill` writes.
 void write(Job &job, llvm::function_ref<void(ArchiveWriter &, InodeId)> fill) {
   const Options &options = job.options;
-  Result<Writer> file = options.archive == "-" ? Writer() : job.proc.openWriter(options.archive);
+  // An archive that is being changed is written over and cut to size last, so that a failure leaves its old members.
+  const bool isNew = options.operation == Operation::Create;
+  const OpenFlags flags = isNew ? kOpenReplace : kOpenWrite | kOpenCreate;
+  Result<Writer> file = options.archive == "-" ? Writer() : job.proc.openWriter(options.archive, flags);
   if (!file)
     dieOfOpening(job, file.error());
   Writer &sink = options.archive == "-" ? job.proc.out() : *file;
@@ -135,6 +147,10 @@ void write(Job &job, llvm::function_ref<void(ArchiveWriter &, InodeId)> fill) {
   }
   if (const Error error = sink.flush())
     job.die(job.cannot(options.archive, "write", error));
+  if (!isNew && options.archive != "-" && target.isRegular())
+    if (const Error error = sink.file()->truncate(job.proc, *sink.file()->seek(0, Whence::Current)))
+      job.die(job.cannot(options.archive, "truncate", error));
+  removeArchivedFiles(job);
   if (options.totals)
     job.proc.printError("Total bytes written: ", archive.size(), " (", humanSize(archive.size()), "iB)\n");
 }

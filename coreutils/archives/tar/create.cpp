@@ -109,11 +109,8 @@ private:
   }
 
   void remove(Walk &walk) {
-    if (!options_.removeFiles)
-      return;
-    const bool isDirectory = walk.event() == Walk::Event::Leave;
-    if (const Error error = isDirectory ? walk.files().removeDirectory(walk.name()) : walk.files().unlink(walk.name()))
-      job_.fail(job_.cannot(walk.path(), isDirectory ? "rmdir" : "unlink", error));
+    if (options_.removeFiles)
+      job_.archived.push_back({job_.proc.directory, String(walk.path()), walk.event() == Walk::Event::Leave});
   }
 
   Member describe(const Stat &file, String name) const {

@@ -83,7 +83,8 @@ void Job::enterDirectoriesBefore(const Item *item) {
 
 bool Job::matches(const Item &item, std::string_view name) const {
   const bool isExclusion = item.kind == Item::Kind::Exclusion;
-  const std::string_view text = withoutTrailingSlashes(item.text);
+  // Names are compared without their slashes, so an exclusion that ends in one matches nothing.
+  const std::string_view text = isExclusion ? std::string_view(item.text) : withoutTrailingSlashes(item.text);
   String escaped;
   if (!item.matching.wildcards.value_or(isExclusion))
     appendEscapedPattern(escaped, text);

@@ -101,6 +101,14 @@ public:
   String shown(std::string_view name) const;
 
   // Goes to the directory of each -C before that item.
+  // What --remove-files has archived, in the order to remove it.
+  struct Archived {
+    InodeId directory; // That the path starts from.
+    String path;
+    bool isDirectory;
+  };
+  Vector<Archived> archived;
+
   void enterDirectoriesBefore(const Item *item);
   // By the exclusions before that item.
   bool isExcluded(std::string_view name, const Item *item) const;

@@ -2,6 +2,7 @@
 #include "coreutils/archives/compressed_file.h"
 #include "coreutils/archives/tar/job.h"
 #include "coreutils/common/arguments.h"
+#include "coreutils/common/inputs.h"
 #include "coreutils/common/paths.h"
 
 #include <algorithm>
@@ -39,6 +40,7 @@ template <Item::Kind kKind> void addItemsFrom(Process &proc, Options &options, s
     if (!line.empty())
       addItem<kKind>(proc, options, line);
   }
+  dieIfUnreadable(proc, *list, path, kFailureStatus);
 }
 
 void excludeAll(Process &proc, Options &options, std::string_view patterns) {

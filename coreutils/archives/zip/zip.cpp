@@ -1,5 +1,7 @@
 #include "coreutils/archives/zip/format.h"
 #include "coreutils/archives/zip/names.h"
+#include "coreutils/common/in_place.h"
+#include "coreutils/common/inputs.h"
 #include "coreutils/common/paths.h"
 #include "coreutils/common/walk.h"
 #include "text/string_map.h"
@@ -125,9 +127,12 @@ private:
   }
 
   void addTree(std::string_view root) {
-    if (root == "-")
-      return add({.name = "-", .mode = Entry::kRegular | 0600, .modified = proc_.now() / kSecond},
-                 proc_.in().readAll());
+    if (root == "-") {
+      constexpr int kReadStatus = 11;
+      const Chunk contents = proc_.in().readAll();
+      dieIfUnreadable(proc_, proc_.in(), "-", kReadStatus);
+      return add({.name = "-", .mode = Entry::kRegular | 0600, .modified = proc_.now() / kSecond}, contents);
+    }
     for (Walk walk(proc_, root, options_.keepLinks ? FollowLinks::Never : FollowLinks::Always); walk.next();) {
       if (walk.event() == Walk::Event::Missing)
         say("\tzip warning: name not matched: ", walk.path(), '\n');
@@ -189,20 +194,45 @@ private:
     hasChanged_ = true;
   }
 
+  // An archive that is there is replaced only by a whole one.
+  Error writeOut() {
+    const auto fill = [&](Writer &out) { writeArchive(out, archive_, zone_, !options_.noExtraFields); };
+    if (path_ == "-") {
+      fill(proc_.out());
+      return proc_.out().flush();
+    }
+    const Result<Stat> old = proc_.files().stat(path_);
+    if (old && old->isRegular() && old->links == 1 && old->permits(kMayWrite)) {
+      InPlaceEdit edit(proc_, *proc_.files().realPath(path_), old->mode);
+      if (edit.error())
+        return edit.error();
+      fill(edit.writer());
+      return edit.commit("");
+    }
+    Result<Writer> file = proc_.openWriter(path_);
+    if (!file)
+      return file.error();
+    fill(*file);
+    const Error error = file->flush();
+    if (error && !old)
+      proc_.files().unlink(path_);
+    return error;
+  }
+
   int save() {
-    Result<Writer> file = path_ == "-" ? Writer() : proc_.openWriter(path_);
-    if (file)
-      writeArchive(path_ == "-" ? proc_.out() : *file, archive_, zone_, !options_.noExtraFields);
-    if (const Error error = file ? file->flush() : file.error()) {
-      proc_.out().print("zip I/O error: ", error.message());
+    if (const Error error = writeOut()) {
+      options_.quiet = false;
+      say("zip I/O error: ", error.message());
       return fail(kCannotWriteStatus, "Could not create output file");
     }
     if (entries_.empty())
       say("\tzip warning: zip file empty\n");
+    if (const int status = options_.test ? test() : status_; status != status_)
+      return status;
     for (size_t index = added_.size(); options_.move && index--;)
       if (proc_.files().unlink(added_[index]))
         proc_.files().removeDirectory(added_[index]);
-    return options_.test ? test() : status_;
+    return status_;
   }
 
   int test() {

@@ -1,4 +1,5 @@
 // diff's command line.
+#include "coreutils/common/inputs.h"
 #include "coreutils/compare/diff/trees.h"
 #include "text/quote.h"
 
@@ -59,6 +60,7 @@ void excludeFrom(Process &proc, Options &options, std::string_view path) {
     proc.die(kTroubleStatus, path, ": ", input.error().message());
   forEachLine(options.exclusionFiles.emplace_back(input->readAll()).view(), '\n',
               [&](std::string_view line) { options.excluded.push_back(line); });
+  dieIfUnreadable(proc, *input, path, kTroubleStatus);
 }
 
 void setColor(Process &proc, Options &options, std::string_view when) {

@@ -1,4 +1,6 @@
 #include "coreutils/common/arguments.h"
+#include "coreutils/common/in_place.h"
+#include "coreutils/common/inputs.h"
 #include "coreutils/common/paths.h"
 #include "coreutils/compare/patch/ed_script.h"
 #include "coreutils/compare/patch/patched_text.h"
@@ -370,14 +372,22 @@ private:
     const bool continues = accumulates && std::find(written_.begin(), written_.end(), path) != written_.end();
     if (accumulates && !continues)
       written_.emplace_back(path);
-    if (const Result<Stat> old = files_.stat(path, Follow::No); old && old->isRegular() && !continues)
-      files_.unlink(path);
     files_.makeDirectories(directoryName(path));
+    if (const Result<Stat> old = files_.stat(path, Follow::No); old && old->isRegular() && !continues) {
+      InPlaceEdit edit(proc_, path, mode & 07777);
+      if (edit.error())
+        die("Can't create temporary file ", quote(edit.draftPath()), " : ", edit.error().message());
+      writeParts(edit.writer(), parts);
+      if (const Error error = edit.commit(""))
+        die("write error : ", error.message());
+      return;
+    }
     Result<Writer> file = proc_.openWriter(path, continues ? kOpenExtend : kOpenReplace);
     if (!file)
       die("Can't create file ", quote(path), " : ", file.error().message());
     writeParts(*file, parts);
-    file->flush();
+    if (const Error error = file->flush())
+      die("write error : ", error.message());
     files_.changeMode(path, mode & 07777);
   }
 
@@ -442,6 +452,7 @@ int runPatch(Process &proc, PatchOptions &options, Args operands) {
   if (!input)
     proc.die(kTroubleStatus, "**** Can't open patch file ", quoteForShell(path), " : ", input.error().message());
   TextLines text(*input);
+  dieIfUnreadable(proc, *input, path, kTroubleStatus);
   text.split();
   const auto isCrlfHeader = [](std::string_view line) { return line.starts_with("+++ ") && line.ends_with("\r\n"); };
   const bool stripsReturns = !options.binary && std::any_of(text.lines.begin(), text.lines.end(), isCrlfHeader);

@@ -1,3 +1,4 @@
+#include "coreutils/common/inputs.h"
 #include "coreutils/math/bc/compiler.h"
 #include "coreutils/math/bc/machine.h"
 #include "vm/kernel/command.h"
@@ -22,7 +23,10 @@ int runBc(Process &proc, BcOptions &options, Args paths) {
   bc::Machine machine(proc, program, options.mathLibrary || contains(proc.getenv("BC_ENV_ARGS").value_or(""), "-l"));
   const auto run = [&](Reader &input, std::string_view name) {
     bc::Lexer lexer(proc, input, name);
-    return bc::compile(lexer, program, [&](const bc::Function &statements) { return machine.run(statements); });
+    const bool goesOn =
+        bc::compile(lexer, program, [&](const bc::Function &statements) { return machine.run(statements); });
+    dieIfUnreadable(proc, input, name);
+    return goesOn;
   };
   for (const std::string_view path : paths) {
     Result<Reader> input = proc.openReader(path);
