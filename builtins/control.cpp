@@ -24,8 +24,8 @@ int runTrue(Shell &, Words) { return 0; }
 int runFalse(Shell &, Words) { return 1; }
 
 int runExit(Shell &shell, Words words) {
-  const int64_t status =
-      numberOperand(shell, words, shell.statusBeforeTrap.value_or(shell.status)).value_or(kUsageStatus);
+  const int usual = shell.isInExitTrap() ? shell.statusBeforeTrap.value_or(shell.status) : shell.status;
+  const int64_t status = numberOperand(shell, words, usual).value_or(kUsageStatus);
   shell.beginExit(ExitCause::Builtin);
   return static_cast<int>(status & 0xff);
 }
@@ -35,7 +35,8 @@ int runLogout(Shell &shell, Words words) {
 }
 
 int runReturn(Shell &shell, Words words) {
-  const int64_t status = numberOperand(shell, words, shell.status).value_or(kUsageStatus);
+  const int64_t status =
+      numberOperand(shell, words, shell.statusBeforeTrap.value_or(shell.status)).value_or(kUsageStatus);
   if (shell.functionDepth + shell.sourceDepth == 0) {
     shell.warn("can only `return' from a function or sourced script");
     return kUsageStatus;
@@ -52,7 +53,7 @@ template <Unwind kUnwind> int leaveLoops(Shell &shell, Words words) {
   }
   const std::optional<int64_t> count = numberOperand(shell, words, 1);
   if (!count) {
-    shell.beginExit(ExitCause::Misuse);
+    shell.beginExit(ExitCause::Expansion);
     return shell.status | 128;
   }
   shell.unwind = *count > 0 ? kUnwind : Unwind::Break;

@@ -98,7 +98,7 @@ int Shell::callBuiltin(const Builtin &builtin, std::span<Value> words) {
   if (!proc.hasOpenStreams()) [[likely]]
     return result;
   const Error error = proc.releaseStreams();
-  return error ? warn("write error: ", error.message()) : result;
+  return error ? reportWriteError(error) : result;
 }
 
 void Shell::runFunctionBody(const Function &function) {

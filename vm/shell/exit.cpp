@@ -16,7 +16,9 @@ void Shell::beginExit(ExitCause cause) {
   case ExitCause::AtOnce: exitTrapTime_ = ExitTrapTime::Now; break;
   case ExitCause::Builtin: exitTrapTime_ = isInFunction ? ExitTrapTime::Now : afterText(); break;
   case ExitCause::Misuse: exitTrapTime_ = afterText(); break;
-  case ExitCause::Expansion: exitTrapTime_ = textDepth_ > 0 ? ExitTrapTime::AfterText : ExitTrapTime::AtEnd; break;
+  case ExitCause::Expansion:
+    exitTrapTime_ = textDepth_ > 0 || wasStartedInText_ ? afterText() : ExitTrapTime::AtEnd;
+    break;
   case ExitCause::FailedSimpleCommand:
     if (std::any_of(blocks_.begin(), blocks_.end(), [](const Block &block) { return block.redirectsCall; })) {
       exitTrapTime_ = ExitTrapTime::AfterRedirectedCall;

@@ -76,7 +76,13 @@ int Shell::write(std::string_view bytes) {
   OpenFile *output = proc.descriptor(kStdout);
   const Error error = bytes.empty() ? Error() : output ? output->write(proc, bytes) : Error(EBADF);
   proc.work(bytes.size() / Meter::kBytesPerWork);
-  return error ? warn("write error: ", error.message()) : 0;
+  return error ? reportWriteError(error) : 0;
+}
+
+// SIGPIPE is caught for the sake of an EXIT trap, and then ends the shell as silently as if it were not.
+int Shell::reportWriteError(Error error) {
+  const bool isEnding = proc.pendingSignals & ~trappedSignals() & signalBit(kSigPipe);
+  return isEnding ? 1 : warn("write error: ", error.message());
 }
 
 void Shell::trace(std::string_view text) {

@@ -178,7 +178,18 @@ void Shell::noteRead(std::string_view text, bool isInput) {
     settings.edit().history.emplace_back(trim(text));
 }
 
+// Bash passes over NUL bytes in source.
+int Shell::runWithoutNuls(Source source) {
+  String text(source.text);
+  std::erase(text, '\0');
+  source.text = text;
+  source.compiled = nullptr;
+  return runSource(source);
+}
+
 int Shell::runSource(const Source &source) {
+  if (!source.isCached && contains(source.text, '\0')) [[unlikely]]
+    return runWithoutNuls(source);
   const Level level(*this);
   proc.meter().check(Limit::ScriptSize, source.text.size());
   bool isEmpty = true;

@@ -130,6 +130,7 @@ public:
   }
   // To standard output, at once. Returns the builtin's status.
   int write(std::string_view bytes);
+  int reportWriteError(Error error);
   void trace(std::string_view text);
   void traceWords(std::span<const Value> words);
   void traceAssignment(std::string_view target, bool appends, const Value &value);
@@ -259,6 +260,7 @@ public:
 
   // exit.cpp
   void beginExit(ExitCause cause);
+  bool isInExitTrap() const { return exitTrapTime_ == ExitTrapTime::Past; }
   // Runs the EXIT trap unless it has run, and gives the exit status.
   int finish();
 
@@ -341,9 +343,9 @@ public:
   std::string_view builtinName;
   bool keepsRedirections = false; // After `exec` with no command.
   bool isInsideCommandBuiltin = false;
-  std::optional<int> statusBeforeTrap;
-  bool hitSyntaxError = false; // In the source that ran last.
-  String scratch;              // For building text in, while nothing else can run.
+  std::optional<int> statusBeforeTrap; // In any trap but DEBUG.
+  bool hitSyntaxError = false;         // In the source that ran last.
+  String scratch;                      // For building text in, while nothing else can run.
   LastCompiled lastRegex, lastFormat;
 
 private:
@@ -422,6 +424,7 @@ private:
   void runExitTrap();
   void noteFunctionEnding();
   void dropLocals();
+  int runWithoutNuls(Source source);
   void noteRead(std::string_view text, bool isInput);
   String messagePrefix(std::string_view label, int atLine) const;
   Vector<Slot> sortedSlots(Slot end, llvm::function_ref<bool(Slot)> isWanted) const;
@@ -440,6 +443,7 @@ private:
   int fatalSignal_ = 0;         // Ends the process once the EXIT trap has run.
   ExitTrapTime exitTrapTime_ = ExitTrapTime::AtEnd;
   uint32_t stageDepth_ = 0;           // In `f | ...` or `f &`, the function depth of f. Else 0.
+  bool wasStartedInText_ = false;     // As a subshell of `eval`, `source`, a trap, a `-c` string or $( ).
   uint32_t textDepth_ = 0;            // Of `eval`, `source`, traps, a `-c` string and $( ).
   const Frame *textCaller_ = nullptr; // That of the outermost `eval` or `source`.
   Value lastCommand_;                 // The EXIT trap's BASH_COMMAND. Kept only while there is such a trap.

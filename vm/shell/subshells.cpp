@@ -55,6 +55,7 @@ Shell::Shell(Process &proc, Shell &parent, Child kind, bool overlaps)
       runningTraps_(parent.runningTraps_) {
   isSubshell = hasInheritedTraps = true;
   isRandomSeeded = false;
+  wasStartedInText_ = parent.wasStartedInText_ || parent.textDepth_ > 0;
   stageDepth_ = kind == Child::SimpleStage ? functionDepth + 1 : 0;
   subshellLevel += kind != Child::SimpleStage;
   if (kind != Child::Substitution)

@@ -51,7 +51,7 @@ int Shell::runTrap(Value action, std::string_view label, bool keepsLine) {
   const Ref<ValueList> savedPipe = pipeStatus;
   const Unwind savedUnwind = std::exchange(unwind, Unwind::None);
   const Override command(commandInTrap_, currentCommand());
-  const Override before(statusBeforeTrap, status);
+  const Override before(statusBeforeTrap, label == "debug trap" ? std::nullopt : std::optional(status));
   const Override argument(lastArgument, lastArgument);
   const Override substitution(substitutionStatus_, substitutionStatus_);
   const Override name(builtinName, "");
