@@ -58,7 +58,7 @@ Contents contentsOf(const std::string &path) {
   if (path.ends_with(".sh") || path.ends_with(".bash"))
     return Contents::Script;
   const Contents contents = trim(start).starts_with('{') ? contentsOfJsonLines(path) : Contents::Unknown;
-  return contents == Contents::Unknown && path.ends_with(".jsonl") ? Contents::Answers : contents;
+  return contents == Contents::Unknown && path.ends_with(".jsonl") ? Contents::Records : contents;
 }
 
 // Empty for what nobody would give to the program as an input.
@@ -68,6 +68,7 @@ std::string_view nameOfInput(Contents contents) {
   case Contents::Volume: return "a volume or another database";
   case Contents::Answers: return "answers";
   case Contents::Cases: return "cases";
+  case Contents::Records: return "lines that are not answers";
   case Contents::Script: return "a script";
   case Contents::Program: return "a program or a plugin";
   default: return "";

@@ -15,6 +15,7 @@ enum class Contents : uint8_t {
   Volume,
   Answers,
   Cases,
+  Records, // Other JSON lines, which may be cases with a mistake.
   Trace,
   Page,
   Junit,

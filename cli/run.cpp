@@ -6,18 +6,33 @@
 
 #include <algorithm>
 #include <csignal>
+#include <filesystem>
 #include <unistd.h>
 
 namespace vshvm::cli {
 namespace {
 
-// With one mount, the patch applies to the folder that was mounted.
-std::string rootOfPatch(const OptionParser &parser, const std::vector<Mount> &mounts) {
+// With one overlay mount, the patch applies to the folder that was mounted. Else null.
+const Mount *mountOfPatch(const OptionParser &parser, const std::vector<Mount> &mounts) {
   if (std::any_of(mounts.begin(), mounts.end(), [](const Mount &mount) { return mount.mode == MountMode::ReadWrite; }))
     parser.fail("--diff cannot show what is written to an rw mount");
   const auto isOverlay = [](const Mount &mount) { return mount.mode == MountMode::Overlay; };
   const bool hasOne = std::count_if(mounts.begin(), mounts.end(), isOverlay) == 1;
-  return hasOne ? std::find_if(mounts.begin(), mounts.end(), isOverlay)->path : "/";
+  return hasOne ? &*std::find_if(mounts.begin(), mounts.end(), isOverlay) : nullptr;
+}
+
+// `git apply` takes paths from the top of a repository, and silently skips those that then lie outside its directory.
+void warnIfBelowRepository(const std::string &hostPath) {
+  const std::filesystem::path folder = resolvePath(hostPath);
+  std::filesystem::path top = folder;
+  while (access((top / ".git").c_str(), F_OK) != 0) {
+    if (top == top.parent_path())
+      return;
+    top = top.parent_path();
+  }
+  if (top != folder)
+    warn("the folder is inside a repository, so use `patch -p1` there, or give `git apply` --directory=" +
+         makeVisible(folder.lexically_relative(top).string()));
 }
 
 // Output is held back for a moment, so the script may have ended before its reader is found to have gone.
@@ -96,7 +111,10 @@ int run(Arguments arguments) {
     setup.files.writes(*savePath, "the output of --save", Contents::Snapshot);
   profiling.addOutputTo(setup.files);
   setup.finish();
-  const std::string patchRoot = showsDiff ? rootOfPatch(parser, setup.options.mounts) : "";
+  const Mount *patched = showsDiff ? mountOfPatch(parser, setup.options.mounts) : nullptr;
+  const std::string patchRoot = patched ? patched->path : "/";
+  if (patched)
+    warnIfBelowRepository(patched->hostPath);
   std::optional<FileReplacement> saved; // Before the script runs, so that a bad path loses none of its work.
   if (savePath)
     saved.emplace(*savePath);

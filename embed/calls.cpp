@@ -10,7 +10,8 @@ Nanoseconds bounded(std::chrono::nanoseconds duration) { return std::max<Nanosec
 // Options that point to nothing but this.
 struct OwnedOptions : ExecOptions {
   explicit OwnedOptions(const ExecOptions &given)
-      : ExecOptions(given), ownInput(input.value_or("")), ownName(name), ownArguments(arguments.begin(), arguments.end()) {
+      : ExecOptions(given), ownInput(input.value_or("")), ownName(name),
+        ownArguments(arguments.begin(), arguments.end()) {
     if (input)
       input = ownInput;
     name = ownName;

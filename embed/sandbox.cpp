@@ -217,7 +217,13 @@ std::vector<FileChange> Session::diff(const Session &before) const {
 
 std::string Session::patch(const Session &before, std::string_view root) const {
   std::vector<std::string> leftOut;
-  return patch(before, root, leftOut);
+  std::string text = patch(before, root, leftOut);
+  // Both git and patch pass over text before the first file.
+  std::string notes;
+  for (const std::string &sentence : leftOut)
+    if (isAboutGit(sentence))
+      notes += "# " + sentence + '\n';
+  return text.insert(0, notes);
 }
 
 std::string Session::patch(const Session &before, std::string_view root, std::vector<std::string> &leftOut) const {

@@ -103,8 +103,10 @@ Limits limitsToLoad(const Limits &own, bool hasSavedLimits, SnapshotReader &in) 
   Limits limits = Limits::none();
   for (uint64_t Limits::*const limit : kSizeLimits) {
     limits.*limit = own.*limit;
-    if (hasSavedLimits && in.number() <= own.*limit && own.*limit != Limits::kUnlimited)
-      limits.*limit = memoryCeiling(own.*limit) / 4 * 5;
+    if (!hasSavedLimits || in.number() > own.*limit || own.*limit == Limits::kUnlimited)
+      continue;
+    // Loading itself takes some memory. The files are at most the sandbox's own, and as much again that was read in.
+    limits.*limit = limit == &Limits::memory ? memoryCeiling(own.*limit) / 4 * 5 : 2 * own.*limit;
   }
   return limits;
 }

@@ -13,6 +13,9 @@ namespace vshvm {
 namespace {
 
 constexpr size_t kContextLines = 3;
+constexpr std::string_view kLeavesOut = "the patch leaves out ";
+constexpr std::string_view kGitFiles = "git's own files, and so what was staged or committed";
+constexpr std::string_view kIgnoredFiles = "what git ignores";
 
 // A file as git knows it. It has no directories, FIFOs or devices, and of a mode only whether the file may be run.
 struct Blob {
@@ -117,7 +120,7 @@ public:
 
   void describe(std::vector<std::string> &sentences) const {
     if (count_ > 0)
-      sentences.push_back(joinAll("the patch leaves out ", what_, ": ", shown_,
+      sentences.push_back(joinAll(kLeavesOut, what_, ": ", shown_,
                                   count_ > kMostShown ? joinAll(" and ", count_ - kMostShown, " more") : ""));
   }
 
@@ -205,12 +208,17 @@ private:
   TreeComparison comparison_;
   WorkTree oldTree_, newTree_;
   String patch_;
-  Omission repositories_{"git's own files, and so what was staged or committed"}, ignored_{"what git ignores"},
-      directories_{"empty directories"}, specialFiles_{"FIFOs and devices"},
-      modes_{"modes, but for whether a file can be run"}, links_{"that these are hard links"};
+  Omission repositories_{kGitFiles}, ignored_{kIgnoredFiles}, directories_{"empty directories"},
+      specialFiles_{"FIFOs and devices"}, modes_{"modes, but for whether a file can be run"},
+      links_{"that these are hard links"};
 };
 
 } // namespace
+
+bool isAboutGit(std::string_view sentence) {
+  sentence.remove_prefix(kLeavesOut.size());
+  return sentence.starts_with(kGitFiles) || sentence.starts_with(kIgnoredFiles);
+}
 
 std::vector<FileChange> listChanges(const FileSystem &before, const FileSystem &after, std::string_view root) {
   using Action = FileChange::Action;

@@ -16,4 +16,7 @@ std::vector<FileChange> listChanges(const FileSystem &before, const FileSystem &
 std::string makePatch(const FileSystem &before, const FileSystem &after, std::string_view root,
                       std::vector<std::string> &leftOut);
 
+// Whether such a sentence tells of files that were left out for git's sake, though a patch could carry them.
+bool isAboutGit(std::string_view sentence);
+
 } // namespace vshvm

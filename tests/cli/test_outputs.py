@@ -33,6 +33,7 @@ class Overwriting(InFolder):
         super().setUp()
         setup = f"""set -e; vshvm --volume v --save s -c 'echo kept >f'; mkdir d; echo data >d/f
             echo 'echo hi' | tee x x.sh; echo '{{"script": ":"}}' >cases; : >c.toml; echo x >p.so
+            echo '{{"scrpt": ":"}}' >data.jsonl
             printf '{ANSWER}' | tee A.jsonl B.jsonl answers; ln x hard; ln -s v link; ln -s new dangling"""
         self.assertEqual(self.shell(setup)[0], 0)
 
@@ -45,6 +46,7 @@ class Overwriting(InFolder):
             "batch --base s --output s cases",
             "batch --load s --output ./s cases",
             "batch --base d --output d/f cases",
+            "batch --output data.jsonl cases",
             "batch --output cases cases",
             "batch --output cases <cases",
             "batch --output cases",
@@ -145,6 +147,11 @@ class Diff(InFolder):
             names = self.patch_of(setup, script)[0]
             shown = self.shell("cd r; bash ../script; git ls-files -co --exclude-standard | grep -v gitignore")[1]
             self.assertEqual(names, sorted(shown.splitlines()), setup)
+
+    def test_below_a_repository_it_says_how_to_apply_the_patch(self):
+        script = "git init -q; mkdir d; cd d; echo a >f; vshvm --mount .:/s --cwd /s --diff -c 'echo b >>f' >../p"
+        self.assertIn("--directory=d\n", self.shell(script)[2])
+        self.assertEqual(self.shell("cd d; git apply --directory=d ../p; cat f"), (0, "a\nb\n", ""))
 
     def test_rules_count_only_in_a_repository(self):
         self.assertEqual(self.patch_of("echo a >.gitignore", "touch a"), (["a"], ""))

@@ -52,7 +52,7 @@ struct VSHVM_API WriteFailure {
 };
 
 struct ExecOptions {
-  std::optional<std::string_view> input; // It comes through a pipe. With none, standard input is /dev/null.
+  std::optional<std::string_view> input;   // It comes through a pipe. With none, standard input is /dev/null.
   std::vector<std::string_view> arguments; // $1 and on.
   // With either of these the script runs in a copy of the shell: only what it does to files lasts.
   std::optional<std::string> cwd;
@@ -90,7 +90,7 @@ struct ExecResult {
   std::string combined;             // On request: what was captured of both streams, in the order of writing.
   Variables environment;            // On request: what is exported at the end.
   bool isPaged = false;             // The script asked for `less` or `more`.
-  bool hasLostOutput = false; // A stream refused output too late for the script to see it.
+  bool hasLostOutput = false;       // A stream refused output too late for the script to see it.
 };
 
 // A script that is compiled once, to run in any number of sandboxes on any threads. Copies share it.
