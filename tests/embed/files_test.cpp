@@ -188,6 +188,13 @@ void expectPatchApplies(const std::string &start, const std::string &script,
 
 constexpr const char *kGitApply = "GIT_CEILING_DIRECTORIES=$OLDPWD git apply --whitespace=nowarn";
 
+TEST(Changes, APatchNamesWhatGitIgnores) {
+  Sandbox sandbox({.files = {{".git/HEAD", ""}, {".gitignore", "*.log\n"}}});
+  const Sandbox before = sandbox.fork();
+  run(sandbox, "echo x | tee a.log b");
+  EXPECT_TRUE(sandbox.patch(before, "/home/user").starts_with("# the patch leaves out what git ignores: a.log\ndiff "));
+}
+
 TEST(Changes, GitAndPatchApplyThePatch) {
   expectPatchApplies(
       R"(seq 100 >text; printf 'a\0b\nc' >binary; printf 'a\r\nb\r\n' >crlf; touch empty filled mode

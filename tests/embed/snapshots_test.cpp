@@ -148,6 +148,12 @@ TEST(FullMemory, FilesCannotTakeTheReserve) {
   EXPECT_EQ(sandbox.exec("rm *; seq 100000 >f; ls").out, "f\n");
 }
 
+TEST(Snapshots, ThatClaimLowLimitsGetLittleMoreRoom) {
+  Sandbox original({.limits = {.fileCount = 100}});
+  original.exec("touch {1..500}", {.limits = Limits()});
+  EXPECT_THROW(Sandbox::restore(original.snapshot(), {.limits = {.fileCount = 100}}), SandboxError);
+}
+
 TEST(Snapshots, ThatAreForgedAreRefusedOrSafe) {
   Sandbox original = makeRich();
   original.exec("unset m; declare -A m=([k]=v)");

@@ -98,7 +98,7 @@ def address_sanitizer() -> tuple[int, int]:
     folder = build("address", "vshvm", "vshvm_faults")
     cases = [case for file in load_all([ROOT / "tests"]) for case in file.cases if "limits" not in case.request()]
     verdicts = [
-        not run_cases.run(folder / "vshvm", cases, ENVIRONMENT)[1],
+        not run_cases.run(folder / "vshvm", cases, ENVIRONMENT, ["--limit", "time=300"])[1],  # It is that much slower.
         runs_cleanly([folder / "vshvm", "batch", "-q"], quick(corpus_requests()), ENVIRONMENT),
         not faults.run(folder / "vshvm_faults", faults.requests_in([faults.SCRIPTS]), 20)[1],
     ]

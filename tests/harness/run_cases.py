@@ -6,7 +6,7 @@ import json
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from case_files import STREAMS, Case, FormatError, Json, Section, escape, from_json, load_all
@@ -15,13 +15,15 @@ from sources import ROOT
 MOST_DIFF_LINES = 60
 
 
-def answers_for(program: Path, cases: list[Case], environment: dict[str, str] | None) -> list[Json]:
+def answers_for(
+    program: Path, cases: list[Case], environment: dict[str, str] | None, options: Sequence[str]
+) -> list[Json]:
     """One answer for each case. After a crash, the cases that are left run one process each up to the culprit."""
 
     def ask(some: list[Case]) -> tuple[list[Json], int]:
         requests = "".join(json.dumps(case.request()) + "\n" for case in some).encode()
         done = subprocess.run(
-            [program, "batch", "-q"], input=requests, stdout=subprocess.PIPE, env=environment, check=False
+            [program, "batch", "-q", *options], input=requests, stdout=subprocess.PIPE, env=environment, check=False
         )
         return [json.loads(line) for line in done.stdout.split(b"\n")[:-1]], done.returncode
 
@@ -66,10 +68,12 @@ def faults(case: Case, answer: Json) -> list[str]:
     return []
 
 
-def run(program: Path, cases: list[Case], environment: dict[str, str] | None = None) -> tuple[int, int]:
+def run(
+    program: Path, cases: list[Case], environment: dict[str, str] | None = None, options: Sequence[str] = ()
+) -> tuple[int, int]:
     """How many passed, and how many failed."""
     failed = 0
-    for case, answer in zip(cases, answers_for(program, cases, environment), strict=True):
+    for case, answer in zip(cases, answers_for(program, cases, environment, options), strict=True):
         if found := faults(case, answer):
             failed += 1
             print(f"FAIL {case.place}: {case.name}", *found, "", sep="\n")
