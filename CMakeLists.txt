@@ -126,6 +126,7 @@ file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/*_test.cpp)
 if(GTest_FOUND AND test_sources)
   add_executable(vshvm_tests EXCLUDE_FROM_ALL ${test_sources})
   target_compile_options(vshvm_tests PRIVATE -O0) # Optimising GoogleTest's macros takes longer than the tests run.
+  set_property(SOURCE tests/embed/volumes_test.cpp PROPERTY COMPILE_DEFINITIONS VSHVM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(vshvm_tests PRIVATE vshvm_cli GTest::gtest_main)
 endif()
 

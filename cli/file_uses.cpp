@@ -82,12 +82,6 @@ bool isInside(const std::string &path, const std::string &folder) {
 
 } // namespace
 
-std::string volumeFileOf(std::string_view name) {
-  const size_t colon = name.rfind(':');
-  const bool hasTag = colon != name.npos && name.find('/', colon) == name.npos;
-  return std::string(hasTag ? name.substr(0, colon) : name);
-}
-
 void FileUses::reads(const std::string &path, std::string role) {
   readsForUpdate(path, std::move(role), Contents::Unknown);
 }

@@ -23,9 +23,6 @@ enum class Contents : uint8_t {
   Program
 };
 
-// The FILE of FILE[:TAG].
-std::string volumeFileOf(std::string_view name);
-
 // A role names a file in messages, as "the script" or "--save". For an input, "-" is standard input.
 class FileUses {
 public:

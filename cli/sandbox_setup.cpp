@@ -105,7 +105,7 @@ void SandboxSetup::checkFiles(const Configuration &file) {
     if (!mount.hostPath.empty())
       files.readsFolder(mount.hostPath, "the mount at " + mount.path);
   if (volume_)
-    files.writesVolume(volumeFileOf(*volume_));
+    files.writesVolume(std::string(Volume::fileOf(*volume_)));
   files.check();
 }
 

@@ -10,11 +10,16 @@
 namespace vshvm::cli {
 namespace {
 
+namespace fs = std::filesystem;
+
 // The container is at /volume, and the host's folder at /host.
-int runOn(const Volume &volume, MountMode mode, std::optional<Mount> host, std::string_view script) {
+int runOn(const Volume &volume, MountMode mode, std::optional<Mount> host, std::string_view script,
+          std::vector<std::string> hidden = {}) {
   SandboxOptions options{.mounts = {volume.mount("/volume", mode)}, .limits = Limits::none()};
   if (host)
     options.mounts.push_back(std::move(*host));
+  if (!hidden.empty())
+    options.policy = Policy{.paths = {.hidden = std::move(hidden)}};
   return Sandbox(options)
       .exec(script, {.onStdout = [](std::string_view bytes) { return writeAll(kHostStdout, bytes); },
                      .onStderr = [](std::string_view bytes) { return writeAll(kHostStderr, bytes); }})
@@ -29,9 +34,21 @@ int listContainers(const Volume &volume) {
   return print(text);
 }
 
-int importFrom(const Volume &volume, const Mount &source) {
-  namespace fs = std::filesystem;
-  const int status = runOn(volume, MountMode::ReadWrite, source, "cp -a --remove-destination /host/. /volume");
+// The volume's own files, if they are in the source, by their paths in the sandbox.
+std::vector<std::string> leaveOutVolume(const std::string &file, const Mount &source) {
+  const fs::path inside = fs::canonical(file).lexically_relative(fs::canonical(source.hostPath));
+  if (*inside.begin() == "..")
+    return {};
+  warn((source.hostPath / inside).string() + " and its logs were left out: they are the volume itself");
+  std::vector<std::string> paths;
+  for (const char *suffix : {"", "-wal", "-shm", "-journal"})
+    paths.push_back((source.path / inside).string() + suffix);
+  return paths;
+}
+
+int importFrom(const Volume &volume, const std::string &file, const Mount &source) {
+  const int status = runOn(volume, MountMode::ReadWrite, source, "cp -a --remove-destination /host/. /volume",
+                           leaveOutVolume(file, source));
   // A mount does not show these, so the copy has not met them.
   for (const auto &entry :
        fs::recursive_directory_iterator(source.hostPath, fs::directory_options::skip_permission_denied))
@@ -70,7 +87,8 @@ int volume(Arguments arguments) {
   if (operands->size() != 2U + copies)
     parser.fail(action + (copies ? " takes a volume and a directory" : " takes a volume"));
   const std::string_view name = (*operands)[1];
-  const bool hasTag = volumeFileOf(name) != name;
+  const std::string file(Volume::fileOf(name));
+  const bool hasTag = file != name;
   if (action == "remove" && !hasTag)
     parser.fail("remove needs the container's tag, as FILE:TAG");
   const Mount source{.path = "/host", .hostPath = copies ? (*operands)[2] : "", .mode = MountMode::ReadOnly};
@@ -79,13 +97,13 @@ int volume(Arguments arguments) {
   if (action == "import")
     Sandbox({.mounts = {source}}); // So that a wrong directory leaves no new volume behind.
   FileUses files;
-  files.writesVolume(volumeFileOf(name));
+  files.writesVolume(file);
   files.writesStandardOutput();
   files.check();
 
   const Volume opened = Volume::parse(name, {.callBytes = UINT64_MAX, .creates = action == "import"});
   if (action == "import")
-    return importFrom(opened, source);
+    return importFrom(opened, file, source);
   if (action == "export")
     return exportTo(opened, source.hostPath);
   if (action == "list")

@@ -1,5 +1,7 @@
 #include "coreutils/common/walk.h"
 
+#include "vm/fs/looks.h"
+
 namespace vshvm {
 
 const Result<Stat> &Walk::stat() {
@@ -20,15 +22,16 @@ std::string_view Walk::loopStart() const {
 }
 
 void Walk::examine() {
-  // An empty regular file may be a lazy one, which is not fetched unless the caller asks for its Stat.
-  if (const Result<Stat> seen = files().statWithoutSize(name(), follows() ? Follow::Yes : Follow::No)) {
-    if (seen->isRegular() && seen->size == 0) {
-      type_ = FileType::Regular;
-      event_ = Event::File;
-      return;
-    }
-    stat_ = seen;
+  // The Stat of a regular file waits until the caller asks: a lazy one is then fetched, and a volume takes note.
+  const Follow follow = follows() ? Follow::Yes : Follow::No;
+  const Result<Stat> seen = isUnnoted_ ? statUnnoted(files(), name(), follow) : files().statWithoutSize(name(), follow);
+  if (seen && seen->isRegular()) {
+    type_ = FileType::Regular;
+    event_ = Event::File;
+    return;
   }
+  if (seen || isUnnoted_)
+    stat_ = seen;
   const Result<Stat> &file = stat();
   error_ = file.error();
   if (!file) {

@@ -55,6 +55,8 @@ public:
 
   // Lists directories a few names at a time, to work in little memory. It may then meet files made during the walk.
   void conserveMemory() { batchSize_ = 256; }
+  // For a caller that does the same whatever it finds: see statUnnoted.
+  void leaveUnnoted() { isUnnoted_ = true; }
 
 private:
   struct Level {
@@ -80,7 +82,7 @@ private:
   FileType type_ = FileType::Regular;
   uint8_t rootMount_ = 0;
   Error error_;
-  bool hasStarted_ = false, isSkipped_ = false, isEmptied_ = false;
+  bool hasStarted_ = false, isSkipped_ = false, isEmptied_ = false, isUnnoted_ = false;
 };
 
 } // namespace vshvm

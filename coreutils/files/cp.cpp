@@ -207,8 +207,9 @@ private:
   }
 
   int copyFile(std::string_view from, const Stat &source, std::string_view to) {
-    const Result<Stat> name = proc_.files().stat(to, Follow::No),
-                       existing = name && writesThrough(source) ? proc_.files().stat(to) : name;
+    const Result<Stat> name = statDestination(proc_, options_, to),
+                       existing =
+                           name && writesThrough(source) ? statDestination(proc_, options_, to, Follow::Yes) : name;
     if (!existing && !existing.error().is(ENOENT) && !(name && options_.forces && existing.error().is(ELOOP)))
       return warnOfFailure(proc_, "cannot stat", to, existing.error());
     if (name && existing.error().is(ENOENT))

@@ -1,6 +1,7 @@
 #include "coreutils/files/destinations.h"
 
 #include "coreutils/common/paths.h"
+#include "vm/fs/looks.h"
 
 #include <algorithm>
 
@@ -34,7 +35,7 @@ int64_t lastBackupNumber(Process &proc, std::string_view path) {
 }
 
 Error checkDirectory(Process &proc, std::string_view path, Follow follow) {
-  const Result<Stat> file = proc.files().stat(path, follow);
+  const Result<Stat> file = statUnnoted(proc.files(), path, follow);
   return !file || file->isDirectory() ? file.error() : Error(ENOTDIR);
 }
 
@@ -81,6 +82,14 @@ int forEachDestination(Process &proc, DestinationOptions &options, Args operands
   return status;
 }
 
+Result<Stat> statDestination(Process &proc, const DestinationOptions &options, std::string_view path, Follow follow) {
+  if (options.onlyUpdates)
+    return proc.files().stat(path, follow);
+  if (options.overwrite != DestinationOptions::Overwrite::Yes || options.makesBackups)
+    return proc.files().statWithoutSize(path, follow);
+  return statUnnoted(proc.files(), path, follow);
+}
+
 bool wantsToReplace(Process &proc, const DestinationOptions &options, const Stat &source, std::string_view path,
                     const Stat &existing) {
   using Overwrite = DestinationOptions::Overwrite;
@@ -97,7 +106,7 @@ bool isSameName(Process &proc, std::string_view left, std::string_view right) {
 
 bool isOntoItself(Process &proc, std::string_view from, std::string_view to, const Replacement &replacement) {
   Files files = proc.files();
-  const Stat fromName = *files.statWithoutSize(from, Follow::No), toName = *files.statWithoutSize(to, Follow::No);
+  const Stat fromName = *files.statWithoutSize(from, Follow::No), toName = *statUnnoted(files, to, Follow::No);
   if (fromName.id == toName.id) {
     const bool replacesLink = toName.isSymlink() && !replacement.writesThrough;
     if (isSameName(proc, from, to))
@@ -106,7 +115,7 @@ bool isOntoItself(Process &proc, std::string_view from, std::string_view to, con
   }
   if (!fromName.isSymlink() && !toName.isSymlink())
     return false;
-  const Result<Stat> fromFile = files.statWithoutSize(from), toFile = files.statWithoutSize(to);
+  const Result<Stat> fromFile = files.statWithoutSize(from), toFile = statUnnoted(files, to, Follow::Yes);
   if (!fromFile || !toFile || fromFile->id != toFile->id)
     return false;
   if (toName.isSymlink())
@@ -178,7 +187,7 @@ Error replaceWithLink(Process &proc, std::string_view path, llvm::function_ref<E
   if (error)
     return error;
   const InodeId link = proc.files().statWithoutSize(draft, Follow::No)->id;
-  if (link == proc.files().statWithoutSize(path, Follow::No)->id)
+  if (link == statUnnoted(proc.files(), path, Follow::No)->id)
     return proc.files().unlink(draft);
   error = proc.files().rename(draft, path);
   if (error)

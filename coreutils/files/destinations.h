@@ -42,6 +42,9 @@ int forEachDestination(Process &proc, DestinationOptions &options, Args operands
                        llvm::function_ref<int(std::string_view source, std::string_view destination)> place,
                        Follow follow = Follow::Yes);
 
+// What is in the way, if anything. It may leave out the size.
+Result<Stat> statDestination(Process &proc, const DestinationOptions &options, std::string_view path,
+                             Follow follow = Follow::No);
 // Whether to go on, given -n, -u and -i.
 bool wantsToReplace(Process &proc, const DestinationOptions &options, const Stat &source, std::string_view path,
                     const Stat &existing);

@@ -46,7 +46,7 @@ int setAttributes(Process &proc, const InstallOptions &options, std::string_view
 
 int installFile(Process &proc, const InstallOptions &options, unsigned mode, MadeFiles &made, std::string_view from,
                 std::string_view to) {
-  const Result<Stat> source = proc.files().stat(from), existing = proc.files().stat(to, Follow::No);
+  const Result<Stat> source = proc.files().stat(from), existing = statDestination(proc, options, to);
   if (!source)
     return warnOfFailure(proc, "cannot stat", from, source.error());
   if (source->isDirectory())

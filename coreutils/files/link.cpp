@@ -1,5 +1,6 @@
 // link and unlink, which make one system call each.
 #include "coreutils/common/arguments.h"
+#include "vm/fs/looks.h"
 
 namespace vshvm {
 namespace {
@@ -12,6 +13,7 @@ int runLink(Process &proc, NoOptions &, Args paths) {
 
 int runUnlink(Process &proc, NoOptions &, Args paths) {
   requireOperands(proc, paths, 1, 1);
+  claimName(proc.files(), paths[0]);
   const Error error = proc.files().unlink(paths[0]);
   return error ? warnOfFailure(proc, "cannot unlink", paths[0], error) : 0;
 }

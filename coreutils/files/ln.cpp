@@ -1,5 +1,6 @@
 #include "coreutils/common/paths.h"
 #include "coreutils/files/destinations.h"
+#include "vm/fs/looks.h"
 
 namespace vshvm {
 namespace {
@@ -55,7 +56,7 @@ int makeLink(Process &proc, const LnOptions &options, MadeFiles &made, std::stri
   std::optional<String> backup = String();
   const bool asks = options.overwrite == DestinationOptions::Overwrite::Ask;
   const bool mayReplace = options.forces || asks || options.makesBackups;
-  const Result<Stat> existing = mayReplace ? proc.files().stat(path, Follow::No) : Error(ENOENT);
+  const Result<Stat> existing = mayReplace ? statDestination(proc, options, path) : Error(ENOENT);
   if (existing) {
     if (existing->isDirectory())
       return proc.warn(quoteIfNeeded(path), ": cannot overwrite directory");
@@ -64,7 +65,8 @@ int makeLink(Process &proc, const LnOptions &options, MadeFiles &made, std::stri
     // A backup keeps the file that a symbolic link would otherwise cut off.
     const bool mayLose = !options.makesBackups || !options.isSymbolic;
     if (mayLose &&
-        proc.files().stat(source, options.isSymbolic ? Follow::Yes : options.followsSource)->id == existing->id &&
+        statUnnoted(proc.files(), source, options.isSymbolic ? Follow::Yes : options.followsSource)->id ==
+            existing->id &&
         (existing->links == 1 || isSameName(proc, source, path) ||
          (options.isSymbolic && isSameName(proc, *proc.files().realPath(source), path))))
       return warnOfSameFile(proc, source, path);

@@ -1,6 +1,7 @@
 #include "coreutils/files/make_directory.h"
 
 #include "coreutils/common/arguments.h"
+#include "vm/fs/looks.h"
 
 namespace vshvm {
 
@@ -11,6 +12,8 @@ bool makeDirectory(Process &proc, std::string_view path, const DirectoryRequest 
     end = end > lastName ? kNotFound : end;
     const bool isLast = end == kNotFound;
     const std::string_view directory = path.substr(0, end);
+    if (!request.makesParents)
+      claimName(proc.files(), directory);
     Error error = proc.files().makeDirectory(directory);
     if (error.is(EEXIST) && request.makesParents) {
       const Result<Stat> existing = proc.files().stat(directory);

@@ -15,7 +15,7 @@ constexpr auto kOptions = joinOptions(kDestinationOptions, kOverwriteOptions, kO
 int move(Process &proc, const DestinationOptions &options, MadeFiles &made, std::string_view from,
          std::string_view to) {
   const Result<Stat> source = proc.files().statWithoutSize(from, Follow::No),
-                     existing = proc.files().statWithoutSize(to, Follow::No);
+                     existing = statDestination(proc, options, to);
   if (!source)
     return warnOfFailure(proc, "cannot stat", from, source.error());
   if (!existing && !existing.error().is(ENOENT))

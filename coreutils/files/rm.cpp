@@ -56,6 +56,8 @@ public:
   Remover(Process &proc, const RmOptions &options, std::string_view path)
       : proc_(proc), options_(options), walk_(proc, path) {
     walk_.conserveMemory();
+    if (options.ignoresMissing)
+      walk_.leaveUnnoted();
   }
 
   int run() {

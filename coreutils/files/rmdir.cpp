@@ -1,5 +1,6 @@
 #include "coreutils/common/arguments.h"
 #include "coreutils/common/paths.h"
+#include "vm/fs/looks.h"
 
 namespace vshvm {
 namespace {
@@ -19,6 +20,7 @@ int removePath(Process &proc, const RmdirOptions &options, std::string_view path
   for (bool isParent = false;; isParent = true, path = directoryName(path)) {
     if (options.isVerbose)
       proc.out().print(proc.name, ": removing directory, ", quoteName(path), '\n');
+    claimName(proc.files(), path);
     const Error error = proc.files().removeDirectory(path);
     const std::string_view bare = withoutTrailingSlashes(path);
     if (error.is(ENOTEMPTY) && options.ignoresNonEmpty)

@@ -72,6 +72,8 @@ public:
   [[noreturn]] void fail(std::string_view problem) const;
   [[noreturn]] void failAsDamaged(std::string_view detail);
 
+  bool viewsFormat1 = false; // It sees the tables of that format as those of the latest: see format.cpp.
+
 private:
   sqlite3_stmt *prepare(const char *sql);
   void check(int code);

@@ -37,7 +37,7 @@ Draft::Node &Draft::adopt(const FileRow &row) {
                  time(row.accessed),
                  time(row.modified),
                  time(row.changed)};
-    node.stamp = {row.id, row.serial, row.version, node.info.mode, node.info.kind};
+    node.stamp = {row.id, row.serial, row.version, node.info.mode, node.info.kind, node.info.changed};
     node.owner = row.owner;
     node.group = row.group;
     node.parts = row.parts;
@@ -116,11 +116,15 @@ bool Draft::isEmpty(const Node &directory) const {
 }
 
 bool Draft::agreesWith(const Edit &look) {
-  const Node *node = find(look.path);
   const Stamp &seen = look.stamps.file;
+  if (look.kind == Edit::Kind::Survey)
+    return seen.version == container_.commits;
+  const Node *node = find(look.path);
   if (!node || !seen.exists())
     return !node && !seen.exists();
-  return look.kind == Edit::Kind::Probe ? node->stamp.kind == seen.kind : node->stamp == seen;
+  if (look.kind == Edit::Kind::Probe)
+    return node->stamp.kind == seen.kind && node->stamp.mode == seen.mode;
+  return node->stamp == seen && (look.kind != Edit::Kind::Inspect || node->stamp.changed == seen.changed);
 }
 
 // The first from that one on that the database has. It may be past the file's end.

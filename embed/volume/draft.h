@@ -20,7 +20,11 @@ public:
       bool isChanged = false;
     };
 
-    Stamp stampOnceStored() const { return {stamp.id, stamp.serial, stamp.version + isAltered, info.mode, info.kind}; }
+    Stamp stampOnceStored() const {
+      return {stamp.id, stamp.serial, stamp.version + isAltered, info.mode, info.kind, info.changed};
+    }
+    static uint8_t bitOf(Edit::Kind look) { return 1U << static_cast<int>(look); }
+    bool hasHad(Edit::Kind look) const { return looks & bitOf(look); }
 
     FileInfo info;
     Stamp stamp;

@@ -68,7 +68,7 @@ Draft::Node &Draft::create(Edit &edit, FileKind kind) {
     lastSerial_ = lastSerial_ ? lastSerial_ + 1 : newSerial();
     edit.numbers.serial = lastSerial_;
   }
-  node.stamp = {lastId_, edit.numbers.serial, 0, edit.numbers.mode, kind};
+  node.stamp = {lastId_, edit.numbers.serial, 0, edit.numbers.mode, kind, now};
   node.isListed = node.isNew = true;
   setChild(edit.path, &node, now);
   return node;
@@ -152,6 +152,7 @@ void Draft::apply(Edit &edit) {
   case Kind::Probe:
   case Kind::Inspect:
   case Kind::List: break;
+  case Kind::Survey: edit.stamps.file = {.version = container_.commits}; break;
   case Kind::Read:
     if (node)
       node->isReliedOn = true;

@@ -141,13 +141,12 @@ void checkRows(Database &database) {
     database.failAsDamaged("its search index does not match its checksum");
 }
 
-// In one transaction, so that a crash or any damage that shows leaves it as it was.
+// In one transaction, so that a crash or any damage leaves it as it was. It is checked whole, whatever its size, since
+// the new checksums would vouch for damaged rows.
 void migrateFormat1(Database &database) {
-  const bool checksAll = isSmall(database);
   database.run("BEGIN IMMEDIATE");
   if (formatOf(database) == 1) {
-    if (checksAll)
-      checkPages(database, Checking::Thorough);
+    checkPages(database, Checking::Thorough);
     for (const Table &table : tables()) {
       database.runAll("ALTER TABLE " + table.name + " RENAME TO old");
       database.runAll(table.definition);
@@ -155,16 +154,21 @@ void migrateFormat1(Database &database) {
     }
     database.runAll("PRAGMA user_version = " + std::to_string(kFormat));
     checkDefinitions(database);
-    if (checksAll)
-      checkRows(database);
+    checkRows(database);
   }
   database.run("COMMIT");
 }
 
-// For a file that may not be written to. Only this connection sees them, in place of the tables.
-void viewFormat1(Database &database) {
+// Only this connection sees them, in place of the tables.
+void setViewsOfFormat1(Database &database, bool areWanted) {
+  if (database.viewsFormat1 == areWanted)
+    return;
+  database.run("BEGIN");
   for (const Table &table : tables())
-    database.runAll("CREATE TEMP VIEW " + table.name + " AS " + upgradedRows(table, table.name));
+    database.runAll(areWanted ? "CREATE TEMP VIEW " + table.name + " AS " + upgradedRows(table, table.name)
+                              : "DROP VIEW temp." + table.name);
+  database.run("COMMIT");
+  database.viewsFormat1 = areWanted;
 }
 
 } // namespace
@@ -178,26 +182,35 @@ void openFormat(Database &database, bool creates) {
   if (version < 1 || version > kFormat)
     database.fail("it has format " + std::to_string(version) + ", and this release reads formats 1 to " +
                   std::to_string(kFormat) + (version > kFormat ? "; it needs a newer vshvm" : ""));
-  if (version == kFormat)
+  beginInAnyFormat(database);
+  if (!database.viewsFormat1)
     checkDefinitions(database);
-  else if (database.isReadOnly())
-    viewFormat1(database);
-  else
-    migrateFormat1(database);
   if (isSmall(database))
     checkVolume(database, Checking::Quick);
+  database.rollBack();
 }
 
-void reopenFormat(Database &database) {
-  if (database.isReadOnly() && formatOf(database) == 1)
-    viewFormat1(database);
+void upgradeFormat(Database &database) {
+  if (database.isReadOnly())
+    return;
+  setViewsOfFormat1(database, false);
+  if (formatOf(database) == 1)
+    migrateFormat1(database);
+}
+
+void beginInAnyFormat(Database &database) {
+  while (true) {
+    setViewsOfFormat1(database, formatOf(database) == 1);
+    database.run("BEGIN");
+    if (!database.viewsFormat1 || formatOf(database) == 1)
+      return;
+    database.rollBack(); // Another has migrated it just now.
+  }
 }
 
 void checkVolume(Database &database, Checking checking) {
-  database.run("BEGIN");
   checkPages(database, checking);
   checkRows(database);
-  database.rollBack();
 }
 
 } // namespace vshvm

@@ -55,13 +55,15 @@ void checkMissingName(Database &database, int64_t directory, std::string_view na
 // It returns the next key that there is, or INT64_MAX.
 int64_t checkMissingBlock(Database &database, int64_t key);
 
-// Refuses what is not a sound volume, and brings one of an earlier format up to date.
+// Refuses what is not a sound volume. One of an earlier format is left as it is, and reads as one of the latest.
 void openFormat(Database &database, bool creates);
-// For a further connection to a file that has been through openFormat.
-void reopenFormat(Database &database);
+// Brings it up to date, if it can be written to. It refuses any damage.
+void upgradeFormat(Database &database);
+// Begins a transaction that reads the file in the format that it has now, which another may have changed.
+void beginInAnyFormat(Database &database);
 // Quick leaves out whether the index of `search` agrees with its table.
 enum class Checking : uint8_t { Quick, Thorough };
-// Reads all of it, and refuses any damage.
+// Reads all of it, and refuses any damage. It is in a transaction.
 void checkVolume(Database &database, Checking checking);
 
 } // namespace vshvm

@@ -12,6 +12,7 @@ struct Stamp {
   int64_t id = 0, serial = 0, version = 0;
   unsigned mode = 0;
   FileKind kind = FileKind::File;
+  FileTime changed; // It is no part of equality.
 
   bool exists() const { return serial != 0; }
   bool hasSameContents(const Stamp &other) const { return serial == other.serial && version == other.version; }
@@ -21,11 +22,12 @@ struct Stamp {
 
 struct Edit {
   enum class Kind : uint8_t {
-    // These four change nothing, but what follows them may depend on what they saw.
-    Probe,   // Whether there is such a file.
+    // These five change nothing, but what follows them may depend on what they saw.
+    Probe,   // Whether there is such a file, and what may be done with it.
     Inspect, // Its attributes.
     Read,
     List,
+    Survey, // In place of more looks than can be kept. Its version is the container's count of commits.
     CreateFile,
     MakeDirectory,
     Symlink,
@@ -45,6 +47,7 @@ struct Edit {
     unsigned mode = 0;
     std::optional<FileTime> accessed, modified;
     FileTime now;
+    bool isClaim = false; // The script would have got an error, had another made or removed the name first.
   };
 
   // What it found.
@@ -52,9 +55,8 @@ struct Edit {
     Stamp file, directory, source;
   };
 
-  bool isLook() const { return kind <= Kind::List; }
-  // Commands such as `cp` and `mv` look at a file that they are to replace, and their result does not depend on it.
-  bool isGlance() const { return kind <= Kind::Inspect && stamps.file.exists(); }
+  bool isLook() const { return kind <= Kind::Survey; }
+  size_t bytesInMemory() const { return sizeof(Edit) + path.size() + source.size(); }
 
   Kind kind = Kind::CreateFile;
   std::string path;

@@ -21,7 +21,7 @@ public:
     Taken, // Others may have written under it until now.
   };
 
-  explicit VolumeLocks(std::string path) : path_(std::move(path)) {}
+  VolumeLocks(std::string path, std::string_view container);
 
   // Throws FileError.
   Claim claim(Key key, LockMode mode);
@@ -44,11 +44,15 @@ private:
   using Place = std::map<Key, State>::iterator;
 
   void relax(Place place) noexcept;
+  void tryToHoldAll();
+  void holdOnlyClaimed() noexcept;
 
   const std::string path_;
-  LockDescriptor file_; // Open only while it is needed.
+  const int64_t firstByte_; // Of the container's keys.
+  LockDescriptor file_;     // Open only while it is needed.
   std::map<Key, State> states_;
   bool isWaiting_ = false;
+  bool holdsAll_ = false; // Every key of the container, exclusively, until endTransaction().
 };
 
 } // namespace vshvm

@@ -54,17 +54,14 @@ void Replay::play(const Edit &original) {
 void Replay::playLook(const Edit &edit) {
   if (draft_.agreesWith(edit))
     return apply(edit);
-  if (edit.isGlance()) {
-    misseen_.insert(edit.path);
-    return;
-  }
+  const bool mayHaveRead = edit.kind == Kind::Read || edit.kind == Kind::Survey;
   // Each of two calls may have made its file from the one that the other changes.
-  if (overlaps_ || (edit.kind == Kind::Read && othersDerived_))
+  if (overlaps_ || (mayHaveRead && othersDerived_))
     fail(edit.path);
   if (!staleLook_)
     staleLook_ = edit.path;
-  outdated.insert(edit.path);
-  if (edit.kind == Kind::Read)
+  outdated.add(edit);
+  if (mayHaveRead)
     draft_.noteDerivation();
 }
 
@@ -87,8 +84,15 @@ void Replay::checkSource(const Edit &edit) {
 
 bool Replay::adapt(const Edit &edit, Draft::Node *existing) {
   const Stamp &before = edit.stamps.file, now = stampOf(existing);
-  if (now == before)
+  if (now == before) {
+    // The call may have chosen the file by its times or its links, which another has changed.
+    const bool destroys = edit.kind == Kind::Remove || edit.kind == Kind::Rename || edit.kind == Kind::Truncate;
+    if (destroys && now.kind != FileKind::Directory && now.changed != before.changed)
+      noteOverlap(edit.path);
     return true;
+  }
+  if (edit.numbers.isClaim && now.exists() != before.exists())
+    fail(edit.path, FileError(existing ? EEXIST : ENOENT).what());
   switch (edit.kind) {
   case Kind::CreateFile:
   case Kind::MakeDirectory:
@@ -106,7 +110,7 @@ bool Replay::adapt(const Edit &edit, Draft::Node *existing) {
     const bool replaces = edit.kind == Kind::Truncate && edit.numbers.offset == 0;
     const bool isInPlace = edit.kind != Kind::Append && !replaces;
     const bool hasOthersBytes = !now.hasSameContents(before) && !(existing && existing->isReplaced);
-    if (hasOthersBytes && (isInPlace || (!replaces && misseen_.contains(edit.path))))
+    if (hasOthersBytes && isInPlace)
       fail(edit.path);
     noteOverlap(edit.path);
     if (!existing) {

@@ -4,9 +4,7 @@
 // still count as having run before them, so long as they kept clear of what it changes. Otherwise it is in conflict.
 #pragma once
 
-#include "embed/volume/draft.h"
-
-#include <set>
+#include "embed/volume/outdated_paths.h"
 
 namespace vshvm {
 
@@ -22,8 +20,7 @@ public:
   // The edit as it would be had the call opened the empty files that others made first, and not made its own.
   Edit withStandIns(Edit edit) const;
 
-  // The files that the call had read or missed, and that others have changed or made.
-  std::set<std::string, std::less<>> outdated;
+  OutdatedPaths outdated;
   // The serials of the files that others made first, with those of the call's own that they stand in for.
   std::map<int64_t, int64_t> merged;
 
@@ -43,10 +40,9 @@ private:
   Draft &draft_;
   const bool othersDerived_;
   const std::function<void(const Edit &)> onApplied_;
-  std::map<int64_t, Stamp> asGoodAsNew_;       // By the serials of the call's own.
-  std::optional<std::string> staleLook_;       // The first path of which it had learnt what is no longer true.
-  bool overlaps_ = false;                      // Whether others have changed something that it changes.
-  std::set<std::string, std::less<>> misseen_; // Files that it had only looked at, and that are otherwise now.
+  std::map<int64_t, Stamp> asGoodAsNew_; // By the serials of the call's own.
+  std::optional<std::string> staleLook_; // The first path of which it had learnt what is no longer true.
+  bool overlaps_ = false;                // Whether others have changed something that it changes.
 };
 
 } // namespace vshvm

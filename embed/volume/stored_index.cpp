@@ -8,8 +8,7 @@ constexpr int kPatience = 40; // So that a time limit is still kept.
 } // namespace
 
 std::vector<std::string> StoredIndex::load(const std::vector<std::string> &paths) const {
-  const VolumeFile::Loan database = file_->borrow();
-  database->run("BEGIN");
+  const VolumeFile::Loan database = file_->beginReading();
   const int64_t container = VolumeFile::findContainer(*database, container_);
   std::vector<std::string> entries;
   entries.reserve(paths.size());
@@ -24,7 +23,7 @@ std::vector<std::string> StoredIndex::load(const std::vector<std::string> &paths
 
 bool StoredIndex::store(const std::vector<Row> &rows) const {
   try {
-    const VolumeFile::Loan database = file_->borrow();
+    const VolumeFile::Loan database = file_->borrowToWrite();
     database->setPatience(kPatience);
     database->run("BEGIN IMMEDIATE");
     const int64_t container = VolumeFile::findContainer(*database, container_);

@@ -7,15 +7,18 @@ namespace {
 
 using Kind = Edit::Kind;
 
-// Each takes some 300 bytes of memory.
-constexpr size_t kMostLooksInMemory = 65536;
+// Looks beyond the first wait on disk. Beyond the second, with no edit between them, the call counts as having seen
+// all.
+constexpr size_t kMostLookBytesInMemory = 8 << 20;
+constexpr uint64_t kMostLookBytes = 64 << 20;
+
+Edit surveyOf(int64_t commits) { return {.kind = Kind::Survey, .stamps = {.file = {.version = commits}}}; }
 
 } // namespace
 
 Transaction::Transaction(VolumeFile &file, const std::string &container, Aliases &aliases, Knowledge earlier)
-    : file_(file), container_(container), aliases_(aliases), database_(file.borrow()), written_(file.folder()),
+    : file_(file), container_(container), aliases_(aliases), database_(file.beginReading()), written_(file.folder()),
       journal_(std::make_unique<Journal>(file.folder())) {
-  database_->run("BEGIN");
   draft_ = std::make_unique<Draft>(*database_, container_, written_);
   outdated_ = std::move(earlier.outdated);
   for (Edit &look : earlier.looks)
@@ -24,27 +27,43 @@ Transaction::Transaction(VolumeFile &file, const std::string &container, Aliases
 
 void Transaction::keepIfStillTrue(Edit look) {
   if (draft_->agreesWith(look))
-    looks_.push_back(std::move(look));
-  else if (!look.isGlance())
-    outdated_.insert(std::move(look.path));
+    addLook(std::move(look));
+  else
+    outdated_.add(look);
+}
+
+void Transaction::addLook(Edit look) {
+  looksBytes_ += look.bytesInMemory();
+  looks_.push_back(std::move(look));
 }
 
 void Transaction::noteLook(Kind kind, std::string_view path, Draft::Node *node) {
-  if (!outdated_.empty() && (kind == Kind::Read || !node || node->info.size == 0))
-    outdated_.erase(std::string(path));
+  outdated_.noteLook(kind, path, node);
   if (node) {
-    const unsigned bit = 1U << static_cast<int>(kind);
-    if (node->looks & bit || node->isReplaced)
+    if (node->hasHad(kind) || node->isReplaced)
       return;
-    node->looks |= bit;
-  } else if (!missed_.emplace(path).second) {
+    node->looks |= Draft::Node::bitOf(kind);
+  }
+  if (hasSurveyed_ || (!node && missed_.contains(path)))
+    return;
+  Edit look{.kind = kind, .path = std::string(path), .stamps = {.file = node ? node->stamp : Stamp()}};
+  lookedBytes_ += look.bytesInMemory();
+  if (lookedBytes_ > kMostLookBytes || journal_->size() + looksBytes_ > file_.options.callBytes) {
+    hasSurveyed_ = true;
+    addLook(surveyOf(draft_->container().commits));
     return;
   }
-  looks_.push_back({.kind = kind, .path = std::string(path), .stamps = {.file = node ? node->stamp : Stamp()}});
-  if (looks_.size() >= kMostLooksInMemory) {
-    recordLooks();
-    missed_.clear();
+  if (!node) {
+    if (missedBytes_ > kMostLookBytesInMemory) {
+      missed_.clear();
+      missedBytes_ = 0;
+    }
+    missed_.emplace(path);
+    missedBytes_ += look.bytesInMemory();
   }
+  addLook(std::move(look));
+  if (looksBytes_ > kMostLookBytesInMemory)
+    recordLooks();
 }
 
 void Transaction::recordLooks() {
@@ -53,21 +72,25 @@ void Transaction::recordLooks() {
     journal_->add(std::move(look));
   }
   looks_.clear();
+  looksBytes_ = 0;
   journal_->makeRoom();
 }
 
 void Transaction::edit(Edit edit, std::string_view bytes) {
+  edit.numbers.isClaim = claimed_ == edit.path;
+  claimed_.reset();
   if (written_.size() + journal_->size() + bytes.size() > file_.options.callBytes)
     throw FileError(EDQUOT);
   const bool replaces =
       edit.kind == Kind::Write || edit.kind == Kind::Truncate || edit.kind == Kind::Rename || edit.kind == Kind::Remove;
-  if (replaces && outdated_.contains(edit.path)) {
+  if (replaces && !outdated_.isEmpty()) {
     // Emptying a file that is empty, as `exec 9>lock` does, loses nothing.
     const Draft::Node *node = draft_->find(edit.path);
-    if (node && node->info.size > 0)
+    if (node && node->info.size > 0 && !node->isReplaced && outdated_.contains(edit.path, *node))
       fail("another call has changed '" + edit.path + "' since this one looked at it");
   }
   recordLooks();
+  lookedBytes_ = 0;
   written_.makeRoom();
   edit.numbers.start = written_.size();
   edit.numbers.size = bytes.size();
@@ -83,8 +106,7 @@ void Transaction::adoptAliases(const Replay &replay) {
 }
 
 void Transaction::catchUp() {
-  VolumeFile::Loan latest = file_.borrow();
-  latest->run("BEGIN");
+  VolumeFile::Loan latest = file_.beginReading();
   auto draft = std::make_unique<Draft>(*latest, container_, written_);
   if (draft->container() == draft_->container())
     return;
@@ -97,16 +119,20 @@ void Transaction::catchUp() {
   outdated_.merge(replay.outdated);
   adoptAliases(replay);
   missed_.clear();
+  missedBytes_ = 0;
+  hasSurveyed_ = false;
   draft_ = std::move(draft);
   journal_ = std::move(journal);
   database_ = std::move(latest);
   std::vector<Edit> looks;
   looks.swap(looks_);
+  looksBytes_ = 0;
   for (Edit &look : looks)
     keepIfStillTrue(replay.withStandIns(std::move(look)));
 }
 
 void Transaction::commit() {
+  commitsKnown_ = draft_->container().commits + journal_->hasChanges();
   if (!journal_->hasChanges())
     return;
   if (!failure.empty())
@@ -131,17 +157,30 @@ void Transaction::commit() {
 
 Transaction::Knowledge Transaction::takeKnowledge() {
   std::map<std::string, Edit> looks;
+  size_t bytes = 0;
+  bool hasTooMany = false;
   const auto keep = [&](const Edit &look) {
-    if (!look.isLook() || look.isGlance() || look.kind == Kind::List || looks.size() == kMostLooksInMemory)
+    if (!look.isLook() || look.kind == Kind::List)
       return;
-    Edit &kept = looks[look.path];
-    kept = look;
-    // The sandbox knows of its own changes.
-    const Draft::Node *node = draft_->find(look.path);
-    if (node && node->isChanged) {
-      kept.kind = Kind::Read;
-      kept.stamps.file = node->stampOnceStored();
+    if (look.kind == Kind::Survey || bytes > kMostLookBytesInMemory) {
+      hasTooMany = true;
+      return;
     }
+    const Draft::Node *node = draft_->find(look.path);
+    // Nobody's bytes are at stake where it saw only that a file was there, or the attributes of one that has gone.
+    if (look.stamps.file.exists() && (look.kind == Kind::Probe || (look.kind == Kind::Inspect && !node)))
+      return;
+    // The sandbox knows of its own changes.
+    Edit updated = look;
+    if (node && node->isChanged) {
+      updated.kind = look.stamps.file.exists() ? look.kind : Kind::Read;
+      updated.stamps.file = node->stampOnceStored();
+    }
+    const auto [place, isNew] = looks.try_emplace(look.path, updated);
+    if (isNew)
+      bytes += look.bytesInMemory();
+    else if (updated.kind >= place->second.kind)
+      place->second = std::move(updated);
   };
   journal_->forEach(keep);
   for (const Edit &look : looks_)
@@ -149,6 +188,8 @@ Transaction::Knowledge Transaction::takeKnowledge() {
   Knowledge knowledge{.outdated = std::move(outdated_)};
   for (auto &[path, look] : looks)
     knowledge.looks.push_back(std::move(look));
+  if (hasTooMany)
+    knowledge.looks.push_back(surveyOf(commitsKnown_));
   return knowledge;
 }
 

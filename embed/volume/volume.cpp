@@ -33,13 +33,17 @@ Volume::Volume(std::shared_ptr<VolumeFile> file, std::string_view container)
 Volume::Volume(const std::string &path, std::string_view container, const VolumeOptions &options)
     : Volume((checkedTag(container), std::make_shared<VolumeFile>(path, options)), container) {}
 
-Volume Volume::parse(std::string_view text, const VolumeOptions &options) {
+std::string_view Volume::fileOf(std::string_view text) {
   const size_t colon = text.rfind(':');
   const bool hasTag = colon != text.npos && text.find('/', colon) == text.npos;
-  if (text.empty() || colon == 0)
+  return hasTag ? text.substr(0, colon) : text;
+}
+
+Volume Volume::parse(std::string_view text, const VolumeOptions &options) {
+  const std::string_view file = fileOf(text);
+  if (file.empty())
     throw SandboxError("expected a volume as FILE[:TAG], not '" + std::string(text) + "'");
-  return Volume(std::string(text.substr(0, hasTag ? colon : text.npos)),
-                hasTag ? text.substr(colon + 1) : kDefaultContainer, options);
+  return Volume(std::string(file), file == text ? kDefaultContainer : text.substr(file.size() + 1), options);
 }
 
 Volume Volume::container(std::string_view name) const { return {file_, name}; }
@@ -47,12 +51,13 @@ Volume Volume::container(std::string_view name) const { return {file_, name}; }
 Mount Volume::mount(std::string_view path, MountMode mode) const {
   if (!file_->options.creates)
     file_->openContainer(container_);
+  if (mode == MountMode::ReadWrite)
+    file_->borrowToWrite(); // It migrates the file.
   return {.path = std::string(path), .mode = mode, .backend = std::make_shared<VolumeBackend>(file_, container_)};
 }
 
 std::vector<ContainerInfo> Volume::containers() const {
-  const VolumeFile::Loan database = file_->borrow();
-  database->run("BEGIN");
+  const VolumeFile::Loan database = file_->beginReading();
   std::map<int64_t, ContainerInfo> totals;
   for (Database::Rows rows = database->query("SELECT * FROM files"); rows.next();) {
     const FileRow file = FileRow::read(*database, rows);
@@ -70,7 +75,7 @@ std::vector<ContainerInfo> Volume::containers() const {
 }
 
 void Volume::destroy() const {
-  const VolumeFile::Loan database = file_->borrow();
+  const VolumeFile::Loan database = file_->borrowToWrite();
   database->run("BEGIN IMMEDIATE");
   const int64_t root = VolumeFile::findContainer(*database, container_);
   if (!root)
@@ -83,6 +88,6 @@ void Volume::destroy() const {
   database->run("COMMIT");
 }
 
-void Volume::check() const { checkVolume(*file_->borrow(), Checking::Thorough); }
+void Volume::check() const { checkVolume(*file_->beginReading(), Checking::Thorough); }
 
 } // namespace vshvm

@@ -174,7 +174,10 @@ std::string VolumeBackend::readLink(std::string_view path) {
 void VolumeBackend::noteLook(std::string_view path, Look look) {
   constexpr Kind kKinds[] = {Kind::Probe, Kind::Inspect, Kind::Read};
   inTransaction([&](Transaction &transaction) {
-    transaction.noteLook(kKinds[static_cast<int>(look)], path, transaction.draft().find(path));
+    if (look == Look::Claim)
+      transaction.noteClaim(path);
+    else
+      transaction.noteLook(kKinds[static_cast<int>(look)], path, transaction.draft().find(path));
   });
 }
 

@@ -11,7 +11,7 @@ namespace vshvm {
 class VolumeBackend final : public SharedBackend {
 public:
   VolumeBackend(std::shared_ptr<VolumeFile> file, std::string container)
-      : file_(std::move(file)), container_(std::move(container)), locks_(file_->path()) {}
+      : file_(std::move(file)), container_(std::move(container)), locks_(file_->path(), container_) {}
 
   // Any thread may use it, in a call or not.
   StoredIndex index() const { return {file_, container_}; }

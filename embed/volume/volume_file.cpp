@@ -51,6 +51,7 @@ VolumeFile::VolumeFile(const std::string &path, const VolumeOptions &options)
   Database &database = *idle_.emplace_back(std::make_unique<Database>(path_));
   forkCount_ = LockDescriptor::forkCount();
   openFormat(database, options.creates);
+  wasFormat1_ = database.viewsFormat1;
   configure(database);
   guard_.emplace(path_);
 }
@@ -88,10 +89,25 @@ VolumeFile::Loan VolumeFile::borrow() {
     if (!guard_->isAt(path_))
       throw SandboxError("the volume " + path_ + " has been moved, removed or replaced since it was opened");
     database = std::make_unique<Database>(path_);
-    reopenFormat(*database);
     configure(*database);
   }
   return {database.release(), {this}};
+}
+
+VolumeFile::Loan VolumeFile::beginReading() {
+  Loan database = borrow();
+  if (wasFormat1_)
+    beginInAnyFormat(*database);
+  else
+    database->run("BEGIN");
+  return database;
+}
+
+VolumeFile::Loan VolumeFile::borrowToWrite() {
+  Loan database = borrow();
+  if (wasFormat1_)
+    upgradeFormat(*database);
+  return database;
 }
 
 int64_t VolumeFile::findContainer(Database &database, std::string_view name) {
@@ -99,11 +115,13 @@ int64_t VolumeFile::findContainer(Database &database, std::string_view name) {
 }
 
 void VolumeFile::openContainer(std::string_view name) {
-  const Loan database = borrow();
+  const Loan database = beginReading();
   if (const int64_t root = findContainer(*database, name))
     return warm(*database, root);
   if (!options.creates)
     database->fail("it has no container '" + std::string(name) + "'");
+  database->rollBack();
+  upgradeFormat(*database);
   database->run("BEGIN IMMEDIATE");
   if (findContainer(*database, name))
     return;

@@ -25,7 +25,10 @@ public:
 
   // Throws in a child of the process that opened it.
   void checkProcess() const;
-  Loan borrow();
+  // A connection in a transaction.
+  Loan beginReading();
+  // One in none. It brings a file of an earlier format up to date.
+  Loan borrowToWrite();
   // The number of its root directory, or 0.
   static int64_t findContainer(Database &database, std::string_view name);
   void openContainer(std::string_view name);
@@ -35,6 +38,7 @@ public:
   const VolumeOptions options;
 
 private:
+  Loan borrow();
   bool isInherited() const;
   void configure(Database &database) const;
   void warm(Database &database, int64_t container) const;
@@ -42,6 +46,7 @@ private:
   const std::string path_;
   uint64_t forkCount_ = 0;
   std::optional<DatabaseGuard> guard_;
+  bool wasFormat1_ = false; // When it was opened.
   std::mutex mutex_;
   std::vector<std::unique_ptr<Database>> idle_;
 };

@@ -49,6 +49,12 @@ CHANGES = [
     "set -C; echo WHO > new",
     "echo WHO > d/$(ls d | wc -l)",
     "mv d e",
+    "[ -s empty ] || echo WHO > empty",
+    "echo WHO >> empty",
+    "n=$(wc -c < f); echo $n > f",
+    "find f -size -12c -delete",
+    "[ -f f ] && echo WHO > f",
+    "cp -n g new",
 ]
 COUNT = "echo $(($(cat count 2>/dev/null) + 1)) > count"
 
@@ -112,12 +118,85 @@ class Sharing(unittest.TestCase):
             ("cat f > copy", "echo b > f", "cat copy f", "1234567890\nb\n"),
             ("ls >/dev/null; echo a > a", "ls; echo b > b", "cat a b", "a\nb\n"),
             ("mkdir -p x/y; echo a >> x/y/z", "mkdir -p x/y; echo b >> x/y/z", "cat x/y/z", "b\na\n"),
+            ("cp g new", "cp f new", "cat new", "42\n"),
+            ("cp g f", "rm f", "cat f", "42\n"),
+            ("install g f", "echo b >> f", "cat f", "42\n"),
+            ("echo a > t; mv t new", "echo b > u; mv u new", "cat new", "a\n"),
+            ("rm f", "echo b >> f", "ls", "d\nempty\ng\n"),
+            ("rm -f f none; echo a >> g", "rm -f f; echo b | tee none >> g", "cat g", "42\nb\na\n"),
+            ("[ -d x ] || mkdir -p x; echo a > x/a", "mkdir -p x; echo b > x/b", "cat x/*", "a\nb\n"),
+            ("[ -e lock ] || touch lock", "touch lock", "ls lock", "lock\n"),
+            ("[ -s f ]; touch g; echo a > a", "echo b >> f; touch g", "cat a", "a\n"),
             ("printf a 1<> f", "chmod 600 f; printf b 1<> g", "stat -c %a f; cat f g", "600\na234567890\nb2\n"),
         ]:
             with self.subTest(first):
                 self.run_script(f"rm -rf *; {START}")
                 self.assertEqual(self.overlap(first, second), (0, "", ""))
                 self.assertEqual(self.run_script(probe)[1], expected)
+
+    def assert_later_fails(self, start, first, second):
+        with self.subTest(first=first, second=second):
+            self.run_script(f"rm -rf *; {start}")
+            with self.paused(f"{first}\npause") as call:
+                self.assertEqual(self.run_script(second), (0, "", ""))
+                committed = self.run_script("ls -lR --full-time")
+                self.assertIn("another call has changed", call.finish()[2])
+            self.assertEqual(self.run_script("ls -lR --full-time"), committed)
+
+    def test_a_call_that_acts_on_attributes_loses_nothing_of_anothers(self):
+        start = "touch -d 2001-01-01 f; echo g > g"
+        for first in [
+            "[ -s f ] || echo init > f",
+            "[ -s f ] || mv g f",
+            "[ -s f ] || rm -f f",
+            "[ -s /dev/stdin ] < f || cp g f",
+            "find . -type f -empty -delete",
+            "find . -type f -mtime +30 -delete",
+            "n=$(wc -c < f); echo $n > f",
+            "[ g -nt f ] && cp g f",
+            "cp -u g f",
+            "mv -u g f",
+        ]:
+            self.assert_later_fails(start, first, "echo precious >> f")
+        self.assert_later_fails("seq 3 > f", "n=$(wc -c < f); echo $n > f", "echo precious >> f")
+        self.assert_later_fails("seq 3 > f", "find f -size -9c -delete", "echo precious >> f")
+        self.assert_later_fails(start, "[ -x f ] || rm -f f", "chmod +x f")
+        self.assert_later_fails(start, "find . -type f -mtime +30 -delete", "touch f")
+
+    def test_what_a_link_points_to_counts_as_read(self):
+        for script in ("x=$(readlink l); ln -sfn ${x}A l", "x=$(realpath l); ln -sfn ${x}A l"):
+            self.assert_later_fails("touch t; ln -s t l", script, script)
+        self.assert_later_fails("touch t; ln -s t l", "cat l; echo a >> log", "ln -sf u l; echo b >> log")
+        self.assertEqual(self.overlap("ln -sf a l", "ln -sf b l"), (0, "", ""))
+        self.assertEqual(self.run_script("readlink l")[1], "a\n")
+
+    def test_one_call_wins_a_claim(self):
+        claims = ["mkdir L", "(set -C; : > L)", "dd of=L conv=excl status=none < /dev/null", "ln job L", "ln -s job L"]
+        claims += ["mv -n WHO L", "rm job", "unlink job", "rmdir d", "rm -r d", "mv job WHO"]
+        for claim, prize in itertools.product(claims, ["", " && echo WHO >> won", " && echo > won-WHO"]):
+            script = claim + prize
+            self.assert_later_fails("touch job a b; mkdir d", script.replace("WHO", "a"), script.replace("WHO", "b"))
+
+    def test_looks_take_bounded_room_and_are_not_forgotten(self):
+        looks = "p=$(printf '%0250d/' {1..15}); mkdir -p $p; cd $p; for i in {1..60000}; do [ -e $i ]; done; cd"
+        self.run_script("echo 1 > count")
+        with self.paused(f"{looks}; n=$(cat count); pause; echo $((n + 1)) > count") as call:
+            spilled = [file.stat().st_size for file in Path(f"/proc/{call.process.pid}/fd").iterdir()]
+            self.run_script(COUNT)
+            self.assertIn("another call has changed", call.finish()[2])
+        self.assertLess(sum(spilled), 70 << 20)
+        with self.paused(f"{looks}; n=$(cat count); pause; flock lock true; echo $((n + 1)) > count") as call:
+            self.run_script(COUNT)
+            self.assertIn("another call has changed", call.finish()[2])
+        self.assertEqual(self.overlap(f"{looks}; echo a > a", "echo b > b"), (0, "", ""))
+
+    def test_many_locks_are_held_as_one(self):
+        script = "exec 9> kept; flock 9; for i in {1..9000}; do flock f$i true || exit; done; pause"
+        with self.paused(script) as call:
+            self.assertEqual(self.run_script("for f in kept f1 f9000; do flock -n $f echo $f; done")[1], "")
+            self.assertEqual(vshvm("run", "--volume", f"{self.volume}:other", "-c", "flock -n f1 true")[0], 0)
+            self.assertEqual(call.finish(), (0, "", ""))
+        self.assertEqual(self.run_script("flock -n f1 true")[0], 0)
 
     def test_a_counter_misses_no_step(self):
         scripts = {

@@ -63,6 +63,15 @@ class Volumes(unittest.TestCase):
         self.assertEqual(status, 0)
         self.assertIn("in/d/pipe was left out", errors)
 
+    def test_import_leaves_out_the_volume_itself(self):
+        (self.folder / "in/d").mkdir(parents=True)
+        (self.folder / "in/d/v.txt").touch()
+        (self.folder / "link").symlink_to("in")
+        self.volume = self.folder / "link/d/v"
+        status, _, errors = vshvm("volume", "import", self.volume, self.folder / "in")
+        self.assertEqual((status, self.run_script("find . -type f")[1]), (0, "./d/v.txt\n"))
+        self.assertIn("in/d/v and its logs were left out", errors)
+
     def test_a_listing_is_not_written_into_its_volume(self):
         vshvm("--volume", self.volume, "-c", "echo x >f")
         before = self.volume.read_bytes()
@@ -111,7 +120,7 @@ class Volumes(unittest.TestCase):
         with closing(sqlite3.connect(self.volume, isolation_level=None)) as database:
             database.execute("INSERT INTO search VALUES(1, x'66', x'0102')")
             before = rows(database, "root")
-            self.assertEqual(vshvm("volume", "check", self.volume), (0, "", ""))
+            self.assertEqual(self.run_script("true", ":kept"), (0, "", ""))
             self.assertEqual(rows(database, "directory"), before)
             # The release that has format 1 begins each call with this.
             self.assertRaises(sqlite3.OperationalError, database.execute, "SELECT root FROM containers")
@@ -121,6 +130,23 @@ class Volumes(unittest.TestCase):
         self.volume.write_bytes(content := self.volume.read_bytes().replace(b"\n200\n", b"\n201\n"))
         self.assertIn("damaged", self.run_script("true", ":kept")[2])
         self.assertEqual(self.volume.read_bytes(), content)
+
+    def test_nor_is_a_large_one(self):
+        self.use_sample(1)
+        with closing(sqlite3.connect(self.volume, isolation_level=None)) as database:
+            database.execute("INSERT INTO search VALUES(1, x'66', zeroblob(2000000))")
+        self.volume.write_bytes(content := self.volume.read_bytes().replace(b"\n200\n", b"\n201\n"))
+        for _, _, err in (vshvm("volume", "check", self.volume), self.run_script("true", ":kept")):
+            self.assertIn("damaged", err)
+            self.assertEqual(self.volume.read_bytes(), content)
+
+    def test_only_reading_does_not_migrate(self):
+        self.use_sample(1)
+        content, kept = self.volume.read_bytes(), f"{self.volume}:kept"
+        for words in (["check", kept], ["list", self.volume], ["list", kept], ["export", kept, self.folder / "out"]):
+            status, _, err = vshvm("volume", *words)
+            self.assertEqual((status, err, self.volume.read_bytes() == content), (0, "", True))
+        self.assertEqual((self.folder / "out/hard").read_text(), "one\n")
 
     def test_a_volume_of_format_1_that_cannot_be_written_to_is_read_as_it_is(self):
         self.use_sample(1)

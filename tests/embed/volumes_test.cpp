@@ -88,7 +88,7 @@ TEST_F(Volumes, NobodySeesPartOfACall) {
 TEST_F(Volumes, CallsThatOverlapLoseNothing) {
   interleave("mkdir -p d; echo first >> d/log; echo a > f", "mkdir -p d; echo second >> d/log; echo longer > f");
   EXPECT_EQ(once("cat d/log f"), "second\nfirst\na\n");
-  interleave("echo new > d/n; rm f", "rm -r d f");
+  interleave("echo new > d/n; rm -f f", "rm -r d f");
   EXPECT_EQ(once("cat d/*"), "new\n");
   interleave("rm -r d", "echo kept > d/k");
   EXPECT_EQ(once("cat d/*"), "kept\n");
@@ -154,6 +154,21 @@ TEST_F(Volumes, ALockLastsFromCallToCallWhileItsFileIsOpen) {
     EXPECT_EQ(once(probe), "locked\n");
   }
   EXPECT_EQ(once(probe), "2\n");
+}
+
+TEST_F(Volumes, OfManyLocksOnlyThoseStillOpenOutlastTheCall) {
+  Sandbox holder = open();
+  run(holder, "exec 8> shared 9> own; flock -s 8; for i in {1..1100}; do flock f$i true; done; flock 9");
+  EXPECT_EQ(once("for f in f1 f1100 own shared; do flock -n $f echo $f; flock -ns $f echo -s $f; done; true"),
+            "f1\n-s f1\nf1100\n-s f1100\n-s shared\n");
+}
+
+TEST_F(Volumes, AReaderOfFormat1FollowsAnothersMigration) {
+  folder.run("gzip -dc " VSHVM_SOURCE_DIR "/tests/cli/format-1.volume.gz > old");
+  Sandbox reader({.mounts = {Volume(folder.path + "/old", "kept").mount("/v", MountMode::ReadOnly)}});
+  EXPECT_EQ(run(reader, "cat /v/hard"), "one\n");
+  Sandbox({.mounts = {Volume(folder.path + "/old", "kept").mount()}}).exec("echo two >> hard");
+  EXPECT_EQ(run(reader, "cat /v/hard"), "one\ntwo\n");
 }
 
 TEST_F(Volumes, AnOpenFileLastsThroughAMergeButNotItsReplacement) {

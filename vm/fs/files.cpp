@@ -87,6 +87,7 @@ Result<String> Files::readLink(std::string_view path) {
   }
   if (!location.inode || location.inode->type != FileType::Symlink)
     return Error(EINVAL);
+  PathWalk(*this).noteLook(location, Look::Contents);
   return location.inode->text;
 }
 
@@ -120,7 +121,7 @@ Result<Opened> Files::open(std::string_view path, OpenFlags flags, unsigned mode
     return error;
   }
   if (isExclusive)
-    PathWalk(*this).noteLook(location, Look::Existence);
+    PathWalk(*this).noteLook(location, location.exists() ? Look::Existence : Look::Claim);
   if (creates && location.endsInSlash)
     return Error(EISDIR);
   if (!location.exists() || isExclusive) {

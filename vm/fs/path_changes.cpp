@@ -15,7 +15,8 @@ bool PathWalk::goesThrough(InodeId id) const {
 
 void PathWalk::noteLookInMount(const Location &location, Look look) const {
   const Inode *directory = location.directory ? fileSystem_.find(location.directory) : nullptr;
-  if (directory && directory->isDirectory() && !location.isDirectory() && fileSystem_.mounts_->mergesCalls(*directory))
+  const bool matters = look == Look::Claim || !location.isDirectory();
+  if (directory && directory->isDirectory() && matters && fileSystem_.mounts_->mergesCalls(*directory))
     fileSystem_.mounts_->noteLook(*directory, location.name, location.id, look);
 }
 

@@ -98,6 +98,8 @@ Error PathWalk::walk(std::string_view path, Follow follow, Location &location, i
         (offset < path.size() || follow == Follow::Yes)) {
       if (--linksLeft < 0)
         return Error(ELOOP);
+      if (notesLinks)
+        noteLook(location, Look::Attributes);
       // A link that has just been looked up is not changed by the rest of the walk, nor freed if it is dropped.
       const std::string_view target = location.inode->text;
       chargeWork(4 + target.size());

@@ -65,10 +65,13 @@ public:
     if (fileSystem_.mounts_) [[unlikely]]
       noteLookInMount(location, look);
   }
+  bool hasMounts() const { return bool(fileSystem_.mounts_); }
   // Before an overlay's file gets another name, mode or time, so that it outlasts the source's.
   void keep(InodeId id);
   // It replaces any file.
   Error addLazy(std::string_view path, Ref<LazyFile> lazy, uint64_t size, unsigned mode);
+
+  bool notesLinks = true; // Whether following one counts as a look at it.
 
 private:
   Error walk(std::string_view path, Follow follow, Location &location, int &linksLeft);

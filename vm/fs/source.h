@@ -61,8 +61,9 @@ struct SourceFile {
   SourceIdentity identity() const { return {id, born}; }
 };
 
-// What a script has learnt of a file without asking the source for its bytes. Contents is for one that is empty.
-enum class Look : uint8_t { Existence, Attributes, Contents };
+// What a script has learnt of a file without asking the source for its bytes. Contents is for one that is empty,
+// or a link. Claim says that the next change, if it is to this name, fails where another has made it first.
+enum class Look : uint8_t { Existence, Attributes, Contents, Claim };
 
 // One sandbox's use of a source. No call follows a link.
 class SourceConnection : public Counted {

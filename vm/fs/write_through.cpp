@@ -44,7 +44,7 @@ void Mounts::noteChange(InodeId id) {
 
 void Mounts::noteLook(const Inode &beside, std::string_view name, InodeId id, Look look) {
   const NotedLook noted{id, look, epoch_};
-  if ((id && noted == lastLook_) || !isFileName(name))
+  if ((id && look != Look::Claim && noted == lastLook_) || !isFileName(name))
     return;
   connect(beside).noteLook({beside.origin->path, name}, look);
   lastLook_ = noted;

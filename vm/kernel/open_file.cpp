@@ -1,4 +1,5 @@
 // Descriptions of regular files and devices, and how a path becomes one.
+#include "vm/fs/looks.h"
 #include "vm/kernel/inode_files.h"
 #include "vm/kernel/kernel.h"
 #include "vm/kernel/pipe.h"
@@ -72,6 +73,8 @@ public:
   }
   Stat stat() const override {
     Stat file = files_.stat(id);
+    if (file.mount && canRead())
+      noteInspection(files_, id);
     file.withheld |= withheld();
     // It may have hidden names.
     if (files_.policy && file.links > 1)

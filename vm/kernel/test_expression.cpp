@@ -230,7 +230,8 @@ bool unaryTest(Process &proc, char letter, std::string_view operand) {
     return file && file->isTerminal();
   }
   const Follow follow = letter == 'h' || letter == 'L' ? Follow::No : Follow::Yes;
-  const Result<Stat> file = letter == 's' ? proc.files().stat(operand) : proc.files().statWithoutSize(operand, follow);
+  const Result<Stat> file =
+      letter == 's' || letter == 'N' ? proc.files().stat(operand) : proc.files().statWithoutSize(operand, follow);
   return file && fileTest(*file, letter);
 }
 

@@ -358,7 +358,8 @@ private:
       return complain(0, "   skipping: ", padded(entry.name), "  volume label\n");
     const String name = nameWithSlashes(entry), path = pathFor(name);
     Files files = proc_.files();
-    const Result<Stat> existing = files.stat(path, Follow::No);
+    const Result<Stat> existing =
+        options_.update || options_.freshen ? files.stat(path, Follow::No) : files.statWithoutSize(path, Follow::No);
     if (name.ends_with('/')) {
       if (!existing && !options_.junkPaths && !options_.freshen && !files.makeDirectories(path)) {
         say("   creating: ", path, "/\n");

@@ -34,10 +34,13 @@ public:
                   const VolumeOptions &options = {});
   // From FILE[:TAG], where the tag is the container.
   static Volume parse(std::string_view text, const VolumeOptions &options = {});
+  // The FILE of FILE[:TAG].
+  static std::string_view fileOf(std::string_view text);
   // Another container of the same file.
   Volume container(std::string_view name) const;
 
-  // For SandboxOptions::mounts or FileTree::mount. One may be used for any number of sandboxes.
+  // For SandboxOptions::mounts or FileTree::mount. One may be used for any number of sandboxes. One that can be
+  // written to brings a file of an earlier format up to date.
   Mount mount(std::string_view path = kHome, MountMode mode = MountMode::ReadWrite) const;
 
   // All of the file's, in the order of their names.
