@@ -19,6 +19,21 @@ bool isUnchanged(const Value &old, const Value &now) {
   return old.kind() == now.kind() && toText(old).hasSameText(toText(now));
 }
 
+// Of two values that are equal: whether their mappings have their keys in one order.
+bool hasSameOrder(const Value &left, const Value &right) {
+  checkStack();
+  if (!left.isContainer() || left.slots() == right.slots())
+    return true;
+  chargeWork(left.size());
+  for (size_t position = 0; position < left.size(); ++position) {
+    if (left.isObject() && !left.members()[position].key.hasSameText(right.members()[position].key))
+      return false;
+    if (!hasSameOrder(left.child(position), right.child(position)))
+      return false;
+  }
+  return true;
+}
+
 // Does to `target` what turned `old` into `now`.
 void repeatEdit(Value &target, const Value &old, const Value &now) {
   checkStack();
@@ -126,7 +141,7 @@ private:
     if (found == anchors_.end())
       return alias;
     const auto &[target, body] = found->second;
-    if (isUnchanged(target, alias) && isUnchanged(target, layout.value))
+    if (isUnchanged(target, alias) && isUnchanged(target, layout.value) && hasSameOrder(target, alias))
       return alias;
     return layouts_.makeAlias(layouts_.add(layout), target, body);
   }
@@ -213,7 +228,10 @@ Value Layouts::addMerged(const Value &ownMembers, uint32_t number) {
         continue;
       Layout place;
       place.value = member.value;
-      place.keyStyle = child(source, position).place.keyStyle;
+      const Layout &sourcePlace = child(source, position).place;
+      place.keyStyle = sourcePlace.keyStyle;
+      if (sourcePlace.notes().key)
+        place.editNotes().key = sourcePlace.notes().key;
       place.isMerged = true;
       mapping.place(member.key) = member.value;
       children.push_back(add(std::move(place)));

@@ -52,6 +52,22 @@ Value splitDocuments(NativeCall call, Documents &documents) {
   return call.input.take();
 }
 
+Value markHomeless(NativeCall call, Documents &documents) {
+  documents.isResultHomeless = true;
+  return call.input.take();
+}
+
+// Gives null or an Error.
+Value checkKeys(NativeCall call, Documents &documents) { return documents.layouts.checkKeys(call.input); }
+
+Value sortKeys(NativeCall call, Documents &documents) {
+  return call.input.isObject() ? documents.layouts.sortKeys(call.input) : call.input.take();
+}
+
+Value nameOfKey(NativeCall call, Documents &documents) {
+  return documents.layouts.nameOfKey(call.input, call.argument());
+}
+
 Value getLayout(NativeCall call, Documents &documents) {
   return documents.layouts.attribute(call.input, pathOf(call.argument(0)), textOf(call.argument(1)));
 }
@@ -161,6 +177,10 @@ constexpr Native kNatives[] = {
     {"_enter_document", 0, inYq<enterDocument>},
     {"_document_place", 0, inYq<documentPlace>},
     {"_split_documents", 0, inYq<splitDocuments>},
+    {"_homeless", 0, inYq<markHomeless>},
+    {"_check_keys", 0, inYq<checkKeys>},
+    {"_sort_keys", 0, inYq<sortKeys>},
+    {"_name_of_key", 1, inYq<nameOfKey>},
     {"_get_layout", 2, inYq<getLayout>},
     {"_set_layout", 3, inYq<setLayout>},
     {"_rename_keys", 2, inYq<renameKeys>},
@@ -202,7 +222,13 @@ constexpr Definition kDefinitions[] = {
     "def _or_false(test): [test] | if . == [] then false else .[] end;",
     R"x(def _field(name): if type == "array" then
          error("cannot index array with '\(name)' (strconv.ParseInt: parsing \"\(name)\": invalid syntax)") else .[name]? end;)x",
-    R"(def _numbered($number): if type == "object" then .[$number | tostring] else .[$number]? end;)",
+    R"(def _numbered($number): if type == "object" or (. == null and ($number | type) == "string") then .[_name_of_key($number)]
+         else .[$number]? end;)",
+    R"(def _having($name): select(type == "array" or (type == "object" and has($name)));)",
+    // For what looks at all the members of a mapping.
+    "def _whole: _check_keys as $checked | .;",
+    R"(def _text: if _is_container then _encode("yaml"; 2) | rtrimstr("\n") else tostring end;)",
+    R"(def _interpolated(part): first(part | _text) // "";)",
     "def _indexed(target; key): key as $key | target | if $key | _is_container then .[$key]? else _numbered($key) end;",
     "def _matching($pattern): .[(objects | keys_unsorted[] | select(_matches_pattern($pattern))) // $pattern]?;",
 
@@ -238,18 +264,18 @@ constexpr Definition kDefinitions[] = {
     "def di: _document_place[1];",
     "def filename: input_filename;",
     R"(def kind: if _is_alias then "alias" else {array: "seq", object: "map"}[type] // "scalar" end;)",
-    "def recurse: def visit: ., (.[_own_keys[]] | visit); visit;",
+    "def recurse: def visit: ., (.[_whole | _own_keys[]] | visit); visit;",
     R"(def has($key): if type == "object" then has($key | tostring)
          else type == "array" and ($key | type) == "number" and has($key) end;)",
-    "def keys: _typed_keys;",
-    R"(def _entries: [_typed_keys, [.[]]] as [$keys, $values]
+    "def keys: _whole | _typed_keys;",
+    R"(def _entries: _whole | [_typed_keys, [.[]]] as [$keys, $values]
          | [range(length) | {key: $keys[.], value: $values[.]}];)",
     R"(def _from_entries($model): map([first(.key, .Key, .name, .Name | values) // .key, if has("value") then .value else .Value end])
          | _from_pairs($model);)",
     "def to_entries: values | _entries;",
     "def _from_alternating: [.[]] | [range(0; length; 2) as $at | .[$at:$at + 2]] | _from_pairs(null);",
     "def from_entries: _from_entries(null);",
-    R"(def length: if type == "number" or type == "boolean" then tostring end | length;)",
+    R"(def length: if type == "number" or type == "boolean" then tostring else _whole end | length;)",
     R"(def strenv($name): $ENV[$name] // "";)",
     R"x(def env($name): $ENV[$name] // error("value for env variable '\($name)' not provided in env()") | _decode("yaml");)x",
     R"x(def envsubst: gsub("\\$(?<bare>\\w+)|\\$\\{(?<name>\\w+)(:?-(?<default>[^}]*))?\\}"; $ENV[.bare // .name] // .default // "");)x",
@@ -268,8 +294,7 @@ constexpr Definition kDefinitions[] = {
     "def with_entries(change): . as $all | [_entries[] | change] | _from_entries($all);",
     "def unique_by(key): to_entries | unique_by(.value | key | _spelt) | sort_by(.key) | map(.value);",
     "def group_by(key): to_entries | group_by(.value | key | _spelt) | sort_by(.[0].key) | map(map(.value));",
-    R"(def sort_keys(targets): targets |= if type == "object" then
-         . as $all | to_entries | sort_by(.key) | from_entries | _laid_out_as($all) end;)",
+    "def sort_keys(targets): targets |= _sort_keys;",
     R"(def pick($keys): . as $all | if type == "array" then [.[$keys[]]]
          else reduce ($keys[] | tostring | select(in($all))) as $key ({}; .[$key] = $all[$key]) end | _laid_out_as($all);)",
     "def omit($keys): _laid_out_as(.) | del(_numbered($keys[]));",
@@ -278,7 +303,8 @@ constexpr Definition kDefinitions[] = {
     "def array_to_map: with_entries(.key |= tostring);",
     "def upcase: _upper_case;",
     "def downcase: _lower_case;",
-    "def to_string: tostring;",
+    "def tostring: _text;",
+    "def to_string: _text;",
     "def tonumber: _read_number;",
     "def to_number: _read_number;",
     "def now: now | todate;",

@@ -22,7 +22,8 @@ public:
   Vector<Document> all; // Never empty while an expression runs.
   size_t current = 0;
   Layouts layouts;
-  bool splitsDocuments = false; // Each result is a document of its own.
+  bool splitsDocuments = false;  // Each result is a document of its own.
+  bool isResultHomeless = false; // The next belongs to no document: see homes.h.
 };
 
 } // namespace vshvm::jq

@@ -64,10 +64,14 @@ Value decode(Format format, std::string_view text, Layouts &layouts, const Forma
 }
 
 Value encode(Format format, const Value &value, const Layouts &layouts, const FormatStyle &style) {
+  if (Value error = layouts.checkAllKeys(value); error.isError())
+    return error;
+  const String &heading = layouts[value.origin()].notes().heading;
+  if (format == Format::Yaml && value.casing() == Casing::Empty && !heading.empty()) // A document of comments alone.
+    return Value::fromBytes(heading);
   if (!value.isContainer() && format != Format::Shell &&
       (format == Format::Json ? style.unwrapsScalars == true : format != Format::Yaml || style.unwrapsScalars != false))
-    return Value(
-        concat(format == Format::Yaml ? layouts[value.origin()].notes().heading : "", toText(value).text(), '\n'));
+    return Value(concat(format == Format::Yaml ? heading : "", toText(value).text(), '\n'));
   switch (format) {
   case Format::Json: {
     Value plain = value;

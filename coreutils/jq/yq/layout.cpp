@@ -166,6 +166,43 @@ uint32_t Layouts::placeOf(const Layout &body, const Value &collection, size_t po
   return original ? carried : 0;
 }
 
+std::optional<Style> Layouts::keyStyleOf(const Value &key, const Layout &place) const {
+  const Value *noted = place.keyStyle || place.line ? nullptr : newKeyStyles_.find(key);
+  return noted ? static_cast<Style>(toInteger(noted->number())) : place.keyStyle;
+}
+
+Value Layouts::nameOfKey(const Value &mapping, const Value &key) {
+  Value name = toText(key);
+  if (mapping.isObject() && mapping.find(name))
+    return name;
+  const Style style = key.isString() ? root(key).style() : Style::Plain;
+  if (key.isNumber() || key.isBoolean() || style == Style::SingleQuoted || style == Style::DoubleQuoted)
+    newKeyStyles_.place(name) = Value(static_cast<int>(style));
+  else
+    newKeyStyles_.erase(name);
+  return name;
+}
+
+Value Layouts::checkKeys(const Value &value) const {
+  if (repeatedKey.isNull() || !value.isObject())
+    return {};
+  const Value &key = root(value).body.notes().repeatedKey;
+  if (key.isNull() || !value.find(key))
+    return {};
+  return raise("a mapping has the key ", toJson(key), " twice, and the result would lack one");
+}
+
+Value Layouts::checkAllKeys(const Value &value) const {
+  if (repeatedKey.isNull() || !value.isContainer())
+    return {};
+  checkStack();
+  chargeWork(4 + value.size());
+  Value error = checkKeys(value);
+  for (size_t position = 0; position < value.size() && !error.isError(); ++position)
+    error = checkAllKeys(value.child(position));
+  return error;
+}
+
 // One layout that says all that a value's and its place's do.
 uint32_t Layouts::addCombined(const Placed &node) {
   Layout layout = node.place;
@@ -182,6 +219,7 @@ uint32_t Layouts::addCombined(const Placed &node) {
     notes.commentAfter = node.commentAfter();
     notes.target = 0;
     notes.merged = node.body.notes().merged;
+    notes.repeatedKey = node.body.notes().repeatedKey;
     notes.mergeKey = node.body.notes().mergeKey;
     notes.mergePosition = node.body.notes().mergePosition;
     if (!node.alias().empty()) {
@@ -422,7 +460,10 @@ Value Layouts::keys(const Value &collection) {
       continue;
     }
     Value key = collection.members()[position].key;
-    const std::optional<Style> style = child(node, position).place.keyStyle;
+    const Layout &place = child(node, position).place;
+    const std::optional<Style> style = keyStyleOf(key, place);
+    if (style == Style::Flow)
+      key = all_[place.notes().key].value;
     if (style == Style::Plain && key.text() != "<<")
       key = resolveScalar(key.text());
     if (style == Style::SingleQuoted || style == Style::DoubleQuoted) {
@@ -435,6 +476,31 @@ Value Layouts::keys(const Value &collection) {
   return keys;
 }
 
+// An alias stays one, and a `<<` key is sorted with the others.
+Value Layouts::sortKeys(const Value &mapping) {
+  const Placed node = root(mapping);
+  Vector<Member> members(mapping.members().begin(), mapping.members().end());
+  std::sort(members.begin(), members.end(), [](const Member &left, const Member &right) {
+    chargeWork(2);
+    return left.key.text() < right.key.text();
+  });
+  Value sorted = Value::object(members.size());
+  for (const Member &member : members)
+    sorted.place(member.key) = member.value;
+  sorted.setOrigin(mapping.origin());
+  if (!node.alias().empty() || node.body.notes().merged.empty())
+    return sorted;
+  uint32_t keysBefore = 0;
+  for (size_t position = 0; position < mapping.size(); ++position)
+    if (mapping.members()[position].key.text() < "<<" && !child(node, position).place.isMerged)
+      ++keysBefore;
+  if (keysBefore != node.body.notes().mergePosition) {
+    sorted.setOrigin(add(node.body));
+    all_[sorted.origin()].editNotes().mergePosition = keysBefore;
+  }
+  return sorted;
+}
+
 Value Layouts::fromPairs(const Value &pairs, const Value &model) {
   const Layout &old = all_[model.isObject() ? bodyOf(model, 0) : 0];
   const uint32_t number = add(old);
@@ -443,8 +509,8 @@ Value Layouts::fromPairs(const Value &pairs, const Value &model) {
   Value mapping = Value::object(pairs.size());
   for (const Value &pair : pairs.items()) {
     chargeWork(8);
-    if (!pair.isArray() || pair.size() != 2 || pair[0].isContainer())
-      return invalidKey(pair.isArray() && pair.size() ? pair[0] : pair);
+    if (!pair.isArray() || pair.size() != 2)
+      return invalidKey(pair);
     const Value name = toText(pair[0]);
     mapping.place(name) = pair[1];
     if (mapping.size() == children.size())
@@ -453,8 +519,13 @@ Value Layouts::fromPairs(const Value &pairs, const Value &model) {
     Layout place = all_[original == kNotFound ? 0 : old.children[original]];
     place.isMerged = place.isMerged && equals(place.value, pair[1]);
     const Style style = pair[0].isString() ? root(pair[0]).style() : Style::Plain;
-    if (!pair[0].isString() || style == Style::SingleQuoted || style == Style::DoubleQuoted)
+    if (pair[0].isContainer()) {
+      place.keyStyle = Style::Flow;
+      place.editNotes().key = addCombined(root(pair[0]));
+      attach(pair[0], place.notes().key);
+    } else if (!pair[0].isString() || style == Style::SingleQuoted || style == Style::DoubleQuoted) {
       place.keyStyle = style;
+    }
     children.push_back(place.keyStyle || original != kNotFound ? add(std::move(place)) : 0);
   }
   return attach(std::move(mapping), number);

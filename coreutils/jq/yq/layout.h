@@ -25,6 +25,8 @@ struct Notes : Counted {
   // Of a mapping with a `<<` key: the layouts of the aliases there and of that key, and how many keys come before it.
   Vector<uint32_t> merged;
   uint32_t mergeKey = 0, mergePosition = 0;
+  uint32_t key = 0;  // Of a member whose key is a collection: the layout of that.
+  Value repeatedKey; // Of a mapping: one that it had twice, and keeps once; or null.
 };
 
 class Layout {
@@ -88,6 +90,13 @@ public:
   // The number of Placed::body.
   uint32_t bodyOf(const Value &value, uint32_t place) const;
 
+  // How the key of a member in that place is written, if anything says.
+  std::optional<Style> keyStyleOf(const Value &key, const Layout &place) const;
+  // An Error if the value is a mapping that has lost a member to a repeated key, and otherwise null.
+  Value checkKeys(const Value &value) const;
+  // The same for all that is in it too.
+  Value checkAllKeys(const Value &value) const;
+
   // These are the builtins that `translation.cpp` calls. They give an Error if they fail.
   Value attribute(const Value &root, const Value &path, std::string_view name) const;
   Value setAttribute(Value root, const Value &path, std::string_view name, std::string_view text);
@@ -99,6 +108,9 @@ public:
   Value join(Value left, const Value &right);
   // Each has the type and the quotes that it was written with.
   Value keys(const Value &collection);
+  // The text of a computed key. If the mapping lacks it, notes how it is to be written should it be added.
+  Value nameOfKey(const Value &mapping, const Value &key);
+  Value sortKeys(const Value &mapping);
   // Pairs of a key and a value as a mapping, which is laid out as `model` where it has the same keys.
   Value fromPairs(const Value &pairs, const Value &model);
 
@@ -111,7 +123,7 @@ public:
   Value followAliases(const Value &root);
 
   bool hasAliases = false;
-  Value repeatedKey; // One that some mapping had twice, and keeps once; or null.
+  Value repeatedKey; // Of any mapping.
 
 private:
   uint32_t addCombined(const Placed &node);
@@ -120,7 +132,8 @@ private:
   bool isAlone(const Value &collection, uint32_t number) const;
   void mergeInto(Value &left, uint32_t leftPlace, const Placed &right, std::string_view flags);
 
-  bool hidesEdits_ = false; // Some layout has taken on an edited value, so the two no longer differ.
+  bool hidesEdits_ = false;              // Some layout has taken on an edited value, so the two no longer differ.
+  Value newKeyStyles_ = Value::object(); // A Style for each name. A short key in an object has no room for an origin.
   std::deque<Layout, Allocator<Layout>> all_;
 };
 

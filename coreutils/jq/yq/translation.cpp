@@ -3,6 +3,7 @@
 #include "coreutils/jq/yq/translation.h"
 
 #include "coreutils/jq/node_builder.h"
+#include "coreutils/jq/yq/homes.h"
 
 namespace vshvm::jq {
 namespace {
@@ -15,7 +16,7 @@ bool isCall(const Node *node, std::string_view name, uint32_t count = 0) {
 
 bool edits(const Node *node) {
   for (const char *name : {"del", "delpaths", "setpath", "_add_to", "_subtract_from", "_merge", "_merge_into",
-                           "_set_attribute", "_update_attribute", "_set_keys", "_update_keys"})
+                           "_set_attribute", "_update_attribute", "_set_keys", "_update_keys", "sort_keys"})
     if (node->kind == Call && node->name == name)
       return true;
   return node->kind == Assign || node->kind == Modify;
@@ -28,6 +29,7 @@ public:
   Node *translate(Node *query) {
     if (source_.dialect == Dialect::YqAll)
       query = overDocuments(query);
+    markHomeless(query, Home::Root);
     startAfresh(query);
     return query;
   }
@@ -55,6 +57,20 @@ private:
     if (query->kind == Bind)
       query->b = overDocuments(query->b);
     return query;
+  }
+
+  void markHomeless(Node *query, Home input) {
+    checkStack();
+    if (query->kind == Comma) {
+      for (Node *item = query->list; item; item = item->next)
+        markHomeless(item, input);
+    } else if (query->kind == Pipe) {
+      markHomeless(query->b, homeOfResults(query->a, input));
+    } else if (query->kind == Alternative || query->kind == Bind) {
+      markHomeless(query->b, input);
+    } else if (homeOfResults(query, input) == Home::None) {
+      replace(query, [&](Node *old) { return make(Pipe, old, named(Call, "_homeless")); });
+    }
   }
 
   // Puts what `change` makes of a node where that node stands.
@@ -113,6 +129,53 @@ private:
       become(node, callWith("_indexed", {node->a, node->b}));
     else if (node->kind == Object && hasComputedKey(node))
       become(node, make(Pipe, listKeysAndValues(node), named(Call, "_from_alternating")));
+    else if (node->kind == Iterate)
+      node->a = pipe(node->a, named(Call, "_whole"));
+
+    if (node->kind == Array && node->a && onlyReads_)
+      skipMissingKeys(node->a);
+    if (node->kind == Interpolation)
+      for (Node *part = node->list; part; part = part->next)
+        interpolate(part);
+  }
+
+  void interpolate(Node *part) {
+    if (onlyReads_)
+      skipMissingKeys(part);
+    if (part->kind != Literal)
+      replace(part, [&](Node *old) { return callWith("_interpolated", {old}); });
+  }
+
+  // Where yq only reads, a key that is missing gives nothing. Most operators take that as null, so this is only for the
+  // lookups whose results are gathered.
+  void skipMissingKeys(Node *query) {
+    checkStack();
+    if (query->kind == Comma) {
+      for (Node *item = query->list; item; item = item->next)
+        skipMissingKeys(item);
+    } else if (query->kind == Pipe) {
+      skipMissingKeys(query->b);
+    } else if (query->kind == Index && query->b->kind == Literal && query->b->value.isString() &&
+               !contains(query->b->value.text(), '*')) {
+      query->a = pipe(query->a, callWith("_having", {literal(query->b->value)}));
+    }
+  }
+
+  static bool onlyReadsIn(const Node *node, const Node *part) {
+    if (node->kind == Assign)
+      return part == node->b;
+    if (node->kind == Bind)
+      return part == node->a;
+    return isCall(node, "select", 1) || isCall(node, "_add", 2) || isCall(node, "_merge", 3) ||
+           (isCall(node, "_add_to", 2) && part != node->list);
+  }
+
+  bool visitPart(const Node *node, Node *part) {
+    const bool outer = onlyReads_;
+    onlyReads_ = outer || onlyReadsIn(node, part);
+    const bool uses = visit(part);
+    onlyReads_ = outer;
+    return uses;
   }
 
   static bool hasComputedKey(const Node *object) {
@@ -156,10 +219,10 @@ private:
                             node->name == "del" || node->name == "has";
     bool uses = false;
     for (Node *child = node->list; child; child = child->next)
-      keepsInput ? void(uses |= visit(child)) : startAfresh(child);
+      keepsInput ? void(uses |= visitPart(node, child)) : startAfresh(child);
     const bool isLoop = node->kind == Reduce || node->kind == Foreach;
     for (Node *child : {node->a, node->b, isLoop ? nullptr : node->c})
-      uses |= child && visit(child);
+      uses |= child && visitPart(node, child);
     startAfresh(isLoop ? node->c : nullptr);
     startAfresh(node->d);
     return uses;
@@ -184,6 +247,8 @@ private:
     loop->c = node->kind == Pipe ? nullptr : body;
     become(node, withList(loop, {withList(make(ArrayPattern), {named(Variable, "_step"), at()})}));
   }
+
+  bool onlyReads_ = false; // In the part that is being visited.
 };
 
 } // namespace

@@ -44,6 +44,7 @@ public:
       lastOnLine_ = 0;
       if (!event_.data.document_start.implicit && !documents.size()) {
         passGap();
+        keepDirectives();
         comments_ += "---\n";
       }
       advance();
@@ -141,6 +142,13 @@ private:
     eventText_ = textUpTo(event_.end_mark);
     if (eventText_.ends_with('\n'))
       lastOnLine_ = 0;
+  }
+
+  // With the comments among them. %TAG is not needed, as tags are written in full.
+  void keepDirectives() {
+    for (const std::string_view line : split(eventText_, '\n'))
+      if (line.starts_with("%YAML") || trim(line).starts_with('#'))
+        append(comments_, trim(line), '\n');
   }
 
   // Numbers its layout before those of its contents, and leaves the event at its end.
@@ -270,14 +278,18 @@ private:
       return child;
     }
     const bool isBare = key.style == Style::Plain && !name.text().empty() && !contains(name.text(), '\n');
-    if (key.value.isContainer())
+    if (key.value.isContainer()) {
       node.keyStyle = Style::Flow;
-    else if (key.style == Style::SingleQuoted || key.style == Style::DoubleQuoted ||
-             (isBare && key.notes().alias.empty() && key.notes().tag.empty()))
+      notes(child).key = keyNumber;
+    } else if (key.style == Style::SingleQuoted || key.style == Style::DoubleQuoted ||
+               (isBare && key.notes().alias.empty() && key.notes().tag.empty())) {
       node.keyStyle = key.style;
+    }
     name.setOrigin(0);
-    if (contents.find(name))
+    if (contents.find(name)) {
       layouts_.repeatedKey = name;
+      notes(mapping).repeatedKey = name;
+    }
     contents.place(name) = node.value;
     layout(mapping).children.resize(contents.size());
     layout(mapping).children[contents.positionOf(name)] = child;

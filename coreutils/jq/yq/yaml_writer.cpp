@@ -75,8 +75,11 @@ private:
       anchors_.set(anchor, node.value);
       append(text, '&', anchor, ' ');
     }
-    if (const std::string_view tag = node.tag(); !tag.empty())
+    const std::string_view tag = node.tag();
+    if (tag.starts_with('!'))
       append(text, tag, ' ');
+    else if (!tag.empty())
+      append(text, "!<", tag, "> ");
     return text;
   }
 
@@ -139,8 +142,22 @@ private:
     out_ += isList ? "]" : "";
   }
 
-  void writeKey(const Value &key, std::optional<Style> style, bool inFlow) {
-    if (style == Style::Flow || (style == Style::Plain && (!inFlow || canBePlain(key.text(), true))))
+  void writeCollectionKey(const Placed &key, size_t indent, bool inFlow) {
+    out_ += "? ";
+    if (inFlow) {
+      writeFlow(key, indent, true);
+      out_ += ' ';
+    } else {
+      writeChild(key, indent, true);
+      out_.append(indent, ' ');
+    }
+  }
+
+  void writeKey(const Value &key, const Layout &place, size_t indent, bool inFlow) {
+    const std::optional<Style> style = layouts_.keyStyleOf(key, place);
+    if (style == Style::Flow)
+      writeCollectionKey(layouts_.root(layouts_[place.notes().key].value), indent, inFlow);
+    else if (style == Style::Plain && (!inFlow || canBePlain(key.text(), true)))
       out_ += key.text();
     else
       out_ += quoteString(key, style && keepsStyleOf(key) ? *style : Style::Plain, inFlow);
@@ -166,8 +183,8 @@ private:
         out_ += "- ";
         writeChild(child, indent, true);
       } else {
-        writeKey(node.value.members()[position].key, child.place.keyStyle, false);
-        writeChild(child, indent, false);
+        writeKey(node.value.members()[position].key, child.place, indent, false);
+        writeChild(child, indent, child.place.keyStyle == Style::Flow);
       }
       writeIndented(notes.commentsBelow, indent);
       out_.append(!notes.commentsBelow.empty() && !child.value.isNull() && &position != &positions.back(), '\n');
@@ -189,9 +206,11 @@ private:
     writeEntries(child, inner, staysOnLine);
   }
 
-  // Without the `---` that a heading may have.
+  // Without the directive and the `---` that a heading may have.
   void writeComments(std::string_view lines, size_t indent, bool &continuesLine) {
-    lines = lines.substr(0, lines.starts_with("---\n") ? 0 : lines.find("\n---\n"));
+    if (lines.starts_with("---\n") || lines.starts_with('%'))
+      return;
+    lines = lines.substr(0, std::min(lines.find("\n---\n"), lines.find("\n%")));
     if (!lines.empty() && continuesLine) {
       const size_t end = std::min(lines.find('\n'), lines.size() - 1) + 1;
       writeIndented(lines.substr(0, end), 0);
@@ -272,7 +291,7 @@ private:
     }
     out_.append(out_.ends_with('\n') ? indent : 0, ' ');
     if (parent.value.isObject())
-      writeKey(parent.value.members()[position].key, child.place.keyStyle, true);
+      writeKey(parent.value.members()[position].key, child.place, indent, true);
     writeFlow(child, indent, true);
     if (child.commentAfter().empty()) {
       out_ += isLast ? "" : ", ";

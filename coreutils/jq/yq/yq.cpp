@@ -1,6 +1,8 @@
 // Mike Farah's command line, on the jq engine.
 #include "coreutils/common/arguments.h"
+#include "coreutils/common/in_place.h"
 #include "coreutils/common/inputs.h"
+#include "coreutils/common/paths.h"
 #include "coreutils/jq/compiler.h"
 #include "coreutils/jq/json_printer.h"
 #include "coreutils/jq/machine.h"
@@ -23,6 +25,36 @@ struct YqOptions {
 template <class... Parts> [[noreturn]] void die(Process &proc, const Parts &...parts) {
   proc.printError("Error: ", parts..., '\n');
   proc.exit(1);
+}
+
+[[noreturn]] void dieOfFile(Process &proc, std::string_view action, std::string_view path, Error error) {
+  const std::string_view reason = error.message();
+  die(proc, action, ' ', path, ": ", toLower(reason[0]), reason.substr(1));
+}
+
+void writeFile(Process &proc, std::string_view path, std::string_view text) {
+  Result<Writer> file = proc.openWriter(path);
+  if (!file)
+    dieOfFile(proc, "open", path, file.error());
+  file->write(text);
+  if (const Error error = file->flush())
+    dieOfFile(proc, "write", path, error);
+}
+
+// The file keeps its old text unless all of the new can be written. A symbolic link is followed.
+void replaceFile(Process &proc, std::string_view path, std::string_view text) {
+  const Result<String> target = proc.files().realPath(path);
+  const Result<Stat> old = proc.files().stat(path);
+  if (!target || !old || !old->isRegular())
+    return writeFile(proc, path, text);
+  InPlaceEdit edit(proc, *target, old->mode);
+  if (edit.error().is(EACCES)) // Its directory is closed to us, but the file may not be.
+    return writeFile(proc, path, text);
+  if (edit.error())
+    dieOfFile(proc, "write", path, edit.error());
+  edit.writer().write(text);
+  if (const Error error = edit.commit(""))
+    dieOfFile(proc, "write", path, error);
 }
 
 // Go's options allow -o=json.
@@ -119,8 +151,7 @@ public:
     for (size_t index = 0; index < paths.size(); ++index)
       read(paths[index], index);
     if (documents_.all.empty())
-      documents_.all.emplace_back();
-    isIdentity_ = trim(expression) == ".";
+      documents_.all.emplace_back().value = emptyDocument();
     Machine machine(*program, documents_);
     for (size_t number = 0; number < (documents_.dialect == Dialect::Yq ? documents_.all.size() : 1); ++number) {
       check(machine.run(documents_.all[documents_.current = number].value,
@@ -131,10 +162,20 @@ public:
     if (options_.exitStatus && !hasMatched_)
       die(proc_, "no matches found");
     output_ += afterFrontMatter_;
-    options_.inPlace ? save(paths[0], output_) : proc_.out().write(output_);
+    if (options_.inPlace)
+      replaceFile(proc_, paths[0], output_);
+    else
+      proc_.out().write(output_);
   }
 
 private:
+  Value emptyDocument() {
+    const uint32_t number = documents_.layouts.add();
+    if (!onlyComments_.empty())
+      documents_.layouts[number].editNotes().heading = concat(onlyComments_, '\n');
+    return documents_.layouts.attach(Value::cased({}, Casing::Empty), number);
+  }
+
   void check(const Value &result) {
     if (result.isError())
       die(proc_, toText(result[0]).text());
@@ -152,10 +193,8 @@ private:
   void read(std::string_view path, size_t fileIndex) {
     Result<Reader> input = proc_.openInput(path);
     const Chunk bytes = input ? input->readAll() : Chunk();
-    if (const Error error = input ? input->error() : input.error()) {
-      const std::string_view reason = error.message();
-      die(proc_, input ? "read " : "open ", path, ": ", toLower(reason[0]), reason.substr(1));
-    }
+    if (const Error error = input ? input->error() : input.error())
+      dieOfFile(proc_, input ? "read" : "open", path, error);
     std::string_view text = bytes.view();
     if (const size_t end = text.find("\n---"); options_.frontMatter && end != kNotFound) {
       afterFrontMatter_ = withoutEquals(*options_.frontMatter) == "process" ? text.substr(end + 1) : "";
@@ -172,27 +211,33 @@ private:
       documents_.all.push_back({parsed[index], Value::fromBytes(path), fileIndex, index});
   }
 
-  void save(std::string_view path, std::string_view text) {
-    Writer file = openOutputOrDie(proc_, path);
-    file.write(text);
-    file.flush();
+  void writeSplit(std::string_view path, std::string_view text) {
+    if (const Error error = proc_.files().makeDirectories(directoryName(path)))
+      dieOfFile(proc_, "mkdir", directoryName(path), error);
+    writeFile(proc_, path, text);
   }
 
   Value write(const Value &result) {
-    const bool isYaml = options_.output == Format::Yaml, isEmpty = isYaml && isIdentity_ && result.isNull();
-    Value text = isEmpty ? Value(onlyComments_.empty() ? "\n" : "")
-                         : encode(options_.output, result, documents_.layouts, options_.style);
+    const bool isYaml = options_.output == Format::Yaml;
+    Value text = encode(options_.output, result, documents_.layouts, options_.style);
     if (text.isError())
       return text;
-    const bool isNewDocument = std::exchange(previous_, documents_.current) != documents_.current;
+    // To yq, what belongs to no document is in the first. With -i, that would run a file's documents together.
+    const size_t document = documents_.isResultHomeless && !options_.inPlace ? 0 : documents_.current;
+    const bool isNewDocument = document != previous_;
+    previous_ = document;
     const bool separates = resultCount_ && (isNewDocument || documents_.splitsDocuments) && isYaml &&
                            !options_.noSeparators && !text.text().starts_with("---\n");
     String output = concat(separates ? "---\n" : "", text.text());
-    if (!onlyComments_.empty() && isYaml && (isEmpty || result.isContainer()))
+    if (!onlyComments_.empty() && isYaml && result.isContainer())
       output.insert(0, std::exchange(onlyComments_, {}) += '\n');
     if (options_.nulSeparated && !output.empty())
       output.back() = '\0';
-    namer_ ? save(nameFor(result), output) : append(output_, output);
+    if (namer_)
+      writeSplit(nameFor(result), output);
+    else
+      output_ += output;
+    documents_.isResultHomeless = false;
     hasMatched_ |= result.isTrue();
     ++resultCount_;
     return {};
@@ -217,7 +262,7 @@ private:
   Ref<Program> namer_;
   String output_, afterFrontMatter_, onlyComments_;
   size_t previous_ = 0, resultCount_ = 0;
-  bool isIdentity_ = false, hasMatched_ = false;
+  bool hasMatched_ = false;
 };
 
 int runYq(Process &proc, YqOptions &options, Args operands) {
