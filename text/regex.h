@@ -42,6 +42,12 @@ inline constexpr RegexFlags kRegexNoGroups = 32768;
 // place. Only a pattern with look-around, back-references or the like can get so far.
 struct RegexGaveUp {};
 
+// Ties together searches that go forward through one unchanging text. What one has shown to fail, the next need not try
+// again, so finding every match takes linear time.
+struct SearchSeries {
+  uint64_t lastSearch = 0;
+};
+
 // A regex learns as it matches, so it belongs to one sandbox: keep it in that sandbox's Cache, not in anything that
 // forks share. Matching charges work and never switches fibers.
 class Regex : public Cached {
@@ -57,13 +63,15 @@ public:
   // (its terminator counts as part of it), or kNotFound.
   virtual size_t findLine(std::string_view text, size_t from) = 0;
   // The first match that starts at or after `from`. Anchors still see the text before it.
-  Span find(std::string_view text, size_t from = 0) {
+  Span find(std::string_view text, size_t from = 0, SearchSeries *series = nullptr) {
     Span match;
-    return search(text, from, {&match, 1}) ? match : Span{};
+    return search(text, from, {&match, 1}, series) ? match : Span{};
   }
   // The same, filling as many groups as there is room for; the first is the whole match. A group that took no part is
   // not found().
-  virtual bool search(std::string_view text, size_t from, std::span<Span> groups) = 0;
+  bool search(std::string_view text, size_t from, std::span<Span> groups, SearchSeries *series = nullptr) {
+    return findGroups(text, from, groups, series);
+  }
 
   // Not counting the whole match.
   size_t groupCount() const { return groupCount_; }
@@ -75,6 +83,8 @@ public:
   std::string_view warnings() const { return warnings_; }
 
 protected:
+  virtual bool findGroups(std::string_view text, size_t from, std::span<Span> groups, SearchSeries *series) = 0;
+
   size_t groupCount_ = 0;
   Vector<String> groupNames_;
   String warnings_;

@@ -19,7 +19,8 @@ template <class Out, class AppendReplacement>
 size_t replaceMatches(Out &out, std::string_view text, Regex &regex, std::span<Span> groups, ReplaceRule rule,
                       AppendReplacement appendReplacement) {
   size_t seen = 0, replaced = 0, copied = 0, lastEnd = kNotFound;
-  for (size_t from = 0; regex.search(text, from, groups);) {
+  SearchSeries series;
+  for (size_t from = 0; regex.search(text, from, groups, &series);) {
     const Span match = groups[0];
     if ((match.size() > 0 || match.start != lastEnd) && ++seen >= rule.first) {
       out += std::string_view(text.data() + copied, match.start - copied);

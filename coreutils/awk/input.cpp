@@ -57,7 +57,8 @@ bool Input::readByRegex(const RecordSeparator &separator, Value &record) {
   for (bool atEnd = false;; atEnd = !extend()) {
     if (separator.isParagraph)
       rest_.remove_prefix(std::min(rest_.find_first_not_of('\n'), rest_.size()));
-    const Span match = findNonEmpty(*separator.regex, rest_, 0, separator.utf8);
+    SearchSeries series;
+    const Span match = findNonEmpty(*separator.regex, rest_, 0, separator.utf8, series);
     const bool isWhole = match.found() && (atEnd || match.end + kLookAhead < rest_.size() ||
                                            (match.end < rest_.size() && !hasMoreReady()));
     if (isWhole) {

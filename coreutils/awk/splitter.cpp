@@ -20,12 +20,12 @@ uint64_t bitsFrom(size_t count) { return count >= kMaskWidth ? 0 : ~uint64_t{0} 
 
 } // namespace
 
-Span findNonEmpty(Regex &regex, std::string_view text, size_t from, bool utf8) {
-  Span match = regex.find(text, from);
+Span findNonEmpty(Regex &regex, std::string_view text, size_t from, bool utf8, SearchSeries &series) {
+  Span match = regex.find(text, from, &series);
   for (; match.found() && match.size() == 0; chargeWork(8))
     match = match.start == text.size()
                 ? Span{}
-                : regex.find(text, match.start + decodeCharacter(text, match.start, utf8).length);
+                : regex.find(text, match.start + decodeCharacter(text, match.start, utf8).length, &series);
   return match;
 }
 
@@ -95,7 +95,8 @@ inline bool Splitter::splitAtByte(const Value &text, size_t wanted, FieldBounds 
 
 void Splitter::splitAtSeparators(std::string_view text, FieldBounds &bounds) const {
   size_t start = 0;
-  for (Span match; (match = findNonEmpty(*regex, text, start, utf8)).found(); start = match.end) {
+  SearchSeries series;
+  for (Span match; (match = findNonEmpty(*regex, text, start, utf8, series)).found(); start = match.end) {
     bounds.add(start, match.start);
     chargeWork(8);
   }
@@ -104,8 +105,9 @@ void Splitter::splitAtSeparators(std::string_view text, FieldBounds &bounds) con
 
 // An empty match counts, unless it comes straight after a field.
 void Splitter::splitByContents(std::string_view text, FieldBounds &bounds) const {
+  SearchSeries series;
   for (size_t from = 0; from <= text.size(); chargeWork(8)) {
-    const Span match = regex->find(text, from);
+    const Span match = regex->find(text, from, &series);
     if (!match.found())
       break;
     if (match.size() > 0 || bounds.count() == 0 || match.start > bounds.end(bounds.count() - 1))

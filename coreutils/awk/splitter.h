@@ -60,6 +60,6 @@ private:
 };
 
 // The first match from `from` on that is not empty.
-Span findNonEmpty(Regex &regex, std::string_view text, size_t from, bool utf8);
+Span findNonEmpty(Regex &regex, std::string_view text, size_t from, bool utf8, SearchSeries &series);
 
 } // namespace vshvm::awk

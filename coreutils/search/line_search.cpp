@@ -81,8 +81,9 @@ private:
       return {block_.size(), block_.size()};
     Span lines{startOfLine(block_, match.start), endOfLine(match.end - (settings_.spansLines && match.size() > 0))};
     // Matches that share a line, or touch, come as one.
+    SearchSeries series;
     for (Span next = match; settings_.spansLines && next.end < text.size(); proc_.work(8)) {
-      next = regex_.find(text, next.end + (next.size() == 0));
+      next = regex_.find(text, next.end + (next.size() == 0), &series);
       if (!next.found() || next.start >= endOfLine(std::min(lines.end, text.size() - 1)) || next.start == text.size())
         break;
       lines.end = std::max(lines.end, endOfLine(next.end - (next.size() > 0)));

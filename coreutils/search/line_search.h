@@ -52,6 +52,7 @@ SearchResult searchLines(Process &proc, Reader &input, Regex &regex, const Searc
 template <class Use> void forEachMatch(Regex &regex, const FoundLine &line, bool utf8, Use &&use) {
   const std::string_view text = line.text;
   size_t count = 0, lastEnd = kNotFound;
+  SearchSeries series;
   for (Span match = line.firstMatch.found() ? line.firstMatch : regex.find(text); match.found();) {
     if (match.size() > 0 || match.start != lastEnd)
       use(match);
@@ -59,7 +60,8 @@ template <class Use> void forEachMatch(Regex &regex, const FoundLine &line, bool
       break;
     if (++count % 16 == 0)
       chargeWork(256);
-    match = regex.find(text, match.end + (match.size() > 0 ? 0 : decodeCharacter(text, match.end, utf8).length));
+    match =
+        regex.find(text, match.end + (match.size() > 0 ? 0 : decodeCharacter(text, match.end, utf8).length), &series);
   }
 }
 

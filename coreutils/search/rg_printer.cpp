@@ -190,8 +190,9 @@ std::string_view Printer::replaceMatches(std::string_view text) {
   replaced_.clear();
   groups_.resize(regex_->groupCount() + 1);
   size_t done = 0;
+  SearchSeries series;
   for (size_t from = 0; Span & match : matches_) {
-    while (regex_->search(text, from, groups_) && groups_[0].start < match.start)
+    while (regex_->search(text, from, groups_, &series) && groups_[0].start < match.start)
       from = groups_[0].start + 1;
     replaced_ += text.substr(done, match.start - done);
     from = done = match.end;

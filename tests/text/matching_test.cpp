@@ -202,8 +202,8 @@ TEST_F(Matching, RegexFindsWhatLibcFindsWhetherColdOrTuned) {
 }
 
 TEST_F(Matching, RegexCapturesWhatLibcCaptures) {
-  std::vector<std::string> patterns = {"((a*)*)*b",   "((a*)+)*b", "(a*|b)*",   "(a|b*)*c",
-                                       "(a*b*)*(b*)", "(|a)+",     "(a*){0,2}b"};
+  std::vector<std::string> patterns = {"((a*)*)*b", "((a*)+)*b",  "(a*|b)*",     "(a|b*)*c",   "(a*b*)*(b*)",
+                                       "(|a)+",     "(a*){0,2}b", "(b?|a)*(a*)", "(b*|a)*(c?)"};
   for (GroupedPatterns generator(random_); patterns.size() < 3000;)
     patterns.push_back(generator.next());
   for (const std::string &extended : patterns) {
@@ -291,6 +291,62 @@ TEST_F(Matching, RegexTakesLinearWorkOnNestedRepeats) {
     Span groups[2];
     EXPECT_FALSE(Regex::compile(pattern, RegexDialect::Extended, 0, error)->search(text, 0, groups));
     EXPECT_LT(-meter.fuel, 1000 * static_cast<int64_t>(text.size())) << pattern;
+  }
+}
+
+std::string allCaptures(Regex &regex, const std::string &text, size_t groupCount, SearchSeries *series) {
+  std::string all;
+  std::vector<Span> groups(groupCount + 1);
+  for (size_t from = 0; regex.search(text, from, groups, series); from = groups[0].end + (groups[0].size() == 0))
+    all += describe(groups) + '\n';
+  return all;
+}
+
+TEST_F(Matching, ASeriesOfSearchesFindsWhatSeparateOnesFind) {
+  GroupedPatterns generator(random_);
+  for (int round = 0; round < 600; ++round) {
+    // One branch reads on to a rare x, which makes the searches share what they learn.
+    const std::string far = pick({".*x", "[abc]+x", "(a|b|c)*x", "[abc]*bx"}), near = generator.next();
+    if (contains(near, '\\'))
+      continue;
+    const std::string pattern = below(2) ? far + "|" + near : near + "(" + far + ")?";
+    std::string text;
+    while (text.size() < 400)
+      text += below(150) ? pick({"a", "a", "b", "c"}) : pick({"x", " "});
+    for (const RegexDialect dialect : {RegexDialect::Extended, RegexDialect::Rust}) {
+      String error;
+      const Ref<Regex> regex = Regex::compile(pattern, dialect, 0, error);
+      ASSERT_TRUE(regex) << pattern << ": " << error;
+      SearchSeries series;
+      const size_t count = below(2) ? regex->groupCount() : 0;
+      EXPECT_EQ(allCaptures(*regex, text, count, &series), allCaptures(*regex, text, count, nullptr))
+          << pattern << " on " << text;
+    }
+  }
+}
+
+TEST_F(Matching, ASeriesOfSearchesForgetsWhenAnotherComesBetween) {
+  String error;
+  const Ref<Regex> regex = Regex::compile("a+x|a", RegexDialect::Extended, 0, error);
+  const std::string plain(1000, 'a'), ended = plain + 'x';
+  SearchSeries first, second;
+  EXPECT_EQ(regex->find(ended, 0, &first).end, ended.size());
+  for (size_t from = 0; from < 100; ++from)
+    EXPECT_EQ(regex->find(plain, from, &second).end, from + 1);
+  EXPECT_EQ(regex->find(ended, 100, &first).end, ended.size());
+}
+
+TEST_F(Matching, ASeriesOfSearchesTakesLinearWork) {
+  const std::string text(20000, 'a');
+  for (const char *pattern : {"a+x|a", "a(.*x)?", "(aa)*x|", "(a|b)+x|a"}) {
+    for (const RegexDialect dialect : {RegexDialect::Extended, RegexDialect::Rust}) {
+      Meter meter;
+      const Meter::Scope scope(&meter);
+      String error;
+      SearchSeries series;
+      allCaptures(*Regex::compile(pattern, dialect, 0, error), text, 1, &series);
+      EXPECT_LT(-meter.fuel, 200 * static_cast<int64_t>(text.size())) << pattern;
+    }
   }
 }
 

@@ -76,7 +76,8 @@ void findOutlooks(Program &program) {
     bool loops = false, changed = false;
     for (size_t pc = program.code.size(); pc-- > 0;) {
       const Outlook outlook = outlookAt(program, pc);
-      loops |= program.code[pc].op == Op::Split && program.code[pc].target <= pc;
+      const Instruction &instruction = program.code[pc];
+      loops |= (instruction.op == Op::Split || instruction.op == Op::Jump) && instruction.target <= pc;
       changed |= outlook != program.outlooks[pc];
       program.outlooks[pc] = outlook;
     }

@@ -1,6 +1,7 @@
 #include "text/regex/backtracker.h"
 
 #include "text/line_bounds.h"
+#include "text/switches.h"
 
 #include <algorithm>
 
@@ -33,8 +34,31 @@ void Backtracker::chargeWaste() {
     throw RegexGaveUp();
   if (!remembers_ && program_.isRegular && waste_ > 256 + 8 * (furthest_ - searchStart_)) {
     remembers_ = true;
+    seam_ = kNotFound;
     tried_.clear(attemptStart_);
   }
+}
+
+// For a search that follows one which read on past its match. Says whether this one is to note its choices.
+[[gnu::noinline]] bool Backtracker::takeOverFailures(size_t from, size_t groupCount) {
+  constexpr size_t kFreeBytes = 256;
+  // Where a round of a repeat may be empty, notes can change which way wins, though not how long the longest is.
+  const bool notesAreExact = !program_.hasEmptyRounds || (program_.longest && groupCount <= 1);
+  if (!takesQuickPaths() || !program_.isRegular || !notesAreExact || from < furthestEnd_)
+    return false;
+  const bool overlaps = from >= overlap_.start && from < overlap_.end;
+  if (!overlaps)
+    overlap_ = {.start = from};
+  overlap_.end = std::max(overlap_.end, furthest_);
+  overlap_.bytesReread += furthest_ - std::min(furthest_, from);
+  if (remembers_ && overlaps) {
+    seam_ = from;
+    triedAtSeam_.clear(from);
+    return true;
+  }
+  tried_.clear(from);
+  seam_ = kNotFound;
+  return overlap_.bytesReread > bufferSize(kFreeBytes + 8 * (std::max(overlap_.end, from) - overlap_.start));
 }
 
 // Stops short of a position that has been tried. kNotFound if the first has.
@@ -269,6 +293,7 @@ Backtracker::Frame Backtracker::backtrack(size_t base) {
     case Op::Match:
       if (program.notEmpty && position == attemptStart_)
         break;
+      furthestEnd_ = std::max(furthestEnd_, position);
       if (matchEnd_ == kNotFound || (program.isRanked ? rank_ < matchRank_ : position > matchEnd_))
         recordMatch(position);
       if (depth_ == 0 || groups_.empty() || !(program.isRanked || (program.longest && position < text.size())))
@@ -296,12 +321,14 @@ Backtracker::Frame Backtracker::backtrack(size_t base) {
 
 bool Backtracker::runInside(uint32_t pc, size_t position) { return run(pc, position); }
 
-bool Backtracker::search(std::string_view text, size_t from, std::span<Span> groups, const Prefilter *prefilter) {
+bool Backtracker::search(std::string_view text, size_t from, std::span<Span> groups, const Prefilter *prefilter,
+                         SearchSeries *series) {
+  remembers_ = series && series->lastSearch == searchNumber_ && takeOverFailures(from, groups.size());
+  ++searchNumber_;
   text_ = text;
   groups_ = groups;
   searchStart_ = furthest_ = from;
-  waste_ = ruledOut_ = 0;
-  remembers_ = false;
+  waste_ = ruledOut_ = furthestEnd_ = 0;
   matchEnd_ = kNotFound;
   // Each start before `checked` is one that the prefilter allows.
   for (size_t checked = prefilter ? 0 : kNotFound; from <= text.size();) {
@@ -325,6 +352,8 @@ bool Backtracker::search(std::string_view text, size_t from, std::span<Span> gro
   }
   if (const size_t scanned = std::min(matchEnd_, text.size()) - searchStart_; scanned + program_.stretchCost > 256)
     chargeWork(scanned / Meter::kBytesPerWork + program_.stretchCost);
+  if ((remembers_ || furthest_ > matchEnd_) && series && matchEnd_ != kNotFound)
+    series->lastSearch = searchNumber_;
   return matchEnd_ != kNotFound;
 }
 

@@ -1,5 +1,6 @@
 // Runs a program directly, so there is nothing to build. Once a search has wasted more than a few steps a byte, it
-// notes each choice that it has tried at each position and tries none twice, which keeps it linear.
+// notes each choice that it has tried at each position and tries none twice, which keeps it linear. So does a
+// series of searches that keep reading far past their matches.
 #pragma once
 
 #include "text/regex/prefilter.h"
@@ -10,10 +11,12 @@ namespace vshvm::regex {
 class Backtracker {
 public:
   explicit Backtracker(const Program &program)
-      : program_(program), registers_(program.registerCount), tried_(program.choiceCount) {}
+      : program_(program), registers_(program.registerCount), tried_(program.choiceCount),
+        triedAtSeam_(program.choiceCount) {}
 
-  // With no room for groups, any match will do. The prefilter may be null.
-  bool search(std::string_view text, size_t from, std::span<Span> groups, const Prefilter *prefilter);
+  // With no room for groups, any match will do. The prefilter and the series may be null.
+  bool search(std::string_view text, size_t from, std::span<Span> groups, const Prefilter *prefilter,
+              SearchSeries *series);
   size_t matchEnd() const { return matchEnd_; }
 
 private:
@@ -30,6 +33,7 @@ private:
     size_t position; // kNotFound for a failure.
   };
 
+  bool takeOverFailures(size_t from, size_t groupCount);
   size_t nextStart(size_t from) const;
   bool run(uint32_t pc, size_t position);
   bool runInside(uint32_t pc, size_t position);
@@ -37,7 +41,7 @@ private:
   void noteWaste(size_t position, size_t steps);
   void chargeWaste();
   bool wasTried(const Instruction &choice, size_t position) {
-    return !tried_.add(choice.choice, position, attemptStart_);
+    return !(position == seam_ ? triedAtSeam_ : tried_).add(choice.choice, position, attemptStart_);
   }
 
   size_t endOfUntriedRun(const Instruction &instruction, size_t position);
@@ -65,7 +69,16 @@ private:
   Vector<size_t> registers_;
   Vector<Frame> stack_;
   size_t depth_ = 0;
-  TriedChoices tried_;
+  // What the last search tried beyond its match has failed. What it tried at the very end may have led to the match, so
+  // the search that starts there, at the seam, keeps its own notes for that position.
+  TriedChoices tried_, triedAtSeam_;
+  size_t seam_ = kNotFound;
+  uint64_t searchNumber_ = 1;
+  size_t furthestEnd_ = 0; // Of any match that this search came upon.
+  // Of the latest searches in a series that each started in text that one before it had read.
+  struct Overlap {
+    size_t start = 0, end = 0, bytesReread = 0;
+  } overlap_;
   std::string_view text_;
   std::span<Span> groups_;
   size_t searchStart_ = 0, attemptStart_ = 0, furthest_ = 0, waste_ = 0, unchargedWork_ = 0, matchEnd_ = kNotFound;

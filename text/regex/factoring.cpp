@@ -34,8 +34,10 @@ public:
     const bool onlyLengthMatters =
         syntax_.takesLongest() && (syntax_.groupCount == 0 || (syntax_.flags & kRegexNoGroups));
     const bool canRank = isRegular && !syntax_.takesLongest() && !(syntax_.flags & kRegexNotEmpty);
+    const Vector<bool> staysWhole = findListsThatEndLoops();
     for (NodeId id = 0, count = nodes_.size(); id < count; ++id)
-      if (nodes_[id].type == Type::Alternatives && (isRegular || syntax_.dialect < RegexDialect::Perl))
+      if (nodes_[id].type == Type::Alternatives && !staysWhole[id] &&
+          (isRegular || syntax_.dialect < RegexDialect::Perl))
         factorIfLong(id, onlyLengthMatters ? Order::Irrelevant : id == root && canRank ? Order::Ranked : Order::Kept);
   }
 
@@ -45,6 +47,35 @@ private:
     uint64_t key = 0; // Equal for branches that can share that atom.
   };
   static constexpr uint32_t kFirstShapeKey = 1U << 24;
+
+  // In POSIX, what a repeated list captures depends on where its first empty branch is.
+  Vector<bool> findListsThatEndLoops() const {
+    Vector<bool> found(nodes_.size());
+    if (syntax_.dialect >= RegexDialect::Perl || (syntax_.flags & kRegexNoGroups))
+      return found;
+    for (const Node &node : nodes_) {
+      if (node.type != Type::Repeat || node.most != kUnbounded || nodes_[node.child].type != Type::Capture)
+        continue;
+      const NodeId list = nodes_[node.child].child;
+      for (NodeId branch = nodes_[list].child; branch != kNoNode; branch = nodes_[branch].sibling)
+        if (!hasRequiredCharacter(branch))
+          found[list] = true;
+    }
+    return found;
+  }
+
+  // It does not look inside groups or repeats.
+  bool hasRequiredCharacter(NodeId branch) const {
+    const auto isCharacter = [&](NodeId id) {
+      return nodes_[id].type == Type::Character || nodes_[id].type == Type::Set;
+    };
+    if (nodes_[branch].type != Type::Sequence)
+      return isCharacter(branch);
+    NodeId atom = nodes_[branch].child;
+    while (atom != kNoNode && !isCharacter(atom))
+      atom = nodes_[atom].sibling;
+    return atom != kNoNode;
+  }
 
   void factorIfLong(NodeId id, Order order) {
     constexpr size_t kFewestBranches = 16;

@@ -14,7 +14,7 @@ public:
   size_t findLine(std::string_view text, size_t from) override {
     return from < text.size() ? locate(text, from) : kNotFound;
   }
-  bool search(std::string_view text, size_t from, std::span<Span> groups) override {
+  bool findGroups(std::string_view text, size_t from, std::span<Span> groups, SearchSeries * /*series*/) override {
     const size_t start = locate(text, from);
     if (start != kNotFound && !groups.empty()) {
       groups[0] = {start, start + literal_.size()};

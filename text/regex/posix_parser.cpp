@@ -326,8 +326,6 @@ private:
         inside.find_first_not_of(':') != kNotFound && inside.find_first_of("-[") == kNotFound) {
       if (dialect_ == Grep || dialect_ == Egrep || (syntax_.flags & kRegexStrict))
         return fail("character class syntax is [[:space:]], not [:space:]");
-      if (dialect_ == Awk && findCharClass(inside.substr(1, inside.size() - 2)))
-        warn(concat("regexp component `[", inside, "]' should probably be `[[", inside, "]]'"));
     }
     return addPosixSet(std::move(set), negated);
   }

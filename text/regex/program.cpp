@@ -236,7 +236,9 @@ private:
     // But a back-reference may need an empty one.
     const bool refusesEmpty =
         mayBeEmpty && needsPosixGroups_ && node.most > node.value && !hasReferredGroup(node.child);
+    program_.hasEmptyRounds |= refusesEmpty || (mayBeEmpty && loops);
     const uint32_t start = refusesEmpty ? emitMark() : 0;
+    const NodeId emptyBranch = refusesEmpty && loops && !hasAnchors_ ? findEarlyEmptyBranch(child) : kNoNode;
     if (refusesEmpty && loops && !hasAnchors_) // The required rounds could all be empty.
       node.value = std::min(node.value, 1U);
     // A loop's body serves as the last required copy.
@@ -245,6 +247,8 @@ private:
       compile(node.child);
     if (isRun)
       emit(Op::Run, setFor(child));
+    else if (emptyBranch != kNoNode)
+      compileLoopWithEarlyExit(node, emptyBranch, start);
     else if (loops)
       compileLoop(node, mayBeEmpty, loopsOnLastCopy, start);
     else if (needsPosixGroups_ && lengths.least != lengths.most)
@@ -278,6 +282,53 @@ private:
       compile(node.child);
     }
     code_[emit(Op::Split, 0, top)].flag = !node.lazy;
+    landChain(exits);
+  }
+
+  // Of a group of alternatives: the first that may be empty, unless that is the last. Otherwise kNoNode.
+  NodeId findEarlyEmptyBranch(const Node &group) const {
+    if (group.type != Type::Capture || syntax_.nodes[group.child].type != Type::Alternatives)
+      return kNoNode;
+    NodeId branch = syntax_.nodes[group.child].child;
+    while (syntax_.nodes[branch].sibling != kNoNode && lengthsOf(branch).least > 0)
+      branch = syntax_.nodes[branch].sibling;
+    return syntax_.nodes[branch].sibling == kNoNode ? kNoNode : branch;
+  }
+
+  bool isStar(NodeId id) const {
+    checkStack();
+    const Node &node = syntax_.nodes[id];
+    const bool hasOneChild = node.child != kNoNode && syntax_.nodes[node.child].sibling == kNoNode;
+    if (node.type == Type::Capture || (node.type == Type::Sequence && hasOneChild))
+      return isStar(node.child);
+    return node.type == Type::Repeat && node.value == 0 && node.most == kUnbounded;
+  }
+
+  // To the C library, a branch that takes nothing ends the loop. So leaving comes before the branches after that one:
+  // (b?|a)*(a*) leaves the a of ba to the second group. But straight after a round in a branch such as b*, it does not
+  // enter that again, and leaving comes last.
+  void compileLoopWithEarlyExit(const Node &node, NodeId emptyBranch, uint32_t start) {
+    const Node group = syntax_.nodes[node.child];
+    const uint32_t top = code_.size();
+    uint32_t exits = kEndOfChain, toLaterBranches = kEndOfChain;
+    for (NodeId branch = syntax_.nodes[group.child].child; branch != kNoNode; branch = syntax_.nodes[branch].sibling) {
+      const bool isLast = syntax_.nodes[branch].sibling == kNoNode;
+      const uint32_t next = isLast ? kEndOfChain : emit(Op::Split, 0, kEndOfChain);
+      const uint32_t mark = emitMark();
+      compileCapture({.type = Type::Capture, .value = group.value, .child = branch});
+      emit(Op::FailIfStuck, mark, start);
+      exits = emit(Op::LeaveIfStuck, mark, exits);
+      if (branch == emptyBranch && isStar(branch)) {
+        toLaterBranches = emit(Op::Split, 0, toLaterBranches);
+        code_[toLaterBranches].flag = true;
+      }
+      emit(Op::Jump, 0, top);
+      landChain(next);
+      if (branch == emptyBranch) {
+        exits = offerExit(exits, true);
+        landChain(toLaterBranches);
+      }
+    }
     landChain(exits);
   }
 

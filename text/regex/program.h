@@ -197,6 +197,7 @@ struct Program {
   char terminator = '\n';
   bool isInLines = false, utf8 = false, asciiWords = false, marksAreWords = false, longest = false, notEmpty = false;
   bool isRanked = false;               // Of the matches at one place, the first with the lowest Rank counts.
+  bool hasEmptyRounds = false;         // Some repeat checks whether a round took anything.
   bool limitsRetries = false;          // See RegexGaveUp.
   uint32_t firstLocalRegister = 2;     // A return from a call restores this one and those after it.
   bool isRegular = true;               // What follows an instruction depends on the position alone.

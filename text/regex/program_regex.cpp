@@ -22,7 +22,7 @@ public:
 
   bool matches(std::string_view text) override { return search(text, 0, {}); }
   size_t findLine(std::string_view text, size_t from) override { return find(text, from).start; }
-  bool search(std::string_view text, size_t from, std::span<Span> groups) override {
+  bool findGroups(std::string_view text, size_t from, std::span<Span> groups, SearchSeries * /*series*/) override {
     for (size_t start = from, end; start < text.size(); start = end) {
       if ((start = start > from && !isAscii(text[start]) ? start : program_.firstBytes.find<true>(text, start)) >
           from + 256)
@@ -69,7 +69,7 @@ public:
     return findAnyEnd(text, from, true);
   }
 
-  bool search(std::string_view text, size_t from, std::span<Span> groups) override {
+  bool findGroups(std::string_view text, size_t from, std::span<Span> groups, SearchSeries *series) override {
     if (from > text.size())
       return false;
     observe(text, from);
@@ -80,7 +80,7 @@ public:
     // Where searches mostly fail, failing is quicker in the DFA.
     if (dfa_ && recentFailures_ > 16 && !program_.isDeterministic && !prefilter_ && endByDfa(text, from) == kNotFound)
       return false;
-    const bool found = backtrack(text, from, groups);
+    const bool found = backtracker_.search(text, from, groups, prefilter_.get(), series);
     recentFailures_ = found ? recentFailures_ / 2 : recentFailures_ + 1;
     return found;
   }
@@ -106,10 +106,6 @@ private:
       dfa_ = std::make_unique<Dfa>(program_);
     isTuned_ = true;
     String().swap(sample_);
-  }
-
-  bool backtrack(std::string_view text, size_t from, std::span<Span> groups) {
-    return backtracker_.search(text, from, groups, prefilter_.get());
   }
 
   size_t endByDfa(std::string_view text, size_t from) {
@@ -138,7 +134,7 @@ private:
         return end;
       from = limit + 1;
     }
-    return backtrack(text, from, {}) ? backtracker_.matchEnd() : kNotFound;
+    return backtracker_.search(text, from, {}, prefilter_.get(), nullptr) ? backtracker_.matchEnd() : kNotFound;
   }
 
   const Program program_;

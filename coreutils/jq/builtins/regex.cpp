@@ -32,7 +32,7 @@ public:
     chargeWork(8);
     groups_.resize(needsGroups ? regex_->groupCount() + 1 : 1);
     previousEnd_ = std::exchange(end_, kNotFound);
-    if (!regex_->search(text(), from_, groups_))
+    if (!regex_->search(text(), from_, groups_, &series_))
       return false;
     from_ = end_ = groups_[0].end;
     if (!isGlobal_ || (groups_[0].size() == 0 && from_ == text().size()))
@@ -128,6 +128,7 @@ private:
   const Value &subject_;
   Value error_;
   Ref<Regex> regex_;
+  SearchSeries series_;
   Vector<Span> groups_;
   bool isGlobal_ = false;
   size_t from_ = 0, end_ = 0, previousEnd_ = 0;
