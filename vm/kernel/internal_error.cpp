@@ -16,10 +16,12 @@ Limit limitBehindException(std::string &report) noexcept {
   } catch (...) {
     report = "an exception of an unknown type";
   }
+#if !defined(__wasm__) // It has no environment.
   if (std::getenv("VSHVM_ABORT_ON_INTERNAL_ERROR")) {
     std::fprintf(stderr, "vshvm: internal error: %s\n", report.c_str());
     std::abort();
   }
+#endif
   return Limit::InternalError;
 }
 
