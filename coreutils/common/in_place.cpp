@@ -4,10 +4,14 @@
 
 namespace vshvm {
 
+String draftPathFor(Process &proc, std::string_view path, unsigned attempt) {
+  return joinPath(directoryName(path), concat(baseName(proc.name), 100000 + proc.pid() + attempt));
+}
+
 InPlaceEdit::InPlaceEdit(Process &proc, std::string_view path, unsigned mode)
     : proc_(proc), path_(path), error_(EEXIST) {
   for (unsigned attempt = 0; error_.is(EEXIST); ++attempt, proc.work(64)) {
-    draftPath_ = joinPath(directoryName(path), concat(proc.name, 100000 + proc.pid() + attempt));
+    draftPath_ = draftPathFor(proc, path, attempt);
     Result<Writer> writer = proc.openWriter(draftPath_, kOpenReplace | kOpenExclusive);
     error_ = writer.error();
     writer_ = std::move(*writer);

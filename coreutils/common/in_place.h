@@ -5,6 +5,9 @@
 
 namespace vshvm {
 
+// A name beside `path` for what will replace it. Each attempt gives another.
+String draftPathFor(Process &proc, std::string_view path, unsigned attempt);
+
 class InPlaceEdit {
 public:
   // Makes the draft beside the file. If that fails, error() says why.

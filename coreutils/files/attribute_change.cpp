@@ -1,5 +1,7 @@
 #include "coreutils/files/attribute_change.h"
 
+#include "coreutils/common/paths.h"
+
 namespace vshvm {
 
 Stat statReferenceOrDie(Process &proc, std::string_view path) {
@@ -22,7 +24,7 @@ int changeEach(Process &proc, const ChangeOptions &options, Args paths, FollowLi
         if (!options.isSilent)
           warnOfFailure(proc, isUnreadable ? "cannot read directory" : "cannot access", walk.path(),
                         isUnreadable ? walk.error() : walk.stat().error());
-        if (options.reports(false) && proc.name == "chmod")
+        if (options.reports(false) && baseName(proc.name) == "chmod")
           proc.out().print(quoteName(walk.path()), " could not be accessed\n");
         continue;
       }

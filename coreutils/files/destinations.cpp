@@ -1,5 +1,6 @@
 #include "coreutils/files/destinations.h"
 
+#include "coreutils/common/in_place.h"
 #include "coreutils/common/paths.h"
 #include "vm/fs/looks.h"
 
@@ -181,7 +182,7 @@ Error replaceWithLink(Process &proc, std::string_view path, llvm::function_ref<E
   Error error(EEXIST);
   for (unsigned attempt = 0; error.is(EEXIST); ++attempt) {
     proc.work(64);
-    draft = joinPath(directoryName(path), concat(proc.name, 100000 + proc.pid() + attempt));
+    draft = draftPathFor(proc, path, attempt);
     error = makeLink(draft);
   }
   if (error)

@@ -104,7 +104,8 @@ void read(Job &job) {
 void removeArchivedFiles(Job &job) {
   for (const Job::Archived &file : job.archived) {
     Files files = job.proc.files().at(file.directory);
-    if (const Error error = file.isDirectory ? files.removeDirectory(file.path) : files.unlink(file.path))
+    const Error error = file.isDirectory ? files.removeDirectory(file.path) : files.unlink(file.path);
+    if (error && !error.is(ENOENT)) // Two operands may have named it.
       job.fail(job.cannot(file.path, file.isDirectory ? "rmdir" : "unlink", error));
   }
 }

@@ -447,6 +447,8 @@ int runPatch(Process &proc, PatchOptions &options, Args operands) {
   if (const Error error = options.directory ? proc.files().changeDirectory(*options.directory) : Error())
     proc.die(kTroubleStatus, "**** Can't change to directory ", quoteForShell(*options.directory), " : ",
              error.message());
+  if (options.suffix && options.suffix->empty())
+    proc.die(kTroubleStatus, "**** backup suffix is empty");
   const std::string_view path = operands.size() == 2 ? operands[1] : options.input.value_or("-");
   Result<Reader> input = proc.openInput(path);
   if (!input)
