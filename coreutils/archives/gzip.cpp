@@ -5,6 +5,7 @@
 #include "coreutils/common/paths.h"
 #include "coreutils/common/walk.h"
 #include "text/format.h"
+#include "vm/fs/looks.h"
 
 #include <algorithm>
 
@@ -168,7 +169,7 @@ private:
       file.modified = decoder->original().modified * kSecond;
     }
     const bool makesFile = makesFiles_ && (!path.empty() || options_.output);
-    if (const Result<Stat> old = proc_.files().stat(target);
+    if (const Result<Stat> old = statUnnoted(proc_.files(), target, Follow::Yes);
         makesFile && old && old->id == file.id && !path.empty() && options_.output)
       return fail("Refusing to open an output file which will overwrite the input file");
     Writer output;
@@ -204,9 +205,9 @@ private:
   }
 
   bool create(std::string_view target, Writer &output) {
-    if (options_.force)
-      proc_.files().unlink(target);
-    Result<Writer> opened = proc_.openWriter(target, kOpenReplace | kOpenExclusive);
+    const Error obstacle = options_.force ? proc_.files().unlink(target) : Error(EEXIST);
+    const bool isClear = !obstacle || obstacle.is(ENOENT);
+    Result<Writer> opened = proc_.openWriter(target, kOpenReplace | (isClear ? 0 : kOpenExclusive));
     if (opened)
       output = std::move(*opened);
     else if (opened.error().is(EEXIST))

@@ -142,6 +142,8 @@ private:
 
   Vector<Parent> makeParents(std::string_view source, std::string_view destination) {
     Vector<Parent> parents;
+    if (proc_.files().stat(directoryName(destination))->isDirectory())
+      return parents; // None of them is touched.
     source = withoutTrailingSlashes(source);
     for (size_t end = 0; (end = source.find('/', source.find_first_not_of('/', end))) != kNotFound;) {
       const std::string_view from = source.substr(0, end),
@@ -189,8 +191,9 @@ private:
   }
 
   int copyOperandFile(std::string_view from, const Stat &source, std::string_view to) {
+    hasCopied_ = false;
     const int status = copyFile(from, source, to);
-    if (status == 0)
+    if (status == 0 && hasCopied_)
       made_.add(to);
     return status;
   }
@@ -270,6 +273,7 @@ private:
 
   int makeCopy(std::string_view from, const Stat &source, std::string_view to, std::string_view backup) {
     announce(from, to, backup);
+    hasCopied_ = true;
     if (makesLinks())
       return link(from, source, to);
     if (const std::optional<String> earlier = earlierCopy(source, to))
@@ -312,6 +316,7 @@ private:
   const CpOptions &options_;
   const FollowLinks follow_;
   MadeFiles made_;
+  bool hasCopied_ = false;             // A file that is skipped succeeds too.
   SortedMap<String, InodeId> sources_; // Of the operands that have been copied, by destination.
   SortedMap<InodeId, String> copies_;  // Of files with several names.
 };

@@ -1,4 +1,5 @@
 #include "coreutils/common/sizes.h"
+#include "vm/fs/looks.h"
 
 namespace vshvm {
 namespace {
@@ -48,7 +49,7 @@ int runTruncate(Process &proc, TruncateOptions &options, Args paths) {
     return warnOfFailure(proc, "cannot stat", *options.reference, reference.error());
   int status = 0;
   for (const std::string_view path : paths) {
-    const bool isFifo = proc.files().stat(path)->type == FileType::Fifo;
+    const bool isFifo = statUnnoted(proc.files(), path, Follow::Yes)->type == FileType::Fifo;
     Result<Ref<OpenFile>> file =
         isFifo ? Error(ENXIO) : proc.open(path, kOpenWrite | (options.creates ? kOpenCreate : 0));
     if (!file) {
@@ -56,7 +57,8 @@ int runTruncate(Process &proc, TruncateOptions &options, Args paths) {
         status = proc.warn("cannot open ", quoteName(path), " for writing: ", file.error().message());
       continue;
     }
-    const uint64_t size = adjusted(options.reference ? reference->size : (*file)->stat().size, operation, amount);
+    const bool startsFromOwnSize = !options.reference && operation != '=';
+    const uint64_t size = adjusted(startsFromOwnSize ? (*file)->stat().size : reference->size, operation, amount);
     if (const Error error = (*file)->truncate(proc, size))
       status = proc.warn("failed to truncate ", quoteName(path), " at ", size, " bytes: ", error.message());
   }

@@ -1,6 +1,7 @@
 #include "coreutils/common/encodings.h"
 #include "coreutils/common/inputs.h"
 #include "text/utf8.h"
+#include "vm/fs/looks.h"
 
 #include <utf8proc.h>
 
@@ -217,7 +218,7 @@ int runIconv(Process &proc, IconvOptions &options, Args paths) {
   };
   paths = orStandardInput(paths);
   // An input that is also the output is read first, and is replaced only if all of it can be converted.
-  const Result<Stat> output = writesFile ? proc.files().stat(*options.output) : Error(ENOENT);
+  const Result<Stat> output = writesFile ? statUnnoted(proc.files(), *options.output, Follow::Yes) : Error(ENOENT);
   Vector<std::optional<Chunk>> readAhead(paths.size());
   for (size_t i = 0; output && output->isRegular() && i < paths.size(); ++i) {
     if (proc.files().stat(paths[i] == "-" ? "/dev/stdin" : paths[i])->id != output->id)

@@ -145,9 +145,16 @@ void Replay::makeParents(const Edit &edit) {
     return;
   if (isElsewhere(edit.stamps.directory))
     fail(std::string(directoryOf(path)));
-  for (size_t end = path.find('/'); end != path.npos; end = path.find('/', end + 1))
+  const size_t last = path.rfind('/');
+  for (size_t end = path.find('/'); end < last; end = path.find('/', end + 1))
     if (!draft_.find(path.substr(0, end)))
       apply({Kind::MakeDirectory, path.substr(0, end), {}, {.mode = 0755, .now = edit.numbers.now}});
+  // With its old serial, it is the same directory to whoever works in it.
+  const Stamp &old = edit.stamps.directory;
+  apply({Kind::MakeDirectory,
+         path.substr(0, last),
+         {},
+         {.serial = old.serial, .mode = old.mode, .now = edit.numbers.now}});
 }
 
 } // namespace vshvm

@@ -119,6 +119,11 @@ class Sharing(unittest.TestCase):
             ("ls >/dev/null; echo a > a", "ls; echo b > b", "cat a b", "a\nb\n"),
             ("mkdir -p x/y; echo a >> x/y/z", "mkdir -p x/y; echo b >> x/y/z", "cat x/y/z", "b\na\n"),
             ("cp g new", "cp f new", "cat new", "42\n"),
+            ("gzip -kf f", "gzip -kf f", "zcat f.gz", "1234567890\n"),
+            ("truncate -s0 f", "echo b >> f", "wc -c < f", "0\n"),
+            ("iconv -f utf8 -t utf8 g -o f", "echo b > f", "cat f", "42\n"),
+            ("tar c g | tar x -C d", "echo b > d/g", "cat d/g", "42\n"),
+            ("zip -q /tmp/z g; unzip -qo /tmp/z -d d", "echo b > d/g", "cat d/g", "42\n"),
             ("cp g f", "rm f", "cat f", "42\n"),
             ("install g f", "echo b >> f", "cat f", "42\n"),
             ("echo a > t; mv t new", "echo b > u; mv u new", "cat new", "a\n"),
@@ -310,6 +315,12 @@ while not select.select([sys.stdin], [], [], 0.002)[0]:
                 with self.paused("cd d; pause; flock ~/lock rm -f f; cd $PWD; cat f") as call:
                     self.run_script(f"{move}; mkdir d; echo newer > d/f")
                     self.assertEqual(call.finish(), (0, "newer\n", "rm: cannot remove 'f': Stale file handle\n"))
+
+    def test_a_directory_kept_by_a_write_stays_usable_and_private(self):
+        self.run_script("mkdir -p p/q; chmod 700 p/q")
+        with self.paused("cd p/q; echo a > a; pause; flock ~/lock ls; stat -c %a .") as call:
+            self.run_script("rm -r p")
+            self.assertEqual(call.finish(), (0, "a\n700\n", ""))
 
     def test_a_working_directory_that_two_calls_made_stays_usable(self):
         with self.paused("mkdir -p d; cd d; echo a > a; pause; flock ~/lock ls") as call:

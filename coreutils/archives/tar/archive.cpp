@@ -21,7 +21,7 @@ void readArchive(Job &job, Reader &input, llvm::function_ref<void(ArchiveReader 
   const auto report = [&](Severity severity, std::string_view message) {
     severity == Severity::Error ? job.fail(message) : job.warn(message);
   };
-  for (ArchiveReader archive(input, job.options.ignoreZeros, report);;) {
+  for (ArchiveReader archive(input, job.options.recordSize, job.options.ignoreZeros, report);;) {
     use(archive);
     if (archive.problem() == Problem::None)
       return;
@@ -168,7 +168,7 @@ Reader readWhole(Job &job, std::string_view path, bool mayBeMissing) {
     job.die("Cannot update compressed archives");
   // Only members are written back, so whatever else the file holds would be lost.
   const auto ignore = [](Severity, std::string_view) {};
-  ArchiveReader archive(trial, job.options.ignoreZeros, ignore);
+  ArchiveReader archive(trial, job.options.recordSize, job.options.ignoreZeros, ignore);
   for (Member member; archive.next(member);)
     continue;
   if (archive.problem() == ArchiveReader::Problem::Truncated)

@@ -3,6 +3,7 @@
 #include "coreutils/common/arguments.h"
 #include "coreutils/common/paths.h"
 #include "text/quote.h"
+#include "vm/fs/looks.h"
 
 namespace vshvm::tar {
 namespace {
@@ -158,7 +159,10 @@ private:
     }
     case Type::Fifo: return files_.makeFifo(path);
     case Type::Regular: {
-      Result<Writer> file = job_.proc.openWriter(path, kOpenReplace | kOpenExclusive);
+      // An exclusive open would claim the name against other calls on a volume.
+      const bool isClear = options_.oldFiles == OldFiles::Replace && !options_.backups.makesBackups &&
+                           statUnnoted(files_, path, Follow::No).error().is(ENOENT);
+      Result<Writer> file = job_.proc.openWriter(path, kOpenReplace | (isClear ? 0 : kOpenExclusive));
       if (!file)
         return file.error();
       return writeFile(*file);

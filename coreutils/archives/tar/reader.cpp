@@ -11,7 +11,7 @@ namespace {
 // GNU's own sparse header has the first regions, and blocks after it have the rest. A byte after each list says whether
 // there are more.
 constexpr Field kFirstRegions{386, 96}, kMoreRegions{0, 504}, kRealSize{483, 12};
-constexpr size_t kRegionNumberSize = 12, kBlocksInRecord = 20;
+constexpr size_t kRegionNumberSize = 12;
 // star keeps times in the end of the prefix.
 constexpr Field kStarMark{508, 4}, kStarPrefix{345, 131};
 
@@ -125,7 +125,7 @@ bool ArchiveReader::readHeader(Member &member) {
         continue;
       reportLoneZeroBlock();
       // The padding of the last record is read too, or whoever writes it to a pipe would get SIGPIPE.
-      skipInput(input_, (kBlocksInRecord - blocksRead_ % kBlocksInRecord) % kBlocksInRecord * kBlockSize);
+      skipInput(input_, (blocksInRecord_ - blocksRead_ % blocksInRecord_) % blocksInRecord_ * kBlockSize);
       problem_ = Problem::None;
       return false;
     }

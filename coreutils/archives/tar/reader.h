@@ -9,8 +9,8 @@ class ArchiveReader {
 public:
   enum class Problem : uint8_t { None, NotAnArchive, BadHeader, Truncated };
 
-  ArchiveReader(Reader &input, bool ignoresZeros, Report report)
-      : input_(input), ignoresZeros_(ignoresZeros), report_(report) {}
+  ArchiveReader(Reader &input, size_t recordSize, bool ignoresZeros, Report report)
+      : input_(input), blocksInRecord_(recordSize / kBlockSize), ignoresZeros_(ignoresZeros), report_(report) {}
 
   // Skips what is left of the last member. False at the end, or at a problem. After a bad header, it may be called
   // again to look for a good one.
@@ -44,6 +44,7 @@ private:
   uint64_t holeSize();
 
   Reader &input_;
+  const size_t blocksInRecord_;
   const bool ignoresZeros_;
   const Report report_;
   Problem problem_ = Problem::None;

@@ -3,6 +3,7 @@
 #include "coreutils/common/lines.h"
 #include "coreutils/common/paths.h"
 #include "text/format.h"
+#include "vm/fs/looks.h"
 #include "vm/kernel/command.h"
 
 #include <algorithm>
@@ -353,13 +354,20 @@ private:
     return options_.existing == Existing::Replace;
   }
 
+  Result<Stat> lookAtDestination(std::string_view path) {
+    if (options_.update || options_.freshen)
+      return proc_.files().stat(path, Follow::No);
+    if (options_.existing == Existing::Replace)
+      return statUnnoted(proc_.files(), path, Follow::No);
+    return proc_.files().statWithoutSize(path, Follow::No);
+  }
+
   void extract(const Entry &entry) {
     if (entry.isFromDos && entry.dosAttributes & kDosVolumeLabel)
       return complain(0, "   skipping: ", padded(entry.name), "  volume label\n");
     const String name = nameWithSlashes(entry), path = pathFor(name);
     Files files = proc_.files();
-    const Result<Stat> existing =
-        options_.update || options_.freshen ? files.stat(path, Follow::No) : files.statWithoutSize(path, Follow::No);
+    const Result<Stat> existing = lookAtDestination(path);
     if (name.ends_with('/')) {
       if (!existing && !options_.junkPaths && !options_.freshen && !files.makeDirectories(path)) {
         say("   creating: ", path, "/\n");
