@@ -1,6 +1,6 @@
 #include "embed/volume/volume_file.h"
 
-#include "vm/fs/host_descriptor.h"
+#include "embed/command_threads.h"
 
 #include <climits>
 #include <cstring>
@@ -49,7 +49,7 @@ VolumeFile::VolumeFile(const std::string &path, const VolumeOptions &options)
     : options(options), path_(realPathOf(path, options.creates)) {
   idle_.reserve(kMostIdle);
   Database &database = *idle_.emplace_back(std::make_unique<Database>(path_));
-  forkCount_ = LockDescriptor::forkCount();
+  forkCount_ = forksSoFar();
   openFormat(database, options.creates);
   wasFormat1_ = database.viewsFormat1;
   configure(database);
@@ -63,7 +63,7 @@ VolumeFile::~VolumeFile() {
       std::ignore = database.release();
 }
 
-bool VolumeFile::isInherited() const { return LockDescriptor::forkCount() != forkCount_; }
+bool VolumeFile::isInherited() const { return forksSoFar() != forkCount_; }
 
 void VolumeFile::checkProcess() const {
   if (isInherited())

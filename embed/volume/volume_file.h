@@ -44,7 +44,7 @@ private:
   void warm(Database &database, int64_t container) const;
 
   const std::string path_;
-  uint64_t forkCount_ = 0;
+  uint32_t forkCount_ = 0;
   std::optional<DatabaseGuard> guard_;
   bool wasFormat1_ = false; // When it was opened.
   std::mutex mutex_;

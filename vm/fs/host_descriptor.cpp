@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <mutex>
 
 namespace vshvm {
@@ -18,14 +17,12 @@ Descriptor::~Descriptor() {
 struct LockDescriptors {
   static inline std::mutex mutex;
   static inline LockDescriptor *first = nullptr;
-  static inline std::atomic<uint64_t> forks = 0;
 
   static void closeInChild() {
     for (; first; first = first->next_) {
       close(first->number_);
       first->number_ = -1;
     }
-    ++forks;
     mutex.unlock();
   }
 
@@ -34,8 +31,6 @@ struct LockDescriptors {
     std::call_once(once, [] { pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, closeInChild); });
   }
 };
-
-uint64_t LockDescriptor::forkCount() { return LockDescriptors::forks.load(std::memory_order_relaxed); }
 
 Error LockDescriptor::open(int directory, const char *path, Access access, int flags, mode_t mode) {
   flags |= O_CLOEXEC | O_NOCTTY | O_NONBLOCK;

@@ -57,9 +57,6 @@ public:
   // One of the locks that others have there. Its mode is None if they have none.
   Result<Lock> findLock(int64_t start, int64_t length) const noexcept;
 
-  // It is greater in a child of fork() than in its parent, once any of these has been opened.
-  static uint64_t forkCount();
-
 private:
   friend struct LockDescriptors;
 
