@@ -20,12 +20,14 @@ add_compile_options(-Wall -Wextra ${strictness} -Wno-missing-field-initializers 
                     -fno-semantic-interposition)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   # Every allocation reads a thread-local variable. This makes that cheap in a shared library too.
-  set_source_files_properties(text/meter.cpp vm/kernel/context.cpp PROPERTIES COMPILE_OPTIONS -mtls-dialect=gnu2)
+  set_source_files_properties(base/meter.cpp vm/kernel/context.cpp PROPERTIES COMPILE_OPTIONS -mtls-dialect=gnu2
+                                                                              SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  set(ccache_launcher env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+  set(ccache_launcher env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 CCACHE_SLOPPINESS=pch_defines,time_macros
+                      ${CCACHE})
   set(CMAKE_CXX_COMPILER_LAUNCHER ${ccache_launcher})
 endif()
 add_link_options(LINKER:--gc-sections) # It also drops the parts of LLVM's library that need others.
@@ -36,6 +38,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/sanitizers.cmake)
+include(cmake/common_headers.cmake)
 include(cmake/libraries.cmake)
 include(cmake/sqlite.cmake)
 include(cmake/time_zones.cmake)
@@ -50,9 +53,11 @@ function(add_folder folder)
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC ${ARGN})
+  target_precompile_headers(${name} REUSE_FROM common_headers)
 endfunction()
 
-add_folder(text llvm_adt time_zones ${TEXT_LIBRARIES})
+add_folder(base llvm_adt)
+add_folder(text vshvm_base time_zones ${TEXT_LIBRARIES})
 add_folder(frontend vshvm_text)
 add_folder(compiler vshvm_frontend)
 add_folder(vm/fs vshvm_text)
@@ -63,22 +68,32 @@ add_folder(coreutils vshvm_vm_kernel ${COREUTILS_LIBRARIES})
 # Values are written a word at a time, and loading both words at once then stalls the processor.
 file(GLOB_RECURSE jq_sources coreutils/jq/*.cpp)
 set_source_files_properties(${jq_sources} PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+add_folder(host vshvm_vm_fs)
 add_library(vshvm_headers INTERFACE)
 add_library(vshvm::headers ALIAS vshvm_headers)
 set_target_properties(vshvm_headers PROPERTIES EXPORT_NAME headers)
 target_include_directories(vshvm_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/embed/include>)
-add_folder(embed vshvm_builtins vshvm_coreutils vshvm_headers volume_sqlite ${CMAKE_DL_LIBS})
+add_folder(embed vshvm_builtins vshvm_coreutils vshvm_host vshvm_headers ${CMAKE_DL_LIBS})
 set_source_files_properties(embed/sandbox.cpp PROPERTIES COMPILE_DEFINITIONS VSHVM_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(embed/plugin_files.cpp PROPERTIES COMPILE_DEFINITIONS
                                                               VSHVM_LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}")
-add_folder(servers vshvm_embed web_files)
+add_folder(volumes vshvm_embed volume_sqlite)
+foreach(folder IN ITEMS profiler terminal tools search evaluation)
+  add_folder(${folder} vshvm_embed)
+endforeach()
+# The whole API. All of it is linked, wanted or not, because a plugin may call any of it.
+add_library(vshvm_api INTERFACE)
+foreach(part IN ITEMS embed volumes profiler terminal tools search evaluation)
+  target_link_libraries(vshvm_api INTERFACE $<TARGET_OBJECTS:vshvm_${part}> vshvm_${part})
+endforeach()
+add_folder(servers vshvm_api web_files)
 add_folder(cli vshvm_servers)
 
 # Links the whole API into a program or a library, which exports what the named map lists, for plugins to call.
 function(link_api target map)
-  target_link_libraries(${target} PRIVATE vshvm_embed)
+  target_link_libraries(${target} PRIVATE vshvm_api)
   set(map ${vshvm_SOURCE_DIR}/cmake/${map})
-  set_target_properties(${target} PROPERTIES LINK_LIBRARY_OVERRIDE_vshvm_embed WHOLE_ARCHIVE LINK_DEPENDS ${map})
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${map})
   target_link_options(${target} PRIVATE LINKER:--as-needed,--export-dynamic)
   if(VSHVM_SANITIZE) # A sanitizer exports its own malloc.
     target_link_options(${target} PRIVATE LINKER:--exclude-libs,libLLVMSupport.a)
@@ -134,7 +149,7 @@ find_package(benchmark QUIET)
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 if(benchmark_FOUND AND bench_sources)
   add_executable(vshvm_bench EXCLUDE_FROM_ALL ${bench_sources})
-  target_link_libraries(vshvm_bench PRIVATE vshvm_embed benchmark::benchmark_main)
+  target_link_libraries(vshvm_bench PRIVATE vshvm_api benchmark::benchmark_main)
 endif()
 
 # The tests build the examples as a project of their own. This tells the linter how.

@@ -1,6 +1,6 @@
 // compgen, complete and compopt.
+#include "base/pacer.h"
 #include "builtins/arguments.h"
-#include "text/pacer.h"
 #include "text/quote.h"
 #include "vm/shell/describe.h"
 

@@ -1,6 +1,6 @@
 // cd, pwd and the directory stack.
+#include "base/sizes.h"
 #include "builtins/arguments.h"
-#include "text/sizes.h"
 
 namespace vshvm {
 namespace {

@@ -1,5 +1,5 @@
+#include "base/sizes.h"
 #include "builtins/arguments.h"
-#include "text/sizes.h"
 
 namespace vshvm {
 namespace {

@@ -1,7 +1,7 @@
 // The history list, and the line editor's builtin.
+#include "base/sizes.h"
 #include "builtins/arguments.h"
-#include "text/padding.h"
-#include "text/sizes.h"
+#include "text/format/padding.h"
 
 namespace vshvm {
 namespace {

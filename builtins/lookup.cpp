@@ -1,6 +1,6 @@
 // The builtins about what a command name means: type, command, hash and enable.
 #include "builtins/arguments.h"
-#include "text/padding.h"
+#include "text/format/padding.h"
 #include "text/quote.h"
 #include "vm/shell/describe.h"
 

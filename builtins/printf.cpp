@@ -1,4 +1,4 @@
-#include "text/printf.h"
+#include "text/format/printf.h"
 
 #include "builtins/arguments.h"
 

@@ -1,6 +1,6 @@
+#include "base/pacer.h"
 #include "builtins/arguments.h"
 #include "builtins/unbuffered_input.h"
-#include "text/pacer.h"
 #include "text/utf8.h"
 #include "vm/kernel/clock.h"
 #include "vm/kernel/terminal.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "text/switches.h"
+#include "base/switches.h"
 #include "vm/kernel/process.h"
 
 namespace vshvm {

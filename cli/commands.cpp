@@ -1,6 +1,6 @@
 #include "cli/host.h"
 #include "cli/options.h"
-#include "text/json_document.h"
+#include "host/json_document.h"
 #include <vshvm/catalog.h>
 
 namespace vshvm::cli {

@@ -1,8 +1,8 @@
 #include "cli/file_uses.h"
 
 #include "cli/batch/line_reader.h"
-#include "text/host_text.h"
-#include "text/json_document.h"
+#include "host/json_document.h"
+#include "host/text.h"
 
 #include <algorithm>
 #include <sys/stat.h>

@@ -2,7 +2,7 @@
 
 #include "cli/configuration.h"
 #include "cli/host.h"
-#include "text/json_document.h"
+#include "host/json_document.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 

@@ -1,7 +1,7 @@
 #include "cli/host.h"
 
-#include "text/host_text.h"
-#include "text/result.h"
+#include "base/result.h"
+#include "host/text.h"
 
 #include <algorithm>
 #include <atomic>

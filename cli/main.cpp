@@ -1,6 +1,6 @@
+#include "base/switches.h"
 #include "cli/host.h"
 #include "cli/subcommands.h"
-#include "text/switches.h"
 
 #include <csignal>
 #include <cstdlib>
@@ -37,7 +37,7 @@ constexpr Subcommand kSubcommands[] = {
     {"volume", volume}, {"plugin", plugin}, {"disasm", disasm}, {"commands", commands},
 };
 
-// See text/switches.h.
+// See base/switches.h.
 void readSwitches() {
   const char *variable = std::getenv("VSHVM_SWITCH");
   const std::string_view name = variable ? variable : "";

@@ -2,7 +2,7 @@
 #include "cli/profiling.h"
 #include "cli/repl.h"
 #include "cli/sandbox_setup.h"
-#include "text/host_text.h"
+#include "host/text.h"
 
 #include <algorithm>
 #include <csignal>

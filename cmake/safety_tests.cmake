@@ -9,7 +9,7 @@ target_link_options(vshvm_fuzz PRIVATE -fsanitize=fuzzer ${wrap_allocation})
 set_source_files_properties(tests/fuzz/mutations.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 
 add_executable(vshvm_faults EXCLUDE_FROM_ALL tests/safety/faults.cpp)
-target_link_libraries(vshvm_faults PRIVATE vshvm_embed)
+target_link_libraries(vshvm_faults PRIVATE vshvm_api)
 target_link_options(vshvm_faults PRIVATE ${wrap_allocation} LINKER:--wrap=_ZN5vshvm12chargeMemoryEm
                     LINKER:--wrap=_ZN5vshvm10chargeWorkEm,--wrap=_ZN5vshvm7Context6resumeEv)
 

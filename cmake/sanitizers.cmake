@@ -1,5 +1,9 @@
 # -DVSHVM_SANITIZE=KIND builds everything with Clang's sanitizers. tests/harness/sanitized_builds.py configures each kind.
 set(VSHVM_SANITIZE "" CACHE STRING "address (with undefined behaviour), thread, or fuzz (address, with coverage)")
+option(VSHVM_CHECKS "Test each CHECK, as the builds with sanitizers do" OFF)
+if(VSHVM_CHECKS OR VSHVM_SANITIZE)
+  add_compile_definitions(VSHVM_CHECKS)
+endif()
 if(NOT VSHVM_SANITIZE)
   return()
 elseif(NOT VSHVM_SANITIZE MATCHES "^(address|thread|fuzz)$")
@@ -22,25 +26,4 @@ add_link_options(${sanitizers})
 # Each shell call has a frame of the dispatch loop, and unoptimised ones leave no room for the default depth.
 set_source_files_properties(vm/shell/dispatch.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 
-# Without optimisation, most of the time would go to reading the same headers again for each file.
 set(CMAKE_CXX_COMPILER_LAUNCHER "")
-set(common_headers ${PROJECT_BINARY_DIR}/generated/common_headers.h)
-foreach(name IN ITEMS algorithm array atomic bit charconv chrono cmath cstring functional map memory numeric optional span
-                      stdexcept string utility vector)
-  string(APPEND includes "#include <${name}>\n")
-endforeach()
-file(CONFIGURE OUTPUT ${common_headers} CONTENT "${includes}")
-file(CONFIGURE OUTPUT ${common_headers}.cpp CONTENT "")
-add_library(common_headers OBJECT ${common_headers}.cpp)
-target_precompile_headers(common_headers PRIVATE ${common_headers})
-
-function(reuse_common_headers)
-  get_directory_property(targets BUILDSYSTEM_TARGETS)
-  foreach(target IN LISTS targets)
-    get_target_property(type ${target} TYPE)
-    if(target MATCHES "^vshvm_" AND type MATCHES "STATIC|OBJECT")
-      target_precompile_headers(${target} REUSE_FROM common_headers)
-    endif()
-  endforeach()
-endfunction()
-cmake_language(DEFER CALL reuse_common_headers)

@@ -57,5 +57,5 @@ if(VSHVM_SANITIZE)
 else()
   target_compile_options(volume_sqlite PRIVATE -w -O2)
 endif()
-set_source_files_properties(embed/volume/database.cpp embed/volume/sqlite_files.cpp
+set_source_files_properties(volumes/database.cpp volumes/sqlite_files.cpp
                             PROPERTIES COMPILE_OPTIONS -isystem${sqlite_source})

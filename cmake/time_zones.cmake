@@ -28,4 +28,4 @@ __asm__(".section .rodata.time_zones, \"a\"\n.global vshvmTimeZones\n.hidden vsh
 endfunction()
 
 bundle_time_zones(${PROJECT_BINARY_DIR}/generated)
-set_source_files_properties(text/time_zone.cpp PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
+set_source_files_properties(text/time/zone.cpp PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)

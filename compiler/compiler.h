@@ -1,10 +1,10 @@
 // Syntax tree to bytecode. The methods are in one file for each subject.
 #pragma once
 
+#include "base/switches.h"
 #include "compiler/compile.h"
 #include "frontend/arithmetic.h"
 #include "frontend/syntax.h"
-#include "text/switches.h"
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/SmallVector.h>

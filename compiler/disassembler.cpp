@@ -1,7 +1,7 @@
 #include "compiler/compile.h"
 
 #include "frontend/syntax.h"
-#include "text/padding.h"
+#include "text/format/padding.h"
 #include "text/quote.h"
 
 namespace vshvm {

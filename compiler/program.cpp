@@ -1,6 +1,6 @@
 #include "compiler/program.h"
 
-#include "text/regex.h"
+#include "text/regex/regex.h"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/value.h"
-#include "text/pattern.h"
+#include "text/pattern/pattern.h"
 
 namespace vshvm {
 

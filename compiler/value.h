@@ -2,7 +2,7 @@
 // shared block, an integer that has no text yet, or a list.
 #pragma once
 
-#include "text/chunk.h"
+#include "base/chunk.h"
 #include "text/strings.h"
 
 #include <bit>

@@ -1,7 +1,7 @@
 // Limits as the meter has them, and as users read of them.
 #pragma once
 
-#include "text/meter.h"
+#include "base/meter.h"
 
 #include <vshvm/limits.h>
 

@@ -2,7 +2,7 @@
 // checkLimit(). Variables can, so it has a ceiling.
 #pragma once
 
-#include "text/meter.h"
+#include "base/meter.h"
 
 namespace vshvm {
 

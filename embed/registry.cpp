@@ -3,7 +3,7 @@
 #include "builtins/builtins.h"
 #include "coreutils/commands.h"
 #include "embed/host_caller.h"
-#include "embed/search/sgrep.h"
+#include "search/sgrep.h"
 #include "vm/shell/state.h"
 
 #include <algorithm>

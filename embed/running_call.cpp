@@ -3,7 +3,7 @@
 #include "embed/command_threads.h"
 #include "embed/limits.h"
 #include "embed/memory_reserve.h"
-#include "embed/profile/recorder.h"
+#include "profiler/recorder.h"
 
 namespace vshvm {
 namespace {

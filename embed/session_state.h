@@ -3,8 +3,8 @@
 
 #include "embed/files/file_door.h"
 #include "embed/job_logs.h"
-#include "embed/search/indexed_file.h"
 #include "embed/standard_streams.h"
+#include "search/indexed_file.h"
 #include "vm/shell/shell.h"
 
 #include <vshvm/sandbox.h>

@@ -1,7 +1,7 @@
 // The numbers and byte strings that snapshots are made of.
 #pragma once
 
-#include "text/chunk.h"
+#include "base/chunk.h"
 
 #include <vshvm/error.h>
 

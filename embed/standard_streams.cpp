@@ -1,8 +1,8 @@
 #include "embed/standard_streams.h"
 
+#include "base/overdraft.h"
 #include "embed/job_logs.h"
 #include "embed/registry.h"
-#include "text/overdraft.h"
 #include "vm/kernel/inode_files.h"
 #include "vm/kernel/pipe.h"
 #include "vm/kernel/terminal.h"

@@ -1,7 +1,7 @@
 // The syntax of arithmetic.
 #pragma once
 
-#include "text/arena.h"
+#include "base/arena.h"
 #include "text/strings.h"
 
 namespace vshvm {

@@ -1,7 +1,7 @@
 #include "frontend/braces.h"
 
+#include "base/pacer.h"
 #include "frontend/parse_settings.h"
-#include "text/pacer.h"
 
 namespace vshvm {
 namespace {

@@ -1,6 +1,6 @@
 #include "frontend/parse_settings.h"
 
-#include "text/pacer.h"
+#include "base/pacer.h"
 
 #include <algorithm>
 

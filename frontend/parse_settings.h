@@ -1,6 +1,6 @@
 #pragma once
 
-#include "text/ref.h"
+#include "base/ref.h"
 #include "text/strings.h"
 
 #include <set>

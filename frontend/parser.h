@@ -2,9 +2,9 @@
 // asks for each token with a mode, and no token is read ahead.
 #pragma once
 
+#include "base/arena.h"
 #include "frontend/parse_settings.h"
 #include "frontend/syntax.h"
-#include "text/arena.h"
 
 namespace vshvm {
 

@@ -1,6 +1,6 @@
 // Reads requests from a connection, checks them and hands them on.
+#include "host/json_document.h"
 #include "servers/access.h"
-#include "text/json_document.h"
 
 #include <vshvm/tools.h>
 

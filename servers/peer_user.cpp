@@ -1,8 +1,8 @@
 // Finds the one socket whose addresses are ours in reverse: by sock_diag(7), or in /proc where the kernel lacks that.
 #include "servers/peer_user.h"
 
+#include "base/switches.h"
 #include "text/strings.h"
-#include "text/switches.h"
 
 #include <cstdio>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "servers/session_store.h"
 
-#include "text/json_document.h"
+#include "host/json_document.h"
 #include "text/strings.h"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 // Base64 with the standard alphabet.
 #pragma once
 
-#include "text/containers.h"
+#include "base/containers.h"
 
 #include <optional>
 

@@ -1,6 +1,6 @@
 #include "text/character_index.h"
 
-#include "text/switches.h"
+#include "base/switches.h"
 #include "text/utf8.h"
 
 #include <algorithm>

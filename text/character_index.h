@@ -2,7 +2,7 @@
 // is asked, so every call must give the same text, which may have grown at its end.
 #pragma once
 
-#include "text/containers.h"
+#include "base/containers.h"
 
 namespace vshvm {
 

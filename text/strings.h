@@ -1,7 +1,8 @@
 // Small helpers for byte strings. None depends on the C library's locale.
 #pragma once
 
-#include "text/containers.h"
+#include "base/containers.h"
+#include "base/hash.h"
 
 #include <concepts>
 #include <initializer_list>
@@ -39,7 +40,6 @@ inline bool isName(std::string_view text) { return !text.empty() && nameLength(t
 bool isAllDigits(std::string_view text);
 std::string_view trim(std::string_view text);
 Vector<std::string_view> split(std::string_view text, char separator);
-uint64_t hashBytes(std::string_view text);
 
 // An optional sign and decimal digits, with nothing around them. Empty on overflow.
 std::optional<int64_t> parseInteger(std::string_view text);

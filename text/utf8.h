@@ -1,7 +1,7 @@
 // Characters as the C.UTF-8 locale has them. A byte that is not part of a valid sequence counts as one character.
 #pragma once
 
-#include "text/containers.h"
+#include "base/containers.h"
 
 #include <optional>
 

@@ -1,6 +1,6 @@
 #include "cli/batch/answer_file.h"
 
-#include "text/host_text.h"
+#include "host/text.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

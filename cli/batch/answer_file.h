@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/batch/line_reader.h"
-#include "text/json_document.h"
+#include "host/json_document.h"
 
 #include <vshvm/cases.h>
 

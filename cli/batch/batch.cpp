@@ -1,7 +1,7 @@
 #include "cli/batch/answer_file.h"
 #include "cli/batch/progress.h"
 #include "cli/sandbox_setup.h"
-#include "text/host_text.h"
+#include "host/text.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

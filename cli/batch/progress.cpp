@@ -1,6 +1,6 @@
 #include "cli/batch/progress.h"
 
-#include "text/host_text.h"
+#include "host/text.h"
 
 #include <condition_variable>
 #include <sys/ioctl.h>

@@ -1,7 +1,7 @@
 #include "cli/report/failed_case.h"
 
-#include "text/host_text.h"
-#include "text/json_fields.h"
+#include "host/json_fields.h"
+#include "host/text.h"
 
 #include <vshvm/tools.h>
 

@@ -1,7 +1,7 @@
 // Why a case failed, from its answer alone.
 #pragma once
 
-#include "text/json_document.h"
+#include "host/json_document.h"
 
 namespace vshvm::cli {
 

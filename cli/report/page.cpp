@@ -1,5 +1,5 @@
 #include "cli/report/markup.h"
-#include "text/host_text.h"
+#include "host/text.h"
 
 namespace vshvm::cli {
 namespace {

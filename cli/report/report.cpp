@@ -2,7 +2,7 @@
 #include "cli/host.h"
 #include "cli/options.h"
 #include "cli/report/markup.h"
-#include "text/host_text.h"
+#include "host/text.h"
 
 namespace vshvm::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "cli/batch/answer_file.h"
 #include "cli/report/failed_case.h"
-#include "text/host_text.h"
-#include "text/json_fields.h"
+#include "host/json_fields.h"
+#include "host/text.h"
 
 #include <algorithm>
 #include <charconv>

@@ -1,7 +1,7 @@
 // What the answers of one run add up to.
 #pragma once
 
-#include "text/json_document.h"
+#include "host/json_document.h"
 
 #include <vshvm/cases.h>
 

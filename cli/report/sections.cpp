@@ -1,6 +1,6 @@
 #include "cli/report/sections.h"
 
-#include "text/host_text.h"
+#include "host/text.h"
 
 #include <algorithm>
 #include <cmath>

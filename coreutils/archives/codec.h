@@ -1,7 +1,7 @@
 // The compression libraries behind one interface, on metered memory. Each step takes a bounded time.
 #pragma once
 
-#include "text/containers.h"
+#include "base/containers.h"
 
 #include <memory>
 

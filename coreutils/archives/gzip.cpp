@@ -4,7 +4,7 @@
 #include "coreutils/common/lines.h"
 #include "coreutils/common/paths.h"
 #include "coreutils/common/walk.h"
-#include "text/format.h"
+#include "text/format/format.h"
 #include "vm/fs/looks.h"
 
 #include <algorithm>

@@ -1,8 +1,8 @@
 // The dispatch loop, and calls. A handler reads all its operands before it writes its result, which may be one of them.
+#include "base/sizes.h"
+#include "base/switches.h"
 #include "coreutils/awk/machine.h"
 #include "coreutils/common/lines.h"
-#include "text/sizes.h"
-#include "text/switches.h"
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "coreutils/awk/compiler.h"
 
-#include "text/switches.h"
+#include "base/switches.h"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 
 #include "coreutils/awk/value.h"
 #include "text/line_bounds.h"
-#include "text/regex.h"
+#include "text/regex/regex.h"
 #include "vm/kernel/streams.h"
 
 namespace vshvm::awk {

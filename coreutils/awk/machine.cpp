@@ -1,8 +1,8 @@
 // Starting and ending a run, the special variables, and errors.
 #include "coreutils/awk/machine.h"
 
+#include "base/sizes.h"
 #include "coreutils/awk/lexer.h"
-#include "text/sizes.h"
 #include "text/utf8.h"
 
 namespace vshvm::awk {

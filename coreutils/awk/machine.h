@@ -6,7 +6,7 @@
 #include "coreutils/awk/redirections.h"
 #include "coreutils/common/byte_buffer.h"
 #include "coreutils/common/in_place.h"
-#include "text/format.h"
+#include "text/format/format.h"
 
 namespace vshvm {
 class TimeZone;

@@ -1,6 +1,6 @@
 // Arithmetic, bits, time, types, and what reaches outside the program.
 #include "coreutils/awk/machine.h"
-#include "text/time.h"
+#include "text/time/time.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,7 @@
 // printf and sprintf, and numbers as text.
+#include "base/sizes.h"
 #include "coreutils/awk/machine.h"
 #include "text/scan.h"
-#include "text/sizes.h"
 #include "text/utf8.h"
 
 #include <cmath>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "coreutils/awk/value.h"
-#include "text/regex.h"
+#include "text/regex/regex.h"
 
 namespace vshvm::awk {
 

@@ -1,7 +1,7 @@
 // The sequence behind gawk's rand(), so that a seeded script prints the same here: BSD's additive generator, shuffled.
 #pragma once
 
-#include "text/containers.h"
+#include "base/containers.h"
 
 namespace vshvm::awk {
 

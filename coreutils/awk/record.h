@@ -1,8 +1,8 @@
 // $0 and its fields. It is split when a field is first read, and put together again when $0 is.
 #pragma once
 
+#include "base/switches.h"
 #include "coreutils/awk/splitter.h"
-#include "text/switches.h"
 
 namespace vshvm::awk {
 

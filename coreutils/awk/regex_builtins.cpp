@@ -1,7 +1,7 @@
+#include "base/sizes.h"
+#include "base/switches.h"
 #include "coreutils/awk/machine.h"
-#include "text/replace.h"
-#include "text/sizes.h"
-#include "text/switches.h"
+#include "text/regex/replace.h"
 
 namespace vshvm::awk {
 namespace {

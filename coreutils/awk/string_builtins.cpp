@@ -1,6 +1,6 @@
+#include "base/sizes.h"
 #include "coreutils/awk/machine.h"
 #include "text/scan.h"
-#include "text/sizes.h"
 #include "text/utf8.h"
 
 #include <algorithm>

@@ -1,10 +1,10 @@
 #include "coreutils/awk/value.h"
 
+#include "base/switches.h"
 #include "coreutils/awk/array.h"
 #include "coreutils/common/lines.h"
-#include "text/format.h"
+#include "text/format/format.h"
 #include "text/scan.h"
-#include "text/switches.h"
 #include "text/utf8.h"
 
 namespace vshvm::awk {

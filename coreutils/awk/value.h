@@ -1,8 +1,8 @@
 // Awk's values. They never leave their process, so their counts are not atomic.
 #pragma once
 
+#include "base/chunk.h"
 #include "text/character_index.h"
-#include "text/chunk.h"
 #include "text/strings.h"
 
 #include <bit>

@@ -1,7 +1,7 @@
 // Memory for large tables. Faulting it in a page at a time takes as long as sorting what goes in it.
 #pragma once
 
-#include "text/containers.h"
+#include "base/containers.h"
 
 namespace vshvm {
 

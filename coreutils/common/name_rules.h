@@ -2,7 +2,7 @@
 #pragma once
 
 #include "coreutils/common/pattern_index.h"
-#include "text/pattern.h"
+#include "text/pattern/pattern.h"
 
 #include <optional>
 

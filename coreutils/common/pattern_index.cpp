@@ -1,7 +1,8 @@
 #include "coreutils/common/pattern_index.h"
 
-#include "text/string_map.h"
-#include "text/switches.h"
+#include "base/string_map.h"
+#include "base/switches.h"
+#include "text/strings.h"
 #include "text/utf8.h"
 
 namespace vshvm {

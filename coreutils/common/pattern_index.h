@@ -1,7 +1,7 @@
 // Finds the few patterns of a long list that may match a name, so that it need not be tried against them all.
 #pragma once
 
-#include "text/containers.h"
+#include "base/containers.h"
 
 namespace vshvm {
 

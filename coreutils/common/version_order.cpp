@@ -1,6 +1,6 @@
 #include "coreutils/common/version_order.h"
 
-#include "text/pacer.h"
+#include "base/pacer.h"
 
 #include <array>
 

@@ -1,8 +1,8 @@
+#include "base/sizes.h"
 #include "coreutils/common/ebcdic.h"
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/sizes.h"
-#include "text/format.h"
-#include "text/sizes.h"
+#include "text/format/format.h"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 #include "coreutils/common/name_rules.h"
 #include "coreutils/common/sizes.h"
 #include "coreutils/common/walk.h"
-#include "text/time.h"
+#include "text/time/time.h"
 #include "vm/fs/sorted_map.h"
 
 namespace vshvm {

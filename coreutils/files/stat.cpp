@@ -2,8 +2,8 @@
 #include "coreutils/common/modes.h"
 #include "coreutils/files/capacity.h"
 #include "text/escapes.h"
-#include "text/format.h"
-#include "text/time.h"
+#include "text/format/format.h"
+#include "text/time/time.h"
 
 namespace vshvm {
 namespace {

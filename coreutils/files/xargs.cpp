@@ -1,8 +1,8 @@
+#include "base/sizes.h"
 #include "coreutils/common/arguments.h"
 #include "coreutils/common/inputs.h"
 #include "coreutils/files/command_line.h"
 #include "text/escapes.h"
-#include "text/sizes.h"
 
 #include <algorithm>
 

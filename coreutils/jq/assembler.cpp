@@ -1,6 +1,6 @@
 #include "coreutils/jq/assembler.h"
 
-#include "text/switches.h"
+#include "base/switches.h"
 
 namespace vshvm::jq {
 

@@ -2,9 +2,9 @@
 // is a plain loop; only recursion, and programs that would grow too large, need frames and closures.
 #include "coreutils/jq/compiler.h"
 
+#include "base/switches.h"
 #include "coreutils/jq/assembler.h"
 #include "coreutils/jq/scope.h"
-#include "text/switches.h"
 #include "vm/kernel/process.h"
 
 #include <algorithm>

@@ -1,10 +1,10 @@
 #include "coreutils/jq/json_parser.h"
 
+#include "base/switches.h"
 #include "coreutils/jq/number.h"
 #include "coreutils/jq/operators.h"
 #include "text/json.h"
 #include "text/scan.h"
-#include "text/switches.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "coreutils/jq/number.h"
 
-#include "text/format.h"
+#include "text/format/format.h"
 #include "text/scan.h"
 
 #include <algorithm>

@@ -1,9 +1,9 @@
 #include "coreutils/jq/operators.h"
 
+#include "base/switches.h"
 #include "coreutils/jq/json_printer.h"
 #include "coreutils/jq/number.h"
 #include "text/scan.h"
-#include "text/switches.h"
 #include "text/utf8.h"
 
 #include <algorithm>

@@ -1,8 +1,8 @@
 #include "coreutils/jq/paths.h"
 
+#include "base/sizes.h"
+#include "base/switches.h"
 #include "coreutils/jq/number.h"
-#include "text/sizes.h"
-#include "text/switches.h"
 
 #include <algorithm>
 #include <cmath>

@@ -2,8 +2,8 @@
 // output. To give another output it leaves a choice behind, to which the machine returns when it backtracks.
 #pragma once
 
+#include "base/cache.h"
 #include "coreutils/jq/builtins/builtins.h"
-#include "text/cache.h"
 
 namespace vshvm::jq {
 

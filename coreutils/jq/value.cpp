@@ -1,6 +1,6 @@
 #include "coreutils/jq/value.h"
 
-#include "text/switches.h"
+#include "base/switches.h"
 #include "text/utf8.h"
 
 #include <algorithm>

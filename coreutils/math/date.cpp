@@ -1,5 +1,5 @@
 #include "coreutils/common/inputs.h"
-#include "text/time.h"
+#include "text/time/time.h"
 
 namespace vshvm {
 namespace {

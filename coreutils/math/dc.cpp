@@ -1,7 +1,7 @@
+#include "base/string_map.h"
 #include "coreutils/common/inputs.h"
 #include "coreutils/math/bases.h"
 #include "text/prefix.h"
-#include "text/string_map.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
+#include "base/sizes.h"
 #include "coreutils/common/arguments.h"
 #include "coreutils/math/decimal.h"
-#include "text/regex.h"
-#include "text/sizes.h"
+#include "text/regex/regex.h"
 #include "text/utf8.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
+#include "base/string_map.h"
 #include "coreutils/processes/launch.h"
 #include "text/escapes.h"
-#include "text/string_map.h"
 
 namespace vshvm {
 namespace {

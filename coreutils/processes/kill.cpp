@@ -1,7 +1,7 @@
 // kill, pgrep and pkill.
 #include "coreutils/common/arguments.h"
 #include "coreutils/processes/process_list.h"
-#include "text/regex.h"
+#include "text/regex/regex.h"
 
 namespace vshvm {
 namespace {

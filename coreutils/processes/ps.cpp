@@ -1,6 +1,6 @@
 #include "coreutils/common/arguments.h"
 #include "coreutils/processes/process_list.h"
-#include "text/time.h"
+#include "text/time/time.h"
 
 #include <algorithm>
 

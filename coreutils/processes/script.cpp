@@ -1,6 +1,6 @@
 // Mostly used as `script -qc COMMAND /dev/null`, to make a command behave as it does on a terminal.
 #include "coreutils/processes/launch.h"
-#include "text/time.h"
+#include "text/time/time.h"
 #include "vm/kernel/terminal.h"
 
 namespace vshvm {

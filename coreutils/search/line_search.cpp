@@ -1,7 +1,7 @@
 #include "coreutils/search/line_search.h"
 
+#include "base/switches.h"
 #include "text/line_bounds.h"
-#include "text/switches.h"
 
 namespace vshvm {
 namespace {

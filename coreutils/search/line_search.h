@@ -2,7 +2,7 @@
 // line, or counts lines, only around a match.
 #pragma once
 
-#include "text/regex.h"
+#include "text/regex/regex.h"
 #include "text/utf8.h"
 #include "vm/kernel/process.h"
 

@@ -1,6 +1,6 @@
 #include "coreutils/search/path_rules.h"
 
-#include "text/switches.h"
+#include "base/switches.h"
 
 namespace vshvm {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "coreutils/common/pattern_index.h"
-#include "text/regex.h"
+#include "text/regex/regex.h"
 
 namespace vshvm {
 

@@ -1,6 +1,6 @@
 #include "coreutils/search/rg_printer.h"
 
-#include "text/format.h"
+#include "text/format/format.h"
 #include "text/scan.h"
 
 namespace vshvm::rg {

@@ -1,10 +1,10 @@
 // A script has no nesting but blocks, so it is parsed straight into instructions.
+#include "base/sizes.h"
+#include "base/string_map.h"
+#include "base/switches.h"
 #include "coreutils/sed/script.h"
 #include "text/escapes.h"
 #include "text/scan.h"
-#include "text/sizes.h"
-#include "text/string_map.h"
-#include "text/switches.h"
 #include "text/utf8.h"
 
 #include <algorithm>

@@ -1,8 +1,8 @@
 // The cycle, addresses, and the commands on the two spaces.
 #include "coreutils/sed/machine.h"
 
-#include "text/replace.h"
-#include "text/switches.h"
+#include "base/switches.h"
+#include "text/regex/replace.h"
 
 #include <algorithm>
 

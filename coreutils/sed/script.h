@@ -1,7 +1,7 @@
 // A compiled sed script: a flat list of instructions, in which blocks and labels have become jumps.
 #pragma once
 
-#include "text/regex.h"
+#include "text/regex/regex.h"
 
 namespace vshvm::sed {
 

@@ -1,4 +1,4 @@
-#include "text/printf.h"
+#include "text/format/printf.h"
 #include "coreutils/common/arguments.h"
 
 namespace vshvm {

@@ -1,8 +1,8 @@
 #include "coreutils/system/screen_pager.h"
 
+#include "text/format/padding.h"
 #include "text/key_decoder.h"
-#include "text/padding.h"
-#include "text/regex.h"
+#include "text/regex/regex.h"
 #include "text/utf8.h"
 #include "vm/kernel/kernel.h"
 #include "vm/kernel/terminal.h"

@@ -1,9 +1,9 @@
+#include "base/string_map.h"
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/json_string.h"
 #include "coreutils/common/lines.h"
 #include "coreutils/common/sizes.h"
 #include "text/scan.h"
-#include "text/string_map.h"
 #include "text/utf8.h"
 
 #include <algorithm>

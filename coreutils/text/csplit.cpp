@@ -2,7 +2,7 @@
 #include "coreutils/common/lines.h"
 #include "coreutils/common/sizes.h"
 #include "coreutils/text/float_format.h"
-#include "text/regex.h"
+#include "text/regex/regex.h"
 
 namespace vshvm {
 namespace {

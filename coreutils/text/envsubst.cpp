@@ -1,5 +1,5 @@
+#include "base/string_map.h"
 #include "coreutils/common/inputs.h"
-#include "text/string_map.h"
 #include "vm/kernel/command.h"
 
 namespace vshvm {

@@ -1,7 +1,7 @@
 // A printf format with one conversion, as seq and numfmt take it.
 #pragma once
 
-#include "text/format.h"
+#include "text/format/format.h"
 #include "vm/kernel/process.h"
 
 namespace vshvm {

@@ -1,8 +1,8 @@
+#include "base/pacer.h"
+#include "base/sizes.h"
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
 #include "coreutils/common/sizes.h"
-#include "text/pacer.h"
-#include "text/sizes.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
 #include "coreutils/common/sizes.h"
-#include "text/regex.h"
+#include "text/regex/regex.h"
 
 namespace vshvm {
 namespace {

@@ -3,7 +3,7 @@
 #include "coreutils/text/control_names.h"
 #include "coreutils/text/dump_input.h"
 #include "text/escapes.h"
-#include "text/format.h"
+#include "text/format/format.h"
 
 #include <algorithm>
 #include <cmath>

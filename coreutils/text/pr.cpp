@@ -1,7 +1,7 @@
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
 #include "coreutils/common/sizes.h"
-#include "text/time.h"
+#include "text/time/time.h"
 #include "text/utf8.h"
 
 #include <algorithm>

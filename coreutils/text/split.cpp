@@ -1,7 +1,7 @@
+#include "base/sizes.h"
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
 #include "coreutils/common/sizes.h"
-#include "text/sizes.h"
 
 namespace vshvm {
 namespace {

@@ -1,7 +1,7 @@
 #include "coreutils/common/emacs_regex.h"
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
-#include "text/regex.h"
+#include "text/regex/regex.h"
 #include "text/scan.h"
 
 namespace vshvm {

@@ -1,6 +1,6 @@
 #include "coreutils/common/sizes.h"
 #include "coreutils/text/ends.h"
-#include "text/format.h"
+#include "text/format/format.h"
 
 namespace vshvm {
 namespace {

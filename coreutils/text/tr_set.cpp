@@ -1,9 +1,9 @@
 #include "coreutils/text/tr_set.h"
 
+#include "base/pacer.h"
+#include "base/sizes.h"
 #include "coreutils/common/sizes.h"
 #include "text/escapes.h"
-#include "text/pacer.h"
-#include "text/sizes.h"
 #include "text/utf8.h"
 
 namespace vshvm {

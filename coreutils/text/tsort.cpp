@@ -1,6 +1,6 @@
+#include "base/string_map.h"
 #include "coreutils/common/inputs.h"
 #include "text/scan.h"
-#include "text/string_map.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
+#include "base/sizes.h"
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
 #include "coreutils/common/sizes.h"
 #include "text/scan.h"
-#include "text/sizes.h"
 
 namespace vshvm {
 namespace {

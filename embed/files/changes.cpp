@@ -5,7 +5,7 @@
 #include "embed/files/conversions.h"
 #include "embed/files/tree_comparison.h"
 #include "embed/files/work_tree.h"
-#include "text/host_text.h"
+#include "host/text.h"
 
 #include <nettle/sha1.h>
 

@@ -1,7 +1,7 @@
 // Between the public types for files and the file system's own.
 #pragma once
 
-#include "text/result.h"
+#include "base/result.h"
 #include "vm/fs/stat.h"
 
 #include <vshvm/files.h>

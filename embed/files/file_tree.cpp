@@ -1,8 +1,8 @@
 #include "embed/files/backend_source.h"
 #include "embed/files/conversions.h"
 #include "embed/files/file_door.h"
+#include "host/files/directory.h"
 #include "text/strings.h"
-#include "vm/fs/host.h"
 #include "vm/fs/path_walk.h"
 
 namespace vshvm {

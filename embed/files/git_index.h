@@ -1,7 +1,7 @@
 // The names in a repository's index, as gitformat-index(5) lays them out.
 #pragma once
 
-#include "text/string_map.h"
+#include "base/string_map.h"
 
 #include <optional>
 

@@ -1,7 +1,7 @@
 #include "embed/files/work_tree.h"
 
 #include "embed/files/git_index.h"
-#include "text/host_text.h"
+#include "host/text.h"
 #include "text/prefix.h"
 
 namespace vshvm {

@@ -1,10 +1,10 @@
 // What git would make of the paths on one side of a comparison. It is quick when they come in the order of a walk.
 #pragma once
 
+#include "base/string_map.h"
 #include "coreutils/search/path_rules.h"
 #include "embed/files/tree_comparison.h"
 #include "embed/host_caller.h"
-#include "text/string_map.h"
 
 #include <optional>
 

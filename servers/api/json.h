@@ -1,8 +1,8 @@
 // The JSON of requests and answers. A wrong request throws InvalidInput.
 #pragma once
 
+#include "host/json_document.h"
 #include "servers/http.h"
-#include "text/json_document.h"
 
 namespace vshvm::servers {
 

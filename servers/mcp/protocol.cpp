@@ -1,6 +1,6 @@
 #include "servers/mcp/protocol.h"
 
-#include "text/json_document.h"
+#include "host/json_document.h"
 
 #include <algorithm>
 

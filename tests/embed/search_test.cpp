@@ -1,4 +1,4 @@
-#include "embed/search/passages.h"
+#include "search/passages.h"
 #include "tests/embed/files_helpers.h"
 
 #include <vshvm/tools.h>

@@ -1,4 +1,4 @@
-#include "text/json_document.h"
+#include "host/json_document.h"
 #include "text/utf8.h"
 
 #include <gtest/gtest.h>

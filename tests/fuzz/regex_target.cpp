@@ -1,7 +1,7 @@
 // The input is a dialect byte, two bytes of flags, a pattern, and after kFieldEnd a text. A regex changes engines once
 // it has seen enough text, so it is asked again then, and must give the same answers.
 #include "tests/fuzz/targets.h"
-#include "text/regex.h"
+#include "text/regex/regex.h"
 
 namespace vshvm::fuzz {
 namespace {

@@ -1,43 +1,88 @@
-"""Checks that each folder includes only from those that it may know of."""
+"""Checks that each folder includes only from those that it may know of, and keeps to its side of the meter."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from sources import ROOT, cpp_files, includes_of
 
-KERNEL = ["text", "vm/fs", "vm/kernel"]
+TEXT = ["base", "text"]
+KERNEL = [*TEXT, "vm/fs", "vm/kernel"]
 SHELL = [*KERNEL, "frontend", "compiler", "vm/shell"]
-MAY_INCLUDE = {
-    "text": [],
-    "frontend": ["text"],
-    "compiler": ["text", "frontend"],
-    "vm/fs": ["text"],
+# The headers of the metered folders that code outside the sandbox may use too.
+NEUTRAL = [
+    *(f"base/{name}.h" for name in ("check", "result", "switches")),
+    *(f"text/{name}.h" for name in ("base64", "json", "prefix", "strings", "utf8")),
+]
+OUTSIDE = [*NEUTRAL, "host", "embed/include"]
+
+# The first entry that a file is under is its rule.
+METERED = {
+    "base": [],
+    "text": ["base"],
+    "frontend": TEXT,
+    "compiler": [*TEXT, "frontend"],
+    "vm/fs": TEXT,
     "vm/kernel": KERNEL,
     "vm/shell": SHELL,
     "builtins": SHELL,
     "coreutils": KERNEL,
+}
+# These carry data across the line, so they see both sides.
+BRIDGES = {
+    "host/files": [*TEXT, "vm/fs", "host"],
     "embed/include": [],
-    "embed": ["embed/include", *SHELL, "builtins", "coreutils"],
+    "embed": [*SHELL, "builtins", "coreutils", "host"],
+    "volumes": [*OUTSIDE, "embed/command_threads.h", "embed/files/shared_backend.h"],
+    "profiler": [*OUTSIDE, *KERNEL, "embed/call_observer.h"],
+    "terminal": [*OUTSIDE, *SHELL, "embed"],
+    "search": [*OUTSIDE, *KERNEL, "embed", "volumes"],
+    "tools": [*OUTSIDE, "embed/limits.h", "volumes"],
+    "bindings/node/wasm": [*OUTSIDE, *KERNEL, "volumes", "bindings/node"],  # It stands in for parts of them.
+}
+UNMETERED = {
+    "host": NEUTRAL,
+    "evaluation": OUTSIDE,
     "plugins": ["embed/include"],
-    "servers": ["text", "embed/include"],
-    "cli": ["text", "embed/include", "servers"],
-    "bindings/node/wasm": [*KERNEL, "embed/include", "embed", "bindings/node"],  # It stands in for parts of them.
-    "bindings/node": ["embed/include"],
-    "bindings/python": ["text", "embed/include"],
+    "servers": OUTSIDE,
+    "cli": [*OUTSIDE, "servers"],
+    "bindings": OUTSIDE,
     "bench": ["embed/include"],
     "examples": ["embed/include"],
 }
+MAY_INCLUDE = METERED | BRIDGES | UNMETERED
+
+HOST_CONTAINER = re.compile(r"\bstd::(string|vector|deque|list|(unordered_|multi)?(map|set)|function)\b(?!.*Allocator)")
+# The metered files that may use one, and why a script cannot make it grow.
+HOLDS_HOST_DATA = {
+    "text/key_decoder": "a key has at most 32 bytes",
+    "coreutils/system/screen_pager": "the same key",
+    "vm/fs/file_policy": "the host writes the rules",
+    "vm/fs/lazy_file": "the host answers from its own thread",
+    "vm/kernel/internal_error": "the report must be made when memory is full",
+    "vm/kernel/kernel": "the same for reports and for killing",
+    "vm/kernel/terminal": "the host types from its own thread, up to a bound",
+}
 
 
-def folder_of(path: Path) -> str | None:
-    return next((folder for folder in MAY_INCLUDE if path.is_relative_to(ROOT / folder)), None)
+def is_under(path: Path, place: str) -> bool:
+    return path.is_relative_to(ROOT / place)
+
+
+def faults_of(path: Path, folder: str) -> Iterator[str]:
+    for included in includes_of(path):
+        if not any(is_under(included, place) for place in (folder, *MAY_INCLUDE[folder])):
+            yield f"may not include {included.relative_to(ROOT)}"
+    if folder in METERED and str(path.relative_to(ROOT).with_suffix("")) not in HOLDS_HOST_DATA:
+        for found in HOST_CONTAINER.finditer(path.read_text()):
+            yield f"uses {found[0]}, which the meter does not count"
 
 
 def violations() -> Iterator[str]:
     for path in cpp_files():
-        if folder := folder_of(path):
-            for included in includes_of(path):
-                if folder_of(included) not in (folder, *MAY_INCLUDE[folder]):
-                    yield f"{path.relative_to(ROOT)} may not include {included.relative_to(ROOT)}"
-        elif not path.is_relative_to(ROOT / "tests"):
-            yield f"{path.relative_to(ROOT)} is in a folder that tests/harness/layers.py has no rule for"
+        name = path.relative_to(ROOT)
+        folder = next((folder for folder in MAY_INCLUDE if is_under(path, folder)), None)
+        if folder:
+            yield from (f"{name} {fault}" for fault in faults_of(path, folder))
+        elif not is_under(path, "tests"):
+            yield f"{name} is in a folder that tests/harness/layers.py has no rule for"

@@ -1,4 +1,4 @@
-"""Runs the scripts of the other stages again under each switch of text/switches.h. No result may change."""
+"""Runs the scripts of the other stages again under each switch of base/switches.h. No result may change."""
 
 import os
 import subprocess

@@ -4,7 +4,7 @@
 //   vshvm_faults MOST_POINTS < SCRIPTS
 //
 // NUL ends each script. It writes a line for each: the number of runs, or what went wrong.
-#include "text/meter.h"
+#include "base/meter.h"
 
 #include <vshvm/sandbox.h>
 
@@ -33,14 +33,10 @@ bool reaches(Fault fault) { return plan && plan->fault == fault && plan->pointsP
 
 // As the meter does: it throws unless the sandbox is cleaning up in an overdraft.
 void spend(Limit limit) {
-  constexpr size_t kOnlyInOverdraft = size_t{1} << 40;
-  try {
-    requireMemory(kOnlyInOverdraft);
-  } catch (LimitExceeded &exceeded) {
-    exceeded.limit = limit;
-    plan->hasThrown = true;
-    throw;
-  }
+  if (currentMeter().isInOverdraft)
+    return;
+  plan->hasThrown = true;
+  Meter::exceed(limit);
 }
 
 // A call starts on a reserve, so nothing fails before its first turn.

@@ -1,9 +1,9 @@
 // The matchers and formatters against the C library, on seeded random input.
+#include "base/switches.h"
 #include "text/character_index.h"
-#include "text/format.h"
-#include "text/regex.h"
+#include "text/format/format.h"
+#include "text/regex/regex.h"
 #include "text/scan.h"
-#include "text/switches.h"
 #include "text/utf8.h"
 
 #include <clocale>

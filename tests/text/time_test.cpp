@@ -1,5 +1,5 @@
 // Civil time, zones and strftime against the C library, and date phrases against strftime.
-#include "text/time.h"
+#include "text/time/time.h"
 
 #include <ctime>
 #include <gtest/gtest.h>

@@ -1,6 +1,6 @@
 // Works out what can follow each instruction, which lets the backtracker settle most choices by the next byte.
+#include "base/switches.h"
 #include "text/regex/program.h"
-#include "text/switches.h"
 
 #include <algorithm>
 

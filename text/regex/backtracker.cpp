@@ -1,7 +1,7 @@
 #include "text/regex/backtracker.h"
 
+#include "base/switches.h"
 #include "text/line_bounds.h"
-#include "text/switches.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 // Makes the branches of a long list of alternatives share what they start with, so that trying all of them at one place
 // costs about as much as trying one.
+#include "base/string_map.h"
+#include "base/switches.h"
 #include "text/regex/syntax.h"
-#include "text/string_map.h"
-#include "text/switches.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "text/regex/program.h"
 
-#include "text/string_map.h"
-#include "text/switches.h"
+#include "base/string_map.h"
+#include "base/switches.h"
 
 #include <algorithm>
 #include <utf8proc.h>

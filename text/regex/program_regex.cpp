@@ -1,11 +1,11 @@
 // Starts with the backtracker alone. When enough text has passed to pay for them, it adds a prefilter that suits that
 // text, and a DFA for the questions that need no positions.
+#include "base/switches.h"
 #include "text/line_bounds.h"
 #include "text/regex/backtracker.h"
 #include "text/regex/dfa.h"
 #include "text/regex/engines.h"
 #include "text/regex/prefilter.h"
-#include "text/switches.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "text/regex/syntax.h"
 
-#include "text/switches.h"
+#include "base/switches.h"
 
 #include <algorithm>
 

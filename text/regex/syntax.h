@@ -1,8 +1,8 @@
 // The tree that every dialect is parsed into.
 #pragma once
 
-#include "text/char_set.h"
-#include "text/regex.h"
+#include "text/pattern/char_set.h"
+#include "text/regex/regex.h"
 
 namespace vshvm::regex {
 

@@ -1,6 +1,6 @@
 #include "text/regex/tried_choices.h"
 
-#include "text/switches.h"
+#include "base/switches.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,7 @@
 // Which choices the backtracker has tried at which positions.
 #pragma once
 
-#include "text/containers.h"
+#include "base/containers.h"
 
 namespace vshvm::regex {
 

@@ -1,7 +1,7 @@
 // What \p{NAME} matches.
 #pragma once
 
-#include "text/char_set.h"
+#include "text/pattern/char_set.h"
 
 namespace vshvm::regex {
 

@@ -1,7 +1,7 @@
 // The bytes of a file, as shared chunks with holes between them.
 #pragma once
 
-#include "text/chunk.h"
+#include "base/chunk.h"
 #include "vm/fs/sorted_map.h"
 
 namespace vshvm {

@@ -2,8 +2,8 @@
 // afterwards copies one path. Others run only while a lazy file is awaited.
 #pragma once
 
-#include "text/chunk.h"
-#include "text/result.h"
+#include "base/chunk.h"
+#include "base/result.h"
 #include "vm/fs/inode_table.h"
 
 namespace vshvm {

@@ -1,8 +1,8 @@
 // The POSIX calls that take a path, as one process sees them. Errors are those that Linux gives.
 #pragma once
 
-#include "text/containers.h"
-#include "text/result.h"
+#include "base/containers.h"
+#include "base/result.h"
 #include "vm/fs/stat.h"
 
 #include <optional>

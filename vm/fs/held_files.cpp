@@ -1,6 +1,6 @@
 // Keeps an open file the one that was opened, whatever becomes of its name in the source. A few are held there. The
 // rest are reached by name, and fail with ESTALE once that leads to another file. So does a working directory.
-#include "text/switches.h"
+#include "base/switches.h"
 #include "vm/fs/mounts.h"
 
 namespace vshvm {

@@ -1,8 +1,8 @@
 // A persistent radix tree from numbers to inodes.
 #pragma once
 
-#include "text/containers.h"
-#include "text/ref.h"
+#include "base/containers.h"
+#include "base/ref.h"
 #include "vm/fs/stat.h"
 
 namespace vshvm {

@@ -1,8 +1,8 @@
 // Bytes that the host gives when they are first wanted. Forks share the request, so the host is asked once.
 #pragma once
 
-#include "text/ref.h"
-#include "text/result.h"
+#include "base/ref.h"
+#include "base/result.h"
 #include "vm/fs/host_gate.h"
 
 #include <functional>

@@ -1,8 +1,8 @@
 // A persistent B-tree. A copy shares every node, and a change copies the shared nodes on one path.
 #pragma once
 
-#include "text/containers.h"
-#include "text/ref.h"
+#include "base/containers.h"
+#include "base/ref.h"
 
 #include <algorithm>
 

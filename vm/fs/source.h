@@ -1,7 +1,7 @@
 // Where a mount's files come from: a host directory, or the embedder's back end.
 #pragma once
 
-#include "text/ref.h"
+#include "base/ref.h"
 #include "vm/fs/files.h"
 #include "vm/fs/source_lock.h"
 

@@ -1,8 +1,8 @@
 // Advisory locks on whole files, as far as they reach beyond the sandbox.
 #pragma once
 
-#include "text/ref.h"
-#include "text/result.h"
+#include "base/ref.h"
+#include "base/result.h"
 
 namespace vshvm {
 

@@ -1,7 +1,7 @@
 // The one place that switches stacks. Sanitizers and other platforms replace only this.
 #pragma once
 
-#include "text/meter.h"
+#include "base/meter.h"
 
 namespace vshvm {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "text/containers.h"
-#include "text/ref.h"
+#include "base/containers.h"
+#include "base/ref.h"
 
 #include <optional>
 

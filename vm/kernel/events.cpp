@@ -40,7 +40,6 @@ void Kernel::pauseMidway() {
 }
 
 void Kernel::checkDeadline() {
-  const bool isInOverdraft = memoryLimit == INT64_MAX / 2; // It is for cleaning up, where nothing may throw.
   if (!running_ || isInOverdraft)
     return;
   const Nanoseconds present = SandboxClock::hostElapsed();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "text/meter.h"
+#include "base/meter.h"
 
 #include <string>
 

@@ -13,10 +13,6 @@ namespace vshvm {
 class Observer;
 class TerminalDevice;
 
-struct TerminalMode {
-  bool editsLines = true, echoes = true;
-};
-
 struct Fiber : Metered {
   Fiber(Kernel &kernel, Process &process, Ref<Task> task);
 
@@ -136,7 +132,6 @@ public:
   Observer *observer = nullptr;
   std::vector<std::string> missing;          // The commands and options that this call asked for in vain.
   TerminalDevice *terminal = nullptr;        // Only during the calls that a terminal makes.
-  std::pair<Pid, TerminalMode> terminalMode; // The one process that does not read it in the usual way.
   bool hasPaged = false;
   HostEvent *hostEvent = nullptr;
   HostBuffer *hostBuffer = nullptr;

@@ -32,7 +32,7 @@ uint64_t Machine::random() {
 
 void Tenant::setLimits(const LimitTable &table) {
   limits = table;
-  memoryLimit = static_cast<int64_t>(std::min<uint64_t>(limits[Limit::Memory], INT64_MAX / 4)); // Below an overdraft.
+  memoryLimit = static_cast<int64_t>(std::min<uint64_t>(limits[Limit::Memory], kMostMemory));
   memoryLimit = std::clamp(memoryUsed + kMemoryReserve, memoryLimit, memoryLimit + kMemoryReserve);
 }
 

@@ -1,8 +1,8 @@
 // An open-file description: what descriptors point to, with one offset for all of them.
 #pragma once
 
-#include "text/chunk.h"
-#include "text/result.h"
+#include "base/chunk.h"
+#include "base/result.h"
 #include "vm/fs/files.h"
 
 namespace vshvm {

@@ -1,6 +1,6 @@
 #include "vm/kernel/pipe.h"
 
-#include "text/overdraft.h"
+#include "base/overdraft.h"
 #include "vm/kernel/kernel.h"
 #include "vm/kernel/observer.h"
 

@@ -3,7 +3,7 @@
 // catch (...), and make none of those calls from a destructor or a catch block.
 #pragma once
 
-#include "text/cache.h"
+#include "base/cache.h"
 #include "vm/kernel/environment.h"
 #include "vm/kernel/signals.h"
 #include "vm/kernel/streams.h"
@@ -14,6 +14,7 @@ namespace vshvm {
 
 class Kernel;
 class Process;
+class Scheduler;
 struct Command;
 struct Fiber;
 
@@ -34,9 +35,11 @@ public:
     if (!waiters_.empty())
       wakeWaiters();
   }
+  bool hasWaiters() const { return !waiters_.empty(); }
 
 private:
   friend class Kernel;
+  friend class Scheduler;
   void wakeWaiters() noexcept;
   Vector<Fiber *> waiters_;
 };
@@ -56,6 +59,10 @@ struct ResourceLimits : Counted {
   Vector<Entry> entries;
   uint64_t fileBytes = UINT64_MAX;
   int descriptors = kDescriptorLimit;
+};
+
+struct TerminalMode {
+  bool editsLines = true, echoes = true;
 };
 
 struct PipeEnds {
@@ -160,7 +167,8 @@ public:
 
   // Counts work; at the end of a time slice, checks the limits and lets other jobs run.
   void work(size_t units = 1) {
-    if ((meter_.fuel -= static_cast<int64_t>(units)) < 0) [[unlikely]]
+    meter_.fuel -= static_cast<int64_t>(units);
+    if (meter_.fuel < 0) [[unlikely]]
       endTimeSlice();
   }
   void endTimeSlice();
@@ -188,10 +196,13 @@ public:
   std::string_view name = "bash";     // What its messages start with.
   Args commandLine;                   // Empty in a subshell.
   Nanoseconds startTime = 0;
+  std::optional<TerminalMode> terminalMode; // Empty while it reads a terminal in the usual way.
 
 private:
   friend class Kernel;
+  friend class ProcessTable;
   friend class Reader;
+  friend class Scheduler;
   Result<int> execScript(std::string_view path, Args argv, int depth);
   Result<int> execFile(std::string_view path, const Stat &file, Args argv, int depth);
   Result<Stat> locate(std::string_view command, std::string_view searchPath, String &path);

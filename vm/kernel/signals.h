@@ -1,7 +1,7 @@
 // Signal numbers and names, as on Linux whatever the host is.
 #pragma once
 
-#include "text/containers.h"
+#include "base/containers.h"
 
 #include <optional>
 

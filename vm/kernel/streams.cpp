@@ -1,6 +1,6 @@
 #include "vm/kernel/streams.h"
 
-#include "text/switches.h"
+#include "base/switches.h"
 #include "vm/kernel/process.h"
 
 #include <algorithm>

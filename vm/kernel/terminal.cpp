@@ -1,6 +1,6 @@
 #include "vm/kernel/terminal.h"
 
-#include "text/overdraft.h"
+#include "base/overdraft.h"
 #include "text/utf8.h"
 
 namespace vshvm {
@@ -103,15 +103,6 @@ char Keyboard::takeSignalKey() {
   return key;
 }
 
-TerminalDevice::ModeChange::ModeChange(Process &proc, TerminalMode mode) : proc_(proc) {
-  proc.kernel().terminalMode = {proc.pid(), mode};
-}
-
-TerminalDevice::ModeChange::~ModeChange() {
-  if (proc_.kernel().terminalMode.first == proc_.pid())
-    proc_.kernel().terminalMode = {};
-}
-
 TerminalDevice *TerminalDevice::behind(Process &proc, int descriptor) {
   const OpenFile *file = proc.descriptor(descriptor);
   return file && file->isTerminal() ? proc.kernel().terminal : nullptr;
@@ -128,7 +119,7 @@ void TerminalDevice::edit(char key, std::string &echo) {
     const Character last = decodeUtf8Before(line_, line_.size());
     for (int left = showsAsCaret(line_.back()) ? 2 : displayWidth(last.code); left > 0; --left)
       echo += "\b \b";
-    line_.resize(line_.size() - last.length);
+    line_.erase(line_.size() - last.length);
   };
   const auto eraseWhile = [&](auto holds) {
     while (!line_.empty() && holds(line_.back()))
@@ -146,7 +137,10 @@ void TerminalDevice::edit(char key, std::string &echo) {
     isLineReady_ = true;
   } else {
     line_ += key;
-    echo.append(showsAsCaret(key), '^') += showsAsCaret(key) ? static_cast<char>(key + '@') : key;
+    if (showsAsCaret(key))
+      echo += {'^', static_cast<char>(key + '@')};
+    else
+      echo += key;
     isLineReady_ = key == '\n' || line_.size() >= kLongestLine;
   }
 }
@@ -160,7 +154,7 @@ WaitQueue *TerminalDevice::readBlocker(Process &proc) {
   TerminalDevice *device = kernel.terminal;
   if (!device || proc.group != kernel.foregroundGroup())
     return nullptr;
-  const TerminalMode mode = kernel.terminalMode.first == proc.pid() ? kernel.terminalMode.second : TerminalMode();
+  const TerminalMode mode = proc.terminalMode.value_or(TerminalMode());
   if (device->endedFor_ == proc.pid())
     return nullptr;
   std::string echo;
@@ -191,7 +185,7 @@ Chunk TerminalDevice::takeInput(Process &proc) {
     return {};
   device->isLineReady_ = false;
   // As with C's streams, one end of input is enough for a command. `read` may be followed by another, which waits.
-  if (device->line_.empty() && !proc.commandLine.empty() && proc.kernel().terminalMode.first != proc.pid())
+  if (device->line_.empty() && !proc.commandLine.empty() && !proc.terminalMode)
     device->endedFor_ = proc.pid();
   return Chunk::copyOf(std::exchange(device->line_, {}));
 }

@@ -49,8 +49,8 @@ public:
   // Until it goes, this process reads whatever terminal it has in another mode.
   class ModeChange {
   public:
-    ModeChange(Process &proc, TerminalMode mode);
-    ~ModeChange();
+    ModeChange(Process &proc, TerminalMode mode) : proc_(proc) { proc.terminalMode = mode; }
+    ~ModeChange() { proc_.terminalMode.reset(); }
     ModeChange(const ModeChange &) = delete;
 
   private:

@@ -1,6 +1,6 @@
 #include "vm/shell/arrays.h"
 
-#include "text/sizes.h"
+#include "base/sizes.h"
 
 #include <algorithm>
 

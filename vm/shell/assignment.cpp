@@ -1,5 +1,5 @@
 // Writing variables.
-#include "text/pacer.h"
+#include "base/pacer.h"
 #include "text/utf8.h"
 #include "vm/shell/shell.h"
 

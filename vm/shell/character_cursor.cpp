@@ -1,6 +1,6 @@
 #include "vm/shell/character_cursor.h"
 
-#include "text/switches.h"
+#include "base/switches.h"
 #include "text/utf8.h"
 
 namespace vshvm {

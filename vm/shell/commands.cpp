@@ -1,5 +1,5 @@
 // Running a simple command: a function, a builtin or a program.
-#include "text/padding.h"
+#include "text/format/padding.h"
 #include "text/quote.h"
 #include "vm/kernel/kernel.h"
 #include "vm/kernel/observer.h"

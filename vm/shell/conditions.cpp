@@ -1,5 +1,5 @@
 // The tests of [[ ]] and `case`.
-#include "text/regex.h"
+#include "text/regex/regex.h"
 #include "vm/kernel/test_expression.h"
 #include "vm/shell/frame.h"
 

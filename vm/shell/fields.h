@@ -1,7 +1,7 @@
 // Field splitting.
 #pragma once
 
-#include "text/pattern.h"
+#include "text/pattern/pattern.h"
 #include "text/scan.h"
 #include "vm/shell/variables.h"
 

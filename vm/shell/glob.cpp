@@ -1,5 +1,5 @@
 // Pathname and tilde expansion.
-#include "text/sizes.h"
+#include "base/sizes.h"
 #include "vm/shell/shell.h"
 
 #include <algorithm>

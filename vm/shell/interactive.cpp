@@ -1,5 +1,5 @@
 // What a shell does only when a person is at its terminal.
-#include "text/padding.h"
+#include "text/format/padding.h"
 #include "vm/kernel/terminal.h"
 #include "vm/shell/shell.h"
 

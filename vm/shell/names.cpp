@@ -1,6 +1,6 @@
 #include "vm/shell/names.h"
 
-#include "text/string_map.h"
+#include "base/string_map.h"
 
 namespace vshvm {
 

@@ -1,8 +1,8 @@
 // Every name in a sandbox has one slot, which indexes the tables of variables and functions in all of its shells.
 #pragma once
 
-#include "text/containers.h"
-#include "text/ref.h"
+#include "base/containers.h"
+#include "base/ref.h"
 
 #include <optional>
 

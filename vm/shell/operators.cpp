@@ -1,6 +1,6 @@
 // The parameter operators that turn one string into another.
+#include "base/pacer.h"
 #include "text/escapes.h"
-#include "text/pacer.h"
 #include "text/quote.h"
 #include "text/utf8.h"
 #include "vm/shell/frame.h"

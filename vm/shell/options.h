@@ -1,6 +1,6 @@
 #pragma once
 
-#include "text/containers.h"
+#include "base/containers.h"
 
 #include <optional>
 

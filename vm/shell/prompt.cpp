@@ -1,7 +1,7 @@
 // The backslash escapes of PS1, PS4 and ${x@P}.
-#include "text/pacer.h"
+#include "base/pacer.h"
 #include "text/scan.h"
-#include "text/time.h"
+#include "text/time/time.h"
 #include "vm/shell/shell.h"
 
 namespace vshvm {

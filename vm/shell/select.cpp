@@ -1,5 +1,5 @@
 // The menu of `select`.
-#include "text/sizes.h"
+#include "base/sizes.h"
 #include "text/utf8.h"
 #include "vm/shell/frame.h"
 

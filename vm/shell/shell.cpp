@@ -1,6 +1,6 @@
 // Starting a shell, and running text: scripts, `eval`, files and fragments.
+#include "base/switches.h"
 #include "compiler/compiled_source.h"
-#include "text/switches.h"
 #include "vm/shell/frame.h"
 
 namespace vshvm {

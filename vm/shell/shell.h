@@ -2,9 +2,10 @@
 // subject.
 #pragma once
 
+#include "base/overdraft.h"
+#include "base/override.h"
 #include "compiler/compile.h"
 #include "frontend/syntax.h"
-#include "text/overdraft.h"
 #include "vm/shell/character_cursor.h"
 #include "vm/shell/fields.h"
 #include "vm/shell/jobs.h"
@@ -69,18 +70,6 @@ struct CommandLookup {
   bool skipsFunctions = false;
   bool usesDefaultPath = false;
   bool mayReplaceProcess = false;
-};
-
-// Gives a variable another value until the end of the scope.
-template <class T> class Override {
-public:
-  Override(T &place, std::type_identity_t<T> value) : place_(place), saved_(std::exchange(place, std::move(value))) {}
-  ~Override() { place_ = std::move(saved_); }
-  Override(const Override &) = delete;
-
-private:
-  T &place_;
-  T saved_;
 };
 
 class Shell : public ShellState {

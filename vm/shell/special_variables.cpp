@@ -1,5 +1,5 @@
 // The variables that the shell computes, and those whose changes it acts on.
-#include "text/sizes.h"
+#include "base/sizes.h"
 #include "vm/kernel/kernel.h"
 #include "vm/shell/shell.h"
 

@@ -1,5 +1,5 @@
 // The instructions that assign, and concatenation, which may append in place.
-#include "text/switches.h"
+#include "base/switches.h"
 #include "vm/shell/frame.h"
 
 namespace vshvm {

@@ -1,5 +1,5 @@
 // Reading variables.
-#include "text/sizes.h"
+#include "base/sizes.h"
 #include "vm/shell/describe.h"
 #include "vm/shell/shell.h"
 

@@ -24,7 +24,7 @@ string(REPLACE "${anchor}" "${anchor}
   constexpr basic_string_view(It first, End last) : __data(std::to_address(first)), __size(last - first) {}" header "${header}")
 file(CONFIGURE OUTPUT generated/string_view CONTENT "@header@" @ONLY)
 
-foreach(folder IN ITEMS text frontend compiler vm builtins coreutils embed bindings/node/bridge bindings/node/wasm)
+foreach(folder IN ITEMS base text frontend compiler vm builtins coreutils host embed profiler terminal tools search bindings/node/bridge bindings/node/wasm)
   file(GLOB_RECURSE found CONFIGURE_DEPENDS ${root}${folder}/*.cpp)
   list(APPEND sources ${found})
 endforeach()

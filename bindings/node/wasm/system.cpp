@@ -1,6 +1,6 @@
 // What an operating system would supply, or what needs one.
 #include "bindings/node/wasm/imports.h"
-#include "vm/fs/host.h"
+#include "host/files/directory.h"
 #include "vm/kernel/clock.h"
 
 #include <llvm/ADT/SmallVector.h>

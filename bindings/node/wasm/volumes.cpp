@@ -1,5 +1,5 @@
 // In place of embed/volume, which needs SQLite and a disk.
-#include "embed/volume/stored_index.h"
+#include "volumes/stored_index.h"
 
 namespace vshvm {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bindings/python/native/conversions.h"
-#include "text/json_document.h"
+#include "host/json_document.h"
 
 namespace vshvm::python {
 

@@ -1,10 +1,10 @@
 // Puts files into an archive.
+#include "base/string_map.h"
 #include "coreutils/archives/tar/job.h"
 #include "coreutils/common/paths.h"
 #include "coreutils/common/walk.h"
 #include "text/prefix.h"
 #include "text/quote.h"
-#include "text/string_map.h"
 
 namespace vshvm::tar {
 namespace {

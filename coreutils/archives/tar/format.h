@@ -1,7 +1,7 @@
 // The tar format: GNU's, ustar and pax.
 #pragma once
 
-#include "text/time.h"
+#include "text/time/time.h"
 #include "vm/kernel/process.h"
 
 namespace vshvm::tar {

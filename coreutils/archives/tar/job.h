@@ -6,7 +6,7 @@
 #include "coreutils/common/modes.h"
 #include "coreutils/common/pattern_index.h"
 #include "coreutils/files/destinations.h"
-#include "text/regex.h"
+#include "text/regex/regex.h"
 
 namespace vshvm::tar {
 

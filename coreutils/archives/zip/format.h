@@ -1,7 +1,7 @@
 // The zip format, held whole in memory, since its index is at the end.
 #pragma once
 
-#include "text/time.h"
+#include "text/time/time.h"
 #include "vm/kernel/process.h"
 
 namespace vshvm::zip {

@@ -1,6 +1,6 @@
 #include "coreutils/archives/zip/names.h"
 
-#include "text/pattern.h"
+#include "text/pattern/pattern.h"
 
 namespace vshvm::zip {
 

@@ -2,7 +2,7 @@
 #include "coreutils/archives/zip/names.h"
 #include "coreutils/common/lines.h"
 #include "coreutils/common/paths.h"
-#include "text/format.h"
+#include "text/format/format.h"
 #include "vm/fs/looks.h"
 #include "vm/kernel/command.h"
 

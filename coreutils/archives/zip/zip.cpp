@@ -1,10 +1,10 @@
+#include "base/string_map.h"
 #include "coreutils/archives/zip/format.h"
 #include "coreutils/archives/zip/names.h"
 #include "coreutils/common/in_place.h"
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/paths.h"
 #include "coreutils/common/walk.h"
-#include "text/string_map.h"
 #include "vm/kernel/command.h"
 
 #include <algorithm>

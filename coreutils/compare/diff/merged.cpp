@@ -1,6 +1,6 @@
 // Both files as one text, laid out by the line and group formats. -D is a set of those.
 #include "coreutils/compare/diff/output.h"
-#include "text/format.h"
+#include "text/format/format.h"
 
 namespace vshvm::diff {
 namespace {

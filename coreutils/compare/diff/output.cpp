@@ -2,7 +2,7 @@
 
 #include "coreutils/compare/diff/hunks.h"
 #include "text/quote.h"
-#include "text/time.h"
+#include "text/time/time.h"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 
 #include "coreutils/compare/diff/changes.h"
 #include "coreutils/compare/usage.h"
-#include "text/regex.h"
+#include "text/regex/regex.h"
 
 namespace vshvm::diff {
 

@@ -2,7 +2,7 @@
 
 #include "coreutils/compare/patch/ed_script.h"
 #include "text/prefix.h"
-#include "text/time.h"
+#include "text/time/time.h"
 
 #include <algorithm>
 

@@ -4,9 +4,9 @@
 #include "coreutils/common/modes.h"
 #include "coreutils/common/paths.h"
 #include "text/escapes.h"
-#include "text/format.h"
+#include "text/format/format.h"
 #include "text/quote.h"
-#include "text/time.h"
+#include "text/time/time.h"
 
 namespace vshvm {
 namespace {

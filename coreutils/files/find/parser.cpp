@@ -1,11 +1,11 @@
+#include "base/sizes.h"
 #include "coreutils/common/emacs_regex.h"
 #include "coreutils/common/modes.h"
 #include "coreutils/common/sizes.h"
 #include "coreutils/files/find/format.h"
 #include "coreutils/files/find/query.h"
-#include "text/format.h"
-#include "text/sizes.h"
-#include "text/time.h"
+#include "text/format/format.h"
+#include "text/time/time.h"
 #include "vm/kernel/kernel.h"
 
 #include <algorithm>

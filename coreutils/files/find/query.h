@@ -3,7 +3,7 @@
 
 #include "coreutils/common/walk.h"
 #include "coreutils/files/command_line.h"
-#include "text/regex.h"
+#include "text/regex/regex.h"
 
 namespace vshvm {
 

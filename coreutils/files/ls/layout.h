@@ -3,7 +3,7 @@
 
 #include "coreutils/files/ls/dired.h"
 #include "coreutils/files/ls/names.h"
-#include "text/time.h"
+#include "text/time/time.h"
 
 namespace vshvm {
 

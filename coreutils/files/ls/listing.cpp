@@ -5,8 +5,8 @@
 #include "coreutils/common/version_order.h"
 #include "coreutils/files/ls/layout.h"
 #include "coreutils/system/host_name.h"
-#include "text/format.h"
-#include "text/pattern.h"
+#include "text/format/format.h"
+#include "text/pattern/pattern.h"
 
 #include <algorithm>
 

@@ -3,9 +3,9 @@
 #include "coreutils/common/modes.h"
 #include "coreutils/common/paths.h"
 #include "coreutils/files/tree/listing.h"
-#include "text/format.h"
+#include "text/format/format.h"
 #include "text/scan.h"
-#include "text/time.h"
+#include "text/time/time.h"
 
 namespace vshvm {
 namespace {

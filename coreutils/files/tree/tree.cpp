@@ -1,6 +1,6 @@
+#include "base/sizes.h"
 #include "coreutils/common/sizes.h"
 #include "coreutils/files/tree/listing.h"
-#include "text/sizes.h"
 
 namespace vshvm {
 namespace {

@@ -1,7 +1,7 @@
 // Natives for regular expressions. Those that stand for many outputs give an array of them.
 #include "coreutils/jq/builtins/builtins.h"
 
-#include "text/regex.h"
+#include "text/regex/regex.h"
 #include "text/utf8.h"
 #include "vm/kernel/process.h"
 

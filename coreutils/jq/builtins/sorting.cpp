@@ -1,7 +1,7 @@
 // Natives that put an array in order, by its items or by an array of keys.
 #include "coreutils/jq/builtins/builtins.h"
 
-#include "text/switches.h"
+#include "base/switches.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,10 +1,10 @@
 // Natives for strings, and conversions to and from them.
 #include "coreutils/jq/builtins/builtins.h"
 
+#include "base/pacer.h"
 #include "coreutils/jq/json_parser.h"
 #include "coreutils/jq/json_printer.h"
 #include "coreutils/jq/number.h"
-#include "text/pacer.h"
 #include "text/utf8.h"
 
 #include <algorithm>

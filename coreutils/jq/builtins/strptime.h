@@ -1,6 +1,6 @@
 #pragma once
 
-#include "text/time.h"
+#include "text/time/time.h"
 
 namespace vshvm::jq {
 

@@ -5,7 +5,7 @@
 #include "coreutils/jq/number.h"
 #include "coreutils/jq/yq/documents.h"
 #include "coreutils/jq/yq/scalars.h"
-#include "text/pattern.h"
+#include "text/pattern/pattern.h"
 #include "text/utf8.h"
 #include "vm/kernel/process.h"
 

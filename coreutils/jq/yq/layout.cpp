@@ -1,11 +1,11 @@
 #include "coreutils/jq/yq/layout.h"
 
+#include "base/sizes.h"
+#include "base/switches.h"
 #include "coreutils/jq/json_printer.h"
 #include "coreutils/jq/number.h"
 #include "coreutils/jq/yq/scalars.h"
 #include "text/prefix.h"
-#include "text/sizes.h"
-#include "text/switches.h"
 
 #include <algorithm>
 

@@ -5,8 +5,8 @@
 // is assigned there.
 #pragma once
 
+#include "base/ref.h"
 #include "coreutils/jq/operators.h"
-#include "text/ref.h"
 
 #include <deque>
 

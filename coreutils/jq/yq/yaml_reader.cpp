@@ -1,9 +1,9 @@
 #include "coreutils/jq/yq/formats.h"
 
+#include "base/switches.h"
 #include "coreutils/jq/json_printer.h"
 #include "coreutils/jq/yq/scalars.h"
 #include "text/prefix.h"
-#include "text/switches.h"
 #include "text/utf8.h"
 
 #include <algorithm>

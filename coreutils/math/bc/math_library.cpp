@@ -1,6 +1,6 @@
 #include "coreutils/math/bc/math_library.h"
 
-#include "text/sizes.h"
+#include "base/sizes.h"
 
 #include <algorithm>
 #include <cmath>

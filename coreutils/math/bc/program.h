@@ -1,8 +1,8 @@
 // bc's bytecode, for a stack machine. A program is compiled and run a statement at a time, as its input arrives.
 #pragma once
 
+#include "base/string_map.h"
 #include "coreutils/math/decimal.h"
-#include "text/string_map.h"
 
 namespace vshvm::bc {
 

@@ -3,9 +3,9 @@
 #include "coreutils/common/lines.h"
 #include "coreutils/common/sizes.h"
 #include "coreutils/common/version_order.h"
-#include "text/format.h"
+#include "text/format/format.h"
 #include "text/scan.h"
-#include "text/time.h"
+#include "text/time/time.h"
 
 #include <cmath>
 

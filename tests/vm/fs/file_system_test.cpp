@@ -1,5 +1,5 @@
+#include "host/files/directory.h"
 #include "vm/fs/file_system.h"
-#include "vm/fs/host.h"
 #include "vm/fs/mounts.h"
 
 #include <gtest/gtest.h>
@@ -162,7 +162,7 @@ TEST(FileSystem, FailedAllocationsLeaveTheTreeAsItWas) {
       ++failures;
     }
   }
-  meter.memoryLimit = INT64_MAX / 2;
+  meter.memoryLimit = Meter::kMostMemory;
   EXPECT_GT(failures, 100);
   EXPECT_EQ(describe(*world), model);
   world.reset();
@@ -188,13 +188,13 @@ TEST(FileSystem, FailedAllocationsLeaveMountsSound) {
         changeAtRandom(world, model, random);
       } catch (const LimitExceeded &) {
         ++failures;
-        meter.memoryLimit = INT64_MAX / 2;
+        meter.memoryLimit = Meter::kMostMemory;
         world.fileSystem.endCall();
         // The host may have taken the change.
         if (writes == Writes::GoThrough)
           model = describe(world);
       }
-      meter.memoryLimit = INT64_MAX / 2;
+      meter.memoryLimit = Meter::kMostMemory;
     }
     EXPECT_EQ(describe(world), model);
     if (writes == Writes::GoThrough)

@@ -1,0 +1,31 @@
+#include "base/hash.h"
+
+#include <cstring>
+
+namespace vshvm {
+
+uint64_t hashBytes(std::string_view text) {
+  const size_t size = text.size();
+  if (size == 0 || size > 16)
+    return std::hash<std::string_view>{}(text);
+  // Most names and keys are this short. Loads from both ends cover every byte, and a wide product mixes them.
+  uint64_t first = 0, last = 0;
+  if (size >= 8) {
+    std::memcpy(&first, text.data(), 8);
+    std::memcpy(&last, text.data() + size - 8, 8);
+  } else if (size >= 4) {
+    std::memcpy(&first, text.data(), 4);
+    std::memcpy(&last, text.data() + size - 4, 4);
+  } else {
+    first = static_cast<uint8_t>(text[0]) | static_cast<uint8_t>(text[size / 2]) << 8;
+    last = static_cast<uint8_t>(text[size - 1]);
+  }
+  const auto fold = [](uint64_t left, uint64_t right) {
+    const unsigned __int128 product = static_cast<unsigned __int128>(left) * right;
+    return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+  };
+  constexpr uint64_t kGolden = 0x9e3779b97f4a7c15, kOther = 0xbf58476d1ce4e5b9;
+  return fold(fold(first ^ uint64_t{size} << 56 ^ kOther, kGolden) ^ last, kOther);
+}
+
+} // namespace vshvm

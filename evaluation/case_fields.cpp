@@ -1,0 +1,87 @@
+#include "evaluation/case_fields.h"
+
+#include "text/strings.h"
+
+#include <algorithm>
+#include <charconv>
+
+namespace vshvm::cases {
+namespace {
+
+using Kind = JsonNode::Kind;
+
+void readExpectation(const JsonNode &expected, Step &step) {
+  if (expected.kind == Kind::Null)
+    return;
+  // A misspelt name must not let the case pass. The last three let a recorded result serve as it is.
+  constexpr std::string_view kNames[] = {"stdout", "stderr", "status", "unordered", "limit", "missing", "usage"};
+  for (const JsonNode &field : require(expected, Kind::Object, "an object"))
+    if (std::ranges::count(kNames, field.key) == 0)
+      throw InvalidInput(R"("expect" takes stdout, stderr, status and unordered, not ")" + std::string(field.key) +
+                         '"');
+  if (const JsonNode *out = expected.find("stdout"))
+    step.out.emplace(*out);
+  if (const JsonNode *err = expected.find("stderr"))
+    step.err.emplace(*err);
+  if (const JsonNode *status = expected.find("status"); status && !(step.status = parseInteger(status->source)))
+    reject(*status, "a whole number");
+  if (const JsonNode *unordered = expected.find("unordered"); unordered && unordered->kind != Kind::False)
+    step.unordered = require(*unordered, Kind::True, "true or false").kind == Kind::True;
+}
+
+std::optional<unsigned> readMode(const JsonNode &file) {
+  const JsonNode *field = file.find("mode");
+  if (!field)
+    return {};
+  const std::string_view digits = scalarText(*field);
+  unsigned mode = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), mode, 8);
+  if (error != std::errc() || end != digits.end() || mode > 07777)
+    reject(*field, R"(octal, such as "755")");
+  return mode;
+}
+
+} // namespace
+
+std::vector<Step> readSteps(const JsonNode &request) {
+  const JsonNode *script = request.find("script"), *scripts = request.find("steps");
+  if (!script == !scripts)
+    throw InvalidInput(script ? R"(a case has "script" or "steps", not both)" : R"(a case needs "script" or "steps")");
+  std::vector<Step> steps;
+  if (script) {
+    steps.push_back({JsonBytes(*script)});
+  } else {
+    steps.reserve(scripts->extent);
+    for (const JsonNode &each : require(*scripts, Kind::Array, "a list of scripts"))
+      steps.push_back({JsonBytes(each)});
+  }
+  if (const JsonNode *expectations = request.find("expect")) {
+    auto step = steps.begin();
+    for (const JsonNode &expected : require(*expectations, Kind::Array, "a list with an object for each step")) {
+      if (step == steps.end())
+        throw InvalidInput(R"("expect" has more entries than the case has steps)");
+      readExpectation(expected, *step++);
+    }
+  }
+  return steps;
+}
+
+Sandbox makeSandbox(const JsonNode &request, const Session &base) {
+  Limits limits = base.limits();
+  for (const JsonNode &limit : objectField(request, "limits"))
+    limits.set(limit.key, scalarText(limit));
+  Sandbox sandbox = base.fork(limits);
+  for (const JsonNode &variable : objectField(request, "env"))
+    sandbox.setEnvironment(variable.key, variable.kind == Kind::Number ? variable.source : JsonBytes(variable).view());
+  if (const JsonNode *directory = request.find("cwd"))
+    sandbox.changeDirectory(require(*directory, Kind::String, "a string").text);
+  for (const JsonNode &file : objectField(request, "files")) {
+    if (file.key.ends_with('/'))
+      sandbox.files().makeDirectory(file.key, readMode(file));
+    else
+      sandbox.files().write(file.key, JsonBytes(file).view(), readMode(file));
+  }
+  return sandbox;
+}
+
+} // namespace vshvm::cases

@@ -1,0 +1,20 @@
+// What a case asks for. These throw InvalidInput or SandboxError.
+#pragma once
+
+#include "host/json_fields.h"
+
+#include <vshvm/sandbox.h>
+
+namespace vshvm::cases {
+
+struct Step {
+  JsonBytes script;
+  std::optional<JsonBytes> out, err;
+  std::optional<int64_t> status;
+  bool unordered = false;
+};
+
+std::vector<Step> readSteps(const JsonNode &request);
+Sandbox makeSandbox(const JsonNode &request, const Session &base);
+
+} // namespace vshvm::cases

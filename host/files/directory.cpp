@@ -1,0 +1,425 @@
+#include "host/files/directory.h"
+
+#include "base/chunk.h"
+#include "host/files/database_guard.h"
+#include "host/files/file.h"
+#include "host/files/parking.h"
+#include "text/strings.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdio>
+
+namespace vshvm {
+namespace {
+
+constexpr int kDirectoryFlags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
+constexpr int kFileFlags = O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+constexpr unsigned kSetIdBits = S_ISUID | S_ISGID;
+
+// A name with a NUL after it.
+class CName {
+public:
+  explicit CName(std::string_view name) { bytes_[(name.empty() ? "." : name).copy(bytes_, NAME_MAX)] = '\0'; }
+  operator const char *() const { return bytes_; }
+
+private:
+  char bytes_[NAME_MAX + 1];
+};
+
+timespec toTimespec(std::optional<Nanoseconds> time) {
+  if (!time)
+    return {0, UTIME_OMIT};
+  const bool borrows = *time % kSecond < 0;
+  return {*time / kSecond - borrows, *time % kSecond + borrows * kSecond};
+}
+
+bool isGuardedFile(int parent, const char *name) {
+  SourceFile file;
+  return DatabaseGuard::isAnyActive() && !describeHostFile(parent, name, file) && DatabaseGuard::guardsFile(file.id);
+}
+
+// Whether making, moving or removing that name could harm a database that this process has open.
+bool isGuardedName(int parent, const char *name) {
+  if (!DatabaseGuard::isAnyActive())
+    return false;
+  SourceFile file;
+  if (!describeHostFile(parent, name, file))
+    return DatabaseGuard::guardsFile(file.id) || DatabaseGuard::guardsDirectory(file.id);
+  return !describeHostFile(parent, "", file) && DatabaseGuard::guardsName(file.id, name);
+}
+
+// Whether `path` is that directory or lies under it.
+bool leadsTo(std::string_view directory, std::string_view path) {
+  return path.starts_with(directory) && (path.size() == directory.size() || path[directory.size()] == '/');
+}
+
+// As a system call does.
+int failWith(int code) {
+  errno = code;
+  return -1;
+}
+
+// Besides the files that it is asked to hold, it has a few descriptors, however many files the sandbox has open.
+class HostConnection final : public SourceConnection {
+public:
+  explicit HostConnection(int root) : root_(root) {}
+
+  Error list(std::string_view directory, Vector<DirectoryEntry> &entries) override {
+    const Result<int> entered = enter(directory);
+    if (!entered)
+      return entered.error();
+    // Reading moves the offset, and forks share the root's.
+    const Descriptor own(directory.empty() ? openat(root_, ".", kDirectoryFlags) : -1);
+    const int source = directory.empty() ? own.get() : *entered;
+    if (source < 0 || (!own && std::exchange(entered_.back().wasRead, true) && lseek(source, 0, SEEK_SET) < 0))
+      return Error(errno);
+    const Ref<Block> buffer = Block::make(kChunkSize);
+    ssize_t length = 0;
+    while ((length = getdents64(source, buffer->data(), buffer->capacity())) > 0) {
+      chargeWork(kHostCallWork + 2 * length);
+      if (entries.empty())
+        entries.reserve(length / 32);
+      for (const char *cursor = buffer->data(); cursor < buffer->data() + length;) {
+        const auto *entry = reinterpret_cast<const dirent64 *>(cursor);
+        cursor += entry->d_reclen;
+        const std::string_view name = entry->d_name;
+        const std::optional<FileType> type =
+            typeOfHostFile(entry->d_type == DT_UNKNOWN ? modeOf(source, entry->d_name) : DTTOIF(entry->d_type));
+        if (type && name != "." && name != "..")
+          entries.push_back({String(name), *type});
+      }
+    }
+    return errorOf(length);
+  }
+
+  Error inspect(SourcePath path, SourceFile &file) override {
+    chargeWork(kHostCallWork);
+    if (path.held)
+      return describeHostFile(heldAt(path)->descriptor(), "", file);
+    const Result<int> parent = enter(path.directory);
+    if (!parent)
+      return parent.error();
+    const CName name(path.name);
+    if (const Error error = describeHostFile(*parent, name, file))
+      return error;
+    if (file.type == FileType::Symlink) {
+      char target[PATH_MAX];
+      const ssize_t length = readlinkat(*parent, name, target, sizeof target);
+      if (length < 0)
+        return Error(errno == EINVAL ? ENOENT : errno);
+      file.target.assign(target, static_cast<size_t>(length));
+    }
+    return {};
+  }
+
+  Result<size_t> read(SourcePath path, uint64_t offset, std::span<char> buffer) override {
+    const Result<Ref<HostFile>> file = reach(path, /*writes=*/false);
+    return file ? (*file)->read(offset, buffer) : file.error();
+  }
+
+  uint64_t holeAt(SourcePath path, uint64_t offset, uint64_t size) override {
+    const Result<Ref<HostFile>> file = reach(path, /*writes=*/false);
+    return file ? (*file)->holeAt(offset, size) : 0;
+  }
+
+  Result<Ref<HeldFile>> hold(SourcePath path, bool writes, SourceFile &file) override {
+    Result<Ref<HostFile>> opened = open(path, writes, file);
+    if (!opened)
+      return opened.error();
+    return Ref<HeldFile>(std::move(*opened));
+  }
+
+  Ref<HeldFile> holdAgain(SourceIdentity identity, bool writes) override { return findRecent(identity, writes); }
+
+  void expectDirectory(std::string_view path, SourceIdentity identity) override {
+    expectedPath_ = path;
+    expected_ = identity;
+  }
+
+  Result<Ref<SourceLock>> makeLock(SourcePath path, LockKind kind) override {
+    SourceFile file;
+    if (const Error error = inspect(path, file))
+      return error;
+    if (file.type == FileType::Symlink || !path.identity.agreesWith(file.identity()))
+      return Error(ESTALE);
+    if (DatabaseGuard::guardsFile(file.id))
+      return Error(EBUSY);
+    const Result<int> parent = enter(path.directory);
+    Result<Ref<SourceLock>> lock =
+        parent ? makeHostLock(kind, file.id, *parent, CName(path.name), O_NOFOLLOW) : parent.error();
+    if (lock || !path.held)
+      return lock;
+    // A lock needs an open-file description of its own, and only /proc gives one for a file that has lost its name.
+    return makeHostLock(kind, file.id, AT_FDCWD, concat("/proc/self/fd/", heldAt(path)->descriptor()).c_str(), 0);
+  }
+
+  Error create(SourcePath path, FileType type, unsigned mode, std::string_view target) override {
+    const String terminated(target);
+    Descriptor made;
+    const Error error = change(path, [&](int parent, const char *name) {
+      if (type != FileType::Regular)
+        return type == FileType::Directory ? mkdirat(parent, name, mode & 01777)
+                                           : symlinkat(terminated.c_str(), parent, name);
+      made = Descriptor(openat(parent, name, O_RDWR | O_CREAT | O_EXCL | kFileFlags, mode & 0777));
+      return made.get();
+    });
+    // The descriptor is kept, since the mode may not let the file be opened again.
+    SourceFile file;
+    return made ? keep(std::move(made), O_RDWR, file).error() : error;
+  }
+
+  Error link(SourcePath existing, SourcePath path) override {
+    return changeBoth(existing, path, [](int from, const char *oldName, int to, const char *newName) {
+      return linkat(from, oldName, to, newName, 0);
+    });
+  }
+
+  Error write(SourcePath path, std::optional<uint64_t> offset, std::string_view bytes) override {
+    const Result<Ref<HostFile>> file = reach(path, /*writes=*/true);
+    return file ? (*file)->write(offset, bytes) : file.error();
+  }
+
+  Error truncate(SourcePath path, uint64_t size) override {
+    const Result<Ref<HostFile>> file = reach(path, /*writes=*/true);
+    return file ? (*file)->truncate(size) : file.error();
+  }
+
+  Error remove(SourcePath path, bool isDirectory) override {
+    closeAll();
+    return change(path,
+                  [&](int parent, const char *name) { return unlinkat(parent, name, isDirectory ? AT_REMOVEDIR : 0); });
+  }
+
+  Error rename(SourcePath from, SourcePath to, bool replaces) override {
+    closeAll();
+    return changeBoth(from, to, [&](int oldParent, const char *oldName, int newParent, const char *newName) {
+      if (replaces)
+        return renameat(oldParent, oldName, newParent, newName);
+      // There may be something that the sandbox has not seen: a new file, a socket, or the same name in another case.
+      const int status = renameat2(oldParent, oldName, newParent, newName, RENAME_NOREPLACE);
+      const bool lacksFlag = status != 0 && (errno == EINVAL || errno == ENOSYS);
+      if (!lacksFlag)
+        return status;
+      return modeOf(newParent, newName) != 0 ? failWith(EEXIST) : renameat(oldParent, oldName, newParent, newName);
+    });
+  }
+
+  Error changeMode(SourcePath path, FileType type, unsigned mode) override {
+    const unsigned refused = type == FileType::Directory ? S_ISUID : kSetIdBits;
+    if (path.held) {
+      chargeWork(kHostChangeWork);
+      const HostFile &file = *heldAt(path);
+      return DatabaseGuard::guardsFile(file.identity.id) ? Error(EBUSY)
+                                                         : errorOf(fchmod(file.descriptor(), mode & ~refused));
+    }
+    return atParent(path, [&](int parent, const char *name) {
+      if (isGuardedFile(parent, name))
+        return failWith(EBUSY);
+      return fchmodat(parent, name, mode & ~refused, AT_SYMLINK_NOFOLLOW);
+    });
+  }
+
+  Error setTimes(SourcePath path, std::optional<Nanoseconds> accessed, std::optional<Nanoseconds> modified) override {
+    const timespec times[] = {toTimespec(accessed), toTimespec(modified)};
+    if (path.held) {
+      chargeWork(kHostChangeWork);
+      return errorOf(futimens(heldAt(path)->descriptor(), times));
+    }
+    return atParent(path,
+                    [&](int parent, const char *name) { return utimensat(parent, name, times, AT_SYMLINK_NOFOLLOW); });
+  }
+
+  void closeAll() noexcept override {
+    entered_.clear();
+    for (Ref<HostFile> &file : recentFiles_)
+      file = nullptr;
+    closeUnlockedParked();
+  }
+
+private:
+  struct EnteredDirectory {
+    size_t pathSize; // Its path is that much of enteredPath_.
+    Descriptor descriptor;
+    bool wasRead = false;
+  };
+  static constexpr size_t kMostOpenFiles = 4, kMostOpenDirectories = 8;
+
+  static HostFile *heldAt(SourcePath path) { return static_cast<HostFile *>(path.held); }
+
+  // 0 if there is no such file.
+  static mode_t modeOf(int parent, const char *name) {
+    struct stat status;
+    return fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 ? status.st_mode : 0;
+  }
+
+  bool isExpected(int directory) const {
+    SourceFile file;
+    return !describeHostFile(directory, "", file) && expected_.agreesWith(file.identity());
+  }
+
+  // A descriptor for the directory, valid until the next call.
+  Result<int> enter(std::string_view directory) {
+    if (directory.empty())
+      return root_;
+    while (!entered_.empty() && !leadsTo(std::string_view(enteredPath_).substr(0, entered_.back().pathSize), directory))
+      entered_.pop_back();
+    while (true) {
+      const int parent = entered_.empty() ? root_ : entered_.back().descriptor.get();
+      const size_t start = entered_.empty() ? 0 : entered_.back().pathSize + 1;
+      if (start >= directory.size())
+        return parent;
+      const std::string_view name = directory.substr(start, directory.find('/', start) - start);
+      chargeWork(kHostCallWork);
+      Descriptor next(openat(parent, CName(name), kDirectoryFlags | O_NOFOLLOW));
+      const std::string_view reached = directory.substr(0, start + name.size());
+      if (!next)
+        return Error(meansGone(Error(errno)) && leadsTo(reached, expectedPath_) && leadsTo(expectedPath_, directory)
+                         ? ESTALE
+                         : errno);
+      if (reached == expectedPath_ && !isExpected(next.get()))
+        return Error(ESTALE);
+      enteredPath_.resize(start, '/');
+      if (start > 0)
+        enteredPath_.back() = '/';
+      enteredPath_ += name;
+      if (entered_.size() == kMostOpenDirectories)
+        entered_.erase(entered_.begin());
+      entered_.push_back({start + name.size(), std::move(next)});
+    }
+  }
+
+  // For a change. It starts again from the root, in case someone has moved a directory out of the mount.
+  template <class Call> Error atParent(SourcePath path, const Call &call) {
+    chargeWork(kHostChangeWork);
+    entered_.clear();
+    if (expectedPath_.ends_with(path.name) && path.joined() == expectedPath_) // As in `chmod 700 .`.
+      if (const Error error = enter(expectedPath_).error())
+        return error;
+    const Result<int> parent = enter(path.directory);
+    return parent ? errorOf(call(*parent, CName(path.name))) : parent.error();
+  }
+
+  // For a change to what the name stands for.
+  template <class Call> Error change(SourcePath path, const Call &call) {
+    return atParent(path, [&](int parent, const char *name) {
+      return isGuardedName(parent, name) ? failWith(EBUSY) : call(parent, name);
+    });
+  }
+
+  template <class Call> Error changeBoth(SourcePath from, SourcePath to, const Call &call) {
+    Descriptor oldParent;
+    const Error error = change(from, [&](int parent, const char *) {
+      oldParent = Descriptor(fcntl(parent, F_DUPFD_CLOEXEC, 0));
+      return oldParent.get();
+    });
+    return error ? error : change(to, [&](int parent, const char *name) {
+      return call(oldParent.get(), CName(from.name), parent, name);
+    });
+  }
+
+  Result<Ref<HostFile>> keep(Descriptor descriptor, int access, SourceFile &file) {
+    Result<Ref<HostFile>> opened = HostFile::adopt(std::move(descriptor), access, file);
+    if (opened)
+      recentFiles_[nextToClose_++ % kMostOpenFiles] = *opened;
+    return opened;
+  }
+
+  Ref<HostFile> findRecent(SourceIdentity identity, bool writes) const {
+    for (const Ref<HostFile> &file : recentFiles_)
+      if (file && file->identity.agreesWith(identity) && file->allows(writes))
+        return file;
+    return nullptr;
+  }
+
+  // The file that has the name now.
+  Result<Ref<HostFile>> open(SourcePath path, bool writes, SourceFile &file) {
+    if (path.inspectedId)
+      return openAnew(path, path.inspectedId, writes, file);
+    // The host may have put something else there since it was seen, even between these calls.
+    if (const Error error = inspect({path.directory, path.name}, file))
+      return path.identity.id && meansGone(error) ? Error(ESTALE) : error;
+    if (file.type != FileType::Regular || !path.identity.agreesWith(file.identity()))
+      return Error(ESTALE);
+    if (writes && DatabaseGuard::guardsFile(file.id))
+      return Error(EBUSY);
+    if (Ref<HostFile> recent = findRecent(file.identity(), writes))
+      return recent;
+    return openAnew(path, file.id, writes, file);
+  }
+
+  Result<Ref<HostFile>> openAnew(SourcePath path, uint64_t likelyId, bool writes, SourceFile &file) {
+    int access = writes ? O_RDWR : O_RDONLY;
+    if (Descriptor parked = takeParked(likelyId, access))
+      return keep(std::move(parked), access, file);
+    chargeWork(2 * kHostCallWork);
+    if (writes)
+      entered_.clear();
+    const Result<int> parent = enter(path.directory);
+    if (!parent)
+      return parent.error();
+    const CName name(path.name);
+    Descriptor descriptor(openat(*parent, name, access | kFileFlags));
+    if (!descriptor && writes && errno == EACCES) {
+      access = O_WRONLY;
+      descriptor = Descriptor(openat(*parent, name, access | kFileFlags));
+    }
+    if (!descriptor)
+      return Error(errno);
+    Result<Ref<HostFile>> opened = keep(std::move(descriptor), access, file);
+    return opened && path.identity.id && path.identity.id != file.id ? Error(ESTALE) : opened;
+  }
+
+  // The file that the path means.
+  Result<Ref<HostFile>> reach(SourcePath path, bool writes) {
+    if (path.held && heldAt(path)->allows(writes))
+      return Ref<HostFile>::share(heldAt(path));
+    if (Ref<HostFile> recent = path.identity.id ? findRecent(path.identity, writes) : nullptr)
+      return recent;
+    SourceFile file;
+    return open(path, writes, file);
+  }
+
+  const int root_;
+  String expectedPath_;
+  SourceIdentity expected_;
+  String enteredPath_;
+  Vector<EnteredDirectory> entered_; // The last few on the way down, which a walk will come back to.
+  Ref<HostFile> recentFiles_[kMostOpenFiles];
+  size_t nextToClose_ = 0;
+};
+
+class HostDirectory final : public FileSource {
+public:
+  explicit HostDirectory(Descriptor root) : root_(std::move(root)) {
+    confinesLinks = sharesIds = holdsFiles = true;
+    struct statfs system;
+    keepsBirths = fstatfs(root_.get(), &system) == 0 && system.f_type != OVERLAYFS_SUPER_MAGIC;
+  }
+
+  Ref<SourceConnection> connect(FileSystem &, bool) override { return makeRef<HostConnection>(root_.get()); }
+
+private:
+  Descriptor root_;
+};
+
+} // namespace
+
+Result<Ref<FileSource>> openHostDirectory(std::string_view path) {
+  if (contains(path, '\0'))
+    return Error(EINVAL);
+  const String terminated(path);
+  Descriptor root(open(terminated.c_str(), kDirectoryFlags));
+  if (!root)
+    return Error(errno);
+  return Ref<FileSource>(makeRef<HostDirectory>(std::move(root)));
+}
+
+} // namespace vshvm

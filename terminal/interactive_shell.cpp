@@ -1,0 +1,217 @@
+#include "terminal/interactive_shell.h"
+
+#include "terminal/completion.h"
+
+namespace vshvm {
+namespace {
+
+constexpr std::string_view kFirstPrompt = R"(\[\e[1;32m\]\u@\h\[\e[0m\]:\[\e[1;34m\]\w\[\e[0m\]\$ )",
+                           kSecondPrompt = "> ";
+constexpr size_t kMostRecalled = 2000, kLongestRecalled = size_t{64} << 10;
+constexpr Nanoseconds kJobTime = 20'000'000;
+
+void setDefault(Shell &shell, std::string_view name, std::string_view value) {
+  if (!shell.stored(shell.slotOf(name)).hasValue())
+    shell.assign(shell.slotOf(name), Value(value));
+}
+
+std::string expandPrompt(Shell &shell, std::string_view name) {
+  const Override status(shell.status, shell.status), simple(shell.simpleStatus, shell.simpleStatus);
+  const Override quiet(shell.options, shell.options);
+  shell.options.set(ShellOption::XTrace, false);
+  return std::string(
+      std::string_view(shell.expandPrompt(shell.textOf(shell.slotOf(name)))).substr(0, kLongestRecalled));
+}
+
+bool hasStoppedJobs(Shell &shell) {
+  const std::span<const Ref<Job>> jobs = shell.ownJobs().jobs();
+  return std::any_of(jobs.begin(), jobs.end(), [](const Ref<Job> &job) { return job->isStopped(); });
+}
+
+} // namespace
+
+class InteractiveShell::Device final : public TerminalDevice {
+public:
+  Device(Keyboard &keyboard, SessionOutput &output) : TerminalDevice(keyboard), output_(output) {}
+
+  Error write(Process &proc, std::string_view bytes) override { return output_.write(proc, kStdout, bytes); }
+  void show(std::string_view bytes) override { output_.hold(bytes); }
+
+private:
+  SessionOutput &output_;
+};
+
+InteractiveShell::InteractiveShell(SessionState &session, const TerminalOptions &options, Keyboard &keyboard,
+                                   OutputStream output)
+    : session_(session), options_(options), keyboard_(keyboard),
+      execOptions_{.limits = options.limits, .onStdout = output, .onStderr = std::move(output)} {}
+
+void InteractiveShell::hangUp() noexcept {
+  const std::lock_guard lock(mutex_);
+  isHungUp_ = true;
+  if (running_)
+    running_->cancel();
+  session_.world->machine.waker->wake();
+}
+
+ExecResult InteractiveShell::call(const RunningCall::Request &request) {
+  Device device(keyboard_, session_.output);
+  RunningCall::Request attached = request;
+  attached.terminal = &device;
+  RunningCall running(session_, attached, execOptions_);
+  const auto publish = [&](RunningCall *current) {
+    const std::lock_guard lock(mutex_);
+    running_ = current;
+  };
+  publish(&running);
+  if (isHungUp_)
+    running.cancel();
+  running.runFor(kForever);
+  publish(nullptr);
+  return running.finish();
+}
+
+ExecResult InteractiveShell::step(llvm::function_ref<void(Shell &)> action) {
+  const auto body = [&] {
+    Shell &shell = session_.shell();
+    std::optional<Shell::CallLocals> &locals = session_.interactiveLocals();
+    struct Saver {
+      Shell &shell;
+      std::optional<Shell::CallLocals> &locals;
+      bool isSettled = false;
+      ~Saver() {
+        const Overdraft overdraft(shell.proc.meter());
+        if (isSettled)
+          locals = shell.saveCallLocals();
+        shell.settings.edit().isInteractive = false;
+      }
+    } saver{shell, locals};
+    {
+      // Even with its memory full, the shell must get as far as the command that frees some.
+      const Overdraft overdraft(shell.proc.meter());
+      shell.begin("bash", {}, 's', false);
+      shell.settings.edit().isInteractive = true;
+      if (locals) {
+        shell.restoreCallLocals(*locals);
+      } else {
+        for (const ShellOption option : {ShellOption::ExpandAliases, ShellOption::Emacs, ShellOption::Monitor})
+          shell.setOption(option, true);
+      }
+      saver.isSettled = true;
+    }
+    action(shell);
+  };
+  return call({.action = body});
+}
+
+// `commands` returns true if the shell is to exit.
+void InteractiveShell::runCommands(llvm::function_ref<bool(Shell &)> commands) {
+  bool goesOn = false, exits = false;
+  const ExecResult result = step([&](Shell &shell) {
+    goesOn = !commands(shell);
+    const bool warns = !goesOn && hasStoppedJobs(shell) && !hasWarnedOfJobs_;
+    hasWarnedOfJobs_ = warns;
+    if (goesOn)
+      return;
+    shell.proc.printError("exit\n", warns ? "There are stopped jobs.\n" : "");
+    goesOn = warns;
+    if ((exits = !warns))
+      shell.proc.exit(shell.finish());
+  });
+  if (goesOn)
+    return;
+  const bool wasInterrupted = result.limit.empty() && result.status == 128 + kSigInt && !exits;
+  if (result.limit.empty() && !wasInterrupted) {
+    exitStatus = result.status;
+    session_.betweenCalls([&](HostTenant &) { session_.interactiveLocals().reset(); });
+    return;
+  }
+  if (wasInterrupted)
+    execOptions_.onStdout("\n");
+  setStatus(result.status);
+}
+
+void InteractiveShell::setStatus(int status) {
+  step([&](Shell &shell) { shell.setStatus(status); });
+}
+
+void InteractiveShell::start() {
+  runCommands([&](Shell &shell) {
+    setDefault(shell, "PS1", kFirstPrompt);
+    setDefault(shell, "PS2", kSecondPrompt);
+    if (!shell.stored(slots::kTerm).is(kExported))
+      shell.importVariable("TERM", "xterm-256color");
+    if (shell.settings->history.empty())
+      for (const std::string &command : options_.history)
+        shell.settings.edit().history.emplace_back(command);
+    if (!options_.startup.empty())
+      shell.runFile(options_.startupName, options_.startup, {});
+    return std::exchange(shell.unwind, Unwind::None) == Unwind::Exit;
+  });
+}
+
+std::string InteractiveShell::prompt(std::vector<std::string> &history) {
+  std::string text = "$ "; // If the real one cannot be had.
+  step([&](Shell &shell) {
+    const Vector<Value> &entries = shell.settings->history;
+    history.clear();
+    for (size_t i = entries.size() - std::min(entries.size(), kMostRecalled); i < entries.size(); ++i)
+      if (entries[i].view().size() <= kLongestRecalled)
+        history.emplace_back(entries[i].view());
+    shell.announceJobs();
+    const TerminalSize size = keyboard_.size();
+    for (const auto &[name, amount] : {std::pair("COLUMNS", size.columns), std::pair("LINES", size.rows)})
+      if (const Slot slot = shell.slotOf(name); !shell.stored(slot).is(kReadonly))
+        shell.assign(slot, Value(int64_t{amount}));
+    if (const String commands = shell.textOf(shell.slotOf("PROMPT_COMMAND")); !commands.empty()) {
+      const Override status(shell.status, shell.status), simple(shell.simpleStatus, shell.simpleStatus);
+      shell.runTyped({.text = commands, .label = "PROMPT_COMMAND", .isCached = true});
+    }
+    text = expandPrompt(shell, "PS1");
+  });
+  return text;
+}
+
+std::optional<std::string> InteractiveShell::promptForMore(std::string_view text) {
+  std::optional<std::string> more;
+  step([&](Shell &shell) {
+    for (std::string_view rest = text; !rest.empty() && !more;) {
+      if (const std::optional<size_t> length = completeCommandLength(rest, shell.parseSettings()))
+        rest.remove_prefix(std::clamp<size_t>(*length, 1, rest.size()));
+      else
+        more = expandPrompt(shell, "PS2");
+    }
+  });
+  return more;
+}
+
+Completions InteractiveShell::complete(std::string_view line) {
+  Completions found{line.size()};
+  step([&](Shell &shell) { found = completeLine(shell, line); });
+  return found;
+}
+
+void InteractiveShell::enter(std::string_view text) {
+  // As with HISTCONTROL=ignoreboth: a leading space keeps a command out of the history.
+  bool isNew = false;
+  const std::string_view entry = text.substr(0, text.find_last_not_of('\n') + 1);
+  step([&](Shell &shell) {
+    const Vector<Value> &history = shell.settings->history;
+    isNew = !trim(entry).empty() && entry[0] != ' ' && (history.empty() || history.back().view() != entry);
+    if (isNew)
+      shell.settings.edit().history.emplace_back(entry);
+  });
+  if (isNew && options_.onEnter)
+    options_.onEnter(entry);
+  runCommands([&](Shell &shell) { return shell.runTyped({.text = text}); });
+}
+
+bool InteractiveShell::runJobs() {
+  bool hasJobs = false;
+  session_.asHost([&] { hasJobs = session_.kernel.hasJobs(); });
+  if (hasJobs)
+    call({.polls = kJobTime, .endsPoll = [&] { return keyboard_.hasBytes(); }});
+  return hasJobs;
+}
+
+} // namespace vshvm

@@ -1,0 +1,156 @@
+#include "text/pattern/pattern.h"
+
+#include "base/pacer.h"
+#include "base/switches.h"
+#include "text/pattern/syntax.h"
+
+namespace vshvm {
+namespace {
+
+size_t findFirst(std::string_view text, std::string_view literal, size_t from = 0) {
+  const size_t found = findLiteral(text, literal, from);
+  if (const size_t scanned = std::min(found, text.size()) - from; scanned > 256)
+    chargeScan(scanned);
+  return found;
+}
+
+size_t findLast(std::string_view text, std::string_view literal) {
+  if (literal.empty())
+    return text.size();
+  for (size_t end = text.size(), last; (last = findLastByte(text.substr(0, end), literal.back())) != kNotFound;
+       end = last) {
+    if (text.substr(0, last + 1).ends_with(literal))
+      return last + 1 - literal.size();
+    chargeScan(end - last + literal.size());
+  }
+  return kNotFound;
+}
+
+} // namespace
+
+Ref<Pattern> Pattern::compile(std::string_view text, PatternFlags flags) {
+  Ref<Pattern> pattern = Ref<Pattern>::adopt(new Pattern);
+  pattern->explicitDot_ = flags & kPatternExplicitDot;
+  if (!pattern->classify(text, flags)) {
+    PatternSyntax syntax(text, flags);
+    pattern->matcher_ = syntax.hasGroups || (flags & kPatternExplicitSlash) ? makeAutomatonMatcher(std::move(syntax))
+                                                                            : makeSegmentMatcher(std::move(syntax));
+  }
+  return pattern;
+}
+
+Ref<Pattern> Pattern::cached(Cache &cache, std::string_view text, PatternFlags flags) {
+  return cache.get<Pattern>(text, flags, [&] { return compile(text, flags); });
+}
+
+Pattern::~Pattern() { delete matcher_; }
+
+// False if the pattern is General.
+bool Pattern::classify(std::string_view text, PatternFlags flags) {
+  if (flags & kPatternIgnoreCase || (!takesQuickPaths() && !text.empty()))
+    return false;
+  chargeScan(text.size());
+  bool starBefore = false, starAfter = false;
+  Pacer pacer;
+  for (size_t offset = 0; offset < text.size(); ++offset, pacer.step()) {
+    const char c = text[offset];
+    const bool hasNext = offset + 1 < text.size();
+    if (c == '?' || c == '[' ||
+        (hasNext && text[offset + 1] == '(' && (flags & kPatternExtglob) && contains("*+@!", c)))
+      return false;
+    if (c == '*')
+      (literal_.empty() ? starBefore : starAfter) = true;
+    else if (starAfter)
+      return false;
+    else
+      literal_ += text[c == '\\' && hasNext && !(flags & kPatternNoEscapes) ? ++offset : offset];
+  }
+  if ((starBefore || starAfter) && (flags & kPatternExplicitSlash))
+    return false;
+  kind_ = starBefore ? (starAfter ? Kind::Contains : Kind::Suffix) : (starAfter ? Kind::Prefix : Kind::Exact);
+  return true;
+}
+
+bool Pattern::matchesSlowly(std::string_view text) const {
+  return matcher_ ? matcher_->matches(text) : !hides(text) && findFirst(text, literal_) != kNotFound;
+}
+
+size_t Pattern::matchPrefix(std::string_view text, bool longest) const {
+  if (matcher_)
+    return matcher_->matchPrefix(text, longest);
+  size_t start;
+  if (kind_ == Kind::Exact || kind_ == Kind::Prefix)
+    start = text.starts_with(literal()) ? 0 : kNotFound;
+  else
+    start = longest && kind_ == Kind::Suffix ? findLast(text, literal_) : findFirst(text, literal_);
+  if (start == kNotFound)
+    return kNotFound;
+  return longest && (kind_ == Kind::Prefix || kind_ == Kind::Contains) ? text.size() : start + literal_.size();
+}
+
+size_t Pattern::matchSuffix(std::string_view text, bool longest) const {
+  if (matcher_)
+    return matcher_->matchSuffix(text, longest);
+  size_t start;
+  if (kind_ == Kind::Exact || kind_ == Kind::Suffix)
+    start = text.ends_with(literal()) ? text.size() - literal_.size() : kNotFound;
+  else
+    start = longest && kind_ == Kind::Prefix ? findFirst(text, literal_) : findLast(text, literal_);
+  if (start == kNotFound)
+    return kNotFound;
+  return longest && (kind_ == Kind::Suffix || kind_ == Kind::Contains) ? text.size() : text.size() - start;
+}
+
+Span Pattern::find(std::string_view text, size_t from) const {
+  if (from > text.size())
+    return {};
+  if (matcher_)
+    return matcher_->find(text, from);
+  if (kind_ == Kind::Exact || kind_ == Kind::Prefix) {
+    const size_t start = findFirst(text, literal_, from);
+    return start == kNotFound ? Span{} : Span{start, kind_ == Kind::Exact ? start + literal_.size() : text.size()};
+  }
+  const size_t length = matchPrefix(text.substr(from), true);
+  return length == kNotFound ? Span{} : Span{from, from + length};
+}
+
+bool hasGlobCharacters(std::string_view text, bool extglob) {
+  bool inBracket = false;
+  Pacer pacer;
+  for (size_t offset = 0; offset < text.size(); ++offset, pacer.step()) {
+    switch (text[offset]) {
+    case '*':
+    case '?': return true;
+    case '[': inBracket = true; break;
+    case '/': inBracket = false; break;
+    case ']':
+      if (inBracket)
+        return true;
+      break;
+    case '+':
+    case '@':
+    case '!':
+      if (extglob && text.substr(offset + 1).starts_with('('))
+        return true;
+      break;
+    case '\\': ++offset; break;
+    default: break;
+    }
+  }
+  return false;
+}
+
+void appendEscapedPattern(String &out, std::string_view text) {
+  static constexpr ByteSet kSpecial("\\*?[]()|!@+^-");
+  appendWithBackslashes(out, text, kSpecial);
+}
+
+void appendUnescapedPattern(String &out, std::string_view pattern) {
+  for (size_t at; (at = pattern.find('\\')) != kNotFound && at + 1 < pattern.size(); pattern.remove_prefix(at + 2)) {
+    out += pattern.substr(0, at);
+    out += pattern[at + 1];
+  }
+  out += pattern;
+}
+
+} // namespace vshvm

@@ -1,0 +1,125 @@
+// Without groups, a pattern is fixed-length segments with stars between them. Putting each middle segment at the first
+// place where it fits is never wrong, so nothing backtracks.
+#include "text/pattern/syntax.h"
+
+namespace vshvm {
+namespace {
+
+using Type = PatternToken::Type;
+
+class SegmentMatcher final : public PatternMatcher {
+public:
+  explicit SegmentMatcher(PatternSyntax syntax) : syntax_(std::move(syntax)) {
+    const Segment tokens = syntax_.tokens;
+    size_t start = 0;
+    for (size_t i = 0; i <= tokens.size(); ++i) {
+      if (i == tokens.size() || tokens[i].type == Type::Star) {
+        segments_.push_back(tokens.subspan(start, i - start));
+        start = i + 1;
+      }
+    }
+  }
+
+  bool matches(std::string_view text) const override {
+    if ((syntax_.flags & kPatternExplicitDot) && text.starts_with('.') &&
+        (syntax_.tokens.empty() || syntax_.tokens[0].type != Type::Literal))
+      return false;
+    if (segments_.size() == 1)
+      return endOf(segments_[0], text, 0) == text.size();
+    const size_t tail = startOf(segments_.back(), text, text.size());
+    return tail != kNotFound && placeAllButLast(text.substr(0, tail)) != kNotFound;
+  }
+
+  size_t matchPrefix(std::string_view text, bool longest) const override {
+    const size_t from = placeAllButLast(text);
+    if (from == kNotFound || segments_.size() == 1)
+      return from;
+    return (longest ? findLast(segments_.back(), text, from) : findFirst(segments_.back(), text, from)).end;
+  }
+
+  size_t matchSuffix(std::string_view text, bool longest) const override {
+    size_t start = startOf(segments_.back(), text, text.size());
+    for (size_t i = segments_.size() - 1; i-- > 0 && start != kNotFound;) {
+      const std::string_view rest = text.substr(0, start);
+      start = (i == 0 && longest ? findFirst(segments_[i], rest, 0) : findLast(segments_[i], rest, 0)).start;
+    }
+    return start == kNotFound ? kNotFound : text.size() - start;
+  }
+
+  Span find(std::string_view text, size_t from) const override {
+    const Span first = findFirst(segments_[0], text, from);
+    if (!first.found() || segments_.size() == 1)
+      return first;
+    const size_t length = matchPrefix(text.substr(first.start), true);
+    return length == kNotFound ? Span{} : Span{first.start, first.start + length};
+  }
+
+private:
+  using Segment = std::span<const PatternToken>;
+
+  size_t placeAllButLast(std::string_view text) const {
+    size_t end = endOf(segments_[0], text, 0);
+    for (size_t i = 1; i + 1 < segments_.size() && end != kNotFound; ++i)
+      end = findFirst(segments_[i], text, end).end;
+    return end;
+  }
+
+  size_t endOf(Segment segment, std::string_view text, size_t offset) const {
+    for (const PatternToken token : segment) {
+      if (offset == text.size())
+        return kNotFound;
+      const Character character = syntax_.after(text, offset);
+      if (!syntax_.accepts(token, character.code))
+        return kNotFound;
+      offset += character.length;
+    }
+    return offset;
+  }
+
+  size_t startOf(Segment segment, std::string_view text, size_t offset) const {
+    for (size_t i = segment.size(); i-- > 0;) {
+      if (offset == 0)
+        return kNotFound;
+      const Character character = syntax_.before(text, offset);
+      if (!syntax_.accepts(segment[i], character.code))
+        return kNotFound;
+      offset -= character.length;
+    }
+    return offset;
+  }
+
+  static void chargeTry(Segment segment, size_t &owed) {
+    if ((owed += segment.size()) > 1024)
+      chargeWork(std::exchange(owed, 0));
+  }
+
+  Span findFirst(Segment segment, std::string_view text, size_t from) const {
+    for (size_t owed = 0;; from += syntax_.after(text, from).length) {
+      if (const size_t end = endOf(segment, text, from); end != kNotFound)
+        return {from, end};
+      if (from == text.size())
+        return {};
+      chargeTry(segment, owed);
+    }
+  }
+
+  Span findLast(Segment segment, std::string_view text, size_t from) const {
+    text.remove_prefix(from);
+    for (size_t end = text.size(), owed = 0;; end -= syntax_.before(text, end).length) {
+      if (const size_t start = startOf(segment, text, end); start != kNotFound)
+        return {from + start, from + end};
+      if (end == 0)
+        return {};
+      chargeTry(segment, owed);
+    }
+  }
+
+  PatternSyntax syntax_;
+  Vector<Segment> segments_;
+};
+
+} // namespace
+
+PatternMatcher *makeSegmentMatcher(PatternSyntax syntax) { return new SegmentMatcher(std::move(syntax)); }
+
+} // namespace vshvm
