@@ -1,0 +1,75 @@
+# Other people's sources and headers come from a package registry, through the user's own client and its settings, at a
+# pinned version and checksum. To add a registry, define download_from_NAME as those below are.
+include_guard(GLOBAL)
+
+# Each leaves the package's archive, and nothing else, in `folder`.
+function(download_from_npm package version folder)
+  # The options undo what an npm that runs this build may have put in the environment.
+  execute_process(COMMAND npm pack --loglevel=error --prefer-offline --fetch-retries=1 --ignore-scripts --dry-run=false
+                          --pack-destination=${folder} ${package}@${version}
+                  WORKING_DIRECTORY ${folder} OUTPUT_QUIET TIMEOUT 600)
+endfunction()
+
+# A source distribution. pip asks it for its metadata, so it must check the checksum itself, before that.
+function(download_from_pip package version folder checksum)
+  file(WRITE ${folder}.txt "${package}==${version} --hash=sha256:${checksum}\n")
+  # A pip that runs this build hides the installed packages, pip among them, with these variables.
+  execute_process(COMMAND ${CMAKE_COMMAND} -E env --unset=PYTHONPATH --unset=PYTHONNOUSERSITE
+                          pip3 download --quiet --disable-pip-version-check --no-deps --no-binary=${package}
+                          --requirement=${folder}.txt --dest=${folder})
+endfunction()
+
+# fetch_package(VARIABLE FROM registry NAME package VERSION version SHA256 checksum [INNER archive] FOLDER path [OPTIONAL])
+#
+# Sets VARIABLE to a copy of one FOLDER of the package. INNER names an archive inside the package that has that folder.
+# If an OPTIONAL package cannot be downloaded, the copy does not exist. For a build without a network, the user gives
+# that folder as -DVSHVM_VARIABLE=FOLDER, with the name in capitals.
+#
+# All builds of one user share the copy, and since its path is the same for them, what ccache has made of it.
+function(fetch_package variable)
+  cmake_parse_arguments(PARSE_ARGV 1 the OPTIONAL "FROM;NAME;VERSION;SHA256;INNER;FOLDER" "")
+  string(TOUPPER VSHVM_${variable} option)
+  set(${option} "" CACHE PATH "The folder ${the_FOLDER} of ${the_NAME} ${the_VERSION}, in place of a download")
+  if(${option})
+    set(${variable} ${${option}} PARENT_SCOPE)
+    return()
+  endif()
+
+  if(IS_ABSOLUTE "$ENV{XDG_CACHE_HOME}")
+    set(cache $ENV{XDG_CACHE_HOME}/vshvm)
+  elseif(IS_DIRECTORY "$ENV{HOME}")
+    set(cache $ENV{HOME}/.cache/vshvm)
+  else()
+    set(cache ${PROJECT_BINARY_DIR}/downloads)
+  endif()
+  string(REPLACE "/" "-" copy ${the_NAME}-${the_VERSION})
+  set(copy ${cache}/${copy})
+  set(${variable} ${copy} PARENT_SCOPE)
+  file(LOCK ${copy}.lock GUARD FUNCTION)
+  if(EXISTS ${copy})
+    return()
+  endif()
+
+  set(scratch ${copy}.partial)
+  file(REMOVE_RECURSE ${scratch})
+  file(MAKE_DIRECTORY ${scratch}/download)
+  cmake_language(CALL download_from_${the_FROM} ${the_NAME} ${the_VERSION} ${scratch}/download ${the_SHA256})
+  file(GLOB archive ${scratch}/download/*)
+  if(NOT archive AND the_OPTIONAL)
+    return()
+  elseif(NOT archive)
+    message(FATAL_ERROR "${the_FROM} could not fetch ${the_NAME} ${the_VERSION}. If it is missing, run scripts/install. "
+                        "Without a network, give -D${option}=FOLDER, a copy of its ${the_FOLDER}.")
+  endif()
+  file(SHA256 ${archive} found)
+  if(NOT found STREQUAL the_SHA256)
+    message(FATAL_ERROR "${archive} has the SHA-256 ${found}, not ${the_SHA256}")
+  endif()
+  if(the_INNER)
+    file(ARCHIVE_EXTRACT INPUT ${archive} DESTINATION ${scratch} PATTERNS ${the_INNER})
+    set(archive ${scratch}/${the_INNER})
+  endif()
+  file(ARCHIVE_EXTRACT INPUT ${archive} DESTINATION ${scratch} PATTERNS ${the_FOLDER}/*)
+  file(RENAME ${scratch}/${the_FOLDER} ${copy})
+  file(REMOVE_RECURSE ${scratch})
+endfunction()
