@@ -4,6 +4,7 @@
 #include "builtins/script_input.h"
 #include "vm/kernel/command.h"
 #include "vm/kernel/kernel.h"
+#include "vm/shell/owner.h"
 
 namespace vshvm {
 namespace {
@@ -111,7 +112,7 @@ int runScriptFile(Shell &shell, Args operands) {
 }
 
 template <bool kIsPosix> int runShell(Process &proc, NoOptions &, Args arguments) {
-  ShellWorld &world = *static_cast<ShellWorld *>(proc.kernel().shellData);
+  ShellWorld &world = proc.kernel().owner<ShellOwner>().shellWorld();
   Shell shell(proc, world, *world.fresh);
   shell.importEnvironment(*proc.environment);
   if (kIsPosix)

@@ -11,7 +11,9 @@ elseif(NOT VSHVM_SANITIZE MATCHES "^(address|thread|fuzz)$")
 endif()
 
 set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr,function -fno-sanitize-recover=all)
+set(switch_notes -DVSHVM_ASAN)
 if(VSHVM_SANITIZE STREQUAL thread)
+  set(switch_notes -DVSHVM_TSAN)
   set(sanitizers -fsanitize=thread)
 elseif(VSHVM_SANITIZE STREQUAL fuzz)
   list(APPEND sanitizers -fsanitize=fuzzer-no-link)
@@ -23,6 +25,8 @@ if(VSHVM_SANITIZE STREQUAL fuzz)
 endif()
 add_compile_options(${sanitizers} -w -gline-tables-only -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
 add_link_options(${sanitizers})
+set_property(SOURCE vm/kernel/context.cpp APPEND PROPERTY COMPILE_OPTIONS -O1 -fno-sanitize=all ${switch_notes})
+set_source_files_properties(vm/kernel/context.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 # Each shell call has a frame of the dispatch loop, and unoptimised ones leave no room for the default depth.
 set_source_files_properties(vm/shell/dispatch.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 

@@ -104,7 +104,7 @@ ExecResult Session::kill(int job, int signal) {
       if (each->number != job)
         continue;
       for (const Ref<Process> &process : each->processes)
-        state_->kernel.signalWithDescendants(*process, signal);
+        state_->kernel.processes.signalWithDescendants(*process, signal);
       return;
     }
     throw SandboxError("there is no job " + std::to_string(job));

@@ -153,7 +153,7 @@ void CommandContext::State::finish(int code) {
 
 int CommandContext::State::serve(Process &proc) {
   for (std::string bytes;; bytes.clear()) {
-    proc.kernel().awaitHost([&] { return hasNews.load(); });
+    proc.kernel().driver.awaitHost([&] { return hasNews.load(); });
     std::unique_lock lock(mutex);
     bytes.swap(held);
     const int descriptor = heldFor;
@@ -190,7 +190,7 @@ void CommandContext::State::end() noexcept {
 }
 
 int runHostCommand(Process &proc, std::shared_ptr<const HostCommand> command, HostInvocation invocation) {
-  SessionState &session = *static_cast<SessionState *>(proc.kernel().sessionData);
+  auto &session = proc.kernel().owner<SessionState>();
   const auto state = std::make_shared<CommandContext::State>(proc, std::move(invocation), session.policy());
   const struct Ending {
     CommandContext::State &state;
@@ -262,7 +262,7 @@ void CommandContext::awaitInput() const {
 
 void CommandContext::await(const std::function<bool()> &isReady) const {
   state_->perform([&](Process &proc) {
-    proc.kernel().awaitHost(isReady);
+    proc.kernel().driver.awaitHost(isReady);
     proc.kernel().fileSystem.refresh();
   });
 }

@@ -27,7 +27,7 @@ JobLog::Stream partOf(const JobLogs::Tail &tail, uint64_t offset) {
 
 void signalJob(Kernel &kernel, const Job &job, int signal) {
   for (const Ref<Process> &process : job.processes)
-    kernel.signalWithDescendants(*process, signal);
+    kernel.processes.signalWithDescendants(*process, signal);
 }
 
 // Returns how long it is until the next one is too old.
@@ -106,13 +106,13 @@ bool JobBoard::signal(int pid, int signal) const {
 bool JobBoard::hasProcesses() const { return state_->jobLogs()->hasProcesses; }
 
 void JobBoard::killAll() const {
-  inTurn(*state_, [&] { state_->kernel.killBackground(); });
+  inTurn(*state_, [&] { state_->kernel.processes.killBackground(); });
   state_->world->machine.waker->wake();
 }
 
 std::optional<std::chrono::nanoseconds> JobBoard::run(std::chrono::nanoseconds duration) const {
   Kernel &kernel = state_->kernel;
-  const auto isIdle = [&] { return kernel.untilDue() > 0; };
+  const auto isIdle = [&] { return kernel.driver.untilDue() > 0; };
   const OutputStream discard = [](std::string_view) { return true; }; // The logs have it.
   const ExecOptions options{.onStdout = discard, .onStderr = discard};
   RunningCall poll(*state_, {.polls = duration.count(), .endsPoll = isIdle}, options);
@@ -124,7 +124,7 @@ std::optional<std::chrono::nanoseconds> JobBoard::run(std::chrono::nanoseconds d
   inTurn(*state_, [&] {
     untilTooOld = killOldJobs(kernel, *state_->jobLogs(), lifetime_.count());
     if (untilTooOld == 0) // Processes that belong to no job have had as long.
-      kernel.killBackground();
+      kernel.processes.killBackground();
     for (const JobLogs::Entry &entry : state_->jobLogs()->entries)
       if (!entry.job->hasEnded())
         running.push_back(entry.job->leader());
@@ -137,7 +137,7 @@ std::optional<std::chrono::nanoseconds> JobBoard::run(std::chrono::nanoseconds d
       if (JobLogs::Entry *entry = state_->jobLogs()->find(pid); entry && entry->job->hasEnded())
         entry->streams[1].add(poll.limitMessage());
     if (kernel.hasJobs())
-      delay.emplace(std::min(kernel.untilDue(), untilTooOld));
+      delay.emplace(std::min(kernel.driver.untilDue(), untilTooOld));
   });
   return delay;
 }

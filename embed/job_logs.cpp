@@ -26,7 +26,7 @@ void JobLogs::afterCall(const Kernel &kernel, const JobTable *table, JobStart *s
   const size_t known = entries.size();
   const auto isKnown = [&](const Ref<Job> &job) { return job->leader() <= newest; };
   for (auto job = std::partition_point(jobs.begin(), jobs.end(), isKnown); job != jobs.end(); ++job)
-    entries.push_back({*job, kernel.currentCall(), lastCall});
+    entries.push_back({*job, kernel.call.number(), lastCall});
   if (entries.size() == known)
     return;
   if (start) {
@@ -42,8 +42,8 @@ void JobLogs::afterCall(const Kernel &kernel, const JobTable *table, JobStart *s
 bool JobLogs::take(const Process &writer, int descriptor, std::string_view bytes) {
   if (entries.empty())
     return false;
-  const auto [pid, call] = writer.kernel().originOf(writer);
-  if (call == writer.kernel().currentCall())
+  const auto [pid, call] = writer.kernel().processes.originOf(writer);
+  if (call == writer.kernel().call.number())
     return false;
   // An orphan counts as part of the last job that its call started before it.
   const auto isEarlier = [pid = pid, call = call](const Entry &entry) {

@@ -3,7 +3,6 @@
 #include "builtins/builtins.h"
 #include "coreutils/commands.h"
 #include "embed/host_caller.h"
-#include "search/sgrep.h"
 #include "vm/shell/state.h"
 
 #include <algorithm>

@@ -17,6 +17,9 @@ struct Registry {
 };
 
 // Built on first use, and never changed or freed.
+// search/ defines it. It is not in coreutils/ because it uses the session's embedder and volumes.
+extern const Command sgrepCommand;
+
 const Registry &registry();
 
 } // namespace vshvm

@@ -1,9 +1,11 @@
 #include "embed/running_call.h"
 
+#include "embed/call_observer.h"
 #include "embed/command_threads.h"
 #include "embed/limits.h"
 #include "embed/memory_reserve.h"
-#include "profiler/recorder.h"
+
+#include <vshvm/profiler.h>
 
 namespace vshvm {
 namespace {
@@ -19,8 +21,10 @@ public:
 
   int run(Process &proc) override {
     try {
-      if (call_.request_.action)
-        return call_.request_.action(), 0;
+      if (call_.request_.action) {
+        call_.request_.action();
+        return 0;
+      }
       const bool runsInCopy = call_.options_.cwd || !call_.options_.env.empty();
       return runsInCopy ? call_.runInCopy(proc) : call_.runScript(call_.session_.shell());
     } catch (const SandboxError &) {
@@ -96,9 +100,9 @@ void RunningCall::noteLimit(Limit limit) {
 void RunningCall::begin() {
   Kernel &kernel = session_.kernel;
   const LimitTable limits = tableOf(options_.limits ? *options_.limits : session_.limits);
-  ProfileRecorder *recorder = options_.profiler ? options_.profiler->recorder_.get() : nullptr;
+  CallObserver *recorder = options_.profiler ? options_.profiler->recorder_.get() : nullptr;
   session_.shell().world.isWatched =
-      (recorder && recorder->options.wantsLines) || limits[Limit::Commands] != LimitTable::kUnlimited ||
+      (recorder && recorder->wantsLines()) || limits[Limit::Commands] != LimitTable::kUnlimited ||
       limits[Limit::LoopIterations] != LimitTable::kUnlimited || (kernel.guard && kernel.guard->checksBuiltins());
   session_.input().begin(options_);
   session_.output.begin(options_, result_, limits[Limit::Output]);
@@ -109,7 +113,8 @@ void RunningCall::begin() {
   const uint64_t listRoom = roomToList(kernel.fileSystem.fileCount(), session_.shell().variables.end());
   world.hasMetMemoryLimit = needsReserve(kernel, listRoom, world.hasMetMemoryLimit);
   grantReserve(kernel, world.hasMetMemoryLimit ? listRoom : 0);
-  if ((kernel.observer = recorder))
+  kernel.observer = recorder;
+  if (recorder)
     recorder->beginCall(request_.script, options_.name);
   kernel.terminal = request_.terminal;
   kernel.fileSystem.refresh();
@@ -125,10 +130,10 @@ void RunningCall::begin() {
 bool RunningCall::advance(Nanoseconds pauseAt) {
   Kernel &kernel = session_.kernel;
   if (phase_ == Phase::Script) {
-    const Kernel::Progress progress = kernel.run([&] { return !kernel.isTaskRunning(); }, pauseAt);
-    if (progress == Kernel::Progress::Paused)
+    const Progress progress = kernel.driver.run([&] { return !kernel.isTaskRunning(); }, pauseAt, pace_);
+    if (progress == Progress::Paused)
       return false;
-    if (progress == Kernel::Progress::Stuck)
+    if (progress == Progress::Stuck)
       kernel.reportDeadlock();
     result_.status = session_.process().exitStatus().forShell();
     session_.shell().resetAfterCall();
@@ -141,7 +146,7 @@ bool RunningCall::advance(Nanoseconds pauseAt) {
   const auto isDone = [&] {
     return request_.polls ? !kernel.hasJobs() || (request_.endsPoll && request_.endsPoll()) : !session_.output.isOpen();
   };
-  if (kernel.run(isDone, std::min(pauseAt, pollsUntil_)) == Kernel::Progress::Paused && pauseAt < pollsUntil_)
+  if (kernel.driver.run(isDone, std::min(pauseAt, pollsUntil_), pace_) == Progress::Paused && pauseAt < pollsUntil_)
     return false;
   if (options_.finishJobs)
     kernel.endAllJobs();
@@ -150,18 +155,21 @@ bool RunningCall::advance(Nanoseconds pauseAt) {
 
 void RunningCall::end() {
   Kernel &kernel = session_.kernel;
-  result_.usage = {std::chrono::nanoseconds(kernel.elapsed()), kernel.workDone(),
-                   static_cast<uint64_t>(std::max<int64_t>(kernel.memoryUsed, 0)), kernel.processesStarted()};
+  result_.usage = {std::chrono::nanoseconds(kernel.call.elapsed()), kernel.workDone(),
+                   static_cast<uint64_t>(std::max<int64_t>(kernel.memoryUsed, 0)), kernel.call.processesStarted};
   // A poll that runs for all the time there is has not run out of it.
-  if (const std::optional<Limit> limit = kernel.spentLimit(); limit && !(request_.polls && limit == Limit::Time)) {
+  const std::optional<Limit> limit = kernel.call.spentLimit();
+  if (limit && !(request_.polls && limit == Limit::Time)) {
     noteLimit(*limit);
     session_.world->hasMetMemoryLimit |= limit == Limit::Memory;
-    limitMessage_ = "vshvm: " + describeSpentLimit(*limit, kernel.limits, kernel.endingReport()) + '\n';
+    limitMessage_ = "vshvm: " + describeSpentLimit(*limit, kernel.limits, kernel.call.endingReport) + '\n';
   }
-  if (std::exchange(kernel.observer, nullptr))
+  if (kernel.observer)
     options_.profiler->recorder_->endCall();
-  result_.missing.swap(kernel.missing);
-  result_.isPaged = kernel.hasPaged;
+  kernel.observer = nullptr;
+  result_.missing = std::move(session_.notes.missing);
+  result_.isPaged = session_.notes.hasPaged;
+  session_.notes = {};
   kernel.endCall();
   if (JobLogs *logs = session_.output.jobLogs) {
     logs->hasProcesses = kernel.hasJobs();
@@ -172,12 +180,12 @@ void RunningCall::end() {
   }
   inputPosition_ = session_.input().end();
   --session_.world->runningCalls;
-  if (kernel.hostError)
-    error_ = std::exchange(kernel.hostError, nullptr);
+  if (kernel.call.hostError)
+    error_ = std::exchange(kernel.call.hostError, nullptr);
   try {
     kernel.fileSystem.endCall();
   } catch (const LimitExceeded &) { // How the kernel reports what a back end threw.
-    error_ = std::exchange(kernel.hostError, nullptr);
+    error_ = std::exchange(kernel.call.hostError, nullptr);
   }
   if (result_.cwd.empty())
     noteEnding(session_.shell());
@@ -203,7 +211,7 @@ bool RunningCall::runFor(Nanoseconds duration) {
   }
   session_.world->usedAfterForks.store(forksSoFar(), std::memory_order_relaxed);
   const Nanoseconds pauseAt = duration == kForever ? kForever : laterBy(SandboxClock::hostElapsed(), duration);
-  if (phase_ == Phase::Queued && !awaitTurn(maySleep_ ? duration : 0))
+  if (phase_ == Phase::Queued && !awaitTurn(pace_ == Pace::Blocking ? duration : 0))
     return false;
   place_.thread.store(std::this_thread::get_id(), std::memory_order_relaxed);
   try {
@@ -214,10 +222,9 @@ bool RunningCall::runFor(Nanoseconds duration) {
         const Tenant::Turn turn(session_.kernel);
         if (phase_ == Phase::Queued)
           begin();
-        const Override sleeping(session_.kernel.maySleep, maySleep_);
         if (!advance(pauseAt)) {
           const bool hasThreads = session_.world->threads && session_.world->threads->isAnyRunning();
-          idleFor_ = std::min(std::exchange(session_.kernel.idleFor, 0), hasThreads ? kThreadInterval : kForever);
+          idleFor_ = std::min(session_.kernel.driver.idleFor(), hasThreads ? kThreadInterval : kForever);
           place_.thread.store({}, std::memory_order_relaxed);
           return false;
         }
@@ -240,7 +247,7 @@ bool RunningCall::runFor(Nanoseconds duration) {
 }
 
 std::optional<Nanoseconds> RunningCall::step(Nanoseconds duration) {
-  const Override awake(maySleep_, false);
+  const Override stepping(pace_, Pace::Stepping);
   idleFor_ = kThreadInterval; // If it is still behind another call.
   return runFor(duration) ? std::nullopt : std::optional(idleFor_);
 }

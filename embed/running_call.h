@@ -50,7 +50,7 @@ private:
   TurnQueue::Place place_;
   Phase phase_ = Phase::Queued;
   bool isFirst_;
-  bool maySleep_ = true;
+  Pace pace_ = Pace::Blocking;
   Nanoseconds idleFor_ = 0;
   Nanoseconds pollsUntil_ = kForever;
   std::optional<uint64_t> inputPosition_;

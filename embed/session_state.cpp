@@ -8,6 +8,7 @@
 #include "embed/memory_reserve.h"
 #include "embed/registry.h"
 #include "embed/session_policy.h"
+#include "text/prefix.h"
 
 namespace vshvm {
 namespace {
@@ -63,25 +64,22 @@ void HostTenant::await(const HostReply &reply) {
 }
 
 SessionState::Interval::Interval(SessionState &session) : calls_(session.calls) {
-  if (calls_.join(place_))
-    return;
-  session.awaitTurn(place_);
+  if (!calls_.join(place_))
+    session.awaitTurn(place_);
 }
 
 SessionState::Metered::Metered(Kernel &kernel, const ShellWorld &fromWorld, const ShellState &fromState)
-    : world(fromWorld), process(kernel.makeSessionProcess()), input(makeRef<SessionInput>(kernel)),
+    : world(fromWorld), process(kernel.processes.makeSession()), input(makeRef<SessionInput>(kernel)),
       shell(*process, world, fromState) {}
 
 SessionState::SessionState(std::shared_ptr<World> shared, const Limits &limits, SandboxClock clock,
                            const ShellWorld &shellWorld, const ShellState &shellState, InodeId directory)
-    : world(std::move(shared)), limits(limits), kernel(world->machine, clock), output(kernel) {
+    : world(std::move(shared)), limits(limits), kernel(world->machine, clock, *this), output(kernel) {
   const Tenant::Turn turn(kernel);
   metered_.emplace(kernel, shellWorld, shellState);
   process().directory = directory;
-  kernel.shellData = &metered_->world;
-  kernel.sessionData = this;
-  kernel.hostEvent = metered_->input.get();
-  kernel.hostBuffer = &output;
+  kernel.driver.hostEvent = metered_->input.get();
+  kernel.driver.hostBuffer = &output;
 }
 
 SessionState::~SessionState() {
@@ -148,6 +146,19 @@ void SessionState::openStreams() {
   process().setDescriptor(kStdout, output.open(kStdout));
   process().setDescriptor(kStderr, output.open(kStderr));
   hasStreams_ = true;
+}
+
+void SessionState::noteMissing(std::string_view command, std::string_view option) {
+  constexpr size_t kMost = 16, kLongest = 64;
+  if (!takePrefix(command, "/bin/"))
+    takePrefix(command, "/usr/bin/");
+  if (notes.missing.size() == kMost || command.empty() || contains(command, '/'))
+    return;
+  std::string name(command.substr(0, kLongest));
+  if (!option.empty())
+    name.append(" ").append(option.substr(0, kLongest));
+  if (std::find(notes.missing.begin(), notes.missing.end(), name) == notes.missing.end())
+    notes.missing.push_back(std::move(name));
 }
 
 void SessionState::closeDescriptors() {

@@ -4,7 +4,7 @@
 #include "embed/files/file_door.h"
 #include "embed/job_logs.h"
 #include "embed/standard_streams.h"
-#include "search/indexed_file.h"
+#include "vm/shell/owner.h"
 #include "vm/shell/shell.h"
 
 #include <vshvm/sandbox.h>
@@ -50,7 +50,7 @@ public:
   void await(const HostReply &reply) override;
 };
 
-class SessionState final : public FileDoor {
+class SessionState final : public FileDoor, public ShellOwner {
 public:
   // Has the session to itself, between two calls, while it lives.
   class Interval {
@@ -81,24 +81,33 @@ public:
   // The rest needs a turn.
   Process &process() { return *metered_->process; }
   Shell &shell() { return metered_->shell; }
+  ShellWorld &shellWorld() override { return metered_->world; }
   SessionInput &input() { return *metered_->input; }
   // What its terminals keep from one command to the next.
   std::optional<Shell::CallLocals> &interactiveLocals() { return metered_->interactiveLocals; }
   // Empty unless the session has a JobBoard.
   std::optional<JobLogs> &jobLogs() { return metered_->jobLogs; }
-  SearchIndex &searchIndex() { return metered_->searchIndex; }
+  // What sgrep keeps between its runs. Null before the first.
+  Ref<Cached> &searchIndex() { return metered_->searchIndex; }
   const std::shared_ptr<const SessionPolicy> &policy() const { return policy_; }
   void setPolicy(std::shared_ptr<const SessionPolicy> policy);
   // Only once, since what `exec >file` does to them carries over like any other descriptor.
   void openStreams();
   void closeDescriptors();
   bool hasStreams() const { return hasStreams_; }
+  void noteMissing(std::string_view command, std::string_view option) override;
+  void notePager() override { notes.hasPaged = true; }
 
   const std::shared_ptr<World> world;
   const Limits limits;
   TurnQueue calls;
   Kernel kernel;
   SessionOutput output;
+  // What commands have reported during this call.
+  struct {
+    std::vector<std::string> missing;
+    bool hasPaged = false;
+  } notes;
 
 private:
   // Made and destroyed in a turn.
@@ -111,7 +120,7 @@ private:
     Shell shell;
     std::optional<Shell::CallLocals> interactiveLocals;
     std::optional<JobLogs> jobLogs;
-    SearchIndex searchIndex;
+    Ref<Cached> searchIndex;
   };
 
   std::optional<Metered> metered_;

@@ -8,6 +8,8 @@ namespace {
 
 constexpr size_t kShownRows = 20;
 
+const ProfileRecorder &recorded(const CallObserver &observer) { return static_cast<const ProfileRecorder &>(observer); }
+
 std::vector<ProfileEntry> slowestFirst(const ProfileRecorder::Entries &entries) {
   std::vector<ProfileEntry> all;
   all.reserve(entries.size());
@@ -41,12 +43,13 @@ std::string tableOf(const std::vector<ProfileEntry> &entries, const std::string 
 Profiler::Profiler(ProfilerOptions options) : recorder_(std::make_unique<ProfileRecorder>(options)) {}
 Profiler::~Profiler() = default;
 
-std::vector<ProfileEntry> Profiler::commands() const { return slowestFirst(recorder_->commands); }
-std::vector<ProfileEntry> Profiler::lines() const { return slowestFirst(recorder_->lines); }
-std::string Profiler::chromeTrace() const { return recorder_->timeline.json(); }
+std::vector<ProfileEntry> Profiler::commands() const { return slowestFirst(recorded(*recorder_).commands); }
+std::vector<ProfileEntry> Profiler::lines() const { return slowestFirst(recorded(*recorder_).lines); }
+std::string Profiler::chromeTrace() const { return recorded(*recorder_).timeline.json(); }
 
 std::string Profiler::table() const {
-  return (recorder_->options.wantsLines ? tableOf(lines(), "line") + '\n' : "") + tableOf(commands(), "command");
+  return (recorded(*recorder_).options.wantsLines ? tableOf(lines(), "line") + '\n' : "") +
+         tableOf(commands(), "command");
 }
 
 } // namespace vshvm

@@ -1,22 +1,22 @@
 // Charges the time between one event of the kernel and the next to the command and the line that were running.
 #pragma once
 
+#include "embed/call_observer.h"
 #include "profiler/timeline.h"
-#include "vm/kernel/observer.h"
 
 #include <vshvm/profiler.h>
 
 namespace vshvm {
 
-class ProfileRecorder final : public Observer {
+class ProfileRecorder final : public CallObserver {
 public:
   using Entries = std::map<std::string, ProfileEntry, std::less<>>;
 
   explicit ProfileRecorder(ProfilerOptions options) : options(options) {}
 
-  // The script must last until endCall().
-  void beginCall(std::string_view script, std::string_view name);
-  void endCall() noexcept;
+  bool wantsLines() const override { return options.wantsLines; }
+  void beginCall(std::string_view script, std::string_view name) override;
+  void endCall() noexcept override;
 
   void onStart(const Process &process, const Process *parent) noexcept override;
   void onEnd(const Process &process) noexcept override;

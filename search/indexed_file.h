@@ -1,8 +1,7 @@
 // What is known of one file for searching it: its passages, with their words and vectors, but none of its text.
 #pragma once
 
-#include "base/containers.h"
-#include "base/ref.h"
+#include "base/cache.h"
 #include "vm/fs/stat.h"
 
 #include <map>
@@ -45,7 +44,7 @@ struct IndexedFile : Counted {
 };
 
 // By real path.
-struct SearchIndex {
+struct SearchIndex : Cached {
   std::map<String, Ref<IndexedFile>, std::less<>, Allocator<std::pair<const String, Ref<IndexedFile>>>> files;
 };
 

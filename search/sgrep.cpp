@@ -1,5 +1,4 @@
-#include "search/sgrep.h"
-
+#include "embed/registry.h"
 #include "embed/session_state.h"
 #include "search/indexer.h"
 #include "search/passages.h"
@@ -44,11 +43,13 @@ void print(Process &proc, const SgrepOptions &options, const SearchedFile &file,
 }
 
 int runSgrep(Process &proc, SgrepOptions &options, Args operands) {
-  if (operands.empty() || trim(operands[0]).empty())
-    return usageError(proc, "missing query"), kFailedStatus;
+  if (operands.empty() || trim(operands[0]).empty()) {
+    usageError(proc, "missing query");
+    return kFailedStatus;
+  }
   if (operands[0].size() > kLongestQuery)
     proc.die(kFailedStatus, "the query is longer than ", kLongestQuery, " bytes");
-  SessionState &session = *static_cast<SessionState *>(proc.kernel().sessionData);
+  auto &session = proc.kernel().owner<SessionState>();
   const Embedder *embedder = session.world->embedder.get();
   if (!embedder && !options.usesOnlyWords)
     proc.die(
@@ -58,9 +59,15 @@ int runSgrep(Process &proc, SgrepOptions &options, Args operands) {
   SearchedFiles searched;
   if (operands.size() == 1)
     searched.add(proc, "");
-  for (const std::string_view path : operands.subspan(1))
-    path.empty() ? searched.fail(proc, "''", Error(ENOENT).message()) : searched.add(proc, path);
-  Indexer indexer(proc, session.searchIndex(), embedder, searched);
+  for (const std::string_view path : operands.subspan(1)) {
+    if (path.empty())
+      searched.fail(proc, "''", Error(ENOENT).message());
+    else
+      searched.add(proc, path);
+  }
+  if (!session.searchIndex())
+    session.searchIndex() = makeRef<SearchIndex>();
+  Indexer indexer(proc, static_cast<SearchIndex &>(*session.searchIndex()), embedder, searched);
   indexer.readChanged();
   std::optional<Direction> meaning;
   if (!options.usesOnlyWords && !searched.files.empty()) {
@@ -73,7 +80,9 @@ int runSgrep(Process &proc, SgrepOptions &options, Args operands) {
                                         options.most, options.listsFiles);
   for (const Hit &hit : hits)
     print(proc, options, searched.files[hit.file], searched.files[hit.file].index->passages[hit.passage]);
-  return searched.hasFailed ? kFailedStatus : hits.empty() ? kNothingStatus : 0;
+  if (searched.hasFailed)
+    return kFailedStatus;
+  return hits.empty() ? kNothingStatus : 0;
 }
 
 } // namespace

@@ -10,7 +10,7 @@ Vector<ProcessEntry> listProcesses(Process &proc) {
   constexpr size_t kLongestName = 15;
   proc.yield(); // A job that was just started has not become its command yet.
   Vector<ProcessEntry> entries;
-  for (const Process *each : proc.kernel().processes()) {
+  for (const Process *each : proc.kernel().processes.all()) {
     const char state = each == &proc ? 'R' : each->state() == Process::State::Stopped ? 'T' : 'S';
     String line;
     for (const std::string_view word : each->commandLine)

@@ -53,7 +53,7 @@ template <bool kIsMore> int runPager(Process &proc, PagerOptions &options, Args 
   if (hasScreen && operands.empty() && TerminalDevice::behind(proc, kStdin))
     return kIsMore ? usageError(proc, "bad usage")
                    : (proc.printError("Missing filename (\"less --help\" for help)\n"), 0);
-  proc.kernel().hasPaged = true;
+  proc.kernel().owner().notePager();
   bool hasShownAny = false;
   for (const std::string_view path : orStandardInput(operands)) {
     Result<Reader> input = proc.openInput(path);

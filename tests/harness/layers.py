@@ -59,8 +59,9 @@ HOLDS_HOST_DATA = {
     "coreutils/system/screen_pager": "the same key",
     "vm/fs/file_policy": "the host writes the rules",
     "vm/fs/lazy_file": "the host answers from its own thread",
-    "vm/kernel/internal_error": "the report must be made when memory is full",
-    "vm/kernel/kernel": "the same for reports and for killing",
+    "vm/kernel/internal_error": "its short report must be made when memory is full",
+    "vm/kernel/call": "the same report",
+    "vm/kernel/scheduler": "the same for a deadlock",
     "vm/kernel/terminal": "the host types from its own thread, up to a bound",
 }
 

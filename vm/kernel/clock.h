@@ -2,6 +2,8 @@
 
 #include "vm/fs/stat.h"
 
+#include <algorithm>
+
 namespace vshvm {
 
 // The time that a sandbox sees. It never goes back.
@@ -9,6 +11,7 @@ class SandboxClock {
 public:
   // 2025-01-01. The files of the base date from then, so that a seeded run sees nothing of the real time.
   static constexpr Nanoseconds kBirth = 1'735'689'600 * kSecond;
+  static constexpr Nanoseconds kTimePerWork = 4; // How far a unit of work moves a deterministic clock.
 
   static SandboxClock real(bool skips) { return {hostNow() - hostElapsed(), skips, false}; }
   // It moves only by skip().
@@ -19,7 +22,10 @@ public:
   bool isDeterministic() const { return isDeterministic_; }
   void skip(Nanoseconds duration) { offset_ += duration; }
   // For two copies of one clock: both go to the later time.
-  void agreeWith(SandboxClock &other) { offset_ = other.offset_ = offset_ > other.offset_ ? offset_ : other.offset_; }
+  void agreeWith(SandboxClock &other) {
+    offset_ = std::max(offset_, other.offset_);
+    other.offset_ = offset_;
+  }
 
   static Nanoseconds hostNow();
   static Nanoseconds hostElapsed();

@@ -1,23 +1,23 @@
+// Sanitizer builds leave this file uninstrumented, since Boost visits a new stack without telling them. They define
+// VSHVM_ASAN or VSHVM_TSAN for it instead.
 #include "vm/kernel/context.h"
 
-#include <boost/context/detail/fcontext.hpp>
+#include <boost/context/fiber.hpp>
 
 #include <atomic>
 #include <sys/mman.h>
 
-#if defined(__SANITIZE_ADDRESS__)
+#if defined(VSHVM_ASAN)
 #include <sanitizer/asan_interface.h>
-#elif defined(__SANITIZE_THREAD__)
+#elif defined(VSHVM_TSAN)
 #include <sanitizer/tsan_interface.h>
 #endif
 
 namespace vshvm {
 namespace {
 
-namespace fcontext = boost::context::detail;
-
 // Address space only: a page becomes real when it is touched, and checkStack() charges for it first.
-#if defined(__SANITIZE_ADDRESS__) // Its frames are several times as large. It cannot unwind a larger stack.
+#if defined(VSHVM_ASAN) // Its frames are several times as large. It cannot unwind a larger stack.
 constexpr size_t kStackSize = size_t{64} << 20;
 #else
 constexpr size_t kStackSize = size_t{16} << 20;
@@ -78,19 +78,57 @@ thread_local StackPool pool;
   pool.stacks[pool.count++] = stack;
 }
 
+// The pool owns the stacks.
+struct BorrowedStack {
+  void deallocate(boost::context::stack_context &) noexcept {}
+};
+
+// Tells the sanitizers of each switch.
+#if defined(VSHVM_ASAN)
+class SwitchNotes {
+public:
+  void leaveHost(char *stack) { __sanitizer_start_switch_fiber(&hostFrames_, stack, kStackSize); }
+  void reachFiber() { __sanitizer_finish_switch_fiber(ownFrames_, &hostStack_, &hostStackSize_); }
+  void leaveFiber(bool isLast) {
+    __sanitizer_start_switch_fiber(isLast ? nullptr : &ownFrames_, hostStack_, hostStackSize_);
+  }
+  void reachHost() { __sanitizer_finish_switch_fiber(hostFrames_, nullptr, nullptr); }
+
+private:
+  void *hostFrames_ = nullptr, *ownFrames_ = nullptr;
+  const void *hostStack_ = nullptr;
+  size_t hostStackSize_ = 0;
+};
+#elif defined(VSHVM_TSAN)
+class SwitchNotes {
+public:
+  ~SwitchNotes() { __tsan_destroy_fiber(own_); }
+  void leaveHost(char *) {
+    host_ = __tsan_get_current_fiber();
+    __tsan_switch_to_fiber(own_, 0);
+  }
+  void reachFiber() {}
+  void leaveFiber(bool) { __tsan_switch_to_fiber(host_, 0); }
+  void reachHost() {}
+
+private:
+  void *host_ = nullptr, *own_ = __tsan_create_fiber(0);
+};
+#else
+struct SwitchNotes {
+  void leaveHost(char *) {}
+  void reachFiber() {}
+  void leaveFiber(bool) {}
+  void reachHost() {}
+};
+#endif
+
 } // namespace
 
-struct Context::Start {
-  static void run(fcontext::transfer_t from) noexcept {
-    Context &context = *static_cast<Context *>(from.data);
-    context.host_ = from.fctx;
-#if defined(__SANITIZE_ADDRESS__)
-    __sanitizer_finish_switch_fiber(nullptr, &context.sanitizer_.hostStack, &context.sanitizer_.hostStackSize);
-#endif
-    context.entry_(context.argument_);
-    context.finished_ = true;
-    context.suspend();
-  }
+// It lies at the top of its own stack.
+struct Context::Platform {
+  boost::context::fiber other; // Whichever side is not running.
+  SwitchNotes notes;
 };
 
 Context::Context(Entry entry, void *argument) : entry_(entry), argument_(argument) {
@@ -102,48 +140,41 @@ Context::Context(Entry entry, void *argument) : entry_(entry), argument_(argumen
   }
   char *top = stack_ + kStackSize;
   bounds = {reinterpret_cast<uintptr_t>(top - kPrepaid), reinterpret_cast<uintptr_t>(stack_ + kHeadroom)};
-#if defined(__SANITIZE_THREAD__)
-  sanitizer_.ownFiber = __tsan_create_fiber(0);
-#endif
-  own_ = fcontext::make_fcontext(top, kStackSize - kGuardSize, Start::run);
+  platform_ = new (top - sizeof(Platform)) Platform;
+
+  boost::context::stack_context stack;
+  stack.sp = platform_;
+  stack.size = kStackSize - kGuardSize - sizeof(Platform);
+  const auto body = [this](boost::context::fiber &&host) {
+    platform_->other = std::move(host);
+    platform_->notes.reachFiber();
+    entry_(argument_);
+    finished_ = true;
+    platform_->notes.leaveFiber(/*isLast=*/true);
+    return std::move(platform_->other);
+  };
+  platform_->other = {std::allocator_arg, boost::context::preallocated(stack.sp, stack.size, stack), BorrowedStack(),
+                      body};
 }
 
 Context::~Context() {
+  CHECK(finished_);
+  platform_->~Platform();
   const size_t used = reinterpret_cast<uintptr_t>(stack_ + kStackSize) - bounds.paidDownTo;
-#if defined(__SANITIZE_ADDRESS__)
-  ASAN_UNPOISON_MEMORY_REGION(stack_ + kStackSize - kPrepaid, kPrepaid); // The last frames never returned.
-#elif defined(__SANITIZE_THREAD__)
-  __tsan_destroy_fiber(sanitizer_.ownFiber);
-#endif
   refundMemory(used);
   returnStack(stack_, used);
 }
 
 void Context::resume() {
-#if defined(__SANITIZE_ADDRESS__)
-  void *fakeStack = nullptr;
-  __sanitizer_start_switch_fiber(&fakeStack, stack_, kStackSize);
-#elif defined(__SANITIZE_THREAD__)
-  sanitizer_.hostFiber = __tsan_get_current_fiber();
-  __tsan_switch_to_fiber(sanitizer_.ownFiber, 0);
-#endif
-  own_ = fcontext::jump_fcontext(own_, this).fctx;
-#if defined(__SANITIZE_ADDRESS__)
-  __sanitizer_finish_switch_fiber(fakeStack, nullptr, nullptr);
-#endif
+  platform_->notes.leaveHost(stack_);
+  platform_->other = std::move(platform_->other).resume();
+  platform_->notes.reachHost();
 }
 
 void Context::suspend() {
-#if defined(__SANITIZE_ADDRESS__)
-  void *fakeStack = nullptr;
-  __sanitizer_start_switch_fiber(finished_ ? nullptr : &fakeStack, sanitizer_.hostStack, sanitizer_.hostStackSize);
-#elif defined(__SANITIZE_THREAD__)
-  __tsan_switch_to_fiber(sanitizer_.hostFiber, 0);
-#endif
-  host_ = fcontext::jump_fcontext(host_, nullptr).fctx;
-#if defined(__SANITIZE_ADDRESS__)
-  __sanitizer_finish_switch_fiber(fakeStack, &sanitizer_.hostStack, &sanitizer_.hostStackSize);
-#endif
+  platform_->notes.leaveFiber(/*isLast=*/false);
+  platform_->other = std::move(platform_->other).resume();
+  platform_->notes.reachFiber();
 }
 
 } // namespace vshvm

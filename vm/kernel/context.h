@@ -12,6 +12,7 @@ public:
 
   // Throws LimitExceeded when the host has no stack to spare.
   Context(Entry entry, void *argument);
+  // Only once it has finished.
   ~Context();
   Context(const Context &) = delete;
   Context &operator=(const Context &) = delete;
@@ -25,20 +26,13 @@ public:
   Meter::StackBounds bounds;
 
 private:
-  struct Start;
+  struct Platform; // Each way of switching stacks defines its own.
 
   Entry entry_;
   void *argument_;
   char *stack_ = nullptr;
-  void *own_ = nullptr;
-  void *host_ = nullptr;
+  Platform *platform_ = nullptr;
   bool finished_ = false;
-  struct {
-    const void *hostStack = nullptr;
-    size_t hostStackSize = 0;
-    void *hostFiber = nullptr;
-    void *ownFiber = nullptr;
-  } sanitizer_;
 };
 
 } // namespace vshvm

@@ -24,7 +24,9 @@ void Environment::unset(std::string_view name) {
 }
 
 bool isUtf8Locale(std::string_view all, std::string_view ctype, std::string_view lang) {
-  const std::string_view locale = !all.empty() ? all : !ctype.empty() ? ctype : lang;
+  std::string_view locale = all.empty() ? ctype : all;
+  if (locale.empty())
+    locale = lang;
   // A name that is not installed changes nothing, and the default is UTF-8.
   return !locale.empty() && locale != "C" && locale != "POSIX";
 }

@@ -1,4 +1,5 @@
 // The one way to start a command: PATH look-up, #! lines and the fall-back to the shell.
+#include "base/override.h"
 #include "vm/kernel/command.h"
 #include "vm/kernel/kernel.h"
 #include "vm/kernel/observer.h"
@@ -6,12 +7,23 @@
 namespace vshvm {
 namespace {
 
-constexpr std::string_view kDefaultPath = "/bin:/usr/bin";
 constexpr std::string_view kWasmMagic("\0asm", 4), kWasmRunner = "/usr/bin/wasm";
 constexpr int kMostInterpreters = 5;
 constexpr size_t kInterpreterLine = 256;
 
-bool mayExecute(const Stat &file) { return file.permits(kMayExecute); }
+bool isExecutable(const Stat &file) { return file.isRegular() && file.permits(kMayExecute); }
+std::string_view searchPathOf(const Process &proc) { return proc.getenv("PATH").value_or("/bin:/usr/bin"); }
+
+Result<Stat> noteIfMissing(Process &proc, std::string_view command, Result<Stat> file) {
+  if (file.error().is(ENOENT))
+    proc.kernel().noteMissing(command);
+  return file;
+}
+
+std::string_view trimBlanks(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  return text.substr(0, text.find_last_not_of(" \t") + 1);
+}
 
 class CommandTask final : public Task {
 public:
@@ -36,7 +48,7 @@ private:
 Result<Stat> Process::locate(std::string_view command, std::string_view searchPath, String &path) {
   const auto executable = [&]() -> Result<Stat> {
     Result<Stat> file = files().stat(path);
-    return !file || (file->isRegular() && mayExecute(*file)) ? file : Error(EACCES);
+    return !file || isExecutable(*file) ? file : Error(EACCES);
   };
   if (command.empty() || contains(command, '/')) {
     path = command;
@@ -59,28 +71,25 @@ Result<Stat> Process::locate(std::string_view command, std::string_view searchPa
 
 Result<String> Process::findCommand(std::string_view command, std::string_view searchPath) {
   String path;
-  if (const Result<Stat> file = locate(command, searchPath, path); !file)
+  const Result<Stat> file = locate(command, searchPath, path);
+  if (!file)
     return file.error();
   return path;
 }
 
 Result<int> Process::exec(Args argv) {
   String path;
-  const Result<Stat> file = locate(argv[0], getenv("PATH").value_or(kDefaultPath), path);
-  if (file.error().is(ENOENT))
-    kernel_.noteMissing(argv[0]);
+  const Result<Stat> file = noteIfMissing(*this, argv[0], locate(argv[0], searchPathOf(*this), path));
   return file ? execFile(path, *file, argv, 0) : file.error();
 }
 
 Result<int> Process::execFile(std::string_view path, Args argv) {
-  const Result<Stat> file = files().stat(path);
-  if (file.error().is(ENOENT))
-    kernel_.noteMissing(path);
+  const Result<Stat> file = noteIfMissing(*this, path, files().stat(path));
   return file ? execFile(path, *file, argv, 0) : file.error();
 }
 
 Result<int> Process::execFile(std::string_view path, const Stat &file, Args argv, int depth) {
-  if (!file.isRegular() || !mayExecute(file))
+  if (!isExecutable(file))
     return Error(EACCES);
   if (file.program)
     return execCommand(*kernel_.machine.programs.commands[file.program - 1], argv);
@@ -98,17 +107,15 @@ Result<int> Process::execScript(std::string_view path, Args argv, int depth) {
     start = reader->read(kInterpreterLine);
   }
   const std::string_view line = start.view().substr(0, start.view().find('\n'));
-  const auto trimBlanks = [](std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-    return text.substr(0, text.find_last_not_of(" \t") + 1);
-  };
-  const bool isModule = line.starts_with(kWasmMagic) && files().stat(kWasmRunner);
-  const std::string_view interpreterLine = isModule                 ? kWasmRunner
-                                           : line.starts_with("#!") ? trimBlanks(line.substr(2))
-                                                                    : "";
+  std::string_view interpreterLine;
+  if (line.starts_with(kWasmMagic) && files().stat(kWasmRunner))
+    interpreterLine = kWasmRunner;
+  else if (line.starts_with("#!"))
+    interpreterLine = trimBlanks(line.substr(2));
   const std::string_view interpreter = interpreterLine.substr(0, interpreterLine.find_first_of(" \t"));
   Vector<std::string_view> words{interpreter.empty() ? kernel_.machine.programs.shell->name : interpreter};
-  if (const std::string_view argument = trimBlanks(interpreterLine.substr(interpreter.size())); !argument.empty())
+  const std::string_view argument = trimBlanks(interpreterLine.substr(interpreter.size()));
+  if (!argument.empty())
     words.push_back(argument);
   words.push_back(path);
   words.insert(words.end(), argv.begin() + 1, argv.end());
@@ -117,9 +124,7 @@ Result<int> Process::execScript(std::string_view path, Args argv, int depth) {
       return Error(ENOEXEC);
     return execCommand(*kernel_.machine.programs.shell, words);
   }
-  const Result<Stat> file = files().stat(interpreter);
-  if (file.error().is(ENOENT))
-    kernel_.noteMissing(interpreter);
+  const Result<Stat> file = noteIfMissing(*this, interpreter, files().stat(interpreter));
   return file ? execFile(interpreter, *file, words, depth + 1) : file.error();
 }
 
@@ -128,15 +133,8 @@ int Process::execCommand(const Command &command, Args argv) {
   releaseStreams();
   caughtSignals = pendingSignals = 0;
   // These point into the caller's arguments, which may be gone before the process is.
-  struct Identity {
-    Process &process;
-    std::string_view name;
-    Args commandLine;
-    ~Identity() {
-      process.name = name;
-      process.commandLine = commandLine;
-    }
-  } const identity{*this, std::exchange(name, argv[0]), std::exchange(commandLine, argv)};
+  const Override ownName(name, argv[0]);
+  const Override ownCommandLine(commandLine, argv);
   if (kernel_.guard) [[unlikely]] {
     if (const std::optional<String> reason = kernel_.guard->checkProgram(*this, command, argv.subspan(1))) {
       warn(*reason);
@@ -167,11 +165,9 @@ Result<ExitStatus> Process::run(Process &child, Args argv) {
 
 Error Process::spawn(Process &child, Args argv) {
   String path;
-  if (const Result<Stat> file = child.locate(argv[0], child.getenv("PATH").value_or(kDefaultPath), path); !file) {
-    if (file.error().is(ENOENT))
-      kernel_.noteMissing(argv[0]);
+  const Result<Stat> file = noteIfMissing(child, argv[0], child.locate(argv[0], searchPathOf(child), path));
+  if (!file)
     return file.error();
-  }
   startChild(child, makeRef<CommandTask>(std::move(path), argv));
   return {};
 }

@@ -24,7 +24,8 @@ uint64_t Machine::random() {
     return bits;
   }
   // SplitMix64.
-  uint64_t bits = seed += 0x9e3779b97f4a7c15;
+  seed += 0x9e3779b97f4a7c15;
+  uint64_t bits = seed;
   bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
   bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
   return bits ^ bits >> 31;
@@ -44,11 +45,13 @@ void Tenant::acquire() {
     }
     machine.turns.awaitTurn(place_, INT64_MAX);
   }
-  if (Tenant *other = machine.midway; other && other != this) [[unlikely]] {
+  Tenant *other = machine.midway;
+  if (other && other != this) [[unlikely]] {
     machine.turns.leave(place_);
     other->finishTimeSlice();
     return acquire();
   }
+  CHECK(!machine.fileSystem.gate);
   memoryUsed = machine.memoryUsed;
   openFiles = machine.openFiles;
   machine.fileSystem.gate = this;
@@ -56,6 +59,7 @@ void Tenant::acquire() {
 }
 
 void Tenant::release() noexcept {
+  CHECK(machine.fileSystem.gate == this);
   machine.memoryUsed = memoryUsed;
   machine.openFiles = openFiles;
   machine.fileSystem.gate = nullptr;

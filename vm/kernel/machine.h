@@ -66,6 +66,8 @@ public:
   Nanoseconds timeLimit() const {
     return limits[Limit::Time] < INT64_MAX ? static_cast<Nanoseconds>(limits[Limit::Time]) : INT64_MAX;
   }
+  // Runs it with no meter current, and lets others have turns meanwhile.
+  void stepAside(llvm::function_ref<void()> callback);
   std::shared_ptr<HostReply> expectReply() final { return std::make_shared<HostReply>(machine.waker); }
 
   Machine &machine;
@@ -74,8 +76,6 @@ public:
 protected:
   // Out of its turn, while it is the machine's `midway`.
   virtual void finishTimeSlice() {}
-  // Runs it with no meter current, and lets others have turns meanwhile.
-  void stepAside(llvm::function_ref<void()> callback);
 
 private:
   void acquire();

@@ -56,11 +56,16 @@ public:
     return hole;
   }
   Result<uint64_t> seek(int64_t offset, Whence whence) override {
-    const uint64_t base = whence == Whence::Start ? 0 : whence == Whence::Current ? offset_ : stat().size;
+    uint64_t base = 0;
+    if (whence == Whence::Current)
+      base = offset_;
+    else if (whence == Whence::End)
+      base = stat().size;
     int64_t target = 0;
     if (__builtin_add_overflow(static_cast<int64_t>(base), offset, &target) || target < 0)
       return Error(EINVAL);
-    return offset_ = static_cast<uint64_t>(target);
+    offset_ = static_cast<uint64_t>(target);
+    return offset_;
   }
   Error truncate(Process &proc, uint64_t size) override {
     if (!canWrite())
@@ -108,8 +113,8 @@ private:
       return Error(EBADF);
     if (flags() & kOpenAppend)
       offset_ = files_.stat(id).size;
-    if (const uint64_t most = proc.resourceLimits ? proc.resourceLimits->fileBytes : UINT64_MAX;
-        offset_ + bytes.size() > most) {
+    const uint64_t most = proc.resourceLimits ? proc.resourceLimits->fileBytes : UINT64_MAX;
+    if (offset_ + bytes.size() > most) {
       if (offset_ < most)
         write(proc, std::string_view(bytes.data(), most - offset_));
       proc.kill(proc.pid(), kSigFileSize);
@@ -149,7 +154,10 @@ public:
       std::memcpy(block->data() + offset, &bits, sizeof bits);
     }
     const std::string_view bytes(block->data(), readSize_);
-    return device_ == Device::Random ? Chunk(std::move(block), bytes) : zeros_ = Chunk(std::move(block), bytes);
+    Chunk chunk(std::move(block), bytes);
+    if (device_ != Device::Random)
+      zeros_ = chunk;
+    return chunk;
   }
   Error write(Process &, std::string_view) override {
     if (!canWrite())

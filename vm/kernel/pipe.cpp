@@ -1,3 +1,4 @@
+// Pipes and FIFOs. A pipe holds shares of its writers' chunks, and may pass its capacity by one write.
 #include "vm/kernel/pipe.h"
 
 #include "base/overdraft.h"
@@ -12,6 +13,7 @@ class Pipe : public Counted {
 public:
   Pipe(Machine &machine, InodeId id, size_t capacity) : machine(machine), id(id), capacity_(capacity) {}
   ~Pipe() {
+    CHECK(readers == 0 && writers == 0);
     if (isFifo) {
       std::erase(machine.openFifos, this);
       machine.fileSystem.releaseOpen(id);
@@ -22,6 +24,7 @@ public:
   bool isFull() const { return size_ >= capacity_; }
 
   Chunk take() {
+    CHECK(front_ || head_ < queue_.size());
     Chunk chunk = front_ ? std::move(front_) : std::move(queue_[head_++]);
     if (head_ > 0 && 2 * head_ >= queue_.size()) {
       queue_.erase(queue_.begin(), queue_.begin() + static_cast<ptrdiff_t>(head_));
@@ -207,7 +210,8 @@ Ref<OpenFile> openFifo(Process &proc, InodeId id, OpenFlags flags) {
 }
 
 void awaitWriters(Process &proc, OpenFile &file) {
-  if (const auto *end = dynamic_cast<const PipeEnd *>(&file); end && !end->canWrite())
+  const auto *end = dynamic_cast<const PipeEnd *>(&file);
+  if (end && !end->canWrite())
     end->pipe().awaitWriters(proc);
 }
 

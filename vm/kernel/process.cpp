@@ -16,10 +16,10 @@ Process::Process(Kernel &kernel, Process *parent) : kernel_(kernel), meter_(kern
     startTime = parent->startTime;
     descriptors_ = parent->descriptors_;
   }
-  kernel.admit(*this);
+  kernel.processes.admit(*this);
 }
 
-Process::~Process() { kernel_.retire(*this, {}); }
+Process::~Process() { kernel_.processes.retire(*this, {}); }
 
 Reader &Process::in() {
   if (!in_)
@@ -38,12 +38,13 @@ Error Process::releaseStreams() {
 
 void Process::writeError(Pieces pieces) {
   out_.flush();
-  if (const Ref<OpenFile> file = Ref<OpenFile>::share(descriptor(kStderr))) {
-    String message;
-    appendPieces(message, pieces);
-    file->write(*this, message);
-    work(1 + message.size() / Meter::kBytesPerWork);
-  }
+  const Ref<OpenFile> file = Ref<OpenFile>::share(descriptor(kStderr));
+  if (!file)
+    return;
+  String message;
+  appendPieces(message, pieces);
+  file->write(*this, message);
+  work(1 + message.size() / Meter::kBytesPerWork);
 }
 
 void Process::exit(int status) {
@@ -144,17 +145,16 @@ Ref<Process> Process::fork() {
 }
 
 ExitStatus Process::runChild(Process &child, llvm::function_ref<int(Process &)> body) {
+  CHECK(fiber_->innermost == this && !child.fiber_);
   checkStack();
   // A real fork takes long enough for jobs to get ahead, and scripts come to rely on it.
-  kernel_.yield();
+  kernel_.scheduler.yield();
   struct Turn {
     Process &parent, &child;
     ExitStatus status{0, kSigKill};
     ~Turn() {
-      parent.kernel_.closeFiles(child);
       parent.fiber_->innermost = &parent;
-      child.fiber_ = nullptr;
-      parent.kernel_.retire(child, status);
+      parent.kernel_.processes.finish(child, status);
     }
   };
   {
@@ -169,11 +169,11 @@ ExitStatus Process::runChild(Process &child, llvm::function_ref<int(Process &)> 
       turn.status = ended.status;
     }
   }
-  kernel_.checkpoint();
+  kernel_.scheduler.checkpoint();
   return child.exitStatus_;
 }
 
-void Process::startChild(Process &child, Ref<Task> task) { kernel_.startFiber(child, std::move(task)); }
+void Process::startChild(Process &child, Ref<Task> task) { kernel_.scheduler.start(child, std::move(task)); }
 
 ExitStatus Process::wait(Process &child) {
   out_.flush();
@@ -183,7 +183,7 @@ ExitStatus Process::wait(Process &child) {
 }
 
 void Process::block(WaitQueue *queue, const char *reason, Nanoseconds deadline) {
-  kernel_.block(queue, reason, deadline);
+  kernel_.scheduler.block(queue, reason, deadline);
 }
 
 void Process::sleep(Nanoseconds duration) {
@@ -199,24 +199,22 @@ void Process::sleep(Nanoseconds duration) {
 Error Process::kill(Pid target, int signal) {
   if (signal < 0 || signal > kLastSignal)
     return Error(EINVAL);
-  Vector<Ref<Process>> targets;
-  for (Process *process : kernel_.processes_) {
-    const bool isInGroup = target == -1 ? process != this : process->group == (target == 0 ? group : -int64_t{target});
-    if (target > 0 ? process->pid_ == target : isInGroup)
-      targets.push_back(Ref<Process>::share(process));
-  }
-  if (targets.empty())
+  const auto isTarget = [&](const Process &process) {
+    if (target > 0)
+      return process.pid_ == target;
+    if (target == -1)
+      return &process != this;
+    return process.group == (target == 0 ? group : -int64_t{target});
+  };
+  if (!kernel_.processes.signalEach(isTarget, signal))
     return Error(ESRCH);
-  if (signal == 0)
-    return {};
-  for (const Ref<Process> &process : targets)
-    kernel_.deliver(*process, signal);
-  kernel_.checkpoint();
+  if (signal != 0)
+    kernel_.scheduler.checkpoint();
   return {};
 }
 
-void Process::endTimeSlice() { kernel_.endTimeSlice(); }
-void Process::yield() { kernel_.yield(); }
+void Process::endTimeSlice() { kernel_.scheduler.endTimeSlice(); }
+void Process::yield() { kernel_.scheduler.yield(); }
 Nanoseconds Process::cpuTime() { return kernel_.busyTime(); }
 Nanoseconds Process::now() { return kernel_.now(); }
 uint64_t Process::random() { return kernel_.machine.random(); }

@@ -1,245 +1,246 @@
-#include "vm/kernel/kernel.h"
+#include "vm/kernel/scheduler.h"
 
 #include "vm/kernel/internal_error.h"
+#include "vm/kernel/kernel.h"
 #include "vm/kernel/observer.h"
 
 #include <algorithm>
 
 namespace vshvm {
-namespace {
-
-constexpr uint32_t kTurnsBetweenChecks = 64;
-constexpr size_t kMostReportedWaiters = 10;
-
-} // namespace
-
-Fiber::Fiber(Kernel &kernel, Process &process, Ref<Task> task)
-    : kernel(kernel), root(Ref<Process>::share(&process)), innermost(&process), task(std::move(task)),
-      context(Kernel::enterFiber, this) {}
 
 void WaitQueue::wakeWaiters() noexcept {
   for (Fiber *fiber : waiters_)
-    fiber->kernel.wake(*fiber);
+    fiber->scheduler.wake(*fiber);
   waiters_.clear();
 }
 
-void Kernel::enterFiber(void *argument) noexcept {
-  Fiber &fiber = *static_cast<Fiber *>(argument);
-  Kernel &kernel = fiber.kernel;
-  Process &process = *fiber.root;
-  ExitStatus status;
+// The only place where a kill or a spent limit is caught.
+ExitStatus Scheduler::runTask(Fiber &fiber) noexcept {
   try {
-    kernel.checkpoint();
-    status.code = fiber.task->run(process) & 0xff;
-    process.releaseStreams();
+    checkpoint();
+    const int code = fiber.task->run(*fiber.root);
+    fiber.root->releaseStreams();
+    return {code & 0xff, 0};
   } catch (const ProcessEnded &ended) {
-    status = ended.status;
+    return ended.status;
   } catch (const LimitExceeded &exceeded) {
-    status.signal = kSigKill;
     if (!fiber.isAborted)
-      kernel.spend(exceeded.limit);
+      kernel_.call.spend(exceeded.limit);
   } catch (...) {
-    status.signal = kSigKill;
-    kernel.spend(limitBehindException(kernel.endingReport_));
+    kernel_.call.spend(limitBehindException(kernel_.call.endingReport));
   }
+  return {0, kSigKill};
+}
+
+void Scheduler::enter(void *argument) noexcept {
+  Fiber &fiber = *static_cast<Fiber *>(argument);
+  const ExitStatus status = fiber.scheduler.runTask(fiber);
+  CHECK(fiber.innermost == fiber.root.get());
   fiber.task = nullptr;
-  kernel.closeFiles(process);
-  process.fiber_ = nullptr;
-  if (&process == kernel.session_)
-    process.exitStatus_ = status;
-  else
-    kernel.retire(process, status);
+  fiber.scheduler.kernel_.processes.finish(*fiber.root, status);
 }
 
-void Kernel::startFiber(Process &process, Ref<Task> task) {
-  if (fibers_.size() == fibers_.capacity())
+void Scheduler::start(Process &process, Ref<Task> task) {
+  CHECK(!process.fiber_ && !process.hasEnded());
+  if (fibers_.size() == fibers_.capacity()) // So that nothing can fail once the fiber is made.
     fibers_.reserve(2 * fibers_.size() + 4);
-  Fiber &fiber = *fibers_.emplace_back(new Fiber(*this, process, std::move(task)));
-  fiber.index = fibers_.size() - 1;
-  process.fiber_ = &fiber;
-  makeRunnable(fiber);
+  auto *fiber = new Fiber(*this, process, std::move(task), enter);
+  fiber->index = fibers_.size();
+  fibers_.push_back(fiber);
+  process.fiber_ = fiber;
+  makeRunnable(*fiber);
 }
 
-void Kernel::makeRunnable(Fiber &fiber) noexcept {
-  (firstRunnable_ ? lastRunnable_->nextRunnable : firstRunnable_) = &fiber;
-  lastRunnable_ = &fiber;
+void Scheduler::destroy(Fiber &fiber) {
+  Fiber *last = fibers_.back();
+  last->index = fiber.index;
+  fibers_[fiber.index] = last;
+  fibers_.pop_back();
+  delete &fiber;
 }
 
-void Kernel::wake(Fiber &fiber) noexcept {
-  if (!std::exchange(fiber.isParked, false))
+void Scheduler::shutDown() noexcept {
+  CHECK(fibers_.empty());
+  fibers_ = Vector<Fiber *>();
+}
+
+void Scheduler::makeRunnable(Fiber &fiber) noexcept {
+  fiber.state = Fiber::State::Runnable;
+  runnable_.pushBack(fiber);
+}
+
+void Scheduler::wake(Fiber &fiber) noexcept {
+  if (fiber.state != Fiber::State::Parked)
     return;
   makeRunnable(fiber);
-  if (isAsleep_) [[unlikely]] // Another session did it.
-    machine.waker->wake();
+  if (isAsleep) [[unlikely]]
+    kernel_.machine.waker->wake();
 }
 
-void Kernel::spend(Limit limit) noexcept {
-  if (!spentLimit_)
-    spentLimit_ = limit;
+void Scheduler::park(const char *reason, Nanoseconds deadline) {
+  CHECK(!running_->isAborted && !kernel_.isInOverdraft);
+  running_->state = Fiber::State::Parked;
+  running_->waitsFor = reason;
+  running_->wakeAt = deadline;
+  nextWake_ = std::min(nextWake_, deadline);
+  running_->context.suspend();
 }
 
-// Where a fiber that has been away learns what happened to it.
-void Kernel::checkpoint() {
-  Fiber &fiber = *running_;
+void Scheduler::checkpoint() {
+  const Fiber &fiber = *running_;
   const Process &process = *fiber.innermost;
-  while (process.state_ == Process::State::Stopped && !fiber.isAborted) {
-    fiber.isParked = true;
-    fiber.waitsFor = "SIGCONT";
-    fiber.wakeAt = kForever;
-    fiber.context.suspend();
-  }
+  while (process.state() == Process::State::Stopped && !fiber.isAborted)
+    park("SIGCONT", kForever);
   if (fiber.isAborted)
-    exceed(spentLimit_.value_or(Limit::Time));
+    Meter::exceed(kernel_.call.spentLimit().value_or(Limit::Time));
   if (process.fatalSignal_)
     throw ProcessEnded{{0, process.fatalSignal_}};
 }
 
-void Kernel::block(WaitQueue *queue, const char *reason, Nanoseconds deadline) {
+void Scheduler::block(WaitQueue *queue, const char *reason, Nanoseconds deadline) {
   checkpoint();
-  Fiber &fiber = *running_;
   if (queue)
-    queue->waiters_.push_back(&fiber);
-  fiber.isParked = true;
-  fiber.waitsFor = reason;
-  fiber.wakeAt = deadline;
-  nextWake_ = std::min(nextWake_, deadline);
-  fiber.context.suspend();
+    queue->waiters_.push_back(running_);
+  park(reason, deadline);
   if (queue)
-    std::erase(queue->waiters_, &fiber);
+    std::erase(queue->waiters_, running_);
   checkpoint();
 }
 
-void Kernel::yield() {
-  if (firstRunnable_) {
+void Scheduler::yield() {
+  if (hasRunnable()) {
     makeRunnable(*running_);
     running_->context.suspend();
   }
   checkpoint();
 }
 
-void Kernel::endTimeSlice() {
+void Scheduler::endTimeSlice() {
   turns_ = kTurnsBetweenChecks;
   makeRunnable(*running_);
   running_->context.suspend();
   checkpoint();
 }
 
-void Kernel::runNextFiber() {
-  Fiber &fiber = *firstRunnable_;
-  firstRunnable_ = std::exchange(fiber.nextRunnable, nullptr);
-  fuel = slice_ = static_cast<int64_t>(std::min<uint64_t>(kWorkPerSlice, limits[Limit::Work] - workDone_));
-  nextDeadlineCheck = 0;
+void Scheduler::holdPlace() {
+  running_->state = Fiber::State::Runnable;
+  runnable_.pushFront(*running_);
+  running_->context.suspend();
+}
+
+void Scheduler::pauseMidway() {
+  running_->state = Fiber::State::Midway;
+  midway_ = running_;
+  running_->context.suspend();
+  midway_ = nullptr;
+}
+
+void Scheduler::runOnHostStack(llvm::function_ref<void()> callback) {
+  hostCallback_ = callback;
+  running_->context.suspend();
+}
+
+int64_t Scheduler::workInSlice() const { return running_ ? slice_ - kernel_.fuel : 0; }
+
+void Scheduler::runNext() { run(runnable_.popFront()); }
+
+void Scheduler::run(Fiber &fiber) {
+  CHECK(!running_ && !midway_ && fiber.state == Fiber::State::Runnable);
+  const uint64_t workLeft = kernel_.limits[Limit::Work] - kernel_.call.workDone;
+  slice_ = static_cast<int64_t>(std::min<uint64_t>(Meter::kWorkPerSlice, workLeft));
+  kernel_.fuel = slice_;
+  kernel_.nextDeadlineCheck = 0;
   resume(fiber);
 }
 
-void Kernel::finishTimeSlice() {
-  const Turn turn(*this);
-  if (midway_)
-    resume(*midway_);
-}
-
-void Kernel::resume(Fiber &fiber) {
+void Scheduler::resume(Fiber &fiber) {
   running_ = &fiber;
-  stack = &fiber.context.bounds;
-  if (observer) [[unlikely]]
-    observer->onResume(*fiber.innermost);
-  for (fiber.context.resume(); hostCallback_; fiber.context.resume())
-    runOnHost(std::exchange(hostCallback_, {}), std::exchange(hostCallbackKeepsTurn_, false));
-  if (observer) [[unlikely]]
-    observer->onSuspend(*fiber.innermost, fiber.isParked ? fiber.waitsFor : nullptr);
+  fiber.state = Fiber::State::Running;
+  kernel_.stack = &fiber.context.bounds;
+  if (kernel_.observer) [[unlikely]]
+    kernel_.observer->onResume(*fiber.innermost);
+  fiber.context.resume();
+  while (const auto callback = hostCallback_) {
+    hostCallback_ = {};
+    callback();
+    fiber.context.resume();
+  }
+  if (kernel_.observer) [[unlikely]]
+    kernel_.observer->onSuspend(*fiber.innermost, fiber.state == Fiber::State::Parked ? fiber.waitsFor : nullptr);
   running_ = nullptr;
-  stack = nullptr;
+  kernel_.stack = nullptr;
   if (midway_) [[unlikely]]
     return;
-  const int64_t work = slice_ - fuel;
-  workDone_ += work;
-  if (clock.isDeterministic())
-    clock.skip(work * kDeterministicWorkTime);
-  // Work done in turns that ended early counts towards the next look at the clock.
-  turns_ += 1 + static_cast<uint32_t>(std::min(work, kWorkPerSlice) * kTurnsBetweenChecks / kWorkPerSlice);
-  if (fiber.context.hasFinished()) {
-    fibers_[fiber.index] = fibers_.back();
-    fibers_[fiber.index]->index = fiber.index;
-    fibers_.pop_back();
-    delete &fiber;
-  }
+  accountForSlice();
+  if (fiber.context.hasFinished())
+    destroy(fiber);
 }
 
-Kernel::Progress Kernel::run(llvm::function_ref<bool()> done, Nanoseconds pauseAt) {
-  std::optional<Progress> progress;
-  if (pausedAt_)
-    noteWaitSince(std::exchange(pausedAt_, 0));
-  pauseAt_ = pauseAt;
-  if (midway_) [[unlikely]]
-    resume(*midway_);
-  while (!midway_ && !progress && !spentLimit_ && !done()) {
-    if (stalledUntil_ && !maySleep && !stalledUntil_()) [[unlikely]] {
-      progress = pauseForHost(kForever, SandboxClock::hostElapsed());
-    } else if (firstRunnable_ && turns_ < kTurnsBetweenChecks) {
-      runNextFiber();
-      if (workDone_ > limits[Limit::Work]) [[unlikely]]
-        spend(Limit::Work);
-    } else {
-      turns_ = 0;
-      progress = waitForEvents(pauseAt);
+void Scheduler::accountForSlice() {
+  const int64_t work = slice_ - kernel_.fuel;
+  kernel_.call.workDone += work;
+  if (kernel_.clock.isDeterministic())
+    kernel_.clock.skip(work * SandboxClock::kTimePerWork);
+  // Work done in turns that ended early counts towards the next check.
+  const int64_t share = std::min(work, Meter::kWorkPerSlice) * kTurnsBetweenChecks / Meter::kWorkPerSlice;
+  turns_ += 1 + static_cast<uint32_t>(share);
+}
+
+Nanoseconds Scheduler::wakeSleeper() {
+  if (nextWake_ == kForever)
+    return kForever;
+  const Nanoseconds now = kernel_.clock.now();
+  nextWake_ = kForever;
+  Fiber *earliest = nullptr;
+  for (Fiber *fiber : fibers_) {
+    if (fiber->state == Fiber::State::Parked && fiber->wakeAt < nextWake_) {
+      earliest = fiber;
+      nextWake_ = fiber->wakeAt;
     }
   }
-  if (midway_)
-    return Progress::Paused;
-  if (!spentLimit_)
-    return progress.value_or(Progress::Done);
-  abortFibers(false);
-  return Progress::Done;
+  if (!earliest)
+    return kForever;
+  if (nextWake_ > now)
+    return nextWake_ - now;
+  // One at a time, so that sleepers wake in the order of their deadlines.
+  wake(*earliest);
+  return 0;
 }
 
-void Kernel::abortFibers(bool ofEarlierCalls) {
-  Fiber *spared = nullptr, **afterSpared = &spared;
+void Scheduler::abort(Which which) {
   size_t remaining = 0;
   for (Fiber *fiber : fibers_) {
-    if (ofEarlierCalls || fiber->root->call_ == call_) {
+    if (which == Which::All || fiber->root->call_ == kernel_.call.number()) {
       fiber->isAborted = true;
       wake(*fiber);
       ++remaining;
     }
   }
-  // An aborted fiber unwinds without suspending, so each needs one turn. The others keep their order.
+  FiberQueue spared;
   while (remaining > 0) {
-    if (firstRunnable_->isAborted) {
-      runNextFiber();
+    Fiber &fiber = runnable_.popFront();
+    if (fiber.isAborted) {
+      run(fiber);
       --remaining;
     } else {
-      *afterSpared = firstRunnable_;
-      firstRunnable_ = std::exchange(firstRunnable_->nextRunnable, nullptr);
-      afterSpared = &(*afterSpared)->nextRunnable;
+      spared.pushBack(fiber);
     }
   }
-  while (spared)
-    makeRunnable(*std::exchange(spared, std::exchange(spared->nextRunnable, nullptr)));
+  while (!spared.empty())
+    runnable_.pushBack(spared.popFront());
 }
 
-void Kernel::reportDeadlock() {
-  endingReport_.clear();
-  for (size_t i = 0; i < std::min(fibers_.size(), kMostReportedWaiters); ++i) {
-    const Process &process = *fibers_[i]->innermost;
-    endingReport_.append(i ? "; " : "").append(process.name.substr(0, 80));
-    endingReport_ += " (pid " + std::to_string(process.pid_) + ") waits for " + fibers_[i]->waitsFor;
+std::string Scheduler::describeWaits() const {
+  constexpr size_t kMostWaiters = 10, kLongestName = 80;
+  std::string report;
+  for (const Fiber *fiber : std::span(fibers_).first(std::min(fibers_.size(), kMostWaiters))) {
+    const Process &process = *fiber->innermost;
+    if (!report.empty())
+      report += "; ";
+    report += process.name.substr(0, kLongestName);
+    report += " (pid " + std::to_string(process.pid()) + ") waits for " + fiber->waitsFor;
   }
-  spend(Limit::Deadlock);
-  abortFibers(false);
+  return report;
 }
-
-void Kernel::startTask(Ref<Task> task) {
-  session_->call_ = call_;
-  session_->state_ = Process::State::Running;
-  session_->fatalSignal_ = 0;
-  session_->pendingSignals = 0;
-  try {
-    startFiber(*session_, std::move(task));
-  } catch (const LimitExceeded &exceeded) {
-    spend(exceeded.limit);
-  }
-}
-
-void Kernel::endAllJobs() { abortFibers(true); }
 
 } // namespace vshvm

@@ -68,10 +68,16 @@ String signalDescription(int signal) {
 
 String signalTable() {
   String table;
-  for (int signal = 1, column = 0; signal <= kLastSignal; ++signal)
-    if (const String name = signalName(signal); !name.empty())
-      append(table, signal < 10 ? " " : "", signal, ") SIG", name, ++column % 5 ? '\t' : '\n');
-  return table += '\n';
+  int count = 0;
+  for (int signal = 1; signal <= kLastSignal; ++signal) {
+    const String name = signalName(signal);
+    if (name.empty())
+      continue;
+    ++count;
+    append(table, signal < 10 ? " " : "", signal, ") SIG", name, count % 5 == 0 ? '\n' : '\t');
+  }
+  table += '\n';
+  return table;
 }
 
 std::optional<int> parseSignal(std::string_view text) {

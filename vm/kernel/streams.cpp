@@ -81,13 +81,14 @@ Chunk Reader::next() { return pending_ ? std::move(pending_) : fetch(); }
 
 Chunk Reader::nextLines(char terminator) {
   Chunk lines = next();
-  if (const size_t last = lines.view().rfind(terminator); last != kNotFound) {
+  const size_t last = lines.view().rfind(terminator);
+  if (last != kNotFound) {
     pending_ = lines.slice(last + 1);
     lines.removeSuffix(pending_.size());
     return lines;
   }
   // Only the line that spans chunks is copied.
-  while (lines && (pending_ = fetch())) {
+  while (lines && !atEnd()) {
     const size_t end = pending_.view().find(terminator);
     const std::string_view part = pending_.view().substr(0, end == kNotFound ? end : end + 1);
     lines.append(part);
@@ -100,7 +101,7 @@ Chunk Reader::nextLines(char terminator) {
 
 bool Reader::readSplitLine(std::string_view &line, char terminator) {
   splitLine_ = std::move(pending_);
-  while ((pending_ = fetch())) {
+  for (pending_ = fetch(); pending_; pending_ = fetch()) {
     const size_t end = pending_.view().find(terminator);
     line = pending_.view().substr(0, end);
     if (splitLine_ || end == kNotFound) {
@@ -198,7 +199,9 @@ void Writer::makeRoom(size_t size) {
   }
   const bool isFirst = !buffer_ && staysHeld && size <= kFirstBuffer;
   Ref<Block> grown = Block::make(isFirst ? kFirstBuffer : std::max(size, kChunkSize));
-  cursor_ = grown->data() + (staysHeld ? held.copy(grown->data(), held.size()) : 0);
+  cursor_ = grown->data();
+  if (staysHeld)
+    cursor_ += held.copy(cursor_, held.size());
   end_ = grown->end();
   buffer_ = std::move(grown);
 }

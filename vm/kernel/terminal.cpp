@@ -14,6 +14,12 @@ constexpr Nanoseconds kLongestInterruptWait = 200'000'000;
 
 bool showsAsCaret(char c) { return isAscii(c) && c < ' ' && c != '\t' && c != '\n'; }
 
+int signalOf(char key) {
+  if (key == Keyboard::kInterrupt)
+    return kSigInt;
+  return key == Keyboard::kQuit ? kSigQuit : kSigTerminalStop;
+}
+
 class TerminalFile final : public OpenFile {
 public:
   using OpenFile::OpenFile;
@@ -41,8 +47,10 @@ private:
 } // namespace
 
 void Keyboard::noteChange() {
-  if (taken_ == bytes_.size() || taken_ > kMostWaiting)
-    bytes_.erase(0, std::exchange(taken_, 0));
+  if (taken_ == bytes_.size() || taken_ > kMostWaiting) {
+    bytes_.erase(0, taken_);
+    taken_ = 0;
+  }
   hasBytes_ = !bytes_.empty();
 }
 
@@ -176,7 +184,7 @@ WaitQueue *TerminalDevice::readBlocker(Process &proc) {
     device->write(proc, echo);
     return readBlocker(proc); // More may have been typed meanwhile, and the news of it taken.
   }
-  return device->isAwaited ? &kernel.hostWaiters() : nullptr;
+  return device->isAwaited ? &kernel.driver.hostWaiters : nullptr;
 }
 
 Chunk TerminalDevice::takeInput(Process &proc) {
@@ -187,12 +195,17 @@ Chunk TerminalDevice::takeInput(Process &proc) {
   // As with C's streams, one end of input is enough for a command. `read` may be followed by another, which waits.
   if (device->line_.empty() && !proc.commandLine.empty() && !proc.terminalMode)
     device->endedFor_ = proc.pid();
-  return Chunk::copyOf(std::exchange(device->line_, {}));
+  Chunk line = Chunk::copyOf(device->line_);
+  device->line_.clear();
+  return line;
 }
 
 void TerminalDevice::attend(Kernel &kernel) {
-  if (const TerminalSize present = keyboard_.size(); std::exchange(size_, present) != present)
-    kernel.signalGroup(kernel.foregroundGroup(), kSigWindow);
+  const TerminalSize present = keyboard_.size();
+  if (present != size_) {
+    size_ = present;
+    kernel.processes.signalGroup(kernel.foregroundGroup(), kSigWindow);
+  }
   const char key = keyboard_.takeSignalKey();
   if (!key)
     return;
@@ -201,10 +214,8 @@ void TerminalDevice::attend(Kernel &kernel) {
   show(std::string{'^', static_cast<char>(key + '@')});
   // An interactive shell heeds only the interrupt.
   if (key == Keyboard::kInterrupt || foreground)
-    kernel.signalGroup(kernel.foregroundGroup(), key == Keyboard::kInterrupt ? kSigInt
-                                                 : key == Keyboard::kQuit    ? kSigQuit
-                                                                             : kSigTerminalStop);
-  kernel.hostWaiters().wakeAll();
+    kernel.processes.signalGroup(kernel.foregroundGroup(), signalOf(key));
+  kernel.driver.hostWaiters.wakeAll();
 }
 
 bool TerminalDevice::isInterruptOverdue(Nanoseconds present) const {

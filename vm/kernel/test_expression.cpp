@@ -47,8 +47,9 @@ struct LongInteger {
   int compare(const LongInteger &other) const {
     if (isNegative != other.isNegative)
       return isNegative ? -1 : 1;
-    const bool isSameLength = digits.size() == other.digits.size();
-    const int order = isSameLength ? digits.compare(other.digits) : digits.size() < other.digits.size() ? -1 : 1;
+    int order = digits.compare(other.digits);
+    if (digits.size() != other.digits.size())
+      order = digits.size() < other.digits.size() ? -1 : 1;
     return isNegative ? -order : order;
   }
 };
@@ -83,8 +84,9 @@ private:
   String shown(std::string_view word) const { return isBash() ? String(word) : quoteValue(word, proc_.usesUtf8()); }
 
   template <class... Parts> bool fail(const Parts &...parts) {
-    if (!std::exchange(hasFailed_, true))
+    if (!hasFailed_)
       error_ = concat(parts...);
+    hasFailed_ = true;
     next_ = words_.size();
     return false;
   }
@@ -110,7 +112,9 @@ private:
       return binary();
     const bool isConnective = count == 3 && (peek(1) == "-a" || peek(1) == "-o");
     if (isConnective && isBash()) {
-      const bool first = !take().empty(), isAnd = take() == "-a", second = !take().empty();
+      const bool first = !take().empty();
+      const bool isAnd = take() == "-a";
+      const bool second = !take().empty();
       return isAnd ? first && second : first || second;
     }
     if (count <= 4 && accept("!"))

@@ -16,7 +16,10 @@ bool TurnQueue::join(Place &place) {
   place.next = nullptr;
   place.thread.store(std::this_thread::get_id(), std::memory_order_relaxed);
   const std::lock_guard lock(mutex_);
-  (first_ ? last_->next : first_) = &place;
+  if (first_)
+    last_->next = &place;
+  else
+    first_ = &place;
   last_ = &place;
   size_.store(size_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   return first_ == &place;
@@ -33,7 +36,10 @@ void TurnQueue::leave(Place &place) noexcept {
   Place *previous = nullptr;
   for (Place *each = first_; each != &place; each = each->next)
     previous = each;
-  (previous ? previous->next : first_) = place.next;
+  if (previous)
+    previous->next = place.next;
+  else
+    first_ = place.next;
   if (last_ == &place)
     last_ = previous;
   size_.store(size_.load(std::memory_order_relaxed) - 1, std::memory_order_relaxed);

@@ -36,7 +36,7 @@ public:
 
 private:
   friend class RunningCall;
-  std::unique_ptr<class ProfileRecorder> recorder_;
+  std::unique_ptr<class CallObserver> recorder_;
 };
 
 } // namespace vshvm

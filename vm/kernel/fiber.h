@@ -1,0 +1,67 @@
+// A stack and the processes that run on it.
+#pragma once
+
+#include "vm/kernel/context.h"
+#include "vm/kernel/process.h"
+
+namespace vshvm {
+
+struct Fiber : Metered {
+  enum class State : uint8_t {
+    Runnable, // In the run queue.
+    Running,  // Or in a callback that the host's stack is making for it.
+    Parked,   // Until someone wakes it, or `wakeAt`.
+    Midway,   // Set aside within its time slice, so shared state may be half updated.
+  };
+
+  Fiber(Scheduler &scheduler, Process &process, Ref<Task> task, Context::Entry entry)
+      : scheduler(scheduler), root(Ref<Process>::share(&process)), innermost(&process), task(std::move(task)),
+        context(entry, this) {}
+
+  Scheduler &scheduler;
+  Ref<Process> root;
+  Process *innermost; // Children that overlap with nothing run on their parent's fiber.
+  Ref<Task> task;
+  Context context;
+  Fiber *nextInQueue = nullptr;
+  size_t index = 0; // Among the scheduler's fibers.
+  State state = State::Runnable;
+  bool isAborted = false; // A limit is spent, and everything on this fiber must unwind.
+  const char *waitsFor = "";
+  Nanoseconds wakeAt = kForever;
+};
+
+// It links the fibers themselves, so waking one never allocates. A fiber is in one queue at most.
+class FiberQueue {
+public:
+  bool empty() const { return !first_; }
+
+  void pushBack(Fiber &fiber) noexcept {
+    CHECK(!fiber.nextInQueue && (empty() || last_ != &fiber));
+    if (empty())
+      first_ = &fiber;
+    else
+      last_->nextInQueue = &fiber;
+    last_ = &fiber;
+  }
+
+  void pushFront(Fiber &fiber) noexcept {
+    if (empty())
+      last_ = &fiber;
+    fiber.nextInQueue = first_;
+    first_ = &fiber;
+  }
+
+  Fiber &popFront() noexcept {
+    Fiber &fiber = *first_;
+    first_ = fiber.nextInQueue;
+    fiber.nextInQueue = nullptr;
+    return fiber;
+  }
+
+private:
+  Fiber *first_ = nullptr;
+  Fiber *last_ = nullptr;
+};
+
+} // namespace vshvm
