@@ -20,7 +20,8 @@ Contents::Stretch Contents::at(uint64_t offset) const {
     return {};
   if (offset >= lastOffset())
     return {last_.slice(offset - lastOffset())};
-  if (const auto *entry = earlier_.floor(offset); entry && offset - entry->key < entry->value.size())
+  const auto *entry = earlier_.floor(offset);
+  if (entry && offset - entry->key < entry->value.size())
     return {entry->value.slice(offset - entry->key)};
   uint64_t end = lastOffset();
   earlier_.visitAfter(offset, [&](const auto &next) {
@@ -79,6 +80,7 @@ void Contents::write(uint64_t offset, std::string_view bytes) {
     bytes.remove_prefix(written);
   }
   append(bytes);
+  CHECK(last_.size() <= storedSize_ && storedSize_ <= size_);
 }
 
 void Contents::write(uint64_t offset, const Chunk &bytes) {
@@ -107,7 +109,10 @@ void Contents::resize(uint64_t size) {
       last_ = excess == last_.size() ? Chunk() : last_.slice(0, last_.size() - excess);
       size_ -= excess;
       storedSize_ -= excess;
-    } else if (const auto *entry = earlier_.floor(size_); entry && entry->key + entry->value.size() > size) {
+      continue;
+    }
+    const auto *entry = earlier_.floor(size_);
+    if (entry && entry->key + entry->value.size() > size) {
       const uint64_t start = entry->key;
       Chunk chunk = entry->value;
       earlier_.erase(start);

@@ -7,11 +7,13 @@
 namespace vshvm {
 
 FilePolicy::Place FilePolicy::Place::child(std::string_view name) const {
-  if (node)
-    if (const auto found = node->children.find(name); found != node->children.end()) {
+  if (node) {
+    const auto found = node->children.find(name);
+    if (found != node->children.end()) {
       const Node *inner = node + found->second;
       return {inner, inner->withheld, isHidden || inner->isHidden};
     }
+  }
   return {nullptr, withheld, isHidden};
 }
 

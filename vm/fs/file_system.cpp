@@ -71,7 +71,8 @@ Error FileSystem::addProgram(std::string_view name, size_t program, Nanoseconds 
   const Inode *directory = inodes_.find(kProgramDirectory);
   if (!directory || !directory->isDirectory() || directory->mount)
     return Error(ENOENT);
-  if (const auto *entry = directory->entries.find(NameProbe(name)); entry && entry->value.type == FileType::Directory)
+  const auto *entry = directory->entries.find(NameProbe(name));
+  if (entry && entry->value.type == FileType::Directory)
     return Error(EISDIR);
   Ref<Inode> inode = Inode::make(FileType::Regular, 0755, now);
   inode->belongsToRoot = true;
@@ -102,7 +103,9 @@ FileSystem::OpenInode *FileSystem::findOpen(InodeId id) {
 void FileSystem::retainOpen(InodeId id) {
   const auto place = std::lower_bound(open_.begin(), open_.end(), id, kIsBefore);
   if (place != open_.end() && place->id == id) {
-    closedCount_ -= place->count++ == 0;
+    if (place->count == 0)
+      --closedCount_;
+    ++place->count;
     return;
   }
   if (open_.end() - place > 64)
@@ -112,15 +115,21 @@ void FileSystem::retainOpen(InodeId id) {
 
 void FileSystem::releaseOpen(InodeId id) noexcept {
   OpenInode *open = findOpen(id);
-  if (open && open->count == 1 && mounts_)
-    mounts_->letGo(id);
-  if (!open || --open->count > 0)
+  if (!open)
     return;
-  if (open->orphan)
+  if (open->count == 1 && mounts_)
+    mounts_->letGo(id);
+  --open->count;
+  if (open->count > 0)
+    return;
+  if (open->orphan) {
+    CHECK(!inodes_.find(id) && storedBytes_ >= open->orphan->contents.storedSize());
     storedBytes_ -= open->orphan->contents.storedSize();
-  open->orphan = nullptr;
+    open->orphan = nullptr;
+  }
   // In batches, so that closing many files takes linear time.
-  if (2 * ++closedCount_ >= open_.size()) {
+  ++closedCount_;
+  if (2 * closedCount_ >= open_.size()) {
     std::erase_if(open_, [](const OpenInode &other) { return other.count == 0; });
     closedCount_ = 0;
   }
@@ -140,7 +149,9 @@ const Inode *FileSystem::find(InodeId id) const {
 
 Inode &FileSystem::edit(InodeId id) {
   OpenInode *open = findOpen(id);
-  Inode &inode = (open && open->orphan ? open->orphan : inodes_.slot(id)).edit();
+  Ref<Inode> &slot = open && open->orphan ? open->orphan : inodes_.slot(id);
+  CHECK(slot.get());
+  Inode &inode = slot.edit();
   if (inode.isProgram) [[unlikely]] {
     inode.contents.write(0, programBytes(id - kFirstProgram + 1));
     storedBytes_ += kProgramSize;
@@ -190,7 +201,8 @@ void FileSystem::describe(InodeId id, const Inode &inode, Stat &stat) const {
   } else {
     stat.size = inode.contents.size();
     stored = std::min(stat.size, inode.contents.storedSize() + std::min(inode.sourceSize, inode.sourceStored));
-    if (const size_t program = programIn(inode.contents.whole()); program <= programCount_)
+    const size_t program = programIn(inode.contents.whole());
+    if (program <= programCount_)
       stat.program = static_cast<uint16_t>(program);
   }
   stat.blocks = (stored + kPageSize - 1) / kPageSize * (kPageSize / kSectorSize);
@@ -256,6 +268,7 @@ template <class Change> void FileSystem::changeContents(Inode &inode, const Chan
     const Contents &contents;
     ~Recount() { total += contents.storedSize(); }
   } const recount{storedBytes_, inode.contents};
+  CHECK(!inode.isShared());
   storedBytes_ -= inode.contents.storedSize();
   change(inode.contents);
 }
@@ -317,7 +330,8 @@ Error FileSystem::fetch(InodeId id) {
   const std::shared_ptr<const LazyRequest> request = lazy->fetch(*gate);
   if (request->error())
     return request->error();
-  if (const Inode *inode = find(id); !inode || inode->lazy != lazy)
+  const Inode *afterwards = find(id);
+  if (!afterwards || afterwards->lazy != lazy)
     return {};
   checkGrowth(request->bytes().size());
   Contents fetched;

@@ -1,5 +1,10 @@
 // The file tree of one sandbox. Versions share structure: a copy costs the same whatever the size, and the first write
 // afterwards copies one path. Others run only while a lazy file is awaited.
+//
+// - Directories hold numbers. An inode is in the table while it has a name, and in `open_` alone once it has none.
+// - A directory has one name, and its `parent` and `text` lead back to it.
+// - An inode is changed only through edit() or alter(), which copy it first if a fork shares it.
+// - `storedBytes_` and `nameCount_` are the sums over what it holds, whatever throws.
 #pragma once
 
 #include "base/chunk.h"

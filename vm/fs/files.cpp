@@ -11,9 +11,11 @@ constexpr OpenFlags kIsSecondTry = 1U << 31;
 
 Vector<DirectoryEntry> listDescriptors(Caller &caller, std::string_view after) {
   Vector<DirectoryEntry> entries;
-  for (const int number : caller.openDescriptors())
-    if (String name = concat(number); name > after)
+  for (const int number : caller.openDescriptors()) {
+    String name = concat(number);
+    if (name > after)
       entries.push_back({std::move(name), FileType::Symlink});
+  }
   std::sort(entries.begin(), entries.end(), [](const auto &left, const auto &right) { return left.name < right.name; });
   return entries;
 }
@@ -41,9 +43,11 @@ Result<Stat> Files::statWithoutSize(std::string_view path, Follow follow) {
 
 Error Files::access(std::string_view path, unsigned permissions) {
   const Result<Stat> file = statWithoutSize(path);
-  if (file && permissions & file->withheld & kMayWrite)
+  if (!file)
+    return file.error();
+  if (permissions & file->withheld & kMayWrite)
     return Error(EROFS);
-  return !file || file->permits(permissions) || caller_.ignoresPermissions ? file.error() : Error(EACCES);
+  return file->permits(permissions) || caller_.ignoresPermissions ? Error() : Error(EACCES);
 }
 
 Result<Vector<DirectoryEntry>> Files::list(std::string_view path, std::string_view after, size_t most) {
@@ -114,9 +118,14 @@ Result<Opened> Files::open(std::string_view path, OpenFlags flags, unsigned mode
     return open(path, flags | kIsSecondTry, mode);
   };
   Location location;
-  if (const Error error = isExclusive ? PathWalk(*this).locateNew(path, location)
-                          : creates   ? PathWalk(*this).locate(path, Follow::Yes, location)
-                                      : PathWalk(*this).locateExisting(path, Follow::Yes, location)) {
+  const auto locate = [&] {
+    if (isExclusive)
+      return PathWalk(*this).locateNew(path, location);
+    if (creates)
+      return PathWalk(*this).locate(path, Follow::Yes, location);
+    return PathWalk(*this).locateExisting(path, Follow::Yes, location);
+  };
+  if (const Error error = locate()) {
     PathWalk(*this).noteLook(location, Look::Existence);
     return error;
   }
@@ -168,9 +177,11 @@ Error Files::makeDirectory(std::string_view path, unsigned mode) {
 Error Files::makeDirectories(std::string_view path) {
   Error error = makeDirectory(path);
   if (error.is(ENOENT)) {
-    for (size_t end = path.find('/', 1); end != kNotFound; end = path.find('/', end + 1))
-      if (error = makeDirectory(path.substr(0, end)); error && !error.is(EEXIST))
+    for (size_t end = path.find('/', 1); end != kNotFound; end = path.find('/', end + 1)) {
+      error = makeDirectory(path.substr(0, end));
+      if (error && !error.is(EEXIST))
         return error;
+    }
     error = makeDirectory(path);
   }
   return error.is(EEXIST) && statWithoutSize(path)->isDirectory() ? Error() : error;
@@ -229,8 +240,10 @@ Error Files::removeDirectory(std::string_view path) {
   Location location;
   if (const Error error = PathWalk(*this).locate(path, Follow::No, location))
     return error;
+  if (location.name.empty())
+    return Error(EBUSY);
   if (!location.isOrdinary())
-    return Error(location.name.empty() ? EBUSY : location.name == "." ? EINVAL : ENOTEMPTY);
+    return Error(location.name == "." ? EINVAL : ENOTEMPTY);
   if (const Error error = PathWalk(*this).checkRemovable(location))
     return error;
   if (!location.isDirectory())
@@ -261,7 +274,8 @@ Error Files::changeMode(std::string_view path, unsigned mode) {
     return id.error();
   if (PathWalk(*this).goesThrough(*id))
     return fileSystem_.mounts_->changeMode(*id, mode & 07777);
-  if (const Inode &seen = *fileSystem_.find(*id); seen.isMirror && seen.mode == (mode & 07777))
+  const Inode &seen = *fileSystem_.find(*id);
+  if (seen.isMirror && seen.mode == (mode & 07777))
     return {}; // So that `chmod -R` does not read in a whole overlay.
   PathWalk(*this).keep(*id);
   Inode &inode = fileSystem_.alter(*id);
@@ -276,8 +290,8 @@ Error Files::setTimes(std::string_view path, std::optional<Nanoseconds> accessed
   const Result<InodeId> id = PathWalk(*this).locateAttributes(path, follow, false, location);
   if (!id || !*id)
     return id.error();
-  if (const bool isLink = fileSystem_.find(*id)->type == FileType::Symlink;
-      PathWalk(*this).goesThrough(isLink ? location.directory : *id))
+  const bool isLink = fileSystem_.find(*id)->type == FileType::Symlink;
+  if (PathWalk(*this).goesThrough(isLink ? location.directory : *id))
     return fileSystem_.mounts_->setTimes(*id, location.name, accessed, modified);
   PathWalk(*this).keep(*id);
   Inode &inode = fileSystem_.alter(*id);

@@ -1,3 +1,4 @@
+// One file of any type, and the names that a directory gives them. file_system.h has the rules.
 #pragma once
 
 #include "vm/fs/contents.h"
@@ -26,7 +27,9 @@ template <class Text> struct BasicName {
       std::memcpy(&bytes, name.data() + i, sizeof bytes);
       return uint64_t{__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? __builtin_bswap32(bytes) : bytes} << (32 - 8 * i);
     };
-    return size >= 4 ? fourAt(0) | fourAt(size - 4) : size > 0 ? byteAt(0) | byteAt(size / 2) | byteAt(size - 1) : 0;
+    if (size >= 4)
+      return fourAt(0) | fourAt(size - 4);
+    return size > 0 ? byteAt(0) | byteAt(size / 2) | byteAt(size - 1) : 0;
   }
 
   template <class Other> [[gnu::always_inline]] bool operator<(const BasicName<Other> &other) const {

@@ -36,6 +36,7 @@ struct InodeTable::Node : Counted {
 
   // True if that leaves the node empty.
   bool erase(InodeId id, unsigned shift) noexcept {
+    CHECK(!isShared());
     const auto isNull = [](const auto &ref) { return !ref; };
     if (isLeaf) {
       inodes[indexOf(id, 0)] = nullptr;
@@ -69,7 +70,11 @@ struct InodeTable::Node : Counted {
       if (isLeaf && inodes[i] && !(other && other->inodes[i] == inodes[i])) {
         ids.push_back(first + i);
       } else if (!isLeaf && children[i]) {
-        const Node *peer = otherShift < shift ? (i == 0 ? other : nullptr) : other ? other->children[i].get() : nullptr;
+        const Node *peer = nullptr;
+        if (other && otherShift >= shift)
+          peer = other->children[i].get();
+        else if (i == 0)
+          peer = other;
         children[i]->addUnshared(first + (i << shift), shift - kBits, peer, std::min(otherShift, shift - kBits), ids);
       }
     }
@@ -90,9 +95,11 @@ const Inode *InodeTable::find(InodeId id) const {
   if (id >> rootShift_ >= kWidth)
     return nullptr;
   const Node *node = root_.get();
-  for (unsigned shift = rootShift_; shift > 0; shift -= kBits)
-    if (node = node->children[indexOf(id, shift)].get(); !node)
+  for (unsigned shift = rootShift_; shift > 0; shift -= kBits) {
+    node = node->children[indexOf(id, shift)].get();
+    if (!node)
       return nullptr;
+  }
   return node->inodes[indexOf(id, 0)].get();
 }
 

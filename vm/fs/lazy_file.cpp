@@ -6,8 +6,9 @@ void LazyRequest::answer(std::string bytes, Error error) {
   std::vector<std::weak_ptr<HostReply>> waiters;
   {
     const std::lock_guard lock(mutex_);
-    if (std::exchange(isAnswered_, true))
+    if (isAnswered_)
       return;
+    isAnswered_ = true;
     bytes_ = std::move(bytes);
     error_ = error;
     waiters.swap(waiters_);

@@ -184,7 +184,8 @@ Error Mounts::list(InodeId directory) {
   if (seen.listed == epoch_ || seen.links == 0)
     return {};
   Vector<DirectoryEntry> listing;
-  if (const Error error = connect(seen).list(seen.origin->path, listing); error && !meansGone(error))
+  const Error error = connect(seen).list(seen.origin->path, listing);
+  if (error && !meansGone(error))
     return error;
   Vector<Entry> entries = toEntries(listing);
   Inode &inode = files_.edit(directory);
@@ -315,7 +316,8 @@ Error Mounts::copyUp(InodeId id, uint64_t keptSize) {
     files_.edit(id).checked = 0; // What is kept now is never looked at again.
   if (const Error error = update(id))
     return error;
-  if (const uint64_t size = std::min(keptSize, files_.find(id)->sourceSize); size <= kLargestCopyUp) {
+  const uint64_t size = std::min(keptSize, files_.find(id)->sourceSize);
+  if (size <= kLargestCopyUp) {
     Result<Contents> contents = readIn(id, size);
     if (!contents)
       return contents.error();

@@ -95,9 +95,11 @@ SourceConnection &Mounts::connect(const Inode &inode) {
   if (!mounted.connection)
     mounted.connection = mounted.source->connect(files_, mounted.isForked);
   if (recent_[0] != inode.mount) {
-    if (const Ref<SourceConnection> &oldest = table_[recent_[1]].connection; oldest && recent_[1] != inode.mount)
+    const Ref<SourceConnection> &oldest = table_[recent_[1]].connection;
+    if (oldest && recent_[1] != inode.mount)
       oldest->closeAll();
-    recent_[1] = std::exchange(recent_[0], inode.mount);
+    recent_[1] = recent_[0];
+    recent_[0] = inode.mount;
   }
   return *mounted.connection;
 }

@@ -22,7 +22,8 @@ void PathWalk::noteLookInMount(const Location &location, Look look) const {
 
 // A file that cannot be read can still be renamed.
 void PathWalk::keep(InodeId id) {
-  if (const Inode &inode = *fileSystem_.find(id); inode.origin && !inode.isDirectory())
+  const Inode &inode = *fileSystem_.find(id);
+  if (inode.origin && !inode.isDirectory())
     fileSystem_.mounts_->copyUp(id, kLargestFile);
 }
 
@@ -75,10 +76,12 @@ Error PathWalk::checkEmpty(InodeId directory) {
 // The inodes of both locations may have moved.
 Error PathWalk::checkRename(const Location &from, const Location &to) {
   const auto holds = [&](InodeId ancestor, InodeId directory) {
-    for (const Inode *inode = nullptr; directory != ancestor; directory = inode->parent) {
+    while (directory != ancestor) {
       chargeWork(2);
-      if (inode = fileSystem_.find(directory); !inode || directory == kRootInode)
+      const Inode *inode = fileSystem_.find(directory);
+      if (!inode || directory == kRootInode)
         return false;
+      directory = inode->parent;
     }
     return true;
   };
@@ -90,8 +93,8 @@ Error PathWalk::checkRename(const Location &from, const Location &to) {
     return Error(from.isDescriptor() ? EPERM : ENOENT);
   const FileType type = source->type;
   const bool isDirectory = source->isDirectory(), isWritable = source->permits(kMayWrite);
-  if (const Inode *newParent = fileSystem_.find(to.directory);
-      newParent && newParent->mount != fileSystem_.find(from.directory)->mount)
+  const Inode *newParent = fileSystem_.find(to.directory);
+  if (newParent && newParent->mount != fileSystem_.find(from.directory)->mount)
     return Error(from.place.node ? EBUSY : EXDEV);
   if (!isDirectory && (from.endsInSlash || to.endsInSlash))
     return Error(ENOTDIR);
@@ -178,12 +181,15 @@ Result<InodeId> PathWalk::locateAttributes(std::string_view path, Follow follow,
     return Error(EROFS);
   if (file->owner != kUserId && (needsOwner || !file->permits(kMayWrite)) && !caller_.ignoresPermissions)
     return Error(EPERM);
-  if (!location.isDescriptor() || fileSystem_.find(file->id))
-    return location.isDescriptor() ? file->id : location.inode ? location.id : 0;
+  if (!location.isDescriptor())
+    return location.inode ? location.id : 0;
+  if (fileSystem_.find(file->id))
+    return file->id;
   // A mount may show another number than the inode's.
   for (size_t index = 0; file->mount && index < fileSystem_.open_.size(); ++index) {
     chargeWork(8);
-    if (const auto &open = fileSystem_.open_[index]; open.count > 0 && fileSystem_.stat(open.id).id == file->id)
+    const auto &open = fileSystem_.open_[index];
+    if (open.count > 0 && fileSystem_.stat(open.id).id == file->id)
       return open.id;
   }
   return InodeId{0};

@@ -63,22 +63,26 @@ Error PathWalk::walk(std::string_view path, Follow follow, Location &location, i
           return error;
         directory = fileSystem_.find(location.directory);
       }
-      location.place = name != ".." ? location.place.child(name)
-                       : directory  ? placeOf(directory->parent)
-                                    : placeOf(fileSystem_.removedDirectoryParent_);
+      if (name == "..")
+        location.place = placeOf(directory ? directory->parent : fileSystem_.removedDirectoryParent_);
+      else
+        location.place = location.place.child(name);
       if (location.place.isHidden)
         continue;
     }
 
     if (name == ".") {
       location.id = location.directory;
+    } else if (name == ".." && directory) {
+      location.id = directory->parent;
     } else if (name == "..") {
       const bool isRemembered = location.directory == fileSystem_.removedDirectory_;
-      location.id = directory ? directory->parent : isRemembered ? fileSystem_.removedDirectoryParent_ : 0;
+      location.id = isRemembered ? fileSystem_.removedDirectoryParent_ : 0;
     } else if (!directory) {
       continue; // It has been removed.
     } else if (directory->device == Device::Descriptor) [[unlikely]] {
-      if (const int number = descriptorNamed(name); number >= 0 && caller_.statDescriptor(number))
+      const int number = descriptorNamed(name);
+      if (number >= 0 && caller_.statDescriptor(number))
         location.descriptor = number;
     } else if (directory->origin && directory->links > 0) [[unlikely]] {
       const Result<InodeId> id =
@@ -186,6 +190,7 @@ Result<String> PathWalk::pathOf(InodeId directory) {
     const Inode *inode = fileSystem_.find(directory);
     if (!inode || inode->links == 0)
       return Error(ENOENT);
+    CHECK(inode->isDirectory());
     chargeWork(4 + inode->text.size() / 8);
     reversed.append(inode->text.rbegin(), inode->text.rend()).push_back('/');
     directory = inode->parent;

@@ -7,16 +7,16 @@ namespace vshvm {
 FilePolicy::Place PathWalk::placeOf(InodeId directory) const {
   FilePolicy::Place place = fileSystem_.policy->root();
   Vector<const Inode *> chain;
-  for (const Inode *inode = nullptr; directory != kRootInode && (inode = fileSystem_.find(directory));
-       directory = inode->parent) {
+  while (directory != kRootInode) {
+    const Inode *inode = fileSystem_.find(directory);
+    if (!inode) // A directory that has been removed has no path, and nothing may be done in it.
+      return {.withheld = kMayWrite | kMayExecute};
     chargeWork(2);
     if (chain.empty())
       chain.reserve(16);
     chain.push_back(inode);
+    directory = inode->parent;
   }
-  // A directory that has been removed has no path, and nothing may be done in it.
-  if (directory != kRootInode)
-    return {.withheld = kMayWrite | kMayExecute};
   for (; !chain.empty() && place.node; chain.pop_back())
     place = place.child(chain.back()->text);
   return place;

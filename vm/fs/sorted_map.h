@@ -69,6 +69,7 @@ public:
 
   // The value for a key that is present. Until the map is copied again, erasing that key cannot throw.
   template <class Probe> Value &edit(const Probe &probe) {
+    CHECK(find(probe));
     Node *node = &root_.edit();
     while (!node->isLeaf())
       node = &node->branches[node->branchFor(probe)].child.edit();
@@ -77,6 +78,7 @@ public:
 
   // For a key that is absent.
   void insert(Key key, Value value) {
+    CHECK(!find(key));
     if (!root_) {
       Ref<Node> leaf = makeRef<Node>();
       leaf->entries.push_back({std::move(key), std::move(value)});
@@ -91,7 +93,8 @@ public:
     }
     Node *node = &root_.edit();
     while (!node->isLeaf()) {
-      if (const size_t index = node->branchFor(key); node->branches[index].child->isFull())
+      const size_t index = node->branchFor(key);
+      if (node->branches[index].child->isFull())
         node->splitChild(index);
       node = &node->branches[node->branchFor(key)].child.edit();
     }
@@ -101,6 +104,7 @@ public:
 
   // For a key that is present.
   template <class Probe> void erase(const Probe &probe) {
+    CHECK(find(probe));
     if (root_.edit().erase(probe))
       root_ = nullptr;
   }
@@ -178,11 +182,14 @@ private:
 
     // True if that leaves the node empty.
     template <class Probe> bool erase(const Probe &probe) {
-      if (isLeaf())
+      if (isLeaf()) {
         entries.erase(entries.begin() + countUpTo(probe) - 1);
-      else if (const size_t index = branchFor(probe); branches[index].child.edit().erase(probe))
+        return entries.empty();
+      }
+      const size_t index = branchFor(probe);
+      if (branches[index].child.edit().erase(probe))
         branches.erase(branches.begin() + index);
-      return entries.empty() && branches.empty();
+      return branches.empty();
     }
 
     void makeAllImmortal() const {

@@ -6,7 +6,10 @@ namespace vshvm {
 namespace {
 
 // A source may not have counted the directory that this one loses.
-void loseDirectory(Inode &parent) { parent.links -= parent.links > 2; }
+void loseDirectory(Inode &parent) {
+  if (parent.links > 2)
+    --parent.links;
+}
 
 } // namespace
 
@@ -20,6 +23,7 @@ InodeId FileSystem::addFile(InodeId directory, std::string_view name, Ref<Inode>
   inode->parent = directory;
   inode->mount = parent.mount;
   Ref<Inode> &slot = inodes_.slot(nextId_);
+  CHECK(parent.isDirectory() && !slot);
   parent.entries.insert(Name(name), {nextId_, inode->type, isCounted});
   nameCount_ += isCounted;
   parent.links += inode->isDirectory();
@@ -32,6 +36,7 @@ void FileSystem::addLink(InodeId directory, std::string_view name, InodeId id, N
   checkLimit(Limit::FileCount, fileCount() + 1);
   Inode &parent = alter(directory);
   Inode &inode = alter(id);
+  CHECK(parent.isDirectory() && !inode.isDirectory());
   parent.entries.insert(Name(name), {id, inode.type, true});
   ++nameCount_;
   parent.markModified(now);
@@ -41,6 +46,7 @@ void FileSystem::addLink(InodeId directory, std::string_view name, InodeId id, N
 }
 
 void FileSystem::dropLink(InodeId id, Inode &inode, Inode &directory, Nanoseconds now) noexcept {
+  CHECK(inode.links > 0 && !inode.isShared() && !directory.isShared());
   if (inode.isDirectory())
     loseDirectory(directory);
   inode.links = inode.isDirectory() ? 0 : inode.links - 1;
@@ -67,6 +73,7 @@ void FileSystem::removeLink(InodeId directory, std::string_view name, Nanosecond
   Inode &inode = alter(link.id);
   if (link.isInSource)
     coverSource(parent, name);
+  CHECK(nameCount_ >= link.isCounted);
   parent.entries.erase(probe);
   nameCount_ -= link.isCounted;
   parent.markModified(now);
