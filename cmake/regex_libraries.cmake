@@ -23,10 +23,10 @@ function(add_regex_library name hot)
   endif()
 endfunction()
 
-set(files regexec regcomp regenc regerror regparse regsyntax st ascii utf8 unicode unicode_fold1_key unicode_fold2_key
-          unicode_fold3_key unicode_unfold_key)
-list(TRANSFORM files REPLACE ".+" "${oniguruma_source}/src/\\0.c")
-add_regex_library(oniguruma ${files})
+set(oniguruma_files regexec regcomp regenc regerror regparse regsyntax st ascii utf8 unicode unicode_fold1_key unicode_fold2_key
+                    unicode_fold3_key unicode_unfold_key)
+list(TRANSFORM oniguruma_files REPLACE ".+" "${oniguruma_source}/src/\\0.c")
+add_regex_library(oniguruma ${oniguruma_files})
 set_target_properties(oniguruma PROPERTIES C_VISIBILITY_PRESET hidden)
 if(ccache_launcher)
   set_target_properties(oniguruma PROPERTIES C_COMPILER_LAUNCHER "${ccache_launcher}")
@@ -42,10 +42,10 @@ file(CONFIGURE OUTPUT generated/re2_no_groups.cc CONTENT [[
 const re2::UGroup re2::unicode_groups[1] = {};
 const int re2::num_unicode_groups = 0;
 ]])
-set(files re2/dfa re2/bitmap256 re2/bitstate re2/compile re2/nfa re2/onepass re2/parse re2/perl_groups re2/prog re2/re2
-          re2/regexp re2/simplify re2/stringpiece re2/tostring re2/unicode_casefold util/rune util/strutil)
-list(TRANSFORM files REPLACE ".+" "${re2_source}/\\0.cc")
-add_regex_library(re2 ${files} ${CMAKE_CURRENT_BINARY_DIR}/generated/re2_no_groups.cc)
+set(re2_files re2/dfa re2/bitmap256 re2/bitstate re2/compile re2/nfa re2/onepass re2/parse re2/perl_groups re2/prog re2/re2
+              re2/regexp re2/simplify re2/stringpiece re2/tostring re2/unicode_casefold util/rune util/strutil)
+list(TRANSFORM re2_files REPLACE ".+" "${re2_source}/\\0.cc")
+add_regex_library(re2 ${re2_files} ${CMAKE_CURRENT_BINARY_DIR}/generated/re2_no_groups.cc)
 target_include_directories(re2 SYSTEM PUBLIC ${re2_source})
 # One thread uses an RE2 at a time, so it needs no locks.
 target_compile_definitions(re2 PRIVATE RE2_NO_THREADS NDEBUG)
