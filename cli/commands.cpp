@@ -1,6 +1,6 @@
 #include "cli/host.h"
 #include "cli/options.h"
-#include "host/json_document.h"
+#include "host/json_writer.h"
 #include <vshvm/catalog.h>
 
 namespace vshvm::cli {
@@ -18,36 +18,28 @@ std::string asText(const Catalog &catalog) {
   return text;
 }
 
-// An empty text is null.
-void appendFields(std::string &json, std::initializer_list<std::pair<std::string_view, std::string_view>> fields) {
-  for (const auto &[name, text] : fields) {
-    appendJsonString(json, name);
-    json += text.empty() ? ":null" : ":";
-    if (!text.empty())
-      appendJsonString(json, text);
-    json += ',';
-  }
+std::optional<std::string_view> unlessEmpty(std::string_view text) {
+  return text.empty() ? std::nullopt : std::optional(text);
 }
 
 std::string asJson(const Catalog &catalog) {
-  std::string json;
+  JsonWriter json;
+  json.beginList();
   for (const CommandDescription &command : catalog) {
-    json += json.empty() ? "[\n{" : ",\n{";
-    appendFields(json, {{"name", command.name},
-                        {"kind", command.isBuiltin ? "builtin" : "command"},
-                        {"usage", command.usage},
-                        {"summary", command.summary}});
-    json += R"("options":[)";
+    json.startLine()
+        .beginObject()
+        .member("name", command.name)
+        .member("kind", command.isBuiltin ? "builtin" : "command");
+    json.member("usage", unlessEmpty(command.usage)).member("summary", unlessEmpty(command.summary));
+    json.key("options").beginList();
     for (const OptionDescription &option : command.options) {
-      json += json.ends_with('[') ? "{" : ",{";
-      appendFields(
-          json,
-          {{"letter", option.letter}, {"name", option.name}, {"argument", option.argument}, {"help", option.help}});
-      json += option.hasEffect ? R"("hasEffect":true})" : R"("hasEffect":false})";
+      json.beginObject().member("letter", unlessEmpty(option.letter)).member("name", unlessEmpty(option.name));
+      json.member("argument", unlessEmpty(option.argument)).member("help", unlessEmpty(option.help));
+      json.member("hasEffect", option.hasEffect).endObject();
     }
-    json += "]}";
+    json.endList().endObject();
   }
-  return json += "\n]\n";
+  return json.endList().take() + '\n';
 }
 
 // On one line, with a backslash before each of `special`.
@@ -104,10 +96,8 @@ int commands(Arguments arguments) {
   parser.add(0, "json", "", "write JSON, with each command's usage and options",
              [&](std::string_view) { format = asJson; });
   parser.add(0, "markdown", "", "write the same as a reference page", [&](std::string_view) { format = asMarkdown; });
-  const std::optional<Arguments> operands = parser.parse(arguments);
-  if (operands && !operands->empty())
-    parser.fail("unexpected argument '" + std::string(operands->front()) + "'");
-  return operands ? print(format(describeCommands())) : 0;
+  parser.parse(arguments, /*mostOperands=*/0);
+  return print(format(describeCommands()));
 }
 
 } // namespace vshvm::cli

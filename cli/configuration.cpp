@@ -1,6 +1,7 @@
 #include "cli/configuration.h"
 
 #include "cli/host.h"
+#include "host/text.h"
 
 #define TOML_ENABLE_FORMATTERS 0
 #include <toml++/toml.h>
@@ -10,183 +11,111 @@
 namespace vshvm::cli {
 namespace {
 
-class Reader {
+Failure failureAt(const std::string &path, const toml::source_region &place, std::string_view message) {
+  return Failure(joinAll(path, ": line ", place.begin.line, ": ", message));
+}
+
+// A mistake is blamed on the line of the innermost value that was being read.
+class GivenToml final : public Given {
 public:
-  explicit Reader(std::string path) : path_(std::move(path)) {}
+  GivenToml(const toml::node &node, const std::string &path) : node_(node), path_(path) {}
 
-  Configuration read(const toml::table &root, const Limits &defaults) {
-    Configuration made{defaults};
-    for (const auto &[key, node] : root) {
-      if (key == "limits")
-        readLimits(node, made.limits);
-      else if (key == "mounts")
-        readMounts(node, made.mounts);
-      else if (key == "plugins")
-        made.plugins = pluginsIn(node);
-      else if (key == "allowed_plugins")
-        made.allowedPlugins = pluginsIn(node);
-      else if (key == "wasm")
-        made.allowsWasm = switchIn(node);
-      else if (key == "profiles")
-        readProfiles(node, made.profiles);
-      else if (!readPolicyKey(key, node, made.policy))
-        failUnknown(key, "limits, mounts, plugins, allowed_plugins, wasm, profiles, " + std::string(kPolicyKeys));
-    }
-    return made;
+  std::optional<bool> asFlag() const override { return node_.value_exact<bool>(); }
+  std::optional<std::string_view> asText() const override { return node_.value_exact<std::string_view>(); }
+  std::optional<std::string> asNumber() const override {
+    if (node_.is_integer())
+      return std::to_string(**node_.as_integer());
+    return node_.is_number() ? std::optional(formatFixed(**node_.as_floating_point(), 9)) : std::nullopt;
   }
-
-  [[noreturn]] void fail(const toml::source_region &place, std::string_view message) const {
-    throw Failure(path_ + ": line " + std::to_string(place.begin.line) + ": " + std::string(message));
+  bool visitItems(ItemVisitor visit) const override {
+    if (!node_.is_array())
+      return false;
+    for (const toml::node &item : *node_.as_array())
+      visitChild(item, visit);
+    return true;
+  }
+  bool visitMembers(MemberVisitor visit) const override {
+    if (!node_.is_table())
+      return false;
+    for (const auto &member : *node_.as_table())
+      visitChild(member.second, [&](const Given &value) { visit(member.first.str(), value); });
+    return true;
+  }
+  std::string shown() const override {
+    if (node_.is_string())
+      return joinAll('\'', *asText(), '\'');
+    if (node_.is_boolean())
+      return *asFlag() ? "true" : "false";
+    return asNumber().value_or(node_.is_array() ? "a list" : node_.is_table() ? "a table" : "a date or a time");
   }
 
 private:
-  static constexpr std::string_view kPolicyKeys = "paths, hidden, allowed_commands, disabled_commands and network";
-
-  [[noreturn]] void failUnknown(const toml::key &key, const std::string &known) const {
-    fail(key.source(), "unknown key '" + std::string(key.str()) + "'; the keys here are " + known);
-  }
-
-  // What the library refuses is blamed on the node.
-  template <class Action> auto at(const toml::node &node, Action action) const {
+  void visitChild(const toml::node &child, ItemVisitor visit) const {
     try {
-      return action();
+      visit(GivenToml(child, path_));
     } catch (const SandboxError &error) {
-      fail(node.source(), error.what());
+      throw failureAt(path_, child.source(), error.what());
     }
   }
 
-  template <class T> const auto &as(const toml::node &node, std::string_view expected) const {
-    if (!node.is<T>())
-      fail(node.source(), "expected " + std::string(expected));
-    return *node.as<T>();
-  }
-  bool switchIn(const toml::node &node) const { return as<bool>(node, "true or false").get(); }
-  const toml::table &tableIn(const toml::node &node) const { return as<toml::table>(node, "a table"); }
-  const toml::array &listIn(const toml::node &node) const { return as<toml::array>(node, "a list, in [ ]"); }
-  const std::string &textIn(const toml::node &node) const { return as<std::string>(node, "text, in quotes").get(); }
+  const toml::node &node_;
+  const std::string &path_;
+};
 
-  std::vector<std::string> textsIn(const toml::node &node) const {
-    std::vector<std::string> texts;
-    for (const toml::node &item : listIn(node))
-      texts.push_back(textIn(item));
-    return texts;
-  }
+class ConfigurationReader final : public OptionReader {
+public:
+  explicit ConfigurationReader(const std::string &path) : OptionReader(OptionInfo::kConfig, "the file"), path_(path) {}
 
-  std::string amountIn(const toml::node &node) const {
-    if (node.is_number())
-      return node.is_integer() ? std::to_string(**node.as_integer()) : std::to_string(**node.as_floating_point());
-    return as<std::string>(node, "a number, or text in quotes").get();
+  Configuration readAll(const toml::table &root, SandboxRequest &options) {
+    Configuration made;
+    readOptions(options, GivenToml(root, path_),
+                {{"plugins", [&](const Given &value) { readPlugins(options.plugins, value); }},
+                 {"allowed_plugins", [&](const Given &value) { readPlugins(made.allowedPlugins.emplace(), value); }},
+                 {"wasm", into(made.allowsWasm)}});
+    return made;
   }
 
-  std::string sandboxPath(std::string path, const toml::source_region &place) const {
-    if (!path.starts_with('/'))
-      fail(place, "'" + path + "' must be an absolute path");
-    return path;
+  using OptionReader::read;
+  void read(Mount &mount, const Given &value) override {
+    std::string text;
+    read(text, value);
+    mount = Mount::parse(text);
+    mount.hostPath = hostPath(mount.hostPath);
+    if (access(mount.hostPath.c_str(), F_OK) != 0)
+      throw SandboxError("there is no directory '" + mount.hostPath + "' to mount");
   }
 
+  void read(NetworkPolicy::Credential &credential, const Given &value) override {
+    std::string secret;
+    const auto readSecret = [&](const Given &variable) {
+      std::string name;
+      read(name, variable);
+      const char *found = std::getenv(name.c_str());
+      if (!found)
+        throw SandboxError("the variable " + name + " is not set");
+      secret = found;
+    };
+    readOptions(credential, value, {{"value_from_env", readSecret}});
+    credential.value += secret;
+  }
+
+private:
   // A relative one starts at the file's own folder, so that it means the same wherever the program is run.
   std::string hostPath(const std::string &path) const {
-    if (const char *home = std::getenv("HOME"); home && (path == "~" || path.starts_with("~/")))
+    const char *home = std::getenv("HOME");
+    if (home && (path == "~" || path.starts_with("~/")))
       return home + path.substr(1);
     return path.starts_with('/') ? path : path_.substr(0, path_.rfind('/') + 1) + path;
   }
 
-  std::vector<std::string> pluginsIn(const toml::node &node) const {
-    std::vector<std::string> plugins = textsIn(node);
+  void readPlugins(std::vector<std::string> &plugins, const Given &value) {
+    read(plugins, value);
     for (std::string &plugin : plugins)
-      plugin = plugin.find_first_of("/.") == std::string::npos ? plugin : hostPath(plugin);
-    return plugins;
+      if (plugin.find_first_of("/.") != std::string::npos)
+        plugin = hostPath(plugin);
   }
 
-  void readLimits(const toml::node &node, Limits &limits) const {
-    for (const auto &entry : tableIn(node))
-      at(entry.second, [&] { limits.set(entry.first.str(), amountIn(entry.second)); });
-  }
-
-  void readMounts(const toml::node &node, std::vector<Mount> &mounts) const {
-    for (const toml::node &item : listIn(node)) {
-      Mount &mount = mounts.emplace_back(at(item, [&] { return Mount::parse(textIn(item)); }));
-      mount.hostPath = hostPath(mount.hostPath);
-      if (access(mount.hostPath.c_str(), F_OK) != 0)
-        fail(item.source(), "there is no directory '" + mount.hostPath + "' to mount");
-    }
-  }
-
-  void readProfiles(const toml::node &node, Profiles &profiles) const {
-    for (const auto &[name, profile] : tableIn(node)) {
-      Policy &policy = profiles[std::string(name.str())];
-      for (const auto &[key, value] : tableIn(profile))
-        if (!readPolicyKey(key, value, policy))
-          failUnknown(key, std::string(kPolicyKeys));
-    }
-  }
-
-  bool readPolicyKey(const toml::key &key, const toml::node &node, Policy &policy) const {
-    if (key == "paths") {
-      for (const auto &entry : tableIn(node))
-        policy.paths.rules.push_back({sandboxPath(std::string(entry.first.str()), entry.first.source()),
-                                      at(entry.second, [&] { return parsePathAccess(textIn(entry.second)); })});
-    } else if (key == "hidden") {
-      for (const toml::node &item : listIn(node))
-        policy.paths.hidden.push_back(sandboxPath(textIn(item), item.source()));
-    } else if (key == "allowed_commands") {
-      policy.allowedCommands = textsIn(node);
-    } else if (key == "disabled_commands") {
-      policy.deniedCommands = textsIn(node);
-    } else if (key == "network") {
-      policy.network = networkIn(node);
-    } else {
-      return false;
-    }
-    return true;
-  }
-
-  NetworkPolicy networkIn(const toml::node &table) const {
-    NetworkPolicy network;
-    for (const auto &[key, value] : tableIn(table)) {
-      const toml::node &node = value;
-      if (key == "urls") {
-        network.urlPrefixes = textsIn(node);
-      } else if (key == "methods") {
-        network.methods = textsIn(node);
-      } else if (key == "private_hosts") {
-        network.privateHosts = textsIn(node);
-      } else if (key == "addresses") {
-        for (const auto &[host, address] : tableIn(node))
-          network.addresses[std::string(host.str())] = textIn(address);
-      } else if (key == "max_response") {
-        Limits parsed;
-        at(node, [&] { parsed.set("output", amountIn(node)); });
-        network.maxResponseBytes = parsed.output;
-      } else if (key == "credentials") {
-        for (const toml::node &item : listIn(node))
-          network.credentials.push_back(credentialIn(item));
-      } else {
-        failUnknown(key, "urls, methods, private_hosts, addresses, max_response and credentials");
-      }
-      at(node, [&] { network.check(); });
-    }
-    return network;
-  }
-
-  NetworkPolicy::Credential credentialIn(const toml::node &table) const {
-    NetworkPolicy::Credential credential;
-    std::string secret;
-    for (const auto &[key, node] : tableIn(table)) {
-      if (key == "url" || key == "header" || key == "value")
-        (key == "url" ? credential.urlPrefix : key == "header" ? credential.header : credential.value) = textIn(node);
-      else if (key != "value_from_env")
-        failUnknown(key, "url, header, value and value_from_env");
-      else if (const char *value = std::getenv(textIn(node).c_str()))
-        secret = value;
-      else
-        fail(node.source(), "the variable " + textIn(node) + " is not set");
-    }
-    credential.value += secret;
-    return credential;
-  }
-
-  const std::string path_;
+  const std::string &path_;
 };
 
 // Where the string that starts at `start` ends. One that is not closed is left for the parser to refuse.
@@ -246,22 +175,21 @@ StartupFile readStartupFile() {
   return {path, path.empty() || access(path.c_str(), F_OK) != 0 ? "" : readScript(path)};
 }
 
-Configuration readConfiguration(const std::string &path, const Limits &defaults) {
+Configuration readConfiguration(const std::string &path, SandboxRequest &options) {
   const std::string text = readText(path);
   refuseDeepKeys(text, path);
-  Reader reader(path);
   try {
-    return reader.read(toml::parse(text), defaults);
+    return ConfigurationReader(path).readAll(toml::parse(text), options);
   } catch (const toml::parse_error &error) {
-    reader.fail(error.source(), error.description());
+    throw failureAt(path, error.source(), error.description());
   }
 }
 
-Configuration readUsualConfiguration(const Limits &defaults) {
+Configuration readUsualConfiguration(SandboxRequest &options) {
   const std::string path = usualConfigurationPath();
   // A file that is there and cannot be read is an error, since it may hold restrictions.
   const bool isAbsent = path.empty() || (access(path.c_str(), F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR));
-  return isAbsent ? Configuration{defaults} : readConfiguration(path, defaults);
+  return isAbsent ? Configuration() : readConfiguration(path, options);
 }
 
 } // namespace vshvm::cli

@@ -1,16 +1,12 @@
 // The program's config.toml. docs/cli.md describes it.
 #pragma once
 
-#include <vshvm/sandbox.h>
+#include "embed/options/reader.h"
 
 namespace vshvm::cli {
 
+// What it has besides the options of a sandbox.
 struct Configuration {
-  Limits limits;
-  std::vector<Mount> mounts;
-  Policy policy; // For every session.
-  Profiles profiles;
-  std::vector<std::string> plugins; // To load.
   std::optional<std::vector<std::string>> allowedPlugins;
   bool allowsWasm = true;
 };
@@ -29,9 +25,9 @@ struct StartupFile {
 };
 StartupFile readStartupFile();
 
-// Throws Failure, whose message names the line.
-Configuration readConfiguration(const std::string &path, const Limits &defaults);
+// Adds to the options. Throws Failure, whose message names the line.
+Configuration readConfiguration(const std::string &path, SandboxRequest &options);
 // The same from the usual place, where there need be none.
-Configuration readUsualConfiguration(const Limits &defaults);
+Configuration readUsualConfiguration(SandboxRequest &options);
 
 } // namespace vshvm::cli

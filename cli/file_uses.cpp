@@ -1,8 +1,10 @@
 #include "cli/file_uses.h"
 
 #include "cli/batch/line_reader.h"
+#include "host/files/database_guard.h"
 #include "host/json_document.h"
 #include "host/text.h"
+#include "text/paths.h"
 
 #include <algorithm>
 #include <sys/stat.h>
@@ -76,8 +78,7 @@ std::string_view nameOfInput(Contents contents) {
 }
 
 bool isInside(const std::string &path, const std::string &folder) {
-  const std::string real = resolvePath(folder);
-  return resolvePath(path).starts_with(real == "/" ? real : real + '/');
+  return isWithin(resolvePath(folder), resolvePath(path));
 }
 
 } // namespace
@@ -101,7 +102,7 @@ void FileUses::writes(const std::string &path, std::string role, Contents conten
 void FileUses::writesVolume(const std::string &path) {
   uses_.push_back({path, "the volume", Access::Change});
   const std::string real = resolvePath(path);
-  for (const char *suffix : {"-wal", "-shm", "-journal"})
+  for (const char *suffix : kLogSuffixes)
     uses_.push_back({real + suffix, "a part of the volume", Access::Change});
 }
 

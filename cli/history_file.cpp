@@ -3,6 +3,7 @@
 #include "cli/configuration.h"
 #include "cli/host.h"
 #include "host/json_document.h"
+#include "host/json_writer.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 
@@ -46,9 +47,7 @@ void HistoryFile::add(std::string_view command) const {
       isValidUtf8(command) ? open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600) : -1;
   if (descriptor < 0)
     return;
-  std::string line;
-  appendJsonString(line, command);
-  writeAll(descriptor, line += '\n');
+  writeAll(descriptor, JsonWriter().value(command).take() + '\n');
   close(descriptor);
 }
 

@@ -1,6 +1,6 @@
 #include "base/switches.h"
 #include "cli/host.h"
-#include "cli/subcommands.h"
+#include "cli/options.h"
 
 #include <csignal>
 #include <cstdlib>
@@ -78,6 +78,8 @@ int main(int argc, char **argv) {
     if (const int code = standardWriteError())
       throw systemFailure("write error", code, status == 0 ? 1 : status);
     return status;
+  } catch (const HelpShown &) {
+    return 0;
   } catch (const Failure &failure) {
     warn(failure.what());
     return failure.status;

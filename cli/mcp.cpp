@@ -1,9 +1,7 @@
 #include "cli/host.h"
-#include "cli/sandbox_setup.h"
 #include "cli/server_options.h"
+#include "host/text.h"
 #include "servers/mcp/transports.h"
-
-#include <utility>
 
 namespace vshvm::cli {
 namespace {
@@ -17,13 +15,14 @@ void readLines(Channel &channel, size_t longest) {
   std::string line;
   bool isTooLong = false;
   const auto endLine = [&] {
-    const Text text = Text(line).substr(line.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-    if (std::exchange(isTooLong, false))
+    const Text text = withoutByteOrderMark(line);
+    if (isTooLong)
       channel.send(errorAnswer(ErrorCode::InvalidRequest,
                                "a message is longer than " + std::to_string(longest) + " bytes; raise --max-request"));
     else if (text.find_first_not_of(" \t\r") != Text::npos)
       channel.receive(text);
     line.clear();
+    isTooLong = false;
   };
   std::vector<char> buffer(size_t{64} << 10);
   while (const size_t size = input.read(buffer.data(), buffer.size())) {
@@ -53,10 +52,7 @@ void serveStandardStreams(Protocol &protocol, size_t longest) {
 } // namespace
 
 int mcp(Arguments arguments) {
-  servers::HttpOptions http;
-  servers::StoreOptions stored;
   ProtocolOptions options;
-  std::optional<std::chrono::nanoseconds> timeout;
   Text transport = "stdio";
   OptionParser parser("[OPTION]...",
                       "Serve the tools bash, read_file, write_file and list_directory by the Model Context\n"
@@ -67,16 +63,12 @@ int mcp(Arguments arguments) {
                  parser.fail("--transport must be stdio, http or sse, not '" + std::string(name) + "'");
                transport = name;
              });
-  parser.add(0, "timeout", "TIME", "the time limit of each call (30s)",
-             [&](Text text) { timeout = parseDuration(parser, "--timeout", text); });
   parser.add(0, "max-output", "N", "keep only the head and the tail of a longer output (30000 characters)",
-             [&](Text text) { options.tools.maxOutputLength = parser.amount("--max-output", text); });
+             &options.tools.maxOutputLength);
+  ServerSetup setup(parser);
+  servers::HttpOptions &http = setup.http;
   http.address.clear();
-  addHttpOptions(parser, http);
-  addStoreOptions(parser, stored);
-  SandboxSetup setup(parser);
-  if (!parseServerArguments(parser, arguments))
-    return 0;
+  parser.parse(arguments, /*mostOperands=*/0);
   if (transport == "stdio" && !http.address.empty())
     parser.fail("--addr needs --transport http or --transport sse");
 
@@ -84,15 +76,12 @@ int mcp(Arguments arguments) {
   if (transport != "stdio")
     signals.emplace();
   if (transport == "stdio") {
-    setup.files.reads("-", "standard input");
-    setup.files.writesStandardOutput();
+    setup.sandboxes.files.reads("-", "standard input");
+    setup.sandboxes.files.writesStandardOutput();
   }
   setup.finish();
-  setup.options.limits.time = timeout.value_or(setup.options.limits.time);
-  setup.makeSandbox(); // A mistake in the options shows now, and not to every client.
-  stored.makeSandbox = [&] { return setup.makeSandbox(); };
-  options.mounts = setup.options.mounts;
-  servers::SessionStore store(std::move(stored));
+  options.mounts = setup.sandboxes.options.mounts;
+  servers::SessionStore store(std::move(setup.stored));
   Protocol protocol(store, std::move(options));
   if (!signals) {
     serveStandardStreams(protocol, http.maxRequestBytes);
@@ -103,12 +92,15 @@ int mcp(Arguments arguments) {
     http.address = servers::HttpOptions().address;
   EventTransport events(protocol);
   servers::HttpServer server(http, [&](servers::Exchange &exchange) {
-    transport == "sse" ? events.serve(exchange) : serveStreamable(protocol, exchange);
+    if (transport == "sse")
+      events.serve(exchange);
+    else
+      serveStreamable(protocol, exchange);
   });
   warn("listening on http://" + server.listener.address() +
        std::string(transport == "sse" ? kEventsPath : kStreamablePath));
   signals->wait();
-  signals->drain({&server.listener}, setup.options.limits.time, [&] { store.closeAll(); });
+  signals->drain({&server.listener}, setup.sandboxes.options.limits.time, [&] { store.closeAll(); });
   store.awaitJobs();
   return 0;
 }

@@ -1,75 +1,81 @@
 #include "cli/options.h"
 
 #include "cli/host.h"
+#include "embed/options/reader.h"
+#include "host/text.h"
+#include "text/option_scanner.h"
 
-#include <getopt.h>
+#include <charconv>
 
 namespace vshvm::cli {
 
-void OptionParser::add(char letter, const char *name, std::string_view argument, std::string_view help,
+void OptionParser::add(char letter, std::string name, std::string_view argument, std::string_view help,
                        Handler handler) {
-  options_.push_back({letter, name, argument, help, std::move(handler)});
+  options_.push_back({letter, std::move(name), argument, help, std::move(handler)});
 }
 
-std::optional<Arguments> OptionParser::parse(Arguments arguments, bool optionsFirst) {
+Arguments OptionParser::parse(Arguments arguments, size_t mostOperands, bool optionsFirst) {
   subcommand_ = arguments[0];
   bool wantsHelp = false;
-  add('h', "help", "", "show this help", [&wantsHelp](std::string_view) { wantsHelp = true; });
+  add('h', "help", "", "show this help", &wantsHelp);
 
-  constexpr int kFirstWithoutLetter = 256;
-  const auto codeOf = [this](const Option &option) {
-    return option.letter ? option.letter : kFirstWithoutLetter + static_cast<int>(&option - options_.data());
-  };
-  std::string letters = optionsFirst ? "+:" : ":";
-  std::vector<option> names;
-  for (const Option &option : options_) {
-    if (option.letter)
-      (letters += option.letter) += option.argument.empty() ? "" : ":";
-    if (option.name)
-      names.push_back(
-          {option.name, option.argument.empty() ? no_argument : required_argument, nullptr, codeOf(option)});
-  }
-  names.emplace_back();
-
-  const int count = static_cast<int>(arguments.size());
-  for (int code = 0; (code = getopt_long(count, arguments.data(), letters.c_str(), names.data(), nullptr)) != -1;) {
-    if (code == ':' || code == '?') {
-      const bool isLetter = optopt > 0 && optopt < kFirstWithoutLetter;
-      const std::string spelling = isLetter ? std::string{'-', static_cast<char>(optopt)} : arguments[optind - 1];
-      fail(code == ':' ? "option '" + spelling + "' needs a value" : "unknown option '" + spelling + "'");
+  using Kind = OptionScanner::Kind;
+  using Problem = OptionScanner::Problem;
+  const std::vector<std::string_view> words(arguments.begin() + 1, arguments.end());
+  OptionScanner scanner(words);
+  for (Kind kind = scanner.next(); kind != Kind::End; kind = scanner.next()) {
+    if (kind == Kind::Operand) {
+      operands_.push_back(arguments[words.size() - scanner.rest().size()]);
+      if (optionsFirst)
+        scanner.endOptions();
+      continue;
     }
-    for (const Option &option : options_)
-      if (codeOf(option) == code)
-        option.handler(optarg ? optarg : "");
+    const auto found = scanner.match<Option>({options_});
+    if (found.problem == Problem::Unknown)
+      fail(joinAll("unknown option '", scanner.spelling(), '\''));
+    if (found.problem == Problem::LacksArgument)
+      fail(joinAll("option '", scanner.spelling(), "' needs a value"));
+    if (found.problem != Problem::None)
+      fail(std::string(scanner.describe(found, {options_})));
+    found.option->handler(found.argument);
   }
-  if (!wantsHelp)
-    return arguments.subspan(optind);
-  print(help());
-  return {};
+  if (wantsHelp) {
+    print(help());
+    throw HelpShown();
+  }
+  if (operands_.size() > mostOperands)
+    fail(joinAll("unexpected operand '", operands_[mostOperands], '\''));
+  return operands_;
 }
 
 void OptionParser::fail(const std::string &message) const {
   throw Failure(message + "\nTry 'vshvm " + std::string(subcommand_) + " --help'.");
 }
 
-std::pair<std::string_view, std::string_view> OptionParser::splitAt(size_t separator, std::string_view argument,
-                                                                    const std::string &expected) const {
-  if (separator == 0 || separator == std::string_view::npos)
-    fail("expected " + expected + ", not '" + std::string(argument) + "'");
-  return {argument.substr(0, separator), argument.substr(separator + 1)};
+void OptionParser::store(uint64_t &amount, Text name, Text text) const {
+  amount = parseByteCount(text).value_or(0);
+  if (amount == 0)
+    fail(joinAll("--", name, " needs a whole number above 0, which may end in K, M or G, not '", text, '\''));
 }
 
-uint64_t OptionParser::amount(std::string_view option, std::string_view text) const {
-  Limits parsed; // They are spelled as limits are.
-  try {
-    parsed.set("memory", text);
-  } catch (const SandboxError &) {
-    parsed.memory = 0;
+void OptionParser::store(std::chrono::nanoseconds &time, Text name, Text text) const {
+  constexpr std::pair<std::string_view, double> kUnits[] = {{"ms", 1e-3}, {"s", 1},     {"m", 60},
+                                                            {"h", 3600},  {"d", 86400}, {"", 1}};
+  if (text == "unlimited") {
+    time = Limits::kUnlimitedTime;
+    return;
   }
-  if (parsed.memory == 0)
-    fail(std::string(option) + " needs a whole number above 0, which may end in K, M or G, not '" + std::string(text) +
-         "'");
-  return parsed.memory;
+  double seconds = 0;
+  for (std::string_view rest = text; !rest.empty() && seconds >= 0;) {
+    double number = -1;
+    rest.remove_prefix(std::from_chars(rest.begin(), rest.end(), number, std::chars_format::fixed).ptr - rest.begin());
+    const auto *unit = std::find_if(kUnits, std::end(kUnits), [&](auto &each) { return rest.starts_with(each.first); });
+    rest.remove_prefix(unit->first.size());
+    seconds = number >= 0 ? seconds + number * unit->second : -1;
+  }
+  if (!(seconds > 0 && seconds < 1e9))
+    fail(joinAll("--", name, " needs a time such as 30s, 5m or 1h30m, or 'unlimited', not '", text, '\''));
+  time = std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));
 }
 
 std::string OptionParser::help() const {
@@ -77,8 +83,9 @@ std::string OptionParser::help() const {
   std::string text = "Usage: vshvm ";
   text.append(subcommand_).append(" ").append(usage_).append("\n").append(summary_).append("\n\n");
   for (const Option &option : options_) {
-    std::string line = option.letter ? std::string{' ', ' ', '-', option.letter, option.name ? ',' : ' '} : "     ";
-    if (option.name)
+    std::string line =
+        option.letter ? std::string{' ', ' ', '-', option.letter, option.name.empty() ? ' ' : ','} : "     ";
+    if (!option.name.empty())
       line.append(" --").append(option.name).append(" ").append(option.argument);
     line.resize(std::max(kHelpColumn, line.size() + 2), ' ');
     text.append(line).append(option.help) += '\n';

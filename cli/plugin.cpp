@@ -201,15 +201,13 @@ int list() {
 int plugin(Arguments arguments) {
   OptionParser parser("list | install NAME|FILE.wasm... | remove NAME...",
                       "Manage the plugins whose commands every sandbox of this program gets.");
-  const std::optional<Arguments> operands = parser.parse(arguments);
-  if (!operands)
-    return 0;
-  const std::string_view action = operands->empty() ? "" : operands->front();
-  if (action == "list" && operands->size() == 1)
+  const Arguments operands = parser.parse(arguments);
+  const std::string_view action = operands.empty() ? "" : operands.front();
+  if (action == "list" && operands.size() == 1)
     return list();
-  if ((action != "install" && action != "remove") || operands->size() < 2)
+  if ((action != "install" && action != "remove") || operands.size() < 2)
     parser.fail("expected list, install NAME or remove NAME");
-  for (const char *name : operands->subspan(1))
+  for (const char *name : operands.subspan(1))
     action == "install" ? install(name) : uninstall(name);
   return 0;
 }

@@ -5,7 +5,7 @@ namespace {
 
 using enum Download::From;
 
-// plugins/wasm is written against these very builds.
+// cmake/plugins.cmake has the headers of this very release.
 constexpr std::string_view kUnpackWasmtime = R"(unzip -p "$1" 'wasmtime/*/_libwasmtime.so' >libwasmtime.so)";
 constexpr Download kWasmtime[] = {
     {PyPi, "wasmtime==51.0.0", "cb4a48bae3de3c0ca99a67e05debbe4bfe48bea7f25ac71ee42fb3fd681ef93c", 10, kUnpackWasmtime,

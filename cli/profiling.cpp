@@ -3,10 +3,8 @@
 namespace vshvm::cli {
 
 Profiling::Profiling(OptionParser &parser) {
-  parser.add(0, "profile", "", "afterwards show the time by line and by command, on standard error",
-             [this](std::string_view) { showsTable_ = true; });
-  parser.add(0, "trace", "FILE", "write a timeline of processes and pipes, in the Chrome trace format",
-             [this](std::string_view path) { tracePath_ = path; });
+  parser.add(0, "profile", "", "afterwards show the time by line and by command, on standard error", &showsTable_);
+  parser.add(0, "trace", "FILE", "write a timeline of processes and pipes, in the Chrome trace format", &tracePath_);
 }
 
 void Profiling::addOutputTo(FileUses &files) const {

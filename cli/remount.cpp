@@ -1,20 +1,18 @@
 #include "cli/remount.h"
 
+#include "text/paths.h"
+
 #include <algorithm>
 
 namespace vshvm::cli {
 namespace {
-
-bool isWithin(const std::string &path, const std::string &directory) {
-  return (path + '/').starts_with(directory + '/');
-}
 
 // Of a read-write mount, a snapshot has only the way to the mounts inside it.
 bool hasOwnFiles(const FileTree &files, const std::string &directory, const std::vector<std::string> &places) {
   const std::vector<FileEntry> entries = files.list(directory);
   return std::any_of(entries.begin(), entries.end(), [&](const FileEntry &entry) {
     const std::string path = directory + '/' + entry.name;
-    return std::none_of(places.begin(), places.end(), [&](const std::string &place) { return isWithin(place, path); });
+    return std::none_of(places.begin(), places.end(), [&](const std::string &place) { return isWithin(path, place); });
   });
 }
 
@@ -33,7 +31,7 @@ void remount(Sandbox &sandbox, std::span<const Mount> mounts) {
     staysRestored.push_back(
         !place.empty() && mode != MountMode::ReadOnly && files.exists(place) &&
         hasOwnFiles(files, place, mode == MountMode::Overlay ? std::vector<std::string>() : places));
-    const auto covers = [&](const std::string &other) { return !other.empty() && isWithin(place, other); };
+    const auto covers = [&](const std::string &other) { return !other.empty() && isWithin(other, place); };
     if (!staysRestored.back())
       mounted.push_back(place);
     else if (std::any_of(mounted.begin(), mounted.end(), covers))

@@ -3,6 +3,7 @@
 #include "cli/repl.h"
 #include "cli/sandbox_setup.h"
 #include "host/text.h"
+#include "text/paths.h"
 
 #include <algorithm>
 #include <csignal>
@@ -45,10 +46,8 @@ void printPatch(const Sandbox &before, const Sandbox &after, const std::string &
   print(after.patch(before, root, leftOut));
   for (const std::string &sentence : leftOut)
     warn(sentence);
-  if (root == "/")
-    return;
   for (const FileChange &change : after.diff(before))
-    if (!(change.path + '/').starts_with(root + '/'))
+    if (!isWithin(root, change.path))
       return warn("the patch leaves out changes outside " + root + ", such as to " + makeVisible(change.path));
 }
 
@@ -71,39 +70,35 @@ int run(Arguments arguments) {
   OptionParser parser("[OPTION]... [FILE | -c SCRIPT [NAME] | -] [ARG]...",
                       "Run a bash script in a fresh sandbox, and exit with its status. With no FILE, or with -, the\n"
                       "script is read from standard input, but on a terminal no FILE opens an interactive shell.");
-  parser.add('c', nullptr, "", "the first operand is the script, and the next is $0",
-             [&](std::string_view) { scriptIsOperand = true; });
+  parser.add('c', "", "", "the first operand is the script, and the next is $0", &scriptIsOperand);
   parser.add(0, "diff", "", "write the changes to files as a patch, and the script's output to standard error",
-             [&](std::string_view) { showsDiff = true; });
-  parser.add(0, "save", "FILE", "write a snapshot of the files and the shell afterwards",
-             [&](std::string_view path) { savePath = path; });
+             &showsDiff);
+  parser.add(0, "save", "FILE", "write a snapshot of the files and the shell afterwards", &savePath);
   Profiling profiling(parser);
   SandboxSetup setup(parser);
-  const std::optional<Arguments> operands = parser.parse(arguments, /*optionsFirst=*/true);
-  if (!operands)
-    return 0;
-  const bool isInteractive = !scriptIsOperand && operands->empty() && isatty(kHostStdin);
+  const Arguments operands = parser.parse(arguments, SIZE_MAX, /*optionsFirst=*/true);
+  const bool isInteractive = !scriptIsOperand && operands.empty() && isatty(kHostStdin);
   if (isInteractive)
     setup.options.limits.time = Limits::kUnlimitedTime; // There is someone to press Ctrl-C.
 
   ExecOptions options;
   std::string script;
-  auto next = operands->begin();
+  auto next = operands.begin();
   if (scriptIsOperand) {
-    if (operands->empty())
+    if (operands.empty())
       parser.fail("option '-c' needs a script");
     script = *next++;
-    if (next != operands->end())
+    if (next != operands.end())
       options.name = *next++;
   } else if (!isInteractive) {
-    const char *path = operands->empty() ? "-" : *next++;
+    const char *path = operands.empty() ? "-" : *next++;
     setup.files.reads(path, "the script");
     script = readScript(path);
     options.isFile = std::string_view(path) != "-";
     if (options.isFile)
       options.name = path;
   }
-  options.arguments.assign(next, operands->end());
+  options.arguments.assign(next, operands.end());
 
   setup.files.passesStandardInput();
   setup.files.writesStandardOutput();

@@ -3,8 +3,7 @@
 
 #include "cli/file_uses.h"
 #include "cli/options.h"
-
-#include <vshvm/volume.h>
+#include "embed/options/reader.h"
 
 namespace vshvm::cli {
 
@@ -17,7 +16,7 @@ public:
   SandboxSetup(const SandboxSetup &) = delete;
 
   // After parsing: reads the configuration and any snapshot, and loads plugins. Then `options` may be adjusted.
-  // Limits that are in `options` beforehand are the defaults.
+  // What is in `options` beforehand is the default.
   void finish();
   Sandbox makeSandbox() const;
   // As --load does. Before finish().
@@ -25,21 +24,23 @@ public:
   // A session that goes on from where it was: its own directory, variables and overlays win over the options.
   Sandbox resumeSandbox(std::string_view snapshot) const;
 
-  SandboxOptions options;
+  SandboxRequest options;
   FileUses files; // The subcommand adds its own before finish(), which checks them all before it opens a volume.
 
 private:
-  using Setting = std::pair<std::string_view, std::string_view>;
+  struct Flag {
+    const OptionInfo *option; // Null for --no-limits.
+    std::string_view word;
+  };
 
-  NetworkPolicy &network();
-  void checkFiles(const Configuration &file);
-  void loadPlugins(const Configuration &file);
+  void applyFlags();
+  void checkFiles();
+  void choosePlugins(const Configuration &file);
 
   OptionParser &parser_;
-  std::vector<Setting> limits_; // With no name for --no-limits.
-  std::vector<std::string> urls_, methods_, plugins_;
-  std::optional<std::string> configurationPath_, snapshotPath_, snapshot_, profile_, volume_;
-  VolumeOptions volumeOptions_;
+  std::vector<Flag> flags_; // They go on top of the configuration, which one of them may name.
+  std::vector<std::string> urls_, methods_;
+  std::optional<std::string> configurationPath_, snapshotPath_, snapshot_, profile_;
   std::optional<Policy> profilePolicy_;
   bool ignoresConfiguration_ = false;
 };

@@ -1,6 +1,5 @@
 #include "cli/configuration.h"
 #include "cli/host.h"
-#include "cli/sandbox_setup.h"
 #include "cli/server_options.h"
 #include "cli/state_folder.h"
 #include "servers/api/api.h"
@@ -17,13 +16,13 @@ using Text = std::string_view;
 class SshSetup {
 public:
   explicit SshSetup(OptionParser &parser) {
-    parser.add(0, "ssh", "", "serve the same sessions over SSH, chosen by user name", [this](Text) { isOn = true; });
+    parser.add(0, "ssh", "", "serve the same sessions over SSH, chosen by user name", &isOn);
     parser.add(0, "ssh-addr", "HOST:PORT", "listen there for SSH (127.0.0.1:2222)",
-               [this](Text text) { options_.address = text, isOn = true; });
+               [this](Text text) { switchOn().address = text; });
     parser.add(0, "ssh-host-key", "FILE", "the host's private key, which is made if it is missing",
-               [this](Text path) { options_.hostKey.name = path, isOn = true; });
+               [this](Text path) { switchOn().hostKey.name = path; });
     parser.add(0, "ssh-authorized-keys", "FILE", "let these keys log in (~/.config/vshvm/authorized_keys)",
-               [this](Text path) { options_.authorisedKeys = {std::string(path)}, isOn = true; });
+               [this](Text path) { switchOn().authorisedKeys = {std::string(path)}; });
   }
 
   servers::SshOptions finish(const servers::HttpOptions &http) {
@@ -48,6 +47,11 @@ public:
   bool isOn = false;
 
 private:
+  servers::SshOptions &switchOn() {
+    isOn = true;
+    return options_;
+  }
+
   void readHostKey() {
     std::string &path = options_.hostKey.name;
     if (path.empty() && stateFolder().empty())
@@ -78,45 +82,32 @@ void saveUntilStopped(StateFolder &state, const StopSignals &signals) {
 } // namespace
 
 int serve(Arguments arguments) {
-  servers::HttpOptions http;
-  servers::StoreOptions stored;
-  std::optional<std::chrono::nanoseconds> timeout;
   std::optional<std::string> statePath;
   OptionParser parser("[OPTION]...", "Serve sessions, each in a sandbox of its own, over HTTP (127.0.0.1:8080), a web\n"
                                      "terminal and SSH, until SIGTERM or SIGINT.");
-  addHttpOptions(parser, http);
-  parser.add(0, "timeout", "TIME", "the time limit of each script and typed command (30s)",
-             [&](Text text) { timeout = parseDuration(parser, "--timeout", text); });
+  ServerSetup setup(parser);
   parser.add(0, "job-timeout", "TIME", "kill a background job that has run for so long (10m)",
-             [&](Text text) { stored.jobLifetime = parseDuration(parser, "--job-timeout", text); });
-  addStoreOptions(parser, stored);
-  parser.add(0, "state-dir", "DIR", "keep sessions there, so that they survive a restart",
-             [&](Text path) { statePath = path; });
+             &setup.stored.jobLifetime);
+  parser.add(0, "state-dir", "DIR", "keep sessions there, so that they survive a restart", &statePath);
   SshSetup sshSetup(parser);
-  SandboxSetup setup(parser);
-  if (!parseServerArguments(parser, arguments))
-    return 0;
+  parser.parse(arguments, /*mostOperands=*/0);
 
   const StopSignals signals;
-  sshSetup.addInputsTo(setup.files);
+  sshSetup.addInputsTo(setup.sandboxes.files);
   if (statePath)
-    setup.files.writesFolder(*statePath, "--state-dir", std::string(StateFolder::kSuffix));
+    setup.sandboxes.files.writesFolder(*statePath, "--state-dir", std::string(StateFolder::kSuffix));
   setup.finish();
-  setup.options.limits.time = timeout.value_or(setup.options.limits.time);
-  setup.makeSandbox(); // A mistake in the options shows now, and not in every request.
-  stored.makeSandbox = [&] { return setup.makeSandbox(); };
-  stored.restoreSandbox = [&](Text snapshot) { return setup.resumeSandbox(snapshot); };
-  stored.startup = readStartupFile().text;
-  stored.startupName = "rc"; // Clients need not learn a path of the host.
+  setup.stored.startup = readStartupFile().text;
+  setup.stored.startupName = "rc"; // Clients need not learn a path of the host.
 
-  servers::SessionStore store(std::move(stored));
+  servers::SessionStore store(std::move(setup.stored));
   std::optional<StateFolder> state;
   if (statePath)
     state.emplace(*statePath, store);
   std::optional<servers::SshServer> ssh;
   if (sshSetup.isOn)
-    ssh.emplace(store, sshSetup.finish(http));
-  servers::Api api(store, http);
+    ssh.emplace(store, sshSetup.finish(setup.http));
+  servers::Api api(store, setup.http);
   std::vector<servers::Listener *> listeners{&api.listener()};
   if (ssh) {
     listeners.push_back(&ssh->listener());
@@ -124,8 +115,11 @@ int serve(Arguments arguments) {
   }
   warn("listening on http://" + api.listener().address());
 
-  state ? saveUntilStopped(*state, signals) : void(signals.wait());
-  signals.drain(listeners, setup.options.limits.time, [&] { store.closeAll(); });
+  if (state)
+    saveUntilStopped(*state, signals);
+  else
+    signals.wait();
+  signals.drain(listeners, setup.sandboxes.options.limits.time, [&] { store.closeAll(); });
   store.awaitJobs();
   return state && !state->save();
 }

@@ -1,22 +1,27 @@
 // What `serve` and `mcp` have in common: their options, and how they stop.
 #pragma once
 
-#include "cli/options.h"
+#include "cli/sandbox_setup.h"
 #include "servers/http.h"
 #include "servers/session_store.h"
 
 namespace vshvm::cli {
 
-// Adds --addr, --api-key, --cors-origin, --allow-host, --max-request and --max-connections. The key starts as
-// $VSHVM_API_KEY.
-void addHttpOptions(OptionParser &parser, servers::HttpOptions &options);
-// Adds --session-ttl, --max-sessions and --max-memory.
-void addStoreOptions(OptionParser &parser, servers::StoreOptions &options);
-// A server takes no operands. False after --help.
-bool parseServerArguments(OptionParser &parser, Arguments arguments);
+class ServerSetup {
+public:
+  // Adds the options of HTTP, of the store and of its sandboxes. The key starts as $VSHVM_API_KEY.
+  explicit ServerSetup(OptionParser &parser);
 
-// As "30s", "1h30m", "250ms", plain seconds or "unlimited". It fails through the parser.
-std::chrono::nanoseconds parseDuration(const OptionParser &parser, std::string_view option, std::string_view text);
+  // As SandboxSetup::finish. Afterwards `stored` can make sandboxes.
+  void finish();
+
+  servers::HttpOptions http;
+  servers::StoreOptions stored;
+  SandboxSetup sandboxes;
+
+private:
+  std::optional<std::chrono::nanoseconds> timeout_;
+};
 
 // SIGTERM and SIGINT. It must be made before any thread is started.
 class StopSignals {

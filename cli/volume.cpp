@@ -1,6 +1,7 @@
 #include "cli/file_uses.h"
 #include "cli/host.h"
 #include "cli/options.h"
+#include "host/files/database_guard.h"
 
 #include <vshvm/volume.h>
 
@@ -40,9 +41,10 @@ std::vector<std::string> leaveOutVolume(const std::string &file, const Mount &so
   if (*inside.begin() == "..")
     return {};
   warn((source.hostPath / inside).string() + " and its logs were left out: they are the volume itself");
-  std::vector<std::string> paths;
-  for (const char *suffix : {"", "-wal", "-shm", "-journal"})
-    paths.push_back((source.path / inside).string() + suffix);
+  const std::string database = (source.path / inside).string();
+  std::vector<std::string> paths{database};
+  for (const char *suffix : kLogSuffixes)
+    paths.push_back(database + suffix);
   return paths;
 }
 
@@ -77,21 +79,19 @@ int volume(Arguments arguments) {
                       "  export FILE[:TAG] DIR   copy a container to DIR, which is missing or empty\n"
                       "  remove FILE:TAG         delete a container\n"
                       "  check FILE              read all of it, and report any damage");
-  const std::optional<Arguments> operands = parser.parse(arguments);
-  if (!operands)
-    return 0;
-  const std::string action = operands->empty() ? "" : operands->front();
+  const Arguments operands = parser.parse(arguments);
+  const std::string action = operands.empty() ? "" : operands.front();
   const bool copies = action == "import" || action == "export";
   if (!copies && action != "list" && action != "remove" && action != "check")
     parser.fail("expected list, import, export, remove or check" + (action.empty() ? "" : ", not '" + action + "'"));
-  if (operands->size() != 2U + copies)
+  if (operands.size() != 2U + copies)
     parser.fail(action + (copies ? " takes a volume and a directory" : " takes a volume"));
-  const std::string_view name = (*operands)[1];
+  const std::string_view name = operands[1];
   const std::string file(Volume::fileOf(name));
   const bool hasTag = file != name;
   if (action == "remove" && !hasTag)
     parser.fail("remove needs the container's tag, as FILE:TAG");
-  const Mount source{.path = "/host", .hostPath = copies ? (*operands)[2] : "", .mode = MountMode::ReadOnly};
+  const Mount source{.path = "/host", .hostPath = copies ? operands[2] : "", .mode = MountMode::ReadOnly};
   if (copies && source.hostPath.empty())
     parser.fail("the directory's name is empty");
   if (action == "import")
@@ -110,7 +110,10 @@ int volume(Arguments arguments) {
     return hasTag
                ? runOn(opened, MountMode::ReadOnly, {}, R"(find /volume -mindepth 1 -printf '%M %10s %TF %.8TT %P\n')")
                : listContainers(opened);
-  action == "remove" ? opened.destroy() : opened.check();
+  if (action == "remove")
+    opened.destroy();
+  else
+    opened.check();
   return 0;
 }
 

@@ -19,6 +19,29 @@ function(download_from_pip package version folder checksum)
                           --requirement=${folder}.txt --dest=${folder})
 endfunction()
 
+# `cargo info` downloads a crate without its dependencies, into cargo's own cache.
+function(download_from_cargo package version folder)
+  execute_process(COMMAND cargo info --quiet ${package}@${version} WORKING_DIRECTORY ${folder} OUTPUT_QUIET TIMEOUT 600)
+  file(GLOB found $ENV{CARGO_HOME}/registry/cache/*/${package}-${version}.crate
+                  $ENV{HOME}/.cargo/registry/cache/*/${package}-${version}.crate)
+  file(COPY ${found} DESTINATION ${folder})
+endfunction()
+
+# A package of Debian 13, on any Debian: from the mirror that the machine uses, with lists that apt's own never see.
+# It is for headers, which are the same on every processor.
+function(download_from_trixie package version folder)
+  execute_process(COMMAND apt-get indextargets --no-release-info "--format=$(REPO_URI)" OUTPUT_VARIABLE mirrors)
+  if(NOT mirrors MATCHES "([^\n]*/debian/)\n")
+    return()
+  endif()
+  file(WRITE ${folder}.list "deb ${CMAKE_MATCH_1} trixie main\n")
+  file(MAKE_DIRECTORY ${folder}.lists/partial)
+  set(apt apt-get -qq -oDir::Etc::SourceList=${folder}.list -oDir::Etc::SourceParts=- -oDir::State::Lists=${folder}.lists
+          -oDir::Cache=${folder}.lists -oAPT::Architecture=amd64 -oAcquire::Languages=none -oAPT::Sandbox::User=root)
+  execute_process(COMMAND ${apt} update OUTPUT_QUIET TIMEOUT 600)
+  execute_process(COMMAND ${apt} download ${package}=${version} WORKING_DIRECTORY ${folder} TIMEOUT 600)
+endfunction()
+
 # fetch_package(VARIABLE FROM registry NAME package VERSION version SHA256 checksum [INNER archive] FOLDER path [OPTIONAL])
 #
 # Sets VARIABLE to a copy of one FOLDER of the package. INNER names an archive inside the package that has that folder.

@@ -38,3 +38,12 @@ add_library(bzip2_streams STATIC ${PROJECT_BINARY_DIR}/generated/bzip2_streams.c
 execute_process(COMMAND ${CMAKE_OBJCOPY} -p --redefine-sym stdin=bzip2_stdin --redefine-sym stdout=bzip2_stdout
                         --redefine-sym stderr=bzip2_stderr ${LIBRARY_bz2} ${bzip2} COMMAND_ERROR_IS_FATAL ANY)
 list(APPEND COREUTILS_LIBRARIES ${bzip2} bzip2_streams)
+
+# ONNX Runtime is loaded from the sgrep plugin's folder, so the build needs only its header.
+fetch_package(onnx_headers FROM trixie NAME libonnxruntime-dev VERSION 1.21.0+dfsg-1 OPTIONAL
+              SHA256 14f7d959d5deacbcf1504830d4189f91fc67382b399ed9ae9d3aa9c4050ced08
+              INNER data.tar.xz FOLDER usr/include/onnxruntime)
+if(NOT EXISTS ${onnx_headers})
+  message(WARNING "Without ONNX Runtime's header, sgrep cannot use its model. Give -DVSHVM_ONNX_HEADERS=FOLDER.")
+endif()
+set_source_files_properties(search/onnx_model.cpp PROPERTIES COMPILE_OPTIONS -isystem${onnx_headers})

@@ -137,14 +137,27 @@ Session Session::session(const SessionOptions &options) const {
   });
   Session made(makeSession(state_->world, options.limits.value_or(state_->limits), *clock));
   made.state_->setPolicy(std::move(policy));
-  for (const auto &[name, value] : options.env)
-    made.setEnvironment(name, value);
-  made.changeDirectory(options.cwd ? *options.cwd : made.cwd());
-  if (options.profile)
-    made.restrict(findProfile(state_->world->profiles.get(), *options.profile));
-  if (options.policy)
-    made.restrict(*options.policy);
+  if (!options.cwd) // The home directory may have gone.
+    made.changeDirectory(made.cwd());
+  made.apply(options);
   return made;
+}
+
+void Session::apply(const SessionOptions &options) {
+  for (const auto &[name, value] : options.env)
+    setEnvironment(name, value);
+  if (options.cwd)
+    changeDirectory(*options.cwd);
+  if (options.profile)
+    restrict(findProfile(state_->world->profiles.get(), *options.profile));
+  if (options.policy)
+    restrict(*options.policy);
+}
+
+Sandbox Session::forkWith(const SessionOptions &options) const {
+  Sandbox sandbox = fork(options.limits);
+  sandbox.apply(options);
+  return sandbox;
 }
 
 Sandbox Session::fork(const std::optional<Limits> &limits) const {

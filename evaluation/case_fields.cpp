@@ -1,5 +1,7 @@
 #include "evaluation/case_fields.h"
 
+#include "embed/options/given_json.h"
+#include "embed/options/reader.h"
 #include "text/strings.h"
 
 #include <algorithm>
@@ -41,6 +43,20 @@ std::optional<unsigned> readMode(const JsonNode &file) {
   return mode;
 }
 
+class CaseReader final : public OptionReader {
+public:
+  explicit CaseReader(const Session &base) : OptionReader(OptionInfo::kCases, "a case", &base) {}
+
+  // A variable may be a number, or bytes in any of their forms.
+  using OptionReader::read;
+  void read(Variables &variables, const Given &value) override {
+    readEntries(value, [&](std::string_view name, const Given &entry) {
+      const JsonNode &node = static_cast<const GivenJson &>(entry).node;
+      variables[std::string(name)] = node.kind == Kind::Number ? node.source : JsonBytes(node).view();
+    });
+  }
+};
+
 } // namespace
 
 std::vector<Step> readSteps(const JsonNode &request) {
@@ -67,14 +83,9 @@ std::vector<Step> readSteps(const JsonNode &request) {
 }
 
 Sandbox makeSandbox(const JsonNode &request, const Session &base) {
-  Limits limits = base.limits();
-  for (const JsonNode &limit : objectField(request, "limits"))
-    limits.set(limit.key, scalarText(limit));
-  Sandbox sandbox = base.fork(limits);
-  for (const JsonNode &variable : objectField(request, "env"))
-    sandbox.setEnvironment(variable.key, variable.kind == Kind::Number ? variable.source : JsonBytes(variable).view());
-  if (const JsonNode *directory = request.find("cwd"))
-    sandbox.changeDirectory(require(*directory, Kind::String, "a string").text);
+  SessionOptions options;
+  CaseReader(base).readOptions(options, GivenJson(request));
+  Sandbox sandbox = base.forkWith(options);
   for (const JsonNode &file : objectField(request, "files")) {
     if (file.key.ends_with('/'))
       sandbox.files().makeDirectory(file.key, readMode(file));

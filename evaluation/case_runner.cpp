@@ -1,4 +1,5 @@
 #include "evaluation/case_fields.h"
+#include "host/json_writer.h"
 #include "host/text.h"
 
 #include <vshvm/cases.h>
@@ -19,91 +20,77 @@ Vector<std::string_view> sortedLines(std::string_view text) {
   return lines;
 }
 
-// The names of the fields that are not as expected, as the inside of a JSON list.
-std::string findMismatches(const Step &step, const ExecResult &result) {
-  std::string names;
-  if (step.out && step.out->view() != result.out &&
-      !(step.unordered && sortedLines(step.out->view()) == sortedLines(result.out)))
-    names += R"(,"stdout")";
-  if (step.err && step.err->view() != result.err)
-    names += R"(,"stderr")";
-  if (step.status && *step.status != result.status)
-    names += R"(,"status")";
-  return names.erase(0, 1);
-}
-
 std::string secondsOf(std::chrono::nanoseconds time) {
   return formatFixed(std::chrono::duration<double>(time).count(), 9);
 }
 
-void appendField(std::string &answer, std::string_view opening, std::string_view bytes) {
-  appendJsonBytes(answer += opening, bytes);
-}
-
-// Ends a list or an object whose members each end in a comma.
-void closeWith(std::string &answer, char closer) {
-  if (answer.back() == ',')
-    answer.pop_back();
-  answer += closer;
-}
-
 // Leaves the object open.
-void appendResult(std::string &answer, const ExecResult &result, const Profiler *profiler) {
-  appendField(answer, R"({"stdout":)", result.out);
-  appendField(answer, R"(,"stderr":)", result.err);
-  appendAll(answer, R"(,"status":)", result.status);
+void beginResult(JsonWriter &answer, const ExecResult &result, bool wantsUsage) {
+  answer.beginObject().member("stdout", ExactBytes{result.out}).member("stderr", ExactBytes{result.err});
+  answer.member("status", result.status);
   if (!result.limit.empty())
-    appendAll(answer, R"(,"limit":")", result.limit, '"');
+    answer.member("limit", result.limit);
   if (!result.missing.empty()) {
-    answer += R"(,"missing":[)";
-    for (const std::string &name : result.missing) {
-      appendJsonString(answer, makeVisible(name));
-      answer += ',';
-    }
-    closeWith(answer, ']');
+    answer.key("missing").beginList();
+    for (const std::string &name : result.missing)
+      answer.value(makeVisible(name));
+    answer.endList();
   }
-  if (const Usage &usage = result.usage; profiler)
-    appendAll(answer, R"(,"usage":{"time":)", secondsOf(usage.time), R"(,"work":)", usage.work, R"(,"memory":)",
-              usage.memory, R"(,"processes":)", usage.processes, '}');
+  if (wantsUsage) {
+    const Usage &usage = result.usage;
+    answer.key("usage").beginObject().member("time", RawJson{secondsOf(usage.time)}).member("work", usage.work);
+    answer.member("memory", usage.memory).member("processes", usage.processes).endObject();
+  }
 }
 
-void appendMismatch(std::string &answer, const Step &step, std::string_view names) {
-  appendAll(answer, R"(,"mismatch":[)", names, R"(],"expected":{)");
-  for (const auto &[name, bytes] : {std::pair("stdout", &step.out), std::pair("stderr", &step.err)}) {
-    if (contains(names, name)) {
-      appendField(answer, joinAll('"', name, "\":"), (*bytes)->view());
-      answer += ',';
-    }
-  }
-  if (contains(names, "status"))
-    appendAll(answer, R"("status":)", *step.status);
-  closeWith(answer, '}');
+// Whether the result is what the step expects. If not, the answer says where they differ.
+bool compare(JsonWriter &answer, const Step &step, const ExecResult &result) {
+  const bool isOutWrong = step.out && step.out->view() != result.out &&
+                          !(step.unordered && sortedLines(step.out->view()) == sortedLines(result.out));
+  const bool isErrWrong = step.err && step.err->view() != result.err;
+  const bool isStatusWrong = step.status && *step.status != result.status;
+  if (!isOutWrong && !isErrWrong && !isStatusWrong)
+    return true;
+  JsonWriter expected;
+  const auto addMismatch = [&](std::string_view name, const auto &value) {
+    answer.value(name);
+    expected.member(name, value);
+  };
+  answer.key("mismatch").beginList();
+  expected.beginObject();
+  if (isOutWrong)
+    addMismatch("stdout", ExactBytes{step.out->view()});
+  if (isErrWrong)
+    addMismatch("stderr", ExactBytes{step.err->view()});
+  if (isStatusWrong)
+    addMismatch("status", *step.status);
+  answer.endList().member("expected", RawJson{expected.endObject().text()});
+  return false;
 }
 
-void appendCommands(std::string &answer, const Profiler &profiler) {
-  answer += R"(,"commands":{)";
+void writeCommands(JsonWriter &answer, const Profiler &profiler) {
+  answer.key("commands").beginObject();
   for (const ProfileEntry &entry : profiler.commands()) {
-    appendJsonString(answer, makeVisible(entry.text));
-    appendAll(answer, R"(:{"runs":)", entry.runs, R"(,"time":)", secondsOf(entry.running), "},");
+    answer.key(makeVisible(entry.text)).beginObject();
+    answer.member("runs", entry.runs).member("time", RawJson{secondsOf(entry.running)}).endObject();
   }
-  closeWith(answer, '}');
+  answer.endObject();
 }
 
-void appendDiff(std::string &answer, const Sandbox &start, const Sandbox &sandbox) {
+void writeDiff(JsonWriter &answer, const Sandbox &start, const Sandbox &sandbox) {
   try {
     std::vector<std::string> leftOut;
-    appendField(answer, R"(,"diff":)", sandbox.patch(start, "/", leftOut));
-    if (leftOut.empty())
-      return;
-    answer += R"(,"diff_left_out":[)";
-    for (const std::string &sentence : leftOut) {
-      appendJsonString(answer, sentence);
-      answer += ',';
-    }
-    closeWith(answer, ']');
+    answer.member("diff", ExactBytes{sandbox.patch(start, "/", leftOut)});
+    if (!leftOut.empty())
+      answer.key("diff_left_out").list(leftOut);
   } catch (const SandboxError &error) { // The steps ran, so their answer stands.
-    appendField(answer, R"(,"diff_error":)", makeVisible(error.what()));
+    answer.member("diff_error", makeVisible(error.what()));
   }
+}
+
+void endAnswer(JsonWriter &json, std::string &answer) {
+  answer = json.endObject().take();
+  answer += '\n';
 }
 
 } // namespace
@@ -124,9 +111,9 @@ struct CaseRunner::State {
     State &state_;
   };
 
-  CaseOutcome runCase(const JsonNode &request, std::string &answer);
+  CaseOutcome runCase(const JsonNode &request, JsonWriter &answer);
   bool runCheck(const Sandbox &start, const Sandbox &sandbox, std::string_view script, std::string_view input,
-                std::string &answer);
+                JsonWriter &answer);
 
   const Sandbox base;
   const CaseOptions options;
@@ -137,7 +124,7 @@ struct CaseRunner::State {
 };
 
 bool CaseRunner::State::runCheck(const Sandbox &start, const Sandbox &sandbox, std::string_view script,
-                                 std::string_view input, std::string &answer) {
+                                 std::string_view input, JsonWriter &answer) {
   ExecResult result;
   try {
     Sandbox judge = sandbox.forkToJudge(start);
@@ -147,14 +134,14 @@ bool CaseRunner::State::runCheck(const Sandbox &start, const Sandbox &sandbox, s
     constexpr int kCannotRun = 126;
     result = {.err = joinAll("vshvm: the check cannot start: ", error.what(), '\n'), .status = kCannotRun};
   }
-  appendResult(answer += R"(,"check":)", result, nullptr);
+  beginResult(answer.key("check"), result, /*wantsUsage=*/false);
   if (result.status != 0)
-    appendField(answer, R"(,"script":)", script);
-  answer += '}';
+    answer.member("script", ExactBytes{script});
+  answer.endObject();
   return result.status == 0;
 }
 
-CaseOutcome CaseRunner::State::runCase(const JsonNode &request, std::string &answer) {
+CaseOutcome CaseRunner::State::runCase(const JsonNode &request, JsonWriter &answer) {
   const std::vector<Step> steps = cases::readSteps(request);
   std::optional<JsonBytes> input, check;
   bool isJudged = false;
@@ -166,7 +153,7 @@ CaseOutcome CaseRunner::State::runCase(const JsonNode &request, std::string &ans
     else if (field.key == "check")
       check.emplace(field);
     else if (field.key == "task")
-      appendAll(answer, R"(,"task":)", field.source);
+      answer.member("task", RawJson{field.source});
     isJudged |= field.key == "expect" || field.key == "check";
   }
   Sandbox sandbox = cases::makeSandbox(request, base);
@@ -175,7 +162,7 @@ CaseOutcome CaseRunner::State::runCase(const JsonNode &request, std::string &ans
 
   bool passed = true;
   std::string lastOutput;
-  answer += R"(,"results":[)";
+  answer.key("results").beginList();
   {
     const Running cancellable(*this, sandbox);
     ExecOptions call{.profiler = profiler.get()};
@@ -186,33 +173,29 @@ CaseOutcome CaseRunner::State::runCase(const JsonNode &request, std::string &ans
       ExecResult result =
           isCancelled ? ExecResult{.status = 130, .limit = "cancelled"} : sandbox.exec(step.script.view(), call);
       call.input.reset();
-      appendResult(answer, result, profiler.get());
+      beginResult(answer, result, options.wantsUsage);
       passed &= result.limit != "internal_error";
-      if (const std::string mismatches = findMismatches(step, result); !mismatches.empty()) {
-        passed = false;
-        appendMismatch(answer, step, mismatches);
-      }
-      answer += "},";
+      passed &= compare(answer, step, result);
+      answer.endObject();
       if (check)
         lastOutput = std::move(result.out);
     }
   }
-  closeWith(answer, ']');
+  answer.endList();
   if (check)
     passed &= !isCancelled && runCheck(*start, sandbox, check->view(), lastOutput, answer);
   if (isJudged)
-    answer += passed ? R"(,"passed":true)" : R"(,"passed":false)";
+    answer.member("passed", passed);
   if (!passed) { // So that the answer alone shows why.
-    answer += R"(,"steps":[)";
+    answer.key("steps").beginList();
     for (const Step &step : steps)
-      appendField(answer, &step == steps.data() ? "" : ",", step.script.view());
-    answer += ']';
+      answer.value(ExactBytes{step.script.view()});
+    answer.endList();
   }
   if (profiler)
-    appendCommands(answer, *profiler);
+    writeCommands(answer, *profiler);
   if (options.wantsDiff)
-    appendDiff(answer, *start, sandbox);
-  answer += "}\n";
+    writeDiff(answer, *start, sandbox);
   return !isJudged ? CaseOutcome::Ran : passed ? CaseOutcome::Passed : CaseOutcome::Failed;
 }
 
@@ -246,17 +229,21 @@ CaseOutcome CaseRunner::run(std::string_view line, size_t lineNumber, std::strin
       throw InvalidInput("a case must be a JSON object, one on each line");
     if (const JsonNode *given = request->find("id"))
       id = given->source;
-    answer.assign(R"({"id":)").append(id);
-    return state_->runCase(*request, answer);
+    JsonWriter json(std::move(answer));
+    const CaseOutcome outcome = state_->runCase(*request, json.beginObject().member("id", RawJson{id}));
+    endAnswer(json, answer);
+    return outcome;
   } catch (const InvalidInput &error) {
     problem = error.what();
     problem += !request && state_->document.endedEarly() ? " (each case must be whole on one line)" : "";
   } catch (const SandboxError &error) {
     problem = error.what();
   }
-  answer.assign(R"({"id":)").append(id);
-  appendField(answer, R"(,"error":)", makeVisible(joinAll("line ", lineNumber, ": ", problem)));
-  answer += "}\n";
+  JsonWriter json;
+  json.beginObject()
+      .member("id", RawJson{id})
+      .member("error", makeVisible(joinAll("line ", lineNumber, ": ", problem)));
+  endAnswer(json, answer);
   return CaseOutcome::Invalid;
 }
 

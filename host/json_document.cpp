@@ -146,13 +146,4 @@ void JsonDocument::fail(const std::string &problem) const {
   throw InvalidInput("invalid JSON at column " + std::to_string(cursor_ - start_ + 1) + ": " + problem);
 }
 
-void appendJsonString(std::string &out, std::string_view text) {
-  constexpr size_t kStep = 1024;
-  char buffer[kStep * kJsonEscapeGrowth];
-  out += '"';
-  for (size_t offset = 0; offset < text.size(); offset += kStep)
-    out.append(buffer, escapeJson(buffer, text.substr(offset, kStep)) - buffer);
-  out += '"';
-}
-
 } // namespace vshvm

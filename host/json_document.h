@@ -60,7 +60,4 @@ private:
   char *decodedEnd_ = nullptr;
 };
 
-// With the quotes. The text is valid UTF-8.
-void appendJsonString(std::string &out, std::string_view text);
-
 } // namespace vshvm

@@ -13,12 +13,15 @@ constexpr JsonNode kEmpty;
 
 } // namespace
 
-void reject(const JsonNode &node, std::string_view expected) {
+std::string startOfSource(const JsonNode &node) {
   constexpr size_t kLongestShown = 40;
-  const std::string subject = node.key.empty() ? "an element" : '"' + std::string(node.key) + '"';
   const std::string_view shown = node.source.substr(0, characterOffset(node.source, kLongestShown));
-  throw InvalidInput(subject + " must be " + std::string(expected) + ", not " + std::string(shown) +
-                     (shown.size() < node.source.size() ? "..." : ""));
+  return std::string(shown) + (shown.size() < node.source.size() ? "..." : "");
+}
+
+void reject(const JsonNode &node, std::string_view expected) {
+  const std::string subject = node.key.empty() ? "an element" : '"' + std::string(node.key) + '"';
+  throw InvalidInput(subject + " must be " + std::string(expected) + ", not " + startOfSource(node));
 }
 
 const JsonNode &require(const JsonNode &node, Kind kind, std::string_view expected) {
@@ -57,16 +60,6 @@ JsonBytes::JsonBytes(const JsonNode &node) {
   } else {
     reject(node, R"(a string or {"base64": "..."})");
   }
-}
-
-void appendJsonBytes(std::string &out, std::string_view bytes) {
-  if (isValidUtf8(bytes))
-    return appendJsonString(out, bytes);
-  out += R"({"base64":")";
-  const size_t start = out.size();
-  out.resize(start + base64Size(bytes.size()));
-  encodeBase64(out.data() + start, bytes);
-  out += "\"}";
 }
 
 } // namespace vshvm

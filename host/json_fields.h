@@ -5,6 +5,8 @@
 
 namespace vshvm {
 
+// For a message.
+std::string startOfSource(const JsonNode &node);
 [[noreturn]] void reject(const JsonNode &node, std::string_view expected);
 const JsonNode &require(const JsonNode &node, JsonNode::Kind kind, std::string_view expected);
 // An absent field has no members.
@@ -23,8 +25,5 @@ private:
   std::string_view text_;
   std::string decoded_;
 };
-
-// As a string if they are UTF-8, and otherwise in base64.
-void appendJsonBytes(std::string &out, std::string_view bytes);
 
 } // namespace vshvm

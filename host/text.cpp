@@ -39,6 +39,15 @@ std::string formatSeconds(double seconds) {
   return formatFixed(amount, (amount < 100) + (amount < 10)) + unit;
 }
 
+std::string withValidUtf8(std::string_view bytes) {
+  std::string text;
+  for (size_t valid = validUtf8PrefixLength(bytes); valid < bytes.size(); valid = validUtf8PrefixLength(bytes)) {
+    text.append(bytes.substr(0, valid)).append("\xEF\xBF\xBD");
+    bytes.remove_prefix(valid + 1);
+  }
+  return text.append(bytes);
+}
+
 std::string makeVisible(std::string_view bytes, bool keepsLines) {
   std::string text;
   while (!bytes.empty()) {

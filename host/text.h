@@ -28,6 +28,8 @@ std::string formatCount(uint64_t count);
 // To about three figures, with a unit: "85 us", "1.20 s" or "3 min 20 s".
 std::string formatSeconds(double seconds);
 
+// Each byte that is not UTF-8 becomes U+FFFD.
+std::string withValidUtf8(std::string_view bytes);
 // Valid UTF-8 that cannot steer a terminal or break XML: each other byte is written as \xHH. With `keepsLines`,
 // newlines and tabs stay.
 std::string makeVisible(std::string_view bytes, bool keepsLines = false);

@@ -85,8 +85,8 @@ void ProfileRecorder::onEnd(const Process &process) noexcept {
   Activity &activity = found->second;
   endWait(process.pid(), activity);
   if (options.wantsTimeline)
-    timeline.addProcess(process.pid(), activity.title, activity.start, now_,
-                        joinAll(R"("parent":)", activity.parent, R"(,"status":)", process.exitStatus().forShell()));
+    timeline.addProcess(process.pid(), activity.parent, activity.title, activity.start, now_,
+                        process.exitStatus().forShell());
   if (running_ == &activity) { // If it ran on its parent's fiber, the parent goes on.
     const auto parent = activities_.find(activity.parent);
     running_ = parent == activities_.end() ? nullptr : &parent->second;
@@ -120,7 +120,7 @@ void ProfileRecorder::endCall() noexcept {
   for (auto &[pid, activity] : activities_) {
     endWait(pid, activity);
     if (options.wantsTimeline)
-      timeline.addProcess(pid, activity.title, activity.start, now_, "");
+      timeline.addProcess(pid, activity.parent, activity.title, activity.start, now_, std::nullopt);
   }
   activities_.clear();
   timeline.closePipes();

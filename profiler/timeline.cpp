@@ -1,6 +1,5 @@
 #include "profiler/timeline.h"
 
-#include "host/json_document.h"
 #include "host/text.h"
 
 namespace vshvm {
@@ -14,43 +13,53 @@ std::string microseconds(Nanoseconds time) { return formatFixed(static_cast<doub
 
 } // namespace
 
-bool Timeline::admits(size_t mostBytes) {
-  dropped_ += events_.size() >= mostBytes;
-  return events_.size() < mostBytes;
+Timeline::Timeline() {
+  events_.beginList();
+  for (const int group : {kProcesses, kPipes}) {
+    events_.startLine().beginObject().member("ph", "M").member("name", "process_name").member("pid", group);
+    events_.member("args", RawJson{jsonObject("name", group == kPipes ? "pipes" : "processes")}).endObject();
+  }
 }
 
-void Timeline::beginEvent(char phase, int group, int track, std::string_view name, Nanoseconds time) {
-  appendAll(events_, ",\n", R"({"ph":")", phase, R"(","pid":)", group, R"(,"tid":)", track, R"(,"ts":)",
-            microseconds(time), R"(,"name":)");
-  appendJsonString(events_, makeVisible(name));
+bool Timeline::admits(size_t mostBytes) {
+  if (events_.text().size() < mostBytes)
+    return true;
+  ++dropped_;
+  return false;
+}
+
+void Timeline::beginEvent(const char *phase, int group, int track, std::string_view name, Nanoseconds time) {
+  events_.startLine().beginObject().member("ph", phase).member("pid", group).member("tid", track);
+  events_.member("ts", RawJson{microseconds(time)}).member("name", makeVisible(name));
 }
 
 void Timeline::beginSlice(int group, int track, std::string_view name, Nanoseconds start, Nanoseconds end) {
-  beginEvent('X', group, track, name, start);
-  appendAll(events_, R"(,"dur":)", microseconds(end - start));
+  beginEvent("X", group, track, name, start);
+  events_.member("dur", RawJson{microseconds(end - start)});
 }
 
 void Timeline::nameTrack(int group, int track, std::string_view name) {
-  beginEvent('M', group, track, "thread_name", 0);
-  events_ += R"(,"args":{"name":)";
-  appendJsonString(events_, makeVisible(name));
-  events_ += "}}";
+  beginEvent("M", group, track, "thread_name", 0);
+  events_.key("args").beginObject().member("name", makeVisible(name)).endObject().endObject();
 }
 
-void Timeline::addProcess(int pid, std::string_view title, Nanoseconds start, Nanoseconds end,
-                          std::string_view ending) {
+void Timeline::addProcess(int pid, int parent, std::string_view title, Nanoseconds start, Nanoseconds end,
+                          std::optional<int> status) {
   if (!admits(kMostBytes))
     return;
   nameTrack(kProcesses, pid, title.substr(0, title.find(' ')));
   beginSlice(kProcesses, pid, title, start, end);
-  appendAll(events_, R"(,"cat":"process","args":{)", ending, "}}");
+  events_.member("cat", "process").key("args").beginObject();
+  if (status)
+    events_.member("parent", parent).member("status", *status);
+  events_.endObject().endObject();
 }
 
 void Timeline::addWait(int pid, std::string_view reason, Nanoseconds start, Nanoseconds end) {
   if (!admits(kMostWaitBytes))
     return;
   beginSlice(kProcesses, pid, "waits for " + std::string(reason), start, end);
-  events_ += R"(,"cat":"wait"})";
+  events_.member("cat", "wait").endObject();
 }
 
 void Timeline::usePipe(InodeId id, int pid, size_t bytes, bool isWrite, Nanoseconds now) {
@@ -75,21 +84,22 @@ void Timeline::closePipes() {
     nameTrack(kPipes, number, "pipe");
     beginSlice(kPipes, number, joinAll(writing.pid, " | ", reading.pid ? joinAll(reading.pid) : "nobody"),
                writing.first, last);
-    appendAll(events_, R"(,"cat":"pipe","args":{"written":)", writing.bytes, R"(,"read":)", reading.bytes, "}}");
+    events_.member("cat", "pipe").key("args").beginObject();
+    events_.member("written", writing.bytes).member("read", reading.bytes).endObject().endObject();
     if (!reading.pid)
       continue;
-    beginEvent('s', kProcesses, writing.pid, "pipe", writing.first);
-    appendAll(events_, R"(,"cat":"pipe","id":)", number, '}');
-    beginEvent('f', kProcesses, reading.pid, "pipe", reading.first);
-    appendAll(events_, R"(,"cat":"pipe","bp":"e","id":)", number, '}');
+    beginEvent("s", kProcesses, writing.pid, "pipe", writing.first);
+    events_.member("cat", "pipe").member("id", number).endObject();
+    beginEvent("f", kProcesses, reading.pid, "pipe", reading.first);
+    events_.member("cat", "pipe").member("bp", "e").member("id", number).endObject();
   }
   pipes_.clear();
 }
 
 std::string Timeline::json() const {
-  return joinAll(R"({"otherData":{"eventsLeftOut":)", dropped_, R"(},"traceEvents":[)", '\n',
-                 R"({"ph":"M","name":"process_name","args":{"name":"processes"},"pid":)", kProcesses, "},\n",
-                 R"({"ph":"M","name":"process_name","args":{"name":"pipes"},"pid":)", kPipes, '}', events_, "\n]}\n");
+  JsonWriter json;
+  json.beginObject().key("otherData").beginObject().member("eventsLeftOut", dropped_).endObject();
+  return json.member("traceEvents", RawJson{events_.text()}).endList().endObject().take() + '\n';
 }
 
 } // namespace vshvm

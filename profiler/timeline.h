@@ -1,6 +1,7 @@
 // Events in the Chrome trace format. Each process is a track, and so is each pipe.
 #pragma once
 
+#include "host/json_writer.h"
 #include "vm/fs/stat.h"
 
 #include <map>
@@ -10,7 +11,10 @@ namespace vshvm {
 
 class Timeline {
 public:
-  void addProcess(int pid, std::string_view title, Nanoseconds start, Nanoseconds end, std::string_view ending);
+  Timeline();
+  // It has no status if it is still running.
+  void addProcess(int pid, int parent, std::string_view title, Nanoseconds start, Nanoseconds end,
+                  std::optional<int> status);
   void addWait(int pid, std::string_view reason, Nanoseconds start, Nanoseconds end);
   void usePipe(InodeId id, int pid, size_t bytes, bool isWrite, Nanoseconds now);
   void closePipes();
@@ -28,12 +32,12 @@ private:
   };
 
   // Leaves the event open for more members.
-  void beginEvent(char phase, int group, int track, std::string_view name, Nanoseconds time);
+  void beginEvent(const char *phase, int group, int track, std::string_view name, Nanoseconds time);
   void beginSlice(int group, int track, std::string_view name, Nanoseconds start, Nanoseconds end);
   void nameTrack(int group, int track, std::string_view name);
   bool admits(size_t mostBytes);
 
-  std::string events_;
+  JsonWriter events_; // In a list that is never closed.
   std::map<InodeId, Pipe> pipes_;
   int pipeCount_ = 0;
   uint64_t dropped_ = 0;

@@ -16,20 +16,14 @@ public:
   };
 
   OnnxModel(const std::string &libraryPath, const std::string &modelPath);
+  ~OnnxModel();
 
   // The output has a row of `width` for each value of an input. Any number of threads may call it at once.
   void run(std::span<const Input> inputs, const char *outputName, std::span<float> output, int64_t width) const;
 
 private:
-  using Handle = std::unique_ptr<void, void (*)(void *)>;
-  enum class Function : uint8_t;
-
-  template <class... Arguments> void call(Function function, Arguments... arguments) const;
-  template <class... Arguments> Handle make(Function function, Function release, Arguments... arguments) const;
-  template <class Signature> Signature *find(Function function) const;
-
-  void *const *functions_;
-  Handle environment_, memory_, session_;
+  struct Runtime;
+  std::unique_ptr<Runtime> runtime_;
 };
 
 } // namespace vshvm

@@ -1,5 +1,6 @@
 // Reads requests from a connection, checks them and hands them on.
 #include "host/json_document.h"
+#include "host/json_writer.h"
 #include "servers/access.h"
 
 #include <vshvm/tools.h>
@@ -19,11 +20,7 @@ constexpr auto kRequestTime = 10s; // And more as a body keeps coming.
 constexpr size_t kSlowestBytesPerSecond = 16 << 10, kLargestHead = 32 << 10, kReadSize = 64 << 10;
 constexpr size_t kLargestRequestsAtOnce = 8, kSmallBody = 64 << 10;
 
-std::string errorJson(std::string_view message) {
-  std::string json = R"({"error":)";
-  appendJsonString(json, keepHeadAndTail(message, 2000));
-  return json + "}\n";
-}
+std::string errorJson(std::string_view message) { return jsonObject("error", keepHeadAndTail(message, 2000)) + '\n'; }
 
 class Parser final : public http::basic_parser<true> {
 public:

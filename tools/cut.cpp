@@ -1,3 +1,4 @@
+#include "host/text.h"
 #include "text/utf8.h"
 
 #include <vshvm/tools.h>
@@ -6,15 +7,6 @@
 
 namespace vshvm {
 namespace {
-
-std::string wellFormed(std::string_view bytes) {
-  std::string text;
-  for (size_t valid = validUtf8PrefixLength(bytes); valid < bytes.size(); valid = validUtf8PrefixLength(bytes)) {
-    text.append(bytes.substr(0, valid)).append("\xEF\xBF\xBD");
-    bytes.remove_prefix(valid + 1);
-  }
-  return text.append(bytes);
-}
 
 std::string notice(size_t cut, size_t total, size_t lines) {
   return "\n[truncated: " + std::to_string(cut) + " of " + std::to_string(total) + " characters" +
@@ -26,7 +18,7 @@ std::string notice(size_t cut, size_t total, size_t lines) {
 std::string keepHeadAndTail(std::string_view bytes, size_t maxLength) {
   const size_t total = maxLength == 0 || bytes.size() <= maxLength ? 0 : countCharacters(bytes);
   if (total <= maxLength)
-    return wellFormed(bytes);
+    return withValidUtf8(bytes);
   // The notice counts against the bound, unless that would leave next to nothing.
   const size_t room = notice(total, total, total).size();
   const size_t kept = maxLength >= room * 3 / 2 ? maxLength - room : maxLength;
@@ -35,9 +27,9 @@ std::string keepHeadAndTail(std::string_view bytes, size_t maxLength) {
   for (size_t count = 0; count < kept / 2; ++count)
     tailStart -= decodeUtf8Before(bytes, tailStart).length;
   const std::string_view middle = bytes.substr(headEnd, tailStart - headEnd);
-  return wellFormed(bytes.substr(0, headEnd)) +
+  return withValidUtf8(bytes.substr(0, headEnd)) +
          notice(total - kept, total, std::count(middle.begin(), middle.end(), '\n')) +
-         wellFormed(bytes.substr(tailStart));
+         withValidUtf8(bytes.substr(tailStart));
 }
 
 } // namespace vshvm

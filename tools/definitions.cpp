@@ -1,4 +1,4 @@
-#include "host/json_document.h"
+#include "host/json_writer.h"
 #include "tools/table.h"
 
 #include <vshvm/tools.h>
@@ -26,16 +26,16 @@ constexpr ToolEntry kTools[] = {
 };
 
 std::string schemaOf(const ToolEntry &tool) {
-  std::string properties, required;
+  JsonWriter json;
+  json.beginObject().member("type", "object").key("properties").beginObject();
   for (const Parameter &parameter : tool.parameters) {
-    const char *comma = required.empty() ? "" : ",";
-    appendJsonString(required += comma, parameter.name);
-    appendJsonString(properties += comma, parameter.name);
-    appendJsonString(properties += R"(:{"type":"string","description":)", parameter.description);
-    properties += '}';
+    json.key(parameter.name).beginObject();
+    json.member("type", "string").member("description", parameter.description).endObject();
   }
-  return R"({"type":"object","properties":{)" + properties + R"(},"required":[)" + required +
-         R"(],"additionalProperties":false})";
+  json.endObject().key("required").beginList();
+  for (const Parameter &parameter : tool.parameters)
+    json.value(parameter.name);
+  return json.endList().member("additionalProperties", false).endObject().take();
 }
 
 } // namespace
@@ -65,14 +65,18 @@ ToolProvider parseToolProvider(std::string_view name) {
 }
 
 std::string formatTool(const ToolDefinition &tool, ToolProvider provider) {
-  std::string json = R"({"name":)";
-  appendJsonString(json, tool.name);
-  appendJsonString(json += R"(,"description":)", tool.description);
-  json += provider == ToolProvider::OpenAi ? R"(,"parameters":)"
-          : provider == ToolProvider::Mcp  ? R"(,"inputSchema":)"
-                                           : R"(,"input_schema":)";
-  json += tool.inputSchema + '}';
-  return provider == ToolProvider::OpenAi ? R"({"type":"function","function":)" + json + '}' : json;
+  JsonWriter json;
+  json.beginObject();
+  if (provider == ToolProvider::OpenAi)
+    json.member("type", "function").key("function").beginObject();
+  json.member("name", tool.name).member("description", tool.description);
+  const RawJson schema{tool.inputSchema};
+  switch (provider) {
+  case ToolProvider::OpenAi: json.member("parameters", schema).endObject(); break;
+  case ToolProvider::Anthropic: json.member("input_schema", schema); break;
+  case ToolProvider::Mcp: json.member("inputSchema", schema); break;
+  }
+  return json.endObject().take();
 }
 
 } // namespace vshvm

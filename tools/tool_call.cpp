@@ -1,5 +1,6 @@
 #include "host/json_document.h"
-#include "text/strings.h"
+#include "host/json_writer.h"
+#include "host/text.h"
 #include "tools/table.h"
 
 #include <vshvm/tools.h>
@@ -10,16 +11,9 @@
 namespace vshvm {
 namespace {
 
-std::string objectWith(std::string_view name, std::string_view text) {
-  std::string json = "{";
-  appendJsonString(json, name);
-  appendJsonString(json += ':', text);
-  return json + '}';
-}
-
 ToolResult mistake(std::string_view message, size_t maxLength) {
   const std::string text = keepHeadAndTail(message, maxLength ? std::max<size_t>(maxLength, 1000) : 0);
-  return {text, objectWith("error", text), true};
+  return {text, jsonObject("error", text), true};
 }
 
 std::string namesOf(const auto &entries) {
@@ -52,17 +46,17 @@ std::vector<std::string> readArguments(const ToolEntry &tool, std::string_view j
 }
 
 ToolResult fromScript(const ExecResult &result, size_t maxLength) {
-  const std::string status = std::to_string(result.status), cwd = keepHeadAndTail(result.cwd, 4096);
-  std::string text = keepHeadAndTail(result.combined, maxLength), json = R"({"stdout":)";
+  const std::string cwd = keepHeadAndTail(result.cwd, 4096);
+  std::string text = keepHeadAndTail(result.combined, maxLength);
   if (!text.empty() && text.back() != '\n')
     text += '\n';
-  text += "[exit status " + status + ", in " + cwd + ']';
-  appendJsonString(json, keepHeadAndTail(result.out, maxLength));
-  appendJsonString(json += R"(,"stderr":)", keepHeadAndTail(result.err, maxLength));
-  appendJsonString(json += R"(,"exitCode":)" + status + R"(,"cwd":)", cwd);
+  appendAll(text, "[exit status ", result.status, ", in ", cwd, ']');
+  JsonWriter json;
+  json.beginObject().member("stdout", keepHeadAndTail(result.out, maxLength));
+  json.member("stderr", keepHeadAndTail(result.err, maxLength)).member("exitCode", result.status).member("cwd", cwd);
   if (!result.limit.empty())
-    appendJsonString(json += R"(,"limit":)", result.limit);
-  return {std::move(text), json + '}', result.status != 0, result.missing, result.usage};
+    json.member("limit", result.limit);
+  return {std::move(text), json.endObject().take(), result.status != 0, result.missing, result.usage};
 }
 
 ToolResult readFile(const FileTree &files, const std::string &path, size_t maxLength) {
@@ -71,27 +65,33 @@ ToolResult readFile(const FileTree &files, const std::string &path, size_t maxLe
     throw SandboxError("'" + path + "' is a binary file of " + std::to_string(bytes.size()) +
                        " bytes; look at it with bash, by od or base64");
   const std::string text = keepHeadAndTail(bytes, maxLength);
-  return {text, objectWith("content", text)};
+  return {text, jsonObject("content", text)};
 }
 
 ToolResult writeFile(const FileTree &files, const std::string &path, const std::string &content) {
   files.write(path, content);
-  return {keepHeadAndTail("Wrote " + std::to_string(content.size()) + " bytes to " + path, 0), R"({"success":true})"};
+  return {withValidUtf8(joinAll("Wrote ", content.size(), " bytes to ", path)), jsonObject("success", true)};
 }
 
 ToolResult listDirectory(const FileTree &files, const std::string &path, size_t maxLength) {
   const std::vector<FileEntry> entries = files.list(path);
-  std::string text, json = R"({"entries":[)";
-  size_t shown = 0;
-  for (; shown < entries.size() && (maxLength == 0 || text.size() + entries[shown].name.size() < maxLength); ++shown) {
-    const std::string name = keepHeadAndTail(entries[shown].name, 0);
-    text.append(name).append(entries[shown].kind == FileKind::Directory ? "/\n" : "\n");
-    appendJsonString(json += shown ? "," : "", name);
+  std::string text;
+  JsonWriter json;
+  json.beginObject().key("entries").beginList();
+  size_t omitted = entries.size();
+  for (const FileEntry &entry : entries) {
+    if (maxLength != 0 && text.size() + entry.name.size() >= maxLength)
+      break;
+    appendAll(text, withValidUtf8(entry.name), entry.kind == FileKind::Directory ? "/\n" : "\n");
+    json.value(entry.name);
+    --omitted;
   }
-  if (shown == entries.size())
-    return {text, json + "]}"};
-  const std::string omitted = std::to_string(entries.size() - shown);
-  return {text + "[truncated: " + omitted + " more entries]\n", json + R"(],"omitted":)" + omitted + '}'};
+  json.endList();
+  if (omitted > 0) {
+    appendAll(text, "[truncated: ", omitted, " more entries]\n");
+    json.member("omitted", omitted);
+  }
+  return {text, json.endObject().take()};
 }
 
 } // namespace

@@ -25,23 +25,22 @@ void addOptions(OptionParser &parser, Settings &settings) {
     settings.batch.jobs = jobs;
   });
   parser.add(0, "base", "DIR|SNAPSHOT", "start each case from a snapshot, or with DIR's files in its directory",
-             [&](Text path) { settings.base = path; });
-  parser.add('o', "output", "FILE", "write the answers to FILE", [&](Text path) { settings.output = path; });
-  parser.add(0, "resume", "", "keep the answers that FILE has, and run the other cases",
-             [&](Text) { settings.resumes = true; });
+             &settings.base);
+  parser.add('o', "output", "FILE", "write the answers to FILE", &settings.output);
+  parser.add(0, "resume", "", "keep the answers that FILE has, and run the other cases", &settings.resumes);
   parser.add(0, "shard", "I/N", "run every Nth case, starting with the Ith; I is from 1 to N", [&](Text text) {
-    const auto [first, second] = parser.splitAt(text.find('/'), text, "--shard I/N");
-    const int64_t shard = parseInteger(first).value_or(0), shards = parseInteger(second).value_or(0);
+    const size_t slash = text.find('/');
+    const int64_t shard = parseInteger(text.substr(0, slash)).value_or(0);
+    const int64_t shards = slash == kNotFound ? 0 : parseInteger(text.substr(slash + 1)).value_or(0);
     if (shard < 1 || shard > shards)
       parser.fail(joinAll("--shard needs I/N with I from 1 to N, not '", text, "'"));
     settings.batch.shard = shard - 1;
     settings.batch.shards = shards;
   });
   parser.add(0, "usage", "", "add the time, work and memory of each step, and the time of each command",
-             [&](Text) { settings.batch.answers.wantsUsage = true; });
-  parser.add(0, "diff", "", "add the changes to files, as a patch",
-             [&](Text) { settings.batch.answers.wantsDiff = true; });
-  parser.add('q', "quiet", "", "show no progress and no summary", [&](Text) { settings.isQuiet = true; });
+             &settings.batch.answers.wantsUsage);
+  parser.add(0, "diff", "", "add the changes to files, as a patch", &settings.batch.answers.wantsDiff);
+  parser.add('q', "quiet", "", "show no progress and no summary", &settings.isQuiet);
 }
 
 Sandbox makeBase(const OptionParser &parser, SandboxSetup &setup, const std::optional<std::string> &path) {
@@ -92,15 +91,11 @@ int batch(Arguments arguments) {
   Settings settings;
   addOptions(parser, settings);
   SandboxSetup setup(parser);
-  const std::optional<Arguments> operands = parser.parse(arguments);
-  if (!operands)
-    return 0;
-  if (operands->size() > 1)
-    parser.fail("expected at most one file of cases");
+  const Arguments operands = parser.parse(arguments, /*mostOperands=*/1);
   if (settings.resumes && settings.output == "-")
     parser.fail("--resume needs --output FILE");
 
-  const std::string input = operands->empty() ? "-" : operands->front();
+  const std::string input = operands.empty() ? "-" : operands.front();
   setup.files.reads(input, "the cases");
   if (settings.output == "-")
     setup.files.writesStandardOutput();

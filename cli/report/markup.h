@@ -2,11 +2,11 @@
 #pragma once
 
 #include "cli/report/sections.h"
+#include "text/markup.h"
 
 namespace vshvm::cli {
 
-// For the content of an element, or of an attribute in double quotes.
-std::string escapeMarkup(std::string_view text);
+inline std::string escapeMarkup(std::string_view text) { return vshvm::escapeMarkup<std::string>(text); }
 
 // It needs no script and no other file.
 std::string formatPage(const Report &report);

@@ -87,20 +87,6 @@ void appendFailure(std::string &page, const FailedCase &failure, bool isOpen) {
 
 } // namespace
 
-std::string escapeMarkup(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    switch (c) {
-    case '&': escaped += "&amp;"; break;
-    case '<': escaped += "&lt;"; break;
-    case '>': escaped += "&gt;"; break;
-    case '"': escaped += "&quot;"; break;
-    default: escaped += c;
-    }
-  }
-  return escaped;
-}
-
 std::string formatPage(const Report &report) {
   const std::string title = escapeMarkup(report.title());
   std::string page = joinAll(kHead, "<title>vshvm report: ", title, "</title>\n<h1>", title, "</h1>\n");

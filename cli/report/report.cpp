@@ -61,21 +61,18 @@ int report(Arguments arguments) {
       "Sum up the answers of a batch: pass rate, pass@k, latency, limits, slow and missing commands, and\n"
       "why cases failed. With EARLIER, compare the two runs. Each is a file, a directory of .jsonl\n"
       "files, or - for standard input.");
-  parser.add(0, "html", "FILE", "also write one page with charts and each failure's diff",
-             [&](std::string_view path) { pagePath = path; });
-  parser.add(0, "junit", "FILE", "also write JUnit XML", [&](std::string_view path) { junitPath = path; });
+  parser.add(0, "html", "FILE", "also write one page with charts and each failure's diff", &pagePath);
+  parser.add(0, "junit", "FILE", "also write JUnit XML", &junitPath);
   parser.add(0, "failures", "N", "explain N failures; the default is 3 here and 1,000 on the page",
              [&](std::string_view text) {
                if (!isAllDigits(text) || !(mostFailures = parseInteger(text)))
                  parser.fail(joinAll("--failures needs a whole number, not '", text, "'"));
              });
-  const std::optional<Arguments> operands = parser.parse(arguments);
-  if (!operands)
-    return 0;
-  if (operands->empty() || operands->size() > 2)
+  const Arguments operands = parser.parse(arguments);
+  if (operands.empty() || operands.size() > 2)
     parser.fail("expected the answers of one run, or of two to compare");
   FileUses files;
-  for (const char *operand : *operands) {
+  for (const char *operand : operands) {
     files.reads(operand, "answers");
     files.readsFolder(operand, "answers");
   }
@@ -92,7 +89,7 @@ int report(Arguments arguments) {
   if (junitPath)
     junitFile.emplace(*junitPath);
   JunitReport junit;
-  const Report summary = readReport(*operands, mostFailures.value_or(page ? kFailuresInPage : kFailuresInText),
+  const Report summary = readReport(operands, mostFailures.value_or(page ? kFailuresInPage : kFailuresInText),
                                     junitFile ? &junit : nullptr);
   if (page)
     page->commit(formatPage(summary));

@@ -60,11 +60,6 @@ Result<String> canonicalPath(Process &proc, std::string_view path, MustExist mus
   return resolved;
 }
 
-bool isWithin(std::string_view directory, std::string_view path) {
-  return path.starts_with(directory) &&
-         (directory == "/" || path.size() == directory.size() || path[directory.size()] == '/');
-}
-
 String relativePath(std::string_view from, std::string_view to) {
   String way;
   for (; !isWithin(from, to); from = directoryName(from)) {

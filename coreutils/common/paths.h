@@ -1,6 +1,7 @@
 // Taking paths apart and putting them together.
 #pragma once
 
+#include "text/paths.h"
 #include "vm/kernel/process.h"
 
 namespace vshvm {
@@ -17,7 +18,5 @@ enum class MustExist : uint8_t { Everything, AllButLast, Nothing };
 Result<String> canonicalPath(Process &proc, std::string_view path, MustExist mustExist, Follow follow = Follow::Yes);
 // The way from one canonical path, a directory, to another.
 String relativePath(std::string_view from, std::string_view to);
-// Whether one canonical path is the other or lies under it.
-bool isWithin(std::string_view directory, std::string_view path);
 
 } // namespace vshvm

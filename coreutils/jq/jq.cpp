@@ -2,6 +2,7 @@
 #include "coreutils/jq/inputs.h"
 #include "coreutils/jq/json_printer.h"
 #include "coreutils/jq/machine.h"
+#include "text/option_scanner.h"
 #include "vm/kernel/command.h"
 
 #include <algorithm>
@@ -25,17 +26,13 @@ struct JqOptions {
   std::optional<std::string_view> program;
   Vector<std::string_view> files;
   Host *host = nullptr;
-  Args rest; // The arguments after the one being read.
+  OptionScanner scanner;
 };
 
 template <class... Parts> [[noreturn]] void badUsage(Process &proc, const Parts &...parts) {
   proc.printError(parts..., "\nUse jq --help for help with command-line options,\n"
                             "or see the jq manpage, or online docs at https://jqlang.org\n");
   proc.exit(kUsageStatus);
-}
-
-std::string_view takeArgument(JqOptions &options) {
-  return std::exchange(options.rest, options.rest.subspan(1)).front();
 }
 
 Value parseArgument(Process &proc, std::string_view text, std::string_view option) {
@@ -56,12 +53,13 @@ Value readText(Process &proc, std::string_view path) {
 // These handlers are given the name of the option, and take its arguments themselves.
 void bindVariable(Process &proc, JqOptions &options, std::string_view option) {
   const bool isFile = option.ends_with("file");
-  if (options.rest.size() < 2)
+  if (options.scanner.rest().size() < 2)
     badUsage(proc, "jq: --", option, " takes two parameters (e.g. --", option, " varname ",
              isFile            ? "filename)"
              : option == "arg" ? "value)"
                                : "text)");
-  const std::string_view name = takeArgument(options), argument = takeArgument(options);
+  const std::string_view name = options.scanner.takeWord();
+  const std::string_view argument = options.scanner.takeWord();
   Value value = isFile            ? readText(proc, argument)
                 : option == "arg" ? Value::fromBytes(argument)
                                   : parseArgument(proc, argument, option);
@@ -74,9 +72,9 @@ void bindVariable(Process &proc, JqOptions &options, std::string_view option) {
 }
 
 void setIndent(Process &proc, JqOptions &options, std::string_view /*option*/) {
-  if (options.rest.empty())
+  if (options.scanner.rest().empty())
     badUsage(proc, "jq: --indent takes one parameter");
-  const int64_t width = parseInteger(takeArgument(options)).value_or(INT64_MAX);
+  const int64_t width = parseInteger(options.scanner.takeWord()).value_or(INT64_MAX);
   if (width < -1 || width > 7)
     badUsage(proc, "jq: --indent takes a number between -1 and 7");
   options.pretty = true;
@@ -89,9 +87,10 @@ void useTabs(Process & /*proc*/, JqOptions &options, std::string_view /*option*/
 }
 
 void addLibraryPath(Process &proc, JqOptions &options, std::string_view /*option*/) {
-  if (options.rest.empty())
+  const std::string_view attached = options.scanner.takeRestOfWord();
+  if (attached.empty() && options.scanner.rest().empty())
     badUsage(proc, "-L takes a parameter: (e.g. -L /search/path or -L/search/path)");
-  options.host->libraryPaths.push_back(takeArgument(options));
+  options.host->libraryPaths.push_back(attached.empty() ? options.scanner.takeWord() : attached);
 }
 
 constexpr Option kOptions[] = {
@@ -138,27 +137,30 @@ void applyOption(Process &proc, JqOptions &options, char letter, std::string_vie
     option->apply(proc, &options, name);
 }
 
+void addOperand(Process &proc, JqOptions &options, std::string_view word) {
+  if (!options.program)
+    options.program = word;
+  else if (options.operands == Operands::Files)
+    options.files.push_back(word);
+  else if (options.operands == Operands::Json)
+    options.host->positional.push(parseArgument(proc, word, "jsonargs"));
+  else
+    options.host->positional.push(Value::fromBytes(word));
+}
+
 // Unlike the GNU tools, jq has options with two arguments, and options that change what later operands mean.
 void readArguments(Process &proc, JqOptions &options) {
-  for (bool optionsEnded = false; !options.rest.empty() && !options.help && !options.version;) {
-    std::string_view word = takeArgument(options);
-    if (optionsEnded || word.size() < 2 || word[0] != '-' || !(word[1] == '-' || isAlpha(word[1]))) {
-      if (!options.program)
-        options.program = word;
-      else if (options.operands == Operands::Files)
-        options.files.push_back(word);
-      else
-        options.host->positional.push(options.operands == Operands::Json ? parseArgument(proc, word, "jsonargs")
-                                                                         : Value::fromBytes(word));
-    } else if (word == "--") {
-      optionsEnded = true;
-    } else if (word[1] == '-') {
+  using Kind = OptionScanner::Kind;
+  OptionScanner &scanner = options.scanner;
+  for (Kind kind = scanner.next(); kind != Kind::End && !options.help && !options.version; kind = scanner.next()) {
+    const std::string_view word = scanner.word();
+    if (kind == Kind::Name) {
       applyOption(proc, options, 0, word.substr(2));
+    } else if (kind == Kind::Letter && isAlpha(word[1])) {
+      applyOption(proc, options, scanner.letter(), {});
     } else {
-      for (word.remove_prefix(1); !word.empty() && (word[0] != 'L' || word.size() == 1); word.remove_prefix(1))
-        applyOption(proc, options, word[0], {});
-      if (!word.empty())
-        options.host->libraryPaths.push_back(word.substr(1));
+      scanner.takeRestOfWord(); // As of -1, which is a program.
+      addOperand(proc, options, word);
     }
   }
 }
@@ -249,7 +251,7 @@ private:
 
 int runJq(Process &proc, const Command &command, Args arguments) {
   FileInputs inputs(proc);
-  JqOptions options{.host = &inputs, .rest = arguments};
+  JqOptions options{.host = &inputs, .scanner = OptionScanner(arguments)};
   readArguments(proc, options);
   if (options.help || options.version) {
     proc.out().print(options.help ? "jq - commandline JSON processor [version " : "jq-", command.version,

@@ -1,6 +1,6 @@
 #include "coreutils/search/rg_arguments.h"
 
-#include "coreutils/common/option_scanner.h"
+#include "text/option_scanner.h"
 
 #include <algorithm>
 #include <bit>
@@ -8,7 +8,6 @@
 namespace vshvm::rg {
 namespace {
 
-using Item = OptionScanner::Item;
 using Kind = OptionScanner::Kind;
 
 template <class... Parts> int failWithUsage(Process &proc, const Parts &...parts) {
@@ -46,17 +45,17 @@ double similarity(std::string_view typed, std::string_view known) {
   return std::min(1.0, jaro + 0.1 * static_cast<double>(prefix) * (1 - jaro));
 }
 
-int failOnUnknown(Process &proc, const Command &command, const Item &item) {
+int failOnUnknown(Process &proc, const Command &command, const OptionScanner &scanner) {
   constexpr size_t kLongestCompared = 100;
   String hint;
   double best = 0.8;
-  for (const Option &option : item.letter ? std::span<const Option>() : command.options) {
-    if (const double score = similarity(item.name().substr(0, kLongestCompared), option.name); score > best) {
+  for (const Option &option : scanner.letter() ? std::span<const Option>() : command.options) {
+    if (const double score = similarity(scanner.name().substr(0, kLongestCompared), option.name); score > best) {
       best = score;
       hint = concat("\n\tDid you mean --", option.name, '?');
     }
   }
-  return failWithUsage(proc, "Found argument '", item.letter ? concat('-', item.letter) : concat("--", item.name()),
+  return failWithUsage(proc, "Found argument '", scanner.spelling(),
                        "' which wasn't expected, or isn't valid in this context", hint);
 }
 
@@ -86,28 +85,33 @@ bool rejectsArgument(Process &proc, const Option &option, std::string_view text)
 int parseAndRun(Process &proc, const Command &command, Args arguments) {
   Options options;
   Vector<std::string_view> operands;
-  OptionScanner scanner(command.options, arguments, false);
-  for (Item item = scanner.next(); item.kind != Kind::End; item = scanner.next()) {
-    if (item.kind == Kind::Operand) {
-      operands.push_back(item.word);
-    } else if (item.kind == Kind::LacksArgument) {
-      return failWithUsage(proc, "The argument ", spellingOf(*item.option), " requires a value but none was supplied");
-    } else if (item.option) {
+  OptionScanner scanner(arguments);
+  for (Kind kind = scanner.next(); kind != Kind::End; kind = scanner.next()) {
+    chargeWork(4);
+    const std::string_view word = scanner.word();
+    if (kind == Kind::Operand) {
+      operands.push_back(word);
+      continue;
+    }
+    auto [problem, option, argument] = scanner.match<Option>({command.options}, OptionScanner::Abbreviations::Refused);
+    if (problem == OptionScanner::Problem::LacksArgument)
+      return failWithUsage(proc, "The argument ", spellingOf(*option), " requires a value but none was supplied");
+    if (option) {
       // As in -t=py.
-      if (item.argument.end() == item.word.end())
-        item.argument.remove_prefix(std::min(item.argument.find_first_not_of('='), item.argument.size()));
-      if (rejectsArgument(proc, *item.option, item.argument))
+      if (argument.end() == word.end())
+        argument.remove_prefix(std::min(argument.find_first_not_of('='), argument.size()));
+      if (rejectsArgument(proc, *option, argument))
         return kTrouble;
-      if (item.option->apply)
-        item.option->apply(proc, &options, item.argument);
-    } else if (item.letter == 'h' || item.word == "--help") {
+      if (option->apply)
+        option->apply(proc, &options, argument);
+    } else if (scanner.letter() == 'h' || word == "--help") {
       printHelp(proc.out(), command);
       return 0;
-    } else if (item.letter == 'V' || item.word == "--version") {
+    } else if (scanner.letter() == 'V' || word == "--version") {
       proc.out().print(command.version, '\n');
       return 0;
     } else {
-      return failOnUnknown(proc, command, item);
+      return failOnUnknown(proc, command, scanner);
     }
   }
   if (options.mode != Mode::Files && options.mode != Mode::TypeList && !options.hasPatterns) {

@@ -1,4 +1,6 @@
+#include "text/option_scanner.h"
 #include "text/quote.h"
+#include "text/scan.h"
 #include "vm/kernel/command.h"
 
 namespace vshvm {
@@ -24,120 +26,97 @@ constexpr Option kOptions[] = {
     flag<&GetoptOptions::quotes, false>('u', "unquoted", "do not quote the output"),
 };
 
-// Puts a script's arguments in a regular order: each option on its own, then --, then the operands.
-class Normalizer {
-public:
-  Normalizer(Process &proc, const GetoptOptions &options, Args words)
-      : proc_(proc), options_(options), letters_(*options.letters), rest_(words),
-        stopsAtOperand_(letters_.starts_with('+') || proc.getenv("POSIXLY_CORRECT")),
-        keepsOrder_(letters_.starts_with('-')) {
-    letters_.remove_prefix(letters_.starts_with('+') || keepsOrder_);
-    isQuiet_ = options.isQuiet || letters_.starts_with(':');
-    for (const std::string_view list : options.nameLists)
-      for (size_t start = 0, end = 0; start < list.size(); start = end + 1)
-        if (end = std::min(list.find_first_of(", \t\n", start), list.size()); end > start)
-          names_.push_back(list.substr(start, end - start));
-  }
+struct ScriptOption {
+  char letter;
+  std::string_view name, argument;
+};
 
-  int run() {
-    String operands;
-    for (bool hasEnded = false; !rest_.empty();) {
-      proc_.work(4 + names_.size());
-      const std::string_view word = take();
-      if (hasEnded || word.size() < 2 || word[0] != '-') {
-        addValue(keepsOrder_ && !hasEnded ? text_ : operands, word);
-        hasEnded |= stopsAtOperand_;
-      } else if (word == "--") {
-        hasEnded = true;
-      } else if (word[1] == '-') {
-        addLong("--", word.substr(2));
-      } else if (!options_.allowsOneDash || (word.size() == 2 && findLetter(word[1]) != kNotFound) ||
-                 !addLong("-", word.substr(1))) {
-        addLetters(word.substr(1));
-      }
+// By the colons that a declaration starts with.
+std::string_view argumentFor(std::string_view marks) {
+  if (marks.starts_with("::"))
+    return "[VALUE]";
+  return marks.starts_with(':') ? "VALUE" : "";
+}
+
+Vector<ScriptOption> declareOptions(std::string_view letters, Args nameLists) {
+  Vector<ScriptOption> declared;
+  ByteSet seen(":");
+  for (size_t index = 0; index < letters.size(); ++index) {
+    if (!seen.has(letters[index]))
+      declared.push_back({letters[index], "", argumentFor(letters.substr(index + 1))});
+    seen.add(letters[index]);
+  }
+  for (std::string_view list : nameLists) {
+    while (!list.empty()) {
+      const std::string_view entry = list.substr(0, list.find_first_of(", \t\n"));
+      const std::string_view name = entry.substr(0, entry.find(':'));
+      declared.push_back({0, name, argumentFor(entry.substr(name.size()))});
+      list.remove_prefix(std::min(entry.size() + 1, list.size()));
     }
-    if (!options_.hidesOutput)
-      proc_.out().print(text_, " --", operands, '\n');
-    return status_;
   }
+  return declared;
+}
 
-private:
-  std::string_view take() { return std::exchange(rest_, rest_.subspan(1)).front(); }
-  size_t findLetter(char letter) const { return letter == ':' ? kNotFound : letters_.find(letter); }
-
-  template <class... Parts> void fail(const Parts &...parts) {
-    if (!isQuiet_)
-      proc_.printError(options_.name, ": ", parts..., '\n');
-    status_ = 1;
+// With -a, whether a word with one dash is a long option.
+bool isLongOption(std::string_view word, std::span<const ScriptOption> declared) {
+  const std::string_view typed = word.substr(1, word.find('=') - 1);
+  bool isLetter = false, isName = false;
+  for (const ScriptOption &option : declared) {
+    isLetter |= option.letter == word[1];
+    isName |= !option.name.empty() && option.name.starts_with(typed);
   }
+  return !isLetter || (isName && word.size() > 2);
+}
 
-  void addValue(String &out, std::string_view value) const {
+// Writes a script's arguments in a regular order: each option on its own, then --, then the operands.
+int normalise(Process &proc, const GetoptOptions &options, Args words) {
+  using Kind = OptionScanner::Kind;
+  std::string_view letters = *options.letters;
+  const bool stopsAtOperand = letters.starts_with('+') || proc.getenv("POSIXLY_CORRECT");
+  const bool keepsOrder = letters.starts_with('-');
+  if (letters.starts_with('+') || keepsOrder)
+    letters.remove_prefix(1);
+  const bool isQuiet = options.isQuiet || letters.starts_with(':');
+  const Vector<ScriptOption> declared = declareOptions(letters, options.nameLists);
+  const auto addValue = [&](String &out, std::string_view value) {
     out += ' ';
-    if (options_.quotes)
+    if (options.quotes)
       appendSingleQuoted(out, value);
     else
       out += value;
-  }
+  };
 
-  void addLetters(std::string_view word) {
-    for (size_t i = 0; i < word.size(); ++i) {
-      const size_t place = findLetter(word[i]);
-      const std::string_view marks = place == kNotFound ? "" : letters_.substr(place + 1, 2);
-      const bool needsNext = marks.starts_with(':') && marks != "::" && i + 1 == word.size();
-      if (place == kNotFound || (needsNext && rest_.empty())) {
-        fail(place == kNotFound ? "invalid option" : "option requires an argument", " -- '", word[i], '\'');
-        continue;
-      }
-      append(text_, " -", word[i]);
-      if (marks.starts_with(':'))
-        return addValue(text_, needsNext ? take() : word.substr(i + 1));
+  String text, operands;
+  int status = 0;
+  OptionScanner scanner(words);
+  for (Kind kind = scanner.next(); kind != Kind::End; kind = scanner.next()) {
+    proc.work(4 + declared.size());
+    if (kind == Kind::Operand) {
+      addValue(keepsOrder && !scanner.haveOptionsEnded() ? text : operands, scanner.word());
+      if (stopsAtOperand)
+        scanner.endOptions();
+      continue;
     }
+    if (options.allowsOneDash && scanner.isAtFirstLetter() && isLongOption(scanner.word(), declared))
+      scanner.readAsName(1);
+    const auto found = scanner.match<ScriptOption>({declared});
+    if (found.problem != OptionScanner::Problem::None) {
+      if (!isQuiet)
+        proc.printError(options.name, ": ", scanner.describe(found, {declared}), '\n');
+      status = 1;
+      continue;
+    }
+    if (found.option->letter)
+      append(text, " -", found.option->letter);
+    else
+      append(text, " --", found.option->name);
+    if (!found.option->argument.empty())
+      addValue(text, found.argument);
   }
-
-  // False if the word should be read as letters.
-  bool addLong(std::string_view dashes, std::string_view word) {
-    const auto bare = [](std::string_view name) { return name.substr(0, name.find(':')); };
-    const std::string_view given = word.substr(0, word.find('='));
-    Vector<std::string_view> found;
-    for (const std::string_view name : names_) {
-      if (bare(name) == given) {
-        found = {name};
-        break;
-      }
-      if (bare(name).starts_with(given))
-        found.push_back(name);
-    }
-    if (found.empty() && dashes == "-" && findLetter(word[0]) != kNotFound)
-      return false;
-    String candidates;
-    for (const std::string_view name : found)
-      append(candidates, " '", dashes, bare(name), '\'');
-    const bool hasValue = given.size() < word.size();
-    const size_t marks = found.empty() ? 0 : found[0].size() - bare(found[0]).size();
-    if (found.empty()) {
-      fail("unrecognized option '", dashes, word, '\'');
-    } else if (found.size() > 1) {
-      fail("option '", dashes, word, "' is ambiguous; possibilities:", candidates);
-    } else if (hasValue ? marks == 0 : marks == 1 && rest_.empty()) {
-      fail("option", candidates, hasValue ? " doesn't allow an argument" : " requires an argument");
-    } else {
-      append(text_, " --", bare(found[0]));
-      if (marks > 0)
-        addValue(text_, hasValue ? word.substr(given.size() + 1) : marks == 1 ? take() : "");
-    }
-    return true;
-  }
-
-  Process &proc_;
-  const GetoptOptions &options_;
-  std::string_view letters_;
-  Vector<std::string_view> names_;
-  Args rest_;
-  const bool stopsAtOperand_, keepsOrder_;
-  bool isQuiet_ = false;
-  String text_;
-  int status_ = 0;
-};
+  if (!options.hidesOutput)
+    proc.out().print(text, " --", operands, '\n');
+  return status;
+}
 
 int runGetopt(Process &proc, const Command &command, Args arguments) {
   GetoptOptions options;
@@ -146,7 +125,7 @@ int runGetopt(Process &proc, const Command &command, Args arguments) {
   if (!arguments.empty() && (!arguments[0].starts_with('-') || proc.getenv("GETOPT_COMPATIBLE"))) {
     options.letters = arguments[0].substr(std::min(arguments[0].find_first_not_of("-+"), arguments[0].size()));
     options.quotes = false;
-    return Normalizer(proc, options, arguments.subspan(1)).run();
+    return normalise(proc, options, arguments.subspan(1));
   }
   if (const std::optional<int> status = parseOptions(proc, command, arguments, &options, operands))
     return *status;
@@ -158,7 +137,7 @@ int runGetopt(Process &proc, const Command &command, Args arguments) {
     return 2 * usageError(proc, "missing optstring argument");
   const Args words = Args(operands).subspan(!options.letters);
   options.letters = options.letters ? options.letters : operands[0];
-  return Normalizer(proc, options, words).run();
+  return normalise(proc, options, words);
 }
 
 } // namespace

@@ -13,26 +13,25 @@ struct vshvm_call {
 };
 // NOLINTEND(readability-identifier-naming)
 
-namespace {
-
-ExecOptions optionsFor(const vshvm_session *session, const vshvm_exec_options *options) {
+ExecOptions c::execOptionsOf(const vshvm_exec_options *options, const Session *session) {
   if (!options)
     return {};
   ExecOptions made = options->fixed;
   made.input = options->input;
   made.arguments.assign(options->arguments.begin(), options->arguments.end());
-  if (!options->limits.empty())
-    made.limits = c::withLimits(session->session.limits(), options->limits);
+  options->kept.applyTo(made, session);
   return made;
 }
-
-} // namespace
 
 vshvm_exec_options *vshvm_exec_options_new() {
   return c::make([] { return new vshvm_exec_options; });
 }
 
 void vshvm_exec_options_free(vshvm_exec_options *options) { delete options; }
+
+int vshvm_exec_options_set(vshvm_exec_options *options, const char *json) {
+  return attempt([&] { options->kept.add(json); });
+}
 
 int vshvm_exec_options_set_input(vshvm_exec_options *options, const char *bytes, size_t size) {
   return attempt([&] { options->input = std::string_view(bytes, size); });
@@ -51,10 +50,7 @@ int vshvm_exec_options_set_env(vshvm_exec_options *options, const char *name, co
 }
 
 int vshvm_exec_options_set_limit(vshvm_exec_options *options, const char *name, const char *value) {
-  return attempt([&] {
-    Limits().set(name, value);
-    options->limits.emplace_back(name, value);
-  });
+  return attempt([&] { options->kept.addLimit(name, value); });
 }
 
 int vshvm_exec_options_set_output(vshvm_exec_options *options, vshvm_output *output, void *data,
@@ -75,7 +71,9 @@ void vshvm_exec_options_set_flags(vshvm_exec_options *options, unsigned flags) {
 }
 
 vshvm_result *vshvm_exec(vshvm_session *session, const char *script, size_t size, const vshvm_exec_options *options) {
-  return c::giveResult([&] { return session->session.exec({script, size}, optionsFor(session, options)); });
+  return c::giveResult([&] {
+    return session->session.exec({script, size}, c::execOptionsOf(options, &session->session));
+  });
 }
 
 void vshvm_cancel(vshvm_session *session) { session->session.cancel(); }
@@ -87,11 +85,14 @@ vshvm_script *vshvm_script_new(const char *text, size_t size) {
 void vshvm_script_free(vshvm_script *script) { delete script; }
 
 vshvm_result *vshvm_exec_script(vshvm_session *session, const vshvm_script *script, const vshvm_exec_options *options) {
-  return c::giveResult([&] { return session->session.exec(script->script, optionsFor(session, options)); });
+  return c::giveResult(
+      [&] { return session->session.exec(script->script, c::execOptionsOf(options, &session->session)); });
 }
 
 vshvm_call *vshvm_call_new(vshvm_session *session, const char *script, size_t size, const vshvm_exec_options *options) {
-  return c::make([&] { return new vshvm_call{session->session.start({script, size}, optionsFor(session, options))}; });
+  return c::make([&] {
+    return new vshvm_call{session->session.start({script, size}, c::execOptionsOf(options, &session->session))};
+  });
 }
 
 void vshvm_call_free(vshvm_call *call) { delete call; }
@@ -114,8 +115,9 @@ int vshvm_jobs(vshvm_session *session, vshvm_job_visitor *visit, void *data) {
 }
 
 vshvm_result *vshvm_poll(vshvm_session *session, int64_t duration, const vshvm_exec_options *options) {
-  return c::giveResult(
-      [&] { return session->session.poll(std::chrono::nanoseconds(duration), optionsFor(session, options)); });
+  return c::giveResult([&] {
+    return session->session.poll(std::chrono::nanoseconds(duration), c::execOptionsOf(options, &session->session));
+  });
 }
 
 vshvm_result *vshvm_kill(vshvm_session *session, int job, int signal) {

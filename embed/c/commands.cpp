@@ -34,7 +34,8 @@ private:
 };
 
 RunOptions runOptionsOf(const vshvm_exec_options *options) {
-  return options ? RunOptions{options->input, options->fixed.cwd, options->fixed.env} : RunOptions();
+  const ExecOptions all = c::execOptionsOf(options, nullptr);
+  return {all.input, all.cwd, all.env};
 }
 
 const char *orEmpty(const char *text) { return text ? text : ""; }

@@ -1,5 +1,7 @@
 #include "embed/c/handles.h"
 
+#include "host/json_writer.h"
+
 #include <cstring>
 
 namespace vshvm::c {
@@ -76,10 +78,17 @@ vshvm_result *giveResult(llvm::function_ref<ExecResult()> maker) noexcept {
 }
 // NOLINTEND(bugprone-unhandled-exception-at-new)
 
-Limits withLimits(Limits limits, const std::vector<std::pair<std::string, std::string>> &settings) {
-  for (const auto &[name, value] : settings)
-    limits.set(name, value);
-  return limits;
+void KeptOptions::add(std::string json) {
+  std::list<Parsed> added(1); // Where it cannot move, since the document points into the text.
+  Parsed &parsed = added.front();
+  parsed.text = std::move(json);
+  parsed.root = &parsed.document.parse(parsed.text);
+  parsed_.splice(parsed_.end(), added);
+}
+
+void KeptOptions::addLimit(const char *name, const char *value) {
+  Limits().set(name, value);
+  add(jsonObject("limits", RawJson{jsonObject(name, value)}));
 }
 
 std::vector<std::string> textsOf(const char *const *pointers) {

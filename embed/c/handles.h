@@ -1,10 +1,36 @@
 // What is behind the C ABI's handles, and how exceptions become its codes.
 #pragma once
 
-#include <vshvm/sandbox.h>
+#include "embed/options/given_json.h"
+#include "embed/options/reader.h"
+
 #include <vshvm/vshvm.h>
 
-#include <llvm/ADT/STLFunctionalExtras.h>
+#include <list>
+
+namespace vshvm::c {
+
+// Options that are kept as they were given, since what they mean depends on the session that they are used with.
+class KeptOptions {
+public:
+  void add(std::string json);
+  void addLimit(const char *name, const char *value);
+
+  template <class Options> void applyTo(Options &options, const Session *session) const {
+    for (const Parsed &each : parsed_)
+      OptionReader(OptionInfo::kC, "the JSON", session).readOptions(options, GivenJson(*each.root));
+  }
+
+private:
+  struct Parsed {
+    std::string text;
+    JsonDocument document;
+    const JsonNode *root;
+  };
+  std::list<Parsed> parsed_;
+};
+
+} // namespace vshvm::c
 
 // NOLINTBEGIN(readability-identifier-naming)
 struct vshvm_policy {
@@ -12,15 +38,15 @@ struct vshvm_policy {
 };
 
 struct vshvm_options {
-  vshvm::SandboxOptions sandbox;
-  std::vector<std::pair<std::string, std::string>> limits; // Kept as given, to go on top of a session's too.
+  vshvm::SandboxRequest sandbox;
+  vshvm::c::KeptOptions kept;
 };
 
 struct vshvm_exec_options {
   vshvm::ExecOptions fixed; // All but what follows.
   std::optional<std::string> input;
   std::vector<std::string> arguments;
-  std::vector<std::pair<std::string, std::string>> limits;
+  vshvm::c::KeptOptions kept;
 };
 
 struct vshvm_files {
@@ -59,7 +85,8 @@ int giveBytes(vshvm_bytes *bytes, llvm::function_ref<std::string()> maker) noexc
 vshvm_result *giveResult(llvm::function_ref<ExecResult()> maker) noexcept;
 const CommandContext &contextOf(vshvm_context *context);
 vshvm_file_info infoOf(const FileInfo &file);
-Limits withLimits(Limits limits, const std::vector<std::pair<std::string, std::string>> &settings);
+// It points into the handle, which may be null.
+ExecOptions execOptionsOf(const vshvm_exec_options *options, const Session *session);
 
 // Texts as an array that ends with NULL. They must outlast it.
 template <class Texts> std::vector<const char *> pointersTo(const Texts &texts) {

@@ -16,6 +16,15 @@ vshvm_policy *vshvm_policy_new() {
 
 void vshvm_policy_free(vshvm_policy *policy) { delete policy; }
 
+int vshvm_policy_set(vshvm_policy *policy, const char *json) {
+  return attempt([&] {
+    JsonDocument document;
+    Policy changed = policy->policy;
+    OptionReader(OptionInfo::kC, "the JSON").read(changed, GivenJson(document.parse(json)));
+    policy->policy = std::move(changed);
+  });
+}
+
 int vshvm_policy_set_mode(vshvm_policy *policy, const char *path, const char *mode) {
   return attempt([&] { policy->policy.paths.rules.push_back({path, parsePathAccess(mode)}); });
 }

@@ -7,11 +7,13 @@ using c::attempt;
 
 namespace {
 
-SandboxOptions sandboxOptionsOf(const vshvm_options *options) {
-  SandboxOptions made = options ? options->sandbox : SandboxOptions();
-  if (options)
-    made.limits = c::withLimits({}, options->limits);
-  return made;
+SandboxRequest sandboxOptionsOf(const vshvm_options *options) {
+  if (!options)
+    return {};
+  SandboxRequest request = options->sandbox;
+  options->kept.applyTo(request, nullptr);
+  request.open();
+  return request;
 }
 
 } // namespace
@@ -22,11 +24,12 @@ vshvm_options *vshvm_options_new() {
 
 void vshvm_options_free(vshvm_options *options) { delete options; }
 
+int vshvm_options_set(vshvm_options *options, const char *json) {
+  return attempt([&] { options->kept.add(json); });
+}
+
 int vshvm_options_set_limit(vshvm_options *options, const char *name, const char *value) {
-  return attempt([&] {
-    Limits().set(name, value);
-    options->limits.emplace_back(name, value);
-  });
+  return attempt([&] { options->kept.addLimit(name, value); });
 }
 
 int vshvm_options_set_env(vshvm_options *options, const char *name, const char *value) {
@@ -63,12 +66,10 @@ vshvm_session *vshvm_sandbox_restore(const char *snapshot, size_t size, const vs
 vshvm_session *vshvm_session_new(vshvm_session *from, const char *profile, const vshvm_options *options) {
   return c::make([&] {
     SessionOptions made;
-    if (options)
-      made = {options->sandbox.env,
-              options->sandbox.cwd,
-              c::withLimits(from->session.limits(), options->limits),
-              {},
-              options->sandbox.policy};
+    if (options) {
+      made = {.env = options->sandbox.env, .cwd = options->sandbox.cwd, .policy = options->sandbox.policy};
+      options->kept.applyTo(made, &from->session);
+    }
     if (profile)
       made.profile = profile;
     return new vshvm_session(from->session.session(made));

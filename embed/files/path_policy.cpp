@@ -1,6 +1,6 @@
 #include "embed/files/path_policy.h"
 
-#include "text/strings.h"
+#include "text/paths.h"
 #include "vm/fs/files.h"
 
 namespace vshvm {
@@ -14,14 +14,10 @@ std::string normalise(const std::string &path) {
   };
   if (!path.starts_with('/') || contains(path, '\0'))
     refuse("it must be absolute");
-  std::string plain;
-  for (const std::string_view name : split(path, '/')) {
-    if (name == "..")
-      refuse("it must not have .. in it");
-    if (!name.empty() && name != ".")
-      plain.append("/").append(name);
-  }
-  return plain.empty() ? "/" : plain;
+  const String plain = normalisePath(path, [](std::string_view) { return false; });
+  if (plain.empty())
+    refuse("it must not have .. in it");
+  return std::string(plain);
 }
 
 // With the links resolved in as much of its first `size` bytes as exists.

@@ -48,10 +48,13 @@ void addId(std::vector<uint64_t> &ids, const std::string &path) {
 DatabaseGuard::DatabaseGuard(const std::string &path) {
   for (size_t slash = 0; slash != path.npos; slash = path.find('/', slash + 1))
     addId(directories_, path.substr(0, slash + 1));
-  for (const char *suffix : {"", "-wal", "-shm", "-journal"}) {
-    addId(files_, path + suffix);
-    names_.push_back(path.substr(path.rfind('/') + 1) + suffix);
-  }
+  const auto guard = [this](const std::string &file) {
+    addId(files_, file);
+    names_.push_back(file.substr(file.rfind('/') + 1));
+  };
+  guard(path);
+  for (const char *suffix : kLogSuffixes)
+    guard(path + suffix);
   std::vector<const DatabaseGuard *> &all = guards();
   const std::lock_guard lock(guardsMutex);
   all.push_back(this);

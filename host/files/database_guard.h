@@ -8,6 +8,9 @@
 
 namespace vshvm {
 
+// What SQLite adds to the name of a database for the files that it keeps beside it.
+inline constexpr const char *kLogSuffixes[] = {"-wal", "-shm", "-journal"};
+
 // Files and directories are given by their hostFileId.
 class DatabaseGuard {
 public:

@@ -4,6 +4,7 @@
 #include "host/files/database_guard.h"
 #include "host/files/file.h"
 #include "host/files/parking.h"
+#include "text/paths.h"
 #include "text/strings.h"
 
 #include <dirent.h>
@@ -54,11 +55,6 @@ bool isGuardedName(int parent, const char *name) {
   if (!describeHostFile(parent, name, file))
     return DatabaseGuard::guardsFile(file.id) || DatabaseGuard::guardsDirectory(file.id);
   return !describeHostFile(parent, "", file) && DatabaseGuard::guardsName(file.id, name);
-}
-
-// Whether `path` is that directory or lies under it.
-bool leadsTo(std::string_view directory, std::string_view path) {
-  return path.starts_with(directory) && (path.size() == directory.size() || path[directory.size()] == '/');
 }
 
 // As a system call does.
@@ -269,7 +265,8 @@ private:
   Result<int> enter(std::string_view directory) {
     if (directory.empty())
       return root_;
-    while (!entered_.empty() && !leadsTo(std::string_view(enteredPath_).substr(0, entered_.back().pathSize), directory))
+    while (!entered_.empty() &&
+           !isWithin(std::string_view(enteredPath_).substr(0, entered_.back().pathSize), directory))
       entered_.pop_back();
     while (true) {
       const int parent = entered_.empty() ? root_ : entered_.back().descriptor.get();
@@ -281,7 +278,7 @@ private:
       Descriptor next(openat(parent, CName(name), kDirectoryFlags | O_NOFOLLOW));
       const std::string_view reached = directory.substr(0, start + name.size());
       if (!next)
-        return Error(meansGone(Error(errno)) && leadsTo(reached, expectedPath_) && leadsTo(expectedPath_, directory)
+        return Error(meansGone(Error(errno)) && isWithin(reached, expectedPath_) && isWithin(expectedPath_, directory)
                          ? ESTALE
                          : errno);
       if (reached == expectedPath_ && !isExpected(next.get()))

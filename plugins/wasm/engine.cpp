@@ -21,7 +21,7 @@ struct Compiled {
   size_t size; // Of the two together.
 };
 
-constinit api::Engine *theEngine = nullptr;
+constinit wasm_engine_t *theEngine = nullptr;
 constinit const std::string *theLibrary = nullptr;
 constinit std::mutex mutex;
 
@@ -35,47 +35,48 @@ size_t threadStack() {
   return size;
 }
 
-Module own(api::Module *module) { return {module, api::wasmtime_module_delete}; }
+Module own(wasmtime_module_t *module) { return {module, WASMTIME(wasmtime_module_delete)}; }
 
 } // namespace
 
 void startEngine(const std::string &library) {
-  using namespace api;
   const std::lock_guard lock(mutex);
   if (theEngine)
     return;
-  load(library);
+  api::load(library);
   theLibrary = new std::string(library);
-  Config *config = makeConfig();
-  wasmtime_config_async_stack_size_set(config, kGuestStack); // Unused, but it may not be the smaller.
-  wasmtime_config_max_wasm_stack_set(config, std::min(kGuestStack, threadStack() / 4 * 3));
-  MemoryCreator creator{nullptr, Memory::create, nullptr};
-  wasmtime_config_host_memory_creator_set(config, &creator);
-  if (!(theEngine = wasm_engine_new_with_config(config)))
+  wasm_config_t *config = api::makeConfig();
+  WASMTIME(wasmtime_config_async_stack_size_set)(config, kGuestStack); // Unused, but it may not be the smaller.
+  WASMTIME(wasmtime_config_max_wasm_stack_set)(config, std::min(kGuestStack, threadStack() / 4 * 3));
+  wasmtime_memory_creator_t creator{nullptr, Memory::create, nullptr};
+  WASMTIME(wasmtime_config_host_memory_creator_set)(config, &creator);
+  theEngine = WASMTIME(wasm_engine_new_with_config)(config);
+  if (!theEngine)
     throw std::runtime_error("Wasmtime could not start");
 }
 
-api::Engine *engine() { return theEngine; }
+wasm_engine_t *engine() { return theEngine; }
 
 Module loadInstalled(const std::string &folder, void (*amend)(std::string &bytes)) {
   const std::string compiled = folder + "/module.cwasm";
-  api::Module *kept = nullptr;
+  wasmtime_module_t *kept = nullptr;
   // It refuses what was compiled with other settings, or for another processor.
-  api::Error *error = api::wasmtime_module_deserialize_file(theEngine, compiled.c_str(), &kept);
+  wasmtime_error_t *error = WASMTIME(wasmtime_module_deserialize_file)(theEngine, compiled.c_str(), &kept);
   if (!error)
     return own(kept);
-  api::wasmtime_error_delete(error);
+  WASMTIME(wasmtime_error_delete)(error);
   std::optional<std::string> bytes(mapHostFile(folder + "/module.wasm"));
   if (!bytes)
     throw std::runtime_error("cannot read " + folder + "/module.wasm");
   if (amend)
     amend(*bytes);
-  api::check(api::wasmtime_module_new(theEngine, bytes->data(), bytes->size(), &kept));
+  api::check(
+      WASMTIME(wasmtime_module_new)(theEngine, reinterpret_cast<const uint8_t *>(bytes->data()), bytes->size(), &kept));
   Module module = own(kept);
-  api::Vector<char> code{};
-  api::check(api::wasmtime_module_serialize(kept, &code));
+  wasm_byte_vec_t code{};
+  api::check(WASMTIME(wasmtime_module_serialize)(kept, &code));
   keepHostFile(compiled, {code.data, code.size});
-  api::wasm_byte_vec_delete(&code);
+  WASMTIME(wasm_byte_vec_delete)(&code);
   return module;
 }
 
@@ -100,8 +101,9 @@ Module compileFor(const plugin::Context &context, std::string bytes) {
   const std::string code = compileApart(context, *theLibrary, bytes);
   const size_t size = bytes.size() + code.size();
   charge(size, 0);
-  api::Module *loaded = nullptr;
-  api::check(api::wasmtime_module_deserialize(theEngine, code.data(), code.size(), &loaded));
+  wasmtime_module_t *loaded = nullptr;
+  api::check(WASMTIME(wasmtime_module_deserialize)(theEngine, reinterpret_cast<const uint8_t *>(code.data()),
+                                                   code.size(), &loaded));
   Module module = own(loaded);
   lock.lock();
   cache.push_front({std::move(bytes), module, size});

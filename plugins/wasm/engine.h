@@ -8,13 +8,13 @@
 
 namespace vshvm::wasm {
 
-using Module = std::shared_ptr<api::Module>;
+using Module = std::shared_ptr<wasmtime_module_t>;
 
 inline constexpr size_t kGuestStack = size_t{4} << 20;
 
 // Only the first call that succeeds does anything.
 void startEngine(const std::string &library);
-api::Engine *engine();
+wasm_engine_t *engine();
 
 // The module.wasm of a host directory. Its machine code is kept there too.
 Module loadInstalled(const std::string &folder, void (*amend)(std::string &bytes) = nullptr);

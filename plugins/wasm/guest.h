@@ -4,6 +4,7 @@
 #include "plugins/wasm/engine.h"
 #include "plugins/wasm/memory.h"
 
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -23,7 +24,7 @@ public:
   void letOtherImportsTrap();
   void instantiate();
 
-  bool exports(std::string_view name) const;
+  bool exports(std::string_view name) const { return findFunction(name).has_value(); }
   // For exports whose arguments and result are i32.
   void run(std::string_view name, std::initializer_list<uint32_t> arguments = {}) { invoke(name, arguments, 0); }
   uint32_t call(std::string_view name, std::initializer_list<uint32_t> arguments = {}) {
@@ -34,37 +35,42 @@ public:
   Memory memory;
 
 private:
+  template <class Argument> static constexpr bool kIsWide = sizeof(Argument) == sizeof(int64_t);
+
   template <auto kMethod, class Owner, class Result, class... Arguments>
   void defineMethod(std::string_view module, std::string_view name, Owner *owner, Result (Owner::*)(Arguments...)) {
-    const auto enter = [](void *data, void *, api::RawValue *values, size_t) -> api::Trap * {
+    const auto enter = [](void *data, wasmtime_caller_t *, wasmtime_val_raw_t *values, size_t) -> wasm_trap_t * {
       const auto apply = [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
-        return (static_cast<Owner *>(data)->*kMethod)(static_cast<Arguments>(values[kIndex].bits)...);
+        return (static_cast<Owner *>(data)->*kMethod)(
+            static_cast<Arguments>(kIsWide<Arguments> ? values[kIndex].i64 : values[kIndex].i32)...);
       };
       try {
         if constexpr (std::is_void_v<Result>)
           apply(std::index_sequence_for<Arguments...>());
         else
-          values[0].bits = static_cast<uint32_t>(apply(std::index_sequence_for<Arguments...>()));
+          values[0].i32 = static_cast<uint32_t>(apply(std::index_sequence_for<Arguments...>()));
         return nullptr;
       } catch (...) {
         return trapForException();
       }
     };
-    link(module, name, {(sizeof(Arguments) == sizeof(uint64_t))...}, !std::is_void_v<Result>, enter, owner);
+    link(module, name, {kIsWide<Arguments>...}, !std::is_void_v<Result>, enter, owner);
   }
 
-  static api::Trap *trapForException() noexcept;
-  static api::Error *onTick(const api::StoreContext *, void *data, uint64_t *ticks, uint8_t *);
+  static wasm_trap_t *trapForException() noexcept;
+  static wasmtime_error_t *onTick(const wasmtime_context_t *, void *data, uint64_t *ticks,
+                                  wasmtime_update_deadline_kind_t *);
   void link(std::string_view module, std::string_view name, std::initializer_list<bool> areWide, bool hasResult,
-            api::HostFunction *function, void *data);
+            wasmtime_func_unchecked_callback_t function, void *data);
+  std::optional<wasmtime_func_t> findFunction(std::string_view name) const;
   uint32_t invoke(std::string_view name, std::initializer_list<uint32_t> arguments, size_t resultCount);
-  void check(api::Error *error, api::Trap *trap) const;
+  void check(wasmtime_error_t *error, wasm_trap_t *trap) const;
 
   const Module module_;
-  const std::unique_ptr<api::Store, void (*)(api::Store *)> store_;
-  const std::unique_ptr<api::Linker, void (*)(api::Linker *)> linker_;
-  api::StoreContext *const storeContext_;
-  api::Handle instance_{};
+  const std::unique_ptr<wasmtime_store_t, void (*)(wasmtime_store_t *)> store_;
+  const std::unique_ptr<wasmtime_linker_t, void (*)(wasmtime_linker_t *)> linker_;
+  wasmtime_context_t *const storeContext_;
+  wasmtime_instance_t instance_{};
   int64_t paidTime_ = 0; // Of this thread's processor time.
   std::jthread ticker_;
 };

@@ -21,18 +21,18 @@ Memory::~Memory() {
 }
 
 // Compiled code checks no bounds: it counts on all that it can address, and a guard after that, being reserved.
-api::Error *Memory::create(void *, const api::MemoryRequest *request, api::LinearMemory *made) {
+wasmtime_error_t *Memory::create(void *, const wasmtime_memory_request_t *request, wasmtime_linear_memory_t *made) {
   Memory *memory = nextMemory;
-  const size_t mapped = request->reserved + request->guard;
-  void *base = memory && !memory->base_ && request->reserved > UINT32_MAX
+  const size_t mapped = request->reserved_size_in_bytes + request->guard_size_in_bytes;
+  void *base = memory && !memory->base_ && request->reserved_size_in_bytes > UINT32_MAX
                    ? mmap(nullptr, mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
                    : MAP_FAILED;
   if (base == MAP_FAILED)
-    return api::wasmtime_error_new("cannot reserve a memory for the module");
+    return WASMTIME(wasmtime_error_new)("cannot reserve a memory for the module");
   madvise(base, mapped, MADV_HUGEPAGE); // An interpreter fills megabytes as it starts.
   memory->base_ = static_cast<char *>(base);
   memory->mapped_ = mapped;
-  memory->capacity_ = request->reserved;
+  memory->capacity_ = request->reserved_size_in_bytes;
   const auto get = [](void *data, size_t *size, size_t *capacity) {
     const Memory &self = *static_cast<Memory *>(data);
     *size = self.size_;
@@ -43,10 +43,10 @@ api::Error *Memory::create(void *, const api::MemoryRequest *request, api::Linea
   return memory->grow(request->minimum);
 }
 
-api::Error *Memory::grow(size_t size) {
+wasmtime_error_t *Memory::grow(size_t size) {
   if (size > capacity_ || !plugin::Allowance::current()->take(size - size_) ||
       mprotect(base_ + size_, size - size_, PROT_READ | PROT_WRITE) != 0)
-    return api::wasmtime_error_new("out of memory");
+    return WASMTIME(wasmtime_error_new)("out of memory");
   size_ = size;
   return nullptr;
 }

@@ -17,7 +17,7 @@ public:
   Memory(const Memory &) = delete;
   ~Memory();
 
-  static api::Error *create(void *, const api::MemoryRequest *request, api::LinearMemory *made);
+  static wasmtime_error_t *create(void *, const wasmtime_memory_request_t *request, wasmtime_linear_memory_t *made);
 
   // These throw std::runtime_error for what lies outside it.
   std::span<char> bytes(uint64_t address, uint64_t size) const;
@@ -36,7 +36,7 @@ public:
   }
 
 private:
-  api::Error *grow(size_t size);
+  wasmtime_error_t *grow(size_t size);
 
   char *base_ = nullptr;
   size_t size_ = 0, capacity_ = 0, mapped_ = 0;

@@ -1,16 +1,12 @@
 #include "servers/api/api.h"
 
-#include "servers/api/json.h"
-
 namespace vshvm::servers {
 namespace {
 
 void reportHealth(const Visit &visit) {
-  visit.replyJson(JsonObject()
-                      .text("status", "ok")
-                      .number("uptime", visit.metrics.uptime().count())
-                      .number("sessions", visit.store.size())
-                      .finish());
+  JsonWriter json;
+  json.beginObject().member("status", "ok").member("uptime", visit.metrics.uptime().count());
+  visit.replyJson(json.member("sessions", visit.store.size()).endObject());
 }
 
 void reportMetrics(const Visit &visit) {
@@ -68,7 +64,7 @@ Lease Visit::session() const {
   return std::move(*found);
 }
 
-void Visit::replyJson(std::string json, int status) const { exchange.reply(status, kJsonType, json += '\n'); }
+void Visit::replyJson(JsonWriter &json, int status) const { exchange.reply(status, kJsonType, json.take() + '\n'); }
 
 Api::Api(SessionStore &store, HttpOptions options)
     : store_(store), server_(withPublicPaths(std::move(options)), [this](Exchange &exchange) { route(exchange); }) {}

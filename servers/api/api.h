@@ -1,6 +1,7 @@
 // The routes of `vshvm serve`. docs/openapi.json describes them.
 #pragma once
 
+#include "host/json_writer.h"
 #include "servers/api/metrics.h"
 #include "servers/http.h"
 #include "servers/session_store.h"
@@ -11,7 +12,7 @@ namespace vshvm::servers {
 struct Visit {
   // The session that the path names. Throws Refusal.
   Lease session() const;
-  void replyJson(std::string json, int status = 200) const;
+  void replyJson(JsonWriter &json, int status = 200) const;
 
   Exchange &exchange;
   const Request &request;
@@ -48,7 +49,6 @@ void importSnapshot(const Visit &visit);
 void listJobs(const Visit &visit);
 void readJob(const Visit &visit);
 void killJob(const Visit &visit);
-std::string jobJson(const JobInfo &job);
 // web_terminal.cpp
 void serveTerminal(const Visit &visit);
 // web_files.cpp. It leaves any other path unanswered.

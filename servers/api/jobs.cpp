@@ -11,14 +11,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-JsonObject describe(const JobInfo &job) {
-  constexpr std::string_view kStates[] = {"running", "stopped", "ended"};
-  JsonObject json;
-  json.number("id", job.pid).text("command", job.command).text("state", kStates[static_cast<int>(job.state)]);
-  json.raw("exit_code", job.state == JobInfo::State::Ended ? std::to_string(job.status) : "null");
-  return json;
-}
-
 JobLog logOf(const Visit &visit, const StoredSession &session) {
   const int pid = static_cast<int>(std::clamp<int64_t>(parseInteger(visit.values[1]).value_or(0), 0, INT32_MAX));
   std::optional<JobLog> log = session.jobs.read(pid, numberParameter(visit.request, "stdout_offset").value_or(0),
@@ -29,21 +21,30 @@ JobLog logOf(const Visit &visit, const StoredSession &session) {
 }
 
 void replyWith(const Visit &visit, const JobLog &log) {
-  JsonObject json = describe(log.job);
-  for (const auto &[name, stream] :
-       {std::pair<std::string, const JobLog::Stream *>("stdout", &log.out), {"stderr", &log.err}}) {
-    std::string_view bytes = stream->bytes;
+  JsonWriter json;
+  writeJob(json.beginObject(), log.job);
+  const auto writeStream = [&](const std::string &name, const JobLog::Stream &stream) {
+    std::string_view bytes = stream.bytes;
     bytes.remove_suffix(log.job.state == JobInfo::State::Ended ? 0 : incompleteSuffixLength(bytes));
-    json.bytes(name, bytes).number(name + "_start", stream->start).number(name + "_end", stream->start + bytes.size());
-  }
-  visit.replyJson(json.finish());
+    writeBytes(json, name, bytes);
+    json.member(name + "_start", stream.start).member(name + "_end", stream.start + bytes.size());
+  };
+  writeStream("stdout", log.out);
+  writeStream("stderr", log.err);
+  visit.replyJson(json.endObject());
 }
 
 } // namespace
 
-std::string jobJson(const JobInfo &job) { return describe(job).finish(); }
-
-void listJobs(const Visit &visit) { visit.replyJson(jsonList(visit.session()->jobs.list(), jobJson)); }
+void listJobs(const Visit &visit) {
+  JsonWriter json;
+  json.beginList();
+  for (const JobInfo &job : visit.session()->jobs.list()) {
+    writeJob(json.beginObject(), job);
+    json.endObject();
+  }
+  visit.replyJson(json.endList());
+}
 
 void readJob(const Visit &visit) { replyWith(visit, logOf(visit, *visit.session())); }
 

@@ -1,47 +1,25 @@
 // The JSON of requests and answers. A wrong request throws InvalidInput.
 #pragma once
 
+#include "embed/options/reader.h"
 #include "host/json_document.h"
+#include "host/json_writer.h"
 #include "servers/http.h"
 
 namespace vshvm::servers {
 
-class JsonObject {
+// As text, and if that loses any of them, also exactly, as NAME_base64.
+void writeBytes(JsonWriter &json, const std::string &name, std::string_view bytes);
+// The members, without the braces.
+void writeJob(JsonWriter &json, const JobInfo &job);
+
+// A request's body, which is an object. An empty body has no members. What is read from it may point into it.
+class JsonBody : public OptionReader {
 public:
-  // Bytes that are not UTF-8 become U+FFFD.
-  JsonObject &text(std::string_view name, std::string_view bytes);
-  // The same, and then they are also given exactly, as NAME_base64.
-  JsonObject &bytes(std::string_view name, std::string_view bytes);
-  JsonObject &base64(std::string_view name, std::string_view bytes);
-  JsonObject &number(std::string_view name, int64_t value) { return raw(name, std::to_string(value)); }
-  JsonObject &raw(std::string_view name, std::string_view json);
-  std::string finish() { return std::move(json_ += '}'); }
+  explicit JsonBody(std::string_view body);
 
-private:
-  std::string &startMember(std::string_view name);
-
-  std::string json_ = "{";
-};
-
-template <class Items, class Write> std::string jsonList(const Items &items, Write write) {
-  std::string json = "[";
-  for (const auto &item : items)
-    json.append(json.size() > 1 ? "," : "").append(write(item));
-  return json + ']';
-}
-
-// A request's body, which is an object with no members but these. An empty body has none.
-class JsonBody {
-public:
-  JsonBody(std::string_view body, std::initializer_list<std::string_view> known);
-
-  // Null if it is absent.
-  const JsonNode *find(std::string_view name, JsonNode::Kind kind) const;
-  std::optional<std::string_view> text(std::string_view name) const;
-  // From NAME or NAME_base64.
-  std::optional<std::string> bytes(std::string_view name) const;
-  std::optional<double> number(std::string_view name) const;
-  bool flag(std::string_view name) const;
+  // It may have no other fields than these, and the options of a call if there is one.
+  void readFields(OwnOptions fields, ExecOptions *call = nullptr);
 
 private:
   JsonDocument document_;

@@ -7,25 +7,6 @@
 namespace vshvm::servers {
 namespace {
 
-std::string_view textOf(const JsonNode &node, std::string_view field) {
-  if (node.kind != JsonNode::Kind::String)
-    throw InvalidInput("'" + std::string(field) + "' must hold only strings");
-  return node.text;
-}
-
-ExecOptions optionsOf(const JsonBody &body) {
-  ExecOptions options;
-  if (const std::optional<std::string_view> cwd = body.text("cwd"))
-    options.cwd = *cwd;
-  if (const JsonNode *env = body.find("env", JsonNode::Kind::Object))
-    for (const JsonNode &member : *env)
-      options.env[std::string(member.key)] = textOf(member, "env");
-  if (const JsonNode *arguments = body.find("args", JsonNode::Kind::Array))
-    for (const JsonNode &element : *arguments)
-      options.arguments.push_back(textOf(element, "args"));
-  return options;
-}
-
 Limits shortened(Limits limits, double seconds) {
   const std::chrono::duration<double> wanted(seconds);
   if (wanted < limits.time)
@@ -41,16 +22,17 @@ std::string errorOf(const ExecResult &result) {
   return result.status ? "exit status " + std::to_string(result.status) : "";
 }
 
-std::string describe(JsonObject json, const ExecResult &result, const StoredSession &session) {
-  json.number("exit_code", result.status).text("cwd", result.cwd);
-  json.raw("pager", result.isPaged ? "true" : "false").text("error", errorOf(result));
+// Ends the object.
+JsonWriter &writeEnding(JsonWriter &json, const ExecResult &result, const StoredSession &session) {
+  json.member("exit_code", result.status).member("cwd", result.cwd);
+  json.member("pager", result.isPaged).member("error", errorOf(result));
   if (!result.limit.empty())
-    json.text("limit", result.limit);
+    json.member("limit", result.limit);
   if (!session.id.empty())
-    json.text("session_id", session.id);
+    json.member("session_id", session.id);
   if (session.isUnsaved)
-    json.text("warning", "this session could not be saved, so a restart would lose changes; see the server's log");
-  return json.finish();
+    json.member("warning", "this session could not be saved, so a restart would lose changes; see the server's log");
+  return json.endObject();
 }
 
 // One JSON object a line, or the same as server-sent events.
@@ -62,13 +44,16 @@ public:
   }
 
   bool send(const std::string &json) { return exchange_.send(isSse_ ? "data: " + json + "\n\n" : json + '\n'); }
-  bool sendOutput(std::string_view name, std::string_view bytes) {
-    return bytes.empty() || send(JsonObject().bytes(name, bytes).finish());
+  bool sendOutput(const std::string &name, std::string_view bytes) {
+    JsonWriter json;
+    writeBytes(json.beginObject(), name, bytes);
+    return bytes.empty() || send(json.endObject().take());
   }
   // A character that is split between two writes waits in `held` for its end.
-  OutputStream output(std::string_view name, std::string &held) {
+  OutputStream output(const std::string &name, std::string &held) {
     return [this, name, &held](std::string_view bytes) {
-      const size_t whole = (held += bytes).size() - incompleteSuffixLength(held);
+      held += bytes;
+      const size_t whole = held.size() - incompleteSuffixLength(held);
       const bool isRead = sendOutput(name, std::string_view(held).substr(0, whole));
       held.erase(0, whole);
       return isRead;
@@ -89,40 +74,59 @@ void runStreaming(const Visit &visit, StoredSession &session, std::string_view s
   try {
     result = session.sandbox.exec(script, options);
   } catch (const SandboxError &error) {
-    return void(events.send(JsonObject().text("error", error.what()).finish()));
+    events.send(jsonObject("error", error.what()));
+    return;
   }
   visit.metrics.count(result);
   events.sendOutput("stdout", heldOut);
   events.sendOutput("stderr", heldErr);
-  events.send(describe({}, result, session));
+  JsonWriter json;
+  events.send(writeEnding(json.beginObject(), result, session).take());
 }
 
 void runWhole(const Visit &visit, StoredSession &session, std::string_view script, ExecOptions &options) {
   options.wantsCombined = true;
   const ExecResult result = session.sandbox.exec(script, options);
   visit.metrics.count(result);
-  JsonObject json;
-  json.text("output", result.combined).bytes("stdout", result.out).bytes("stderr", result.err);
-  visit.replyJson(describe(std::move(json), result, session));
+  JsonWriter json;
+  json.beginObject().member("output", result.combined);
+  writeBytes(json, "stdout", result.out);
+  writeBytes(json, "stderr", result.err);
+  visit.replyJson(writeEnding(json, result, session));
+}
+
+void startJob(const Visit &visit, StoredSession &session, std::string_view script) {
+  JsonWriter json;
+  json.beginObject().member("session_id", session.id).key("job").beginObject();
+  writeJob(json, session.jobs.start(script));
+  visit.replyJson(json.endObject().endObject(), 202);
 }
 
 } // namespace
 
 void runScript(const Visit &visit) {
-  const JsonBody body(visit.request.body,
-                      {"script", "stdin", "stdin_base64", "args", "env", "cwd", "timeout", "stream", "background"});
-  const std::optional<std::string_view> script = body.text("script");
+  ExecOptions options;
+  std::optional<std::string_view> script, encodedInput;
+  std::optional<double> timeout;
+  bool streams = false, isBackground = false;
+  JsonBody body(visit.request.body);
+  body.readFields({{"script", body.into(script)},
+                   {"stdin_base64", body.into(encodedInput)},
+                   {"timeout", body.into(timeout)},
+                   {"stream", body.into(streams)},
+                   {"background", body.into(isBackground)}},
+                  &options);
   if (!script)
     throw InvalidInput(R"(the body needs a script, as in {"script": "echo hi"})");
-  const std::optional<std::string> input = body.bytes("stdin");
-  const std::optional<double> timeout = body.number("timeout");
-  const bool streams = body.flag("stream"), isBackground = body.flag("background");
-  ExecOptions options = optionsOf(body);
-  options.input = input;
+  if (options.input && encodedInput)
+    throw InvalidInput("'stdin' must be absent if 'stdin_base64' is given");
+  const std::string decodedInput = fromBase64("stdin_base64", encodedInput.value_or(""));
+  if (encodedInput)
+    options.input = decodedInput;
   if (timeout && !(*timeout > 0))
     throw InvalidInput("'timeout' must be above 0");
   if (isBackground && (streams || timeout || options.cwd || !options.env.empty() || !options.arguments.empty() ||
-                       !input.value_or("").empty()))
+                       !options.input.value_or("").empty()))
     throw InvalidInput("'background' goes with no other field but 'script'");
 
   std::string id(visit.request.header("X-Session-ID").value_or(""));
@@ -138,10 +142,11 @@ void runScript(const Visit &visit) {
   visit.store.runStartup(*session);
   try {
     if (isBackground)
-      visit.replyJson(JsonObject().text("session_id", id).raw("job", jobJson(session->jobs.start(*script))).finish(),
-                      202);
+      startJob(visit, *session, *script);
+    else if (streams)
+      runStreaming(visit, *session, *script, options);
     else
-      (streams ? runStreaming : runWhole)(visit, *session, *script, options);
+      runWhole(visit, *session, *script, options);
   } catch (const SandboxError &error) { // As for a directory that is not there.
     throw InvalidInput(error.what());
   }

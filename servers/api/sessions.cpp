@@ -18,25 +18,25 @@ std::string timestamp(SystemClock::time_point time) {
   return {text, std::strftime(text, sizeof text, "%FT%TZ", gmtime_r(&seconds, &fields))};
 }
 
-std::string sessionJson(const std::shared_ptr<StoredSession> &session) {
-  const auto idle = session->users ? SteadyClock::duration() : SteadyClock::now() - session->lastUsed.load();
-  return JsonObject()
-      .text("id", session->id)
-      .text("cwd", session->sandbox.cwd())
-      .text("created_at", timestamp(session->created))
-      .text("last_used_at", timestamp(SystemClock::now() - idle))
-      .number("memory", session->sandbox.memoryUsed())
-      .finish();
-}
-
 void keep(const Visit &visit, const std::string &id, Sandbox sandbox) {
   const Lease made = visit.store.put(id == "new" ? SessionStore::randomId() : id, std::move(sandbox));
-  visit.replyJson(JsonObject().text("session_id", made->id).text("cwd", made->sandbox.cwd()).finish());
+  JsonWriter json;
+  visit.replyJson(json.beginObject().member("session_id", made->id).member("cwd", made->sandbox.cwd()).endObject());
 }
 
 } // namespace
 
-void listSessions(const Visit &visit) { visit.replyJson(jsonList(visit.store.all(), sessionJson)); }
+void listSessions(const Visit &visit) {
+  JsonWriter json;
+  json.beginList();
+  for (const std::shared_ptr<StoredSession> &session : visit.store.all()) {
+    const auto idle = session->users ? SteadyClock::duration() : SteadyClock::now() - session->lastUsed.load();
+    json.beginObject().member("id", session->id).member("cwd", session->sandbox.cwd());
+    json.member("created_at", timestamp(session->created)).member("last_used_at", timestamp(SystemClock::now() - idle));
+    json.member("memory", session->sandbox.memoryUsed()).endObject();
+  }
+  visit.replyJson(json.endList());
+}
 
 void deleteSession(const Visit &visit) {
   visit.store.remove(visit.session()->id);
@@ -44,7 +44,9 @@ void deleteSession(const Visit &visit) {
 }
 
 void forkSession(const Visit &visit) {
-  const std::string id(JsonBody(visit.request.body, {"session_id"}).text("session_id").value_or("new"));
+  std::string id = "new";
+  JsonBody body(visit.request.body);
+  body.readFields({{"session_id", body.into(id)}});
   const Lease original = visit.session();
   visit.store.checkMemory();
   if (visit.store.find(id))
@@ -54,14 +56,17 @@ void forkSession(const Visit &visit) {
 
 void exportSnapshot(const Visit &visit) {
   const Lease session = visit.session();
-  visit.replyJson(
-      JsonObject().number("version", kEnvelopeVersion).base64("snapshot", session->sandbox.snapshot()).finish());
+  JsonWriter json;
+  json.beginObject().member("version", kEnvelopeVersion).member("snapshot", Base64{session->sandbox.snapshot()});
+  visit.replyJson(json.endObject());
 }
 
 void importSnapshot(const Visit &visit) {
-  const JsonBody body(visit.request.body, {"version", "snapshot"});
-  const std::optional<std::string_view> encoded = body.text("snapshot");
-  if (!encoded || body.number("version") != kEnvelopeVersion)
+  double version = 0;
+  std::optional<std::string_view> encoded;
+  JsonBody body(visit.request.body);
+  body.readFields({{"version", body.into(version)}, {"snapshot", body.into(encoded)}});
+  if (!encoded || version != kEnvelopeVersion)
     throw InvalidInput("the body must be what GET /session/{id}/snapshot gives, with a 'snapshot' and 'version' 1");
   visit.store.checkMemory();
   try {

@@ -55,15 +55,19 @@ void forwardInput(WebSocket &socket, Terminal &terminal, OutputWindow &window) {
         std::this_thread::sleep_for(10ms);
       continue;
     }
-    const JsonBody control(message->bytes, {"columns", "rows", "shown"});
-    if (const std::optional<double> columns = control.number("columns"))
-      terminal.resize(asSize(*columns), asSize(control.number("rows").value_or(0)));
-    window.giveBack(control.number("shown").value_or(0));
+    std::optional<double> columns;
+    double rows = 0, shown = 0;
+    JsonBody control(message->bytes);
+    control.readFields(
+        {{"columns", control.into(columns)}, {"rows", control.into(rows)}, {"shown", control.into(shown)}});
+    if (columns)
+      terminal.resize(asSize(*columns), asSize(rows));
+    window.giveBack(shown);
   }
 }
 
 void sendError(WebSocket &socket, std::string_view message) {
-  socket.send(JsonObject().text("error", message).finish(), /*isText=*/true);
+  socket.send(jsonObject("error", message), /*isText=*/true);
 }
 
 void runShell(const Visit &visit, WebSocket &socket) {
@@ -82,7 +86,10 @@ void runShell(const Visit &visit, WebSocket &socket) {
                                        .startup = visit.store.takeStartup(*session),
                                        .startupName = visit.store.options.startupName,
                                        .onPrompt = [&] { ++session->changes; }});
-  const auto hangUp = [&] { terminal.hangUp(), window.close(); };
+  const auto hangUp = [&] {
+    terminal.hangUp();
+    window.close();
+  };
   const Attachment attachment(*session, hangUp);
   const std::jthread receiver([&] {
     try {
@@ -94,7 +101,7 @@ void runShell(const Visit &visit, WebSocket &socket) {
   });
   try {
     if (const std::optional<int> status = terminal.run())
-      socket.send(JsonObject().number("exit_code", *status).finish(), /*isText=*/true);
+      socket.send(jsonObject("exit_code", *status), /*isText=*/true);
     else if (session->isGone && !visit.exchange.connection.isDraining())
       sendError(socket, "the session was destroyed");
   } catch (const std::exception &error) {

@@ -1,6 +1,7 @@
 #include "servers/mcp/protocol.h"
 
 #include "host/json_document.h"
+#include "host/json_writer.h"
 
 #include <algorithm>
 
@@ -22,49 +23,53 @@ const JsonNode *member(const JsonNode *object, std::string_view name, Kind kind)
 
 // As JSON, in one spelling. Empty unless it is a string or an integer.
 std::string idOf(const JsonNode &id) {
-  std::string json;
   if (id.kind == Kind::String && id.text.size() <= kLongestId)
-    appendJsonString(json, id.text);
-  else if (id.kind == Kind::Number && id.source.size() <= kLongestId && id.source.find_first_of(".eE") == json.npos)
-    json = id.source;
+    return JsonWriter().value(id.text).take();
+  const bool isInteger = id.kind == Kind::Number && id.source.find_first_of(".eE") == kNotFound;
+  return isInteger && id.source.size() <= kLongestId ? std::string(id.source) : "";
+}
+
+JsonWriter beginAnswer(std::string_view id) {
+  JsonWriter json;
+  json.beginObject().member("jsonrpc", "2.0").member("id", RawJson{id});
   return json;
 }
 
 std::string resultAnswer(std::string_view id, std::string_view result) {
-  return std::string(R"({"jsonrpc":"2.0","id":)").append(id).append(R"(,"result":)").append(result) + '}';
+  return beginAnswer(id).member("result", RawJson{result}).endObject().take();
 }
 
 std::string greeting(std::string_view wanted) {
-  return std::string(R"({"protocolVersion":")")
-      .append(isSupportedVersion(wanted) ? wanted : kVersions[0])
-      .append(R"(","capabilities":{"tools":{}},"serverInfo":{"name":"vshvm","version":")")
-      .append(version())
-      .append(R"("}})");
+  JsonWriter json;
+  json.beginObject().member("protocolVersion", isSupportedVersion(wanted) ? wanted : kVersions[0]);
+  json.key("capabilities").beginObject().key("tools").beginObject().endObject().endObject();
+  json.key("serverInfo").beginObject().member("name", "vshvm").member("version", version()).endObject();
+  return json.endObject().take();
 }
 
 std::string toolList(const Session &session, std::span<const Mount> mounts) {
   std::vector<ToolDefinition> tools = toolDefinitions();
   tools.front().description = describeSandbox(session, mounts);
-  std::string json = R"({"tools":[)";
+  JsonWriter json;
+  json.beginObject().key("tools").beginList();
   for (const ToolDefinition &tool : tools)
-    json.append(&tool == tools.data() ? "" : ",").append(formatTool(tool, ToolProvider::Mcp));
-  return json + "]}";
+    json.value(RawJson{formatTool(tool, ToolProvider::Mcp)});
+  return json.endList().endObject().take();
 }
 
 std::string callResult(const ToolResult &result) {
-  std::string json = R"({"content":[{"type":"text","text":)";
-  appendJsonString(json, result.text);
-  json.append(R"(}],"structuredContent":)").append(result.json);
-  return json + (result.isError ? R"(,"isError":true})" : R"(,"isError":false})");
+  JsonWriter json;
+  json.beginObject().key("content").beginList();
+  json.beginObject().member("type", "text").member("text", result.text).endObject().endList();
+  return json.member("structuredContent", RawJson{result.json}).member("isError", result.isError).endObject().take();
 }
 
 } // namespace
 
 std::string errorAnswer(ErrorCode code, std::string_view message, std::string_view id) {
-  std::string json = std::string(R"({"jsonrpc":"2.0","id":)").append(id);
-  json.append(R"(,"error":{"code":)").append(std::to_string(static_cast<int>(code))).append(R"(,"message":)");
-  appendJsonString(json, keepHeadAndTail(message, 1000));
-  return json + "}}";
+  JsonWriter json = beginAnswer(id);
+  json.key("error").beginObject().member("code", static_cast<int>(code));
+  return json.member("message", keepHeadAndTail(message, 1000)).endObject().endObject().take();
 }
 
 bool isSupportedVersion(std::string_view version) {
@@ -155,8 +160,10 @@ void Message::read(const JsonNode &message) {
     refuse(ErrorCode::InvalidParameters, R"("params" must be an object)");
   } else if (method->text == "initialize") {
     const JsonNode *wanted = member(parameters, "protocolVersion", Kind::String);
-    wanted ? void(request.answer = resultAnswer(request.id, greeting(wanted->text)))
-           : refuse(ErrorCode::InvalidParameters, R"(initialize needs a "protocolVersion")");
+    if (wanted)
+      request.answer = resultAnswer(request.id, greeting(wanted->text));
+    else
+      refuse(ErrorCode::InvalidParameters, R"(initialize needs a "protocolVersion")");
     isInitialisation_ = wanted && !isBatch_;
   } else if (method->text == "ping") {
     request.answer = resultAnswer(request.id, "{}");

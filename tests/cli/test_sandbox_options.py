@@ -79,6 +79,15 @@ class SandboxOptions(unittest.TestCase):
         self.assertEqual(runs[0], runs[1])
         self.assertNotEqual(runs[0], runs[2])
 
+    def test_flags_go_on_top_of_the_configuration(self):
+        self.configure('seed = 1\nstart_time = 86400\ncwd = "/a"\n[env]\nA = "1"\nB = "2"\n')
+        script = "echo $A$B $PWD; date +%F"
+        self.assertEqual(vshvm("run", "-c", script), (0, "12 /a\n1970-01-02\n", ""))
+        flags = ["--env", "B=x=y", "--cwd", "/b", "--start-time", "0"]
+        self.assertEqual(vshvm("run", *flags, "-c", script), (0, "1x=y /b\n1970-01-01\n", ""))
+        self.assertEqual(vshvm("run", "--no-config", "--clock", "skipping", "-c", "sleep 1000"), (0, "", ""))
+        self.assertIn("--seed must be a whole number, not '1K'", vshvm("run", "--seed", "1K", "-c", ":")[2])
+
     def test_the_configuration_applies_however_it_was_saved(self):
         script = "cat /data/f; rm x; echo $?; for i in {1..2000}; do :; done"
         for text in (CONFIGURATION, "\ufeff" + CONFIGURATION.replace("\n", "\r\n")):
@@ -90,11 +99,12 @@ class SandboxOptions(unittest.TestCase):
 
     def test_a_mistake_in_the_configuration_names_its_line(self):
         for mistake, cause in (
-            ("mount = []", "unknown key 'mount'"),
+            ("mount = []", "no option 'mount'; it has env,.* hidden,"),
             ("limits.time = 'soon'", "number of seconds"),
             ("limits.speed = 1", "unknown limit"),
             ("mounts = ['nowhere:/m']", "no directory"),
-            ("hidden = '/a'", "expected a list"),
+            ("hidden = '/a'", "hidden must be a list"),
+            ("hidden = ['a']", "must be absolute"),
             ("profiles.p.paths = { '/' = 'w' }", "rwx"),
             ("network.urls = ['example.com']", "not a URL prefix"),
             ("plugins = ", "value"),

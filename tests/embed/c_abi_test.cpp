@@ -51,6 +51,22 @@ TEST_F(CAbi, OptionsOfACall) {
   EXPECT_TRUE(seen.starts_with("x\nx\n"));
 }
 
+TEST_F(CAbi, OptionsByName) {
+  const auto policy = own(vshvm_policy_new(), vshvm_policy_free);
+  EXPECT_EQ(vshvm_policy_set(policy.get(), R"({"denied_commands": ["ls"]})"), 0);
+  EXPECT_NE(vshvm_policy_set(policy.get(), R"({"denied_commands": ["date"], "hidden": 1})"), 0);
+  const auto options = own(vshvm_options_new(), vshvm_options_free);
+  vshvm_options_set_policy(options.get(), policy.get());
+  EXPECT_NE(vshvm_options_set(options.get(), "{"), 0);
+  EXPECT_EQ(vshvm_options_set(options.get(), R"({"seed": 1, "start_time": 86400})"), 0);
+  const auto sandbox = own(vshvm_sandbox_new(options.get()));
+  const auto call = own(vshvm_exec_options_new(), vshvm_exec_options_free);
+  vshvm_exec_options_set(call.get(), R"({"stdin": "a\n", "args": ["b"]})");
+  EXPECT_EQ(outputOf(sandbox.get(), "cat; ls 2>&-; echo $? $1; date +%F", call.get()), "a\n126 b\n1970-01-02\n");
+  EXPECT_FALSE(vshvm_session_new(session, nullptr, options.get()));
+  EXPECT_TRUE(std::strstr(vshvm_last_error(), "no option 'seed'"));
+}
+
 TEST_F(CAbi, CallsAndJobs) {
   const auto call = own(vshvm_call_new(session, "sleep 1000", 10, nullptr), vshvm_call_free);
   EXPECT_FALSE(vshvm_call_run_for(call.get(), 1000));

@@ -12,9 +12,12 @@ SHELL = [*KERNEL, "frontend", "compiler", "vm/shell"]
 # The headers of the metered folders that code outside the sandbox may use too.
 NEUTRAL = [
     *(f"base/{name}.h" for name in ("check", "result", "switches")),
-    *(f"text/{name}.h" for name in ("base64", "json", "prefix", "strings", "utf8")),
+    *(
+        f"text/{name}.h"
+        for name in ("base64", "json", "markup", "option_scanner", "paths", "prefix", "strings", "utf8")
+    ),
 ]
-OUTSIDE = [*NEUTRAL, "host", "embed/include"]
+OUTSIDE = [*NEUTRAL, "host", "embed/include", "embed/options"]
 
 # The first entry that a file is under is its rule.
 METERED = {
@@ -32,6 +35,7 @@ METERED = {
 BRIDGES = {
     "host/files": [*TEXT, "vm/fs", "host"],
     "embed/include": [],
+    "embed/options": OUTSIDE,
     "embed": [*SHELL, "builtins", "coreutils", "host"],
     "volumes": [*OUTSIDE, "embed/command_threads.h", "embed/files/shared_backend.h"],
     "profiler": [*OUTSIDE, *KERNEL, "embed/call_observer.h"],

@@ -190,7 +190,7 @@ test("recursion without end meets a limit, and the sandbox goes on", async () =>
 
 test("a mistake in the options names itself", async () => {
   for (const [options, message] of [
-    [{ file: {} }, /options has no option 'file'; it has files,/],
+    [{ file: {} }, /options has no option 'file'; it has env,.* files,/],
     [{ executionLimits: { maxLoops: 1 } }, /options.executionLimits has no option 'maxLoops'/],
     [{ executionLimits: { maxCallDepth: -1 } }, /maxCallDepth must be a number/],
     [{ limits: { speed: 1 } }, /unknown limit 'speed'/],

@@ -72,6 +72,34 @@ test("beforeCommand refuses with a reason, and any other answer stops the call",
   }
 });
 
+test("a policy keeps what it inherits", () => {
+  class Guard {
+    reason = undefined;
+  }
+  assert.throws(() => new Bash({ policy: new Guard() }), /no option 'reason'/);
+  const policy = new (class {
+    #reason = "mine";
+    beforeCommand() {
+      return this.#reason;
+    }
+  })();
+  assert.match(new Bash({ policy }).execSync("ls").stderr, /mine/);
+  const options = Object.create({ policy: { deniedCommands: ["ls"] }, files: { lazy: () => "" } });
+  assert.equal(new Bash(options).execSync("ls").exitCode, 126);
+});
+
+test("startTime sets a seeded clock, and combined gives both streams in order", () => {
+  const bash = new Bash({ seed: 1, startTime: new Date("2030-02-03T00:00:00Z") });
+  assert.equal(bash.execSync("date +%F; echo b >&2; echo c", { combined: true }).output, "2030-02-03\nb\nc\n");
+});
+
+test("any name of a variable comes back", () => {
+  const bash = new Bash();
+  bash.execSync("export __proto__=1 AxB=2 AyB=3");
+  const { AxB, AyB, ...others } = bash.getEnv();
+  assert.deepEqual([AxB, AyB, Object.hasOwn(others, "__proto__")], ["2", "3", true]);
+});
+
 test("skipSleeps moves the clock", () => {
   assert.deepEqual(new Bash({ skipSleeps: true }).execSync("sleep 3600; echo $((SECONDS / 60))"), ok("60\n"));
 });
@@ -93,6 +121,15 @@ test("curl reaches only what is allowed, with headers that scripts cannot see", 
   for (const network of [undefined, { enabled: false, allowedUrlPrefixes: [base] }])
     assert.equal((await new Bash({ network }).exec(`curl ${base}`)).exitCode, 127);
   assert.deepEqual(seen, ["GET /api/a Bearer hush", "PUT /api/b Bearer hush"]);
+  const named = base.replace("127.0.0.1", "served.test");
+  const network = {
+    allowedUrlPrefixes: [named],
+    privateHosts: ["served.test"],
+    addresses: { "served.test": "127.0.0.1" },
+    credentials: [{ url: named, header: "Authorization", value: "other" }],
+  };
+  assert.deepEqual(await new Bash({ network }).exec(`curl -s ${named}/c`), ok("served\n"));
+  assert.equal(seen.at(-1), "GET /c other");
   assert.ok(bash.toolDescription.includes(`${base}/api`) && !bash.toolDescription.includes("hush"));
 });
 

@@ -52,7 +52,7 @@ test("a mistake in a volume's options names itself", () => {
     [{ volume: {} }, /options.volume.file is missing/],
     [{ volume: { file: "v", warm: true } }, /warm must be one of none, names, contents/],
     [{ mounts: [{ volume: "v" }] }, /path is missing/],
-    [{ mounts: [{ path: "/a", volume: "v", hostPath: "." }] }, /no option 'hostPath'/],
+    [{ mounts: [{ path: "/a", volume: "v", hostPath: "." }] }, /has both a volume and a host path/],
   ])
     assert.throws(() => new Bash(options), message);
 });

@@ -74,8 +74,9 @@ class Calls(unittest.TestCase):
             (TypeError, "the script", lambda: Sandbox().exec(["ls"])),
             (TypeError, "args", lambda: Sandbox().exec(":", args="abc")),
             (TypeError, "env", lambda: Sandbox(env={"A": 1})),
+            (TypeError, "'cdw'", lambda: Sandbox().session(cdw="/")),
             (TypeError, "'f'", lambda: Sandbox(files={"f": 1})),
-            (ValueError, "clock", lambda: Sandbox(clock="fast")),
+            (SandboxError, "clock", lambda: Sandbox(clock="fast")),
             (SandboxError, "unknown limit 'tim'", lambda: Sandbox(limits={"tim": 1})),
             (SandboxError, "mode", lambda: Sandbox(mounts=[Mount(None, "/m", "w")])),
             (SandboxError, "snapshot", lambda: Sandbox.restore(b"nonsense")),
@@ -83,6 +84,11 @@ class Calls(unittest.TestCase):
         ]:
             with self.subTest(message), self.assertRaisesRegex(error, message):
                 action()
+
+    def test_streamed_output_can_be_captured_too(self):
+        seen = []
+        self.assertEqual(Sandbox().exec("echo a", on_stdout=seen.append, capture=True).stdout, "a\n")
+        self.assertEqual(seen, [b"a\n"])
 
     def test_jobs_and_closing(self):
         with Sandbox() as sandbox:

@@ -111,7 +111,7 @@ else:
             (SandboxError, "container", lambda: Volume(self.path, "a:b")),
             (SandboxError, "No such file", lambda: Volume(self.folder / "none", create=False)),
             (SandboxError, "warms", lambda: Volume(self.path, warm="all")),
-            (ValueError, "cache_bytes", lambda: Volume(self.path, cache_bytes="64M")),
+            (TypeError, "cache_bytes", lambda: Volume(self.path, cache_bytes=-1)),
             (TypeError, "Mount", lambda: Sandbox(mounts=[Volume(self.path)])),
             (pickle.PicklingError, "scratch", lambda: pickle.dumps(inside)),
         ]:

@@ -1,150 +1,58 @@
 // Option parsing and --help, in the manner and the words of GNU getopt_long.
 #include "vm/kernel/command.h"
 
+#include "text/option_scanner.h"
 #include "vm/kernel/kernel.h"
 
 namespace vshvm {
 namespace {
 
-constexpr Option kHelp = noEffect(0, "help", "", "show this help and exit");
-constexpr Option kVersion = noEffect(0, "version", "", "show the version and exit");
+using Kind = OptionScanner::Kind;
+using Problem = OptionScanner::Problem;
+using Match = OptionScanner::Match<Option>;
+
+// Every command has these.
+constexpr Option kUsualOptions[] = {noEffect(0, "help", "", "show this help and exit"),
+                                    noEffect(0, "version", "", "show the version and exit")};
+constexpr const Option &kHelp = kUsualOptions[0];
+constexpr const Option &kVersion = kUsualOptions[1];
 constexpr size_t kHelpColumn = 30;
 
-class OptionParser {
-public:
-  OptionParser(Process &proc, const Command &command, Args arguments, OptionVisitor visit)
-      : proc_(proc), command_(command), rest_(arguments), visit_(visit) {}
+int answerUsualOption(Process &proc, const Command &command, const Option &option) {
+  if (&option == &kHelp)
+    printHelp(proc.out(), command);
+  else
+    proc.out().print(command.name, ' ', command.version, '\n');
+  return 0;
+}
 
-  std::optional<int> parse(Vector<std::string_view> &operands) {
-    operands.reserve(rest_.size());
-    while (!rest_.empty()) {
-      const std::string_view word = rest_.front();
-      const bool isNumber =
-          command_.syntax == Syntax::Numbers && word.size() > 1 && (isDigit(word[1]) || word[1] == '.');
-      const bool isOption = word.size() > 1 && word[0] == '-' && !isNumber;
-      if (!isOption && command_.syntax != Syntax::Gnu)
-        break;
-      rest_ = rest_.subspan(1);
-      if (word == "--")
-        break;
-      if (!isOption)
-        operands.push_back(word);
-      else if (const auto status = word[1] == '-' ? parseLong(word) : parseLetters(word.substr(1)))
-        return status;
-    }
-    operands.insert(operands.end(), rest_.begin(), rest_.end());
-    return std::nullopt;
-  }
+Match matchOption(OptionScanner &scanner, const Command &command) {
+  if (scanner.letter() == Option::kDigits)
+    return {};
+  const Match found = scanner.match<Option>({command.options, kUsualOptions});
+  if (!found.option && isDigit(scanner.letter()))
+    for (const Option &option : command.options)
+      if (option.letter == Option::kDigits)
+        return {Problem::None, &option, scanner.takeDigits()};
+  return found;
+}
 
-  std::optional<int> apply(const Option &option, std::string_view argument) {
-    if (&option == &kHelp) {
-      printHelp(proc_.out(), command_);
-      return 0;
-    }
-    if (&option == &kVersion) {
-      proc_.out().print(command_.name, ' ', command_.version, '\n');
-      return 0;
-    }
-    visit_(option, argument);
-    return std::nullopt;
-  }
+int reportMistake(Process &proc, const Command &command, const OptionScanner &scanner, const Match &found) {
+  if (found.problem == Problem::Unknown)
+    proc.kernel().noteMissing(command.name, scanner.spelling());
+  const String problem = scanner.describe(found, {command.options, kUsualOptions});
+  if (command.usageHint.empty())
+    usageError(proc, problem);
+  else
+    proc.printError(proc.name, ": ", problem, '\n', command.usageHint, command.usageHint.ends_with('\n') ? "" : "\n");
+  return command.usageStatus;
+}
 
-private:
-  template <class... Parts> int fail(const Parts &...parts) {
-    if (command_.usageHint.empty())
-      usageError(proc_, parts...);
-    else
-      proc_.printError(proc_.name, ": ", parts..., '\n', command_.usageHint,
-                       command_.usageHint.ends_with('\n') ? "" : "\n");
-    return command_.usageStatus;
-  }
-
-  std::string_view takeArgument() {
-    const std::string_view argument = rest_.front();
-    rest_ = rest_.subspan(1);
-    return argument.data() ? argument : "";
-  }
-
-  const Option *findLetter(char letter) const {
-    for (const Option &option : command_.options)
-      if (option.letter == letter)
-        return &option;
-    return nullptr;
-  }
-
-  std::optional<int> parseLetters(std::string_view letters) {
-    while (!letters.empty()) {
-      const char letter = letters[0];
-      const Option *option = letter == Option::kDigits ? nullptr : findLetter(letter);
-      if (!option && isDigit(letter) && (option = findLetter(Option::kDigits))) {
-        const std::string_view digits = letters.substr(0, letters.find_first_not_of("0123456789"));
-        letters.remove_prefix(digits.size());
-        apply(*option, digits);
-        continue;
-      }
-      if (!option) {
-        proc_.kernel().noteMissing(command_.name, concat('-', letter));
-        return fail("invalid option -- '", letter, '\'');
-      }
-      letters.remove_prefix(1);
-      if (option->argument.empty()) {
-        apply(*option, {});
-        continue;
-      }
-      if (!letters.empty())
-        return apply(*option, letters);
-      if (option->argumentIsOptional())
-        return apply(*option, {});
-      if (rest_.empty())
-        return fail("option requires an argument -- '", letter, '\'');
-      return apply(*option, takeArgument());
-    }
-    return std::nullopt;
-  }
-
-  std::optional<int> parseLong(std::string_view word) {
-    const size_t equals = word.find('=');
-    const std::string_view name = word.substr(0, equals).substr(2);
-    const Option *found = nullptr;
-    bool isExact = false, isAmbiguous = false;
-    String candidates;
-    const auto consider = [&](const Option &option) {
-      if (isExact || option.name.empty() || !option.name.starts_with(name))
-        return;
-      isExact = option.name == name;
-      isAmbiguous = !isExact && (isAmbiguous || (found && (found->apply != option.apply || !option.apply)));
-      if (isExact || !found)
-        found = &option;
-      if (!isExact)
-        append(candidates, " '--", option.name, '\'');
-    };
-    for (const Option &option : command_.options)
-      consider(option);
-    consider(kHelp);
-    consider(kVersion);
-    if (!found) {
-      proc_.kernel().noteMissing(command_.name, word.substr(0, equals));
-      return fail("unrecognized option '", word, '\'');
-    }
-    if (isAmbiguous)
-      return fail("option '", word, "' is ambiguous; possibilities:", candidates);
-    if (equals != kNotFound) {
-      if (found->argument.empty())
-        return fail("option '--", found->name, "' doesn't allow an argument");
-      return apply(*found, word.substr(equals + 1));
-    }
-    if (found->argument.empty() || found->argumentIsOptional())
-      return apply(*found, {});
-    if (rest_.empty())
-      return fail("option '--", found->name, "' requires an argument");
-    return apply(*found, takeArgument());
-  }
-
-  Process &proc_;
-  const Command &command_;
-  Args rest_;
-  OptionVisitor visit_;
-};
+bool isOperand(Kind kind, std::string_view word, Syntax syntax) {
+  if (kind == Kind::Letter && syntax == Syntax::Numbers)
+    return isDigit(word[1]) || word[1] == '.';
+  return kind == Kind::Operand;
+}
 
 String spellingOf(const Option &option) {
   if (option.letter == Option::kDigits)
@@ -179,13 +87,30 @@ std::optional<int> parseOptions(Process &proc, const Command &command, Args argu
 
 std::optional<int> scanOptions(Process &proc, const Command &command, Args arguments, OptionVisitor visit,
                                Vector<std::string_view> &operands) {
-  OptionParser parser(proc, command, arguments, visit);
-  if (command.syntax != Syntax::Custom && command.syntax != Syntax::Verbatim)
-    return parser.parse(operands);
   if (command.syntax == Syntax::Custom && !arguments.empty() &&
       (arguments[0] == "--help" || arguments[0] == "--version"))
-    return parser.apply(arguments[0] == "--help" ? kHelp : kVersion, {});
-  operands.assign(arguments.begin(), arguments.end());
+    return answerUsualOption(proc, command, arguments[0] == "--help" ? kHelp : kVersion);
+  if (command.syntax == Syntax::Custom || command.syntax == Syntax::Verbatim) {
+    operands.assign(arguments.begin(), arguments.end());
+    return std::nullopt;
+  }
+  operands.reserve(arguments.size());
+  OptionScanner scanner(arguments);
+  for (Kind kind = scanner.next(); kind != Kind::End; kind = scanner.next()) {
+    if (isOperand(kind, scanner.word(), command.syntax)) {
+      operands.push_back(scanner.word());
+      if (command.syntax != Syntax::Gnu || scanner.haveOptionsEnded())
+        break;
+      continue;
+    }
+    const Match found = matchOption(scanner, command);
+    if (found.problem != Problem::None)
+      return reportMistake(proc, command, scanner, found);
+    if (found.option == &kHelp || found.option == &kVersion)
+      return answerUsualOption(proc, command, *found.option);
+    visit(*found.option, found.argument);
+  }
+  operands.insert(operands.end(), scanner.rest().begin(), scanner.rest().end());
   return std::nullopt;
 }
 
@@ -194,8 +119,8 @@ void printHelp(Writer &out, const Command &command) {
   const bool parsesItself = command.syntax == Syntax::Custom || command.syntax == Syntax::Verbatim;
   for (const Option &option : command.options)
     printOption(out, option, option.help.empty() ? "the same" : option.help, option.apply || parsesItself);
-  printOption(out, kHelp, kHelp.help, true);
-  printOption(out, kVersion, kVersion.help, true);
+  for (const Option &option : kUsualOptions)
+    printOption(out, option, option.help, true);
 }
 
 } // namespace vshvm

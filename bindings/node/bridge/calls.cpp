@@ -2,7 +2,6 @@
 #include "bindings/node/bridge/bridge.h"
 
 #include <thread>
-#include <utility>
 
 namespace vshvm::js {
 namespace {
@@ -12,96 +11,131 @@ using Milliseconds = std::chrono::duration<double, std::milli>;
 constexpr std::chrono::microseconds kStep(500);
 constexpr std::chrono::nanoseconds kModelInterval(1'000'000); // Its thread cannot wake the event loop.
 
-// As in src/calls.ts.
-enum class Progress : uint8_t { Idle, Done, Failed };
-
-void write(MessageWriter &out, const ExecResult &result) {
-  out.integer(size_t(Progress::Done)).bytes(result.out).bytes(result.err).integer(result.status).bytes(result.limit);
-  out.pairs(result.environment);
+void finishScript(Bridge &bridge, OpenSession &open, Out out) {
+  Call call = std::move(*open.call);
+  open.call.reset();
+  const ExecResult result = call.finish();
+  bridge.noteMemory(open, std::max(open.memory, result.usage.memory));
+  MessageWriter others;
+  if (!result.limit.empty())
+    others.add("limit").add(result.limit);
+  if (open.wantsCombined)
+    others.add("output").add(Content{result.combined, open.wantsText});
+  if (open.wantsEnvironment)
+    others.add("env").add(result.environment);
+  out.nest(Tag::List, [&] {
+    out.add(Content{result.out, open.wantsText}).add(Content{result.err, open.wantsText}).add(result.status);
+    if (!others.message.empty())
+      out.add(Tag::Object, others.message);
+  });
 }
 
-void write(MessageWriter &out, const ToolResult &result) {
-  out.integer(size_t(Progress::Done)).bytes(result.text).bytes(result.json).flag(result.isError);
+void finishTool(OpenSession &open, Out out) {
+  ToolCall call = std::move(*open.toolCall);
+  open.toolCall.reset();
+  const ToolResult result = call.finish();
+  out.object("text", result.text, "output", result.json, "isError", result.isError);
 }
 
-} // namespace
-
-// The reply has the events, and then the progress with the idle time, the result or the error.
-void Bridge::advance(OpenSession &open, Out out) {
-  OpenSession *const outer = std::exchange(stepped_, &open); // Of a call whose callback has made this one.
-  const bool wasModelBusy = modelThread_.isBusy();
-  const uint64_t modelUses = modelThread_.uses();
+// The reply is how many milliseconds the call has nothing to do, or its result or failure. If the session's commands
+// have events, it is an object with that and them.
+void advance(Bridge &bridge, OpenSession &open, Out out) {
+  OpenSession *const outer = bridge.stepped; // Of a call whose callback has made this one.
+  bridge.stepped = &open;
+  const bool wasModelBusy = bridge.modelThread.isBusy();
+  const uint64_t modelUses = bridge.modelThread.uses();
   std::optional<std::chrono::nanoseconds> idleFor =
       open.call ? open.call->step(kStep) : open.toolCall.value().step(kStep);
-  if (idleFor && (wasModelBusy || modelUses != modelThread_.uses()))
+  if (idleFor && (wasModelBusy || modelUses != bridge.modelThread.uses()))
     idleFor = std::min(*idleFor, kModelInterval);
-  stepped_ = outer;
-  out.bytes(std::exchange(open.events.message, {}));
-  const size_t eventsEnd = out.message.size();
-  try {
-    if (idleFor) {
-      out.integer(size_t(Progress::Idle)).number(Milliseconds(*idleFor).count());
-    } else if (open.call) {
-      const ExecResult result = std::exchange(open.call, std::nullopt)->finish();
-      noteMemory(open, std::max(open.memory, result.usage.memory));
-      write(out, result);
-    } else {
-      write(out, std::exchange(open.toolCall, std::nullopt)->finish());
+  bridge.stepped = outer;
+
+  const auto writeProgress = [&] {
+    const size_t start = out.message.size();
+    try {
+      if (idleFor)
+        out.add(Milliseconds(*idleFor).count());
+      else if (open.call)
+        finishScript(bridge, open, out);
+      else
+        finishTool(open, out);
+    } catch (const std::exception &error) {
+      out.message.resize(start);
+      out.add(error);
     }
-  } catch (const std::exception &error) {
-    out.message.resize(eventsEnd);
-    writeError(out.integer(size_t(Progress::Failed)), error);
-  }
+  };
+  if (open.events.message.empty())
+    return writeProgress();
+  out.nest(Tag::Object, [&] {
+    out.add("progress");
+    writeProgress();
+    out.add("events").add(Tag::List, open.events.message);
+    open.events = {};
+  });
 }
 
-void Bridge::exec(In in, Out out) {
-  OpenSession &open = sessionOf(in);
+void exec(Bridge &bridge, In in, Out out) {
+  OpenSession &open = bridge.sessionOf(in);
   const std::string_view script = in.bytes();
+  const Value given = in.next();
   ExecOptions options;
-  if (in.flag()) {
-    options.input = in.optionalBytes();
-    in.each([&] { options.arguments.push_back(in.bytes()); });
-    options.cwd = in.optionalText();
-    options.env = in.pairs<Variables>();
-    options.limits = readLimits(in, open.session.limits());
-    options.wantsEnvironment = in.flag();
-    options.finishJobs = in.flag();
-    if (in.flag()) {
-      const auto stream = [this, callback = in.integer()](size_t descriptor) {
-        return [=, this](std::string_view bytes) {
-          ask(MessageWriter().integer(callback).integer(descriptor).bytes(bytes));
+  std::string_view encoding = "utf8";
+  if (!given.isAbsent()) {
+    NodeReader reader(bridge, &open.session);
+    const auto readListener = [&](const Given &value) {
+      const auto streamTo = [&bridge, listener = reader.functionIn(value)](const char *stream) {
+        return [&bridge, listener, stream](std::string_view bytes) {
+          bridge.call(listener, Content{bytes}, stream);
           return true;
         };
       };
-      options.onStdout = stream(1);
-      options.onStderr = stream(2);
-      options.capturesStreams = in.flag();
-    }
+      options.onStdout = streamTo("stdout");
+      options.onStderr = streamTo("stderr");
+    };
+    options.capturesStreams = true;
+    reader.readOptions(options, given,
+                       {{"onOutput", readListener},
+                        {"executionLimits", reader.intoExecutionLimits(options.limits)},
+                        {"encoding", reader.into(encoding)},
+                        {"signal", [](const Given &) {}}}); // JavaScript listens to it.
   }
+  open.wantsText = encoding != "bytes";
+  open.wantsCombined = options.wantsCombined;
+  open.wantsEnvironment = options.wantsEnvironment;
   open.call = open.session.start(script, options);
-  advance(open, out);
+  advance(bridge, open, out);
 }
 
-void Bridge::callTool(In in, Out out) {
-  OpenSession &open = sessionOf(in);
-  const std::string_view name = in.bytes(), arguments = in.bytes();
+void callTool(Bridge &bridge, In in, Out out) {
+  OpenSession &open = bridge.sessionOf(in);
+  const std::string_view name = in.bytes();
+  const std::string_view arguments = in.bytes();
+  const Value maxLength = in.next();
   ToolOptions options;
-  if (in.flag())
-    options.maxOutputLength = in.integer();
+  if (!maxLength.isAbsent())
+    options.maxOutputLength = maxLength.integer();
   open.toolCall.emplace(open.session, name, arguments, options);
-  advance(open, out);
+  advance(bridge, open, out);
 }
 
-void Bridge::step(In in, Out out) { advance(sessionOf(in), out); }
-
-void Bridge::cancel(In in, Out) {
-  OpenSession &open = sessionOf(in);
+void cancel(Bridge &bridge, In in, Out) {
+  OpenSession &open = bridge.sessionOf(in);
   if (open.call)
     open.call->cancel();
   if (open.toolCall)
     open.toolCall->cancel();
 }
 
-void Bridge::sleep(In in, Out) { std::this_thread::sleep_for(Milliseconds(in.number())); }
+constexpr Operation kOperations[] = {
+    {"exec", exec},
+    {"callTool", callTool},
+    {"step", [](Bridge &bridge, In in, Out out) { advance(bridge, bridge.sessionOf(in), out); }},
+    {"cancel", cancel},
+    {"sleep", [](Bridge &, In in, Out) { std::this_thread::sleep_for(Milliseconds(in.next().number())); }},
+};
+
+} // namespace
+
+constinit const std::span<const Operation> kCallOperations = kOperations;
 
 } // namespace vshvm::js

@@ -4,84 +4,104 @@
 namespace vshvm::js {
 namespace {
 
-// As in src/commands.ts.
-enum class Request : uint8_t { Exit, Read, ReadAll, Write, Exec };
-
-void serve(Request request, const CommandContext &context, MessageReader &in, MessageWriter &out) {
-  switch (request) {
-  case Request::Read: out.bytes(context.read()); break;
-  case Request::ReadAll: out.bytes(context.readAll()); break;
-  case Request::Exec: {
-    const std::string_view script = in.bytes();
-    const ExecResult result = context.exec(script, {in.optionalBytes(), in.optionalText(), in.pairs<Variables>()});
-    out.bytes(result.out).bytes(result.err).integer(result.status);
-    break;
-  }
-  case Request::Write:
-  case Request::Exit:
+// Writes one value.
+void serve(Bridge &bridge, std::string_view request, const CommandContext &context, In in, Out out) {
+  if (request == "read") {
+    out.add(Content{context.read()});
+  } else if (request == "readAll") {
+    out.add(Content{context.readAll()});
+  } else if (request == "exec") {
+    std::string_view script;
+    OptionReader(OptionInfo::kNode, "script").read(script, in.next());
+    RunOptions options;
+    NodeReader reader(bridge);
+    reader.readOwnOptions(
+        in.next(),
+        {{"stdin", reader.into(options.input)}, {"cwd", reader.into(options.cwd)}, {"env", reader.into(options.env)}});
+    const ExecResult result = context.exec(script, options);
+    out.object("stdout", result.out, "stderr", result.err, "exitCode", result.status);
+  } else { // write or exit
     context.write(in.bytes());
     context.writeError(in.bytes());
-    break;
+    out.add(Tag::Undefined, "");
   }
 }
 
-} // namespace
+// Known to the bridge for as long as it lives. Then JavaScript is told that it has ended.
+struct KnownRun : CommandRun {
+  KnownRun(Bridge &bridge, const CommandContext &context) : CommandRun{context}, bridge(bridge) {
+    bridge.runs[id] = this;
+  }
+  KnownRun(const KnownRun &) = delete;
+  ~KnownRun() {
+    bridge.runs.erase(id);
+    events.object("ended", id);
+  }
 
-HostCommand Bridge::readCommand(In in) {
-  HostCommand command{.name = in.text(), .usage = in.text(), .summary = in.text(), .runsInProcess = true};
-  const uint32_t callback = in.integer();
-  command.run = [this, callback, streams = in.flag()](const CommandContext &context) {
-    return runCommand(callback, streams, context);
-  };
-  return command;
-}
+  Bridge &bridge;
+  MessageWriter &events = bridge.stepped->events;
+  const uint32_t id = bridge.newId();
+};
 
-int Bridge::runCommand(uint32_t callback, bool streams, const CommandContext &context) {
-  MessageWriter &events = stepped_->events;
+int runCommand(Bridge &bridge, Function command, bool streams, const CommandContext &context) {
   if (!streams) // So that reading it, which JavaScript does without `await`, waits for nothing.
     context.awaitInput();
-  CommandRun run{context};
-  const uint32_t id = ++lastId_;
-  runs_[id] = &run;
-  const struct Ending {
-    Bridge &bridge;
-    MessageWriter &events;
-    uint32_t id;
-    ~Ending() {
-      bridge.runs_.erase(id);
-      events.integer(size_t(Event::Ended)).integer(id);
-    }
-  } ending{*this, events, id};
-  events.integer(size_t(Event::Started)).integer(id).integer(callback);
-  events.texts(context.arguments()).bytes(context.cwd()).pairs(context.env());
+  KnownRun run(bridge, context);
+  // Few commands look at their environment, so it goes as bytes, which JavaScript reads if one does.
+  run.events.object("started", run.id, "command", command, "args", context.arguments(), "cwd", context.cwd(), "env",
+                    Content{MessageWriter().add(context.env()).message});
   for (;; run.requests.pop_front()) {
     context.await([&] { return !run.requests.empty(); });
     MessageReader in(run.requests.front());
-    const auto request = static_cast<Request>(in.integer());
+    const std::string_view request = in.bytes();
+    const int status = request == "exit" ? static_cast<int>(in.integer()) : 0;
     MessageWriter answer;
     try {
-      serve(request, context, in, answer.flag(true));
+      serve(bridge, request, context, in, answer);
     } catch (const SandboxError &error) {
       answer.message.clear();
-      writeError(answer.flag(false), error);
+      answer.add(error);
     }
-    if (request == Request::Exit)
-      return static_cast<int>(in.integer());
-    events.integer(size_t(Event::Answered)).integer(id).bytes(answer.message);
+    if (request == "exit")
+      return status;
+    run.events.nest(Tag::Object,
+                    [&] { run.events.add("answered").add(run.id).add("answer").message += answer.message; });
   }
 }
 
-void Bridge::addCommand(In in, Out) {
-  Session &session = sessionOf(in).session;
-  session.addCommand(readCommand(in));
+void addCommand(Bridge &bridge, In in, Out) {
+  Session &session = bridge.sessionOf(in).session;
+  session.addCommand(readCommand(bridge, in.next()));
 }
 
-void Bridge::askCommand(In in, Out) {
-  const auto found = runs_.find(in.integer());
-  if (found == runs_.end())
+void askCommand(Bridge &bridge, In in, Out) {
+  const auto found = bridge.runs.find(in.integer());
+  if (found == bridge.runs.end())
     throw CommandEnded();
-  found->second->requests.push_back(in.text());
+  found->second->requests.emplace_back(in.rest());
   found->second->context.wake();
+}
+
+constexpr Operation kOperations[] = {{"addCommand", addCommand}, {"askCommand", askCommand}};
+
+} // namespace
+
+constinit const std::span<const Operation> kCommandOperations = kOperations;
+
+HostCommand readCommand(Bridge &bridge, const Given &value) {
+  HostCommand command{.runsInProcess = true};
+  bool streams = false;
+  Function self{};
+  NodeReader reader(bridge);
+  reader.readOwnOptions(value, {{"name", reader.into(command.name)},
+                                {"usage", reader.into(command.usage)},
+                                {"summary", reader.into(command.summary)},
+                                {"streams", reader.into(streams)},
+                                {"self", [&](const Given &given) { self = reader.functionIn(given); }}});
+  command.run = [&bridge, self, streams](const CommandContext &context) {
+    return runCommand(bridge, self, streams, context);
+  };
+  return command;
 }
 
 } // namespace vshvm::js

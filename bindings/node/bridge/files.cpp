@@ -3,77 +3,66 @@
 namespace vshvm::js {
 namespace {
 
-// As in src/files.ts.
-enum class Action : uint8_t {
-  Read,
-  Write,
-  Append,
-  Exists,
-  Stat,
-  LinkStat,
-  List,
-  ReadLink,
-  RealPath,
-  MakeDirectory,
-  Remove,
-  RemoveAll,
-  Rename,
-  Symlink,
-  ChangeMode
+// Each action takes those of them that it needs.
+struct FileRequest {
+  FileTree files;
+  std::string_view path, second;
+  std::optional<unsigned> mode;
 };
 
-void write(MessageWriter &out, const FileInfo &info) {
+void writeStat(Out out, const FileInfo &info) {
   const std::chrono::duration<double, std::milli> modified = info.modified.time_since_epoch();
-  out.integer(size_t(info.kind)).number(static_cast<double>(info.size)).integer(info.mode).number(modified.count());
+  out.tuple(info.kind == FileKind::File, info.kind == FileKind::Directory, info.kind == FileKind::Symlink, info.size,
+            info.mode, modified.count());
 }
 
-void write(MessageWriter &out, const std::vector<FileEntry> &entries) {
-  out.integer(entries.size());
-  for (const FileEntry &entry : entries)
-    out.bytes(entry.name);
+void list(const FileRequest &asked, Out out) {
+  out.list(asked.files.list(asked.path), [&](const FileEntry &entry) { out.add(entry.name); });
 }
+
+template <auto kAction> void onFiles(Bridge &bridge, In in, Out out) {
+  OpenSession &open = bridge.sessionOf(in);
+  const bool isGuest = in.next().tag == Tag::True;
+  FileRequest asked{isGuest ? open.session.guestFiles() : open.session.files(), in.bytes(), in.bytes()};
+  const Value mode = in.next();
+  if (!mode.isAbsent())
+    asked.mode = mode.integer();
+  kAction(asked, out);
+  bridge.noteMemory(open, std::max<uint64_t>(open.memory, asked.second.size()));
+}
+
+void answerLazy(Bridge &bridge, In in, Out) {
+  const auto fetch = bridge.fetches.extract(in.integer());
+  const Value content = in.next();
+  if (fetch && content.isAbsent())
+    fetch.mapped().fail();
+  else if (fetch)
+    fetch.mapped().send(std::string(content.bytes));
+}
+
+using Asked = const FileRequest &;
+constexpr Operation kOperations[] = {
+    {"readText", onFiles<[](Asked asked, Out out) { out.add(asked.files.read(asked.path)); }>},
+    {"readBytes", onFiles<[](Asked asked, Out out) { out.add(Content{asked.files.read(asked.path)}); }>},
+    {"write", onFiles<[](Asked asked, Out) { asked.files.write(asked.path, asked.second, asked.mode); }>},
+    {"append", onFiles<[](Asked asked, Out) { asked.files.append(asked.path, asked.second); }>},
+    {"exists", onFiles<[](Asked asked, Out out) { out.add(asked.files.exists(asked.path)); }>},
+    {"stat", onFiles<[](Asked asked, Out out) { writeStat(out, asked.files.stat(asked.path)); }>},
+    {"lstat", onFiles<[](Asked asked, Out out) { writeStat(out, asked.files.lstat(asked.path)); }>},
+    {"list", onFiles<list>},
+    {"readLink", onFiles<[](Asked asked, Out out) { out.add(asked.files.readLink(asked.path)); }>},
+    {"realPath", onFiles<[](Asked asked, Out out) { out.add(asked.files.realPath(asked.path)); }>},
+    {"makeDirectory", onFiles<[](Asked asked, Out) { asked.files.makeDirectory(asked.path, asked.mode); }>},
+    {"remove", onFiles<[](Asked asked, Out) { asked.files.remove(asked.path); }>},
+    {"removeAll", onFiles<[](Asked asked, Out) { asked.files.removeAll(asked.path); }>},
+    {"rename", onFiles<[](Asked asked, Out) { asked.files.rename(asked.path, asked.second); }>},
+    {"symlink", onFiles<[](Asked asked, Out) { asked.files.symlink(asked.second, asked.path); }>},
+    {"changeMode", onFiles<[](Asked asked, Out) { asked.files.changeMode(asked.path, asked.mode.value()); }>},
+    {"answerLazy", answerLazy},
+};
 
 } // namespace
 
-void Bridge::useFiles(In in, Out out) {
-  OpenSession &open = sessionOf(in);
-  const FileTree files = in.flag() ? open.session.guestFiles() : open.session.files();
-  const auto action = static_cast<Action>(in.integer());
-  const std::string_view path = in.bytes(), second = in.bytes();
-  const std::optional<unsigned> mode = in.flag() ? std::optional(in.integer()) : std::nullopt;
-  switch (action) {
-  case Action::Read: out.bytes(files.read(path)); break;
-  case Action::Write: files.write(path, second, mode); break;
-  case Action::Append: files.append(path, second); break;
-  case Action::Exists: out.flag(files.exists(path)); break;
-  case Action::Stat: write(out, files.stat(path)); break;
-  case Action::LinkStat: write(out, files.lstat(path)); break;
-  case Action::List: write(out, files.list(path)); break;
-  case Action::ReadLink: out.bytes(files.readLink(path)); break;
-  case Action::RealPath: out.bytes(files.realPath(path)); break;
-  case Action::MakeDirectory: files.makeDirectory(path, mode); break;
-  case Action::Remove: files.remove(path); break;
-  case Action::RemoveAll: files.removeAll(path); break;
-  case Action::Rename: files.rename(path, second); break;
-  case Action::Symlink: files.symlink(second, path); break;
-  case Action::ChangeMode: files.changeMode(path, mode.value()); break;
-  }
-  noteMemory(open, std::max<uint64_t>(open.memory, second.size()));
-}
-
-void Bridge::addLazy(In in, Out) {
-  const FileTree files = sessionOf(in).session.files();
-  const std::string_view path = in.bytes();
-  files.addLazy(path, [this, callback = in.integer()](const FileReply &reply) {
-    const uint32_t id = ++lastId_;
-    fetches_.emplace(id, reply);
-    ask(MessageWriter().integer(callback).integer(id));
-  });
-}
-
-void Bridge::answerLazy(In in, Out) {
-  if (const auto fetch = fetches_.extract(in.integer()))
-    in.flag() ? fetch.mapped().send(in.text()) : fetch.mapped().fail();
-}
+constinit const std::span<const Operation> kFileOperations = kOperations;
 
 } // namespace vshvm::js

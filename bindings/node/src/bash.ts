@@ -1,20 +1,41 @@
 import { Call } from "./calls.js";
 import * as check from "./checks.js";
-import { checkCommand, writeCommand } from "./commands.js";
-import { platform, request, send } from "./engine.js";
+import { commandForEngine } from "./commands.js";
+import { embedderForEngine } from "./embedder.js";
+import { platform, send } from "./engine.js";
 import { ExecTask } from "./exec.js";
-import { FILE_KINDS, FileSystem } from "./files.js";
-import { addLazyFile } from "./lazy-files.js";
-import type { MessageWriter } from "./messages.js";
-import * as given from "./options.js";
+import { FileSystem } from "./files.js";
+import { fetcher } from "./lazy-files.js";
+import { keysOf } from "./messages.js";
 import { Family, Session } from "./session.js";
 import { toolDefinitions, toolTask } from "./tool-call.js";
 import type * as types from "./types.js";
 
 type BytesOptions = types.ExecOptions<Uint8Array> & { encoding: "bytes" };
 
-const ACTIONS = ["added", "changed", "removed"] as const;
 const checkBash = check.is("a Bash", (value) => value instanceof Bash);
+
+/** The engine reads and checks the options. Those that hold functions which it cannot call as they are get others. */
+function forEngine(options: types.BashOptions, family: Family): object {
+  check.object(options, "options");
+  const { files, customCommands, embedder } = options;
+  const changed: Record<string, unknown> = {};
+  if (check.isObject(files) && Object.values(files).some((entry) => typeof entry === "function"))
+    changed.files = Object.fromEntries(
+      Object.entries(files).map(([path, entry]) => [
+        path,
+        typeof entry === "function" ? fetcher(family, path, entry) : entry,
+      ]),
+    );
+  if (Array.isArray(customCommands))
+    changed.customCommands = customCommands.map((each, index) =>
+      commandForEngine(each, `options.customCommands[${String(index)}]`),
+    );
+  if (embedder !== undefined) changed.embedder = embedderForEngine(family, embedder);
+  if (Object.keys(changed).length === 0) return options;
+  for (const key of keysOf(options)) changed[key] ??= options[key as keyof types.BashOptions];
+  return changed;
+}
 
 /**
  * A sandbox and a shell on it. Files, the directory, variables, functions and jobs last from call to call. Calls run in
@@ -29,13 +50,11 @@ export class Bash {
       this.#session = options;
       return;
     }
-    given.checkBashOptions(options, "options");
     const family = new Family();
-    this.#session = new Session(send(given.writeBashOptions(request("create"), family, options)).integer(), family);
-    for (const [path, entry] of Object.entries(options.files ?? {})) {
-      if (typeof entry === "function") addLazyFile(this.#session, path, entry);
-      else if (!check.isContent(entry)) this.fs.writeFileSync(path, entry.content, { mode: entry.mode });
-    }
+    this.#session = new Session(
+      send(["create", forEngine(options, family)], "none", family.callbacks) as number,
+      family,
+    );
   }
 
   static create(options?: types.BashOptions): Promise<Bash> {
@@ -77,60 +96,55 @@ export class Bash {
   }
 
   getCwd(): string {
-    return send(this.#session.request("cwd")).text();
+    return this.#ask("cwd") as string;
   }
 
   /** The exported variables. */
   getEnv(): Record<string, string> {
-    return send(this.#session.request("environment")).pairs();
+    return this.#ask("environment") as Record<string, string>;
   }
 
   /** The programs that this session may run. Builtins are not among them. */
   getCommandNames(): string[] {
-    return send(this.#session.request("commandNames")).texts();
+    return this.#ask("commandNames") as string[];
   }
 
   /** For every session of the sandbox. It replaces any command of that name. */
   registerCommand(command: types.CustomCommand): void {
-    checkCommand(command, "command");
-    send(writeCommand(this.#session.request("addCommand"), this.#session.family, command));
+    this.#ask("addCommand", commandForEngine(command, "command"));
   }
 
   /** Another shell on the same files, with its own variables, jobs, limits and policy. */
   session(options: types.SessionOptions = {}): Bash {
-    given.checkSessionOptions(options, "options");
-    return this.#open(given.writeSessionOptions(this.#session.request("addSession"), this.#session.family, options));
+    return this.#open("addSession", options);
   }
 
   /** A new sandbox with these files and this shell's state, in constant time. Jobs stay behind. */
-  fork(options: types.LimitOptions = {}): Bash {
-    given.checkLimitOptions(options, "options");
-    return this.#open(given.writeLimits(this.#session.request("fork"), options));
+  fork(options?: types.LimitOptions): Bash {
+    return this.#open("fork", options);
   }
 
   /** How the files differ from those of an earlier state, such as the Bash that this is a fork of. */
   diff(before: Bash): types.FileChange[] {
     checkBash(before, "before");
-    const reply = send(this.#session.request("diff").integer(before.#session.id));
-    const read = () => ({ action: ACTIONS[reply.integer()], path: reply.text(), kind: FILE_KINDS[reply.integer()] });
-    return reply.list(read) as types.FileChange[];
+    return this.#ask("diff", before.#session.id) as types.FileChange[];
   }
 
   /** The same for `patch -p1` or `git apply` to be run in `root`. */
   patch(before: Bash, root = "/"): Uint8Array {
     checkBash(before, "before");
     check.word(root, "root");
-    return send(this.#session.request("patch").integer(before.#session.id).bytes(root)).bytes();
+    return this.#ask("patch", before.#session.id, root) as Uint8Array;
   }
 
   /** The files and this shell's state, for the option `snapshot`. */
   snapshot(): Uint8Array {
-    return send(this.#session.request("snapshot")).bytes();
+    return this.#ask("snapshot") as Uint8Array;
   }
 
   /** Tells a model of this session's directory, commands, mounts, policies, network and limits. */
   get toolDescription(): string {
-    return send(this.#session.request("describe")).text();
+    return this.#ask("describe") as string;
   }
 
   /** bash, with `toolDescription`, and then read_file, write_file and list_directory. */
@@ -150,7 +164,13 @@ export class Bash {
     this.#session.dispose();
   }
 
-  #open(message: MessageWriter): Bash {
-    return new Bash(new Session(send(message).integer(), this.#session.family) as types.BashOptions);
+  #ask(operation: string, ...args: unknown[]): unknown {
+    return send([operation, this.#session.openId, ...args], "none", this.#session.family.callbacks);
+  }
+
+  #open(operation: string, options: object | undefined): Bash {
+    const { openId, family } = this.#session;
+    const id = send([operation, openId, options], "none", family.callbacks) as number;
+    return new Bash(new Session(id, family) as types.BashOptions);
   }
 }

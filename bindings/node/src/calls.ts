@@ -1,23 +1,23 @@
 // One call of a session, from its place in the queue to its result. bridge/calls.cpp is the other half.
-import { type Patience, readError, request, SandboxError, send } from "./engine.js";
-import type { MessageReader, MessageWriter } from "./messages.js";
+import type { CommandEvent } from "./commands.js";
+import { errorOf, type Patience, SandboxError, send } from "./engine.js";
+import { type Callback, Failure } from "./messages.js";
 import { schedule } from "./scheduler.js";
 import type { Session } from "./session.js";
 
-enum Progress {
-  Idle,
-  Done,
-  Failed,
-}
-
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+const hasEvents = (reply: unknown): reply is { progress: unknown; events: CommandEvent[] } =>
+  (reply as { events?: unknown }).events !== undefined;
 
 /** What a call does. */
 export interface Task<Result> {
   readonly signal: AbortSignal | undefined;
   readonly patience: Patience;
-  start(): MessageWriter;
-  read(reply: MessageReader): Result;
+  /** Holds the functions of its request. */
+  readonly keeper?: Callback[];
+  request(): unknown[];
+  finish(reply: unknown): Result;
   /** The result of a call that was cancelled before it began. */
   unstarted(): Result;
 }
@@ -60,7 +60,7 @@ export class Call<Result = unknown> {
       ending.outcome = outcome;
     });
     while (!call.hasEnded) {
-      if (call.idleFor > 0) send(request("sleep").number(Math.min(call.idleFor, LONGEST_TIMER_MS)));
+      if (call.idleFor > 0) send(["sleep", Math.min(call.idleFor, LONGEST_TIMER_MS)]);
       call.advance();
     }
     if (ending.hasFailed) throw ending.outcome;
@@ -106,7 +106,7 @@ export class Call<Result = unknown> {
 
   private cancel(): void {
     if (this.hasStarted) {
-      send(request("cancel").integer(this.session.id));
+      send(["cancel", this.session.id]);
       this.wake();
       return;
     }
@@ -125,26 +125,26 @@ export class Call<Result = unknown> {
   private step(): void {
     this.isStepping = true;
     this.idleFor = Infinity; // Until a callback or the reply says otherwise.
-    let events: MessageReader | undefined;
-    let progress = Progress.Failed;
+    let events: CommandEvent[] | undefined;
+    let hasFailed = false;
     let outcome: unknown;
     try {
-      const message = this.hasStarted ? this.session.request("step") : this.task.start();
+      const request = this.hasStarted ? ["step", this.session.openId] : this.task.request();
       this.hasStarted = true;
-      const reply = send(message, this.canAwait ? this.task.patience : "none");
-      events = reply.nested();
-      const reported: Progress = reply.integer();
-      if (reported === Progress.Idle) this.idleFor = Math.min(this.idleFor, reply.number());
-      else outcome = reported === Progress.Done ? this.task.read(reply) : readError(reply);
-      progress = reported;
+      let progress = send(request, this.canAwait ? this.task.patience : "none", this.task.keeper);
+      if (hasEvents(progress)) ({ progress, events } = progress);
+      if (progress instanceof Failure) throw errorOf(progress);
+      if (typeof progress === "number") this.idleFor = Math.min(this.idleFor, progress);
+      else outcome = this.task.finish(progress);
     } catch (error) {
+      hasFailed = true;
       outcome = error;
     }
     this.isStepping = false;
     if (events) this.session.runs.receive(events);
-    if (progress === Progress.Idle) return;
+    if (!hasFailed && outcome === undefined) return;
     if (this.mistake) this.fail(this.mistake);
-    else this.end(progress === Progress.Failed, outcome);
+    else this.end(hasFailed, outcome);
   }
 
   private stopWaiting(): void {

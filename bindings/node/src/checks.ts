@@ -1,13 +1,14 @@
-// Checks of what callers pass, for those whom no compiler has checked.
+// Checks of what callers pass, for those whom no compiler has checked. The engine checks the options that it reads.
 
 /** Throws a TypeError that calls the value by that name. */
 export type Check = (value: unknown, name: string) => void;
 
-function kindOf(value: unknown): string {
+export function kindOf(value: unknown): string {
   if (typeof value === "string") return JSON.stringify(value.slice(0, 40));
   if (typeof value === "function") return "a function";
   if (typeof value !== "object" || value === null) return String(value);
-  return Array.isArray(value) ? "an array" : isPromise(value) ? "a promise" : "an object";
+  if (Array.isArray(value)) return "an array";
+  return isPromise(value) ? "a promise" : "an object";
 }
 
 export function is(expected: string, test: (value: unknown) => boolean): Check {
@@ -20,6 +21,7 @@ export function is(expected: string, test: (value: unknown) => boolean): Check {
 const hasTag = (value: unknown, tag: string): boolean => Object.prototype.toString.call(value) === tag;
 
 export const isBytes = (value: unknown): value is Uint8Array => hasTag(value, "[object Uint8Array]");
+export const isObject = (value: unknown): value is Record<string, unknown> => hasTag(value, "[object Object]");
 export const isContent = (value: unknown): value is string | Uint8Array => typeof value === "string" || isBytes(value);
 export const isPromise = (value: unknown): value is PromiseLike<unknown> =>
   typeof (value as PromiseLike<unknown> | undefined)?.then === "function";
@@ -28,14 +30,12 @@ export const text = is("a string", (value) => typeof value === "string");
 export const word = is("a string without NUL", (value) => typeof value === "string" && !value.includes("\0"));
 export const flag = is("true or false", (value) => typeof value === "boolean");
 export const callable = is("a function", (value) => typeof value === "function");
-export const bytes = is("a Uint8Array", isBytes);
 export const content = is("a string or a Uint8Array", isContent);
 export const amount = is("a number that is not negative", (value) => typeof value === "number" && value >= 0);
-export const whole = is("a whole number", (value) => Number.isSafeInteger(value) && (value as number) >= 0);
 export const mode = is("permission bits, as 0o644", (value) => value === ((value as number) & 0o7777));
 export const signal = is("an AbortSignal", (value) => typeof (value as AbortSignal | null)?.aborted === "boolean");
 const array = is("an array", Array.isArray);
-const object = is("an object", (value) => typeof value === "object" && hasTag(value, "[object Object]"));
+export const object = is("an object", isObject);
 
 export function oneOf(...choices: string[]): Check {
   return is(`one of ${choices.join(", ")}`, (value) => choices.includes(value as string));
@@ -45,19 +45,6 @@ export function listOf(check: Check): Check {
   return (value, name) => {
     array(value, name);
     for (const [index, item] of (value as unknown[]).entries()) check(item, `${name}[${String(index)}]`);
-  };
-}
-
-export function recordOf(check: Check): Check {
-  return (value, name) => {
-    object(value, name);
-    for (const [key, item] of Object.entries(value as object)) check(item, `${name}["${key}"]`);
-  };
-}
-
-export function textOr(check: Check): Check {
-  return (value, name) => {
-    if (typeof value !== "string") check(value, name);
   };
 }
 

@@ -1,25 +1,26 @@
 // Commands that are written in JavaScript. bridge/commands.cpp is the other half.
 import type { Call } from "./calls.js";
 import * as check from "./checks.js";
-import { readError, registered, request, SandboxError, send } from "./engine.js";
+import { errorOf, SandboxError, send } from "./engine.js";
 import { FileSystem } from "./files.js";
-import { decode, type MessageReader, MessageWriter } from "./messages.js";
-import type { Family, Session } from "./session.js";
+import { decode, Failure, MessageReader } from "./messages.js";
+import type { Session } from "./session.js";
 import type { CommandOptions, CommandResult, Content, CustomCommand, ExecOptions, ExecResult } from "./types.js";
 
-enum Event {
-  Started,
-  Answered,
-  Ended,
+interface Started {
+  started: number;
+  command: () => CustomCommand;
+  args: string[];
+  cwd: string;
+  /** As a message. */
+  env: Uint8Array;
 }
 
-enum Request {
-  Exit,
-  Read,
-  ReadAll,
-  Write,
-  Exec,
-}
+/** What the engine tells after a step. Each has the number of a run. */
+export type CommandEvent = Started | { answered: number; answer: unknown } | { ended: number };
+
+/** In place of an answer. */
+const ENDED = Symbol();
 
 type ChildOptions = Pick<ExecOptions, "cwd" | "env" | "stdin">;
 
@@ -42,16 +43,11 @@ export interface CommandContext {
   readonly write: (output: Content, stream?: "stdout" | "stderr") => Promise<void>;
 }
 
-export const checkCommand = check.shape<CustomCommand>(
+const checkCommand = check.shape<CustomCommand>(
   { name: check.word, execute: check.callable, usage: check.text, summary: check.text, streams: check.flag },
   "name",
   "execute",
 );
-const checkChildOptions = check.shape<ChildOptions>({
-  cwd: check.word,
-  env: check.recordOf(check.word),
-  stdin: check.content,
-});
 const checkStream = check.oneOf("stdout", "stderr");
 const checkResult = check.is("{ stdout, stderr, exitCode }", (value) => typeof value === "object" && value !== null);
 const checkStatus = check.is("an integer", Number.isInteger);
@@ -66,34 +62,35 @@ export function defineCommand(
   return command;
 }
 
-export function writeCommand(out: MessageWriter, family: Family, command: CustomCommand): MessageWriter {
-  const { name, usage = "", summary = "", streams } = command;
-  return out.bytes(name).bytes(usage).bytes(summary).integer(family.keep(command)).flag(streams);
+export function commandForEngine(command: CustomCommand, subject: string): object {
+  checkCommand(command, subject);
+  const { name, usage, summary, streams } = command;
+  return { name, usage, summary, streams, self: () => command };
 }
 
-const message = (kind: Request): MessageWriter => new MessageWriter(64).integer(kind);
 const ignore = (): void => undefined;
 
 class CommandRun implements CommandContext {
   readonly cwd: string;
-  readonly env: Record<string, string>;
   readonly #session: Session;
-  readonly #id: number;
   readonly #command: CustomCommand;
-  readonly #args: string[];
-  readonly #awaited: ((answer: MessageReader | undefined) => void)[] = [];
+  readonly #started: Started;
+  readonly #awaited: ((answer: unknown) => void)[] = [];
+  #env: Record<string, string> | undefined;
   #hasEnded = false;
   #controller: AbortController | undefined;
   #input: Uint8Array | undefined;
   #inputText: string | undefined;
 
-  constructor(session: Session, id: number, started: MessageReader) {
+  constructor(session: Session, started: Started) {
     this.#session = session;
-    this.#id = id;
-    this.#command = registered(started.integer()) as CustomCommand;
-    this.#args = started.texts();
-    this.cwd = started.text();
-    this.env = started.pairs();
+    this.#started = started;
+    this.#command = started.command();
+    this.cwd = started.cwd;
+  }
+
+  get env(): Record<string, string> {
+    return (this.#env ??= new MessageReader(this.#started.env).read() as Record<string, string>);
   }
 
   get fs(): FileSystem {
@@ -115,35 +112,23 @@ class CommandRun implements CommandContext {
   get stdinBytes(): Uint8Array {
     if (this.#input) return this.#input;
     if (this.#command.streams) throw new SandboxError("a command that streams has ctx.read() in place of ctx.stdin");
-    const outcome: { answer?: MessageReader } = {};
-    this.#post(message(Request.ReadAll), (answer) => (outcome.answer = answer));
+    const outcome: { answer?: unknown } = {};
+    this.#post(["readAll"], (answer) => (outcome.answer = answer));
     this.#session.calls[0]?.stepUntil(() => "answer" in outcome);
     if (!("answer" in outcome)) throw new SandboxError("ctx.stdin cannot be reached now; read it before any await");
-    return (this.#input = this.#opened(outcome.answer).bytes());
+    return (this.#input = this.#opened(outcome.answer) as Uint8Array);
   }
 
   readonly exec = (script: string, options: ChildOptions = {}): Promise<ExecResult> =>
-    this.#ask(
-      () => {
-        check.text(script, "script");
-        checkChildOptions(options, "options");
-        const out = message(Request.Exec).bytes(script);
-        return out.optionalBytes(options.stdin).optionalBytes(options.cwd).pairs(options.env);
-      },
-      (answer) => ({ stdout: answer.text(), stderr: answer.text(), exitCode: answer.integer() }),
-    );
+    this.#ask(["exec", script, options]) as Promise<ExecResult>;
 
-  readonly read = (): Promise<Uint8Array> =>
-    this.#ask(
-      () => message(Request.Read),
-      (answer) => answer.bytes(),
-    );
+  readonly read = (): Promise<Uint8Array> => this.#ask(["read"]) as Promise<Uint8Array>;
 
   readonly write = (output: Content, stream = "stdout"): Promise<void> => {
     check.content(output, "output");
     checkStream(stream, "stream");
     const [stdout, stderr] = stream === "stdout" ? [output, ""] : ["", output];
-    return this.#ask(() => message(Request.Write).bytes(stdout).bytes(stderr), ignore);
+    return this.#ask(["write", stdout, stderr]) as Promise<void>;
   };
 
   start(call: Call): void {
@@ -153,7 +138,7 @@ class CommandRun implements CommandContext {
       this.#exit({ stderr: `${name}: ${error instanceof Error ? error.message : String(error)}\n`, exitCode: 1 });
     };
     try {
-      const result = this.#command.execute(this.#args, this);
+      const result = this.#command.execute(this.#started.args, this);
       if (!check.isPromise(result)) {
         this.#exit(result);
         return;
@@ -165,37 +150,37 @@ class CommandRun implements CommandContext {
     }
   }
 
-  answer(answer: MessageReader | undefined): void {
+  answer(answer: unknown): void {
     this.#awaited.shift()?.(answer);
   }
 
   end(): void {
     if (!this.#hasEnded) queueMicrotask(() => this.#controller?.abort(this.#ended()));
     this.#hasEnded = true;
-    while (this.#awaited.length > 0) this.answer(undefined);
+    while (this.#awaited.length > 0) this.answer(ENDED);
   }
 
   #ended(): SandboxError {
     return new SandboxError(`the command '${this.#command.name}' has ended`);
   }
 
-  #opened(answer: MessageReader | undefined): MessageReader {
-    if (!answer) throw this.#ended();
-    if (!answer.flag()) throw readError(answer);
+  #opened(answer: unknown): unknown {
+    if (answer === ENDED) throw this.#ended();
+    if (answer instanceof Failure) throw errorOf(answer);
     return answer;
   }
 
-  #post(out: MessageWriter, onAnswer: (answer: MessageReader | undefined) => void): void {
+  #post(request: unknown[], onAnswer: (answer: unknown) => void): void {
     if (this.#hasEnded) throw this.#ended();
-    send(request("askCommand").integer(this.#id).bytes(out.message));
+    send(["askCommand", this.#started.started, ...request]);
     this.#awaited.push(onAnswer);
   }
 
-  #ask<T>(write: () => MessageWriter, read: (answer: MessageReader) => T): Promise<T> {
-    const answered = new Promise<MessageReader | undefined>((resolve) => {
-      this.#post(write(), resolve);
+  #ask(request: unknown[]): Promise<unknown> {
+    const answered = new Promise((resolve) => {
+      this.#post(request, resolve);
       this.#session.calls[0]?.wake();
-    }).then((answer) => read(this.#opened(answer)));
+    }).then((answer) => this.#opened(answer));
     answered.catch(ignore); // A script that kills a command must not crash a host that did not await this.
     return answered;
   }
@@ -207,13 +192,7 @@ class CommandRun implements CommandContext {
     check.content(stdout, "stdout");
     check.content(stderr, "stderr");
     checkStatus(exitCode, "exitCode");
-    this.#post(
-      message(Request.Exit)
-        .bytes(stdout)
-        .bytes(stderr)
-        .integer(exitCode & 0xff),
-      ignore,
-    );
+    this.#post(["exit", exitCode & 0xff, stdout, stderr], ignore);
     this.#hasEnded = true;
     this.#session.calls[0]?.wake();
   }
@@ -227,20 +206,17 @@ export class CommandRuns {
   constructor(private readonly session: Session) {}
 
   /** It runs none of the host's code. */
-  receive(events: MessageReader): void {
-    while (!events.isAtEnd) {
-      const event: Event = events.integer();
-      const id = events.integer();
-      if (event === Event.Started) {
-        const run = new CommandRun(this.session, id, events);
-        this.runs.set(id, run);
+  receive(events: CommandEvent[]): void {
+    for (const event of events) {
+      if ("started" in event) {
+        const run = new CommandRun(this.session, event);
+        this.runs.set(event.started, run);
         this.unstarted.push(run);
-      } else if (event === Event.Answered) {
-        const answer = events.nested();
-        this.runs.get(id)?.answer(answer);
+      } else if ("answered" in event) {
+        this.runs.get(event.answered)?.answer(event.answer);
       } else {
-        this.runs.get(id)?.end();
-        this.runs.delete(id);
+        this.runs.get(event.ended)?.end();
+        this.runs.delete(event.ended);
       }
     }
   }

@@ -1,11 +1,10 @@
-// An embedding function for sgrep. bridge/embedders.cpp is the other half.
+// An embedding function for sgrep. bridge/sessions.cpp is the other half.
 import * as check from "./checks.js";
-import { type Callback, callersPatience, request, SandboxError, send } from "./engine.js";
-import type { MessageWriter } from "./messages.js";
+import { callersPatience, SandboxError, send } from "./engine.js";
 import type { Family } from "./session.js";
 import type { Embedder } from "./types.js";
 
-export const checkEmbedder = check.shape<Embedder>(
+const checkEmbedder = check.shape<Embedder>(
   {
     name: check.word,
     embed: check.callable,
@@ -20,26 +19,23 @@ const checkVectors = check.listOf(
   check.is("an array of numbers", (value) => isList(value) && Array.from(value).every((x) => typeof x === "number")),
 );
 
-function asCallback(family: Family, embed: Embedder["embed"]): Callback {
-  return (message) => {
-    const id = message.integer();
-    const answer = (failure: string | undefined, vectors: number[][]): void => {
-      const out = request("answerEmbedding").integer(id).optionalBytes(failure);
-      send(out.list(vectors, (vector) => out.list(vector, (part) => out.number(part))));
+/** As the engine takes it: `embed` answers with a request of its own. */
+export function embedderForEngine(family: Family, embedder: Embedder): object {
+  checkEmbedder(embedder, "options.embedder");
+  const embed = (id: number, texts: string[]): void => {
+    const answer = (vectorsOrFailure: number[][] | string): void => {
+      send(["answerEmbedding", id, vectorsOrFailure]);
       family.announceArrival();
     };
     const fail = (error: unknown): void => {
-      answer(error instanceof Error ? error.message : String(error), []);
+      answer(error instanceof Error ? error.message : String(error));
     };
     const succeed = (vectors: unknown): void => {
       checkVectors(vectors, "what embed returns");
-      answer(
-        undefined,
-        (vectors as ArrayLike<number>[]).map((vector) => Array.from(vector)),
-      );
+      answer((vectors as ArrayLike<number>[]).map((vector) => Array.from(vector)));
     };
     try {
-      const result = embed(message.texts());
+      const result = embedder.embed(texts);
       if (!check.isPromise(result)) {
         succeed(result);
         return;
@@ -51,11 +47,5 @@ function asCallback(family: Family, embed: Embedder["embed"]): Callback {
     }
     if (callersPatience() === "none") throw new SandboxError("execSync cannot wait for an async embedder");
   };
-}
-
-export function writeEmbedder(out: MessageWriter, family: Family, embedder: Embedder): MessageWriter {
-  return out
-    .bytes(embedder.name)
-    .optional(embedder.batchSize, (size) => out.integer(size))
-    .integer(family.keep(asCallback(family, embedder.embed.bind(embedder))));
+  return { name: embedder.name, batchSize: embedder.batchSize, embed };
 }

@@ -1,5 +1,5 @@
 // The connection to the engine, which is the addon or the WebAssembly module. bridge/bridge.h is the other half.
-import { MessageReader, MessageWriter } from "./messages.js";
+import { type Callback, Failure, MessageReader, MessageWriter } from "./messages.js";
 
 /** Gives the reply, or its size if it has taken the place of the request. */
 export type Handler = (buffer: Uint8Array, size: number) => Uint8Array | number;
@@ -25,19 +25,11 @@ export class SandboxError extends Error {
   }
 }
 
-/** Answers the engine in the middle of a request. */
-export type Callback = (message: MessageReader, reply: MessageWriter) => void;
-
 /** What a caller does about a lazy file that has not come: a process waits, and the host asks again later. */
 export type Patience = "none" | "waits" | "retries";
 
-// Weak, because a callback often refers to the Bash that it belongs to.
-const callbacks = new Map<number, WeakRef<object>>();
-const forgotten = new FinalizationRegistry((id: number) => callbacks.delete(id));
-let lastCallback = 0;
 let callbackError: unknown;
-
-const operations = new Map([["listOperations", 0]]);
+const operations = new Map<unknown, number>([["listOperations", 0]]);
 const writers: MessageWriter[] = []; // One for each request that is under way.
 let depth = 0;
 let patience: Patience = "none";
@@ -47,29 +39,18 @@ export let platform: Platform;
 export function start(chosen: Platform): void {
   platform = chosen;
   handle = chosen.connect(answer);
-  for (const [index, name] of send(request("listOperations")).texts().entries()) operations.set(name, index);
+  for (const [index, name] of (send(["listOperations"]) as string[]).entries()) operations.set(name, index);
 }
 
-/** The engine knows it by the number, for as long as someone else holds it. */
-export function register(callback: object): number {
-  callbacks.set(++lastCallback, new WeakRef(callback));
-  forgotten.register(callback, lastCallback);
-  return lastCallback;
-}
-
-export function registered(id: number): object | undefined {
-  return callbacks.get(id)?.deref();
-}
-
-function answer(bytes: Uint8Array): Uint8Array {
+/** Calls a function for the engine, in the middle of a request. An empty reply says that it threw. */
+function answer(message: Uint8Array): Uint8Array {
   const reply = new MessageWriter(32);
   try {
-    const message = new MessageReader(bytes);
-    (registered(message.integer()) as Callback)(message, reply.flag(true));
+    const [callback, ...args] = new MessageReader(message).readUpTo(message.length) as [Callback, ...never[]];
+    reply.write(callback(...args));
   } catch (error) {
     callbackError = error;
     reply.size = 0;
-    reply.flag(false);
   }
   return reply.message;
 }
@@ -83,36 +64,36 @@ export function callersPatience(): Patience {
   return patience;
 }
 
-export function request(operation: string): MessageWriter {
-  const writer = (writers[depth] ??= new MessageWriter());
-  writer.size = 0;
-  return writer.integer(operations.get(operation) ?? -1);
-}
-
-export function readError(reply: MessageReader): unknown {
-  const code = reply.text();
-  const message = reply.text();
-  if (code !== "callback") return new SandboxError(message, code || undefined);
+export function errorOf({ message, code, isWrongType, isOfCallback }: Failure): unknown {
+  if (!isOfCallback) return isWrongType ? new TypeError(message) : new SandboxError(message, code);
   const error = callbackError;
   callbackError = undefined;
   return error;
 }
 
-/** The reply must be read before the next request is begun. */
-export function send(writer: MessageWriter, callers: Patience = "none"): MessageReader {
+/** A request is the name of an operation and its arguments. The keeper is to hold any functions among them. */
+export function send(request: unknown[], callers: Patience = "none", keeper?: Callback[]): unknown {
+  const writer = (writers[depth] ??= new MessageWriter());
   const outerPatience = patience;
   let answered: ReturnType<Handler>;
   patience = callers;
   depth++;
   try {
+    writer.size = 0;
+    writer.keeper = keeper;
+    writer.write(operations.get(request[0]));
+    for (let index = 1; index < request.length; index++) writer.write(request[index]);
     answered = handle(writer.buffer, writer.size);
   } finally {
+    writer.keeper = undefined;
     depth--;
     patience = outerPatience;
     if (writer.isLarge) writers.length = depth;
   }
-  const reply =
+  if (answered === 0) return undefined;
+  const reader =
     typeof answered === "number" ? new MessageReader(writer.buffer, writer.view) : new MessageReader(answered);
-  if (!reply.flag()) throw readError(reply);
+  const reply = reader.read();
+  if (reply instanceof Failure) throw errorOf(reply);
   return reply;
 }

@@ -1,29 +1,8 @@
 // A sandbox's files. bridge/files.cpp is the other half.
 import * as check from "./checks.js";
 import { SandboxError, send } from "./engine.js";
-import type { MessageReader } from "./messages.js";
 import type { Session } from "./session.js";
-import type { Content, FileKind, FileStat } from "./types.js";
-
-enum Action {
-  Read,
-  Write,
-  Append,
-  Exists,
-  Stat,
-  LinkStat,
-  List,
-  ReadLink,
-  RealPath,
-  MakeDirectory,
-  Remove,
-  RemoveAll,
-  Rename,
-  Symlink,
-  ChangeMode,
-}
-
-export const FILE_KINDS: FileKind[] = ["file", "directory", "symlink", "fifo", "device"];
+import type { Content, FileStat } from "./types.js";
 
 type Encoding = "utf8" | "utf-8";
 interface WriteOptions {
@@ -38,20 +17,20 @@ interface RemoveOptions {
 }
 
 const checkEncoding = check.oneOf("utf8", "utf-8");
-const checkWrite = check.textOr(check.shape<WriteOptions>({ mode: check.mode }));
+const checkWrite = check.shape<WriteOptions>({ mode: check.mode });
 const checkMake = check.shape<MakeOptions>({ recursive: check.flag, mode: check.mode });
 const checkRemove = check.shape<RemoveOptions>({ recursive: check.flag, force: check.flag });
 
-function readStat(reply: MessageReader): FileStat {
-  const kind = FILE_KINDS[reply.integer()];
-  return {
-    isFile: kind === "file",
-    isDirectory: kind === "directory",
-    isSymbolicLink: kind === "symlink",
-    size: reply.number(),
-    mode: reply.integer(),
-    mtime: new Date(reply.number()),
-  };
+function asStat(reply: unknown): FileStat {
+  const [isFile, isDirectory, isSymbolicLink, size, mode, time] = reply as [
+    boolean,
+    boolean,
+    boolean,
+    number,
+    number,
+    number,
+  ];
+  return { isFile, isDirectory, isSymbolicLink, size, mode, mtime: new Date(time) };
 }
 
 /**
@@ -71,11 +50,11 @@ export class FileSystem {
 
   readFileSync(path: string, encoding: Encoding = "utf8"): string {
     checkEncoding(encoding, "encoding");
-    return this.#use(Action.Read, path).text();
+    return this.#use("readText", path) as string;
   }
 
   readFileBufferSync(path: string): Uint8Array {
-    return this.#use(Action.Read, path).bytes();
+    return this.#use("readBytes", path) as Uint8Array;
   }
 
   /** It makes the directories above the file if they are missing. */
@@ -83,68 +62,68 @@ export class FileSystem {
     check.content(content, "content");
     (typeof options === "string" ? checkEncoding : checkWrite)(options, "options");
     const mode = typeof options === "string" ? undefined : options.mode;
-    this.#use(Action.Write, path, content, mode);
+    this.#use("write", path, content, mode);
   }
 
   appendFileSync(path: string, content: Content): void {
     check.content(content, "content");
-    this.#use(Action.Append, path, content);
+    this.#use("append", path, content);
   }
 
   existsSync(path: string): boolean {
-    return this.#use(Action.Exists, path).flag();
+    return this.#use("exists", path) as boolean;
   }
 
   /** With or without `recursive`, it acts as `mkdir -p`. */
   mkdirSync(path: string, options: MakeOptions = {}): void {
     checkMake(options, "options");
-    this.#use(Action.MakeDirectory, path, "", options.mode);
+    this.#use("makeDirectory", path, "", options.mode);
   }
 
   readdirSync(path: string): string[] {
-    return this.#use(Action.List, path).texts();
+    return this.#use("list", path) as string[];
   }
 
   statSync(path: string): FileStat {
-    return readStat(this.#use(Action.Stat, path));
+    return asStat(this.#use("stat", path));
   }
 
   lstatSync(path: string): FileStat {
-    return readStat(this.#use(Action.LinkStat, path));
+    return asStat(this.#use("lstat", path));
   }
 
   /** Without `recursive`, a directory must be empty. Without `force`, the path must exist. */
   rmSync(path: string, options: RemoveOptions = {}): void {
     checkRemove(options, "options");
     try {
-      this.#use(Action.Remove, path);
+      this.#use("remove", path);
     } catch (error) {
       const code = error instanceof SandboxError ? error.code : undefined;
-      if (options.recursive && code === "ENOTEMPTY") this.#use(Action.RemoveAll, path);
+      if (options.recursive && code === "ENOTEMPTY") this.#use("removeAll", path);
       else if (!options.force || code !== "ENOENT") throw error;
     }
   }
 
   renameSync(from: string, to: string): void {
-    this.#use(Action.Rename, from, this.#resolve(to));
+    this.#use("rename", from, this.#resolve(to));
   }
 
   symlinkSync(target: string, path: string): void {
     check.word(target, "target");
-    this.#use(Action.Symlink, path, target);
+    this.#use("symlink", path, target);
   }
 
   readlinkSync(path: string): string {
-    return this.#use(Action.ReadLink, path).text();
+    return this.#use("readLink", path) as string;
   }
 
   realpathSync(path: string): string {
-    return this.#use(Action.RealPath, path).text();
+    return this.#use("realPath", path) as string;
   }
 
   chmodSync(path: string, mode: number): void {
     check.mode(mode, "mode");
-    this.#use(Action.ChangeMode, path, "", mode);
+    this.#use("changeMode", path, "", mode);
   }
 
   readFile(path: string, encoding?: Encoding): Promise<string> {
@@ -188,17 +167,12 @@ export class FileSystem {
     return this.#resolveAsGuest?.(path) ?? path;
   }
 
-  #use(action: Action, path: string, second: Content = "", mode?: number): MessageReader {
+  #use(action: string, path: string, second: Content = "", mode?: number): unknown {
     const patience = this.#canAwait ? "retries" : "none";
     this.#canAwait = false;
     const resolved = this.#resolve(path);
-    const out = this.#session.request("useFiles").flag(!!this.#resolveAsGuest);
-    out.integer(action).bytes(resolved).bytes(second);
     try {
-      return send(
-        out.optional(mode, (bits) => out.integer(bits)),
-        patience,
-      );
+      return send([action, this.#session.openId, !!this.#resolveAsGuest, resolved, second, mode], patience);
     } catch (error) {
       if (error instanceof SandboxError && error.code === "EIO") error.cause = this.#session.family.fetchError;
       throw error;

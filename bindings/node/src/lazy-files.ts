@@ -1,11 +1,12 @@
 import * as check from "./checks.js";
-import { type Callback, callersPatience, request, SandboxError, send } from "./engine.js";
-import type { Family, Session } from "./session.js";
+import { callersPatience, SandboxError, send } from "./engine.js";
+import type { Family } from "./session.js";
 import type { Content } from "./types.js";
 
 type Provider = () => Content | Promise<Content>;
 
-function fetcher(family: Family, path: string, provide: Provider): Callback {
+/** The engine calls what this gives with the number to answer by. */
+export function fetcher(family: Family, path: string, provide: Provider): (id: number) => void {
   let pending: Promise<void> | undefined;
   // Each is kept for a caller that could not wait, and may ask again.
   let content: Content | undefined;
@@ -30,12 +31,11 @@ function fetcher(family: Family, path: string, provide: Provider): Callback {
     }
   };
   const answer = (id: number): void => {
-    send(request("answerLazy").integer(id).optionalBytes(content));
+    send(["answerLazy", id, content]);
     content = undefined;
   };
 
-  return (message) => {
-    const id = message.integer();
+  return (id) => {
     const patience = callersPatience();
     if (!pending && content === undefined && !(owesFailure && patience === "retries")) begin();
     owesFailure = false;
@@ -48,9 +48,4 @@ function fetcher(family: Family, path: string, provide: Provider): Callback {
       family.announceArrival();
     });
   };
-}
-
-export function addLazyFile(session: Session, path: string, provide: Provider): void {
-  const callback = session.family.keep(fetcher(session.family, path, provide));
-  send(session.request("addLazy").bytes(path).integer(callback));
 }

@@ -1,21 +1,16 @@
 // What JavaScript keeps for one of the engine's sessions.
 import type { Call } from "./calls.js";
 import { CommandRuns } from "./commands.js";
-import { isInCallback, register, request, SandboxError, send } from "./engine.js";
-import type { MessageWriter } from "./messages.js";
+import { isInCallback, SandboxError, send } from "./engine.js";
+import type { Callback } from "./messages.js";
 
 /** What a sandbox shares with its sessions and forks. */
 export class Family {
-  private readonly callbacks: object[] = [];
+  readonly callbacks: Callback[] = [];
   /** Each is called once, when the next lazy file or embedding arrives. */
   waiters: Set<() => void> | undefined;
   /** Why the last lazy file that failed did so. */
   fetchError: unknown;
-
-  keep(callback: object): number {
-    this.callbacks.push(callback);
-    return register(callback);
-  }
 
   onArrival(waiter: () => void): void {
     (this.waiters ??= new Set()).add(waiter);
@@ -29,7 +24,7 @@ export class Family {
 }
 
 function close(id: number): void {
-  send(request("close").integer(id));
+  send(["close", id]);
 }
 
 const collected = new FinalizationRegistry(close);
@@ -47,9 +42,10 @@ export class Session {
     collected.register(this, id);
   }
 
-  request(operation: string): MessageWriter {
+  /** For a request. */
+  get openId(): number {
     if (this.isDisposed) throw new SandboxError("this Bash has been disposed of");
-    return request(operation).integer(this.id);
+    return this.id;
   }
 
   get runs(): CommandRuns {

@@ -1,7 +1,7 @@
 // A model's use of a tool as the task of a call, and the definitions of the tools. Both are the engine's.
 import type { Task } from "./calls.js";
 import * as check from "./checks.js";
-import { request, send } from "./engine.js";
+import { send } from "./engine.js";
 import type { Session } from "./session.js";
 import type { ToolDefinition, ToolOptions, ToolOutput, ToolResult } from "./types.js";
 
@@ -9,13 +9,8 @@ export const checkToolOptions = check.shape<ToolOptions>({ maxOutputLength: chec
 
 /** bash, read_file, write_file and list_directory. */
 export function toolDefinitions(): [ToolDefinition, ToolDefinition, ToolDefinition, ToolDefinition] {
-  const reply = send(request("toolDefinitions"));
-  const read = (): ToolDefinition => ({
-    name: reply.text(),
-    description: reply.text(),
-    inputSchema: JSON.parse(reply.text()) as ToolDefinition["inputSchema"],
-  });
-  return reply.list(read) as ReturnType<typeof toolDefinitions>;
+  const all = (send(["listTools"]) as string[]).map((json): unknown => JSON.parse(json));
+  return all as ReturnType<typeof toolDefinitions>;
 }
 
 export function toolTask(session: Session, name: string, input: unknown, options: ToolOptions): Task<ToolResult> {
@@ -26,11 +21,17 @@ export function toolTask(session: Session, name: string, input: unknown, options
   return {
     signal,
     patience: name === "bash" ? "waits" : "retries",
-    start() {
-      const out = session.request("callTool").bytes(name).bytes(json);
-      return out.optional(maxOutputLength, (length) => out.integer(Math.min(Math.ceil(length), 2 ** 32 - 1)));
+    request: () => [
+      "callTool",
+      session.openId,
+      name,
+      json,
+      maxOutputLength && Math.min(Math.ceil(maxOutputLength), 2 ** 32 - 1),
+    ],
+    finish(reply) {
+      const result = reply as Omit<ToolResult, "output"> & { output: string };
+      return { ...result, output: JSON.parse(result.output) as ToolOutput };
     },
-    read: (reply) => ({ text: reply.text(), output: JSON.parse(reply.text()) as ToolOutput, isError: reply.flag() }),
     unstarted() {
       throw signal?.reason;
     },

@@ -1,7 +1,7 @@
 // The tools for models, under the names that users of other sandboxed shells know.
 import { Bash } from "./bash.js";
 import * as check from "./checks.js";
-import { request, SandboxError, send } from "./engine.js";
+import { SandboxError, send } from "./engine.js";
 import { checkToolOptions } from "./tool-call.js";
 import type { BashOptions, ExecResult, ToolDefinition, ToolOptions, ToolOutput } from "./types.js";
 
@@ -33,8 +33,7 @@ export function formatToolForProvider<Provider extends ToolProvider>(
   for (const [what, value] of Object.entries({ name, description, provider })) check.text(value, what);
   const schema = JSON.stringify(inputSchema);
   check.text(schema, "inputSchema");
-  const reply = send(request("formatTool").bytes(name).bytes(description).bytes(schema).bytes(provider));
-  return JSON.parse(reply.text()) as ProviderTools[Provider];
+  return JSON.parse(send(["formatTool", name, description, schema, provider]) as string) as ProviderTools[Provider];
 }
 
 /** `input` is an object or its JSON. A mistake of the model's gives `{ error }`, for it to correct. */

@@ -32,6 +32,13 @@ export interface AllowedUrl {
   transform?: { headers: Record<string, string> }[];
 }
 
+/** A header that is added to the requests under `url`. No script can read it. */
+export interface Credential {
+  url: string;
+  header: string;
+  value: string;
+}
+
 export interface NetworkConfig {
   /** With `false`, nothing is allowed. */
   enabled?: boolean;
@@ -41,7 +48,10 @@ export interface NetworkConfig {
   allowedMethods?: string[];
   /** Private addresses, and names that lead to one, that may be reached although no prefix spells them out. */
   privateHosts?: string[];
+  /** Host names to addresses, in place of looking them up. */
+  addresses?: Record<string, string>;
   maxResponseSize?: number;
+  credentials?: Credential[];
 }
 
 export interface Mount {
@@ -50,9 +60,11 @@ export interface Mount {
   hostPath: string;
   /** With `overlay`, the default, changes stay in the sandbox. */
   mode?: "overlay" | "ro" | "rw";
+  /** Whether a script may leave on the host a symbolic link that points out of `hostPath`. */
+  outwardLinks?: boolean;
 }
 
-/** One container of a SQLite file. Both are made if they are missing. */
+/** One container of a SQLite file. Both are made if they are missing, unless `create` is false. */
 export interface Volume {
   file: string;
   /** By default, `default`. */
@@ -61,6 +73,9 @@ export interface Volume {
   warm?: "none" | "names" | "contents";
   /** By default 64 MiB. */
   cacheBytes?: number;
+  /** What one call may write. By default 8 GiB. */
+  callBytes?: number;
+  create?: boolean;
 }
 
 export interface VolumeMount {
@@ -121,6 +136,8 @@ export interface BashOptions extends LimitOptions {
   skipSleeps?: boolean;
   /** Makes the clock, randomness and the interleaving of jobs the same on every run. */
   seed?: number;
+  /** Where the clock starts, with a seed. */
+  startTime?: Date;
   /** From `snapshot()`. The other options apply on top of it. */
   snapshot?: Uint8Array;
 }
@@ -148,6 +165,8 @@ export interface ExecOptions<Output extends Content = string> extends LimitOptio
   capture?: boolean;
   /** With `bytes`, output is a Uint8Array. */
   encoding?: Output extends string ? "utf8" : "bytes";
+  /** Puts both streams, in the order of writing, into the result's `output`. */
+  combined?: boolean;
   /** Puts the variables that are exported at the end into the result's `env`. */
   captureEnv?: boolean;
   /** After the script, waits for the jobs that still hold its output, and ends the others. */
@@ -160,6 +179,7 @@ export interface ExecResult<Output extends Content = string> {
   exitCode: number;
   /** The name of the limit that ended the call, or `cancelled`, `deadlock` or `internal_error`. */
   limit?: string;
+  output?: Output;
   env?: Record<string, string>;
 }
 

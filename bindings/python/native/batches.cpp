@@ -46,9 +46,9 @@ private:
       if (PyBytes_Check(next.ptr()) || PyUnicode_Check(next.ptr())) {
         read(line, next, "a case");
       } else {
-        json_.clear();
-        appendJson(json_, next);
-        line = json_;
+        json_ = JsonWriter(json_.take());
+        writeJson(json_, next);
+        line = json_.text();
       }
       return true;
     } catch (const nb::python_error &error) {
@@ -89,7 +89,8 @@ private:
   bool hasAllCases_ = false;
   std::exception_ptr error_;
   std::vector<std::string> group_;
-  std::string json_, answers_;
+  JsonWriter json_;
+  std::string answers_;
   std::string_view rest_;
   AnswerParser parser_;
 };
@@ -106,9 +107,9 @@ void bindBatches(nb::module_ &module) {
       .def("next", &Answers::next)
       .def("totals", &Answers::totals);
   module.def("prepare_case", [](Held<Session> &base, nb::handle fields) {
-    std::string json;
-    appendJson(json, fields);
-    return Held<Session>(withoutGil([&] { return prepareCase(*base, json); }));
+    JsonWriter json;
+    writeJson(json, fields);
+    return Held<Session>(withoutGil([&] { return prepareCase(*base, json.text()); }));
   });
 }
 

@@ -1,5 +1,5 @@
 // Running scripts and tools, at once or in steps.
-#include "bindings/python/native/conversions.h"
+#include "bindings/python/native/options.h"
 
 #include <vshvm/profiler.h>
 #include <vshvm/tools.h>
@@ -67,58 +67,6 @@ OutputStream streamOf(nb::handle function) {
   };
 }
 
-// The keyword arguments of exec().
-struct GivenOptions {
-  GivenOptions(const Session &session, const nb::dict &given) {
-    for (const auto [key, value] : given)
-      if (!value.is_none())
-        set(session, nb::borrow<nb::str>(key).c_str(), value);
-    if (!timeout.empty())
-      (options.limits ? *options.limits : options.limits.emplace(session.limits())).set("time", timeout);
-  }
-
-  void set(const Session &session, std::string_view name, nb::handle value) {
-    if (name == "stdin") {
-      if (const std::optional<std::string_view> bytes = bytesOf(value, inputOwner))
-        options.input = *bytes;
-      else
-        options.inputStream = (inputStream = std::make_unique<IteratedInput>(value)).get();
-    } else if (name == "args") {
-      read(arguments, value, name);
-      options.arguments.assign(arguments.begin(), arguments.end());
-    } else if (name == "cwd") {
-      read(options.cwd, value, name);
-    } else if (name == "env") {
-      read(options.env, value, name);
-    } else if (name == "limits") {
-      options.limits = limitsOf(session.limits(), value);
-    } else if (name == "timeout") {
-      timeout = nb::str(value).c_str();
-    } else if (name == "on_stdout" || name == "on_stderr") {
-      (name == "on_stdout" ? options.onStdout : options.onStderr) = streamOf(value);
-    } else if (name == "combined") {
-      read(options.wantsCombined, value, name);
-    } else if (name == "capture_env") {
-      read(options.wantsEnvironment, value, name);
-    } else if (name == "finish_jobs") {
-      read(options.finishJobs, value, name);
-    } else if (name == "profiler" && nb::isinstance<SharedProfiler>(value)) {
-      options.profiler = (profiler = nb::cast<SharedProfiler &>(value).lease()).get();
-    } else if (name == "profiler") {
-      rejectType(name, value);
-    } else {
-      throw nb::type_error(("exec() got an unexpected keyword argument '" + std::string(name) + "'").c_str());
-    }
-  }
-
-  ExecOptions options;
-  nb::object inputOwner;
-  std::string timeout;
-  std::vector<std::string> arguments;
-  std::unique_ptr<InputStream> inputStream;
-  std::shared_ptr<Profiler> profiler;
-};
-
 // A call with what it points to.
 struct ScriptCall {
   bool runFor(std::chrono::nanoseconds duration) { return call.runFor(duration); }
@@ -134,15 +82,39 @@ struct ScriptCall {
 };
 
 ScriptCall start(Session &session, nb::handle script, const nb::dict &keywords) {
-  GivenOptions given(session, keywords);
+  ExecOptions options;
+  std::unique_ptr<InputStream> inputStream;
+  std::shared_ptr<Profiler> profiler;
+  std::optional<std::string> timeout;
+  PythonReader reader("exec()", &session);
+  const auto readInput = [&](const Given &value) {
+    options.input = value.asText();
+    if (!options.input)
+      inputStream = std::make_unique<IteratedInput>(GivenObject::of(value));
+  };
+  const auto readProfiler = [&](const Given &value) {
+    if (!nb::isinstance<SharedProfiler>(GivenObject::of(value)))
+      reader.reject(value, "a Profiler");
+    profiler = nb::cast<SharedProfiler &>(GivenObject::of(value)).lease();
+  };
+  if (keywords.size() > 0)
+    reader.readOptions(options, reader.given(keywords),
+                       {{"stdin", readInput},
+                        {"timeout", [&](const Given &value) { timeout = nb::str(GivenObject::of(value)).c_str(); }},
+                        {"on_stdout", [&](const Given &value) { options.onStdout = streamOf(GivenObject::of(value)); }},
+                        {"on_stderr", [&](const Given &value) { options.onStderr = streamOf(GivenObject::of(value)); }},
+                        {"profiler", readProfiler}});
+  options.inputStream = inputStream.get();
+  options.profiler = profiler.get();
+  if (timeout)
+    reader.limitsIn(options.limits).set("time", *timeout);
   const bool isCompiled = !PyUnicode_Check(script.ptr()) && nb::isinstance<Script>(script);
   nb::object owner;
   const std::optional<std::string_view> text = isCompiled ? "" : bytesOf(script, owner);
   if (!text)
     rejectType("the script", script);
-  Call call =
-      isCompiled ? session.start(nb::cast<Script &>(script), given.options) : session.start(*text, given.options);
-  return {std::move(given.inputStream), std::move(given.profiler), std::move(call)};
+  Call call = isCompiled ? session.start(nb::cast<Script &>(script), options) : session.start(*text, options);
+  return {std::move(inputStream), std::move(profiler), std::move(call)};
 }
 
 nb::tuple fieldsOf(const ToolResult &result) {
@@ -177,9 +149,7 @@ template <class AnyCall> void bindCall(nb::module_ &module, const char *name) {
 }
 
 nb::list toolsFor(Held<Session> &session, std::string_view provider, const nb::list &givenMounts) {
-  std::vector<Mount> mounts;
-  for (const nb::handle mount : givenMounts)
-    mounts.push_back(mountOf(mount));
+  const auto mounts = readAs<std::vector<Mount>>(givenMounts, "mounts");
   std::vector<ToolDefinition> tools = toolDefinitions();
   tools[0].description = withoutGil([&] { return describeSandbox(*session, mounts); });
   nb::list formatted;

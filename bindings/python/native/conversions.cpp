@@ -3,35 +3,6 @@
 #include <algorithm>
 
 namespace vshvm::python {
-namespace {
-
-NetworkPolicy networkOf(nb::handle given) {
-  NetworkPolicy network;
-  readAttribute(network.urlPrefixes, given, "urls");
-  readAttribute(network.methods, given, "methods");
-  readAttribute(network.privateHosts, given, "private_hosts");
-  readAttribute(network.addresses, given, "addresses");
-  readAttribute(network.maxResponseBytes, given, "max_response_bytes");
-  for (const nb::handle each : given.attr("credentials")) {
-    NetworkPolicy::Credential &credential = network.credentials.emplace_back();
-    readAttribute(credential.urlPrefix, each, "url");
-    readAttribute(credential.header, each, "header");
-    readAttribute(credential.value, each, "value");
-  }
-  return network;
-}
-
-CommandHook hookOf(nb::handle function) {
-  return [hook = Callback(function)](std::span<const std::string_view> words) {
-    const WithGil gil;
-    nb::list texts;
-    for (const std::string_view word : words)
-      texts.append(textOf(word));
-    return as<std::optional<std::string>>(hook(texts), "the result of before_command");
-  };
-}
-
-} // namespace
 
 std::optional<std::string_view> bytesOf(nb::handle value, nb::object &owner) noexcept {
   PyObject *object = value.ptr();
@@ -97,32 +68,6 @@ std::chrono::nanoseconds durationOf(double seconds) {
   if (!(seconds >= 0))
     throw nb::value_error("a time must be 0 or more");
   return std::chrono::nanoseconds(static_cast<int64_t>(std::min(seconds, 1e9) * 1e9));
-}
-
-Limits limitsOf(Limits limits, nb::handle changes) {
-  if (changes.is_none())
-    return limits;
-  if (!nb::hasattr(changes, "items"))
-    rejectType("limits", changes);
-  for (const nb::handle item : changes.attr("items")()) {
-    const nb::object amount = item[1];
-    limits.set(as<std::string>(item[0], "a limit's name"), amount.is_none() ? "unlimited" : nb::str(amount).c_str());
-  }
-  return limits;
-}
-
-Policy policyOf(nb::handle given) {
-  Policy policy;
-  for (const auto &[path, access] : as<Variables>(given.attr("paths"), "paths"))
-    policy.paths.rules.push_back({path, parsePathAccess(access)});
-  readAttribute(policy.paths.hidden, given, "hidden");
-  readAttribute(policy.allowedCommands, given, "allowed_commands");
-  readAttribute(policy.deniedCommands, given, "denied_commands");
-  if (const nb::object hook = given.attr("before_command"); !hook.is_none())
-    policy.beforeCommand = hookOf(hook);
-  if (const nb::object network = given.attr("network"); !network.is_none())
-    policy.network = networkOf(network);
-  return policy;
 }
 
 } // namespace vshvm::python

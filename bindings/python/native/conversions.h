@@ -62,10 +62,8 @@ nb::tuple fieldsOf(const Usage &usage);
 nb::tuple fieldsOf(const ExecResult &result);
 std::chrono::nanoseconds durationOf(double seconds);
 
-// These read the classes of the package. `changes` maps names to amounts, with None for no limit.
-Limits limitsOf(Limits limits, nb::handle changes);
-Policy policyOf(nb::handle policy);
-Mount mountOf(nb::handle mount);
+// One function serves every method: it takes the method's name and then its arguments.
+std::shared_ptr<FileBackend> backendOf(nb::handle function);
 HostCommand commandOf(nb::handle command);
 
 void bindBatches(nb::module_ &module);

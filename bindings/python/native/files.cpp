@@ -1,8 +1,7 @@
 // Files, lazy files and back ends. Times are nanoseconds since 1970, and kinds are their numbers.
-#include "bindings/python/native/conversions.h"
+#include "bindings/python/native/options.h"
 
 #include <vshvm/cases.h>
-#include <vshvm/volume.h>
 
 namespace vshvm::python {
 namespace {
@@ -18,7 +17,6 @@ std::optional<FileTime> timeOf(Moment moment) {
 
 FileKind kindOf(nb::handle number) { return static_cast<FileKind>(nb::cast<uint8_t>(number)); }
 
-// One Python function serves every method: it takes the method's name and then its arguments.
 class PythonBackend final : public FileBackend {
 public:
   explicit PythonBackend(nb::handle function) : function_(function) {}
@@ -117,22 +115,7 @@ void addLazy(Files &self, std::string_view path, nb::handle function, std::optio
 
 } // namespace
 
-Mount mountOf(nb::handle given) {
-  Mount mount;
-  readAttribute(mount.path, given, "path");
-  readAttribute(mount.allowsOutwardLinks, given, "outward_links");
-  const auto mode = as<std::string>(given.attr("mode"), "mode");
-  if (mode != "overlay" && mode != "ro" && mode != "rw")
-    throw SandboxError("a mount's mode must be overlay, ro or rw, not '" + mode + "'");
-  mount.mode = mode == "rw" ? MountMode::ReadWrite : mode == "ro" ? MountMode::ReadOnly : MountMode::Overlay;
-  if (const nb::object source = given.attr("source"); PyCallable_Check(source.ptr()))
-    mount.backend = std::make_shared<PythonBackend>(source);
-  else if (nb::isinstance<Held<Volume>>(source))
-    mount.backend = withoutGil([&volume = *nb::cast<Held<Volume> &>(source)] { return volume.mount().backend; });
-  else if (!source.is_none())
-    read(mount.hostPath, source, "source");
-  return mount;
-}
+std::shared_ptr<FileBackend> backendOf(nb::handle function) { return std::make_shared<PythonBackend>(function); }
 
 void bindFiles(nb::module_ &module) {
   nb::class_<Held<FileReply>>(module, "FileReply")
@@ -164,7 +147,9 @@ void bindFiles(nb::module_ &module) {
            })
       .def("add_lazy", addLazy)
       .def("mount",
-           [](Files &self, nb::handle given) { withoutGil([&, mount = mountOf(given)] { self->mount(mount); }); })
+           [](Files &self, nb::handle given) {
+             withoutGil([&, mount = readAs<Mount>(given, "the mount")] { self->mount(mount); });
+           })
       .def("copy_from_host", [](Files &self, const std::string &hostPath, std::string_view path) {
         withoutGil([&] { copyHostDirectory(hostPath, *self, path); });
       });

@@ -1,8 +1,5 @@
 #include "bindings/python/native/json.h"
 
-#include "host/json_fields.h"
-#include "host/text.h"
-
 #include <cmath>
 
 namespace vshvm::python {
@@ -14,55 +11,49 @@ nb::object checked(PyObject *made) {
   return nb::steal(made);
 }
 
-void appendValue(std::string &out, nb::handle value, int depth);
+} // namespace
 
-void appendMembers(std::string &out, const nb::dict &members, int depth) {
-  char separator = '{';
-  for (const auto [key, value] : members) {
-    nb::object owner;
-    const std::optional<std::string_view> name = bytesOf(key, owner);
-    appendJsonString(out += std::exchange(separator, ','), name ? *name : nb::str(key).c_str());
-    appendValue(out += ':', value, depth);
-  }
-  out += separator == '{' ? "{}" : "}";
-}
-
-void appendValue(std::string &out, nb::handle value, int depth) {
+void writeJson(JsonWriter &json, nb::handle value, int depth) {
   constexpr int kDeepest = 100; // It also stops a value that holds itself.
   PyObject *object = value.ptr();
   nb::object owner;
-  if (PyUnicode_Check(object) && PyUnicode_IS_ASCII(object)) {
-    appendJsonString(out, *bytesOf(value, owner));
-  } else if (value.is_none() || PyBool_Check(object)) {
-    out += value.is_none() ? "null" : object == Py_True ? "true" : "false";
-  } else if (int64_t number = 0; PyLong_Check(object) && nb::try_cast(value, number)) {
-    appendAll(out, number);
+  int64_t number = 0;
+  if (PyUnicode_Check(object)) {
+    json.value(ExactBytes{bytesOf(value, owner).value_or("")});
+  } else if (value.is_none()) {
+    json.value(nullptr);
+  } else if (PyBool_Check(object)) {
+    json.value(object == Py_True);
+  } else if (PyLong_Check(object) && nb::try_cast(value, number)) {
+    json.value(number);
   } else if (PyLong_Check(object) || (PyFloat_Check(object) && std::isfinite(PyFloat_AS_DOUBLE(object)))) {
-    out += nb::str(checked((PyLong_Check(object) ? PyLong_Type : PyFloat_Type).tp_repr(object))).c_str();
-  } else if (++depth > kDeepest) {
+    const PyTypeObject &type = PyLong_Check(object) ? PyLong_Type : PyFloat_Type; // A subclass may print otherwise.
+    json.value(RawJson{nb::str(checked(type.tp_repr(object))).c_str()});
+  } else if (depth >= kDeepest) {
     throw nb::value_error("a case is nested more than 100 levels deep");
   } else if (PyDict_Check(object)) {
-    appendMembers(out, nb::borrow<nb::dict>(value), depth);
+    json.beginObject();
+    for (const auto [key, member] : nb::borrow<nb::dict>(value)) {
+      const std::optional<std::string_view> name = bytesOf(key, owner);
+      json.key(name ? *name : nb::str(key).c_str());
+      writeJson(json, member, depth + 1);
+    }
+    json.endObject();
   } else if (PyList_Check(object) || PyTuple_Check(object)) {
-    char separator = '[';
+    json.beginList();
     for (const nb::handle element : value)
-      appendValue(out += std::exchange(separator, ','), element, depth);
-    out += separator == '[' ? "[]" : "]";
+      writeJson(json, element, depth + 1);
+    json.endList();
   } else if (const std::optional<std::string_view> bytes = bytesOf(value, owner)) {
-    appendJsonBytes(out, *bytes);
+    json.value(ExactBytes{*bytes});
   } else if (nb::hasattr(value, "tolist")) { // NumPy's numbers and arrays, as data sets hold them.
-    appendValue(out, value.attr("tolist")(), depth);
+    writeJson(json, value.attr("tolist")(), depth + 1);
   } else if (nb::hasattr(value, "keys")) {
-    appendValue(out, nb::handle(reinterpret_cast<PyObject *>(&PyDict_Type))(value), depth);
+    writeJson(json, nb::handle(reinterpret_cast<PyObject *>(&PyDict_Type))(value), depth + 1);
   } else {
-    appendValue(out += R"({"python":)", nb::repr(value), depth);
-    out += '}';
+    json.beginObject().member("python", nb::repr(value).c_str()).endObject();
   }
 }
-
-} // namespace
-
-void appendJson(std::string &out, nb::handle value) { appendValue(out, value, 0); }
 
 AnswerParser::AnswerParser() {
   for (const char *name : {"stdout", "stderr", "status", "id", "results", "passed"})

@@ -3,12 +3,13 @@
 
 #include "bindings/python/native/conversions.h"
 #include "host/json_document.h"
+#include "host/json_writer.h"
 
 namespace vshvm::python {
 
 // Bytes take the batch format's form. What JSON has no form for becomes {"python": REPR}, so that it is an error only
 // in a field that is used.
-void appendJson(std::string &out, nb::handle value);
+void writeJson(JsonWriter &json, nb::handle value, int depth = 0);
 
 class AnswerParser {
 public:

@@ -1,5 +1,5 @@
 // vshvm._native: the C++ API in plain values. The package gives it Python's idiom.
-#include "bindings/python/native/conversions.h"
+#include "bindings/python/native/options.h"
 
 #include <vshvm/plugins.h>
 
@@ -31,39 +31,31 @@ nb::list namesOfPlugins() {
   return names;
 }
 
-void readOption(SandboxOptions &options, std::string_view name, nb::handle value) {
-  if (name == "env") {
-    read(options.env, value, name);
-  } else if (name == "cwd") {
-    read(options.cwd, value, name);
-  } else if (name == "limits") {
-    options.limits = limitsOf({}, value);
-  } else if (name == "mounts") {
-    for (const nb::handle mount : value)
-      options.mounts.push_back(mountOf(mount));
-  } else if (name == "plugins") {
-    for (const std::string &plugin : as<std::vector<std::string>>(value, name))
-      addPlugin(options, plugin);
-  } else if (name == "embedder") {
-    options.embedder = embedderOf(value);
-  } else if (name == "commands") {
-    for (const nb::handle command : value)
+Self makeSandbox(nb::handle given, std::optional<std::string> snapshot) {
+  SandboxRequest options;
+  PythonReader reader("Sandbox()");
+  const auto readCommands = [&](const Given &commands) {
+    for (const nb::handle command : GivenObject::of(commands))
       options.commands.push_back(commandOf(command));
-  } else if (name == "skips_sleep") {
-    options.clock = as<bool>(value, name) ? Clock::Skipping : Clock::Real;
-  } else if (name == "seed") {
-    read(options.seed, value, name);
-  } else if (name == "start_time") {
-    options.startTime = std::chrono::sys_seconds(std::chrono::seconds(as<int64_t>(value, name)));
-  }
+  };
+  const auto readEmbedder = [&](const Given &embedder) { options.embedder = embedderOf(GivenObject::of(embedder)); };
+  reader.readOptions(options, reader.given(given), {{"commands", readCommands}, {"embedder", readEmbedder}});
+  return sessionFrom([&] {
+    options.open();
+    return snapshot ? Sandbox::restore(*snapshot, options) : Sandbox(options);
+  });
 }
 
-Self makeSandbox(const nb::dict &given, std::optional<std::string> snapshot) {
-  SandboxOptions options;
-  for (const auto [name, value] : given)
-    if (!value.is_none())
-      readOption(options, nb::borrow<nb::str>(name).c_str(), value);
-  return sessionFrom([&] { return snapshot ? Sandbox::restore(*snapshot, options) : Sandbox(options); });
+Self makeSession(Self &self, nb::handle given) {
+  SessionOptions options;
+  PythonReader reader("session()", &*self);
+  reader.readOptions(options, reader.given(given));
+  return sessionFrom([&] { return self->session(options); });
+}
+
+Self fork(Self &self, nb::handle changes) {
+  const auto limits = readAs<std::optional<Limits>>(changes, "limits", &*self);
+  return sessionFrom([&] { return self->fork(limits); });
 }
 
 nb::list jobs(Self &self) {
@@ -100,17 +92,12 @@ void bindSession(nb::class_<Self> &session) {
              withoutGil([&, command = commandOf(given)] { self->addCommand(command); });
            })
       .def("restrict",
-           [](Self &self, nb::handle given) { withoutGil([&, policy = policyOf(given)] { self->restrict(policy); }); })
+           [](Self &self, nb::handle given) {
+             withoutGil([&, policy = readAs<Policy>(given, "the policy")] { self->restrict(policy); });
+           })
       .def("command_names", released(&Session::commandNames))
-      .def("session",
-           [](Self &self, Variables env, std::optional<std::string> cwd, nb::handle limits) {
-             const SessionOptions options{std::move(env), std::move(cwd), limitsOf(self->limits(), limits)};
-             return sessionFrom([&] { return self->session(options); });
-           })
-      .def("fork",
-           [](Self &self, nb::handle changes) {
-             return sessionFrom([&, limits = limitsOf(self->limits(), changes)] { return self->fork(limits); });
-           })
+      .def("session", makeSession)
+      .def("fork", fork)
       .def("fork_to_judge",
            [](Self &self, Self &start) { return sessionFrom([&] { return self->forkToJudge(*start); }); })
       .def("diff", diff)
@@ -128,6 +115,8 @@ void translate(const std::exception_ptr &thrown, void *) {
     std::rethrow_exception(thrown);
   } catch (const FileError &error) {
     PyErr_SetObject(PyExc_OSError, nb::make_tuple(error.code(), textOf(error.what())).ptr());
+  } catch (const WrongType &error) {
+    PyErr_SetObject(PyExc_TypeError, textOf(error.what()).ptr());
   } catch (const CommandEnded &error) {
     raiseAs("CommandEnded", error);
   } catch (const SandboxError &error) {

@@ -1,6 +1,4 @@
-#include "bindings/python/native/conversions.h"
-
-#include <vshvm/volume.h>
+#include "bindings/python/native/options.h"
 
 namespace vshvm::python {
 
@@ -8,10 +6,9 @@ void bindVolumes(nb::module_ &module) {
   using Self = Held<Volume>;
   nb::class_<Self>(module, "Volume")
       .def("__init__",
-           [](Self *self, const std::string &path, std::string_view container, std::string_view warm,
-              uint64_t cacheBytes, uint64_t callBytes, bool creates) {
-             const VolumeOptions options{parseVolumeWarming(warm), cacheBytes, callBytes, creates};
-             new (self) Self(withoutGil([&] { return Volume(path, container, options); }));
+           [](Self *self, nb::handle options) {
+             new (self)
+                 Self(withoutGil([request = readAs<VolumeRequest>(options, "Volume()")] { return request.open(); }));
            })
       .def("container",
            [](Self &self, std::string_view name) { return Self(withoutGil([&] { return self->container(name); })); })

@@ -11,7 +11,7 @@ from .commands import AsyncContext, Command, Context, Option
 from .environment import Environment, Score, Step
 from .errors import CommandEnded, SandboxError
 from .files import FileBackend, FileChange, FileEntry, FileInfo, Files, LazyFile, Mount
-from .options import NO_LIMITS, Credential, ExecOptions, Limits, NetworkPolicy, Policy, SandboxOptions
+from .options import NO_LIMITS, Credential, ExecOptions, Limits, NetworkPolicy, Policy, SandboxOptions, SessionOptions
 from .profiler import ProfileEntry, Profiler
 from .results import ExecResult, Job, ToolResult, Usage
 from .sandbox import Sandbox, Script, Session, installed_plugins
@@ -56,6 +56,7 @@ __all__ = [
     "Score",
     "Script",
     "Session",
+    "SessionOptions",
     "Step",
     "Task",
     "ToolResult",

@@ -2,13 +2,13 @@
 
 import asyncio
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, Protocol, Self, TypeVar, Unpack
 
 from ._host import off_loop
 from ._values import Data, Path
 from .files import FileChange, FileContent
-from .options import ExecOptions, Limits, Policy, SandboxOptions
+from .options import ExecOptions, Limits, SandboxOptions, SessionOptions
 from .results import ExecResult, ToolResult
 from .sandbox import MAX_TOOL_OUTPUT, Sandbox, Script, Session, ToolArguments, ToolFormat, tool_result
 
@@ -68,18 +68,8 @@ class AsyncSession:
     async def write(self, path: Path, content: FileContent, mode: int | None = None) -> None:
         await self._run(self.sync.files.write, path, content, mode)
 
-    async def session(
-        self,
-        *,
-        env: Mapping[str, str] | None = None,
-        cwd: Path | None = None,
-        limits: Limits | None = None,
-        profile: str | None = None,
-        policy: Policy | None = None,
-    ) -> "AsyncSession":
-        return AsyncSession(
-            await self._run(lambda: self.sync.session(env=env, cwd=cwd, limits=limits, profile=profile, policy=policy))
-        )
+    async def session(self, **options: Unpack[SessionOptions]) -> "AsyncSession":
+        return AsyncSession(await self._run(lambda: self.sync.session(**options)))
 
     async def fork(self, *, limits: Limits | None = None) -> "AsyncSession":
         """It waits for the calls that have been made."""

@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections.abc import Generator, Iterable, Iterator, Mapping
-from typing import Any, Generic, Literal, NamedTuple, Self, TypeAlias, TypeVar, overload
+from typing import Any, Generic, Literal, NamedTuple, Self, TypeAlias, TypedDict, TypeVar, Unpack, overload
 
 from . import _native
 from ._values import Words
@@ -80,30 +80,19 @@ def load_base(base: Base, limits: Limits | None = None, plugins: Words = ()) -> 
     return sandbox
 
 
+class _Settings(TypedDict, total=False):
+    base: Base
+    limits: Limits | None
+    jobs: int | None
+    usage: bool
+    diff: bool
+    first_line: int
+
+
 @overload
-def batch(
-    cases: Cases,
-    *,
-    base: Base = ...,
-    limits: Limits | None = ...,
-    jobs: int | None = ...,
-    usage: bool = ...,
-    diff: bool = ...,
-    first_line: int = ...,
-    raw: Literal[False] = ...,
-) -> Batch[dict[str, Any]]: ...
+def batch(cases: Cases, *, raw: Literal[False] = ..., **settings: Unpack[_Settings]) -> Batch[dict[str, Any]]: ...
 @overload
-def batch(
-    cases: Cases,
-    *,
-    base: Base = ...,
-    limits: Limits | None = ...,
-    jobs: int | None = ...,
-    usage: bool = ...,
-    diff: bool = ...,
-    first_line: int = ...,
-    raw: Literal[True],
-) -> Batch[bytes]: ...
+def batch(cases: Cases, *, raw: Literal[True], **settings: Unpack[_Settings]) -> Batch[bytes]: ...
 def batch(
     cases: Cases,
     *,

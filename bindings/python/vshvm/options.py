@@ -79,6 +79,14 @@ class SandboxOptions(TypedDict, total=False):
     """Where the clock starts, with a seed."""
 
 
+class SessionOptions(TypedDict, total=False):
+    env: Mapping[str, str] | None
+    cwd: Path | None
+    limits: Limits | None
+    profile: str | None
+    policy: Policy | None
+
+
 class ExecOptions(TypedDict, total=False):
     stdin: Data | Iterable[Data] | None
     """An iterable, such as an open file, is read only as far as the script reads."""
@@ -92,6 +100,8 @@ class ExecOptions(TypedDict, total=False):
     on_stdout: Callable[[bytes], object] | None
     """In place of capturing. If it returns False, the script sees a broken pipe."""
     on_stderr: Callable[[bytes], object] | None
+    capture: bool
+    """What goes to those two is in the result as well."""
     combined: bool
     capture_env: bool
     finish_jobs: bool

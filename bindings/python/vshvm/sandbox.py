@@ -18,7 +18,7 @@ from ._values import Data, Path, name_of
 from .commands import Command, CommandFunction, commands_in, native_command
 from .errors import SandboxError
 from .files import KINDS, FileChange, Files, Mount, native_mount
-from .options import ExecOptions, Limits, Policy, SandboxOptions
+from .options import ExecOptions, Limits, Policy, SandboxOptions, SessionOptions
 from .results import ExecResult, Job, ToolResult, Usage
 from .search import native_embedder
 from .volumes import Volume, holders, open_volume
@@ -145,21 +145,14 @@ class Session:
         self._native.restrict(dataclasses.replace(policy, before_command=lent))
         self._policies += (policy,)
 
-    def session(
-        self,
-        *,
-        env: Mapping[str, str] | None = None,
-        cwd: Path | None = None,
-        limits: Limits | None = None,
-        profile: str | None = None,
-        policy: Policy | None = None,
-    ) -> "Session":
+    def session(self, **options: Unpack[SessionOptions]) -> "Session":
         """Another shell on the same files, with nothing of this one's variables, functions or jobs."""
+        profile, policy = options.pop("profile", None), options.pop("policy", None)  # A pickle has to know of these.
         profiles = self._world.options.get("profiles") or {}
         if profile is not None and profile not in profiles:
             raise SandboxError(f"unknown profile {profile!r}; the profiles are {', '.join(profiles) or 'none'}")
-        native = self._native.session(env or {}, cwd, limits or {})
-        made = Session._around(native, self._world, {**self._limits, **(limits or {})}, self._policies)
+        native = self._native.session(options)
+        made = Session._around(native, self._world, {**self._limits, **(options.get("limits") or {})}, self._policies)
         for each in (None if profile is None else profiles[profile], policy):
             if each:
                 made.restrict(each)
@@ -253,8 +246,6 @@ class Sandbox(Session):
         return made
 
     def _start(self, snapshot: bytes | None, options: SandboxOptions) -> None:
-        if unknown := options.keys() - SandboxOptions.__optional_keys__:
-            raise TypeError(f"Sandbox() got an unexpected keyword argument {min(unknown)!r}")
         files, policy = options.pop("files", None), options.pop("policy", None)
         if any(each and each.network for each in (policy, *(options.get("profiles") or {}).values())):
             options["plugins"] = ["curl", *(options.get("plugins") or ())]
@@ -280,17 +271,14 @@ class Sandbox(Session):
 
 def _native_options(world: _World) -> dict[str, object]:
     options: dict[str, object] = dict(world.options)
-    if clock := world.options.get("clock"):
-        if clock not in ("real", "skipping"):
-            raise ValueError(f"clock must be 'real' or 'skipping', not {clock!r}")
-        options["skips_sleep"] = clock == "skipping"
+    options.pop("profiles", None)
     if isinstance(start := options.get("start_time"), datetime):
         options["start_time"] = int(start.timestamp())
     if world.mounts:
         options["mounts"] = [native_mount(mount, world.callbacks) for mount in world.mounts]
     if embedder := world.options.get("embedder"):
         options["embedder"] = native_embedder(embedder, world.callbacks)
-    if world.commands:  # After the plugins, so that these may replace theirs.
+    if world.commands:
         options["commands"] = [native_command(command, world.callbacks) for command in world.commands]
     return options
 

@@ -34,17 +34,13 @@ class Volume:
         create: bool = True,
     ) -> None:
         self.path, self.name = os.path.realpath(path), container
-        for name, amount in [("cache_bytes", cache_bytes), ("call_bytes", call_bytes)]:
-            if not isinstance(amount, int) or not 0 <= amount < 1 << 64:
-                raise ValueError(f"{name} must be a number of bytes, not {amount!r}")
         self._options = {"warm": warm, "cache_bytes": cache_bytes, "call_bytes": call_bytes, "create": create}
         self._native: Any
-        if (
-            self.path in _open_before_fork
-        ):  # It fails on use, since an error in unpickling hangs a multiprocessing pool.
+        if self.path in _open_before_fork:
+            # It fails on use, since an error in unpickling hangs a multiprocessing pool.
             self._native = Closed(_FORKED)
         else:
-            self._native = _native.Volume(self.path, container, warm, cache_bytes, call_bytes, create)
+            self._native = _native.Volume({"file": self.path, "container": container, **self._options})
         holders.add(self)
 
     def container(self, name: str) -> Self:

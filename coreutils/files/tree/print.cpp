@@ -4,6 +4,7 @@
 #include "coreutils/common/paths.h"
 #include "coreutils/files/tree/listing.h"
 #include "text/format/format.h"
+#include "text/markup.h"
 #include "text/scan.h"
 #include "text/time/time.h"
 
@@ -15,17 +16,6 @@ using Order = TreeOptions::Order;
 std::string_view kindOf(const Stat &file) {
   constexpr std::string_view kTypes[] = {"file", "directory", "link", "fifo", "char"};
   return kTypes[static_cast<size_t>(file.type)];
-}
-
-String xmlEscaped(std::string_view text) {
-  String escaped;
-  for (const char &c : text)
-    escaped += c == '<'   ? "&lt;"
-               : c == '>' ? "&gt;"
-               : c == '&' ? "&amp;"
-               : c == '"' ? "&quot;"
-                          : std::string_view(&c, 1);
-  return escaped;
 }
 
 class Printer {
@@ -145,7 +135,7 @@ private:
     String text = isXml ? concat('<', kindOf(file)) : concat("{\"type\":\"", kindOf(file), '"');
     const auto add = [&](bool isShown, std::string_view key, std::string_view value) {
       if (isShown && isXml)
-        append(text, ' ', key, "=\"", xmlEscaped(value), '"');
+        append(text, ' ', key, "=\"", escapeMarkup<String>(value), '"');
       else if (isShown)
         appendJsonString(text += concat(",\"", key, "\":"), value);
     };

@@ -3,6 +3,7 @@
 
 #include "coreutils/jq/json_printer.h"
 #include "text/base64.h"
+#include "text/markup.h"
 #include "text/scan.h"
 #include "text/utf8.h"
 
@@ -113,7 +114,8 @@ Value format(NativeCall call) {
     return decodeBase64Text(text);
   String out;
   if (name == "html") {
-    appendReplacing(out, text.text(), "<>&'\"\0"sv, {"&lt;", "&gt;", "&amp;", "&apos;", "&quot;", "\\0"});
+    chargeWork(text.text().size() / 4);
+    out = escapeMarkup<String>(text.text(), {.apostrophe = "&apos;", .nul = "\\0"});
   } else if (name == "base64") {
     out.resize(base64Size(text.text().size()));
     encodeBase64(out.data(), text.text());

@@ -4,6 +4,7 @@
 
 #include "coreutils/jq/json_printer.h"
 #include "coreutils/jq/yq/scalars.h"
+#include "text/markup.h"
 #include "text/prefix.h"
 #include "text/utf8.h"
 
@@ -180,11 +181,7 @@ private:
   void writeEscaped(const Value &value) {
     const Value text = value.isNull() ? Value("") : toText(value);
     chargeWork(text.text().size());
-    for (const char c : text.text())
-      if (contains("\"'", c))
-        append(out, "&#", int{c}, ';');
-      else
-        out += c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '&' ? "&amp;" : std::string_view(&c, 1);
+    out += escapeMarkup<String>(text.text(), {.quote = "&#34;", .apostrophe = "&#39;"});
   }
 
   void writeElement(std::string_view name, const Placed &node, size_t depth) {

@@ -105,6 +105,8 @@ public:
   // A new sandbox with these files, and this session's shell state, policies and (unless others are given)
   // limits, in constant time. Jobs and pipes stay behind.
   Sandbox fork(const std::optional<Limits> &limits = {}) const;
+  // The same, with what a new session may be given.
+  Sandbox forkWith(const SessionOptions &options) const;
   // A sandbox in which to judge these files, out of reach of whatever made them. Its shell, directory and policies are
   // those of `start`, a fork that was kept from before. The commands and /dev are put back as they were there, and the
   // limits are those of `start` on top of what the files take. Throws FileError if they cannot be put back.
@@ -123,6 +125,8 @@ protected:
   friend class JobBoard;
   friend class Terminal;
   explicit Session(std::shared_ptr<SessionState> state);
+  // All but the limits, which a session is made with.
+  void apply(const SessionOptions &options);
 
   std::shared_ptr<SessionState> state_;
 };

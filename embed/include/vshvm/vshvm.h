@@ -49,6 +49,8 @@ typedef const char *vshvm_command_hook(void *data, const char *const *words);
 
 VSHVM_API vshvm_policy *vshvm_policy_new(void);
 VSHVM_API void vshvm_policy_free(vshvm_policy *policy);
+/* Any of its options, from a JSON object with the names of docs/options.md. The functions below each set one. */
+VSHVM_API int vshvm_policy_set(vshvm_policy *policy, const char *json);
 /* `mode` is "r", "rw" or "rwx". */
 VSHVM_API int vshvm_policy_set_mode(vshvm_policy *policy, const char *path, const char *mode);
 VSHVM_API int vshvm_policy_hide(vshvm_policy *policy, const char *path);
@@ -69,6 +71,8 @@ VSHVM_API int vshvm_policy_set_max_response(vshvm_policy *policy, uint64_t bytes
 
 VSHVM_API vshvm_options *vshvm_options_new(void);
 VSHVM_API void vshvm_options_free(vshvm_options *options);
+/* As vshvm_policy_set. They go on top of what the functions below set, and are checked when they are used. */
+VSHVM_API int vshvm_options_set(vshvm_options *options, const char *json);
 /* As "time" and "2.5", or "memory" and "64M". */
 VSHVM_API int vshvm_options_set_limit(vshvm_options *options, const char *name, const char *value);
 VSHVM_API int vshvm_options_set_env(vshvm_options *options, const char *name, const char *value);
@@ -118,6 +122,8 @@ typedef int vshvm_output(void *data, int stream, const char *bytes, size_t size)
 
 VSHVM_API vshvm_exec_options *vshvm_exec_options_new(void);
 VSHVM_API void vshvm_exec_options_free(vshvm_exec_options *options);
+/* As vshvm_options_set. */
+VSHVM_API int vshvm_exec_options_set(vshvm_exec_options *options, const char *json);
 /* It comes through a pipe, even if it is empty. Without this, standard input is /dev/null. */
 VSHVM_API int vshvm_exec_options_set_input(vshvm_exec_options *options, const char *bytes, size_t size);
 VSHVM_API int vshvm_exec_options_add_argument(vshvm_exec_options *options, const char *argument);

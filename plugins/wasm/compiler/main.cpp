@@ -31,12 +31,14 @@ void compile(const char *library) {
   for (ssize_t count = 0; (count = read(STDIN_FILENO, block, sizeof block)) > 0;)
     bytes.append(block, count);
   api::load(library);
-  api::Config *config = api::makeConfig();
-  api::wasmtime_config_parallel_compilation_set(config, false); // A sandbox has one core.
-  api::Module *module = nullptr;
-  api::check(api::wasmtime_module_new(api::wasm_engine_new_with_config(config), bytes.data(), bytes.size(), &module));
-  api::Vector<char> code{};
-  api::check(api::wasmtime_module_serialize(module, &code));
+  wasm_config_t *config = api::makeConfig();
+  WASMTIME(wasmtime_config_parallel_compilation_set)(config, false); // A sandbox has one core.
+  wasmtime_module_t *module = nullptr;
+  wasm_engine_t *engine = WASMTIME(wasm_engine_new_with_config)(config);
+  api::check(
+      WASMTIME(wasmtime_module_new)(engine, reinterpret_cast<const uint8_t *>(bytes.data()), bytes.size(), &module));
+  wasm_byte_vec_t code{};
+  api::check(WASMTIME(wasmtime_module_serialize)(module, &code));
   send(std::to_string(code.size) + '\n');
   send({code.data, code.size});
 }
