@@ -103,6 +103,7 @@ LimitTable tableOf(const Limits &limits) {
   LimitTable table;
   if (limits.time != Limits::kUnlimitedTime)
     table[Limit::Time] = std::max<int64_t>(limits.time.count(), 0);
+#pragma GCC unroll 32 // Then it is only copies. Each call and each fork comes here.
   for (size_t i = 1; i < LimitTable::kSize; ++i)
     table.values[i] = limits.*kLimits[i].value;
   return table;

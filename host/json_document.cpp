@@ -70,14 +70,14 @@ void JsonDocument::parseChildren(char closer, int depth) {
           fail("expected a name in double quotes");
         key = parseString();
         skipSpace();
-        if (!take(":"))
+        if (!take(':'))
           fail("expected ':'");
       }
       parseValue(key, depth + 1);
       skipSpace();
-    } while (take(","));
+    } while (take(','));
   }
-  if (!take({&closer, 1}))
+  if (!take(closer))
     fail(std::string("expected ',' or '") + closer + "'");
 }
 
@@ -118,16 +118,22 @@ void JsonDocument::parseNumber() {
     while (cursor_ < end_ && isDigit(*cursor_))
       ++cursor_;
   };
-  take("-");
-  if (!take("0"))
+  take('-');
+  if (!take('0'))
     takeDigits();
-  if (take("."))
+  if (take('.'))
     takeDigits();
-  if (take("e") || take("E")) {
-    if (!take("+"))
-      take("-");
+  if (take('e') || take('E')) {
+    if (!take('+'))
+      take('-');
     takeDigits();
   }
+}
+
+bool JsonDocument::take(char byte) {
+  const bool found = cursor_ < end_ && *cursor_ == byte;
+  cursor_ += found ? 1 : 0;
+  return found;
 }
 
 bool JsonDocument::take(std::string_view word) {

@@ -50,6 +50,7 @@ private:
   void parseChildren(char closer, int depth);
   std::string_view parseString();
   void parseNumber();
+  bool take(char byte);
   bool take(std::string_view word);
   char skipSpace();
   [[noreturn]] void fail(const std::string &problem) const;

@@ -9,12 +9,20 @@ namespace vshvm {
 
 JsonWriter &JsonWriter::validText(std::string_view text) {
   constexpr size_t kStep = 1024;
-  char buffer[kStep * kJsonEscapeGrowth];
-  separate();
-  json_ += '"';
-  for (size_t offset = 0; offset < text.size(); offset += kStep)
-    json_.append(buffer, escapeJson(buffer, text.substr(offset, kStep)) - buffer);
-  json_ += '"';
+  char buffer[kStep * kJsonEscapeGrowth + 3]; // With a comma and the quotes, so that a short text is one append.
+  char *end = buffer;
+  if (needsComma_)
+    *end++ = ',';
+  *end++ = '"';
+  for (; text.size() > kStep; text.remove_prefix(kStep)) {
+    json_.append(buffer, escapeJson(end, text.substr(0, kStep)) - buffer);
+    end = buffer;
+  }
+  if (!text.empty())
+    end = escapeJson(end, text);
+  *end++ = '"';
+  json_.append(buffer, end - buffer);
+  needsComma_ = true;
   return *this;
 }
 
@@ -37,7 +45,7 @@ JsonWriter &JsonWriter::value(Base64 encoded) {
 }
 
 JsonWriter &JsonWriter::value(ExactBytes exact) {
-  if (isValidUtf8(exact.bytes))
+  if (exact.bytes.empty() || isValidUtf8(exact.bytes))
     return validText(exact.bytes);
   return beginObject().member("base64", Base64{exact.bytes}).endObject();
 }

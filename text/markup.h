@@ -12,7 +12,7 @@ struct MarkupStyle {
   std::string_view nul = {"\0", 1};
 };
 
-// Text is String in a sandbox, and std::string outside. The caller charges for the work.
+// Text is String in a sandbox, where the caller charges for the work, and the standard string outside.
 template <class Text> Text escapeMarkup(std::string_view text, const MarkupStyle &style = {}) {
   Text escaped;
   escaped.reserve(text.size());

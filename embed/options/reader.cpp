@@ -32,13 +32,25 @@ template <> constexpr unsigned kScopeOf<MountRequest> = kMount;
 template <> constexpr unsigned kScopeOf<VolumeRequest> = kVolume;
 
 // Empty if the interface spells it in its usual way.
-std::string_view otherSpelling(const OptionInfo &option, OptionInfo::Interface interface) {
-  switch (interface) {
-  case kFlags: return option.flag;
-  case kConfig: return option.config;
-  case kNode: return option.node;
-  default: return {};
-  }
+constexpr std::string_view otherSpelling(const OptionInfo &option, OptionInfo::Interface interface) {
+  if (interface == kFlags)
+    return option.flag;
+  if (interface == kConfig)
+    return option.config;
+  return interface == kNode ? option.node : "";
+}
+
+// As comparing with its spelling(). Inlined for a constant option, it is a few instructions, which each case pays.
+[[gnu::always_inline]] inline bool isSpelled(const OptionInfo &option, OptionInfo::Interface interface,
+                                             std::string_view key) {
+  if (!(option.interfaces & interface))
+    return false;
+  const std::string_view other = otherSpelling(option, interface);
+  if (!other.empty())
+    return key == other;
+  if ((interface != kFlags && interface != kNode) || !contains(option.name, '_'))
+    return key == option.name;
+  return key.starts_with(option.name.substr(0, option.name.find('_'))) && key == option.spelling(interface);
 }
 
 // A session checks these too, but here the mistake is blamed on the option that has it.
@@ -108,23 +120,11 @@ void SandboxRequest::open() {
     mounts.insert(mounts.begin(), volume.open().mount());
 }
 
-// The same as comparing with its spelling(), which takes longer than a small call.
-inline bool OptionReader::isSpelled(const OptionInfo &option, std::string_view key) const {
-  if (!(option.interfaces & interface_))
-    return false;
-  const std::string_view other = otherSpelling(option, interface_);
-  if (!other.empty())
-    return key == other;
-  if ((interface_ != kFlags && interface_ != kNode) || !contains(option.name, '_'))
-    return key == option.name;
-  return key.starts_with(option.name.substr(0, option.name.find('_'))) && key == option.spelling(interface_);
-}
-
 template <class Options> bool OptionReader::set(Options &options, std::string_view key, const Given &value) {
 #define OPTION(name, scopes, interfaces, target, ...)                                                                  \
   if constexpr (((scopes)&kScopeOf<Options>) != 0) {                                                                   \
     static constexpr OptionInfo kOption = DESCRIBE(#name, scopes, interfaces, __VA_ARGS__);                            \
-    if (isSpelled(kOption, key)) {                                                                                     \
+    if (isSpelled(kOption, interface_, key)) {                                                                         \
       if (!value.isAbsent())                                                                                           \
         read(target, value);                                                                                           \
       return true;                                                                                                     \

@@ -169,7 +169,6 @@ private:
   // False if it has no such option.
   template <class Options> bool set(Options &options, std::string_view key, const Given &value);
   template <class Options> bool setWithin(Options &options, std::string_view key, const Given &value);
-  bool isSpelled(const OptionInfo &option, std::string_view key) const;
   void readTable(const Given &table, unsigned scopes, OwnOptions own,
                  llvm::function_ref<bool(std::string_view key, const Given &value)> setShared);
   void visitAt(const Place &place, llvm::function_ref<void()> visit);
