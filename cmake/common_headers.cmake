@@ -7,5 +7,7 @@ foreach(name IN ITEMS algorithm array atomic bit cstring memory optional span st
 endforeach()
 file(CONFIGURE OUTPUT ${common_headers} CONTENT "${includes}")
 file(CONFIGURE OUTPUT ${common_headers}.cpp CONTENT "")
+# ccache may give this checkout the one that it made for another, so Clang is not to look for that one's files.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp -Xclang -fno-validate-pch>")
 add_library(common_headers OBJECT ${common_headers}.cpp)
 target_precompile_headers(common_headers PRIVATE ${common_headers})

@@ -29,5 +29,3 @@ set_property(SOURCE vm/kernel/context.cpp APPEND PROPERTY COMPILE_OPTIONS -O1 -f
 set_source_files_properties(vm/kernel/context.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 # Each shell call has a frame of the dispatch loop, and unoptimised ones leave no room for the default depth.
 set_source_files_properties(vm/shell/dispatch.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
-
-set(CMAKE_CXX_COMPILER_LAUNCHER "")

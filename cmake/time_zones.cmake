@@ -13,18 +13,15 @@ function(bundle_time_zones folder)
     if(NOT DEFINED "offset_${file}")
       set("offset_${file}" ${end})
       math(EXPR end "${end} + ${size}")
-      list(APPEND files ${file})
+      file(READ ${file} hex HEX)
+      string(REGEX REPLACE "(..)" "\\\\x\\1" escaped ${hex})
+      string(APPEND bytes "\n\"${escaped}\"")
     endif()
     string(APPEND index "{\"${name}\", ${offset_${file}}, ${size}},\n")
   endforeach()
   file(CONFIGURE OUTPUT ${folder}/time_zone_index.inc CONTENT "${index}")
-  add_custom_command(OUTPUT ${folder}/time_zones.bin DEPENDS ${folder}/time_zone_index.inc
-                     COMMAND ${CMAKE_COMMAND} -E cat ${files} > ${folder}/time_zones.bin COMMENT "Bundling time zones")
-  file(CONFIGURE OUTPUT ${folder}/time_zones.c CONTENT [[
-__asm__(".section .rodata.time_zones, \"a\"\n.global vshvmTimeZones\n.hidden vshvmTimeZones\n"
-        "vshvmTimeZones: .incbin \"${folder}/time_zones.bin\"\n.previous");
-]])
-  set_source_files_properties(${folder}/time_zones.c PROPERTIES OBJECT_DEPENDS ${folder}/time_zones.bin)
+  file(CONFIGURE OUTPUT ${folder}/time_zones.c @ONLY CONTENT
+       "__attribute__((visibility(\"hidden\"))) const unsigned char vshvmTimeZones[] =@bytes@;\n")
   add_library(time_zones STATIC ${folder}/time_zones.c)
 endfunction()
 

@@ -85,7 +85,7 @@ Value Value::concatenation(std::span<const Value> parts) {
       end += part.view().copy(end, kNotFound);
     }
   }
-  const std::string_view text(start, end);
+  const std::string_view text = textBetween(start, end);
   if (!block || text.size() <= kMostInline)
     return Value(text);
   Value result;

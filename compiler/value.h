@@ -163,7 +163,7 @@ String describeCompound(const Value &compound, void (*appendItem)(String &, std:
 class ValueText {
 public:
   explicit ValueText(const Value &value)
-      : text_(value.isInteger() ? std::string_view(digits_, formatInteger(digits_, value.integer())) : value.view()) {}
+      : text_(value.isInteger() ? textBetween(digits_, formatInteger(digits_, value.integer())) : value.view()) {}
   ValueText(const ValueText &) = delete;
 
   std::string_view operator*() const { return text_; }

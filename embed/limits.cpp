@@ -1,5 +1,6 @@
 #include "embed/limits.h"
 
+#include "text/format/floats.h"
 #include "text/strings.h"
 #include "vm/fs/stat.h"
 
@@ -53,7 +54,7 @@ std::optional<uint64_t> parseAmount(std::string_view text, bool isTime) {
   const size_t suffix = isTime || text.empty() ? kNotFound : std::string_view("KMG").find(toUpper(text.back()));
   text.remove_suffix(suffix != kNotFound);
   double number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  const auto [end, error] = floatFromChars(text, number);
   number = isTime ? std::round(number * kSecond) : std::ldexp(number, 10 * static_cast<int>(suffix + 1));
   if (error != std::errc{} || end != text.end() || !(number >= 0) || number != std::floor(number))
     return std::nullopt;
@@ -114,7 +115,9 @@ std::string_view limitName(Limit limit) { return entryFor(limit).name; }
 std::string describeAmount(Limit limit, const LimitTable &limits) {
   char digits[32];
   char *end = limit == Limit::Time
-                  ? std::to_chars(digits, std::end(digits), static_cast<double>(limits[limit]) / kSecond).ptr
+                  ? floatToChars(digits, std::end(digits), static_cast<double>(limits[limit]) / kSecond,
+                                 std::chars_format::general)
+                        .ptr
                   : std::to_chars(digits, std::end(digits), limits[limit]).ptr;
   return std::string(digits, end) + ' ' + std::string(entryFor(limit).unit);
 }

@@ -53,7 +53,7 @@ void JsonDocument::parseValue(std::string_view key, int depth) {
     fail("expected a value");
   }
   node.extent = nodes_.size() - index;
-  node.source = {start, cursor_};
+  node.source = textBetween(start, cursor_);
   nodes_[index] = node;
 }
 
@@ -89,7 +89,7 @@ std::string_view JsonDocument::parseString() {
     if (cursor_ == end_)
       fail("a string is not closed");
     if (*cursor_ == '"' && out == start)
-      return {plain, cursor_++};
+      return textBetween(plain, cursor_++);
     out = std::copy(plain, cursor_, out);
     if (*cursor_ == '"')
       break;
@@ -98,7 +98,7 @@ std::string_view JsonDocument::parseString() {
         fail("a backslash starts no valid escape");
       continue;
     }
-    const Character character = decodeUtf8({cursor_, end_});
+    const Character character = decodeUtf8(textBetween(cursor_, end_));
     if (!character.isValid())
       fail(R"(the text is not UTF-8 (give other bytes as {"base64": "..."}))");
     if (character.code < ' ')
@@ -108,7 +108,7 @@ std::string_view JsonDocument::parseString() {
   }
   ++cursor_;
   decodedEnd_ = out;
-  return {start, out};
+  return textBetween(start, out);
 }
 
 void JsonDocument::parseNumber() {
@@ -137,7 +137,7 @@ bool JsonDocument::take(char byte) {
 }
 
 bool JsonDocument::take(std::string_view word) {
-  const bool found = std::string_view(cursor_, end_).starts_with(word);
+  const bool found = textBetween(cursor_, end_).starts_with(word);
   cursor_ += found ? word.size() : 0;
   return found;
 }

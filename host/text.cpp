@@ -1,5 +1,6 @@
 #include "host/text.h"
 
+#include "text/format/floats.h"
 #include "text/utf8.h"
 
 #include <charconv>
@@ -18,7 +19,7 @@ bool isWideText(std::string_view text) {
 
 std::string formatFixed(double number, int decimals) {
   char digits[400];
-  return {digits, std::to_chars(digits, std::end(digits), number, std::chars_format::fixed, decimals).ptr};
+  return {digits, floatToChars(digits, std::end(digits), number, std::chars_format::fixed, decimals).ptr};
 }
 
 std::string formatCount(uint64_t count) {

@@ -4,7 +4,8 @@
 #include "search/passages.h"
 #include "text/strings.h"
 
-#include <bit>
+#include <llvm/ADT/bit.h>
+
 #include <cmath>
 
 namespace vshvm {
@@ -71,7 +72,7 @@ std::string IndexedFile::encode(std::string_view model) const {
   for (const Passage &passage : passages) {
     for (const uint64_t number :
          std::initializer_list<uint64_t>{passage.offset, passage.length, passage.line, passage.hash,
-                                         std::bit_cast<uint32_t>(passage.direction.scale)})
+                                         llvm::bit_cast<uint32_t>(passage.direction.scale)})
       out.number(number);
     out.text(passage.direction.parts);
     out.number(passage.terms.size());
@@ -92,7 +93,7 @@ Ref<IndexedFile> IndexedFile::decode(std::string_view bytes, std::string_view mo
   file->passages.resize(in.count());
   for (Passage &passage : file->passages) {
     chargeWork(200);
-    passage = {small(), small(), small(), in.number(), {}, {std::bit_cast<float>(small()), String(in.text())}};
+    passage = {small(), small(), small(), in.number(), {}, {llvm::bit_cast<float>(small()), String(in.text())}};
     SnapshotReader::require(passage.direction.scale >= 0 && passage.direction.scale <= 1);
     passage.terms.resize(in.count());
     for (uint32_t &term : passage.terms)

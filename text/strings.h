@@ -34,6 +34,11 @@ constexpr int hexValue(char c) {
 constexpr bool contains(std::string_view text, char c) { return text.find(c) != kNotFound; }
 constexpr bool contains(std::string_view text, std::string_view part) { return text.find(part) != kNotFound; }
 
+// Emscripten's C++ library has no such constructor.
+constexpr std::string_view textBetween(const char *first, const char *last) {
+  return {first, static_cast<size_t>(last - first)};
+}
+
 // The length of the identifier that `text` starts with.
 size_t nameLength(std::string_view text);
 inline bool isName(std::string_view text) { return !text.empty() && nameLength(text) == text.size(); }
@@ -56,8 +61,8 @@ public:
   Piece(const char *text) : text_(text) {}
   template <class A> Piece(const std::basic_string<char, std::char_traits<char>, A> &text) : text_(text) {}
   Piece(char c) : digits_{c}, text_(digits_, 1) {}
-  template <std::signed_integral T> Piece(T value) : text_(digits_, formatInteger(digits_, value)) {}
-  template <std::unsigned_integral T> Piece(T value) : text_(digits_, formatUnsigned(digits_, value)) {}
+  template <std::signed_integral T> Piece(T value) : text_(textBetween(digits_, formatInteger(digits_, value))) {}
+  template <std::unsigned_integral T> Piece(T value) : text_(textBetween(digits_, formatUnsigned(digits_, value))) {}
   Piece(const Piece &) = delete;
 
   std::string_view view() const { return text_; }

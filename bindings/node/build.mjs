@@ -1,6 +1,6 @@
 // Builds the npm package into dist/. VSHVM_ENGINES lists the engines to build: native (the default), wasm, or both.
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -33,6 +33,9 @@ const engines = {
   wasm() {
     run("scripts/build-wasm");
     for (const name of ["vshvm.wasm", "NOTICES"]) cpSync(join(root, "build-wasm", name), join(dist, name));
+    const loader = readFileSync(join(root, "build-wasm/vshvm.js"), "utf8");
+    writeFileSync(join(dist, "vshvm.cjs"), loader);
+    writeFileSync(join(dist, "vshvm.mjs"), `${loader}\nexport default Module;\n`);
   },
 };
 

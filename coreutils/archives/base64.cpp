@@ -148,7 +148,7 @@ bool encode(Reader &input, Writer &out, const Alphabet &alphabet, uint64_t width
     const Chunk bytes = input.read(groups * alphabet.groupBytes);
     if (!alphabet.bitsPerDigit && bytes.size() % alphabet.groupBytes)
       return false;
-    std::string_view text(digits, alphabet.encode(digits, bytes.view()));
+    std::string_view text = textBetween(digits, alphabet.encode(digits, bytes.view()));
     if (!width) {
       out.write(text);
       continue;
@@ -219,7 +219,7 @@ bool decode(Reader &input, Writer &out, const Alphabet &alphabet, bool ignoreGar
     char digits[kStep], *end = digits;
     forEachLine(lines, '\n', [&](std::string_view line) { end = copyBytes(end, line); });
     input.consume(lines.size());
-    std::string_view text(digits, end);
+    std::string_view text = textBetween(digits, end);
     char *cursor = out.reserve(text.size() + alphabet.groupBytes);
     for (; isValid && !text.empty(); text.remove_prefix(!text.empty())) {
       if (decoder.isBetweenGroups())

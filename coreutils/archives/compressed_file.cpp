@@ -80,7 +80,7 @@ void Encoder::encode(Process &proc, std::string_view bytes, bool isLast) {
     std::string_view part = bytes.substr(0, bytesIn_ ? kStep / workPerByte : kStep);
     status = codec_->step(part, room, isLast && part.size() == bytes.size());
     sink_.commit(room.data());
-    const std::string_view taken(bytes.data(), part.data());
+    const std::string_view taken = textBetween(bytes.data(), part.data());
     if (compression_ == Compression::Gzip)
       crc_ = updateCrc32(crc_, taken);
     bytes.remove_prefix(taken.size());
@@ -104,7 +104,7 @@ Result<Chunk> Decoder::read(Process &proc) {
     const std::string_view available = source_.peek().substr(0, kChunkSize);
     std::string_view rest = available;
     const Codec::Status status = codec_->step(rest, room, available.empty());
-    const std::string_view made(block->data(), room.data());
+    const std::string_view made = textBetween(block->data(), room.data());
     source_.consume(available.size() - rest.size());
     bytesIn_ += available.size() - rest.size();
     bytesOut_ += made.size();
@@ -119,7 +119,7 @@ Result<Chunk> Decoder::read(Process &proc) {
       codec_.reset();
     }
   }
-  return Chunk(block, {block->data(), room.data()});
+  return Chunk(block, textBetween(block->data(), room.data()));
 }
 
 void Decoder::startStream(bool isFirst) {

@@ -1,4 +1,5 @@
 #include "coreutils/archives/codec.h"
+#include "text/strings.h"
 
 #include <algorithm>
 #include <bit>
@@ -120,7 +121,7 @@ private:
     std::string_view input = piece_;
     std::span<char> room = compressed_;
     pump(stream_, input, room, [&] { return deflate(&stream_, Z_FINISH); });
-    unsent_ = {compressed_.data(), room.data()};
+    unsent_ = textBetween(compressed_.data(), room.data());
   }
 
   // A piece cannot be interrupted, and the highest levels are slow.

@@ -16,7 +16,7 @@ bool isSmallInteger(const Value *key) {
 uint32_t textHash(const Value *key) {
   char digits[kIntegerDigits];
   const std::string_view text =
-      key->isText() ? key->text() : std::string_view(digits, formatInteger(digits, truncated(key->number())));
+      key->isText() ? key->text() : textBetween(digits, formatInteger(digits, truncated(key->number())));
   chargeWork(2 + text.size() / 4);
   uint32_t hash = 0;
   for (const char c : text)

@@ -17,7 +17,7 @@ std::string_view Machine::otherAsText(const Value &value, Special format) {
   if (Key::isInteger(value.number())) {
     if (out.size() < kIntegerDigits)
       out.resize(kIntegerDigits);
-    return {out.data(), formatInteger(out.data(), static_cast<int64_t>(value.number()))};
+    return textBetween(out.data(), formatInteger(out.data(), static_cast<int64_t>(value.number())));
   }
   out.clear();
   appendNumber(out, value.number(), format);

@@ -70,8 +70,8 @@ void Machine::appendConversion(String &out, Conversion conversion, const Value &
     std::string_view character(bytes, 1);
     if (const std::optional<double> numeric = asNumeric(argument)) {
       const int64_t code = truncated(*numeric);
-      character = {
-          bytes, encodeUtf8(bytes, utf8_ && code >= 0 && code <= kLastCodePoint ? code : kInvalidBase + (code & 0xFF))};
+      const bool isCharacter = utf8_ && code >= 0 && code <= kLastCodePoint;
+      character = textBetween(bytes, encodeUtf8(bytes, isCharacter ? code : kInvalidBase + (code & 0xFF)));
     } else if (!argument.text().empty()) {
       character = argument.text().substr(0, decodeCharacter(argument.text(), 0, utf8_).length);
     }

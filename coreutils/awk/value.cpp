@@ -97,7 +97,7 @@ Value Value::carve(std::string_view text, Kind kind) {
   if (char *bytes = nullptr; !owner_ || text.size() > textOwner().capacity - textOwner().used)
     *this = withRoom(0, bytes, std::max(bufferSize(kBlockSize), text.size()));
   const char *const end = textOwner().bytes() + textOwner().used;
-  setText({end, end}, kind);
+  setText(textBetween(end, end), kind);
   append(text);
   return slice(this->text(), kind);
 }

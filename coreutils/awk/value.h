@@ -5,7 +5,8 @@
 #include "text/character_index.h"
 #include "text/strings.h"
 
-#include <bit>
+#include <llvm/ADT/bit.h>
+
 #include <cstring>
 #include <memory>
 
@@ -54,7 +55,7 @@ enum class Kind : uint8_t {
 class Value {
 public:
   Value() = default;
-  Value(double number) : bits_(std::bit_cast<uint64_t>(number)), shape_(shapeOf(Kind::Number)) {}
+  Value(double number) : bits_(llvm::bit_cast<uint64_t>(number)), shape_(shapeOf(Kind::Number)) {}
   Value(const Value &other) : bits_(other.bits_), shape_(other.shape_), owner_(other.owner_) {
     if (owner_)
       ++owner_->count;
@@ -92,7 +93,7 @@ public:
   bool isNumber() const { return kind() == Kind::Number; }
   bool isText() const { return kind() >= Kind::String; }
   bool isArray() const { return kind() == Kind::Array; }
-  double number() const { return std::bit_cast<double>(bits_); }
+  double number() const { return llvm::bit_cast<double>(bits_); }
   std::string_view text() const { return {data(), size()}; }
   Array &array() const { return *reinterpret_cast<Array *>(owner_); }
   uint16_t regex() const { return shape_ >> 16; }
@@ -106,7 +107,7 @@ public:
     release(std::exchange(owner_, nullptr));
   }
   void setNumber(double number) {
-    bits_ = std::bit_cast<uint64_t>(number);
+    bits_ = llvm::bit_cast<uint64_t>(number);
     shape_ = shapeOf(Kind::Number);
     if (owner_) [[unlikely]]
       release(std::exchange(owner_, nullptr));
@@ -147,10 +148,10 @@ public:
 
 private:
   static constexpr uint64_t shapeOf(Kind kind, uint64_t size = 0) { return size << 32 | static_cast<uint64_t>(kind); }
-  const char *data() const { return std::bit_cast<const char *>(static_cast<uintptr_t>(bits_)); }
+  const char *data() const { return llvm::bit_cast<const char *>(static_cast<uintptr_t>(bits_)); }
   size_t size() const { return shape_ >> 32; }
   void setText(std::string_view text, Kind kind) {
-    bits_ = std::bit_cast<uintptr_t>(text.data());
+    bits_ = llvm::bit_cast<uintptr_t>(text.data());
     shape_ = shapeOf(kind, text.size());
   }
   static void release(Owner *owner) {

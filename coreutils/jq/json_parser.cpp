@@ -149,7 +149,7 @@ void JsonParser::scanPlainTokens() {
     if (cursor < end && *cursor == '"') {
       if ((stop = skipPlainJson(cursor + 1, end)) == end || *stop != '"')
         break;
-      token = Value(std::string_view(cursor + 1, stop++));
+      token = Value(textBetween(cursor + 1, stop++));
     } else if (level_.kind == Open::Object || !(stop = parsePlainNumber(cursor, end, token)) || stop == end ||
                !kWordEnders.has(*stop)) {
       break;
@@ -182,7 +182,7 @@ JsonParser::Problem JsonParser::scanString() {
     else if (*cursor_ == '\n')
       passLines(cursor_, cursor_ + 1);
   }
-  const std::string_view piece(start, cursor_);
+  const std::string_view piece = textBetween(start, cursor_);
   chargeScan(piece.size());
   if (cursor_ == end_ || !token_.empty())
     token_ += piece;

@@ -27,7 +27,7 @@ public:
   bool next(Value &result);
 
   size_t linesPassed() const { return line_ - 1; }
-  std::string_view unread() const { return {cursor_, end_}; }
+  std::string_view unread() const { return textBetween(cursor_, end_); }
 
 private:
   // A message, or null.

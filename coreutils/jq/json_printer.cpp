@@ -120,7 +120,7 @@ private:
     while (text.size() <= Value::kLongestShort && plain < text.end() && kPlainBytes.has(*plain))
       *out++ = *plain++;
     if (plain < text.end())
-      out = escapeJson(out, {plain, text.end()}, style_.asciiOnly);
+      out = escapeJson(out, textBetween(plain, text.end()), style_.asciiOnly);
     *out++ = '"';
     out_.commit(out);
   }
@@ -173,7 +173,7 @@ Value toText(const Value &value) {
   if (value.kind() < Kind::Number)
     return Value(kCased[static_cast<size_t>(value.kind())][static_cast<size_t>(value.casing())]);
   if (char digits[kLongestNumber]; value.isNumber() && !value.isLiteral())
-    return Value(std::string_view(digits, formatNumber(digits, value)));
+    return Value(textBetween(digits, formatNumber(digits, value)));
   return value.isString() ? value : Value(toJson(value));
 }
 

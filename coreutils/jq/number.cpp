@@ -1,5 +1,6 @@
 #include "coreutils/jq/number.h"
 
+#include "text/format/floats.h"
 #include "text/format/format.h"
 #include "text/scan.h"
 
@@ -63,9 +64,9 @@ String canonicalText(const Decimal &decimal) {
 // The fewest digits that read back as the same double.
 char *formatShortest(char *out, double size) {
   char text[kLongestNumber];
-  char *const end = std::to_chars(text, std::end(text), size, std::chars_format::scientific).ptr;
+  char *const end = floatToChars(text, std::end(text), size, std::chars_format::scientific).ptr;
   char *const mark = std::find(text, end, 'e');
-  const int64_t point = parseInteger({mark + 1, end}).value_or(0) + 1;
+  const int64_t point = parseInteger(textBetween(mark + 1, end)).value_or(0) + 1;
   const int64_t count = std::max<int64_t>(1, mark - text - 1);
   if (point <= -4 || point > count + 15)
     return std::copy(text, end, out);

@@ -108,12 +108,12 @@ private:
       hintStart = unfinishedIf_;
     }
     if (!hint.empty())
-      syntax_.report(source_, {hintStart, token_.text.end()}, hint);
+      syntax_.report(source_, textBetween(hintStart, token_.text.end()), hint);
     throw SyntaxError{};
   }
 
   Node *formatCall(std::string_view format) { return callWith("format", {literal(Value(format.substr(1)))}); }
-  std::string_view textSince(const char *start) const { return {start, previousEnd_}; }
+  std::string_view textSince(const char *start) const { return textBetween(start, previousEnd_); }
 
   // import String as (NAME | $NAME) [Query]; or include String [Query];
   Node *parseImport() {
@@ -418,7 +418,7 @@ private:
     Value location = Value::object();
     location.set("file", Value::fromBytes(source_.name));
     chargeScan(source_.text.size());
-    location.set("line", Value(countByte({source_.text.data(), text.data()}, '\n') + 1));
+    location.set("line", Value(countByte(textBetween(source_.text.data(), text.data()), '\n') + 1));
     return literal(std::move(location));
   }
 
@@ -544,7 +544,7 @@ private:
     const char *start = token_.text.data();
     Node *key = parseQueryBefore(")");
     if (key->kind == Literal && !key->value.isString())
-      syntax_.report(source_, {start, previousEnd_ - 1}, invalidKey(key->value)[0].text());
+      syntax_.report(source_, textBetween(start, previousEnd_ - 1), invalidKey(key->value)[0].text());
     return key;
   }
 

@@ -214,7 +214,7 @@ Value Value::part(size_t start, size_t end) const {
 // With what has been dropped from its front, so that the index stays good.
 std::string_view Value::heldText() const {
   Heap &whole = holder();
-  return {whole.base(), whole.contents<char>() + whole.size};
+  return textBetween(whole.base(), whole.contents<char>() + whole.size);
 }
 
 CharacterIndex &Value::characterIndex() const {

@@ -6,6 +6,8 @@
 #include "text/character_index.h"
 #include "text/strings.h"
 
+#include <llvm/ADT/bit.h>
+
 #include <bit>
 #include <cstring>
 #include <utility>
@@ -28,7 +30,7 @@ public:
 
   Value() = default;
   explicit Value(bool truth) : high_(tagOf(truth ? Kind::True : Kind::False)) {}
-  explicit Value(double number) : low_(std::bit_cast<uint64_t>(number)), high_(tagOf(Kind::Number)) {}
+  explicit Value(double number) : low_(llvm::bit_cast<uint64_t>(number)), high_(tagOf(Kind::Number)) {}
   template <std::integral T> explicit Value(T number) : Value(static_cast<double>(number)) {}
   // The text is valid UTF-8.
   explicit Value(std::string_view text) {
@@ -112,7 +114,7 @@ public:
   void setOrigin(uint32_t origin);
   Casing casing() const { return kind() < Kind::Number ? static_cast<Casing>(low_ >> kCasingShift) : Casing::Usual; }
 
-  double number() const { return isCounted() ? heap()->number : std::bit_cast<double>(low_); }
+  double number() const { return isCounted() ? heap()->number : llvm::bit_cast<double>(low_); }
   unsigned places() const { return detail(); }
   bool isLiteral() const { return isCounted(); }
 

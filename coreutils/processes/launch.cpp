@@ -1,5 +1,7 @@
 #include "coreutils/processes/launch.h"
 
+#include "text/format/floats.h"
+
 #include <charconv>
 #include <cmath>
 
@@ -20,9 +22,9 @@ std::optional<Nanoseconds> parseDuration(std::string_view text) {
   text.remove_prefix(text.starts_with('+'));
   const bool isHex = text.starts_with("0x");
   double count = 0;
-  const auto [end, error] = std::from_chars(text.begin() + (isHex ? 2 : 0), text.end(), count,
-                                            isHex ? std::chars_format::hex : std::chars_format::general);
-  const std::string_view unit(end, text.end());
+  const auto [end, error] =
+      floatFromChars(text.substr(isHex ? 2 : 0), count, isHex ? std::chars_format::hex : std::chars_format::general);
+  const std::string_view unit = textBetween(end, text.end());
   const int seconds = unit.empty() || unit == "s" ? 1 : unit == "m" ? 60 : unit == "h" ? 3600 : unit == "d" ? 86400 : 0;
   if (error == std::errc::invalid_argument || !seconds || !(count >= 0))
     return std::nullopt;

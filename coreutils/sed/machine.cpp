@@ -325,7 +325,7 @@ void Machine::transliterate(const Transliteration &table) {
     if (found != table.characters.end()) {
       scratch_ += text.substr(copied, offset - character.length - copied);
       char encoded[kLongestCharacter];
-      scratch_ += std::string_view(encoded, encodeUtf8(encoded, found->second));
+      scratch_ += textBetween(encoded, encodeUtf8(encoded, found->second));
       copied = offset;
     }
   }

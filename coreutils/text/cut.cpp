@@ -92,13 +92,11 @@ public:
       if (!options_.cutsFields)
         forEachLine(lines.view(), terminator, [&](std::string_view line) { cutBytes(line); });
       else if (options_.outputDelimiter)
-        forEachLine(lines.view(), terminator, [&](std::string_view line) {
-          cutFields<false>({line.data(), end}, line.size());
-        });
+        forEachLine(lines.view(), terminator,
+                    [&](std::string_view line) { cutFields<false>(textBetween(line.data(), end), line.size()); });
       else
-        forEachLine(lines.view(), terminator, [&](std::string_view line) {
-          cutFields<true>({line.data(), end}, line.size());
-        });
+        forEachLine(lines.view(), terminator,
+                    [&](std::string_view line) { cutFields<true>(textBetween(line.data(), end), line.size()); });
     }
   }
 

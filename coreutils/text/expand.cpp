@@ -87,8 +87,7 @@ uint64_t columnAfter(uint64_t column, std::string_view text, bool hasBackspaces)
 std::string_view expandLine(Writer &out, const TabOptions &options, std::string_view line, bool hasBackspaces) {
   const char *end = options.onlyLeading ? std::find_if_not(line.begin(), line.end(), isBlank) : line.end();
   uint64_t column = 0;
-  for (size_t tab = 0; (tab = std::string_view(line.begin(), end).find('\t')) != kNotFound;
-       line.remove_prefix(tab + 1)) {
+  for (size_t tab = 0; (tab = textBetween(line.begin(), end).find('\t')) != kNotFound; line.remove_prefix(tab + 1)) {
     writeShort(out, line.substr(0, tab));
     column = columnAfter(column, line.substr(0, tab), hasBackspaces);
     const uint64_t stop = std::max(options.stopAfter(column), column + 1);
@@ -100,7 +99,7 @@ std::string_view expandLine(Writer &out, const TabOptions &options, std::string_
 std::string_view unexpandLine(Writer &out, const TabOptions &options, std::string_view line, bool hasBackspaces) {
   uint64_t column = 0;
   for (bool isAtStart = true; !line.empty(); isAtStart = false) {
-    const std::string_view blanks(line.begin(), std::find_if_not(line.begin(), line.end(), isBlank));
+    const std::string_view blanks = textBetween(line.begin(), std::find_if_not(line.begin(), line.end(), isBlank));
     size_t written = 0;
     for (size_t i = 0; i < blanks.size(); ++i) {
       const uint64_t stop = options.stopAfter(column);

@@ -4,6 +4,8 @@
 #include "text/escapes.h"
 #include "text/format/format.h"
 
+#include <llvm/ADT/bit.h>
+
 #include <algorithm>
 
 namespace vshvm {
@@ -187,8 +189,8 @@ void appendValue(String &out, const Part &part, std::string_view bytes) {
     value = value << 8 | static_cast<unsigned char>(bytes[i]);
   if (contains("eEfgG", letter))
     return appendFloat(out, conversion,
-                       part.size == 4 ? __builtin_bit_cast(float, static_cast<uint32_t>(value))
-                                      : __builtin_bit_cast(double, value));
+                       part.size == 4 ? llvm::bit_cast<float>(static_cast<uint32_t>(value))
+                                      : llvm::bit_cast<double>(value));
   const size_t unused = letter == 'd' || letter == 'i' ? 64 - 8 * part.size : 0;
   appendInteger(out, conversion, static_cast<int64_t>(value << unused) >> unused);
 }

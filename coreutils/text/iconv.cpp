@@ -141,7 +141,7 @@ struct Transcoder {
     constexpr size_t kStep = 512, kReach = 2;
     const char *const end = std::find_if(text.begin(), text.begin() + std::min(kStep, text.size()),
                                          [](uint8_t byte) { return byte >= 0xF0; });
-    const std::string_view valid = text.substr(0, validUtf8PrefixLength({text.begin(), end}));
+    const std::string_view valid = text.substr(0, validUtf8PrefixLength(textBetween(text.begin(), end)));
     const auto *bytes = reinterpret_cast<const uint8_t *>(valid.data());
     const size_t size = unitSize(to), shift = to.isBigEndian ? 32 - 8 * size : 0;
     char *cursor = out.reserve(valid.size() * size + sizeof(uint32_t));

@@ -117,7 +117,7 @@ public:
       const char *end = options_.delimiter
                             ? std::find(line.begin(), line.end(), delimiter)
                             : std::find_if(std::find_if_not(line.begin(), line.end(), isGap), line.end(), isGap);
-      const std::string_view field(line.begin(), end);
+      const std::string_view field = textBetween(line.begin(), end);
       const bool isChosen = std::any_of(fields_.begin(), fields_.end(), [&](FieldRange range) {
         return range.first <= number && number <= range.last;
       });

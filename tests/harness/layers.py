@@ -14,7 +14,17 @@ NEUTRAL = [
     *(f"base/{name}.h" for name in ("check", "result", "switches")),
     *(
         f"text/{name}.h"
-        for name in ("base64", "json", "markup", "option_scanner", "paths", "prefix", "strings", "utf8")
+        for name in (
+            "base64",
+            "format/floats",
+            "json",
+            "markup",
+            "option_scanner",
+            "paths",
+            "prefix",
+            "strings",
+            "utf8",
+        )
     ),
 ]
 OUTSIDE = [*NEUTRAL, "host", "embed/include", "embed/options"]

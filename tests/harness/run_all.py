@@ -152,8 +152,8 @@ STAGES: dict[str, Callable[[], Counts]] = {
     "tidy": lambda: verdict(tidy.is_clean([ROOT])),
     "browser": javascript.browser_stage,
 }
-# Each would add minutes to every run.
-ONLY_WHEN_NAMED = {"ruby", "browser", "tsan"}
+# It would add minutes to every run.
+ONLY_WHEN_NAMED = {"ruby"}
 # What a stage needs besides the usual build.
 TARGETS = {"unit": "vshvm_tests", "benchmarks": "vshvm_bench", "faults": "vshvm_faults", "confined": "vshvm_confine"}
 

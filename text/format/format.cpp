@@ -1,12 +1,14 @@
 #include "text/format/format.h"
 
 #include "base/switches.h"
+#include "text/format/floats.h"
 #include "text/format/short_fields.h"
 #include "text/scan.h"
 #include "text/utf8.h"
 
+#include <llvm/ADT/bit.h>
+
 #include <algorithm>
-#include <bit>
 #include <charconv>
 #include <climits>
 #include <cmath>
@@ -68,7 +70,7 @@ template <class Float> std::optional<uint64_t> scaleExactly(Float value, int dec
   int exponent = 0;
   uint64_t mantissa = 0;
   if constexpr (sizeof value == sizeof mantissa) {
-    const auto bits = std::bit_cast<uint64_t>(value);
+    const auto bits = llvm::bit_cast<uint64_t>(value);
     exponent = static_cast<int>(bits >> 52) - 1022;
     mantissa = bits << 11 | uint64_t{1} << 63;
   } else {
@@ -111,9 +113,8 @@ private:
     constexpr int kMostSignificant = 17000; // No value has a digit other than zero further out.
     const int computed = std::min(precision, kMostSignificant);
     const auto convert = [&](char *first, size_t size) {
-      const auto [end, error] = precision < 0 ? std::to_chars(first, first + size, value_, format)
-                                              : std::to_chars(first, first + size, value_, format, computed);
-      text_ = {first, end};
+      const auto [end, error] = floatToChars(first, first + size, value_, format, computed);
+      text_ = textBetween(first, end);
       return error == std::errc{};
     };
     if (convert(buffer_, sizeof buffer_))
@@ -140,7 +141,7 @@ private:
       *--start = '.';
     if (scaled == 0)
       *--start = '0';
-    text_ = {writeDigitsBefore<10>(start, scaled), end};
+    text_ = textBetween(writeDigitsBefore<10>(start, scaled), end);
   }
 
   // The usual case of %g: fixed notation, with rounding that adds no digit.
@@ -226,11 +227,11 @@ template <class Float> size_t parseUnsignedFloat(std::string_view text, Float &v
                              }));
   const bool hex = text.size() > 2 && text[0] == '0' && toLower(text[1]) == 'x' &&
                    (hexValue(text[2]) >= 0 || (text[2] == '.' && text.size() > 3 && hexValue(text[3]) >= 0));
-  const auto [end, error] = std::from_chars(text.begin() + (hex ? 2 : 0), text.end(), value,
-                                            hex ? std::chars_format::hex : std::chars_format::general);
+  const auto [end, error] =
+      floatFromChars(text.substr(hex ? 2 : 0), value, hex ? std::chars_format::hex : std::chars_format::general);
   if (error == std::errc::invalid_argument)
     return 0;
-  const std::string_view number(text.begin(), end);
+  const std::string_view number = textBetween(text.begin(), end);
   chargeScan(number.size());
   if (error == std::errc::result_out_of_range) {
     const bool tiny = contains(number, '-') || (number.find_first_of("eEpP") == kNotFound &&
@@ -315,7 +316,7 @@ void appendInteger(String &out, const Conversion &conversion, int64_t value) {
   }
   if ((value == 0 && conversion.precision != 0) || (conversion.alternate && conversion.letter == 'o'))
     *--start = '0';
-  appendNumber(out, conversion, prefix, shortfall(conversion.precision, end - start), {start, end},
+  appendNumber(out, conversion, prefix, shortfall(conversion.precision, end - start), textBetween(start, end),
                conversion.precision < 0);
 }
 

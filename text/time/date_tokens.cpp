@@ -92,7 +92,7 @@ DateToken lookUp(std::string_view word, Instant now, const TimeZone &zone) {
 }
 
 template <class Predicate> std::string_view takeWhile(std::string_view &text, Predicate predicate) {
-  const std::string_view run(text.begin(), std::find_if_not(text.begin(), text.end(), predicate));
+  const std::string_view run = textBetween(text.begin(), std::find_if_not(text.begin(), text.end(), predicate));
   text.remove_prefix(run.size());
   return run;
 }

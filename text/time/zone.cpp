@@ -170,8 +170,8 @@ void TimeZone::load(std::string_view tz) {
     return;
   if (const std::string_view file = findZoneFile(tz); !file.empty()) {
     const char *header = ZoneHistory(file.data(), 4).end();
-    history_ = {header, ZoneHistory(header).end()};
-    tz = trim({history_.end(), file.end()});
+    history_ = textBetween(header, ZoneHistory(header).end());
+    tz = trim(textBetween(history_.end(), file.end()));
   }
   PosixRuleParser(tz).parse(*this);
 }

@@ -176,7 +176,7 @@ void Writer::send(const Chunk &bytes) {
 Error Writer::flush() {
   if (!buffer_ || cursor_ == buffer_->data())
     return error_;
-  const std::string_view bytes(buffer_->data(), cursor_);
+  const std::string_view bytes = textBetween(buffer_->data(), cursor_);
   cursor_ = end_ = nullptr;
   const Chunk chunk(std::move(buffer_), bytes);
   send(chunk);
@@ -189,7 +189,7 @@ Error Writer::flush() {
 }
 
 void Writer::makeRoom(size_t size) {
-  const std::string_view held = buffer_ ? std::string_view(buffer_->data(), cursor_) : std::string_view();
+  const std::string_view held = buffer_ ? textBetween(buffer_->data(), cursor_) : std::string_view();
   const bool isSmall = !buffer_ || buffer_->capacity() < kChunkSize;
   const bool staysHeld = isSmall && held.size() + size <= kChunkSize;
   if (!staysHeld) {

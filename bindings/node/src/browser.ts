@@ -1,7 +1,7 @@
 // The entry point for browsers. Importing it waits until the engine has loaded.
-import { start } from "./engine.js";
+import { type Connect, start } from "./engine.js";
 import { toolDefinitions } from "./tool-call.js";
-import { missingModule, prepare } from "./wasm.js";
+import { load, type Loader, missingModule } from "./wasm.js";
 
 const url = new URL("../vshvm.wasm", import.meta.url);
 const response = await fetch(url);
@@ -10,7 +10,17 @@ if (!response.ok || response.headers.get("Content-Type")?.startsWith("text/html"
   throw missingModule(`${url.href} (status ${String(response.status)})`);
 // Not compileStreaming, which fails on servers that do not know the type of .wasm files.
 const module = await WebAssembly.compile(await response.arrayBuffer());
-const [imports, connectTo] = prepare(module);
+// @ts-expect-error: the build puts it there.
+const { default: loader } = (await import("../vshvm.mjs")) as { default: Loader };
+const connect = await new Promise<Connect>((resolve, reject) => {
+  const loaded = load(loader, (imports, handOver) => {
+    WebAssembly.instantiate(module, imports)
+      .then(handOver)
+      .then(() => {
+        resolve(loaded);
+      }, reject);
+  });
+});
 
 // Timers are held back by some milliseconds, and messages are not.
 const tasks: (() => void)[] = [];
@@ -19,7 +29,7 @@ channel.port1.onmessage = () => tasks.shift()?.();
 
 start({
   name: "wasm",
-  connect: connectTo(await WebAssembly.instantiate(module, imports)),
+  connect,
   later(task) {
     tasks.push(task);
     channel.port2.postMessage(null);

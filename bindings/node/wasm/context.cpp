@@ -12,11 +12,13 @@ struct Locals {
   char *next, *end;
 };
 
+#define FROM_ASYNCIFY(name) [[clang::import_module("asyncify"), clang::import_name(name)]]
+
 extern "C" {
-VSHVM_IMPORT("asyncify", "start_unwind") void startUnwind(Locals *) noexcept;
-VSHVM_IMPORT("asyncify", "stop_unwind") void stopUnwind() noexcept;
-VSHVM_IMPORT("asyncify", "start_rewind") void startRewind(Locals *) noexcept;
-VSHVM_IMPORT("asyncify", "stop_rewind") void stopRewind() noexcept;
+FROM_ASYNCIFY("start_unwind") void startUnwind(Locals *) noexcept;
+FROM_ASYNCIFY("stop_unwind") void stopUnwind() noexcept;
+FROM_ASYNCIFY("start_rewind") void startRewind(Locals *) noexcept;
+FROM_ASYNCIFY("stop_rewind") void stopRewind() noexcept;
 void *stackSave() noexcept;
 void stackRestore(void *pointer) noexcept;
 void __real__ZN5vshvm10checkStackEv();
@@ -45,25 +47,26 @@ unsigned stackChecks = 0;
   }
 }
 
-std::vector<char> &savedLocals(void *own) { return *static_cast<std::vector<char> *>(own); }
-
 } // namespace
 
-struct Context::Start {
+struct Context::Platform {
+  void *idleStackPointer; // Of whichever side is not running.
+  std::vector<char> savedLocals;
+
   [[gnu::noinline]] static void run(Context &context) noexcept {
     context.entry_(context.argument_);
     context.finished_ = true;
   }
 
-  // It has no data on either stack. `host_` holds the pointer of the one that is not in use.
+  // It has no data on either stack.
   [[gnu::noinline]] static void enter(Context &context) noexcept {
     void *const hostPointer = stackSave();
-    stackRestore(context.host_);
+    stackRestore(context.platform_->idleStackPointer);
     if (isRewinding)
       startRewind(&locals);
     run(context);
     stopUnwind();
-    context.host_ = stackSave();
+    context.platform_->idleStackPointer = stackSave();
     stackRestore(hostPointer);
   }
 };
@@ -75,22 +78,22 @@ Context::Context(Entry entry, void *argument) : entry_(entry), argument_(argumen
     refundMemory(kPrepaid);
     Meter::exceed(Limit::Processes);
   }
-  host_ = stack_ + kStackSize;
-  own_ = new std::vector<char>;
-  bounds = {reinterpret_cast<uintptr_t>(host_) - kPrepaid, reinterpret_cast<uintptr_t>(stack_ + kHeadroom)};
+  char *top = stack_ + kStackSize;
+  platform_ = new Platform{top};
+  bounds = {reinterpret_cast<uintptr_t>(top - kPrepaid), reinterpret_cast<uintptr_t>(stack_ + kHeadroom)};
 }
 
 Context::~Context() {
   refundMemory(reinterpret_cast<uintptr_t>(stack_ + kStackSize) - bounds.paidDownTo);
-  delete &savedLocals(own_);
+  delete platform_;
   std::free(stack_);
 }
 
 void Context::resume() {
-  std::vector<char> &saved = savedLocals(own_);
+  std::vector<char> &saved = platform_->savedLocals;
   isRewinding = !saved.empty();
   locals = {saved.data() + saved.size(), saved.data() + saved.size()};
-  Start::enter(*this);
+  Platform::enter(*this);
   if (!finished_)
     saved.assign(unwound, locals.next);
 }
@@ -102,7 +105,7 @@ void Context::suspend() { leaveOrArrive(); }
 // The linker sends checkStack() here.
 extern "C" void __wrap__ZN5vshvm10checkStackEv() {
   using namespace vshvm;
-  if (++stackChecks % kChecksPerProbe == 0 && !wasm::hasStackRoom())
+  if (++stackChecks % kChecksPerProbe == 0 && !hostHasStackRoom())
     Meter::exceed(Limit::Stack);
   __real__ZN5vshvm10checkStackEv();
 }

@@ -5,7 +5,7 @@ namespace vshvm::wasm {
 namespace {
 
 std::string askHost(std::string_view message) {
-  const std::unique_ptr<char, decltype(&std::free)> reply(callback(message.data(), message.size()), std::free);
+  const std::unique_ptr<char, decltype(&std::free)> reply(hostCallback(message.data(), message.size()), std::free);
   if (!reply)
     throw std::bad_alloc();
   uint32_t size = 0;

@@ -1,4 +1,4 @@
-// In place of embed/volume, which needs SQLite and a disk.
+// In place of volumes/, which needs SQLite and a disk.
 #include "volumes/stored_index.h"
 
 namespace vshvm {

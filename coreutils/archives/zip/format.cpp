@@ -285,7 +285,7 @@ void writeArchive(Writer &out, const Archive &archive, const TimeZone &zone, boo
     }
   }
   const size_t indexSize = index.size(), count = std::min<size_t>(entries.size(), UINT16_MAX);
-  if (count == UINT16_MAX || std::max(indexSize, position) >= UINT32_MAX) {
+  if (count == UINT16_MAX || std::max<uint64_t>(indexSize, position) >= UINT32_MAX) {
     appendFields(index += kEnd64Mark, {{44, 8},
                                        {kVersion, 1},
                                        {kUnix, 1},

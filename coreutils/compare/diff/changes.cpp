@@ -43,8 +43,11 @@ Lines keysOf(LineSpan lines, const Search &search, String &keys) {
   }
   Lines views;
   views.reserve(lines.size());
-  for (size_t start = 0; const size_t end : ends)
-    views.emplace_back(&keys[std::exchange(start, end)], &keys[end]);
+  size_t start = 0;
+  for (const size_t end : ends) {
+    views.push_back(std::string_view(keys).substr(start, end - start));
+    start = end;
+  }
   return views;
 }
 

@@ -233,7 +233,8 @@ private:
   bool seemsReversed(const PatchedText &text, const Hunk &hunk) const {
     Hunk reversed = hunk;
     reversed.reverse();
-    for (int64_t fuzz = 0; fuzz <= std::min(options_.fuzz, std::ssize(hunk.lines)) && !text.locate(hunk, fuzz); ++fuzz)
+    for (int64_t fuzz = 0; fuzz <= std::min<int64_t>(options_.fuzz, std::ssize(hunk.lines)) && !text.locate(hunk, fuzz);
+         ++fuzz)
       if (text.locate(reversed, fuzz))
         return true;
     return false;
@@ -241,7 +242,8 @@ private:
 
   // False if it does not fit. Otherwise it notes whether it was exact.
   bool applyHunk(PatchedText &text, const Hunk &hunk, size_t number, bool &isExact) {
-    for (int64_t fuzz = 0; fuzz <= std::min(options_.merge ? 0 : options_.fuzz, std::ssize(hunk.lines)); ++fuzz) {
+    for (int64_t fuzz = 0; fuzz <= std::min<int64_t>(options_.merge ? 0 : options_.fuzz, std::ssize(hunk.lines));
+         ++fuzz) {
       if (const std::optional<int64_t> start = text.locate(hunk, fuzz)) {
         const int64_t line = *start + text.growth() + 1;
         text.apply(hunk, *start);

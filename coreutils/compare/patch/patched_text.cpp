@@ -153,8 +153,11 @@ Vector<std::string_view> PatchedText::finish() {
 }
 
 void PatchedText::copyUpTo(int64_t end) {
-  if (end = std::min(end, std::ssize(lines_)); copied_ < end)
-    add({lines_[std::exchange(copied_, end)].begin(), lines_[end - 1].end()});
+  end = std::min<int64_t>(end, std::ssize(lines_));
+  if (copied_ >= end)
+    return;
+  add(textBetween(lines_[copied_].begin(), lines_[end - 1].end()));
+  copied_ = end;
 }
 
 void PatchedText::add(std::string_view line) {

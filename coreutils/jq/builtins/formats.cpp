@@ -88,7 +88,7 @@ Value decodeBase64Text(const Value &input) {
   const std::string_view digits = input.text().substr(0, input.text().find('='));
   String bytes(digits.size(), '\0');
   if (const char *end = decodeBase64(bytes.data(), digits))
-    return Value::fromBytes({bytes.data(), end});
+    return Value::fromBytes(textBetween(bytes.data(), end));
   for (const char digit : digits)
     if (base64Value(digit) < 0)
       return typeError(input, "is not valid base64 data");

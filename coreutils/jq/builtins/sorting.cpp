@@ -3,6 +3,8 @@
 
 #include "base/switches.h"
 
+#include <llvm/ADT/bit.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -15,7 +17,7 @@ constexpr int kKindBits = 3;
 uint64_t orderPrefix(const Value &value, bool isOutermost = true) {
   uint64_t bits = 0;
   if (value.isNumber() && !std::isnan(value.number())) {
-    bits = std::bit_cast<uint64_t>(value.number() + 0.0);
+    bits = llvm::bit_cast<uint64_t>(value.number() + 0.0);
     bits = value.number() < 0 ? ~bits : bits | uint64_t{1} << 63;
   } else if (value.isString()) {
     value.text().copy(reinterpret_cast<char *>(&bits), sizeof bits);

@@ -154,7 +154,7 @@ Value calculate(Operator operation, const Value &left, const Value &right) {
   char digits[kLongestNumber];
   char *const end = std::to_chars(digits, std::end(digits), *result, base).ptr;
   std::transform(digits, end, digits, toUpper);
-  return resolveScalar(concat(base == 16 ? "0x" : "0o", std::string_view(digits, end)));
+  return resolveScalar(concat(base == 16 ? "0x" : "0o", textBetween(digits, end)));
 }
 
 } // namespace vshvm::jq

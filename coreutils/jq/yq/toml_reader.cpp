@@ -42,7 +42,7 @@ public:
     return root;
   }
 
-  size_t line() const { return countByte({text_.data(), rest_.data()}, '\n') + 1; }
+  size_t line() const { return countByte(textBetween(text_.data(), rest_.data()), '\n') + 1; }
 
 private:
   bool take(std::string_view text) { return takePrefix(rest_, text); }

@@ -35,7 +35,7 @@ void appendUnescaped(String &out, std::string_view text) {
       out += kMeanings[entity];
     } else if (end != text.end() && *end == ';' && code <= kLastCodePoint) {
       appendUtf8(out, code);
-      text = {end + 1, text.end()};
+      text = textBetween(end + 1, text.end());
     } else {
       out += text[0];
       text.remove_prefix(1);

@@ -173,7 +173,7 @@ std::string_view KeyEncoder::filter(std::string_view text, SortFlags flags) {
     *out = flags.has<'f'>() ? toUpper(c) : c;
     out += flags.has<'d'>() ? isAlnum(c) || isFieldBlank(c) : !flags.has<'i'>() || isPrintable(c);
   }
-  return {filtered_.data(), out};
+  return textBetween(filtered_.data(), out);
 }
 
 // NUL ends it, so the bytes 0 and 1 take two each.
