@@ -45,20 +45,22 @@ Vector<String> literalsOf(const PatternIndex::Entry &entry) {
 PatternIndex::PatternIndex(std::span<const Entry> entries) {
   const bool isWorthIndexing = entries.size() >= kFewestWorthIndexing && takesQuickPaths();
   StringMap<size_t> uses;
-  for (const Entry &entry : isWorthIndexing ? entries : std::span<const Entry>()) {
-    chargeWork(16 + entry.text.size());
-    for (const String &literal : literalsOf(entry))
+  Vector<Vector<String>> literals(entries.size());
+  for (size_t index = 0; isWorthIndexing && index < entries.size(); ++index) {
+    chargeWork(16 + entries[index].text.size());
+    literals[index] = literalsOf(entries[index]);
+    for (const String &literal : literals[index])
       ++uses[literal];
   }
   const auto isBetter = [&](const String &left, const String &right) {
     return uses[left] != uses[right] ? uses[left] < uses[right] : left.size() > right.size();
   };
-  for (const Entry &entry : entries) {
-    const Vector<String> literals = isWorthIndexing ? literalsOf(entry) : Vector<String>();
-    if (literals.empty())
-      unkeyed_.push_back(entry.number);
+  for (size_t index = 0; index < entries.size(); ++index) {
+    const auto best = std::min_element(literals[index].begin(), literals[index].end(), isBetter);
+    if (best == literals[index].end())
+      unkeyed_.push_back(entries[index].number);
     else
-      keys_.push_back({*std::min_element(literals.begin(), literals.end(), isBetter), entry.number});
+      keys_.push_back({std::move(*best), entries[index].number});
   }
   std::sort(keys_.begin(), keys_.end(), [](const Key &left, const Key &right) {
     chargeWork(2);
