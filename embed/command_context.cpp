@@ -10,6 +10,7 @@
 #include "vm/kernel/pipe.h"
 
 #include <deque>
+#include <llvm/ADT/ScopeExit.h>
 
 namespace vshvm {
 
@@ -192,10 +193,7 @@ void CommandContext::State::end() noexcept {
 int runHostCommand(Process &proc, std::shared_ptr<const HostCommand> command, HostInvocation invocation) {
   auto &session = proc.kernel().owner<SessionState>();
   const auto state = std::make_shared<CommandContext::State>(proc, std::move(invocation), session.policy());
-  const struct Ending {
-    CommandContext::State &state;
-    ~Ending() { state.end(); }
-  } ending{*state};
+  const auto ending = llvm::make_scope_exit([&] { state->end(); });
   if (command->runsInProcess) {
     proc.work(); // So that it never starts in a time slice that some other use of the sandbox is finishing.
     state->ownProcess = &proc;

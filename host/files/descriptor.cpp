@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <llvm/ADT/simple_ilist.h>
 #include <mutex>
 
 namespace vshvm {
@@ -16,13 +17,17 @@ Descriptor::~Descriptor() {
 // All that are open in this process. The mutex is held over fork(), so that the child finds the list whole.
 struct LockDescriptors {
   static inline std::mutex mutex;
-  static inline LockDescriptor *first = nullptr;
+  static llvm::simple_ilist<LockDescriptor> &all() {
+    static llvm::simple_ilist<LockDescriptor> list;
+    return list;
+  }
 
   static void closeInChild() {
-    for (; first; first = first->next_) {
-      close(first->number_);
-      first->number_ = -1;
+    for (LockDescriptor &descriptor : all()) {
+      close(descriptor.number_);
+      descriptor.number_ = -1;
     }
+    all().clear();
     mutex.unlock();
   }
 
@@ -55,11 +60,7 @@ void LockDescriptor::adopt(Descriptor descriptor, bool isWritable) {
   const std::lock_guard lock(LockDescriptors::mutex);
   number_ = descriptor.leak();
   isWritable_ = isWritable;
-  previous_ = nullptr;
-  next_ = LockDescriptors::first;
-  if (next_)
-    next_->previous_ = this;
-  LockDescriptors::first = this;
+  LockDescriptors::all().push_back(*this);
 }
 
 Descriptor LockDescriptor::release() noexcept {
@@ -68,12 +69,7 @@ Descriptor LockDescriptor::release() noexcept {
   // A child of vfork() shares the description until it executes a program, so closing may not be enough.
   lockRange(LockMode::None, 0, 0);
   const std::lock_guard lock(LockDescriptors::mutex);
-  if (previous_)
-    previous_->next_ = next_;
-  else
-    LockDescriptors::first = next_;
-  if (next_)
-    next_->previous_ = previous_;
+  LockDescriptors::all().remove(*this);
   return Descriptor(std::exchange(number_, -1));
 }
 

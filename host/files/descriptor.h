@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <llvm/ADT/ilist_node.h>
 
 namespace vshvm {
 
@@ -31,7 +32,7 @@ private:
 // One that locks are taken with. They belong to its open-file description, so unlike those of a process they hold
 // against the rest of this process, and outlast the closing of other descriptors. A child of fork() would share them,
 // so there it is closed, and every call fails with EBADF.
-class LockDescriptor {
+class LockDescriptor : public llvm::ilist_node<LockDescriptor> {
 public:
   // An exclusive lock on a range needs the file open for writing. With Most it is, where that is allowed.
   enum class Access : uint8_t { Read, Most };
@@ -62,7 +63,6 @@ private:
 
   int number_ = -1;
   bool isWritable_ = false;
-  LockDescriptor *previous_ = nullptr, *next_ = nullptr;
 };
 
 // The same for each name of one of the host's files.
