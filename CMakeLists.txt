@@ -44,7 +44,6 @@ include(cmake/libraries.cmake)
 include(cmake/regex_libraries.cmake)
 include(cmake/sqlite.cmake)
 include(cmake/time_zones.cmake)
-include(cmake/unicode_properties.cmake)
 include(cmake/web_files.cmake)
 
 # A folder is a library of all the sources in it. It includes only from the folders that it depends on.
@@ -60,6 +59,7 @@ endfunction()
 
 add_folder(base llvm_adt)
 add_folder(text vshvm_base time_zones ${TEXT_LIBRARIES})
+target_link_libraries(vshvm_text PRIVATE oniguruma re2)
 add_folder(frontend vshvm_text)
 add_folder(compiler vshvm_frontend)
 add_folder(vm/fs vshvm_text)
@@ -145,6 +145,7 @@ if(GTest_FOUND AND test_sources)
   target_compile_options(vshvm_tests PRIVATE -O0) # Optimising GoogleTest's macros takes longer than the tests run.
   set_property(SOURCE tests/embed/volumes_test.cpp PROPERTY COMPILE_DEFINITIONS VSHVM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(vshvm_tests PRIVATE vshvm_cli GTest::gtest_main)
+  set_property(SOURCE tests/text/regex_libraries_test.cpp PROPERTY COMPILE_OPTIONS -isystem${re2_source})
 endif()
 
 find_package(benchmark QUIET)

@@ -1,5 +1,7 @@
 #include "base/meter.h"
 
+#include "base/headroom.h"
+#include <algorithm>
 #include <cstdlib>
 #include <new>
 
@@ -121,6 +123,18 @@ void Meter::exceed(Limit limit) { throw LimitExceeded{limit}; }
     meter->nextDeadlineCheck = meter->fuel - Meter::kWorkPerSlice;
     meter->checkDeadline();
   }
+}
+
+[[gnu::noinline]] void checkDeadline() {
+  if (Meter *meter = threadState.meter)
+    meter->checkDeadline();
+}
+
+[[gnu::noinline]] size_t spareMemory() {
+  const Meter *meter = threadState.meter;
+  if (!meter)
+    return SIZE_MAX;
+  return std::min<uint64_t>(std::max<int64_t>(meter->memoryLimit - meter->memoryUsed, 0), SIZE_MAX);
 }
 
 [[gnu::noinline]] void checkStack() {

@@ -52,6 +52,8 @@ std::string runRegex(std::string_view input) {
     if (answersOf(*regex, text, flags) != answers)
       reportFinding("the engines disagree");
     return std::string(answers);
+  } catch (const RegexGaveUp &) {
+    return {};
   } catch (const LimitExceeded &) {
     return {};
   }

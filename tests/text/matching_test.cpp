@@ -169,7 +169,7 @@ private:
   regex_t compiled_;
 };
 
-// There is enough text for each regex to go on to its prefilter and its DFA.
+// There is enough text for each regex to go on to its prefilter and RE2.
 TEST_F(Matching, RegexFindsWhatLibcFindsWhetherColdOrTuned) {
   for (int round = 0; round < 300; ++round) {
     const std::string pattern = pick({"", "", "", "^", "\\<"}) + randomRegex(2) + pick({"", "", "", "$", "\\>"});

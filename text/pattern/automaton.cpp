@@ -32,7 +32,8 @@ public:
   size_t matchSuffix(std::string_view text, bool longest) const override { return bestEnd(text, 0, true, longest); }
   Span find(std::string_view text, size_t from) const override {
     for (;; from += syntax_.after(text, from).length) {
-      if (const size_t end = bestEnd(text, from, false, true); end != kNotFound)
+      const size_t end = bestEnd(text, from, false, true);
+      if (end != kNotFound)
         return {from, end};
       if (from == text.size())
         return {};
@@ -126,8 +127,9 @@ private:
       while (!pending_.empty()) {
         const StateId id = pending_.back();
         pending_.pop_back();
-        if (std::exchange(seenAt_[id], position_) == position_)
+        if (seenAt_[id] == position_)
           continue;
+        seenAt_[id] = position_;
         const State &state = matcher_.states_[id];
         if (state.role == Role::Fork) {
           pending_.insert(pending_.end(), {state.next, state.other});

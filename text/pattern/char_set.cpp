@@ -93,4 +93,57 @@ bool CharSet::hasMultibyte(char32_t code) const {
                                                      lists(lowerCase(upperCase(code))))));
 }
 
+bool CharSet::needsUnicodeTables() const {
+  return classes_ || categories_ || foldsCase_ ||
+         std::any_of(others_.begin(), others_.end(), [](const CharSet &other) { return other.needsUnicodeTables(); });
+}
+
+void CharSet::addEdgesOfRanges(Vector<char32_t> &edges) const {
+  for (const Range range : ranges_)
+    edges.insert(edges.end(), {std::max<char32_t>(range.first, 0x80), range.last + 1});
+  for (const CharSet &other : others_)
+    other.addEdgesOfRanges(edges);
+}
+
+Vector<CharSet::Range> CharSet::ranges(bool utf8, char32_t lastLookedUp) const {
+  Vector<Range> found;
+  const auto include = [&](char32_t first, char32_t last) {
+    if (!found.empty() && found.back().last + 1 == first)
+      found.back().last = last;
+    else
+      found.push_back({first, last});
+  };
+  for (unsigned byte = bytes_.next(0); byte < (utf8 ? 0x80 : 0x100); byte = bytes_.next(byte + 1))
+    include(byte, byte);
+  if (!utf8 || !mayHaveMultibyte())
+    return found;
+
+  // Between two edges, all characters are members or none is. Unicode's tables are uniform outside kVaried.
+  constexpr char32_t kFirstSurrogate = 0xD800, kAfterSurrogates = 0xE000;
+  constexpr Range kVaried[] = {{0x80, kFirstSurrogate - 1}, {0xF900, 0x33FFF}, {0xE0000, 0xE01FF}};
+  Vector<char32_t> edges = {kAfterSurrogates, 0xF0000, 0xFFFFE, 0x100000, 0x10FFFE, kLastCodePoint + 1};
+  for (const Range range : kVaried)
+    edges.insert(edges.end(), {range.first, range.last + 1});
+  addEdgesOfRanges(edges);
+  chargeWork(16 * edges.size());
+  std::sort(edges.begin(), edges.end());
+  const bool looksUp = needsUnicodeTables();
+  const auto isVaried = [&](char32_t code) {
+    return std::any_of(std::begin(kVaried), std::end(kVaried),
+                       [&](Range range) { return code >= range.first && code <= range.last; });
+  };
+  auto edge = edges.begin();
+  for (char32_t code = 0x80, next = 0; code <= kLastCodePoint; code = next) {
+    chargeWork(4);
+    while (*edge <= code)
+      ++edge;
+    const bool isAssumed = looksUp && code > lastLookedUp;
+    next = looksUp && !isAssumed && isVaried(code) ? code + 1 : *edge;
+    const bool isSurrogate = code >= kFirstSurrogate && code < kAfterSurrogates;
+    if (!isSurrogate && (isAssumed || hasMultibyte(code)))
+      include(code, next - 1);
+  }
+  return found;
+}
+
 } // namespace vshvm

@@ -9,6 +9,11 @@ namespace vshvm {
 // Add the members, then fold case, then negate.
 class CharSet {
 public:
+  struct Range {
+    char32_t first, last;
+    bool operator==(const Range &) const = default;
+  };
+
   void add(char32_t code) { addRange(code, code); }
   void addRange(char32_t first, char32_t last);
   void addClass(CharClass charClass, bool asciiOnly = false);
@@ -28,14 +33,16 @@ public:
   bool mayHaveMultibyte() const { return negated_ || classes_ || categories_ || !ranges_.empty() || !others_.empty(); }
 
   bool hasAllMultibyte() const { return negated_ && !classes_ && !categories_ && ranges_.empty() && others_.empty(); }
+  // Whether it has a class or a category, or folds case, beyond ASCII.
+  bool needsUnicodeTables() const;
+  // The members in order: characters if `utf8`, and otherwise bytes. Where Unicode's tables are needed each character
+  // is looked up, which takes milliseconds, so those after `lastLookedUp` are then all taken for members.
+  Vector<Range> ranges(bool utf8, char32_t lastLookedUp = kLastCodePoint) const;
   // Two sets with the same members that were made in different ways may differ.
   bool operator==(const CharSet &) const = default;
 
 private:
-  struct Range {
-    char32_t first, last;
-    bool operator==(const Range &) const = default;
-  };
+  void addEdgesOfRanges(Vector<char32_t> &edges) const;
   bool hasMultibyte(char32_t code) const;
   bool lists(char32_t code) const;
 

@@ -9,7 +9,8 @@ namespace {
 
 size_t findFirst(std::string_view text, std::string_view literal, size_t from = 0) {
   const size_t found = findLiteral(text, literal, from);
-  if (const size_t scanned = std::min(found, text.size()) - from; scanned > 256)
+  const size_t scanned = std::min(found, text.size()) - from;
+  if (scanned > 256)
     chargeScan(scanned);
   return found;
 }
@@ -17,13 +18,16 @@ size_t findFirst(std::string_view text, std::string_view literal, size_t from = 
 size_t findLast(std::string_view text, std::string_view literal) {
   if (literal.empty())
     return text.size();
-  for (size_t end = text.size(), last; (last = findLastByte(text.substr(0, end), literal.back())) != kNotFound;
-       end = last) {
+  size_t end = text.size();
+  while (true) {
+    const size_t last = findLastByte(text.substr(0, end), literal.back());
+    if (last == kNotFound)
+      return kNotFound;
     if (text.substr(0, last + 1).ends_with(literal))
       return last + 1 - literal.size();
     chargeScan(end - last + literal.size());
+    end = last;
   }
-  return kNotFound;
 }
 
 } // namespace
@@ -58,16 +62,24 @@ bool Pattern::classify(std::string_view text, PatternFlags flags) {
     if (c == '?' || c == '[' ||
         (hasNext && text[offset + 1] == '(' && (flags & kPatternExtglob) && contains("*+@!", c)))
       return false;
-    if (c == '*')
-      (literal_.empty() ? starBefore : starAfter) = true;
-    else if (starAfter)
+    if (c == '*' && literal_.empty()) {
+      starBefore = true;
+    } else if (c == '*') {
+      starAfter = true;
+    } else if (starAfter) {
       return false;
-    else
-      literal_ += text[c == '\\' && hasNext && !(flags & kPatternNoEscapes) ? ++offset : offset];
+    } else {
+      if (c == '\\' && hasNext && !(flags & kPatternNoEscapes))
+        ++offset;
+      literal_ += text[offset];
+    }
   }
   if ((starBefore || starAfter) && (flags & kPatternExplicitSlash))
     return false;
-  kind_ = starBefore ? (starAfter ? Kind::Contains : Kind::Suffix) : (starAfter ? Kind::Prefix : Kind::Exact);
+  if (starBefore)
+    kind_ = starAfter ? Kind::Contains : Kind::Suffix;
+  else
+    kind_ = starAfter ? Kind::Prefix : Kind::Exact;
   return true;
 }
 

@@ -89,13 +89,17 @@ private:
   }
 
   static void chargeTry(Segment segment, size_t &owed) {
-    if ((owed += segment.size()) > 1024)
-      chargeWork(std::exchange(owed, 0));
+    owed += segment.size();
+    if (owed > 1024) {
+      chargeWork(owed);
+      owed = 0;
+    }
   }
 
   Span findFirst(Segment segment, std::string_view text, size_t from) const {
     for (size_t owed = 0;; from += syntax_.after(text, from).length) {
-      if (const size_t end = endOf(segment, text, from); end != kNotFound)
+      const size_t end = endOf(segment, text, from);
+      if (end != kNotFound)
         return {from, end};
       if (from == text.size())
         return {};
@@ -106,7 +110,8 @@ private:
   Span findLast(Segment segment, std::string_view text, size_t from) const {
     text.remove_prefix(from);
     for (size_t end = text.size(), owed = 0;; end -= syntax_.before(text, end).length) {
-      if (const size_t start = startOf(segment, text, end); start != kNotFound)
+      const size_t start = startOf(segment, text, end);
+      if (start != kNotFound)
         return {from + start, from + end};
       if (end == 0)
         return {};

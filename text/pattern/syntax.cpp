@@ -64,7 +64,10 @@ private:
   void parseGroupPunctuation(char c) {
     size_t &plain = openGroups_.back().plainParentheses;
     if (c == '(' || plain > 0) {
-      plain += c == '(' ? 1 : c == ')' ? -1 : 0;
+      if (c == '(')
+        ++plain;
+      else if (c == ')')
+        --plain;
       pushLiteral(take());
     } else if (c == '|') {
       push(Type::Bar, 0, 1);
@@ -97,7 +100,9 @@ private:
 
   std::optional<char32_t> takeEndPoint() {
     std::optional<std::string_view> name = takeDelimited('.');
-    if (!name && !(name = takeDelimited('=')))
+    if (!name)
+      name = takeDelimited('=');
+    if (!name)
       return takeEscaped();
     if (!name->empty() && syntax_.after(*name, 0).length == name->size())
       return syntax_.after(*name, 0).code;

@@ -1,4 +1,5 @@
 // Works out what can follow each instruction, which lets the backtracker settle most choices by the next byte.
+#include "base/check.h"
 #include "base/switches.h"
 #include "text/regex/program.h"
 
@@ -39,18 +40,13 @@ Outlook outlookAt(const Program &program, size_t pc) {
   case Op::LeaveIfStuck: return either(outlooks[pc + 1], outlooks[instruction.target]);
   case Op::Jump: return outlooks[instruction.target];
   case Op::Switch:
-  case Op::Copy:
   case Op::Rank:
   case Op::FailIfStuck:
   case Op::Save: return outlooks[pc + 1];
   case Op::Anchor: return throughAnchor(program, static_cast<Anchor>(instruction.value), outlooks[pc + 1]);
-  case Op::Enter:
-    if (static_cast<Enclosure>(instruction.value) == Enclosure::Atomic)
-      return anything();
-    return {outlooks[instruction.target].bytes, std::min(outlooks[instruction.target].ending, Ending::Maybe)};
-  case Op::Leave: return {{}, Ending::Surely};
-  case Op::Match: return {{}, program.notEmpty ? Ending::Maybe : Ending::Surely};
-  default: return instruction.takesCharacter() ? Outlook{program.leadingBytes(instruction)} : anything();
+  case Op::BackReference: return anything();
+  case Op::Match: return {{}, Ending::Surely};
+  default: return {program.leadingBytes(instruction)};
   }
 }
 
@@ -144,17 +140,17 @@ void classifyChoices(Program &program) {
   for (uint32_t pc = 0, lastSplit = 0; pc < program.code.size(); ++pc) {
     Instruction &instruction = program.code[pc];
     program.stretchCost = std::max(program.stretchCost, (pc - lastSplit) / 4);
-    lastSplit = instruction.op == Op::Split ? pc : lastSplit;
     if (instruction.op == Op::Run) {
       Outlook &next = program.outlooks[pc + 1];
-      if (const unsigned byte = next.bytes.next(0);
-          byte < 0x80 && next.bytes.next(byte + 1) == 256 && next.ending < Ending::Maybe)
+      const unsigned byte = next.bytes.next(0);
+      if (byte < 0x80 && next.bytes.next(byte + 1) == 256 && next.ending < Ending::Maybe)
         next.onlyByte = static_cast<int16_t>(byte);
-      instruction.flag = (program.leadingBytes(instruction) & next.bytes).empty() && next.ending != Ending::Maybe;
-
-      program.isDeterministic &= instruction.flag || (next.bytes & program.leadingBytes(instruction)).empty();
+      const bool overlapsNext = !(program.leadingBytes(instruction) & next.bytes).empty();
+      instruction.flag = !overlapsNext && next.ending != Ending::Maybe;
+      program.isDeterministic &= !overlapsNext;
       chargeWork(16);
     } else if (instruction.op == Op::Split) {
+      lastSplit = pc;
       program.isDeterministic &= (program.outlooks[pc + 1].bytes & program.outlooks[instruction.target].bytes).empty();
     }
   }
@@ -162,12 +158,14 @@ void classifyChoices(Program &program) {
 
 void classifyStart(Program &program) {
   size_t pc = 0;
-  for (; program.code[pc].op == Op::Save || program.code[pc].op == Op::Anchor; ++pc)
-    if (const auto anchor = static_cast<Anchor>(program.code[pc].value);
-        program.code[pc].op == Op::Anchor && (anchor == Anchor::TextStart || anchor == Anchor::LineStart))
+  for (; program.code[pc].op == Op::Save || program.code[pc].op == Op::Anchor; ++pc) {
+    const auto anchor = static_cast<Anchor>(program.code[pc].value);
+    if (program.code[pc].op == Op::Anchor && (anchor == Anchor::TextStart || anchor == Anchor::LineStart))
       program.startAnchor = anchor;
+  }
   const Instruction &first = program.code[pc];
-  pc += first.op == Op::Set ? first.stretch : 0;
+  if (first.op == Op::Set)
+    pc += first.stretch;
   if (takesQuickPaths() && program.isRegular && program.code[pc].op == Op::Run && program.code[pc].value == first.value)
     program.leadingRun = pc;
 }
@@ -189,6 +187,7 @@ ByteScanner::ByteScanner(const ByteSet &members) : members_(members) {
 }
 
 void analyze(Program &program) {
+  CHECK(program.code.back().op == Op::Match); // So every other instruction has a next.
   program.startsInsideCharacters = mayMatchInsideCharacter(program);
   findOutlooks(program);
   classifyChoices(program);

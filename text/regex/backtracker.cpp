@@ -1,5 +1,6 @@
 #include "text/regex/backtracker.h"
 
+#include "base/check.h"
 #include "base/switches.h"
 #include "text/line_bounds.h"
 
@@ -23,15 +24,19 @@ namespace vshvm::regex {
 inline void Backtracker::noteWaste(size_t position, size_t steps) {
   furthest_ = std::max(furthest_, position);
   waste_ += steps;
-  if ((unchargedWork_ += steps + program_.stretchCost) >= 256) [[unlikely]]
+  unchargedWork_ += steps + program_.stretchCost;
+  if (unchargedWork_ >= 256) [[unlikely]]
     chargeWaste();
 }
 
+inline void Backtracker::payForWork() {
+  const size_t units = unchargedWork_;
+  unchargedWork_ = 0;
+  chargeWork(units);
+}
+
 void Backtracker::chargeWaste() {
-  constexpr size_t kMostRetries = 10'000'000;
-  chargeWork(std::exchange(unchargedWork_, 0));
-  if (retries_ > kMostRetries && program_.limitsRetries)
-    throw RegexGaveUp();
+  payForWork();
   if (!remembers_ && program_.isRegular && waste_ > 256 + 8 * (furthest_ - searchStart_)) {
     remembers_ = true;
     seam_ = kNotFound;
@@ -64,7 +69,10 @@ void Backtracker::chargeWaste() {
 // Stops short of a position that has been tried. kNotFound if the first has.
 size_t Backtracker::endOfUntriedRun(const Instruction &instruction, size_t position) {
   size_t end = kNotFound;
-  while (!wasTried(instruction, position) && (end = position) < text_.size()) {
+  while (!wasTried(instruction, position)) {
+    end = position;
+    if (position == text_.size())
+      break;
     const Character character = decodeCharacter(text_, position, program_.utf8);
     if (!program_.sets[instruction.value].has(character.code))
       break;
@@ -102,36 +110,14 @@ size_t Backtracker::endOfBackReference(const Instruction &instruction, size_t po
     return position == text_.size() || (position + 1 == text_.size() && text_.back() == '\n');
   case Anchor::LineStart: return position == 0 || text_[position - 1] == program_.terminator;
   case Anchor::LineEnd: return position == text_.size() || text_[position] == program_.terminator;
-  default: return anchorHolds(anchor, program_.sideBefore(text_, position), program_.sideAfter(text_, position));
+  case Anchor::NotAfterWord: return !program_.isAfterWord(text_, position);
+  case Anchor::NotBeforeWord: return !program_.isBeforeWord(text_, position);
+  default: break;
   }
-}
-
-size_t Backtracker::stepBack(size_t position, size_t count) const {
-  if (count > 64)
-    chargeWork(count);
-  for (; count > 0; --count) {
-    if (position == 0)
-      return kNotFound;
-    position -= program_.utf8 && !isAscii(text_[position - 1]) ? decodeUtf8Before(text_, position).length : 1;
-  }
-  return position;
-}
-
-// Where to go on after the group, or kNotFound.
-size_t Backtracker::runEnclosed(uint32_t pc, size_t position) {
-  checkStack();
-  const auto enclosure = static_cast<Enclosure>(program_.code[pc].value);
-  const size_t base = depth_, outerEnd = std::exchange(matchEnd_, kNotFound);
-  const bool matched = runInside(pc + 1, position);
-  const size_t end = std::exchange(matchEnd_, outerEnd);
-  // Its choices are final, but its groups can still be undone.
-  const auto frames = std::span(stack_).subspan(base, depth_ - base);
-  depth_ = base + (std::remove_if(frames.begin(), frames.end(),
-                                  [](const Frame &frame) { return frame.kind != Frame::Kind::Restore; }) -
-                   frames.begin());
-  if (matched == (enclosure == Enclosure::NotAhead || enclosure == Enclosure::NotBehind))
-    return kNotFound;
-  return enclosure == Enclosure::Atomic ? end : position;
+  const bool isAfterWord = program_.isAfterWord(text_, position), isBeforeWord = program_.isBeforeWord(text_, position);
+  if (isAfterWord == isBeforeWord)
+    return anchor == Anchor::NotWordBoundary;
+  return anchor == Anchor::WordBoundary || anchor == (isBeforeWord ? Anchor::WordStart : Anchor::WordEnd);
 }
 
 inline void Backtracker::recordMatch(size_t end) {
@@ -139,15 +125,15 @@ inline void Backtracker::recordMatch(size_t end) {
   matchRank_ = rank_;
   if (groups_.empty())
     return;
-  // A \K in a look-around may have put the start anywhere.
-  groups_[0] = {std::clamp(registers_[0], attemptStart_, end), end};
+  CHECK(attemptStart_ <= registers_[0] && registers_[0] <= end);
+  groups_[0] = {registers_[0], end};
   for (size_t group = 1; group < groups_.size(); ++group)
     groups_[group] = {registers_[2 * group], registers_[2 * group + 1]};
 }
 
 // Where to go on, if anywhere.
-Backtracker::Frame Backtracker::backtrack(size_t base) {
-  for (; depth_ > base; --depth_) {
+Backtracker::Frame Backtracker::backtrack() {
+  for (; depth_ > 0; --depth_) {
     Frame &frame = stack_[depth_ - 1];
     if (frame.kind == Frame::Kind::Restore) {
       registers_[frame.index] = frame.position;
@@ -165,7 +151,10 @@ Backtracker::Frame Backtracker::backtrack(size_t base) {
       position = frame.floor + (found ? last : 0);
     }
     while (!found && position > frame.floor) {
-      position = isAscii(text_[position - 1]) ? position - 1 : std::max(stepBack(position, 1), frame.floor);
+      if (isAscii(text_[position - 1]) || !program_.utf8)
+        --position;
+      else
+        position = std::max(position - decodeUtf8Before(text_, position).length, frame.floor);
       found = outlook.allows(text_, position);
     }
     noteWaste(frame.position, (frame.position - position) / 2);
@@ -176,11 +165,11 @@ Backtracker::Frame Backtracker::backtrack(size_t base) {
   return {Frame::Kind::Restore, 0, kNotFound, 0};
 }
 
-[[gnu::always_inline]] inline bool Backtracker::run(uint32_t pc, size_t position) {
+[[gnu::always_inline]] inline bool Backtracker::attempt(size_t position) {
   const Program &program = program_;
   const Instruction *const code = program.code.data();
   const std::string_view text = text_;
-  const size_t base = depth_;
+  uint32_t pc = 0;
   const auto endRun = [&](const Instruction &run, size_t floor, size_t end) {
     if (end - floor > 256) [[unlikely]]
       chargeScan(end - floor);
@@ -207,22 +196,25 @@ Backtracker::Frame Backtracker::backtrack(size_t base) {
         break;
       ++position;
       continue;
-    case Op::Set:
-      if (const Instruction &run = (&instruction)[instruction.stretch];
-          run.op == Op::Run && run.value == instruction.value && !remembers_) {
+    case Op::Set: {
+      // The copies of a set and the Run of it that follows are taken in one scan.
+      const Instruction &run = code[pc - 1 + instruction.stretch];
+      if (run.op == Op::Run && run.value == instruction.value && !remembers_) {
         size_t count = 0;
         const size_t start = position, end = program.endOfRun(run.value, text, start, count);
         pc += instruction.stretch;
-        ruledOut_ = pc - 1 == program.leadingRun && start == attemptStart_ ? end : ruledOut_;
+        if (pc - 1 == program.leadingRun && start == attemptStart_)
+          ruledOut_ = end;
         if (count < instruction.stretch)
           break;
+        const bool isAllAscii = count == end - start;
         endRun(run,
-               start + (count == end - start ? instruction.stretch
-                                             : characterOffset(text.substr(start), instruction.stretch)),
+               start + (isAllAscii ? instruction.stretch : characterOffset(text.substr(start), instruction.stretch)),
                end);
         continue;
       }
       [[fallthrough]];
+    }
     case Op::Multibyte: {
       if (position == text.size())
         break;
@@ -239,13 +231,15 @@ Backtracker::Frame Backtracker::backtrack(size_t base) {
                                     : program.endOfRun(instruction.value, text, position, count);
       if (end == kNotFound)
         break;
-      ruledOut_ = pc - 1 == program.leadingRun && position == attemptStart_ ? end : ruledOut_;
+      if (pc - 1 == program.leadingRun && position == attemptStart_)
+        ruledOut_ = end;
       endRun(instruction, position, end);
       continue;
     }
     case Op::Split: {
-      if ((unchargedWork_ += program.stretchCost) > Meter::kWorkPerSlice) [[unlikely]]
-        chargeWork(std::exchange(unchargedWork_, 0));
+      unchargedWork_ += program.stretchCost;
+      if (unchargedWork_ > Meter::kWorkPerSlice) [[unlikely]]
+        payForWork();
       if (remembers_ && wasTried(instruction, position))
         break;
       const uint32_t first = instruction.flag ? instruction.target : pc,
@@ -261,7 +255,6 @@ Backtracker::Frame Backtracker::backtrack(size_t base) {
         pc = program.switchTables[instruction.value][static_cast<uint8_t>(text[position])];
       continue;
     case Op::Rank: rank_ = instruction.value; continue;
-    case Op::Copy: setRegister(instruction.value, registers_[instruction.target]); continue;
     case Op::FailIfStuck:
       if (registers_[instruction.value] == position && registers_[instruction.target] != position)
         break;
@@ -272,57 +265,43 @@ Backtracker::Frame Backtracker::backtrack(size_t base) {
         push({Frame::Kind::Restore, instruction.value, registers_[instruction.value], 0});
       registers_[instruction.value] = position;
       continue;
-    case Op::LeaveIfStuck: pc = registers_[instruction.value] == position ? instruction.target : pc; continue;
+    case Op::LeaveIfStuck:
+      if (registers_[instruction.value] == position)
+        pc = instruction.target;
+      continue;
     case Op::Anchor:
       if (!holds(static_cast<Anchor>(instruction.value), position))
         break;
       continue;
-    case Op::BackReference:
-    case Op::StepBack:
-    case Op::Enter: {
-      const size_t next = instruction.op == Op::Enter      ? runEnclosed(pc - 1, position)
-                          : instruction.op == Op::StepBack ? stepBack(position, instruction.value)
-                                                           : endOfBackReference(instruction, position);
-      if (next == kNotFound)
+    case Op::BackReference: {
+      const size_t end = endOfBackReference(instruction, position);
+      if (end == kNotFound)
         break;
-      position = next;
-      pc = instruction.op == Op::Enter ? instruction.target : pc;
+      position = end;
       continue;
     }
-    case Op::Leave: matchEnd_ = position; return true;
     case Op::Match:
-      if (program.notEmpty && position == attemptStart_)
-        break;
       furthestEnd_ = std::max(furthestEnd_, position);
       if (matchEnd_ == kNotFound || (program.isRanked ? rank_ < matchRank_ : position > matchEnd_))
         recordMatch(position);
       if (depth_ == 0 || groups_.empty() || !(program.isRanked || (program.longest && position < text.size())))
         return true;
       break;
-    default:
-      const Place next = runRare(pc, position, base);
-      if (next.position == kNotFound)
-        break;
-      pc = next.pc;
-      position = next.position;
-      continue;
     }
-    noteWaste(position, 2 + (depth_ > base ? 0 : (position - std::min(position, attemptStart_)) / 4));
-    if (depth_ == base)
+    noteWaste(position, 2 + (depth_ > 0 ? 0 : (position - attemptStart_) / 4));
+    if (depth_ == 0)
       return matchEnd_ != kNotFound;
-    const Frame resumed = backtrack(base);
+    const Frame resumed = backtrack();
     if (resumed.position == kNotFound)
       return matchEnd_ != kNotFound;
-    ++retries_;
     pc = resumed.index;
     position = resumed.position;
   }
 }
 
-bool Backtracker::runInside(uint32_t pc, size_t position) { return run(pc, position); }
-
 bool Backtracker::search(std::string_view text, size_t from, std::span<Span> groups, const Prefilter *prefilter,
                          SearchSeries *series) {
+  CHECK(from <= text.size() && 2 * groups.size() <= registers_.size());
   remembers_ = series && series->lastSearch == searchNumber_ && takeOverFailures(from, groups.size());
   ++searchNumber_;
   text_ = text;
@@ -339,18 +318,20 @@ bool Backtracker::search(std::string_view text, size_t from, std::span<Span> gro
       from = starts.start;
       checked = starts.end + 1;
     }
-    if ((from = nextStart(from)) >= std::min(checked, text.size() + 1))
+    from = nextStart(from);
+    if (from >= std::min(checked, text.size() + 1))
       continue;
     attemptStart_ = registers_[0] = from;
-    for (size_t index = groups.size() > 1 || !program_.isRegular ? registers_.size() : 0; index > 2;)
-      registers_[--index] = kNotFound;
-    depth_ = retries_ = 0;
-    if (run(0, from))
+    if (groups.size() > 1 || !program_.isRegular)
+      std::fill(registers_.begin() + 2, registers_.end(), kNotFound);
+    depth_ = 0;
+    if (attempt(from))
       break;
     from = std::max(from, ruledOut_);
     from += from < text.size() && !program_.startsInsideCharacters ? characterAt(text, from, program_.utf8).length : 1;
   }
-  if (const size_t scanned = std::min(matchEnd_, text.size()) - searchStart_; scanned + program_.stretchCost > 256)
+  const size_t scanned = std::min(matchEnd_, text.size()) - searchStart_;
+  if (scanned + program_.stretchCost > 256)
     chargeWork(scanned / Meter::kBytesPerWork + program_.stretchCost);
   if ((remembers_ || furthest_ > matchEnd_) && series && matchEnd_ != kNotFound)
     series->lastSearch = searchNumber_;

@@ -28,27 +28,21 @@ private:
     size_t floor; // How far a Run can give back.
   };
 
-  struct Place {
-    uint32_t pc;
-    size_t position; // kNotFound for a failure.
-  };
-
   bool takeOverFailures(size_t from, size_t groupCount);
   size_t nextStart(size_t from) const;
-  bool run(uint32_t pc, size_t position);
-  bool runInside(uint32_t pc, size_t position);
-  Frame backtrack(size_t base);
+  bool attempt(size_t position);
+  Frame backtrack();
   void noteWaste(size_t position, size_t steps);
+  void payForWork();
   void chargeWaste();
   bool wasTried(const Instruction &choice, size_t position) {
-    return !(position == seam_ ? triedAtSeam_ : tried_).add(choice.choice, position, attemptStart_);
+    TriedChoices &notes = position == seam_ ? triedAtSeam_ : tried_;
+    return !notes.add(choice.choice, position, attemptStart_);
   }
 
   size_t endOfUntriedRun(const Instruction &instruction, size_t position);
   size_t endOfBackReference(const Instruction &instruction, size_t position) const;
   bool holds(Anchor anchor, size_t position) const;
-  size_t stepBack(size_t position, size_t count) const;
-  size_t runEnclosed(uint32_t pc, size_t position);
   void recordMatch(size_t end);
   void push(Frame frame) {
     if (depth_ == stack_.size()) [[unlikely]]
@@ -56,16 +50,7 @@ private:
     stack_[depth_++] = frame;
   }
 
-  // rare_instructions.cpp. `pc` is that of the next instruction.
-  Place runRare(uint32_t pc, size_t position, size_t base);
-  void setRegister(uint32_t index, size_t value);
-  bool enterCall(uint32_t &pc, size_t position);
-  void leaveCall(uint32_t &pc);
-  void abandonAttempt(Cut cut, size_t position, size_t base);
-  size_t endOfCluster(size_t position) const;
-
   const Program &program_;
-  Vector<size_t> calls_;
   Vector<size_t> registers_;
   Vector<Frame> stack_;
   size_t depth_ = 0;
@@ -83,7 +68,6 @@ private:
   std::span<Span> groups_;
   size_t searchStart_ = 0, attemptStart_ = 0, furthest_ = 0, waste_ = 0, unchargedWork_ = 0, matchEnd_ = kNotFound;
   size_t ruledOut_ = 0; // No match starts before this.
-  size_t retries_ = 0;  // In this attempt.
   uint32_t rank_ = 0, matchRank_ = 0;
   bool remembers_ = false;
 };

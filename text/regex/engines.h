@@ -1,12 +1,17 @@
 // The kinds of Regex that the front door chooses from.
 #pragma once
 
-#include "text/regex/program.h"
+#include "text/regex/syntax.h"
 
 namespace vshvm::regex {
 
 // Only ASCII letters are folded.
 Ref<Regex> makeLiteralRegex(std::string_view literal, bool ignoreCase);
-Ref<Regex> makeProgramRegex(Program program, Syntax &syntax);
+// The others give null for a bad pattern, with the reason in the syntax or in `error`.
+// Our own matcher, which turns to RE2 for large inputs.
+Ref<Regex> makeProgramRegex(Syntax &syntax, NodeId root);
+// These two run on Oniguruma.
+Ref<Regex> makeJqRegex(std::string_view pattern, RegexFlags flags, String &error);
+Ref<Regex> makePerlRegex(Syntax &syntax, NodeId root);
 
 } // namespace vshvm::regex

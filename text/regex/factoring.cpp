@@ -23,7 +23,7 @@ public:
   explicit Factoring(Syntax &syntax) : syntax_(syntax), nodes_(syntax.nodes) {}
 
   void run(NodeId root) {
-    const auto isIrregular = [](const Node &node) { return node.type >= Type::BackReference; };
+    const auto isIrregular = [](const Node &node) { return node.type >= Type::Keep; };
     const auto isCased = [](const Node &node) {
       return node.type == Type::Character && lowerCase(node.value) != upperCase(node.value);
     };
@@ -33,12 +33,16 @@ public:
         std::all_of(nodes_.begin(), nodes_.end(), [&](const Node &node) { return node.foldsCase || !isCased(node); });
     const bool onlyLengthMatters =
         syntax_.takesLongest() && (syntax_.groupCount == 0 || (syntax_.flags & kRegexNoGroups));
-    const bool canRank = isRegular && !syntax_.takesLongest() && !(syntax_.flags & kRegexNotEmpty);
+    const bool canRank = isRegular && !syntax_.takesLongest();
+    const auto orderFor = [&](NodeId list) {
+      if (onlyLengthMatters)
+        return Order::Irrelevant;
+      return list == root && canRank ? Order::Ranked : Order::Kept;
+    };
     const Vector<bool> staysWhole = findListsThatEndLoops();
     for (NodeId id = 0, count = nodes_.size(); id < count; ++id)
-      if (nodes_[id].type == Type::Alternatives && !staysWhole[id] &&
-          (isRegular || syntax_.dialect < RegexDialect::Perl))
-        factorIfLong(id, onlyLengthMatters ? Order::Irrelevant : id == root && canRank ? Order::Ranked : Order::Kept);
+      if (nodes_[id].type == Type::Alternatives && !staysWhole[id])
+        factorIfLong(id, orderFor(id));
   }
 
 private:

@@ -1,3 +1,4 @@
+#include "text/byte_vector.h"
 #include "text/regex/engines.h"
 
 #include <algorithm>
@@ -26,9 +27,11 @@ public:
 private:
   // It is often close by, as a field separator is.
   size_t findByte(std::string_view text, size_t from) const {
-    if (from + kVectorSize <= text.size())
-      if (const uint32_t hits = highBits(loadBytes(text.data() + from) == literal_[0]))
+    if (from + kVectorSize <= text.size()) {
+      const uint32_t hits = highBits(loadBytes(text.data() + from) == literal_[0]);
+      if (hits)
         return from + std::countr_zero(hits);
+    }
     return text.find(literal_[0], from);
   }
 

@@ -17,6 +17,14 @@ CharSet verticalSpace(bool utf8) {
   return set;
 }
 
+CharSet horizontalSpace() {
+  CharSet set;
+  for (const char32_t code : {0x09, 0x20, 0xA0, 0x1680, 0x180E, 0x202F, 0x205F, 0x3000})
+    set.add(code);
+  set.addRange(0x2000, 0x200A);
+  return set;
+}
+
 CharSet complementOf(CharSet set, bool utf8) {
   set.negate(!utf8);
   return set;
@@ -36,57 +44,61 @@ CharSet difference(const CharSet &first, const CharSet &second, bool utf8) {
 } // namespace
 
 NodeId PerlParser::parseEscape(size_t start) {
-  if (CharSet set; takeClassEscape(set))
+  CharSet set;
+  if (takeClassEscape(set))
     return addSet(std::move(set), false, false);
-  if (accept("b") || accept("B"))
-    return syntax_.addAnchor(text_[offset_ - 1] == 'b' ? Anchor::WordBoundary : Anchor::NotWordBoundary);
+  if (accept("b"))
+    return syntax_.addAnchor(Anchor::WordBoundary);
+  if (accept("B"))
+    return syntax_.addAnchor(Anchor::NotWordBoundary);
   if (accept("A"))
     return addLineAnchor(true, false, Anchor::TextStart);
   if (accept("z"))
     return addLineAnchor(false, false, Anchor::TextEnd);
-  if (isRust_)
-    return addLiteral(takeCharacterEscape(start));
+  const std::optional<NodeId> node = isPcre_ ? parsePcreEscape() : std::nullopt;
+  return node ? *node : addLiteral(takeCharacterEscape(start));
+}
+
+std::optional<NodeId> PerlParser::parsePcreEscape() {
   if (accept("Z"))
     return addLineAnchor(false, false, Anchor::TextEndOrFinalNewline);
   if (accept("G"))
-    return addList(Type::Alternatives,
-                   {syntax_.add({Type::SearchStart}), addLineAnchor(true, false, Anchor::TextStart)});
+    return addConstruct(Construct::SearchStart);
   if (accept("K"))
     return syntax_.add({Type::Keep});
   if (accept("X"))
-    return syntax_.add({Type::Cluster});
+    return addConstruct(Construct::Cluster);
   if (accept("R"))
     return addLineBreak();
-  if (!(isPcre_ && lookingAt("N{U+")) && accept("N"))
+  if (!lookingAt("N{U+") && accept("N"))
     return addDot(false);
-  if (accept(isJq_ ? "O" : "C"))
+  if (accept("C"))
     return addDot(true);
   if (accept("Q"))
     return parseQuoted();
-  if (isPcre_ && accept("E"))
+  if (accept("E"))
     return addNothing();
-  if (const std::optional<NodeId> reference = parseReferenceEscape())
-    return *reference;
-  return addLiteral(takeCharacterEscape(start));
+  return parseReferenceEscape();
 }
 
 std::optional<NodeId> PerlParser::parseReferenceEscape() {
   const size_t start = offset_;
-  if (const char first = peek(); first >= '1' && first <= '9') {
+  const char first = peek();
+  if (first >= '1' && first <= '9') {
     const uint32_t number = takeNumber().value_or(0);
     offset_ = start;
-    const bool isOctal = number > 9 && number > lastGroup_ && (first < '8' || isJq_);
+    const bool isOctal = number > 9 && number > lastGroup_ && first < '8';
     return isOctal ? std::nullopt : std::optional(parseReference(Type::BackReference, '\0'));
   }
   if (!accept("g") && !accept("k"))
     return std::nullopt;
-  const bool isG = text_[start] == 'g';
+  const bool isG = first == 'g';
   if (accept("<") || accept("'"))
     return parseReference(isG ? Type::Call : Type::BackReference, text_[offset_ - 1] == '<' ? '>' : '\'');
-  if (isJq_)
-    return addLiteral(text_[start]);
-  if (const bool braced = accept("{"); braced || (isG && atGroupNumber()))
-    return parseReference(Type::BackReference, braced ? '}' : '\0');
+  if (accept("{"))
+    return parseReference(Type::BackReference, '}');
+  if (isG && atGroupNumber())
+    return parseReference(Type::BackReference, '\0');
   return fail(isG ? "\\g is not followed by a braced, angle-bracketed, or quoted name/number or by a plain number"
                   : "\\k is not followed by a braced, angle-bracketed, or quoted name");
 }
@@ -106,30 +118,39 @@ NodeId PerlParser::parseQuoted() {
 
 NodeId PerlParser::addLineBreak() {
   const NodeId both = addList(Type::Sequence, {addLiteral('\r'), addLiteral('\n')});
-  return addEnclosed(Enclosure::Atomic,
-                     addList(Type::Alternatives, {both, addSet(verticalSpace(syntax_.utf8()), false, false)}));
+  return addConstruct(Construct::Atomic,
+                      addList(Type::Alternatives, {both, addSet(verticalSpace(syntax_.utf8()), false, false)}));
 }
 
 // \d and its like, and \p{...}, just after the backslash.
 bool PerlParser::takeClassEscape(CharSet &set) {
   const char letter = toLower(peek());
-  if (!contains(isPcre_ ? "dwsphv" : "dwsp", letter) || (isJq_ && letter == 'p' && peek(1) != '{'))
+  if (!contains("dws", letter) && !(letter == 'p' && !isJq_) && !(contains("hv", letter) && isPcre_))
     return false;
   bool negated = isUpper(text_[offset_++]);
   CharSet members;
   switch (letter) {
   case 'p': takeProperty(members, negated); break;
   case 'v': members = verticalSpace(syntax_.utf8()); break;
-  case 'h':
-    members.add('\t');
-    members.addCategory("Zs");
+  case 'h': members = horizontalSpace(); break;
+  case 'd':
+    members.addClass(CharClass::Digit);
+    if (!syntax_.asciiClasses)
+      members.addCategory("Nd");
     break;
-  case 'd': members.addClass(CharClass::Digit, syntax_.asciiClasses); break;
-  case 's': members.addClass(CharClass::Space, syntax_.asciiClasses); break;
+  case 's':
+    members.addClass(CharClass::Space, true);
+    if (!syntax_.asciiClasses) {
+      members.addCategory("Z");
+      members.add(0x85);
+    }
+    break;
   default:
     members.addClass(CharClass::Word, syntax_.asciiClasses);
-    if (!syntax_.asciiClasses)
+    if (!syntax_.asciiClasses) {
       members.addCategory("M");
+      members.addCategory("Pc");
+    }
   }
   if (negated)
     members.negate(!syntax_.utf8());
@@ -140,29 +161,31 @@ bool PerlParser::takeClassEscape(CharSet &set) {
 void PerlParser::takeProperty(CharSet &members, bool &negated) {
   const size_t start = offset_ - 2;
   const bool braced = accept("{");
-  negated ^= braced && !isRust_ && accept("^");
+  if (braced && isPcre_ && accept("^"))
+    negated = !negated;
   const std::string_view name = text_.substr(offset_, braced ? text_.find('}', offset_) - offset_ : 1);
   offset_ += name.size();
   if (braced ? !accept("}") : name.empty())
-    reject({"malformed \\P or \\p sequence", "end pattern with unmatched parenthesis",
-            "incomplete escape sequence, reached end of pattern prematurely"});
+    reject({"malformed \\P or \\p sequence", "incomplete escape sequence, reached end of pattern prematurely"});
   else if (!addUnicodeProperty(members, name))
-    reject({"unknown property after \\P or \\p", concat("invalid character property name {", name, '}'),
-            "Unicode property not found"},
-           start, offset_);
+    reject({"unknown property after \\P or \\p", "Unicode property not found"}, start, offset_);
 }
 
 // After \x, \o, \u, \U or \N.
 char32_t PerlParser::takeCodePoint(char letter, size_t start) {
   const bool braced = accept(letter == 'N' ? "{U+" : "{");
-  const size_t mostDigits = braced ? kNotFound : letter == 'U' ? 8 : letter == 'u' ? 4 : 2;
+  size_t mostDigits = 2;
+  if (braced)
+    mostDigits = kNotFound;
+  else if (toLower(letter) == 'u')
+    mostDigits = letter == 'U' ? 8 : 4;
   const std::optional<uint32_t> digits = takeNumber(letter == 'o' ? 8 : 16, mostDigits);
   const uint32_t value = digits.value_or(0);
   if (braced ? !accept("}") : isRust_ && !digits)
-    reject({"non-hex character in \\x{} (closing brace missing?)", "invalid code point value",
+    reject({"non-hex character in \\x{} (closing brace missing?)",
             atEnd() ? "incomplete escape sequence, reached end of pattern prematurely" : "invalid hexadecimal digit"});
   else if (value > kLastCodePoint)
-    reject({"character code point value in \\x{} or \\o{} is too large", "too big wide-char value",
+    reject({"character code point value in \\x{} or \\o{} is too large",
             "hexadecimal literal is not a Unicode scalar value"},
            start, offset_);
   else
@@ -173,13 +196,15 @@ char32_t PerlParser::takeCodePoint(char letter, size_t start) {
 // An escape for one character, just after the backslash at `start`.
 char32_t PerlParser::takeCharacterEscape(size_t start) {
   if (atEnd()) {
-    reject({"\\ at end of pattern", "end pattern at escape",
-            "incomplete escape sequence, reached end of pattern prematurely"},
-           start, offset_);
+    reject({"\\ at end of pattern", "incomplete escape sequence, reached end of pattern prematurely"}, start, offset_);
     return 0;
   }
   const char letter = peek();
-  if (!isRust_ && isOctalDigit(letter))
+  if (isJq_ && isAlnum(letter) && !contains("fnrt", letter)) {
+    leaveToOniguruma();
+    return 0;
+  }
+  if (isPcre_ && isOctalDigit(letter))
     return takeNumber(8, 3).value_or(0);
   const char32_t code = take();
   if (const char control = controlForLetter(letter))
@@ -196,14 +221,14 @@ char32_t PerlParser::takeCharacterEscape(size_t start) {
   } else if (letter == 'c') {
     if (!atEnd())
       return (upperCase(take()) ^ 0x40) & 0x7F;
-    reject({"\\c at end of pattern", "end pattern at control"});
-  } else if (isPcre_ && isAlpha(letter)) {
-    fail(contains("FLlUu", letter)        ? R"(PCRE2 does not support \F, \L, \l, \N{name}, \U, or \u)"
-         : letter == 'N'                  ? "\\N is not supported in a class"
-         : contains("ABCGKRXZkz", letter) ? "escape sequence is invalid in character class"
-                                          : "unrecognized character follows \\");
-  } else if (isJq_ && toLower(letter) == 'y') {
-    fail("text segment boundaries are not supported");
+    reject({"\\c at end of pattern"});
+  } else if (contains("FLlUu", letter)) {
+    fail(R"(PCRE2 does not support \F, \L, \l, \N{name}, \U, or \u)");
+  } else if (letter == 'N') {
+    fail("\\N is not supported in a class");
+  } else if (isAlpha(letter)) {
+    fail(contains("ABCGKRXZkz", letter) ? "escape sequence is invalid in character class"
+                                        : "unrecognized character follows \\");
   }
   return code;
 }
@@ -217,10 +242,10 @@ bool PerlParser::takeNamedClass(CharSet &set) {
   const std::optional<CharClass> found = findCharClass(text_.substr(nameStart, end - nameStart));
   offset_ = end + 2;
   CharSet members;
-  if (found)
+  if (found && !isJq_) // Beyond ASCII, Oniguruma's classes are not the C library's.
     members.addClass(*found, isRust_ || syntax_.asciiClasses);
   else
-    reject({"unknown POSIX class name", "invalid POSIX bracket type", "unrecognized character class"}, nameStart, end);
+    reject({"unknown POSIX class name", "unrecognized character class"}, nameStart, end);
   if (negated)
     members.negate(!syntax_.utf8());
   set.add(members);
@@ -240,8 +265,10 @@ std::optional<char32_t> PerlParser::takeBracketItem(CharSet &set) {
     return std::nullopt;
   }
   if (isPcre_ && accept("\\Q")) {
-    for (; !atEnd() && !accept("\\E"); chargeWork(1))
+    while (!atEnd() && !accept("\\E")) {
+      chargeWork(1);
       set.add(take());
+    }
     return std::nullopt;
   }
   if (!accept("\\"))
@@ -256,16 +283,13 @@ CharSet PerlParser::takeBracketItems(bool isFirst) {
     const size_t itemStart = offset_;
     const std::optional<char32_t> low = takeBracketItem(set);
     std::optional<char32_t> high = low;
-    if ((low || !isJq_) && peek() == '-' && peek(1) != ']' && offset_ + 1 < text_.size() && !atSetOperator()) {
+    if (peek() == '-' && peek(1) != ']' && offset_ + 1 < text_.size() && !atSetOperator()) {
       ++offset_;
       high = takeBracketItem(set);
       if (!low || !high)
-        reject({"invalid range in character class", "char-class value at end of range",
-                "invalid range boundary, must be a literal"},
-               itemStart, offset_);
+        reject({"invalid range in character class", "invalid range boundary, must be a literal"}, itemStart, offset_);
       else if (*low > *high)
-        reject({"range out of order in character class", "empty range in char class",
-                "invalid character class range, the start must be <= the end"},
+        reject({"range out of order in character class", "invalid character class range, the start must be <= the end"},
                itemStart, offset_);
     }
     if (low && high && *low <= *high)
@@ -279,7 +303,6 @@ CharSet PerlParser::takeBracket(size_t start, bool &negated) {
   const uint32_t outerDepth = setDepth_++;
   const bool utf8 = syntax_.utf8();
   negated = accept("^");
-  const bool seemsEmpty = peek() == ']';
   if (setDepth_ > kDeepestSet)
     reject({.rust = "exceed the maximum number of nested parentheses/brackets (250)"});
   CharSet set = takeBracketItems(true);
@@ -295,9 +318,7 @@ CharSet PerlParser::takeBracket(size_t start, bool &negated) {
     set = unionOf(remainder, operation == '~' ? difference(other, set, utf8) : CharSet());
   }
   if (!accept("]"))
-    reject({"missing terminating ] for character class",
-            seemsEmpty ? "empty char-class" : "premature end of char-class", "unclosed character class"},
-           start, start + 1 + negated);
+    reject({"missing terminating ] for character class", "unclosed character class"}, start, start + 1 + negated);
   setDepth_ = outerDepth > 0 ? setDepth_ - 1 : 0; // Operators in an inner set deepen the outer one.
   return set;
 }

@@ -6,22 +6,25 @@ namespace vshvm::regex {
 
 PerlParser::PerlParser(Syntax &syntax, std::string_view text)
     : ParserBase(syntax, text), isRust_(syntax.dialect == RegexDialect::Rust),
-      isJq_(syntax.dialect == RegexDialect::Jq), isPcre_(!isRust_ && !isJq_),
-      modes_{.flags = syntax.flags, .allowsSameName = isJq_} {
+      isJq_(syntax.dialect == RegexDialect::Jq), isPcre_(!isRust_ && !isJq_), modes_{.flags = syntax.flags} {
   syntax.asciiClasses = isPcre_;
 }
 
 NodeId PerlParser::parse() {
+  if (isJq_ && (syntax_.flags & (kRegexLongest | kRegexNotEmpty)))
+    return leaveToOniguruma();
   const NodeId root = parseAlternatives();
   if (!atEnd())
-    return reject({"unmatched closing parenthesis", "unmatched close parenthesis", "unopened group"});
+    return reject({"unmatched closing parenthesis", "unopened group"});
   resolveReferences();
   return root;
 }
 
 NodeId PerlParser::reject(const Words &words, size_t start, size_t end) {
-  if (!isRust_ || !syntax_.error.empty())
-    return fail(isJq_ ? words.jq : words.pcre);
+  if (isJq_)
+    return leaveToOniguruma();
+  if (isPcre_ || !syntax_.error.empty())
+    return fail(words.pcre);
   start = std::min(start, text_.size());
   const size_t carets = std::max<size_t>(countCharacters(text_.substr(start, end - start)), 1);
   return fail(concat("regex parse error:\n    ", text_, "\n    ", String(countCharacters(text_.substr(0, start)), ' '),
@@ -29,7 +32,8 @@ NodeId PerlParser::reject(const Words &words, size_t start, size_t end) {
 }
 
 void PerlParser::skipIgnored() {
-  for (const bool isFree = modes_.flags & kRegexFreeSpacing;; chargeWork(1)) {
+  const bool isFree = modes_.flags & kRegexFreeSpacing;
+  while (true) {
     if (isFree && isSpace(peek())) {
       ++offset_;
     } else if (isFree && peek() == '#') {
@@ -37,10 +41,11 @@ void PerlParser::skipIgnored() {
     } else if (peek() == '(' && !isRust_ && accept("(?#")) {
       offset_ = std::min(text_.find(')', offset_), text_.size());
       if (!accept(")"))
-        reject({"missing ) after (?# comment", "end pattern in group"});
+        reject({"missing ) after (?# comment"});
     } else {
       return;
     }
+    chargeWork(1);
   }
 }
 
@@ -50,7 +55,8 @@ NodeId PerlParser::parseAlternatives(bool resetsGroups) {
   const uint32_t groupBefore = lastGroup_;
   uint32_t highestGroup = lastGroup_;
   do {
-    lastGroup_ = resetsGroups ? groupBefore : lastGroup_;
+    if (resetsGroups)
+      lastGroup_ = groupBefore;
     alternatives.add(parseSequence());
     highestGroup = std::max(highestGroup, lastGroup_);
   } while (accept("|"));
@@ -62,8 +68,13 @@ NodeId PerlParser::parseAlternatives(bool resetsGroups) {
 NodeId PerlParser::parseSequence() {
   checkStack();
   NodeList sequence(syntax_);
-  for (skipIgnored(); !atEnd() && peek() != '|' && peek() != ')'; skipIgnored())
-    sequence.add(parseRepeats(parseAtom()));
+  for (skipIgnored(); !atEnd() && peek() != '|' && peek() != ')'; skipIgnored()) {
+    const bool isGroup = peek() == '(';
+    const NodeId atom = parseAtom();
+    const Type type = syntax_.nodes[atom].type;
+    const bool isRepeatable = !isPcre_ || isGroup || (type != Type::Anchor && type != Type::Keep);
+    sequence.add(isRepeatable ? parseRepeats(atom) : atom);
+  }
   return sequence.finish(Type::Sequence);
 }
 
@@ -74,11 +85,10 @@ bool PerlParser::takeBraces(uint32_t &least, uint32_t &most) {
   most = accept(",") ? takeNumber().value_or(kUnbounded) : least;
   if (first && accept("}")) {
     if (least > most)
-      reject({"numbers out of order in {} quantifier", "upper is smaller than lower in repeat range",
-              "invalid repetition count range, the start must be <= the end"},
+      reject({"numbers out of order in {} quantifier", "invalid repetition count range, the start must be <= the end"},
              start, offset_);
-    else if (!isRust_ && (most == kUnbounded ? least : most) > (isJq_ ? 100'000 : UINT16_MAX))
-      reject({"number too big in {} quantifier", "too big number for repeat range"});
+    else if (!isRust_ && (most == kUnbounded ? least : most) > UINT16_MAX)
+      reject({"number too big in {} quantifier"});
     return true;
   }
   if (!isRust_)
@@ -90,18 +100,28 @@ bool PerlParser::takeBraces(uint32_t &least, uint32_t &most) {
   return false;
 }
 
+bool PerlParser::takeRepeat(uint32_t &least, uint32_t &most) {
+  if (peek() == '{')
+    return takeBraces(least, most);
+  least = peek() == '+' ? 1 : 0;
+  most = peek() == '?' ? 1 : kUnbounded;
+  return accept("*") || accept("+") || accept("?");
+}
+
 NodeId PerlParser::parseRepeats(NodeId node) {
-  do {
+  uint32_t least = 0, most = 0;
+  do { // Only in Rust's dialect may a repeat be repeated.
     skipIgnored();
-    const char c = peek();
-    uint32_t least = c == '+', most = c == '?' ? 1 : kUnbounded;
-    if (c == '{' ? !takeBraces(least, most) : !(accept("*") || accept("+") || accept("?")))
+    if (!takeRepeat(least, most))
       break;
+    // Oniguruma has its own rules for a round that takes nothing.
+    if (isJq_ && lengthsOf(syntax_.nodes, node).least == 0)
+      return leaveToOniguruma();
     const bool lazy = accept("?");
     node = addRepeat(node, least, most, lazy != modes_.isUngreedy);
     if (!lazy && !isRust_ && accept("+"))
-      node = addEnclosed(Enclosure::Atomic, node);
-  } while (!isPcre_);
+      node = addConstruct(Construct::Atomic, node);
+  } while (isRust_);
   return node;
 }
 
@@ -110,8 +130,7 @@ NodeId PerlParser::parseAtom() {
   uint32_t least = 0, most = 0;
   const bool isRepeat = peek() == '{' ? isRust_ || takeBraces(least, most) : contains("*+?", peek());
   if (isRepeat)
-    return reject({"quantifier does not follow a repeatable item", "target of repeat operator is not specified",
-                   "repetition operator missing expression"});
+    return reject({"quantifier does not follow a repeatable item", "repetition operator missing expression"});
   const bool isMultiline = modes_.flags & kRegexMultiline;
   switch (const char32_t code = take()) {
   case '(': return parseGroup(start);
@@ -131,6 +150,8 @@ NodeId PerlParser::parseAtom() {
 NodeId PerlParser::addLiteral(char32_t code) {
   if (isRust_ && code == '\n' && (syntax_.flags & (kRegexLines | kRegexNulLines)) == kRegexLines)
     return fail("the literal '\"\\n\"' is not allowed in a regex");
+  if (isJq_ && foldsCase() && code >= 0x80) // One letter may fold to several.
+    return leaveToOniguruma();
   return addCharacter(code, foldsCase());
 }
 
@@ -146,6 +167,11 @@ NodeId PerlParser::addList(Type type, std::initializer_list<NodeId> children) {
   for (const NodeId child : children)
     list.add(child);
   return list.finish(type);
+}
+
+NodeId PerlParser::addConstruct(Construct construct, NodeId child) {
+  syntax_.needsOniguruma = true;
+  return syntax_.add({.type = Type::Construct, .value = static_cast<uint32_t>(construct), .child = child});
 }
 
 NodeId parsePerl(Syntax &syntax, std::string_view text) { return PerlParser(syntax, text).parse(); }

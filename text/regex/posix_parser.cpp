@@ -57,7 +57,8 @@ private:
   }
   bool acceptOperator(char c) {
     const bool found = atOperator(c);
-    offset_ += !found ? 0 : basic_ && c != '*' ? 2 : 1;
+    if (found)
+      offset_ += basic_ && c != '*' ? 2 : 1;
     return found;
   }
   char repeatOperator() const {
@@ -101,7 +102,8 @@ private:
     const std::optional<Counts> counts = takeRepeat(true);
     if (!counts)
       return atEnd();
-    const size_t end = std::exchange(offset_, start);
+    const size_t end = offset_;
+    offset_ = start;
     warnOfLeadingRepeat();
     offset_ = end;
     if (depth_ > 0 && peek() == ')' && text_[start] != '{')
@@ -196,10 +198,12 @@ private:
       ++offset_;
       return control;
     }
-    const auto takeByte = [&] {
-      return isOctalDigit(peek())                    ? takeNumber(8, 3)
-             : hexValue(peek(1)) >= 0 && accept("x") ? takeNumber(16, 2)
-                                                     : std::nullopt;
+    const auto takeByte = [&]() -> std::optional<uint32_t> {
+      if (isOctalDigit(peek()))
+        return takeNumber(8, 3);
+      if (hexValue(peek(1)) >= 0 && accept("x"))
+        return takeNumber(16, 2);
+      return std::nullopt;
     };
     const std::optional<uint32_t> first = takeByte();
     if (!first)
@@ -286,6 +290,15 @@ private:
     return take();
   }
 
+  char32_t takeEndOfRange(char32_t low) {
+    accept("-");
+    const bool endsInClass = lookingAt("[:") || lookingAt("[=");
+    const char32_t high = endsInClass ? 0 : takeBracketCharacter();
+    if (endsInClass || low > high)
+      fail(kBadRange);
+    return high;
+  }
+
   void parseBracketItem(CharSet &set) {
     const auto atRangeDash = [&] { return peek() == '-' && peek(1) != ']' && offset_ + 1 < text_.size(); };
     const bool isEquivalence = lookingAt("[=");
@@ -295,15 +308,10 @@ private:
         fail("Invalid character class name");
       else
         set.addClass(foldCase_ && (found == CharClass::Upper || found == CharClass::Lower) ? CharClass::Alpha : *found);
-    } else if (const char32_t low = takeBracketCharacter(); atRangeDash() && !isEquivalence) {
-      ++offset_;
-      const bool endsInClass = lookingAt("[:") || lookingAt("[=");
-      const char32_t high = endsInClass ? 0 : takeBracketCharacter();
-      if (endsInClass || low > high)
-        fail(kBadRange);
-      set.addRange(low, high);
     } else {
-      set.add(low);
+      const char32_t low = takeBracketCharacter();
+      const bool isRange = atRangeDash() && !isEquivalence;
+      set.addRange(low, isRange ? takeEndOfRange(low) : low);
     }
     if (atRangeDash())
       fail(kBadRange);

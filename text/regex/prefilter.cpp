@@ -1,5 +1,6 @@
 #include "text/regex/prefilter.h"
 
+#include "base/pacer.h"
 #include "base/switches.h"
 #include "text/line_bounds.h"
 
@@ -72,6 +73,10 @@ bool Prefilter::takeLiteral(const Program &program, uint32_t pc) {
   for (; literal_.size() < 64; ++pc) {
     const Instruction &instruction = program.code[pc];
     ignoreCase |= instruction.op == Op::Letter;
+    if (instruction.op == Op::Anchor && static_cast<Anchor>(instruction.value) == Anchor::LineEnd) {
+      terminatorAfter_ = program.terminator;
+      break;
+    }
     if (instruction.op == Op::Multibyte)
       appendUtf8(literal_, instruction.value);
     else if (instruction.op == Op::Byte || instruction.op == Op::Letter)
@@ -116,7 +121,8 @@ bool Prefilter::followPaths(const Program &program, uint32_t pc, Path path, size
     } else if (instruction.takesCharacter()) {
       path.bytes[path.length] = program.leadingBytes(instruction);
       known = path.bytes[path.length++].isAllAscii() || !program.utf8;
-      pc -= op == Op::Run;
+      if (op == Op::Run) // It may take another.
+        --pc;
     } else if (op == Op::Jump) {
       pc = instruction.target - 1;
     } else {
@@ -193,10 +199,23 @@ size_t Prefilter::findByHash(std::string_view text, size_t from) const {
   return kNotFound;
 }
 
+size_t Prefilter::findAtLineEnd(std::string_view text, size_t from) const {
+  Pacer pacer;
+  for (size_t hit = finder_.find(text, from); hit != kNotFound; hit = finder_.find(text, hit + 1)) {
+    const size_t end = hit + literal_.size();
+    if (end == text.size() || text[end] == *terminatorAfter_)
+      return hit;
+    pacer.step();
+  }
+  return kNotFound;
+}
+
 size_t Prefilter::find(std::string_view text, size_t from) const {
   if (!hashes_.empty())
     return findByHash(text, from);
-  return literal_.empty() ? FingerprintScan::find(*this, text, from) : finder_.find(text, from);
+  if (literal_.empty())
+    return FingerprintScan::find(*this, text, from);
+  return terminatorAfter_ ? findAtLineEnd(text, from) : finder_.find(text, from);
 }
 
 size_t Prefilter::countHits(std::string_view sample, size_t most) const {
@@ -209,11 +228,7 @@ size_t Prefilter::countHits(std::string_view sample, size_t most) const {
 std::unique_ptr<Prefilter> Prefilter::choose(const Program &program, std::string_view sample) {
   constexpr size_t kMostPlaces = 12, kLeastBytesPerHit = 12;
   std::unique_ptr<Prefilter> best;
-  // Which attempts are made decides what an abandoned one skips.
-  if (std::any_of(program.code.begin(), program.code.end(),
-                  [](const Instruction &each) { return each.op == Op::Abandon; }))
-    return best;
-  constexpr size_t kShortestHashed = 16384; // Up to here, the DFA is quicker.
+  constexpr size_t kShortestHashed = 16384; // Up to here, RE2 is quicker.
   if (program.code.size() > bufferSize(kShortestHashed) && !program.switchTables.empty() && !program.startAnchor) {
     auto hashed = std::make_unique<Prefilter>();
     hashed->utf8_ = program.utf8;
@@ -244,17 +259,6 @@ std::unique_ptr<Prefilter> Prefilter::choose(const Program &program, std::string
       best->utf8_ = program.utf8;
     }
   };
-  // A literal that the pattern starts by looking behind at places the match exactly.
-  if (const Instruction &first = program.code[0]; first.op == Op::Enter &&
-                                                  static_cast<Enclosure>(first.value) == Enclosure::Behind &&
-                                                  program.code[1].op == Op::StepBack) {
-    consider(2, true);
-    if (best && countCharacters(best->literal_) == program.code[1].value) {
-      best->behind_ = best->literal_.size();
-      return best;
-    }
-    best.reset();
-  }
   for (uint32_t pc = 0; pc < program.code.size() && places < kMostPlaces; ++pc) {
     const Instruction &instruction = program.code[pc];
     const Op op = instruction.op;
@@ -265,27 +269,28 @@ std::unique_ptr<Prefilter> Prefilter::choose(const Program &program, std::string
       consider(pc, false);
     }
     inLiteral = op < Op::Set && furthestTarget <= pc;
-    if (op == Op::BackReference || op > Op::Match)
+    if (op == Op::BackReference)
       break;
     if (instruction.takesCharacter()) {
       const ByteSet bytes = program.leadingBytes(instruction);
       leadIn.add(bytes);
       if (!bytes.isAllAscii())
         leadIn.addRange(0x80, 0xFF);
-      longestLeadIn += op == Op::Run ? kUnbounded : bytes.isAllAscii() ? 1 : kLongestCharacter;
-    } else if (op == Op::Split || op == Op::Jump || op == Op::Enter || op == Op::LeaveIfStuck) {
+      const size_t longestCharacter = bytes.isAllAscii() ? 1 : kLongestCharacter;
+      longestLeadIn += op == Op::Run ? kUnbounded : longestCharacter;
+    } else if (op == Op::Split || op == Op::Jump || op == Op::LeaveIfStuck) {
       furthestTarget = std::max<size_t>(furthestTarget, instruction.target);
-      longestLeadIn += instruction.target <= pc ? kUnbounded : 0;
+      if (instruction.target <= pc)
+        longestLeadIn += kUnbounded;
     }
   }
   return best;
 }
 
 Span Prefilter::nextStarts(std::string_view text, size_t from) const {
-  size_t hit = find(text, from - std::min(from, behind_));
+  const size_t hit = find(text, from);
   if (hit == kNotFound)
     return {};
-  hit += behind_;
   if (lineTerminator_)
     return {from + findLineStart(text.substr(from), hit - from, *lineTerminator_), hit};
   const size_t floor = hit - std::min(hit - from, longestLeadIn_);

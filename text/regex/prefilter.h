@@ -15,7 +15,7 @@ public:
   // No match starts from `from` up to the span's start. The next hit is beyond its end, which is a possible start too.
   Span nextStarts(std::string_view text, size_t from) const;
 
-  // Whether it hit the sample so often that a DFA would beat an attempt at each hit.
+  // Whether it hit the sample so often that RE2 would beat an attempt at each hit.
   bool isDense() const { return isDense_; }
 
 private:
@@ -33,11 +33,13 @@ private:
   size_t findByHash(std::string_view text, size_t from) const;
   bool followPaths(const Program &program, uint32_t pc, Path path, size_t &budget);
   void addPath(const Path &path);
+  size_t findAtLineEnd(std::string_view text, size_t from) const;
   size_t find(std::string_view text, size_t from) const;
   size_t countHits(std::string_view sample, size_t most) const;
 
   String literal_;
   LiteralFinder finder_;
+  std::optional<char> terminatorAfter_; // If the literal must end a line.
   // Without a literal: for each of the next few bytes and each half of it, a bit for each bucket of paths that allows
   // it.
   uint8_t lowNibbles_[kWidth][16] = {}, highNibbles_[kWidth][16] = {};
@@ -49,7 +51,6 @@ private:
   // What a match can have before the hit.
   ByteSet leadIn_;
   size_t longestLeadIn_ = 0;
-  size_t behind_ = 0;                  // How far before the match the hit is.
   std::optional<char> lineTerminator_; // If a match starts where the line of its hit does.
   bool utf8_ = false, isDense_ = false;
 };

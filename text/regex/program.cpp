@@ -1,5 +1,8 @@
+// Compiles a tree to instructions. Most of the care goes to repeats, where POSIX patterns must capture what the C
+// library does.
 #include "text/regex/program.h"
 
+#include "base/check.h"
 #include "base/string_map.h"
 #include "base/switches.h"
 
@@ -17,10 +20,7 @@ class Compiler {
 public:
   Compiler(Syntax &syntax, Program &program)
       : syntax_(syntax), program_(program), code_(program.code), hasAnchors_(has(Type::Anchor)),
-        needsPosixGroups_(syntax.dialect < RegexDialect::Perl && !(syntax.flags & kRegexNoGroups)),
-        callsCapture_(syntax.dialect == RegexDialect::Jq && has(Type::Call)) {
-    if (callsCapture_)
-      program.firstLocalRegister = program.registerCount;
+        needsPosixGroups_(syntax.dialect < RegexDialect::Perl && !(syntax.flags & kRegexNoGroups)) {
     for (const Node &node : syntax.nodes) {
       if (node.type == Type::BackReference && needsPosixGroups_) {
         isReferred_.resize(syntax.groupCount + 1);
@@ -45,43 +45,18 @@ public:
       for (NodeId child = node.child; child != kNoNode; child = syntax_.nodes[child].sibling)
         compile(child);
       break;
-    case Type::Alternatives: return compileAlternatives(node, false);
+    case Type::Alternatives: return compileAlternatives(node);
     case Type::Repeat: return compileRepeat(node);
     case Type::Capture: return compileCapture(node);
     case Type::Rank:
       emit(Op::Rank, node.value);
       program_.isRanked = true;
       break;
-    case Type::BackReference: code_[emitIrregular(Op::BackReference, node.value)].flag = node.foldsCase; break;
-    case Type::Enclosed: return compileEnclosed(node);
     case Type::Keep: emit(Op::Save, 0); break;
-    case Type::Call: calls_.push_back(emitIrregular(Op::Call, callRegister(), node.value)); break;
-    case Type::GroupTest: emitIrregular(Op::IsSet, node.value ? 2 * node.value + 1 : callRegister()); break;
-    case Type::Abandon: emitIrregular(Op::Abandon, node.value); break;
-    case Type::SearchStart: emitIrregular(Op::AtSearchStart); break;
-    case Type::Cluster: emitIrregular(Op::Cluster); break;
-    case Type::StepBack: emit(Op::StepBack, node.value); break;
-    }
-  }
-
-  // Each group that is called gets another copy of its code. Until then, a call's target is the group's number.
-  void compileCalledGroups(NodeId root) {
-    if (calls_.empty())
-      return;
-    Vector<NodeId> bodies(syntax_.groupCount + 1, root);
-    for (NodeId id = syntax_.nodes.size(); id-- > 0;)
-      if (const Node &node = syntax_.nodes[id]; node.type == Type::Capture)
-        bodies[node.value] = callsCapture_ ? id : node.child;
-    Vector<uint32_t> entries(bodies.size());
-    while (!calls_.empty()) {
-      const uint32_t call = calls_.back(), group = code_[call].target;
-      calls_.pop_back();
-      if (entries[group] == 0) {
-        entries[group] = code_.size();
-        compile(bodies[group]);
-        emit(Op::Return, callRegister());
-      }
-      code_[call].target = entries[group];
+    default:
+      CHECK(node.type == Type::BackReference); // The rest are Oniguruma's.
+      code_[emit(Op::BackReference, node.value)].flag = node.foldsCase;
+      program_.isRegular = false;
     }
   }
 
@@ -91,9 +66,6 @@ public:
   }
 
 private:
-  struct Lengths {
-    uint64_t least = 0, most = 0;
-  };
   static constexpr uint32_t kEndOfChain = UINT32_MAX;
 
   bool has(Type type) const {
@@ -103,52 +75,22 @@ private:
   bool hasReferredGroup(NodeId id) const {
     checkStack();
     chargeWork(1);
+    if (isReferred_.empty())
+      return false;
     const Node &node = syntax_.nodes[id];
-    bool found = !isReferred_.empty() && node.type == Type::Capture && isReferred_[node.value];
-    for (NodeId child = node.child; child != kNoNode && !found && !isReferred_.empty();
-         child = syntax_.nodes[child].sibling)
-      found = hasReferredGroup(child);
-    return found;
-  }
-
-  uint32_t emitIrregular(Op op, uint32_t value = 0, uint32_t target = 0) {
-    program_.isRegular = false;
-    return emit(op, value, target);
-  }
-
-  uint32_t callRegister() {
-    if (callRegister_ == 0)
-      callRegister_ = std::exchange(program_.registerCount, program_.registerCount + 2);
-    return callRegister_;
+    for (NodeId child = node.child; child != kNoNode; child = syntax_.nodes[child].sibling)
+      if (hasReferredGroup(child))
+        return true;
+    return node.type == Type::Capture && isReferred_[node.value];
   }
 
   // Jumps that wait for the same target are chained through their targets.
   void landChain(uint32_t chain) {
-    while (chain != kEndOfChain)
-      chain = std::exchange(code_[chain].target, code_.size());
-  }
-
-  Lengths lengthsOf(NodeId id) const {
-    checkStack();
-    chargeWork(1);
-    const Node &node = syntax_.nodes[id];
-    const auto capped = [](uint64_t length) { return std::min<uint64_t>(length, kUnbounded); };
-    if (node.type == Type::Character || node.type == Type::Set || node.type == Type::StepBack)
-      return {1, 1};
-    if (node.type == Type::BackReference || node.type == Type::Call || node.type == Type::Cluster)
-      return {0, kUnbounded};
-    Lengths total;
-    if (node.type == Type::Enclosed && static_cast<Enclosure>(node.value) != Enclosure::Atomic)
-      return total;
-    for (NodeId child = node.child; child != kNoNode; child = syntax_.nodes[child].sibling) {
-      const Lengths part = lengthsOf(child);
-      if (node.type == Type::Alternatives && child != node.child)
-        total = {std::min(total.least, part.least), std::max(total.most, part.most)};
-      else
-        total = {capped(total.least + part.least), capped(total.most + part.most)};
+    while (chain != kEndOfChain) {
+      Instruction &jump = code_[chain];
+      chain = jump.target;
+      jump.target = code_.size();
     }
-    return node.type == Type::Repeat ? Lengths{capped(total.least * node.value), capped(total.most * node.most)}
-                                     : total;
   }
 
   uint32_t setFor(const Node &node) {
@@ -156,23 +98,14 @@ private:
       return node.value;
     const auto [known, isNew] =
         characterSets_.insert(concat(uint32_t{node.value}, node.foldsCase ? "i" : ""), program_.sets.size());
-    if (!isNew)
-      return known.value;
-    CharSet &set = program_.sets.emplace_back();
-    set.add(node.value);
-    if (node.foldsCase)
-      for (const char32_t other : {lowerCase(node.value), upperCase(node.value), lowerCase(upperCase(node.value))})
-        set.add(other);
+    if (isNew)
+      program_.sets.push_back(setOfCharacter(node));
     return known.value;
   }
 
   void compileCapture(const Node &node) {
-    // Where calls capture, one inside the group would overwrite its start.
-    const uint32_t start = callsCapture_ ? program_.registerCount++ : 2 * node.value;
-    emit(Op::Save, start);
+    emit(Op::Save, 2 * node.value);
     compile(node.child);
-    if (callsCapture_)
-      emit(Op::Copy, 2 * node.value, start);
     emit(Op::Save, 2 * node.value + 1);
   }
 
@@ -187,26 +120,7 @@ private:
       emit(Op::Multibyte, node.value);
   }
 
-  void compileBehind(NodeId id) {
-    const Lengths lengths = lengthsOf(id);
-    if (lengths.least == lengths.most) {
-      emit(Op::StepBack, lengths.least);
-      return compile(id);
-    }
-    if (syntax_.dialect != RegexDialect::Jq)
-      syntax_.error = "lookbehind assertion is not fixed length";
-    // Tries each distance, and must end where it began.
-    const uint32_t mark = emitMark();
-    compileRepeat({.type = Type::Repeat,
-                   .lazy = true,
-                   .value = static_cast<uint32_t>(lengths.least),
-                   .most = static_cast<uint32_t>(lengths.most),
-                   .child = syntax_.add({.type = Type::StepBack, .value = 1})});
-    compile(id);
-    emit(Op::AtMark, mark);
-  }
-
-  void compileAlternatives(Node node, bool behind) {
+  void compileAlternatives(const Node &node) {
     constexpr size_t kFewestSwitched = 8;
     size_t count = 0;
     for (NodeId child = node.child; child != kNoNode; child = syntax_.nodes[child].sibling)
@@ -217,7 +131,7 @@ private:
     for (NodeId child = node.child; child != kNoNode; child = syntax_.nodes[child].sibling) {
       const bool isLast = syntax_.nodes[child].sibling == kNoNode;
       const uint32_t split = isLast ? kEndOfChain : emit(Op::Split, 0, kEndOfChain);
-      behind ? compileBehind(child) : compile(child);
+      compile(child);
       if (!isLast)
         exits = emit(Op::Jump, 0, exits);
       landChain(split);
@@ -230,7 +144,7 @@ private:
     const bool isRun =
         node.most == kUnbounded && !node.lazy && (child.type == Type::Set || child.type == Type::Character);
     const bool loops = node.most == kUnbounded && !isRun;
-    const Lengths lengths = lengthsOf(node.child);
+    const Lengths lengths = lengthsOf(syntax_.nodes, node.child);
     const bool mayBeEmpty = lengths.least == 0;
     // In POSIX, an optional round may take nothing only if no round has taken anything: (a*)* captures all of aa.
     // But a back-reference may need an empty one.
@@ -290,7 +204,7 @@ private:
     if (group.type != Type::Capture || syntax_.nodes[group.child].type != Type::Alternatives)
       return kNoNode;
     NodeId branch = syntax_.nodes[group.child].child;
-    while (syntax_.nodes[branch].sibling != kNoNode && lengthsOf(branch).least > 0)
+    while (syntax_.nodes[branch].sibling != kNoNode && lengthsOf(syntax_.nodes, branch).least > 0)
       branch = syntax_.nodes[branch].sibling;
     return syntax_.nodes[branch].sibling == kNoNode ? kNoNode : branch;
   }
@@ -362,27 +276,12 @@ private:
     return program_.registerCount++;
   }
 
-  void compileEnclosed(const Node &node) {
-    const uint32_t enter = emitIrregular(Op::Enter, node.value, kEndOfChain);
-    if (static_cast<Enclosure>(node.value) < Enclosure::Behind)
-      compile(node.child);
-    else if (const Node &inside = syntax_.nodes[node.child]; inside.type == Type::Alternatives)
-      compileAlternatives(inside, true);
-    else
-      compileBehind(node.child);
-    emit(Op::Leave);
-    landChain(enter);
-  }
-
   Syntax &syntax_;
   Program &program_;
   Vector<Instruction> &code_;
-  Vector<uint32_t> calls_; // Whose groups are still to be compiled.
-  uint32_t callRegister_ = 0;
   StringMap<uint32_t> characterSets_;
   Vector<bool> isReferred_; // For each group, if a POSIX pattern has back-references.
   const bool hasAnchors_, needsPosixGroups_;
-  const bool callsCapture_; // In Oniguruma, a group that is called captures; in PCRE it does not.
 };
 
 } // namespace
@@ -395,18 +294,14 @@ std::optional<Program> Program::compile(Syntax &syntax, NodeId root) {
   program.utf8 = syntax.utf8();
   program.isInLines = syntax.flags & kRegexLines;
   program.asciiWords = syntax.asciiClasses;
-  program.marksAreWords = syntax.dialect >= RegexDialect::Perl;
+  program.hasPerlWords = syntax.dialect >= RegexDialect::Perl;
   program.longest = syntax.takesLongest();
-  program.notEmpty = syntax.flags & kRegexNotEmpty;
-  program.isRegular = !program.notEmpty;
   program.code.reserve(syntax.nodes.size() + 8);
   Compiler compiler(syntax, program);
   compiler.compile(root);
   compiler.emit(Op::Match);
-  compiler.compileCalledGroups(root);
   if (!syntax.error.empty())
     return std::nullopt;
-  program.limitsRetries = !program.isRegular && syntax.dialect >= RegexDialect::Perl;
   analyze(program);
   return program;
 }
@@ -415,7 +310,8 @@ bool Program::isWideWordCharacter(char32_t code) const {
   if (isInClass(code, CharClass::Word))
     return true;
   const utf8proc_category_t category = utf8proc_category(static_cast<int32_t>(code));
-  return marksAreWords && category >= UTF8PROC_CATEGORY_MN && category <= UTF8PROC_CATEGORY_ME;
+  const bool isMark = category >= UTF8PROC_CATEGORY_MN && category <= UTF8PROC_CATEGORY_ME;
+  return hasPerlWords && (isMark || category == UTF8PROC_CATEGORY_PC);
 }
 
 bool Program::learnMembership(uint32_t set, char32_t code, uint64_t question) const {
@@ -435,20 +331,15 @@ size_t Program::endOfMultibyteRun(uint32_t set, std::string_view text, size_t po
     count += countCharacters(run);
     return position + run.size();
   }
-  for (Character character; position < text.size() && setHas(set, (character = characterAt(text, position, true)).code);
-       position += character.length)
+  while (position < text.size()) {
+    const Character character = characterAt(text, position, true);
+    if (!setHas(set, character.code))
+      break;
+    position += character.length;
     if (++count % 1024 == 0)
       chargeWork(1024);
-  return position;
-}
-
-bool Program::accepts(const Instruction &instruction, char32_t code) const {
-  switch (instruction.op) {
-  case Op::Byte: return code == (instruction.value < 0x80 ? instruction.value : kInvalidBase + instruction.value);
-  case Op::Letter: return (code | 0x20) == instruction.value;
-  case Op::Multibyte: return code == instruction.value;
-  default: return sets[instruction.value].has(code);
   }
+  return position;
 }
 
 ByteSet Program::leadingBytes(const Instruction &instruction) const {

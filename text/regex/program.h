@@ -1,4 +1,4 @@
-// A regular expression as instructions. The backtracker runs them; the DFA and the prefilters are derived from them.
+// A regular expression as instructions. The backtracker runs them, and the prefilters are derived from them.
 #pragma once
 
 #include "text/byte_vector.h"
@@ -18,24 +18,12 @@ enum class Op : uint8_t {
   Switch,        // Of the Splits that follow, skip those that table `value` rules out by the next byte.
   Jump,          // Go to `target`.
   Save,          // Put the position in register `value`.
-  Copy,          // Copy register `target` to register `value`.
   Rank,          // Note that this is branch `value` of the whole pattern.
   FailIfStuck,   // Fail if register `value` holds the position and register `target` does not.
   LeaveIfStuck,  // Go to `target` if register `value` holds the position: a loop's body took nothing.
   Anchor,        // Fail unless Anchor `value` holds.
   BackReference, // Take what group `value` took; if `flag`, in either case.
-  Enter,         // Match what follows, up to its Leave, as Enclosure `value` says. Then go to `target`.
-  StepBack,      // Move back `value` characters.
-  Leave,
   Match,
-  // The rest are rare, and only the backtracker knows what may follow them.
-  Call, // Go to `target` until its Return. Register `value` holds the innermost call, and the next one their end.
-  Return,
-  IsSet,  // Fail unless register `value` holds something.
-  AtMark, // Fail unless register `value` holds the position.
-  AtSearchStart,
-  Cluster, // Take a grapheme cluster.
-  Abandon, // End this attempt, as Cut `value` says.
 };
 
 struct Instruction {
@@ -115,31 +103,12 @@ private:
   return decodeCharacter(text, position, utf8);
 }
 
-// What is on one side of a position, as far as anchors care.
-enum class Side : uint8_t { Edge, Terminator, Word, Other };
-// For every anchor but TextEndOrFinalNewline.
-inline bool anchorHolds(Anchor anchor, Side before, Side after) {
-  // A bit for each pair of sides, with four for each `before`.
-  constexpr uint16_t kAfterWord = 0x0F00, kBeforeWord = 0x4444;
-  static constexpr uint16_t kHolds[] = {0x000F,
-                                        0x1111,
-                                        0x1111,
-                                        0x00FF,
-                                        0x3333,
-                                        kAfterWord ^ kBeforeWord,
-                                        0xFFFF ^ kAfterWord ^ kBeforeWord,
-                                        kBeforeWord & ~kAfterWord,
-                                        kAfterWord & ~kBeforeWord,
-                                        0xFFFF ^ kAfterWord,
-                                        0xFFFF ^ kBeforeWord};
-  return kHolds[static_cast<size_t>(anchor)] >> (4 * static_cast<unsigned>(before) + static_cast<unsigned>(after)) & 1;
-}
+inline constexpr ByteSet kAsciiWordBytes("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
 
 struct Program {
   // Empty, with the reason in the syntax, if it cannot be compiled.
   static std::optional<Program> compile(Syntax &syntax, NodeId root);
 
-  bool accepts(const Instruction &instruction, char32_t code) const;
   // The bytes that a character which the instruction takes can start with.
   ByteSet leadingBytes(const Instruction &instruction) const;
   // The end of the run of a set's members that starts at `position`. `count` gets how many there are.
@@ -152,30 +121,26 @@ struct Program {
     if (code < 0x80)
       return sets[set].bytes().has(code);
     const uint64_t question = uint64_t{set} << 32 | code << 1;
-    if (const uint64_t known = memberships.empty() ? 0 : memberships[(code + 97 * set) % kMemberships];
-        (known | 1) == (question | 1))
+    const uint64_t known = memberships.empty() ? 0 : memberships[(code + 97 * set) % kMemberships];
+    if ((known | 1) == (question | 1))
       return known & 1;
     return learnMembership(set, code, question);
   }
   bool learnMembership(uint32_t set, char32_t code, uint64_t question) const;
   size_t endOfMultibyteRun(uint32_t set, std::string_view text, size_t position, size_t &count) const;
   bool isWideWordCharacter(char32_t code) const;
-  Side sideOf(char32_t code) const {
-    static constexpr ByteSet kWordBytes("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
-    if (code < 0x80)
-      return kWordBytes.has(code)                        ? Side::Word
-             : code == static_cast<char32_t>(terminator) ? Side::Terminator
-                                                         : Side::Other;
-    return !asciiWords && isWideWordCharacter(code) ? Side::Word : Side::Other;
+  bool isWordCharacter(char32_t code) const {
+    return code < 0x80 ? kAsciiWordBytes.has(code) : !asciiWords && isWideWordCharacter(code);
   }
-  Side sideBefore(std::string_view text, size_t position) const {
-    return position == 0
-               ? Side::Edge
-               : sideOf(utf8 && !isAscii(text[position - 1]) ? decodeUtf8Before(text, position).code
-                                                             : decodeCharacter(text, position - 1, false).code);
+  bool isAfterWord(std::string_view text, size_t position) const {
+    if (position == 0)
+      return false;
+    if (isAscii(text[position - 1]))
+      return isWordCharacter(text[position - 1]);
+    return utf8 && isWordCharacter(decodeUtf8Before(text, position).code);
   }
-  Side sideAfter(std::string_view text, size_t position) const {
-    return position == text.size() ? Side::Edge : sideOf(decodeCharacter(text, position, utf8).code);
+  bool isBeforeWord(std::string_view text, size_t position) const {
+    return position < text.size() && isWordCharacter(decodeCharacter(text, position, utf8).code);
   }
 
   Vector<Instruction> code;
@@ -195,12 +160,11 @@ struct Program {
   // A Run that every match begins with, after any copies of its set: one failure rules out the rest of the run.
   uint32_t leadingRun = UINT32_MAX;
   char terminator = '\n';
-  bool isInLines = false, utf8 = false, asciiWords = false, marksAreWords = false, longest = false, notEmpty = false;
+  bool isInLines = false, utf8 = false, asciiWords = false, longest = false;
+  bool hasPerlWords = false;           // Marks and connecting punctuation are part of a word.
   bool isRanked = false;               // Of the matches at one place, the first with the lowest Rank counts.
   bool hasEmptyRounds = false;         // Some repeat checks whether a round took anything.
-  bool limitsRetries = false;          // See RegexGaveUp.
-  uint32_t firstLocalRegister = 2;     // A return from a call restores this one and those after it.
-  bool isRegular = true;               // What follows an instruction depends on the position alone.
+  bool isRegular = true;               // It has no back-reference, so what follows depends on the position alone.
   bool startsInsideCharacters = false; // It has a stray byte of UTF-8, so a match may start at any byte.
   bool isDeterministic = true;         // The next byte settles every choice.
 };

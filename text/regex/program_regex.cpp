@@ -1,11 +1,12 @@
 // Starts with the backtracker alone. When enough text has passed to pay for them, it adds a prefilter that suits that
-// text, and a DFA for the questions that need no positions.
+// text, and RE2 for the questions that need no positions.
+#include "base/check.h"
 #include "base/switches.h"
 #include "text/line_bounds.h"
 #include "text/regex/backtracker.h"
-#include "text/regex/dfa.h"
 #include "text/regex/engines.h"
 #include "text/regex/prefilter.h"
+#include "text/regex/re2_search.h"
 
 #include <algorithm>
 
@@ -13,6 +14,8 @@ namespace vshvm::regex {
 namespace {
 
 constexpr size_t kColdBytes = size_t{4} << 10, kSampleBytes = size_t{4} << 10;
+constexpr size_t kShortStretch = 12;
+constexpr size_t kColdBytesPerInstruction = 32; // RE2 takes a while to compile a long list.
 
 // One character of a set, or one or more: the usual thing to split at or to replace.
 class SetRegex final : public Regex {
@@ -24,9 +27,12 @@ public:
   size_t findLine(std::string_view text, size_t from) override { return find(text, from).start; }
   bool findGroups(std::string_view text, size_t from, std::span<Span> groups, SearchSeries * /*series*/) override {
     for (size_t start = from, end; start < text.size(); start = end) {
-      if ((start = start > from && !isAscii(text[start]) ? start : program_.firstBytes.find<true>(text, start)) >
-          from + 256)
-        chargeWork((start - std::exchange(from, start)) / 4);
+      if (start == from || isAscii(text[start])) // In a run of longer characters, a scan would stop at each.
+        start = program_.firstBytes.find<true>(text, start);
+      if (start > from + 256) {
+        chargeWork((start - from) / 4);
+        from = start;
+      }
       if (start == text.size())
         break;
       const Character character = characterAt(text, start, program_.utf8);
@@ -54,19 +60,25 @@ private:
 
 class ProgramRegex final : public Regex {
 public:
-  ProgramRegex(Program program, Syntax &syntax) : program_(std::move(program)), backtracker_(program_) {
+  ProgramRegex(Program program, Syntax &syntax, NodeId root)
+      : program_(std::move(program)), backtracker_(program_), root_(root) {
+    if (Re2Search::suits(program_)) {
+      nodes_ = std::move(syntax.nodes);
+      if (!program_.switchTables.empty())
+        coldBytes_ = bufferSize(std::max(kColdBytes, kColdBytesPerInstruction * program_.code.size()));
+    }
     groupCount_ = syntax.groupCount;
     groupNames_ = std::move(syntax.groupNames);
     warnings_ = std::move(syntax.warnings);
   }
 
-  bool matches(std::string_view text) override { return findAnyEnd(text, 0, false) != kNotFound; }
+  bool matches(std::string_view text) override { return findAny(text, 0) != kNotFound; }
 
   size_t findLine(std::string_view text, size_t from) override {
     if (from >= text.size())
       return kNotFound;
     text.remove_suffix(text.back() == program_.terminator);
-    return findAnyEnd(text, from, true);
+    return findAny(text, from);
   }
 
   bool findGroups(std::string_view text, size_t from, std::span<Span> groups, SearchSeries *series) override {
@@ -77,8 +89,9 @@ public:
       std::fill(groups.begin(), groups.end(), Span{});
       groups = groups.first(groupCount_ + 1);
     }
-    // Where searches mostly fail, failing is quicker in the DFA.
-    if (dfa_ && recentFailures_ > 16 && !program_.isDeterministic && !prefilter_ && endByDfa(text, from) == kNotFound)
+    // Where searches mostly fail, failing is quicker in RE2.
+    if (re2_ && recentFailures_ > 16 && !program_.isDeterministic && !prefilter_ &&
+        text.size() - from <= re2_->longestStretch() && findCandidate(text, from).end == kNotFound)
       return false;
     const bool found = backtracker_.search(text, from, groups, prefilter_.get(), series);
     recentFailures_ = found ? recentFailures_ / 2 : recentFailures_ + 1;
@@ -87,7 +100,10 @@ public:
 
 private:
   void observe(std::string_view text, size_t from) {
-    if (!isTuned_ && (bytesSeen_ += text.size() - from) > coldBytes_) [[unlikely]]
+    if (isTuned_) [[likely]]
+      return;
+    bytesSeen_ += text.size() - from;
+    if (bytesSeen_ > coldBytes_)
       sampleAndTune(text.substr(from));
   }
 
@@ -102,61 +118,101 @@ private:
     if (program_.startAnchor != Anchor::TextStart || !program_.isDeterministic)
       prefilter_ = Prefilter::choose(program_, sample_);
     const bool fewAttempts = program_.startAnchor || (prefilter_ && !prefilter_->isDense());
-    if (!(program_.isDeterministic && fewAttempts) && Dfa::canRun(program_))
-      dfa_ = std::make_unique<Dfa>(program_);
+    if (!(program_.isDeterministic && fewAttempts) && Re2Search::suits(program_))
+      re2_ = Re2Search::make(program_, nodes_, root_);
     isTuned_ = true;
     String().swap(sample_);
+    Vector<Node>().swap(nodes_);
   }
 
-  size_t endByDfa(std::string_view text, size_t from) {
-    const size_t end = dfa_->findEnd(text, from);
-    if (end == Dfa::kGaveUp)
-      dfa_.reset();
-    return end;
+  Re2Search::Candidate findCandidate(std::string_view text, size_t from) {
+    const Re2Search::Candidate candidate = re2_->findCandidate(text, from);
+    if (re2_->hasGivenUp())
+      re2_.reset();
+    return candidate;
   }
 
-  size_t findAnyEnd(std::string_view text, size_t from, bool inLines) {
-    observe(text, from);
-    while (dfa_) {
-      size_t limit = text.size();
-      if (prefilter_) {
-        const Span starts = prefilter_->nextStarts(text, from);
-        if (!starts.found())
-          return kNotFound;
-        from = starts.start;
-        if (inLines)
-          limit = findLineEnd(text, starts.end, program_.terminator);
-      }
-      const size_t end = endByDfa(text.substr(0, limit), from);
-      if (end == Dfa::kGaveUp)
-        break;
-      if (end != kNotFound || limit == text.size())
-        return end;
-      from = limit + 1;
-    }
+  size_t findByBacktracking(std::string_view text, size_t from) {
     return backtracker_.search(text, from, {}, prefilter_.get(), nullptr) ? backtracker_.matchEnd() : kNotFound;
+  }
+
+  // The next stretch that may have a match, to the end of a line. It is too long for RE2 only if its first line is.
+  Span nextStretch(std::string_view text, size_t from) const {
+    if (prefilter_) {
+      const Span starts = prefilter_->nextStarts(text, from);
+      if (!starts.found())
+        return {};
+      return {starts.start, program_.isInLines ? findLineEnd(text, starts.end, program_.terminator) : text.size()};
+    }
+    if (!program_.isInLines || text.size() - from <= re2_->longestStretch())
+      return {from, text.size()};
+    const size_t lastEnd = findLastByte(text.substr(from, re2_->longestStretch()), program_.terminator);
+    return {from, lastEnd != kNotFound ? from + lastEnd : findLineEnd(text, from, program_.terminator)};
+  }
+
+  // kNotFound if nothing matches. Otherwise, in a text of lines, an offset in the first line that does.
+  size_t findAny(std::string_view text, size_t from) {
+    observe(text, from);
+    if (!re2_)
+      return findByBacktracking(text, from);
+    // A call of RE2 costs as much as the backtracker takes for a few bytes, so it is no use where answers are that
+    // close.
+    const size_t found =
+        usualDistance_ < bufferSize(kShortStretch) ? findByBacktracking(text, from) : findWithRe2(text, from);
+    usualDistance_ = (3 * usualDistance_ + std::min(found, text.size()) - from) / 4;
+    return found;
+  }
+
+  size_t findWithRe2(std::string_view text, size_t from) {
+    while (re2_ && from <= text.size()) {
+      Span stretch = nextStretch(text, from);
+      if (!stretch.found())
+        return kNotFound;
+      CHECK(from <= stretch.start && stretch.start <= stretch.end && stretch.end <= text.size());
+      from = stretch.end + 1;
+      if (stretch.size() >= bufferSize(kShortStretch) && stretch.size() <= re2_->longestStretch()) {
+        const Re2Search::Candidate candidate = findCandidate(text.substr(0, stretch.end), stretch.start);
+        if (candidate.isMatch)
+          return candidate.end;
+        if (candidate.end == kNotFound)
+          continue;
+        stretch.start = candidate.earliestStart;
+        if (program_.isInLines)
+          stretch.end = findLineEnd(text, candidate.end, program_.terminator);
+        from = stretch.end + 1;
+      }
+      const size_t end = findByBacktracking(text.substr(0, stretch.end), stretch.start);
+      if (end != kNotFound)
+        return end;
+    }
+    return from <= text.size() ? findByBacktracking(text, from) : kNotFound;
   }
 
   const Program program_;
   Backtracker backtracker_;
   std::unique_ptr<Prefilter> prefilter_;
-  std::unique_ptr<Dfa> dfa_;
+  std::unique_ptr<Re2Search> re2_;
+  Vector<Node> nodes_; // Kept for RE2 until it is known whether that is wanted.
+  const NodeId root_;
   String sample_;
   size_t bytesSeen_ = 0, recentFailures_ = 0;
-  const size_t coldBytes_ = bufferSize(kColdBytes);
+  size_t usualDistance_ = kColdBytes; // From where a question starts to its answer.
+  size_t coldBytes_ = bufferSize(kColdBytes);
   bool isTuned_ = !takesQuickPaths();
 };
 
 } // namespace
 
-Ref<Regex> makeProgramRegex(Program program, Syntax &syntax) {
-  const Vector<Instruction> &code = program.code;
-  const bool repeats = code.size() == 3 && program.leadingRun == 1;
+Ref<Regex> makeProgramRegex(Syntax &syntax, NodeId root) {
+  std::optional<Program> program = Program::compile(syntax, root);
+  if (!program)
+    return nullptr;
+  const Vector<Instruction> &code = program->code;
+  const bool repeats = code.size() == 3 && program->leadingRun == 1;
   if (takesQuickPaths() && code[0].op == Op::Set && (code.size() == 2 || repeats) && syntax.groupCount == 0 &&
       syntax.warnings.empty())
-    return makeRef<SetRegex>(std::move(program), repeats);
-
-  return makeRef<ProgramRegex>(std::move(program), syntax);
+    return makeRef<SetRegex>(std::move(*program), repeats);
+  return makeRef<ProgramRegex>(std::move(*program), syntax, root);
 }
 
 } // namespace vshvm::regex

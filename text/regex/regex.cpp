@@ -4,19 +4,34 @@
 #include "text/regex/engines.h"
 
 namespace vshvm {
+namespace {
+
+bool isLiteral(std::string_view pattern, RegexDialect dialect, RegexFlags flags) {
+  if (flags & (kRegexWholeWord | kRegexWholeLine | kRegexNotEmpty))
+    return false;
+  const bool foldsWideLetters = (flags & kRegexIgnoreCase) && (flags & kRegexUtf8) && !isAscii(pattern);
+  return !foldsWideLetters && regex::isPlainText(pattern, dialect, flags);
+}
+
+} // namespace
 
 Ref<Regex> Regex::compile(std::string_view pattern, RegexDialect dialect, RegexFlags flags, String &error) {
   chargeWork(16 + pattern.size());
-  const bool ignoreCase = flags & kRegexIgnoreCase;
-  if (takesQuickPaths() && !(flags & (kRegexWholeWord | kRegexWholeLine | kRegexNotEmpty)) &&
-      regex::isPlainText(pattern, dialect, flags) && !(ignoreCase && (flags & kRegexUtf8) && !isAscii(pattern)))
-    return regex::makeLiteralRegex(pattern, ignoreCase);
+  if (takesQuickPaths() && isLiteral(pattern, dialect, flags))
+    return regex::makeLiteralRegex(pattern, flags & kRegexIgnoreCase);
   regex::Syntax syntax(dialect, flags);
   const regex::NodeId root = regex::parse(syntax, pattern);
-  if (std::optional<regex::Program> program = regex::Program::compile(syntax, root))
-    return regex::makeProgramRegex(std::move(*program), syntax);
-  error = std::move(syntax.error);
-  return nullptr;
+  Ref<Regex> made;
+  if (syntax.error.empty() && syntax.needsOniguruma && dialect == RegexDialect::Perl)
+    made = regex::makePerlRegex(syntax, root);
+  if (syntax.error.empty() && !syntax.needsOniguruma)
+    made = regex::makeProgramRegex(syntax, root);
+  // jq's syntax is Oniguruma's, so that has the last word on whatever we could not take.
+  if (!made && dialect == RegexDialect::Jq)
+    return regex::makeJqRegex(pattern, flags, error);
+  if (!made)
+    error = std::move(syntax.error);
+  return made;
 }
 
 Ref<Regex> Regex::cached(Cache &cache, std::string_view pattern, RegexDialect dialect, RegexFlags flags,

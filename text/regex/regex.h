@@ -22,9 +22,10 @@ using RegexFlags = uint32_t;
 inline constexpr RegexFlags kRegexUtf8 = 1, kRegexIgnoreCase = 2;
 // ^ and $ also match around newlines. In the POSIX dialects, `.` and [^x] then match no newline.
 inline constexpr RegexFlags kRegexMultiline = 4;
-// For Perl, Rust and Jq: `.` matches a newline; blanks and #-comments are ignored; take the longest match; take no
-// empty match.
-inline constexpr RegexFlags kRegexDotAll = 8, kRegexFreeSpacing = 16, kRegexLongest = 32, kRegexNotEmpty = 64;
+// For Perl, Rust and Jq: `.` matches a newline; blanks and #-comments are ignored.
+inline constexpr RegexFlags kRegexDotAll = 8, kRegexFreeSpacing = 16;
+// For Jq: take the longest match; take no empty match.
+inline constexpr RegexFlags kRegexLongest = 32, kRegexNotEmpty = 64;
 // The text is a run of lines, each searched as if alone. With kRegexNulLines, NUL ends a line.
 inline constexpr RegexFlags kRegexLines = 128, kRegexNulLines = 256;
 // As grep has them: -w; -x; and a pattern that is a list with one alternative on each line.
@@ -40,12 +41,15 @@ inline constexpr RegexFlags kRegexNoGroups = 32768;
 
 // A search in the Perl or Jq dialect throws this where PCRE and Oniguruma give up: after ten million retries at one
 // place. Only a pattern with look-around, back-references or the like can get so far.
-struct RegexGaveUp {};
+struct RegexGaveUp {
+  String reason; // In Oniguruma's words.
+};
 
-// Ties together searches that go forward through one unchanging text. What one has shown to fail, the next need not try
+// Ties together searches that go forward through one unchanging text. What one has learnt, the next need not work out
 // again, so finding every match takes linear time.
 struct SearchSeries {
-  uint64_t lastSearch = 0;
+  uint64_t lastSearch = 0; // The backtracker's number for it.
+  Span line, piece;        // The line that Oniguruma has got to, and the stretch of valid UTF-8 in that.
 };
 
 // A regex learns as it matches, so it belongs to one sandbox: keep it in that sandbox's Cache, not in anything that

@@ -26,12 +26,14 @@ size_t replaceMatches(Out &out, std::string_view text, Regex &regex, std::span<S
       out += std::string_view(text.data() + copied, match.start - copied);
       appendReplacement();
       copied = match.end;
-      if (++replaced, !rule.everywhere)
+      ++replaced;
+      if (!rule.everywhere)
         break;
     }
     if (seen % 16 == 15)
       chargeWork(256);
-    if ((from = lastEnd = match.end) == text.size())
+    from = lastEnd = match.end;
+    if (from == text.size())
       break;
     if (match.size() == 0)
       from += decodeCharacter(text, from, rule.utf8).length;

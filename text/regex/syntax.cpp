@@ -1,5 +1,6 @@
 #include "text/regex/syntax.h"
 
+#include "base/check.h"
 #include "base/switches.h"
 
 #include <algorithm>
@@ -39,6 +40,42 @@ NodeId parseList(Syntax &syntax, std::string_view text) {
 }
 
 } // namespace
+
+CharSet setOfCharacter(const Node &node) {
+  CHECK(node.type == Type::Character);
+  CharSet set;
+  set.add(node.value);
+  if (node.foldsCase)
+    for (const char32_t other : {lowerCase(node.value), upperCase(node.value), lowerCase(upperCase(node.value))})
+      set.add(other);
+  return set;
+}
+
+Lengths lengthsOf(std::span<const Node> nodes, NodeId id) {
+  checkStack();
+  chargeWork(1);
+  const Node &node = nodes[id];
+  if (node.type == Type::Character || node.type == Type::Set)
+    return {1, 1};
+  if (node.type == Type::BackReference || node.type == Type::Call || node.is(Construct::Cluster))
+    return {0, kUnbounded};
+  if (node.type == Type::Construct && !node.is(Construct::Atomic) && !node.is(Construct::Condition))
+    return {};
+  const auto capped = [](uint64_t length) { return std::min<uint64_t>(length, kUnbounded); };
+  const bool isChoice = node.type == Type::Alternatives || node.is(Construct::Condition);
+  const NodeId first = node.is(Construct::Condition) ? nodes[node.child].sibling : node.child;
+  Lengths total;
+  for (NodeId child = first; child != kNoNode; child = nodes[child].sibling) {
+    const Lengths part = lengthsOf(nodes, child);
+    if (isChoice && child != first)
+      total = {std::min(total.least, part.least), std::max(total.most, part.most)};
+    else
+      total = {capped(total.least + part.least), capped(total.most + part.most)};
+  }
+  if (node.type == Type::Repeat)
+    return {capped(total.least * node.value), capped(total.most * node.most)};
+  return total;
+}
 
 std::optional<uint32_t> ParserBase::takeNumber(int base, size_t mostDigits) {
   std::optional<uint32_t> number;
@@ -83,24 +120,30 @@ NodeId ParserBase::addSet(CharSet set, bool negated, bool foldCase) {
 }
 
 NodeId ParserBase::addLineAnchor(bool atStart, bool multiline, Anchor otherwise) {
-  return syntax_.addAnchor(!multiline && !(syntax_.flags & kRegexLines) ? otherwise
-                           : atStart                                    ? Anchor::LineStart
-                                                                        : Anchor::LineEnd);
+  if (!multiline && !(syntax_.flags & kRegexLines))
+    return syntax_.addAnchor(otherwise);
+  return syntax_.addAnchor(atStart ? Anchor::LineStart : Anchor::LineEnd);
 }
 
 NodeId parse(Syntax &syntax, std::string_view text) {
   syntax.nodes.reserve(std::min<size_t>(text.size() + 4, 48));
   const NodeId inside = parseList(syntax, text);
   constexpr size_t kFewestNodes = 32; // With fewer there is no long list.
-  if (takesQuickPaths() && syntax.error.empty() && syntax.nodes.size() >= bufferSize(kFewestNodes))
+  const bool isOurs = syntax.error.empty() && !syntax.needsOniguruma;
+  if (takesQuickPaths() && isOurs && syntax.nodes.size() >= bufferSize(kFewestNodes))
     factorAlternatives(syntax, inside);
   if (!(syntax.flags & (kRegexWholeLine | kRegexWholeWord)))
     return inside;
-  const bool wholeLine = syntax.flags & kRegexWholeLine, inLines = syntax.flags & (kRegexLines | kRegexMultiline);
+  Anchor before = Anchor::NotAfterWord, after = Anchor::NotBeforeWord;
+  if (syntax.flags & kRegexWholeLine) {
+    const bool inLines = syntax.flags & (kRegexLines | kRegexMultiline);
+    before = inLines ? Anchor::LineStart : Anchor::TextStart;
+    after = inLines ? Anchor::LineEnd : Anchor::TextEnd;
+  }
   NodeList sequence(syntax);
-  sequence.add(syntax.addAnchor(!wholeLine ? Anchor::NotAfterWord : inLines ? Anchor::LineStart : Anchor::TextStart));
+  sequence.add(syntax.addAnchor(before));
   sequence.add(inside);
-  sequence.add(syntax.addAnchor(!wholeLine ? Anchor::NotBeforeWord : inLines ? Anchor::LineEnd : Anchor::TextEnd));
+  sequence.add(syntax.addAnchor(after));
   return sequence.finish(Type::Sequence);
 }
 

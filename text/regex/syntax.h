@@ -24,11 +24,21 @@ enum class Anchor : uint8_t {
   NotBeforeWord,
 };
 
-// What a group does besides grouping, if it does not capture.
-enum class Enclosure : uint8_t { Atomic, Ahead, NotAhead, Behind, NotBehind };
-
-// Where the next attempt starts when one is abandoned: at the next character, where this one got to, or nowhere.
-enum class Cut : uint8_t { Prune, Skip, Commit };
+// What Perl's syntax has that only Oniguruma runs.
+enum class Construct : uint8_t {
+  Atomic, // These five enclose their child.
+  Ahead,
+  NotAhead,
+  Behind,
+  NotBehind,
+  Condition, // Its children are the test and the two branches.
+  InsideCall,
+  SearchStart,
+  Cluster,
+  Prune,
+  Skip,
+  Commit,
+};
 
 struct Node {
   enum class Type : uint8_t {
@@ -40,30 +50,37 @@ struct Node {
     Repeat,
     Capture,
     Rank, // Ends a branch of a list that has been reordered, and gives its place in that list.
-    BackReference,
-    Enclosed,
     Keep,
+    BackReference,
     Call,      // Of a group, or with 0, of the whole pattern.
-    GroupTest, // Whether a group has matched, or with 0, whether this is inside a call.
-    Abandon,
-    SearchStart,
-    Cluster,
-    StepBack,
+    GroupTest, // Whether a group has matched.
+    Construct,
   };
   Type type;
   bool foldsCase = false;
   bool lazy = false;
-  // A code point, a set's index, an Anchor, a group's number, an Enclosure, a Cut, or a repeat's least count.
+  // A code point, a set's index, an Anchor, a group's number, a Construct, or a repeat's least count.
   uint32_t value = 0;
   uint32_t most = 0;
   NodeId child = kNoNode, sibling = kNoNode;
+
+  bool is(Construct construct) const { return type == Type::Construct && value == static_cast<uint32_t>(construct); }
 };
+
+// What a Character matches, in either case if it folds.
+CharSet setOfCharacter(const Node &node);
+
+// In characters.
+struct Lengths {
+  uint64_t least = 0, most = 0;
+};
+Lengths lengthsOf(std::span<const Node> nodes, NodeId id);
 
 struct Syntax {
   Syntax(RegexDialect dialect, RegexFlags flags) : dialect(dialect), flags(flags) {}
 
   bool utf8() const { return flags & kRegexUtf8; }
-  bool takesLongest() const { return dialect < RegexDialect::Perl || (flags & kRegexLongest); }
+  bool takesLongest() const { return dialect < RegexDialect::Perl; }
   char terminator() const { return flags & kRegexNulLines ? '\0' : '\n'; }
   NodeId add(Node node) {
     nodes.push_back(node);
@@ -80,6 +97,7 @@ struct Syntax {
   String warnings;
   String error;
   bool asciiClasses = false; // For \w, \b and their like.
+  bool needsOniguruma = false;
 };
 
 // Collects the children of a Sequence or Alternatives.
@@ -87,7 +105,10 @@ class NodeList {
 public:
   explicit NodeList(Syntax &syntax) : syntax_(syntax) {}
   void add(NodeId node) {
-    (first_ == kNoNode ? first_ : syntax_.nodes[last_].sibling) = node;
+    if (empty())
+      first_ = node;
+    else
+      syntax_.nodes[last_].sibling = node;
     last_ = node;
   }
   bool empty() const { return first_ == kNoNode; }
@@ -110,7 +131,8 @@ protected:
   bool lookingAt(std::string_view wanted) const { return !atEnd() && text_.substr(offset_).starts_with(wanted); }
   bool accept(std::string_view wanted) {
     const bool found = lookingAt(wanted);
-    offset_ += found ? wanted.size() : 0;
+    if (found)
+      offset_ += wanted.size();
     return found;
   }
   char32_t take() {

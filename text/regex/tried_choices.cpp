@@ -1,5 +1,6 @@
 #include "text/regex/tried_choices.h"
 
+#include "base/check.h"
 #include "base/switches.h"
 
 #include <algorithm>
@@ -30,6 +31,7 @@ void TriedChoices::clear(size_t firstPosition) {
 }
 
 bool TriedChoices::addBit(uint32_t choice, size_t position, size_t floor) {
+  CHECK(choice < choiceCount_ && base_ <= position && floor <= position);
   size_t bit = (position - base_) * choiceCount_ + choice;
   if (bit / kWordBits >= words_.size()) [[unlikely]] {
     const size_t dropped = (floor - base_) / kWordBits * choiceCount_;

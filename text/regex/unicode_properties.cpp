@@ -1,24 +1,11 @@
+// utf8proc has the general categories. Scripts and binary properties come from Oniguruma's tables.
 #include "text/regex/unicode_properties.h"
 
+#include "text/regex/oniguruma_runner.h"
 #include "text/strings.h"
 
 namespace vshvm::regex {
 namespace {
-
-struct Range {
-  char32_t first, last;
-};
-// The names are arrays, since pointers would have to be relocated at every start.
-struct Property {
-  char name[36];
-  uint16_t firstRange;
-};
-struct Alias {
-  char spelling[36], name[36];
-};
-
-// kRanges, kProperties, which ends with a nameless one, and kAliases. cmake/unicode_properties.cmake writes it.
-#include "unicode_properties.inc"
 
 String looseForm(std::string_view name) {
   String loose;
@@ -28,44 +15,45 @@ String looseForm(std::string_view name) {
   return loose;
 }
 
-bool addListedProperty(CharSet &set, std::string_view name) {
-  for (const Property &property : std::span(kProperties).first(std::size(kProperties) - 1)) {
-    if (name == property.name) {
-      for (size_t index = property.firstRange; index < (&property)[1].firstRange; ++index)
-        set.addRange(kRanges[index].first, kRanges[index].last);
-      return true;
-    }
-  }
-  return false;
+// Negative if there is none.
+int numberOfProperty(String name) {
+  auto *start = reinterpret_cast<OnigUChar *>(name.data());
+  return ONIGENC_PROPERTY_NAME_TO_CTYPE(ONIG_ENCODING_UTF8, start, start + name.size());
 }
 
-bool addLooselyNamed(CharSet &set, String name) {
-  for (const Alias &alias : kAliases)
-    if (name == alias.spelling)
-      name = alias.name;
+bool addListedProperty(CharSet &set, const String &name) {
+  const int property = numberOfProperty(name);
+  OnigCodePoint firstMultibyte = 0;
+  const OnigCodePoint *table = nullptr;
+  // The blocks, which come last, are Oniguruma's alone.
+  if (property < 0 || property >= numberOfProperty("inbasiclatin") ||
+      ONIGENC_GET_CTYPE_CODE_RANGE(ONIG_ENCODING_UTF8, property, &firstMultibyte, &table) != ONIG_NORMAL)
+    return false;
+  chargeWork(ONIGENC_CODE_RANGE_NUM(table));
+  for (int index = 0; index < ONIGENC_CODE_RANGE_NUM(table); ++index)
+    set.addRange(ONIGENC_CODE_RANGE_FROM(table, index), ONIGENC_CODE_RANGE_TO(table, index));
+  return true;
+}
+
+bool addLooselyNamed(CharSet &set, const String &name) {
+  if (name.empty() || !isAscii(name))
+    return false;
   if (name == "lc" || name == "l&")
     return set.addCategory("Lu") && set.addCategory("Ll") && set.addCategory("Lt");
   if (name == "xan")
     return set.addCategory("L") && set.addCategory("N");
-  if (name == "any") {
-    set.addRange(0, kLastCodePoint);
+  const std::optional<CharClass> posixClass = findCharClass(name);
+  if (posixClass) {
+    set.addClass(*posixClass);
     return true;
   }
-  if (const std::optional<CharClass> found = findCharClass(
-          name == "alphabetic" || name == "lowercase" || name == "uppercase" ? name.substr(0, 5) : name)) {
-    set.addClass(*found);
-    return true;
-  }
-  return addListedProperty(set, name) || (!name.empty() && set.addCategory(toUpper(name[0]) + name.substr(1)));
+  return set.addCategory(toUpper(name[0]) + name.substr(1)) || addListedProperty(set, name);
 }
 
 } // namespace
 
 bool addUnicodeProperty(CharSet &set, std::string_view name) {
   constexpr size_t kLongestName = 80;
-  if (set.addCategory(name))
-    return true;
-  chargeWork(std::size(kAliases) + std::size(kProperties));
   const String loose = looseForm(name.substr(0, kLongestName));
   for (const std::string_view prefix :
        {"", "is", "sc=", "sc:", "script=", "script:", "scx=", "gc=", "generalcategory="})

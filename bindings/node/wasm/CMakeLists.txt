@@ -16,11 +16,10 @@ add_compile_options(${features} -Os -DNDEBUG -fvisibility=hidden -Wno-everything
 # Exceptions go by way of JavaScript, since Asyncify cannot work on WebAssembly's own.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fexceptions>)
 include_directories(${PROJECT_BINARY_DIR}/generated)
-set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE BOTH) # The time zones and Unicode's tables are this machine's files.
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE BOTH) # The time zones are this machine's files.
 
 include(${root}cmake/time_zones.cmake)
 include(${root}cmake/regex_libraries.cmake)
-include(${root}cmake/unicode_properties.cmake)
 include(libraries.cmake)
 
 foreach(folder IN ITEMS base text frontend compiler vm builtins coreutils host embed profiler terminal tools search

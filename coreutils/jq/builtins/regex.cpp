@@ -31,9 +31,14 @@ public:
       return false;
     chargeWork(8);
     groups_.resize(needsGroups ? regex_->groupCount() + 1 : 1);
-    previousEnd_ = std::exchange(end_, kNotFound);
+    previousEnd_ = end_;
+    end_ = kNotFound;
     if (!regex_->search(text(), from_, groups_, &series_))
       return false;
+    // To jq, the groups of an empty match are empty too, whatever a look-ahead has put in them.
+    for (Span &group : groups_)
+      if (groups_[0].size() == 0 && group.found())
+        group = groups_[0];
     from_ = end_ = groups_[0].end;
     if (!isGlobal_ || (groups_[0].size() == 0 && from_ == text().size()))
       from_ = kNotFound;
@@ -62,9 +67,11 @@ public:
 
   Value namedGroups() {
     Value named = Value::object();
-    for (size_t group = 1; group < groups_.size(); ++group)
-      if (const std::string_view name = regex_->groupName(group); !name.empty())
+    for (size_t group = 1; group < groups_.size(); ++group) {
+      const std::string_view name = regex_->groupName(group);
+      if (!name.empty())
         named.set(name, groupText(group));
+    }
     return named;
   }
 
@@ -183,21 +190,24 @@ Value splice(NativeCall call) {
         return piece;
       results.growTo(choice + 1);
       Value &result = results.editChild(choice);
-      if ((result = apply(Operator::Add, result.take(), piece)).isError())
+      result = apply(Operator::Add, result.take(), piece);
+      if (result.isError())
         return result;
     }
   }
-  for (Value &result : results.editItems())
-    if ((result = apply(Operator::Add, result.take(), gaps.items().back())).isError())
+  for (Value &result : results.editItems()) {
+    result = apply(Operator::Add, result.take(), gaps.items().back());
+    if (result.isError())
       return result;
+  }
   return results.size() ? results : Value::arrayOf(call.input);
 }
 
 template <NativeFunction kSearch> Value withRetryLimit(NativeCall call) {
   try {
     return kSearch(call);
-  } catch (const RegexGaveUp &) {
-    return raise("Regex failure: retry-limit-in-match over");
+  } catch (const RegexGaveUp &failure) {
+    return raise("Regex failure: ", failure.reason);
   }
 }
 
