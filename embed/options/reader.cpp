@@ -262,13 +262,16 @@ void OptionReader::read(std::string_view &bytes, const Given &value) {
   bytes = *given;
 }
 
-void OptionReader::read(std::string &word, const Given &value) {
-  const std::optional<std::string_view> given = value.asText();
-  if (!given)
-    reject(value, "a string");
-  if (contains(*given, '\0'))
+std::string_view OptionReader::wordIn(const Given &value) {
+  std::string_view word;
+  read(word, value);
+  if (contains(word, '\0'))
     throw SandboxError(nameOf(place_) + " cannot hold a NUL byte");
-  word = *given;
+  return word;
+}
+
+void OptionReader::read(std::vector<std::string_view> &words, const Given &value) {
+  readItems(value, [&](const Given &item) { words.push_back(wordIn(item)); });
 }
 
 void OptionReader::read(uint64_t &number, const Given &value) {

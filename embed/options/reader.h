@@ -109,7 +109,8 @@ public:
 
   void read(bool &flag, const Given &value);
   void read(std::string_view &bytes, const Given &value);
-  void read(std::string &word, const Given &value);
+  void read(std::string &word, const Given &value) { word = wordIn(value); }
+  void read(std::vector<std::string_view> &words, const Given &value);
   void read(uint64_t &number, const Given &value);
   void read(double &number, const Given &value);
   void read(ByteCount bytes, const Given &value);
@@ -171,6 +172,7 @@ private:
   template <class Options> bool setWithin(Options &options, std::string_view key, const Given &value);
   void readTable(const Given &table, unsigned scopes, OwnOptions own,
                  llvm::function_ref<bool(std::string_view key, const Given &value)> setShared);
+  std::string_view wordIn(const Given &value);
   void visitAt(const Place &place, llvm::function_ref<void()> visit);
   std::string nameOf(const Place *place) const;
 

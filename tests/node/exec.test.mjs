@@ -41,6 +41,7 @@ test("args stay text", () => {
   const args = ["a b", "$(echo no); *"];
   assert.deepEqual(new Bash().execSync('echo "$#|$2"', { args }), ok("2|$(echo no); *\n"));
   assert.deepEqual(new Bash().execSync("printf '<%s>'", { args }), ok("<a b><$(echo no); *>"));
+  assert.throws(() => new Bash().execSync("echo", { args: ["a\0b"] }), /args\[0\] cannot hold a NUL byte/);
   assert.deepEqual(new Bash().execSync("echo a; echo b", { args }), ok("a\nb\n"));
   assert.deepEqual(new Bash().execSync("", { args: ["echo", "ran"] }), ok(""));
 });

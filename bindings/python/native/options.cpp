@@ -7,7 +7,7 @@ std::optional<bool> GivenObject::asFlag() const {
 }
 
 std::optional<std::string_view> GivenObject::asText() const {
-  if (PyNumber_Check(object_.ptr())) // Trying one as a path would raise, which is slow.
+  if (PyLong_Check(object_.ptr()) || PyFloat_Check(object_.ptr())) // Trying one as a path would raise, which is slow.
     return std::nullopt;
   return bytesOf(object_, owners_.emplace_back(nb::borrow(object_)));
 }
