@@ -9,6 +9,8 @@ namespace vshvm {
 template <class T> class Override {
 public:
   Override(T &place, std::type_identity_t<T> value) : place_(place), saved_(std::exchange(place, std::move(value))) {}
+  // Only puts back the value that it has now.
+  explicit Override(T &place) : place_(place), saved_(place) {}
   ~Override() { place_ = std::move(saved_); }
   Override(const Override &) = delete;
 

@@ -5,17 +5,18 @@ namespace vshvm {
 namespace {
 
 void printAlias(Shell &shell, const Aliases::Entry &alias, bool withCommand) {
-  String line = concat(!withCommand ? "" : alias.name.starts_with('-') ? "alias -- " : "alias ", alias.name, '=');
+  String line;
+  if (withCommand)
+    line = alias.name.starts_with('-') ? "alias -- " : "alias ";
+  append(line, alias.name, '=');
   appendSingleQuoted(line, alias.text);
   shell.proc.out().writeLine(line);
 }
 
-int runAlias(Shell &shell, Words words) {
-  const Flags flags(shell, words, "p");
-  if (flags.failed())
-    return kUsageStatus;
+int runAlias(Shell &shell, const Flags &flags, Words words) {
   const bool withCommand = flags.has('p') || !shell.is(ShellOption::Posix);
-  if (const Ref<Aliases> aliases = shell.settings->aliases; aliases && (words.empty() || flags.has('p')))
+  const Ref<Aliases> aliases = words.empty() || flags.has('p') ? shell.settings->aliases : nullptr;
+  if (aliases)
     for (const Aliases::Entry &alias : aliases->entries)
       printAlias(shell, alias, withCommand);
   int status = 0;
@@ -34,10 +35,7 @@ int runAlias(Shell &shell, Words words) {
   return status;
 }
 
-int runUnalias(Shell &shell, Words words) {
-  const Flags flags(shell, words, "a");
-  if (flags.failed())
-    return kUsageStatus;
+int runUnalias(Shell &shell, const Flags &flags, Words words) {
   if (words.empty() && !flags.has('a'))
     return printUsage(shell);
   Ref<Aliases> &aliases = shell.settings.edit().aliases;
@@ -55,8 +53,9 @@ int runUnalias(Shell &shell, Words words) {
 
 } // namespace
 
-extern constexpr Builtin aliasBuiltin{"alias", runAlias, "alias [-p] [name[=value] ... ]",
+extern constexpr Builtin aliasBuiltin{"alias", withFlags<"p", runAlias>, "alias [-p] [name[=value] ... ]",
                                       "Define aliases, or show them."};
-extern constexpr Builtin unaliasBuiltin{"unalias", runUnalias, "unalias [-a] name [name ...]", "Remove aliases."};
+extern constexpr Builtin unaliasBuiltin{"unalias", withFlags<"a", runUnalias>, "unalias [-a] name [name ...]",
+                                        "Remove aliases."};
 
 } // namespace vshvm

@@ -9,37 +9,37 @@ const Builtin &runningBuiltin(Shell &shell) { return *shell.world.builtinAt(shel
 
 } // namespace
 
-void Flags::parse(Shell &shell, Words &words, std::string_view letters) {
-  const bool allowsPlus = letters.starts_with('+');
-  while (!words.empty() && !words[0].isList() && !failed_) {
-    const std::string_view word = words[0].text();
-    if (word.size() < 2 || (word[0] != '-' && !(allowsPlus && word[0] == '+')))
-      return;
-    words = words.subspan(1);
-    if (word == "--")
-      return;
-    if ((failed_ = word == "--help"))
-      return printBuiltinHelp(shell.proc.out(), runningBuiltin(shell));
-    for (size_t i = 1; i < word.size() && !failed_; ++i) {
-      const size_t place = isAlpha(word[i]) ? letters.find(word[i]) : kNotFound;
-      if (place == kNotFound) {
-        failed_ = invalidOption(shell, concat(word[0], word[i]));
-        return;
-      }
-      Given option{word[i], word[0] == '+'};
-      if (letters.substr(place + 1).starts_with(':')) {
-        if (i + 1 == word.size() && words.empty()) {
-          shell.warn(word[0], word[i], ": option requires an argument");
-          failed_ = printUsage(shell);
-          return;
-        }
-        option.argument = i + 1 < word.size() ? word.substr(i + 1) : std::exchange(words, words.subspan(1))[0].text();
-        i = word.size();
-      }
-      (option.isPlus ? off_ : on_) |= bitOf(option.letter);
-      given_[count_ < kMostKept ? count_++ : kMostKept - 1] = option;
+bool Flags::parse(Shell &shell, Words &words, std::string_view letters) {
+  LetterScanner scanner(words, letters.starts_with('+') ? OptionSigns::Both : OptionSigns::Minus);
+  while (scanner.next()) {
+    Given option{scanner.letter(), scanner.sign() == '+'};
+    const size_t place = isAlpha(option.letter) ? letters.find(option.letter) : kNotFound;
+    if (place == kNotFound) {
+      if (scanner.newWord() == "--help")
+        printBuiltinHelp(shell.proc.out(), runningBuiltin(shell));
+      else
+        invalidOption(shell, concat(scanner.sign(), option.letter));
+      return false;
     }
+    if (letters.substr(place + 1).starts_with(':')) {
+      option.argument = scanner.takeRestOfWord();
+      if (option.argument.empty() && scanner.rest().empty()) {
+        shell.warn(scanner.sign(), option.letter, ": option requires an argument");
+        printUsage(shell);
+        return false;
+      }
+      if (option.argument.empty())
+        option.argument = scanner.takeNextWord()->text();
+    }
+    if (option.isPlus)
+      off_ |= bitOf(option.letter);
+    else
+      on_ |= bitOf(option.letter);
+    count_ = std::min(count_ + 1, kMostKept);
+    given_[count_ - 1] = option;
   }
+  words = scanner.rest();
+  return true;
 }
 
 std::optional<std::string_view> Flags::argument(char letter) const {
@@ -71,7 +71,7 @@ int invalidName(Shell &shell, std::string_view name) { return shell.warn('`', na
 
 int endIfPosix(Shell &shell, int status) {
   if (shell.is(ShellOption::Posix) && !shell.isInsideCommandBuiltin)
-    shell.beginExit(ExitCause::Misuse);
+    shell.ending.begin(ExitCause::Misuse);
   return status;
 }
 
@@ -95,18 +95,10 @@ OpenFile *descriptorArgument(Shell &shell, std::string_view text) {
   return file;
 }
 
-Vector<std::string_view> textsOf(Words words) {
-  Vector<std::string_view> texts;
-  texts.reserve(words.size());
-  for (Value &word : words)
-    texts.push_back(word.text());
-  return texts;
-}
-
 String joinWords(Words words) {
   String text;
   for (Value &word : words)
-    text.append(&word != words.data(), ' ').append(word.text());
+    append(text, &word == words.data() ? "" : " ", word.text());
   return text;
 }
 

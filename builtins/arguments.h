@@ -1,6 +1,7 @@
 // Reading a builtin's arguments, with bash's rules and messages.
 #pragma once
 
+#include "builtins/letter_scanner.h"
 #include "vm/shell/shell.h"
 
 namespace vshvm {
@@ -15,7 +16,7 @@ public:
   Flags(Shell &shell, Words &words, std::string_view letters) {
     if (!words.empty() &&
         (words[0].isInteger() || words[0].view().starts_with('-') || words[0].view().starts_with('+')))
-      parse(shell, words, letters);
+      failed_ = !parse(shell, words, letters);
   }
 
   // A mistake has been reported, or --help answered: return kUsageStatus.
@@ -39,15 +40,26 @@ public:
 private:
   static constexpr size_t kMostKept = 48;
   static constexpr uint64_t bitOf(char letter) { return uint64_t{1} << (letter & 63); }
-  void parse(Shell &shell, Words &words, std::string_view letters);
+  bool parse(Shell &shell, Words &words, std::string_view letters);
 
   uint64_t on_ = 0, off_ = 0;
   size_t count_ = 0;
   bool failed_ = false;
-  union {
+  union { // Left uninitialised.
     Given given_[kMostKept];
   };
 };
+
+template <size_t kSize> struct Letters {
+  constexpr Letters(const char (&letters)[kSize]) { std::copy_n(letters, kSize, text); }
+  char text[kSize];
+};
+
+// The Builtin::Run of a builtin that starts by reading its options.
+template <Letters kLetters, int (*kRun)(Shell &, const Flags &, Words)> int withFlags(Shell &shell, Words words) {
+  const Flags flags(shell, words, kLetters.text);
+  return flags.failed() ? kUsageStatus : kRun(shell, flags, words);
+}
 
 // Each prints what its name says, and returns the status that goes with it.
 int printUsage(Shell &shell);
@@ -63,7 +75,11 @@ std::optional<int64_t> toNumber(const Value &word);
 std::optional<int64_t> toNumber(std::string_view text);
 // An open descriptor, or null after a message.
 OpenFile *descriptorArgument(Shell &shell, std::string_view text);
-Vector<std::string_view> textsOf(Words words);
+// Passes over a leading `--`, for a builtin that has no options and takes negative numbers.
+inline Words withoutDashes(Words words) { return !words.empty() && words[0].view() == "--" ? words.subspan(1) : words; }
 String joinWords(Words words);
+
+// What `set` and `declare` print with no arguments. In declare.cpp.
+int printAllDefinitions(Shell &shell);
 
 } // namespace vshvm

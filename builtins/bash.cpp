@@ -4,12 +4,14 @@
 #include "builtins/script_input.h"
 #include "vm/kernel/command.h"
 #include "vm/kernel/kernel.h"
+#include "vm/shell/environment.h"
+#include "vm/shell/expansion.h"
 #include "vm/shell/owner.h"
 
 namespace vshvm {
 namespace {
 
-// Parsed by hand, since +x and `-eo pipefail` are not GNU's syntax.
+// Only for --help and the long names, since +x and `-eo pipefail` are not GNU's syntax.
 constexpr Option kOptions[] = {
     noEffect('c', "", "", "run the first operand as a script; the next is $0"),
     noEffect('s', "", "", "read the script from standard input"),
@@ -31,62 +33,77 @@ struct Invocation {
   bool hasCommandString = false, readsInput = false;
 };
 
-int badInvocation(Process &proc, std::string_view what, std::string_view problem) {
+using Scanner = LetterScanner<const std::string_view>;
+
+bool badInvocation(Process &proc, std::string_view what, std::string_view problem) {
   proc.warn(what, ": ", problem);
-  return kUsageStatus;
+  return false;
 }
 
-std::optional<int> applyLetters(Shell &shell, std::string_view word, Invocation &invocation) {
-  const bool isOn = word[0] == '-';
-  for (const char letter : word.substr(1)) {
-    std::optional<ShellOption> option = letter == 'l' ? ShellOption::LoginShell : findOption(letter);
-    if (toLower(letter) == 'o' && !invocation.operands.empty()) {
-      const std::string_view name = std::exchange(invocation.operands, invocation.operands.subspan(1))[0];
-      if (!(option = findOption(letter == 'o' ? setOptions() : shoptOptions(), name)))
-        return badInvocation(shell.proc, concat("line 0: ", letter == 'o' ? concat(shell.proc.name, ": ") : "", name),
-                             letter == 'o' ? "invalid option name" : "invalid shell option name");
-    }
-    if (option)
-      shell.setOption(*option, isOn);
-    else if (letter == 'c' || letter == 's')
-      (letter == 'c' ? invocation.hasCommandString : invocation.readsInput) = true;
-    else if (letter == 'i')
-      shell.becomeInteractive();
-    else
-      return badInvocation(shell.proc, concat(word[0], letter), "invalid option");
-  }
-  return std::nullopt;
+// One dash is as good as two. False if the word is no long option.
+bool applyLongOption(Shell &shell, Scanner &scanner) {
+  const std::string_view word = scanner.newWord();
+  if (word.empty())
+    return false;
+  const std::string_view name = word.substr(word.starts_with("--") ? 2 : 1);
+  const Option *known =
+      std::find_if(std::begin(kOptions), std::end(kOptions), [&](const Option &option) { return option.name == name; });
+  if (known == std::end(kOptions))
+    return false;
+  scanner.takeRestOfWord();
+  if (!known->argument.empty())
+    scanner.takeNextWord();
+  if (const auto option = name == "login" ? ShellOption::LoginShell : findOption(setOptions(), name))
+    shell.setOption(*option, true);
+  return true;
 }
 
-std::optional<int> applyOptions(Shell &shell, Invocation &invocation) {
-  Args &rest = invocation.operands;
-  while (!rest.empty() && (rest[0].starts_with('-') || rest[0].starts_with('+'))) {
-    const std::string_view word = std::exchange(rest, rest.subspan(1))[0];
-    if (word == "-" || word == "--")
-      break;
-    const std::string_view name = word.substr(word.starts_with("--") ? 2 : 1);
-    const Option *known = std::find_if(std::begin(kOptions), std::end(kOptions),
-                                       [&](const Option &o) { return o.name == name && !name.empty(); });
-    if (known != std::end(kOptions)) {
-      if (const auto option = name == "login" ? ShellOption::LoginShell : findOption(setOptions(), name))
-        shell.setOption(*option, true);
-      rest = rest.subspan(!known->argument.empty() && !rest.empty());
-    } else if (word.starts_with("--")) {
-      return badInvocation(shell.proc, word, "invalid option");
-    } else if (const std::optional<int> failure = applyLetters(shell, word, invocation)) {
-      return failure;
-    }
+// These two return false after a message.
+bool applyLetter(Shell &shell, Scanner &scanner, Invocation &invocation) {
+  const char letter = scanner.letter();
+  std::optional<ShellOption> option = letter == 'l' ? ShellOption::LoginShell : findOption(letter);
+  if (toLower(letter) == 'o' && !scanner.rest().empty()) {
+    const std::string_view name = *scanner.takeNextWord();
+    option = findOption(letter == 'o' ? setOptions() : shoptOptions(), name);
+    if (!option && letter == 'o')
+      return badInvocation(shell.proc, concat("line 0: ", shell.proc.name, ": ", name), "invalid option name");
+    if (!option)
+      return badInvocation(shell.proc, concat("line 0: ", name), "invalid shell option name");
   }
-  if (invocation.hasCommandString && rest.empty())
+  if (option) {
+    shell.setOption(*option, scanner.sign() == '-');
+  } else if (letter == 'c') {
+    invocation.hasCommandString = true;
+  } else if (letter == 's') {
+    invocation.readsInput = true;
+  } else if (letter == 'i') {
+    shell.settings.edit().isInteractive = true;
+    for (const ShellOption each :
+         {ShellOption::ExpandAliases, ShellOption::History, ShellOption::HistExpand, ShellOption::Emacs})
+      shell.setOption(each, true);
+  } else {
+    const bool isLong = scanner.newWord().starts_with("--");
+    return badInvocation(shell.proc, isLong ? scanner.newWord() : concat(scanner.sign(), letter), "invalid option");
+  }
+  return true;
+}
+
+bool applyOptions(Shell &shell, Invocation &invocation) {
+  Scanner scanner(invocation.operands, OptionSigns::AsForSet);
+  while (scanner.next())
+    if (!applyLongOption(shell, scanner) && !applyLetter(shell, scanner, invocation))
+      return false;
+  invocation.operands = scanner.rest();
+  if (invocation.hasCommandString && invocation.operands.empty())
     return badInvocation(shell.proc, "-c", "option requires an argument");
-  return std::nullopt;
+  return true;
 }
 
 void runStartupFile(Shell &shell) {
   const std::optional<Slot> slot = shell.world.names.find("BASH_ENV");
-  if (!slot || shell.is(ShellOption::Posix) || shell.get(*slot).isEmpty())
+  if (!slot || shell.is(ShellOption::Posix) || shell.variables.get(*slot).isEmpty())
     return;
-  const String path = shell.expandPrompt(shell.textOf(*slot));
+  const String path = expandPrompt(shell, shell.variables.textOf(*slot));
   if (const Result<Chunk> text = shell.proc.readFile(path))
     shell.runFile(path, text->view(), {});
 }
@@ -94,7 +111,8 @@ void runStartupFile(Shell &shell) {
 int runScriptFile(Shell &shell, Args operands) {
   Process &proc = shell.proc;
   Result<Chunk> text = proc.readFile(operands[0]);
-  if (const String path = text.error().is(ENOENT) ? shell.findCommand(operands[0]) : String(); !path.empty())
+  const String path = text.error().is(ENOENT) ? findProgram(shell, operands[0]) : String();
+  if (!path.empty())
     text = proc.readFile(path);
   if (!text) {
     proc.printError(text.error().is(EISDIR) ? operands[0] : proc.name, ": ", operands[0], ": ", text.error().message(),
@@ -108,18 +126,18 @@ int runScriptFile(Shell &shell, Args operands) {
   shell.begin(operands[0], operands.subspan(1), '\0', true);
   runStartupFile(shell);
   shell.runSource({.text = text->view()});
-  return shell.finish();
+  return shell.ending.finish();
 }
 
 template <bool kIsPosix> int runShell(Process &proc, NoOptions &, Args arguments) {
   ShellWorld &world = proc.kernel().owner<ShellOwner>().shellWorld();
   Shell shell(proc, world, *world.fresh);
-  shell.importEnvironment(*proc.environment);
+  importEnvironment(shell, *proc.environment);
   if (kIsPosix)
     shell.setOption(ShellOption::Posix, true);
   Invocation invocation{arguments};
-  if (const std::optional<int> failure = applyOptions(shell, invocation))
-    return *failure;
+  if (!applyOptions(shell, invocation))
+    return kUsageStatus;
   const Args operands = invocation.operands;
   if (invocation.hasCommandString) {
     shell.begin(operands.size() > 1 ? operands[1] : proc.name, operands.subspan(std::min<size_t>(operands.size(), 2)),
@@ -134,7 +152,7 @@ template <bool kIsPosix> int runShell(Process &proc, NoOptions &, Args arguments
   } else {
     return runScriptFile(shell, operands);
   }
-  return shell.finish();
+  return shell.ending.finish();
 }
 
 constexpr Command kDescription{.usage = "[OPTION]... [FILE | -c SCRIPT [NAME]] [ARG]...",

@@ -3,6 +3,7 @@
 #include "builtins/arguments.h"
 #include "text/quote.h"
 #include "vm/shell/describe.h"
+#include "vm/shell/expansion.h"
 
 namespace vshvm {
 namespace {
@@ -19,7 +20,7 @@ constexpr Action kActions[] = {{"alias", 'a'},  {"arrayvar", 0}, {"binding", 0},
                                {"user", 'u'},   {"group", 'g'},  {"service", 's'}, {"directory", 'd'}};
 constexpr std::string_view kOptions[] = {"bashdefault", "default", "dirnames", "filenames",
                                          "noquote",     "nosort",  "nospace",  "plusdirs"};
-constexpr std::string_view kLetters = "abcdefgjko:prsuvA:G:W:P:S:X:F:C:DEI";
+constexpr Letters kLetters = "abcdefgjko:prsuvA:G:W:P:S:X:F:C:DEI";
 
 bool isGiven(const Flags &flags, char letter, std::string_view argument, bool isPlus = false) {
   return std::any_of(flags.given().begin(), flags.given().end(), [&](const Flags::Given &given) {
@@ -32,12 +33,14 @@ bool wants(const Flags &flags, const Action &action) {
 }
 
 bool checkNames(Shell &shell, const Flags &flags) {
-  for (const auto &[letter, isPlus, name] : flags.given()) {
-    if (letter == 'A' && std::none_of(std::begin(kActions), std::end(kActions),
-                                      [&, &name = name](const Action &a) { return a.name == name; }))
-      return !shell.warn(name, ": invalid action name");
+  for (const Flags::Given &given : flags.given()) {
+    const char letter = given.letter;
+    const std::string_view name = given.argument;
+    const auto isNamed = [&](const Action &action) { return action.name == name; };
+    if (letter == 'A' && std::none_of(std::begin(kActions), std::end(kActions), isNamed))
+      return shell.refuse(name, ": invalid action name");
     if (letter == 'o' && std::find(std::begin(kOptions), std::end(kOptions), name) == std::end(kOptions))
-      return !shell.warn(name, ": invalid option name");
+      return shell.refuse(name, ": invalid option name");
   }
   return true;
 }
@@ -55,10 +58,10 @@ public:
       for (const std::string_view keyword : reservedWords())
         offer(keyword);
     if (action == "function" || isCommand)
-      for (const Slot slot : shell_.sortedFunctions())
+      for (const Slot slot : shell_.commands.sortedFunctions())
         offer(shell_.nameOf(slot));
     for (const Builtin *builtin : shell_.world.builtins) {
-      const bool isEnabled = shell_.builtin(shell_.slotOf(builtin->name));
+      const bool isEnabled = shell_.commands.builtin(shell_.slotOf(builtin->name));
       if (action == "builtin" || action == "helptopic" ||
           (isEnabled ? action == "enabled" || isCommand : action == "disabled"))
         offer(builtin->name);
@@ -67,8 +70,10 @@ public:
       addPrograms();
     else if (action == "file" || action == "directory")
       addFiles(action == "directory");
-    else if (action == "variable" || action == "export" || action == "arrayvar")
-      addVariables(action == "export" ? kExported : action == "arrayvar" ? kArray : 0);
+    else if (action == "variable")
+      addVariables(0);
+    else if (action == "export" || action == "arrayvar")
+      addVariables(action == "export" ? kExported : kArray);
     else
       addNames(action);
   }
@@ -76,52 +81,58 @@ public:
   void addFiles(bool onlyDirectories) {
     const std::string_view folder = word_.substr(0, word_.rfind('/') + 1);
     const Result<Vector<DirectoryEntry>> entries = shell_.proc.files().list(folder.empty() ? "." : folder);
-    for (const DirectoryEntry &entry : *entries)
-      if (const String path = concat(folder, entry.name);
-          !onlyDirectories || shell_.proc.files().stat(path)->isDirectory())
+    for (const DirectoryEntry &entry : *entries) {
+      const String path = concat(folder, entry.name);
+      if (!onlyDirectories || shell_.proc.files().stat(path)->isDirectory())
         offer(path);
+    }
   }
 
   // The list is split at IFS outside quotes, and each piece is then expanded without globbing.
   void addWords(std::string_view list) {
-    const Separators separators = shell_.separators();
+    const Separators separators = shell_.variables.separators();
     String source;
     Pacer pacer;
     for (size_t i = 0; i < list.size(); pacer.step()) {
       const size_t end = skipQuoted(list, i);
-      const bool isSeparator = end == i + 1 && separators.find(list.substr(i, 1), 0) == 0;
-      append(source, end == i + 1 && !isSeparator && contains(" \t|&;()<>#", list[i]) ? "\\" : "",
-             isSeparator       ? " "
-             : list[i] == '\n' ? "'\n'"
-                               : list.substr(i, end - i));
+      const std::string_view piece = list.substr(i, end - i);
+      if (piece.size() == 1 && separators.find(piece, 0) == 0)
+        source += ' ';
+      else if (piece == "\n")
+        source += "'\n'";
+      else
+        append(source, piece.size() == 1 && contains(" \t|&;()<>#", piece[0]) ? "\\" : "", piece);
       i = end;
     }
-    const Override options(shell_.options, shell_.options);
+    const Override options(shell_.options);
     shell_.options.set(ShellOption::NoGlob, true);
     for (Value &word : shell_.expand(source, Fragment::Words))
       offer(word.text());
   }
 
   void addFromFunction(std::string_view name) {
-    const Function *function = shell_.function(shell_.slotOf(name));
-    if (!function)
-      return void(shell_.warn("function `", name, "' not found"));
-    shell_.assignArray(shell_.slotOf("COMP_WORDS"), {});
-    shell_.assignNamed("COMP_CWORD", Value(int64_t{-1}));
-    shell_.assignNamed("COMP_LINE", Value::emptyText());
-    shell_.assignNamed("COMP_POINT", Value(int64_t{0}));
+    const Function *function = shell_.commands.function(shell_.slotOf(name));
+    if (!function) {
+      shell_.warn("function `", name, "' not found");
+      return;
+    }
+    shell_.variables.assignArray(shell_.slotOf("COMP_WORDS"), {});
+    shell_.variables.assignNamed("COMP_CWORD", Value(int64_t{-1}));
+    shell_.variables.assignNamed("COMP_LINE", Value::emptyText());
+    shell_.variables.assignNamed("COMP_POINT", Value(int64_t{0}));
     Value call[] = {Value(name), Value("compgen"), Value(word_), Value::emptyText()};
-    shell_.callFunction(*function, call);
-    forEachElement(shell_.stored(shell_.slotOf("COMPREPLY")),
+    shell_.commands.callFunction(*function, call);
+    forEachElement(shell_.variables.stored(shell_.slotOf("COMPREPLY")),
                    [&](const Value &, const Value &reply) { matches.emplace_back(*ValueText(reply)); });
     for (const std::string_view variable : {"COMP_WORDS", "COMP_CWORD", "COMP_LINE", "COMP_POINT", "COMPREPLY"})
-      shell_.unset({shell_.slotOf(variable)});
+      shell_.variables.unset({shell_.slotOf(variable)});
   }
 
   void addFromCommand(std::string_view command) {
     String source = concat("$(", command, " compgen ");
     appendSingleQuoted(source, word_);
-    Value output = shell_.expandToText(source += " '')", Fragment::Word);
+    source += " '')";
+    Value output = shell_.expandToText(source, Fragment::Word);
     for (const std::string_view line : split(output.text(), '\n'))
       if (!line.empty())
         matches.emplace_back(line);
@@ -130,13 +141,16 @@ public:
   void filter(std::string_view text) {
     const bool keeps = text.starts_with('!') && !(shell_.is(ShellOption::ExtGlob) && text.starts_with("!("));
     String source;
-    for (size_t i = keeps; i < text.size(); ++i) {
-      if (text[i] == '&')
+    for (size_t i = keeps ? 1 : 0; i < text.size(); ++i) {
+      if (text[i] == '&') {
         appendEscapedPattern(source, word_);
-      else
-        source += text[i += text.substr(i).starts_with("\\&")];
+        continue;
+      }
+      if (text.substr(i).starts_with("\\&"))
+        ++i;
+      source += text[i];
     }
-    const Ref<Pattern> pattern = Pattern::compile(source, shell_.matchFlags());
+    const Ref<Pattern> pattern = Pattern::compile(source, matchFlags(shell_));
     std::erase_if(matches, [&](const String &match) { return pattern->matches(match) != keeps; });
   }
 
@@ -149,7 +163,7 @@ private:
   }
 
   void addPrograms() {
-    const String path = shell_.textOf(slots::kPath);
+    const String path = shell_.variables.textOf(slots::kPath);
     for (const std::string_view folder : split(path, ':')) {
       const Result<Vector<DirectoryEntry>> entries = shell_.proc.files().list(folder.empty() ? "." : folder);
       for (const DirectoryEntry &entry : *entries)
@@ -159,8 +173,8 @@ private:
   }
 
   void addVariables(Attributes wanted) {
-    for (const Slot slot : shell_.sortedVariables())
-      if (shell_.variable(slot).hasValue() && (!wanted || shell_.stored(slot).is(wanted)))
+    for (const Slot slot : shell_.variables.sorted())
+      if (shell_.variables.current(slot).hasValue() && (!wanted || shell_.variables.stored(slot).is(wanted)))
         offer(shell_.nameOf(slot));
   }
 
@@ -172,7 +186,7 @@ private:
         offer(info.name);
     for (int signal = 0; action == "signal" && signal <= kLastSignal; ++signal)
       offer(signal == 0 ? "EXIT" : concat("SIG", signalName(signal)));
-    if (const JobTable *table = shell_.visibleJobs())
+    if (const JobTable *table = shell_.jobs.visible())
       for (const Ref<Job> &job : table->jobs())
         if (action == "job" || (!job->hasEnded() && action == (job->isStopped() ? "stopped" : "running")))
           offer(job->description.view().substr(0, job->description.view().find(' ')));
@@ -182,9 +196,8 @@ private:
   const std::string_view word_;
 };
 
-int runCompgen(Shell &shell, Words words) {
-  const Flags flags(shell, words, kLetters);
-  if (flags.failed() || !checkNames(shell, flags))
+int runCompgen(Shell &shell, const Flags &flags, Words words) {
+  if (!checkNames(shell, flags))
     return kUsageStatus;
   if (flags.isEmpty())
     return 0;
@@ -197,7 +210,7 @@ int runCompgen(Shell &shell, Words words) {
       completer.addAction(action.name);
   Vector<Value> paths;
   if (const auto pattern = flags.argument('G'))
-    shell.glob(*pattern, paths);
+    expandGlob(shell, *pattern, paths);
   for (const Value &path : paths)
     completer.matches.emplace_back(path.view());
   if (const auto list = flags.argument('W'))
@@ -252,8 +265,10 @@ uint32_t optionBits(const Flags &flags, bool isPlus) {
 void printCompletion(Shell &shell, const ShellSettings::Completion &completion, bool asCompopt) {
   shell.proc.out().write(asCompopt ? "compopt " : "complete ");
   for (size_t i = 0; i < std::size(kOptions); ++i)
-    if (const bool isOn = completion.options >> i & 1; isOn || asCompopt)
-      shell.proc.out().print(isOn ? "-o " : "+o ", kOptions[i], ' ');
+    if (completion.options >> i & 1)
+      shell.proc.out().print("-o ", kOptions[i], ' ');
+    else if (asCompopt)
+      shell.proc.out().print("+o ", kOptions[i], ' ');
   shell.proc.out().print(asCompopt ? "" : completion.actions.view(), completion.name.view(), '\n');
 }
 
@@ -273,9 +288,8 @@ int forEachNamed(Shell &shell, const Flags &flags, Words words,
   return status;
 }
 
-int runComplete(Shell &shell, Words words) {
-  const Flags flags(shell, words, kLetters);
-  if (flags.failed() || !checkNames(shell, flags))
+int runComplete(Shell &shell, const Flags &flags, Words words) {
+  if (!checkNames(shell, flags))
     return kUsageStatus;
   Vector<ShellSettings::Completion> &all = shell.settings.edit().completions;
   const bool prints = flags.has('p') || (flags.isEmpty() && words.empty());
@@ -300,9 +314,8 @@ int runComplete(Shell &shell, Words words) {
   });
 }
 
-int runCompopt(Shell &shell, Words words) {
-  const Flags flags(shell, words, "+o:DEI");
-  if (flags.failed() || !checkNames(shell, flags))
+int runCompopt(Shell &shell, const Flags &flags, Words words) {
+  if (!checkNames(shell, flags))
     return kUsageStatus;
   if (words.empty() && !flags.lastOf("DEI"))
     return shell.warn("not currently executing completion function");
@@ -317,16 +330,17 @@ int runCompopt(Shell &shell, Words words) {
 
 } // namespace
 
-extern constexpr Builtin compgenBuiltin{"compgen", runCompgen,
+extern constexpr Builtin compgenBuiltin{"compgen", withFlags<kLetters, runCompgen>,
                                         "compgen [-abcdefgjksuv] [-o option] [-A action] [-G globpat] [-W wordlist] "
                                         "[-F function] [-C command] [-X filterpat] [-P prefix] [-S suffix] [word]",
                                         "Print the ways to complete a word."};
 extern constexpr Builtin completeBuiltin{
-    "complete", runComplete,
+    "complete", withFlags<kLetters, runComplete>,
     "complete [-abcdefgjksuv] [-pr] [-DEI] [-o option] [-A action] [-G globpat] [-W wordlist] [-F function] "
     "[-C command] [-X filterpat] [-P prefix] [-S suffix] [name ...]",
     "Record, show or remove how a command's arguments are completed."};
-extern constexpr Builtin compoptBuiltin{"compopt", runCompopt, "compopt [-o|+o option] [-DEI] [name ...]",
+extern constexpr Builtin compoptBuiltin{"compopt", withFlags<"+o:DEI", runCompopt>,
+                                        "compopt [-o|+o option] [-DEI] [name ...]",
                                         "Show or change the options of a recorded completion."};
 
 } // namespace vshvm

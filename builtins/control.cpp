@@ -6,8 +6,7 @@ namespace {
 
 // The one optional operand. Empty after a message if it is not a number.
 std::optional<int64_t> numberOperand(Shell &shell, Words words, int64_t fallback) {
-  if (!words.empty() && words[0].view() == "--")
-    words = words.subspan(1);
+  words = withoutDashes(words);
   if (words.empty())
     return fallback;
   const std::optional<int64_t> number = toNumber(words[0]);
@@ -24,9 +23,9 @@ int runTrue(Shell &, Words) { return 0; }
 int runFalse(Shell &, Words) { return 1; }
 
 int runExit(Shell &shell, Words words) {
-  const int usual = shell.isInExitTrap() ? shell.statusBeforeTrap.value_or(shell.status) : shell.status;
+  const int usual = shell.traps.hasExitStarted() ? shell.traps.statusBeforeTrap().value_or(shell.status) : shell.status;
   const int64_t status = numberOperand(shell, words, usual).value_or(kUsageStatus);
-  shell.beginExit(ExitCause::Builtin);
+  shell.ending.begin(ExitCause::Builtin);
   return static_cast<int>(status & 0xff);
 }
 
@@ -36,8 +35,8 @@ int runLogout(Shell &shell, Words words) {
 
 int runReturn(Shell &shell, Words words) {
   const int64_t status =
-      numberOperand(shell, words, shell.statusBeforeTrap.value_or(shell.status)).value_or(kUsageStatus);
-  if (shell.functionDepth + shell.sourceDepth == 0) {
+      numberOperand(shell, words, shell.traps.statusBeforeTrap().value_or(shell.status)).value_or(kUsageStatus);
+  if (!shell.calls.canReturn()) {
     shell.warn("can only `return' from a function or sourced script");
     return kUsageStatus;
   }
@@ -46,27 +45,32 @@ int runReturn(Shell &shell, Words words) {
 }
 
 template <Unwind kUnwind> int leaveLoops(Shell &shell, Words words) {
-  if (shell.loopDepth == 0) {
+  if (shell.blocks.loopDepth() == 0) {
     if (!shell.is(ShellOption::Posix))
       shell.warn("only meaningful in a `for', `while', or `until' loop");
     return 0;
   }
   const std::optional<int64_t> count = numberOperand(shell, words, 1);
   if (!count) {
-    shell.beginExit(ExitCause::Expansion);
+    shell.ending.begin(ExitCause::Expansion);
     return shell.status | 128;
   }
-  shell.unwind = *count > 0 ? kUnwind : Unwind::Break;
-  shell.unwindLoops = *count > 0 ? std::min<int64_t>(*count, shell.loopDepth) : shell.loopDepth;
-  return *count > 0 ? 0 : shell.warn(*count, ": loop count out of range");
+  if (*count <= 0) {
+    shell.unwind = Unwind::Break;
+    shell.unwindLoops = shell.blocks.loopDepth();
+    return shell.warn(*count, ": loop count out of range");
+  }
+  shell.unwind = kUnwind;
+  shell.unwindLoops = std::min<int64_t>(*count, shell.blocks.loopDepth());
+  return 0;
 }
 
 int runShift(Shell &shell, Words words) {
   const std::optional<int64_t> count = numberOperand(shell, words, 1);
   if (!count)
     return 1;
-  if (*count >= 0 && *count <= std::ssize(shell.arguments)) {
-    shell.arguments = shell.arguments.subspan(*count);
+  if (*count >= 0 && *count <= std::ssize(shell.arguments.all())) {
+    shell.arguments.shift(*count);
     return 0;
   }
   if (*count < 0 || shell.is(ShellOption::ShiftVerbose))

@@ -1,8 +1,8 @@
 // declare, typeset, local, export and readonly.
 #include "builtins/arguments.h"
-#include "builtins/listing.h"
 #include "text/quote.h"
 #include "vm/shell/describe.h"
+#include "vm/shell/trace.h"
 
 namespace vshvm {
 namespace {
@@ -18,7 +18,7 @@ struct Declaration {
   explicit Declaration(Value &word) : source(word.isList() ? word.list().items[0].view() : word.text()) {
     const size_t prefix = assignmentPrefixLength(source);
     appends = prefix > 0 && source[prefix - 2] == '+';
-    reference = prefix ? source.substr(0, prefix - 1 - appends) : source;
+    reference = prefix ? source.substr(0, prefix - (appends ? 2 : 1)) : source;
     name = reference.substr(0, nameLength(reference));
     if (word.isList())
       elements = std::span(word.list().items).subspan(1);
@@ -49,88 +49,91 @@ Request requestFrom(const Flags &flags) {
 }
 
 bool checkNameref(Shell &shell, const Declaration &declaration, Slot slot) {
-  const Value target = declaration.value.isUnset() ? shell.stored(slot).value : declaration.value;
+  const Value target = declaration.value.isUnset() ? shell.variables.stored(slot).value : declaration.value;
   const ValueText text(target);
-  if (declaration.hasSubscript() || declaration.elements || shell.stored(slot).is(kArray))
-    return !shell.warn(declaration.reference, ": reference variable cannot be an array");
-  if (!target.isUnset() && !declaration.appends && (text->empty() || referenceLength(*text) != text->size()))
-    return !(text->empty() ? invalidName(shell, "")
-                           : shell.warn('`', *text, "': invalid variable name for name reference"));
+  if (declaration.hasSubscript() || declaration.elements || shell.variables.stored(slot).is(kArray))
+    return shell.refuse(declaration.reference, ": reference variable cannot be an array");
+  const bool isGiven = !target.isUnset() && !declaration.appends;
+  if (isGiven && text->empty())
+    return shell.refuse("`': not a valid identifier");
+  if (isGiven && referenceLength(*text) != text->size())
+    return shell.refuse('`', *text, "': invalid variable name for name reference");
   if (text->substr(0, nameLength(*text)) != declaration.name)
     return true;
-  if (shell.functionScope == 0)
-    return !shell.warn(declaration.name, ": nameref variable self references not allowed");
+  if (shell.variables.functionScope() == 0)
+    return shell.refuse(declaration.name, ": nameref variable self references not allowed");
   shell.warn("warning: ", declaration.name, ": circular name reference");
   return true;
 }
 
 bool checkChange(Shell &shell, const Request &request, const Declaration &declaration, const Variable &variable,
                  std::string_view name) {
-  if (variable.is(kReadonly) && (declaration.assigns() || request.removed & kReadonly))
-    return !shell.report(request.onlyMarks || declaration.elements ? "" : shell.builtinName,
-                         {name, ": readonly variable"});
+  if (variable.is(kReadonly) && (declaration.assigns() || request.removed & kReadonly)) {
+    shell.reportAs(request.onlyMarks || declaration.elements ? "" : shell.builtinName, {name, ": readonly variable"});
+    return false;
+  }
   if (variable.is(request.removed & kArray))
-    return !shell.warn(name, ": cannot destroy array variables in this way");
+    return shell.refuse(name, ": cannot destroy array variables in this way");
   if (request.added & kAssociative && variable.is(kIndexed))
-    return !shell.warn(name, ": cannot convert indexed to associative array");
+    return shell.refuse(name, ": cannot convert indexed to associative array");
   if (request.added & kIndexed && variable.is(kAssociative))
-    return !shell.warn(name, ": cannot convert associative to indexed array");
+    return shell.refuse(name, ": cannot convert associative to indexed array");
   return true;
 }
 
 bool assignDeclared(Shell &shell, const Request &request, Declaration &declaration, const Target &target) {
-  const Variable &variable = shell.binding(target.slot, request.isGlobal);
+  const Variable &variable = shell.variables.binding(target.slot, request.isGlobal);
   const std::string_view text = declaration.value.view();
   if (request.added & kNameref) {
-    Value &name = shell.edit(target.slot, request.isGlobal).value;
-    name = declaration.appends ? Value(concat(name.view(), text)) : declaration.value;
+    const Value name = declaration.appends ? Value(concat(variable.value.view(), text)) : declaration.value;
+    shell.variables.overwrite(target.slot, name, request.isGlobal);
     return true;
   }
   if (declaration.elements)
-    return shell.assignArray(target.slot, *declaration.elements, declaration.appends, request.isGlobal);
+    return shell.variables.assignArray(target.slot, *declaration.elements, declaration.appends, request.isGlobal);
   const bool isArray =
       request.added & kArray || (variable.is(kArray) && !request.onlyMarks && !declaration.hasSubscript());
   if (isArray && text.starts_with('(') && text.ends_with(')')) {
     Vector<Value> elements = shell.expand(text.substr(1, text.size() - 2), Fragment::Elements);
-    return shell.assignArray(target.slot, elements, declaration.appends, request.isGlobal);
+    return shell.variables.assignArray(target.slot, elements, declaration.appends, request.isGlobal);
   }
-  return shell.assign(target, Value::parsed(text), declaration.appends, request.isGlobal);
+  return shell.variables.assign(target, Value::parsed(text), declaration.appends, request.isGlobal);
 }
 
 bool declareVariable(Shell &shell, const Request &request, Value &word) {
   chargeWork(8);
   Declaration declaration(word);
-  std::optional<Target> target = shell.parseTarget(declaration.reference);
+  std::optional<Target> target = shell.variables.parseTarget(declaration.reference);
   if (!target || (request.onlyMarks && declaration.hasSubscript()))
-    return !invalidName(shell, target ? declaration.reference : declaration.source);
-  if (request.makesLocal && !shell.declareLocal(target->slot, request.inherits))
+    return shell.refuse('`', target ? declaration.reference : declaration.source, "': not a valid identifier");
+  if (request.makesLocal && !shell.variables.declareLocal(target->slot, request.inherits))
     return false;
   if (request.added & kNameref && !checkNameref(shell, declaration, target->slot))
     return false;
   const bool namesNameref = request.added & kNameref || (request.removed & kNameref && !declaration.assigns());
-  if (!namesNameref && shell.binding(target->slot, request.isGlobal).is(kNameref) && !(target = shell.resolve(*target)))
+  if (!namesNameref && shell.variables.binding(target->slot, request.isGlobal).is(kNameref))
+    target = shell.variables.resolve(*target);
+  if (!target)
     return false;
   const Slot slot = target->slot;
-  if (!checkChange(shell, request, declaration, shell.binding(slot, request.isGlobal), shell.nameOf(slot)))
+  if (!checkChange(shell, request, declaration, shell.variables.binding(slot, request.isGlobal), shell.nameOf(slot)))
     return false;
-  if (request.onlyMarks && !request.added && !declaration.assigns() && !shell.stored(slot).exists())
+  if (request.onlyMarks && !request.added && !declaration.assigns() && !shell.variables.stored(slot).exists())
     return true;
   Attributes added = request.added & ~kReadonly;
   if (request.onlyMarks && !declaration.assigns())
     added &= ~kArray;
-  Variable &variable = shell.edit(slot, request.isGlobal);
+  const Variable &variable = shell.variables.binding(slot, request.isGlobal);
   if (added & kAssociative)
     added &= ~kIndexed;
   else if (declaration.hasSubscript() && !variable.is(kAssociative))
     added |= kIndexed;
-  if (added & kArray && !variable.value.isUnset())
-    Shell::makeArray(variable, added & kArray);
-  const Attributes before = variable.attributes;
-  variable.attributes =
-      (before & ~request.removed) | added | kDeclared | (request.onlyMarks && before & kTemporary ? kStays : 0);
-  shell.changed(slot, before | added, false);
+  if (request.onlyMarks && variable.is(kTemporary))
+    added |= kStays;
+  shell.variables.changeAttributes(slot, added | kDeclared, request.removed, request.isGlobal);
   const bool succeeded = !declaration.assigns() || assignDeclared(shell, request, declaration, *target);
-  shell.edit(slot, request.isGlobal).attributes |= request.added & ~request.removed & kReadonly;
+  if (request.added & ~request.removed & kReadonly) // Only once it has its value.
+    shell.variables.changeAttributes(slot, kReadonly, 0, request.isGlobal);
   return succeeded;
 }
 
@@ -151,20 +154,20 @@ void printFunction(Shell &shell, const Function &function, bool namesOnly, bool 
 int declareFunctions(Shell &shell, const Request &request, const Flags &flags, Words names) {
   constexpr Attributes kOfFunctions = kReadonly | kExported | kTraced;
   if (names.empty())
-    for (const Slot slot : shell.sortedFunctions())
-      if (!request.added || shell.function(slot)->attributes & request.added)
-        printFunction(shell, *shell.function(slot), flags.has('F'), true);
+    for (const Slot slot : shell.commands.sortedFunctions())
+      if (!request.added || shell.commands.function(slot)->attributes & request.added)
+        printFunction(shell, *shell.commands.function(slot), flags.has('F'), true);
   int status = 0;
   for (Value &word : names) {
     const std::string_view name = word.text();
     const Slot slot = shell.slotOf(name);
-    const Function *function = shell.function(slot);
+    const Function *function = shell.commands.function(slot);
     if (!function && !request.onlyMarks && assignmentPrefixLength(name))
       return shell.warn("cannot use `-f' to make functions");
     if (!function) {
-      status = request.onlyMarks ? shell.warn(name, ": not a function")
-               : flags.has('p')  ? shell.warn(name, ": not found")
-                                 : 1;
+      if (request.onlyMarks || flags.has('p'))
+        shell.warn(name, request.onlyMarks ? ": not a function" : ": not found");
+      status = 1;
     } else if (!request.onlyMarks && (flags.has('p') || !((request.added | request.removed) & kOfFunctions))) {
       printFunction(shell, *function, flags.has('F'), flags.has('p'));
     } else if (function->attributes & request.removed & kReadonly) {
@@ -172,7 +175,7 @@ int declareFunctions(Shell &shell, const Request &request, const Flags &flags, W
     } else {
       Ref<Function> changed = makeRef<Function>(*function);
       changed->attributes = (changed->attributes | (request.added & kOfFunctions)) & ~request.removed;
-      shell.setFunction(slot, std::move(changed));
+      shell.commands.setFunction(slot, std::move(changed));
     }
   }
   return status;
@@ -182,26 +185,27 @@ void printVariable(Shell &shell, Slot slot, const Request &request) {
   String text;
   if (request.onlyMarks && shell.is(ShellOption::Posix)) {
     append(text, shell.builtinName, ' ', shell.nameOf(slot));
-    appendInitializer(text, shell.variable(slot), shell.utf8);
+    appendInitializer(text, shell.variables.current(slot), shell.utf8);
   } else {
-    appendDeclaration(text, shell.nameOf(slot), shell.variable(slot), shell.utf8);
+    appendDeclaration(text, shell.nameOf(slot), shell.variables.current(slot), shell.utf8);
   }
   shell.proc.out().writeLine(text);
 }
 
 int printVariables(Shell &shell, const Request &request, Words names, bool onlyLocals) {
-  const auto isShown = [&](const Variable &variable) {
-    return variable.exists() && (!onlyLocals || variable.scope == shell.functionScope);
+  const auto isShown = [&](Slot slot) {
+    return shell.variables.stored(slot).exists() &&
+           (!onlyLocals || shell.variables.stored(slot).scope == shell.variables.functionScope());
   };
-  const Attributes kinds = request.added & kArray, marks = request.added & ~kArray;
+  const auto hasAny = [&](Slot slot, Attributes wanted) { return !wanted || shell.variables.stored(slot).is(wanted); };
   if (names.empty())
-    for (const Slot slot : shell.sortedVariables())
-      if (const Variable &each = shell.stored(slot);
-          isShown(each) && (!kinds || each.is(kinds)) && (!marks || each.is(marks)))
+    for (const Slot slot : shell.variables.sorted())
+      if (isShown(slot) && hasAny(slot, request.added & kArray) && hasAny(slot, request.added & ~kArray))
         printVariable(shell, slot, request);
   int status = 0;
   for (Value &name : names) {
-    if (const std::optional<Slot> slot = shell.world.names.find(name.text()); slot && isShown(shell.stored(*slot)))
+    const std::optional<Slot> slot = shell.world.names.find(name.text());
+    if (slot && isShown(*slot))
       printVariable(shell, *slot, request);
     else
       status = shell.warn(name.text(), ": not found");
@@ -212,12 +216,13 @@ int printVariables(Shell &shell, const Request &request, Words names, bool onlyL
 int declareAll(Shell &shell, const Request &request, Words words) {
   int status = 0;
   for (Value &word : words)
-    status |= !declareVariable(shell, request, word);
+    if (!declareVariable(shell, request, word))
+      status = 1;
   return status;
 }
 
 template <bool kIsLocal> int runDeclare(Shell &shell, Words words) {
-  if (kIsLocal && shell.functionScope == 0)
+  if (kIsLocal && shell.variables.functionScope() == 0)
     return shell.warn("can only be used in a function");
   const Flags flags(shell, words, "+acfgilnprtuxAFGI");
   if (flags.failed())
@@ -230,31 +235,33 @@ template <bool kIsLocal> int runDeclare(Shell &shell, Words words) {
   if (words.empty() || flags.has('p'))
     return printVariables(shell, request, words, kIsLocal);
   request.isGlobal = flags.has('g');
-  request.makesLocal = shell.functionScope != 0 && !request.isGlobal;
+  request.makesLocal = shell.variables.functionScope() != 0 && !request.isGlobal;
   request.inherits = flags.has('I');
   if (kIsLocal && words[0].view() == "-") {
-    shell.saveOptionsLocally();
+    shell.variables.declareLocalOptions();
     words = words.subspan(1);
   }
   return declareAll(shell, request, words);
 }
 
-template <Attributes kMark> int runMark(Shell &shell, Words words) {
-  const Flags flags(shell, words, "aAfnp");
-  if (flags.failed())
-    return kUsageStatus;
+template <Attributes kMark> int runMark(Shell &shell, const Flags &flags, Words words) {
   Request request = requestFrom(flags);
   request.added &= ~kNameref;
-  (flags.has('n') ? request.removed : request.added) |= flags.has('n') ? kMark & kExported : kMark;
+  if (flags.has('n'))
+    request.removed |= kMark & kExported;
+  else
+    request.added |= kMark;
   request.onlyMarks = true;
   if (flags.has('f'))
     return declareFunctions(shell, request, flags, words);
   if (words.empty())
     return printVariables(shell, request, words, false);
   // Their assignments are traced a second time, as plain ones.
-  for (size_t i = 0; i < words.size() && shell.is(ShellOption::XTrace); ++i)
-    if (const Declaration declaration(words[i]); !declaration.value.isUnset())
-      shell.traceAssignment(declaration.reference, declaration.appends, declaration.value);
+  for (size_t i = 0; i < words.size() && shell.is(ShellOption::XTrace); ++i) {
+    const Declaration declaration(words[i]);
+    if (!declaration.value.isUnset())
+      traceAssignment(shell, declaration.reference, declaration.appends, declaration.value);
+  }
   const int status = declareAll(shell, request, words);
   return status ? endIfPosix(shell, status) : 0;
 }
@@ -264,8 +271,8 @@ constexpr std::string_view kDeclareSummary = "Give variables values and attribut
 } // namespace
 
 int printAllDefinitions(Shell &shell) {
-  for (const Slot slot : shell.sortedVariables()) {
-    const Variable &variable = shell.variable(slot);
+  for (const Slot slot : shell.variables.sorted()) {
+    const Variable &variable = shell.variables.current(slot);
     if (!variable.hasValue())
       continue;
     String text = concat(shell.nameOf(slot), '=');
@@ -278,8 +285,8 @@ int printAllDefinitions(Shell &shell) {
     shell.proc.out().writeLine(text);
   }
   if (!shell.is(ShellOption::Posix))
-    for (const Slot slot : shell.sortedFunctions())
-      printFunction(shell, *shell.function(slot), false, false);
+    for (const Slot slot : shell.commands.sortedFunctions())
+      printFunction(shell, *shell.commands.function(slot), false, false);
   return 0;
 }
 
@@ -291,9 +298,10 @@ extern constexpr Builtin typesetBuiltin{
     kDeclareSummary};
 extern constexpr Builtin localBuiltin{"local", runDeclare<true>, "local [option] name[=value] ...",
                                       "Make variables that last until the function returns."};
-extern constexpr Builtin exportBuiltin{"export", runMark<kExported>, "export [-fn] [name[=value] ...] or export -p",
+extern constexpr Builtin exportBuiltin{"export", withFlags<"aAfnp", runMark<kExported>>,
+                                       "export [-fn] [name[=value] ...] or export -p",
                                        "Pass variables or functions on to commands.", true};
-extern constexpr Builtin readonlyBuiltin{"readonly", runMark<kReadonly>,
+extern constexpr Builtin readonlyBuiltin{"readonly", withFlags<"aAfnp", runMark<kReadonly>>,
                                          "readonly [-aAf] [name[=value] ...] or readonly -p",
                                          "Keep variables or functions from changing.", true};
 

@@ -1,15 +1,17 @@
 // cd, pwd and the directory stack.
 #include "base/sizes.h"
 #include "builtins/arguments.h"
+#include "vm/shell/expansion.h"
 
 namespace vshvm {
 namespace {
 
 // Drops `.` and `..` as text. Empty if what a `..` would drop is not a directory.
 String logicalPath(Shell &shell, std::string_view path) {
-  const String full = path.starts_with('/')
-                          ? String(path)
-                          : concat(shell.directory.view(), shell.directory.view().ends_with('/') ? "" : "/", path);
+  const std::string_view directory = shell.directory.view();
+  String full(path);
+  if (!path.starts_with('/'))
+    full = concat(directory, directory.ends_with('/') ? "" : "/", path);
   String result = full.starts_with("//") && !full.starts_with("///") ? "/" : "";
   const size_t root = result.size();
   for (const std::string_view part : split(full, '/')) {
@@ -21,7 +23,9 @@ String logicalPath(Shell &shell, std::string_view path) {
       append(result, '/', part);
     }
   }
-  return result.append(result.size() == root, '/');
+  if (result.size() == root)
+    result += '/';
+  return result;
 }
 
 Error changeTo(Shell &shell, std::string_view path, bool isPhysical) {
@@ -33,10 +37,10 @@ Error changeTo(Shell &shell, std::string_view path, bool isPhysical) {
     logical = physical ? std::move(*physical) : concat(shell.directory.view(), '/', path);
   }
   shell.directory = Value(logical);
-  const Value previous = shell.get(slots::kPwd);
+  const Value previous = shell.variables.get(slots::kPwd);
   if (!previous.isUnset())
-    shell.assign(slots::kOldPwd, previous);
-  shell.assign(slots::kPwd, shell.directory);
+    shell.variables.assign(slots::kOldPwd, previous);
+  shell.variables.assign(slots::kPwd, shell.directory);
   return {};
 }
 
@@ -45,8 +49,8 @@ int changeDirectory(Shell &shell, std::string_view path, bool isPhysical, bool p
     return isPrinted ? shell.write(concat(shell.directory.view(), '\n')) : 0;
   };
   const std::string_view first = path.substr(0, path.find('/'));
-  if (const String search = shell.textOf(slots::kCdPath);
-      !search.empty() && !first.empty() && first != "." && first != "..")
+  const String search = shell.variables.textOf(slots::kCdPath);
+  if (!search.empty() && !first.empty() && first != "." && first != "..")
     for (const std::string_view folder : split(search, ':'))
       if (!changeTo(shell, concat(folder.empty() ? "." : folder, '/', path), isPhysical))
         return arrived(prints || !folder.empty());
@@ -54,7 +58,7 @@ int changeDirectory(Shell &shell, std::string_view path, bool isPhysical, bool p
   if (!error)
     return arrived(prints);
   if (shell.is(ShellOption::CdableVars) && isName(path) &&
-      !changeTo(shell, shell.textOf(shell.slotOf(path), path), isPhysical))
+      !changeTo(shell, shell.variables.textOf(shell.slotOf(path), path), isPhysical))
     return arrived(true);
   return shell.warn(path, ": ", error.message());
 }
@@ -64,23 +68,18 @@ bool wantsPhysical(Shell &shell, const Flags &flags) {
   return letter ? letter == 'P' : shell.is(ShellOption::Physical);
 }
 
-int runCd(Shell &shell, Words words) {
-  const Flags flags(shell, words, "eLP");
-  if (flags.failed())
-    return kUsageStatus;
+int runCd(Shell &shell, const Flags &flags, Words words) {
   if (words.size() > 1)
     return shell.warn("too many arguments");
   const bool goesBack = !words.empty() && words[0].view() == "-";
-  Value path = words.empty() ? shell.get(slots::kHome) : goesBack ? shell.get(slots::kOldPwd) : words[0];
+  const Slot fallback = goesBack ? slots::kOldPwd : slots::kHome;
+  Value path = words.empty() || goesBack ? shell.variables.get(fallback) : words[0];
   if (path.isUnset())
-    return shell.warn(goesBack ? "OLDPWD" : "HOME", " not set");
+    return shell.warn(shell.nameOf(fallback), " not set");
   return changeDirectory(shell, path.text(), wantsPhysical(shell, flags), goesBack);
 }
 
-int runPwd(Shell &shell, Words words) {
-  const Flags flags(shell, words, "LP");
-  if (flags.failed())
-    return kUsageStatus;
+int runPwd(Shell &shell, const Flags &flags, Words) {
   const Result<String> path =
       wantsPhysical(shell, flags) ? shell.proc.files().currentDirectory() : String(shell.directory.view());
   if (path)
@@ -95,28 +94,29 @@ struct StackArguments {
   StackArguments(Shell &shell, Words words, std::string_view letters) {
     entries.push_back(shell.directory);
     entries.insert(entries.end(), shell.settings->directoryStack.begin(), shell.settings->directoryStack.end());
-    for (; !words.empty() && !failure; words = words.subspan(1)) {
-      const std::string_view word = words[0].text();
-      if (word.size() < 2 || (word[0] != '-' && word[0] != '+') || word == "--") {
-        operands = words.subspan(word == "--");
-        return;
-      }
+    LetterScanner scanner(words, OptionSigns::Both);
+    while (!failure && scanner.next()) {
+      const std::string_view word = scanner.newWord();
+      scanner.takeRestOfWord();
       if (word.size() == 2 && word[0] == '-' && contains(letters, word[1])) {
         options += word[1];
       } else if (const std::optional<int64_t> count = parseInteger(word.substr(1))) {
-        index = toSize(word[0] == '+' ? *count : std::ssize(entries) - 1 - *count);
+        const auto distance = static_cast<uint64_t>(*count);
+        index = toSize(word[0] == '+' ? distance : entries.size() - 1 - distance);
         indexText = word;
       } else {
         shell.warn(word, ": invalid number");
         failure = printUsage(shell);
       }
     }
+    if (!failure)
+      operands = scanner.rest();
   }
 
   // Nonzero after a message.
-  int checkIndex(Shell &shell) const {
-    if (!index || *index < entries.size())
-      return 0;
+  int check(Shell &shell) const {
+    if (failure || !index || *index < entries.size())
+      return failure;
     return entries.size() == 1 ? shell.warn("directory stack empty")
                                : shell.warn(indexText, ": directory stack index out of range");
   }
@@ -132,8 +132,8 @@ struct StackArguments {
 int runDirs(Shell &shell, Words words) {
   const StackArguments stack(shell, words, "clpv");
   if (!stack.operands.empty())
-    return invalidOption(shell, stack.operands[0].view());
-  if (const int failure = stack.failure ? stack.failure : stack.checkIndex(shell))
+    return invalidOption(shell, stack.operands[0].text());
+  if (const int failure = stack.check(shell))
     return failure;
   if (contains(stack.options, 'c')) {
     shell.settings.edit().directoryStack.clear();
@@ -145,61 +145,67 @@ int runDirs(Shell &shell, Words words) {
     const ValueText path(stack.entries[i]);
     if (isNumbered)
       shell.proc.out().print(i < 10 ? " " : "", i, "  ");
-    shell.proc.out().print(contains(stack.options, 'l') ? String(*path) : shell.abbreviateHome(*path),
+    shell.proc.out().print(contains(stack.options, 'l') ? String(*path) : abbreviateHome(shell, *path),
                            isOnLines || i + 1 == end ? '\n' : ' ');
   }
   return 0;
 }
 
 // Makes `entries` the stack, going to the first of them if `moves`.
-int replaceStack(Shell &shell, Vector<Value> &entries, bool moves) {
+int replaceStack(Shell &shell, Vector<Value> &entries, bool moves, bool prints = true) {
   if (moves && changeDirectory(shell, entries[0].text(), shell.is(ShellOption::Physical)))
     return 1;
   shell.settings.edit().directoryStack.assign(entries.begin() + 1, entries.end());
-  return runDirs(shell, {});
+  return prints ? runDirs(shell, {}) : 0;
 }
 
 int runPushd(Shell &shell, Words words) {
   StackArguments stack(shell, words, "n");
   Vector<Value> &entries = stack.entries;
   const bool moves = stack.options.empty();
-  if (const int failure = stack.failure ? stack.failure : stack.checkIndex(shell))
+  if (const int failure = stack.check(shell))
     return failure;
   if (stack.operands.size() > 1)
     return shell.warn("too many arguments");
-  if (stack.index)
+  if (stack.index) {
     std::rotate(entries.begin(), entries.begin() + static_cast<ptrdiff_t>(*stack.index), entries.end());
-  else if (!stack.operands.empty())
-    entries.insert(entries.begin() + !moves,
-                   stack.operands[0].view() == "-" ? shell.get(slots::kOldPwd) : stack.operands[0]);
-  else if (!moves)
+    return replaceStack(shell, entries, moves, /*prints=*/moves);
+  }
+  if (!stack.operands.empty()) {
+    Value path = moves && stack.operands[0].view() == "-" ? shell.variables.get(slots::kOldPwd) : stack.operands[0];
+    if (path.isUnset())
+      return shell.warn("OLDPWD not set");
+    entries.insert(entries.begin() + (moves ? 0 : 1), Value(path.text()));
+    return replaceStack(shell, entries, moves);
+  }
+  if (!moves)
     return 0;
-  else if (entries.size() == 1)
+  if (entries.size() == 1)
     return shell.warn("no other directory");
-  else
-    std::swap(entries[0], entries[1]);
+  std::swap(entries[0], entries[1]);
   return replaceStack(shell, entries, moves);
 }
 
 int runPopd(Shell &shell, Words words) {
   StackArguments stack(shell, words, "n");
   if (!stack.operands.empty()) {
-    shell.warn(stack.operands[0].view(), ": invalid argument");
+    shell.warn(stack.operands[0].text(), ": invalid argument");
     return printUsage(shell);
   }
-  if (const int failure = stack.failure ? stack.failure : stack.checkIndex(shell))
+  if (const int failure = stack.check(shell))
     return failure;
   if (stack.entries.size() == 1)
     return shell.warn("directory stack empty");
-  const size_t index = std::max<size_t>(stack.index.value_or(0), !stack.options.empty());
+  const size_t index = std::max<size_t>(stack.index.value_or(0), stack.options.empty() ? 0 : 1);
   stack.entries.erase(stack.entries.begin() + static_cast<ptrdiff_t>(index));
   return replaceStack(shell, stack.entries, index == 0);
 }
 
 } // namespace
 
-extern constexpr Builtin cdBuiltin{"cd", runCd, "cd [-L|[-P [-e]] [-@]] [dir]", "Change the working directory."};
-extern constexpr Builtin pwdBuiltin{"pwd", runPwd, "pwd [-LP]", "Print the working directory."};
+extern constexpr Builtin cdBuiltin{"cd", withFlags<"eLP", runCd>, "cd [-L|[-P [-e]] [-@]] [dir]",
+                                   "Change the working directory."};
+extern constexpr Builtin pwdBuiltin{"pwd", withFlags<"LP", runPwd>, "pwd [-LP]", "Print the working directory."};
 extern constexpr Builtin dirsBuiltin{"dirs", runDirs, "dirs [-clpv] [+N] [-N]", "Show or clear the directory stack."};
 extern constexpr Builtin pushdBuiltin{"pushd", runPushd, "pushd [-n] [+N | -N | dir]",
                                       "Go to a directory and remember this one, or rotate the stack."};

@@ -4,6 +4,7 @@
 namespace vshvm {
 namespace {
 
+// A word is options only if all its letters are, and `--` is just text.
 int runEcho(Shell &shell, Words words) {
   bool endsLine = true, readsEscapes = shell.is(ShellOption::XpgEcho);
   for (; !words.empty() && !(readsEscapes && shell.is(ShellOption::Posix)); words = words.subspan(1)) {
@@ -11,8 +12,10 @@ int runEcho(Shell &shell, Words words) {
     if (word.size() < 2 || word[0] != '-' || word.find_first_not_of("neE", 1) != kNotFound)
       break;
     for (const char letter : word.substr(1)) {
-      endsLine = endsLine && letter != 'n';
-      readsEscapes = letter == 'n' ? readsEscapes : letter == 'e';
+      if (letter == 'n')
+        endsLine = false;
+      else
+        readsEscapes = letter == 'e';
     }
   }
   String &line = shell.scratch;

@@ -10,59 +10,53 @@ struct Found {
   bool isEnd = false;
 };
 
-// Moves `index` and the shell's offset past the next option.
-Found nextOption(Shell &shell, std::string_view letters, std::span<const Value> words, size_t &index) {
-  uint32_t &offset = shell.optionOffset;
-  const Value current = index <= words.size() ? words[index - 1] : Value();
-  const ValueText word(current);
-  if (offset >= word->size())
-    offset = 0;
-  if (offset == 0 && (word->size() < 2 || word->front() != '-' || *word == "--")) {
-    index = std::min(index, words.size() + 1) + (*word == "--");
-    return {.isEnd = true};
-  }
-  offset = std::max(offset, 1U);
-  const char letter = (*word)[offset++];
-  const std::string_view rest = word->substr(offset);
+// The meaning of the scanner's letter. A leading colon in `letters` asks for mistakes to be left to the script.
+Found readOption(Shell &shell, std::string_view letters, LetterScanner<Value> &scanner) {
+  const char letter = scanner.letter();
   const size_t place = letter == ':' ? kNotFound : letters.find(letter);
-  const bool takesArgument = place != kNotFound && letters.substr(place + 1).starts_with(':');
-  if (rest.empty() || takesArgument) {
-    offset = 0;
-    ++index;
+  const bool isKnown = place != kNotFound;
+  if (isKnown) {
+    if (!letters.substr(place + 1).starts_with(':'))
+      return {letter};
+    const std::string_view attached = scanner.takeRestOfWord();
+    if (!attached.empty())
+      return {letter, Value(attached)};
+    if (const Value *word = scanner.takeNextWord())
+      return {letter, *word};
   }
-  if (place != kNotFound && (!takesArgument || !rest.empty() || index <= words.size()))
-    return {letter, !takesArgument ? Value() : rest.empty() ? words[index++ - 1] : Value(rest)};
   if (letters.starts_with(':'))
-    return {takesArgument ? ':' : '?', Value(std::string_view(&letter, 1))};
-  if (shell.textOf(slots::kOptionErrors) != "0")
+    return {isKnown ? ':' : '?', Value(std::string_view(&letter, 1))};
+  if (shell.variables.textOf(slots::kOptionErrors) != "0")
     shell.proc.printError(*ValueText(shell.settings->name),
-                          takesArgument ? ": option requires an argument -- " : ": illegal option -- ", letter, '\n');
+                          isKnown ? ": option requires an argument -- " : ": illegal option -- ", letter, '\n');
   return {};
 }
 
-int runGetopts(Shell &shell, Words words) {
-  if (Flags(shell, words, "").failed())
-    return kUsageStatus;
+int runGetopts(Shell &shell, const Flags &, Words words) {
   if (words.size() < 2)
     return printUsage(shell);
-  size_t index = toSize(std::max<int64_t>(toNumber(shell.get(slots::kOptionIndex)).value_or(1), 1));
-  Found found = nextOption(shell, words[0].text(), words.size() > 2 ? words.subspan(2) : shell.arguments, index);
-  {
-    const Override offset(shell.optionOffset, shell.optionOffset); // Storing OPTIND would start the word again.
-    shell.assign(slots::kOptionIndex, Value(static_cast<int64_t>(index)));
-  }
+  const Words all = words.size() > 2 ? words.subspan(2) : shell.arguments.all();
+  const int64_t index = std::max<int64_t>(toNumber(shell.variables.get(slots::kOptionIndex)).value_or(1), 1);
+  LetterScanner scanner(all.subspan(std::min(toSize(index - 1), all.size())));
+  scanner.resumeAt(shell.optionOffset);
+  Found found = scanner.next() ? readOption(shell, words[0].text(), scanner) : Found{.isEnd = true};
+  // OPTIND counts from 1, and stays at a word until its last letter has been read.
+  const size_t wordsStarted = all.size() - scanner.rest().size(), offset = scanner.offsetInWord();
+  shell.variables.assign(slots::kOptionIndex, Value(static_cast<int64_t>(offset ? wordsStarted : wordsStarted + 1)));
+  shell.optionOffset = static_cast<uint32_t>(offset); // Only now, since storing OPTIND starts the word again.
   if (!found.argument.isUnset())
-    shell.assign(slots::kOptionArgument, std::move(found.argument));
-  else if (!shell.stored(slots::kOptionArgument).is(kReadonly))
-    shell.edit(slots::kOptionArgument).value = {};
+    shell.variables.assign(slots::kOptionArgument, std::move(found.argument));
+  else if (shell.variables.stored(slots::kOptionArgument).hasValue() &&
+           !shell.variables.stored(slots::kOptionArgument).is(kReadonly))
+    shell.variables.overwrite(slots::kOptionArgument, {});
   if (!isName(words[1].text()))
     return invalidName(shell, words[1].text());
-  return shell.assignNamed(words[1], Value(std::string_view(&found.letter, 1))) ? found.isEnd : kUsageStatus;
+  return shell.variables.assignNamed(words[1], Value(std::string_view(&found.letter, 1))) ? found.isEnd : kUsageStatus;
 }
 
 } // namespace
 
-extern constexpr Builtin getoptsBuiltin{"getopts", runGetopts, "getopts optstring name [arg ...]",
+extern constexpr Builtin getoptsBuiltin{"getopts", withFlags<"", runGetopts>, "getopts optstring name [arg ...]",
                                         "Put the next option in NAME, and its argument in OPTARG."};
 
 } // namespace vshvm

@@ -9,7 +9,9 @@ namespace {
 // Entries count from 1, or back from the end.
 std::optional<size_t> entryAt(const Vector<Value> &history, std::string_view text) {
   const std::optional<int64_t> number = toNumber(text);
-  const size_t index = !number ? kNotFound : toSize(*number < 0 ? history.size() + *number : *number - 1);
+  if (!number)
+    return std::nullopt;
+  const size_t index = toSize(*number < 0 ? history.size() + *number : *number - 1);
   return index < history.size() ? std::optional(index) : std::nullopt;
 }
 
@@ -45,10 +47,7 @@ int useFile(Shell &shell, char action, std::string_view path) {
   return static_cast<bool>(error);
 }
 
-int runHistory(Shell &shell, Words words) {
-  const Flags flags(shell, words, "acd:npsrw");
-  if (flags.failed())
-    return kUsageStatus;
+int runHistory(Shell &shell, const Flags &flags, Words words) {
   if (flags.has('a') + flags.has('n') + flags.has('r') + flags.has('w') > 1)
     return shell.warn("cannot use more than one of -anrw");
   if (flags.has('c'))
@@ -59,18 +58,20 @@ int runHistory(Shell &shell, Words words) {
     shell.proc.out().writeLine(word.text());
   if (const std::optional<std::string_view> range = flags.argument('d'))
     return deleteEntries(shell, *range);
-  if (const char action = flags.lastOf("anrw"))
-    return useFile(shell, action,
-                   words.empty()
-                       ? shell.textOf(shell.slotOf("HISTFILE"), concat(shell.textOf(slots::kHome), "/.history"))
-                       : words[0].text());
+  if (const char action = flags.lastOf("anrw")) {
+    const String usual =
+        shell.variables.textOf(shell.slotOf("HISTFILE"), concat(shell.variables.textOf(slots::kHome), "/.history"));
+    return useFile(shell, action, words.empty() ? usual : words[0].text());
+  }
   if (!flags.isEmpty())
     return 0;
   const Ref<ShellSettings> settings = shell.settings;
   const size_t size = settings->history.size();
   const std::optional<int64_t> count = words.empty() ? INT64_MAX : toNumber(words[0]);
-  if (!count || words.size() > 1)
-    return count ? shell.warn("too many arguments") : shell.warn(words[0].text(), ": numeric argument required");
+  if (!count)
+    return shell.warn(words[0].text(), ": numeric argument required");
+  if (words.size() > 1)
+    return shell.warn("too many arguments");
   for (size_t i = size - std::min(toSize(*count), size); i < size; ++i)
     shell.proc.out().print(alignRight(static_cast<int64_t>(i + 1), 5), "  ", settings->history[i].view(), '\n');
   return 0;
@@ -102,10 +103,10 @@ int runFc(Shell &shell, Words words) {
     return flags.has('s') ? shell.warn("no command found") : 0;
   const std::string_view change =
       !flags.has('l') && !words.empty() && contains(words[0].text(), '=') ? words[0].view() : "";
-  words = words.subspan(!change.empty());
-  const std::optional<size_t> first = findEntry(history, !words.empty()   ? words[0].text()
-                                                         : flags.has('l') ? "-16"
-                                                                          : "-1");
+  if (!change.empty())
+    words = words.subspan(1);
+  const std::string_view usualFirst = flags.has('l') ? "-16" : "-1";
+  const std::optional<size_t> first = findEntry(history, words.empty() ? usualFirst : words[0].text());
   const std::optional<size_t> last = findEntry(history, words.size() > 1 ? words[1].text() : "-1");
   if (!first || !last)
     return shell.warn("no command found");
@@ -121,8 +122,10 @@ int runFc(Shell &shell, Words words) {
     return shell.warn("no editor is available; use -l or -s");
   String command(history[*first].view());
   const std::string_view from = change.substr(0, change.find('=')), to = change.substr(change.find('=') + 1);
-  for (size_t at = 0; !from.empty() && (at = command.find(from, at)) != kNotFound; at += to.size())
-    chargeScan(command.replace(at, from.size(), to).size());
+  for (size_t at = command.find(from); !from.empty() && at != kNotFound; at = command.find(from, at + to.size())) {
+    command.replace(at, from.size(), to);
+    chargeScan(command.size());
+  }
   shell.proc.printError(command, '\n');
   return shell.runSource({.text = command, .label = "fc"});
 }
@@ -135,7 +138,8 @@ int runBind(Shell &shell, Words words) {
 } // namespace
 
 extern constexpr Builtin historyBuiltin{
-    "history", runHistory, "history [-c] [-d offset] [n] or history -anrw [filename] or history -ps arg [arg...]",
+    "history", withFlags<"acd:npsrw", runHistory>,
+    "history [-c] [-d offset] [n] or history -anrw [filename] or history -ps arg [arg...]",
     "Show or change the list of earlier commands."};
 extern constexpr Builtin fcBuiltin{"fc", runFc, "fc [-e ename] [-lnr] [first] [last] or fc -s [pat=rep] [command]",
                                    "List earlier commands, or run one again."};

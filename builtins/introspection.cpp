@@ -1,5 +1,6 @@
 // help, caller and times.
 #include "builtins/arguments.h"
+#include "vm/shell/expansion.h"
 
 namespace vshvm {
 namespace {
@@ -20,10 +21,7 @@ constexpr Builtin kKeywords[] = {
     {"while", nullptr, "while COMMANDS; do COMMANDS-2; done", "Repeat while a test succeeds."},
 };
 
-int runHelp(Shell &shell, Words words) {
-  const Flags flags(shell, words, "dms");
-  if (flags.failed())
-    return kUsageStatus;
+int runHelp(Shell &shell, const Flags &flags, Words words) {
   Vector<const Builtin *> topics(shell.world.builtins.begin(), shell.world.builtins.end());
   for (const Builtin &keyword : kKeywords)
     topics.push_back(&keyword);
@@ -38,7 +36,7 @@ int runHelp(Shell &shell, Words words) {
   for (Value &word : words) {
     const bool isExact =
         std::any_of(topics.begin(), topics.end(), [&](const Builtin *t) { return t->name == word.text(); });
-    const Ref<Pattern> pattern = Pattern::compile(concat(word.text(), isExact ? "" : "*"), shell.patternFlags());
+    const Ref<Pattern> pattern = Pattern::compile(concat(word.text(), isExact ? "" : "*"), patternFlags(shell));
     for (const Builtin *topic : topics) {
       if (!pattern->matches(topic->name))
         continue;
@@ -57,10 +55,8 @@ int runHelp(Shell &shell, Words words) {
                             last, "'.");
 }
 
-int runCaller(Shell &shell, Words words) {
-  if (Flags(shell, words, "").failed())
-    return kUsageStatus;
-  const Vector<CallSite> sites = shell.callSites();
+int runCaller(Shell &shell, const Flags &, Words words) {
+  const Vector<CallSite> sites = shell.calls.sites();
   if (sites.empty())
     return 1;
   if (words.empty())
@@ -77,19 +73,18 @@ int runCaller(Shell &shell, Words words) {
 }
 
 // Children share the shell's thread, so their time is counted as its own.
-int runTimes(Shell &shell, Words words) {
-  if (Flags(shell, words, "").failed())
-    return kUsageStatus;
+int runTimes(Shell &shell, const Flags &, Words) {
   const String none = formatDuration(0, 3, true);
   return shell.write(concat(formatDuration(shell.proc.cpuTime(), 3, true), ' ', none, '\n', none, ' ', none, '\n'));
 }
 
 } // namespace
 
-extern constexpr Builtin helpBuiltin{"help", runHelp, "help [-dms] [pattern ...]",
+extern constexpr Builtin helpBuiltin{"help", withFlags<"dms", runHelp>, "help [-dms] [pattern ...]",
                                      "Describe the shell's own commands."};
-extern constexpr Builtin callerBuiltin{"caller", runCaller, "caller [expr]",
+extern constexpr Builtin callerBuiltin{"caller", withFlags<"", runCaller>, "caller [expr]",
                                        "Say where the current function was called from."};
-extern constexpr Builtin timesBuiltin{"times", runTimes, "times", "Print the processor time used so far.", true};
+extern constexpr Builtin timesBuiltin{"times", withFlags<"", runTimes>, "times",
+                                      "Print the processor time used so far.", true};
 
 } // namespace vshvm

@@ -32,28 +32,29 @@ void printJob(Shell &shell, const JobTable &table, const Job &job, char format) 
   Writer &out = shell.proc.out();
   if (format == 'p')
     return out.print(job.leader(), '\n');
-  out.write(shell.describeJob(table, job, format == 'l'));
+  out.write(table.describe(job, format == 'l'));
 }
 
+// `jobs -x`
 int runWithLeaders(Shell &shell, Words words) {
-  for (Value &word : words)
-    if (bool isAmbiguous = false; word.text().starts_with('%') && shell.visibleJobs())
-      if (const Job *job = shell.visibleJobs()->find(word.view(), isAmbiguous))
-        word = Value(int64_t{job->leader()});
-  return words.empty() ? 0 : shell.invoke(words);
+  const JobTable *table = shell.jobs.visible();
+  for (Value &word : words) {
+    bool isAmbiguous = false;
+    const Job *job = table && word.view().starts_with('%') ? table->find(word.view(), isAmbiguous) : nullptr;
+    if (job)
+      word = Value(int64_t{job->leader()});
+  }
+  return words.empty() ? 0 : shell.commands.invoke(words);
 }
 
-int runJobs(Shell &shell, Words words) {
-  const Flags flags(shell, words, "lpnxrs");
-  if (flags.failed())
-    return kUsageStatus;
+int runJobs(Shell &shell, const Flags &flags, Words words) {
   if (flags.has('x'))
     return runWithLeaders(shell, words);
   shell.proc.yield();
   // In a script that is given as a string, a job that has ended is dropped without a word.
-  if (shell.settings->inputLetter == 'c' && shell.ownsJobs() && words.empty())
-    shell.ownJobs().dropEndedJobs();
-  const JobTable *table = shell.visibleJobs();
+  if (shell.settings->inputLetter == 'c' && shell.jobs.ownsVisible() && words.empty())
+    shell.jobs.own().dropEndedJobs();
+  const JobTable *table = shell.jobs.visible();
   Vector<Ref<Job>> chosen;
   int status = 0;
   if (words.empty() && table)
@@ -66,15 +67,19 @@ int runJobs(Shell &shell, Words words) {
   }
   const char state = flags.lastOf("rs"), format = flags.lastOf("lp");
   std::erase_if(chosen, [&](const Ref<Job> &job) {
-    return state == 's' ? !job->isStopped() : job->hasEnded() ? state || !shell.ownsJobs() : state && job->isStopped();
+    if (state == 's')
+      return !job->isStopped();
+    if (state == 'r')
+      return job->hasEnded() || job->isStopped();
+    return job->hasEnded() && !shell.jobs.ownsVisible();
   });
   for (const Ref<Job> &job : chosen)
     if (!flags.has('n') || job->hasEnded() || !job->wasListed)
       printJob(shell, *table, *job, format);
   for (const Ref<Job> &job : chosen) {
     job->wasListed = true;
-    if (job->hasEnded() && shell.ownsJobs() && format != 'p')
-      shell.ownJobs().remove(*job);
+    if (job->hasEnded() && shell.jobs.ownsVisible() && format != 'p')
+      shell.jobs.own().remove(*job);
   }
   return status;
 }
@@ -89,8 +94,8 @@ struct Awaited {
   }
   int collect(Shell &shell) const {
     if (job && job->hasEnded()) {
-      shell.reap(*job);
-      shell.ownJobs().remove(*job);
+      shell.jobs.reap(*job);
+      shell.jobs.own().remove(*job);
     }
     const bool isWholeJob = job && (!process || process == job->processes.back());
     return (isWholeJob ? job->status() : process->exitStatus()).forShell();
@@ -100,7 +105,7 @@ struct Awaited {
 
 // Gives a status, after a message, if there is no such child.
 std::optional<int> findChild(Shell &shell, std::string_view word, Awaited &child) {
-  JobTable &table = shell.ownJobs();
+  JobTable &table = shell.jobs.own();
   if (word.starts_with('%')) {
     child.job = Ref<Job>::share(findJob(shell, &table, word));
     return child.job ? std::nullopt : std::optional(127);
@@ -118,74 +123,77 @@ std::optional<int> findChild(Shell &shell, std::string_view word, Awaited &child
 
 int waitForNext(Shell &shell, Words words, std::optional<Pid> &finished) {
   Vector<Awaited> children;
-  for (Value &word : words)
-    if (Awaited child; !findChild(shell, word.text(), child) && child.job)
+  for (Value &word : words) {
+    Awaited child;
+    const std::optional<int> failure = findChild(shell, word.text(), child);
+    if (!failure && child.job)
       children.push_back(std::move(child));
+  }
   if (words.empty())
-    for (const Ref<Job> &job : shell.ownJobs().jobs())
+    for (const Ref<Job> &job : shell.jobs.own().jobs())
       children.push_back({job, nullptr});
   if (children.empty())
     return 127;
-  auto done = children.end();
-  if (const int signal = shell.waitUntil([&] {
-        done = std::find_if(children.begin(), children.end(), [](const Awaited &child) { return child.isDone(false); });
-        return done != children.end();
-      }))
+  const auto isDone = [](const Awaited &child) { return child.isDone(false); };
+  if (const int signal = shell.jobs.waitUntil([&] { return std::any_of(children.begin(), children.end(), isDone); }))
     return 128 + signal;
-  finished = done->pid();
-  return done->collect(shell);
+  const Awaited &done = *std::find_if(children.begin(), children.end(), isDone);
+  finished = done.pid();
+  return done.collect(shell);
 }
 
 int waitForAll(Shell &shell, bool countsStops) {
-  const Ref<JobTable> table = Ref<JobTable>::share(&shell.ownJobs());
+  const Ref<JobTable> table = Ref<JobTable>::share(&shell.jobs.own());
   for (const Ref<Job> &job : table->jobs()) {
-    if (const int signal = shell.waitUntil([&] { return Awaited{job, nullptr}.isDone(countsStops); }))
+    if (const int signal = shell.jobs.waitUntil([&] { return Awaited{job, nullptr}.isDone(countsStops); }))
       return 128 + signal;
-    shell.reap(*job);
+    shell.jobs.reap(*job);
   }
   for (const Ref<Process> &substitution : table->strays())
-    if (const int signal = substitution->pid() == shell.lastBackgroundPid
-                               ? shell.waitUntil([&] { return substitution->hasEnded(); })
-                               : 0)
-      return 128 + signal;
+    if (substitution->pid() == shell.jobs.lastBackgroundPid())
+      if (const int signal = shell.jobs.waitUntil([&] { return substitution->hasEnded(); }))
+        return 128 + signal;
   table->forgetEnded();
   return 0;
 }
 
-int runWait(Shell &shell, Words words) {
-  const Flags flags(shell, words, "fnp:");
-  if (flags.failed())
-    return kUsageStatus;
+int runWait(Shell &shell, const Flags &flags, Words words) {
   const std::optional<std::string_view> name = flags.argument('p');
-  const std::optional<Target> target = name ? shell.parseTarget(*name) : std::nullopt;
-  if (name && (target ? !shell.unset(*target) : invalidName(shell, *name)))
+  const std::optional<Target> target = name ? shell.variables.parseTarget(*name) : std::nullopt;
+  if (name && !target)
+    return invalidName(shell, *name);
+  if (target && !shell.variables.unset(*target))
     return 1;
   const bool countsStops = shell.is(ShellOption::Monitor) && !flags.has('f');
   std::optional<Pid> finished;
-  int status = flags.has('n')  ? waitForNext(shell, words, finished)
-               : words.empty() ? waitForAll(shell, countsStops)
-                               : 0;
+  int status = 0;
+  if (flags.has('n'))
+    status = waitForNext(shell, words, finished);
+  else if (words.empty())
+    status = waitForAll(shell, countsStops);
   for (Value &word : flags.has('n') ? Words() : words) {
     Awaited child;
     if (const std::optional<int> failure = findChild(shell, word.text(), child)) {
       status = *failure;
       continue;
     }
-    if (const int signal = shell.waitUntil([&] { return child.isDone(countsStops); }))
+    if (const int signal = shell.jobs.waitUntil([&] { return child.isDone(countsStops); }))
       return 128 + signal;
     finished = child.pid();
     status = child.collect(shell);
   }
   if (target && finished)
-    shell.assign(*target, Value(int64_t{*finished}));
+    shell.variables.assign(*target, Value(int64_t{*finished}));
   return status;
 }
 
 int sendSignal(Shell &shell, std::string_view word, int signal) {
   if (word.starts_with('%')) {
-    Job *job = findJob(shell, shell.visibleJobs(), word);
-    const Error error = job ? signalJob(shell, *job, signal) : Error();
-    return error ? shell.warn('(', job->leader(), ") - ", error.message()) : !job;
+    Job *job = findJob(shell, shell.jobs.visible(), word);
+    if (!job)
+      return 1;
+    const Error error = signalJob(shell, *job, signal);
+    return error ? shell.warn('(', job->leader(), ") - ", error.message()) : 0;
   }
   const std::optional<int64_t> pid = toNumber(word);
   if (!pid || *pid != static_cast<Pid>(*pid))
@@ -213,18 +221,17 @@ int listSignals(Shell &shell, Words words) {
 int runKill(Shell &shell, Words words) {
   std::optional<std::string_view> name;
   bool lists = false;
-  for (; !words.empty() && words[0].text().starts_with('-'); words = words.subspan(1)) {
-    const std::string_view word = words[0].view();
-    if (word == "--") {
-      words = words.subspan(1);
-      break;
-    }
+  // Each word is one option. Once there is a signal, another word with a minus names a process group.
+  LetterScanner scanner(words);
+  while (scanner.next()) {
+    const std::string_view word = scanner.newWord();
+    scanner.takeRestOfWord();
     if (word == "-l" || word == "-L") {
       lists = true;
     } else if (word == "-s" || word == "-n") {
-      if (words.size() == 1)
+      if (scanner.rest().empty())
         return shell.warn(word, ": option requires an argument");
-      name = (words = words.subspan(1))[0].text();
+      name = scanner.takeNextWord()->text();
     } else if (name) {
       break;
     } else {
@@ -232,7 +239,11 @@ int runKill(Shell &shell, Words words) {
           word.size() > 2 && ((word[1] == 's' && isUpper(word[2])) || (word[1] == 'n' && isDigit(word[2])));
       name = word.substr(isAttached ? 2 : 1);
     }
+    words = scanner.rest();
   }
+  if (!name && !words.empty() && words[0].view() == "-")
+    name = "";
+  words = withoutDashes(words);
   if (lists)
     return listSignals(shell, words);
   const std::optional<int> signal = name ? parseSignal(*name) : kSigTerm;
@@ -242,32 +253,33 @@ int runKill(Shell &shell, Words words) {
     return printUsage(shell);
   bool anySucceeded = false;
   for (Value &word : words)
-    anySucceeded = !sendSignal(shell, word.text(), *signal) || anySucceeded;
+    if (sendSignal(shell, word.text(), *signal) == 0)
+      anySucceeded = true;
   shell.proc.yield(); // Only now, so that all of them have the signal before any acts on it.
   return !anySucceeded;
 }
 
 template <bool kInForeground> int runResume(Shell &shell, Words words) {
-  if (!shell.is(ShellOption::Monitor) || shell.isSubshell)
+  if (!shell.jobs.isMonitoring())
     return shell.warn("no job control");
   if (Flags(shell, words, "").failed())
     return kUsageStatus;
   int status = 0;
   for (size_t i = 0; i == 0 || (i < words.size() && !kInForeground); ++i) {
-    const Awaited child{Ref<Job>::share(findJob(shell, &shell.ownJobs(), words.empty() ? "" : words[i].text())),
+    const Awaited child{Ref<Job>::share(findJob(shell, &shell.jobs.own(), words.empty() ? "" : words[i].text())),
                         nullptr};
     if (!child.job || child.job->hasEnded()) {
       status = child.job ? shell.warn("job has terminated") : 1;
     } else if (kInForeground) {
       shell.write(concat(child.job->description.view(), '\n'));
-      shell.giveTerminalTo(child.job->leader());
+      shell.jobs.giveTerminalTo(child.job->leader());
       signalJob(shell, *child.job, kSigCont);
-      shell.waitInForeground(child.job);
+      shell.jobs.waitInForeground(child.job);
       status = child.collect(shell);
     } else if (!child.job->isStopped()) {
       shell.warn("job ", child.job->number, " already in background");
     } else {
-      shell.write(concat('[', child.job->number, ']', shell.ownJobs().markOf(*child.job), ' ',
+      shell.write(concat('[', child.job->number, ']', shell.jobs.own().markOf(*child.job), ' ',
                          child.job->description.view(), " &\n"));
       child.job->wasAnnouncedStopped = false;
       signalJob(shell, *child.job, kSigCont);
@@ -276,20 +288,24 @@ template <bool kInForeground> int runResume(Shell &shell, Words words) {
   return status;
 }
 
-int runDisown(Shell &shell, Words words) {
-  const Flags flags(shell, words, "ahr");
-  if (flags.failed())
-    return kUsageStatus;
-  JobTable &table = shell.ownJobs();
+int runDisown(Shell &shell, const Flags &flags, Words words) {
+  JobTable &table = shell.jobs.own();
   const bool takesAll = words.empty() && (flags.has('a') || flags.has('r'));
-  Vector<Ref<Job>> chosen(table.jobs().begin(), takesAll ? table.jobs().end() : table.jobs().begin());
+  Vector<Ref<Job>> chosen;
+  Value current = Value::emptyText();
+  if (takesAll)
+    chosen.assign(table.jobs().begin(), table.jobs().end());
+  else if (words.empty())
+    words = {&current, 1};
   int status = 0;
-  for (size_t i = 0; i < std::max<size_t>(words.size(), !takesAll); ++i) {
-    const std::string_view word = words.empty() ? "" : words[i].text();
+  for (Value &word : words) {
     Job *job = table.jobOf(static_cast<Pid>(toNumber(word).value_or(0)));
-    if ((job = job ? job : findJob(shell, &table, word)))
+    if (!job)
+      job = findJob(shell, &table, word.text());
+    if (job)
       chosen.push_back(Ref<Job>::share(job));
-    status |= !job;
+    else
+      status = 1;
   }
   for (const Ref<Job> &job : chosen)
     if (!flags.has('h') && !(flags.has('r') && (job->hasEnded() || job->isStopped())))
@@ -297,10 +313,7 @@ int runDisown(Shell &shell, Words words) {
   return status;
 }
 
-int runSuspend(Shell &shell, Words words) {
-  const Flags flags(shell, words, "f");
-  if (flags.failed())
-    return kUsageStatus;
+int runSuspend(Shell &shell, const Flags &flags, Words) {
   if (!shell.is(ShellOption::Monitor) && !flags.has('f'))
     return shell.warn("cannot suspend: no job control");
   return static_cast<bool>(shell.proc.kill(0, kSigStop));
@@ -308,18 +321,20 @@ int runSuspend(Shell &shell, Words words) {
 
 } // namespace
 
-extern constexpr Builtin jobsBuiltin{"jobs", runJobs, "jobs [-lnprs] [jobspec ...] or jobs -x command [args]",
+extern constexpr Builtin jobsBuiltin{"jobs", withFlags<"lpnxrs", runJobs>,
+                                     "jobs [-lnprs] [jobspec ...] or jobs -x command [args]",
                                      "List this shell's jobs."};
-extern constexpr Builtin waitBuiltin{"wait", runWait, "wait [-fn] [-p var] [id ...]",
+extern constexpr Builtin waitBuiltin{"wait", withFlags<"fnp:", runWait>, "wait [-fn] [-p var] [id ...]",
                                      "Wait for the given children, for any one with -n, or for all."};
 extern constexpr Builtin killBuiltin{"kill", runKill,
                                      "kill [-s sigspec | -n signum | -sigspec] pid | jobspec ... or kill -l [sigspec]",
                                      "Signal processes or jobs, or list the signals."};
 extern constexpr Builtin fgBuiltin{"fg", runResume<true>, "fg [job_spec]", "Continue a job and wait for it."};
 extern constexpr Builtin bgBuiltin{"bg", runResume<false>, "bg [job_spec ...]", "Continue stopped jobs."};
-extern constexpr Builtin disownBuiltin{"disown", runDisown, "disown [-h] [-ar] [jobspec ... | pid ...]",
+extern constexpr Builtin disownBuiltin{"disown", withFlags<"ahr", runDisown>,
+                                       "disown [-h] [-ar] [jobspec ... | pid ...]",
                                        "Forget jobs, leaving them running."};
-extern constexpr Builtin suspendBuiltin{"suspend", runSuspend, "suspend [-f]",
+extern constexpr Builtin suspendBuiltin{"suspend", withFlags<"f", runSuspend>, "suspend [-f]",
                                         "Stop this shell until it gets SIGCONT."};
 
 } // namespace vshvm

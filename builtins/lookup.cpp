@@ -23,12 +23,14 @@ Vector<String> filesNamed(Shell &shell, std::string_view name, const Inquiry &in
     if (shell.proc.findCommand(name, ""))
       files.emplace_back(name);
   } else if (inquiry.wantsAll) {
-    const String path = shell.textOf(slots::kPath);
+    const String path = shell.variables.textOf(slots::kPath);
     for (const std::string_view folder : split(path, ':'))
       if (Result<String> file = shell.proc.findCommand(name, folder))
         files.push_back(std::move(*file));
-  } else if (String file = shell.findCommand(name, inquiry.usesDefaultPath); !file.empty()) {
-    files.push_back(std::move(file));
+  } else {
+    String file = findProgram(shell, name, inquiry.usesDefaultPath);
+    if (!file.empty())
+      files.push_back(std::move(file));
   }
   return files;
 }
@@ -56,19 +58,19 @@ bool describeCommand(Shell &shell, std::string_view name, const Inquiry &inquiry
     if (isReservedWord(name) && say("keyword", "a shell keyword", name))
       return true;
     const std::optional<Slot> slot = shell.world.names.find(name);
-    if (const Function *function = slot && !inquiry.skipsFunctions ? shell.function(*slot) : nullptr) {
+    if (const Function *function = slot && !inquiry.skipsFunctions ? shell.commands.function(*slot) : nullptr) {
       String sentence = "a function\n";
       appendFunction(sentence, *function);
       sentence.pop_back();
       if (say("function", sentence, name))
         return true;
     }
-    if (slot && shell.builtin(*slot))
-      if (say("builtin", shell.isPosixSpecial(*slot) ? "a special shell builtin" : "a shell builtin", name))
+    if (slot && shell.commands.builtin(*slot))
+      if (say("builtin", shell.commands.isPosixSpecial(*slot) ? "a special shell builtin" : "a shell builtin", name))
         return true;
   }
-  if (const ShellSettings::HashedCommand *hashed =
-          inquiry.wantsAll || inquiry.usesDefaultPath ? nullptr : shell.hashed(name))
+  const ShellSettings::HashedCommand *hashed = shell.settings->findHashed(name);
+  if (hashed && !inquiry.wantsAll && !inquiry.usesDefaultPath)
     return say("file", concat("hashed (", hashed->path.view(), ')'), hashed->path.view());
   for (const String &file : filesNamed(shell, name, inquiry))
     say("file", file, file);
@@ -87,30 +89,22 @@ size_t describeAll(Shell &shell, Words names, const Inquiry &inquiry) {
   return count;
 }
 
-int runType(Shell &shell, Words words) {
-  const Flags flags(shell, words, "afptP");
-  if (flags.failed())
-    return kUsageStatus;
-  const char form = flags.lastOf("tpP");
-  const Inquiry inquiry{form == 't' ? Inquiry::Form::Kind
-                        : form      ? Inquiry::Form::PathOnly
-                                    : Inquiry::Form::Sentence,
-                        flags.has('a'), flags.has('f'), flags.has('P')};
+int runType(Shell &shell, const Flags &flags, Words words) {
+  Inquiry inquiry{.wantsAll = flags.has('a'), .skipsFunctions = flags.has('f'), .onlyFiles = flags.has('P')};
+  if (const char form = flags.lastOf("tpP"))
+    inquiry.form = form == 't' ? Inquiry::Form::Kind : Inquiry::Form::PathOnly;
   return describeAll(shell, words, inquiry) != words.size();
 }
 
-int runCommand(Shell &shell, Words words) {
-  const Flags flags(shell, words, "pvV");
-  if (flags.failed())
-    return kUsageStatus;
+int runCommand(Shell &shell, const Flags &flags, Words words) {
   if (words.empty())
     return 0;
-  if (const char form = flags.lastOf("vV"))
-    return !describeAll(
-        shell, words,
-        {.form = form == 'v' ? Inquiry::Form::Reusable : Inquiry::Form::Sentence, .usesDefaultPath = flags.has('p')});
+  if (const char letter = flags.lastOf("vV")) {
+    const Inquiry::Form form = letter == 'v' ? Inquiry::Form::Reusable : Inquiry::Form::Sentence;
+    return describeAll(shell, words, {.form = form, .usesDefaultPath = flags.has('p')}) == 0;
+  }
   const Override inside(shell.isInsideCommandBuiltin, true);
-  return shell.invoke(words, {.skipsFunctions = true, .usesDefaultPath = flags.has('p')});
+  return shell.commands.invoke(words, {.skipsFunctions = true, .usesDefaultPath = flags.has('p')});
 }
 
 void printHashTable(Shell &shell, bool asCommands) {
@@ -131,7 +125,7 @@ void printHashTable(Shell &shell, bool asCommands) {
 }
 
 int hashOne(Shell &shell, const Flags &flags, std::string_view name, bool isOneOfMany) {
-  const ShellSettings::HashedCommand *known = shell.hashed(name);
+  const ShellSettings::HashedCommand *known = shell.settings->findHashed(name);
   if (flags.has('t') || flags.has('d')) {
     if (!known)
       return shell.warn(name, ": not found");
@@ -145,12 +139,12 @@ int hashOne(Shell &shell, const Flags &flags, std::string_view name, bool isOneO
     return 0;
   }
   const Slot slot = shell.slotOf(name);
-  if (contains(name, '/') || (!flags.has('p') && (shell.function(slot) || shell.builtin(slot))))
+  if (contains(name, '/') || (!flags.has('p') && (shell.commands.function(slot) || shell.commands.builtin(slot))))
     return 0;
-  const String path = flags.has('p') ? String(flags.argument('p').value_or("")) : shell.findCommand(name);
+  const String path = flags.has('p') ? String(flags.argument('p').value_or("")) : findProgram(shell, name);
   if (path.empty())
     return shell.warn(name, ": not found");
-  shell.hashCommand(name, path, 0);
+  shell.settings.edit().hash(name, path, 0);
   return 0;
 }
 
@@ -172,41 +166,36 @@ int runHash(Shell &shell, Words words) {
   return status;
 }
 
-int runEnable(Shell &shell, Words words) {
-  const Flags flags(shell, words, "adnpsf:");
-  if (flags.failed())
-    return kUsageStatus;
+int runEnable(Shell &shell, const Flags &flags, Words words) {
   if (flags.has('f') || flags.has('d'))
     return shell.warn("dynamic loading not available");
   for (size_t i = 0; i < shell.world.builtins.size() && (words.empty() || flags.has('p')); ++i) {
     const Builtin &builtin = *shell.world.builtins[i];
-    const bool isDisabled = shell.settings->disabledBuiltins >> i & 1;
+    const bool isDisabled = !shell.commands.builtin(slots::kFirstBuiltin + i);
     if ((flags.has('a') || isDisabled == flags.has('n')) && (builtin.isSpecial || !flags.has('s')))
       shell.proc.out().print(isDisabled ? "enable -n " : "enable ", builtin.name, '\n');
   }
   int status = 0;
   for (Value &word : flags.has('p') ? Words() : words) {
     const Slot slot = shell.slotOf(word.text());
-    if (!shell.world.builtinAt(slot)) {
+    if (shell.world.builtinAt(slot))
+      shell.commands.enableBuiltin(slot, !flags.has('n'));
+    else
       status = shell.warn(word.text(), ": not a shell builtin");
-      continue;
-    }
-    const uint64_t bit = uint64_t{1} << (slot - slots::kFirstBuiltin);
-    uint64_t &disabled = shell.settings.edit().disabledBuiltins;
-    disabled = flags.has('n') ? disabled | bit : disabled & ~bit;
   }
-  shell.builtinsChanged();
   return status;
 }
 
 } // namespace
 
-extern constexpr Builtin typeBuiltin{"type", runType, "type [-afptP] name [name ...]", "Say what each name would run."};
-extern constexpr Builtin commandBuiltin{"command", runCommand, "command [-pVv] command [arg ...]",
+extern constexpr Builtin typeBuiltin{"type", withFlags<"afptP", runType>, "type [-afptP] name [name ...]",
+                                     "Say what each name would run."};
+extern constexpr Builtin commandBuiltin{"command", withFlags<"pvV", runCommand>, "command [-pVv] command [arg ...]",
                                         "Run a command, passing over functions, or say what it is."};
 extern constexpr Builtin hashBuiltin{"hash", runHash, "hash [-lr] [-p pathname] [-dt] [name ...]",
                                      "Show or change the remembered paths of commands."};
-extern constexpr Builtin enableBuiltin{"enable", runEnable, "enable [-a] [-dnps] [-f filename] [name ...]",
+extern constexpr Builtin enableBuiltin{"enable", withFlags<"adnpsf:", runEnable>,
+                                       "enable [-a] [-dnps] [-f filename] [name ...]",
                                        "Turn builtins on or, with -n, off."};
 
 } // namespace vshvm

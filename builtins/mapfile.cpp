@@ -9,25 +9,23 @@ struct Counts {
 };
 
 bool readCounts(Shell &shell, const Flags &flags, Counts &counts) {
-  for (const auto &[letter, isPlus, argument] : flags.given()) {
-    int64_t *count = letter == 'n'   ? &counts.most
-                     : letter == 'O' ? &counts.origin
-                     : letter == 's' ? &counts.skipped
-                     : letter == 'c' ? &counts.quantum
-                                     : nullptr;
-    if (count && ((*count = toNumber(argument).value_or(-1)) < (letter == 'c') || *count > UINT32_MAX))
-      return !shell.warn(argument, ": invalid ",
-                         letter == 'O'   ? "array origin"
-                         : letter == 'c' ? "callback quantum"
-                                         : "line count");
+  for (const Flags::Given &given : flags.given()) {
+    const auto read = [&](char letter, int64_t &count, int64_t least, std::string_view what) {
+      if (given.letter != letter)
+        return true;
+      count = toNumber(given.argument).value_or(-1);
+      if (count < least || count > UINT32_MAX)
+        return shell.refuse(given.argument, ": invalid ", what);
+      return true;
+    };
+    if (!read('n', counts.most, 0, "line count") || !read('s', counts.skipped, 0, "line count") ||
+        !read('O', counts.origin, 0, "array origin") || !read('c', counts.quantum, 1, "callback quantum"))
+      return false;
   }
   return true;
 }
 
-int runMapfile(Shell &shell, Words words) {
-  const Flags flags(shell, words, "d:u:n:O:tC:c:s:");
-  if (flags.failed())
-    return kUsageStatus;
+int runMapfile(Shell &shell, const Flags &flags, Words words) {
   Counts counts;
   OpenFile *file =
       flags.has('u') ? descriptorArgument(shell, flags.argument('u').value_or("")) : shell.proc.descriptor(kStdin);
@@ -36,17 +34,18 @@ int runMapfile(Shell &shell, Words words) {
   const std::string_view name = words.empty() ? "MAPFILE" : words[0].text();
   if (!isName(name))
     return invalidName(shell, name);
-  const std::optional<Target> array = shell.resolve({shell.slotOf(name)});
-  if (array && shell.stored(array->slot).is(kAssociative))
+  const std::optional<Target> array = shell.variables.resolve({shell.slotOf(name)});
+  if (array && shell.variables.stored(array->slot).is(kAssociative))
     return shell.warn(name, ": not an indexed array");
-  if (!array || !shell.assignArray(array->slot, {}, flags.has('O')))
+  if (!array || !shell.variables.assignArray(array->slot, {}, flags.has('O')))
     return 1;
   const std::string_view delimiters = flags.argument('d').value_or("\n");
   const char delimiter = delimiters.empty() ? '\0' : delimiters[0];
   Reader reader(shell.proc, Ref<OpenFile>::share(file));
   std::string_view line;
-  for (int64_t count = -counts.skipped; (counts.most == 0 || count < counts.most) && reader.readLine(line, delimiter);
-       ++count) {
+  for (int64_t count = -counts.skipped; counts.most == 0 || count < counts.most; ++count) {
+    if (!reader.readLine(line, delimiter))
+      break;
     if (count < 0)
       continue;
     Value item(line.substr(0, line.find('\0')));
@@ -55,10 +54,10 @@ int runMapfile(Shell &shell, Words words) {
     if (flags.has('C') && (count + 1) % counts.quantum == 0) {
       String callback = concat(flags.argument('C').value_or(""), ' ', counts.origin + count, ' ');
       appendSingleQuoted(callback, item.view());
-      shell.runSource({.text = callback, .lineOffset = shell.line() - 1});
+      shell.runSource({.text = callback, .lineOffset = shell.calls.line() - 1});
     }
     if (shell.unwind != Unwind::None ||
-        !shell.assign({array->slot, Target::Kind::Element, Value(counts.origin + count)}, std::move(item)))
+        !shell.variables.assign({array->slot, Target::Kind::Element, Value(counts.origin + count)}, std::move(item)))
       break;
   }
   reader.giveBack();
@@ -70,10 +69,10 @@ constexpr std::string_view kSummary = "Store each line of input in an element of
 } // namespace
 
 extern constexpr Builtin mapfileBuiltin{
-    "mapfile", runMapfile,
+    "mapfile", withFlags<"d:u:n:O:tC:c:s:", runMapfile>,
     "mapfile [-d delim] [-n count] [-O origin] [-s count] [-t] [-u fd] [-C callback] [-c quantum] [array]", kSummary};
 extern constexpr Builtin readarrayBuiltin{
-    "readarray", runMapfile,
+    "readarray", withFlags<"d:u:n:O:tC:c:s:", runMapfile>,
     "readarray [-d delim] [-n count] [-O origin] [-s count] [-t] [-u fd] [-C callback] [-c quantum] [array]", kSummary};
 
 } // namespace vshvm

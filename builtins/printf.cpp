@@ -1,9 +1,12 @@
 #include "text/format/printf.h"
 
 #include "builtins/arguments.h"
+#include "vm/shell/expansion.h"
 
 namespace vshvm {
 namespace {
+
+constexpr int64_t kNow = -1, kShellStart = -2; // As arguments of %(...)T.
 
 class Arguments final : public PrintfCaller {
 public:
@@ -16,12 +19,14 @@ public:
   }
   void report(std::string_view message) override { shell_.warn(message); }
   void appendTime(String &out, std::string_view format, int64_t instant) override {
-    out += shell_.formatTime(format, instant == -1   ? shell_.proc.now() / kSecond
-                                     : instant == -2 ? shell_.proc.startTime / kSecond
-                                                     : instant);
+    if (instant == kNow)
+      instant = shell_.proc.now() / kSecond;
+    else if (instant == kShellStart)
+      instant = shell_.proc.startTime / kSecond;
+    out += formatLocalTime(shell_, format, instant);
   }
   bool assign(std::string_view name, int64_t value) override {
-    return isName(name) && shell_.assignNamed(name, Value(value));
+    return isName(name) && shell_.variables.assignNamed(name, Value(value));
   }
 
 private:
@@ -29,18 +34,16 @@ private:
   Words words_;
 };
 
-int runPrintf(Shell &shell, Words words) {
-  const Flags flags(shell, words, "v:");
-  if (flags.failed())
-    return kUsageStatus;
-  std::optional<Target> target;
-  if (const std::optional<std::string_view> name = flags.argument('v'); name && !(target = shell.parseTarget(*name))) {
+int runPrintf(Shell &shell, const Flags &flags, Words words) {
+  const std::optional<std::string_view> name = flags.argument('v');
+  const std::optional<Target> target = name ? shell.variables.parseTarget(*name) : std::nullopt;
+  if (name && !target) {
     invalidName(shell, *name);
     return kUsageStatus;
   }
   if (words.empty())
     return printUsage(shell);
-  Shell::LastCompiled &last = shell.lastFormat;
+  LastCompiled &last = shell.lastFormat;
   if (!last.matches(words[0], shell.utf8))
     last = {PrintfFormat::cached(shell.proc.cache(), words[0].text(), PrintfDialect::Bash, shell.utf8), words[0],
             shell.utf8};
@@ -48,14 +51,14 @@ int runPrintf(Shell &shell, Words words) {
   String &out = shell.scratch;
   out.clear();
   const int status = static_cast<const PrintfFormat &>(*last.compiled).print(out, arguments, words.size() - 1);
-  const bool failed = target ? !shell.assign(*target, Value(out.c_str())) : shell.write(out);
+  const bool failed = target ? !shell.variables.assign(*target, Value(out.c_str())) : shell.write(out);
   shell.trimScratch();
   return failed ? 1 : status;
 }
 
 } // namespace
 
-extern constexpr Builtin printfBuiltin{"printf", runPrintf, "printf [-v var] format [arguments]",
+extern constexpr Builtin printfBuiltin{"printf", withFlags<"v:", runPrintf>, "printf [-v var] format [arguments]",
                                        "Print the arguments by a format, or store the result in VAR."};
 
 } // namespace vshvm

@@ -1,3 +1,5 @@
+// `read`. It must leave whatever follows its line for the next reader, so it takes what is at hand and gives the rest
+// back.
 #include "base/pacer.h"
 #include "builtins/arguments.h"
 #include "builtins/unbuffered_input.h"
@@ -34,8 +36,10 @@ public:
         return 0;
       size_t used = 0;
       bool isDone = false;
-      for (Pacer pacer; used < chunk_.size() && !isDone; pacer.step())
-        isDone = take(chunk_.data()[used++]) || isComplete();
+      for (Pacer pacer; used < chunk_.size() && !isDone; pacer.step()) {
+        isDone = take(chunk_.data()[used]) || isComplete();
+        ++used;
+      }
       giveBack(used);
       shell_.proc.work(used);
       if (isDone)
@@ -69,13 +73,14 @@ private:
         chunk = readAtHand(proc, *request_.file);
       }
       if (chunk.error().is(EINTR)) {
-        shell_.runPendingTraps();
+        shell_.traps.runPending();
         if (shell_.unwind == Unwind::None)
           continue;
         failed_ = true;
         return shell_.status;
       }
-      if ((failed_ = !chunk))
+      failed_ = !chunk;
+      if (failed_)
         shell_.warn("read error: ", request_.descriptor, ": ", chunk.error().message());
       chunk_ = std::move(*chunk);
       return chunk_ ? std::nullopt : std::optional(1);
@@ -96,11 +101,10 @@ private:
 
   // True at the delimiter.
   bool take(char c) {
-    const bool isQuoted = std::exchange(followsBackslash_, false);
-    if (!isQuoted && c == '\\' && !request_.isRaw) {
-      followsBackslash_ = true;
+    const bool isQuoted = followsBackslash_;
+    followsBackslash_ = !isQuoted && c == '\\' && !request_.isRaw;
+    if (followsBackslash_)
       return false;
-    }
     if (!isQuoted && c == request_.delimiter && !request_.ignoresDelimiter)
       return true;
     if (c == '\0' || (isQuoted && c == '\n'))
@@ -109,7 +113,8 @@ private:
       escaped_.resize(text_.size());
       escaped_.push_back(true);
     }
-    characters_ += !(isContinuationByte(c) && isInsideCharacter());
+    if (!isContinuationByte(c) || !isInsideCharacter())
+      ++characters_;
     text_ += c;
     return false;
   }
@@ -135,7 +140,8 @@ public:
 
   std::string_view next() {
     const size_t start = position_;
-    for (position_ = separators_.find(line_, start); reader_.isEscaped(position_);)
+    position_ = separators_.find(line_, start);
+    while (reader_.isEscaped(position_))
       position_ = separators_.find(line_, position_ + 1);
     const std::string_view field = line_.substr(start, position_ - start);
     skipWhitespace();
@@ -149,7 +155,8 @@ public:
   // A single field loses the separator after it, and several lose only whitespace.
   std::string_view rest() {
     const size_t start = position_;
-    if (const std::string_view field = next(); atEnd())
+    const std::string_view field = next();
+    if (atEnd())
       return field;
     size_t end = line_.size();
     while (isWhitespace(end - 1))
@@ -185,45 +192,48 @@ std::optional<Nanoseconds> parseTimeout(std::string_view text) {
 bool assignFields(Shell &shell, const LineReader &reader, Words names, std::optional<std::string_view> array,
                   bool splits) {
   if (names.empty() && !array)
-    return shell.assign(slots::kReply, Value(reader.line()));
+    return shell.variables.assign(slots::kReply, Value(reader.line()));
   Separators none;
   if (!splits)
     none.update(Value::emptyText(), shell.utf8);
-  FieldReader fields(reader, splits ? shell.separators() : none);
+  FieldReader fields(reader, splits ? shell.variables.separators() : none);
   if (array) {
     if (!isName(*array))
-      return !invalidName(shell, *array);
-    if (shell.stored(shell.slotOf(*array)).is(kAssociative))
-      return !shell.warn(*array, ": not an indexed array");
+      return shell.refuse('`', *array, "': not a valid identifier");
+    if (shell.variables.stored(shell.slotOf(*array)).is(kAssociative))
+      return shell.refuse(*array, ": not an indexed array");
     Vector<Value> items;
     for (Pacer pacer; !fields.atEnd(); pacer.step())
       items.emplace_back(fields.next());
-    return shell.assignArray(shell.slotOf(*array), items);
+    return shell.variables.assignArray(shell.slotOf(*array), items);
   }
   for (Value &name : names)
-    if (!shell.assignNamed(name, Value(&name == &names.back() ? fields.rest() : fields.next())))
+    if (!shell.variables.assignNamed(name, Value(&name == &names.back() ? fields.rest() : fields.next())))
       return false;
   return true;
 }
 
-int runRead(Shell &shell, Words words) {
-  const Flags flags(shell, words, "ersa:d:i:n:p:t:u:N:");
-  if (flags.failed())
-    return kUsageStatus;
+int runRead(Shell &shell, const Flags &flags, Words words) {
   ReadRequest request{
       .file = shell.proc.descriptor(kStdin), .isRaw = flags.has('r'), .ignoresDelimiter = flags.has('N')};
   std::optional<Nanoseconds> timeout;
   for (const auto &[letter, isPlus, argument] : flags.given()) {
-    if (letter == 'd')
+    if (letter == 'd') {
       request.delimiter = argument.empty() ? '\0' : argument[0];
-    if (toLower(letter) == 'n' && (request.mostCharacters = toNumber(argument).value_or(-1)) < 0)
-      return shell.warn(argument, ": invalid number");
-    if (letter == 't' && !(timeout = parseTimeout(argument)))
-      return shell.warn(argument, ": invalid timeout specification");
-    if (letter == 'u' && !(request.file = descriptorArgument(shell, argument)))
-      return 1;
-    if (letter == 'u')
+    } else if (letter == 'n' || letter == 'N') {
+      request.mostCharacters = toNumber(argument).value_or(-1);
+      if (request.mostCharacters < 0)
+        return shell.warn(argument, ": invalid number");
+    } else if (letter == 't') {
+      timeout = parseTimeout(argument);
+      if (!timeout)
+        return shell.warn(argument, ": invalid timeout specification");
+    } else if (letter == 'u') {
+      request.file = descriptorArgument(shell, argument);
+      if (!request.file)
+        return 1;
       request.descriptor = static_cast<int>(toNumber(argument).value_or(0));
+    }
   }
   if (!words.empty() && referenceLength(words[0].text()) == 0)
     return invalidName(shell, words[0].text());
@@ -233,8 +243,8 @@ int runRead(Shell &shell, Words words) {
     shell.proc.yield();
     return request.file->readBlocker(shell.proc) != nullptr;
   }
-  if (!timeout && shell.stored(slots::kReadTimeout).hasValue())
-    timeout = parseTimeout(shell.textOf(slots::kReadTimeout));
+  if (!timeout && shell.variables.stored(slots::kReadTimeout).hasValue())
+    timeout = parseTimeout(shell.variables.textOf(slots::kReadTimeout));
   if (timeout > 0)
     request.deadline = laterBy(shell.proc.now(), timeout.value_or(0));
   if (flags.has('p') && request.file->isTerminal())
@@ -246,14 +256,15 @@ int runRead(Shell &shell, Words words) {
     mode.emplace(shell.proc, TerminalMode{!flags.has('n') && !flags.has('N') && !flags.has('d'), !flags.has('s')});
   LineReader reader(shell, request);
   const int status = reader.read();
-  return reader.failed() || assignFields(shell, reader, words, flags.argument('a'), !request.ignoresDelimiter) ? status
-                                                                                                               : 1;
+  if (reader.failed())
+    return status;
+  return assignFields(shell, reader, words, flags.argument('a'), !request.ignoresDelimiter) ? status : 1;
 }
 
 } // namespace
 
 extern constexpr Builtin readBuiltin{
-    "read", runRead,
+    "read", withFlags<"ersa:d:i:n:p:t:u:N:", runRead>,
     "read [-ers] [-a array] [-d delim] [-i text] [-n nchars] [-N nchars] [-p prompt] [-t timeout] [-u fd] [name ...]",
     "Take one line of input and share its fields out among the names."};
 

@@ -21,9 +21,9 @@ bool readMore(Process &proc, OpenFile &input, Chunk &text) {
 // Each try parses a command from its start, so a long one takes in what is at hand until it has doubled.
 void readAhead(Process &proc, OpenFile &input, Chunk &text) {
   const size_t wanted = 2 * text.size();
-  do
+  proc.yield();
+  while (text.size() < wanted && !input.readBlocker(proc) && readMore(proc, input, text))
     proc.yield();
-  while (text.size() < wanted && !input.readBlocker(proc) && readMore(proc, input, text));
 }
 
 // Leaves the rest in the input. Empty at the end.

@@ -1,6 +1,5 @@
 // set and shopt.
 #include "builtins/arguments.h"
-#include "builtins/listing.h"
 
 namespace vshvm {
 namespace {
@@ -11,11 +10,10 @@ void printOption(Shell &shell, const ShellOptionInfo &info, bool asCommand) {
   const std::string_view name = info.name;
   const bool isOn = shell.is(info.option);
   Writer &out = shell.proc.out();
+  if (asCommand && info.option >= ShellOption::AutoCd)
+    return out.print(isOn ? "shopt -s " : "shopt -u ", name, '\n');
   if (asCommand)
-    return out.print(info.option >= ShellOption::AutoCd ? (isOn ? "shopt -s " : "shopt -u ")
-                     : isOn                             ? "set -o "
-                                                        : "set +o ",
-                     name, '\n');
+    return out.print(isOn ? "set -o " : "set +o ", name, '\n');
   out.write(name);
   out.fill(' ', kNameColumn - std::min(name.size(), kNameColumn));
   out.write(isOn ? "\ton\n" : "\toff\n");
@@ -32,65 +30,59 @@ int changeOption(Shell &shell, ShellOption option, bool on, std::string_view nam
   return 0;
 }
 
-// Nothing changes unless every letter is valid.
-bool checkLetters(Shell &shell, Words words) {
-  for (size_t i = 0; i < words.size(); ++i) {
-    const std::string_view word = words[i].text();
-    if (word.size() < 2 || word == "--" || (word[0] != '-' && word[0] != '+'))
-      break;
-    for (const char letter : word.substr(1)) {
-      if (letter == 'o' && i + 1 < words.size() && !words[i + 1].text().starts_with('-'))
-        ++i;
-      else if (letter != 'o' && !findOption(letter))
-        return !invalidOption(shell, concat(word[0], letter));
-    }
-  }
-  return true;
+// The word after -o, unless that is more options. Empty if there is none.
+std::string_view takeOptionName(LetterScanner<Value> &scanner) {
+  const std::string_view name = scanner.rest().empty() ? "" : scanner.rest()[0].text();
+  if (name.empty() || name[0] == '-' || name[0] == '+')
+    return "";
+  scanner.takeNextWord();
+  return name;
 }
 
 int runSet(Shell &shell, Words words) {
   if (words.empty())
     return printAllDefinitions(shell);
-  if (!checkLetters(shell, words))
-    return kUsageStatus;
-  bool replacesArguments = false;
-  while (!words.empty() && (words[0].text().starts_with('-') || words[0].text().starts_with('+'))) {
-    const std::string_view word = std::exchange(words, words.subspan(1))[0].view();
-    const bool isOn = word[0] == '-';
-    if (word == "-") {
-      shell.setOption(ShellOption::XTrace, false);
-      shell.setOption(ShellOption::Verbose, false);
-    }
-    if ((replacesArguments = word == "--") || word == "-")
-      break;
-    for (const char letter : word.substr(1)) {
-      const std::string_view name = letter == 'o' && !words.empty() ? words[0].text() : "";
-      if (letter == 'o' && (name.empty() || name[0] == '-' || name[0] == '+')) {
-        for (const ShellOptionInfo &info : setOptions())
-          printOption(shell, info, !isOn);
-        continue;
-      }
-      words = words.subspan(letter == 'o');
-      const std::optional<ShellOption> option = letter == 'o' ? findOption(setOptions(), name) : findOption(letter);
-      if (!option) {
-        shell.warn(name, ": invalid option name");
-        return endIfPosix(shell, kUsageStatus);
-      }
-      if (changeOption(shell, *option, isOn, name))
-        return kUsageStatus;
-    }
+  if (words[0].view() == "--") { // By far its commonest use in a loop.
+    shell.arguments = Positionals::copyOf(words.subspan(1));
+    return 0;
   }
-  if (replacesArguments || !words.empty())
-    shell.setArguments(words);
+  // Nothing changes unless every letter is valid.
+  LetterScanner checker(words, OptionSigns::AsForSet);
+  while (checker.next()) {
+    if (checker.letter() == 'o')
+      takeOptionName(checker);
+    else if (!findOption(checker.letter()))
+      return invalidOption(shell, concat(checker.sign(), checker.letter()));
+  }
+  LetterScanner scanner(words, OptionSigns::AsForSet);
+  while (scanner.next()) {
+    const bool isOn = scanner.sign() == '-', isNamed = scanner.letter() == 'o';
+    const std::string_view name = isNamed ? takeOptionName(scanner) : "";
+    if (isNamed && name.empty()) {
+      for (const ShellOptionInfo &info : setOptions())
+        printOption(shell, info, !isOn);
+      continue;
+    }
+    const std::optional<ShellOption> option = isNamed ? findOption(setOptions(), name) : findOption(scanner.letter());
+    if (!option) {
+      shell.warn(name, ": invalid option name");
+      return endIfPosix(shell, kUsageStatus);
+    }
+    if (changeOption(shell, *option, isOn, name) != 0)
+      return kUsageStatus;
+  }
+  if (scanner.terminator() == "-") {
+    shell.setOption(ShellOption::XTrace, false);
+    shell.setOption(ShellOption::Verbose, false);
+  }
+  if (scanner.terminator() == "--" || !scanner.rest().empty())
+    shell.arguments = Positionals::copyOf(scanner.rest());
   if (shell.is(ShellOption::NoExec))
     shell.unwind = shell.isSubshell ? Unwind::Exit : Unwind::Abandon;
   return 0;
 }
 
-int runShopt(Shell &shell, Words words) {
-  const Flags flags(shell, words, "psuoq");
-  if (flags.failed())
-    return kUsageStatus;
+int runShopt(Shell &shell, const Flags &flags, Words words) {
   if (flags.has('s') && flags.has('u'))
     return shell.warn("cannot set and unset shell options simultaneously");
   const std::span<const ShellOptionInfo> known = flags.has('o') ? setOptions() : shoptOptions();
@@ -104,9 +96,11 @@ int runShopt(Shell &shell, Words words) {
     const std::optional<ShellOption> option = findOption(known, word.text());
     if (!option) {
       shell.warn(word.text(), flags.has('o') ? ": invalid option name" : ": invalid shell option name");
-      status = !(flags.has('o') && changes) || status;
+      if (!flags.has('o') || !changes)
+        status = 1;
     } else if (!changes) {
-      status |= !shell.is(*option);
+      if (!shell.is(*option))
+        status = 1;
       if (!flags.has('q'))
         printOption(shell, known[static_cast<size_t>(*option) - static_cast<size_t>(known[0].option)], flags.has('p'));
     } else if (*option != ShellOption::LoginShell && *option != ShellOption::RestrictedShell) {
@@ -120,7 +114,7 @@ int runShopt(Shell &shell, Words words) {
 
 extern constexpr Builtin setBuiltin{"set", runSet, "set [-abefhkmnptuvxBCEHPT] [-o option-name] [--] [-] [arg ...]",
                                     "Change options and positional parameters, or list every variable.", true};
-extern constexpr Builtin shoptBuiltin{"shopt", runShopt, "shopt [-pqsu] [-o] [optname ...]",
+extern constexpr Builtin shoptBuiltin{"shopt", withFlags<"psuoq", runShopt>, "shopt [-pqsu] [-o] [optname ...]",
                                       "Turn further options on and off, or show them."};
 
 } // namespace vshvm

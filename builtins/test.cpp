@@ -1,18 +1,20 @@
 #include "builtins/arguments.h"
 #include "vm/kernel/test_expression.h"
+#include "vm/shell/expansion.h"
 
 namespace vshvm {
 namespace {
 
 template <bool kIsBracket> int runTest(Shell &shell, Words words) {
   // A lone file test is by far the commonest.
-  if (words.size() == 2 + kIsBracket && (!kIsBracket || words[2].view() == "]"))
-    if (const std::string_view op = words[0].view(); op.size() == 2 && op[0] == '-' && isUnaryTest(op[1]))
-      return !unaryTest(shell.proc, op[1], words[1].text());
+  const bool hasTwoWords = kIsBracket ? words.size() == 3 && words[2].view() == "]" : words.size() == 2;
+  const std::string_view op = hasTwoWords ? words[0].view() : "";
+  if (op.size() == 2 && op[0] == '-' && isUnaryTest(op[1]))
+    return !unaryTest(shell.proc, op[1], words[1].text());
   String error;
   const int status =
       evaluateTest(shell.proc, textsOf(words), kIsBracket, error,
-                   [&](char letter, std::string_view operand) { return shell.testShell(letter, operand); });
+                   [&](char letter, std::string_view operand) { return testShell(shell, letter, operand); });
   if (!error.empty())
     shell.warn(error);
   return status;

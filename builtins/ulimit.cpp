@@ -63,9 +63,13 @@ void printLimit(Shell &shell, const Resource &resource, bool isHard, bool isLabe
 int changeLimit(Shell &shell, const Resource &resource, std::string_view text, bool setsSoft, bool setsHard) {
   ResourceLimits::Entry limit = limitOf(shell.proc, resource);
   const std::optional<int64_t> number = isAllDigits(text) ? parseInteger(text) : std::nullopt;
-  if (!number && text != "unlimited" && text != "soft" && text != "hard")
+  uint64_t value = kUnlimited;
+  if (number)
+    value = *number;
+  else if (text == "soft" || text == "hard")
+    value = text == "soft" ? limit.soft : limit.hard;
+  else if (text != "unlimited")
     return shell.warn(text, ": invalid number");
-  const uint64_t value = number ? *number : text == "soft" ? limit.soft : text == "hard" ? limit.hard : kUnlimited;
   const uint64_t block = shell.is(ShellOption::Posix) ? 512 : 1024;
   if (number && resource.letter == 'f' && value > kUnlimited / block)
     return shell.warn(text, ": limit out of range");
@@ -73,8 +77,9 @@ int changeLimit(Shell &shell, const Resource &resource, std::string_view text, b
     return shell.warn(resource.description,
                       ": cannot modify limit: ", Error(setsHard && value > limit.hard ? EPERM : EINVAL).message());
   limit = {resource.letter, setsSoft ? value : limit.soft, setsHard ? value : limit.hard};
-  Ref<ResourceLimits> &shared = shell.proc.resourceLimits;
-  ResourceLimits &limits = shared ? shared.edit() : *(shared = makeRef<ResourceLimits>());
+  if (!shell.proc.resourceLimits)
+    shell.proc.resourceLimits = makeRef<ResourceLimits>();
+  ResourceLimits &limits = shell.proc.resourceLimits.edit();
   std::erase_if(limits.entries, [&](const ResourceLimits::Entry &entry) { return entry.letter == resource.letter; });
   limits.entries.push_back(limit);
   if (resource.letter == 'f')
@@ -89,23 +94,24 @@ int changeLimit(Shell &shell, const Resource &resource, std::string_view text, b
 int runUlimit(Shell &shell, Words words) {
   Vector<std::pair<const Resource *, std::optional<std::string_view>>> requests;
   String modes;
-  for (; !words.empty() && words[0].text().starts_with('-') && words[0].view().size() > 1; words = words.subspan(1)) {
-    if (words[0].view() == "--") {
-      words = words.subspan(1);
-      break;
+  LetterScanner scanner(words);
+  while (scanner.next()) {
+    if (contains("aSH", scanner.letter())) {
+      modes += scanner.letter();
+      continue;
     }
-    const std::string_view letters = words[0].view().substr(1);
-    for (const char letter : letters) {
-      if (contains("aSH", letter))
-        modes += letter;
-      else if (const Resource *resource = findResource(letter))
-        requests.emplace_back(resource, std::nullopt);
-      else
-        return invalidOption(shell, concat('-', letter));
-    }
-    if (findResource(letters.back()) && words.size() > 1 && !words[1].text().starts_with('-'))
-      requests.back().second = (words = words.subspan(1))[0].view();
+    const Resource *resource = findResource(scanner.letter());
+    if (!resource)
+      return invalidOption(shell, concat('-', scanner.letter()));
+    // The value is optional.
+    std::optional<std::string_view> value;
+    if (scanner.offsetInWord() != 0)
+      value = scanner.takeRestOfWord();
+    else if (!scanner.rest().empty() && !scanner.rest()[0].text().starts_with('-'))
+      value = scanner.takeNextWord()->text();
+    requests.emplace_back(resource, value);
   }
+  words = scanner.rest();
   const bool isHard = contains(modes, 'H'), isSoft = contains(modes, 'S');
   if (contains(modes, 'a')) {
     for (const Resource &resource : kResources)

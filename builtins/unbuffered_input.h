@@ -9,7 +9,8 @@ namespace vshvm {
 // OpenFile::unread(), and does so before other jobs get a turn, since they may read too.
 inline Result<Chunk> readAtHand(Process &proc, OpenFile &file) {
   Result<Chunk> chunk = file.read(proc);
-  if (const size_t most = bufferSize(SIZE_MAX); chunk->size() > most) {
+  const size_t most = bufferSize(SIZE_MAX);
+  if (chunk->size() > most) {
     file.unread(chunk->slice(most));
     return chunk->slice(0, most);
   }

@@ -12,8 +12,9 @@ using Operator = ArithmeticOperator;
 
 namespace {
 
-size_t holeAt(std::string_view text, size_t offset) {
-  return static_cast<unsigned char>(text[offset + 1]) - kFirstHole;
+// How many more subscripts are open after the text than before it.
+int bracketBalance(std::string_view text) {
+  return static_cast<int>(std::count(text.begin(), text.end(), '[') - std::count(text.begin(), text.end(), ']'));
 }
 
 uint16_t comparisonOf(Operator op) {
@@ -78,43 +79,44 @@ void Compiler::pushHoles(Template &source) {
   }
 }
 
-void Compiler::pickHole(const Template &source, size_t index) {
-  emit(Op::Pick, height_ - 1 - source.firstHole - static_cast<int>(index));
+// How far below the top of the stack its value is.
+int Compiler::depthOfHole(const Template &source, int index) const {
+  CHECK(index < std::ssize(source.holes) && source.firstHole + index < height_);
+  return height_ - 1 - source.firstHole - index;
 }
 
-// Returns how many tests it took.
-int Compiler::requireIntegers(const Template &source, std::string_view text, Label &otherwise) {
-  int depth = 0, count = 0;
-  for (size_t i = 0; i < text.size() && !source.holes.empty(); ++i) {
-    depth += (text[i] == '[') - (text[i] == ']');
-    if (text[i] != kHole)
-      continue;
-    const size_t index = holeAt(text, i++);
+// Tests each hole that is not inside a subscript, and returns whether there was any.
+bool Compiler::requireIntegers(const Template &source, std::string_view text, Label &otherwise) {
+  bool hasTests = false;
+  int depth = 0;
+  for (size_t hole = source.findHole(text); hole != kNotFound; hole = source.findHole(text)) {
+    depth += bracketBalance(text.substr(0, hole));
     if (depth <= 0) {
-      emitJump(Op::RequireInteger, otherwise, height_ - 1 - source.firstHole - static_cast<int>(index));
-      ++count;
+      emitJump(Op::RequireInteger, otherwise, depthOfHole(source, holeAt(text, hole)));
+      hasTests = true;
     }
+    text.remove_prefix(hole + 2);
   }
-  return count;
+  return hasTests;
 }
 
 // A subscript in text that is compiled later gets expanded again, so what was expanded into one is escaped.
 void Compiler::fillHoles(const Template &source, std::string_view text) {
-  int count = 0, depth = 0;
-  for (size_t hole; !source.holes.empty() && (hole = text.find(kHole)) != kNotFound; text.remove_prefix(hole + 2)) {
+  const int start = height_;
+  int depth = 0;
+  for (size_t hole = source.findHole(text); hole != kNotFound; hole = source.findHole(text)) {
     const std::string_view before = text.substr(0, hole);
-    depth +=
-        static_cast<int>(std::count(before.begin(), before.end(), '[') - std::count(before.begin(), before.end(), ']'));
+    depth += bracketBalance(before);
     if (!before.empty())
       pushText(before);
-    pickHole(source, holeAt(text, hole));
+    emit(Op::Pick, depthOfHole(source, holeAt(text, hole)));
     if (depth > 0)
       emit(Op::Escape, 0, 0, static_cast<uint16_t>(Escaping::Subscript));
-    count += 1 + !before.empty();
+    text.remove_prefix(hole + 2);
   }
   if (!text.empty())
     pushText(text);
-  concatenate(count + !text.empty());
+  concatenate(height_ - start);
 }
 
 void Compiler::arithmetic(const Part *parts, bool isCommand) {
@@ -137,7 +139,7 @@ void Compiler::arithmetic(const Part *parts, bool isCommand) {
   if (!error.empty())
     tree = nullptr;
   Label otherwise, end;
-  const bool needsText = !tree || requireIntegers(source, source.text, otherwise) > 0;
+  const bool needsText = !tree || requireIntegers(source, source.text, otherwise);
   if (tree)
     expression(source, *tree);
   if (tree && needsText) {
@@ -208,25 +210,26 @@ void Compiler::truth(const Template &source, const Expression &node) {
 void Compiler::operation(const Template &source, const Expression &node) {
   const Op op = opcodeOf(node.op);
   const int64_t number = node.right->number;
-  if (node.right->kind == Expression::Kind::Number && number >= 0 && number <= INT32_MAX) {
-    const auto operand = static_cast<int32_t>(number);
-    const bool divides = (op == Op::Divide || op == Op::Remainder) && operand > 0;
-    if (op == Op::Add || op == Op::Subtract)
-      return void(emit(Op::AddInteger, op == Op::Add ? operand : -operand));
-    if (op == Op::Multiply || divides)
-      return void(emit(!divides           ? Op::MultiplyInteger
-                       : op == Op::Divide ? Op::DivideInteger
-                                          : Op::RemainderInteger,
-                       operand));
-    if (op == Op::Compare)
-      return void(emit(Op::CompareInteger, operand, 0, comparisonOf(node.op)));
+  const bool isSmall = node.right->kind == Expression::Kind::Number && number >= 0 && number <= INT32_MAX;
+  const auto operand = static_cast<int32_t>(number);
+  const bool divides = op == Op::Divide || op == Op::Remainder;
+  if (isSmall && (op == Op::Add || op == Op::Subtract)) {
+    emit(Op::AddInteger, op == Op::Add ? operand : -operand);
+  } else if (isSmall && op == Op::Multiply) {
+    emit(Op::MultiplyInteger, operand);
+  } else if (isSmall && divides && operand > 0) {
+    emit(op == Op::Divide ? Op::DivideInteger : Op::RemainderInteger, operand);
+  } else if (isSmall && op == Op::Compare) {
+    emit(Op::CompareInteger, operand, 0, comparisonOf(node.op));
+  } else if (divides || op == Op::Power) {
+    expression(source, *node.right);
+    const std::string_view problem = divides ? "division by 0" : "exponent less than 0";
+    emit(op, addText(describeArithmeticError(source.text, problem, node.errorToken)),
+         source.holes.empty() ? -1 : depthOfHole(source, 0));
+  } else {
+    expression(source, *node.right);
+    emit(op, 0, 0, comparisonOf(node.op));
   }
-  expression(source, *node.right);
-  if (op != Op::Divide && op != Op::Remainder && op != Op::Power)
-    return void(emit(op, 0, 0, comparisonOf(node.op)));
-  const std::string_view problem = op == Op::Power ? "exponent less than 0" : "division by 0";
-  emit(op, addText(describeArithmeticError(source.text, problem, node.errorToken)),
-       source.holes.empty() ? -1 : height_ - 1 - source.firstHole);
 }
 
 // An assignment, increment or decrement.
@@ -236,7 +239,7 @@ void Compiler::update(const Template &source, const Expression &node) {
   const int32_t name = addName(target.name);
   const auto step = static_cast<int32_t>(node.number);
   if (!assigns && !target.hasSubscript)
-    return void(emit(Op::Increment, name, step, isPost));
+    return emit(Op::Increment, name, step, isPost);
   const bool reads = !assigns || node.op != Operator::None;
   if (target.hasSubscript)
     subscriptText(source, target.name, target.subscript);
@@ -262,7 +265,7 @@ void Compiler::expression(const Template &source, const Expression &node) {
   Label other, end;
   switch (node.kind) {
   case Expression::Kind::Number: return pushInteger(node.number);
-  case Expression::Kind::Hole: return pickHole(source, node.number);
+  case Expression::Kind::Hole: return emit(Op::Pick, depthOfHole(source, static_cast<int>(node.number)));
   case Expression::Kind::Variable:
     if (node.hasSubscript)
       subscriptText(source, node.name, node.subscript);

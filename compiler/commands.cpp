@@ -18,10 +18,18 @@ bool hasProcessInCondition(const Condition *first) {
   return false;
 }
 
+bool hasProcessInCase(const Case &node) {
+  for (const CaseItem *item = node.items; item; item = item->next)
+    if (substitutesProcess(item->patterns))
+      return true;
+  return substitutesProcess(node.subject);
+}
+
+// A process substitution's descriptor is closed with the scope of its command.
 bool needsScope(const Node &node) {
   switch (node.kind) {
   case Node::Kind::For: return node.redirects || substitutesProcess(node.as<For>().words);
-  case Node::Kind::Case: return node.redirects || substitutesProcess(node.as<Case>().subject);
+  case Node::Kind::Case: return node.redirects || hasProcessInCase(node.as<Case>());
   case Node::Kind::Conditional: return node.redirects || hasProcessInCondition(node.as<Conditional>().condition);
   default: return node.redirects;
   }
@@ -32,11 +40,11 @@ bool needsScope(const Node &node) {
 void Compiler::checkStatus() {
   if (isTested_)
     return;
-  Instruction &last = program_->code.back();
-  const bool canCheck = last.op == Op::Call || last.op == Op::Test || last.op == Op::ArithmeticStatus ||
-                        last.op == Op::ConditionStatus || last.op == Op::DeclareLocals;
+  const Op op = last().op;
+  const bool canCheck = op == Op::Call || op == Op::Test || op == Op::ArithmeticStatus || op == Op::ConditionStatus ||
+                        op == Op::DeclareLocals;
   if (canCheck && lastLabel_ != here())
-    last.flags |= Instruction::kChecks;
+    last().flags |= Instruction::kChecks;
   else
     emit(Op::CheckStatus);
 }
@@ -60,9 +68,8 @@ void Compiler::list(const Node *items, bool isLast) {
 }
 
 void Compiler::testedList(const Node *items) {
-  const bool wasTested = std::exchange(isTested_, true);
+  const Override tested(isTested_, true);
   list(items, false);
-  isTested_ = wasTested;
 }
 
 void Compiler::command(const Node &node, bool isLast) {
@@ -141,9 +148,10 @@ void Compiler::compound(const Node &node, bool isLast) {
 void Compiler::andOr(const List &node, bool isLast) {
   Label next;
   for (const Node *item = node.items; item; item = item->next) {
-    const bool wasTested = std::exchange(isTested_, isTested_ || item->next);
-    command(*item, isLast && !item->next);
-    isTested_ = wasTested;
+    {
+      const Override tested(isTested_, isTested_ || item->next);
+      command(*item, isLast && !item->next);
+    }
     bind(next);
     if (item->next)
       emitJump(item->separator == Separator::And ? Op::JumpIfFailed : Op::JumpIfSucceeded, next);
@@ -151,7 +159,7 @@ void Compiler::andOr(const List &node, bool isLast) {
 }
 
 void Compiler::pipeline(const Pipeline &node) {
-  const bool wasTested = std::exchange(isTested_, isTested_ || node.negated);
+  const Override tested(isTested_, isTested_ || node.negated);
   if (node.timed)
     emit(Op::BeginTiming);
   if (node.stages->next)
@@ -162,11 +170,11 @@ void Compiler::pipeline(const Pipeline &node) {
     emit(Op::EndTiming, 0, 0, node.portableTime);
   if (node.stages->next)
     checkStatus();
-  isTested_ = wasTested;
+  const Node::Kind kind = node.stages->kind;
+  const bool invertsPipeStatus =
+      !node.stages->next && (kind == Node::Kind::Arithmetic || kind == Node::Kind::Conditional);
   if (node.negated)
-    emit(Op::InvertStatus, 0, 0,
-         !node.stages->next &&
-             (node.stages->kind == Node::Kind::Arithmetic || node.stages->kind == Node::Kind::Conditional));
+    emit(Op::InvertStatus, 0, 0, invertsPipeStatus);
 }
 
 void Compiler::stage(const Node &node, uint16_t bits) {
@@ -204,13 +212,13 @@ void Compiler::ifCommand(const If &node) {
     list(branch->then, false);
     emitJump(Op::Jump, end);
     bind(otherwise);
-    const Node *rest = std::exchange(branch, nullptr)->otherwise;
+    const Node *rest = branch->otherwise;
+    const bool isElif = rest && rest->kind == Node::Kind::If && !rest->next && !rest->redirects &&
+                        rest->separator != Separator::Background;
+    branch = isElif ? &rest->as<If>() : nullptr;
     if (!rest)
       emit(Op::SetStatus, 0);
-    else if (rest->kind == Node::Kind::If && !rest->next && !rest->redirects &&
-             rest->separator != Separator::Background)
-      branch = &rest->as<If>();
-    else
+    else if (!isElif)
       list(rest, false);
   }
   bind(end);

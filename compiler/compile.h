@@ -32,6 +32,8 @@ enum class Fragment : uint8_t {
 };
 Ref<Program> compileFragment(std::string_view text, Fragment fragment, const ParseSettings &settings);
 
+// Whether every operand is in range, and no body can be left but by its Return. The VM relies on this.
+bool verify(const Program &program);
 // With the source's lines among the instructions.
 void disassemble(String &out, const Program &program, std::string_view source);
 

@@ -35,20 +35,29 @@ Compiler::Compiler(const ParseSettings &settings, size_t sourceSize)
   program_->bodies.emplace_back();
 }
 
-Instruction &Compiler::emit(Op op, int32_t a, int32_t b, uint16_t c) {
+void Compiler::emit(Op op, int32_t a, int32_t b, uint16_t c) {
   height_ += kHeightChange[static_cast<size_t>(op)];
   mostHeight_ = std::max(mostHeight_, height_);
-  const uint8_t flags = std::exchange(nextFlags_, 0) | (isTested_ ? Instruction::kTested : 0);
-  return program_->code.emplace_back(Instruction{op, flags, c, a, b});
+  const uint8_t flags = nextFlags_ | (isTested_ ? Instruction::kTested : 0);
+  nextFlags_ = 0;
+  program_->code.push_back({op, flags, c, a, b});
 }
 
 void Compiler::emitJump(Op op, Label &label, int32_t a, uint16_t c) {
-  emit(op, a, std::exchange(label.lastJump, here()), c);
+  const int32_t previous = label.lastJump;
+  label.lastJump = here();
+  emit(op, a, previous, c);
 }
 
+// The label can then be used again.
 void Compiler::bind(Label &label) {
-  for (int32_t jump = std::exchange(label.lastJump, -1); jump >= 0; lastLabel_ = here())
-    jump = std::exchange(program_->code[jump].b, here() - jump);
+  while (label.lastJump >= 0) {
+    Instruction &jump = program_->code[label.lastJump];
+    const int32_t distance = here() - label.lastJump;
+    label.lastJump = jump.b;
+    jump.b = distance;
+    lastLabel_ = here();
+  }
 }
 
 int32_t Compiler::addConstant(Value value) {
@@ -128,9 +137,10 @@ void Compiler::endBody(uint32_t index) {
   emit(Op::Return);
   // Two more, for the name and the bracket that an inlined command may need after all.
   program_->bodies[index] = {static_cast<uint32_t>(bodyEntry_), static_cast<uint32_t>(here() - bodyEntry_),
-                             static_cast<uint32_t>(std::exchange(mostHeight_, 0) + 2)};
+                             static_cast<uint32_t>(mostHeight_ + 2)};
   bodyEntry_ = here();
   height_ = 0;
+  mostHeight_ = 0;
 }
 
 void Compiler::compileDeferred(const Deferred &body) {
@@ -159,6 +169,7 @@ Ref<Program> Compiler::finish() {
     compileDeferred(body);
     endBody(body.index);
   }
+  CHECK(verify(*program_));
   return std::move(program_);
 }
 
@@ -176,11 +187,12 @@ CompiledCommands Compiler::commands(std::string_view source, SourcePosition star
     }
     if (items || failure)
       emit(Op::NextCommand, static_cast<int32_t>(end.offset), end.line);
-    for (const SyntaxWarning &warning : std::exchange(parser.warnings, {}))
+    for (const SyntaxWarning &warning : parser.warnings)
       emit(Op::Warn, addText(warning.message), warning.line);
+    parser.warnings.clear();
     if (failure) {
       emitSyntaxError(failure->message, failure->line);
-      program_->code.back().c = failure->keepsStatus;
+      last().c = failure->keepsStatus;
     }
     end = items ? parser.position() : SourcePosition{source.size(), end.line};
     if (items)
@@ -231,8 +243,8 @@ std::optional<size_t> completeCommandLength(std::string_view source, const Parse
     return error.needsMore ? std::nullopt : std::optional(source.size());
   }
   const size_t length = parser.position().offset;
-  return !parser.warnings.empty() || (length == source.size() && source.ends_with("\\\n")) ? std::nullopt
-                                                                                           : std::optional(length);
+  const bool needsMore = !parser.warnings.empty() || (length == source.size() && source.ends_with("\\\n"));
+  return needsMore ? std::nullopt : std::optional(length);
 }
 
 Ref<Program> compileFragment(std::string_view text, Fragment fragment, const ParseSettings &settings) {

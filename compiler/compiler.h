@@ -1,6 +1,14 @@
-// Syntax tree to bytecode. The methods are in one file for each subject.
+// Syntax tree to bytecode, in one pass. The methods are in one file for each subject.
+//
+// - `height_` follows the stack as the code will run, counting a word that may become many fields as one. emit()
+// applies
+//   the change that opcodes.def gives, and its caller adds whatever depends on the operands or on a jump.
+// - A body's highest `height_` is the room that its frame keeps, and pushes within that are not checked.
+// - Every label is bound before it goes out of scope, and within the same body.
 #pragma once
 
+#include "base/check.h"
+#include "base/override.h"
 #include "base/switches.h"
 #include "compiler/compile.h"
 #include "frontend/arithmetic.h"
@@ -40,11 +48,14 @@ private:
     llvm::SmallVector<const syntax::Part *, 4> holes; // No more than kMostHoles.
     int firstHole = 0;                                // The stack height before them.
     bool isUnquoted = false;                          // Subscripts in it need no further expansion.
+
+    size_t findHole(std::string_view part) const { return holes.empty() ? kNotFound : part.find(kHole); }
   };
   class WordBuilder;
 
   // compiler.cpp
-  Instruction &emit(Op op, int32_t a = 0, int32_t b = 0, uint16_t c = 0);
+  void emit(Op op, int32_t a = 0, int32_t b = 0, uint16_t c = 0);
+  Instruction &last() { return program_->code.back(); }
   void emitJump(Op op, Label &label, int32_t a = 0, uint16_t c = 0);
   void bind(Label &label);
   int32_t here() const { return static_cast<int32_t>(program_->code.size()); }
@@ -114,6 +125,7 @@ private:
     uint16_t bits;
   };
   static bool mayBeList(const syntax::Parameter &parameter);
+  static Op loadFor(uint16_t bits);
   static bool isConditional(const syntax::Parameter &parameter);
   Reference reference(const syntax::Parameter &parameter);
   void emitReference(Op op, Reference reference, int32_t b = 0, uint16_t moreBits = 0);
@@ -130,8 +142,8 @@ private:
   void subscript(std::string_view name, const syntax::Part *parts);
   bool makeTemplate(const syntax::Part *parts, Template &result);
   void pushHoles(Template &source);
-  void pickHole(const Template &source, size_t index);
-  int requireIntegers(const Template &source, std::string_view text, Label &otherwise);
+  int depthOfHole(const Template &source, int index) const;
+  bool requireIntegers(const Template &source, std::string_view text, Label &otherwise);
   void fillHoles(const Template &source, std::string_view text);
   void subscriptText(const Template &source, std::string_view name, std::string_view text);
   void expression(const Template &source, const syntax::Expression &node);

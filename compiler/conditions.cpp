@@ -6,13 +6,13 @@ namespace vshvm {
 using namespace syntax;
 
 uint16_t Compiler::comparisonFor(std::string_view op) {
-  return op == "-eq"   ? kEqual
-         : op == "-ne" ? kLess | kGreater
-         : op == "-lt" ? kLess
-         : op == "-le" ? kLess | kEqual
-         : op == "-gt" ? kGreater
-         : op == "-ge" ? kGreater | kEqual
-                       : 0;
+  static constexpr std::pair<std::string_view, uint16_t> kComparisons[] = {
+      {"-eq", kEqual},         {"-ne", kLess | kGreater}, {"-lt", kLess},
+      {"-le", kLess | kEqual}, {"-gt", kGreater},         {"-ge", kGreater | kEqual}};
+  for (const auto &[spelling, outcomes] : kComparisons)
+    if (op == spelling)
+      return outcomes;
+  return 0;
 }
 
 void Compiler::conditional(const Conditional &node) {
@@ -47,7 +47,7 @@ void Compiler::condition(const Condition &node, bool isNegated) {
     return bind(end);
   }
   if (isNegated)
-    program_->code.back().flags |= Instruction::kIsNegated;
+    last().flags |= Instruction::kIsNegated;
 }
 
 void Compiler::comparison(const Condition &node) {

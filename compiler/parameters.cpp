@@ -18,34 +18,39 @@ bool Compiler::isConditional(const Parameter &parameter) {
 // Also pushes the subscript, if there is one.
 Compiler::Reference Compiler::reference(const Parameter &parameter) {
   const std::string_view name = parameter.name;
-  const uint16_t bits = parameter.indirect ? kIsIndirect : 0;
+  uint16_t bits = parameter.indirect ? kIsIndirect : 0;
   if (isDigit(name[0])) {
     const int64_t position = std::min<int64_t>(parseInteger(name).value_or(INT32_MAX), INT32_MAX);
     return {static_cast<int32_t>(position), static_cast<uint16_t>(bits | kIsPositional)};
   }
   if (!isNameStart(name[0]))
     return {name[0], static_cast<uint16_t>(bits | kIsSpecial)};
-  if (parameter.hasSubscript)
+  if (parameter.hasSubscript) {
     subscript(name, parameter.subscript);
-  const uint16_t selection = parameter.hasSubscript ? kHasSubscript
-                             : parameter.all == '@' ? kTakesEach
-                             : parameter.all == '*' ? kTakesJoined
-                                                    : 0;
-  return {addName(name), static_cast<uint16_t>(bits | selection)};
+    bits |= kHasSubscript;
+  } else if (parameter.all) {
+    bits |= parameter.all == '@' ? kTakesEach : kTakesJoined;
+  }
+  return {addName(name), bits};
 }
 
 void Compiler::emitReference(Op op, Reference reference, int32_t b, uint16_t moreBits) {
   emit(op, reference.operand, b, reference.bits | moreBits);
-  height_ -= reference.bits & kHasSubscript && op != Op::LoadElement;
+  if (reference.bits & kHasSubscript && op != Op::LoadElement)
+    --height_;
+}
+
+Op Compiler::loadFor(uint16_t bits) {
+  switch (bits) {
+  case 0: return Op::LoadVariable;
+  case kHasSubscript: return Op::LoadElement;
+  case kIsPositional: return Op::LoadPositional;
+  default: return Op::Load;
+  }
 }
 
 void Compiler::load(Reference reference, uint16_t moreBits) {
-  const Op op = !takesQuickPaths()                ? Op::Load
-                : reference.bits == 0             ? Op::LoadVariable
-                : reference.bits == kHasSubscript ? Op::LoadElement
-                : reference.bits == kIsPositional ? Op::LoadPositional
-                                                  : Op::Load;
-  emitReference(op, reference, 0, moreBits);
+  emitReference(takesQuickPaths() ? loadFor(reference.bits) : Op::Load, reference, 0, moreBits);
 }
 
 void Compiler::parameter(const Parameter &parameter, bool quoted) {
@@ -84,10 +89,11 @@ void Compiler::applyPattern(const Parameter &parameter, Reference reference) {
   if (parameter.op == Operator::ChangeCase) {
     emit(Op::ChangeCase, search, parameter.doubled, parameter.letter);
   } else if (parameter.op == Operator::Replace) {
-    height_ += search < 0;
+    const int underneath = search < 0 ? 1 : 0; // The pattern waits on the stack while the replacement is made.
+    height_ += underneath;
     text(parameter.second, Tildes::AtStart, Escaping::Replacement);
     emit(Op::Replace, search, 0, parameter.letter);
-    height_ -= search < 0;
+    height_ -= underneath;
   } else {
     emit(parameter.op == Operator::RemovePrefix ? Op::RemovePrefix : Op::RemoveSuffix, search, 0, parameter.doubled);
   }
@@ -105,7 +111,8 @@ void Compiler::substring(const Parameter &parameter, Reference reference) {
     emitReference(Op::Slice, reference, parameter.hasSecond);
   else
     emit(Op::Substring, 0, parameter.hasSecond);
-  height_ -= parameter.hasSecond;
+  if (parameter.hasSecond)
+    --height_;
   bind(end);
 }
 
@@ -126,7 +133,7 @@ void Compiler::defaultOrFail(const Parameter &parameter, Reference reference, bo
   emitJump(Op::Jump, end);
   bind(isSet);
   height_ = height;
-  slide(parameter.hasSubscript);
+  slide(parameter.hasSubscript ? 1 : 0);
   bind(end);
 }
 

@@ -19,13 +19,12 @@ void appendEscaped(String &out, std::string_view text, Escaping escaping) {
   case Escaping::Pattern: appendEscapedPattern(out, text); break;
   case Escaping::Regex: appendEscapedRegex(out, text); break;
   case Escaping::Replacement:
-    for (const char c : text)
-      out.append(c == '&' || c == '\\', '\\').push_back(c);
-    break;
   case Escaping::Subscript:
-    for (const char c : text)
-      out.append(contains("$`'\"\\[]", c), '\\').push_back(c);
-    break;
+    for (const char c : text) {
+      if (escaping == Escaping::Subscript ? contains("$`'\"\\[]", c) : c == '&' || c == '\\')
+        out += '\\';
+      out += c;
+    }
   }
 }
 

@@ -44,10 +44,10 @@ struct Instruction {
 };
 
 // Operand C of a Reference. Operand A is a name, a position, or the character of a special parameter.
-inline constexpr uint16_t kIsPositional = 1, kIsSpecial = 2, kHasSubscript = 4, kTakesEach = 8, kTakesJoined = 16,
-                          kIsIndirect = 32,
-                          kMayBeUnset = 64, // `set -u` does not apply.
-    kKeepsUnset = 128;                      // It is not turned into empty text.
+inline constexpr uint16_t kIsPositional = 1, kIsSpecial = 2, kHasSubscript = 4, kTakesEach = 8, kTakesJoined = 16;
+inline constexpr uint16_t kIsIndirect = 32;
+inline constexpr uint16_t kMayBeUnset = 64;  // `set -u` does not apply.
+inline constexpr uint16_t kKeepsUnset = 128; // It is not turned into empty text.
 
 // A Comparison is the set of outcomes for which it holds.
 inline constexpr uint16_t kLess = 1, kEqual = 2, kGreater = 4;

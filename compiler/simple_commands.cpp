@@ -27,11 +27,10 @@ bool hasPartBetween(const Part *first, Part::Kind lowest, Part::Kind highest) {
 }
 
 bool hasPartBetween(const Word *first, Part::Kind lowest, Part::Kind highest) {
+  const auto within = [&](const auto *start) { return start && hasPartBetween(start, lowest, highest); };
   for (const Word *word = first; word; word = word->next) {
     const Assignment *node = word->assignment;
-    if (node ? hasPartBetween(node->value, lowest, highest) || hasPartBetween(node->subscript, lowest, highest) ||
-                   hasPartBetween(node->elements, lowest, highest)
-             : hasPartBetween(word->parts, lowest, highest))
+    if (node ? within(node->value) || within(node->subscript) || within(node->elements) : within(word->parts))
       return true;
   }
   return false;
@@ -76,8 +75,8 @@ void Compiler::simple(const Simple &node, bool isLast) {
   nextFlags_ |= Instruction::kTracesArguments;
   for (const Redirect *each = node.redirects; each; each = each->next)
     redirect(*each, failure);
-  Instruction &call = emit(Op::Call, isConstantName(name) ? addName(name) : -1);
-  call.flags |= (isLast ? Instruction::kIsLast : 0) | (hasScope ? Instruction::kHasScope : 0);
+  emit(Op::Call, isConstantName(name) ? addName(name) : -1);
+  last().flags |= (isLast ? Instruction::kIsLast : 0) | (hasScope ? Instruction::kHasScope : 0);
   bind(failure);
   if (hasScope)
     emit(Op::EndScope);
@@ -90,8 +89,8 @@ void Compiler::assignments(const Simple &node) {
     emit(Op::BeginAssigning);
   for (const Word *word = node.assignments; word; word = word->next)
     assignment(*word);
-  if (!substitutes && takesQuickPaths() && node.assignments && program_->code.back().op == Op::Store) {
-    program_->code.back().op = Op::Assign;
+  if (!substitutes && takesQuickPaths() && node.assignments && last().op == Op::Store) {
+    last().op = Op::Assign;
     return;
   }
   emit(Op::EndAssigning, 0, 0, substitutes);
@@ -183,8 +182,11 @@ bool Compiler::inlineTest(const Word *first) {
   llvm::SmallVector<const Word *, 5> words;
   for (const Word *word = first->next; word && words.size() < 5; word = word->next)
     words.push_back(word);
-  if (isBracket && (words.empty() || words.size() == 5 || words.pop_back_val()->plainText() != "]"))
-    return false;
+  if (isBracket) {
+    if (words.empty() || words.size() == 5 || words.back()->plainText() != "]")
+      return false;
+    words.pop_back();
+  }
   uint16_t kind = 0;
   if (words.size() == 3) {
     const std::string_view op = words[1]->plainText();
@@ -192,7 +194,9 @@ bool Compiler::inlineTest(const Word *first) {
     if ((op == "=" || op == "==" || op == "!=") && isOneField(*words[0]) && isOneField(*words[2]))
       kind = op == "!=" ? kDifferentText : kSameText;
   } else if (words.size() == 2 && isOneField(*words[1])) {
-    kind = words[0]->plainText() == "-z" ? kEmptyText : words[0]->plainText() == "-n" ? kSomeText : 0;
+    const std::string_view op = words[0]->plainText();
+    if (op == "-z" || op == "-n")
+      kind = op == "-z" ? kEmptyText : kSomeText;
   }
   if (!kind)
     return false;
@@ -210,8 +214,7 @@ bool Compiler::inlineLocals(const Word *first) {
   for (const Word *word = first->next; word; word = word->next) {
     const std::string_view start = word->parts && word->parts->kind == Part::Kind::Literal ? word->parts->text : "";
     const size_t length = nameLength(start);
-    const bool isSimple =
-        length == start.size() ? length > 0 && !word->parts->next : length > 0 && start[length] == '=';
+    const bool isSimple = length > 0 && (length == start.size() ? !word->parts->next : start[length] == '=');
     if (!isSimple || names.size() == kMostInlineLocals || hasBraceExpansion(word->source))
       return false;
     names.push_back(start.substr(0, length));
@@ -234,9 +237,8 @@ bool Compiler::inlineLocals(const Word *first) {
 void Compiler::redirect(const Redirect &node, Label &failure) {
   const int height = height_;
   if (node.isHereDocument()) {
-    isInDocument_ = true;
+    const Override inside(isInDocument_, true);
     text(node.body, Tildes::None);
-    isInDocument_ = false;
   } else if (node.kind == RedirectKind::HereString) {
     text(node.target->parts);
   } else if (isOneField(*node.target)) {
@@ -249,7 +251,8 @@ void Compiler::redirect(const Redirect &node, Label &failure) {
   if (!node.variable.empty())
     pushText(node.variable);
   emitJump(Op::Redirect, failure, node.variable.empty() ? node.descriptor : -1, static_cast<uint16_t>(node.kind));
-  program_->code.back().flags |= &node == lastOfProcess_ ? Instruction::kIsLast : 0;
+  if (&node == lastOfProcess_)
+    last().flags |= Instruction::kIsLast;
   height_ = height;
 }
 

@@ -25,7 +25,8 @@ Value::Value(const Chunk &bytes) {
 void Value::release(uint64_t pointer, Tag tag) noexcept {
   // NOLINTBEGIN(performance-no-int-to-ptr)
   if (tag == Tag::LongText) {
-    if (auto *block = reinterpret_cast<Block *>(pointer); block->release())
+    auto *block = reinterpret_cast<Block *>(pointer);
+    if (block->release())
       Block::destroy(block);
   } else {
     Ref<ValueList>::adopt(reinterpret_cast<ValueList *>(pointer));
@@ -35,7 +36,8 @@ void Value::release(uint64_t pointer, Tag tag) noexcept {
 
 bool Value::parsePlainDecimal(std::string_view text, int64_t &result) {
   const bool isNegative = text.starts_with('-');
-  text.remove_prefix(isNegative);
+  if (isNegative)
+    text.remove_prefix(1);
   if (text.empty() || text.size() > kLongestPlainDecimal || (text[0] == '0' && (isNegative || text.size() > 1)))
     return false;
   int64_t magnitude = 0;
@@ -97,15 +99,18 @@ String describeCompound(const Value &compound, void (*appendItem)(String &, std:
   const std::span<const Value> items = compound.list().items;
   String text = concat(*ValueText(items[0]), '(');
   for (size_t i = 1; i < items.size(); ++i) {
-    text.append(i > 1, ' ');
+    if (i > 1)
+      text += ' ';
     if (items[i].isKeyMark()) {
-      appendItem(text += '[', *ValueText(items[i + 1]));
+      text += '[';
+      appendItem(text, *ValueText(items[i + 1]));
       text += items[i].tag() == Value::Tag::Key ? "]=" : "]+=";
       i += 2;
     }
     appendItem(text, *ValueText(items[i]));
   }
-  return text += ')';
+  text += ')';
+  return text;
 }
 
 void Value::becomeText() {
@@ -123,13 +128,15 @@ void Value::append(std::string_view more) {
   const size_t size = old.size() + more.size();
   if (size <= kMostInline) {
     char joined[kMostInline];
-    more.copy(joined + old.copy(joined, old.size()), more.size());
+    old.copy(joined, old.size());
+    more.copy(joined + old.size(), more.size());
     return setInline({joined, size});
   }
   if (tag() != Tag::LongText || block()->isShared() || offset() + size > block()->capacity() || size > UINT32_MAX) {
     // No room is left beyond the limit, so appending in place needs no check.
     Ref<Block> grown = Block::make(std::clamp<uint64_t>(limitOn(Limit::StringLength), size, size + size / 2));
-    more.copy(grown->data() + old.copy(grown->data(), old.size()), more.size());
+    old.copy(grown->data(), old.size());
+    more.copy(grown->data() + old.size(), more.size());
     Value result;
     result.setSlice(std::move(grown), 0, size);
     *this = std::move(result);

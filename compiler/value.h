@@ -63,6 +63,8 @@ public:
   Tag tag() const { return static_cast<Tag>(high_ >> kTagShift); }
   bool isUnset() const { return tag() == Tag::Unset; }
   bool isInteger() const { return high_ == tagged(Tag::Integer); }
+  // Short text or an integer: the commonest values, which are set, small, and copied without counting.
+  bool isImmediate() const { return tag() <= Tag::Integer; }
   bool isList() const { return tag() > Tag::LongText; }
   bool isKeyMark() const { return tag() == Tag::Key || tag() == Tag::AppendKey; }
   bool isText() const { return tag() < Tag::Integer || tag() == Tag::LongText; }
@@ -175,7 +177,7 @@ private:
 };
 
 inline bool Value::hasSameText(const Value &other) const {
-  if (tag() <= Tag::Integer && other.tag() <= Tag::Integer && isInteger() == other.isInteger())
+  if (isImmediate() && other.isImmediate() && isInteger() == other.isInteger())
     return isIdenticalTo(other);
   return *ValueText(*this) == *ValueText(other);
 }

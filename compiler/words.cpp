@@ -61,7 +61,7 @@ public:
   void finish() {
     flush();
     if (!makesFields_)
-      compiler_.concatenate(std::exchange(count_, 0));
+      compiler_.concatenate(count_);
   }
 
   // Whether it is all constant so far, with nothing emitted.
@@ -70,8 +70,9 @@ public:
 
 private:
   void flush() {
-    if (!std::exchange(hasPending_, false))
+    if (!hasPending_)
       return;
+    hasPending_ = false;
     compiler_.pushText(pending_);
     pending_ = {};
     consume(pendingQuoting_, true);
@@ -95,7 +96,9 @@ private:
     const Escaping escaping = quoting == Quoting::Quoted && !inBrackets_ ? escaping_ : Escaping::None;
     if (escaping_ == Escaping::Regex && quoting != Quoting::Quoted)
       trackBrackets(text);
-    if (!std::exchange(hasPending_, true) && escaping == Escaping::None) {
+    const bool isFirst = !hasPending_;
+    hasPending_ = true;
+    if (isFirst && escaping == Escaping::None) {
       pending_ = text;
       return;
     }
@@ -110,7 +113,11 @@ private:
     for (size_t i = 0; i < text.size(); ++i) {
       if (!inBrackets_ && text[i] == '[') {
         inBrackets_ = true;
-        i += text.substr(i + 1).starts_with("^]") ? 2 : text.substr(i + 1).starts_with(']');
+        // A bracket that comes first closes nothing.
+        if (text.substr(i + 1).starts_with("^]"))
+          i += 2;
+        else if (text.substr(i + 1).starts_with(']'))
+          ++i;
       } else if (inBrackets_ && text.substr(i).starts_with("[:")) {
         i = std::min(text.find(":]", i), text.size()) + 1;
       } else if (text[i] == ']') {
@@ -120,8 +127,10 @@ private:
   }
 
   void addLiteral(const Part &part, bool isFirst, Quoting quoting) {
-    std::string_view text = part.text;
-    const size_t valueStart = isFirst && tildes_ == Tildes::AfterEquals ? text.find('=') + 1 : isFirst ? 0 : kNotFound;
+    const std::string_view text = part.text;
+    size_t valueStart = kNotFound;
+    if (isFirst)
+      valueStart = tildes_ == Tildes::AfterEquals ? text.find('=') + 1 : 0;
     const bool mayExpand = quoting != Quoting::Quoted && tildes_ != Tildes::None;
     size_t done = 0;
     for (size_t tilde = mayExpand ? text.find('~') : kNotFound; tilde != kNotFound; tilde = text.find('~', tilde + 1)) {
@@ -278,8 +287,10 @@ void Compiler::fields(const Word &word, bool expandsBraces) {
     return;
   }
   const bool isQuoted = first->kind == Part::Kind::DoubleQuoted;
-  const Part *only = first->next || !isQuick ? nullptr : isQuoted ? first->inner : first;
-  if (only && !only->next && only->kind == Part::Kind::Parameter && !isConditional(*only->parameter)) {
+  // A word that is one expansion, in quotes or not, needs no field builder.
+  const Part *inner = isQuoted ? first->inner : first;
+  const Part *only = isQuick && !first->next && inner && !inner->next ? inner : nullptr;
+  if (only && only->kind == Part::Kind::Parameter && !isConditional(*only->parameter)) {
     parameter(*only->parameter, isQuoted);
     emit(isQuoted ? Op::Spread : Op::SplitWord);
   } else if (only && !isQuoted && only->kind > Part::Kind::Parameter) {
@@ -297,14 +308,11 @@ void Compiler::fields(const Word &word, bool expandsBraces) {
 void Compiler::substitution(const Part &part) {
   switch (part.kind) {
   case Part::Kind::Arithmetic: return arithmetic(part.inner);
-  case Part::Kind::Backquoted: emit(Op::Substitute, defer(Deferred::Kind::Backquoted, nullptr, part.text)); return;
-  case Part::Kind::ProcessInput:
-  case Part::Kind::ProcessOutput:
-    emit(Op::SubstituteProcess, defer(Deferred::Kind::List, part.body), 0,
-         part.kind == Part::Kind::ProcessInput ? '<' : '>');
-    return;
-  case Part::Kind::Command: emit(Op::Substitute, defer(Deferred::Kind::Substitution, part.body)); return;
-  default: emit(Op::Fail, addText(part.text)); return;
+  case Part::Kind::Backquoted: return emit(Op::Substitute, defer(Deferred::Kind::Backquoted, nullptr, part.text));
+  case Part::Kind::ProcessInput: return emit(Op::SubstituteProcess, defer(Deferred::Kind::List, part.body), 0, '<');
+  case Part::Kind::ProcessOutput: return emit(Op::SubstituteProcess, defer(Deferred::Kind::List, part.body), 0, '>');
+  case Part::Kind::Command: return emit(Op::Substitute, defer(Deferred::Kind::Substitution, part.body));
+  default: return emit(Op::Fail, addText(part.text));
   }
 }
 

@@ -85,7 +85,7 @@ bool Session::isBusy() const {
 std::vector<JobInfo> Session::jobs() const {
   std::vector<JobInfo> all;
   state_->asHost([&] {
-    if (const JobTable *table = state_->shell().visibleJobs())
+    if (const JobTable *table = state_->shell().jobs.visible())
       for (const Ref<Job> &job : table->jobs())
         all.push_back(describeJob(*job));
   });
@@ -99,7 +99,7 @@ ExecResult Session::poll(std::chrono::nanoseconds duration, const ExecOptions &o
 ExecResult Session::kill(int job, int signal) {
   checkSignal(signal);
   state_->betweenCalls([&](HostTenant &) {
-    const JobTable *table = state_->shell().visibleJobs();
+    const JobTable *table = state_->shell().jobs.visible();
     for (const Ref<Job> &each : table ? table->jobs() : std::span<const Ref<Job>>()) {
       if (each->number != job)
         continue;

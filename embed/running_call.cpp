@@ -1,9 +1,11 @@
 #include "embed/running_call.h"
 
+#include "base/overdraft.h"
 #include "embed/call_observer.h"
 #include "embed/command_threads.h"
 #include "embed/limits.h"
 #include "embed/memory_reserve.h"
+#include "vm/shell/environment.h"
 
 #include <vshvm/profiler.h>
 
@@ -68,17 +70,17 @@ int RunningCall::runScript(Shell &shell) {
     shell.settings.edit().executionString = Value(request_.script);
   }
   shell.runSource({.text = request_.script, .label = options_.isFile ? "" : "-c", .compiled = request_.compiled});
-  return shell.finish();
+  return shell.ending.finish();
 }
 
 int RunningCall::runInCopy(Process &proc) {
   const Ref<Process> child = proc.fork();
   const auto body = [&](Process &self) {
-    Shell copy(self, session_.shell().world, session_.shell());
+    Shell copy(self, session_.shell().world, session_.shell().state());
     if (options_.cwd)
       enterDirectory(copy, self.files(), *options_.cwd);
     for (const auto &[name, value] : options_.env)
-      copy.importVariable(name, value);
+      importVariable(copy, name, value);
     const int status = runScript(copy);
     noteEnding(copy);
     return status;
@@ -89,7 +91,7 @@ int RunningCall::runInCopy(Process &proc) {
 void RunningCall::noteEnding(Shell &shell) {
   result_.cwd = shell.directory.view();
   if (options_.wantsEnvironment)
-    result_.environment = variablesOf(*shell.environment());
+    result_.environment = variablesOf(*shell.variables.environment());
 }
 
 void RunningCall::noteLimit(Limit limit) {
@@ -110,7 +112,7 @@ void RunningCall::begin() {
   Ref<Task> task = request_.polls ? nullptr : makeRef<MainTask>(*this);
   kernel.beginCall(limits, place_.isCancelled);
   World &world = *session_.world;
-  const uint64_t listRoom = roomToList(kernel.fileSystem.fileCount(), session_.shell().variables.end());
+  const uint64_t listRoom = roomToList(kernel.fileSystem.fileCount(), session_.shell().variables.table().end());
   world.hasMetMemoryLimit = needsReserve(kernel, listRoom, world.hasMetMemoryLimit);
   grantReserve(kernel, world.hasMetMemoryLimit ? listRoom : 0);
   kernel.observer = recorder;
@@ -174,7 +176,7 @@ void RunningCall::end() {
   if (JobLogs *logs = session_.output.jobLogs) {
     logs->hasProcesses = kernel.hasJobs();
     if (!request_.polls)
-      logs->afterCall(kernel, session_.shell().visibleJobs(), request_.privateJob);
+      logs->afterCall(kernel, session_.shell().jobs.visible(), request_.privateJob);
     if (!request_.polls && kernel.hasJobs())
       session_.world->machine.waker->wake(); // A terminal at its prompt runs them.
   }

@@ -8,6 +8,7 @@
 #include "embed/session_policy.h"
 #include "embed/session_state.h"
 #include "embed/snapshot.h"
+#include "vm/shell/environment.h"
 
 #include <algorithm>
 
@@ -172,7 +173,8 @@ Sandbox Session::fork(const std::optional<Limits> &limits) const {
     world->machine.programs = original.programs;
     world->machine.seed = original.seed;
     copy = shareSession(std::make_unique<SessionState>(world, limits.value_or(from.limits), original.clock,
-                                                       from.shell().world, from.shell(), from.process().directory));
+                                                       from.shell().world, from.shell().state(),
+                                                       from.process().directory));
     copy->setPolicy(from.policy());
     copy->process().umask = from.process().umask;
     copy->process().resourceLimits = from.process().resourceLimits;
@@ -207,7 +209,7 @@ Sandbox Session::forkToJudge(const Session &start) const {
     const Machine &machine = from.world->machine;
     original.emplace(machine.fileSystem, machine.programs, machine.clock);
     state = shareSession(std::make_unique<SessionState>(world, limits, world->machine.clock, from.shell().world,
-                                                        from.shell(), kRootInode));
+                                                        from.shell().state(), kRootInode));
     state->setPolicy(from.policy());
     state->process().umask = from.process().umask;
   });
@@ -270,12 +272,12 @@ void Session::changeDirectory(std::string_view path) {
 
 void Session::setEnvironment(std::string_view name, std::string_view value) {
   checkVariable(name, value);
-  state_->betweenCalls([&](HostTenant &) { state_->shell().importVariable(name, value); });
+  state_->betweenCalls([&](HostTenant &) { importVariable(state_->shell(), name, value); });
 }
 
 Variables Session::environment() const {
   Variables variables;
-  state_->betweenCalls([&](HostTenant &) { variables = variablesOf(*state_->shell().environment()); });
+  state_->betweenCalls([&](HostTenant &) { variables = variablesOf(*state_->shell().variables.environment()); });
   return variables;
 }
 

@@ -9,6 +9,7 @@
 #include "embed/registry.h"
 #include "embed/session_policy.h"
 #include "text/prefix.h"
+#include "vm/shell/environment.h"
 
 namespace vshvm {
 namespace {
@@ -193,7 +194,7 @@ void enterDirectory(Shell &shell, Files files, std::string_view path) {
   throwOnError(directory.error(), "change to directory", path);
   shell.proc.directory = directory->id;
   shell.directory = Value(*absolute);
-  shell.importVariable("PWD", *absolute);
+  importVariable(shell, "PWD", *absolute);
 }
 
 } // namespace vshvm

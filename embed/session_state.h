@@ -4,8 +4,8 @@
 #include "embed/files/file_door.h"
 #include "embed/job_logs.h"
 #include "embed/standard_streams.h"
+#include "vm/shell/interactive.h"
 #include "vm/shell/owner.h"
-#include "vm/shell/shell.h"
 
 #include <vshvm/sandbox.h>
 
@@ -84,7 +84,7 @@ public:
   ShellWorld &shellWorld() override { return metered_->world; }
   SessionInput &input() { return *metered_->input; }
   // What its terminals keep from one command to the next.
-  std::optional<Shell::CallLocals> &interactiveLocals() { return metered_->interactiveLocals; }
+  std::optional<CallLocals> &interactiveLocals() { return metered_->interactiveLocals; }
   // Empty unless the session has a JobBoard.
   std::optional<JobLogs> &jobLogs() { return metered_->jobLogs; }
   // What sgrep keeps between its runs. Null before the first.
@@ -118,7 +118,7 @@ private:
     Ref<Process> process;
     Ref<SessionInput> input;
     Shell shell;
-    std::optional<Shell::CallLocals> interactiveLocals;
+    std::optional<CallLocals> interactiveLocals;
     std::optional<JobLogs> jobLogs;
     Ref<Cached> searchIndex;
   };

@@ -62,8 +62,8 @@ void loadVariable(Shell &shell, Slot slot, SnapshotReader &in) {
                                                                                       : kAssociative)));
   if (variable.is(kComputed)) {
     SnapshotReader::require(shape == Shape::None);
-    if (shell.stored(slot).is(kComputed))
-      shell.variables.edit(slot).attributes |= variable.attributes & (kExported | kReadonly);
+    if (shell.variables.stored(slot).is(kComputed))
+      shell.variables.changeAttributes(slot, variable.attributes & (kExported | kReadonly));
     return;
   }
   if (shape == Shape::Scalar) {
@@ -84,21 +84,20 @@ void loadVariable(Shell &shell, Slot slot, SnapshotReader &in) {
       variable.associative->at(key) = readValue(in);
     }
   }
-  shell.variables.edit(slot) = std::move(variable);
-  shell.changed(slot, kExported);
+  shell.variables.replace(slot, std::move(variable));
 }
 
 void saveNamed(const Shell &shell, SnapshotWriter &out) {
   // The shell's own are written even when they are unset, since a new shell starts with them.
-  for (Slot slot = 0; slot < std::max<Slot>(shell.variables.end(), slots::kFirstBuiltin); ++slot) {
-    if (slot < slots::kFirstBuiltin || shell.stored(slot).exists()) {
+  for (Slot slot = 0; slot < std::max<Slot>(shell.variables.table().end(), slots::kFirstBuiltin); ++slot) {
+    if (slot < slots::kFirstBuiltin || shell.variables.stored(slot).exists()) {
       out.text(shell.nameOf(slot));
-      saveVariable(shell.stored(slot), out);
+      saveVariable(shell.variables.stored(slot), out);
     }
   }
   out.text("");
-  for (Slot slot = 0; slot < shell.functions.end(); ++slot) {
-    if (const Function *function = shell.function(slot)) {
+  for (Slot slot = 0; slot < shell.commands.names().functions.end(); ++slot) {
+    if (const Function *function = shell.commands.function(slot)) {
       out.text(shell.nameOf(slot));
       out.text(function->body());
       saveValue(function->source, out);
@@ -114,14 +113,14 @@ void loadNamed(Shell &shell, SnapshotReader &in) {
     loadVariable(shell, shell.slotOf(name), in);
   for (std::string_view name; !(name = in.text()).empty();) {
     // With the keyword, since a name may be one that only it allows.
-    Ref<Function> function = shell.compileFunction(concat("function ", name), concat("() ", in.text()),
-                                                   {.extglob = true, .utf8 = shell.utf8});
+    Ref<Function> function = compileFunction(shell, concat("function ", name), concat("() ", in.text()),
+                                             {.extglob = true, .utf8 = shell.utf8});
     SnapshotReader::require(bool(function));
     function->name = Value(name);
     function->source = readValue(in);
     function->lineOffset = static_cast<int>(std::clamp<int64_t>(in.signedNumber(), 1, INT32_MAX / 2)) - 1;
     function->attributes = static_cast<Attributes>(in.number(kStored));
-    shell.setFunction(shell.slotOf(name), std::move(function));
+    shell.commands.setFunction(shell.slotOf(name), std::move(function));
   }
 }
 
@@ -140,7 +139,7 @@ void saveSettings(const Shell &shell, SnapshotWriter &out) {
   });
   saveEach(shell.world.builtins, out, [&](const Builtin *builtin) {
     out.text(builtin->name);
-    out.flag(shell.builtin(*shell.world.names.find(builtin->name)));
+    out.flag(shell.commands.builtin(*shell.world.names.find(builtin->name)));
   });
   saveEach(settings.aliases ? settings.aliases->entries : Aliases().entries, out, [&](const Aliases::Entry &alias) {
     out.text(alias.name);
@@ -171,9 +170,8 @@ void loadSettings(Shell &shell, SnapshotReader &in) {
   for (size_t left = in.count(); left > 0; --left) {
     const std::optional<Slot> slot = shell.world.names.find(in.text());
     if (!in.flag() && slot && shell.world.builtinAt(*slot))
-      settings.disabledBuiltins |= uint64_t{1} << (*slot - slots::kFirstBuiltin);
+      shell.commands.enableBuiltin(*slot, false);
   }
-  shell.builtinsChanged();
   for (size_t left = in.count(); left > 0; --left) {
     const std::string_view name = in.text();
     shell.setAlias(name, in.text());
@@ -195,8 +193,8 @@ void saveShell(const Shell &shell, Nanoseconds now, SnapshotWriter &out) {
   saveSettings(shell, out);
   out.text(shell.directory.view());
   out.signedNumber(shell.settings->pid ? (now - shell.settings->secondsBase) / kSecond : 0);
-  out.flag(shell.isRandomSeeded);
-  for (const uint32_t number : {shell.randomSeed, shell.lastRandom, shell.optionOffset})
+  out.flag(shell.random.isSeeded);
+  for (const uint32_t number : {shell.random.seed, shell.random.last, shell.optionOffset})
     out.number(number);
 }
 
@@ -208,8 +206,8 @@ void loadShell(Shell &shell, SnapshotReader &in) {
   SnapshotReader::require(shell.directory.view().starts_with('/') || shell.directory.isEmpty());
   shell.settings.edit().secondsBase =
       shell.proc.now() - std::clamp<int64_t>(in.signedNumber(), -INT32_MAX, INT32_MAX) * kSecond;
-  shell.isRandomSeeded = in.flag();
-  for (uint32_t *number : {&shell.randomSeed, &shell.lastRandom, &shell.optionOffset})
+  shell.random.isSeeded = in.flag();
+  for (uint32_t *number : {&shell.random.seed, &shell.random.last, &shell.optionOffset})
     *number = static_cast<uint32_t>(in.number(UINT32_MAX));
 }
 

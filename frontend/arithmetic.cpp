@@ -1,3 +1,4 @@
+// A recursive-descent parser with one token of look-ahead. Its messages quote the same text that bash's would.
 #include "frontend/arithmetic.h"
 
 #include "frontend/parse_settings.h"
@@ -91,8 +92,9 @@ private:
   bool isVariable() const { return token_ == Token::Operand && operand_->kind == Expression::Kind::Variable; }
 
   void fail(std::string_view problem, size_t end = kNotFound) {
-    if (!std::exchange(hasFailed_, true))
+    if (!hasFailed_)
       error_ = describeArithmeticError(text_.substr(0, end), problem, text_.substr(0, end).substr(tokenStart_));
+    hasFailed_ = true;
     token_ = Token::End;
     position_ = text_.size();
   }
@@ -116,7 +118,8 @@ private:
       return readOperator(c);
     token_ = Token::Operand;
     operand_ = make(Expression::Kind::Hole);
-    operand_->number = static_cast<unsigned char>(text_[position_++]) - kFirstHole;
+    operand_->number = holeAt(text_, tokenStart_);
+    ++position_;
   }
 
   void readVariable() {
@@ -148,14 +151,16 @@ private:
         if (digitValue(digits[i], base) >= base)
           return fail("value too great for base", position_);
         value = value * base + digitValue(digits[i], base);
-      } else if (std::exchange(hasBase, true)) {
+      } else if (hasBase) {
         return fail("invalid number", position_);
       } else if (value < 2 || value > 64) {
         return fail("invalid arithmetic base", position_);
       } else if (i + 1 == digits.size()) {
         return fail("invalid integer constant", position_);
       } else {
-        base = static_cast<int64_t>(std::exchange(value, 0));
+        base = static_cast<int64_t>(value);
+        hasBase = true;
+        value = 0;
       }
     }
     token_ = Token::Operand;
@@ -190,8 +195,14 @@ private:
     case '^': return setOperator(BitXor, true);
     case '&': return accept('&') ? setOperator(LogicalAnd) : setOperator(BitAnd, true);
     case '|': return accept('|') ? setOperator(LogicalOr) : setOperator(BitOr, true);
-    case '<': return accept('<') ? setOperator(ShiftLeft, true) : setOperator(accept('=') ? LessEqual : Less);
-    case '>': return accept('>') ? setOperator(ShiftRight, true) : setOperator(accept('=') ? GreaterEqual : Greater);
+    case '<':
+      if (accept('<'))
+        return setOperator(ShiftLeft, true);
+      return setOperator(accept('=') ? LessEqual : Less);
+    case '>':
+      if (accept('>'))
+        return setOperator(ShiftRight, true);
+      return setOperator(accept('=') ? GreaterEqual : Greater);
     case '!': return setOperator(accept('=') ? NotEqual : Not);
     case '~': return setOperator(Complement);
     case ',': return setOperator(Comma);
@@ -258,7 +269,9 @@ private:
       const Operator op = op_;
       advance();
       const std::string_view operand = rest();
-      tree = make(Expression::Kind::Binary, op, tree, parseBinary(precedenceOf(op) + (op != Operator::Power)));
+      const bool groupsFromRight = op == Operator::Power;
+      tree = make(Expression::Kind::Binary, op, tree,
+                  parseBinary(groupsFromRight ? precedenceOf(op) : precedenceOf(op) + 1));
       tree->errorToken = op == Operator::Power ? rest() : operand;
     }
     return tree;

@@ -11,6 +11,10 @@ namespace vshvm {
 inline constexpr char kHole = '\1';
 inline constexpr unsigned char kFirstHole = 0x80;
 inline constexpr size_t kMostHoles = 120;
+// The N of the hole that starts at `offset`.
+inline int holeAt(std::string_view text, size_t offset) {
+  return static_cast<unsigned char>(text[offset + 1]) - kFirstHole;
+}
 
 namespace syntax {
 

@@ -21,7 +21,7 @@ struct Braces {
 };
 
 size_t paddedWidth(std::string_view number) {
-  const std::string_view digits = number.substr(number.starts_with('-'));
+  const std::string_view digits = number.starts_with('-') ? number.substr(1) : number;
   return digits.size() > 1 && digits[0] == '0' ? number.size() : 0;
 }
 
@@ -44,12 +44,11 @@ std::optional<Sequence> parseSequence(std::string_view text) {
   return Sequence{*from, *to, size, isPadded ? std::max(first.size(), last.size()) : 0};
 }
 
+// As skipQuoted(), and past $'...' too.
 size_t skipUnit(std::string_view text, size_t offset) {
   if (text[offset] != '$' || offset + 1 == text.size() || text[offset + 1] != '\'')
     return skipQuoted(text, offset);
-  for (offset += 2; offset < text.size() && text[offset] != '\'';)
-    offset += text[offset] == '\\' ? 2 : 1;
-  return offset + 1;
+  return findUnescaped(text, offset + 2, '\'') + 1;
 }
 
 // A closing brace counts only after a comma or two dots, so {a}b,c} has the choices `a}b` and `c`.
@@ -59,7 +58,8 @@ std::optional<Braces> bracesAt(std::string_view text, size_t open) {
   bool hasDots = false;
   int depth = 0;
   Pacer pacer;
-  for (size_t i = open + 1; i < text.size(); i = skipUnit(text, i), pacer.step()) {
+  for (size_t i = open + 1; i < text.size(); i = skipUnit(text, i)) {
+    pacer.step();
     const char c = text[i];
     if (c == '}' && depth == 0 && (hasDots || !braces.commas.empty())) {
       braces.close = i;
@@ -85,26 +85,30 @@ std::optional<Braces> bracesAt(std::string_view text, size_t open) {
 
 std::optional<Braces> findBraces(std::string_view text) {
   Pacer pacer;
-  for (size_t i = 0; i < text.size(); i = skipUnit(text, i), pacer.step())
+  for (size_t i = 0; i < text.size(); i = skipUnit(text, i)) {
+    pacer.step();
     if (text[i] == '{' && !(i == 0 && text.starts_with("{}")))
       if (std::optional<Braces> braces = bracesAt(text, i))
         return braces;
+  }
   return std::nullopt;
 }
 
 void appendTerm(String &out, const Sequence &sequence, int64_t value) {
   if (sequence.isLetters) {
     // The punctuation between Z and a must not become syntax, and the backslash is lost as in bash.
-    out += value == '\\' ? "''" : value == '`' ? "\\`" : String(1, static_cast<char>(value));
+    if (value == '\\')
+      out += "''";
+    else
+      append(out, value == '`' ? "\\" : "", static_cast<char>(value));
     return;
   }
   const Piece piece(value);
   const std::string_view number = piece.view();
-  if (number.size() >= sequence.width) {
-    out += number;
-    return;
-  }
-  out.append(value < 0, '-').append(sequence.width - number.size(), '0').append(number.substr(value < 0));
+  out += number;
+  const size_t digits = value < 0 ? number.size() - 1 : number.size();
+  if (number.size() < sequence.width)
+    out.insert(out.size() - digits, sequence.width - number.size(), '0');
 }
 
 // Appends each expansion of `text` to `word` in turn, and calls `then` with it in place.
@@ -149,8 +153,9 @@ void expandBraces(std::string_view source, llvm::function_ref<void(std::string_v
   String word;
   uint64_t room = limitOn(Limit::BraceResults);
   expand(word, source, [&] {
-    if (room-- == 0)
+    if (room == 0)
       Meter::exceed(Limit::BraceResults);
+    --room;
     emit(word);
   });
 }

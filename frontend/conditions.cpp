@@ -91,7 +91,11 @@ Condition *Parser::parseComparison(Word *left) {
                         ? String("conditional binary operator expected")
                         : concat("unexpected token `", next.text, "', conditional binary operator expected"));
   const std::string_view op = isOrder ? take().text : take().keyword;
-  const Mode mode = op == "=~" ? Mode::Regex : op.ends_with('=') ? Mode::Pattern : Mode::Condition;
+  Mode mode = Mode::Condition;
+  if (op == "=~")
+    mode = Mode::Regex;
+  else if (op.ends_with('='))
+    mode = Mode::Pattern;
   if (peek(mode).kind != TokenKind::Word || token_.keyword == "]]")
     failInCondition(concat("unexpected argument `", token_.text, "' to conditional binary operator"));
   return make<Condition>(Condition::Kind::Binary, op, left, take().word);

@@ -1,4 +1,7 @@
 // Tokens: operators, aliases and here-documents. Words are in words.cpp.
+//
+// An alias's text becomes the source for a while, and the real source waits in `suspended_`. A here-document's body is
+// read when the newline after its operator is. Lines are counted only when someone asks.
 #include "frontend/parser.h"
 
 #include "text/scan.h"
@@ -36,13 +39,14 @@ int Parser::line() {
     linesCountedTo_ = target;
   }
   // A newline token still belongs to the line that it ends.
-  return line_ - (hasToken_ && token_.kind == TokenKind::Newline && target > 0 && source_[target - 1] == '\n');
+  const bool isAtNewline = hasToken_ && token_.kind == TokenKind::Newline && target > 0 && source_[target - 1] == '\n';
+  return isAtNewline ? line_ - 1 : line_;
 }
 
 int Parser::lineAfterLast() {
   hasToken_ = false;
   position_ = source_.size();
-  return line() + !source_.ends_with('\n');
+  return source_.ends_with('\n') ? line() : line() + 1;
 }
 
 void Parser::skipContinuations() {
@@ -91,7 +95,8 @@ void Parser::readToken(Mode mode) {
     token_ = {TokenKind::Word, word->source, word, nullptr, text.size() <= kLongestKeyword ? text : ""};
     if ((at() == '<' || at() == '>') && mode < Mode::Element) {
       const std::string_view inside = text.size() > 2 ? text.substr(1, text.size() - 2) : "";
-      if (const auto number = isAllDigits(text) ? parseInteger(text) : std::nullopt; number && *number <= INT32_MAX)
+      const std::optional<int64_t> number = isAllDigits(text) ? parseInteger(text) : std::nullopt;
+      if (number && *number <= INT32_MAX)
         readRedirectOperator(static_cast<int>(*number), {});
       else if (text.starts_with('{') && text.ends_with('}') && !inside.empty() &&
                referenceLength(inside) == inside.size())
@@ -122,7 +127,12 @@ bool Parser::readOperator(Mode mode) {
     case '(': kind = TokenKind::Open; break;
     case ')': kind = TokenKind::Close; break;
     case '&': kind = accept('&') ? TokenKind::AndIf : TokenKind::Ampersand; break;
-    case '|': kind = accept('|') ? TokenKind::OrIf : accept('&') ? TokenKind::PipeBoth : TokenKind::Pipe; break;
+    case '|':
+      if (accept('|'))
+        kind = TokenKind::OrIf;
+      else
+        kind = accept('&') ? TokenKind::PipeBoth : TokenKind::Pipe;
+      break;
     case ';':
       if (accept(';'))
         kind = accept('&') ? TokenKind::CaseTestNext : TokenKind::CaseBreak;
@@ -139,25 +149,39 @@ bool Parser::readOperator(Mode mode) {
   return true;
 }
 
-void Parser::readRedirectOperator(int descriptor, std::string_view variable) {
+RedirectKind Parser::readRedirectKind() {
   using enum RedirectKind;
-  RedirectKind kind = Write;
   if (accept('&')) {
     accept('>');
-    kind = accept('>') ? AppendBoth : WriteBoth;
-  } else if (accept('>')) {
-    kind = accept('>') ? Append : accept('|') ? Clobber : accept('&') ? CopyOutput : Write;
-  } else if (accept('<') && accept('<')) {
-    kind = accept('<') ? HereString : accept('-') ? HereIndented : HereDocument;
-  } else {
-    kind = accept('>') ? ReadWrite : accept('&') ? CopyInput : Read;
+    return accept('>') ? AppendBoth : WriteBoth;
   }
+  if (accept('>')) {
+    if (accept('>'))
+      return Append;
+    if (accept('|'))
+      return Clobber;
+    return accept('&') ? CopyOutput : Write;
+  }
+  accept('<');
+  if (accept('<')) {
+    if (accept('<'))
+      return HereString;
+    return accept('-') ? HereIndented : HereDocument;
+  }
+  if (accept('>'))
+    return ReadWrite;
+  return accept('&') ? CopyInput : Read;
+}
+
+void Parser::readRedirectOperator(int descriptor, std::string_view variable) {
+  const RedirectKind kind = readRedirectKind();
   Redirect *redirect = make<Redirect>(kind, descriptor < 0 ? defaultDescriptor(kind) : descriptor, variable);
   token_ = {TokenKind::Redirect, kRedirectSpellings[static_cast<int>(kind)], nullptr, redirect};
 }
 
 bool Parser::expandAlias(Mode mode) {
-  const bool isCandidate = std::exchange(aliasEndedInBlank_, false) || mode <= Mode::Prefix;
+  const bool isCandidate = aliasEndedInBlank_ || mode <= Mode::Prefix;
+  aliasEndedInBlank_ = false;
   if (!isCandidate || token_.kind != TokenKind::Word)
     return false;
   const Aliases::Entry *alias = settings_.aliases->find(token_.word->plainText());
@@ -166,7 +190,7 @@ bool Parser::expandAlias(Mode mode) {
   for (const Input &input : suspended_)
     if (input.alias == alias->name)
       return false;
-  line();
+  line(); // Counts them while the real source is at hand.
   suspended_.push_back({source_, position_, alias->name});
   source_ = alias->text;
   position_ = 0;
@@ -175,9 +199,10 @@ bool Parser::expandAlias(Mode mode) {
 }
 
 void Parser::readHereDocuments() {
-  Redirect *first = nullptr;
+  Redirect *first = nullptr; // They wait in the reverse order.
   while (Redirect *redirect = pendingDocuments_) {
-    pendingDocuments_ = std::exchange(redirect->nextPending, first);
+    pendingDocuments_ = redirect->nextPending;
+    redirect->nextPending = first;
     first = redirect;
   }
   for (; first; first = first->nextPending)
@@ -200,9 +225,13 @@ void Parser::readHereDocument(Redirect &redirect) {
     };
     std::string_view text = nextLine();
     if (!redirect.isQuoted && endsInEscape(text)) {
-      for (joined.clear(); endsInEscape(text) && !atEnd(); text = nextLine())
+      joined.clear();
+      while (endsInEscape(text) && !atEnd()) {
         joined += text.substr(0, text.size() - 1);
-      text = joined += text;
+        text = nextLine();
+      }
+      joined += text;
+      text = joined;
     }
     if (redirect.kind == RedirectKind::HereIndented && text != redirect.delimiter)
       text.remove_prefix(std::min(text.find_first_not_of('\t'), text.size()));
@@ -226,7 +255,7 @@ void Parser::readHereDocument(Redirect &redirect) {
   if (!isClosed)
     warnings.push_back({concat("warning: here-document at line ", redirect.line, " delimited by end-of-file (wanted `",
                                redirect.delimiter, "')"),
-                        line() - (atEnd() && source_.ends_with('\n'))});
+                        atEnd() && source_.ends_with('\n') ? line() - 1 : line()});
   redirect.bodySource = isVerbatim ? source_.substr(start, size) : keep(rebuilt);
   if (redirect.isQuoted) {
     redirect.body = make<Part>(Part::Kind::Quoted, redirect.bodySource);

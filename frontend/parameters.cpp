@@ -8,7 +8,18 @@ using Operator = Parameter::Operator;
 
 namespace {
 
-bool isSpecialParameter(char c) { return c && contains("@*#?-$!", c); }
+// One that is spelt with one of -=?+#%^,~.
+Operator operatorFor(char c) {
+  switch (c) {
+  case '-': return Operator::Default;
+  case '=': return Operator::Assign;
+  case '?': return Operator::Require;
+  case '+': return Operator::Alternative;
+  case '#': return Operator::RemovePrefix;
+  case '%': return Operator::RemoveSuffix;
+  default: return Operator::ChangeCase;
+  }
+}
 
 } // namespace
 
@@ -25,7 +36,8 @@ Part *Parser::readBracedParameter(bool quoted) {
     isValid = readParameterName(*parameter);
   } else {
     parameter->indirect = at() == '!' && (isNameChar(at(1)) || (at(1) && contains("#?@*", at(1))));
-    position_ += parameter->indirect;
+    if (parameter->indirect)
+      ++position_;
     isValid = readParameterName(*parameter) && readParameterOperator(*parameter, quoted);
   }
   if (isValid && accept('}')) {
@@ -89,10 +101,7 @@ bool Parser::readParameterOperator(Parameter &parameter, bool quoted) {
   case '=':
   case '?':
   case '+':
-    parameter.op = c == '-'   ? Operator::Default
-                   : c == '=' ? Operator::Assign
-                   : c == '?' ? Operator::Require
-                              : Operator::Alternative;
+    parameter.op = operatorFor(c);
     parameter.first = readParts(quoted && c != '?' ? Scope::QuotedOperand : Scope::Operand);
     return true;
   case '#':
@@ -100,19 +109,23 @@ bool Parser::readParameterOperator(Parameter &parameter, bool quoted) {
   case '^':
   case ',':
   case '~':
-    parameter.op = c == '#' ? Operator::RemovePrefix : c == '%' ? Operator::RemoveSuffix : Operator::ChangeCase;
+    parameter.op = operatorFor(c);
     parameter.letter = c;
     parameter.doubled = accept(c);
     parameter.first = readParts(Scope::Operand);
     return true;
   case '/': {
     parameter.op = Operator::Replace;
-    parameter.letter = accept('/') ? '/' : accept('#') ? '#' : accept('%') ? '%' : '\0';
+    for (const char letter : {'/', '#', '%'})
+      if (!parameter.letter && accept(letter))
+        parameter.letter = letter;
     // After //, a slash is the start of the pattern.
     Part *slash = parameter.letter == '/' && accept('/') ? make<Part>(Part::Kind::Literal, "/") : nullptr;
     parameter.first = readParts(Scope::Search);
-    if (slash)
-      slash->next = std::exchange(parameter.first, slash);
+    if (slash) {
+      slash->next = parameter.first;
+      parameter.first = slash;
+    }
     if (accept('/'))
       parameter.second = readParts(Scope::Operand);
     return true;

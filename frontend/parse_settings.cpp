@@ -17,21 +17,24 @@ size_t findCloser(std::string_view text, size_t offset, char opener, char closer
   Pacer pacer;
   for (int depth = 0; offset < text.size(); pacer.step()) {
     const char c = text[offset];
-    if (c == closer && depth-- == 0)
+    if (c == closer && depth == 0)
       return offset;
-    depth += c == opener;
+    if (c == closer)
+      --depth;
+    else if (c == opener)
+      ++depth;
     offset = closer == '"' && c == '\'' ? offset + 1 : skipQuoted(text, offset);
   }
   return kNotFound;
 }
+
+} // namespace
 
 size_t findUnescaped(std::string_view text, size_t offset, char closer) {
   while (offset < text.size() && text[offset] != closer)
     offset += text[offset] == '\\' ? 2 : 1;
   return offset;
 }
-
-} // namespace
 
 const Aliases::Entry *Aliases::find(std::string_view name) const {
   const auto place = entries.find(name);
@@ -92,8 +95,12 @@ size_t referenceLength(std::string_view text) {
 
 size_t assignmentPrefixLength(std::string_view text) {
   const size_t length = referenceLength(text);
+  if (length == 0)
+    return 0;
   const std::string_view rest = text.substr(length);
-  return length == 0 ? 0 : rest.starts_with('=') ? length + 1 : rest.starts_with("+=") ? length + 2 : 0;
+  if (rest.starts_with('='))
+    return length + 1;
+  return rest.starts_with("+=") ? length + 2 : 0;
 }
 
 } // namespace vshvm

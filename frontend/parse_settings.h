@@ -1,3 +1,4 @@
+// What the parser needs from a shell, and the small pieces of syntax that others need from the parser.
 #pragma once
 
 #include "base/ref.h"
@@ -44,6 +45,7 @@ std::span<const std::string_view> reservedWords();
 bool isReservedWord(std::string_view word);
 // Whether its arguments are read as assignments, as those of `declare` are.
 bool isDeclarationCommand(std::string_view name);
+inline bool isSpecialParameter(char c) { return c && contains("@*#?-$!", c); }
 
 // Whether it ends in a backslash that is not itself escaped.
 inline bool endsInEscape(std::string_view text) { return (text.size() - (text.find_last_not_of('\\') + 1)) % 2 == 1; }
@@ -51,6 +53,8 @@ inline bool endsInEscape(std::string_view text) { return (text.size() - (text.fi
 size_t referenceLength(std::string_view text);
 // The length of `text` up to and including the = of an assignment. 0 if it is none.
 size_t assignmentPrefixLength(std::string_view text);
+// The offset of the next `closer` that has no backslash before it, or one that is past the end.
+size_t findUnescaped(std::string_view text, size_t offset, char closer);
 // The offset just after the quoted text or the expansion that starts at `offset`, or else after that one character.
 size_t skipQuoted(std::string_view text, size_t offset);
 

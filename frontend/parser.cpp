@@ -31,7 +31,8 @@ String removeQuotes(std::string_view source, bool &wasQuoted) {
       ++i;
     } else if (c == '\\' && next && (!open || (open == '"' && contains("$`\"\\", next)))) {
       wasQuoted = true;
-      text += source[++i];
+      text += next;
+      ++i;
     } else if (open ? c == open : c == '\'' || c == '"') {
       wasQuoted = true;
       open = open ? '\0' : c;
@@ -116,7 +117,8 @@ Node *Parser::parseAllCommands() {
 Node *Parser::parseList(bool mayBeEmpty) {
   Node *first = nullptr;
   Chain items(first);
-  for (skipNewlines(Mode::Command); startsCommand(); skipNewlines(Mode::Command)) {
+  skipNewlines(Mode::Command);
+  while (startsCommand()) {
     Node *item = items.add(parseAndOr());
     if (acceptToken(TokenKind::Ampersand, Mode::Plain))
       item->separator = Separator::Background;
@@ -124,6 +126,7 @@ Node *Parser::parseList(bool mayBeEmpty) {
       item->separator = Separator::Newline;
     else if (!acceptToken(TokenKind::Semicolon, Mode::Plain))
       break;
+    skipNewlines(Mode::Command);
   }
   if (!first && !mayBeEmpty)
     failAtToken();
@@ -141,7 +144,8 @@ Node *Parser::parseAndOr() {
     }
     last->separator = take().kind == TokenKind::AndIf ? Separator::And : Separator::Or;
     skipNewlines(Mode::Command);
-    last = last->next = parsePipeline();
+    last->next = parsePipeline();
+    last = last->next;
   }
   return list ? list : last;
 }
@@ -150,29 +154,29 @@ Node *Parser::parseAndOr() {
 Node *Parser::parsePipeline() {
   Pipeline prefix;
   bool hasPrefix = false;
-  for (;; hasPrefix = true) {
-    if (acceptKeyword("!")) {
+  while (acceptKeyword("!") || acceptKeyword("time")) {
+    hasPrefix = true;
+    if (token_.keyword == "!") {
       prefix.negated = !prefix.negated;
-    } else if (acceptKeyword("time")) {
-      prefix.timed = true;
-      prefix.portableTime = acceptKeyword("-p") || prefix.portableTime;
-      prefix.portableTime = acceptKeyword("--") || prefix.portableTime;
-    } else {
-      break;
+      continue;
     }
+    prefix.timed = true;
+    for (const std::string_view option : {"-p", "--"})
+      if (acceptKeyword(option))
+        prefix.portableTime = true;
   }
   const bool isBare = hasPrefix && (token_.kind == TokenKind::Newline || token_.kind == TokenKind::End ||
                                     token_.kind == TokenKind::Semicolon);
-  Node *last = prefix.stages = isBare ? makeNode<Simple>(Node::Kind::Simple) : parseCommand();
+  prefix.stages = isBare ? makeNode<Simple>(Node::Kind::Simple) : parseCommand();
+  Node *last = prefix.stages;
   while (peek(Mode::Plain).kind == TokenKind::Pipe || token_.kind == TokenKind::PipeBoth) {
-    if (take().kind == TokenKind::PipeBoth) {
-      Redirect **end = &last->redirects;
-      while (*end)
-        end = &(*end)->next;
-      *end = make<Redirect>(RedirectKind::CopyOutput, 2, "", make<Word>("1", make<Part>(Part::Kind::Literal, "1")));
+    if (take().kind == TokenKind::PipeBoth) { // As 2>&1 |.
+      Word *one = make<Word>("1", make<Part>(Part::Kind::Literal, "1"));
+      Chain(last->redirects).add(make<Redirect>(RedirectKind::CopyOutput, 2, "", one));
     }
     skipNewlines(Mode::Command);
-    last = last->next = parseCommand();
+    last->next = parseCommand();
+    last = last->next;
   }
   if (!hasPrefix && last == prefix.stages)
     return last;
@@ -245,11 +249,10 @@ Node *Parser::parseSimple(Word *first) {
   Chain redirects(node->redirects);
   Mode mode = Mode::Prefix;
   for (size_t count = 0;; ++count) {
-    if (!first && peek(mode).kind == TokenKind::Redirect) {
-      redirects.add(parseRedirect());
-    } else if (Word *word = first                            ? std::exchange(first, nullptr)
-                            : token_.kind == TokenKind::Word ? take().word
-                                                             : nullptr) {
+    const bool isFirstGiven = count == 0 && first;
+    const TokenKind kind = isFirstGiven ? TokenKind::Word : peek(mode).kind;
+    if (kind == TokenKind::Word) {
+      Word *word = isFirstGiven ? first : take().word;
       if (word->assignment && !node->words) {
         assignments.add(word);
       } else {
@@ -257,6 +260,8 @@ Node *Parser::parseSimple(Word *first) {
           mode = acceptsArrays(word->plainText()) ? Mode::Declaration : Mode::Plain;
         words.add(word);
       }
+    } else if (kind == TokenKind::Redirect) {
+      redirects.add(parseRedirect());
     } else {
       break;
     }
@@ -279,12 +284,12 @@ Node *Parser::parseSimple(Word *first) {
 Redirect *Parser::parseRedirect() {
   Redirect *redirect = take().redirect;
   // In `>&2>x`, the digit is this redirection's target.
-  const bool copies = redirect->kind == RedirectKind::CopyInput || redirect->kind == RedirectKind::CopyOutput;
-  redirect->target = expectWord(copies ? Mode::Condition : Mode::Plain);
+  redirect->target = expectWord(copiesDescriptor(redirect->kind) ? Mode::Condition : Mode::Plain);
   if (redirect->isHereDocument()) {
     redirect->delimiter = keep(removeQuotes(redirect->target->source, redirect->isQuoted));
     redirect->line = line();
-    redirect->nextPending = std::exchange(pendingDocuments_, redirect);
+    redirect->nextPending = pendingDocuments_;
+    pendingDocuments_ = redirect;
   }
   return redirect;
 }
@@ -308,7 +313,8 @@ Node *Parser::parseIf() {
   Node *first = nullptr, **place = &first;
   do {
     If *node = makeNode<If>(Node::Kind::If);
-    *std::exchange(place, &node->otherwise) = node;
+    *place = node;
+    place = &node->otherwise;
     node->condition = parseList();
     expectKeyword("then");
     node->then = parseList();
@@ -394,7 +400,10 @@ Node *Parser::parseCase() {
   skipNewlines(Mode::Plain);
   expectKeyword("in");
   Chain items(node->items);
-  for (skipNewlines(Mode::Plain); token_.keyword != "esac"; skipNewlines(Mode::Plain)) {
+  while (true) {
+    skipNewlines(Mode::Plain);
+    if (token_.keyword == "esac")
+      break;
     CaseItem *item = items.add(make<CaseItem>());
     Chain patterns(item->patterns);
     acceptToken(TokenKind::Open, Mode::Plain);
@@ -435,13 +444,15 @@ Node *Parser::parseFunction(const Word &name, int firstLine) {
 Node *Parser::parseCoproc() {
   Named *node = makeNode<Named>(Node::Kind::Coproc);
   node->name = "COPROC";
-  if ((node->body = parseCompound()))
+  node->body = parseCompound();
+  if (node->body)
     return node;
   if (!startsCommand())
     failAtToken();
   Word *first = token_.kind == TokenKind::Word && !token_.word->assignment ? take().word : nullptr;
-  if (first && (peek(Mode::Plain).kind == TokenKind::Open || isReservedWord(token_.keyword)) &&
-      (node->body = parseCompound()))
+  if (first && (peek(Mode::Plain).kind == TokenKind::Open || isReservedWord(token_.keyword)))
+    node->body = parseCompound();
+  if (node->body)
     node->name = first->source;
   else
     node->body = parseSimple(first);

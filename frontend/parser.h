@@ -138,6 +138,7 @@ private:
   }
   void readToken(Mode mode);
   bool readOperator(Mode mode);
+  syntax::RedirectKind readRedirectKind();
   void readRedirectOperator(int descriptor, std::string_view variable);
   bool expandAlias(Mode mode);
   void readHereDocuments();
@@ -225,7 +226,8 @@ public:
   explicit Nesting(Parser &parser) : depth_(parser.nesting_) {
     if (depth_ % 8 == 0)
       checkStack();
-    if (static_cast<uint64_t>(++depth_) > parser.mostNesting_)
+    ++depth_;
+    if (static_cast<uint64_t>(depth_) > parser.mostNesting_)
       Meter::exceed(Limit::Nesting);
   }
   ~Nesting() { --depth_; }

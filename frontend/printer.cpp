@@ -1,8 +1,7 @@
 #include "frontend/printer.h"
 
+#include "base/override.h"
 #include "text/quote.h"
-
-#include <utility>
 
 namespace vshvm {
 
@@ -12,6 +11,7 @@ using Separator = Node::Separator;
 namespace {
 
 constexpr size_t kIndent = 4;
+constexpr std::string_view kCaseEndings[] = {";;", ";&", ";;&"}; // By CaseItem::Ending.
 
 class Printer {
 public:
@@ -73,12 +73,11 @@ public:
   }
 
   void functionBody(const Node &body) {
-    const bool wasInFunction = std::exchange(inFunction_, true);
+    const Override inside(inFunction_, true);
     const bool isGroup = body.kind == Node::Kind::Group;
     group(isGroup ? body.as<List>().items : &body);
     if (isGroup)
       redirects(body.redirects, true);
-    inFunction_ = wasInFunction;
   }
 
   void substitution(const Node *items) {
@@ -90,7 +89,7 @@ public:
       out_.insert(start, 1, ' ');
   }
 
-  // The bodies of the here-documents on the line so far.
+  // Prints the bodies of the here-documents on the line so far, and returns whether there were any.
   bool documents() {
     if (pending_.empty())
       return false;
@@ -102,7 +101,10 @@ public:
   }
 
 private:
-  void newline() { out_.append(1, '\n').append(depth_ * kIndent, ' '); }
+  void newline() {
+    out_ += '\n';
+    out_.append(depth_ * kIndent, ' ');
+  }
 
   void terminate() {
     if (!documents() && !out_.ends_with('&') && !out_.ends_with('\n'))
@@ -202,7 +204,7 @@ private:
 
   void redirect(const Redirect &node) {
     const std::string_view target = node.target->printed();
-    const bool copies = node.kind == RedirectKind::CopyInput || node.kind == RedirectKind::CopyOutput;
+    const bool copies = copiesDescriptor(node.kind);
     const bool namesDescriptor = copies && (target.ends_with('-') || isAllDigits(target));
     if (!node.variable.empty())
       append(out_, '{', node.variable, '}');
@@ -261,9 +263,7 @@ private:
         out_ += '\n';
       documents();
       newline();
-      out_ += item->ending == CaseItem::Ending::Break      ? ";;"
-              : item->ending == CaseItem::Ending::TestNext ? ";;&"
-                                                           : ";&";
+      out_ += kCaseEndings[static_cast<int>(item->ending)];
     }
     --depth_;
     newline();

@@ -109,6 +109,10 @@ enum class RedirectKind : uint8_t {
 inline constexpr std::string_view kRedirectSpellings[] = {"<",   ">",  ">>", ">|",  "<>", "&>",
                                                           "&>>", "<&", ">&", "<<<", "<<", "<<-"};
 
+constexpr bool copiesDescriptor(RedirectKind kind) {
+  return kind == RedirectKind::CopyInput || kind == RedirectKind::CopyOutput;
+}
+
 constexpr int defaultDescriptor(RedirectKind kind) {
   return kRedirectSpellings[static_cast<int>(kind)][0] == '<' ? 0 : 1;
 }
@@ -237,10 +241,13 @@ struct Named : Node {
   bool hasValidName = true;
 };
 
-// Builds a `next` chain from the front.
+// Adds to the end of a `next` chain.
 template <class T> class Chain {
 public:
-  explicit Chain(T *&first) : end_(&first) {}
+  explicit Chain(T *&first) : end_(&first) {
+    while (*end_)
+      end_ = &(*end_)->next;
+  }
   T *add(T *item) {
     *end_ = item;
     end_ = &item->next;

@@ -1,6 +1,10 @@
 // Words: quoting, assignments and every expansion but ${...}.
+//
+// Bash prints some things otherwise than they were written: $( ) is laid out anew, and $'...' becomes plain quotes.
+// Each such stretch is noted as a respelling while its word is read.
 #include "frontend/parser.h"
 
+#include "base/override.h"
 #include "frontend/printer.h"
 #include "text/escapes.h"
 #include "text/quote.h"
@@ -129,10 +133,12 @@ private:
 
   // True at the closer that has no opener.
   bool balance(char c, char opener, char closer) {
-    depth_ += c == opener;
-    if (c != closer || depth_ == 0)
-      return c == closer;
-    --depth_;
+    if (c == closer && depth_ == 0)
+      return true;
+    if (c == closer)
+      --depth_;
+    else if (c == opener)
+      ++depth_;
     return false;
   }
 
@@ -216,20 +222,25 @@ Word *Parser::parseAllWords(bool asElements) {
     return readElements(true);
   Word *first = nullptr;
   Chain words(first);
-  for (skipNewlines(Mode::Plain); peek(Mode::Plain).kind != TokenKind::End; skipNewlines(Mode::Plain))
+  skipNewlines(Mode::Plain);
+  while (peek(Mode::Plain).kind != TokenKind::End) {
     words.add(expectWord());
+    skipNewlines(Mode::Plain);
+  }
   return first;
 }
 
 Word *Parser::readWord(Mode mode) {
   const size_t start = position_;
   Word *word = make<Word>();
-  const size_t outerRespellings = std::exchange(firstRespelling_, respellings_.size());
+  const size_t outerRespellings = firstRespelling_;
+  firstRespelling_ = respellings_.size();
   if (!readAssignment(*word, mode)) {
-    Part **end = &word->parts;
-    while (*end)
-      end = &(*end)->next;
-    *end = readParts(mode == Mode::Regex ? Scope::RegexWord : mode == Mode::Pattern ? Scope::PatternWord : Scope::Word);
+    Scope scope = Scope::Word;
+    if (mode == Mode::Regex || mode == Mode::Pattern)
+      scope = mode == Mode::Regex ? Scope::RegexWord : Scope::PatternWord;
+    if (Part *parts = readParts(scope))
+      Chain(word->parts).add(parts);
   }
   word->source = since(start);
   if (respellings_.size() > firstRespelling_)
@@ -261,7 +272,8 @@ std::string_view Parser::takeRespelt(size_t start) {
     start = each.end;
   }
   respellings_.resize(firstRespelling_);
-  return keep(text += since(start));
+  text += since(start);
+  return keep(text);
 }
 
 // If it is none, any subscript that was read is left in the word's parts.
@@ -272,7 +284,9 @@ bool Parser::readAssignment(Word &word, Mode mode) {
   const std::string_view rest = source_.substr(start);
   const size_t length = mode == Mode::Element ? 0 : nameLength(rest);
   const char after = at(length);
-  if (mode == Mode::Element ? after != '[' : length == 0 || (after != '=' && after != '+' && after != '['))
+  const bool mayAssign =
+      mode == Mode::Element ? after == '[' : length > 0 && (after == '=' || after == '+' || after == '[');
+  if (!mayAssign)
     return false;
   if (mode == Mode::Declaration) { // Only an array needs special reading here.
     const size_t prefix = after == '+' ? length + 2 : length + 1;
@@ -280,12 +294,15 @@ bool Parser::readAssignment(Word &word, Mode mode) {
       return false;
   }
   Assignment assignment{rest.substr(0, length), after == '['};
-  position_ += length + assignment.hasSubscript;
-  if (assignment.hasSubscript)
+  position_ += length;
+  if (assignment.hasSubscript) {
+    ++position_;
     assignment.subscript = readEnclosed(Scope::Subscript, ']');
+  }
   assignment.appends = at() == '+';
-  if (at(assignment.appends) == '=') {
-    position_ += 1 + assignment.appends;
+  const size_t signLength = assignment.appends ? 2 : 1;
+  if (at(signLength - 1) == '=') {
+    position_ += signLength;
     word.assignment = make<Assignment>(assignment);
     readAssignedValue(*word.assignment, mode != Mode::Element);
     return true;
@@ -320,8 +337,11 @@ Word *Parser::readElements(bool untilEnd) {
   const int openLine = line();
   Word *first = nullptr;
   Chain words(first);
-  for (skipNewlines(Mode::Element); peek(Mode::Element).kind == TokenKind::Word; skipNewlines(Mode::Element))
+  skipNewlines(Mode::Element);
+  while (peek(Mode::Element).kind == TokenKind::Word) {
     words.add(take().word);
+    skipNewlines(Mode::Element);
+  }
   if (token_.kind == TokenKind::End && !untilEnd)
     failUnmatched(')', openLine);
   expectToken(untilEnd ? TokenKind::End : TokenKind::Close, Mode::Element);
@@ -369,12 +389,13 @@ Part *Parser::readDollar(bool quoted, bool allowsQuotes) {
     respell(dollar, "\"");
     part = make<Part>(Part::Kind::DoubleQuoted);
     part->inner = readEnclosed(Scope::DoubleQuotes, '"');
-  } else if (isNameChar(c) || (c && contains("@*#?-$!", c))) {
+  } else if (isNameChar(c) || isSpecialParameter(c)) {
     const size_t start = position_;
     position_ += isNameStart(c) ? nameLength(source_.substr(start)) : 1;
     std::string_view name = since(start);
     while (isNameStart(c) && at() == '\\' && at(1) == '\n' && isNameChar(at(2))) {
-      const size_t more = position_ += 2;
+      position_ += 2;
+      const size_t more = position_;
       while (isNameChar(at()))
         ++position_;
       name = keep(concat(name, since(more)));
@@ -389,9 +410,7 @@ Part *Parser::readDollar(bool quoted, bool allowsQuotes) {
 
 Part *Parser::readAnsiC() {
   const size_t start = position_ + 1;
-  size_t end = start;
-  while (end < source_.size() && source_[end] != '\'')
-    end += source_[end] == '\\' ? 2 : 1;
+  const size_t end = findUnescaped(source_, start, '\'');
   if (end >= source_.size())
     failUnmatched('\'', line());
   position_ = end + 1;
@@ -418,9 +437,9 @@ Part *Parser::readBackquoted(bool inDoubleQuotes) {
 
 // After the opening parenthesis.
 Node *Parser::readSubstitution() {
-  Redirect *const outerDocuments = std::exchange(pendingDocuments_, nullptr);
-  const bool outerAlias = std::exchange(aliasEndedInBlank_, false);
-  const bool outerDocument = std::exchange(isInDocument_, false);
+  Redirect *const outerDocuments = pendingDocuments_;
+  pendingDocuments_ = nullptr;
+  const Override outsideAlias(aliasEndedInBlank_, false), outsideDocument(isInDocument_, false);
   const std::string_view source = source_;
   const size_t start = position_;
   ++substitutionDepth_;
@@ -432,14 +451,13 @@ Node *Parser::readSubstitution() {
   if (!pendingDocuments_) { // Else some of it is still to be read.
     String printed;
     printSubstitution(printed, body);
-    respell(start, keep(printed += ')'));
+    printed += ')';
+    respell(start, keep(printed));
   }
   Redirect **end = &pendingDocuments_;
   while (*end)
     end = &(*end)->nextPending;
   *end = outerDocuments;
-  aliasEndedInBlank_ = outerAlias;
-  isInDocument_ = outerDocument;
   return body;
 }
 

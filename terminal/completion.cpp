@@ -100,7 +100,7 @@ private:
 
   void addVariables(std::string_view prefix, bool hasBrace) {
     found_.start = line_.size() - prefix.size();
-    for (const Slot slot : shell_.sortedVariables())
+    for (const Slot slot : shell_.variables.sorted())
       if (const std::string_view name = shell_.nameOf(slot); name.starts_with(prefix))
         add(concat(name, hasBrace ? "}" : ""), name);
   }
@@ -110,12 +110,12 @@ private:
       offer(word);
     for (const Builtin *builtin : shell_.world.builtins)
       offer(builtin->name);
-    for (const Slot slot : shell_.sortedFunctions())
+    for (const Slot slot : shell_.commands.sortedFunctions())
       offer(shell_.nameOf(slot));
     if (const Ref<Aliases> &aliases = shell_.settings->aliases)
       for (const Aliases::Entry &alias : aliases->entries)
         offer(alias.name);
-    const String path = shell_.textOf(slots::kPath);
+    const String path = shell_.variables.textOf(slots::kPath);
     for (const std::string_view folder : split(path, ':')) {
       const Result<Vector<DirectoryEntry>> entries = shell_.proc.files().list(folder.empty() ? "." : folder);
       for (const DirectoryEntry &entry : *entries)
@@ -125,7 +125,7 @@ private:
   }
 
   void addFlags() {
-    const Result<Stat> file = shell_.proc.files().stat(shell_.findCommand(tail_.command));
+    const Result<Stat> file = shell_.proc.files().stat(findProgram(shell_, tail_.command));
     if (!file || !file->program)
       return;
     for (const Option &option : shell_.proc.kernel().machine.programs.commands[file->program - 1]->options) {
@@ -145,8 +145,9 @@ private:
     const std::string_view first = folder.substr(0, folder.find('/'));
     const bool isVariable = first.starts_with('$') && isName(first.substr(1));
     const std::string_view kept = first == "~" || isVariable ? first : "";
-    const String home =
-        kept.empty() ? String() : shell_.textOf(isVariable ? shell_.slotOf(first.substr(1)) : Slot{slots::kHome});
+    const String home = kept.empty()
+                            ? String()
+                            : shell_.variables.textOf(isVariable ? shell_.slotOf(first.substr(1)) : Slot{slots::kHome});
     const String real = folder.empty() ? "./" : concat(home, folder.substr(kept.size()));
     const bool wantsDirectory = tail_.command == "cd" || tail_.command == "pushd" || tail_.command == "rmdir";
     const Result<Vector<DirectoryEntry>> entries = shell_.proc.files().list(real);

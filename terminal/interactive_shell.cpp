@@ -1,6 +1,9 @@
 #include "terminal/interactive_shell.h"
 
+#include "base/overdraft.h"
 #include "terminal/completion.h"
+#include "vm/shell/environment.h"
+#include "vm/shell/expansion.h"
 
 namespace vshvm {
 namespace {
@@ -11,20 +14,16 @@ constexpr size_t kMostRecalled = 2000, kLongestRecalled = size_t{64} << 10;
 constexpr Nanoseconds kJobTime = 20'000'000;
 
 void setDefault(Shell &shell, std::string_view name, std::string_view value) {
-  if (!shell.stored(shell.slotOf(name)).hasValue())
-    shell.assign(shell.slotOf(name), Value(value));
+  if (!shell.variables.stored(shell.slotOf(name)).hasValue())
+    shell.variables.assign(shell.slotOf(name), Value(value));
 }
 
-std::string expandPrompt(Shell &shell, std::string_view name) {
-  const Override status(shell.status, shell.status), simple(shell.simpleStatus, shell.simpleStatus);
-  const Override quiet(shell.options, shell.options);
-  shell.options.set(ShellOption::XTrace, false);
-  return std::string(
-      std::string_view(shell.expandPrompt(shell.textOf(shell.slotOf(name)))).substr(0, kLongestRecalled));
+std::string promptIn(Shell &shell, std::string_view name) {
+  return std::string(std::string_view(expandPromptQuietly(shell, shell.slotOf(name))).substr(0, kLongestRecalled));
 }
 
 bool hasStoppedJobs(Shell &shell) {
-  const std::span<const Ref<Job>> jobs = shell.ownJobs().jobs();
+  const std::span<const Ref<Job>> jobs = shell.jobs.own().jobs();
   return std::any_of(jobs.begin(), jobs.end(), [](const Ref<Job> &job) { return job->isStopped(); });
 }
 
@@ -74,15 +73,15 @@ ExecResult InteractiveShell::call(const RunningCall::Request &request) {
 ExecResult InteractiveShell::step(llvm::function_ref<void(Shell &)> action) {
   const auto body = [&] {
     Shell &shell = session_.shell();
-    std::optional<Shell::CallLocals> &locals = session_.interactiveLocals();
+    std::optional<CallLocals> &locals = session_.interactiveLocals();
     struct Saver {
       Shell &shell;
-      std::optional<Shell::CallLocals> &locals;
+      std::optional<CallLocals> &locals;
       bool isSettled = false;
       ~Saver() {
         const Overdraft overdraft(shell.proc.meter());
         if (isSettled)
-          locals = shell.saveCallLocals();
+          locals.emplace(shell);
         shell.settings.edit().isInteractive = false;
       }
     } saver{shell, locals};
@@ -92,7 +91,7 @@ ExecResult InteractiveShell::step(llvm::function_ref<void(Shell &)> action) {
       shell.begin("bash", {}, 's', false);
       shell.settings.edit().isInteractive = true;
       if (locals) {
-        shell.restoreCallLocals(*locals);
+        locals->restore(shell);
       } else {
         for (const ShellOption option : {ShellOption::ExpandAliases, ShellOption::Emacs, ShellOption::Monitor})
           shell.setOption(option, true);
@@ -116,7 +115,7 @@ void InteractiveShell::runCommands(llvm::function_ref<bool(Shell &)> commands) {
     shell.proc.printError("exit\n", warns ? "There are stopped jobs.\n" : "");
     goesOn = warns;
     if ((exits = !warns))
-      shell.proc.exit(shell.finish());
+      shell.proc.exit(shell.ending.finish());
   });
   if (goesOn)
     return;
@@ -139,8 +138,8 @@ void InteractiveShell::start() {
   runCommands([&](Shell &shell) {
     setDefault(shell, "PS1", kFirstPrompt);
     setDefault(shell, "PS2", kSecondPrompt);
-    if (!shell.stored(slots::kTerm).is(kExported))
-      shell.importVariable("TERM", "xterm-256color");
+    if (!shell.variables.stored(slots::kTerm).is(kExported))
+      importVariable(shell, "TERM", "xterm-256color");
     if (shell.settings->history.empty())
       for (const std::string &command : options_.history)
         shell.settings.edit().history.emplace_back(command);
@@ -158,16 +157,16 @@ std::string InteractiveShell::prompt(std::vector<std::string> &history) {
     for (size_t i = entries.size() - std::min(entries.size(), kMostRecalled); i < entries.size(); ++i)
       if (entries[i].view().size() <= kLongestRecalled)
         history.emplace_back(entries[i].view());
-    shell.announceJobs();
+    shell.jobs.announce();
     const TerminalSize size = keyboard_.size();
     for (const auto &[name, amount] : {std::pair("COLUMNS", size.columns), std::pair("LINES", size.rows)})
-      if (const Slot slot = shell.slotOf(name); !shell.stored(slot).is(kReadonly))
-        shell.assign(slot, Value(int64_t{amount}));
-    if (const String commands = shell.textOf(shell.slotOf("PROMPT_COMMAND")); !commands.empty()) {
-      const Override status(shell.status, shell.status), simple(shell.simpleStatus, shell.simpleStatus);
-      shell.runTyped({.text = commands, .label = "PROMPT_COMMAND", .isCached = true});
+      if (const Slot slot = shell.slotOf(name); !shell.variables.stored(slot).is(kReadonly))
+        shell.variables.assign(slot, Value(int64_t{amount}));
+    if (const String commands = shell.variables.textOf(shell.slotOf("PROMPT_COMMAND")); !commands.empty()) {
+      const Override status(shell.status), simple(shell.simpleStatus);
+      runTyped(shell, {.text = commands, .label = "PROMPT_COMMAND", .isCached = true});
     }
-    text = expandPrompt(shell, "PS1");
+    text = promptIn(shell, "PS1");
   });
   return text;
 }
@@ -179,7 +178,7 @@ std::optional<std::string> InteractiveShell::promptForMore(std::string_view text
       if (const std::optional<size_t> length = completeCommandLength(rest, shell.parseSettings()))
         rest.remove_prefix(std::clamp<size_t>(*length, 1, rest.size()));
       else
-        more = expandPrompt(shell, "PS2");
+        more = promptIn(shell, "PS2");
     }
   });
   return more;
@@ -203,7 +202,7 @@ void InteractiveShell::enter(std::string_view text) {
   });
   if (isNew && options_.onEnter)
     options_.onEnter(entry);
-  runCommands([&](Shell &shell) { return shell.runTyped({.text = text}); });
+  runCommands([&](Shell &shell) { return runTyped(shell, {.text = text}); });
 }
 
 bool InteractiveShell::runJobs() {

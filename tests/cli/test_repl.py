@@ -33,6 +33,11 @@ class Repl(unittest.TestCase):
         screen.enter("if then", "syntax error")
         screen.enter("exit 4", "[ended with 4]")
 
+    def test_shifted_arguments_stay_shifted(self):
+        screen = self.open()
+        screen.enter("set -- a b c; shift; echo left $#", "\nleft 2\n")
+        screen.enter('echo "<$*>"', "\n<b c>\n")
+
     def test_completion(self):
         screen = self.open()
         screen.enter("mkdir 'a dir'; echo inside > 'a dir/file'; VARIABLE=value; echo set", "\nset\n")

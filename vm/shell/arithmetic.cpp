@@ -2,47 +2,50 @@
 #include "frontend/arithmetic.h"
 
 #include "vm/shell/frame.h"
+#include "vm/shell/trace.h"
 
 namespace vshvm {
 
 int64_t Frame::numberIn(const Target &target) {
-  const Value value = shell_.get(target);
-  if (value.isUnset() && shell_.is(ShellOption::NoUnset) && !shell_.stored(target.slot).hasValue())
+  const Value value = shell_.variables.get(target);
+  if (value.isUnset() && shell_.is(ShellOption::NoUnset) && !shell_.variables.stored(target.slot).hasValue())
     shell_.fail(ShellError::Kind::Fatal, shell_.nameOf(target.slot), ": unbound variable");
   if (value.isList())
     return 0;
   constexpr uint32_t kMostDepth = 1023; // Of variables whose values name others.
-  if (shell_.arithmeticDepth_ > kMostDepth) {
+  if (shell_.arithmeticDepth > kMostDepth) {
     const ValueText text(value);
     throw ShellError{describeArithmeticError(*text, "expression recursion level exceeded", *text),
                      ShellError::Kind::Arithmetic};
   }
-  const Override nested(shell_.arithmeticDepth_, shell_.arithmeticDepth_ + 1);
+  const Override nested(shell_.arithmeticDepth, shell_.arithmeticDepth + 1);
   return shell_.evaluate(value);
 }
 
 void Frame::storeNumber(const Target &target, int64_t number) {
-  if (!shell_.assign(target, Value(number)))
+  if (!shell_.variables.assign(target, Value(number)))
     throw ShellError{{}, ShellError::Kind::Arithmetic};
 }
 
 void Frame::onEvaluate(const Instruction &instruction) {
   if (instruction.c && shell_.is(ShellOption::XTrace))
-    shell_.trace(concat("(( ", *ValueText(top()), " ))"));
+    trace(shell_, concat("(( ", *ValueText(top()), " ))"));
   top() = Value(shell_.evaluate(top()));
 }
 
 void Frame::onJumpIfAssociative(const Instruction &instruction) {
-  const std::optional<Target> target = shell_.resolve({slotAt(instruction.a)});
-  if (target && shell_.stored(target->slot).is(kAssociative))
+  const std::optional<Target> target = shell_.variables.resolve({slotAt(instruction.a)});
+  if (target && shell_.variables.stored(target->slot).is(kAssociative))
     jump(instruction);
 }
 
 void Frame::onExpandSubscript(const Instruction &) { top() = shell_.expandToText(top().text(), Fragment::Word); }
 
 void Frame::onResolveSubscript(const Instruction &instruction) {
-  const std::optional<Target> target = top().isInteger() ? std::nullopt : shell_.resolve({slotAt(instruction.a)});
-  if (target && !shell_.stored(target->slot).is(kAssociative))
+  if (top().isInteger())
+    return;
+  const std::optional<Target> target = shell_.variables.resolve({slotAt(instruction.a)});
+  if (target && !shell_.variables.stored(target->slot).is(kAssociative))
     top() = Value(shell_.evaluate(top()));
 }
 
@@ -57,7 +60,8 @@ void Frame::onStoreNumber(const Instruction &instruction) { storeNumber({slotAt(
 
 void Frame::onStoreNumberAt(const Instruction &instruction) {
   const int64_t number = pop().integer();
-  storeNumber({slotAt(instruction.a), Target::Kind::Element, std::exchange(top(), Value(number))}, number);
+  storeNumber({slotAt(instruction.a), Target::Kind::Element, pop()}, number);
+  push(Value(number));
 }
 
 void Frame::onIncrement(const Instruction &instruction) {
@@ -72,10 +76,12 @@ void Frame::failOperation(const Instruction &instruction) {
   const std::string_view pattern = constant(instruction.a).view();
   String message;
   for (size_t i = 0; i < pattern.size(); ++i) {
-    if (pattern[i] == kHole && instruction.b >= 0)
-      top_[-1 - instruction.b + (static_cast<unsigned char>(pattern[++i]) - kFirstHole)].appendTo(message);
-    else
+    if (pattern[i] == kHole && instruction.b >= 0) {
+      top_[-1 - instruction.b + holeAt(pattern, i)].appendTo(message);
+      ++i;
+    } else {
       message += pattern[i];
+    }
   }
   throw ShellError{std::move(message), ShellError::Kind::Arithmetic};
 }
@@ -99,9 +105,11 @@ void Frame::onPower(const Instruction &instruction) {
     failOperation(instruction);
   int64_t exponent = pop().integer();
   uint64_t result = 1;
-  for (auto base = static_cast<uint64_t>(top().integer()); exponent > 0; exponent >>= 1, base *= base)
+  for (auto base = static_cast<uint64_t>(top().integer()); exponent > 0; exponent >>= 1) {
     if (exponent & 1)
       result *= base;
+    base *= base;
+  }
   top().replaceInteger(static_cast<int64_t>(result));
 }
 

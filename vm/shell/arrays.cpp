@@ -22,7 +22,8 @@ Value &IndexedArray::at(int64_t index) {
   const size_t place = toSize(index);
   if (place > near_.size() && place > kFreeHoles + (kHolesPerElement + 1) * count_) {
     const auto [entry, isNew] = far_.try_emplace(index, Value::emptyText());
-    count_ += isNew;
+    if (isNew)
+      ++count_;
     return entry->second;
   }
   if (place >= near_.size()) {
@@ -30,8 +31,10 @@ Value &IndexedArray::at(int64_t index) {
     if (place > near_.size())
       near_.resize(place);
     near_.emplace_back();
-    for (; !far_.empty() && far_.begin()->first <= index; far_.erase(far_.begin()))
+    while (!far_.empty() && far_.begin()->first <= index) {
       near_[far_.begin()->first] = std::move(far_.begin()->second);
+      far_.erase(far_.begin());
+    }
   }
   if (near_[place].isUnset()) {
     near_[place] = Value::emptyText();
@@ -46,7 +49,9 @@ void IndexedArray::erase(int64_t index) {
     count_ -= far_.erase(index);
     return;
   }
-  count_ -= !std::exchange(near_[index], {}).isUnset();
+  if (!near_[index].isUnset())
+    --count_;
+  near_[index] = {};
   while (!near_.empty() && near_.back().isUnset())
     near_.pop_back();
   while (firstSet_ < near_.size() && near_[firstSet_].isUnset())
@@ -78,12 +83,13 @@ uint32_t bashHash(std::string_view text) {
 
 size_t AssociativeArray::placeOf(std::string_view key, uint32_t hash) const {
   size_t place = homeOf(hash);
-  for (size_t probes = 1; index_[place] != kFree; place = (place + 1) & (index_.size() - 1)) {
+  for (size_t probes = 1; index_[place] != kFree; ++probes) {
     const Entry &entry = entries_[index_[place]];
     if (entry.hash == hash && entry.key.view() == key)
       break;
-    if (++probes % 64 == 0) // Keys can be chosen to collide.
+    if (probes % 64 == 0) // Keys can be chosen to collide.
       chargeWork(64);
+    place = (place + 1) & (index_.size() - 1);
   }
   return place;
 }
@@ -113,17 +119,22 @@ Value &AssociativeArray::at(std::string_view key) {
   // Bash puts a new key first in its bucket. When it quadruples the buckets, each one's order is reversed.
   if (entries_.size() >= 2 * bashBuckets_) {
     bashBuckets_ *= 4;
-    for (Entry &each : entries_)
-      lowestRank_ = std::min(lowestRank_, each.rank = -each.rank);
+    for (Entry &each : entries_) {
+      each.rank = -each.rank;
+      lowestRank_ = std::min(lowestRank_, each.rank);
+    }
   }
-  entries_.push_back({Value(key), Value::emptyText(), hash, --lowestRank_});
+  --lowestRank_;
+  entries_.push_back({Value(key), Value::emptyText(), hash, lowestRank_});
   entry = static_cast<uint32_t>(entries_.size() - 1);
   return entries_.back().value;
 }
 
 void AssociativeArray::erase(std::string_view key) {
-  size_t hole = entries_.empty() ? 0 : placeOf(key, bashHash(key));
-  if (entries_.empty() || index_[hole] == kFree)
+  if (entries_.empty())
+    return;
+  size_t hole = placeOf(key, bashHash(key));
+  if (index_[hole] == kFree)
     return;
   const uint32_t removed = index_[hole];
   index_[placeOf(entries_.back().key.view(), entries_.back().hash)] = removed;
@@ -131,9 +142,13 @@ void AssociativeArray::erase(std::string_view key) {
   entries_.pop_back();
   // Later entries of the run move up, so that none is cut off from its home.
   const size_t mask = index_.size() - 1;
-  for (size_t next = (hole + 1) & mask; index_[next] != kFree; next = (next + 1) & mask)
-    if (((next - homeOf(entries_[index_[next]].hash)) & mask) >= ((next - hole) & mask))
-      index_[std::exchange(hole, next)] = index_[next];
+  for (size_t next = (hole + 1) & mask; index_[next] != kFree; next = (next + 1) & mask) {
+    const size_t fromHome = (next - homeOf(entries_[index_[next]].hash)) & mask, fromHole = (next - hole) & mask;
+    if (fromHome >= fromHole) {
+      index_[hole] = index_[next];
+      hole = next;
+    }
+  }
   index_[hole] = kFree;
 }
 

@@ -6,6 +6,10 @@
 namespace vshvm {
 namespace {
 
+bool meansAll(const Value &subscript) {
+  return !subscript.isInteger() && (subscript.view() == "@" || subscript.view() == "*");
+}
+
 // Appending to a plain string is done in place, where it is stored.
 void put(CharacterCursor &cursor, Value &place, Value value, bool appends) {
   if (appends)
@@ -16,46 +20,89 @@ void put(CharacterCursor &cursor, Value &place, Value value, bool appends) {
 
 } // namespace
 
-bool Shell::checkWritable(Slot slot, const Variable &variable) {
-  if (variable.is(kReadonly))
-    report("", {nameOf(slot), ": readonly variable"});
-  return !variable.is(kReadonly);
+void Variable::makeArray(Attributes kind) {
+  attributes |= kind;
+  if (kind == kIndexed && !indexed)
+    indexed = makeRef<IndexedArray>();
+  if (kind == kAssociative && !associative)
+    associative = makeRef<AssociativeArray>();
+  if (value.isUnset())
+    return;
+  Value &first = kind == kIndexed ? indexed->at(0) : associative->at("0");
+  first = std::move(value);
 }
 
-const Variable &Shell::binding(Slot slot, bool isGlobal) const {
-  const Variable *found = &stored(slot);
-  while (isGlobal && found->hidden)
-    found = &found->hidden->variable;
-  return *found;
+inline Variable &ShellVariables::edit(Slot slot, bool isGlobal) {
+  Variable *binding = &table_.edit(slot);
+  while (isGlobal && binding->hidden)
+    binding = &binding->hidden.edit().variable;
+  return *binding;
 }
 
-// Applies the integer and case attributes. `old` is what is being appended to, if anything.
-Value Shell::convert(Attributes attributes, std::optional<Value> old, Value value) {
-  if (attributes & kInteger) {
-    const auto before = static_cast<uint64_t>(old ? evaluateStrictly(*old, builtinName) : 0);
-    return Value(static_cast<int64_t>(before + static_cast<uint64_t>(evaluateStrictly(value, builtinName))));
+void ShellVariables::overwrite(Slot slot, Value value, bool isGlobal) {
+  Variable &variable = edit(slot, isGlobal);
+  variable.takeContents({std::move(value)});
+  variable.attributes &= ~kArray;
+  changed(slot, variable.attributes, false);
+}
+
+void ShellVariables::replace(Slot slot, Variable variable) {
+  Variable &place = edit(slot);
+  variable.scope = place.scope;
+  variable.hidden = std::move(place.hidden);
+  place = std::move(variable);
+  changed(slot, kExported);
+}
+
+void ShellVariables::changeAttributes(Slot slot, Attributes added, Attributes removed, bool isGlobal) {
+  Variable &variable = edit(slot, isGlobal);
+  if (added & kArray && !variable.value.isUnset())
+    variable.makeArray(added & kArray);
+  const Attributes before = variable.attributes;
+  variable.attributes = (before & ~removed) | added;
+  changed(slot, before | added, false);
+}
+
+IndexedArray &ShellVariables::resetArray(Slot slot) {
+  CHECK(slot >= slots::kFirstOrdinary);
+  Variable &variable = edit(slot, true);
+  if (!variable.indexed || variable.indexed->isShared()) {
+    const Attributes before = variable.attributes;
+    variable.clear();
+    variable.makeArray(kIndexed);
+    changed(slot, before);
   }
-  const String text = concat(old ? old->text() : "", value.text());
-  const size_t raised = attributes & kUpperCase                      ? text.size()
-                        : attributes & kCapitalized && !text.empty() ? decodeCharacter(text, 0, utf8).length
-                                                                     : 0;
+  variable.indexed->clear();
+  return *variable.indexed;
+}
+
+bool ShellVariables::checkWritable(Slot slot, const Variable &variable) {
+  if (!variable.is(kReadonly))
+    return true;
+  shell_.report(shell_.nameOf(slot), ": readonly variable");
+  return false;
+}
+
+// Applies the integer and case attributes. `old` is what is being appended to, or unset.
+Value ShellVariables::convert(Attributes attributes, Value old, Value value) {
+  if (attributes & kInteger) {
+    const auto before = static_cast<uint64_t>(old.isUnset() ? 0 : shell_.evaluateStrictly(old, shell_.builtinName));
+    const auto added = static_cast<uint64_t>(shell_.evaluateStrictly(value, shell_.builtinName));
+    return Value(static_cast<int64_t>(before + added));
+  }
+  const String text = concat(old.text(), value.text());
+  size_t raised = 0;
+  if (attributes & kUpperCase)
+    raised = text.size();
+  else if (attributes & kCapitalized && !text.empty())
+    raised = decodeCharacter(text, 0, shell_.utf8).length;
   String converted;
-  appendUpperCase(converted, std::string_view(text).substr(0, raised), utf8);
-  appendLowerCase(converted, std::string_view(text).substr(raised), utf8);
+  appendUpperCase(converted, std::string_view(text).substr(0, raised), shell_.utf8);
+  appendLowerCase(converted, std::string_view(text).substr(raised), shell_.utf8);
   return Value(converted);
 }
 
-void Shell::makeArray(Variable &variable, Attributes kind) {
-  variable.attributes |= kind;
-  if (kind == kIndexed && !variable.indexed)
-    variable.indexed = makeRef<IndexedArray>();
-  if (kind == kAssociative && !variable.associative)
-    variable.associative = makeRef<AssociativeArray>();
-  if (!variable.value.isUnset())
-    (kind == kIndexed ? variable.indexed->at(0) : variable.associative->at("0")) = std::move(variable.value);
-}
-
-bool Shell::assign(const Target &target, Value value, bool appends, bool isGlobal) {
+bool ShellVariables::assign(const Target &target, Value value, bool appends, bool isGlobal) {
   const Slot slot = target.slot;
   const Variable &current = binding(slot, isGlobal);
   if (current.is(kNameref)) [[unlikely]] {
@@ -63,79 +110,95 @@ bool Shell::assign(const Target &target, Value value, bool appends, bool isGloba
       const std::optional<Target> resolved = resolve(target);
       return resolved && resolved->slot != slot && assign(*resolved, std::move(value), appends, isGlobal);
     }
-    if (target.kind != Target::Kind::Whole || referenceLength(value.text()) != value.view().size() || value.isEmpty())
-      return !warn('`', target.kind == Target::Kind::Whole ? value.view() : "", "': not a valid identifier");
+    // One that refers to nothing yet takes the value as its target.
+    const std::string_view name = target.kind == Target::Kind::Whole ? value.text() : "";
+    if (name.empty() || referenceLength(name) != name.size())
+      return shell_.refuse('`', name, "': not a valid identifier");
   }
   if (!checkWritable(slot, current))
     return false;
   if (target.kind != Target::Kind::Whole || current.is(kArray))
     return assignElement(target, std::move(value), appends, isGlobal);
-  if (current.is(kInteger | kAnyCase))
-    value = convert(current.attributes, std::exchange(appends, false) ? std::optional(current.value) : std::nullopt,
-                    std::move(value));
+  if (current.is(kInteger | kAnyCase)) {
+    value = convert(current.attributes, appends ? current.value : Value(), std::move(value));
+    appends = false;
+    if (binding(slot, isGlobal).is(kArray)) [[unlikely]] // The expression has made it one.
+      return assignElement(target, std::move(value), false, isGlobal);
+  }
   Variable &variable = edit(slot, isGlobal);
-  put(cursor_, variable.value, std::move(value), appends);
-  if (is(ShellOption::AllExport))
+  put(shell_.cursor, variable.value, std::move(value), appends);
+  if (shell_.is(ShellOption::AllExport))
     variable.attributes |= kExported;
   changed(slot, variable.attributes);
   return true;
 }
 
-bool Shell::assignElement(const Target &target, Value value, bool appends, bool isGlobal) {
+bool ShellVariables::assignElement(const Target &target, Value value, bool appends, bool isGlobal) {
   const Slot slot = target.slot;
-  variable(slot); // A computed array is brought up to date first.
+  current(slot); // A computed array is brought up to date first.
   const Attributes attributes = binding(slot, isGlobal).attributes;
   const bool isKeyed = attributes & kAssociative;
-  Value key = target.kind == Target::Kind::Whole ? Value(int64_t{0})
-              : target.isAll()                   ? Value(target.kind == Target::Kind::Each ? "@" : "*")
-                                                 : target.subscript;
-  if (!isKeyed)
-    key = Value(target.isAll() || key.view() == "@" || key.view() == "*" ? -1 : indexFor(slot, key));
-  if (isKeyed ? key.isEmpty() : key.integer() < 0)
-    return !report("", {describe(target), ": bad array subscript"});
+  Value key(int64_t{0});
+  if (target.kind != Target::Kind::Whole)
+    key = target.isAll() ? Value(target.allSign()) : target.subscript;
+  if (!isKeyed && !(key.isInteger() && key.integer() >= 0))
+    key = Value(meansAll(key) ? -1 : indexFor(slot, key));
+  if (isKeyed ? key.isEmpty() : key.integer() < 0) {
+    shell_.report(target.describe(shell_.world.names), ": bad array subscript");
+    return false;
+  }
+  // Found anew each time, since a conversion may run commands.
   const auto place = [&]() -> Value & {
     Variable &array = edit(slot, isGlobal);
-    makeArray(array, isKeyed ? kAssociative : kIndexed);
+    if (isKeyed ? !array.associative : !array.indexed)
+      array.makeArray(isKeyed ? kAssociative : kIndexed);
     return isKeyed ? array.associative.edit().at(*ValueText(key)) : array.indexed.edit().at(key.integer());
   };
-  if (attributes & (kInteger | kAnyCase))
-    value =
-        convert(attributes, std::exchange(appends, false) ? std::optional(place()) : std::nullopt, std::move(value));
-  put(cursor_, place(), std::move(value), appends);
+  if (attributes & (kInteger | kAnyCase)) {
+    value = convert(attributes, appends ? place() : Value(), std::move(value));
+    appends = false;
+  }
+  put(shell_.cursor, place(), std::move(value), appends);
   if (attributes & kComputed)
-    storedComputed(slot, key, Value(place()));
+    noteElementStored(shell_, slot, key, Value(place()));
   changed(slot, attributes);
   return true;
 }
 
-bool Shell::assignNamed(std::string_view reference, Value value) {
+bool ShellVariables::assignNamed(std::string_view reference, Value value) {
   const std::optional<Target> target = parseTarget(reference);
   if (!target)
-    return !warn('`', reference, "': not a valid identifier");
+    return shell_.refuse('`', reference, "': not a valid identifier");
   return target->kind == Target::Kind::Whole ? assign(target->slot, std::move(value))
                                              : assign(*target, std::move(value));
 }
 
-bool Shell::assignNamed(Value &reference, Value value) {
+bool ShellVariables::assignNamed(Value &reference, Value value) {
   // Each name has two places, since two that collided would evict each other on every pass.
-  ShellWorld::RecentName *pair =
-      &world.recentNames[reference.identityHash() % std::size(world.recentNames) & ~size_t{1}];
-  if (!pair[0].name.isIdenticalTo(reference) && !(++pair)->name.isIdenticalTo(reference)) {
-    if (reference.text().size() > Value::kMostInline || !isName(reference.view()))
-      return assignNamed(reference.view(), std::move(value));
-    *pair = std::exchange(pair[-1], {reference, slotOf(reference.view())});
-    --pair;
+  auto &recent = shell_.world.recentNames;
+  const size_t first = reference.identityHash() % std::size(recent) & ~size_t{1};
+  size_t place = first;
+  if (recent[first + 1].name.isIdenticalTo(reference)) {
+    place = first + 1;
+  } else if (!recent[first].name.isIdenticalTo(reference)) {
+    const std::string_view name = reference.text();
+    if (name.size() > Value::kMostInline || !isName(name))
+      return assignNamed(name, std::move(value));
+    recent[first + 1] = recent[first];
+    recent[first] = {reference, shell_.slotOf(name)};
   }
-  return assign(pair->slot, std::move(value));
+  return assign(recent[place].slot, std::move(value));
 }
 
-bool Shell::assignArray(Slot slot, std::span<Value> elements, bool appends, bool isGlobal) {
+bool ShellVariables::assignArray(Slot slot, std::span<Value> elements, bool appends, bool isGlobal) {
   if (binding(slot, isGlobal).is(kNameref)) {
     const std::optional<Target> resolved = resolve({slot});
-    if (resolved && resolved->kind != Target::Kind::Whole)
-      report("", {'`', describe(*resolved), "': not a valid identifier"});
-    if (!resolved || resolved->kind != Target::Kind::Whole)
+    if (!resolved)
       return false;
+    if (resolved->kind != Target::Kind::Whole) {
+      shell_.report('`', resolved->describe(shell_.world.names), "': not a valid identifier");
+      return false;
+    }
     slot = resolved->slot;
   }
   if (!checkWritable(slot, binding(slot, isGlobal)))
@@ -145,9 +208,9 @@ bool Shell::assignArray(Slot slot, std::span<Value> elements, bool appends, bool
   array.attributes &= ~kNameref;
   if (!appends)
     array = {.attributes = array.attributes, .scope = array.scope, .hidden = std::move(array.hidden)};
-  makeArray(array, isKeyed ? kAssociative : kIndexed);
+  array.makeArray(isKeyed ? kAssociative : kIndexed);
   changed(slot, array.attributes);
-  proc.work(elements.size());
+  shell_.proc.work(elements.size());
   if (isKeyed)
     fillAssociative(slot, elements, isGlobal);
   else
@@ -155,54 +218,64 @@ bool Shell::assignArray(Slot slot, std::span<Value> elements, bool appends, bool
   return true;
 }
 
-void Shell::fillIndexed(Slot slot, std::span<Value> elements, bool isGlobal) {
+// An element is a value, or a key mark followed by a subscript and a value.
+void ShellVariables::fillIndexed(Slot slot, std::span<Value> elements, bool isGlobal) {
   Variable &array = edit(slot, isGlobal);
   int64_t next = array.indexed->end();
   size_t i = 0;
   Pacer pacer;
-  if (!array.is(kInteger | kAnyCase))
-    for (IndexedArray &items = array.indexed.edit();
-         i < elements.size() && !elements[i].isKeyMark() && next < INT64_MAX; ++i, pacer.step())
+  if (!array.is(kInteger | kAnyCase)) {
+    IndexedArray &items = array.indexed.edit();
+    for (; i < elements.size() && !elements[i].isKeyMark() && next < INT64_MAX; ++i) {
       items.at(next++) = std::move(elements[i]);
-  for (; i < elements.size(); ++i, pacer.step()) {
+      pacer.step();
+    }
+  }
+  for (; i < elements.size(); ++i) {
+    pacer.step();
     const bool appends = elements[i].tag() == Value::Tag::AppendKey;
     if (elements[i].isKeyMark()) {
       const Value &subscript = elements[i + 1];
-      const bool isAll = subscript.view() == "@" || subscript.view() == "*";
-      const int64_t index = isAll || subscript.isEmpty() ? -1 : indexFor(slot, subscript);
+      const int64_t index = meansAll(subscript) || subscript.isEmpty() ? -1 : indexFor(slot, subscript);
       i += 2;
       if (index < 0) {
-        report("", {'[', *ValueText(subscript), "]=", elements[i].text(),
-                    isAll ? ": cannot assign to non-numeric index" : ": bad array subscript"});
+        shell_.report('[', *ValueText(subscript), "]=", elements[i].text(),
+                      meansAll(subscript) ? ": cannot assign to non-numeric index" : ": bad array subscript");
         continue;
       }
       next = index;
     }
     assignElement({slot, Target::Kind::Element, Value(next)}, std::move(elements[i]), appends, isGlobal);
-    next += next < INT64_MAX;
+    if (next < INT64_MAX)
+      ++next;
   }
 }
 
-void Shell::fillAssociative(Slot slot, std::span<Value> elements, bool isGlobal) {
+// If the first element has no key mark, they are keys and values by turns.
+void ShellVariables::fillAssociative(Slot slot, std::span<Value> elements, bool isGlobal) {
   const bool isPairs = !elements.empty() && !elements[0].isKeyMark();
   for (size_t i = 0; i < elements.size(); ++i) {
     const bool appends = elements[i].tag() == Value::Tag::AppendKey;
-    if (!elements[i].isKeyMark() && !isPairs) {
-      report("", {nameOf(slot), ": ", elements[i].text(), ": must use subscript when assigning associative array"});
+    if (elements[i].isKeyMark()) {
+      ++i;
+    } else if (!isPairs) {
+      shell_.report(shell_.nameOf(slot), ": ", elements[i].text(),
+                    ": must use subscript when assigning associative array");
       continue;
     }
-    i += elements[i].isKeyMark();
     const Target target{slot, Target::Kind::Element, std::move(elements[i])};
     const bool hasValue = i + 1 < elements.size() && !elements[i + 1].isKeyMark();
-    assignElement(target, hasValue ? std::move(elements[++i]) : Value::emptyText(), appends, isGlobal);
+    if (hasValue)
+      ++i;
+    assignElement(target, hasValue ? std::move(elements[i]) : Value::emptyText(), appends, isGlobal);
   }
 }
 
-bool Shell::unset(const Target &target) {
+bool ShellVariables::unset(const Target &target) {
   const Slot slot = target.slot;
   const Variable &current = stored(slot);
   if (current.is(kReadonly))
-    return !warn(nameOf(slot), ": cannot unset: readonly variable");
+    return shell_.refuse(shell_.nameOf(slot), ": cannot unset: readonly variable");
   if (target.kind == Target::Kind::Whole) {
     removeBinding(slot);
     return true;
@@ -210,19 +283,18 @@ bool Shell::unset(const Target &target) {
   if (!current.hasValue())
     return true;
   if (current.associative) {
-    const std::string_view all = target.kind == Target::Kind::Each ? "@" : "*";
-    edit(slot).associative.edit().erase(target.isAll() ? all : *ValueText(target.subscript));
+    edit(slot).associative.edit().erase(target.isAll() ? target.allSign() : *ValueText(target.subscript));
     return true;
   }
   const int64_t index = target.isAll() ? -1 : indexFor(slot, target.subscript);
   if (!stored(slot).indexed) {
     if (index != 0)
-      return !warn(nameOf(slot), ": not an array variable");
+      return shell_.refuse(shell_.nameOf(slot), ": not an array variable");
     removeBinding(slot);
   } else if (target.isAll()) {
     edit(slot).indexed = makeRef<IndexedArray>();
   } else if (index < 0) {
-    return !warn('[', *ValueText(target.subscript), "]: bad array subscript");
+    return shell_.refuse('[', *ValueText(target.subscript), "]: bad array subscript");
   } else {
     edit(slot).indexed.edit().erase(index);
   }

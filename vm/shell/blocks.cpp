@@ -1,77 +1,95 @@
-// The instructions that open and close loops and scopes, and redirect within them.
+// Blocks, and the instructions that open and close loops and scopes, and redirect within them.
 #include "vm/shell/frame.h"
 
 namespace vshvm {
 
-void Frame::popBlock() noexcept {
-  const Block &block = shell_.blocks_.back();
-  if (block.kind == Block::Kind::Loop) {
-    --shell_.loopDepth;
-  } else if (block.kind == Block::Kind::Scope) {
-    shell_.restoreDescriptors(block.first);
-    if (block.scope)
-      shell_.leaveScope(block.scope, block.second);
+using Kind = OpenBlock::Kind;
+
+bool Blocks::hasRedirectedCall() const {
+  return std::any_of(open_.begin(), open_.end(), [](const OpenBlock &block) { return block.redirectsCall; });
+}
+
+void Blocks::close() noexcept {
+  const OpenBlock &block = top();
+  if (block.kind == Kind::Loop) {
+    CHECK(loopDepth_ > 0);
+    --loopDepth_;
+  } else if (block.kind == Kind::Scope) {
+    if (shell_.redirections.mark() != block.firstRedirection)
+      shell_.redirections.undo(block.firstRedirection);
+    if (block.temporaries.number)
+      shell_.variables.closeScope(block.temporaries);
   }
-  shell_.blocks_.pop_back();
+  open_.pop_back();
 }
 
 void Frame::onBeginLoop(const Instruction &instruction) {
-  shell_.blocks_.push_back(
-      {.kind = Block::Kind::Loop, .next = &instruction + instruction.a, .end = &instruction + instruction.b});
-  ++shell_.loopDepth;
+  shell_.blocks.open({.kind = Kind::Loop, .next = &instruction + instruction.a, .end = &instruction + instruction.b});
 }
 
 void Frame::onBeginFor(const Instruction &instruction) {
-  Ref<ValueList> words = makeRef<ValueList>();
-  words->items.assign(std::make_move_iterator(base_), std::make_move_iterator(top_));
-  top_ = base_;
+  Ref<ValueList> words = popList(base_);
   onBeginLoop(instruction);
-  shell_.blocks_.back().held = Value(Value::Tag::Each, std::move(words));
+  shell_.blocks.top().held = Value(Value::Tag::Each, std::move(words));
+}
+
+// For when its variable cannot be set.
+void Frame::failLoop(const Instruction &instruction) {
+  shell_.blocks.top(Kind::Loop).status = 1;
+  jump(instruction);
 }
 
 void Frame::onNextWord(const Instruction &instruction) {
-  Block &loop = shell_.blocks_.back();
+  OpenBlock &loop = shell_.blocks.top(Kind::Loop);
   Vector<Value> &words = loop.held.list().items;
-  if (loop.first == words.size())
+  if (loop.nextWord == words.size())
     return jump(instruction);
-  Value word = std::move(words[loop.first++]);
+  Value &word = words[loop.nextWord];
+  ++loop.nextWord;
   const Slot slot = slotAt(instruction.a);
-  if (shell_.stored(slot).is(kNameref)) {
-    word.text();
-    shell_.edit(slot).value = std::move(word);
-  } else if (!shell_.assign(slot, std::move(word))) {
-    shell_.blocks_.back().status = 1;
-    jump(instruction);
-  }
+  if (shell_.variables.stored(slot).is(kNameref)) // It refers to each word in turn.
+    shell_.variables.overwrite(slot, Value(word.text()));
+  else if (!shell_.variables.assign(slot, std::move(word)))
+    failLoop(instruction);
 }
 
 void Frame::onEndLoop(const Instruction &) {
-  shell_.status = shell_.blocks_.back().status;
-  popBlock();
+  CHECK(shell_.blocks.size() > firstBlock_);
+  shell_.status = shell_.blocks.top(Kind::Loop).status;
+  shell_.blocks.close();
 }
 
-void Frame::onHold(const Instruction &) { shell_.blocks_.back().held = pop(); }
+void Frame::onHold(const Instruction &) { shell_.blocks.top(Kind::Scope).held = pop(); }
 
 void Frame::onPushHeld(const Instruction &instruction) {
-  shell_.blocks_.back().status |= instruction.c;
-  push(shell_.blocks_.back().held);
+  OpenBlock &scope = shell_.blocks.top(Kind::Scope);
+  scope.status |= instruction.c;
+  push(scope.held);
 }
 
 void Frame::onNoMatch(const Instruction &instruction) {
   pop();
-  if (!instruction.c || !shell_.blocks_.back().status)
+  if (!instruction.c || !shell_.blocks.top(Kind::Scope).status)
     shell_.status = 0;
 }
 
 void Frame::onBeginScope(const Instruction &instruction) {
-  const bool isWholeStage =
-      shell_.stageDepth_ > 0 && shell_.blocks_.empty() && shell_.functionDepth < shell_.stageDepth_;
+  const bool isWholeStage = shell_.blocks.size() == 0 && shell_.ending.isBeforeStageCall();
   const bool redirectsCall = instruction.op == Op::BeginScope && instruction.c && !isWholeStage;
-  shell_.blocks_.push_back(
-      {.kind = Block::Kind::Scope, .redirectsCall = redirectsCall, .first = shell_.savedDescriptors_.size()});
+  shell_.blocks.open(
+      {.kind = Kind::Scope, .redirectsCall = redirectsCall, .firstRedirection = shell_.redirections.mark()});
 }
 
-void Frame::onEndScope(const Instruction &) { popBlock(); }
+void Frame::onEndScope(const Instruction &) {
+  CHECK(shell_.blocks.size() > firstBlock_ && shell_.blocks.top().kind == Kind::Scope);
+  shell_.blocks.close();
+}
+
+// Only the command's own stay: not those of a group around it. Under `builtin`, bash keeps none.
+void Frame::keepRedirections() {
+  if (pc_->flags & Instruction::kHasScope && base_->view() != "builtin")
+    shell_.redirections.keep(shell_.blocks.top(Kind::Scope).firstRedirection);
+}
 
 void Frame::onExpectOneField(const Instruction &instruction) {
   Value *mark = findMark();
@@ -79,28 +97,26 @@ void Frame::onExpectOneField(const Instruction &instruction) {
     *mark = pop();
     return;
   }
-  shell_.setStatus(shell_.report("", {*ValueText(constant(instruction.a)), ": ambiguous redirect"}));
+  shell_.setStatus(shell_.report(*ValueText(constant(instruction.a)), ": ambiguous redirect"));
   dropTo(base_);
   jump(instruction);
 }
 
 void Frame::onRedirect(const Instruction &instruction) {
+  CHECK(shell_.blocks.top().kind == Kind::Scope);
   const Value variable = instruction.a < 0 ? pop() : Value();
   Value word = pop();
   const Instruction &previous = (&instruction)[-1];
   const std::string_view spelling = previous.op == Op::ExpectOneField ? constant(previous.a).view() : "";
-  if (shell_.redirect(static_cast<syntax::RedirectKind>(instruction.c), instruction.a, variable.view(), word,
-                      spelling)) {
-    // These are the process's own, so it lets go of what they replaced: `$(job >/dev/null &)` must not wait for the
-    // job.
-    if (instruction.flags & Instruction::kIsLast)
-      for (Shell::SavedDescriptor &saved : shell_.savedDescriptors_)
-        saved.file = Ref<OpenFile>::share(shell_.proc.descriptor(saved.number));
+  const auto kind = static_cast<syntax::RedirectKind>(instruction.c);
+  if (shell_.redirections.apply({kind, instruction.a, variable.view(), word.text(), spelling})) {
+    if (instruction.flags & Instruction::kIsLast && endsProcess)
+      shell_.redirections.releaseReplaced();
     return;
   }
   shell_.setStatus(1);
   const std::optional<Slot> name = top_ != base_ ? shell_.world.names.find(base_->text()) : std::nullopt;
-  if (name && shell_.isPosixSpecial(*name))
+  if (name && shell_.commands.isPosixSpecial(*name))
     throw ShellError{{}, ShellError::Kind::Failure};
   dropTo(base_);
   jump(instruction);

@@ -50,8 +50,9 @@ void CharacterCursor::append(Value &text, std::string_view more) {
   Place *place = find(text);
   if (!place)
     return text.append(more);
-  Place known = std::exchange(*place, {});
-  known.text = {};
+  // The place lets go of the text, which can then grow where it is, and is blank if that fails.
+  Place known{Value(), place->length, place->index, place->offset};
+  *place = {};
   const bool endsInsideCharacter = incompleteSuffixLength(text.view()) > 0;
   if (known.offset == text.view().size()) // The index may lie past the end.
     known.index = known.offset = 0;

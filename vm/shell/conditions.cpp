@@ -1,36 +1,58 @@
 // The tests of [[ ]] and `case`.
 #include "text/regex/regex.h"
 #include "vm/kernel/test_expression.h"
+#include "vm/shell/expansion.h"
 #include "vm/shell/frame.h"
+#include "vm/shell/trace.h"
 
 #include <llvm/ADT/SmallVector.h>
 
 namespace vshvm {
 
-bool Shell::testShell(char letter, std::string_view operand) {
+namespace {
+
+bool isSet(Shell &shell, std::string_view reference) {
+  if (isAllDigits(reference))
+    return parseInteger(reference).value_or(INT64_MAX) <= std::ssize(shell.arguments.all());
+  std::optional<Target> target = shell.variables.parseTarget(reference);
+  if (!target)
+    return false;
+  if (target->isAll() && shell.variables.stored(target->slot).is(kAssociative))
+    target = {target->slot, Target::Kind::Element, Value(target->allSign())};
+  const Value value = shell.variables.get(*target);
+  return value.isList() ? !value.list().items.empty() : !value.isUnset();
+}
+
+} // namespace
+
+bool testShell(Shell &shell, char letter, std::string_view operand) {
   if (letter == 'v')
-    return isSet(operand);
+    return isSet(shell, operand);
   if (letter == 'o') {
     const std::optional<ShellOption> option = findOption(setOptions(), operand);
-    return option && is(*option);
+    return option && shell.is(*option);
   }
-  const std::optional<Slot> slot = world.names.find(operand);
-  return slot && stored(*slot).is(kNameref) && stored(*slot).hasValue();
+  const std::optional<Slot> slot = shell.world.names.find(operand);
+  return slot && shell.variables.stored(*slot).is(kNameref) && shell.variables.stored(*slot).hasValue();
 }
 
 void Frame::traceTest(const Instruction &instruction, const Value *left, std::string_view op, const Value &right) {
   const auto shown = [](const Value &value) { return String(value.isEmpty() ? "''" : *ValueText(value)); };
-  shell_.trace(concat("[[ ", instruction.flags & Instruction::kIsNegated ? "! " : "", left ? shown(*left) + ' ' : "",
-                      op, ' ', shown(right), " ]]"));
+  trace(shell_, concat("[[ ", instruction.flags & Instruction::kIsNegated ? "! " : "", left ? shown(*left) + ' ' : "",
+                       op, ' ', shown(right), " ]]"));
 }
 
 void Frame::onTestUnary(const Instruction &instruction) {
   const char letter = static_cast<char>(instruction.c);
   if (shell_.is(ShellOption::XTrace)) [[unlikely]]
     traceTest(instruction, nullptr, concat('-', letter), top());
-  const bool result = letter == 'n' || letter == 'z' ? top().isEmpty() == (letter == 'z')
-                      : isUnaryTest(letter)          ? unaryTest(shell_.proc, letter, top().text())
-                                                     : shell_.testShell(letter, top().text());
+  bool result = false;
+  if (letter == 'n' || letter == 'z')
+    result = top().isEmpty() == (letter == 'z');
+  else if (isUnaryTest(letter))
+    result = unaryTest(shell_.proc, letter, top().text());
+  else
+    result = testShell(shell_, letter, top().text());
   top() = Value(int64_t{result});
 }
 
@@ -58,7 +80,7 @@ void Frame::onTestNumbers(const Instruction &instruction) {
     problem = std::move(error.message);
   }
   if (!problem.empty())
-    shell_.report("[[", {problem});
+    shell_.report("[[: ", problem);
   top() = Value(int64_t{result});
 }
 
@@ -78,12 +100,12 @@ void Frame::onTestPattern(const Instruction &instruction) {
   if (shell_.is(ShellOption::XTrace)) [[unlikely]]
     traceTest(instruction, top_ - (instruction.a < 0 ? 2 : 1), constant(instruction.b).view(),
               instruction.a < 0 ? top() : program_.patterns[instruction.a].text);
-  const bool matches = matchesPattern(instruction.a, shell_.matchFlags() | kPatternExtglob);
+  const bool matches = matchesPattern(instruction.a, matchFlags(shell_) | kPatternExtglob);
   top() = Value(int64_t{matches != static_cast<bool>(instruction.c)});
 }
 
 void Frame::onJumpIfMatch(const Instruction &instruction) {
-  if (!matchesPattern(instruction.a, shell_.matchFlags()))
+  if (!matchesPattern(instruction.a, matchFlags(shell_)))
     return;
   pop();
   jump(instruction);
@@ -95,7 +117,7 @@ void Frame::onTestRegex(const Instruction &instruction) {
     traceTest(instruction, &top(), "=~", source);
   const RegexFlags flags =
       (shell_.utf8 ? kRegexUtf8 : 0) | (shell_.is(ShellOption::NoCaseMatch) ? kRegexIgnoreCase : 0);
-  Shell::LastCompiled &last = shell_.lastRegex;
+  LastCompiled &last = shell_.lastRegex;
   if (!last.matches(source, flags)) {
     String error;
     last = {Regex::cached(shell_.proc.cache(), source.text(), RegexDialect::Extended, flags, error), source, flags};
@@ -107,14 +129,9 @@ void Frame::onTestRegex(const Instruction &instruction) {
   }
   llvm::SmallVector<Span, 10> groups(regex->groupCount() + 1);
   const bool matches = regex->search(top().text(), 0, {groups.data(), groups.size()});
-  Variable &captures = shell_.edit(slots::kBashRematch, true);
-  if (!captures.indexed || captures.indexed->isShared()) {
-    captures.clear();
-    Shell::makeArray(captures, kIndexed);
-  }
-  captures.indexed->clear();
+  IndexedArray &captures = shell_.variables.resetArray(slots::kBashRematch);
   for (size_t i = 0; matches && i < groups.size(); ++i)
-    captures.indexed->push(groups[i].found() ? top().slice(groups[i].start, groups[i].size()) : Value::emptyText());
+    captures.push(groups[i].found() ? top().slice(groups[i].start, groups[i].size()) : Value::emptyText());
   top() = Value(int64_t{matches});
 }
 

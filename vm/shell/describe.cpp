@@ -33,15 +33,18 @@ void forEachElement(const Variable &variable, llvm::function_ref<void(const Valu
 String attributeLetters(Attributes attributes) {
   String letters;
   for (size_t bit = 0; bit < kAttributeLetters.size(); ++bit)
-    letters.append(attributes >> bit & 1, kAttributeLetters[bit]);
+    if (attributes >> bit & 1)
+      letters += kAttributeLetters[bit];
   return letters;
 }
 
 void appendArray(String &out, const Variable &variable, bool utf8) {
   out += '(';
   forEachElement(variable, [&](const Value &key, const Value &value) {
-    appendKey(out += '[', key, utf8);
-    appendDeclareQuoted(out += "]=", *ValueText(value), utf8);
+    out += '[';
+    appendKey(out, key, utf8);
+    out += "]=";
+    appendDeclareQuoted(out, *ValueText(value), utf8);
     out += ' ';
   });
   if (variable.indexed && out.ends_with(' '))
@@ -52,7 +55,8 @@ void appendArray(String &out, const Variable &variable, bool utf8) {
 void appendPairs(String &out, const Variable &variable, bool utf8) {
   forEachElement(variable, [&](const Value &key, const Value &value) {
     appendKey(out, key, utf8);
-    appendDeclareQuoted(out += ' ', *ValueText(value), utf8);
+    out += ' ';
+    appendDeclareQuoted(out, *ValueText(value), utf8);
     out += ' ';
   });
   if (!variable.associative && out.ends_with(' '))
@@ -60,10 +64,13 @@ void appendPairs(String &out, const Variable &variable, bool utf8) {
 }
 
 void appendInitializer(String &out, const Variable &variable, bool utf8) {
-  if (variable.indexed || variable.associative)
-    appendArray(out += '=', variable, utf8);
-  else if (variable.hasValue())
-    appendDeclareQuoted(out += '=', *ValueText(variable.value), utf8);
+  if (!variable.hasValue())
+    return;
+  out += '=';
+  if (variable.value.isUnset())
+    appendArray(out, variable, utf8);
+  else
+    appendDeclareQuoted(out, *ValueText(variable.value), utf8);
 }
 
 void appendDeclaration(String &out, std::string_view name, const Variable &variable, bool utf8) {

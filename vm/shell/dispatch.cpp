@@ -3,43 +3,47 @@
 //   For anything that might, it goes to the instruction's method, before it has changed anything.
 // - It may assume that nothing is being traced, trapped, exported wholesale or shadowed by a function. While any of
 //   that is on, every instruction goes through `careful` first.
+// - It may assume what verify() has checked of the operands, and that the arithmetic instructions get integers, which
+//   need no destructor.
 #include "vm/shell/frame.h"
 
 namespace vshvm {
 namespace {
 
 constexpr Attributes kNotScalar = kArray | kNameref | kComputed;
-constexpr Attributes kHarmless = kDeclared | kTemporary | kTraced;
 
 int64_t wrap(uint64_t bits) { return static_cast<int64_t>(bits); }
 uint64_t bitsOf(const Value &value) { return static_cast<uint64_t>(value.integer()); }
 
+// Each of these four is null where the quick path does not apply.
 [[gnu::always_inline]] inline const Value *scalarIn(const Shell &shell, Slot slot) {
-  const Variable *variable = shell.variables.find(slot);
-  return variable && !variable->is(kNotScalar) && !variable->value.isUnset() ? &variable->value : nullptr;
+  const Variable *variable = shell.variables.table().find(slot);
+  return variable && !variable->is(kNotScalar) ? &variable->value : nullptr;
 }
 
 [[gnu::always_inline]] inline const Value *elementIn(const Shell &shell, Slot slot, const Value &subscript) {
-  const Variable *variable = shell.variables.find(slot);
-  if (!variable || variable->is(kComputed))
+  const Variable *variable = shell.variables.table().find(slot);
+  if (!variable || variable->is(kComputed) || !variable->indexed || !subscript.isInteger())
     return nullptr;
-  if (variable->indexed && subscript.isInteger())
-    return std::as_const(*variable->indexed).find(subscript.integer());
-  return nullptr;
+  return std::as_const(*variable->indexed).find(subscript.integer());
 }
 
-// Where a value can be stored with no conversion, side effect or copy.
 [[gnu::always_inline]] inline Value *writableScalar(Shell &shell, Slot slot, bool isInteger) {
-  Variable *variable = slot >= slots::kFirstOrdinary ? shell.variables.findUnshared(slot) : nullptr;
-  return variable && !variable->is(~(kHarmless | (isInteger ? kInteger : 0))) ? &variable->value : nullptr;
+  Variable *variable = shell.variables.findPlain(slot, isInteger ? kInteger : 0);
+  return variable ? &variable->value : nullptr;
 }
 
 [[gnu::always_inline]] inline Value *writableElement(Shell &shell, Slot slot, const Value &subscript, bool isInteger) {
-  Variable *variable = slot >= slots::kFirstOrdinary ? shell.variables.findUnshared(slot) : nullptr;
-  if (!variable || !variable->indexed || variable->indexed->isShared() || !subscript.isInteger() ||
-      variable->is(~(kHarmless | kIndexed | (isInteger ? kInteger : 0))))
+  Variable *variable = shell.variables.findPlain(slot, isInteger ? kIndexed | kInteger : kIndexed);
+  if (!variable || !variable->indexed || variable->indexed->isShared() || !subscript.isInteger())
     return nullptr;
   return variable->indexed->find(subscript.integer());
+}
+
+// A value that is moved from needs no destructor, so the stack just shrinks over it.
+[[gnu::always_inline]] inline void moveInto(Value *place, Value &value) {
+  place->~Value();
+  new (place) Value(std::move(value));
 }
 
 // Processors divide 32-bit numbers faster.
@@ -54,7 +58,11 @@ int64_t remainder(int64_t left, int64_t right) {
 } // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define DISPATCH() goto *handlers[static_cast<size_t>(pc->op)]
+#define DISPATCH()                                                                                                     \
+  do {                                                                                                                 \
+    CHECK(fitsStack(top));                                                                                             \
+    goto *handlers[static_cast<size_t>(pc->op)];                                                                       \
+  } while (false)
 #define MOVE_ON(distance)                                                                                              \
   do {                                                                                                                 \
     pc += distance;                                                                                                    \
@@ -68,12 +76,24 @@ int64_t remainder(int64_t left, int64_t right) {
     NEXT();                                                                                                            \
   } while (false)
 #define PUSH(...) new (top++) Value(__VA_ARGS__)
-#define SAVE() (pc_ = pc, top_ = top)
+#define PUSH_IF_IMMEDIATE(value)                                                                                       \
+  do {                                                                                                                 \
+    if ((value).isImmediate()) [[likely]] {                                                                            \
+      PUSH(value);                                                                                                     \
+      NEXT();                                                                                                          \
+    }                                                                                                                  \
+  } while (false)
+#define SAVE()                                                                                                         \
+  do {                                                                                                                 \
+    pc_ = pc;                                                                                                          \
+    top_ = top;                                                                                                        \
+  } while (false)
 #define BINARY(result)                                                                                                 \
   --top;                                                                                                               \
-  top[-1].replaceInteger(result);                                                                                      \
-  NEXT()
+  CHECK(top->isInteger());                                                                                             \
+  UNARY(result)
 #define UNARY(result)                                                                                                  \
+  CHECK(top[-1].isInteger());                                                                                          \
   top[-1].replaceInteger(result);                                                                                      \
   NEXT()
 // NOLINTEND(bugprone-macro-parentheses)
@@ -89,10 +109,13 @@ void Frame::dispatch() {
   };
   Shell &shell = shell_;
   const Slot *const slotOf = linked_.slots.data();
-  const void *const *handlers = shell.isCareful ? kCareful : kQuick;
+  const void *const *handlers = shell.isCareful() ? kCareful : kQuick;
   const Instruction *pc = pc_;
   Value *top = top_;
   int64_t left = 0, right = 0;
+  const Value *found = nullptr;
+  Value *place = nullptr;
+  int status = 0; // For afterQuickCommand.
   DISPATCH();
 
 careful:
@@ -121,8 +144,8 @@ careful:
   SAVE();                                                                                                              \
   on##name(*pc);                                                                                                       \
   top = top_;
-#define SLOW(name) on##name : RUN_METHOD(name) MOVE_ON(std::exchange(jump_, 1));
-#define FALLBACK(name) slow##name : RUN_METHOD(name) MOVE_ON(std::exchange(jump_, 1));
+#define SLOW(name) on##name : RUN_METHOD(name) MOVE_ON(takeJump());
+#define FALLBACK(name) slow##name : RUN_METHOD(name) MOVE_ON(takeJump());
 #define WAITING(name)                                                                                                  \
   on##name : RUN_METHOD(name) if (shell.proc.pendingSignals) handlers = kCareful;                                      \
   NEXT();
@@ -136,16 +159,16 @@ careful:
 afterCommand:
   if (shell.unwind != Unwind::None || shell.proc.pendingSignals || (shell.status && pc->flags & Instruction::kChecks))
     goto attend;
-  handlers = shell.isCareful ? kCareful : kQuick;
-  MOVE_ON(std::exchange(jump_, 1));
+  handlers = shell.isCareful() ? kCareful : kQuick;
+  MOVE_ON(takeJump());
 
 afterQuickCommand:
   lastCommand_ = pc;
-  shell.setStatus(static_cast<int>(left));
-  if (!left || !(pc->flags & Instruction::kChecks))
+  shell.setStatus(status);
+  if (!status || !(pc->flags & Instruction::kChecks))
     NEXT();
 onCheckStatus:
-  if (!shell.status || (!shell.is(ShellOption::ErrExit) && shell.traps.error.isUnset()))
+  if (!shell.status || (!shell.is(ShellOption::ErrExit) && !shell.traps.hasError()))
     NEXT();
 attend:
   SAVE();
@@ -153,14 +176,16 @@ attend:
     return;
   pc = pc_;
   top = top_;
-  handlers = shell.isCareful ? kCareful : kQuick;
+  handlers = shell.isCareful() ? kCareful : kQuick;
   DISPATCH();
 
   // The stack.
 onPushConstant:
-  if (program_.constants[pc->a].isHuge()) [[unlikely]]
-    shell.proc.meter().fuel -= static_cast<int64_t>(workToUse(program_.constants[pc->a]));
-  PUSH(program_.constants[pc->a]);
+  found = &program_.constants[pc->a];
+  PUSH_IF_IMMEDIATE(*found);
+  if (found->isHuge()) [[unlikely]]
+    shell.proc.meter().fuel -= static_cast<int64_t>(workToUse(*found));
+  PUSH(*found);
   NEXT();
 onPushInteger:
   PUSH(int64_t{pc->a});
@@ -172,10 +197,12 @@ onPop:
   (--top)->~Value();
   NEXT();
 onPick:
+  CHECK(pc->a < top - base_);
   new (top) Value(top[-1 - pc->a]);
   ++top;
   NEXT();
 onSlide:
+  CHECK(pc->a < top - base_);
   top[-1 - pc->a] = std::move(top[-1]);
   for (int32_t count = pc->a; count > 0; --count)
     (--top)->~Value();
@@ -189,10 +216,12 @@ onJumpIfFailed:
 onJumpIfSucceeded:
   JUMP_IF(shell.status == 0);
 onReturn:
+  CHECK(shell.blocks.size() == firstBlock_);
   SAVE();
   return;
 onNextCommand:
-  if (parseEpoch_ == shell.parseEpoch_)
+  CHECK(top == base_ && shell.blocks.size() == firstBlock_);
+  if (parseEpoch_ == shell.parseEpoch())
     NEXT();
   SAVE();
   restart = {static_cast<size_t>(pc->a), pc->b};
@@ -201,7 +230,8 @@ onSyntaxError:
   SAVE();
   shell.reportSyntaxError(source ? source->label : "command substitution", constant(pc->a).view(), pc->b + lineOffset_);
   hitSyntaxError = true;
-  return shell.setStatus(pc->c && source && source->label != "eval" ? shell.status : 2);
+  shell.setStatus(pc->c && source && source->label != "eval" ? shell.status : 2);
+  return;
 onSetStatus:
   shell.status = pc->a;
   NEXT();
@@ -211,40 +241,49 @@ onInvertStatus:
     shell.simpleStatus = shell.status;
   NEXT();
 onRepeat:
-  shell.blocks_.back().status = shell.status;
-  // Straight-line code counts no work of its own, so a pass is charged by its length.
-  if ((shell.proc.meter().fuel += pc->b >> 2) >= 0) [[likely]]
+  CHECK(top == base_);
+  shell.blocks.top(OpenBlock::Kind::Loop).status = shell.status;
+  // Straight-line code counts no work of its own, so a pass is charged by its length. The distance is negative.
+  shell.proc.meter().fuel += pc->b >> 2;
+  if (shell.proc.meter().fuel >= 0) [[likely]]
     MOVE_ON(pc->b);
   SAVE();
   shell.proc.endTimeSlice();
   jump(*pc);
   goto afterCommand;
 onBeginAssigning:
-  shell.substitutionStatus_ = 0;
+  shell.substitutionStatus = 0;
   NEXT();
 onEndAssigning:
-  shell.setStatus(pc->c ? shell.substitutionStatus_ : 0);
+  shell.setStatus(pc->c ? shell.substitutionStatus : 0);
   shell.lastArgument.setEmpty();
   lastCommand_ = pc;
   NEXT();
 
   // Parameters and assignment.
 onLoadVariable:
-  if (const Value *value = scalarIn(shell, slotOf[pc->a]); value && !value->isHuge()) [[likely]] {
-    PUSH(*value);
-    NEXT();
-  }
-  goto onLoad;
-onLoadElement:
-  if (const Value *value = elementIn(shell, slotOf[pc->a], top[-1]); value && !value->isHuge()) [[likely]] {
-    new (top - 1) Value(*value);
-    NEXT();
-  }
-  goto onLoad;
-onLoadPositional:
-  if (static_cast<size_t>(pc->a) - 1 >= shell.arguments.size() || shell.arguments[pc->a - 1].isHuge()) [[unlikely]]
+  found = scalarIn(shell, slotOf[pc->a]);
+  if (!found) [[unlikely]]
     goto onLoad;
-  PUSH(shell.arguments[pc->a - 1]);
+  PUSH_IF_IMMEDIATE(*found);
+  if (found->isUnset() || found->isHuge()) [[unlikely]]
+    goto onLoad;
+  PUSH(*found);
+  NEXT();
+onLoadElement:
+  found = elementIn(shell, slotOf[pc->a], top[-1]);
+  if (!found || found->isHuge()) [[unlikely]]
+    goto onLoad;
+  new (top - 1) Value(*found);
+  NEXT();
+onLoadPositional:
+  if (static_cast<size_t>(pc->a) - 1 >= shell.arguments.size()) [[unlikely]]
+    goto onLoad;
+  found = &shell.arguments.all()[pc->a - 1];
+  PUSH_IF_IMMEDIATE(*found);
+  if (found->isHuge()) [[unlikely]]
+    goto onLoad;
+  PUSH(*found);
   NEXT();
 onJumpIfVacant:
   if (top[-1].isUnset()) {
@@ -253,44 +292,52 @@ onJumpIfVacant:
   }
   JUMP_IF(top[-1].isList() ? top[-1].list().items.empty() : pc->c && top[-1].isEmpty());
 onSplitWord:
-  if (top[-1].isInteger() && shell.separators_.leavesIntegers(shell.stored(slots::kIfs))) [[likely]]
+  if (top[-1].isInteger() && shell.variables.leavesIntegersWhole()) [[likely]]
     NEXT();
   goto slowSplitWord;
 onStore:
-  if (Value *place = writableScalar(shell, slotOf[pc->a], top[-1].isInteger())) [[likely]] {
-    place->~Value();
-    new (place) Value(std::move(*--top));
-    NEXT();
-  }
-  goto slowStore;
+  place = writableScalar(shell, slotOf[pc->a], top[-1].isInteger());
+  if (!place) [[unlikely]]
+    goto slowStore;
+  moveInto(place, top[-1]);
+  --top;
+  NEXT();
 onAssign:
   lastCommand_ = pc;
-  if (Value *place = writableScalar(shell, slotOf[pc->a], top[-1].isInteger())) [[likely]] {
-    place->~Value();
-    new (place) Value(std::move(*--top));
-    shell.setStatus(0);
-    shell.lastArgument.setEmpty();
-    NEXT();
-  }
-  goto slowAssign;
+  place = writableScalar(shell, slotOf[pc->a], top[-1].isInteger());
+  if (!place) [[unlikely]]
+    goto slowAssign;
+  moveInto(place, top[-1]);
+  --top;
+  shell.setStatus(0);
+  shell.lastArgument.setEmpty();
+  NEXT();
 onStoreElement:
-  if (Value *place = pc->c ? nullptr : writableElement(shell, slotOf[pc->a], top[-1], top[-2].isInteger())) [[likely]] {
-    place->~Value();
-    new (place) Value(std::move(*(top -= 2)));
-    NEXT();
-  }
-  goto slowStoreElement;
+  place = pc->c ? nullptr : writableElement(shell, slotOf[pc->a], top[-1], top[-2].isInteger());
+  if (!place) [[unlikely]]
+    goto slowStoreElement;
+  moveInto(place, top[-2]);
+  top -= 2;
+  NEXT();
 
   // Tests.
 onTest:
-  if (pc->c < kSameText) [[likely]] {
+  if (pc->c < kSameText && pc->b && top == base_ + 3 && top[-3].isInteger() && top[-1].isInteger()) [[likely]] {
+    CHECK(top[-2].isImmediate()); // The operator.
+    status = !holds(pc->c, top[-3].integer(), top[-1].integer());
+    top -= 3;
+    shell.lastArgument.setBracket();
+    goto afterQuickCommand;
+  }
+  if (pc->c < kSameText) {
     if (top - base_ != 3 || !top[-3].toInteger(left) || !top[-1].toInteger(right)) [[unlikely]]
       goto slowTest;
-    left = !holds(pc->c, left, right);
+    status = !holds(pc->c, left, right);
   } else if (pc->c < kEmptyText) {
-    left = top[-3].hasSameText(top[-1]) == (pc->c == kDifferentText);
+    CHECK(top - base_ == 3);
+    status = top[-3].hasSameText(top[-1]) == (pc->c == kDifferentText);
   } else {
-    left = top[-1].isEmpty() == (pc->c == kSomeText);
+    status = top[-1].isEmpty() == (pc->c == kSomeText);
   }
   if (pc->b)
     shell.lastArgument.setBracket();
@@ -304,10 +351,12 @@ onTestNumbers:
     goto slowTestNumbers;
   goto onCompare;
 onConditionStatus:
-  left = (--top)->integer() < 0 ? 2 : top->integer() == 0;
+  --top;
+  status = top->integer() < 0 ? 2 : top->integer() == 0;
   goto afterQuickCommand;
 onArithmeticStatus:
-  left = (--top)->integer() == 0;
+  --top;
+  status = top->integer() == 0;
   goto afterQuickCommand;
 
   // Arithmetic.
@@ -316,46 +365,47 @@ onEvaluate:
     NEXT();
   goto slowEvaluate;
 onRequireInteger:
+  if (top[-1 - pc->a].isInteger()) [[likely]]
+    NEXT();
   if (!top[-1 - pc->a].toInteger(left)) [[unlikely]]
     MOVE_ON(pc->b);
   top[-1 - pc->a] = Value(left);
   NEXT();
 onJumpIfAssociative:
-  if (shell.stored(slotOf[pc->a]).is(kAssociative | kNameref)) [[unlikely]]
+  if (shell.variables.stored(slotOf[pc->a]).is(kAssociative | kNameref)) [[unlikely]]
     goto slowJumpIfAssociative;
   NEXT();
 onLoadNumber:
-  if (const Variable *variable = shell.variables.find(slotOf[pc->a]);
-      variable && !variable->is(kNotScalar) && variable->value.toInteger(left)) [[likely]] {
-    PUSH(left);
-    NEXT();
-  }
-  goto slowLoadNumber;
+  found = scalarIn(shell, slotOf[pc->a]);
+  if (!found || !found->toInteger(left)) [[unlikely]]
+    goto slowLoadNumber;
+  PUSH(left);
+  NEXT();
 onLoadNumberAt:
-  if (const Value *value = elementIn(shell, slotOf[pc->a], top[-1]); value && value->toInteger(left)) [[likely]] {
-    UNARY(left);
-  }
-  goto slowLoadNumberAt;
+  found = elementIn(shell, slotOf[pc->a], top[-1]);
+  if (!found || !found->toInteger(left)) [[unlikely]]
+    goto slowLoadNumberAt;
+  UNARY(left);
 onStoreNumber:
-  if (Value *place = writableScalar(shell, slotOf[pc->a], true)) [[likely]] {
-    *place = Value(top[-1].integer());
-    NEXT();
-  }
-  goto slowStoreNumber;
+  place = writableScalar(shell, slotOf[pc->a], true);
+  if (!place) [[unlikely]]
+    goto slowStoreNumber;
+  *place = Value(top[-1].integer());
+  NEXT();
 onStoreNumberAt:
-  if (Value *place = writableElement(shell, slotOf[pc->a], top[-2], true)) [[likely]] {
-    *place = Value(top[-1].integer());
-    BINARY(top->integer());
-  }
-  goto slowStoreNumberAt;
+  place = writableElement(shell, slotOf[pc->a], top[-2], true);
+  if (!place) [[unlikely]]
+    goto slowStoreNumberAt;
+  *place = Value(top[-1].integer());
+  BINARY(top->integer());
 onIncrement:
-  if (Value *place = writableScalar(shell, slotOf[pc->a], true); place && place->isInteger()) [[likely]] {
-    left = place->integer();
-    place->replaceInteger(wrap(bitsOf(*place) + pc->b));
-    PUSH(pc->c ? left : place->integer());
-    NEXT();
-  }
-  goto slowIncrement;
+  place = writableScalar(shell, slotOf[pc->a], true);
+  if (!place || !place->isInteger()) [[unlikely]]
+    goto slowIncrement;
+  left = place->integer();
+  place->replaceInteger(wrap(bitsOf(*place) + pc->b));
+  PUSH(pc->c ? left : place->integer());
+  NEXT();
 onAdd:
   BINARY(wrap(bitsOf(top[-1]) + bitsOf(*top)));
 onSubtract:
@@ -393,7 +443,8 @@ onRemainderInteger:
 onCompareInteger:
   UNARY(holds(pc->c, top[-1].integer(), pc->a));
 onJumpIfZero:
-  JUMP_IF((--top)->integer() == 0);
+  --top;
+  JUMP_IF(top->integer() == 0);
 onAndThen:
   if (top[-1].integer() != 1)
     MOVE_ON(pc->b);

@@ -1,4 +1,6 @@
 // A new shell's variables, and the environment that goes in and out.
+#include "vm/shell/environment.h"
+
 #include "vm/shell/shell.h"
 
 #include <algorithm>
@@ -19,8 +21,9 @@ void define(ShellState &state, Slot slot, std::string_view text, Attributes attr
 }
 
 void defineArray(ShellState &state, Slot slot, std::initializer_list<std::string_view> items, Attributes attributes) {
-  Variable &array = state.variables.edit(slot) = {.attributes = attributes};
-  Shell::makeArray(array, kIndexed);
+  Variable &array = state.variables.edit(slot);
+  array.attributes = attributes;
+  array.makeArray(kIndexed);
   for (const std::string_view item : items)
     array.indexed->push(Value(item));
   array.indexed->makeImmortal();
@@ -29,9 +32,9 @@ void defineArray(ShellState &state, Slot slot, std::initializer_list<std::string
 ShellState *makeFreshState() {
   auto *state = new ShellState{.settings = makeRef<ShellSettings>(), .options = ShellOptions::defaults()};
   for (Slot slot = kFirstComputed; slot < kFirstOrdinary; ++slot)
-    state->variables.edit(slot).attributes = kComputed | (slot >= kBashAliases  ? kAssociative
-                                                          : slot >= kPipeStatus ? kIndexed
-                                                                                : 0);
+    state->variables.edit(slot).attributes = kComputed;
+  for (Slot slot = kFirstComputedArray; slot < kFirstOrdinary; ++slot)
+    state->variables.edit(slot).attributes |= slot < kFirstComputedTable ? kIndexed : kAssociative;
   for (const Slot slot : {kRandom, kSecureRandom, kBashPid, kHistoryNumber, kParentPid})
     state->variables.edit(slot).attributes |= kInteger;
   for (const Slot slot : {kShellOptions, kBashOptions, kParentPid})
@@ -58,7 +61,8 @@ ShellState *makeFreshState() {
   return state;
 }
 
-Ref<Environment> buildEnvironment(const ShellState &state, const Names &names) {
+Ref<Environment> buildEnvironment(const SlotTable<Variable> &variables, const SlotTable<Ref<Function>> &functions,
+                                  const Names &names) {
   struct Exported {
     uint32_t bucket; // Bash lists them in the order of its hash table.
     std::string_view name;
@@ -66,14 +70,14 @@ Ref<Environment> buildEnvironment(const ShellState &state, const Names &names) {
   };
   Vector<Exported> exported;
   exported.reserve(16);
-  for (Slot slot = 0; slot < state.variables.end(); ++slot) {
-    const Variable *variable = state.variables.find(slot);
+  for (Slot slot = 0; slot < variables.end(); ++slot) {
+    const Variable *variable = variables.find(slot);
     if (!variable || (!variable->is(kExported) && !variable->hidden)) [[likely]]
       continue;
     // A local with no value does not hide an exported one.
-    while (variable && variable->hidden && !(variable->is(kExported) && variable->hasValue()))
+    while (variable->hidden && !(variable->is(kExported) && variable->hasValue()))
       variable = &variable->hidden->variable;
-    if (variable && variable->is(kExported) && !variable->value.isUnset())
+    if (variable->is(kExported) && !variable->value.isUnset())
       exported.push_back({bashHash(names.nameOf(slot)) % kBashBuckets, names.nameOf(slot), &variable->value});
   }
   std::sort(exported.begin(), exported.end(),
@@ -82,13 +86,25 @@ Ref<Environment> buildEnvironment(const ShellState &state, const Names &names) {
   built->entries.reserve(exported.size());
   for (const Exported &each : exported)
     built->entries.push_back({String(each.name), String(*ValueText(*each.value))});
-  for (Slot slot = 0; slot < state.functions.end(); ++slot)
-    if (const Ref<Function> *function = state.functions.find(slot);
-        function && *function && (*function)->attributes & kExported)
+  for (Slot slot = 0; slot < functions.end(); ++slot) {
+    const Ref<Function> *function = functions.find(slot);
+    if (function && *function && (*function)->attributes & kExported)
       built->entries.push_back(
           {concat(kFunctionPrefix, names.nameOf(slot), kFunctionSuffix), concat("() ", (*function)->body())});
-  chargeWork(state.variables.end());
+  }
+  chargeWork(variables.end());
   return built;
+}
+
+void importFunction(Shell &shell, std::string_view name, std::string_view body) {
+  Ref<Function> function = compileFunction(shell, name, body, shell.parseSettings());
+  if (!function) {
+    shell.report("error importing function definition for `", name, '\'');
+    return;
+  }
+  function->source = Value("environment");
+  function->attributes = kExported;
+  shell.commands.setFunction(shell.slotOf(name), std::move(function));
 }
 
 } // namespace
@@ -106,76 +122,50 @@ const ShellWorld &ShellWorld::makeBase(std::span<const Builtin *const> builtins)
   for (const auto &[slot, text] : exported)
     define(*initial, slot, text, kExported);
   initial->directory = Value(kHomeDirectory);
-  initial->cachedEnvironment = buildEnvironment(*initial, world->names);
-  initial->cachedEnvironment->makeImmortal();
+  initial->environment = buildEnvironment(initial->variables, {}, world->names);
+  initial->environment->makeImmortal();
   initial->variables.makeImmortal();
   initial->settings->makeImmortal();
   world->initial = initial;
   return *world;
 }
 
-const Ref<Environment> &Shell::environment() {
-  if (!cachedEnvironment) {
-    for (const Slot slot : {kShellOptions, kBashOptions})
-      if (stored(slot).is(kExported))
-        compute(slot);
-    cachedEnvironment = buildEnvironment(*this, world.names);
-  }
-  return cachedEnvironment;
+void ShellVariables::rebuildEnvironment() {
+  for (const Slot slot : {kShellOptions, kBashOptions})
+    if (stored(slot).is(kExported))
+      current(slot);
+  environment_ = buildEnvironment(table_, shell_.commands.names().functions, shell_.world.names);
 }
 
-Ref<Function> Shell::compileFunction(std::string_view name, std::string_view body, const ParseSettings &parsing) {
-  const String definition = concat(name, ' ', body);
-  const Ref<LinkedProgram> code = link(compileCommands(definition, {}, parsing).program);
-  // Nothing but the definition may run.
-  const Program &program = *code->program;
-  if (program.code.size() < 3 || program.code[1].op != Op::DefineFunction || program.code[2].op != Op::Return)
-    return nullptr;
-  Ref<Function> function = makeRef<Function>();
-  function->code = code;
-  function->definition = program.functions.data();
-  function->name = Value(name);
-  return function;
-}
-
-void Shell::importVariable(std::string_view name, std::string_view value) {
+void importVariable(Shell &shell, std::string_view name, std::string_view value) {
   if (name.starts_with(kFunctionPrefix) && name.ends_with(kFunctionSuffix) && value.starts_with("() {")) {
-    name = name.substr(0, name.size() - kFunctionSuffix.size()).substr(kFunctionPrefix.size());
-    Ref<Function> function = compileFunction(name, value, parseSettings());
-    if (!function)
-      return void(report("", {"error importing function definition for `", name, '\''}));
-    function->source = Value("environment");
-    function->attributes = kExported;
-    return setFunction(slotOf(name), std::move(function));
+    name.remove_suffix(kFunctionSuffix.size());
+    return importFunction(shell, name.substr(kFunctionPrefix.size()), value);
   }
-  const Slot slot = slotOf(name);
+  const Slot slot = shell.slotOf(name);
   if (slot == kShellOptions || slot == kBashOptions) {
+    const std::span<const ShellOptionInfo> known = slot == kShellOptions ? setOptions() : shoptOptions();
     for (const std::string_view each : split(value, ':'))
-      if (const std::optional<ShellOption> option =
-              findOption(slot == kShellOptions ? setOptions() : shoptOptions(), each))
-        setOption(*option, true);
-    variables.edit(slot).attributes |= kExported;
+      if (const std::optional<ShellOption> option = findOption(known, each))
+        shell.setOption(*option, true);
+    shell.variables.changeAttributes(slot, kExported);
   }
-  if (stored(slot).is(kComputed | kReadonly) || slot == kIfs || slot == kOptionIndex)
-    return;
-  Variable &variable = variables.edit(slot);
-  variable.clear();
-  variable.value = Value(value);
-  variable.attributes = kExported;
-  changed(slot, kExported);
+  if (!shell.variables.stored(slot).is(kComputed | kReadonly) && slot != kIfs && slot != kOptionIndex)
+    shell.variables.replace(slot, {Value(value), kExported});
 }
 
-void Shell::importEnvironment(const Environment &imported) {
-  utf8 = false;
+void importEnvironment(Shell &shell, const Environment &imported) {
+  shell.utf8 = false;
   for (const Environment::Entry &entry : imported.entries)
-    importVariable(entry.name, entry.value);
-  const int64_t level = parseInteger(textOf(kShellLevel)).value_or(0);
-  importVariable("SHLVL", Piece(level < 0 ? 0 : level >= 999 ? 1 : level + 1).view());
-  const String inherited = textOf(kPwd);
-  const Result<Stat> named = proc.files().stat(inherited);
-  const bool isRight = inherited.starts_with('/') && named && named->id == proc.directory;
-  directory = Value(isRight ? inherited : *proc.files().currentDirectory());
-  importVariable("PWD", directory.view());
+    importVariable(shell, entry.name, entry.value);
+  constexpr int64_t kMostLevel = 999;
+  const int64_t outerLevel = parseInteger(shell.variables.textOf(kShellLevel)).value_or(0);
+  importVariable(shell, "SHLVL", Piece(outerLevel >= kMostLevel ? 1 : std::max<int64_t>(outerLevel + 1, 0)).view());
+  const String inherited = shell.variables.textOf(kPwd);
+  const Result<Stat> named = shell.proc.files().stat(inherited);
+  const bool isRight = inherited.starts_with('/') && named && named->id == shell.proc.directory;
+  shell.directory = Value(isRight ? inherited : *shell.proc.files().currentDirectory());
+  importVariable(shell, "PWD", shell.directory.view());
 }
 
 } // namespace vshvm

@@ -1,6 +1,8 @@
-// Splitting and globbing the parts of a word into fields.
+// Splitting and globbing the parts of a word into fields. The parts collect in the shell's one PartialField, and each
+// field goes onto the stack as it ends.
 #include "frontend/braces.h"
 #include "text/utf8.h"
+#include "vm/shell/expansion.h"
 #include "vm/shell/frame.h"
 
 namespace vshvm {
@@ -34,9 +36,13 @@ size_t Separators::lengthAt(std::string_view text, size_t offset) const {
 }
 
 size_t Separators::findMultibyte(std::string_view text, size_t from) const {
-  for (size_t length = 0; from < text.size(); from += length, chargeScan(text_.view().size()))
-    if (length = lengthAt(text, from); contains(text_.view(), text.substr(from, length)))
+  while (from < text.size()) {
+    const size_t length = lengthAt(text, from);
+    if (contains(text_.view(), text.substr(from, length)))
       break;
+    from += length;
+    chargeScan(text_.view().size());
+  }
   return from;
 }
 
@@ -54,7 +60,7 @@ String PartialField::pattern() const {
 void Frame::addText(std::string_view text, bool isQuoted) {
   if (text.empty())
     return;
-  PartialField &field = shell_.field_;
+  PartialField &field = shell_.field;
   if (isQuoted)
     field.quoted.push_back({field.text.size(), field.text.size() + text.size()});
   else
@@ -64,14 +70,14 @@ void Frame::addText(std::string_view text, bool isQuoted) {
 }
 
 void Frame::endField() {
-  PartialField &field = shell_.field_;
+  PartialField &field = shell_.field;
   const String pattern = field.mayGlob && !shell_.is(ShellOption::NoGlob) ? field.pattern() : String();
   Value literal(field.text);
   field.clear();
   if (pattern.empty() || !hasGlobCharacters(pattern, shell_.is(ShellOption::ExtGlob)))
     return pushField(std::move(literal));
   Vector<Value> paths;
-  shell_.glob(pattern, paths);
+  expandGlob(shell_, pattern, paths);
   if (paths.empty() && shell_.is(ShellOption::FailGlob))
     shell_.fail(ShellError::Kind::Failure, "no match: ", literal.view());
   if (paths.empty() && !shell_.is(ShellOption::NullGlob))
@@ -86,8 +92,8 @@ void Frame::pushFields(std::span<Value> values) {
 }
 
 void Frame::addSplitting(std::string_view text) {
-  const Separators &separators = shell_.separators();
-  PartialField &field = shell_.field_;
+  const Separators &separators = shell_.variables.separators();
+  PartialField &field = shell_.field;
   for (size_t start = 0; start < text.size();) {
     const size_t end = separators.find(text, start);
     const std::string_view piece = text.substr(start, end - start);
@@ -109,7 +115,7 @@ void Frame::addSplitting(std::string_view text) {
 
 void Frame::onAddQuoted(const Instruction &instruction) {
   Value value = pop();
-  PartialField &field = shell_.field_;
+  PartialField &field = shell_.field;
   if (value.tag() != Value::Tag::Each) {
     addText(join(std::move(value)).text(), true);
     field.exists = field.exists || instruction.c;
@@ -132,35 +138,38 @@ void Frame::onAddUnquoted(const Instruction &) {
   if (!value.isList())
     return addSplitting(value.text());
   const Vector<Value> &items = value.list().items;
-  const Value separator(shell_.separators().first());
+  const Value separator(shell_.variables.separators().first());
   for (const Value &item : items) {
     addSplitting(*ValueText(item));
     if (&item == &items.back())
       break;
     if (!separator.isEmpty())
       addSplitting(separator.view());
-    else if (shell_.field_.exists)
+    else if (shell_.field.exists)
       endField();
   }
 }
 
 void Frame::onCloseQuotes(const Instruction &) {
-  PartialField &field = shell_.field_;
-  field.exists = !std::exchange(field.sawEmptyList, false) || field.exists;
+  PartialField &field = shell_.field;
+  if (!field.sawEmptyList)
+    field.exists = true;
+  field.sawEmptyList = false;
 }
 
 void Frame::onEndWord(const Instruction &) {
-  if (shell_.field_.exists)
+  if (shell_.field.exists)
     endField();
-  shell_.field_.followsWhitespace = shell_.field_.sawEmptyList = false;
+  shell_.field.followsWhitespace = shell_.field.sawEmptyList = false;
 }
 
 void Frame::onSplitWord(const Instruction &instruction) {
-  const Separators &separators = shell_.separators();
+  const Separators &separators = shell_.variables.separators();
   const std::string_view text = top().view();
-  if (top().isInteger()
-          ? !separators.splitsIntegers()
-          : !text.empty() && separators.find(text, 0) == text.size() && kMayGlob.findIn(text) == kNotFound)
+  const bool isOneField = top().isInteger() ? !separators.splitsIntegers()
+                                            : !text.empty() && separators.find(text, 0) == text.size() &&
+                                                  kMayGlob.findIn(text) == kNotFound;
+  if (isOneField)
     return shell_.proc.work(text.size() / 4);
   onAddUnquoted(instruction);
   onEndWord(instruction);

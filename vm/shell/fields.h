@@ -3,7 +3,7 @@
 
 #include "text/pattern/pattern.h"
 #include "text/scan.h"
-#include "vm/shell/variables.h"
+#include "vm/shell/variable.h"
 
 namespace vshvm {
 
@@ -36,7 +36,7 @@ private:
   void rebuild(const Value &ifs, bool utf8);
   size_t findMultibyte(std::string_view text, size_t from) const;
 
-  Value source_, text_;
+  Value source_{" \t\n"}, text_ = source_; // IFS as it was given, and as text.
   ByteSet all_{" \t\n"};
   bool utf8_ = true, hasMultibyte_ = false, splitsIntegers_ = false;
 };

@@ -1,8 +1,9 @@
-// A frame's stack, its errors and its unwinding.
+// A frame's stack, its errors and its unwinding, and what happens between commands.
 #include "vm/shell/frame.h"
 
 #include "vm/kernel/kernel.h"
 #include "vm/kernel/observer.h"
+#include "vm/shell/trace.h"
 
 #include <memory>
 
@@ -35,14 +36,16 @@ void Frame::release() noexcept {
   dropTo(base_);
   if (base_ != inlineStack())
     Allocator<Value>().deallocate(base_, limit_ - base_);
-  while (shell_.blocks_.size() > firstBlock_)
-    popBlock();
+  while (shell_.blocks.size() > firstBlock_)
+    shell_.blocks.close();
 }
 
 Value *Frame::findMark() {
   Value *mark = top_ - 1;
-  while (mark->tag() != Value::Tag::Mark)
+  while (mark->tag() != Value::Tag::Mark) {
+    CHECK(mark != base_);
     --mark;
+  }
   return mark;
 }
 
@@ -59,7 +62,7 @@ std::string_view Frame::commandAt(const Instruction *instruction) const {
 }
 
 void Frame::run() {
-  const Override running(shell_.frame_, this);
+  const auto running = shell_.calls.enter(*this);
   shell_.proc.work(size_);
   while (true) {
     std::optional<ShellError> error;
@@ -71,13 +74,14 @@ void Frame::run() {
     if (!error || !recover(*error))
       break;
   }
-  if (shell_.hasExitTrap()) [[unlikely]]
+  CHECK(top_ == base_ && shell_.blocks.size() == firstBlock_);
+  if (shell_.traps.isExitDue()) [[unlikely]]
     keepLastCommand();
 }
 
 void Frame::keepLastCommand() {
-  if (lastCommand_ && shell_.unwind != Unwind::Exit && !shell_.commandInTrap_.data())
-    shell_.lastCommand_ = Value(commandAt(lastCommand_));
+  if (lastCommand_ && shell_.unwind != Unwind::Exit && !shell_.calls.isCommandPinned())
+    shell_.ending.noteLastCommand(commandAt(lastCommand_));
 }
 
 void Frame::checkSyntax() {
@@ -92,28 +96,28 @@ void Frame::checkSyntax() {
 // False if the frame has nowhere to go on from.
 bool Frame::recover(ShellError &error) {
   dropTo(base_);
-  shell_.field_ = {};
+  shell_.field = {};
   jump_ = 1;
   const auto address = static_cast<uint32_t>(pc_ - program_.code.data());
   for (const Program::Recovery &recovery : program_.recoveries) {
     if (error.kind == ShellError::Kind::Arithmetic && address >= recovery.start && address < recovery.end) {
       if (!error.message.empty())
-        shell_.report("", {recovery.prefix, error.message});
+        shell_.report(recovery.prefix, error.message);
       push(Value(int64_t{0}));
       pc_ = &program_.code[recovery.resume];
       return true;
     }
   }
   if (!error.message.empty())
-    shell_.report("", {error.message});
+    shell_.report(error.message);
   const bool isFatal = (error.kind == ShellError::Kind::Fatal || shell_.is(ShellOption::Posix)) && !shell_.isAtPrompt();
   const bool isCommandString = !shell_.isSubshell && shell_.settings->inputLetter == 'c';
-  shell_.setStatus(isFatal && isCommandString && !shell_.is(ShellOption::ErrExit) ? 127 : 1);
   const bool stopsAtErrors = shell_.is(ShellOption::ErrExit);
+  shell_.setStatus(isFatal && isCommandString && !stopsAtErrors ? 127 : 1);
   if (stopsAtErrors && (isFatal || (error.kind == ShellError::Kind::Failure && !shell_.ignoresErrors)))
-    shell_.beginExit(ExitCause::AtOnce);
+    shell_.ending.begin(ExitCause::AtOnce);
   else if (isFatal || shell_.isSubshell || (isCommandString && error.kind == ShellError::Kind::Everything))
-    shell_.beginExit(ExitCause::Expansion);
+    shell_.ending.begin(ExitCause::Expansion);
   else
     shell_.unwind = Unwind::Abandon;
   return resumeAfterUnwind();
@@ -121,16 +125,19 @@ bool Frame::recover(ShellError &error) {
 
 // After a command: traps, `set -e` and unwinding. Moves on to what runs next, or returns false to leave the frame.
 bool Frame::settle(bool checks) {
-  int32_t distance = std::exchange(jump_, 1);
+  int32_t distance = takeJump();
   if (shell_.proc.pendingSignals && shell_.unwind != Unwind::Exit) {
     if (pc_->flags & Instruction::kHasScope) { // A trap must not run under the command's redirections.
-      popBlock();
+      shell_.blocks.close();
       distance = 2;
     }
-    shell_.runPendingTraps();
+    shell_.traps.runPending();
   }
-  if (checks && shell_.status != 0 && shell_.unwind == Unwind::None)
-    shell_.commandFailed(checksSimpleCommand(pc_));
+  if (checks && shell_.status != 0 && shell_.unwind == Unwind::None && !shell_.ignoresErrors) {
+    shell_.traps.runError();
+    if (shell_.is(ShellOption::ErrExit) && shell_.unwind == Unwind::None)
+      shell_.ending.begin(checksSimpleCommand(pc_) ? ExitCause::FailedSimpleCommand : ExitCause::FailedCommand);
+  }
   if (shell_.unwind != Unwind::None)
     return resumeAfterUnwind();
   pc_ += distance;
@@ -146,13 +153,19 @@ bool Frame::resumeAfterUnwind() {
     return false;
   }
   const bool leavesLoops = shell_.unwind == Unwind::Break || shell_.unwind == Unwind::Continue;
-  for (; shell_.blocks_.size() > firstBlock_; popBlock()) {
-    Block &block = shell_.blocks_.back();
-    if (leavesLoops && block.kind == Block::Kind::Loop && --shell_.unwindLoops == 0) {
-      block.status = shell_.status;
-      pc_ = std::exchange(shell_.unwind, Unwind::None) == Unwind::Break ? block.end : block.next;
-      return true;
+  CHECK(!leavesLoops || (shell_.unwindLoops > 0 && shell_.unwindLoops <= shell_.blocks.loopDepth()));
+  while (shell_.blocks.size() > firstBlock_) {
+    OpenBlock &block = shell_.blocks.top();
+    if (leavesLoops && block.kind == OpenBlock::Kind::Loop) {
+      --shell_.unwindLoops;
+      if (shell_.unwindLoops == 0) {
+        block.status = shell_.status;
+        pc_ = shell_.unwind == Unwind::Break ? block.end : block.next;
+        shell_.unwind = Unwind::None;
+        return true;
+      }
     }
+    shell_.blocks.close();
   }
   if (shell_.unwind != Unwind::Abandon || !source)
     return false;
@@ -163,55 +176,58 @@ bool Frame::resumeAfterUnwind() {
 }
 
 void Frame::leaveForExit() {
-  shell_.runExitTrapAt(Shell::ExitTrapTime::Now);
-  while (shell_.blocks_.size() > firstBlock_) {
-    const bool redirectsCall = shell_.blocks_.back().redirectsCall;
-    popBlock();
-    if (redirectsCall) {
-      shell_.noteRedirectedCallLeft();
-      shell_.runExitTrapAt(Shell::ExitTrapTime::Now);
-    }
+  shell_.ending.noteFrameEnding();
+  while (shell_.blocks.size() > firstBlock_) {
+    const bool redirectsCall = shell_.blocks.top().redirectsCall;
+    shell_.blocks.close();
+    if (redirectsCall)
+      shell_.ending.noteRedirectedCallLeft();
   }
 }
 
 // Counting, traps and tracing. False if the instruction is not to run.
 bool Frame::beforeInstruction(const Instruction &instruction) {
-  if (instruction.op == Op::Repeat)
-    shell_.proc.meter().check(Limit::LoopIterations, ++shell_.blocks_.back().second);
-  if (instruction.flags & Instruction::kStartsCommand) {
-    shell_.runPendingTraps();
-    if (shell_.unwind != Unwind::None)
-      return false;
-    const bool endsLoop =
-        instruction.op == Op::NextWord && shell_.blocks_.back().first == shell_.blocks_.back().held.list().items.size();
-    const Program::Statement &statement = *program_.statementAt(&instruction);
-    const std::string_view text = program_.textOf(statement.text);
-    if (endsLoop)
-      return true;
-    if (Observer *observer = shell_.proc.kernel().observer)
-      observer->onCommand(shell_.proc, shell_.currentSource(), statement.line + lineOffset_, text);
-    if (statement.kind != StatementKind::Heading)
-      shell_.proc.kernel().countCommand();
-    if (shell_.is(ShellOption::XTrace) && statement.kind == StatementKind::Heading)
-      shell_.trace(trim(text));
-    const bool skips = !shell_.traps.debug.isUnset() && !shell_.runDebugTrap();
-    if (shell_.unwind != Unwind::None)
-      return false;
-    if (skips && statement.end > statement.start) {
-      pc_ = &program_.code[statement.end - 1];
-      shell_.status = 0;
-      return false;
-    }
-    if (shell_.is(ShellOption::XTrace) && statement.kind == StatementKind::Arithmetic)
-      shell_.trace(concat("(( ", text.substr(2, text.size() - 4), " ))"));
+  if (instruction.op == Op::Repeat) {
+    int64_t &passes = shell_.blocks.top(OpenBlock::Kind::Loop).counter;
+    ++passes;
+    shell_.proc.meter().check(Limit::LoopIterations, passes);
   }
+  if (instruction.flags & Instruction::kStartsCommand && !beforeCommand(instruction))
+    return false;
   if (instruction.flags & Instruction::kTracesArguments && shell_.is(ShellOption::XTrace) && top_ != base_)
-    shell_.traceWords(stack());
+    traceWords(shell_, stack());
+  return true;
+}
+
+bool Frame::beforeCommand(const Instruction &instruction) {
+  shell_.traps.runPending();
+  if (shell_.unwind != Unwind::None)
+    return false;
+  if (instruction.op == Op::NextWord && shell_.blocks.top().nextWord == shell_.blocks.top().held.list().items.size())
+    return true;
+  const Program::Statement &statement = *program_.statementAt(&instruction);
+  const std::string_view text = program_.textOf(statement.text);
+  if (Observer *observer = shell_.proc.kernel().observer)
+    observer->onCommand(shell_.proc, shell_.calls.source(), statement.line + lineOffset_, text);
+  if (statement.kind != StatementKind::Heading)
+    shell_.proc.kernel().countCommand();
+  if (shell_.is(ShellOption::XTrace) && statement.kind == StatementKind::Heading)
+    trace(shell_, trim(text));
+  const bool skips = shell_.traps.hasDebug() && !shell_.traps.runDebug();
+  if (shell_.unwind != Unwind::None)
+    return false;
+  if (skips && statement.end > statement.start) {
+    pc_ = &program_.code[statement.end - 1];
+    shell_.status = 0;
+    return false;
+  }
+  if (shell_.is(ShellOption::XTrace) && statement.kind == StatementKind::Arithmetic)
+    trace(shell_, concat("(( ", text.substr(2, text.size() - 4), " ))"));
   return true;
 }
 
 void Frame::onWarn(const Instruction &instruction) {
-  shell_.report("", {constant(instruction.a).view()}, instruction.b + lineOffset_);
+  shell_.reportAs("", {constant(instruction.a).view()}, instruction.b + lineOffset_);
 }
 
 void Frame::onFail(const Instruction &instruction) {

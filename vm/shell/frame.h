@@ -1,5 +1,9 @@
 // One activation of a body of bytecode: a script, a function, `eval`, a trap, a subshell or a fragment. Leaving it, by
 // whatever way, undoes its open loops, redirections and temporary variables.
+//
+// - The stack is empty between commands, and no higher than the compiler's figure plus the fields that were reserved.
+// - The stack always has room for that figure, so push() does not look.
+// - A body that runs to its end has closed every block that it opened.
 #pragma once
 
 #include "vm/shell/shell.h"
@@ -20,13 +24,13 @@ public:
   Frame(Shell &shell, const LinkedProgram &linked, uint32_t body, int lineOffset)
       : shell_(shell), linked_(linked), program_(*linked.program), pc_(&program_.code[program_.bodies[body].entry]),
         headroom_(program_.bodies[body].stackSize), size_(4 + program_.bodies[body].size / 4), lineOffset_(lineOffset),
-        firstBlock_(shell.blocks_.size()) {
+        firstBlock_(shell.blocks.size()) {
     checkStack();
     reserve(0);
   }
   Frame(const Frame &) = delete;
   ~Frame() {
-    if (top_ != base_ || base_ != inlineStack() || shell_.blocks_.size() != firstBlock_) [[unlikely]]
+    if (top_ != base_ || base_ != inlineStack() || shell_.blocks.size() != firstBlock_) [[unlikely]]
       release();
   }
 
@@ -43,6 +47,8 @@ public:
   std::string_view command() const { return commandAt(pc_); }
   // A function that it called has run commands since.
   void forgetLastCommand() { lastCommand_ = nullptr; }
+  // For `exec`: those of the command that is running will not be undone.
+  void keepRedirections();
 
   bool endsProcess = false; // Its last command may replace the process.
   // For the top level of a source.
@@ -52,7 +58,6 @@ public:
 
 private:
   static constexpr size_t kInlineStack = 16;
-  using Block = Shell::Block;
 
   // What a parameter expansion names, once any indirection has been followed.
   struct Parameter {
@@ -62,18 +67,31 @@ private:
     int number = 0;
     Target target;
     String spelling; // In messages, if it was reached indirectly.
+
+    bool isAllArguments() const { return kind == Kind::Special && (number == '@' || number == '*'); }
   };
 
   // The stack.
   Value *inlineStack() { return reinterpret_cast<Value *>(inlineStack_); }
   std::span<Value> stack() { return {base_, top_}; }
   Value &top() { return top_[-1]; }
-  void push(Value value) { new (top_++) Value(std::move(value)); }
-  Value pop() { return std::move(*--top_); }
+  void push(Value value) {
+    CHECK(fitsStack(top_ + 1));
+    new (top_++) Value(std::move(value));
+  }
+  Value pop() {
+    CHECK(top_ != base_);
+    return std::move(*--top_);
+  }
   // For pushes that the compiler could not count.
   void reserve(size_t count) {
+    if constexpr (kChecksInvariants)
+      mostHeight_ = std::max(mostHeight_, stack().size() + count + headroom_);
     if (count + headroom_ > static_cast<size_t>(limit_ - top_)) [[unlikely]]
       grow(count);
+  }
+  bool fitsStack(const Value *top) const {
+    return top >= base_ && top <= limit_ && top - base_ <= static_cast<ptrdiff_t>(mostHeight_);
   }
   void pushField(Value value) {
     reserve(1);
@@ -86,11 +104,23 @@ private:
   void grow(size_t count);
   void release() noexcept;
   Value *findMark();
+  // The values from `first` up.
+  Ref<ValueList> popList(Value *first) {
+    Ref<ValueList> list = makeRef<ValueList>();
+    list->items = Vector<Value>(std::make_move_iterator(first), std::make_move_iterator(top_));
+    top_ = first;
+    return list;
+  }
 
   Slot slotAt(int32_t name) const { return linked_.slots[name]; }
   const Value &constant(int32_t index) const { return program_.constants[index]; }
   bool isTested(const Instruction &instruction) const { return instruction.flags & Instruction::kTested; }
   void jump(const Instruction &instruction) { jump_ = instruction.b; }
+  int32_t takeJump() { return std::exchange(jump_, 1); }
+  // Inside a command whose status is tested, `set -e` is off.
+  Override<bool> ignoreErrorsIfTested(const Instruction &instruction) {
+    return {shell_.ignoresErrors, shell_.ignoresErrors || isTested(instruction)};
+  }
 
   // dispatch.cpp
   void dispatch();
@@ -103,9 +133,10 @@ private:
   std::string_view commandAt(const Instruction *instruction) const;
   void keepLastCommand();
   bool beforeInstruction(const Instruction &instruction);
+  bool beforeCommand(const Instruction &instruction);
 
   // blocks.cpp, calls.cpp and stores.cpp
-  void popBlock() noexcept;
+  void failLoop(const Instruction &instruction);
   void call(const Instruction &instruction);
   void callWithKeywords(const Instruction &instruction);
   void callInlined(const Instruction &instruction);
@@ -124,8 +155,11 @@ private:
   Value special(char name);
   String describe(const Parameter &parameter, bool withDollar = false) const;
   bool countsAsSet(const Value &value, const Instruction &instruction);
+  std::optional<int64_t> popLength(const Instruction &instruction);
+  std::optional<Target> resolve(const Parameter &parameter);
   Value join(Value list);
-  Value describeWhole(const Parameter &parameter, char letter, Value value);
+  Value describePositionals(char letter, Value value);
+  Value describeVariable(const Target &target, char letter, Value value);
 
   // operators.cpp
   const Pattern &pattern(int32_t index, PatternFlags flags, Ref<Pattern> &keeper);
@@ -155,8 +189,8 @@ private:
   void traceTest(const Instruction &instruction, const Value *left, std::string_view op, const Value &right);
 
   // subshells.cpp
-  Shell &startSubshell(Process &child, const Instruction &instruction, Shell::Child kind);
-  ExitStatus runSubshell(Process &child, const Instruction &instruction, Shell::Child kind);
+  Shell &startSubshell(Process &child, const Instruction &instruction, Subshell kind);
+  ExitStatus runSubshell(Process &child, const Instruction &instruction, Subshell kind);
   Ref<Process> forkStage();
   int runLastStageHere(const Instruction &instruction);
   void detachJob(Value description);
@@ -170,12 +204,13 @@ private:
   const uint32_t size_; // The work that one pass over it is charged.
   const int lineOffset_;
   int32_t jump_ = 1; // How far the slow instruction that is running moves on.
-  uint32_t parseEpoch_ = shell_.parseEpoch_;
+  const uint32_t parseEpoch_ = shell_.parseEpoch();
   const size_t firstBlock_;
   // In the command that started last. Next to `pc_`, GCC would store both as a vector, which slows every instruction.
   const Instruction *lastCommand_ = nullptr;
   Ref<Job> job_; // The pipeline that is being started.
   Ref<OpenFile> nextInput_;
+  size_t mostHeight_ = 0; // That has been promised. Kept only for CHECK.
   alignas(Value) char inlineStack_[kInlineStack * sizeof(Value)];
 };
 

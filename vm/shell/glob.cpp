@@ -1,6 +1,6 @@
 // Pathname and tilde expansion.
 #include "base/sizes.h"
-#include "vm/shell/shell.h"
+#include "vm/shell/expansion.h"
 
 #include <algorithm>
 
@@ -12,9 +12,10 @@ size_t findSeparator(std::string_view pattern, char separator, bool skipsBracket
   int depth = 0;
   for (size_t i = 0; i < pattern.size(); ++i) {
     const char c = pattern[i];
+    const bool opens = skipsBrackets ? c == '[' : c == '(' && i > 0 && contains("?*+@!", pattern[i - 1]);
     if (c == '\\' && pattern.substr(i + 1, 1) != "/")
       ++i;
-    else if (skipsBrackets ? c == '[' : c == '(' && i > 0 && contains("?*+@!", pattern[i - 1]))
+    else if (opens)
       ++depth;
     else if (c == (skipsBrackets ? ']' : ')') && depth > 0)
       --depth;
@@ -28,7 +29,7 @@ class Globber {
 public:
   Globber(Shell &shell, Vector<Value> &paths)
       : shell_(shell), paths_(paths), showsDots_(shell.is(ShellOption::DotGlob)),
-        flags_(shell.patternFlags() | (shell.is(ShellOption::NoCaseGlob) ? kPatternIgnoreCase : 0) |
+        flags_(patternFlags(shell) | (shell.is(ShellOption::NoCaseGlob) ? kPatternIgnoreCase : 0) |
                (showsDots_ ? 0 : kPatternExplicitDot)) {}
 
   // Matches `pattern` below `path_`, which is empty or ends with a slash.
@@ -44,14 +45,15 @@ public:
       if (rest && (*rest == "**" || rest->starts_with("**/")))
         return expand(*rest, followsPattern);
       if (!rest && !path_.empty() && shell_.proc.files().statWithoutSize(path_))
-        found(std::string_view(path_).substr(0, size - followsPattern));
+        found(std::string_view(path_).substr(0, followsPattern ? size - 1 : size));
       descend(rest, true);
     } else if (hasGlobCharacters(component, flags_ & kPatternExtglob)) {
       matchEntries(component, rest);
     } else {
       appendUnescapedPattern(path_, component);
       if (rest) {
-        path_.append(!(component.empty() && followsPattern), '/');
+        if (!component.empty() || !followsPattern)
+          path_ += '/';
         expand(*rest, followsPattern);
       } else if (!path_.empty() && shell_.proc.files().statWithoutSize(path_, Follow::No)) {
         found(path_);
@@ -123,21 +125,21 @@ private:
 
 } // namespace
 
-void Shell::glob(std::string_view pattern, Vector<Value> &paths) {
-  Globber(*this, paths).expand(pattern, false);
+void expandGlob(Shell &shell, std::string_view pattern, Vector<Value> &paths) {
+  Globber(shell, paths).expand(pattern, false);
   const auto precedes = [](const Value &left, const Value &right) {
     chargeWork(1);
     return left.view() < right.view();
   };
   if (!std::is_sorted(paths.begin(), paths.end(), precedes))
     std::sort(paths.begin(), paths.end(), precedes);
-  const String ignored = textOf(slots::kGlobIgnore);
+  const String ignored = shell.variables.textOf(slots::kGlobIgnore);
   const PatternFlags flags =
-      patternFlags() | kPatternExplicitSlash | (is(ShellOption::NoCaseGlob) ? kPatternIgnoreCase : 0);
+      patternFlags(shell) | kPatternExplicitSlash | (shell.is(ShellOption::NoCaseGlob) ? kPatternIgnoreCase : 0);
   for (std::string_view rest = ignored; !rest.empty();) {
     const std::string_view each = rest.substr(0, findSeparator(rest, ':', true));
     rest.remove_prefix(std::min(each.size() + 1, rest.size()));
-    const Ref<Pattern> compiled = Pattern::cached(proc.cache(), each, flags);
+    const Ref<Pattern> compiled = Pattern::cached(shell.proc.cache(), each, flags);
     std::erase_if(paths, [&](const Value &path) {
       const std::string_view name = path.view().substr(path.view().rfind('/') + 1);
       return name == "." || name == ".." || compiled->matches(path.view());
@@ -145,21 +147,21 @@ void Shell::glob(std::string_view pattern, Vector<Value> &paths) {
   }
 }
 
-Value Shell::expandTilde(std::string_view prefix) {
+Value expandTilde(Shell &shell, std::string_view prefix) {
   constexpr std::string_view kHome = "/home/user";
   const std::string_view name = prefix.substr(1);
   Value found;
   if (name.empty()) {
-    found = Value(textOf(slots::kHome, kHome));
+    found = Value(shell.variables.textOf(slots::kHome, kHome));
   } else if (name == "user") {
     found = Value(kHome);
   } else if (name == "+" || name == "-") {
-    found = get(name == "+" ? slots::kPwd : slots::kOldPwd);
+    found = shell.variables.get(name == "+" ? slots::kPwd : slots::kOldPwd);
   } else if (const std::optional<int64_t> index = parseInteger(name)) {
-    const Vector<Value> &stack = settings->directoryStack;
+    const Vector<Value> &stack = shell.settings->directoryStack;
     const size_t place = toSize(name[0] == '-' ? stack.size() + *index : *index);
     if (place <= stack.size())
-      found = place == 0 ? directory : stack[place - 1];
+      found = place == 0 ? shell.directory : stack[place - 1];
   }
   return found.isUnset() ? Value(prefix) : found;
 }

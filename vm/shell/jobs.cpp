@@ -1,5 +1,8 @@
 #include "vm/shell/jobs.h"
 
+#include "base/check.h"
+#include "text/format/padding.h"
+
 #include <algorithm>
 
 namespace vshvm {
@@ -12,7 +15,12 @@ constexpr size_t kRemembered = 32768;
 template <class Items> size_t prune(Items &items) {
   const auto hasEnded = [](const auto &item) { return item->hasEnded(); };
   size_t ended = std::count_if(items.begin(), items.end(), hasEnded);
-  std::erase_if(items, [&](const auto &item) { return hasEnded(item) && ended > kRemembered && ended--; });
+  std::erase_if(items, [&](const auto &item) {
+    if (ended <= kRemembered || !hasEnded(item))
+      return false;
+    --ended;
+    return true;
+  });
   return items.size() + kRemembered;
 }
 
@@ -36,6 +44,7 @@ ExitStatus Job::status() const {
 }
 
 void JobTable::add(Ref<Job> job) {
+  CHECK(!job->processes.empty() && job->number == 0);
   job->number = jobs_.empty() ? 1 : jobs_.back()->number + 1;
   touch(*job);
   if (jobs_.size() >= pruneJobsAt_)
@@ -71,7 +80,6 @@ void JobTable::forgetEnded() {
 }
 
 Job *JobTable::jobOf(Pid pid) const {
-  // Jobs are in the order of their pids.
   const auto after =
       std::partition_point(jobs_.begin(), jobs_.end(), [&](const Ref<Job> &job) { return job->leader() <= pid; });
   if (after != jobs_.begin())
@@ -97,28 +105,58 @@ Job *JobTable::mostRecent(size_t rank) const {
   Job *first = nullptr, *second = nullptr;
   chargeWork(jobs_.size());
   for (const Ref<Job> &job : jobs_) {
-    if (precedence(job.get()) > precedence(first))
-      second = std::exchange(first, job.get());
-    else if (precedence(job.get()) > precedence(second))
+    if (precedence(job.get()) > precedence(first)) {
+      second = first;
+      first = job.get();
+    } else if (precedence(job.get()) > precedence(second)) {
       second = job.get();
+    }
   }
   return rank == 0 || !second ? first : second;
 }
 
 Job *JobTable::find(std::string_view specification, bool &isAmbiguous) const {
-  specification.remove_prefix(specification.starts_with('%'));
+  if (specification.starts_with('%'))
+    specification.remove_prefix(1);
   if (specification.empty() || specification == "%" || specification == "+" || specification == "-")
     return mostRecent(specification == "-");
+  const auto matches = [&](const Job &job) {
+    if (isAllDigits(specification))
+      return parseInteger(specification) == job.number;
+    const std::string_view text = job.description.view();
+    return specification[0] == '?' ? contains(text, specification.substr(1)) : text.starts_with(specification);
+  };
   Job *found = nullptr;
   for (const Ref<Job> &job : jobs_) {
-    const std::string_view text = job->description.view();
-    const bool matches = isAllDigits(specification) ? parseInteger(specification) == job->number
-                         : specification[0] == '?'  ? contains(text, specification.substr(1))
-                                                    : text.starts_with(specification);
-    if (matches)
-      isAmbiguous = std::exchange(found, job.get()) || isAmbiguous;
+    if (matches(*job)) {
+      isAmbiguous = found != nullptr;
+      found = job.get();
+    }
   }
   return isAmbiguous ? nullptr : found;
+}
+
+char JobTable::markOf(const Job &job) const {
+  if (mostRecent(0) == &job)
+    return '+';
+  return mostRecent(1) == &job ? '-' : ' ';
+}
+
+String JobTable::describe(const Job &job, bool withPid) const {
+  const ExitStatus ending = job.status();
+  const bool isRunning = !job.hasEnded() && !job.isStopped();
+  String state = "Done";
+  if (isRunning)
+    state = "Running";
+  else if (job.isStopped() && !withPid)
+    state = "Stopped";
+  else if (ending.signal)
+    state = signalDescription(ending.signal);
+  else if (ending.code)
+    state = concat("Exit ", ending.code);
+  state.resize(std::max(state.size(), Job::kStateColumn), ' ');
+  return concat('[', job.number, ']', markOf(job), ' ', withPid ? alignRight(job.leader(), 5) : String(), ' ', state,
+                job.description.view(), isRunning ? " &\n" : "\n");
 }
 
 } // namespace vshvm

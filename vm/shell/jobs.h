@@ -7,6 +7,8 @@ namespace vshvm {
 
 // A pipeline's processes.
 struct Job : Counted {
+  static constexpr size_t kStateColumn = 24; // The width of "Running" and the like in a listing.
+
   Vector<Ref<Process>> processes;
   Value description;
   Value coprocName;
@@ -22,6 +24,7 @@ struct Job : Counted {
   ExitStatus status() const;
 };
 
+// Jobs are in the order of their numbers, which is that of their pids.
 class JobTable : public Counted {
 public:
   void add(Ref<Job> job);
@@ -41,7 +44,10 @@ public:
   Job *mostRecent(size_t rank) const;
   // A job specification such as %1, %+ or %name. Sets `isAmbiguous` if several match.
   Job *find(std::string_view specification, bool &isAmbiguous) const;
-  char markOf(const Job &job) const { return mostRecent(0) == &job ? '+' : mostRecent(1) == &job ? '-' : ' '; }
+  // '+', '-' or a space.
+  char markOf(const Job &job) const;
+  // As `jobs` lists it.
+  String describe(const Job &job, bool withPid) const;
   void touch(Job &job) { job.recency = ++clock_; }
 
 private:

@@ -2,6 +2,8 @@
 
 #include "base/string_map.h"
 
+#include <algorithm>
+
 namespace vshvm {
 
 struct Names::Layer : Counted {
@@ -47,8 +49,9 @@ Slot Names::intern(std::string_view name) {
   constexpr unsigned kExpected = 24;
   if (!added_)
     added_ = makeRef<Layer>(static_cast<Slot>(base_->names.size()), kExpected);
-  if (const std::optional<Slot> slot = added_->isShared() ? added_->find(name) : std::nullopt)
-    return *slot;
+  if (added_->isShared()) // Only a new name is worth a copy.
+    if (const std::optional<Slot> slot = added_->find(name))
+      return *slot;
   return added_.edit().add(name);
 }
 
@@ -59,6 +62,19 @@ std::optional<Slot> Names::find(std::string_view name) const {
 
 std::string_view Names::nameOf(Slot slot) const {
   return slot < base_->names.size() ? base_->names[slot] : added_->names[slot - added_->first];
+}
+
+Vector<Slot> Names::sorted(Slot end, llvm::function_ref<bool(Slot)> isWanted) const {
+  Vector<Slot> found;
+  chargeWork(end);
+  for (Slot slot = 0; slot < end; ++slot)
+    if (isWanted(slot))
+      found.push_back(slot);
+  std::sort(found.begin(), found.end(), [&](Slot left, Slot right) {
+    chargeWork(2);
+    return nameOf(left) < nameOf(right);
+  });
+  return found;
 }
 
 } // namespace vshvm

@@ -4,6 +4,8 @@
 #include "base/containers.h"
 #include "base/ref.h"
 
+#include <llvm/ADT/STLFunctionalExtras.h>
+
 #include <optional>
 
 namespace vshvm {
@@ -16,6 +18,8 @@ enum : Slot {
 #include "vm/shell/special_variables.def"
   kFirstBuiltin,
   kFirstComputed = kRandom,
+  kFirstComputedArray = kPipeStatus,
+  kFirstComputedTable = kBashAliases,
   kFirstOrdinary = kIfs,
 };
 } // namespace slots
@@ -30,6 +34,8 @@ public:
   Slot intern(std::string_view name);
   std::optional<Slot> find(std::string_view name) const;
   std::string_view nameOf(Slot slot) const;
+  // The wanted slots below `end`, by name.
+  Vector<Slot> sorted(Slot end, llvm::function_ref<bool(Slot)> isWanted) const;
 
 private:
   struct Layer;

@@ -3,6 +3,7 @@
 #include "text/escapes.h"
 #include "text/quote.h"
 #include "text/utf8.h"
+#include "vm/shell/expansion.h"
 #include "vm/shell/frame.h"
 
 namespace vshvm {
@@ -11,13 +12,16 @@ namespace {
 // A backslash protects & and itself.
 void appendReplacement(String &out, std::string_view replacement, std::string_view match, bool expandsMatch) {
   Pacer pacer;
-  for (size_t i = 0; i < replacement.size(); ++i, pacer.step()) {
-    if (replacement[i] == '\\' && i + 1 < replacement.size() && contains("&\\", replacement[i + 1]))
-      out += replacement[++i];
-    else if (replacement[i] == '&' && expandsMatch)
-      out += match;
-    else
+  for (size_t i = 0; i < replacement.size(); ++i) {
+    pacer.step();
+    if (replacement[i] == '\\' && i + 1 < replacement.size() && contains("&\\", replacement[i + 1])) {
+      ++i;
       out += replacement[i];
+    } else if (replacement[i] == '&' && expandsMatch) {
+      out += match;
+    } else {
+      out += replacement[i];
+    }
   }
 }
 
@@ -25,13 +29,18 @@ Span findMatch(const Pattern &pattern, std::string_view text, size_t from, char 
   if (anchor != '#' && anchor != '%')
     return pattern.find(text, from);
   const size_t size = anchor == '#' ? pattern.matchPrefix(text, true) : pattern.matchSuffix(text, true);
-  return size == kNotFound ? Span{} : anchor == '#' ? Span{0, size} : Span{text.size() - size, text.size()};
+  if (size == kNotFound)
+    return {};
+  return anchor == '#' ? Span{0, size} : Span{text.size() - size, text.size()};
 }
 
 String changeCase(std::string_view text, char letter, bool changesAll, const Pattern *pattern, bool utf8) {
   String out;
   if (changesAll && !pattern && letter != '~') {
-    (letter == '^' ? appendUpperCase : appendLowerCase)(out, text, utf8);
+    if (letter == '^')
+      appendUpperCase(out, text, utf8);
+    else
+      appendLowerCase(out, text, utf8);
     return out;
   }
   size_t offset = 0;
@@ -40,11 +49,13 @@ String changeCase(std::string_view text, char letter, bool changesAll, const Pat
     const char32_t code = character.code;
     const bool raises = letter == '^' || (letter == '~' && lowerCase(code) == code);
     const bool isChosen = !pattern || pattern->matches(text.substr(offset, character.length));
-    appendUtf8(out, !isChosen ? code : raises ? upperCase(code) : lowerCase(code));
+    const char32_t changed = raises ? upperCase(code) : lowerCase(code);
+    appendUtf8(out, isChosen ? changed : code);
     offset += character.length;
     chargeWork(2);
   }
-  return out += text.substr(offset);
+  out += text.substr(offset);
+  return out;
 }
 
 bool isEmptyPattern(const Pattern &pattern) {
@@ -64,7 +75,7 @@ const Pattern &Frame::pattern(int32_t index, PatternFlags flags, Ref<Pattern> &k
 
 void Frame::removeAffix(const Instruction &instruction, bool isSuffix) {
   Ref<Pattern> keeper;
-  const Pattern &affix = pattern(instruction.a, shell_.patternFlags(), keeper);
+  const Pattern &affix = pattern(instruction.a, patternFlags(shell_), keeper);
   transformEach(top(), [&](Value &value) {
     const std::string_view text = value.text();
     const size_t size = isSuffix ? affix.matchSuffix(text, instruction.c) : affix.matchPrefix(text, instruction.c);
@@ -86,7 +97,7 @@ void Frame::onReplace(const Instruction &instruction) {
     top() = top().slice(1, kNotFound);
   }
   Ref<Pattern> keeper;
-  const Pattern &search = pattern(instruction.a, shell_.matchFlags(), keeper);
+  const Pattern &search = pattern(instruction.a, matchFlags(shell_), keeper);
   const bool isAnchored = mode == '#' || mode == '%';
   String &out = shell_.scratch;
   transformEach(top(), [&](Value &value) {
@@ -111,14 +122,15 @@ void Frame::onReplace(const Instruction &instruction) {
       }
       match = mode == '/' && done < text.size() ? search.find(text, done) : Span{};
     }
-    value = Value(out += text.substr(done));
+    out += text.substr(done);
+    value = Value(out);
   });
   shell_.trimScratch();
 }
 
 void Frame::onChangeCase(const Instruction &instruction) {
   Ref<Pattern> keeper;
-  const Pattern &chosen = pattern(instruction.a, shell_.patternFlags(), keeper);
+  const Pattern &chosen = pattern(instruction.a, patternFlags(shell_), keeper);
   transformEach(top(), [&](Value &value) {
     value = Value(changeCase(value.text(), static_cast<char>(instruction.c), instruction.b,
                              isEmptyPattern(chosen) ? nullptr : &chosen, shell_.utf8));
@@ -128,7 +140,7 @@ void Frame::onChangeCase(const Instruction &instruction) {
 int64_t Frame::lengthOf(const Value &value) const {
   if (!shell_.utf8 || value.isAscii())
     return std::ssize(*ValueText(value));
-  return static_cast<int64_t>(shell_.cursor_.lengthOf(value));
+  return static_cast<int64_t>(shell_.cursor.lengthOf(value));
 }
 
 Value Frame::substring(Value value, int64_t offset, std::optional<int64_t> length) {
@@ -140,17 +152,23 @@ Value Frame::substring(Value value, int64_t offset, std::optional<int64_t> lengt
   const int64_t start = offset < 0 ? offset + size : offset;
   if (wasUnset || start < 0 || start > size)
     return Value::emptyText();
-  const int64_t count = !length ? size - start : *length < 0 ? size - start + *length : std::min(*length, size - start);
+  int64_t count = size - start;
+  if (length)
+    count = *length < 0 ? count + *length : std::min(*length, count);
   if (count < 0)
     shell_.fail(ShellError::Kind::Ordinary, length.value_or(0), ": substring expression < 0");
   if (countsBytes)
     return value.slice(start, count);
-  const size_t first = shell_.cursor_.offsetOf(value, start);
+  const size_t first = shell_.cursor.offsetOf(value, start);
   return value.slice(first, length ? characterOffset(text.substr(first), count) : kNotFound);
 }
 
+std::optional<int64_t> Frame::popLength(const Instruction &instruction) {
+  return instruction.b ? std::optional(pop().integer()) : std::nullopt;
+}
+
 void Frame::onSubstring(const Instruction &instruction) {
-  const std::optional<int64_t> length = instruction.b ? std::optional(pop().integer()) : std::nullopt;
+  const std::optional<int64_t> length = popLength(instruction);
   const int64_t offset = pop().integer();
   top() = substring(std::move(top()), offset, length);
 }
@@ -159,7 +177,7 @@ Value Frame::transformText(std::string_view text, char letter) {
   String out;
   switch (letter) {
   case 'E': appendUnescaped(out, text, EscapeDialect::AnsiC, shell_.utf8); return Value(out.c_str());
-  case 'P': return Value(shell_.expandPrompt(text));
+  case 'P': return Value(expandPrompt(shell_, text));
   case 'U':
   case 'u':
   case 'L': return Value(changeCase(text, letter == 'L' ? ',' : '^', letter != 'u', nullptr, shell_.utf8));
@@ -167,7 +185,7 @@ Value Frame::transformText(std::string_view text, char letter) {
   }
 }
 
-void Frame::onTilde(const Instruction &instruction) { push(shell_.expandTilde(constant(instruction.a).view())); }
+void Frame::onTilde(const Instruction &instruction) { push(expandTilde(shell_, constant(instruction.a).view())); }
 
 void Frame::onEscape(const Instruction &instruction) {
   const std::string_view text = top().view();

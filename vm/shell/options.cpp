@@ -1,5 +1,7 @@
 #include "vm/shell/options.h"
 
+#include "text/strings.h"
+
 namespace vshvm {
 namespace {
 
@@ -41,8 +43,16 @@ String ShellOptions::list(std::span<const ShellOptionInfo> among) const {
   String names;
   for (const ShellOptionInfo &info : among)
     if ((*this)[info.option])
-      names.append(!names.empty(), ':').append(info.name);
+      append(names, names.empty() ? "" : ":", info.name);
   return names;
+}
+
+String ShellOptions::letters(bool isInteractive) const {
+  String letters;
+  for (const char letter : std::string_view("abefhikmnptuvxBCEHPT"))
+    if (letter == 'i' ? isInteractive : (*this)[*findOption(letter)])
+      letters += letter;
+  return letters;
 }
 
 } // namespace vshvm

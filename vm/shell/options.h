@@ -30,11 +30,14 @@ public:
 
   bool operator[](ShellOption option) const { return words_[isShopt(option)] & bitOf(option); }
   void set(ShellOption option, bool on) {
-    words_[isShopt(option)] = (words_[isShopt(option)] & ~bitOf(option)) | (on ? bitOf(option) : 0);
+    uint64_t &word = words_[isShopt(option)];
+    word = on ? word | bitOf(option) : word & ~bitOf(option);
   }
   void resetSetOptions() { words_[0] = defaults().words_[0]; }
   // The names of those that are on, between colons.
   String list(std::span<const ShellOptionInfo> among) const;
+  // $-, but for the letter that says where the input is from.
+  String letters(bool isInteractive) const;
 
 private:
   static constexpr bool isShopt(ShellOption option) { return option >= ShellOption::AutoCd; }

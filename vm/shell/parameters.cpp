@@ -16,6 +16,17 @@ Value makeList(std::span<const Value> items, bool isJoined) {
   return {isJoined ? Value::Tag::Joined : Value::Tag::Each, std::move(list)};
 }
 
+// If not, a nameref can still make a list of what looks like one string.
+bool mayBeList(const Instruction &instruction) {
+  return instruction.c & (kIsSpecial | kTakesEach | kTakesJoined | kIsIndirect);
+}
+
+size_t elementCount(const Variable &variable) {
+  if (variable.indexed)
+    return variable.indexed->size();
+  return variable.associative ? variable.associative->size() : variable.hasValue();
+}
+
 } // namespace
 
 Frame::Parameter Frame::parameter(const Instruction &instruction) {
@@ -25,24 +36,31 @@ Frame::Parameter Frame::parameter(const Instruction &instruction) {
     named = {bits & kIsSpecial ? Parameter::Kind::Special : Parameter::Kind::Positional, instruction.a};
   else if (bits & kHasSubscript)
     named.target = {slotAt(instruction.a), Target::Kind::Element, pop()};
+  else if (bits & (kTakesEach | kTakesJoined))
+    named.target = {slotAt(instruction.a), bits & kTakesEach ? Target::Kind::Each : Target::Kind::Joined};
   else
-    named.target = {slotAt(instruction.a), bits & kTakesEach     ? Target::Kind::Each
-                                           : bits & kTakesJoined ? Target::Kind::Joined
-                                                                 : Target::Kind::Whole};
+    named.target = {slotAt(instruction.a)};
   return bits & kIsIndirect ? indirect(named) : named;
+}
+
+// Empty unless it is a variable.
+std::optional<Target> Frame::resolve(const Parameter &parameter) {
+  return parameter.kind == Parameter::Kind::Variable ? shell_.variables.resolve(parameter.target) : std::nullopt;
 }
 
 Frame::Parameter Frame::indirect(const Parameter &named) {
   const bool isVariable = named.kind == Parameter::Kind::Variable;
-  if (isVariable && named.target.kind == Target::Kind::Whole && shell_.stored(named.target.slot).is(kNameref)) {
-    Slot last = named.target.slot;
-    const std::optional<Target> target = shell_.resolve({last});
+  if (isVariable && named.target.kind == Target::Kind::Whole &&
+      shell_.variables.stored(named.target.slot).is(kNameref)) {
+    // For a nameref it is the other way round: ${!ref} is the name.
+    const std::optional<Target> target = resolve(named);
+    const bool refers = target && target->slot != named.target.slot;
     return {.kind = Parameter::Kind::Constant,
-            .target = {.subscript = target && target->slot != last ? Value(shell_.describe(*target)) : Value()}};
+            .target = {.subscript = refers ? Value(target->describe(shell_.world.names)) : Value()}};
   }
   Value value = load(named);
   shell_.proc.work(workToUse(value));
-  if (isVariable && !shell_.stored(named.target.slot).exists())
+  if (isVariable && !shell_.variables.stored(named.target.slot).exists())
     shell_.fail(Kind::Ordinary, describe(named), ": invalid indirect expansion");
   if (value.isUnset() || (value.isList() && value.list().items.empty()))
     return {.kind = Parameter::Kind::Constant, .spelling = concat('!', describe(named))};
@@ -52,10 +70,10 @@ Frame::Parameter Frame::indirect(const Parameter &named) {
   if (isAllDigits(name)) {
     result.kind = Parameter::Kind::Positional;
     result.number = static_cast<int>(std::min<int64_t>(parseInteger(name).value_or(INT32_MAX), INT32_MAX));
-  } else if (name.size() == 1 && contains("@*#?-$!", name[0])) {
+  } else if (name.size() == 1 && isSpecialParameter(name[0])) {
     result.kind = Parameter::Kind::Special;
     result.number = static_cast<unsigned char>(name[0]);
-  } else if (std::optional<Target> target = shell_.parseTarget(name)) {
+  } else if (std::optional<Target> target = shell_.variables.parseTarget(name)) {
     result.target = std::move(*target);
   } else {
     shell_.fail(Kind::Ordinary, name, ": invalid variable name");
@@ -67,7 +85,7 @@ String Frame::describe(const Parameter &parameter, bool withDollar) const {
   if (!parameter.spelling.empty() || parameter.kind == Parameter::Kind::Constant)
     return parameter.spelling;
   if (parameter.kind == Parameter::Kind::Variable)
-    return shell_.describe(parameter.target);
+    return parameter.target.describe(shell_.world.names);
   const std::string_view dollar = withDollar ? "$" : "";
   return parameter.kind == Parameter::Kind::Special ? concat(dollar, static_cast<char>(parameter.number))
                                                     : concat(dollar, parameter.number);
@@ -78,23 +96,28 @@ Value Frame::special(char name) {
   case '?': return Value(int64_t{shell_.status});
   case '#': return Value(static_cast<int64_t>(shell_.arguments.size()));
   case '$': return Value(int64_t{shell_.settings->pid});
-  case '!': return shell_.lastBackgroundPid ? Value(int64_t{shell_.lastBackgroundPid}) : Value();
-  case '-': return Value(shell_.optionLetters());
-  default: return makeList(shell_.arguments, name == '*');
+  case '!': return shell_.jobs.lastBackgroundPid() ? Value(int64_t{shell_.jobs.lastBackgroundPid()}) : Value();
+  case '-': {
+    String letters = shell_.options.letters(shell_.settings->isInteractive);
+    if (shell_.settings->inputLetter)
+      letters += shell_.settings->inputLetter;
+    return Value(letters);
+  }
+  default: return makeList(shell_.arguments.all(), name == '*');
   }
 }
 
 Value Frame::load(const Parameter &parameter) {
   switch (parameter.kind) {
-  case Parameter::Kind::Variable: return shell_.get(parameter.target);
+  case Parameter::Kind::Variable: return shell_.variables.get(parameter.target);
   case Parameter::Kind::Special: return special(static_cast<char>(parameter.number));
   case Parameter::Kind::Constant: return parameter.target.subscript;
   case Parameter::Kind::Positional: break;
   }
   const auto position = static_cast<size_t>(parameter.number);
-  return position == 0                         ? shell_.settings->name
-         : position <= shell_.arguments.size() ? shell_.arguments[position - 1]
-                                               : Value();
+  if (position == 0)
+    return shell_.settings->name;
+  return position <= shell_.arguments.size() ? shell_.arguments.all()[position - 1] : Value();
 }
 
 Value Frame::loadChecked(const Parameter &parameter, uint16_t bits) {
@@ -111,7 +134,7 @@ Value Frame::join(Value list) {
   if (!list.isList())
     return list;
   const Vector<Value> &items = list.list().items;
-  const Value separator(list.tag() == Value::Tag::Joined ? shell_.separators().first() : " ");
+  const Value separator(list.tag() == Value::Tag::Joined ? shell_.variables.separators().first() : " ");
   String text;
   for (const Value &item : items)
     append(text, &item == items.data() ? "" : separator.view(), *ValueText(item));
@@ -128,53 +151,55 @@ void Frame::onJoin(const Instruction &instruction) {
 void Frame::onLoad(const Instruction &instruction) {
   if (instruction.c == kIsSpecial && (instruction.a == '?' || instruction.a == '#'))
     return push(special(static_cast<char>(instruction.a)));
-  if (const Variable *table = instruction.op == Op::LoadElement ? &shell_.stored(slotAt(instruction.a)) : nullptr;
-      table && table->associative && !table->is(kComputed)) {
-    if (const Value *found = table->associative->find(*ValueText(top())); found && !found->isHuge()) {
+  if (instruction.op == Op::LoadElement) {
+    const Variable &table = shell_.variables.stored(slotAt(instruction.a));
+    const Value *found =
+        table.associative && !table.is(kComputed) ? table.associative->find(*ValueText(top())) : nullptr;
+    if (found && !found->isHuge()) {
       top() = *found;
       return;
     }
   }
   Value value = loadChecked(parameter(instruction), instruction.c);
-  // A nameref can make a list of what looks like one string.
-  const bool mayBeList = instruction.c & (kIsSpecial | kTakesEach | kTakesJoined | kIsIndirect);
-  push(mayBeList ? std::move(value) : join(std::move(value)));
+  push(mayBeList(instruction) ? std::move(value) : join(std::move(value)));
 }
 
 void Frame::onLength(const Instruction &instruction) {
   if (!(instruction.c & (kIsPositional | kIsSpecial | kIsIndirect | kHasSubscript))) {
-    const Variable &plain = shell_.stored(slotAt(instruction.a));
-    if (!plain.is(kNameref | kComputed) && (instruction.c ? bool(plain.indexed) : !plain.value.isUnset()))
-      return push(Value(instruction.c ? static_cast<int64_t>(plain.indexed->size()) : lengthOf(plain.value)));
+    const Variable &plain = shell_.variables.stored(slotAt(instruction.a));
+    const bool countsElements = instruction.c != 0, isOrdinary = !plain.is(kNameref | kComputed);
+    if (isOrdinary && countsElements && plain.indexed)
+      return push(Value(static_cast<int64_t>(plain.indexed->size())));
+    if (isOrdinary && !countsElements && !plain.value.isUnset())
+      return push(Value(lengthOf(plain.value)));
   }
   Parameter named = parameter(instruction);
-  if (named.kind == Parameter::Kind::Special && (named.number == '@' || named.number == '*'))
+  if (named.isAllArguments())
     return push(special('#'));
-  if (named.target.kind == Target::Kind::Element && shell_.stored(named.target.slot).indexed) {
-    const Value index(shell_.indexFor(named.target.slot, named.target.subscript));
+  if (named.target.kind == Target::Kind::Element && shell_.variables.stored(named.target.slot).indexed) {
+    const Value index(shell_.variables.indexFor(named.target.slot, named.target.subscript));
     if (index.integer() < 0)
       shell_.fail(Kind::Failure, named.target.subscript.text(), "]: bad array subscript");
     named.target.subscript = index;
   }
   if (!named.target.isAll()) {
     const uint16_t bits =
-        named.target.kind == Target::Kind::Element && shell_.stored(named.target.slot).hasValue() ? kMayBeUnset : 0;
+        named.target.kind == Target::Kind::Element && shell_.variables.stored(named.target.slot).hasValue()
+            ? kMayBeUnset
+            : 0;
     return push(Value(lengthOf(join(loadChecked(named, bits)))));
   }
-  const std::optional<Target> target = shell_.resolve(named.target);
-  const Variable &variable = shell_.variable(target ? target->slot : named.target.slot);
+  const std::optional<Target> target = shell_.variables.resolve(named.target);
+  const Variable &variable = shell_.variables.current(target ? target->slot : named.target.slot);
   if (!variable.hasValue() && shell_.is(ShellOption::NoUnset))
     shell_.fail(Kind::Ordinary, shell_.nameOf(named.target.slot), ": unbound variable");
-  const size_t size = variable.indexed       ? variable.indexed->size()
-                      : variable.associative ? variable.associative->size()
-                                             : variable.hasValue();
-  push(Value(static_cast<int64_t>(size)));
+  push(Value(static_cast<int64_t>(elementCount(variable))));
 }
 
 void Frame::onKeys(const Instruction &instruction) {
   Value keys = makeList({}, instruction.c & kTakesJoined);
-  if (const std::optional<Target> target = shell_.resolve({slotAt(instruction.a)}))
-    forEachElement(shell_.variable(target->slot),
+  if (const std::optional<Target> target = shell_.variables.resolve({slotAt(instruction.a)}))
+    forEachElement(shell_.variables.current(target->slot),
                    [&](const Value &key, const Value &) { keys.list().items.push_back(key); });
   shell_.proc.work(workToUse(keys));
   push(std::move(keys));
@@ -182,8 +207,8 @@ void Frame::onKeys(const Instruction &instruction) {
 
 void Frame::onNames(const Instruction &instruction) {
   Value names = makeList({}, instruction.c == '*');
-  for (const Slot slot : shell_.sortedVariables())
-    if (shell_.nameOf(slot).starts_with(constant(instruction.a).view()) && shell_.variable(slot).hasValue())
+  for (const Slot slot : shell_.variables.sorted())
+    if (shell_.nameOf(slot).starts_with(constant(instruction.a).view()) && shell_.variables.current(slot).hasValue())
       names.list().items.emplace_back(shell_.nameOf(slot));
   push(std::move(names));
 }
@@ -194,7 +219,8 @@ bool Frame::countsAsSet(const Value &value, const Instruction &instruction) {
   const Vector<Value> &items = value.list().items;
   if (items.empty() || !instruction.c)
     return !items.empty();
-  const bool joinsWithNothing = value.tag() == Value::Tag::Joined && instruction.a && shell_.separators().isEmpty();
+  const bool joinsWithNothing =
+      value.tag() == Value::Tag::Joined && instruction.a && shell_.variables.separators().isEmpty();
   return (items.size() > 1 && !joinsWithNothing) ||
          std::any_of(items.begin(), items.end(), [](const Value &item) { return !item.isEmpty(); });
 }
@@ -207,8 +233,10 @@ void Frame::onJumpIfSet(const Instruction &instruction) {
 }
 
 void Frame::onJumpUnlessSet(const Instruction &instruction) {
-  if (countsAsSet(top(), instruction))
-    return void(pop());
+  if (countsAsSet(top(), instruction)) {
+    pop();
+    return;
+  }
   if (top().isUnset())
     top() = Value::emptyText();
   jump(instruction);
@@ -229,55 +257,65 @@ void Frame::onFailUnset(const Instruction &instruction) {
 }
 
 void Frame::onSlice(const Instruction &instruction) {
-  const std::optional<int64_t> length = instruction.b ? std::optional(pop().integer()) : std::nullopt;
+  const std::optional<int64_t> length = popLength(instruction);
   const int64_t offset = pop().integer();
   const Parameter named = parameter(instruction);
-  const bool isArguments = named.kind == Parameter::Kind::Special && (named.number == '@' || named.number == '*');
-  const std::optional<Target> target =
-      named.kind == Parameter::Kind::Variable ? shell_.resolve(named.target) : std::nullopt;
-  if (!isArguments && !(target && target->isAll() && shell_.variable(target->slot).is(kArray))) {
+  const bool isArguments = named.isAllArguments();
+  const std::optional<Target> target = resolve(named);
+  if (!isArguments && !(target && target->isAll() && shell_.variables.current(target->slot).is(kArray))) {
     Value value = loadChecked(named, kKeepsUnset);
     transformEach(value, [&](Value &each) { each = substring(std::move(each), offset, length); });
     return push(std::move(value));
   }
   Value slice = makeList({}, isArguments ? named.number == '*' : named.target.kind == Target::Kind::Joined);
   Vector<Value> &items = slice.list().items;
+  // Returns whether more are wanted.
   const auto add = [&](const Value &item) {
-    if (length < 0 && length)
+    if (length && *length < 0)
       shell_.fail(Kind::Ordinary, *length, ": substring expression < 0");
     if (length != 0)
       items.push_back(item);
     return !length || std::ssize(items) < *length;
   };
-  const Variable &variable = shell_.stored(target ? target->slot : 0);
-  if (!isArguments && variable.indexed) {
-    if (const int64_t first = offset < 0 ? offset + variable.indexed->end() : offset; first >= 0)
-      variable.indexed->forEach(first, [&](int64_t, const Value &item) { return add(item); });
+  if (const IndexedArray *array = isArguments ? nullptr : shell_.variables.stored(target->slot).indexed.get()) {
+    const int64_t first = offset < 0 ? offset + array->end() : offset;
+    if (first >= 0)
+      array->forEach(first, [&](int64_t, const Value &item) { return add(item); });
   } else {
     // Both count from 1. Before the first argument is $0, and before the first key is nothing.
     const Value all = isArguments ? Value() : load(named);
-    const std::span<const Value> rest = isArguments ? shell_.arguments : all.list().items;
-    const int64_t first = offset < 0 ? offset + std::ssize(rest) + 1 : offset;
-    for (int64_t i = isArguments || first != 0 ? first : 1; i >= 0 && i <= std::ssize(rest);)
-      i = add(i == 0 ? shell_.settings->name : rest[i - 1]) ? i + 1 : -1;
+    const std::span<const Value> rest = isArguments ? shell_.arguments.all() : all.list().items;
+    int64_t first = offset < 0 ? offset + std::ssize(rest) + 1 : offset;
+    if (first == 0 && !isArguments)
+      first = 1;
+    for (int64_t i = first; i >= 0 && i <= std::ssize(rest); ++i)
+      if (!add(i == 0 ? shell_.settings->name : rest[i - 1]))
+        break;
   }
   shell_.proc.work(workToUse(slice));
   push(std::move(slice));
 }
 
-// ${x@A}, ${x@a}, ${x[@]@K} and ${x[@]@k}.
-Value Frame::describeWhole(const Parameter &parameter, char letter, Value value) {
-  const std::optional<Target> target =
-      parameter.kind == Parameter::Kind::Variable ? shell_.resolve(parameter.target) : std::nullopt;
-  if (!target) {
-    String text = letter == 'A' && value.isList() && !value.list().items.empty() ? "set --" : "";
-    for (size_t i = 0; !text.empty() && i < value.list().items.size(); ++i)
-      appendAlwaysQuoted(text += ' ', *ValueText(value.list().items[i]), shell_.utf8);
-    if (letter == 'a')
-      transformEach(value, [](Value &each) { each = Value::emptyText(); });
-    return letter == 'a' ? value : Value(text);
+// ${@@A} and ${@@a}, and the same for anything else that is no variable.
+Value Frame::describePositionals(char letter, Value value) {
+  if (letter == 'a') {
+    transformEach(value, [](Value &each) { each = Value::emptyText(); });
+    return value;
   }
-  const Variable &variable = shell_.variable(target->slot);
+  if (letter != 'A' || !value.isList() || value.list().items.empty())
+    return Value::emptyText();
+  String text = "set --";
+  for (const Value &item : value.list().items) {
+    text += ' ';
+    appendAlwaysQuoted(text, *ValueText(item), shell_.utf8);
+  }
+  return Value(text);
+}
+
+// ${x@A}, ${x@a}, ${x[@]@K} and ${x[@]@k}.
+Value Frame::describeVariable(const Target &target, char letter, Value value) {
+  const Variable &variable = shell_.variables.current(target.slot);
+  const std::string_view name = shell_.nameOf(target.slot);
   const String letters = attributeLetters(variable.attributes);
   String text;
   if (letter == 'a') {
@@ -293,13 +331,16 @@ Value Frame::describeWhole(const Parameter &parameter, char letter, Value value)
   }
   if (letter == 'K') {
     appendPairs(text, variable, shell_.utf8);
-  } else if (target->isAll() && variable.is(kArray)) {
-    appendDeclaration(text, shell_.nameOf(target->slot), variable, shell_.utf8);
-  } else if (value = join(std::move(value)); !value.isUnset() || !letters.empty()) {
-    text = letters.empty() ? String(shell_.nameOf(target->slot))
-                           : concat("declare -", letters, ' ', shell_.nameOf(target->slot));
-    if (!value.isUnset())
-      appendAlwaysQuoted(text += '=', value.text(), shell_.utf8);
+  } else if (target.isAll() && variable.is(kArray)) {
+    appendDeclaration(text, name, variable, shell_.utf8);
+  } else {
+    value = join(std::move(value));
+    if (!letters.empty())
+      text = concat("declare -", letters, ' ', name);
+    if (!value.isUnset()) {
+      append(text, letters.empty() ? name : "", '=');
+      appendAlwaysQuoted(text, value.text(), shell_.utf8);
+    }
   }
   return Value(text);
 }
@@ -309,13 +350,14 @@ void Frame::onTransform(const Instruction &instruction) {
   const Parameter named = parameter(instruction);
   Value value = loadChecked(named, kKeepsUnset);
   const bool isArray = value.isList() && named.kind == Parameter::Kind::Variable;
-  if (toLower(letter) == 'a' || (toLower(letter) == 'k' && isArray))
-    value = describeWhole(named, letter, std::move(value));
-  else
+  if (toLower(letter) != 'a' && !(toLower(letter) == 'k' && isArray))
     transformEach(
         value, [&](Value &each) { each = each.isUnset() ? Value::emptyText() : transformText(each.text(), letter); });
-  push(instruction.c & (kIsSpecial | kTakesEach | kTakesJoined | kIsIndirect) ? std::move(value)
-                                                                              : join(std::move(value)));
+  else if (const std::optional<Target> target = resolve(named))
+    value = describeVariable(*target, letter, std::move(value));
+  else
+    value = describePositionals(letter, std::move(value));
+  push(mayBeList(instruction) ? std::move(value) : join(std::move(value)));
 }
 
 } // namespace vshvm

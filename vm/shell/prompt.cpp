@@ -2,97 +2,124 @@
 #include "base/pacer.h"
 #include "text/scan.h"
 #include "text/time/time.h"
-#include "vm/shell/shell.h"
+#include "vm/shell/expansion.h"
 
 namespace vshvm {
 namespace {
 
 std::string_view baseName(std::string_view path) { return path == "/" ? path : path.substr(path.rfind('/') + 1); }
 
-} // namespace
-
-String Shell::formatTime(std::string_view format, int64_t seconds) {
-  const String zone = stored(slots::kTimeZone).is(kExported) ? textOf(slots::kTimeZone) : String();
-  return vshvm::formatTime(format, TimeZone(zone).toCivil({seconds}), TimeDialect::Libc);
+// What a backslash and `letter` stand for. Empty if they are no escape of that length.
+std::optional<String> escapeFor(Shell &shell, char letter) {
+  const auto time = [&](std::string_view format) { return formatLocalTime(shell, format, shell.proc.now() / kSecond); };
+  const auto directory = [&] {
+    return abbreviateHome(shell, shell.variables.textOf(slots::kPwd, shell.directory.view()));
+  };
+  switch (letter) {
+  case 'a': return "\a";
+  case 'e': return "\33";
+  case 'n': return "\n";
+  case 'r': return "\r";
+  case '[':
+  case ']': return "";
+  case '$': return "$";
+  case 'd': return time("%a %b %d");
+  case 't': return time("%H:%M:%S");
+  case 'T': return time("%I:%M:%S");
+  case '@': return time("%I:%M %p");
+  case 'A': return time("%H:%M");
+  case 'h':
+  case 'H': return "sandbox";
+  case 'u': return "user";
+  case 'l': return "tty";
+  case 'v': return "5.2";
+  case 'V': return "5.2.15";
+  case 's': return String(baseName(*ValueText(shell.settings->name)));
+  case 'j': return concat(shell.jobs.visible() ? shell.jobs.visible()->jobs().size() : 0);
+  case '!': return concat(shell.settings->history.size() + 1);
+  case '#': return "0";
+  case 'w': return directory();
+  case 'W': return String(baseName(directory()));
+  default: return std::nullopt;
+  }
 }
 
-String Shell::abbreviateHome(std::string_view path) {
-  const String home = textOf(slots::kHome);
+// If `protects`, what an escape stands for will survive the expansion that follows.
+String replaceEscapes(Shell &shell, std::string_view prompt, bool protects) {
+  String text;
+  const auto addLiterally = [&](std::string_view part) {
+    chargeWork(part.size());
+    for (const char c : part) {
+      if (protects && contains("$`\\", c))
+        text += '\\';
+      text += c;
+    }
+  };
+  Pacer pacer;
+  for (size_t i = 0; i < prompt.size(); ++i) {
+    pacer.step();
+    if (prompt[i] != '\\' || i + 1 == prompt.size()) {
+      text += prompt[i];
+      continue;
+    }
+    ++i;
+    const std::string_view rest = prompt.substr(i), digits = rest.substr(0, 3);
+    if (const std::optional<String> meaning = escapeFor(shell, rest[0])) {
+      addLiterally(*meaning);
+    } else if (rest.starts_with("D{")) {
+      const std::string_view format = rest.substr(0, rest.find('}')).substr(2);
+      addLiterally(formatLocalTime(shell, format.empty() ? "%X" : format, shell.proc.now() / kSecond));
+      i += format.size() + 2;
+    } else if (std::all_of(digits.begin(), digits.end(), isOctalDigit)) {
+      int code = 0;
+      for (const char digit : digits)
+        code = 8 * code + digit - '0';
+      if (code & 0xff)
+        text += static_cast<char>(code);
+      i += digits.size() - 1;
+    } else {
+      append(text, rest[0] == '\\' ? "" : "\\", rest[0]);
+    }
+  }
+  return text;
+}
+
+} // namespace
+
+String formatLocalTime(Shell &shell, std::string_view format, int64_t seconds) {
+  const String zone =
+      shell.variables.stored(slots::kTimeZone).is(kExported) ? shell.variables.textOf(slots::kTimeZone) : String();
+  return formatTime(format, TimeZone(zone).toCivil({seconds}), TimeDialect::Libc);
+}
+
+String abbreviateHome(Shell &shell, std::string_view path) {
+  const String home = shell.variables.textOf(slots::kHome);
   const bool isBelow =
       home.size() > 1 && path.starts_with(home) && (path.size() == home.size() || path[home.size()] == '/');
   return isBelow ? concat('~', path.substr(home.size())) : String(path);
 }
 
-String Shell::expandPrompt(std::string_view prompt) {
-  const bool expands = is(ShellOption::PromptVars) || is(ShellOption::Posix);
-  String text;
-  const auto addLiterally = [&](std::string_view part) {
-    chargeWork(part.size());
-    for (const char c : part)
-      text.append(expands && contains("$`\\", c), '\\').push_back(c);
-  };
-  const auto addTime = [&](std::string_view format) { addLiterally(formatTime(format, proc.now() / kSecond)); };
-  Pacer pacer;
-  for (size_t i = 0; i < prompt.size(); ++i, pacer.step()) {
-    if (prompt[i] != '\\' || i + 1 == prompt.size()) {
-      text += prompt[i];
-      continue;
-    }
-    const std::string_view rest = prompt.substr(++i);
-    switch (rest[0]) {
-    case 'a': text += '\a'; break;
-    case 'e': text += '\33'; break;
-    case 'n': text += '\n'; break;
-    case 'r': text += '\r'; break;
-    case '\\': text += '\\'; break;
-    case '[':
-    case ']': break;
-    case '$': addLiterally("$"); break;
-    case 'd': addTime("%a %b %d"); break;
-    case 't': addTime("%H:%M:%S"); break;
-    case 'T': addTime("%I:%M:%S"); break;
-    case '@': addTime("%I:%M %p"); break;
-    case 'A': addTime("%H:%M"); break;
-    case 'h':
-    case 'H': text += "sandbox"; break;
-    case 'u': text += "user"; break;
-    case 'l': text += "tty"; break;
-    case 'v': text += "5.2"; break;
-    case 'V': text += "5.2.15"; break;
-    case 's': addLiterally(baseName(*ValueText(settings->name))); break;
-    case 'j': append(text, jobs_ ? jobs_->jobs().size() : 0); break;
-    case '!': append(text, settings->history.size() + 1); break;
-    case '#': text += '0'; break;
-    case 'w': addLiterally(abbreviateHome(textOf(slots::kPwd, directory.view()))); break;
-    case 'W': addLiterally(baseName(abbreviateHome(textOf(slots::kPwd, directory.view())))); break;
-    default:
-      if (rest.starts_with("D{")) {
-        const std::string_view format = rest.substr(0, rest.find('}')).substr(2);
-        addTime(format.empty() ? "%X" : format);
-        i += format.size() + 2;
-      } else if (const std::string_view digits = rest.substr(0, 3);
-                 std::all_of(digits.begin(), digits.end(), isOctalDigit)) {
-        int code = 0;
-        for (const char digit : digits)
-          code = 8 * code + digit - '0';
-        text.append((code & 0xff) != 0, static_cast<char>(code));
-        i += digits.size() - 1;
-      } else {
-        append(text, '\\', rest[0]);
-      }
-    }
-  }
+String expandPrompt(Shell &shell, std::string_view prompt) {
+  const bool expands = shell.is(ShellOption::PromptVars) || shell.is(ShellOption::Posix);
+  String text = replaceEscapes(shell, prompt, expands);
   if (!expands || ByteSet("$`\\").findIn(text) == kNotFound)
     return text;
   String problem;
   try {
-    return String(expandToText(text, Fragment::Document).text());
+    return String(shell.expandToText(text, Fragment::Document).text());
   } catch (ShellError &error) {
     problem = std::move(error.message);
   }
   if (!problem.empty())
-    report("", {problem});
+    shell.report(problem);
   return text;
+}
+
+String expandPromptQuietly(Shell &shell, Slot slot) {
+  const Override status(shell.status), simple(shell.simpleStatus), substitution(shell.substitutionStatus);
+  const Override quiet(shell.options);
+  shell.options.set(ShellOption::XTrace, false);
+  return expandPrompt(shell, shell.variables.textOf(slot));
 }
 
 } // namespace vshvm

@@ -1,3 +1,4 @@
+#include "base/overdraft.h"
 #include "vm/shell/shell.h"
 
 namespace vshvm {
@@ -27,92 +28,134 @@ OpenFlags flagsFor(RedirectKind kind) {
 
 } // namespace
 
-void Shell::replaceDescriptor(int number, Ref<OpenFile> file, bool isSubstitution) {
-  savedDescriptors_.push_back({number, isSubstitution, Ref<OpenFile>::share(proc.descriptor(number))});
-  proc.setDescriptor(number, std::move(file));
+void Redirections::replace(int number, Ref<OpenFile> file, bool isSubstitution) {
+  saved_.push_back({number, isSubstitution, Ref<OpenFile>::share(shell_.proc.descriptor(number))});
+  shell_.proc.setDescriptor(number, std::move(file));
 }
 
-void Shell::restoreDescriptors(size_t first) noexcept {
+void Redirections::undo(uint32_t mark) noexcept {
+  CHECK(mark <= saved_.size());
+  Process &proc = shell_.proc;
   const Overdraft overdraft(proc.meter());
-  const bool keeps = std::exchange(keepsRedirections, false);
-  for (; savedDescriptors_.size() > first; savedDescriptors_.pop_back())
-    if (SavedDescriptor &saved = savedDescriptors_.back(); (!keeps || saved.isSubstitution) && !proc.hasEnded())
-      proc.setDescriptor(saved.number, std::move(saved.file));
+  while (saved_.size() > mark) {
+    if (!proc.hasEnded())
+      proc.setDescriptor(saved_.back().number, std::move(saved_.back().file));
+    saved_.pop_back();
+  }
 }
 
-// Null after an error has been reported.
-Ref<OpenFile> Shell::openRedirection(RedirectKind kind, Value &word) {
-  const std::string_view text = word.text();
+void Redirections::keep(uint32_t mark) {
+  CHECK(mark <= saved_.size());
+  const auto stays = [](const Saved &saved) { return !saved.isSubstitution; };
+  saved_.erase(std::remove_if(saved_.begin() + static_cast<ptrdiff_t>(mark), saved_.end(), stays), saved_.end());
+}
+
+void Redirections::reset() noexcept {
+  // Text that was compiled at run time, such as a prompt, may have substituted a process outside any scope.
+  CHECK(std::all_of(saved_.begin(), saved_.end(), [](const Saved &saved) { return saved.isSubstitution; }));
+  if (!saved_.empty())
+    undo(0);
+}
+
+bool Redirections::isInputRedirected() const {
+  return hasOtherInput_ ||
+         std::any_of(saved_.begin(), saved_.end(), [](const Saved &saved) { return saved.number == kStdin; });
+}
+
+template <class... Parts> bool Redirections::fail(const Parts &...parts) {
+  shell_.report(parts...);
+  return false;
+}
+
+// Null after a message.
+inline Ref<OpenFile> Redirections::open(RedirectKind kind, std::string_view word) {
+  Process &proc = shell_.proc;
   if (kind >= RedirectKind::HereString) {
-    proc.meter().check(Limit::HereDocumentSize, text.size());
-    Chunk bytes = Chunk::copyOf(text, text.size() + 1);
-    bytes.append(kind == RedirectKind::HereString ? "\n" : "");
+    proc.meter().check(Limit::HereDocumentSize, word.size());
+    Chunk bytes = Chunk::copyOf(word, word.size() + 1);
+    if (kind == RedirectKind::HereString)
+      bytes.append("\n");
     return proc.makeFilledPipe(std::move(bytes));
   }
-  if (is(ShellOption::NoClobber) && (kind == RedirectKind::Write || kind == RedirectKind::WriteBoth)) {
-    // One step, since scripts take locks this way.
-    Result<Ref<OpenFile>> made = proc.open(text, kOpenWrite | kOpenCreate | kOpenExclusive);
-    if (made)
-      return std::move(*made);
-    const Result<Stat> existing = proc.files().stat(text);
-    if (made.error().is(EEXIST) && (!existing || existing->isRegular())) {
-      report("", {text, ": cannot overwrite existing file"});
+  const bool mustBeNew =
+      shell_.is(ShellOption::NoClobber) && (kind == RedirectKind::Write || kind == RedirectKind::WriteBoth);
+  // Checking and creating are one step, since scripts take locks this way.
+  Result<Ref<OpenFile>> file = proc.open(word, mustBeNew ? kOpenWrite | kOpenCreate | kOpenExclusive : flagsFor(kind));
+  if (mustBeNew && file.error().is(EEXIST)) {
+    const Result<Stat> existing = proc.files().stat(word);
+    if (!existing || existing->isRegular()) {
+      fail(word, ": cannot overwrite existing file");
       return nullptr;
     }
-    if (!made.error().is(EEXIST)) {
-      report("", {text, ": ", made.error().message()});
-      return nullptr;
-    }
+    file = proc.open(word, flagsFor(kind));
   }
-  Result<Ref<OpenFile>> file = proc.open(text, flagsFor(kind));
   if (!file)
-    report("", {text, ": ", file.error().message()});
+    fail(word, ": ", file.error().message());
   return std::move(*file);
 }
 
-bool Shell::redirect(RedirectKind kind, int descriptor, std::string_view variable, Value &word,
-                     std::string_view spelling) {
-  const bool copies = kind == RedirectKind::CopyInput || kind == RedirectKind::CopyOutput;
-  const std::string_view text = word.text();
-  if (copies && text == "-") {
-    if (variable.empty()) {
-      replaceDescriptor(descriptor, nullptr);
-      return true;
-    }
-    const std::optional<Target> target = parseTarget(variable);
-    const int number = target ? descriptorNumber(*ValueText(get(*target))) : -1;
-    if (number >= 0)
-      replaceDescriptor(number, nullptr);
-    return number >= 0 || !report("", {variable, ": ambiguous redirect"});
+bool Redirections::close(const Request &request) {
+  int number = request.descriptor;
+  if (!request.variable.empty()) {
+    const std::optional<Target> target = shell_.variables.parseTarget(request.variable);
+    number = target ? descriptorNumber(*ValueText(shell_.variables.get(*target))) : -1;
+    if (number < 0)
+      return fail(request.variable, ": ambiguous redirect");
   }
-  const bool moves = copies && text.ends_with('-');
-  const int original = copies ? descriptorNumber(text.substr(0, text.size() - moves)) : -1;
-  if (copies && original < 0) {
-    if (kind != RedirectKind::CopyOutput || descriptor != kStdout || text.empty())
-      return !report("", {text, text.empty() ? ": Bad file descriptor" : ": ambiguous redirect"});
-    kind = RedirectKind::WriteBoth;
-  }
-  if (original >= 0 && original == descriptor)
-    return true;
-  const Ref<OpenFile> file =
-      original >= 0 ? Ref<OpenFile>::share(proc.descriptor(original)) : openRedirection(kind, word);
-  if (!file)
-    return original >= 0 && !report("", {spelling.empty() ? concat(original) : spelling, ": Bad file descriptor"});
-  if (!variable.empty())
-    descriptor = proc.freeDescriptor(kFirstNamedDescriptor);
-  if (descriptor >= proc.descriptorLimit())
-    return !report("", {descriptor, variable.empty() ? ": Bad file descriptor" : ": Too many open files"});
-  if (!variable.empty() && !assignNamed(variable, Value(int64_t{descriptor})))
-    return !report("", {variable, ": cannot assign fd to variable"});
-  if (variable.empty() || is(ShellOption::VarRedirClose))
-    replaceDescriptor(descriptor, file);
-  else
-    proc.setDescriptor(descriptor, file);
-  if (kind == RedirectKind::WriteBoth || kind == RedirectKind::AppendBoth)
-    replaceDescriptor(kStderr, file);
-  if (moves && original >= 0)
-    replaceDescriptor(original, nullptr);
+  replace(number, nullptr);
   return true;
+}
+
+[[gnu::always_inline]] inline bool Redirections::install(const Request &request, const Ref<OpenFile> &file) {
+  Process &proc = shell_.proc;
+  const bool isNamed = !request.variable.empty();
+  const int number = isNamed ? proc.freeDescriptor(kFirstNamedDescriptor) : request.descriptor;
+  if (number >= proc.descriptorLimit())
+    return fail(number, isNamed ? ": Too many open files" : ": Bad file descriptor");
+  if (isNamed && !shell_.variables.assignNamed(request.variable, Value(int64_t{number})))
+    return fail(request.variable, ": cannot assign fd to variable");
+  if (isNamed && !shell_.is(ShellOption::VarRedirClose))
+    proc.setDescriptor(number, file);
+  else
+    replace(number, file);
+  if (request.kind == RedirectKind::WriteBoth || request.kind == RedirectKind::AppendBoth)
+    replace(kStderr, file);
+  return true;
+}
+
+bool Redirections::apply(Request request) {
+  const std::string_view word = request.word;
+  if (syntax::copiesDescriptor(request.kind)) {
+    if (word == "-")
+      return close(request);
+    const bool moves = word.ends_with('-');
+    const int original = descriptorNumber(moves ? word.substr(0, word.size() - 1) : word);
+    if (original >= 0)
+      return copy(request, original, moves);
+    if (request.kind != RedirectKind::CopyOutput || request.descriptor != kStdout || word.empty())
+      return fail(word, word.empty() ? ": Bad file descriptor" : ": ambiguous redirect");
+    request.kind = RedirectKind::WriteBoth; // >&file
+  }
+  const Ref<OpenFile> file = open(request.kind, word);
+  return file && install(request, file);
+}
+
+bool Redirections::copy(const Request &request, int original, bool moves) {
+  if (original == request.descriptor)
+    return true;
+  const Ref<OpenFile> file = Ref<OpenFile>::share(shell_.proc.descriptor(original));
+  if (!file)
+    return fail(request.spelling.empty() ? concat(original) : request.spelling, ": Bad file descriptor");
+  if (!install(request, file))
+    return false;
+  if (moves)
+    replace(original, nullptr);
+  return true;
+}
+
+void Redirections::releaseReplaced() {
+  for (Saved &saved : saved_)
+    saved.file = Ref<OpenFile>::share(shell_.proc.descriptor(saved.number));
 }
 
 } // namespace vshvm

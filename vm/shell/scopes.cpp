@@ -1,4 +1,5 @@
-// Local and temporary bindings. Each name's bindings form a stack, ordered by scope, with the global one at the bottom.
+// Local and temporary bindings.
+#include "base/overdraft.h"
 #include "vm/shell/shell.h"
 
 namespace vshvm {
@@ -9,130 +10,140 @@ void uncover(Variable &variable) {
   variable = hidden->isShared() ? hidden->variable : std::move(hidden->variable);
 }
 
+// The binding below a temporary one takes its value and attributes.
+void handDown(Variable &temporary) {
+  Variable &below = temporary.hidden.edit().variable;
+  const Attributes attributes = (below.attributes | temporary.attributes) & ~(kTemporary | kStays | kArray);
+  below.clear();
+  below.value = std::move(temporary.value);
+  below.attributes = attributes;
+}
+
 } // namespace
 
-Variable &Shell::pushBinding(Slot slot, uint32_t inScope) {
-  Variable *place = &variables.edit(slot);
-  while (place->scope > inScope)
+// Makes it if the scope has none yet. It goes below those of any inner scopes.
+Variable &ShellVariables::pushBinding(Slot slot, uint32_t scope) {
+  CHECK(scope > 0 && scope <= scope_);
+  Variable *place = &table_.edit(slot);
+  while (place->scope > scope)
     place = &place->hidden.edit().variable;
-  if (place->scope == inScope)
+  if (place->scope == scope)
     return *place;
-  bindings_.push_back({slot, inScope});
+  scoped_.push_back({slot, scope});
   Ref<HiddenVariable> hidden = makeRef<HiddenVariable>();
   hidden->variable = std::move(*place);
   place->attributes = 0;
-  place->scope = inScope;
+  place->scope = scope;
   place->hidden = std::move(hidden);
   return *place;
 }
 
-bool Shell::declareLocal(Slot slot, bool inherits) {
+inline void ShellVariables::popBinding(Slot slot) {
+  Variable &variable = table_.edit(slot);
+  const Attributes before = variable.attributes;
+  uncover(variable);
+  changed(slot, before | variable.attributes, false);
+}
+
+bool ShellVariables::declareLocal(Slot slot, bool inherits) {
+  CHECK(functionScope_ != 0);
   const Variable &current = stored(slot);
-  if (current.scope == functionScope)
+  if (current.scope == functionScope_)
     return true;
   if (current.is(kReadonly) && current.scope == 0)
-    return !warn(nameOf(slot), ": readonly variable");
-  if (current.scope > functionScope) // The assignment in front of this very command becomes the local.
-    inherits = true;
-  const Variable outer = inherits || current.is(kTemporary) || is(ShellOption::LocalVarInherit)
-                             ? Variable{current.value, current.attributes & ~(kTemporary | kComputed), 0,
-                                        current.indexed, current.associative}
-                             : Variable{.attributes = current.attributes & kExported};
-  if (current.scope > functionScope || (current.is(kTemporary) && current.scope + 1 == functionScope))
-    uncover(variables.edit(slot));
-  Variable &local = pushBinding(slot, functionScope);
-  local.attributes = outer.attributes | kDeclared;
-  if (outer.hasValue()) {
-    local.value = outer.value;
-    local.indexed = outer.indexed;
-    local.associative = outer.associative;
+    return shell_.refuse(shell_.nameOf(slot), ": readonly variable");
+  // An assignment in front of this very command, or of the function's call, becomes the local.
+  const bool isInnerTemporary = current.scope > functionScope_;
+  if (!inherits && !isInnerTemporary && !current.is(kTemporary) && !shell_.is(ShellOption::LocalVarInherit))
+      [[likely]] {
+    const Attributes attributes = (current.attributes & kExported) | kDeclared;
+    pushBinding(slot, functionScope_).attributes = attributes;
+    changed(slot, attributes);
+    return true;
   }
+  Variable outer{current.value, current.attributes, 0, current.indexed, current.associative};
+  if (isInnerTemporary || (current.is(kTemporary) && current.scope + 1 == functionScope_))
+    uncover(table_.edit(slot));
+  Variable &local = pushBinding(slot, functionScope_);
+  local.attributes = (outer.attributes & ~(kTemporary | kComputed)) | kDeclared;
+  local.takeContents(std::move(outer));
   changed(slot, local.attributes);
   return true;
 }
 
-bool Shell::assignTemporary(Slot slot, Value value, bool appends) {
-  if (stored(slot).is(kNameref)) [[unlikely]]
-    if (const std::optional<Target> target = resolve({slot}); target && target->kind == Target::Kind::Whole)
+void ShellVariables::declareLocalOptions() {
+  if (localOptions_.empty() || localOptions_.back().scope != functionScope_)
+    localOptions_.push_back({functionScope_, shell_.options});
+}
+
+bool ShellVariables::assignTemporary(Slot slot, Value value, bool appends) {
+  if (stored(slot).is(kNameref)) [[unlikely]] {
+    const std::optional<Target> target = resolve({slot});
+    if (target && target->kind == Target::Kind::Whole)
       slot = target->slot;
+  }
   if (!checkWritable(slot, stored(slot)))
     return false;
   if (appends && stored(slot).is(kInteger))
     value = convert(kInteger, get(slot), std::move(value));
   else if (appends)
     value = Value(concat(textOf(slot), value.text()));
-  Variable &temporary = pushBinding(slot, scope);
-  temporary.value = std::move(value);
+  Variable &temporary = pushBinding(slot, scope_);
+  temporary.takeContents({std::move(value)});
   temporary.attributes = kTemporary | kExported;
   changed(slot, kExported);
   return true;
 }
 
-void Shell::leaveScope(uint32_t left, size_t firstBinding) noexcept {
-  const Overdraft overdraft(proc.meter());
-  size_t kept = firstBinding;
-  for (size_t i = firstBinding; i < bindings_.size(); ++i) {
-    const Binding binding = bindings_[i];
-    if (binding.scope != left) { // A local that was declared while a command's temporary variables were in force.
-      bindings_[kept++] = binding;
-    } else if (stored(binding.slot).scope == left) {
-      Variable &variable = variables.edit(binding.slot);
-      const Attributes before = variable.attributes;
-      if ((before & (kTemporary | kStays)) == (kTemporary | kStays)) {
-        Variable &below = variable.hidden.edit().variable;
-        below = {std::move(variable.value),
-                 (below.attributes | before) & ~(kTemporary | kStays | kArray),
-                 below.scope,
-                 nullptr,
-                 nullptr,
-                 std::move(below.hidden)};
-      }
-      uncover(variable);
-      changed(binding.slot, before | variable.attributes, false);
+void ShellVariables::closeScope(Scope scope) noexcept {
+  CHECK(scope.number == scope_ && scope.number > functionScope_ && scope.firstBinding <= scoped_.size());
+  const Overdraft overdraft(shell_.proc.meter());
+  size_t kept = scope.firstBinding;
+  for (size_t i = scope.firstBinding; i < scoped_.size(); ++i) {
+    const ScopedBinding binding = scoped_[i];
+    if (binding.scope != scope.number) { // A local that was declared while a command's temporaries were in force.
+      scoped_[kept++] = binding;
+      continue;
     }
+    const Variable &top = stored(binding.slot);
+    CHECK(top.scope <= scope.number);
+    if (top.scope != scope.number) // It was unset.
+      continue;
+    if (top.is(kStays) && top.is(kTemporary))
+      handDown(table_.edit(binding.slot));
+    popBinding(binding.slot);
   }
-  bindings_.resize(kept);
-  if (!savedOptions_.empty() && savedOptions_.back().first == left) [[unlikely]] {
+  scoped_.resize(kept);
+  if (!localOptions_.empty() && localOptions_.back().scope == scope.number) [[unlikely]] {
     for (const ShellOptionInfo &info : setOptions())
-      setOption(info.option, savedOptions_.back().second[info.option]);
-    savedOptions_.pop_back();
+      shell_.setOption(info.option, localOptions_.back().before[info.option]);
+    localOptions_.pop_back();
   }
-  scope = left - 1;
+  scope_ = scope.number - 1;
 }
 
-// Their entries stay in `bindings_`, where leaveScope() passes over them.
-void Shell::dropLocals() {
-  for (size_t i = bindings_.size(); i > 0; --i) {
-    const Binding binding = bindings_[i - 1];
-    while (stored(binding.slot).scope >= binding.scope) {
-      Variable &variable = variables.edit(binding.slot);
-      const Attributes before = variable.attributes;
-      uncover(variable);
-      changed(binding.slot, before | variable.attributes, false);
-    }
+// Their entries stay in `scoped_`, where closeScope() passes over them.
+void ShellVariables::dropLocals() {
+  for (size_t i = scoped_.size(); i > 0; --i) {
+    const ScopedBinding binding = scoped_[i - 1];
+    while (stored(binding.slot).scope >= binding.scope)
+      popBinding(binding.slot);
   }
-}
-
-void Shell::saveOptionsLocally() {
-  if (savedOptions_.empty() || savedOptions_.back().first != functionScope)
-    savedOptions_.emplace_back(functionScope, options);
 }
 
 // A function's own local stays local when it is unset. A caller's goes, and uncovers what it hid.
-void Shell::removeBinding(Slot slot) {
-  if (!stored(slot).exists())
+void ShellVariables::removeBinding(Slot slot) {
+  const Variable &top = stored(slot);
+  if (!top.exists())
     return;
-  Variable &variable = variables.edit(slot);
+  const bool staysLocal = !top.is(kTemporary) && (top.scope == functionScope_ || shell_.is(ShellOption::LocalVarUnset));
+  if (top.hidden && !staysLocal)
+    return popBinding(slot);
+  Variable &variable = table_.edit(slot);
   const Attributes before = variable.attributes;
-  const bool staysLocal =
-      !variable.is(kTemporary) && (variable.scope == functionScope || is(ShellOption::LocalVarUnset));
-  if (variable.hidden && !staysLocal) {
-    uncover(variable);
-  } else {
-    variable.clear();
-    variable.attributes = variable.hidden ? kDeclared : 0;
-  }
-  changed(slot, before | variable.attributes, false);
+  variable.clear();
+  variable.attributes = variable.hidden ? kDeclared : 0;
+  changed(slot, before, false);
 }
 
 } // namespace vshvm

@@ -17,10 +17,11 @@ String layOutMenu(std::span<const Value> words, size_t screenWidth) {
   const size_t rows = words.size() <= columns ? words.size() : (words.size() + columns - 1) / columns;
   String menu;
   for (size_t row = 0; row < rows; ++row) {
-    for (size_t index = row, start = 0; index < words.size(); index += rows, start += cellWidth) {
+    for (size_t index = row; index < words.size(); index += rows) {
+      const size_t start = index / rows * cellWidth;
       const String number = concat(index + 1);
       const size_t width = start == 0 ? concat(rows).size() : numberWidth;
-      append(menu.append(width - number.size(), ' '), number, ") ", *ValueText(words[index]));
+      append(menu, String(width - number.size(), ' '), number, ") ", *ValueText(words[index]));
       size_t column = start + width + 2 + displayWidth(*ValueText(words[index]));
       while (index + rows < words.size() && column < start + cellWidth) {
         const bool fitsTab = (start + cellWidth) / kTabWidth > column / kTabWidth;
@@ -36,28 +37,28 @@ String layOutMenu(std::span<const Value> words, size_t screenWidth) {
 } // namespace
 
 void Frame::onNextChoice(const Instruction &instruction) {
-  const Value held = shell_.blocks_.back().held;
+  const Value held = shell_.blocks.top().held;
   const Vector<Value> &words = held.list().items;
   if (words.empty())
     return jump(instruction);
-  String reply = shell_.blocks_.back().first++ == 0 ? String() : shell_.textOf(slots::kReply);
+  // The menu is shown at first, and again after an empty reply.
+  String reply = shell_.blocks.top().nextWord == 0 ? String() : shell_.variables.textOf(slots::kReply);
+  shell_.blocks.top().nextWord = 1;
   do {
-    const int64_t width = parseInteger(shell_.textOf(slots::kColumns)).value_or(0);
-    shell_.proc.printError(reply.empty() ? layOutMenu(words, width > 0 ? width : kDefaultColumns) : String(),
-                           shell_.textOf(slots::kSelectPrompt, "#? "));
+    const int64_t width = parseInteger(shell_.variables.textOf(slots::kColumns)).value_or(0);
+    const String menu = reply.empty() ? layOutMenu(words, width > 0 ? width : kDefaultColumns) : String();
+    shell_.proc.printError(menu, shell_.variables.textOf(slots::kSelectPrompt, "#? "));
     Value read("read");
-    if (shell_.invoke({&read, 1}, {.skipsFunctions = true}) != 0) {
+    if (shell_.commands.invoke({&read, 1}, {.skipsFunctions = true}) != 0) {
       shell_.write("\n");
-      shell_.blocks_.back().status = 1;
-      return jump(instruction);
+      return failLoop(instruction);
     }
-    reply = shell_.textOf(slots::kReply);
+    reply = shell_.variables.textOf(slots::kReply);
   } while (reply.empty());
   const size_t choice = toSize(parseInteger(trim(reply)).value_or(0));
-  if (!shell_.assign(slotAt(instruction.a), choice - 1 < words.size() ? words[choice - 1] : Value::emptyText())) {
-    shell_.blocks_.back().status = 1;
-    jump(instruction);
-  }
+  if (!shell_.variables.assign(slotAt(instruction.a),
+                               choice - 1 < words.size() ? words[choice - 1] : Value::emptyText()))
+    failLoop(instruction);
 }
 
 } // namespace vshvm

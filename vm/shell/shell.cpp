@@ -1,24 +1,61 @@
-// Starting a shell, and running text: scripts, `eval`, files and fragments.
+// Starting a shell or a subshell, and its options.
+#include "vm/shell/shell.h"
+
+#include "base/overdraft.h"
 #include "base/switches.h"
-#include "compiler/compiled_source.h"
-#include "vm/shell/frame.h"
 
 namespace vshvm {
-namespace {
 
-constexpr size_t kCommandsAfterRestart = 4;
-constexpr size_t kLongestCachedSource = 4096;
-constexpr uint32_t kCommandsVariant = 1U << 16;
+Shell::Shell(Process &proc, ShellWorld &world, const ShellState &state)
+    : proc(proc), world(world), variables(*this, state), commands(*this, state.commands), traps(*this),
+      redirections(*this), jobs(*this, state.lastBackgroundPid), calls(*this), blocks(*this), ending(*this),
+      settings(state.settings), options(state.options), directory(state.directory), lastArgument(state.lastArgument),
+      optionOffset(state.optionOffset), utf8(state.utf8), random(state.random) {}
 
-} // namespace
-
-Shell::Shell(Process &proc, ShellWorld &world, const ShellState &state) : ShellState(state), proc(proc), world(world) {}
+Shell::Shell(Process &proc, Shell &parent, Subshell kind, bool overlaps)
+    : proc(proc), world(parent.world), isSubshell(true), variables(*this, parent.variables),
+      arguments(parent.arguments), commands(*this, parent.commands.names()), traps(*this, parent, kind),
+      redirections(*this, parent.redirections.isInputRedirected()), jobs(*this, parent.jobs, kind),
+      calls(*this, parent.calls, overlaps),
+      blocks(*this, kind == Subshell::Substitution || kind == Subshell::SimpleStage ? parent.blocks.loopDepth() : 0),
+      ending(*this, parent, kind), settings(parent.settings), options(parent.options), directory(parent.directory),
+      lastArgument(parent.lastArgument), firstArguments(parent.firstArguments), pipeStatus(parent.pipeStatus),
+      status(parent.status), simpleStatus(parent.simpleStatus), subshellLevel(parent.subshellLevel),
+      traceLevel(parent.traceLevel), optionOffset(parent.optionOffset), utf8(parent.utf8),
+      ignoresErrors(parent.ignoresErrors), optionsBeforePosix_(parent.optionsBeforePosix_),
+      substitutionDepth_(parent.substitutionDepth_) {
+  if (kind != Subshell::SimpleStage)
+    ++subshellLevel;
+  if (kind == Subshell::Substitution) {
+    ++substitutionDepth_;
+    proc.meter().check(Limit::SubstitutionDepth, substitutionDepth_);
+    ++traceLevel;
+    if (!is(ShellOption::InheritErrExit))
+      options.set(ShellOption::ErrExit, false);
+  }
+  if (parent.isCareful_)
+    updateCareful();
+  if (overlaps && arguments.size() > 0) {
+    parent.arguments.stopBorrowing(); // Once, for its later subshells too.
+    arguments = parent.arguments;
+  }
+}
 
 Shell::~Shell() = default;
 
-Shell::Level::Level(Shell &shell) : depth_(shell.depth) {
-  shell.proc.meter().check(Limit::Depth, depth_ + 1);
-  ++depth_;
+ShellState Shell::state() const {
+  CHECK(!variables.hasOpenScope());
+  return {.variables = variables.table(),
+          .environment = variables.cachedEnvironment(),
+          .commands = commands.names(),
+          .settings = settings,
+          .options = options,
+          .directory = directory,
+          .lastArgument = lastArgument,
+          .random = random,
+          .optionOffset = optionOffset,
+          .lastBackgroundPid = jobs.lastBackgroundPid(),
+          .utf8 = utf8};
 }
 
 void Shell::begin(std::string_view name, Args words, char inputLetter, bool isFile) {
@@ -26,64 +63,49 @@ void Shell::begin(std::string_view name, Args words, char inputLetter, bool isFi
   own.name = Value(name);
   own.scriptFile = isFile ? own.name : Value();
   own.inputLetter = inputLetter;
-  own.ignoredAtStart = proc.ignoredSignals;
   if (own.pid != proc.pid()) {
     own.pid = proc.pid();
     own.parentPid = proc.parentPid();
-    own.secondsBase = proc.startTime = proc.now();
+    proc.startTime = proc.now();
+    own.secondsBase = proc.startTime;
     lastArgument.set(own.name);
   }
-  setArguments(Vector<Value>(words.begin(), words.end()));
-  firstArguments = argumentStore;
+  traps.begin();
+  arguments = Positionals::copyOf(Vector<Value>(words.begin(), words.end()));
+  firstArguments = arguments.store();
   simpleStatus = -1;
   pipeStatus = nullptr;
   updateCareful();
 }
 
 void Shell::resetAfterCall() noexcept {
+  // However the call ended, its frames have undone all of this.
+  CHECK(!calls.frame() && !calls.hasCalls() && calls.depth() == 0);
+  CHECK(blocks.size() == 0 && blocks.loopDepth() == 0 && !variables.hasOpenScope());
+  CHECK(!ignoresErrors && builtinName.empty() && traceLevel == 0);
   const Overdraft overdraft(proc.meter());
-  if (is(ShellOption::Posix))
-    setOption(ShellOption::Posix, false);
+  setOption(ShellOption::Posix, false);
   options.resetSetOptions();
-  traps = {};
   if (!settings->executionString.isUnset())
     settings.edit().executionString = {};
-  if (!settings->signalTraps.empty())
-    settings.edit().signalTraps.clear();
-  proc.caughtSignals = proc.ignoredSignals = 0;
-  argumentStore = firstArguments = nullptr;
+  traps.reset();
+  redirections.reset();
+  ending.reset();
   arguments = {};
+  firstArguments = nullptr;
   unwind = Unwind::None;
   setStatus(0);
-  fatalSignal_ = 0;
-  exitTrapTime_ = ExitTrapTime::AtEnd;
-  lastCommand_ = {};
-  field_ = {};
-  cursor_ = {};
+  field = {};
+  cursor = {};
   scratch = {};
-  keepsRedirections = false;
-  lastRegex = lastFormat = {};
+  lastRegex = {};
+  lastFormat = {};
   updateCareful();
 }
 
-void Shell::setArguments(std::span<const Value> values) {
-  Ref<ValueList> store = values.empty() ? nullptr : makeRef<ValueList>();
-  if (store)
-    store->items.assign(values.begin(), values.end());
-  arguments = store ? std::span(store->items) : std::span<Value>();
-  argumentStore = std::move(store);
-}
-
 void Shell::updateCareful() {
-  isCareful = is(ShellOption::XTrace) || is(ShellOption::AllExport) || is(ShellOption::Keyword) ||
-              !traps.debug.isUnset() || shadowsInlinedBuiltin || world.isWatched || !takesQuickPaths();
-}
-
-void Shell::becomeInteractive() {
-  settings.edit().isInteractive = true;
-  for (const ShellOption option :
-       {ShellOption::ExpandAliases, ShellOption::History, ShellOption::HistExpand, ShellOption::Emacs})
-    setOption(option, true);
+  isCareful_ = is(ShellOption::XTrace) || is(ShellOption::AllExport) || is(ShellOption::Keyword) || traps.hasDebug() ||
+               commands.names().shadowsInlined || world.isWatched || !takesQuickPaths();
 }
 
 void Shell::setOption(ShellOption option, bool on) {
@@ -92,12 +114,12 @@ void Shell::setOption(ShellOption option, bool on) {
   options.set(option, on);
   switch (option) {
   case ShellOption::Posix:
-    optionsBeforePosix.reset();
+    optionsBeforePosix_.reset();
     options.set(ShellOption::ExpandAliases, on);
     options.set(ShellOption::ShiftVerbose, on);
     options.set(ShellOption::InheritErrExit, on || is(ShellOption::InheritErrExit));
-    if (on != stored(slots::kPosixlyCorrect).hasValue())
-      edit(slots::kPosixlyCorrect).value = on ? Value("y") : Value();
+    if (on != variables.stored(slots::kPosixlyCorrect).hasValue())
+      variables.overwrite(slots::kPosixlyCorrect, on ? Value("y") : Value());
     [[fallthrough]];
   case ShellOption::ExtGlob:
   case ShellOption::ExpandAliases:
@@ -113,169 +135,38 @@ void Shell::setOption(ShellOption option, bool on) {
     break;
   default: break;
   }
-  if (stored(slots::kShellOptions).is(kExported) || stored(slots::kBashOptions).is(kExported))
-    cachedEnvironment = nullptr;
+  if (variables.stored(slots::kShellOptions).is(kExported) || variables.stored(slots::kBashOptions).is(kExported))
+    variables.forgetEnvironment();
   updateCareful();
 }
 
-String Shell::optionLetters() const {
-  String letters;
-  for (const char letter : std::string_view("abefhikmnptuvxBCEHPT")) {
-    const std::optional<ShellOption> option = findOption(letter);
-    letters.append(option ? is(*option) : settings->isInteractive, letter);
+// `POSIXLY_CORRECT=1 command` must leave the options that go with that mode as they were.
+void Shell::followPosixlyCorrect(bool isSet, bool isTemporary) {
+  if (is(ShellOption::Posix) == isSet)
+    return;
+  const std::optional<ShellOptions> before = isSet ? options : optionsBeforePosix_;
+  setOption(ShellOption::Posix, isSet);
+  if (isSet && isTemporary) {
+    optionsBeforePosix_ = before;
+  } else if (!isSet && before) {
+    for (const ShellOption option :
+         {ShellOption::ExpandAliases, ShellOption::ShiftVerbose, ShellOption::InheritErrExit})
+      setOption(option, (*before)[option]);
   }
-  return letters.append(settings->inputLetter != 0, settings->inputLetter);
+}
+
+void Shell::setAlias(std::string_view name, std::string_view text) {
+  Ref<Aliases> &aliases = settings.edit().aliases;
+  if (!aliases)
+    aliases = makeRef<Aliases>();
+  aliases.edit().set(name, text);
+  if (is(ShellOption::ExpandAliases))
+    noteParsingChanged();
 }
 
 ParseSettings Shell::parseSettings() const {
   const bool hasAliases = is(ShellOption::ExpandAliases) && settings->aliases && !settings->aliases->entries.empty();
   return {hasAliases ? settings->aliases.get() : nullptr, is(ShellOption::ExtGlob), is(ShellOption::Posix), utf8};
-}
-
-Ref<LinkedProgram> Shell::link(Ref<Program> program) {
-  Ref<LinkedProgram> linked = makeRef<LinkedProgram>();
-  linked->slots.reserve(program->names.size());
-  for (const Program::TextRange name : program->names)
-    linked->slots.push_back(slotOf(program->textOf(name)));
-  linked->program = std::move(program);
-  return linked;
-}
-
-// Text with a counter's value in it never comes again, so only what is seen twice goes into the cache.
-Ref<LinkedProgram> Shell::compileOnce(std::string_view text, uint32_t variant,
-                                      llvm::function_ref<Ref<LinkedProgram>()> compile) {
-  if (!takesQuickPaths())
-    return compile();
-  const uint64_t hash = hashBytes(text);
-  const auto mark = static_cast<uint16_t>(hash >> 48);
-  if (std::exchange(world.recentTexts[hash % std::size(world.recentTexts)], mark) != mark)
-    return compile();
-  return proc.cache().get<LinkedProgram>(text, variant, compile);
-}
-
-Ref<LinkedProgram> Shell::compileNext(const Source &source, SourcePosition start, size_t mostCommands) {
-  const ParseSettings parsing = parseSettings();
-  const bool goesOneByOne =
-      parsing.aliases || is(ShellOption::Verbose) || is(ShellOption::OneCommand) || is(ShellOption::History);
-  const CompiledCommands *ready = source.compiled && !goesOneByOne ? source.compiled->find(start, parsing) : nullptr;
-  const auto compile = [&] {
-    CompiledCommands compiled = ready ? CompiledCommands{copyOf(*ready->program), ready->end}
-                                      : compileCommands(source.text, start, parsing, goesOneByOne ? 1 : mostCommands);
-    Ref<LinkedProgram> linked = link(std::move(compiled.program));
-    linked->end = compiled.end;
-    return linked;
-  };
-  if (!source.isCached || goesOneByOne || start.offset > 0 || source.text.size() > kLongestCachedSource)
-    return compile();
-  return compileOnce(source.text, kCommandsVariant | parsing.bits(), compile);
-}
-
-// What `set -v` and `set -o history` do with a command's text before it runs.
-void Shell::noteRead(std::string_view text, bool isInput) {
-  if (is(ShellOption::Verbose))
-    proc.printError(text, text.ends_with('\n') ? "" : "\n");
-  if (is(ShellOption::History) && isInput && !trim(text).empty())
-    settings.edit().history.emplace_back(trim(text));
-}
-
-// Bash passes over NUL bytes in source.
-int Shell::runWithoutNuls(Source source) {
-  String text(source.text);
-  std::erase(text, '\0');
-  source.text = text;
-  source.compiled = nullptr;
-  return runSource(source);
-}
-
-int Shell::runSource(const Source &source) {
-  if (!source.isCached && contains(source.text, '\0')) [[unlikely]]
-    return runWithoutNuls(source);
-  const Level level(*this);
-  proc.meter().check(Limit::ScriptSize, source.text.size());
-  bool isEmpty = true;
-  hitSyntaxError = false;
-  const bool isText = !source.label.empty() || call_;
-  const Override nested(textDepth_, textDepth_ + isText);
-  const Override caller(textCaller_, textCaller_ ? textCaller_ : frame_);
-  size_t mostCommands = SIZE_MAX;
-  for (SourcePosition position; position.offset < source.text.size() && unwind == Unwind::None;) {
-    const Ref<LinkedProgram> code = compileNext(source, position, mostCommands);
-    noteRead(source.text.substr(position.offset, code->end.offset - position.offset),
-             !source.isCached && source.label.empty());
-    Frame frame(*this, *code, 0, source.lineOffset);
-    frame.source = &source;
-    frame.endsProcess = source.endsProcess;
-    isEmpty = isEmpty && code->program->code[0].op == Op::Return;
-    if (is(ShellOption::NoExec))
-      frame.checkSyntax();
-    else
-      frame.run();
-    if ((hitSyntaxError = frame.hitSyntaxError) || (is(ShellOption::OneCommand) && depth == 1 && source.label.empty()))
-      break;
-    position = frame.restart.value_or(code->end);
-    // What was compiled past a restart is wasted, so the next try is short, and those after it grow.
-    mostCommands = frame.restart ? kCommandsAfterRestart : 4 * std::min(mostCommands, SIZE_MAX / 4);
-  }
-  if (unwind == Unwind::Exit && isText && textDepth_ == 1)
-    runExitTrapAt(ExitTrapTime::AfterText);
-  return isEmpty ? 0 : status;
-}
-
-int Shell::runFile(std::string_view path, std::string_view text, std::span<Value> words) {
-  const Value name("source"), file(path);
-  int result = 0;
-  {
-    const Call call(*this, name, file, words, /*isFile=*/true);
-    const Override sourcing(sourceDepth, sourceDepth + 1);
-    const Override level(traceLevel, traceLevel + 1);
-    Ref<ValueList> savedStore = argumentStore;
-    const std::span<Value> savedArguments = arguments;
-    if (!words.empty())
-      setArguments(words);
-    const Ref<ValueList> given = argumentStore;
-    Value debugTrap = is(ShellOption::FuncTrace) ? Value() : std::move(traps.debug);
-    result = runSource({.text = text});
-    if (traps.debug.isUnset())
-      traps.debug = std::move(debugTrap);
-    updateCareful();
-    // Arguments that the file set itself stay, except inside a function.
-    if (!words.empty() && (argumentStore == given || functionDepth > 0)) {
-      argumentStore = std::move(savedStore);
-      arguments = savedArguments;
-    }
-  }
-  if (unwind == Unwind::Return)
-    unwind = Unwind::None;
-  status = result;
-  runReturnTrap();
-  return status;
-}
-
-Ref<LinkedProgram> Shell::compiledFragment(std::string_view text, Fragment fragment) {
-  ParseSettings parsing = parseSettings();
-  parsing.aliases = nullptr;
-  return compileOnce(text, static_cast<uint32_t>(fragment) << 8 | parsing.bits(),
-                     [&] { return link(compileFragment(text, fragment, parsing)); });
-}
-
-Vector<Value> Shell::expand(std::string_view text, Fragment fragment) {
-  const Ref<LinkedProgram> code = compiledFragment(text, fragment);
-  Frame frame(*this, *code, 0, std::max(line() - 1, 0));
-  const std::span<Value> values = frame.evaluate();
-  return {std::make_move_iterator(values.begin()), std::make_move_iterator(values.end())};
-}
-
-Value Shell::expandToText(std::string_view text, Fragment fragment) { return std::move(expand(text, fragment)[0]); }
-
-int64_t Shell::evaluate(std::string_view expression) {
-  chargeScan(expression.size());
-  const std::string_view trimmed =
-      expression.starts_with(' ') || expression.ends_with(' ') ? trim(expression) : expression;
-  if (int64_t plain = 0; trimmed.empty() || Value::parsePlainDecimal(trimmed, plain))
-    return plain;
-  chargeWork(8 + expression.size());
-  const Ref<LinkedProgram> code = compiledFragment(expression, Fragment::Arithmetic);
-  return Frame(*this, *code, 0, 0).evaluate()[0].integer();
 }
 
 } // namespace vshvm

@@ -1,18 +1,24 @@
-// What a subshell or a fork inherits. All of it shares structure, so a copy costs the same whatever its size.
+// The data that shells hand on to each other. All of it shares structure, so a copy costs the same whatever its size.
 #pragma once
 
 #include "compiler/program.h"
 #include "frontend/parse_settings.h"
 #include "vm/fs/stat.h"
 #include "vm/kernel/environment.h"
-#include "vm/kernel/signals.h"
 #include "vm/shell/last_argument.h"
 #include "vm/shell/options.h"
-#include "vm/shell/variables.h"
+#include "vm/shell/variable.h"
 
 namespace vshvm {
 
 class Shell;
+
+enum class Subshell : uint8_t {
+  Parentheses,
+  Substitution,
+  Stage,       // Of a pipeline or a job.
+  SimpleStage, // The same, where it is one simple command.
+};
 
 struct Builtin {
   // The arguments follow the name. Output goes through Process::out() or Shell::write().
@@ -43,12 +49,15 @@ struct Function : Counted {
   std::string_view body() const { return code->program->textOf(definition->text); }
 };
 
+// What a script has changed about the meaning of commands' names.
+struct CommandNames {
+  SlotTable<Ref<Function>> functions;
+  uint64_t disabledBuiltins = 0;
+  bool shadowsInlined = false; // One of the builtins that have instructions of their own is hidden or disabled.
+};
+
 // The parts that seldom change.
 struct ShellSettings : Counted {
-  struct Trap {
-    int signal;
-    Value action; // Empty text ignores the signal.
-  };
   struct HashedCommand {
     Value name, path;
     int hits = 0;
@@ -58,8 +67,10 @@ struct ShellSettings : Counted {
     uint32_t options = 0;
   };
 
+  const HashedCommand *findHashed(std::string_view command) const;
+  void hash(std::string_view command, std::string_view path, int hits);
+
   Ref<Aliases> aliases;
-  Vector<Trap> signalTraps;
   Vector<HashedCommand> hashedCommands;
   Vector<Value> directoryStack; // Below the current directory, nearest first.
   Vector<Value> history;
@@ -68,54 +79,31 @@ struct ShellSettings : Counted {
   Value name; // $0
   Value scriptFile;
   Value executionString;
-  SignalSet ignoredAtStart = 0;
-  uint64_t disabledBuiltins = 0;
   Nanoseconds secondsBase = 0;
   int pid = 0, parentPid = 0;
   char inputLetter = 0; // 'c' or 's' in $-.
   bool isInteractive = false;
 };
 
-// Unset where there is none.
-struct Traps {
-  Value exit, error, debug, functionReturn;
+// Behind $RANDOM.
+struct RandomSequence {
+  uint32_t seed = 0, last = 0;
+  bool isSeeded = false;
 };
 
+// What lasts from one call of a session to the next, and so what a new session or a fork starts from.
 struct ShellState {
   SlotTable<Variable> variables;
-  SlotTable<Ref<Function>> functions;
+  Ref<Environment> environment; // Null if it has to be built.
+  CommandNames commands;
   Ref<ShellSettings> settings;
-  Ref<Environment> cachedEnvironment; // Null once an exported variable has changed.
-  Ref<ValueList> argumentStore;       // Null while `arguments` point into the calling frame.
-  std::span<Value> arguments;
-  Ref<ValueList> firstArguments; // Those that the shell started with. Null if there were none.
-  Value directory;               // The logical one, which $PWD starts as.
-  LastArgument lastArgument;
-  Traps traps;
   ShellOptions options;
-  std::optional<ShellOptions> optionsBeforePosix; // While that mode is on for one command.
-
-  // These two are adjacent because almost every command stores both.
-  int status = 0;
-  int simpleStatus = 0;      // PIPESTATUS if that has one element, or else -1.
-  Ref<ValueList> pipeStatus; // Null until a pipeline has run.
-
+  Value directory;
+  LastArgument lastArgument;
+  RandomSequence random;
+  uint32_t optionOffset = 0;
   int lastBackgroundPid = 0;
-  uint32_t scope = 0;         // The innermost, of a function or a command's temporary variables.
-  uint32_t functionScope = 0; // 0 outside every function.
-  uint32_t depth = 0;         // Of functions, `eval`, `source` and traps.
-  uint32_t functionDepth = 0, sourceDepth = 0, loopDepth = 0, subshellLevel = 0, traceLevel = 0;
-  uint32_t substitutionDepth = 0;
-  uint32_t randomSeed = 0, lastRandom = 0;
-  uint32_t optionOffset = 0; // Where `getopts` is within a word.
-  bool isRandomSeeded = false;
   bool utf8 = true;
-  bool isSubshell = false;
-  bool ignoresErrors = false;     // A caller is testing this status, so `set -e` and the ERR trap are off.
-  bool hasInheritedTraps = false; // They can be listed, but those of signals and EXIT do not run.
-  bool hasRedirectedInput = false;
-  bool shadowsInlinedBuiltin = false;
-  bool isCareful = false; // Something is on that the dispatch loop's quick paths ignore.
 };
 
 // What all the shells of one session share.
@@ -134,7 +122,8 @@ struct ShellWorld {
   struct RecentName {
     Value name;
     Slot slot = 0;
-  } recentNames[16];
+  };
+  RecentName recentNames[16];
   uint16_t recentTexts[128] = {};      // Hashes of what was compiled at run time.
   bool isWatched = false;              // Commands or loops are counted, or builtins checked, so every shell is careful.
   const ShellState *fresh = nullptr;   // Before it takes in an environment.

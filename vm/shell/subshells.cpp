@@ -12,13 +12,12 @@ int runBody(Shell &shell, const LinkedProgram &code, uint32_t body, int lineOffs
     frame.endsProcess = true;
     frame.run();
   }
-  return shell.finish();
+  return shell.ending.finish();
 }
 
 class SubshellTask final : public Task {
 public:
-  SubshellTask(Process &child, Shell &parent, Shell::Child kind, const LinkedProgram &code, uint32_t body,
-               int lineOffset)
+  SubshellTask(Process &child, Shell &parent, Subshell kind, const LinkedProgram &code, uint32_t body, int lineOffset)
       : shell(child, parent, kind, true), code_(Ref<LinkedProgram>::share(const_cast<LinkedProgram *>(&code))),
         body_(body), lineOffset_(lineOffset) {}
 
@@ -40,85 +39,20 @@ int highDescriptor(Process &proc, int highest = kHighestSubstitution) {
   return proc.freeDescriptor(kHighestSubstitution);
 }
 
+Subshell kindOfStage(const Instruction &instruction) {
+  return instruction.c & kStageIsSimple ? Subshell::SimpleStage : Subshell::Stage;
+}
+
 // Only a simple command keeps its text.
 void describeStage(Job &job, const Instruction &instruction, std::string_view command) {
-  const bool isFirst = job.processes.size() == 1;
-  job.description = Value(concat(isFirst ? "" : job.description.view(), isFirst ? "" : " | ",
-                                 instruction.c & kStageIsSimple ? command : "{ ...; }"));
+  const std::string_view stage = instruction.c & kStageIsSimple ? command : "{ ...; }";
+  job.description = job.processes.size() == 1 ? Value(stage) : Value(concat(job.description.view(), " | ", stage));
 }
 
 } // namespace
 
-Shell::Shell(Process &proc, Shell &parent, Child kind, bool overlaps)
-    : ShellState(parent), proc(proc), world(parent.world), inheritedCalls_(parent.inheritedCalls_),
-      jobs_(kind == Child::Parentheses ? nullptr : parent.jobs_), ownsJobs_(false),
-      runningTraps_(parent.runningTraps_) {
-  isSubshell = hasInheritedTraps = true;
-  isRandomSeeded = false;
-  wasStartedInText_ = parent.wasStartedInText_ || parent.textDepth_ > 0;
-  stageDepth_ = kind == Child::SimpleStage ? functionDepth + 1 : 0;
-  subshellLevel += kind != Child::SimpleStage;
-  if (kind != Child::Substitution)
-    loopDepth = kind == Child::SimpleStage ? loopDepth : 0;
-  if (kind == Child::Substitution) {
-    proc.meter().check(Limit::SubstitutionDepth, ++substitutionDepth);
-    ++traceLevel;
-    textDepth_ = 1;
-    options.set(ShellOption::ErrExit, is(ShellOption::ErrExit) && is(ShellOption::InheritErrExit));
-  }
-  if (!is(ShellOption::ErrTrace) || kind == Child::SimpleStage)
-    traps.error = {};
-  if (!is(ShellOption::FuncTrace) || kind == Child::SimpleStage)
-    traps.debug = traps.functionReturn = {};
-  if (isCareful)
-    updateCareful();
-  hasRedirectedInput = parent.isInputRedirected();
-  if (!overlaps) {
-    call_ = parent.call_;
-    commandInTrap_ = parent.commandInTrap_;
-    return;
-  }
-  startLine_ = parent.line();
-  if (!argumentStore && !arguments.empty()) {
-    parent.setArguments(parent.arguments);
-    argumentStore = parent.argumentStore;
-    arguments = parent.arguments;
-  }
-  if (parent.call_) {
-    inheritedCalls_ = makeRef<CallSites>();
-    inheritedCalls_->innermostFirst = parent.callSites();
-  }
-}
-
-bool Shell::isInputRedirected() const {
-  return hasRedirectedInput || std::any_of(savedDescriptors_.begin(), savedDescriptors_.end(),
-                                           [](const SavedDescriptor &saved) { return saved.number == kStdin; });
-}
-
-JobTable &Shell::ownJobs() {
-  if (!std::exchange(ownsJobs_, true) || !jobs_)
-    jobs_ = makeRef<JobTable>();
-  return *jobs_;
-}
-
-void Shell::reap(Job &job) {
-  if (!job.hasEnded() || std::exchange(job.wasReported, true))
-    return;
-  reportDeath(*job.processes.back(), job.description.view());
-  const Slot pid = job.coprocName.isUnset() ? 0 : slotOf(concat(job.coprocName.view(), "_PID"));
-  if (!pid || parseInteger(textOf(pid)) != job.leader())
-    return;
-  const Slot descriptors = slotOf(job.coprocName.view());
-  for (const int64_t end : {0, 1})
-    if (int64_t number = 0; get({descriptors, Target::Kind::Element, Value(end)}).toInteger(number) &&
-                            number > kStderr && number < kDescriptorLimit)
-      proc.setDescriptor(static_cast<int>(number), nullptr);
-  unset({descriptors});
-  unset({pid});
-}
-
 // The result is valid only until this fiber next gives up its turn.
-Shell &Frame::startSubshell(Process &child, const Instruction &instruction, Shell::Child kind) {
+Shell &Frame::startSubshell(Process &child, const Instruction &instruction, Subshell kind) {
   Ref<SubshellTask> task = makeRef<SubshellTask>(child, shell_, kind, linked_, instruction.a, lineOffset_);
   Shell &subshell = task->shell;
   subshell.ignoresErrors = subshell.ignoresErrors || isTested(instruction);
@@ -126,25 +60,26 @@ Shell &Frame::startSubshell(Process &child, const Instruction &instruction, Shel
   return subshell;
 }
 
-ExitStatus Frame::runSubshell(Process &child, const Instruction &instruction, Shell::Child kind) {
-  shell_.environment(); // Built here, it serves later subshells too.
+ExitStatus Frame::runSubshell(Process &child, const Instruction &instruction, Subshell kind) {
+  shell_.variables.environment(); // Built here, it serves later subshells too.
   return shell_.proc.runChild(child, [&](Process &self) {
     Shell subshell(self, shell_, kind, false);
     subshell.ignoresErrors = subshell.ignoresErrors || isTested(instruction);
-    subshell.hasRedirectedInput = subshell.hasRedirectedInput || instruction.op == Op::FinishPipeline;
+    if (instruction.op == Op::FinishPipeline)
+      subshell.redirections.noteInputRedirected();
     return runBody(subshell, linked_, instruction.a, lineOffset_);
   });
 }
 
 void Frame::onSubshell(const Instruction &instruction) {
   const Ref<Process> child = shell_.proc.fork();
-  if (shell_.controlsJobs()) [[unlikely]] {
-    startSubshell(*child, instruction, Shell::Child::Parentheses);
-    const Override described(shell_.commandInTrap_, std::string_view("( ... )"));
-    return shell_.setStatus(shell_.waitInForeground(child));
+  if (shell_.jobs.controlsTerminal()) [[unlikely]] {
+    startSubshell(*child, instruction, Subshell::Parentheses);
+    const auto described = shell_.calls.pinCommand("( ... )");
+    return shell_.setStatus(shell_.jobs.waitInForeground(child));
   }
-  shell_.setStatus(runSubshell(*child, instruction, Shell::Child::Parentheses).forShell());
-  shell_.reportDeath(*child);
+  shell_.setStatus(runSubshell(*child, instruction, Subshell::Parentheses).forShell());
+  shell_.jobs.reportDeath(*child);
 }
 
 void Frame::onSubstitute(const Instruction &instruction) {
@@ -153,10 +88,11 @@ void Frame::onSubstitute(const Instruction &instruction) {
   PipeEnds pipe = proc.makePipe(SIZE_MAX);
   const Ref<Process> child = proc.fork();
   child->setDescriptor(kStdout, std::move(pipe.writing));
-  shell_.status = shell_.substitutionStatus_ = runSubshell(*child, instruction, Shell::Child::Substitution).forShell();
+  shell_.substitutionStatus = runSubshell(*child, instruction, Subshell::Substitution).forShell();
+  shell_.status = shell_.substitutionStatus;
   Chunk output = Reader(proc, std::move(pipe.reading)).readAll();
   if (contains(output.view(), '\0')) [[unlikely]] {
-    shell_.report("", {"warning: command substitution: ignored null byte in input"});
+    shell_.report("warning: command substitution: ignored null byte in input");
     String kept(output.view());
     std::erase(kept, '\0');
     output = Chunk::copyOf(kept);
@@ -179,13 +115,13 @@ void Frame::onSubstituteProcess(const Instruction &instruction) {
   PipeEnds pipe = proc.makePipe();
   Ref<Process> child = proc.fork();
   child->setDescriptor(isInput ? kStdout : kStdin, std::move(isInput ? pipe.writing : pipe.reading));
-  Shell &subshell = startSubshell(*child, instruction, Shell::Child::Substitution);
+  Shell &subshell = startSubshell(*child, instruction, Subshell::Substitution);
   subshell.options = shell_.options;
-  subshell.hasRedirectedInput = subshell.hasRedirectedInput || !isInput;
-  shell_.lastBackgroundPid = child->pid();
-  shell_.ownJobs().adopt(std::move(child));
+  if (!isInput)
+    subshell.redirections.noteInputRedirected();
+  shell_.jobs.addSubstitution(std::move(child));
   const int number = highDescriptor(proc);
-  shell_.replaceDescriptor(number, std::move(isInput ? pipe.reading : pipe.writing), true);
+  shell_.redirections.replace(number, std::move(isInput ? pipe.reading : pipe.writing), true);
   push(Value(concat("/dev/fd/", number)));
 }
 
@@ -194,8 +130,8 @@ Ref<Process> Frame::forkStage() {
     job_ = makeRef<Job>();
     job_->processes.reserve(4);
     job_->usesPipeFail = shell_.is(ShellOption::PipeFail);
-    job_->hasOwnGroup = shell_.is(ShellOption::Monitor) && !shell_.isSubshell;
-    shell_.environment(); // Built once, for all the stages to share.
+    job_->hasOwnGroup = shell_.jobs.isMonitoring();
+    shell_.variables.environment(); // Built once, for all the stages to share.
   }
   Ref<Process> child = shell_.proc.fork();
   job_->processes.push_back(child);
@@ -216,43 +152,44 @@ void Frame::onStartStage(const Instruction &instruction) {
   }
   if (instruction.c & kStageInBackground && !job_->hasOwnGroup) {
     child->ignoredSignals |= signalBit(kSigInt) | signalBit(kSigQuit);
-    if (isFirst && !shell_.isInputRedirected())
+    if (isFirst && !shell_.redirections.isInputRedirected())
       child->setDescriptor(kStdin, std::move(*shell_.proc.open("/dev/null", kOpenRead)));
   }
   if (job_->hasOwnGroup && !(instruction.c & kStageInBackground)) {
-    shell_.giveTerminalTo(job_->leader());
+    shell_.jobs.giveTerminalTo(job_->leader());
     describeStage(*job_, instruction, command());
   }
-  const bool isSimple = instruction.c & kStageIsSimple;
-  Shell &subshell = startSubshell(*child, instruction, isSimple ? Shell::Child::SimpleStage : Shell::Child::Stage);
-  subshell.hasRedirectedInput = subshell.hasRedirectedInput || !isFirst;
+  Shell &subshell = startSubshell(*child, instruction, kindOfStage(instruction));
+  if (!isFirst)
+    subshell.redirections.noteInputRedirected();
 }
 
 int Frame::runLastStageHere(const Instruction &instruction) {
   onBeginScope(instruction);
-  shell_.replaceDescriptor(kStdin, std::move(nextInput_));
+  shell_.redirections.replace(kStdin, std::move(nextInput_));
   {
-    const Override ignoring(shell_.ignoresErrors, shell_.ignoresErrors || isTested(instruction));
+    const auto ignoring = ignoreErrorsIfTested(instruction);
     Frame(shell_, linked_, instruction.a, lineOffset_).run();
   }
-  popBlock();
+  shell_.blocks.close();
   return shell_.status;
 }
 
 void Frame::onFinishPipeline(const Instruction &instruction) {
   std::optional<int> ownStatus;
-  const Shell::Child kind = instruction.c & kStageIsSimple ? Shell::Child::SimpleStage : Shell::Child::Stage;
-  const bool isControlled = job_->hasOwnGroup && shell_.controlsJobs();
+  const Subshell kind = kindOfStage(instruction);
+  const bool isControlled = job_->hasOwnGroup && shell_.jobs.controlsTerminal();
   if (shell_.is(ShellOption::LastPipe) && !job_->hasOwnGroup)
     ownStatus = runLastStageHere(instruction);
   else if (isControlled)
-    startSubshell(*forkStage(), instruction, kind).hasRedirectedInput = true;
+    startSubshell(*forkStage(), instruction, kind).redirections.noteInputRedirected();
   else
     runSubshell(*forkStage(), instruction, kind);
   const Ref<Job> job = std::move(job_);
   if (isControlled) [[unlikely]] {
     describeStage(*job, instruction, command());
-    if (const int status = shell_.waitInForeground(job); !job->hasEnded())
+    const int status = shell_.jobs.waitInForeground(job);
+    if (!job->hasEnded())
       return shell_.setStatus(status);
   }
   Ref<ValueList> statuses = makeRef<ValueList>();
@@ -262,7 +199,7 @@ void Frame::onFinishPipeline(const Instruction &instruction) {
   if (ownStatus)
     statuses->items.emplace_back(int64_t{*ownStatus});
   else
-    shell_.reportDeath(*job->processes.back());
+    shell_.jobs.reportDeath(*job->processes.back());
   shell_.status = ownStatus && (*ownStatus || !job->usesPipeFail) ? *ownStatus : job->status().forShell();
   shell_.simpleStatus = -1;
   shell_.pipeStatus = std::move(statuses);
@@ -270,11 +207,8 @@ void Frame::onFinishPipeline(const Instruction &instruction) {
 
 void Frame::detachJob(Value description) {
   job_->description = std::move(description);
-  shell_.lastBackgroundPid = job_->processes.back()->pid();
   const Ref<Job> job = std::move(job_);
-  shell_.ownJobs().add(job);
-  if (shell_.settings->isInteractive && shell_.controlsJobs())
-    shell_.proc.printError('[', job->number, "] ", shell_.lastBackgroundPid, '\n');
+  shell_.jobs.addJob(job);
   shell_.status = 0;
 }
 
@@ -284,18 +218,18 @@ void Frame::onStartCoproc(const Instruction &instruction) {
   Process &proc = shell_.proc;
   const std::string_view name = constant(instruction.b).view();
   if (!isName(name))
-    return shell_.setStatus(shell_.report("", {'`', name, "': not a valid identifier"}));
+    return shell_.setStatus(shell_.report('`', name, "': not a valid identifier"));
   PipeEnds toChild = proc.makePipe(), fromChild = proc.makePipe();
   nextInput_ = std::move(toChild.reading);
   const Ref<Process> child = forkStage();
   child->setDescriptor(kStdout, std::move(fromChild.writing));
-  startSubshell(*child, instruction, Shell::Child::Stage).hasRedirectedInput = true;
+  startSubshell(*child, instruction, Subshell::Stage).redirections.noteInputRedirected();
   const int reading = highDescriptor(proc), writing = highDescriptor(proc, reading - 3);
   proc.setDescriptor(reading, std::move(fromChild.reading));
   proc.setDescriptor(writing, std::move(toChild.writing));
   Value numbers[] = {Value(int64_t{reading}), Value(int64_t{writing})};
-  shell_.assignArray(shell_.slotOf(name), numbers);
-  shell_.assignNamed(concat(name, "_PID"), Value(int64_t{child->pid()}));
+  shell_.variables.assignArray(shell_.slotOf(name), numbers);
+  shell_.variables.assignNamed(concat(name, "_PID"), Value(int64_t{child->pid()}));
   job_->coprocName = Value(name);
   detachJob(Value(command()));
 }

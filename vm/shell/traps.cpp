@@ -1,130 +1,232 @@
-#include "vm/shell/frame.h"
+#include "vm/shell/shell.h"
 
 namespace vshvm {
 namespace {
 
+constexpr int kSigUser1 = 10, kSigUser2 = 12;
 // With an EXIT trap, the shell catches the signals that would end it, so that the trap can run first.
 constexpr SignalSet kEndingSignals = signalBit(kSigHup) | signalBit(kSigInt) | signalBit(kSigPipe) |
-                                     signalBit(kSigAlarm) | signalBit(kSigTerm) | signalBit(10) | signalBit(12);
+                                     signalBit(kSigAlarm) | signalBit(kSigTerm) | signalBit(kSigUser1) |
+                                     signalBit(kSigUser2);
+
+std::string_view labelOf(int condition) {
+  switch (condition) {
+  case Traps::kExit: return "exit trap";
+  case Traps::kDebug: return "debug trap";
+  case Traps::kError: return "error trap";
+  case Traps::kReturn: return "return trap";
+  default: return "trap";
+  }
+}
+
+// Null for a signal.
+auto *placeOf(auto &actions, int condition) {
+  switch (condition) {
+  case Traps::kExit: return &actions.exit;
+  case Traps::kDebug: return &actions.debug;
+  case Traps::kError: return &actions.error;
+  case Traps::kReturn: return &actions.functionReturn;
+  default: return static_cast<decltype(&actions.exit)>(nullptr);
+  }
+}
 
 } // namespace
 
-void Shell::dropInheritedTraps() {
-  if (!std::exchange(hasInheritedTraps, false))
+Traps::Traps(Shell &shell, const Shell &parent, Subshell kind)
+    : actions_{.exit = parent.traps.actions_.exit, .signals = parent.traps.actions_.signals},
+      ignoredAtStart_(parent.traps.ignoredAtStart_), isInError_(parent.traps.isInError_),
+      isInDebug_(parent.traps.isInDebug_), isInReturn_(parent.traps.isInReturn_), areInherited_(true), shell_(shell) {
+  if (kind == Subshell::SimpleStage)
     return;
-  traps.exit = {};
-  if (!settings->signalTraps.empty())
-    std::erase_if(settings.edit().signalTraps, [](const ShellSettings::Trap &trap) { return !trap.action.isEmpty(); });
+  if (parent.is(ShellOption::ErrTrace))
+    actions_.error = parent.traps.actions_.error;
+  if (parent.is(ShellOption::FuncTrace)) {
+    actions_.debug = parent.traps.actions_.debug;
+    actions_.functionReturn = parent.traps.actions_.functionReturn;
+  }
 }
 
-SignalSet Shell::trappedSignals() const {
+void Traps::begin() { ignoredAtStart_ = shell_.proc.ignoredSignals; }
+
+void Traps::reset() noexcept {
+  CHECK(!isInError_ && !isInDebug_ && !isInReturn_ && !statusBeforeTrap_);
+  actions_ = {};
+  hasExitStarted_ = false;
+  skipsNextError_ = false;
+  shell_.proc.caughtSignals = 0;
+  shell_.proc.ignoredSignals = 0;
+}
+
+Value Traps::actionFor(int condition) const {
+  if (const Value *place = placeOf(actions_, condition))
+    return *place;
+  if (actions_.signals)
+    for (const SignalAction &each : actions_.signals->items)
+      if (each.signal == condition)
+        return each.action;
+  return ignoredAtStart_ & signalBit(condition) ? Value::emptyText() : Value();
+}
+
+void Traps::set(std::span<const int> conditions, const Value &action) {
+  if (areInherited_) {
+    actions_.exit = {};
+    if (actions_.signals)
+      std::erase_if(actions_.signals.edit().items, [](const SignalAction &each) { return !each.action.isEmpty(); });
+    areInherited_ = false;
+  }
+  for (const int condition : conditions) {
+    if (Value *place = placeOf(actions_, condition))
+      *place = action;
+    else
+      setSignal(condition, action);
+  }
+  updateCaughtSignals();
+  shell_.updateCareful();
+}
+
+void Traps::setSignal(int signal, const Value &action) {
+  CHECK(signal > 0 && signal <= kLastSignal);
+  if (ignoredAtStart_ & signalBit(signal))
+    return;
+  if (!actions_.signals)
+    actions_.signals = makeRef<SignalActions>();
+  Vector<SignalAction> &items = actions_.signals.edit().items;
+  std::erase_if(items, [&](const SignalAction &each) { return each.signal == signal; });
+  shell_.proc.ignoredSignals &= ~signalBit(signal);
+  if (action.isUnset())
+    return;
+  items.push_back({signal, action});
+  if (action.isEmpty())
+    shell_.proc.ignoredSignals |= signalBit(signal);
+}
+
+void Traps::replaceAll(Actions actions) {
+  actions_ = std::move(actions);
+  updateCaughtSignals();
+  shell_.updateCareful();
+}
+
+SignalSet Traps::trappedSignals() const {
   SignalSet trapped = 0;
-  for (const ShellSettings::Trap &trap : settings->signalTraps)
-    if (!trap.action.isEmpty() && !hasInheritedTraps)
-      trapped |= signalBit(trap.signal);
+  if (actions_.signals && !areInherited_)
+    for (const SignalAction &each : actions_.signals->items)
+      if (!each.action.isEmpty())
+        trapped |= signalBit(each.signal);
   return trapped;
 }
 
-void Shell::updateCaughtSignals() {
-  proc.caughtSignals = trappedSignals() | (hasExitTrap() ? kEndingSignals & ~proc.ignoredSignals : 0);
+SignalSet Traps::pendingFatalSignals() const { return shell_.proc.pendingSignals & ~trappedSignals(); }
+
+void Traps::updateCaughtSignals() {
+  Process &proc = shell_.proc;
+  proc.caughtSignals = trappedSignals() | (isExitDue() ? kEndingSignals & ~proc.ignoredSignals : 0);
   proc.pendingSignals &= proc.caughtSignals;
 }
 
-void Shell::setSignalTrap(int signal, Value action) {
-  if (settings->ignoredAtStart & signalBit(signal))
-    return;
-  Vector<ShellSettings::Trap> &list = settings.edit().signalTraps;
-  std::erase_if(list, [&](const ShellSettings::Trap &trap) { return trap.signal == signal; });
-  proc.ignoredSignals &= ~signalBit(signal);
-  if (action.isUnset())
-    return;
-  if (action.isEmpty())
-    proc.ignoredSignals |= signalBit(signal);
-  const auto after =
-      std::find_if(list.begin(), list.end(), [&](const ShellSettings::Trap &trap) { return trap.signal > signal; });
-  list.insert(after, {signal, std::move(action)});
-}
-
-// Returns the trap's own status. $? is put back unless the trap leaves by `exit` or `return`.
-int Shell::runTrap(Value action, std::string_view label, bool keepsLine) {
-  const int savedStatus = status, savedSimple = simpleStatus;
-  const Ref<ValueList> savedPipe = pipeStatus;
-  const Unwind savedUnwind = std::exchange(unwind, Unwind::None);
-  const Override command(commandInTrap_, currentCommand());
-  const Override before(statusBeforeTrap, label == "debug trap" ? std::nullopt : std::optional(status));
-  const Override argument(lastArgument, lastArgument);
-  const Override substitution(substitutionStatus_, substitutionStatus_);
-  const Override name(builtinName, "");
-  const Override level(traceLevel, traceLevel + (label != "exit trap"));
-  const int firstLine = !keepsLine ? 1 : pinnedLine_ ? pinnedLine_ : std::max(line(), 1);
-  const Override unpinned(pinnedLine_, 0);
-  const int result = runSource({.text = action.text(), .label = label, .lineOffset = firstLine - 1, .isCached = true});
-  if (unwind == Unwind::None) {
-    unwind = savedUnwind;
-    status = savedStatus;
-    simpleStatus = savedSimple;
-    pipeStatus = savedPipe;
+// Returns the trap's own status.
+int Traps::run(Value action, int condition, int line) {
+  Shell &shell = shell_;
+  const int status = shell.status, simpleStatus = shell.simpleStatus;
+  const Ref<ValueList> pipeStatus = shell.pipeStatus;
+  const Unwind unwind = shell.unwind;
+  const uint32_t unwindLoops = shell.unwindLoops;
+  const auto command = shell.calls.pinCommand(shell.calls.command());
+  const Override before(statusBeforeTrap_, condition == kDebug ? std::nullopt : std::optional(status));
+  const Override argument(shell.lastArgument);
+  const Override substitution(shell.substitutionStatus);
+  const Override name(shell.builtinName, "");
+  const Override level(shell.traceLevel, condition == kExit ? shell.traceLevel : shell.traceLevel + 1);
+  const int firstLine = line ? line : std::max(shell.calls.line(), 1);
+  shell.unwind = Unwind::None;
+  const int result = shell.runSource(
+      {.text = action.text(), .label = labelOf(condition), .lineOffset = firstLine - 1, .isCached = true});
+  if (shell.unwind == Unwind::None) {
+    shell.unwind = unwind;
+    shell.unwindLoops = unwindLoops;
+    shell.status = status;
+    shell.simpleStatus = simpleStatus;
+    shell.pipeStatus = pipeStatus;
   }
   return result;
 }
 
-void Shell::runPendingTraps() {
-  while (proc.pendingSignals && unwind != Unwind::Exit) {
+void Traps::runPending() {
+  Process &proc = shell_.proc;
+  while (proc.pendingSignals && shell_.unwind != Unwind::Exit) {
     const int signal = std::countr_zero(proc.pendingSignals) + 1;
     proc.pendingSignals &= ~signalBit(signal);
-    const auto &list = settings->signalTraps;
-    const auto trap =
-        std::find_if(list.begin(), list.end(), [&](const ShellSettings::Trap &each) { return each.signal == signal; });
-    if (trap != list.end()) {
-      runTrap(trap->action, "trap", false);
-    } else {
-      fatalSignal_ = signal;
-      beginExit(ExitCause::AtOnce);
-    }
+    Value action = actionFor(signal);
+    if (action.isUnset())
+      shell_.ending.beginBySignal(signal);
+    else
+      run(std::move(action), signal, 1);
   }
 }
 
-bool Shell::runDebugTrap() {
-  if (runningTraps_ & kInDebugTrap)
+bool Traps::runDebug(int line) {
+  if (isInDebug_)
     return true;
-  const Override running(runningTraps_, runningTraps_ | kInDebugTrap);
-  const int result = runTrap(traps.debug, "debug trap", true);
-  if (!is(ShellOption::ExtDebug))
+  const Override running(isInDebug_, true);
+  const int result = run(actions_.debug, kDebug, line);
+  if (!shell_.is(ShellOption::ExtDebug))
     return true;
-  if (result == 2 && functionDepth + sourceDepth > 0 && unwind == Unwind::None) {
-    unwind = Unwind::Return;
-    status = result;
+  if (result == 2 && shell_.calls.canReturn() && shell_.unwind == Unwind::None) {
+    shell_.unwind = Unwind::Return;
+    shell_.status = result;
   }
   return result == 0;
 }
 
-void Shell::runReturnTrap() {
-  if (traps.functionReturn.isEmpty() || runningTraps_ & kInReturnTrap || unwind != Unwind::None)
+void Traps::runReturn(int line) {
+  if (actions_.functionReturn.isEmpty() || isInReturn_ || shell_.unwind != Unwind::None)
     return;
-  const Override running(runningTraps_, runningTraps_ | kInReturnTrap);
-  runTrap(traps.functionReturn, "return trap", true);
-  if (unwind == Unwind::Return)
-    unwind = Unwind::None;
+  const Override running(isInReturn_, true);
+  run(actions_.functionReturn, kReturn, line);
+  if (shell_.unwind == Unwind::Return)
+    shell_.unwind = Unwind::None;
 }
 
-void Shell::commandFailed(bool isSimple) {
-  if (ignoresErrors)
-    return;
-  if (!std::exchange(errorTrapIsNew_, false) && !traps.error.isEmpty() && !(runningTraps_ & kInErrorTrap)) {
-    const Override running(runningTraps_, runningTraps_ | kInErrorTrap);
-    runTrap(traps.error, "error trap", true);
+void Traps::runError() {
+  if (skipsNextError_) {
+    skipsNextError_ = false;
+  } else if (!actions_.error.isEmpty() && !isInError_) {
+    const Override running(isInError_, true);
+    run(actions_.error, kError, 0);
   }
-  if (is(ShellOption::ErrExit) && unwind == Unwind::None)
-    beginExit(isSimple ? ExitCause::FailedSimpleCommand : ExitCause::FailedCommand);
 }
 
-int Shell::waitUntil(llvm::function_ref<bool()> done) {
-  while (!done()) {
-    if (const SignalSet interrupting = proc.pendingSignals & ~signalBit(kSigChild))
-      return std::countr_zero(interrupting) + 1;
-    proc.block(&proc.childChanged, "a job to end");
-  }
-  return 0;
+void Traps::runExit() {
+  CHECK(isExitDue());
+  hasExitStarted_ = true;
+  Value action = std::move(actions_.exit);
+  updateCaughtSignals();
+  run(std::move(action), kExit, 1);
+}
+
+// A value that is moved from is left unset.
+Traps::Hidden::Hidden(Traps &traps, const Function &function) : traps_(traps) {
+  const bool isTraced = traps.shell_.is(ShellOption::FuncTrace) || function.attributes & kTraced;
+  if (!traps.shell_.is(ShellOption::ErrTrace))
+    error_ = std::move(traps.actions_.error);
+  if (!isTraced)
+    debug_ = std::move(traps.actions_.debug);
+  if (!isTraced || traps.isInDebug_)
+    return_ = std::move(traps.actions_.functionReturn);
+}
+
+Traps::Hidden::Hidden(Traps &traps) : traps_(traps) {
+  if (!traps.shell_.is(ShellOption::FuncTrace))
+    debug_ = std::move(traps.actions_.debug);
+}
+
+Traps::Hidden::~Hidden() {
+  if (!traps_.hasError())
+    traps_.actions_.error = std::move(error_);
+  if (!traps_.hasDebug())
+    traps_.actions_.debug = std::move(debug_);
+  if (!traps_.hasReturn())
+    traps_.actions_.functionReturn = std::move(return_);
+  traps_.shell_.updateCareful();
 }
 
 } // namespace vshvm

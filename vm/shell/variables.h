@@ -1,120 +1,173 @@
+// A shell's variables: their scopes, namerefs, attributes and the environment that they export.
+//
+// - Each name has a stack of bindings, in the order of their scopes, with the global one (scope 0) at the bottom.
+// - Scopes open and close like brackets. Each binding that this shell made in an open scope is listed in `scoped_`.
+// - A variable has a scalar value, an indexed array or an associative one: never two of them.
+// - A write that could matter to the environment or to a special variable ends in changed(). findPlain(), the one way
+//   for others to write in place, refuses any such variable.
 #pragma once
 
-#include "vm/shell/arrays.h"
-#include "vm/shell/names.h"
+#include "vm/shell/fields.h"
+#include "vm/shell/special_variables.h"
 
 namespace vshvm {
 
-using Attributes = uint32_t;
-inline constexpr Attributes kIndexed = 1 << 0, kAssociative = 1 << 1, kInteger = 1 << 2, kNameref = 1 << 3,
-                            kReadonly = 1 << 4, kTraced = 1 << 5, kExported = 1 << 6, kCapitalized = 1 << 7,
-                            kLowerCase = 1 << 8, kUpperCase = 1 << 9;
-// The letter of each bit above, in the order that `declare -p` prints them.
-inline constexpr std::string_view kAttributeLetters = "aAinrtxclu";
-inline constexpr Attributes kDeclared = 1 << 10, // It exists even if it has no value.
-    kComputed = 1 << 11,                         // Its value is made when it is read.
-    kTemporary = 1 << 12,                        // From an assignment in front of a command.
-    kStays = 1 << 13;                            // A temporary one that `export` or `readonly` has made to last.
-inline constexpr Attributes kArray = kIndexed | kAssociative, kAnyCase = kCapitalized | kLowerCase | kUpperCase;
-
-struct HiddenVariable;
-
-// The top of one name's stack of bindings. `value` is unset in an array, and an array that is only declared is null.
-struct Variable {
-  Value value;
-  Attributes attributes = 0;
-  uint32_t scope = 0; // 0 is global.
-  Ref<IndexedArray> indexed;
-  Ref<AssociativeArray> associative;
-  Ref<HiddenVariable> hidden;
-
-  bool is(Attributes any) const { return attributes & any; }
-  bool hasValue() const { return !value.isUnset() || indexed || associative; }
-  bool exists() const { return hasValue() || attributes; }
-  void clear() { *this = {.scope = scope, .hidden = std::move(hidden)}; }
-};
-
-struct HiddenVariable : Counted {
-  // Without recursion, since a chain is as long as the call stack is deep.
-  static void destroy(HiddenVariable *first) {
-    while (first) {
-      HiddenVariable *next = first->variable.hidden.leak();
-      delete first;
-      first = next && next->release() ? next : nullptr;
-    }
-  }
-
-  Variable variable;
-};
-
-// A table by slot whose copies share structure: a copy takes one reference, and a write copies at most one page and
-// the list of pages.
-template <class T> class SlotTable {
+class ShellVariables {
 public:
-  // Null where nothing was ever written.
-  const T *find(Slot slot) const {
-    const size_t page = slot / kPageSize;
-    return page < pageCount_ && pages_[page] ? &pages_[page]->items[slot % kPageSize] : nullptr;
-  }
-  // Null unless it can be written without copying anything.
-  T *findUnshared(Slot slot) {
-    const size_t page = slot / kPageSize;
-    if (page >= pageCount_ || root_->isShared() || !pages_[page] || pages_[page]->isShared()) [[unlikely]]
-      return nullptr;
-    return &pages_[page]->items[slot % kPageSize];
-  }
-  T &edit(Slot slot) {
-    T *item = findUnshared(slot);
-    return item ? *item : unshare(slot);
-  }
-  // One past the last slot that may be in use.
-  Slot end() const { return static_cast<Slot>(pageCount_ * kPageSize); }
+  // Of a function, or of the assignments in front of a command. Number 0 is none.
+  struct Scope {
+    uint32_t number = 0, firstBinding = 0;
+  };
+  class FunctionScope;
 
-  void makeImmortal() const {
-    root_->makeImmortal();
-    for (const Ref<Page> &page : root_->pages)
-      if (page)
-        page->makeImmortal();
+  ShellVariables(Shell &shell, const ShellState &state)
+      : table_(state.variables), environment_(state.environment), shell_(shell) {}
+  // For a subshell, which sees its parent's scopes and never closes them.
+  ShellVariables(Shell &shell, const ShellVariables &parent)
+      : table_(parent.table_), environment_(parent.environment_), scope_(parent.scope_),
+        functionScope_(parent.functionScope_), shell_(shell) {}
+
+  // Reading, in variables.cpp.
+  const SlotTable<Variable> &table() const { return table_; }
+  // The top binding as it is stored: a computed variable may be stale.
+  const Variable &stored(Slot slot) const {
+    const Variable *found = table_.find(slot);
+    return found ? *found : kNoVariable;
   }
+  // The same, or the binding that `declare -g` means.
+  const Variable &binding(Slot slot, bool isGlobal) const {
+    const Variable *found = &stored(slot);
+    while (isGlobal && found->hidden)
+      found = &found->hidden->variable;
+    return *found;
+  }
+  const Variable &current(Slot slot) {
+    if (stored(slot).is(kComputed)) [[unlikely]]
+      compute(slot);
+    return stored(slot);
+  }
+  // Those that exist, by name.
+  Vector<Slot> sorted() const;
+  // NAME or NAME[SUBSCRIPT], with the subscript expanded. Empty if it is neither.
+  std::optional<Target> parseTarget(std::string_view text);
+  // Follows namerefs. Empty after a warning, if they go round in a circle.
+  std::optional<Target> resolve(Target target);
+  // A subscript as an index of the array; negative if it is out of range.
+  int64_t indexFor(Slot slot, const Value &subscript);
+  // Unset, a string or a list.
+  Value get(const Target &target);
+  Value get(Slot slot) { return get(Target{slot}); }
+  // Its text, or `fallback` if it is unset.
+  String textOf(Slot slot, std::string_view fallback = {});
+  inline const Separators &separators();
+  // Whether it is known, without any work, that IFS cannot split an integer.
+  bool leavesIntegersWhole() const { return separators_.leavesIntegers(stored(slots::kIfs)); }
+
+  // Writing as a script does, in assignment.cpp. These report what goes wrong and return false.
+  bool assign(const Target &target, Value value, bool appends = false, bool isGlobal = false);
+  inline bool assign(Slot slot, Value value);
+  // To a name that a builtin was given.
+  bool assignNamed(std::string_view reference, Value value);
+  bool assignNamed(Value &reference, Value value);
+  bool assignArray(Slot slot, std::span<Value> elements, bool appends = false, bool isGlobal = false);
+  bool unset(const Target &target);
+
+  // Writing as the shell itself does: no nameref is followed, and nothing is converted or refused.
+  void overwrite(Slot slot, Value value, bool isGlobal = false);
+  void replace(Slot slot, Variable variable);
+  void changeAttributes(Slot slot, Attributes added, Attributes removed = 0, bool isGlobal = false);
+  // The global binding as an empty array, to be filled at once.
+  IndexedArray &resetArray(Slot slot);
+  // For quick paths: the variable, if a write to it needs no copy and has no effect but those of `allowed`.
+  [[gnu::always_inline]] Variable *findPlain(Slot slot, Attributes allowed) {
+    Variable *found = slot >= slots::kFirstOrdinary ? table_.findUnshared(slot) : nullptr;
+    return found && !found->is(~(kDeclared | kTemporary | kTraced | allowed)) ? found : nullptr;
+  }
+
+  // scopes.cpp
+  Scope openScope() { return {++scope_, static_cast<uint32_t>(scoped_.size())}; }
+  void closeScope(Scope scope) noexcept;
+  bool hasOpenScope() const { return scope_ != 0; }
+  // 0 outside every function.
+  uint32_t functionScope() const { return functionScope_; }
+  bool declareLocal(Slot slot, bool inherits = false);
+  // `local -`
+  void declareLocalOptions();
+  // In the innermost scope.
+  bool assignTemporary(Slot slot, Value value, bool appends);
+  // Uncovers the global bindings. The scopes stay open.
+  void dropLocals();
+
+  // environment.cpp
+  const Ref<Environment> &environment() {
+    if (!environment_)
+      rebuildEnvironment();
+    return environment_;
+  }
+  const Ref<Environment> &cachedEnvironment() const { return environment_; }
+  // For when something else that is exported has changed: a function or the options.
+  void forgetEnvironment() { environment_ = nullptr; }
 
 private:
-  static constexpr size_t kPageSize = 8;
-  struct Page : Counted {
-    T items[kPageSize];
+  struct ScopedBinding {
+    Slot slot;
+    uint32_t scope;
   };
-  struct Root : Counted {
-    Vector<Ref<Page>> pages;
+  struct LocalOptions {
+    uint32_t scope;
+    ShellOptions before;
   };
+  static const Variable kNoVariable;
 
-  [[gnu::noinline]] T &unshare(Slot slot) {
-    if (!root_)
-      root_ = makeRef<Root>();
-    Vector<Ref<Page>> &pages = root_.edit().pages;
-    pages_ = pages.data();
-    if (slot / kPageSize >= pages.size())
-      pages.resize(slot / kPageSize + 1);
-    pages_ = pages.data();
-    pageCount_ = pages.size();
-    Ref<Page> &page = pages[slot / kPageSize];
-    if (!page)
-      page = makeRef<Page>();
-    return page.edit().items[slot % kPageSize];
+  Variable &edit(Slot slot, bool isGlobal = false);
+  // `attributes` are those that it had or has.
+  void changed(Slot slot, Attributes attributes, bool wasStored = true) {
+    CHECK(stored(slot).isConsistent());
+    if (attributes & kExported)
+      forgetEnvironment();
+    if (slot < slots::kFirstOrdinary) [[unlikely]]
+      noteSpecialChanged(shell_, slot, wasStored);
   }
+  // An array may stop after that many elements.
+  void compute(Slot slot, size_t wanted = SIZE_MAX);
+  Value elementOf(const Target &target);
+  bool checkWritable(Slot slot, const Variable &variable);
+  Value convert(Attributes attributes, Value old, Value value);
+  bool assignElement(const Target &target, Value value, bool appends, bool isGlobal);
+  void fillIndexed(Slot slot, std::span<Value> elements, bool isGlobal);
+  void fillAssociative(Slot slot, std::span<Value> elements, bool isGlobal);
+  Variable &pushBinding(Slot slot, uint32_t scope);
+  void popBinding(Slot slot);
+  void removeBinding(Slot slot);
+  void rebuildEnvironment();
 
-  Ref<Root> root_;
-  Ref<Page> *pages_ = nullptr;
-  size_t pageCount_ = 0;
+  SlotTable<Variable> table_;
+  Ref<Environment> environment_; // Null once something that is exported has changed.
+  uint32_t scope_ = 0;           // The innermost.
+  uint32_t functionScope_ = 0;
+  Vector<ScopedBinding> scoped_; // Oldest first.
+  Vector<LocalOptions> localOptions_;
+  Separators separators_;
+  Shell &shell_;
 };
 
-// A variable, one of its elements, or all of them.
-struct Target {
-  enum class Kind : uint8_t { Whole, Element, Each, Joined };
+// For as long as a function runs.
+class ShellVariables::FunctionScope {
+public:
+  explicit FunctionScope(ShellVariables &variables)
+      : variables_(variables), scope_(variables.openScope()), outer_(variables.functionScope_) {
+    variables.functionScope_ = scope_.number;
+  }
+  ~FunctionScope() {
+    variables_.functionScope_ = outer_;
+    variables_.closeScope(scope_);
+  }
+  FunctionScope(const FunctionScope &) = delete;
 
-  Slot slot = 0;
-  Kind kind = Kind::Whole;
-  Value subscript; // Expanded, but not yet evaluated.
-
-  bool isAll() const { return kind >= Kind::Each; }
+private:
+  ShellVariables &variables_;
+  const Scope scope_;
+  const uint32_t outer_;
 };
 
 } // namespace vshvm

@@ -1,0 +1,57 @@
+// What a command's name means, and running it: as a function, as a builtin or else as a program.
+#pragma once
+
+#include "vm/kernel/process.h"
+#include "vm/shell/state.h"
+
+namespace vshvm {
+
+struct CommandLookup {
+  bool skipsFunctions = false;
+  bool usesDefaultPath = false;
+  bool mayReplaceProcess = false;
+};
+
+class ShellCommands {
+public:
+  ShellCommands(Shell &shell, const CommandNames &names) : names_(names), shell_(shell) {}
+
+  const CommandNames &names() const { return names_; }
+  const Function *function(Slot slot) const {
+    const Ref<Function> *found = names_.functions.find(slot);
+    return found ? found->get() : nullptr;
+  }
+  // Null removes it.
+  void setFunction(Slot slot, Ref<Function> function);
+  // By name.
+  Vector<Slot> sortedFunctions() const;
+  // Null if it is disabled.
+  const Builtin *builtin(Slot slot) const;
+  void enableBuiltin(Slot slot, bool isEnabled);
+  // Whether POSIX mode is on and gives this builtin its special rules.
+  bool isPosixSpecial(Slot slot) const;
+
+  // Each returns the command's status. `slot` is that of its name, if there is one.
+  int invoke(std::span<Value> words, std::optional<Slot> slot, CommandLookup lookup);
+  int invoke(std::span<Value> words, CommandLookup lookup = {});
+  int callBuiltin(const Builtin &builtin, std::span<Value> words);
+  int callFunction(const Function &function, std::span<Value> words);
+
+private:
+  void builtinsChanged();
+
+  CommandNames names_;
+  Shell &shell_;
+};
+
+// Turns the words into text.
+Vector<std::string_view> textsOf(std::span<Value> words);
+
+// programs.cpp
+// Empty if it is not found. A file that cannot be executed is better than none.
+String findProgram(Shell &shell, std::string_view name, bool usesDefaultPath = false);
+int runProgram(Shell &shell, std::span<Value> words, CommandLookup lookup);
+// Replaces the process, or reports why it cannot and returns the status for that.
+int executeProgram(Shell &shell, Process &process, std::string_view path, Args argv, bool *failed = nullptr);
+
+} // namespace vshvm

@@ -1,0 +1,193 @@
+// Compiling and running text: scripts, `eval`, files and fragments. A source is compiled some commands at a time, and
+// again from wherever one of them changes how the rest would parse.
+#include "base/switches.h"
+#include "compiler/compiled_source.h"
+#include "vm/shell/frame.h"
+
+namespace vshvm {
+namespace {
+
+constexpr size_t kCommandsAfterRestart = 4;
+constexpr size_t kLongestCachedSource = 4096;
+constexpr uint32_t kCommandsVariant = 1U << 16;
+
+Ref<LinkedProgram> link(Shell &shell, Ref<Program> program) {
+  Ref<LinkedProgram> linked = makeRef<LinkedProgram>();
+  linked->slots.reserve(program->names.size());
+  for (const Program::TextRange name : program->names)
+    linked->slots.push_back(shell.slotOf(program->textOf(name)));
+  linked->program = std::move(program);
+  return linked;
+}
+
+// Text with a counter's value in it never comes again, so only what is seen twice goes into the cache.
+Ref<LinkedProgram> compileOnce(Shell &shell, std::string_view text, uint32_t variant,
+                               llvm::function_ref<Ref<LinkedProgram>()> compile) {
+  if (!takesQuickPaths())
+    return compile();
+  const uint64_t hash = hashBytes(text);
+  const auto mark = static_cast<uint16_t>(hash >> 48);
+  uint16_t &recent = shell.world.recentTexts[hash % std::size(shell.world.recentTexts)];
+  if (recent == mark)
+    return shell.proc.cache().get<LinkedProgram>(text, variant, compile);
+  recent = mark;
+  return compile();
+}
+
+Ref<LinkedProgram> compileNext(Shell &shell, const Source &source, SourcePosition start, size_t mostCommands) {
+  const ParseSettings parsing = shell.parseSettings();
+  const bool goesOneByOne = parsing.aliases || shell.is(ShellOption::Verbose) || shell.is(ShellOption::OneCommand) ||
+                            shell.is(ShellOption::History);
+  const CompiledCommands *ready = source.compiled && !goesOneByOne ? source.compiled->find(start, parsing) : nullptr;
+  const size_t count = goesOneByOne ? 1 : mostCommands;
+  const auto compile = [&] {
+    CompiledCommands compiled = ready ? CompiledCommands{copyOf(*ready->program), ready->end}
+                                      : compileCommands(source.text, start, parsing, count);
+    Ref<LinkedProgram> linked = link(shell, std::move(compiled.program));
+    linked->end = compiled.end;
+    return linked;
+  };
+  if (!source.isCached || goesOneByOne || start.offset > 0 || source.text.size() > kLongestCachedSource)
+    return compile();
+  return compileOnce(shell, source.text, kCommandsVariant | parsing.bits(), compile);
+}
+
+Ref<LinkedProgram> compiledFragment(Shell &shell, std::string_view text, Fragment fragment) {
+  ParseSettings parsing = shell.parseSettings();
+  parsing.aliases = nullptr;
+  return compileOnce(shell, text, static_cast<uint32_t>(fragment) << 8 | parsing.bits(),
+                     [&] { return link(shell, compileFragment(text, fragment, parsing)); });
+}
+
+// What `set -v` and `set -o history` do with a command's text before it runs.
+void noteRead(Shell &shell, std::string_view text, bool isInput) {
+  if (shell.is(ShellOption::Verbose))
+    shell.proc.printError(text, text.ends_with('\n') ? "" : "\n");
+  if (shell.is(ShellOption::History) && isInput && !trim(text).empty())
+    shell.settings.edit().history.emplace_back(trim(text));
+}
+
+// Bash passes over NUL bytes in source.
+int runWithoutNuls(Shell &shell, Source source) {
+  String text(source.text);
+  std::erase(text, '\0');
+  source.text = text;
+  source.compiled = nullptr;
+  return shell.runSource(source);
+}
+
+} // namespace
+
+Ref<Function> compileFunction(Shell &shell, std::string_view name, std::string_view body,
+                              const ParseSettings &parsing) {
+  const String definition = concat(name, ' ', body);
+  const Ref<LinkedProgram> code = link(shell, compileCommands(definition, {}, parsing).program);
+  // Nothing but the definition may run.
+  const Program &program = *code->program;
+  if (program.code.size() < 3 || program.code[1].op != Op::DefineFunction || program.code[2].op != Op::Return)
+    return nullptr;
+  Ref<Function> function = makeRef<Function>();
+  function->code = code;
+  function->definition = program.functions.data();
+  function->name = Value(name);
+  return function;
+}
+
+int Shell::runSource(const Source &source) {
+  if (!source.isCached && contains(source.text, '\0')) [[unlikely]]
+    return runWithoutNuls(*this, source);
+  const auto deeper = calls.deepen(proc.meter());
+  proc.meter().check(Limit::ScriptSize, source.text.size());
+  const bool isText = !source.label.empty() || calls.hasCalls();
+  const auto inSource = ending.enterSource(isText);
+  bool isEmpty = true;
+  hitSyntaxError = false;
+  size_t mostCommands = SIZE_MAX;
+  SourcePosition position;
+  while (position.offset < source.text.size() && unwind == Unwind::None) {
+    const Ref<LinkedProgram> code = compileNext(*this, source, position, mostCommands);
+    noteRead(*this, source.text.substr(position.offset, code->end.offset - position.offset),
+             !source.isCached && source.label.empty());
+    Frame frame(*this, *code, 0, source.lineOffset);
+    frame.source = &source;
+    frame.endsProcess = source.endsProcess;
+    isEmpty = isEmpty && code->program->code[0].op == Op::Return;
+    if (is(ShellOption::NoExec))
+      frame.checkSyntax();
+    else
+      frame.run();
+    hitSyntaxError = frame.hitSyntaxError;
+    if (hitSyntaxError || (is(ShellOption::OneCommand) && calls.depth() == 1 && source.label.empty()))
+      break;
+    position = frame.restart.value_or(code->end);
+    // What was compiled past a restart is wasted, so the next try is short, and those after it grow.
+    mostCommands = frame.restart ? kCommandsAfterRestart : 4 * std::min(mostCommands, SIZE_MAX / 4);
+  }
+  if (unwind == Unwind::Exit && isText)
+    ending.noteTextEnding();
+  return isEmpty ? 0 : status;
+}
+
+int Shell::runFile(std::string_view path, std::string_view text, std::span<Value> words) {
+  const Value name("source"), file(path);
+  {
+    const CallStack::Call call(calls, name, file, words, /*isFile=*/true);
+    const Override level(traceLevel, traceLevel + 1);
+    const Traps::Hidden hidden(traps);
+    const Positionals outer = arguments;
+    const Positionals given = Positionals::copyOf(words);
+    if (!words.empty())
+      arguments = given;
+    status = runSource({.text = text});
+    // Arguments that the file set itself stay, except inside a function.
+    if (!words.empty() && (arguments.store() == given.store() || calls.functionDepth() > 0))
+      arguments = outer;
+  }
+  if (unwind == Unwind::Return)
+    unwind = Unwind::None;
+  traps.runReturn();
+  return status;
+}
+
+Vector<Value> Shell::expand(std::string_view text, Fragment fragment) {
+  const Ref<LinkedProgram> code = compiledFragment(*this, text, fragment);
+  Frame frame(*this, *code, 0, std::max(calls.line() - 1, 0));
+  const std::span<Value> values = frame.evaluate();
+  return {std::make_move_iterator(values.begin()), std::make_move_iterator(values.end())};
+}
+
+Value Shell::expandToText(std::string_view text, Fragment fragment) {
+  Vector<Value> values = expand(text, fragment);
+  CHECK(values.size() == 1);
+  return std::move(values[0]);
+}
+
+int64_t Shell::evaluate(std::string_view expression) {
+  chargeScan(expression.size());
+  const std::string_view trimmed =
+      expression.starts_with(' ') || expression.ends_with(' ') ? trim(expression) : expression;
+  int64_t plain = 0;
+  if (trimmed.empty() || Value::parsePlainDecimal(trimmed, plain))
+    return plain;
+  chargeWork(8 + expression.size());
+  const Ref<LinkedProgram> code = compiledFragment(*this, expression, Fragment::Arithmetic);
+  Frame frame(*this, *code, 0, 0);
+  const std::span<Value> values = frame.evaluate();
+  CHECK(values.size() == 1 && values[0].isInteger());
+  return values[0].integer();
+}
+
+int64_t Shell::evaluateStrictly(const Value &expression, std::string_view command) {
+  try {
+    return evaluate(expression);
+  } catch (ShellError &error) {
+    if (error.kind == ShellError::Kind::Arithmetic) {
+      error.kind = ShellError::Kind::Everything;
+      if (!command.empty() && !error.message.empty())
+        error.message = concat(command, ": ", error.message);
+    }
+    throw;
+  }
+}
+
+} // namespace vshvm
