@@ -12,6 +12,7 @@ import unittest
 from collections.abc import Callable
 from pathlib import Path
 
+import bytecode
 import containment
 import javascript
 import layers
@@ -126,6 +127,7 @@ def python_tool(*arguments: str) -> bool:
 STAGES: dict[str, Callable[[], Counts]] = {
     "unit": unit_tests,
     "cases": behaviour_tests,
+    "compiler": bytecode.run,
     "cli": lambda: python_tests("cli"),
     "servers": lambda: python_tests("servers"),
     "plugins": lambda: python_tests("plugins"),
