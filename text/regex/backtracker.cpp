@@ -8,6 +8,18 @@
 
 namespace vshvm::regex {
 
+namespace {
+
+// A stray byte is a character of its own.
+bool startsCharacter(std::string_view text, size_t offset) {
+  for (size_t back = 1; back < kLongestCharacter && back <= offset; ++back)
+    if (decodeUtf8(text, offset - back).length > back)
+      return false;
+  return true;
+}
+
+} // namespace
+
 // Past the end of the text if there is none.
 [[gnu::always_inline]] inline size_t Backtracker::nextStart(size_t from) const {
   const Outlook &outlook = program_.outlooks[0];
@@ -131,6 +143,24 @@ inline void Backtracker::recordMatch(size_t end) {
     groups_[group] = {registers_[2 * group], registers_[2 * group + 1]};
 }
 
+// The next shorter end of a Run at which what follows may match, or kNotFound.
+inline size_t Backtracker::giveBack(const Frame &frame) const {
+  const Outlook &outlook = program_.outlooks[frame.index];
+  const std::string_view run = text_.substr(frame.floor, frame.position - frame.floor);
+  if (outlook.onlyByte >= 0) {
+    const size_t last = findLastByte(run, static_cast<char>(outlook.onlyByte));
+    return last == kNotFound ? kNotFound : frame.floor + last;
+  }
+  const bool takesAnyByte = outlook.ending >= Outlook::Ending::Maybe;
+  for (size_t size = run.size(); size-- > 0;) {
+    if (!takesAnyByte && !outlook.bytes.has(run[size]))
+      continue;
+    if (!isContinuationByte(run[size]) || !program_.utf8 || startsCharacter(run, size))
+      return frame.floor + size;
+  }
+  return kNotFound;
+}
+
 // Where to go on, if anywhere.
 Backtracker::Frame Backtracker::backtrack() {
   for (; depth_ > 0; --depth_) {
@@ -141,25 +171,11 @@ Backtracker::Frame Backtracker::backtrack() {
     }
     if (frame.kind == Frame::Kind::Resume)
       return stack_[--depth_];
-    const Outlook &outlook = program_.outlooks[frame.index];
-    size_t position = frame.position;
-    bool found = false;
-    if (outlook.onlyByte >= 0) {
-      const size_t last =
-          findLastByte(text_.substr(frame.floor, position - frame.floor), static_cast<char>(outlook.onlyByte));
-      found = last != kNotFound;
-      position = frame.floor + (found ? last : 0);
-    }
-    while (!found && position > frame.floor) {
-      if (isAscii(text_[position - 1]) || !program_.utf8)
-        --position;
-      else
-        position = std::max(position - decodeUtf8Before(text_, position).length, frame.floor);
-      found = outlook.allows(text_, position);
-    }
+    const size_t end = giveBack(frame);
+    const size_t position = end == kNotFound ? frame.floor : end;
     noteWaste(frame.position, (frame.position - position) / 2);
     frame.position = position;
-    if (found)
+    if (end != kNotFound)
       return frame;
   }
   return {Frame::Kind::Restore, 0, kNotFound, 0};

@@ -18,6 +18,8 @@ public:
   bool search(std::string_view text, size_t from, std::span<Span> groups, const Prefilter *prefilter,
               SearchSeries *series);
   size_t matchEnd() const { return matchEnd_; }
+  // How much of the last search went to ways that failed.
+  size_t wastedSteps() const { return waste_; }
 
 private:
   struct Frame {
@@ -31,6 +33,7 @@ private:
   bool takeOverFailures(size_t from, size_t groupCount);
   size_t nextStart(size_t from) const;
   bool attempt(size_t position);
+  size_t giveBack(const Frame &frame) const;
   Frame backtrack();
   void noteWaste(size_t position, size_t steps);
   void payForWork();

@@ -14,7 +14,7 @@ namespace vshvm::regex {
 namespace {
 
 constexpr size_t kColdBytes = size_t{4} << 10, kSampleBytes = size_t{4} << 10;
-constexpr size_t kShortStretch = 12;
+constexpr size_t kShortStretch = 12, kWasteWorthRe2 = size_t{1} << 14, kBytesPerFreeStep = 16;
 constexpr size_t kColdBytesPerInstruction = 32; // RE2 takes a while to compile a long list.
 
 // One character of a set, or one or more: the usual thing to split at or to replace.
@@ -62,7 +62,7 @@ class ProgramRegex final : public Regex {
 public:
   ProgramRegex(Program program, Syntax &syntax, NodeId root)
       : program_(std::move(program)), backtracker_(program_), root_(root) {
-    if (Re2Search::suits(program_)) {
+    if (takesQuickPaths() && Re2Search::suits(program_)) {
       nodes_ = std::move(syntax.nodes);
       if (!program_.switchTables.empty())
         coldBytes_ = bufferSize(std::max(kColdBytes, kColdBytesPerInstruction * program_.code.size()));
@@ -118,11 +118,18 @@ private:
     if (program_.startAnchor != Anchor::TextStart || !program_.isDeterministic)
       prefilter_ = Prefilter::choose(program_, sample_);
     const bool fewAttempts = program_.startAnchor || (prefilter_ && !prefilter_->isDense());
-    if (!(program_.isDeterministic && fewAttempts) && Re2Search::suits(program_))
-      re2_ = Re2Search::make(program_, nodes_, root_);
+    if (program_.isDeterministic && fewAttempts)
+      nodes_ = Vector<Node>();
+    if (!prefilter_)
+      startRe2();
     isTuned_ = true;
     String().swap(sample_);
-    Vector<Node>().swap(nodes_);
+  }
+
+  [[gnu::noinline]] void startRe2() {
+    if (!nodes_.empty())
+      re2_ = Re2Search::make(program_, nodes_, root_);
+    nodes_ = Vector<Node>();
   }
 
   Re2Search::Candidate findCandidate(std::string_view text, size_t from) {
@@ -153,8 +160,15 @@ private:
   // kNotFound if nothing matches. Otherwise, in a text of lines, an offset in the first line that does.
   size_t findAny(std::string_view text, size_t from) {
     observe(text, from);
-    if (!re2_)
-      return findByBacktracking(text, from);
+    if (!re2_) {
+      const size_t found = findByBacktracking(text, from);
+      // Behind a prefilter, the backtracker may never have enough to do to pay for RE2.
+      wastedSteps_ += backtracker_.wastedSteps();
+      wastedSteps_ -= std::min(wastedSteps_, (std::min(found, text.size()) - from) / kBytesPerFreeStep);
+      if (isTuned_ && !nodes_.empty() && wastedSteps_ > bufferSize(kWasteWorthRe2))
+        startRe2();
+      return found;
+    }
     // A call of RE2 costs as much as the backtracker takes for a few bytes, so it is no use where answers are that
     // close.
     const size_t found =
@@ -195,7 +209,7 @@ private:
   Vector<Node> nodes_; // Kept for RE2 until it is known whether that is wanted.
   const NodeId root_;
   String sample_;
-  size_t bytesSeen_ = 0, recentFailures_ = 0;
+  size_t bytesSeen_ = 0, recentFailures_ = 0, wastedSteps_ = 0;
   size_t usualDistance_ = kColdBytes; // From where a question starts to its answer.
   size_t coldBytes_ = bufferSize(kColdBytes);
   bool isTuned_ = !takesQuickPaths();
