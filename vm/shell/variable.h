@@ -5,6 +5,8 @@
 #include "vm/shell/arrays.h"
 #include "vm/shell/names.h"
 
+#include <algorithm>
+
 namespace vshvm {
 
 using Attributes = uint32_t;
