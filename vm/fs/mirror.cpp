@@ -32,7 +32,7 @@ Vector<Entry> toEntries(Vector<DirectoryEntry> &listing) {
   for (const auto &[prefix, entry] : keys) {
     if (!entries.empty() && entries.back().key.text == entry->name)
       continue;
-    Entry &added = entries.emplace_back(Name(), Link{.type = entry->type, .isInSource = true});
+    Entry &added = entries.emplace_back(Entry{Name(), Link{.type = entry->type, .isInSource = true}});
     added.key.prefix = prefix;
     added.key.text = std::move(entry->name);
   }

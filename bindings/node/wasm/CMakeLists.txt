@@ -6,7 +6,7 @@ cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../../..)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_C_COMPILER_LAUNCHER env CCACHE_BASEDIR=${root} CCACHE_NOHASHDIR=1 CCACHE_SLOPPINESS=pch_defines,time_macros
-                              CCACHE_COMPILERTYPE=clang ccache)
+                              CCACHE_COMPILERTYPE=clang CCACHE_DEPEND=1 ccache)
 set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_C_COMPILER_LAUNCHER})
 # What every browser has had since 2023.
 set(features -msign-ext -mbulk-memory -mnontrapping-fptoint -msimd128)
