@@ -1,6 +1,7 @@
 // cd, pwd and the directory stack.
 #include "base/sizes.h"
 #include "builtins/arguments.h"
+#include "text/paths.h"
 #include "vm/shell/expansion.h"
 
 namespace vshvm {
@@ -12,19 +13,11 @@ String logicalPath(Shell &shell, std::string_view path) {
   String full(path);
   if (!path.starts_with('/'))
     full = concat(directory, directory.ends_with('/') ? "" : "/", path);
-  String result = full.starts_with("//") && !full.starts_with("///") ? "/" : "";
-  const size_t root = result.size();
-  for (const std::string_view part : split(full, '/')) {
-    if (part == ".." && result.size() > root) {
-      if (!shell.proc.files().stat(result)->isDirectory())
-        return {};
-      result.resize(result.rfind('/'));
-    } else if (!part.empty() && part != "." && part != "..") {
-      append(result, '/', part);
-    }
-  }
-  if (result.size() == root)
-    result += '/';
+  String result = normalisePath(
+      full, [&](std::string_view left) { return left.empty() || shell.proc.files().stat(left)->isDirectory(); });
+  // POSIX lets two slashes at the start, but not three, mean something of their own.
+  if (!result.empty() && full.starts_with("//") && !full.starts_with("///"))
+    result.insert(0, 1, '/');
   return result;
 }
 

@@ -64,7 +64,7 @@ private:
 
 class ConfigurationReader final : public OptionReader {
 public:
-  explicit ConfigurationReader(const std::string &path) : OptionReader(OptionInfo::kConfig, "the file"), path_(path) {}
+  explicit ConfigurationReader(const std::string &path) : OptionReader(options::kConfig, "the file"), path_(path) {}
 
   Configuration readAll(const toml::table &root, SandboxRequest &options) {
     Configuration made;

@@ -27,7 +27,7 @@ public:
     const size_t equals = word_.find('=');
     if (equals == 0 || equals == kNotFound)
       throw SandboxError(
-          joinAll("expected --", option_.spelling(OptionInfo::kFlags), ' ', option_.argument, ", not ", shown()));
+          joinAll("expected --", option_.spelling(options::kFlags), ' ', option_.argument, ", not ", shown()));
     visit(word_.substr(0, equals), GivenWord(option_, word_.substr(equals + 1)));
     return true;
   }
@@ -43,8 +43,8 @@ private:
 SandboxSetup::SandboxSetup(OptionParser &parser) : parser_(parser) {
   using Text = std::string_view;
   for (const OptionInfo &option : allOptions())
-    if (option.interfaces & OptionInfo::kFlags)
-      parser.add(0, option.spelling(OptionInfo::kFlags), option.argument, option.help, [this, &option](Text word) {
+    if (option.interfaces & options::kFlags)
+      parser.add(0, option.spelling(options::kFlags), option.argument, option.help, [this, &option](Text word) {
         flags_.push_back({&option, word});
       });
   parser.add(0, "no-limits", "", "lift every limit", [this](Text) { flags_.emplace_back(); });
@@ -63,11 +63,11 @@ void SandboxSetup::startFrom(std::string snapshotPath) {
 }
 
 void SandboxSetup::applyFlags() {
-  OptionReader reader(OptionInfo::kFlags, "the command line");
+  OptionReader reader(options::kFlags, "the command line");
   try {
     for (const auto &[option, word] : flags_) {
       if (option)
-        reader.readOption(options, option->spelling(OptionInfo::kFlags), GivenWord(*option, word));
+        reader.readOption(options, option->spelling(options::kFlags), GivenWord(*option, word));
       else
         options.limits = Limits::none();
     }

@@ -45,7 +45,7 @@ std::optional<unsigned> readMode(const JsonNode &file) {
 
 class CaseReader final : public OptionReader {
 public:
-  explicit CaseReader(const Session &base) : OptionReader(OptionInfo::kCases, "a case", &base) {}
+  explicit CaseReader(const Session &base) : OptionReader(options::kCases, "a case", &base) {}
 
   // A variable may be a number, or bytes in any of their forms.
   using OptionReader::read;

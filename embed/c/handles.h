@@ -18,7 +18,7 @@ public:
 
   template <class Options> void applyTo(Options &options, const Session *session) const {
     for (const Parsed &each : parsed_)
-      OptionReader(OptionInfo::kC, "the JSON", session).readOptions(options, GivenJson(*each.root));
+      OptionReader(options::kC, "the JSON", session).readOptions(options, GivenJson(*each.root));
   }
 
 private:

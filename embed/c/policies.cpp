@@ -20,7 +20,7 @@ int vshvm_policy_set(vshvm_policy *policy, const char *json) {
   return attempt([&] {
     JsonDocument document;
     Policy changed = policy->policy;
-    OptionReader(OptionInfo::kC, "the JSON").read(changed, GivenJson(document.parse(json)));
+    OptionReader(options::kC, "the JSON").read(changed, GivenJson(document.parse(json)));
     policy->policy = std::move(changed);
   });
 }

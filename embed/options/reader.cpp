@@ -10,8 +10,7 @@
 namespace vshvm {
 namespace {
 
-using enum OptionInfo::Scope;
-using enum OptionInfo::Interface;
+using namespace options;
 
 #define DESCRIBE(option, inScopes, inInterfaces, ...)                                                                  \
   OptionInfo { .name = option, .scopes = inScopes, .interfaces = inInterfaces, __VA_ARGS__ }
@@ -32,7 +31,7 @@ template <> constexpr unsigned kScopeOf<MountRequest> = kMount;
 template <> constexpr unsigned kScopeOf<VolumeRequest> = kVolume;
 
 // Empty if the interface spells it in its usual way.
-constexpr std::string_view otherSpelling(const OptionInfo &option, OptionInfo::Interface interface) {
+constexpr std::string_view otherSpelling(const OptionInfo &option, options::Interface interface) {
   if (interface == kFlags)
     return option.flag;
   if (interface == kConfig)
@@ -41,7 +40,7 @@ constexpr std::string_view otherSpelling(const OptionInfo &option, OptionInfo::I
 }
 
 // As comparing with its spelling(). Inlined for a constant option, it is a few instructions, which each case pays.
-[[gnu::always_inline]] inline bool isSpelled(const OptionInfo &option, OptionInfo::Interface interface,
+[[gnu::always_inline]] inline bool isSpelled(const OptionInfo &option, options::Interface interface,
                                              std::string_view key) {
   if (!(option.interfaces & interface))
     return false;
@@ -69,8 +68,13 @@ void check(const Policy &policy) {
 template <class Number> std::optional<Number> numberIn(const Given &value) {
   const std::string digits = value.asNumber().value_or("");
   Number number = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  return error == std::errc() && end == digits.data() + digits.size() ? std::optional(number) : std::nullopt;
+  const char *last = digits.data() + digits.size();
+  std::from_chars_result result;
+  if constexpr (std::is_floating_point_v<Number>)
+    result = floatFromChars(digits, number);
+  else
+    result = std::from_chars(digits.data(), last, number);
+  return result.ec == std::errc() && result.ptr == last ? std::optional(number) : std::nullopt;
 }
 
 // As Limits::set takes it.
@@ -131,6 +135,7 @@ template <class Options> bool OptionReader::set(Options &options, std::string_vi
     }                                                                                                                  \
   }
 #include "embed/options/options.def"
+#include "text/format/floats.h"
   return false;
 }
 

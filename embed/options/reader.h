@@ -9,32 +9,34 @@
 
 namespace vshvm {
 
-struct OptionInfo {
-  enum Scope : unsigned {
-    kSandbox = 1,
-    kSession = 2,
-    kCall = 4,
-    kPolicy = 8,
-    kNetwork = 16,
-    kCredential = 32,
-    kMount = 64,
-    kVolume = 128,
-  };
-  enum Interface : unsigned {
-    kFlags = 1,  // A sandbox's options, and its volume's.
-    kConfig = 2, // A sandbox's options, and beside them its policy's.
-    kCases = 4,  // A session's.
-    kHttp = 8,   // A call's.
-    kC = 16,
-    kPython = 32,
-    kNode = 64,
-    kProgram = kFlags | kConfig,
-    kBindings = kPython | kNode,
-    kLibraries = kBindings | kC,
-    kEverywhere = kProgram | kCases | kHttp | kLibraries,
-  };
+namespace options {
+enum Scope : unsigned {
+  kSandbox = 1,
+  kSession = 2,
+  kCall = 4,
+  kPolicy = 8,
+  kNetwork = 16,
+  kCredential = 32,
+  kMount = 64,
+  kVolume = 128,
+};
+enum Interface : unsigned {
+  kFlags = 1,  // A sandbox's options, and its volume's.
+  kConfig = 2, // A sandbox's options, and beside them its policy's.
+  kCases = 4,  // A session's.
+  kHttp = 8,   // A call's.
+  kC = 16,
+  kPython = 32,
+  kNode = 64,
+  kProgram = kFlags | kConfig,
+  kBindings = kPython | kNode,
+  kLibraries = kBindings | kC,
+  kEverywhere = kProgram | kCases | kHttp | kLibraries,
+};
+} // namespace options
 
-  std::string spelling(Interface interface) const;
+struct OptionInfo {
+  std::string spelling(options::Interface interface) const;
 
   std::string_view name;
   unsigned scopes, interfaces;
@@ -96,7 +98,7 @@ public:
   };
 
   // The subject names the whole in messages. Limits that are read go on top of the session's.
-  OptionReader(OptionInfo::Interface interface, std::string_view subject, const Session *session = nullptr)
+  OptionReader(options::Interface interface, std::string_view subject, const Session *session = nullptr)
       : interface_(interface), subject_(subject), session_(session) {}
   virtual ~OptionReader() = default;
 
@@ -176,7 +178,7 @@ private:
   void visitAt(const Place &place, llvm::function_ref<void()> visit);
   std::string nameOf(const Place *place) const;
 
-  const OptionInfo::Interface interface_;
+  const options::Interface interface_;
   const std::string_view subject_;
   const Session *const session_;
   const Place *place_ = nullptr;

@@ -26,7 +26,7 @@ void writeJob(JsonWriter &json, const JobInfo &job) {
   json.member("exit_code", job.state == JobInfo::State::Ended ? std::optional(job.status) : std::nullopt);
 }
 
-JsonBody::JsonBody(std::string_view body) : OptionReader(OptionInfo::kHttp, "the body") {
+JsonBody::JsonBody(std::string_view body) : OptionReader(options::kHttp, "the body") {
   body = withoutByteOrderMark(body);
   try {
     root_ = &document_.parse(trim(body).empty() ? "{}" : body);

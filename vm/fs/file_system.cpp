@@ -3,6 +3,8 @@
 #include "text/strings.h"
 #include "vm/fs/mounts.h"
 
+#include <llvm/ADT/ScopeExit.h>
+
 namespace vshvm {
 namespace {
 
@@ -263,11 +265,7 @@ void FileSystem::checkGrowth(uint64_t bytes) const {
 
 template <class Change> void FileSystem::changeContents(Inode &inode, const Change &change) {
   // A change that throws may still have stored some bytes.
-  struct Recount {
-    uint64_t &total;
-    const Contents &contents;
-    ~Recount() { total += contents.storedSize(); }
-  } const recount{storedBytes_, inode.contents};
+  const auto recount = llvm::make_scope_exit([&] { storedBytes_ += inode.contents.storedSize(); });
   CHECK(!inode.isShared());
   storedBytes_ -= inode.contents.storedSize();
   change(inode.contents);

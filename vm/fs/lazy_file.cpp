@@ -1,5 +1,7 @@
 #include "vm/fs/lazy_file.h"
 
+#include <llvm/ADT/ScopeExit.h>
+
 namespace vshvm {
 
 void LazyRequest::answer(std::string bytes, Error error) {
@@ -43,16 +45,10 @@ std::shared_ptr<const LazyRequest> LazyFile::fetch(HostGate &gate) {
   }
   if (mustAsk) {
     // If this process ends before the host hears of the request, others must not wait for it.
-    struct Unasked {
-      LazyRequest *request;
-      ~Unasked() {
-        if (request)
-          request->answer({}, Error(EIO));
-      }
-    } unasked{request.get()};
+    auto failRequest = llvm::make_scope_exit([&] { request->answer({}, Error(EIO)); });
     gate.callHostUnlocked([&] {
       ask_(request);
-      unasked.request = nullptr;
+      failRequest.release();
     });
   }
   if (!reply->isDone())

@@ -3,6 +3,8 @@
 #include "vm/kernel/kernel.h"
 #include "vm/kernel/pipe.h"
 
+#include <llvm/ADT/ScopeExit.h>
+
 namespace vshvm {
 
 Process::Process(Kernel &kernel, Process *parent) : kernel_(kernel), meter_(kernel), parent_(parent) {
@@ -149,24 +151,20 @@ ExitStatus Process::runChild(Process &child, llvm::function_ref<int(Process &)> 
   checkStack();
   // A real fork takes long enough for jobs to get ahead, and scripts come to rely on it.
   kernel_.scheduler.yield();
-  struct Turn {
-    Process &parent, &child;
-    ExitStatus status{0, kSigKill};
-    ~Turn() {
-      parent.fiber_->innermost = &parent;
-      parent.kernel_.processes.finish(child, status);
-    }
-  };
   {
-    Turn turn{*this, child};
+    ExitStatus status{0, kSigKill};
+    const auto finishChild = llvm::make_scope_exit([&] {
+      fiber_->innermost = this;
+      kernel_.processes.finish(child, status);
+    });
     child.fiber_ = fiber_;
     fiber_->innermost = &child;
     try {
       const int code = body(child);
       child.releaseStreams();
-      turn.status = {code & 0xff, 0};
+      status = {code & 0xff, 0};
     } catch (const ProcessEnded &ended) {
-      turn.status = ended.status;
+      status = ended.status;
     }
   }
   kernel_.scheduler.checkpoint();

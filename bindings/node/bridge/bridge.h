@@ -88,7 +88,7 @@ private:
 class NodeReader final : public OptionReader {
 public:
   explicit NodeReader(Bridge &bridge, const Session *session = nullptr)
-      : OptionReader(OptionInfo::kNode, "options", session), bridge_(bridge) {}
+      : OptionReader(options::kNode, "options", session), bridge_(bridge) {}
 
   using OptionReader::read;
   void read(NetworkPolicy &network, const Given &value) override;

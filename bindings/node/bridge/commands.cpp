@@ -12,7 +12,7 @@ void serve(Bridge &bridge, std::string_view request, const CommandContext &conte
     out.add(Content{context.readAll()});
   } else if (request == "exec") {
     std::string_view script;
-    OptionReader(OptionInfo::kNode, "script").read(script, in.next());
+    OptionReader(options::kNode, "script").read(script, in.next());
     RunOptions options;
     NodeReader reader(bridge);
     reader.readOwnOptions(

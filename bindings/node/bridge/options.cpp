@@ -15,7 +15,7 @@ void NodeReader::read(CommandHook &hook, const Given &value) {
     const Value returned = MessageReader(reply).next();
     std::optional<std::string> reason;
     if (!returned.isAbsent()) // Above all, a promise or `false` must not let the command run.
-      OptionReader(OptionInfo::kNode, "what beforeCommand returns").read(reason, returned);
+      OptionReader(options::kNode, "what beforeCommand returns").read(reason, returned);
     return reason;
   };
 }

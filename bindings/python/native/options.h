@@ -33,7 +33,7 @@ private:
 class PythonReader final : public OptionReader {
 public:
   explicit PythonReader(std::string_view subject, const Session *session = nullptr)
-      : OptionReader(OptionInfo::kPython, subject, session) {}
+      : OptionReader(options::kPython, subject, session) {}
 
   GivenObject given(nb::handle object) { return {object, owners_}; }
 
