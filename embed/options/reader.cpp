@@ -1,6 +1,7 @@
 #include "embed/options/reader.h"
 
 #include "host/text.h"
+#include "text/format/floats.h"
 
 #include <vshvm/plugins.h>
 
@@ -135,7 +136,6 @@ template <class Options> bool OptionReader::set(Options &options, std::string_vi
     }                                                                                                                  \
   }
 #include "embed/options/options.def"
-#include "text/format/floats.h"
   return false;
 }
 
