@@ -53,7 +53,7 @@ target_link_options(vshvm PRIVATE ${features} -O1 -fexceptions --no-entry --js-l
                     LINKER:--wrap=_ZN5vshvm10checkStackEv
                     -sEXPORTED_FUNCTIONS=_handle,_malloc,_free -sMODULARIZE -sENVIRONMENT=web -sFILESYSTEM=0
                     -sWASM_BIGINT -sDYNAMIC_EXECUTION=0 -sPRINTF_LONG_DOUBLE
-                    -sTOTAL_STACK=1MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB
+                    -sTOTAL_STACK=1MB -sINITIAL_MEMORY=32MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB
                     # context.cpp drives Asyncify itself: Emscripten's fibers cannot switch under a callback.
                     -sBINARYEN_EXTRA_PASSES=--asyncify,--pass-arg=asyncify-imports@env.invoke_*,-O1)
 
