@@ -16,7 +16,7 @@ function(download_from_pip package version folder checksum)
   # A pip that runs this build hides the installed packages, pip among them, with these variables.
   execute_process(COMMAND ${CMAKE_COMMAND} -E env --unset=PYTHONPATH --unset=PYTHONNOUSERSITE
                           pip3 download --quiet --disable-pip-version-check --no-deps --no-binary=${package}
-                          --requirement=${folder}.txt --dest=${folder})
+                          --requirement=${folder}.txt --dest=${folder} TIMEOUT 600)
 endfunction()
 
 # `cargo info` downloads a crate without its dependencies, into cargo's own cache.

@@ -6,8 +6,7 @@ install(TARGETS vshvm_library EXPORT vshvm INCLUDES DESTINATION ${CMAKE_INSTALL_
 install(TARGETS vshvm_headers EXPORT vshvm INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY embed/include/vshvm TYPE INCLUDE)
 install(TARGETS ${plugin_targets} DESTINATION ${CMAKE_INSTALL_LIBDIR}/vshvm)
-install(FILES ${oniguruma_source}/COPYING TYPE DOC RENAME LICENSE.oniguruma)
-install(FILES ${re2_source}/LICENSE TYPE DOC RENAME LICENSE.re2)
+install(DIRECTORY ${regex_licences} TYPE DOC)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/vshvm)
 install(EXPORT vshvm NAMESPACE vshvm:: FILE vshvmConfig.cmake DESTINATION ${package_folder})

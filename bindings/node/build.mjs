@@ -27,6 +27,7 @@ const engines = {
     rmSync(folder, { recursive: true, force: true });
     mkdirSync(folder);
     run("strip", "-o", join(folder, "vshvm.node"), "build/vshvm.node");
+    cpSync(join(root, "build/licences"), join(folder, "licences"), { recursive: true });
     const plugins = join(root, "build/plugins");
     if (existsSync(plugins)) cpSync(plugins, join(folder, "plugins"), { recursive: true });
   },

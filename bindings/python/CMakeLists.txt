@@ -13,6 +13,7 @@ add_dependencies(vshvm_python vshvm)
 # The wheel has the program itself, not a Python script that starts it. Each of the two finds plugins near itself.
 if(SKBUILD)
   install(TARGETS vshvm_python DESTINATION vshvm COMPONENT python)
+  install(DIRECTORY ${regex_licences} DESTINATION vshvm COMPONENT python)
   install(TARGETS vshvm DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
   foreach(folder IN ITEMS vshvm/plugins ${SKBUILD_DATA_DIR}/${CMAKE_INSTALL_LIBDIR}/vshvm)
     install(TARGETS ${plugin_targets} DESTINATION ${folder} COMPONENT python)

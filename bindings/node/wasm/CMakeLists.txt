@@ -8,13 +8,14 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_C_COMPILER_LAUNCHER env CCACHE_BASEDIR=${root} CCACHE_NOHASHDIR=1 CCACHE_SLOPPINESS=pch_defines,time_macros
                               CCACHE_COMPILERTYPE=clang CCACHE_DEPEND=1 ccache)
 set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_C_COMPILER_LAUNCHER})
-# What every browser has had since 2023.
-set(features -msign-ext -mbulk-memory -mnontrapping-fptoint -msimd128)
+# What every browser has had since 2023. With bulk memory, Clang 14 would want threads for thread-local variables.
+set(features -msign-ext -mnontrapping-fptoint -msimd128)
 # The native build gives the other warnings.
 add_compile_options(${features} -Os -DNDEBUG -fvisibility=hidden -Wno-everything -Werror=shift-count-overflow
                     -Werror=constant-conversion)
-# Exceptions go by way of JavaScript, since Asyncify cannot work on WebAssembly's own.
-add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fexceptions>)
+# Exceptions go by way of JavaScript, since Asyncify cannot work on WebAssembly's own. So does each call that has a
+# destructor behind it, which makes it pay to keep the inlining that Emscripten's -Os turns off.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fexceptions> -finline-functions)
 include_directories(${PROJECT_BINARY_DIR}/generated)
 set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE BOTH) # The time zones are this machine's files.
 
@@ -58,5 +59,5 @@ target_link_options(vshvm PRIVATE ${features} -O1 -fexceptions --no-entry --js-l
                     -sBINARYEN_EXTRA_PASSES=--asyncify,--pass-arg=asyncify-imports@env.invoke_*,-O1)
 
 add_custom_command(OUTPUT NOTICES DEPENDS ${copyrights}
-                   COMMAND cat ${copyrights} ${regex_licences} /usr/share/doc/emscripten/copyright > NOTICES)
+                   COMMAND cat ${copyrights} ${regex_licences}/* /usr/share/doc/emscripten/copyright > NOTICES)
 add_custom_target(notices ALL DEPENDS NOTICES)
