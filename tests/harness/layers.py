@@ -71,6 +71,7 @@ HOST_CONTAINER = re.compile(r"\bstd::(string|vector|deque|list|(unordered_|multi
 HOLDS_HOST_DATA = {
     "text/key_decoder": "a key has at most 32 bytes",
     "coreutils/system/screen_pager": "the same key",
+    "text/regex/re2_search": "it has one entry for each session",
     "vm/fs/file_policy": "the host writes the rules",
     "vm/fs/lazy_file": "the host answers from its own thread",
     "vm/kernel/internal_error": "its short report must be made when memory is full",

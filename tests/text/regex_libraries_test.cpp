@@ -117,12 +117,62 @@ TEST_F(RegexLibraries, APatternMeansTheSameWhenWrittenForOniguruma) {
     if (!(flags & kRegexUtf8) && !isAscii(pattern))
       flags |= kRegexUtf8;
     const Ref<Regex> ours = compile(pattern, RegexDialect::Perl, flags);
-    const Ref<Regex> theirs = compile(below(2) ? "(?=)" + pattern : pattern + "(?=)", RegexDialect::Perl, flags);
+    const Ref<Regex> theirs = compile(below(2) ? "(?=)" + pattern : pattern + "(?!(?!))", RegexDialect::Perl, flags);
     for (int line = 0; line < 10; ++line) {
       const std::string invalid = flags & kRegexWholeWord ? "" : pick({"", "", "", "\xFF", "\xC3"});
       const std::string text = randomText(5) + invalid + pick({"", "\n"}) + randomText(5);
       ASSERT_EQ(groupsOf(*ours, text), groupsOf(*theirs, text)) << pattern << " " << flags << " on " << text;
     }
+  }
+}
+
+// The (?!(?!)) always holds, and takes the pattern from our matcher to Oniguruma.
+TEST_F(RegexLibraries, OuterLookAroundAndBackReferencesMatchAsInOniguruma) {
+  for (int round = 0; round < 1500; ++round) {
+    std::string pattern =
+        pick({"", "(?<=a)", "(?<=é)", "(?<=.b)", "(?<=^a)", "(?<=(a|b))", "(?<=\\b[^a]{2})", "(?<=)"});
+    pattern += randomPattern(1, {"^", "$", "\\b", "\\K"});
+    pattern += below(4) ? "(?=" + randomPattern(1, {"$", "\\b"}) + ")" : "";
+    if (below(3) == 0)
+      pattern = "(" + randomPattern(0, {"^", "\\b"}) + ")" + pick({"", " ", ".*", "?"}) + pick({"\\1", "\\1+", "\\1$"});
+    const RegexFlags flags = kRegexUtf8 | (below(2) ? kRegexLines : 0) | (below(3) ? 0 : kRegexIgnoreCase);
+    const Ref<Regex> ours = compile(pattern, RegexDialect::Perl, flags);
+    const Ref<Regex> theirs = compile("(?!(?!))" + pattern, RegexDialect::Perl, flags);
+    for (int line = 0; line < 10; ++line) {
+      const std::string start = randomText(4), text = start + pick({"", "", "\n"}) + randomText(8);
+      const size_t from = below(2) ? 0 : start.size();
+      ASSERT_EQ(groupsOf(*ours, text, from), groupsOf(*theirs, text, from)) << pattern << " on " << text << from;
+      ASSERT_EQ(ours->matches(text), theirs->matches(text)) << pattern << " on " << text;
+    }
+  }
+}
+
+TEST_F(RegexLibraries, ALargeSetIsWrittenOnceForOniguruma) {
+  std::string pattern = "(?<!\\p{L})\\p{Lu}0";
+  for (int count = 1; count <= 3000; ++count)
+    pattern += "|(?<=a\\p{L})\\p{L}+(x)" + std::to_string(count) + "\\b";
+  Meter meter;
+  meter.memoryLimit = 16 << 20;
+  const Meter::Scope scope(&meter);
+  const Groups groups = groupsOf(*compile(pattern, RegexDialect::Perl, kRegexUtf8), "aжéx3000");
+  ASSERT_EQ(groups.size(), 3001U);
+  EXPECT_EQ(groups[0], Groups::value_type(3, 10));
+  EXPECT_EQ(groups[3000], Groups::value_type(5, 6));
+}
+
+TEST_F(RegexLibraries, AListFindsItsWordsAtEveryOffset) {
+  std::vector<std::string> words(1000);
+  std::string list;
+  for (std::string &word : words) {
+    for (size_t count = 5 + below(6); count > 0; --count)
+      word += static_cast<char>('a' + below(26));
+    list += (list.empty() ? "" : "\n") + word;
+  }
+  const Ref<Regex> regex = compile(list, RegexDialect::Fixed, kRegexList);
+  EXPECT_FALSE(regex->matches(std::string(1'000'000, '-')));
+  for (size_t index = 0; index < words.size(); ++index) {
+    const size_t start = index % 50 == 0 ? Meter::kWorkPerSlice - 10 + index / 50 : below(20);
+    ASSERT_EQ(regex->find(std::string(start, '-') + words[index] + std::string(below(10), '-')).start, start);
   }
 }
 
@@ -174,6 +224,27 @@ TEST_F(RegexLibraries, Re2StaysWithinASmallSandbox) {
   EXPECT_EQ(meter.memoryUsed, 0);
 }
 
+TEST_F(RegexLibraries, ManyRe2sLeaveTheMemoryToTheScript) {
+  std::string text;
+  while (text.size() < 10'000)
+    text += "some words of text here ";
+  Meter meter;
+  meter.memoryLimit = 16 << 20;
+  const Meter::Scope scope(&meter);
+  std::vector<int64_t> used;
+  for (int round = 0; round < 2; ++round) {
+    std::vector<Ref<Regex>> regexes;
+    for (int count = 0; count < 300; ++count) {
+      regexes.push_back(compile("[a-z]+ *[a-z]*[a-z]{12}", RegexDialect::Extended, 0));
+      ASSERT_FALSE(regexes.back()->matches(text));
+    }
+    used.push_back(meter.memoryUsed);
+  }
+  EXPECT_LT(used[0], 4 << 20);
+  EXPECT_EQ(used[1], used[0]); // What the first round gave back, the second could take.
+  EXPECT_EQ(meter.memoryUsed, 0);
+}
+
 struct Deadline final : Meter {
   void checkDeadline() override {
     if (--checksLeft < 0)
@@ -199,6 +270,25 @@ TEST_F(RegexLibraries, OnigurumaIsInterruptedAndFreesItsMemory) {
     regex = nullptr;
     EXPECT_EQ(meter.memoryUsed, 0);
   }
+}
+
+// The .* is one instruction, and with no z to come back to it allocates nothing.
+TEST_F(RegexLibraries, OnigurumaLooksAtTheClockInsideALongLine) {
+  const std::string text = std::string(size_t{100} << 16, 'a');
+  Deadline meter;
+  const Meter::Scope scope(&meter);
+  EXPECT_TRUE(compile("^(?!.*z)", RegexDialect::Jq, kRegexUtf8)->matches(text));
+  EXPECT_GE(INT32_MAX - meter.checksLeft, 100);
+}
+
+TEST_F(RegexLibraries, OnigurumaHoldsOneCopyOfItsStack) {
+  const std::string text = std::string(700'000, 'a'); // Its stack doubles to 24 MiB.
+  Meter meter;
+  meter.memoryLimit = 26 << 20;
+  const Meter::Scope scope(&meter);
+  EXPECT_TRUE(compile("^(?=a).*a$", RegexDialect::Jq, kRegexUtf8)->matches(text));
+  EXPECT_THROW(compile("^(?=a).*a$", RegexDialect::Jq, kRegexUtf8)->matches(text + text), LimitExceeded);
+  EXPECT_EQ(meter.memoryUsed, 0);
 }
 
 TEST_F(RegexLibraries, OnigurumaCanRunOutOfMemoryAnywhere) {

@@ -89,7 +89,18 @@ void makeScanners(Program &program) {
   for (const CharSet &set : program.sets)
     program.scanners.emplace_back(set.bytes() & undecoded);
   if (!program.startAnchor)
-    program.firstBytes = ByteScanner(program.outlooks[0].bytes);
+    program.entry.firstBytes = ByteScanner(program.outlooks[0].bytes);
+}
+
+void findEntryForAnyMatch(Program &program) {
+  if (!takesQuickPaths() || !program.isRegular || program.hasEmptyRounds || program.startsInsideCharacters)
+    return;
+  uint32_t afterRuns = 0;
+  for (uint32_t pc = 0; program.code[pc].op == Op::Run || program.code[pc].op == Op::Save; ++pc)
+    if (program.code[pc].op == Op::Run)
+      afterRuns = pc + 1;
+  if (afterRuns > 0)
+    program.entryForAnyMatch = Program::Entry{afterRuns, ByteScanner(program.outlooks[afterRuns].bytes)};
 }
 
 // Until now, the value of a Switch is the number of its branches.
@@ -195,6 +206,7 @@ void analyze(Program &program) {
   findStretches(program);
   classifyStart(program);
   makeScanners(program);
+  findEntryForAnyMatch(program);
 }
 
 } // namespace vshvm::regex

@@ -8,23 +8,11 @@
 
 namespace vshvm::regex {
 
-namespace {
-
-// A stray byte is a character of its own.
-bool startsCharacter(std::string_view text, size_t offset) {
-  for (size_t back = 1; back < kLongestCharacter && back <= offset; ++back)
-    if (decodeUtf8(text, offset - back).length > back)
-      return false;
-  return true;
-}
-
-} // namespace
-
 // Past the end of the text if there is none.
 [[gnu::always_inline]] inline size_t Backtracker::nextStart(size_t from) const {
-  const Outlook &outlook = program_.outlooks[0];
+  const Outlook &outlook = program_.outlooks[entry_->pc];
   if (!program_.startAnchor)
-    return outlook.allows(text_, from) || from >= text_.size() ? from : program_.firstBytes.find<true>(text_, from);
+    return outlook.allows(text_, from) || from >= text_.size() ? from : entry_->firstBytes.find<true>(text_, from);
   if (program_.startAnchor == Anchor::TextStart)
     return from == 0 && outlook.allows(text_, 0) ? 0 : text_.size() + 1;
   while (from <= text_.size() &&
@@ -138,7 +126,7 @@ inline void Backtracker::recordMatch(size_t end) {
   if (groups_.empty())
     return;
   CHECK(attemptStart_ <= registers_[0] && registers_[0] <= end);
-  groups_[0] = {registers_[0], end};
+  groups_[0] = {registers_[0], program_.looksAhead ? registers_[1] : end};
   for (size_t group = 1; group < groups_.size(); ++group)
     groups_[group] = {registers_[2 * group], registers_[2 * group + 1]};
 }
@@ -185,7 +173,7 @@ Backtracker::Frame Backtracker::backtrack() {
   const Program &program = program_;
   const Instruction *const code = program.code.data();
   const std::string_view text = text_;
-  uint32_t pc = 0;
+  uint32_t pc = entry_->pc;
   const auto endRun = [&](const Instruction &run, size_t floor, size_t end) {
     if (end - floor > 256) [[unlikely]]
       chargeScan(end - floor);
@@ -322,6 +310,7 @@ bool Backtracker::search(std::string_view text, size_t from, std::span<Span> gro
   ++searchNumber_;
   text_ = text;
   groups_ = groups;
+  entry_ = groups.empty() && program_.entryForAnyMatch ? &*program_.entryForAnyMatch : &program_.entry;
   searchStart_ = furthest_ = from;
   waste_ = ruledOut_ = furthestEnd_ = 0;
   matchEnd_ = kNotFound;

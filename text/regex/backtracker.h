@@ -67,6 +67,7 @@ private:
   struct Overlap {
     size_t start = 0, end = 0, bytesReread = 0;
   } overlap_;
+  const Program::Entry *entry_ = nullptr;
   std::string_view text_;
   std::span<Span> groups_;
   size_t searchStart_ = 0, attemptStart_ = 0, furthest_ = 0, waste_ = 0, unchargedWork_ = 0, matchEnd_ = kNotFound;

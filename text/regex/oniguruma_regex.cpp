@@ -42,24 +42,6 @@ void findRequiredText(const Vector<Node> &nodes, NodeId id, String &longest) {
   }
 }
 
-// Of a pattern that starts with (?<=TEXT), as much of the end of that text as is plain. With \G it matters where a
-// search starts, so there is none.
-String findTextBehind(const Vector<Node> &nodes, NodeId root) {
-  const auto firstOf = [&](NodeId id) { return nodes[id].type == Type::Sequence ? nodes[id].child : id; };
-  const auto isSearchStart = [](const Node &node) { return node.is(Construct::SearchStart); };
-  const NodeId first = firstOf(root);
-  String text;
-  if (first == kNoNode || !nodes[first].is(Construct::Behind) || std::any_of(nodes.begin(), nodes.end(), isSearchStart))
-    return text;
-  for (NodeId atom = firstOf(nodes[first].child); atom != kNoNode; atom = nodes[atom].sibling) {
-    if (isFindable(nodes[atom]))
-      appendUtf8(text, nodes[atom].value);
-    else
-      text.clear();
-  }
-  return text;
-}
-
 class OnigurumaRegex final : public Regex {
 public:
   OnigurumaRegex(String pattern, RegexFlags flags, OnigOptionType options, OnigSyntaxType *syntax)
@@ -92,10 +74,7 @@ public:
     groupCount_ = syntax.groupCount;
     groupNames_ = std::move(syntax.groupNames);
     ourGroups_ = std::move(ourGroups);
-    requiredText_ = findTextBehind(syntax.nodes, root);
-    followsRequiredText_ = !requiredText_.empty();
-    if (!followsRequiredText_)
-      findRequiredText(syntax.nodes, root, requiredText_);
+    findRequiredText(syntax.nodes, root, requiredText_);
     const auto foldsCase = [](const Node &node) { return node.foldsCase; };
     finder_ = LiteralFinder(requiredText_, std::any_of(syntax.nodes.begin(), syntax.nodes.end(), foldsCase));
     commitsByAborting_ = true;
@@ -118,10 +97,6 @@ public:
       const bool isInLine = from >= place.piece.start && from <= place.line.end;
       if (!isInLine && !enterLine(text, from, place))
         return false;
-      if (followsRequiredText_)
-        from = nextAfterRequiredText(text, from, place.line);
-      if (from > place.line.end)
-        continue;
       while (from > place.piece.end)
         place.piece = validPiece(text, place.piece.end + 1, place.line.end);
       from = std::max(from, place.piece.start);
@@ -158,14 +133,6 @@ private:
     return true;
   }
 
-  // Beyond the line if there is no such place. Oniguruma itself would make an attempt at every character.
-  size_t nextAfterRequiredText(std::string_view text, size_t from, Span line) const {
-    const size_t start = std::max(from, line.start + requiredText_.size()) - requiredText_.size();
-    const size_t hit = finder_.find(text.substr(0, line.end), start);
-    chargeScan(std::min(hit, line.end) - start);
-    return hit == kNotFound ? line.end + 1 : hit + requiredText_.size();
-  }
-
   Span validPiece(std::string_view text, size_t start, size_t lineEnd) const {
     const size_t size = utf8_ ? validUtf8PrefixLength(text.substr(start, lineEnd - start)) : lineEnd - start;
     chargeScan(size);
@@ -198,9 +165,8 @@ private:
   OnigurumaRunner runner_;
   const bool utf8_, isInLines_;
   const char terminator_;
-  bool commitsByAborting_ = false;   // (*COMMIT) is written as (*ERROR).
-  Vector<uint32_t> ourGroups_;       // For each of Oniguruma's.
-  bool followsRequiredText_ = false; // Every match starts where it ends.
+  bool commitsByAborting_ = false; // (*COMMIT) is written as (*ERROR).
+  Vector<uint32_t> ourGroups_;     // For each of Oniguruma's.
   String requiredText_;
   LiteralFinder finder_;
 };

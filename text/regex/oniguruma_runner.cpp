@@ -12,6 +12,9 @@
 namespace vshvm::regex {
 namespace {
 
+// From this size on, blocks come from realloc, which can double the library's stack without a second copy of it.
+constexpr size_t kLargeBlock = size_t{256} << 10;
+
 // The runner whose call is inside the library on this thread. The two functions are never inlined, since the meter may
 // pause a fiber, which may then resume on another thread.
 constinit thread_local OnigurumaRunner *runnerInLibrary = nullptr;
@@ -58,7 +61,26 @@ void OnigurumaRunner::callMeter(llvm::function_ref<void()> call) {
 
 void OnigurumaRunner::freeBlock(Block &block) {
   blocks_.remove(block);
-  deallocate(&block, sizeof(Block) + block.size);
+  if (block.size < kLargeBlock)
+    return deallocate(&block, sizeof(Block) + block.size);
+  refundMemory(block.size);
+  std::free(&block);
+}
+
+// `old` is null or a smaller large block.
+OnigurumaRunner::Block *OnigurumaRunner::growLargeBlock(Block *old, size_t bytes) {
+  const size_t growth = bytes - (old ? old->size : 0);
+  chargeWork(growth / Meter::kBytesPerWork / 8);
+  chargeMemory(growth);
+  if (old)
+    blocks_.remove(*old);
+  void *memory = std::realloc(static_cast<void *>(old), sizeof(Block) + bytes);
+  if (memory)
+    return new (memory) Block;
+  if (old)
+    blocks_.push_back(*old);
+  refundMemory(growth);
+  Meter::exceed(Limit::Memory);
 }
 
 void OnigurumaRunner::freeAll() {
@@ -111,17 +133,20 @@ struct OnigurumaHooks {
     OnigurumaRunner *runner = activeRunner();
     if (!runner)
       return std::realloc(memory, bytes);
+    Block *old = memory ? static_cast<Block *>(memory) - 1 : nullptr;
+    const bool growsInPlace = old && old->size >= kLargeBlock && bytes >= old->size;
     Block *block = nullptr;
     runner->callMeter([&] {
-      requireMemory(bytes);
-      block = new (allocate(sizeof(Block) + bytes)) Block;
+      if (bytes < kLargeBlock)
+        block = new (allocate(sizeof(Block) + bytes)) Block;
+      else
+        block = runner->growLargeBlock(growsInPlace ? old : nullptr, bytes);
     });
     block->size = bytes;
     runner->blocks_.push_back(*block);
-    if (memory) {
-      Block &old = static_cast<Block *>(memory)[-1];
-      std::memcpy(static_cast<void *>(block + 1), memory, std::min(bytes, old.size));
-      runner->freeBlock(old);
+    if (memory && !growsInPlace) {
+      std::memcpy(static_cast<void *>(block + 1), memory, std::min(bytes, old->size));
+      runner->freeBlock(*old);
     }
     return block + 1;
   }
@@ -145,6 +170,11 @@ struct OnigurumaHooks {
     });
   }
 
+  static void lookAtClock() {
+    if (OnigurumaRunner *runner = activeRunner())
+      runner->callMeter([] { checkDeadline(); });
+  }
+
   static void stepsSpent() {
     OnigurumaRunner &runner = *activeRunner();
     const size_t spent = OnigurumaRunner::kBatch - runner.workLeft_;
@@ -166,4 +196,5 @@ void *vshvmOnigurumaZeroed(size_t count, size_t size) {
 }
 void vshvmOnigurumaFree(void *memory) { OnigurumaHooks::release(memory); }
 void vshvmOnigurumaCompileStep() { OnigurumaHooks::compileStep(); }
+void vshvmOnigurumaLookAtClock() { OnigurumaHooks::lookAtClock(); }
 void vshvmOnigurumaStepsSpent() { OnigurumaHooks::stepsSpent(); }

@@ -44,6 +44,7 @@ private:
   void callLibrary(llvm::function_ref<void()> call);
   void callMeter(llvm::function_ref<void()> call);
   void freeBlock(Block &block);
+  Block *growLargeBlock(Block *old, size_t bytes);
   void freeAll();
 
   const String pattern_;

@@ -5,6 +5,7 @@
 
 #include "base/check.h"
 #include "base/string_map.h"
+#include "base/switches.h"
 #include "text/regex/pattern_writer.h"
 
 #include <algorithm>
@@ -34,7 +35,8 @@ void makeLastRepeatAtomic(Syntax &syntax, NodeId id) {
 class OnigurumaWriter final : PatternWriter {
 public:
   OnigurumaWriter(Syntax &syntax, NodeId root)
-      : PatternWriter(syntax.nodes, syntax.sets, syntax.utf8()), syntax_(syntax), bodies_(syntax.groupCount + 1, root) {
+      : PatternWriter(syntax.nodes, syntax.sets, syntax.utf8()), syntax_(syntax), bodies_(syntax.groupCount + 1, root),
+        rangesOfSets_(syntax.sets.size()) {
     CharSet dot;
     dot.add('\n');
     dot.negate(!utf8_);
@@ -65,6 +67,8 @@ private:
     groups_ = {0};
     numbers_ = StringMap<Vector<uint32_t>>();
     isCalled_.assign(bodies_.size(), false);
+    isSetCalled_.assign(sets_.size(), false);
+    speltRanges_ = 0;
     calledGroup_.reset();
     followsAssertion_ = false;
     write(bodies_[0]);
@@ -75,18 +79,43 @@ private:
       writeGroup(definition.name, kUnbounded, definition.body);
       text_ += "{0}";
     }
+    defineCalledSets();
   }
 
-  void writeSet(const CharSet &set) override {
-    if (set != latestSet_) {
-      latestSet_ = set;
-      latestRanges_ = set.ranges(utf8_);
+  void writeSet(const CharSet &set) override { writeRanges(set.ranges(utf8_)); }
+
+  void writeSetNumber(uint32_t index) override {
+    Vector<CharSet::Range> &ranges = rangesOfSets_[index];
+    if (ranges.empty())
+      ranges = sets_[index].ranges(utf8_);
+    // A set such as \p{L} has hundreds of ranges. A call is slower to match, so only a long pattern gets those.
+    constexpr size_t kFewestCalledRanges = 16, kMostSpeltRanges = 8192;
+    if (ranges.size() >= kFewestCalledRanges && speltRanges_ >= bufferSize(kMostSpeltRanges)) {
+      isSetCalled_[index] = true;
+      append(text_, "\\g<s", index, '>');
+      return;
     }
+    speltRanges_ += ranges.size();
     // It has quicker instructions for a dot. But it would try a .* that only assertions come before once in each line.
-    if (latestRanges_ == dotRanges_ && !followsAssertion_)
+    if (ranges == dotRanges_ && !followsAssertion_)
       text_ += '.';
     else
-      writeRanges(latestRanges_);
+      writeRanges(ranges);
+  }
+
+  void defineCalledSets() {
+    for (uint32_t index = 0; index < sets_.size(); ++index) {
+      if (!isSetCalled_[index])
+        continue;
+      groups_.push_back(kUnbounded);
+      append(text_, "(?<s", index, '>');
+      // As one set, Oniguruma would copy it into each look-behind that ends with it.
+      const std::span<const CharSet::Range> ranges = rangesOfSets_[index];
+      writeRanges(ranges.first(ranges.size() - 1));
+      text_ += '|';
+      writeRanges(ranges.last(1));
+      text_ += "){0}";
+    }
   }
 
   void writeGroup(std::string_view name, uint32_t ourGroup, NodeId body) {
@@ -224,14 +253,14 @@ private:
 
   Syntax &syntax_;
   Vector<NodeId> bodies_; // Of each group, the whole pattern first.
-  Vector<bool> isCalled_;
-  CharSet latestSet_; // Working out a set's ranges can be slow.
-  Vector<CharSet::Range> latestRanges_, dotRanges_;
+  Vector<bool> isCalled_, isSetCalled_;
+  Vector<Vector<CharSet::Range>> rangesOfSets_; // Working them out can be slow.
+  Vector<CharSet::Range> dotRanges_;
   Vector<uint32_t> groups_;
   StringMap<Vector<uint32_t>> numbers_, knownNumbers_; // Of the groups of each name: so far, and from the first pass.
   Vector<Definition> definitions_;                     // Still to be written.
   std::optional<uint32_t> calledGroup_;                // Whose second copy is being written.
-  size_t callsFromBehind_ = 0;
+  size_t callsFromBehind_ = 0, speltRanges_ = 0;
   bool isLookingBehind_ = false, followsAssertion_ = false, hasReferences_ = false;
 };
 

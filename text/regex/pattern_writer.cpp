@@ -12,7 +12,7 @@ void PatternWriter::write(NodeId id) {
   const Node &node = nodes_[id];
   switch (node.type) {
   case Type::Character: writeCharacter(node); break;
-  case Type::Set: writeSet(sets_[node.value]); break;
+  case Type::Set: writeSetNumber(node.value); break;
   case Type::Sequence:
     for (NodeId child = node.child; child != kNoNode; child = nodes_[child].sibling)
       write(child);
@@ -71,7 +71,7 @@ void PatternWriter::writeRepeat(const Node &node) {
   append(text_, "){", node.value, ',');
   if (node.most != kUnbounded)
     append(text_, node.most);
-  text_ += node.lazy ? "}?" : "}";
+  text_ += isLazy(node) ? "}?" : "}";
 }
 
 } // namespace vshvm::regex

@@ -16,6 +16,8 @@ protected:
   // For the nodes that the libraries spell differently: all but characters, sets, lists and repeats.
   virtual void writeOperator(NodeId id) = 0;
   virtual void writeSet(const CharSet &set) = 0;
+  virtual void writeSetNumber(uint32_t index) { writeSet(sets_[index]); }
+  virtual bool isLazy(const Node &repeat) const { return repeat.lazy; }
   void writeRanges(std::span<const CharSet::Range> ranges);
 
   const std::span<const Node> nodes_;

@@ -139,11 +139,8 @@ bool Prefilter::takeFingerprint(const Program &program, uint32_t pc) {
   return followPaths(program, pc, {}, budget);
 }
 
-// The first byte is the lowest. It ignores the case of ASCII letters.
-size_t Prefilter::hashOf(uint64_t bytes) const {
-  return ((bytes | 0x2020202020202020) << (64 - 8 * hashedBytes_) >> (64 - 8 * hashedBytes_)) * 0x9E3779B97F4A7C15 >>
-         (64 - hashBits_);
-}
+// The first byte is the lowest. It ignores the case of ASCII letters, and the bytes after those that are hashed.
+size_t Prefilter::hashOf(uint64_t bytes) const { return (bytes | 0x2020202020202020) * hashFactor_ >> hashShift_; }
 
 // False unless every match starts with a few known bytes.
 bool Prefilter::takeHashes(const Program &program) {
@@ -179,23 +176,34 @@ bool Prefilter::takeHashes(const Program &program) {
   }
   if (hashedBytes_ < kFewestBytes)
     return false;
-  hashBits_ = static_cast<int>(std::bit_width(starts.size() * kBitsPerStart));
-  hashes_.resize((size_t{1} << hashBits_) / 64);
+  const int hashBits = static_cast<int>(std::bit_width(starts.size() * kBitsPerStart));
+  hashFactor_ = uint64_t{0x9E3779B97F4A7C15} << (64 - 8 * hashedBytes_);
+  hashShift_ = 64 - hashBits;
+  hashes_.resize((size_t{1} << hashBits) / 64);
   for (const uint64_t start : starts)
     hashes_[hashOf(start) / 64] |= uint64_t{1} << (hashOf(start) % 64);
   return true;
 }
 
 size_t Prefilter::findByHash(std::string_view text, size_t from) const {
-  uint64_t window = 0;
-  for (size_t next = from; next < text.size(); ++next) {
-    if (next % Meter::kWorkPerSlice == 0) [[unlikely]]
-      chargeWork(std::min<size_t>(next - from, Meter::kWorkPerSlice) / 2);
-    window = window >> 8 | uint64_t{static_cast<uint8_t>(text[next])} << (8 * (hashedBytes_ - 1));
-    const size_t hash = hashOf(window);
-    if ((hashes_[hash / 64] >> (hash % 64) & 1) && next + 1 - from >= hashedBytes_)
-      return next + 1 - hashedBytes_;
+  static_assert(std::endian::native == std::endian::little);
+  const auto isHit = [&](size_t start, size_t size) {
+    uint64_t bytes = 0;
+    std::memcpy(&bytes, text.data() + start, size);
+    const size_t hash = hashOf(bytes);
+    return hashes_[hash / 64] >> (hash % 64) & 1;
+  };
+  while (from + sizeof(uint64_t) <= text.size()) {
+    const size_t stop = std::min<size_t>(from + Meter::kWorkPerSlice, text.size() - sizeof(uint64_t) + 1);
+    const size_t scanned = stop - from;
+    for (; from < stop; ++from)
+      if (isHit(from, sizeof(uint64_t)))
+        return from;
+    chargeWork(scanned / 4);
   }
+  for (; from + hashedBytes_ <= text.size(); ++from)
+    if (isHit(from, hashedBytes_))
+      return from;
   return kNotFound;
 }
 
@@ -225,16 +233,21 @@ size_t Prefilter::countHits(std::string_view sample, size_t most) const {
   return count;
 }
 
+std::unique_ptr<Prefilter> Prefilter::makeHashed(const Program &program) {
+  if (program.switchTables.empty() || program.startAnchor)
+    return nullptr;
+  auto hashed = std::make_unique<Prefilter>();
+  hashed->utf8_ = program.utf8;
+  return hashed->takeHashes(program) ? std::move(hashed) : nullptr;
+}
+
 std::unique_ptr<Prefilter> Prefilter::choose(const Program &program, std::string_view sample) {
   constexpr size_t kMostPlaces = 12, kLeastBytesPerHit = 12;
-  std::unique_ptr<Prefilter> best;
-  constexpr size_t kShortestHashed = 16384; // Up to here, RE2 is quicker.
-  if (program.code.size() > bufferSize(kShortestHashed) && !program.switchTables.empty() && !program.startAnchor) {
-    auto hashed = std::make_unique<Prefilter>();
-    hashed->utf8_ = program.utf8;
-    if (hashed->takeHashes(program))
-      return hashed;
-  }
+  // Hashes beat RE2 where they seldom hit, and on a list too long for it.
+  constexpr size_t kLongestForRe2 = 16384, kLeastBytesPerHashHit = 48;
+  std::unique_ptr<Prefilter> best, hashed = makeHashed(program);
+  if (hashed && program.code.size() > bufferSize(kLongestForRe2))
+    return hashed;
   // A tiny sample says nothing against any of them.
   constexpr size_t kLeastTelling = 256;
   size_t bestCost = std::max(sample.size(), kLeastTelling) / kLeastBytesPerHit;
@@ -284,6 +297,9 @@ std::unique_ptr<Prefilter> Prefilter::choose(const Program &program, std::string
         longestLeadIn += kUnbounded;
     }
   }
+  const size_t mostHashHits = sample.size() / kLeastBytesPerHashHit;
+  if (hashed && (!best || best->isDense_) && hashed->countHits(sample, mostHashHits) < mostHashHits)
+    return hashed;
   return best;
 }
 

@@ -28,6 +28,7 @@ private:
 
   bool takeLiteral(const Program &program, uint32_t pc);
   bool takeFingerprint(const Program &program, uint32_t pc);
+  static std::unique_ptr<Prefilter> makeHashed(const Program &program);
   bool takeHashes(const Program &program);
   size_t hashOf(uint64_t bytes) const;
   size_t findByHash(std::string_view text, size_t from) const;
@@ -47,7 +48,8 @@ private:
   // For a long list of strings, in place of either: a bit for the hash of the first few bytes of each.
   Vector<uint64_t> hashes_;
   size_t hashedBytes_ = 0;
-  int hashBits_ = 0;
+  uint64_t hashFactor_ = 0;
+  int hashShift_ = 0;
   // What a match can have before the hit.
   ByteSet leadIn_;
   size_t longestLeadIn_ = 0;

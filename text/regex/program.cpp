@@ -52,7 +52,10 @@ public:
       emit(Op::Rank, node.value);
       program_.isRanked = true;
       break;
-    case Type::Keep: emit(Op::Save, 0); break;
+    case Type::Keep:
+      emit(Op::Save, node.value);
+      program_.looksAhead |= node.value == 1;
+      break;
     default:
       CHECK(node.type == Type::BackReference); // The rest are Oniguruma's.
       code_[emit(Op::BackReference, node.value)].flag = node.foldsCase;

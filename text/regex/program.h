@@ -103,6 +103,14 @@ private:
   return decodeCharacter(text, position, utf8);
 }
 
+// A stray byte is a character of its own.
+inline bool startsCharacter(std::string_view text, size_t offset) {
+  for (size_t back = 1; back < kLongestCharacter && back <= offset; ++back)
+    if (decodeUtf8(text, offset - back).length > back)
+      return false;
+  return true;
+}
+
 inline constexpr ByteSet kAsciiWordBytes("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
 
 struct Program {
@@ -148,7 +156,12 @@ struct Program {
   Vector<std::array<uint32_t, 256>> switchTables;
   Vector<CharSet> sets;
   Vector<ByteScanner> scanners; // For each set, of the members that need no decoding.
-  ByteScanner firstBytes;
+  // Where attempts begin. If any match will do, they leave out the Runs at the start, which may as well be empty.
+  struct Entry {
+    uint32_t pc = 0;
+    ByteScanner firstBytes;
+  } entry;
+  std::optional<Entry> entryForAnyMatch;
   // Recent answers of setHas, kept once there have been enough questions.
   static constexpr size_t kMemberships = 2048;
   mutable Vector<uint64_t> memberships;
@@ -163,6 +176,7 @@ struct Program {
   bool isInLines = false, utf8 = false, asciiWords = false, longest = false;
   bool hasPerlWords = false;           // Marks and connecting punctuation are part of a word.
   bool isRanked = false;               // Of the matches at one place, the first with the lowest Rank counts.
+  bool looksAhead = false;             // The match that is reported ends at register 1.
   bool hasEmptyRounds = false;         // Some repeat checks whether a round took anything.
   bool isRegular = true;               // It has no back-reference, so what follows depends on the position alone.
   bool startsInsideCharacters = false; // It has a stray byte of UTF-8, so a match may start at any byte.

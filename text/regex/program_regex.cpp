@@ -28,7 +28,7 @@ public:
   bool findGroups(std::string_view text, size_t from, std::span<Span> groups, SearchSeries * /*series*/) override {
     for (size_t start = from, end; start < text.size(); start = end) {
       if (start == from || isAscii(text[start])) // In a run of longer characters, a scan would stop at each.
-        start = program_.firstBytes.find<true>(text, start);
+        start = program_.entry.firstBytes.find<true>(text, start);
       if (start > from + 256) {
         chargeWork((start - from) / 4);
         from = start;
@@ -61,7 +61,7 @@ private:
 class ProgramRegex final : public Regex {
 public:
   ProgramRegex(Program program, Syntax &syntax, NodeId root)
-      : program_(std::move(program)), backtracker_(program_), root_(root) {
+      : program_(std::move(program)), backtracker_(program_), root_(root), charactersBehind_(syntax.charactersBehind) {
     if (takesQuickPaths() && Re2Search::suits(program_)) {
       nodes_ = std::move(syntax.nodes);
       if (!program_.switchTables.empty())
@@ -84,6 +84,8 @@ public:
   bool findGroups(std::string_view text, size_t from, std::span<Span> groups, SearchSeries *series) override {
     if (from > text.size())
       return false;
+    if (charactersBehind_ > 0)
+      from = startOfLookBehind(text, from);
     observe(text, from);
     if (groups.size() > groupCount_ + 1) {
       std::fill(groups.begin(), groups.end(), Span{});
@@ -99,6 +101,16 @@ public:
   }
 
 private:
+  size_t startOfLookBehind(std::string_view text, size_t from) const {
+    if (!program_.utf8)
+      return from - std::min<size_t>(from, charactersBehind_);
+    while (from < text.size() && isContinuationByte(text[from]) && !startsCharacter(text, from))
+      ++from;
+    for (uint32_t count = 0; count < charactersBehind_ && from > 0; ++count)
+      from -= isAscii(text[from - 1]) ? 1 : decodeUtf8Before(text, from).length;
+    return from;
+  }
+
   void observe(std::string_view text, size_t from) {
     if (isTuned_) [[likely]]
       return;
@@ -208,6 +220,7 @@ private:
   std::unique_ptr<Re2Search> re2_;
   Vector<Node> nodes_; // Kept for RE2 until it is known whether that is wanted.
   const NodeId root_;
+  const uint32_t charactersBehind_;
   String sample_;
   size_t bytesSeen_ = 0, recentFailures_ = 0, wastedSteps_ = 0;
   size_t usualDistance_ = kColdBytes; // From where a question starts to its answer.
@@ -227,6 +240,21 @@ Ref<Regex> makeProgramRegex(Syntax &syntax, NodeId root) {
       syntax.warnings.empty())
     return makeRef<SetRegex>(std::move(*program), repeats);
   return makeRef<ProgramRegex>(std::move(*program), syntax, root);
+}
+
+// With one choice to come back to, as in (\w+)\s+\1, the retries at one place are no more than the characters.
+Ref<Regex> makeBackReferenceRegex(const Syntax &syntax, NodeId root) {
+  const auto isOnigurumas = [](const Node &node) { return node.type > Node::Type::BackReference; };
+  if (std::any_of(syntax.nodes.begin(), syntax.nodes.end(), isOnigurumas))
+    return nullptr;
+  Syntax copy = syntax;
+  std::optional<Program> program = Program::compile(copy, root);
+  const auto isChoice = [](const Instruction &each) {
+    return each.op == Op::Split || (each.op == Op::Run && !each.flag);
+  };
+  if (!program || std::count_if(program->code.begin(), program->code.end(), isChoice) > 1)
+    return nullptr;
+  return makeRef<ProgramRegex>(std::move(*program), copy, root);
 }
 
 } // namespace vshvm::regex

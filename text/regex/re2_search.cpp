@@ -6,6 +6,8 @@
 #include "text/regex/pattern_writer.h"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 #include <re2/re2.h>
 
 namespace vshvm::regex {
@@ -17,6 +19,8 @@ using Exactness = Re2Search::Exactness;
 constexpr size_t kMostInstructions = 16384; // A longer list is quicker with its hashes and the backtracker's Switches.
 constexpr size_t kLongestPattern = size_t{1} << 20;
 constexpr size_t kLargestAllowance = size_t{32} << 20;
+// The script cannot get back what RE2 holds, so all of a session's together take only this fraction of its limit.
+constexpr int64_t kMemoryShare = 16;
 // At worst, RE2 takes a step for each of its instructions at each byte. This many take some tens of milliseconds.
 constexpr size_t kMostUncheckedSteps = size_t{1} << 22;
 
@@ -83,6 +87,9 @@ private:
 
   void widen(Exactness atMost) { exactness = std::max(exactness, atMost); }
 
+  // Any match will do, so it may as well end soon.
+  bool isLazy(const Node & /*repeat*/) const override { return true; }
+
   void writeSet(const CharSet &set) override {
     // All of a class such as [[:alpha:]] would make thousands of instructions.
     constexpr char32_t kLastTwoByteCharacter = 0x7FF;
@@ -141,6 +148,23 @@ void watchForDroppedStates() {
   SetDFASearchFailureHook([](const DFASearchFailure &) { exchangeDroppedStates(kNotFound); });
 }
 
+// Keeps the total that the RE2s of each session hold. False, with nothing changed, if it would grow beyond `most`.
+bool changeHolding(const Meter *session, size_t oldBytes, size_t newBytes, uint64_t most) {
+  struct Holdings {
+    std::mutex mutex;
+    std::map<const Meter *, uint64_t> bytes;
+  };
+  static Holdings &holdings = *new Holdings; // Never destroyed, since a sandbox may be static too.
+  const std::lock_guard lock(holdings.mutex);
+  uint64_t &held = holdings.bytes[session];
+  const bool fits = newBytes <= oldBytes || held - oldBytes + newBytes <= most;
+  if (fits)
+    held = held - oldBytes + newBytes;
+  if (held == 0)
+    holdings.bytes.erase(session);
+  return fits;
+}
+
 } // namespace
 
 bool Re2Search::suits(const Program &program) {
@@ -161,25 +185,31 @@ std::unique_ptr<Re2Search> Re2Search::make(const Program &program, std::span<con
   return search;
 }
 
-Re2Search::Re2Search(const Program &program) : program_(program) {}
+Re2Search::Re2Search(const Program &program)
+    : program_(program), session_(spareMemory() == SIZE_MAX ? nullptr : &currentMeter()) {}
 Re2Search::~Re2Search() { release(); }
 
 void Re2Search::release() {
   re2_.reset();
   refundMemory(charged_);
+  if (session_ && charged_ > 0)
+    changeHolding(session_, charged_, 0, 0);
   charged_ = 0;
 }
 
 // If the sandbox cannot spare that much, it keeps the RE2 that it has.
 bool Re2Search::build(size_t allowance) {
+  CHECK(!re2_ || allowance > allowance_);
   // Its max_mem leaves out the tree that it parses.
   const size_t bytes = allowance + 64 * pattern_.size();
   if (allowance > kLargestAllowance || bytes > spareMemory() / 4)
     return false;
-  release();
-  chargeWork(4096 + 16 * pattern_.size());
-  chargeMemory(bytes);
+  chargeWork(4096 + 16 * pattern_.size()); // It may throw, so nothing has changed yet.
+  if (session_ && !changeHolding(session_, charged_, bytes, session_->memoryLimit / kMemoryShare))
+    return false;
+  chargeMemory(bytes - charged_); // It is spare, so this does not throw.
   charged_ = bytes;
+  re2_.reset();
   allowance_ = allowance;
   RE2::Options options(RE2::Quiet);
   options.set_encoding(program_.utf8 ? RE2::Options::EncodingUTF8 : RE2::Options::EncodingLatin1);

@@ -1,7 +1,8 @@
 // Asks RE2 whether a stretch of text has a match, at about one table look-up a byte.
 //
 // RE2 knows nothing of the meter. Its memory is charged in advance, and the allowance grows only when RE2 has used it
-// up. A search cannot be interrupted, so it gets a stretch short enough for its worst case.
+// up, and only while the session's RE2s hold little of its memory. A search cannot be interrupted, so it gets a stretch
+// short enough for its worst case.
 #pragma once
 
 #include "text/regex/program.h"
@@ -44,6 +45,7 @@ private:
   Candidate candidateEndingAt(std::string_view text, size_t from, size_t end) const;
 
   const Program &program_;
+  const Meter *const session_; // Null if memory has no limit.
   String pattern_;
   Exactness exactness_ = Exactness::Always;
   uint64_t longestMatch_ = 0; // In characters.

@@ -22,8 +22,11 @@ Ref<Regex> Regex::compile(std::string_view pattern, RegexDialect dialect, RegexF
   regex::Syntax syntax(dialect, flags);
   const regex::NodeId root = regex::parse(syntax, pattern);
   Ref<Regex> made;
-  if (syntax.error.empty() && syntax.needsOniguruma && dialect == RegexDialect::Perl)
-    made = regex::makePerlRegex(syntax, root);
+  if (syntax.error.empty() && syntax.needsOniguruma && dialect == RegexDialect::Perl) {
+    made = regex::makeBackReferenceRegex(syntax, root);
+    if (!made)
+      made = regex::makePerlRegex(syntax, root);
+  }
   if (syntax.error.empty() && !syntax.needsOniguruma)
     made = regex::makeProgramRegex(syntax, root);
   // jq's syntax is Oniguruma's, so that has the last word on whatever we could not take.

@@ -39,6 +39,55 @@ NodeId parseList(Syntax &syntax, std::string_view text) {
   return alternatives.finish(Type::Alternatives);
 }
 
+bool hasNodeOfType(const Syntax &syntax, NodeId id, Type type) {
+  checkStack();
+  chargeWork(1);
+  for (NodeId child = syntax.nodes[id].child; child != kNoNode; child = syntax.nodes[child].sibling)
+    if (hasNodeOfType(syntax, child, type))
+      return true;
+  return syntax.nodes[id].type == type;
+}
+
+bool isSimpleLookBehind(const Syntax &syntax, NodeId id) {
+  constexpr uint64_t kLongest = 255;
+  if (!syntax.nodes[id].is(Construct::Behind) || hasNodeOfType(syntax, id, Type::Keep))
+    return false;
+  // Oniguruma refuses some of these.
+  if (syntax.dialect == RegexDialect::Jq &&
+      (hasNodeOfType(syntax, id, Type::Anchor) || hasNodeOfType(syntax, id, Type::Capture)))
+    return false;
+  const Lengths lengths = lengthsOf(syntax.nodes, syntax.nodes[id].child);
+  return lengths.least == lengths.most && lengths.most <= kLongest;
+}
+
+// (?<=A)B(?=C) is the regular pattern ABC, of whose match only B is reported. That is how most look-around is used.
+void unwrapOuterLookAround(Syntax &syntax, NodeId root) {
+  Vector<Node> &nodes = syntax.nodes;
+  const NodeId first = nodes[root].child;
+  if (nodes[root].type != Type::Sequence || first == kNoNode)
+    return;
+  NodeId last = first;
+  while (nodes[last].sibling != kNoNode)
+    last = nodes[last].sibling;
+  const bool looksBehind = isSimpleLookBehind(syntax, first);
+  const bool looksAhead = nodes[last].is(Construct::Ahead) && !hasNodeOfType(syntax, last, Type::Keep);
+  const auto isIrregular = [](const Node &node) { return node.type > Type::Keep; };
+  if (std::count_if(nodes.begin(), nodes.end(), isIrregular) != int{looksBehind} + int{looksAhead})
+    return;
+  if (looksBehind) {
+    const NodeId inside = nodes[first].child, start = syntax.add({Type::Keep});
+    syntax.charactersBehind = lengthsOf(nodes, inside).most;
+    nodes[inside].sibling = start;
+    nodes[first].type = Type::Sequence;
+  }
+  if (looksAhead) {
+    const NodeId end = syntax.add({.type = Type::Keep, .value = 1, .sibling = nodes[last].child});
+    nodes[last].child = end;
+    nodes[last].type = Type::Sequence;
+  }
+  syntax.needsOniguruma = false;
+}
+
 } // namespace
 
 CharSet setOfCharacter(const Node &node) {
@@ -128,11 +177,14 @@ NodeId ParserBase::addLineAnchor(bool atStart, bool multiline, Anchor otherwise)
 NodeId parse(Syntax &syntax, std::string_view text) {
   syntax.nodes.reserve(std::min<size_t>(text.size() + 4, 48));
   const NodeId inside = parseList(syntax, text);
+  const bool isWrapped = syntax.flags & (kRegexWholeLine | kRegexWholeWord);
+  if (syntax.needsOniguruma && syntax.error.empty() && !isWrapped)
+    unwrapOuterLookAround(syntax, inside);
   constexpr size_t kFewestNodes = 32; // With fewer there is no long list.
   const bool isOurs = syntax.error.empty() && !syntax.needsOniguruma;
   if (takesQuickPaths() && isOurs && syntax.nodes.size() >= bufferSize(kFewestNodes))
     factorAlternatives(syntax, inside);
-  if (!(syntax.flags & (kRegexWholeLine | kRegexWholeWord)))
+  if (!isWrapped)
     return inside;
   Anchor before = Anchor::NotAfterWord, after = Anchor::NotBeforeWord;
   if (syntax.flags & kRegexWholeLine) {

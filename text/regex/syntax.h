@@ -50,7 +50,7 @@ struct Node {
     Repeat,
     Capture,
     Rank, // Ends a branch of a list that has been reordered, and gives its place in that list.
-    Keep,
+    Keep, // The match that is reported starts here; or with the value 1, ends here.
     BackReference,
     Call,      // Of a group, or with 0, of the whole pattern.
     GroupTest, // Whether a group has matched.
@@ -96,7 +96,8 @@ struct Syntax {
   Vector<String> groupNames;
   String warnings;
   String error;
-  bool asciiClasses = false; // For \w, \b and their like.
+  uint32_t charactersBehind = 0; // That the pattern takes before the place where a search starts.
+  bool asciiClasses = false;     // For \w, \b and their like.
   bool needsOniguruma = false;
 };
 

@@ -11,6 +11,7 @@ void *vshvmOnigurumaResize(void *memory, size_t bytes); // As realloc.
 void *vshvmOnigurumaZeroed(size_t count, size_t size);
 void vshvmOnigurumaFree(void *memory);
 void vshvmOnigurumaCompileStep(void);
+void vshvmOnigurumaLookAtClock(void);
 // A search counts its work down in the user data of its callouts. Below zero, this charges it and counts anew.
 void vshvmOnigurumaStepsSpent(void);
 #ifdef __cplusplus
@@ -30,8 +31,11 @@ void vshvmOnigurumaStepsSpent(void);
 #undef INIT_MATCH_STACK_SIZE
 #define INIT_MATCH_STACK_SIZE 24
 
-// Both of our encodings extend ASCII, which spares `.*` two calls at each character.
+// Both of our encodings extend ASCII, which spares `.*` two calls at each character. A `.*` is one instruction however
+// long the line, so the clock is looked at from here: some character starts in the first four bytes of each 64 KiB.
 static inline int lengthOfCharacter(OnigEncoding encoding, const UChar *at) {
+  if (__builtin_expect(((size_t)at & 0xFFFC) == 0, 0))
+    vshvmOnigurumaLookAtClock();
   return *at < 0x80 ? 1 : encoding->mbc_enc_len(at);
 }
 static inline int isNewline(const UChar *at, const UChar *end) { return at < end && *at == '\n'; }
