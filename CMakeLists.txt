@@ -109,6 +109,16 @@ add_executable(vshvm cli/main.cpp)
 target_link_libraries(vshvm PRIVATE vshvm_cli)
 link_api(vshvm c_exports.map)
 target_link_options(vshvm PRIVATE -static-libstdc++ -static-libgcc)
+# Packed relocations save a third of the instructions before main(). They need glibc 2.36, and mold 1.10 gets them wrong.
+include(CheckSourceRuns)
+set(CMAKE_REQUIRED_LINK_OPTIONS -fuse-ld=bfd LINKER:--fatal-warnings,-z,pack-relative-relocs)
+if(NOT VSHVM_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  check_source_runs(C "const char *text = \"\"; int main(void) { return *text; }" PACKS_RELOCATIONS)
+endif()
+if(PACKS_RELOCATIONS)
+  target_link_options(vshvm PRIVATE -fuse-ld=bfd LINKER:-z,pack-relative-relocs)
+endif()
+unset(CMAKE_REQUIRED_LINK_OPTIONS)
 
 file(CONFIGURE OUTPUT generated/library.cpp CONTENT "") # CMake wants a source of the library's own.
 add_library(vshvm_library SHARED ${PROJECT_BINARY_DIR}/generated/library.cpp)

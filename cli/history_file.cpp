@@ -4,6 +4,7 @@
 #include "cli/host.h"
 #include "host/json_document.h"
 #include "host/json_writer.h"
+#include "host/text.h"
 #include "text/strings.h"
 #include "text/utf8.h"
 
@@ -26,7 +27,7 @@ std::vector<std::string> HistoryFile::read() const {
   if (access(path_.c_str(), R_OK) != 0)
     return {};
   const std::string text = readFile(path_);
-  const Vector<std::string_view> lines = split(text, '\n');
+  const std::vector<std::string_view> lines = splitAll(text, '\n');
   const std::span<const std::string_view> kept = std::span(lines).last(std::min(lines.size(), kMostKept));
   if (lines.size() > 2 * kMostKept && access(path_.c_str(), W_OK) == 0)
     FileReplacement(path_).commit(std::string_view(text).substr(kept[0].data() - text.data()));

@@ -14,8 +14,8 @@ namespace {
 
 using cases::Step;
 
-Vector<std::string_view> sortedLines(std::string_view text) {
-  Vector<std::string_view> lines = split(text, '\n');
+std::vector<std::string_view> sortedLines(std::string_view text) {
+  std::vector<std::string_view> lines = splitAll(text, '\n');
   std::sort(lines.begin(), lines.end());
   return lines;
 }

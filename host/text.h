@@ -17,6 +17,8 @@ template <class... Parts> std::string joinAll(const Parts &...parts) {
   return out;
 }
 
+std::vector<std::string_view> splitAll(std::string_view text, char separator);
+
 // Without the mark that some editors put at the start of UTF-8.
 std::string_view withoutByteOrderMark(std::string_view text);
 // Whether it starts with the mark of UTF-16 or UTF-32.

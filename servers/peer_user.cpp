@@ -2,6 +2,7 @@
 #include "servers/peer_user.h"
 
 #include "base/switches.h"
+#include "host/text.h"
 #include "text/strings.h"
 
 #include <cstdio>
@@ -55,7 +56,7 @@ bool ask(const Request &request, Reply &reply) {
 
 // As /proc/net/tcp and tcp6 have it. The second shows an address of IPv4 after a prefix.
 std::string listedForm(std::span<const __be32> address, __be16 port, bool isInTableSix) {
-  Vector<uint32_t> words(address.begin(), address.end());
+  std::vector<uint32_t> words(address.begin(), address.end());
   if (isInTableSix && words.size() == 1)
     words.insert(words.begin(), {0, 0, htonl(0xFFFF)});
   std::string text;
@@ -76,7 +77,7 @@ std::optional<uid_t> findListed(const inet_diag_req_v2 &request, bool isInTableS
   for (char line[512]; table && std::fgets(line, sizeof line, table.get());) {
     if (!contains(line, ends))
       continue;
-    Vector<std::string_view> columns = split(line, ' ');
+    std::vector<std::string_view> columns = splitAll(line, ' ');
     std::erase(columns, "");
     if (columns.size() > kInodeColumn && columns[kInodeColumn] != "0")
       return parseInteger(columns[kUserColumn]);

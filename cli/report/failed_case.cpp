@@ -98,7 +98,7 @@ std::string indent(std::string_view text, std::string_view prefix) {
   std::string indented;
   if (text.empty())
     return indented;
-  for (const std::string_view line : split(text.substr(0, text.size() - text.ends_with('\n')), '\n'))
+  for (const std::string_view line : splitAll(text.substr(0, text.size() - text.ends_with('\n')), '\n'))
     appendAll(indented, prefix, line, '\n');
   return indented;
 }

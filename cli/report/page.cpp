@@ -63,7 +63,7 @@ void appendSection(std::string &page, const Section &section) {
 }
 
 void appendDiff(std::string &page, std::string_view diff) {
-  for (const std::string_view line : split(diff.substr(0, diff.size() - diff.ends_with('\n')), '\n')) {
+  for (const std::string_view line : splitAll(diff.substr(0, diff.size() - diff.ends_with('\n')), '\n')) {
     if (const char *element = line.starts_with('+') ? "ins>" : line.starts_with('-') ? "del>" : nullptr)
       appendAll(page, '<', element, escapeMarkup(line), "</", element);
     else

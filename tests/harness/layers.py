@@ -67,6 +67,7 @@ UNMETERED = {
 MAY_INCLUDE = METERED | BRIDGES | UNMETERED
 
 HOST_CONTAINER = re.compile(r"\bstd::(string|vector|deque|list|(unordered_|multi)?(map|set)|function)\b(?!.*Allocator)")
+METERED_TYPE = re.compile(r"(?<!Kind::)\b(String|Chunk)(?= [&*]?[a-z]\w*[ ;(]|\()|\b(Vector|Ref)<|\b(concat|split)\(")
 # The metered files that may use one, and why a script cannot make it grow.
 HOLDS_HOST_DATA = {
     "text/key_decoder": "a key has at most 32 bytes",
@@ -92,6 +93,9 @@ def faults_of(path: Path, folder: str) -> Iterator[str]:
     if folder in METERED and str(path.relative_to(ROOT).with_suffix("")) not in HOLDS_HOST_DATA:
         for found in HOST_CONTAINER.finditer(path.read_text()):
             yield f"uses {found[0]}, which the meter does not count"
+    if folder in UNMETERED and folder != "plugins":  # They have their own, over the C ABI.
+        for found in METERED_TYPE.finditer(path.read_text()):
+            yield f"uses {found[0].rstrip('<(')}, which would be charged to whichever sandbox is current"
 
 
 def violations() -> Iterator[str]:

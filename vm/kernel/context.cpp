@@ -5,6 +5,7 @@
 #include <boost/context/fiber.hpp>
 
 #include <atomic>
+#include <optional>
 #include <sys/mman.h>
 
 #if defined(VSHVM_ASAN)
@@ -51,9 +52,9 @@ struct StackPool {
 
 thread_local StackPool pool;
 
-[[gnu::noinline]] char *takeStack() {
-  if (pool.count > 0)
-    return pool.stacks[--pool.count];
+[[gnu::noinline]] char *takeSpareStack() { return pool.count > 0 ? pool.stacks[--pool.count] : nullptr; }
+
+char *mapStack() {
   void *stack = MAP_FAILED;
   if (++mappedStacks <= kMostStacks)
     stack = mmap(nullptr, kStackSize, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
@@ -77,6 +78,8 @@ thread_local StackPool pool;
     madvise(stack + kGuardSize, kStackSize - kGuardSize - kPrepaid, MADV_DONTNEED);
   pool.stacks[pool.count++] = stack;
 }
+
+using Side = boost::context::fiber;
 
 // The pool owns the stacks.
 struct BorrowedStack {
@@ -125,56 +128,68 @@ struct SwitchNotes {
 
 } // namespace
 
-// It lies at the top of its own stack.
+// It lies at the top of its own stack, and goes into the pool with it. So Boost's fiber is started once for each stack,
+// runs one context after another, and is never unwound: between two of them it owns nothing.
 struct Context::Platform {
-  boost::context::fiber other; // Whichever side is not running.
-  SwitchNotes notes;
+  Platform() {
+    boost::context::stack_context stack;
+    stack.sp = this;
+    stack.size = kStackSize - kGuardSize - sizeof(Platform);
+    const boost::context::preallocated place(stack.sp, stack.size, stack);
+    other = {std::allocator_arg, place, BorrowedStack(), [this](Side &&host) -> Side { serve(std::move(host)); }};
+  }
+
+  [[noreturn]] void serve(Side &&host) {
+    other = std::move(host);
+    while (true) {
+      notes->reachFiber();
+      context->entry_(context->argument_);
+      context->finished_ = true;
+      notes->leaveFiber(/*isLast=*/true);
+      switchSides();
+    }
+  }
+  void switchSides() { other = std::move(other).resume(); }
+
+  Side other; // Whichever is not running.
+  Context *context = nullptr;
+  std::optional<SwitchNotes> notes;
 };
 
 Context::Context(Entry entry, void *argument) : entry_(entry), argument_(argument) {
   chargeMemory(kPrepaid);
-  stack_ = takeStack();
+  char *spare = takeSpareStack();
+  stack_ = spare ? spare : mapStack();
   if (!stack_) {
     refundMemory(kPrepaid);
     Meter::exceed(Limit::Processes);
   }
   char *top = stack_ + kStackSize;
   bounds = {reinterpret_cast<uintptr_t>(top - kPrepaid), reinterpret_cast<uintptr_t>(stack_ + kHeadroom)};
-  platform_ = new (top - sizeof(Platform)) Platform;
-
-  boost::context::stack_context stack;
-  stack.sp = platform_;
-  stack.size = kStackSize - kGuardSize - sizeof(Platform);
-  const auto body = [this](boost::context::fiber &&host) {
-    platform_->other = std::move(host);
-    platform_->notes.reachFiber();
-    entry_(argument_);
-    finished_ = true;
-    platform_->notes.leaveFiber(/*isLast=*/true);
-    return std::move(platform_->other);
-  };
-  platform_->other = {std::allocator_arg, boost::context::preallocated(stack.sp, stack.size, stack), BorrowedStack(),
-                      body};
+  void *place = top - sizeof(Platform);
+  platform_ = spare ? std::launder(static_cast<Platform *>(place)) : new (place) Platform;
+  platform_->context = this;
+  platform_->notes.emplace();
 }
 
 Context::~Context() {
   CHECK(finished_);
-  platform_->~Platform();
+  platform_->notes.reset();
   const size_t used = reinterpret_cast<uintptr_t>(stack_ + kStackSize) - bounds.paidDownTo;
   refundMemory(used);
   returnStack(stack_, used);
 }
 
 void Context::resume() {
-  platform_->notes.leaveHost(stack_);
-  platform_->other = std::move(platform_->other).resume();
-  platform_->notes.reachHost();
+  platform_->notes->leaveHost(stack_);
+  platform_->switchSides();
+  platform_->notes->reachHost();
 }
 
 void Context::suspend() {
-  platform_->notes.leaveFiber(/*isLast=*/false);
-  platform_->other = std::move(platform_->other).resume();
-  platform_->notes.reachFiber();
+  platform_->notes->leaveFiber(/*isLast=*/false);
+  platform_->switchSides();
+  platform_->notes->reachFiber();
 }
 
 } // namespace vshvm

@@ -4,9 +4,12 @@
 #include "vm/kernel/context.h"
 #include "vm/kernel/process.h"
 
+#include <llvm/ADT/ilist_node.h>
+
 namespace vshvm {
 
-struct Fiber : Metered {
+// The run queue links the fibers themselves, so waking one never allocates.
+struct Fiber : Metered, llvm::ilist_node<Fiber> {
   enum class State : uint8_t {
     Runnable, // In the run queue.
     Running,  // Or in a callback that the host's stack is making for it.
@@ -23,45 +26,11 @@ struct Fiber : Metered {
   Process *innermost; // Children that overlap with nothing run on their parent's fiber.
   Ref<Task> task;
   Context context;
-  Fiber *nextInQueue = nullptr;
   size_t index = 0; // Among the scheduler's fibers.
   State state = State::Runnable;
   bool isAborted = false; // A limit is spent, and everything on this fiber must unwind.
   const char *waitsFor = "";
   Nanoseconds wakeAt = kForever;
-};
-
-// It links the fibers themselves, so waking one never allocates. A fiber is in one queue at most.
-class FiberQueue {
-public:
-  bool empty() const { return !first_; }
-
-  void pushBack(Fiber &fiber) noexcept {
-    CHECK(!fiber.nextInQueue && (empty() || last_ != &fiber));
-    if (empty())
-      first_ = &fiber;
-    else
-      last_->nextInQueue = &fiber;
-    last_ = &fiber;
-  }
-
-  void pushFront(Fiber &fiber) noexcept {
-    if (empty())
-      last_ = &fiber;
-    fiber.nextInQueue = first_;
-    first_ = &fiber;
-  }
-
-  Fiber &popFront() noexcept {
-    Fiber &fiber = *first_;
-    first_ = fiber.nextInQueue;
-    fiber.nextInQueue = nullptr;
-    return fiber;
-  }
-
-private:
-  Fiber *first_ = nullptr;
-  Fiber *last_ = nullptr;
 };
 
 } // namespace vshvm

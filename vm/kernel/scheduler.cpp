@@ -66,7 +66,7 @@ void Scheduler::shutDown() noexcept {
 
 void Scheduler::makeRunnable(Fiber &fiber) noexcept {
   fiber.state = Fiber::State::Runnable;
-  runnable_.pushBack(fiber);
+  runnable_.push_back(fiber);
 }
 
 void Scheduler::wake(Fiber &fiber) noexcept {
@@ -124,7 +124,7 @@ void Scheduler::endTimeSlice() {
 
 void Scheduler::holdPlace() {
   running_->state = Fiber::State::Runnable;
-  runnable_.pushFront(*running_);
+  runnable_.push_front(*running_);
   running_->context.suspend();
 }
 
@@ -142,9 +142,9 @@ void Scheduler::runOnHostStack(llvm::function_ref<void()> callback) {
 
 int64_t Scheduler::workInSlice() const { return running_ ? slice_ - kernel_.fuel : 0; }
 
-void Scheduler::runNext() { run(runnable_.popFront()); }
-
-void Scheduler::run(Fiber &fiber) {
+void Scheduler::runNext() {
+  Fiber &fiber = runnable_.front();
+  runnable_.pop_front();
   CHECK(!running_ && !midway_ && fiber.state == Fiber::State::Runnable);
   const uint64_t workLeft = kernel_.limits[Limit::Work] - kernel_.call.workDone;
   slice_ = static_cast<int64_t>(std::min<uint64_t>(Meter::kWorkPerSlice, workLeft));
@@ -216,18 +216,16 @@ void Scheduler::abort(Which which) {
       ++remaining;
     }
   }
-  FiberQueue spared;
+  llvm::simple_ilist<Fiber> spared;
   while (remaining > 0) {
-    Fiber &fiber = runnable_.popFront();
-    if (fiber.isAborted) {
-      run(fiber);
+    if (runnable_.front().isAborted) {
+      runNext();
       --remaining;
     } else {
-      spared.pushBack(fiber);
+      spared.splice(spared.end(), runnable_, runnable_.begin());
     }
   }
-  while (!spared.empty())
-    runnable_.pushBack(spared.popFront());
+  runnable_.splice(runnable_.end(), spared);
 }
 
 std::string Scheduler::describeWaits() const {

@@ -8,6 +8,8 @@
 
 #include "vm/kernel/fiber.h"
 
+#include <llvm/ADT/simple_ilist.h>
+
 namespace vshvm {
 
 class Scheduler {
@@ -63,14 +65,13 @@ private:
   ExitStatus runTask(Fiber &fiber) noexcept;
   void makeRunnable(Fiber &fiber) noexcept;
   void park(const char *reason, Nanoseconds deadline);
-  void run(Fiber &fiber);
   void resume(Fiber &fiber);
   void accountForSlice();
   void destroy(Fiber &fiber);
 
   Kernel &kernel_;
   Vector<Fiber *> fibers_;
-  FiberQueue runnable_;
+  llvm::simple_ilist<Fiber> runnable_;
   Fiber *running_ = nullptr;
   Fiber *midway_ = nullptr;
   llvm::function_ref<void()> hostCallback_;

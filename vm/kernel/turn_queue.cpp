@@ -13,43 +13,30 @@ std::chrono::nanoseconds bounded(Nanoseconds timeout) {
 } // namespace
 
 bool TurnQueue::join(Place &place) {
-  place.next = nullptr;
   place.thread.store(std::this_thread::get_id(), std::memory_order_relaxed);
   const std::lock_guard lock(mutex_);
-  if (first_)
-    last_->next = &place;
-  else
-    first_ = &place;
-  last_ = &place;
+  places_.push_back(place);
   size_.store(size_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-  return first_ == &place;
+  return isFirst(place);
 }
 
 bool TurnQueue::awaitTurn(Place &place, Nanoseconds timeout) {
   std::unique_lock lock(mutex_);
-  moved_.wait_for(lock, bounded(timeout), [&] { return first_ == &place || place.isCancelled; });
-  return first_ == &place;
+  moved_.wait_for(lock, bounded(timeout), [&] { return isFirst(place) || place.isCancelled; });
+  return isFirst(place);
 }
 
 void TurnQueue::leave(Place &place) noexcept {
   const std::lock_guard lock(mutex_);
-  Place *previous = nullptr;
-  for (Place *each = first_; each != &place; each = each->next)
-    previous = each;
-  if (previous)
-    previous->next = place.next;
-  else
-    first_ = place.next;
-  if (last_ == &place)
-    last_ = previous;
+  places_.remove(place);
   size_.store(size_.load(std::memory_order_relaxed) - 1, std::memory_order_relaxed);
-  if (first_)
+  if (!places_.empty())
     moved_.notify_all();
 }
 
 bool TurnQueue::waitsForThisThread(const Place &place) {
   const std::lock_guard lock(mutex_);
-  for (const Place *each = first_; each != &place; each = each->next)
+  for (auto each = places_.begin(); &*each != &place; ++each)
     if (each->thread.load(std::memory_order_relaxed) == std::this_thread::get_id())
       return true;
   return false;
@@ -63,8 +50,8 @@ void TurnQueue::cancel(Place &place) noexcept {
 
 void TurnQueue::cancelAll() noexcept {
   const std::lock_guard lock(mutex_);
-  for (Place *each = first_; each; each = each->next)
-    each->isCancelled = true;
+  for (Place &each : places_)
+    each.isCancelled = true;
   moved_.notify_all();
 }
 

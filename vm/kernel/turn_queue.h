@@ -3,6 +3,8 @@
 
 #include "vm/fs/stat.h"
 
+#include <llvm/ADT/simple_ilist.h>
+
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
@@ -12,8 +14,7 @@ namespace vshvm {
 
 class TurnQueue {
 public:
-  struct Place {
-    Place *next = nullptr;
+  struct Place : llvm::ilist_node<Place> {
     std::atomic<std::thread::id> thread; // The last one to act for it.
     std::atomic<bool> isCancelled{false};
   };
@@ -30,9 +31,11 @@ public:
   void cancelAll() noexcept;
 
 private:
+  bool isFirst(const Place &place) const { return &places_.front() == &place; }
+
   std::mutex mutex_;
   std::condition_variable moved_;
-  Place *first_ = nullptr, *last_ = nullptr;
+  llvm::simple_ilist<Place> places_;
   std::atomic<size_t> size_{0};
 };
 

@@ -1,7 +1,6 @@
 // What `trap` has set, and running it.
 //
-// - The process catches exactly the signals that have an action and, while an EXIT trap is due, those that would end
-// it.
+// - The process catches exactly the signals that have an action and, while an EXIT trap is due, the fatal ones.
 // - A subshell can list its parent's signal and EXIT traps until it sets one of its own, but never runs them.
 // - No ERR, DEBUG or RETURN trap runs inside itself, and the EXIT trap runs at most once.
 // - A trap leaves $?, PIPESTATUS and $_ as they were, unless it starts an unwind.
