@@ -22,11 +22,6 @@ std::string promptIn(Shell &shell, std::string_view name) {
   return std::string(std::string_view(expandPromptQuietly(shell, shell.slotOf(name))).substr(0, kLongestRecalled));
 }
 
-bool hasStoppedJobs(Shell &shell) {
-  const std::span<const Ref<Job>> jobs = shell.jobs.own().jobs();
-  return std::any_of(jobs.begin(), jobs.end(), [](const Ref<Job> &job) { return job->isStopped(); });
-}
-
 } // namespace
 
 class InteractiveShell::Device final : public TerminalDevice {
@@ -114,7 +109,8 @@ void InteractiveShell::runCommands(llvm::function_ref<bool(Shell &)> commands) {
       return;
     shell.proc.printError("exit\n", warns ? "There are stopped jobs.\n" : "");
     goesOn = warns;
-    if ((exits = !warns))
+    exits = !warns;
+    if (exits)
       shell.proc.exit(shell.ending.finish());
   });
   if (goesOn)

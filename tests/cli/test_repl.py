@@ -88,6 +88,15 @@ class Repl(unittest.TestCase):
         screen.press("C-d")
         screen.expect("[ended with")
 
+    def test_a_refused_exit_keeps_its_trap_for_later(self):
+        screen = self.open()
+        screen.enter("trap 'echo bye$((1 + 1))' EXIT; echo set; sleep 1000", "\nset\n")
+        screen.press("C-z")
+        screen.await_prompt()
+        screen.enter("exit", "There are stopped jobs.")
+        self.assertNotIn("bye2", screen.await_prompt())
+        screen.enter("exit", "bye2")
+
     def test_commands_read_the_terminal(self):
         screen = self.open()
         screen.enter("read -sp 'Word: ' w; echo; wc -c; echo ${#w}", "\nWord:")

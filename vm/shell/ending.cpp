@@ -1,4 +1,5 @@
 #include "vm/shell/frame.h"
+#include "vm/shell/interactive.h"
 
 namespace vshvm {
 
@@ -23,6 +24,8 @@ void ShellEnding::begin(ExitCause cause) {
     return;
   const bool leavesText = text_.caller && cause != ExitCause::AtOnce && !shell_.calls.isCommandPinned();
   noteLastCommand(leavesText ? text_.caller->command() : shell_.calls.command());
+  if (cause == ExitCause::Builtin && shell_.isAtPrompt() && !shell_.isSubshell && hasStoppedJobs(shell_))
+    return; // The trap waits for finish(), which a refused exit never reaches.
   switch (cause) {
   case ExitCause::AtOnce: trapTime_ = TrapTime::Now; break;
   case ExitCause::Builtin: trapTime_ = shell_.calls.functionDepth() > 0 ? TrapTime::Now : afterText(); break;

@@ -19,6 +19,11 @@ void CallLocals::restore(Shell &shell) const {
   shell.traps.replaceAll(traps);
 }
 
+bool hasStoppedJobs(Shell &shell) {
+  const std::span<const Ref<Job>> jobs = shell.jobs.own().jobs();
+  return std::any_of(jobs.begin(), jobs.end(), [](const Ref<Job> &job) { return job->isStopped(); });
+}
+
 bool runTyped(Shell &shell, const Source &source) {
   shell.runSource(source);
   shell.traps.runPending();

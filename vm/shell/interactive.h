@@ -18,6 +18,8 @@ struct CallLocals {
   SignalSet ignoredSignals;
 };
 
+// If so, the first `exit` is refused.
+bool hasStoppedJobs(Shell &shell);
 // Returns true if the shell is to exit.
 bool runTyped(Shell &shell, const Source &source);
 
