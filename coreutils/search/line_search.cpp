@@ -2,6 +2,7 @@
 
 #include "base/switches.h"
 #include "text/line_bounds.h"
+#include "text/regex/out_of_memory.h"
 
 namespace vshvm {
 namespace {
@@ -38,6 +39,7 @@ private:
   void searchBlock(std::string_view block) {
     block_ = block;
     counted_ = given_ = 0;
+    matchSeries_ = touchingSeries_ = {};
     isInspected_ = false;
     if (blockOffset_ == 0)
       inspect();
@@ -74,16 +76,15 @@ private:
     const std::string_view text =
         block_.substr(0, block_.size() - (!settings_.spansLines && block_.back() == terminator_));
     if (settings_.spansLines || (settings_.wantsMatch && !settings_.inverts))
-      match = regex_.find(text, from);
+      match = regex_.find(text, from, &matchSeries_);
     else
       match.start = match.end = regex_.findLine(block_, from);
     if (!match.found() || (match.start == block_.size() && block_.back() == terminator_))
       return {block_.size(), block_.size()};
     Span lines{startOfLine(block_, match.start), endOfLine(match.end - (settings_.spansLines && match.size() > 0))};
     // Matches that share a line, or touch, come as one.
-    SearchSeries series;
     for (Span next = match; settings_.spansLines && next.end < text.size(); proc_.work(8)) {
-      next = regex_.find(text, next.end + (next.size() == 0), &series);
+      next = regex_.find(text, next.end + (next.size() == 0), &touchingSeries_);
       if (!next.found() || next.start >= endOfLine(std::min(lines.end, text.size() - 1)) || next.start == text.size())
         break;
       lines.end = std::max(lines.end, endOfLine(next.end - (next.size() > 0)));
@@ -203,6 +204,8 @@ private:
 
   std::string_view block_;
   size_t counted_ = 0, given_ = 0; // Offsets in the block.
+  // The search for touching matches runs ahead of the other, and a series cannot go back.
+  SearchSeries matchSeries_, touchingSeries_;
   bool isInspected_ = false, goesOn_ = true;
   String tail_; // The last lines before the block, if they have not been given.
   size_t trimmedTailSize_ = 0;
@@ -215,6 +218,9 @@ private:
 SearchResult searchLines(Process &proc, Reader &input, Regex &regex, const SearchSettings &settings, LineSink &sink) {
   try {
     return LineSearch(proc, regex, settings, sink).run(input);
+  } catch (const RegexOutOfMemory &failure) {
+    proc.warn(failure.reason);
+    return {.gaveUp = true};
   } catch (const RegexGaveUp &) {
     return {.gaveUp = true};
   }

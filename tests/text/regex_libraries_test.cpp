@@ -1,6 +1,7 @@
 // Our own matcher against RE2 and Oniguruma on seeded random input, and those two under the meter.
 #include "base/switches.h"
 #include "text/regex/engines.h"
+#include "text/regex/out_of_memory.h"
 
 #include <gtest/gtest.h>
 #include <random>
@@ -287,7 +288,7 @@ TEST_F(RegexLibraries, OnigurumaHoldsOneCopyOfItsStack) {
   meter.memoryLimit = 26 << 20;
   const Meter::Scope scope(&meter);
   EXPECT_TRUE(compile("^(?=a).*a$", RegexDialect::Jq, kRegexUtf8)->matches(text));
-  EXPECT_THROW(compile("^(?=a).*a$", RegexDialect::Jq, kRegexUtf8)->matches(text + text), LimitExceeded);
+  EXPECT_THROW(compile("^(?=a).*a$", RegexDialect::Jq, kRegexUtf8)->matches(text + text), RegexOutOfMemory);
   EXPECT_EQ(meter.memoryUsed, 0);
 }
 

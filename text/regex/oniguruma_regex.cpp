@@ -16,7 +16,7 @@ using Type = Node::Type;
 // Whether it is a character that a LiteralFinder can look for.
 bool isFindable(const Node &node) { return node.type == Type::Character && (!node.foldsCase || node.value < 0x80); }
 
-// Finds the longest string of characters that a line with a match must have.
+// Finds the longest string of characters that a line with a match must have, if only in its look-around.
 void findRequiredText(const Vector<Node> &nodes, NodeId id, String &longest) {
   checkStack();
   chargeWork(1);
@@ -40,6 +40,30 @@ void findRequiredText(const Vector<Node> &nodes, NodeId id, String &longest) {
     if (run.size() > longest.size())
       longest = run;
   }
+}
+
+// A regular pattern that matches wherever this one does, and in other places too. Null if it would rule nothing out.
+Ref<Regex> makeRelaxedRegex(Syntax syntax, NodeId root) {
+  for (Node &node : syntax.nodes) {
+    if (node.refersToGroup() || node.is(Construct::Condition) || node.is(Construct::Cluster))
+      return nullptr;
+    // Beyond ASCII, the two engines may differ over what a word is.
+    const bool isDoubtful =
+        node.type == Type::Anchor && !syntax.asciiClasses && node.value >= static_cast<uint32_t>(Anchor::WordBoundary);
+    if (node.type == Type::Capture || node.is(Construct::Atomic))
+      node.type = Type::Sequence;
+    else if (node.type == Type::Construct || node.type == Type::Keep || isDoubtful)
+      node = {.type = Type::Sequence, .sibling = node.sibling};
+    if (node.type != Type::Repeat)
+      continue;
+    // Only the start of a match is wanted, so a repeat takes the form that needs the least memory.
+    constexpr uint32_t kMostCopies = 16;
+    node.value = std::min(node.value, kMostCopies);
+    node.most = node.most > kMostCopies ? kUnbounded : node.most;
+    node.lazy = syntax.nodes[node.child].type > Type::Set;
+  }
+  syntax.groupCount = 0;
+  return lengthsOf(syntax.nodes, root).least > 0 ? makeProgramRegex(syntax, root) : nullptr;
 }
 
 class OnigurumaRegex final : public Regex {
@@ -77,6 +101,10 @@ public:
     findRequiredText(syntax.nodes, root, requiredText_);
     const auto foldsCase = [](const Node &node) { return node.foldsCase; };
     finder_ = LiteralFinder(requiredText_, std::any_of(syntax.nodes.begin(), syntax.nodes.end(), foldsCase));
+    relaxed_ = makeRelaxedRegex(syntax, root);
+    mindsWhereItStarts_ = std::any_of(syntax.nodes.begin(), syntax.nodes.end(), [](const Node &node) {
+      return node.isVerb() || node.is(Construct::SearchStart);
+    });
     commitsByAborting_ = true;
     return runner_.compile();
   }
@@ -93,6 +121,7 @@ public:
   bool findGroups(std::string_view text, size_t from, std::span<Span> groups, SearchSeries *series) override {
     SearchSeries alone;
     SearchSeries &place = series ? *series : alone;
+    const size_t searchStart = from;
     while (from <= text.size()) {
       const bool isInLine = from >= place.piece.start && from <= place.line.end;
       if (!isInLine && !enterLine(text, from, place))
@@ -102,7 +131,7 @@ public:
       from = std::max(from, place.piece.start);
       while (utf8_ && from < place.piece.end && isContinuationByte(text[from]))
         ++from;
-      const int result = runner_.search(place.piece.in(text), from - place.piece.start, optionsFor(place));
+      const int result = runner_.search(place.piece.in(text), from - place.piece.start, optionsFor(place, searchStart));
       if (result >= 0) {
         copyGroups(groups, place.piece.start, from);
         return true;
@@ -116,8 +145,8 @@ public:
   }
 
 private:
-  // Goes to the line of `from`, or the first after it that has the required text. False if there is none.
-  bool enterLine(std::string_view text, size_t from, SearchSeries &place) const {
+  // Goes to the first line from `from` on that may have a match, and moves `from` up to it. False if there is none.
+  bool enterLine(std::string_view text, size_t &from, SearchSeries &place) const {
     size_t start = isInLines_ ? findLineStart(text, from, terminator_) : 0;
     if (!requiredText_.empty()) {
       const size_t hit = finder_.find(text, start);
@@ -126,6 +155,15 @@ private:
         return false;
       if (isInLines_)
         start = findLineStart(text, hit, terminator_);
+    }
+    if (relaxed_) {
+      const size_t earliest = relaxed_->find(text, std::max(from, start)).start;
+      if (earliest == kNotFound)
+        return false;
+      if (isInLines_)
+        start = findLineStart(text, earliest, terminator_);
+      if (!mindsWhereItStarts_)
+        from = earliest;
     }
     place.line = {start, isInLines_ ? findLineEnd(text, start, terminator_) : text.size()};
     CHECK(from <= place.line.end);
@@ -139,8 +177,10 @@ private:
     return {start, start + size};
   }
 
-  static OnigOptionType optionsFor(const SearchSeries &place) {
+  static OnigOptionType optionsFor(const SearchSeries &place, size_t searchStart) {
     OnigOptionType options = ONIG_OPTION_NONE;
+    if (place.piece.start > std::max(place.line.start, searchStart))
+      options |= ONIG_OPTION_NOT_BEGIN_POSITION;
     if (place.piece.start > place.line.start)
       options |= ONIG_OPTION_NOTBOL | ONIG_OPTION_NOT_BEGIN_STRING;
     if (place.piece.end < place.line.end)
@@ -169,6 +209,8 @@ private:
   Vector<uint32_t> ourGroups_;     // For each of Oniguruma's.
   String requiredText_;
   LiteralFinder finder_;
+  Ref<Regex> relaxed_;
+  bool mindsWhereItStarts_ = false; // So attempts that cannot match must be made too.
 };
 
 OnigSyntaxType syntaxForWrittenPatterns() {

@@ -3,6 +3,7 @@
 #include "base/check.h"
 #include "base/headroom.h"
 #include "text/regex/library_headers/oniguruma_hooks.h"
+#include "text/regex/out_of_memory.h"
 
 #include <algorithm>
 #include <climits>
@@ -70,6 +71,8 @@ void OnigurumaRunner::freeBlock(Block &block) {
 // `old` is null or a smaller large block.
 OnigurumaRunner::Block *OnigurumaRunner::growLargeBlock(Block *old, size_t bytes) {
   const size_t growth = bytes - (old ? old->size : 0);
+  if (isSearching_ && growth > spareMemory())
+    throw RegexOutOfMemory();
   chargeWork(growth / Meter::kBytesPerWork / 8);
   chargeMemory(growth);
   if (old)
@@ -99,6 +102,7 @@ String OnigurumaRunner::describe(int error, OnigErrorInfo *details) {
 String OnigurumaRunner::compile() {
   [[maybe_unused]] static const bool isInitialized = initializeLibrary();
   CHECK(!compiled_);
+  isSearching_ = false;
   int status = ONIG_NORMAL;
   OnigErrorInfo details = {};
   callLibrary([&] {
@@ -116,6 +120,10 @@ int OnigurumaRunner::search(std::string_view text, size_t from, OnigOptionType o
     return ONIGERR_INVALID_ARGUMENT;
   if (!compiled_)
     compile();
+  // A few retries for each character are no sign of a pattern that blows up, however long the text.
+  constexpr size_t kRetries = 10'000'000, kRetriesPerByte = 4;
+  onig_set_retry_limit_in_match_of_match_param(parameters_, kRetries + kRetriesPerByte * text.size());
+  isSearching_ = true;
   int result = ONIG_MISMATCH;
   callLibrary([&] {
     const OnigUChar *start = bytesOf(text), *end = start + text.size();

@@ -61,6 +61,7 @@ private:
   static constexpr ptrdiff_t kBatch = 4096;
   ptrdiff_t workLeft_ = kBatch; // The library counts it down.
   unsigned compileSteps_ = 0;
+  bool isSearching_ = false;
   std::jmp_buf escape_ = {};
   std::exception_ptr failure_;
 };

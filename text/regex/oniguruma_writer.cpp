@@ -15,6 +15,13 @@ namespace {
 
 using Type = Node::Type;
 
+void makeAtomic(Syntax &syntax, NodeId id) {
+  const NodeId inside = syntax.add(syntax.nodes[id]), next = syntax.nodes[id].sibling;
+  syntax.nodes[inside].sibling = kNoNode;
+  syntax.nodes[id] = {
+      .type = Type::Construct, .value = static_cast<uint32_t>(Construct::Atomic), .child = inside, .sibling = next};
+}
+
 // A repeat of a set that ends the pattern never gives anything back. Unless it is told so, Oniguruma keeps a way back
 // for each character, which for the rest of a long line takes thirty times its size.
 void makeLastRepeatAtomic(Syntax &syntax, NodeId id) {
@@ -26,10 +33,33 @@ void makeLastRepeatAtomic(Syntax &syntax, NodeId id) {
     while (nodes[id].sibling != kNoNode)
       id = nodes[id].sibling;
   }
-  if (nodes[id].type != Type::Repeat || nodes[nodes[id].child].type != Type::Set)
+  if (nodes[id].type == Type::Repeat && nodes[nodes[id].child].type == Type::Set)
+    makeAtomic(syntax, id);
+}
+
+// Just before the end of the text, going round and leaving are never both possible. So a repeat there may as well be
+// atomic or lazy, and then it keeps no way back for each round. Nor does a group that nobody asks for need one.
+void dropNeedlessWaysBack(Syntax &syntax) {
+  Vector<Node> &nodes = syntax.nodes;
+  if (std::any_of(nodes.begin(), nodes.end(), [](const Node &node) { return node.refersToGroup() || node.isVerb(); }))
     return;
-  const NodeId repeat = syntax.add(nodes[id]);
-  nodes[id] = {.type = Type::Construct, .value = static_cast<uint32_t>(Construct::Atomic), .child = repeat};
+  const auto end = static_cast<uint32_t>(syntax.flags & kRegexLines ? Anchor::LineEnd : Anchor::TextEnd);
+  for (NodeId list = 0; list < nodes.size(); ++list) {
+    if (nodes[list].type == Type::Capture && (syntax.flags & kRegexNoGroups))
+      nodes[list].type = Type::Sequence;
+    if (nodes[list].type != Type::Sequence)
+      continue;
+    for (NodeId id = nodes[list].child; id != kNoNode && nodes[id].sibling != kNoNode; id = nodes[id].sibling) {
+      const Node node = nodes[id], next = nodes[node.sibling];
+      const bool isEndless = node.type == Type::Repeat && node.most == kUnbounded && !node.lazy;
+      if (!isEndless || next.type != Type::Anchor || next.value != end)
+        continue;
+      if (nodes[node.child].type == Type::Set)
+        makeAtomic(syntax, id);
+      else
+        nodes[id].lazy = lengthsOf(nodes, node.child).least > 0;
+    }
+  }
 }
 
 class OnigurumaWriter final : PatternWriter {
@@ -268,6 +298,7 @@ private:
 
 OnigurumaPattern writeForOniguruma(Syntax &syntax, NodeId root) {
   makeLastRepeatAtomic(syntax, root);
+  dropNeedlessWaysBack(syntax);
   return OnigurumaWriter(syntax, root).run();
 }
 

@@ -65,6 +65,8 @@ struct Node {
   NodeId child = kNoNode, sibling = kNoNode;
 
   bool is(Construct construct) const { return type == Type::Construct && value == static_cast<uint32_t>(construct); }
+  bool isVerb() const { return is(Construct::Prune) || is(Construct::Skip) || is(Construct::Commit); }
+  bool refersToGroup() const { return type == Type::BackReference || type == Type::Call || type == Type::GroupTest; }
 };
 
 // What a Character matches, in either case if it folds.
