@@ -5,6 +5,8 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
+import ts from "typescript";
+
 const root = fileURLToPath(new URL("../..", import.meta.url));
 const dist = join(root, "bindings/node/dist");
 
@@ -35,8 +37,10 @@ const engines = {
     run("scripts/build-wasm");
     for (const name of ["vshvm.wasm", "NOTICES"]) cpSync(join(root, "build-wasm", name), join(dist, name));
     const loader = readFileSync(join(root, "build-wasm/vshvm.js"), "utf8");
-    writeFileSync(join(dist, "vshvm.cjs"), loader);
-    writeFileSync(join(dist, "vshvm.mjs"), `${loader}\nexport default Module;\n`);
+    writeFileSync(join(dist, "vshvm.mjs"), loader);
+    // Node must be able to load it without waiting.
+    const compilerOptions = { module: ts.ModuleKind.CommonJS, target: ts.ScriptTarget.ES2022 };
+    writeFileSync(join(dist, "vshvm.cjs"), ts.transpileModule(loader, { compilerOptions }).outputText);
   },
 };
 

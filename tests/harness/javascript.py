@@ -17,9 +17,20 @@ INSTALLED_LOCK = ROOT / "node_modules/installed-lock.json"
 # WebAssembly has a short stack, and its long double has 128 bits.
 NATIVE_ONLY_CASES = {
     "recursion may go as deep as the default allows",
+    "variables that name each other are an arithmetic error",
     "a point is added to a number that is too long for the buffer",
     "floating point",
 }
+# clang-tidy cannot read the build's own commands, which are for Emscripten's driver.
+WASM_TIDY_FLAGS = [
+    "--target=wasm32-unknown-emscripten",
+    "--sysroot=/usr/share/emscripten/cache/sysroot",
+    "-std=c++20",
+    "-Wno-c++11-narrowing",
+    "-I.",
+    "-Iembed/include",
+    "-isystem/usr/lib/llvm-14/include",
+]
 
 
 @cache
@@ -77,5 +88,5 @@ def browser_stage() -> tuple[int, int]:
     cases = [case for file in load_all([ROOT / "tests"]) for case in file.cases if case.name not in NATIVE_ONLY_CASES]
     of_cases = run_cases.run(ROOT / "tests/harness/batch.mjs", cases)
     of_tests = run_tests(tests_in("node") + tests_in("browser"), VSHVM_ENTRY="vshvm/browser")
-    is_tidy = not run(*tidy.COMMAND, "-p", "build-wasm", *tidy.WASM_SOURCES.glob("*.cpp")).returncode
+    is_tidy = not run(*tidy.COMMAND, *tidy.WASM_SOURCES.glob("*.cpp"), "--", *WASM_TIDY_FLAGS).returncode
     return of_cases[0] + of_tests[0] + is_tidy, of_cases[1] + of_tests[1] + (not is_tidy)

@@ -11,7 +11,7 @@ if (!response.ok || response.headers.get("Content-Type")?.startsWith("text/html"
 // Not compileStreaming, which fails on servers that do not know the type of .wasm files.
 const module = await WebAssembly.compile(await response.arrayBuffer());
 // @ts-expect-error: the build puts it there.
-const { default: loader } = (await import("../vshvm.mjs")) as { default: Loader };
+const loader = (await import("../vshvm.mjs")) as Loader;
 const connect = await new Promise<Connect>((resolve, reject) => {
   const loaded = load(loader, (imports, handOver) => {
     WebAssembly.instantiate(module, imports)

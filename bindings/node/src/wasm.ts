@@ -9,8 +9,10 @@ interface Engine {
   _handle(address: number, size: number): number;
 }
 
-/** It has made the engine, out of the very object that it is given, once the instance has been handed over. */
-export type Loader = (settings: object) => unknown;
+/** The module that Emscripten writes. Its function turns the very object that it is given into the engine. */
+export interface Loader {
+  default(settings: object): unknown;
+}
 export type Instantiate = (imports: WebAssembly.Imports, handOver: (instance: WebAssembly.Instance) => void) => void;
 
 // Passing these takes 192 KiB of the stack.
@@ -68,7 +70,7 @@ export function load(loader: Loader, instantiate: Instantiate): Connect {
 
   const settings = { host: { hasStackRoom, callback }, instantiateWasm: instantiate };
   const engine = settings as unknown as Engine;
-  loader(settings);
+  loader.default(settings);
   return (given) => {
     onCallback = given;
     return handle;

@@ -4,7 +4,6 @@ project(vshvm_wasm LANGUAGES C CXX)
 
 cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../../..)
 set(CMAKE_CXX_STANDARD 20)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_C_COMPILER_LAUNCHER env CCACHE_BASEDIR=${root} CCACHE_NOHASHDIR=1 CCACHE_SLOPPINESS=pch_defines,time_macros
                               CCACHE_COMPILERTYPE=clang CCACHE_DEPEND=1 ccache)
 set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_C_COMPILER_LAUNCHER})
@@ -52,7 +51,8 @@ target_link_libraries(vshvm PRIVATE engine)
 set_target_properties(vshvm PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/imports.js)
 target_link_options(vshvm PRIVATE ${features} -O1 -fexceptions --no-entry --js-library=${PROJECT_SOURCE_DIR}/imports.js
                     LINKER:--wrap=_ZN5vshvm10checkStackEv
-                    -sEXPORTED_FUNCTIONS=_handle,_malloc,_free -sMODULARIZE -sENVIRONMENT=web -sFILESYSTEM=0
+                    -sEXPORTED_FUNCTIONS=_handle,_malloc,_free -sENVIRONMENT=web -sFILESYSTEM=0
+                    -sMODULARIZE -sEXPORT_ES6 -sUSE_ES6_IMPORT_META=0
                     -sWASM_BIGINT -sDYNAMIC_EXECUTION=0 -sPRINTF_LONG_DOUBLE
                     -sTOTAL_STACK=1MB -sINITIAL_MEMORY=32MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB
                     # context.cpp drives Asyncify itself: Emscripten's fibers cannot switch under a callback.
