@@ -38,7 +38,8 @@ struct Operation {
   void (*run)(Bridge &bridge, In in, Out out);
 };
 // Each is in the file of that name.
-extern const std::span<const Operation> kCallOperations, kCommandOperations, kFileOperations, kSessionOperations;
+extern constinit const std::span<const Operation> kCallOperations, kCommandOperations, kFileOperations,
+    kSessionOperations;
 
 class Bridge {
 public:
