@@ -20,17 +20,17 @@ std::optional<Descriptors> describeDescriptors(SessionState &session) {
   for (const int number : process.openDescriptors()) {
     OpenFile *file = process.descriptor(number);
     const std::optional<int> stream = streamOf(session, file);
-    const auto earlier = std::find_if(all.begin(), all.end(),
-                                      [&](const Descriptor &each) { return process.descriptor(each.number) == file; });
+    const auto earlier = std::find_if(
+        all.begin(), all.end(), [&](const SavedDescriptor &each) { return process.descriptor(each.number) == file; });
     isUsual = isUsual && stream == number;
     if (stream)
-      all.push_back({number, Descriptor::Kind::Stream, static_cast<uint64_t>(*stream)});
+      all.push_back({number, SavedDescriptor::Kind::Stream, static_cast<uint64_t>(*stream)});
     else if (earlier != all.end())
-      all.push_back({number, Descriptor::Kind::Copy, static_cast<uint64_t>(earlier->number)});
+      all.push_back({number, SavedDescriptor::Kind::Copy, static_cast<uint64_t>(earlier->number)});
     else if (const Result<uint64_t> offset = file->seek(0, Whence::Current))
-      all.push_back({number, Descriptor::Kind::File, inodeOf(*file), file->flags(), *offset});
+      all.push_back({number, SavedDescriptor::Kind::File, inodeOf(*file), file->flags(), *offset});
     else if (number <= kStderr) // Better its own stream than none.
-      all.push_back({number, Descriptor::Kind::Stream, static_cast<uint64_t>(number)});
+      all.push_back({number, SavedDescriptor::Kind::Stream, static_cast<uint64_t>(number)});
   }
   return isUsual && all.size() == kStderr + 1 ? std::nullopt : std::optional(std::move(all));
 }
@@ -41,15 +41,15 @@ void reopenDescriptors(SessionState &session, const Descriptors &descriptors) {
   Ref<OpenFile> streams[kStderr + 1];
   for (int number = kStdin; number <= kStderr; ++number)
     streams[number] = process.setDescriptor(number, nullptr);
-  for (const Descriptor &each : descriptors) {
+  for (const SavedDescriptor &each : descriptors) {
     Ref<OpenFile> file;
-    if (each.kind == Descriptor::Kind::File)
+    if (each.kind == SavedDescriptor::Kind::File)
       file = openByNumber(session.kernel.fileSystem, each.target, each.flags);
-    else if (each.kind == Descriptor::Kind::Copy)
+    else if (each.kind == SavedDescriptor::Kind::Copy)
       file = Ref<OpenFile>::share(process.descriptor(static_cast<int>(each.target % kDescriptorLimit)));
     else
       file = streams[each.target % std::size(streams)];
-    if (file && each.kind == Descriptor::Kind::File)
+    if (file && each.kind == SavedDescriptor::Kind::File)
       (void)file->seek(static_cast<int64_t>(each.offset), Whence::Start);
     process.setDescriptor(each.number, file || each.number > kStderr ? std::move(file) : streams[each.number]);
   }

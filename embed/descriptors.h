@@ -5,7 +5,7 @@
 
 namespace vshvm {
 
-struct Descriptor {
+struct SavedDescriptor {
   enum class Kind : uint8_t { Stream, File, Copy };
 
   int number = 0;
@@ -14,7 +14,7 @@ struct Descriptor {
   OpenFlags flags = 0;
   uint64_t offset = 0;
 };
-using Descriptors = std::vector<Descriptor>;
+using Descriptors = std::vector<SavedDescriptor>;
 
 // Both need a turn. The first gives nothing if there are just the standard streams.
 std::optional<Descriptors> describeDescriptors(SessionState &session);

@@ -50,7 +50,7 @@ void saveProcess(SessionState &session, SnapshotWriter &out) {
   if (!descriptors)
     return;
   out.number(descriptors->size());
-  for (const Descriptor &each : *descriptors)
+  for (const SavedDescriptor &each : *descriptors)
     for (const uint64_t number : {static_cast<uint64_t>(each.number), static_cast<uint64_t>(each.kind), each.target,
                                   uint64_t{each.flags}, each.offset})
       out.number(number);
@@ -71,10 +71,10 @@ void loadProcess(SessionState &session, SnapshotReader &in) {
   if (!in.flag())
     return;
   Descriptors descriptors(in.number(kDescriptorLimit));
-  for (Descriptor &each : descriptors)
+  for (SavedDescriptor &each : descriptors)
     each = {static_cast<int>(in.number(kDescriptorLimit - 1)),
-            static_cast<Descriptor::Kind>(in.number(static_cast<uint8_t>(Descriptor::Kind::Copy))), in.number(),
-            static_cast<OpenFlags>(in.number(2 * kOpenExclusive - 1)), in.number(INT64_MAX)};
+            static_cast<SavedDescriptor::Kind>(in.number(static_cast<uint8_t>(SavedDescriptor::Kind::Copy))),
+            in.number(), static_cast<OpenFlags>(in.number(2 * kOpenExclusive - 1)), in.number(INT64_MAX)};
   session.closeDescriptors();
   reopenDescriptors(session, descriptors);
 }

@@ -80,6 +80,7 @@ HOLDS_HOST_DATA = {
     "vm/kernel/scheduler": "the same for a deadlock",
     "vm/kernel/terminal": "the host types from its own thread, up to a bound",
 }
+TYPE_DEFINITION = re.compile(r"(?:struct|class|enum class|enum) (?:VSHVM_API )?(\w+)(?: final)?(?: : .*)? \{")
 
 
 def is_under(path: Path, place: str) -> bool:
@@ -98,7 +99,30 @@ def faults_of(path: Path, folder: str) -> Iterator[str]:
             yield f"uses {found[0].rstrip('<(')}, which would be charged to whichever sandbox is current"
 
 
+def shared_types(path: Path) -> Iterator[str]:
+    """The full names of the types that it defines outside any anonymous namespace."""
+    namespaces: list[str] = []
+    for line in path.read_text().splitlines():
+        if opened := re.fullmatch(r"namespace ?([\w:]*) \{", line):
+            namespaces.append(opened[1])
+        elif line.startswith("} // namespace"):
+            namespaces.pop()
+        elif (defined := TYPE_DEFINITION.match(line)) and all(namespaces):
+            yield "::".join([*namespaces, defined[1]])
+
+
+def clashes() -> Iterator[str]:
+    """The linker would mix the inline members of two types of one name, and only some builds would show it."""
+    homes: dict[str, Path] = {}
+    for path in cpp_files():
+        if not any(is_under(path, apart) for apart in ("plugins", "examples", "bindings/node/wasm")):
+            for name in shared_types(path):
+                if homes.setdefault(name, path) != path:
+                    yield f"{path.relative_to(ROOT)} and {homes[name].relative_to(ROOT)} both define {name}"
+
+
 def violations() -> Iterator[str]:
+    yield from clashes()
     for path in cpp_files():
         name = path.relative_to(ROOT)
         folder = next((folder for folder in MAY_INCLUDE if is_under(path, folder)), None)
