@@ -18,6 +18,12 @@ from program import VSHVM
 from sanitized_builds import ENVIRONMENT, build
 from sources import BUILD, ROOT
 
+# The others use one thread, and some would take many minutes under ThreadSanitizer.
+SUITES_WITH_THREADS = [
+    *("CAbi", "Calls", "EventLoop", "HostCommands", "Jobs", "LazyFiles", "Mounts", "Policies"),
+    *("Scripts", "Sessions", "Threads", "Volumes"),
+]
+
 
 def without_expectations(requests: list[Json]) -> list[Json]:
     return [{key: value for key, value in request.items() if key != "expect"} for request in requests]
@@ -110,7 +116,7 @@ def thread_sanitizer() -> tuple[int, int]:
     # Twice each, so that the same code runs on two threads at once.
     twice = [request for request in quick(own_requests()) for _ in range(2)]
     verdicts = [
-        passes_unit_tests(folder, "*"),
+        passes_unit_tests(folder, ":".join(f"{suite}.*" for suite in SUITES_WITH_THREADS)),
         runs_cleanly([folder / "vshvm", "batch", "-q", "--jobs", "4"], twice, ENVIRONMENT),
     ]
     return sum(verdicts), verdicts.count(False)

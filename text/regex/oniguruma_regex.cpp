@@ -42,8 +42,23 @@ void findRequiredText(const Vector<Node> &nodes, NodeId id, String &longest) {
   }
 }
 
+bool nestsEndlessRepeats(const Vector<Node> &nodes, NodeId id, bool isInOne) {
+  checkStack();
+  chargeWork(1);
+  const bool isEndless = nodes[id].type == Type::Repeat && nodes[id].most == kUnbounded;
+  if (isEndless && isInOne)
+    return true;
+  for (NodeId child = nodes[id].child; child != kNoNode; child = nodes[child].sibling)
+    if (nestsEndlessRepeats(nodes, child, isInOne || isEndless))
+      return true;
+  return false;
+}
+
 // A regular pattern that matches wherever this one does, and in other places too. Null if it would rule nothing out.
 Ref<Regex> makeRelaxedRegex(Syntax syntax, NodeId root) {
+  // Those are the patterns that blow up. PCRE reports that even on a line that cannot match, so none is passed over.
+  if (nestsEndlessRepeats(syntax.nodes, root, false))
+    return nullptr;
   for (Node &node : syntax.nodes) {
     if (node.refersToGroup() || node.is(Construct::Condition) || node.is(Construct::Cluster))
       return nullptr;

@@ -46,7 +46,8 @@ void FileSystem::addLink(InodeId directory, std::string_view name, InodeId id, N
 }
 
 void FileSystem::dropLink(InodeId id, Inode &inode, Inode &directory, Nanoseconds now) noexcept {
-  CHECK(inode.links > 0 && !inode.isShared() && !directory.isShared());
+  CHECK(inode.links > 0 && !directory.isShared());
+  CHECK(!inode.isShared() || inode.type == FileType::Symlink); // `retired_` may be keeping a link.
   if (inode.isDirectory())
     loseDirectory(directory);
   inode.links = inode.isDirectory() ? 0 : inode.links - 1;
