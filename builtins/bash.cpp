@@ -2,6 +2,7 @@
 #include "builtins/arguments.h"
 #include "builtins/builtins.h"
 #include "builtins/script_input.h"
+#include "builtins/startup_files.h"
 #include "vm/kernel/command.h"
 #include "vm/kernel/kernel.h"
 #include "vm/shell/environment.h"
@@ -17,20 +18,21 @@ constexpr Option kOptions[] = {
     noEffect('s', "", "", "read the script from standard input"),
     noEffect('o', "", "OPTION", "as for set, like every letter that set takes; + turns one off"),
     noEffect('O', "", "OPTION", "as for shopt -s"),
-    noEffect('l', "login", "", "be a login shell"),
+    noEffect('l', "login", "", "be a login shell, and so read the profile files"),
     noEffect('i', "", "", "expand aliases and keep a history, as an interactive shell does"),
     noEffect(0, "posix", "", "follow POSIX where bash differs"),
     noEffect(0, "verbose", "", "the same as -v"),
-    noEffect(0, "norc", "", "accepted: no start-up file is read"),
-    noEffect(0, "noprofile", "", ""),
-    noEffect(0, "noediting", "", ""),
-    noEffect(0, "rcfile", "FILE", ""),
+    noEffect(0, "noediting", "", "accepted: lines are not edited"),
+    noEffect(0, "noprofile", "", "as a login shell, read neither /etc/profile nor the user's own"),
+    noEffect(0, "norc", "", "with -i, read neither /etc/bash.bashrc nor ~/.bashrc"),
+    noEffect(0, "rcfile", "FILE", "with -i, read FILE in place of ~/.bashrc"),
     noEffect(0, "init-file", "FILE", ""),
 };
 
 struct Invocation {
   Args operands;
   bool hasCommandString = false, readsInput = false;
+  StartupChoices startup;
 };
 
 using Scanner = LetterScanner<const std::string_view>;
@@ -41,7 +43,7 @@ bool badInvocation(Process &proc, std::string_view what, std::string_view proble
 }
 
 // One dash is as good as two. False if the word is no long option.
-bool applyLongOption(Shell &shell, Scanner &scanner) {
+bool applyLongOption(Shell &shell, Scanner &scanner, StartupChoices &startup) {
   const std::string_view word = scanner.newWord();
   if (word.empty())
     return false;
@@ -51,8 +53,12 @@ bool applyLongOption(Shell &shell, Scanner &scanner) {
   if (known == std::end(kOptions))
     return false;
   scanner.takeRestOfWord();
-  if (!known->argument.empty())
-    scanner.takeNextWord();
+  if (const std::string_view *file = known->argument.empty() ? nullptr : scanner.takeNextWord())
+    startup.rcFile = *file;
+  if (name == "noprofile")
+    startup.readsProfile = false;
+  if (name == "norc")
+    startup.readsRcFile = false;
   if (const auto option = name == "login" ? ShellOption::LoginShell : findOption(setOptions(), name))
     shell.setOption(*option, true);
   return true;
@@ -91,7 +97,7 @@ bool applyLetter(Shell &shell, Scanner &scanner, Invocation &invocation) {
 bool applyOptions(Shell &shell, Invocation &invocation) {
   Scanner scanner(invocation.operands, OptionSigns::AsForSet);
   while (scanner.next())
-    if (!applyLongOption(shell, scanner) && !applyLetter(shell, scanner, invocation))
+    if (!applyLongOption(shell, scanner, invocation.startup) && !applyLetter(shell, scanner, invocation))
       return false;
   invocation.operands = scanner.rest();
   if (invocation.hasCommandString && invocation.operands.empty())
@@ -99,16 +105,7 @@ bool applyOptions(Shell &shell, Invocation &invocation) {
   return true;
 }
 
-void runStartupFile(Shell &shell) {
-  const std::optional<Slot> slot = shell.world.names.find("BASH_ENV");
-  if (!slot || shell.is(ShellOption::Posix) || shell.variables.get(*slot).isEmpty())
-    return;
-  const String path = expandPrompt(shell, shell.variables.textOf(*slot));
-  if (const Result<Chunk> text = shell.proc.readFile(path))
-    shell.runFile(path, text->view(), {});
-}
-
-int runScriptFile(Shell &shell, Args operands) {
+int runScriptFile(Shell &shell, Args operands, const StartupChoices &startup) {
   Process &proc = shell.proc;
   Result<Chunk> text = proc.readFile(operands[0]);
   const String path = text.error().is(ENOENT) ? findProgram(shell, operands[0]) : String();
@@ -124,7 +121,7 @@ int runScriptFile(Shell &shell, Args operands) {
     return 126;
   }
   shell.begin(operands[0], operands.subspan(1), '\0', true);
-  runStartupFile(shell);
+  runStartupFiles(shell, startup);
   shell.runSource({.text = text->view()});
   return shell.ending.finish();
 }
@@ -135,22 +132,28 @@ template <bool kIsPosix> int runShell(Process &proc, NoOptions &, Args arguments
   importEnvironment(shell, *proc.environment);
   if (kIsPosix)
     shell.setOption(ShellOption::Posix, true);
-  Invocation invocation{arguments};
+  if (proc.name.starts_with('-'))
+    shell.setOption(ShellOption::LoginShell, true);
+  Invocation invocation{.operands = arguments, .startup = {.isNamedSh = kIsPosix}};
   if (!applyOptions(shell, invocation))
     return kUsageStatus;
+  if (!shell.is(ShellOption::Privileged))
+    proc.credentials.effective = proc.credentials.real;
+  if (!isDefaultAccount(proc.credentials))
+    importCredentials(shell);
   const Args operands = invocation.operands;
   if (invocation.hasCommandString) {
     shell.begin(operands.size() > 1 ? operands[1] : proc.name, operands.subspan(std::min<size_t>(operands.size(), 2)),
                 'c', false);
     shell.settings.edit().executionString = Value(operands[0]);
-    runStartupFile(shell);
+    runStartupFiles(shell, invocation.startup);
     shell.runSource({.text = operands[0], .label = "-c", .isCached = true, .endsProcess = true});
   } else if (operands.empty() || invocation.readsInput) {
     shell.begin(proc.name, operands, 's', false);
-    runStartupFile(shell);
+    runStartupFiles(shell, invocation.startup);
     runStandardInput(shell);
   } else {
-    return runScriptFile(shell, operands);
+    return runScriptFile(shell, operands, invocation.startup);
   }
   return shell.ending.finish();
 }

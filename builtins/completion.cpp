@@ -2,6 +2,7 @@
 #include "base/pacer.h"
 #include "builtins/arguments.h"
 #include "text/quote.h"
+#include "vm/kernel/accounts.h"
 #include "vm/shell/describe.h"
 #include "vm/shell/expansion.h"
 
@@ -179,8 +180,13 @@ private:
   }
 
   void addNames(std::string_view action) {
-    if (action == "user" || action == "group")
-      offer("user");
+    Accounts accounts(shell_.proc);
+    if (action == "user")
+      for (const UserEntry &user : accounts.users())
+        offer(user.name);
+    if (action == "group")
+      for (const GroupEntry &group : accounts.groups())
+        offer(group.name);
     if (action == "setopt" || action == "shopt")
       for (const ShellOptionInfo &info : action == "setopt" ? setOptions() : shoptOptions())
         offer(info.name);

@@ -161,6 +161,7 @@ Sandbox SandboxSetup::makeSandbox() const {
 Sandbox SandboxSetup::resumeSandbox(std::string_view snapshot) const {
   SandboxOptions resumed = options;
   resumed.cwd.reset();
+  resumed.user.reset();
   resumed.env.clear();
   resumed.mounts.clear();
   resumed.policy.reset();

@@ -14,8 +14,6 @@ public:
   }
 
   Nanoseconds now() override { return now_; }
-  std::optional<Stat> statDescriptor(int) override { return std::nullopt; }
-  Vector<int> openDescriptors() override { return {}; }
 
 private:
   Nanoseconds now_;

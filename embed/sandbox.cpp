@@ -5,6 +5,7 @@
 #include "embed/files/conversions.h"
 #include "embed/files/system_files.h"
 #include "embed/registry.h"
+#include "embed/session_account.h"
 #include "embed/session_policy.h"
 #include "embed/session_state.h"
 #include "embed/snapshot.h"
@@ -63,6 +64,8 @@ std::shared_ptr<SessionState> beginSandbox(const SandboxOptions &options) {
 void finishSandbox(Sandbox &sandbox, const SandboxOptions &options) {
   for (const Mount &mount : options.mounts)
     sandbox.files().mount(mount);
+  if (options.user)
+    sandbox.changeUser(*options.user);
   for (const auto &[name, value] : options.env)
     sandbox.setEnvironment(name, value);
   if (options.cwd || !options.mounts.empty())
@@ -132,12 +135,17 @@ std::string Session::snapshot() const { return saveSnapshot(*state_); }
 Session Session::session(const SessionOptions &options) const {
   std::optional<SandboxClock> clock;
   std::shared_ptr<const SessionPolicy> policy;
+  bool hasOwnAccount = false;
   state_->asHost([&] {
+    hasOwnAccount = !isDefaultAccount(state_->credentials());
     clock = state_->world->machine.clock;
     policy = state_->policy();
   });
   Session made(makeSession(state_->world, options.limits.value_or(state_->limits), *clock));
   made.state_->setPolicy(std::move(policy));
+  if (hasOwnAccount)
+    made.state_->enter(
+        [&](Files &files, FileSystem &, Caller &) { inheritAccount(*made.state_, files, state_->credentials()); });
   if (!options.cwd) // The home directory may have gone.
     made.changeDirectory(made.cwd());
   made.apply(options);
@@ -145,6 +153,8 @@ Session Session::session(const SessionOptions &options) const {
 }
 
 void Session::apply(const SessionOptions &options) {
+  if (options.user)
+    changeUser(*options.user);
   for (const auto &[name, value] : options.env)
     setEnvironment(name, value);
   if (options.cwd)
@@ -176,6 +186,7 @@ Sandbox Session::fork(const std::optional<Limits> &limits) const {
                                                        from.shell().world, from.shell().state(),
                                                        from.process().directory));
     copy->setPolicy(from.policy());
+    copy->setCredentials(from.credentials());
     copy->process().umask = from.process().umask;
     copy->process().resourceLimits = from.process().resourceLimits;
     world->machine.memoryUsed = host.memoryUsed;
@@ -211,6 +222,7 @@ Sandbox Session::forkToJudge(const Session &start) const {
     state = shareSession(std::make_unique<SessionState>(world, limits, world->machine.clock, from.shell().world,
                                                         from.shell().state(), kRootInode));
     state->setPolicy(from.policy());
+    state->setCredentials(from.credentials());
     state->process().umask = from.process().umask;
   });
   state->enter([&](Files &files, FileSystem &fileSystem, Caller &) {
@@ -268,6 +280,11 @@ void Session::changeDirectory(std::string_view path) {
     throwOnError(files.makeDirectories(path), "change to directory", path);
     enterDirectory(state_->shell(), files, path);
   });
+}
+
+void Session::changeUser(std::string_view account) {
+  const SessionState::Interval interval(*state_);
+  state_->enter([&](Files &files, FileSystem &, Caller &) { enterAccount(*state_, files, account); });
 }
 
 void Session::setEnvironment(std::string_view name, std::string_view value) {

@@ -95,6 +95,8 @@ void SessionState::enterAs(bool isGuest, const Limits &allowed,
   HostTenant tenant(world->machine);
   tenant.work(allowed, [&] {
     HostCaller host(world->machine.clock.now(), process().directory);
+    host.credentials = credentials();
+    tenant.account = kernel.fileSystem.account = kernel.account;
     Files files(kernel.fileSystem, host);
     if (isGuest) {
       host.ignoresPermissions = false;
@@ -138,6 +140,12 @@ void SessionState::setPolicy(std::shared_ptr<const SessionPolicy> policy) {
   policy_ = std::move(policy);
   kernel.guard = policy_.get();
   kernel.filePolicy = policy_ ? policy_->files() : nullptr;
+}
+
+void SessionState::setCredentials(const Credentials &credentials) {
+  metered_->credentials = credentials;
+  process().credentials = credentials;
+  kernel.account = credentials.real;
 }
 
 void SessionState::openStreams() {

@@ -91,6 +91,9 @@ public:
   Ref<Cached> &searchIndex() { return metered_->searchIndex; }
   const std::shared_ptr<const SessionPolicy> &policy() const { return policy_; }
   void setPolicy(std::shared_ptr<const SessionPolicy> policy);
+  // Whom its scripts run as, and who owns what the host makes.
+  const Credentials &credentials() const { return metered_->credentials; }
+  void setCredentials(const Credentials &credentials);
   // Only once, since what `exec >file` does to them carries over like any other descriptor.
   void openStreams();
   void closeDescriptors();
@@ -115,6 +118,7 @@ private:
     Metered(Kernel &kernel, const ShellWorld &fromWorld, const ShellState &fromState);
 
     ShellWorld world;
+    Credentials credentials; // Its process has others while `exec` has made it a command that changes them.
     Ref<Process> process;
     Ref<SessionInput> input;
     Shell shell;

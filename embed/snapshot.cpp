@@ -15,7 +15,7 @@ namespace {
 
 // As in PNG, the odd bytes show up a transfer that took it for text.
 constexpr std::string_view kMagic = "\x89vshvm\r\n\x1a\n";
-constexpr uint64_t kVersion = 2;
+constexpr uint64_t kVersion = 3;
 constexpr size_t kChecksumSize = 4;
 constexpr InodeId kNoDirectory = InodeId{1} << 47; // Above every file's number, and below every pipe's.
 // These bound a sandbox's size. The others are about what one script may do.
@@ -32,6 +32,23 @@ Vector<std::string_view> commandNames(const Machine &machine) {
   for (const Command *command : machine.programs.commands)
     names.push_back(command->name);
   return names;
+}
+
+void saveCredentials(const Credentials &credentials, SnapshotWriter &out) {
+  out.number(credentials.real.user);
+  out.number(credentials.real.group);
+  out.number(credentials.otherGroups().size());
+  for (const AccountId group : credentials.otherGroups())
+    out.number(group);
+}
+
+Credentials loadCredentials(SnapshotReader &in) {
+  const auto readId = [&] { return static_cast<AccountId>(in.number(kNoAccount - 1)); };
+  Credentials credentials(Owner{readId(), readId()});
+  Vector<AccountId> groups(in.count());
+  std::generate(groups.begin(), groups.end(), readId);
+  credentials.setOtherGroups(groups);
+  return credentials;
 }
 
 void saveProcess(SessionState &session, SnapshotWriter &out) {
@@ -127,6 +144,7 @@ std::string saveSnapshot(SessionState &session) {
     const Machine &machine = session.world->machine;
     SnapshotWriter body;
     saveFiles(files, commandNames(machine), body, roomToReadIn(session.limits, machine.memoryUsed));
+    saveCredentials(session.credentials(), body);
     saveProcess(session, body);
     saveShell(session.shell(), host.now(), body);
     body.appendTo(out);
@@ -146,7 +164,8 @@ void loadSnapshot(SessionState &session, std::string_view snapshot) {
     SnapshotReader in = head;
     if (version > 1)
       in.readPool();
-    loadFiles(session.kernel.fileSystem, commandNames(session.world->machine), in);
+    loadFiles(session.kernel.fileSystem, commandNames(session.world->machine), in, version > 2);
+    session.setCredentials(version > 2 ? loadCredentials(in) : Credentials());
     loadProcess(session, in);
     loadShell(session.shell(), in);
     SnapshotReader::require(in.isAtEnd());

@@ -158,7 +158,7 @@ Stat SessionInput::stat() const {
   if (isNull())
     return registry().null;
   if (kind_ == InputInfo::Kind::Device)
-    return {.id = id_, .type = FileType::Device, .mode = 0666, .owner = 0};
+    return {.id = id_, .type = FileType::Device, .mode = 0666, .owner = kRootOwner};
   if (!isFile())
     return pipeStat(id_);
   constexpr uint64_t kPageSize = 4096, kBlocksInPage = 8;

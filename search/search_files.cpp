@@ -16,7 +16,7 @@ void SearchedFiles::fail(Process &proc, std::string_view path, std::string_view 
 }
 
 void SearchedFiles::addFile(Process &proc, std::string_view shown, std::string_view realPath, const Stat &stat) {
-  if (!stat.permits(kMayRead))
+  if (!proc.permits(stat, kMayRead))
     fail(proc, shown, Error(EACCES).message());
   else if (stat.size > kLargestSearched)
     proc.warn(shown, ": skipped, since it is larger than 16 MiB");

@@ -109,7 +109,7 @@ unsigned ModeChange::apply(unsigned mode, bool isDirectory, unsigned umask) cons
 
 String modeString(FileType type, unsigned mode) {
   String text = "-rwxrwxrwx";
-  text[0] = "-dlpc"[static_cast<size_t>(type)];
+  text[0] = "-dlpcs"[static_cast<size_t>(type)];
   for (size_t i = 1; i < text.size(); ++i)
     if (!(mode & (01000 >> i)))
       text[i] = '-';
@@ -132,6 +132,7 @@ std::string_view typeName(const Stat &file) {
   case FileType::Directory: return "directory";
   case FileType::Symlink: return "symbolic link";
   case FileType::Fifo: return "fifo";
+  case FileType::Socket: return "socket";
   default: return "character special file";
   }
 }

@@ -41,15 +41,15 @@ struct Ownership {
   }
 
   bool matches(const Stat &file) const {
-    return user.value_or(file.owner) == file.owner && group.value_or(file.owner) == file.owner;
+    return user.value_or(file.owner.user) == file.owner.user && group.value_or(file.owner.user) == file.owner.user;
   }
 };
 
 template <bool kIsGroup> int runChown(Process &proc, ChownOptions &options, Args operands) {
   requireOperands(proc, operands, options.reference ? 1 : 2);
-  const String text = options.reference
-                          ? concat(ownerName(statReferenceOrDie(proc, *options.reference).owner), kIsGroup ? "" : ":")
-                          : String(operands[0]);
+  const String text = options.reference ? concat(ownerName(statReferenceOrDie(proc, *options.reference).owner.user),
+                                                 kIsGroup ? "" : ":")
+                                        : String(operands[0]);
   const Ownership wanted = Ownership::parse(proc, text, kIsGroup),
                   required = Ownership::parse(proc, options.from.value_or(""), false);
   const FollowLinks follow = options.isRecursive    ? options.follow
@@ -59,8 +59,8 @@ template <bool kIsGroup> int runChown(Process &proc, ChownOptions &options, Args
   return changeEach(proc, options, operands.subspan(options.reference ? 0 : 1), follow, [&](Walk &walk) {
     const Stat file = *walk.stat();
     const String current =
-        concat(ownerName(file.owner), wanted.user && wanted.group ? concat(':', ownerName(file.owner)) : "");
-    const bool fails = required.matches(file) && (!wanted.matches(file) || file.owner != kUserId);
+        concat(ownerName(file.owner.user), wanted.user && wanted.group ? concat(':', ownerName(file.owner.user)) : "");
+    const bool fails = required.matches(file) && (!wanted.matches(file) || file.owner.user != kUserId);
     if (fails && !options.isSilent)
       warnOfFailure(proc, concat("changing ", what, " of"), walk.path(), Error(EPERM));
     if (options.reports(false) && fails)

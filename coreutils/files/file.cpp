@@ -49,8 +49,8 @@ ContentKind identify(Process &proc, const FileOptions &options, std::string_view
     return {concat("character special (", number.major, '/', number.minor, ')'), "inode/chardevice"};
   Result<Reader> input = proc.openInput(path);
   if (!input)
-    return {concat(file.permits(kMayWrite) ? "writable, " : "", file.permits(kMayExecute) ? "executable, " : "",
-                   "regular file, no read permission"),
+    return {concat(proc.permits(file, kMayWrite) ? "writable, " : "",
+                   proc.permits(file, kMayExecute) ? "executable, " : "", "regular file, no read permission"),
             {}};
   constexpr size_t kMostRead = 1 << 20;
   const Chunk bytes = input->read(kMostRead);

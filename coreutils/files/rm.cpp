@@ -110,7 +110,7 @@ private:
     const bool isDirectory = walk_.type() == FileType::Directory;
     if (options_.asking == Asking::Always && walk_.stat()) {
       const Stat file = *walk_.stat();
-      if (!confirm(proc_, "remove ", file.permits(kMayWrite) ? "" : "write-protected ", typeName(file), ' ',
+      if (!confirm(proc_, "remove ", proc_.permits(file, kMayWrite) ? "" : "write-protected ", typeName(file), ' ',
                    quoteName(walk_.path())))
         return;
     }

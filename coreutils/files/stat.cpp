@@ -120,7 +120,7 @@ private:
   }
 
   void addFileField(char letter) {
-    constexpr unsigned kTypeBits[] = {0100000, 040000, 0120000, 010000, 020000};
+    constexpr unsigned kTypeBits[] = {0100000, 040000, 0120000, 010000, 020000, 0140000};
     const DeviceNumber device = deviceNumberOf(file_);
     switch (letter) {
     case 'a': return addNumber(file_.mode, 'o');
@@ -132,9 +132,9 @@ private:
     case 'f': return addNumber(kTypeBits[static_cast<size_t>(file_.type)] | file_.mode, 'x');
     case 'F': return addText(typeName(file_));
     case 'g':
-    case 'u': return addNumber(file_.owner);
+    case 'u': return addNumber(file_.owner.user);
     case 'G':
-    case 'U': return addText(ownerName(file_.owner));
+    case 'U': return addText(ownerName(file_.owner.user));
     case 'h': return addNumber(file_.links);
     case 'i': return addNumber(file_.id);
     case 'm': return addText("/");

@@ -77,11 +77,14 @@ public:
       return error;
     if (!info || info->kind > FileKind::Symlink)
       return Error(ENOENT);
+    if (info->owner && (info->owner->user == kNoAccount || info->owner->group == kNoAccount))
+      return Error(EIO);
     if (info->kind == FileKind::Symlink && (target.empty() || target.size() > kLongestPath))
       return Error(EIO);
     file = {toType(info->kind),
             static_cast<uint16_t>(info->mode & 07777),
             std::max(info->links, 1U),
+            info->owner ? Owner{info->owner->user, info->owner->group} : kNoOwner,
             info->id,
             info->size,
             storedSize,

@@ -24,7 +24,8 @@ inline FileInfo toFileInfo(const Stat &file) {
           file.links,
           toFileTime(file.accessed),
           toFileTime(file.modified),
-          toFileTime(file.changed)};
+          toFileTime(file.changed),
+          FileOwner{file.owner.user, file.owner.group}};
 }
 
 inline std::optional<FileTime> toFileTime(std::optional<Nanoseconds> time) {

@@ -239,6 +239,11 @@ void FileTree::changeMode(std::string_view path, unsigned mode) const {
   run(*door_, "change the mode of", path, [&](Inside in) { return in.files.changeMode(path, mode); });
 }
 
+void FileTree::changeOwner(std::string_view path, FileOwner owner) const {
+  run(*door_, "change the owner of", path,
+      [&](Inside in) { return in.files.changeOwner(path, owner.user, owner.group, Follow::No); });
+}
+
 void FileTree::setTimes(std::string_view path, std::optional<FileTime> accessed,
                         std::optional<FileTime> modified) const {
   run(*door_, "set the times of", path,

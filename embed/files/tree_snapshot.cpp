@@ -1,13 +1,14 @@
 // The tree is written from the top down, each directory followed by what it holds, so it cannot describe a cycle:
 //
 //   snapshot  = count, command name..., directory, the next free number
-//   directory = attributes, is /dev/fd, (name, file)..., ""
+//   directory = attributes, mark, (name, file)..., ""
 //   file      = Record, and what that kind of record needs
 #include "embed/files/tree_snapshot.h"
 
 #include "embed/files/conversions.h"
 #include "text/strings.h"
 #include "vm/fs/mounts.h"
+#include "vm/kernel/clock.h"
 
 namespace vshvm {
 namespace {
@@ -20,9 +21,16 @@ enum class Record : uint8_t {
   Device,  // Attributes, which.
   Command, // Attributes, its place among the names.
   Link,    // The number of a file that came earlier.
+  Socket,  // Attributes.
 };
 
+constexpr Device kMarks[] = {Device::None, Device::Descriptors, Device::Processes, Device::TimeZones};
+constexpr size_t kMostUncountedNames = FileSystem::kMostPrograms + 1000;
 constexpr InodeId kMostNumbers = InodeId{1} << 46; // Well within Link::reserved.
+
+// The bits of the number that follows a file's mode. With the first, its user and its group come next. Before format 3
+// the number said only whether the file was root's.
+constexpr uint64_t kHasNewOwner = 1, kIsInstalled = 2, kIsUncounted = 4;
 
 using Entry = SortedMap<Name, Link>::Entry;
 
@@ -61,6 +69,8 @@ public:
         if (files_.find(*id)->isMirror)
           takeRoom(sizeof(Inode) + name.size(), 1);
         out_.text(name);
+        isUncounted_ =
+            !files_.find(*id)->mount && !files_.find(level.id)->entries.find(NameProbe(name))->value.isCounted;
         saveFile(*id);
       }
     }
@@ -90,7 +100,14 @@ private:
     out_.number(static_cast<uint8_t>(record));
     out_.number(id);
     out_.number(inode.mode);
-    out_.flag(inode.belongsToRoot);
+    const Owner owner = inode.owner == kSystemOwner ? kSystemOwner : files_.ownerOf(inode);
+    out_.number((owner != lastOwner_ ? kHasNewOwner : 0) | (inode.isInstalled ? kIsInstalled : 0) |
+                (isUncounted_ ? kIsUncounted : 0));
+    if (owner != lastOwner_) {
+      out_.number(owner.user);
+      out_.number(owner.group);
+      lastOwner_ = owner;
+    }
     // They are mostly the same, and a difference of 0 takes one byte.
     for (const Nanoseconds time : {inode.accessed, inode.modified, inode.changed, inode.born})
       out_.signedNumber(static_cast<int64_t>(static_cast<uint64_t>(time) - std::exchange(lastTime_, time)));
@@ -105,7 +122,7 @@ private:
     }
     saveAttributes(Record::Directory, id);
     const Inode &inode = *files_.find(id);
-    out_.flag(inode.device == Device::Descriptor);
+    out_.number(std::find(std::begin(kMarks), std::end(kMarks), inode.device) - kMarks);
     Level level{id, path_.size(), isLeftOut};
     // Of a read-write mount, only the way to the mounts inside it stays.
     inode.entries.visitAll([&](const Entry &entry) {
@@ -166,8 +183,8 @@ private:
     } else if (file.isSymlink()) {
       saveAttributes(Record::Symlink, id);
       out_.text(files_.find(id)->text);
-    } else if (file.type == FileType::Fifo) {
-      saveAttributes(Record::Fifo, id);
+    } else if (file.type == FileType::Fifo || file.type == FileType::Socket) {
+      saveAttributes(file.type == FileType::Fifo ? Record::Fifo : Record::Socket, id);
     } else {
       saveAttributes(Record::Device, id);
       out_.number(static_cast<uint8_t>(file.device));
@@ -183,12 +200,14 @@ private:
   SortedMap<InodeId, bool> saved_; // Those with several names.
   String path_;
   uint64_t lastTime_ = 0;
+  Owner lastOwner_;
+  bool isUncounted_ = false; // Of the name that is being saved.
 };
 
 class TreeLoader {
 public:
-  TreeLoader(FileSystem &target, Args commands, SnapshotReader &reader)
-      : target_(target), commands_(commands), in_(reader) {}
+  TreeLoader(FileSystem &target, Args commands, SnapshotReader &reader, bool hasOwners)
+      : target_(target), commands_(commands), in_(reader), hasOwners_(hasOwners) {}
 
   void load() {
     if (target_.mounts_)
@@ -212,6 +231,8 @@ public:
     target_.storedBytes_ = storedBytes_;
     target_.nameCount_ = nameCount_;
     target_.removedDirectory_ = 0;
+    if (!hasOwners_)
+      target_.completeLayout(SandboxClock::kBirth);
   }
 
 private:
@@ -246,11 +267,11 @@ private:
     return entry && target_.stat(entry->value.id).program ? entry->value.id : 0;
   }
 
-  Record readRecord() { return static_cast<Record>(in_.number(static_cast<uint8_t>(Record::Link))); }
+  Record readRecord() { return static_cast<Record>(in_.number(static_cast<uint8_t>(Record::Socket))); }
 
   template <class Bytes> void store(Inode &inode, uint64_t offset, const Bytes &bytes) {
     storedBytes_ += bytes.size();
-    checkLimit(Limit::FileBytes, storedBytes_);
+    checkLimit(Limit::FileBytes, storedBytes_ - std::min(storedBytes_, target_.baseBytes_));
     chargeWork(8 + bytes.size() / Meter::kBytesPerWork);
     inode.contents.write(offset, bytes);
   }
@@ -271,20 +292,37 @@ private:
     }
   }
 
+  void readOwner(Record record, InodeId id, Inode &inode) {
+    if (!hasOwners_) {
+      inode.owner = in_.flag() ? kRootOwner : Owner();
+      inode.isInstalled = record == Record::Command && inode.owner == kRootOwner;
+      isUncounted_ = id < FileSystem::kFirstProgram || inode.isInstalled;
+      return;
+    }
+    const uint64_t bits = in_.number(kHasNewOwner | kIsInstalled | kIsUncounted);
+    if (bits & kHasNewOwner) {
+      lastOwner_.user = static_cast<AccountId>(in_.number(kNoAccount));
+      lastOwner_.group = static_cast<AccountId>(in_.number(kNoAccount - 1));
+    }
+    inode.owner = lastOwner_;
+    inode.isInstalled = record == Record::Command && bits & kIsInstalled;
+    isUncounted_ = bits & kIsUncounted;
+  }
+
   // 0 for the file of a command that is not to be had here.
   InodeId readInode(Record record, InodeId parent) {
-    constexpr FileType kTypes[] = {FileType::Directory, FileType::Regular, FileType::Symlink,
-                                   FileType::Fifo,      FileType::Device,  FileType::Regular};
+    constexpr FileType kTypes[] = {FileType::Directory, FileType::Regular, FileType::Symlink, FileType::Fifo,
+                                   FileType::Device,    FileType::Regular, FileType::Regular, FileType::Socket};
     const InodeId id = in_.number(kMostNumbers);
     require(id > 0 && !inodes_.find(id));
     highestId_ = std::max(highestId_, id);
-    Ref<Inode> inode = Inode::make(kTypes[static_cast<uint8_t>(record)], in_.number(07777), 0);
+    Ref<Inode> inode = Inode::make(kTypes[static_cast<uint8_t>(record)], in_.number(07777), Owner(), 0);
     inode->parent = parent;
-    inode->belongsToRoot = in_.flag();
+    readOwner(record, id, *inode);
     for (Nanoseconds *time : {&inode->accessed, &inode->modified, &inode->changed, &inode->born})
       *time = static_cast<Nanoseconds>(lastTime_ += static_cast<uint64_t>(in_.signedNumber()));
     if (record == Record::Directory) {
-      inode->device = in_.flag() ? Device::Descriptor : Device::None;
+      inode->device = kMarks[in_.number(std::size(kMarks) - 1)];
     } else if (record == Record::Regular) {
       readBytes(*inode);
     } else if (record == Record::Symlink) {
@@ -296,7 +334,7 @@ private:
     } else if (record == Record::Command) {
       const uint64_t index = in_.number();
       require(index < known_.size());
-      if (inode->belongsToRoot && !presentFileOf(known_[index].name)) {
+      if (inode->isInstalled && !presentFileOf(known_[index].name)) {
         leftOut_.push_back(id);
         return 0;
       }
@@ -326,8 +364,8 @@ private:
       inode.text = name;
       ++parent.links;
     }
-    const bool isCounted = record == Record::Link ||
-                           (id >= FileSystem::kFirstProgram && !(record == Record::Command && inode.belongsToRoot));
+    // A forged snapshot could mark any number.
+    const bool isCounted = record == Record::Link || !isUncounted_ || ++uncountedNames_ > kMostUncountedNames;
     checkLimit(Limit::FileCount, nameCount_ += isCounted);
     parent.entries.insert(Name(name), {id, inode.type, isCounted});
     return id;
@@ -346,9 +384,9 @@ private:
       const InodeId present = presentFileOf(command.key.text);
       if (!present || directory.entries.find(command.key))
         return;
-      Ref<Inode> inode = Inode::make(FileType::Regular, 0755, target_.find(present)->modified);
+      Ref<Inode> inode = Inode::make(FileType::Regular, 0755, kRootOwner, target_.find(present)->modified);
       inode->parent = FileSystem::kProgramDirectory;
-      inode->belongsToRoot = true;
+      inode->isInstalled = true;
       store(*inode, 0, FileSystem::programBytes(command.value).view());
       inodes_.slot(nextId) = std::move(inode);
       directory.entries.insert(Name(command.key.text), {nextId++, FileType::Regular});
@@ -358,6 +396,10 @@ private:
   FileSystem &target_;
   const Args commands_;
   SnapshotReader &in_;
+  const bool hasOwners_;
+  Owner lastOwner_;
+  bool isUncounted_ = false; // Of the file that was read last.
+  size_t uncountedNames_ = 0;
   SortedMap<NameProbe, size_t> programs_;
   Vector<KnownCommand> known_;
   InodeTable inodes_;
@@ -370,6 +412,8 @@ void saveFiles(const FileSystem &files, Args commands, SnapshotWriter &writer, S
   TreeSaver(files, writer, room).save(commands);
 }
 
-void loadFiles(FileSystem &files, Args commands, SnapshotReader &reader) { TreeLoader(files, commands, reader).load(); }
+void loadFiles(FileSystem &files, Args commands, SnapshotReader &reader, bool hasOwners) {
+  TreeLoader(files, commands, reader, hasOwners).load();
+}
 
 } // namespace vshvm

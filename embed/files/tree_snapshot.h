@@ -17,6 +17,6 @@ void saveFiles(const FileSystem &files, Args commands, SnapshotWriter &writer, S
 
 // Replaces the tree of a file system that has no mounts and nothing open, or throws having changed nothing. Directories
 // keep their numbers. A command has a file afterwards if it has one now, unless the snapshot shows it removed.
-void loadFiles(FileSystem &files, Args commands, SnapshotReader &reader);
+void loadFiles(FileSystem &files, Args commands, SnapshotReader &reader, bool hasOwners);
 
 } // namespace vshvm

@@ -38,7 +38,7 @@ std::string inSandbox(std::string_view path) {
 }
 
 int describe(int code, const vshvm_file_info &info, struct stat *status) {
-  constexpr mode_t kTypes[] = {S_IFREG, S_IFDIR, S_IFLNK, S_IFIFO, S_IFCHR};
+  constexpr mode_t kTypes[] = {S_IFREG, S_IFDIR, S_IFLNK, S_IFIFO, S_IFCHR, S_IFSOCK};
   if (code)
     return outcome(code);
   *status = {};

@@ -53,7 +53,7 @@ struct Event {
 };
 
 uint8_t typeOf(int kind) {
-  constexpr uint8_t kTypes[] = {4, 3, 7, 0, 2}; // In the order of VSHVM_FILE and its kin.
+  constexpr uint8_t kTypes[] = {4, 3, 7, 0, 2, 6}; // In the order of VSHVM_FILE and its kin.
   return kTypes[kind];
 }
 

@@ -15,7 +15,7 @@ SECTION_MARK = ":: "
 STREAMS = ("stdout", "stderr")
 RESULTS = (*STREAMS, "status", "limited")
 WITH_TEXT = (*STREAMS, "step", "stdin", "file")
-KEYWORDS = (*RESULTS, *WITH_TEXT, "env", "cwd", "limit", "specified")
+KEYWORDS = (*RESULTS, *WITH_TEXT, "env", "cwd", "user", "limit", "specified")
 ESCAPES = {b"\\": b"\\", b"n": b"\n", b"r": b"\r", b"t": b"\t"}
 
 
@@ -84,8 +84,8 @@ class Case:
                 request.setdefault("files", {})[posixpath.join(cwd, path)] = to_json(section.content) | mode
             elif section.keyword == "stdin":
                 request["stdin"] = to_json(section.content)
-            elif section.keyword == "cwd":
-                request["cwd"] = section.argument
+            elif section.keyword in ("cwd", "user"):
+                request[section.keyword] = section.argument
             elif section.keyword == "env":
                 request.setdefault("env", {})[name] = value
             elif section.keyword == "limit":

@@ -15,9 +15,9 @@ function fileOf(value) {
   return value.mode ? { content: contentOf(value), mode: parseInt(value.mode, 8) } : contentOf(value);
 }
 
-export async function runCase(Bash, { id, script, steps = [script], files = {}, env, cwd, stdin = "", limits }) {
+export async function runCase(Bash, { id, script, steps = [script], files = {}, env, cwd, user, stdin = "", limits }) {
   const entries = Object.entries(files).map(([path, value]) => [path, fileOf(value)]);
-  const bash = new Bash({ files: Object.fromEntries(entries), env, cwd, limits, skipSleeps: true });
+  const bash = new Bash({ files: Object.fromEntries(entries), env, cwd, user, limits, skipSleeps: true });
   const results = [];
   for (const [index, step] of steps.entries()) {
     const options = { stdin: index === 0 ? contentOf(stdin) : "", finishJobs: index === steps.length - 1 };

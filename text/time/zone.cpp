@@ -1,31 +1,12 @@
 #include "text/time/time.h"
 
 #include "text/prefix.h"
+#include "text/time/zone_files.h"
 
 #include <algorithm>
 
-extern "C" const char vshvmTimeZones[]; // See cmake/time_zones.cmake.
-
 namespace vshvm {
 namespace {
-
-struct ZoneFile {
-  char name[40];
-  uint32_t offset, size;
-};
-
-// Sorted by name.
-constexpr ZoneFile kZoneFiles[] = {
-#include "time_zone_index.inc"
-};
-
-std::string_view findZoneFile(std::string_view name) {
-  const ZoneFile *file = std::partition_point(std::begin(kZoneFiles), std::end(kZoneFiles),
-                                              [&](const ZoneFile &each) { return each.name < name; });
-  if (file == std::end(kZoneFiles) || file->name != name)
-    return {};
-  return {vshvmTimeZones + file->offset, file->size};
-}
 
 void setName(ZoneOffset &offset, std::string_view name) {
   offset.name[name.copy(offset.name, sizeof offset.name - 1)] = 0;
@@ -168,7 +149,8 @@ void TimeZone::load(std::string_view tz) {
     takePrefix(tz, prefix);
   if (tz.empty() || tz == "UTC" || tz == "/etc/localtime")
     return;
-  if (const std::string_view file = findZoneFile(tz); !file.empty()) {
+  if (const ZoneFile *found = findZoneFile(tz)) {
+    const std::string_view file = found->bytes();
     const char *header = ZoneHistory(file.data(), 4).end();
     history_ = textBetween(header, ZoneHistory(header).end());
     tz = trim(textBetween(history_.end(), file.end()));

@@ -5,75 +5,89 @@
 namespace vshvm {
 namespace {
 
+constexpr Owner kShadowOwner{kRootId, 42};
+
 struct BaseFile {
-  std::string_view directory; // The name of an earlier one.
-  std::string_view name;
+  std::string_view path;
   FileType type;
   uint16_t mode;
-  bool belongsToRoot;
+  Owner owner;
   std::string_view text = {}; // Its contents or its target.
   Device device = Device::None;
 };
 
 constexpr BaseFile kBaseFiles[] = {
-    {"", "/", FileType::Directory, 0755, false},
-    {"/", "usr", FileType::Directory, 0755, false},
-    {"usr", "bin", FileType::Directory, 0755, true},
-    {"/", "bin", FileType::Symlink, 0777, true, "usr/bin"},
-    {"/", "tmp", FileType::Directory, 01777, false},
-    {"/", "home", FileType::Directory, 0755, false},
-    {"home", "user", FileType::Directory, 0755, false},
-    {"/", "etc", FileType::Directory, 0755, false},
-    {"etc", "passwd", FileType::Regular, 0644, true, "user:x:1000:1000::/home/user:/bin/bash\n"},
-    {"etc", "group", FileType::Regular, 0644, true, "user:x:1000:\n"},
-    {"/", "dev", FileType::Directory, 0755, true},
-    {"dev", "fd", FileType::Directory, 0555, true, {}, Device::Descriptor},
-    {"dev", "full", FileType::Device, 0666, true, {}, Device::Full},
-    {"dev", "null", FileType::Device, 0666, true, {}, Device::Null},
-    {"dev", "random", FileType::Device, 0666, true, {}, Device::Random},
-    {"dev", "stderr", FileType::Symlink, 0777, true, "fd/2"},
-    {"dev", "stdin", FileType::Symlink, 0777, true, "fd/0"},
-    {"dev", "stdout", FileType::Symlink, 0777, true, "fd/1"},
-    {"dev", "tty", FileType::Device, 0666, true, {}, Device::Terminal},
-    {"dev", "urandom", FileType::Device, 0666, true, {}, Device::Random},
-    {"dev", "zero", FileType::Device, 0666, true, {}, Device::Zero},
+#define DIRECTORY(path, mode, owner) {path, FileType::Directory, mode, owner},
+#define TEXT(path, mode, owner, contents) {path, FileType::Regular, mode, owner, contents},
+#define LINK(path, owner, target) {path, FileType::Symlink, 0777, owner, target},
+#define DEVICE(path, which) {path, FileType::Device, 0666, kRootOwner, {}, Device::which},
+#define COMPUTED(path, mark) {path, FileType::Directory, 0555, kRootOwner, {}, Device::mark},
+#include "vm/fs/layout.def"
 };
 
-// Files are numbered in the order above.
-constexpr InodeId idOf(std::string_view name) {
+Ref<Inode> makeInode(const BaseFile &file, Nanoseconds now) {
+  Ref<Inode> inode = Inode::make(file.type, file.mode, file.owner, now);
+  inode->device = file.device;
+  if (file.type == FileType::Symlink)
+    inode->text = file.text;
+  else if (file.type == FileType::Regular)
+    inode->contents.write(0, file.text);
+  return inode;
+}
+
+// Through directories alone. 0 if there is no such file.
+InodeId findPlainly(const FileSystem &files, std::string_view path) {
   InodeId id = kRootInode;
-  while (kBaseFiles[id - kRootInode].name != name)
-    ++id;
+  while (id && !path.empty()) {
+    const std::string_view name = path.substr(1, path.find('/', 1) - 1);
+    const auto *entry = files.find(id)->entries.find(NameProbe(name));
+    id = entry ? entry->value.id : 0;
+    path.remove_prefix(1 + name.size());
+  }
   return id;
+}
+
+// When `user` was the only account, nobody but the host could change these.
+bool listsOnlyUser(const Inode &inode) {
+  const std::string_view text = inode.contents.whole();
+  return inode.owner == kRootOwner && (text == "user:x:1000:1000::/home/user:/bin/bash\n" || text == "user:x:1000:\n");
 }
 
 } // namespace
 
+void FileSystem::addLayout(size_t first, size_t end, Nanoseconds now) {
+  for (const BaseFile &file : std::span(kBaseFiles).subspan(first, end - first)) {
+    const SourcePath path = SourcePath::of(file.path);
+    const InodeId directory = findPlainly(*this, path.directory);
+    if (!directory || !find(directory)->isDirectory())
+      continue;
+    const auto *entry = find(directory)->entries.find(NameProbe(path.name));
+    if (entry && !listsOnlyUser(*find(entry->value.id)))
+      continue;
+    const Nanoseconds modified = find(directory)->modified, changed = find(directory)->changed;
+    if (entry)
+      removeLink(directory, path.name, now);
+    const InodeId id = addFile(directory, path.name, makeInode(file, now), now, false);
+    storedBytes_ += find(id)->contents.storedSize();
+    edit(directory).modified = modified;
+    edit(directory).changed = changed;
+  }
+}
+
+void FileSystem::completeLayout(Nanoseconds now) { addLayout(kNumberedFiles, std::size(kBaseFiles), now); }
+
 FileSystem FileSystem::makeBase(Args programs, Nanoseconds now) {
-  static_assert(kRootInode + std::size(kBaseFiles) <= kFirstProgram && idOf("bin") == kProgramDirectory);
+  static_assert(kBaseFiles[kProgramDirectory - kRootInode].path == "/usr/bin");
   const Meter::Scope unmetered(nullptr);
   FileSystem base;
-  for (const BaseFile &file : kBaseFiles) {
-    Ref<Inode> inode = Inode::make(file.type, file.mode, now);
-    inode->belongsToRoot = file.belongsToRoot;
-    inode->device = file.device;
-    if (file.type == FileType::Symlink) {
-      inode->text = file.text;
-    } else if (file.type == FileType::Regular) {
-      inode->contents.write(0, file.text);
-      inode->contents.at(0).bytes.block()->makeImmortal();
-      base.storedBytes_ += file.text.size();
-    }
-    if (file.directory.empty()) {
-      inode->parent = kRootInode;
-      base.inodes_.slot(base.nextId_++) = std::move(inode);
-    } else {
-      base.addFile(idOf(file.directory), file.name, std::move(inode), now, false);
-    }
-  }
+  Ref<Inode> &root = base.inodes_.slot(base.nextId_++);
+  root = makeInode(kBaseFiles[0], now);
+  root->parent = kRootInode;
+  base.addLayout(1, kNumberedFiles, now);
 
-  const Ref<Inode> program = Inode::make(FileType::Regular, 0755, now);
-  program->belongsToRoot = program->isProgram = true;
+  const Ref<Inode> program = Inode::make(FileType::Regular, 0755, kRootOwner, now);
+  program->isProgram = true;
+  program->isInstalled = true;
   program->parent = kProgramDirectory;
   program->makeImmortal();
   Inode &directory = base.edit(kProgramDirectory);
@@ -84,6 +98,13 @@ FileSystem FileSystem::makeBase(Args programs, Nanoseconds now) {
     base.inodes_.slot(base.nextId_++) = program;
   }
   base.programCount_ = programs.size();
+
+  const InodeId firstOfLayout = base.nextId_;
+  base.completeLayout(now);
+  for (InodeId id = firstOfLayout; id < base.nextId_; ++id)
+    if (base.find(id)->type == FileType::Regular)
+      base.find(id)->contents.at(0).bytes.block()->makeImmortal();
+  base.baseBytes_ = base.storedBytes_;
   base.inodes_.makeImmortal();
   return base;
 }

@@ -36,9 +36,9 @@ FileSystem::FileSystem() = default;
 FileSystem::~FileSystem() = default;
 
 FileSystem::FileSystem(const FileSystem &other)
-    : inodes_(other.inodes_), nextId_(other.nextId_), storedBytes_(other.storedBytes_), nameCount_(other.nameCount_),
-      programCount_(other.programCount_), removedDirectory_(other.removedDirectory_),
-      removedDirectoryParent_(other.removedDirectoryParent_),
+    : account(other.account), inodes_(other.inodes_), nextId_(other.nextId_), storedBytes_(other.storedBytes_),
+      baseBytes_(other.baseBytes_), nameCount_(other.nameCount_), programCount_(other.programCount_),
+      removedDirectory_(other.removedDirectory_), removedDirectoryParent_(other.removedDirectoryParent_),
       mounts_(other.mounts_ ? makeRef<Mounts>(*this, *other.mounts_) : nullptr) {
   for (const OpenInode &open : other.open_)
     if (open.orphan)
@@ -76,8 +76,8 @@ Error FileSystem::addProgram(std::string_view name, size_t program, Nanoseconds 
   const auto *entry = directory->entries.find(NameProbe(name));
   if (entry && entry->value.type == FileType::Directory)
     return Error(EISDIR);
-  Ref<Inode> inode = Inode::make(FileType::Regular, 0755, now);
-  inode->belongsToRoot = true;
+  Ref<Inode> inode = Inode::make(FileType::Regular, 0755, kRootOwner, now);
+  inode->isInstalled = true;
   inode->contents.write(0, programBytes(program));
   removeProgram(name, now);
   addFile(kProgramDirectory, name, std::move(inode), now, false);
@@ -180,6 +180,14 @@ Inode &FileSystem::alter(InodeId id) {
   return inode;
 }
 
+Owner FileSystem::ownerOf(const Inode &inode) const {
+  if (inode.owner.user != kNoAccount) [[likely]]
+    return inode.owner;
+  if (inode.owner == kNoOwner)
+    return account;
+  return account.user == kUserId ? Owner() : kRootOwner;
+}
+
 void FileSystem::describe(InodeId id, const Inode &inode, Stat &stat) const {
   stat.id = id;
   stat.type = inode.type;
@@ -187,7 +195,7 @@ void FileSystem::describe(InodeId id, const Inode &inode, Stat &stat) const {
   stat.mode = inode.mode;
   stat.mount = inode.mount;
   stat.links = inode.links;
-  stat.owner = inode.belongsToRoot ? 0 : kUserId;
+  stat.owner = ownerOf(inode);
   stat.accessed = inode.accessed;
   stat.modified = inode.modified;
   stat.changed = inode.changed;
@@ -267,6 +275,7 @@ template <class Change> void FileSystem::changeContents(Inode &inode, const Chan
   // A change that throws may still have stored some bytes.
   const auto recount = llvm::make_scope_exit([&] { storedBytes_ += inode.contents.storedSize(); });
   CHECK(!inode.isShared());
+  inode.isInstalled = false;
   storedBytes_ -= inode.contents.storedSize();
   change(inode.contents);
 }

@@ -24,8 +24,8 @@ enum class Opening : uint8_t { ByName, ByNumber };
 
 class FileSystem {
 public:
-  // The default world: /tmp, /home/user, /dev, /etc, and a file in /usr/bin for each program. It is never counted or
-  // freed, and every sandbox starts as a copy of it.
+  // The default world: a small Debian, with a file in /usr/bin for each program. It is never counted or freed, and
+  // every sandbox starts as a copy of it.
   static FileSystem makeBase(Args programs, Nanoseconds now);
 
   // A fork. Files that the original has open are not open in it, and its read-write mounts are overlays.
@@ -63,7 +63,7 @@ public:
   Error truncate(InodeId id, uint64_t size, Nanoseconds now);
 
   // What counts against Limit::FileBytes and Limit::FileCount.
-  uint64_t fileBytes() const { return storedBytes_ + bytesInSources_; }
+  uint64_t fileBytes() const { return storedBytes_ - std::min(storedBytes_, baseBytes_) + bytesInSources_; }
   uint64_t fileCount() const { return nameCount_ + namesInSources_; }
 
   // For code that walks the tree by number. A directory with an origin must be listed by `mounts()` first.
@@ -77,6 +77,11 @@ public:
   // Set by whoever is running. A fork starts with neither.
   HostGate *gate = nullptr;
   const FilePolicy *policy = nullptr;
+  Owner account; // The session's. It owns the files of a source that has no owners.
+
+  Owner ownerOf(const Inode &inode) const;
+  // For a snapshot from before the base had them: adds those of the base's files that are missing.
+  void completeLayout(Nanoseconds now);
 
 private:
   friend class Files;
@@ -85,6 +90,7 @@ private:
   friend class TreeLoader;
   friend class TreeSaver;
   static constexpr InodeId kProgramDirectory = 3, kFirstProgram = 32;
+  static constexpr size_t kNumberedFiles = 3; // The first of layout.def, up to the program directory.
 
   struct OpenInode {
     InodeId id;
@@ -93,6 +99,9 @@ private:
   };
 
   FileSystem();
+
+  // Those rows of layout.def that are missing.
+  void addLayout(size_t first, size_t end, Nanoseconds now);
 
   // It stays where it is until the tree is next copied.
   Inode &edit(InodeId id);
@@ -120,6 +129,7 @@ private:
   InodeTable inodes_;
   InodeId nextId_ = kRootInode;
   uint64_t storedBytes_ = 0; // Files that share chunks each count them here.
+  uint64_t baseBytes_ = 0;   // Of those, what the base began with, which no limit counts.
   uint64_t nameCount_ = 0;
   uint64_t bytesInSources_ = 0, namesInSources_ = 0; // What it has added to read-write mounts.
   size_t programCount_ = 0;

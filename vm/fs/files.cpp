@@ -9,15 +9,11 @@ namespace {
 // Among the flags of `open`, when it starts again.
 constexpr OpenFlags kIsSecondTry = 1U << 31;
 
-Vector<DirectoryEntry> listDescriptors(Caller &caller, std::string_view after) {
-  Vector<DirectoryEntry> entries;
-  for (const int number : caller.openDescriptors()) {
-    String name = concat(number);
-    if (name > after)
-      entries.push_back({std::move(name), FileType::Symlink});
-  }
-  std::sort(entries.begin(), entries.end(), [](const auto &left, const auto &right) { return left.name < right.name; });
-  return entries;
+// As with Linux's protected_hardlinks, which Debian turns on.
+bool mayLinkTo(const Caller &caller, const Stat &file) {
+  const bool isSetId = file.mode & kSetUserId || (file.mode & kSetGroupId && file.mode & 010);
+  return caller.credentials.controls(file.owner) ||
+         (file.isRegular() && !isSetId && caller.permits(file, kMayRead | kMayWrite));
 }
 
 } // namespace
@@ -47,7 +43,7 @@ Error Files::access(std::string_view path, unsigned permissions) {
     return file.error();
   if (permissions & file->withheld & kMayWrite)
     return Error(EROFS);
-  return file->permits(permissions) || caller_.ignoresPermissions ? Error() : Error(EACCES);
+  return caller_.permits(*file, permissions) || caller_.ignoresPermissions ? Error() : Error(EACCES);
 }
 
 Result<Vector<DirectoryEntry>> Files::list(std::string_view path, std::string_view after, size_t most) {
@@ -55,14 +51,14 @@ Result<Vector<DirectoryEntry>> Files::list(std::string_view path, std::string_vi
   if (const Error error = PathWalk(*this).locateExisting(path, Follow::Yes, location))
     return error;
   Vector<DirectoryEntry> entries;
-  if (!location.inode && !location.isDescriptor())
+  if (!location.inode && !location.isComputed())
     return entries;
   if (!location.isDirectory())
     return Error(ENOTDIR);
-  if (!location.inode->permits(kMayRead) && !caller_.ignoresPermissions)
+  if (location.inode && !PathWalk(*this).permits(*location.inode, kMayRead))
     return Error(EACCES);
-  if (location.inode->device == Device::Descriptor)
-    return listDescriptors(caller_, after);
+  if (!location.inode || location.inode->holdsComputedFiles())
+    return PathWalk(*this).listComputed(location, after, most);
   if (location.inode->origin)
     if (const Error error = fileSystem_.mounts_->list(location.id))
       return error;
@@ -83,11 +79,11 @@ Result<String> Files::readLink(std::string_view path) {
   Location location;
   if (const Error error = PathWalk(*this).locateExisting(path, Follow::No, location))
     return error;
-  if (location.isDescriptor()) {
-    const Stat file = caller_.statDescriptor(location.descriptor).value_or(Stat());
-    if (file.device == Device::Null)
-      return String("/dev/null");
-    return concat(file.type == FileType::Fifo ? "pipe:[" : "file:[", file.id, ']');
+  if (location.isComputed() && ComputedId(location.id).type() == FileType::Symlink) {
+    const Result<Chunk> target = PathWalk(*this).readComputed(location.id);
+    if (!target)
+      return target.error();
+    return String(target->view());
   }
   if (!location.inode || location.inode->type != FileType::Symlink)
     return Error(EINVAL);
@@ -101,7 +97,7 @@ Error Files::changeDirectory(std::string_view path) {
     return directory.error();
   if (!directory->isDirectory())
     return Error(ENOTDIR);
-  if (!directory->permits(kMayExecute) && !caller_.ignoresPermissions)
+  if (!caller_.permits(*directory, kMayExecute) && !caller_.ignoresPermissions)
     return Error(EACCES);
   caller_.directory = directory->id;
   return {};
@@ -145,8 +141,8 @@ Result<Opened> Files::open(std::string_view path, OpenFlags flags, unsigned mode
         return error;
     return Opened{.id = *id, .withheld = location.place.withheld};
   }
-  if (location.isDescriptor())
-    return Opened{static_cast<InodeId>(location.descriptor), FileType::Device, Device::Descriptor};
+  if (location.isComputed())
+    return PathWalk(*this).openComputed(location, flags);
   if (!location.inode)
     return Error(ENOENT);
   const Inode &inode = *location.inode;
@@ -156,13 +152,19 @@ Result<Opened> Files::open(std::string_view path, OpenFlags flags, unsigned mode
   const uint8_t withheld = inode.mount || fileSystem_.policy ? PathWalk(*this).withheldAt(location) : 0;
   if (writes && withheld & kMayWrite)
     return Error(EROFS);
-  if (!inode.permits((flags & kOpenRead ? kMayRead : 0) | (writes ? kMayWrite : 0)) && !caller_.ignoresPermissions)
+  if (!PathWalk(*this).permits(inode, (flags & kOpenRead ? kMayRead : 0) | (writes ? kMayWrite : 0)))
     return Error(EACCES);
+  if (inode.type == FileType::Socket)
+    return Error(ENXIO);
   const Opened opened{location.id, inode.type, inode.isDirectory() ? Device::None : inode.device, withheld};
-  if (flags & kOpenTruncate && inode.type == FileType::Regular) {
+  const bool isLazy = static_cast<bool>(inode.lazy);
+  // Linux does this at the first write. It may move the inode.
+  if (writes && inode.mode & (kSetUserId | kSetGroupId) && !inode.mount && !PathWalk(*this).actsAsRoot()) [[unlikely]]
+    PathWalk(*this).dropSetIdBits(location.id);
+  if (flags & kOpenTruncate && opened.type == FileType::Regular) {
     if (const Error error = fileSystem_.truncate(location.id, 0, caller_.now()))
       return retry(error);
-  } else if (inode.lazy) [[unlikely]] {
+  } else if (isLazy) [[unlikely]] {
     checkStack();
     const Error error = fileSystem_.fetch(location.id);
     return error ? error : open(path, flags, mode);
@@ -171,7 +173,7 @@ Result<Opened> Files::open(std::string_view path, OpenFlags flags, unsigned mode
 }
 
 Error Files::makeDirectory(std::string_view path, unsigned mode) {
-  return PathWalk(*this).create(path, FileType::Directory, mode);
+  return PathWalk(*this).create(path, FileType::Directory, mode).error();
 }
 
 Error Files::makeDirectories(std::string_view path) {
@@ -188,13 +190,25 @@ Error Files::makeDirectories(std::string_view path) {
 }
 
 Error Files::makeFifo(std::string_view path, unsigned mode) {
-  return PathWalk(*this).create(path, FileType::Fifo, mode);
+  return PathWalk(*this).create(path, FileType::Fifo, mode).error();
+}
+
+Error Files::makeSocket(std::string_view path, unsigned mode) {
+  return PathWalk(*this).create(path, FileType::Socket, mode).error();
+}
+
+Error Files::makeDevice(std::string_view path, Device device, unsigned mode) {
+  CHECK(device != Device::None && device <= Device::Terminal);
+  const Result<InodeId> id = PathWalk(*this).create(path, FileType::Device, mode);
+  if (id)
+    fileSystem_.edit(*id).device = device;
+  return id.error();
 }
 
 Error Files::symlink(std::string_view target, std::string_view path) {
   if (target.empty() || target.size() > kLongestPath)
     return Error(target.empty() ? ENOENT : ENAMETOOLONG);
-  return PathWalk(*this).create(path, FileType::Symlink, 0777, target);
+  return PathWalk(*this).create(path, FileType::Symlink, 0777, target).error();
 }
 
 Error Files::link(std::string_view existing, std::string_view path) {
@@ -212,7 +226,7 @@ Error Files::link(std::string_view existing, std::string_view path) {
   if (!fileSystem_.inodes_.find(source.id) || file->mount != fileSystem_.find(target.directory)->mount ||
       source.place.withheld & ~target.place.withheld & kMayWrite)
     return Error(EXDEV);
-  if (file->isDirectory() || (file->owner != kUserId && !caller_.ignoresPermissions))
+  if (file->isDirectory() || !(caller_.ignoresPermissions || mayLinkTo(caller_, *file)))
     return Error(EPERM);
   if (walk.goesThrough(target.directory))
     return fileSystem_.mounts_->link(source.directory, source.name, target.directory, target.name);
@@ -265,40 +279,6 @@ Error Files::rename(std::string_view from, std::string_view to) {
     return error;
   fileSystem_.refresh(); // The host has made the file since it was looked up.
   return PathWalk(*this).rename(from, to, Replace::Yes);
-}
-
-Error Files::changeMode(std::string_view path, unsigned mode) {
-  Location location;
-  const Result<InodeId> id = PathWalk(*this).locateAttributes(path, Follow::Yes, true, location);
-  if (!id || !*id)
-    return id.error();
-  if (PathWalk(*this).goesThrough(*id))
-    return fileSystem_.mounts_->changeMode(*id, mode & 07777);
-  const Inode &seen = *fileSystem_.find(*id);
-  if (seen.isMirror && seen.mode == (mode & 07777))
-    return {}; // So that `chmod -R` does not read in a whole overlay.
-  PathWalk(*this).keep(*id);
-  Inode &inode = fileSystem_.alter(*id);
-  inode.mode = static_cast<uint16_t>(mode & 07777);
-  inode.changed = caller_.now();
-  return {};
-}
-
-Error Files::setTimes(std::string_view path, std::optional<Nanoseconds> accessed, std::optional<Nanoseconds> modified,
-                      Follow follow) {
-  Location location;
-  const Result<InodeId> id = PathWalk(*this).locateAttributes(path, follow, false, location);
-  if (!id || !*id)
-    return id.error();
-  const bool isLink = fileSystem_.find(*id)->type == FileType::Symlink;
-  if (PathWalk(*this).goesThrough(isLink ? location.directory : *id))
-    return fileSystem_.mounts_->setTimes(*id, location.name, accessed, modified);
-  PathWalk(*this).keep(*id);
-  Inode &inode = fileSystem_.alter(*id);
-  inode.accessed = accessed.value_or(inode.accessed);
-  inode.modified = modified.value_or(inode.modified);
-  inode.changed = caller_.now();
-  return {};
 }
 
 } // namespace vshvm

@@ -9,16 +9,23 @@
 
 namespace vshvm {
 
+class ComputedFiles;
 class FileSystem;
 
 // What the file system needs to know of whoever calls it.
 class Caller {
 public:
   virtual Nanoseconds now() = 0;
-  // These two make /dev/fd.
-  virtual std::optional<Stat> statDescriptor(int descriptor) = 0;
-  virtual Vector<int> openDescriptors() = 0;
+  // What a directory with that mark holds. Null for the host, to which it is empty.
+  virtual const ComputedFiles *computedFiles(Device) const { return nullptr; }
 
+  // Whether it has all of these permissions.
+  bool permits(const Stat &file, unsigned permissions) const {
+    return !(permissions & file.withheld) &&
+           credentials.permits(file.owner, file.mode, file.isDirectory(), permissions);
+  }
+
+  Credentials credentials;
   InodeId directory = kRootInode;
   uint16_t umask = 022;
   bool ignoresPermissions = false; // The host, when it sets up files.
@@ -41,7 +48,7 @@ struct DirectoryEntry {
   FileType type; // Of the entry itself, not of what a link points to.
 };
 
-// What `open` found. For Device::Descriptor, `id` is the descriptor's number.
+// What `open` found. It may be a computed file.
 struct Opened {
   InodeId id = 0;
   FileType type = FileType::Regular;
@@ -70,6 +77,8 @@ public:
   Result<String> readLink(std::string_view path);
   // The absolute path with no links, `.` or `..`, of a file that exists.
   Result<String> realPath(std::string_view path);
+  // What /proc/PID/fd shows for a descriptor with that Stat: a path, or a name such as pipe:[12].
+  String pathOfOpen(const Stat &file);
   Result<String> currentDirectory();
   Error changeDirectory(std::string_view path);
 
@@ -79,12 +88,18 @@ public:
   // As `mkdir -p`.
   Error makeDirectories(std::string_view path);
   Error makeFifo(std::string_view path, unsigned mode = 0666);
+  // The name of a Unix socket. Opening it gives ENXIO.
+  Error makeSocket(std::string_view path, unsigned mode = 0777);
+  // Only for root.
+  Error makeDevice(std::string_view path, Device device, unsigned mode = 0666);
   Error symlink(std::string_view target, std::string_view path);
   Error link(std::string_view existing, std::string_view path);
   Error unlink(std::string_view path);
   Error removeDirectory(std::string_view path);
   Error rename(std::string_view from, std::string_view to);
   Error changeMode(std::string_view path, unsigned mode);
+  Error changeOwner(std::string_view path, std::optional<AccountId> user, std::optional<AccountId> group,
+                    Follow follow = Follow::Yes);
   Error setTimes(std::string_view path, std::optional<Nanoseconds> accessed, std::optional<Nanoseconds> modified,
                  Follow follow = Follow::Yes);
 

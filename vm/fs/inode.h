@@ -11,6 +11,9 @@ namespace vshvm {
 
 inline constexpr size_t kLongestPath = 4095, kLongestName = 255;
 
+// For / and most of the base. In a session of `user` they are that account's, and in any other they are root's.
+inline constexpr Owner kSystemOwner{kNoAccount, kRootId};
+
 // A file name, with its first bytes as a number so that most comparisons are one instruction.
 template <class Text> struct BasicName {
   static constexpr size_t kPrefixSize = sizeof(uint64_t);
@@ -73,17 +76,19 @@ struct Origin : Counted {
 
 struct Inode : Counted {
   FileType type = FileType::Regular;
-  Device device = Device::None; // Descriptor for the directory /dev/fd.
+  Device device = Device::None; // For a directory, which computed files it holds.
   uint16_t mode = 0;
   uint8_t mount = 0;
-  bool belongsToRoot = false;
-  bool isProgram = false;     // All of /usr/bin is one inode, told apart by number.
-  bool wasLinked : 1 = false; // So `parent` may be only one of the directories that hold it, or none.
-  bool isMirror : 1 = false;  // It and all under it only show a source, and go when that loses them.
-  bool isAltered : 1 = false; // Its mode and times are no longer the source's.
-  bool isWritten : 1 = false; // Nor is its size.
-  bool isAdrift : 1 = false;  // It is open, and the name by which it was known in the source no longer leads to it.
+  bool isProgram = false;           // All of /usr/bin is one inode, told apart by number.
+  bool isInstalled : 1 = false;     // A command's file, with the bytes that the base or the host gave it.
+  bool holdsOnlyMounts : 1 = false; // Made in memory, inside a mount whose writes must not stay there.
+  bool wasLinked : 1 = false;       // So `parent` may be only one of the directories that hold it, or none.
+  bool isMirror : 1 = false;        // It and all under it only show a source, and go when that loses them.
+  bool isAltered : 1 = false;       // Its mode and times are no longer the source's.
+  bool isWritten : 1 = false;       // Nor is its size.
+  bool isAdrift : 1 = false; // It is open, and the name by which it was known in the source no longer leads to it.
   uint32_t links = 1;
+  Owner owner; // It may be kNoOwner or kSystemOwner, so ask FileSystem::ownerOf.
   Nanoseconds accessed = 0, modified = 0, changed = 0, born = 0;
 
   SortedMap<Name, Link> entries;
@@ -102,9 +107,10 @@ struct Inode : Counted {
   uint32_t sized = 0;               // When the sandbox last gave it a size in the source.
   uint32_t checked = 0, listed = 0; // When its attributes and its entries last agreed with the source.
 
-  static Ref<Inode> make(FileType type, unsigned mode, Nanoseconds now) {
+  static Ref<Inode> make(FileType type, unsigned mode, Owner owner, Nanoseconds now) {
     Ref<Inode> inode = makeRef<Inode>();
     inode->type = type;
+    inode->owner = owner;
     inode->mode = static_cast<uint16_t>(mode & 07777);
     inode->links = type == FileType::Directory ? 2 : 1;
     inode->accessed = inode->modified = inode->changed = inode->born = now;
@@ -112,7 +118,7 @@ struct Inode : Counted {
   }
 
   bool isDirectory() const { return type == FileType::Directory; }
-  bool permits(unsigned permissions) const { return (permissions & ~(belongsToRoot ? mode : mode >> 6)) == 0; }
+  bool holdsComputedFiles() const { return isDirectory() && device != Device::None; }
   void markModified(Nanoseconds now) { modified = changed = now; }
 };
 

@@ -57,6 +57,8 @@ void Mounts::adopt(Inode &inode, SourceFile &file) const {
   if (inode.isAltered)
     return;
   inode.mode = file.mode;
+  if (file.owner != kNoOwner)
+    inode.owner = file.owner;
   inode.accessed = file.accessed;
   inode.modified = file.modified;
   inode.changed = file.changed;
@@ -88,7 +90,7 @@ bool Mounts::isSameFile(InodeId id, const SourceFile &file) const {
 InodeId Mounts::addMirror(InodeId directory, std::string_view name, SourceFile &file, const Link *listed) {
   const InodeId id = listed && listed->reserved ? listed->reserved : files_.nextId_++;
   Inode &parent = files_.edit(directory);
-  Ref<Inode> inode = Inode::make(file.type, 0, file.changed);
+  Ref<Inode> inode = Inode::make(file.type, 0, kNoOwner, file.changed);
   inode->isMirror = true;
   inode->mount = parent.mount;
   inode->parent = directory;
@@ -166,6 +168,7 @@ Result<InodeId> Mounts::lookUp(InodeId directory, std::string_view name, const I
   }
   if (glimpse && !error && entry && entry->value.reserved && file.type == FileType::Regular) {
     glimpsed_.mount = parent.mount;
+    glimpsed_.owner = kNoOwner;
     glimpsed_.born = file.changed;
     adopt(glimpsed_, file);
     *glimpse = &glimpsed_;

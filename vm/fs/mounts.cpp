@@ -14,7 +14,8 @@ bool isFileName(std::string_view name) {
 Mounts::Mounts(FileSystem &files, const Mounts &parent) : files_(files), epoch_(parent.epoch_) {
   table_.reserve(parent.table_.size());
   for (const Mounted &mounted : parent.table_)
-    table_.push_back({mounted.source, mounted.writes == Writes::Fail ? Writes::Fail : Writes::Stay, true});
+    table_.push_back(
+        {mounted.source, mounted.writes == Writes::Fail ? Writes::Fail : Writes::Stay, true, nullptr, mounted.root});
   distrust();
 }
 
@@ -32,8 +33,8 @@ Result<InodeId> Mounts::makeMountPoint(Files &files, std::string_view path, Nano
       if (writesTo(*files_.find(directory)) == Writes::Stay) {
         inside.makeDirectory(name);
       } else if (isFileName(name) && !files_.find(directory)->entries.find(NameProbe(name))) {
-        Ref<Inode> made = Inode::make(FileType::Directory, 0755, now);
-        made->belongsToRoot = true;
+        Ref<Inode> made = Inode::make(FileType::Directory, 0755, kRootOwner, now);
+        made->holdsOnlyMounts = true;
         files_.edit(files_.addFile(directory, name, std::move(made), now, false)).mount = 0;
         for (InodeId id = directory; files_.find(id)->isMirror; id = files_.find(id)->parent)
           files_.edit(id).isMirror = false;
@@ -52,7 +53,7 @@ Error Mounts::add(Files &files, std::string_view path, Ref<FileSource> source, W
   const Result<InodeId> id = makeMountPoint(files, path, now);
   if (!id || *id == kRootInode)
     return id ? Error(EBUSY) : id.error();
-  Ref<Inode> root = Inode::make(FileType::Directory, 0755, now);
+  Ref<Inode> root = Inode::make(FileType::Directory, 0755, kNoOwner, now);
   Ref<SourceConnection> connection;
   if (source) {
     connection = source->connect(files_, false);
@@ -66,9 +67,19 @@ Error Mounts::add(Files &files, std::string_view path, Ref<FileSource> source, W
   // What was there stays in the table, since a process may be inside it.
   Ref<Inode> &slot = files_.inodes_.slot(*id);
   writesToHost_ = writesToHost_ || (source && source->sharesIds && writes == Writes::GoThrough);
-  table_.push_back({std::move(source), root->origin ? writes : Writes::Stay, false, std::move(connection)});
+  table_.push_back({std::move(source), root->origin ? writes : Writes::Stay, false, std::move(connection), *id});
   slot = std::move(root);
   return {};
+}
+
+Vector<InodeId> Mounts::roots() const {
+  Vector<InodeId> ids;
+  for (size_t number = 1; number < table_.size(); ++number) {
+    const Inode *root = files_.find(table_[number].root);
+    if (root && root->mount == number) // Unless a later one covers it.
+      ids.push_back(table_[number].root);
+  }
+  return ids;
 }
 
 void Mounts::describe(const Inode &inode, Stat &stat) const {

@@ -27,6 +27,8 @@ public:
   // The same by Stat::mount.
   Writes writesTo(uint8_t mount) const { return table_[mount].writes; }
   const FileSource *sourceOf(uint8_t mount) const { return table_[mount].source.get(); }
+  // The directory at the top of each.
+  Vector<InodeId> roots() const;
   // What a mount changes in a file's Stat.
   void describe(const Inode &inode, Stat &stat) const;
   void refresh() noexcept;
@@ -66,7 +68,7 @@ public:
   void noteClaim(InodeId directory);
   // `beside` is the directory that has that name, or a regular file in it. `id` is 0 if there is no such file.
   void noteLook(const Inode &beside, std::string_view name, InodeId id, Look look);
-  Result<InodeId> create(InodeId directory, std::string_view name, FileType type, unsigned mode,
+  Result<InodeId> create(InodeId directory, std::string_view name, FileType type, unsigned mode, Owner owner,
                          std::string_view target);
   Error link(InodeId fromDirectory, std::string_view from, InodeId toDirectory, std::string_view to);
   Error remove(InodeId directory, std::string_view name, Nanoseconds now);
@@ -74,7 +76,8 @@ public:
   Error write(InodeId id, uint64_t offset, std::string_view bytes, bool appends);
   Error truncate(InodeId id, uint64_t size);
   Error changeMode(InodeId id, unsigned mode);
-  // A link has no origin of its own, so it needs its name.
+  // A link has no origin of its own, so these two need its name.
+  Error changeOwner(InodeId id, std::string_view name, Owner owner);
   Error setTimes(InodeId id, std::string_view name, std::optional<Nanoseconds> accessed,
                  std::optional<Nanoseconds> modified);
 
@@ -84,6 +87,7 @@ private:
     Writes writes = Writes::Stay;
     bool isForked = false;
     Ref<SourceConnection> connection;
+    InodeId root = 0;
   };
   // A block that was read lately. The `read` builtin comes back to it for every line.
   struct Window {
@@ -103,6 +107,7 @@ private:
   static SourcePath pathOf(const Inode &inode);
   // The same, but for a file that must not be taken for another of its name, it says which is meant.
   SourcePath fileOf(InodeId id) const;
+  SourcePath fileOrLinkOf(InodeId id, std::string_view name) const;
   SourceIdentity identityOf(InodeId id) const;
   Result<Ref<HeldFile>> openInSource(InodeId id, bool writes, Opening opening);
   const Held *findHeld(InodeId id) const;

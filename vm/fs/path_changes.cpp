@@ -3,11 +3,6 @@
 #include "vm/fs/path_walk.h"
 
 namespace vshvm {
-namespace {
-
-constexpr unsigned kSetGroupId = 02000;
-
-} // namespace
 
 bool PathWalk::goesThrough(InodeId id) const {
   return fileSystem_.mounts_ && fileSystem_.mounts_->goesThrough(*fileSystem_.find(id));
@@ -30,10 +25,10 @@ void PathWalk::keep(InodeId id) {
 // Whether the directory may gain or lose that name.
 Error PathWalk::checkChangeable(const Location &location) const {
   const Inode &directory = *fileSystem_.find(location.directory);
-  if (location.place.withheld & kMayWrite ||
+  if (location.place.withheld & kMayWrite || (directory.holdsOnlyMounts && !caller_.ignoresPermissions) ||
       (directory.mount && fileSystem_.mounts_->writesTo(directory) == Writes::Fail))
     return Error(EROFS);
-  return directory.permits(kMayWrite) || caller_.ignoresPermissions ? Error() : Error(EACCES);
+  return permits(directory, kMayWrite) ? Error() : Error(EACCES);
 }
 
 // Whether a file of that type could be made there.
@@ -41,7 +36,9 @@ Error PathWalk::checkCreatable(const Location &location, FileType type) {
   if (location.exists())
     return Error(EEXIST);
   const Inode *directory = fileSystem_.find(location.directory);
-  if (!directory || directory->links == 0 || directory->device == Device::Descriptor || !location.isOrdinary() ||
+  if (ComputedId::isOne(location.directory) || (directory && directory->holdsComputedFiles()))
+    return computedDirectory(location.directory).mark() == Device::TimeZones ? refusalAmongComputed() : Error(ENOENT);
+  if (!directory || directory->links == 0 || !location.isOrdinary() ||
       (location.endsInSlash && type != FileType::Directory))
     return Error(ENOENT);
   if (contains(location.name, '\0'))
@@ -50,6 +47,8 @@ Error PathWalk::checkCreatable(const Location &location, FileType type) {
     return error;
   if (location.place.isHidden)
     return Error(ENOENT);
+  if (type == FileType::Device && !actsAsRoot())
+    return Error(EPERM);
   // What the host later put there would land where the rules do not reach.
   return Error(location.place.node && type == FileType::Symlink ? EACCES : 0);
 }
@@ -57,12 +56,16 @@ Error PathWalk::checkCreatable(const Location &location, FileType type) {
 Error PathWalk::checkRemovable(const Location &location) {
   if (!location.exists())
     return Error(ENOENT);
-  if (location.isDescriptor())
-    return Error(EPERM);
+  if (location.isComputed())
+    return location.isComputed(ComputedId::Kind::Descriptor) ? Error(EPERM) : refusalAmongComputed();
   if (const Error error = checkChangeable(location))
     return error;
+  const Inode &file = *fileSystem_.find(location.id), &directory = *fileSystem_.find(location.directory);
+  const auto controls = [&](const Inode &inode) { return caller_.credentials.controls(fileSystem_.ownerOf(inode)); };
+  if (directory.mode & kSticky && !controls(file) && !controls(directory) && !caller_.ignoresPermissions)
+    return Error(EPERM);
   const bool isMountPoint =
-      fileSystem_.mounts_ && fileSystem_.find(location.id)->mount != fileSystem_.find(location.directory)->mount;
+      file.mount != directory.mount || (file.device == Device::Processes && !caller_.ignoresPermissions);
   return Error(isMountPoint || location.place.node ? EBUSY : 0);
 }
 
@@ -90,9 +93,9 @@ Error PathWalk::checkRename(const Location &from, const Location &to) {
   // On the way to `to`, a source may have turned out to have lost it.
   const Inode *source = fileSystem_.inodes_.find(from.id);
   if (!source)
-    return Error(from.isDescriptor() ? EPERM : ENOENT);
+    return from.isComputed() ? checkRemovable(from) : Error(ENOENT);
   const FileType type = source->type;
-  const bool isDirectory = source->isDirectory(), isWritable = source->permits(kMayWrite);
+  const bool isDirectory = source->isDirectory(), isWritable = permits(*source, kMayWrite);
   const Inode *newParent = fileSystem_.find(to.directory);
   if (newParent && newParent->mount != fileSystem_.find(from.directory)->mount)
     return Error(from.place.node ? EBUSY : EXDEV);
@@ -112,9 +115,16 @@ Error PathWalk::checkRename(const Location &from, const Location &to) {
     return Error(EBUSY);
   if (to.exists() && isDirectory != to.isDirectory())
     return Error(to.isDirectory() ? EISDIR : ENOTDIR);
-  if (isDirectory && from.directory != to.directory && !isWritable && !caller_.ignoresPermissions)
+  if (isDirectory && from.directory != to.directory && !isWritable)
     return Error(EACCES);
   return to.isDirectory() ? checkEmpty(to.id) : Error();
+}
+
+Owner PathWalk::ownerOfNewFile(const Inode &directory) const {
+  Owner owner = caller_.credentials.effective;
+  if (directory.mode & kSetGroupId)
+    owner.group = fileSystem_.ownerOf(directory).group;
+  return owner;
 }
 
 Result<InodeId> PathWalk::create(const Location &location, FileType type, unsigned mode, std::string_view target) {
@@ -122,26 +132,29 @@ Result<InodeId> PathWalk::create(const Location &location, FileType type, unsign
     return error;
   if (type != FileType::Symlink)
     mode &= ~unsigned{caller_.umask};
+  const Inode &directory = *fileSystem_.find(location.directory);
+  const Owner owner = ownerOfNewFile(directory);
   if (type == FileType::Directory)
-    mode = (mode & 01777) | (fileSystem_.find(location.directory)->mode & kSetGroupId);
+    mode = (mode & 01777) | (directory.mode & kSetGroupId);
+  else if (mode & kSetGroupId && !caller_.credentials.isInGroup(owner.group) && !actsAsRoot())
+    mode &= ~kSetGroupId;
   if (goesThrough(location.directory))
-    return fileSystem_.mounts_->create(location.directory, location.name, type, mode & 07777, target);
+    return fileSystem_.mounts_->create(location.directory, location.name, type, mode & 07777, owner, target);
   const Nanoseconds now = caller_.now();
-  Ref<Inode> inode = Inode::make(type, mode, now);
+  Ref<Inode> inode = Inode::make(type, mode, owner, now);
   if (!target.empty())
     inode->text = target;
   return fileSystem_.addFile(location.directory, location.name, std::move(inode), now);
 }
 
-Error PathWalk::create(std::string_view path, FileType type, unsigned mode, std::string_view target) {
+Result<InodeId> PathWalk::create(std::string_view path, FileType type, unsigned mode, std::string_view target) {
   Location location;
   if (const Error error = locateNew(path, location))
     return error;
-  if (const Error error = create(location, type, mode, target).error())
-    return error;
-  if (fileSystem_.mounts_)
+  const Result<InodeId> id = create(location, type, mode, target);
+  if (id && fileSystem_.mounts_)
     fileSystem_.mounts_->noteClaim(location.directory);
-  return {};
+  return id;
 }
 
 Error PathWalk::rename(std::string_view from, std::string_view to, Replace replace) {
@@ -173,28 +186,6 @@ Error PathWalk::remove(const Location &location) {
   return {};
 }
 
-Result<InodeId> PathWalk::locateAttributes(std::string_view path, Follow follow, bool needsOwner, Location &location) {
-  const Result<Stat> file = stat(path, follow, location);
-  if (!file)
-    return file.error();
-  if ((file->withheld | (location.isDescriptor() ? 0 : location.place.withheld)) & kMayWrite && file->owner == kUserId)
-    return Error(EROFS);
-  if (file->owner != kUserId && (needsOwner || !file->permits(kMayWrite)) && !caller_.ignoresPermissions)
-    return Error(EPERM);
-  if (!location.isDescriptor())
-    return location.inode ? location.id : 0;
-  if (fileSystem_.find(file->id))
-    return file->id;
-  // A mount may show another number than the inode's.
-  for (size_t index = 0; file->mount && index < fileSystem_.open_.size(); ++index) {
-    chargeWork(8);
-    const auto &open = fileSystem_.open_[index];
-    if (open.count > 0 && fileSystem_.stat(open.id).id == file->id)
-      return open.id;
-  }
-  return InodeId{0};
-}
-
 Error PathWalk::addLazy(std::string_view path, Ref<LazyFile> lazy, uint64_t size, unsigned mode) {
   Location location;
   if (const Error error = locate(path, Follow::No, location))
@@ -208,7 +199,7 @@ Error PathWalk::addLazy(std::string_view path, Ref<LazyFile> lazy, uint64_t size
   if (goesThrough(location.directory))
     return Error(ENOTSUP);
   const Nanoseconds now = caller_.now();
-  Ref<Inode> inode = Inode::make(FileType::Regular, mode, now);
+  Ref<Inode> inode = Inode::make(FileType::Regular, mode, ownerOfNewFile(*fileSystem_.find(location.directory)), now);
   inode->lazy = std::move(lazy);
   inode->contents.resize(size);
   inode->sourceSize = size;

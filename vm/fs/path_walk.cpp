@@ -8,20 +8,6 @@ namespace {
 
 constexpr int kMostLinks = 40;
 
-int descriptorNamed(std::string_view name) {
-  if (name.size() > 6 || !isAllDigits(name) || (name[0] == '0' && name.size() > 1))
-    return -1;
-  return static_cast<int>(parseInteger(name).value_or(-1));
-}
-
-Stat statDescriptorEntry(Caller &caller, int descriptor, Follow follow) {
-  if (follow == Follow::Yes)
-    return caller.statDescriptor(descriptor).value_or(Stat());
-  Stat link{.id = ~InodeId{0} - descriptor, .type = FileType::Symlink, .mode = 0700, .size = 64};
-  link.accessed = link.modified = link.changed = link.born = caller.now();
-  return link;
-}
-
 } // namespace
 
 // Starts from `location.id`, a directory.
@@ -48,9 +34,9 @@ Error PathWalk::walk(std::string_view path, Follow follow, Location &location, i
     if (!location.exists())
       return Error(ENOENT);
     const Inode *directory = location.inode;
-    if (location.isDescriptor() || (directory && !directory->isDirectory()))
+    if (directory ? !directory->isDirectory() : location.isComputed() && !location.isDirectory())
       return Error(ENOTDIR);
-    if (directory && !directory->permits(kMayExecute) && !caller_.ignoresPermissions)
+    if (directory && !permits(*directory, kMayExecute))
       return Error(EACCES);
     if (name.size() > kLongestName)
       return Error(ENAMETOOLONG);
@@ -63,10 +49,10 @@ Error PathWalk::walk(std::string_view path, Follow follow, Location &location, i
           return error;
         directory = fileSystem_.find(location.directory);
       }
-      if (name == "..")
-        location.place = placeOf(directory ? directory->parent : fileSystem_.removedDirectoryParent_);
-      else
+      if (name != "..")
         location.place = location.place.child(name);
+      else if (!ComputedId::isOne(location.directory))
+        location.place = placeOf(directory ? directory->parent : fileSystem_.removedDirectoryParent_);
       if (location.place.isHidden)
         continue;
     }
@@ -75,15 +61,15 @@ Error PathWalk::walk(std::string_view path, Follow follow, Location &location, i
       location.id = location.directory;
     } else if (name == ".." && directory) {
       location.id = directory->parent;
+    } else if (directory ? directory->device != Device::None : ComputedId::isOne(location.directory)) [[unlikely]] {
+      if (const Error error = stepAmongComputed(offset < path.size() ? Follow::Yes : follow, location, linksLeft))
+        return error;
+      continue;
     } else if (name == "..") {
       const bool isRemembered = location.directory == fileSystem_.removedDirectory_;
       location.id = isRemembered ? fileSystem_.removedDirectoryParent_ : 0;
     } else if (!directory) {
       continue; // It has been removed.
-    } else if (directory->device == Device::Descriptor) [[unlikely]] {
-      const int number = descriptorNamed(name);
-      if (number >= 0 && caller_.statDescriptor(number))
-        location.descriptor = number;
     } else if (directory->origin && directory->links > 0) [[unlikely]] {
       const Result<InodeId> id =
           fileSystem_.mounts_->lookUp(location.directory, name, location.onlyDescribes ? &location.inode : nullptr);
@@ -155,13 +141,13 @@ Error PathWalk::locateNew(std::string_view path, Location &location) {
   return locate(path, Follow::No, location);
 }
 
-// On success there is an inode or a descriptor, or else the place is a directory that has been removed.
+// On success there is an inode or a computed file, or else the place is a directory that has been removed.
 Error PathWalk::locateExisting(std::string_view path, Follow follow, Location &location) {
   if (const Error error = locate(path, path.ends_with('/') ? Follow::Yes : follow, location))
     return error;
   if (!location.exists())
     return Error(ENOENT);
-  if (location.endsInSlash && (location.isDescriptor() || (location.inode && !location.isDirectory())))
+  if (location.endsInSlash && (location.inode || location.isComputed()) && !location.isDirectory())
     return Error(ENOTDIR);
   return {};
 }
@@ -176,8 +162,8 @@ Result<Stat> PathWalk::stat(std::string_view path, Follow follow, Location &loca
     fileSystem_.describe(location.id, *location.inode, *file);
     if (fileSystem_.policy) [[unlikely]]
       applyPolicy(location, *file);
-  } else if (file && location.isDescriptor()) {
-    *file = statDescriptorEntry(caller_, location.descriptor, follow);
+  } else if (file && location.isComputed()) {
+    file = statComputed(location.id, follow);
   } else if (file) {
     *file = {.id = location.id, .type = FileType::Directory, .mode = 0755, .links = 0};
   }
@@ -185,6 +171,8 @@ Result<Stat> PathWalk::stat(std::string_view path, Follow follow, Location &loca
 }
 
 Result<String> PathWalk::pathOf(InodeId directory) {
+  if (ComputedId::isOne(directory))
+    return pathOfComputed(directory);
   String reversed;
   while (directory != kRootInode) {
     const Inode *inode = fileSystem_.find(directory);
@@ -200,6 +188,57 @@ Result<String> PathWalk::pathOf(InodeId directory) {
 }
 
 Result<String> Files::currentDirectory() { return PathWalk(*this).pathOf(caller_.directory); }
+
+InodeId PathWalk::inodeOfOpen(const Stat &file) const {
+  if (fileSystem_.find(file.id))
+    return file.id;
+  // A mount may show another number than the inode's.
+  for (size_t index = 0; file.mount && index < fileSystem_.open_.size(); ++index) {
+    chargeWork(8);
+    const auto &open = fileSystem_.open_[index];
+    if (open.count > 0 && fileSystem_.stat(open.id).id == file.id)
+      return open.id;
+  }
+  return 0;
+}
+
+// A file knows the directory that it was last put in, and not its name there.
+Result<String> PathWalk::pathOfFile(InodeId id) {
+  const Inode &inode = *fileSystem_.find(id);
+  const Inode *directory = fileSystem_.find(inode.parent);
+  Result<String> path = inode.isDirectory() ? pathOf(id) : pathOf(inode.parent);
+  if (!path || !directory)
+    return Error(ENOENT);
+  if (!inode.isDirectory()) {
+    std::string_view name;
+    directory->entries.visitAfter(NameProbe(""), [&](const auto &entry) {
+      chargeWork(1);
+      if (entry.value.id == id)
+        name = entry.key.text;
+      return name.empty();
+    });
+    if (name.empty())
+      return Error(ENOENT);
+    append(*path, inode.parent == kRootInode ? "" : "/", name);
+  }
+  if (fileSystem_.policy && fileSystem_.policy->at(*path).isHidden)
+    return Error(ENOENT);
+  return path;
+}
+
+String Files::pathOfOpen(const Stat &file) {
+  PathWalk walk(*this);
+  if (ComputedId::isOne(file.id))
+    return *walk.pathOf(file.id);
+  const InodeId id = file.type == FileType::Socket ? 0 : walk.inodeOfOpen(file);
+  if (const Result<String> path = id ? walk.pathOfFile(id) : Error(ENOENT))
+    return *path;
+  if (file.device == Device::Null || file.device == Device::Terminal)
+    return file.device == Device::Null ? "/dev/null" : "/dev/tty";
+  if (file.type == FileType::Fifo || file.type == FileType::Socket)
+    return concat(file.type == FileType::Fifo ? "pipe:[" : "socket:[", file.id, ']');
+  return concat("file:[", file.id, ']', file.links == 0 ? " (deleted)" : "");
+}
 
 Result<String> Files::realPath(std::string_view path) {
   Location location;

@@ -5,6 +5,8 @@
 namespace vshvm {
 
 FilePolicy::Place PathWalk::placeOf(InodeId directory) const {
+  if (ComputedId::isOne(directory)) [[unlikely]]
+    return fileSystem_.policy->at(*pathOfComputed(directory));
   FilePolicy::Place place = fileSystem_.policy->root();
   Vector<const Inode *> chain;
   while (directory != kRootInode) {
@@ -24,10 +26,9 @@ FilePolicy::Place PathWalk::placeOf(InodeId directory) const {
 
 uint8_t PathWalk::withheldAt(const Location &location) const {
   const Inode &inode = *location.inode;
-  if (inode.type == FileType::Device || inode.type == FileType::Fifo)
+  if (inode.type == FileType::Device || inode.type == FileType::Fifo || inode.type == FileType::Socket)
     return 0;
-  // Root's files are the commands.
-  const bool mayBeRefusedToRun = inode.type == FileType::Regular && !inode.belongsToRoot;
+  const bool mayBeRefusedToRun = inode.type == FileType::Regular && !inode.isInstalled;
   const bool isReadOnly = inode.mount && fileSystem_.mounts_->writesTo(inode) == Writes::Fail;
   return (location.place.withheld & (mayBeRefusedToRun ? kMayWrite | kMayExecute : kMayWrite)) |
          (isReadOnly ? kMayWrite : 0);

@@ -47,11 +47,15 @@ struct SourcePath {
   }
 };
 
+// For a file whose source has no owners. It belongs to the account of whichever session looks at it.
+inline constexpr Owner kNoOwner{kNoAccount, kNoAccount};
+
 // A regular file, a directory or a link.
 struct SourceFile {
   FileType type = FileType::Regular;
   uint16_t mode = 0;
   uint32_t links = 1;
+  Owner owner = kNoOwner;
   uint64_t id = 0; // The same for each name of one file, or 0.
   uint64_t size = 0;
   uint64_t storedSize = UINT64_MAX; // Less than the size if it has holes.
@@ -96,6 +100,8 @@ public:
   virtual Error remove(SourcePath path, bool isDirectory) = 0;
   virtual Error rename(SourcePath from, SourcePath to, bool replaces) = 0;
   virtual Error changeMode(SourcePath path, FileType type, unsigned mode) = 0;
+  // Only for a source that `keepsOwners`.
+  virtual Error changeOwner(SourcePath, Owner) { return Error(ENOTSUP); }
   virtual Error setTimes(SourcePath path, std::optional<Nanoseconds> accessed, std::optional<Nanoseconds> modified) = 0;
 
   virtual void closeAll() noexcept {}
@@ -115,6 +121,8 @@ public:
   // Whether a file has the same id in every mount that shows it.
   bool sharesIds = false;
   bool holdsFiles = false;
+  // If it does not, the owners that scripts give its files are known to the sandbox alone.
+  bool keepsOwners = false;
   // Whether a directory keeps its time of birth. On overlayfs, the first write in one changes it.
   bool keepsBirths = false;
   // Whether it puts each call's changes on top of those that others made meanwhile. It must then be told what they

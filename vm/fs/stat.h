@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include "vm/fs/credentials.h"
 
 namespace vshvm {
 
@@ -9,15 +9,11 @@ using Nanoseconds = int64_t; // A duration, or an instant counted from the Unix 
 inline constexpr Nanoseconds kSecond = 1'000'000'000;
 
 inline constexpr InodeId kRootInode = 1;
-inline constexpr uint32_t kUserId = 1000; // Also the group. `user` is the only account.
 
-enum class FileType : uint8_t { Regular, Directory, Symlink, Fifo, Device };
+enum class FileType : uint8_t { Regular, Directory, Symlink, Fifo, Device, Socket };
 
-// Descriptor is an entry of /dev/fd.
-enum class Device : uint8_t { None, Null, Zero, Full, Random, Terminal, Descriptor };
-
-// The permission bits, as `access` takes them.
-inline constexpr unsigned kMayRead = 4, kMayWrite = 2, kMayExecute = 1;
+// The last three mark the directories /dev/fd, /proc and /usr/share/zoneinfo, whose files are computed.
+enum class Device : uint8_t { None, Null, Zero, Full, Random, Terminal, Descriptors, Processes, TimeZones };
 
 struct Stat {
   InodeId id = 0;
@@ -28,7 +24,7 @@ struct Stat {
   uint8_t withheld = 0; // Permissions that the mount or the session's policy takes away, whatever the mode.
   uint8_t mount = 0;    // The number of the mount that holds it. 0 for the root's.
   uint32_t links = 1;
-  uint32_t owner = kUserId; // Also the group.
+  Owner owner;
   uint64_t size = 0;
   uint64_t blocks = 0; // Of 512 bytes, as a disk with 4 KiB pages would use. Holes take none.
   Nanoseconds accessed = 0, modified = 0, changed = 0, born = 0;
@@ -36,10 +32,6 @@ struct Stat {
   bool isRegular() const { return type == FileType::Regular; }
   bool isDirectory() const { return type == FileType::Directory; }
   bool isSymlink() const { return type == FileType::Symlink; }
-  // Whether the user has all of these permissions.
-  bool permits(unsigned permissions) const {
-    return (permissions & (withheld | ~(owner == kUserId ? mode >> 6 : mode))) == 0;
-  }
 };
 
 } // namespace vshvm

@@ -63,7 +63,7 @@ Result<InodeId> Mounts::noteName(InodeId directory, std::string_view name, FileT
   return id && !*id ? Error(ENOENT) : id;
 }
 
-Result<InodeId> Mounts::create(InodeId directory, std::string_view name, FileType type, unsigned mode,
+Result<InodeId> Mounts::create(InodeId directory, std::string_view name, FileType type, unsigned mode, Owner owner,
                                std::string_view target) {
   const Inode &parent = *files_.find(directory);
   const SourcePath path{parent.origin->path, name};
@@ -71,13 +71,17 @@ Result<InodeId> Mounts::create(InodeId directory, std::string_view name, FileTyp
     return error;
   if (contains(target, '\0'))
     return Error(EINVAL);
-  if (type == FileType::Fifo ||
+  if (type > FileType::Symlink ||
       (type == FileType::Symlink && sourceOf(parent)->confinesLinks && !staysInside(target, depthOf(path.directory))))
     return Error(EPERM);
   checkLimit(Limit::FileCount, files_.fileCount() + 1);
   if (const Error error = connect(parent).create(path, type, mode, target))
     return error;
-  return noteName(directory, name, type);
+  const Result<InodeId> id = noteName(directory, name, type);
+  if (id && files_.ownerOf(*files_.find(*id)) != owner)
+    if (const Error error = changeOwner(*id, name, owner))
+      return error;
+  return id;
 }
 
 // A link that comes nearer the root may then point out of it.
@@ -258,13 +262,30 @@ Error Mounts::changeMode(InodeId id, unsigned mode) {
   return error;
 }
 
+SourcePath Mounts::fileOrLinkOf(InodeId id, std::string_view name) const {
+  const Inode &inode = *files_.find(id);
+  return inode.origin ? fileOf(id) : SourcePath{files_.find(inode.parent)->origin->path, name};
+}
+
+Error Mounts::changeOwner(InodeId id, std::string_view name, Owner owner) {
+  if (!sourceOf(*files_.find(id))->keepsOwners) {
+    files_.edit(id).owner = owner;
+    return {};
+  }
+  if (const Error error = files_.find(id)->origin ? update(id) : Error())
+    return error;
+  const Error error = connect(*files_.find(id)).changeOwner(fileOrLinkOf(id, name), owner);
+  noteChange(id);
+  if (!error)
+    files_.edit(id).owner = owner;
+  return error;
+}
+
 Error Mounts::setTimes(InodeId id, std::string_view name, std::optional<Nanoseconds> accessed,
                        std::optional<Nanoseconds> modified) {
   if (const Error error = files_.find(id)->origin ? update(id) : Error())
     return error;
-  const Inode &inode = *files_.find(id);
-  const SourcePath path = inode.origin ? fileOf(id) : SourcePath{files_.find(inode.parent)->origin->path, name};
-  const Error error = connect(inode).setTimes(path, accessed, modified);
+  const Error error = connect(*files_.find(id)).setTimes(fileOrLinkOf(id, name), accessed, modified);
   noteChange(id);
   return error;
 }

@@ -19,7 +19,7 @@ public:
     ++number_;
     spentLimit_.reset();
     workDone = commandsRun = processesStarted = 0;
-    start_ = busySince_ = SandboxClock::hostElapsed();
+    start_ = busySince_ = lastLookedAt = SandboxClock::hostElapsed();
     deadline_ = laterBy(start_, timeLimit);
   }
   void end() noexcept {
@@ -45,7 +45,8 @@ public:
   }
   std::optional<Limit> spentLimit() const { return spentLimit_; }
 
-  uint64_t workDone = 0; // In time slices that have ended.
+  Nanoseconds lastLookedAt = 0; // When the deadline was last checked, or a wait ended.
+  uint64_t workDone = 0;        // In time slices that have ended.
   uint64_t commandsRun = 0, processesStarted = 0;
   std::string endingReport;     // What more there is to say of a deadlock or an internal error.
   std::exception_ptr hostError; // What a callback threw. It ends the call, and the host throws it again afterwards.

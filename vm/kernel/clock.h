@@ -18,6 +18,8 @@ public:
   static SandboxClock deterministic(Nanoseconds start) { return {start, true, true}; }
 
   Nanoseconds now() const { return isDeterministic_ ? offset_ : hostElapsed() + offset_; }
+  // What it showed, or would have, at that reading of hostElapsed(). It spares a caller the cost of a new one.
+  Nanoseconds at(Nanoseconds elapsed) const { return isDeterministic_ ? offset_ : elapsed + offset_; }
   bool skips() const { return skips_; }
   bool isDeterministic() const { return isDeterministic_; }
   void skip(Nanoseconds duration) { offset_ += duration; }

@@ -69,6 +69,7 @@ std::optional<Progress> Driver::attendToEvents() {
   if (kernel_.terminal && kernel_.isTaskRunning())
     runCallback([&] { kernel_.terminal->attend(kernel_); }, Hold::KeepTurn);
   const Nanoseconds present = SandboxClock::hostElapsed();
+  kernel_.call.lastLookedAt = present;
   if (spendsOverrun(present))
     return Progress::Done;
 
@@ -139,7 +140,8 @@ void Driver::sleep(Nanoseconds timeout, Nanoseconds present) {
 }
 
 void Driver::noteWaitSince(Nanoseconds start) {
-  const Nanoseconds waited = SandboxClock::hostElapsed() - start;
+  kernel_.call.lastLookedAt = SandboxClock::hostElapsed();
+  const Nanoseconds waited = kernel_.call.lastLookedAt - start;
   kernel_.call.noteWait(waited);
   if (kernel_.terminal && kernel_.terminal->isAwaited)
     kernel_.call.extendDeadline(waited);
@@ -170,6 +172,7 @@ void Driver::checkDeadline() {
   if (!fiber || kernel_.isInOverdraft)
     return;
   const Nanoseconds present = SandboxClock::hostElapsed();
+  kernel_.call.lastLookedAt = present;
   if (pace_ == Pace::Stepping && kernel_.fuel < 0 && present - kStepGrace > pauseAt_)
     pauseMidway();
   std::optional<Limit> overrun = overrunAt(present);

@@ -11,7 +11,18 @@ constexpr std::string_view kWasmMagic("\0asm", 4), kWasmRunner = "/usr/bin/wasm"
 constexpr int kMostInterpreters = 5;
 constexpr size_t kInterpreterLine = 256;
 
-bool isExecutable(const Stat &file) { return file.isRegular() && file.permits(kMayExecute); }
+bool isExecutable(const Process &proc, const Stat &file) { return file.isRegular() && proc.permits(file, kMayExecute); }
+
+// As on Linux, the bits mean nothing on a script. Mounts are as if `nosuid`.
+Owner effectiveOwnerFor(const Process &proc, const Stat &program) {
+  Owner owner = proc.credentials.effective;
+  if (program.mode & kSetUserId && !program.mount)
+    owner.user = program.owner.user;
+  if (program.mode & kSetGroupId && program.mode & 010 && !program.mount)
+    owner.group = program.owner.group;
+  return owner;
+}
+
 std::string_view searchPathOf(const Process &proc) { return proc.getenv("PATH").value_or("/bin:/usr/bin"); }
 
 Result<Stat> noteIfMissing(Process &proc, std::string_view command, Result<Stat> file) {
@@ -48,7 +59,7 @@ private:
 Result<Stat> Process::locate(std::string_view command, std::string_view searchPath, String &path) {
   const auto executable = [&]() -> Result<Stat> {
     Result<Stat> file = files().stat(path);
-    return !file || isExecutable(*file) ? file : Error(EACCES);
+    return !file || isExecutable(*this, *file) ? file : Error(EACCES);
   };
   if (command.empty() || contains(command, '/')) {
     path = command;
@@ -89,11 +100,15 @@ Result<int> Process::execFile(std::string_view path, Args argv) {
 }
 
 Result<int> Process::execFile(std::string_view path, const Stat &file, Args argv, int depth) {
-  if (!isExecutable(file))
+  if (!isExecutable(*this, file))
     return Error(EACCES);
-  if (file.program)
-    return execCommand(*kernel_.machine.programs.commands[file.program - 1], argv);
-  return execScript(path, argv, depth);
+  if (!file.program)
+    return execScript(path, argv, depth);
+  const Override ownScript(script, depth > 0 ? script : std::string_view());
+  // The session's own process outlives what it becomes.
+  const Override ownCredentials(credentials);
+  credentials.effective = effectiveOwnerFor(*this, file);
+  return execCommand(*kernel_.machine.programs.commands[file.program - 1], argv);
 }
 
 Result<int> Process::execScript(std::string_view path, Args argv, int depth) {
@@ -124,6 +139,7 @@ Result<int> Process::execScript(std::string_view path, Args argv, int depth) {
       return Error(ENOEXEC);
     return execCommand(*kernel_.machine.programs.shell, words);
   }
+  const Override ownScript(script, depth == 0 ? path : script);
   const Result<Stat> file = noteIfMissing(*this, interpreter, files().stat(interpreter));
   return file ? execFile(interpreter, *file, words, depth + 1) : file.error();
 }

@@ -16,6 +16,9 @@ public:
   LockTable *lockTable = nullptr; // Once it has taken a lock. It tells that when it is closed.
 };
 
+// For `seek` on a file that keeps that offset.
+Result<uint64_t> moveOffset(uint64_t &offset, int64_t distance, Whence whence, const OpenFile &file);
+
 // What openByNumber takes. A mount may give the file's Stat another number.
 InodeId inodeOf(const OpenFile &file);
 

@@ -63,9 +63,9 @@ public:
   void shutDown() noexcept;
 
   // For processes.
-  template <class Owner = KernelOwner> Owner &owner() const {
-    CHECK(dynamic_cast<Owner *>(&owner_));
-    return static_cast<Owner &>(owner_);
+  template <class Derived = KernelOwner> Derived &owner() const {
+    CHECK(dynamic_cast<Derived *>(&owner_));
+    return static_cast<Derived &>(owner_);
   }
   [[gnu::cold]] void noteMissing(std::string_view command, std::string_view option = {}) {
     owner_.noteMissing(command, option);

@@ -56,6 +56,7 @@ void Tenant::acquire() {
   openFiles = machine.openFiles;
   machine.fileSystem.gate = this;
   machine.fileSystem.policy = filePolicy;
+  machine.fileSystem.account = account;
 }
 
 void Tenant::release() noexcept {

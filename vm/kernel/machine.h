@@ -20,7 +20,7 @@ struct ProgramTable {
 
 struct Machine {
   Machine(const FileSystem &files, ProgramTable programs, SandboxClock clock)
-      : fileSystem(files), programs(programs), clock(clock) {}
+      : fileSystem(files), programs(programs), clock(clock), bootTime(clock.now()) {}
 
   // From the host, unless the clock is deterministic.
   uint64_t random();
@@ -32,7 +32,8 @@ struct Machine {
   // Only whoever has the turn touches the rest.
   FileSystem fileSystem;
   ProgramTable programs;
-  SandboxClock clock;       // As far on as any session's.
+  SandboxClock clock; // As far on as any session's.
+  Nanoseconds bootTime;
   Tenant *midway = nullptr; // One that has paused with shared state half updated. It goes on before any other may.
   Vector<Pipe *> openFifos;
   LockTable fileLocks;
@@ -72,6 +73,7 @@ public:
 
   Machine &machine;
   const FilePolicy *filePolicy = nullptr;
+  Owner account; // Of its session.
 
 protected:
   // Out of its turn, while it is the machine's `midway`.

@@ -1,5 +1,6 @@
 // Descriptions of regular files and devices, and how a path becomes one.
 #include "vm/fs/looks.h"
+#include "vm/kernel/computed/files.h"
 #include "vm/kernel/inode_files.h"
 #include "vm/kernel/kernel.h"
 #include "vm/kernel/pipe.h"
@@ -55,18 +56,7 @@ public:
     offset_ += hole;
     return hole;
   }
-  Result<uint64_t> seek(int64_t offset, Whence whence) override {
-    uint64_t base = 0;
-    if (whence == Whence::Current)
-      base = offset_;
-    else if (whence == Whence::End)
-      base = stat().size;
-    int64_t target = 0;
-    if (__builtin_add_overflow(static_cast<int64_t>(base), offset, &target) || target < 0)
-      return Error(EINVAL);
-    offset_ = static_cast<uint64_t>(target);
-    return offset_;
-  }
+  Result<uint64_t> seek(int64_t offset, Whence whence) override { return moveOffset(offset_, offset, whence, *this); }
   Error truncate(Process &proc, uint64_t size) override {
     if (!canWrite())
       return Error(EINVAL);
@@ -94,8 +84,10 @@ public:
       return Error(EISDIR);
     if (needed & file.withheld)
       return Error(EROFS);
-    if (!file.permits(needed))
+    if (!proc.permits(file, needed))
       return Error(EACCES);
+    if (flags & kOpenWrite && file.mode & (kSetUserId | kSetGroupId) && !proc.credentials.controls(file.owner))
+      return Error(EPERM); // The write would leave the bits on.
     if (flags & kOpenTruncate)
       if (const Error error = files_.truncate(id, 0, proc.now()))
         return error;
@@ -180,6 +172,19 @@ private:
 
 } // namespace
 
+Result<uint64_t> moveOffset(uint64_t &offset, int64_t distance, Whence whence, const OpenFile &file) {
+  uint64_t base = 0;
+  if (whence == Whence::Current)
+    base = offset;
+  else if (whence == Whence::End)
+    base = file.stat().size;
+  int64_t target = 0;
+  if (__builtin_add_overflow(static_cast<int64_t>(base), distance, &target) || target < 0)
+    return Error(EINVAL);
+  offset = static_cast<uint64_t>(target);
+  return offset;
+}
+
 InodeId inodeOf(const OpenFile &file) {
   const auto *treeFile = dynamic_cast<const TreeFile *>(&file);
   return treeFile ? treeFile->id : file.stat().id;
@@ -213,10 +218,8 @@ Result<Ref<OpenFile>> Process::open(std::string_view path, OpenFlags flags, unsi
     return openFifo(*this, opened->id, flags);
   if (opened->device == Device::Terminal)
     return TerminalDevice::open(*this, flags);
-  if (opened->device == Device::Descriptor) {
-    OpenFile *file = descriptor(static_cast<int>(opened->id));
-    return file ? file->reopen(*this, flags) : Error(ENOENT);
-  }
+  if (ComputedId::isOne(opened->id))
+    return openComputedFile(*this, ComputedId(opened->id), flags);
   if (opened->type == FileType::Device)
     return Ref<OpenFile>(makeRef<DeviceFile>(fileSystem, *opened, flags));
   Result<Ref<OpenFile>> file = InodeFile::open(fileSystem, *opened, flags, Opening::ByName);

@@ -6,10 +6,19 @@
 #include <llvm/ADT/ScopeExit.h>
 
 namespace vshvm {
+namespace {
+
+bool maySignal(const Credentials &sender, const Credentials &target) {
+  return sender.isRoot() || sender.real.user == target.real.user || sender.effective.user == target.real.user;
+}
+
+} // namespace
 
 Process::Process(Kernel &kernel, Process *parent) : kernel_(kernel), meter_(kernel), parent_(parent) {
   if (parent) {
     directory = parent->directory;
+    credentials = parent->credentials;
+    niceness = parent->niceness;
     umask = parent->umask;
     ignoredSignals = parent->ignoredSignals;
     group = parent->group;
@@ -18,6 +27,7 @@ Process::Process(Kernel &kernel, Process *parent) : kernel_(kernel), meter_(kern
     startTime = parent->startTime;
     descriptors_ = parent->descriptors_;
   }
+  born = parent ? kernel.clock.at(kernel.call.lastLookedAt) : kernel.machine.bootTime;
   kernel.processes.admit(*this);
 }
 
@@ -109,12 +119,12 @@ int Process::freeDescriptor(int lowest) const {
   return lowest;
 }
 
-std::optional<Stat> Process::statDescriptor(int number) {
+std::optional<Stat> Process::statDescriptor(int number) const {
   const OpenFile *file = descriptor(number);
   return file ? std::optional(file->stat()) : std::nullopt;
 }
 
-Vector<int> Process::openDescriptors() {
+Vector<int> Process::openDescriptors() const {
   Vector<int> numbers;
   for (size_t number = 0; number < descriptors_.size(); ++number)
     if (descriptors_[number])
@@ -204,7 +214,18 @@ Error Process::kill(Pid target, int signal) {
       return &process != this;
     return process.group == (target == 0 ? group : -int64_t{target});
   };
-  if (!kernel_.processes.signalEach(isTarget, signal))
+  bool isRefused = target == kInitPid && !credentials.isRoot();
+  const auto isAllowedTarget = [&](const Process &process) {
+    if (!isTarget(process))
+      return false;
+    const bool isAllowed = maySignal(credentials, process.credentials) || signal == kSigCont;
+    isRefused = isRefused || !isAllowed;
+    return isAllowed;
+  };
+  const bool isDone = kernel_.processes.signalEach(isAllowedTarget, signal);
+  if (!isDone && isRefused && target != -1)
+    return Error(EPERM);
+  if (!isDone && target != kInitPid) // That one takes no notice.
     return Error(ESRCH);
   if (signal != 0)
     kernel_.scheduler.checkpoint();

@@ -107,6 +107,7 @@ public:
 
   // Files.
   Files files();
+  const ComputedFiles *computedFiles(Device directory) const override;
   Result<Ref<OpenFile>> open(std::string_view path, OpenFlags flags, unsigned mode = 0666);
   Result<Reader> openReader(std::string_view path);
   // The same, with "-" for standard input.
@@ -122,8 +123,8 @@ public:
   Ref<OpenFile> setDescriptor(int number, Ref<OpenFile> file);
   int freeDescriptor(int lowest) const;
   int descriptorLimit() const { return resourceLimits ? resourceLimits->descriptors : kDescriptorLimit; }
-  std::optional<Stat> statDescriptor(int number) override;
-  Vector<int> openDescriptors() override;
+  std::optional<Stat> statDescriptor(int number) const;
+  Vector<int> openDescriptors() const;
   PipeEnds makePipe(size_t capacity = kChunkSize);
   // A pipe that already holds all it ever will.
   Ref<OpenFile> makeFilledPipe(Chunk bytes);
@@ -158,7 +159,7 @@ public:
   void sleep(Nanoseconds duration);
   WaitQueue childChanged; // A child ended, stopped or continued.
 
-  // Signals. A negative pid names a group, and signal 0 only checks that the target exists.
+  // Signals. A negative pid names a group, and signal 0 only checks the target. EPERM for another user's.
   Error kill(Pid target, int signal);
   SignalSet ignoredSignals = 0; // Children inherit these.
   SignalSet caughtSignals = 0;  // These collect in pendingSignals, for the process to take.
@@ -195,7 +196,10 @@ public:
   Ref<ResourceLimits> resourceLimits; // Null until one is set.
   std::string_view name = "bash";     // What its messages start with.
   Args commandLine;                   // Empty in a subshell.
-  Nanoseconds startTime = 0;
+  std::string_view script;            // The file whose #! line started it, by which `ps` knows it.
+  Nanoseconds startTime = 0;          // Of the shell that it is, or that it came from.
+  Nanoseconds born = 0;               // Its own, to within a time slice.
+  int8_t niceness = 0;
   std::optional<TerminalMode> terminalMode; // Empty while it reads a terminal in the usual way.
 
 private:

@@ -26,6 +26,13 @@ std::pair<Pid, uint32_t> ProcessTable::originOf(const Process &process) const {
   return {top->pid_, top->call_};
 }
 
+const Process &ProcessTable::programOf(const Process &process) const {
+  const Process *program = &process;
+  while (program->commandLine.empty() && program->parent_)
+    program = program->parent_;
+  return *program;
+}
+
 Ref<Process> ProcessTable::makeSession() {
   CHECK(!session_);
   Ref<Process> process = makeRef<Process>(kernel_, nullptr);
@@ -85,6 +92,7 @@ void ProcessTable::retire(Process &process, ExitStatus status) noexcept {
   if (kernel_.observer) [[unlikely]]
     kernel_.observer->onEnd(process);
   process.commandLine = {};
+  process.script = {};
   process.descriptors_.clear();
 
   Process *last = processes_.back();

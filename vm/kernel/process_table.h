@@ -9,6 +9,9 @@
 
 namespace vshvm {
 
+// The parent of the session and of orphans. It shows in lists of processes, but is not in the table and runs nothing.
+inline constexpr Pid kInitPid = 1;
+
 class ProcessTable {
 public:
   explicit ProcessTable(Kernel &kernel) : kernel_(kernel) {}
@@ -19,6 +22,8 @@ public:
   bool isOfThisCall(const Process &process) const;
   // The child of the session's process that it descends from, unless it is an orphan, and the call that started that.
   std::pair<Pid, uint32_t> originOf(const Process &process) const;
+  // Itself, or for a subshell the nearest above it that was started as a command.
+  const Process &programOf(const Process &process) const;
 
   Ref<Process> makeSession();
   // Before each task: forgets the signals that it got during the last.

@@ -5,7 +5,7 @@
 namespace vshvm {
 namespace {
 
-bool fileTest(const Stat &file, char letter) {
+bool fileTest(const Process &proc, const Stat &file, char letter) {
   switch (letter) {
   case 'a':
   case 'e': return true;
@@ -17,15 +17,16 @@ bool fileTest(const Stat &file, char letter) {
   case 'L': return file.isSymlink();
   case 'k': return file.mode & 01000;
   case 'p': return file.type == FileType::Fifo;
-  case 'r': return file.permits(kMayRead);
+  case 'r': return proc.permits(file, kMayRead);
   case 's': return file.size > 0;
   case 'u': return file.mode & 04000;
-  case 'w': return file.permits(kMayWrite);
-  case 'x': return file.permits(kMayExecute);
-  case 'G':
-  case 'O': return file.owner == kUserId;
+  case 'w': return proc.permits(file, kMayWrite);
+  case 'x': return proc.permits(file, kMayExecute);
+  case 'G': return file.owner.group == proc.credentials.effective.group;
+  case 'O': return file.owner.user == proc.credentials.effective.user;
+  case 'S': return file.type == FileType::Socket;
   case 'N': return file.modified > file.accessed;
-  default: return false; // There are no block devices or sockets.
+  default: return false; // There are no block devices.
   }
 }
 
@@ -236,7 +237,7 @@ bool unaryTest(Process &proc, char letter, std::string_view operand) {
   const Follow follow = letter == 'h' || letter == 'L' ? Follow::No : Follow::Yes;
   const Result<Stat> file =
       letter == 's' || letter == 'N' ? proc.files().stat(operand) : proc.files().statWithoutSize(operand, follow);
-  return file && fileTest(*file, letter);
+  return file && fileTest(proc, *file, letter);
 }
 
 std::optional<BinaryTest> findBinaryTest(std::string_view word) {

@@ -117,7 +117,7 @@ const ShellWorld &ShellWorld::makeBase(std::span<const Builtin *const> builtins)
   world->fresh = makeFreshState();
   auto *initial = new ShellState(*world->fresh);
   const std::pair<Slot, std::string_view> exported[] = {{kHome, kHomeDirectory}, {kPwd, kHomeDirectory},
-                                                        {kUser, "user"},         {kPath, "/usr/bin:/bin"},
+                                                        {kUser, "user"},         {kPath, kUserPath},
                                                         {kLang, "C.UTF-8"},      {kShellLevel, "1"}};
   for (const auto &[slot, text] : exported)
     define(*initial, slot, text, kExported);
@@ -152,6 +152,23 @@ void importVariable(Shell &shell, std::string_view name, std::string_view value)
   }
   if (!shell.variables.stored(slot).is(kComputed | kReadonly) && slot != kIfs && slot != kOptionIndex)
     shell.variables.replace(slot, {Value(value), kExported});
+}
+
+bool isDefaultAccount(const Credentials &credentials) {
+  return credentials.real == Owner() && credentials.effective == Owner() && credentials.otherGroups().empty();
+}
+
+void importCredentials(Shell &shell) {
+  const Credentials &credentials = shell.proc.credentials;
+  shell.variables.replace(kRealUserId, {Value(int64_t{credentials.real.user}), kInteger | kReadonly});
+  shell.variables.replace(kEffectiveUserId, {Value(int64_t{credentials.effective.user}), kInteger | kReadonly});
+  Variable groups;
+  groups.makeArray(kIndexed);
+  groups.indexed->push(Value(int64_t{credentials.real.group}));
+  for (const AccountId group : credentials.otherGroups())
+    if (group != credentials.real.group)
+      groups.indexed->push(Value(int64_t{group}));
+  shell.variables.replace(kGroups, std::move(groups));
 }
 
 void importEnvironment(Shell &shell, const Environment &imported) {

@@ -1,5 +1,6 @@
 // Pathname and tilde expansion.
 #include "base/sizes.h"
+#include "vm/kernel/accounts.h"
 #include "vm/shell/expansion.h"
 
 #include <algorithm>
@@ -148,13 +149,14 @@ void expandGlob(Shell &shell, std::string_view pattern, Vector<Value> &paths) {
 }
 
 Value expandTilde(Shell &shell, std::string_view prefix) {
-  constexpr std::string_view kHome = "/home/user";
   const std::string_view name = prefix.substr(1);
+  Accounts accounts(shell.proc);
   Value found;
-  if (name.empty()) {
-    found = Value(shell.variables.textOf(slots::kHome, kHome));
-  } else if (name == "user") {
-    found = Value(kHome);
+  if (name.empty() && !shell.variables.get(slots::kHome).isUnset()) {
+    found = Value(shell.variables.textOf(slots::kHome));
+  } else if (name.empty()) {
+    const std::optional<UserEntry> own = accounts.findUser(shell.proc.credentials.real.user);
+    found = Value(own ? own->home : "/");
   } else if (name == "+" || name == "-") {
     found = shell.variables.get(name == "+" ? slots::kPwd : slots::kOldPwd);
   } else if (const std::optional<int64_t> index = parseInteger(name)) {
@@ -162,6 +164,8 @@ Value expandTilde(Shell &shell, std::string_view prefix) {
     const size_t place = toSize(name[0] == '-' ? stack.size() + *index : *index);
     if (place <= stack.size())
       found = place == 0 ? shell.directory : stack[place - 1];
+  } else if (const std::optional<UserEntry> user = accounts.findUser(name)) {
+    found = Value(user->home);
   }
   return found.isUnset() ? Value(prefix) : found;
 }

@@ -2,6 +2,8 @@
 #include "base/pacer.h"
 #include "text/scan.h"
 #include "text/time/time.h"
+#include "vm/kernel/accounts.h"
+#include "vm/kernel/system.h"
 #include "vm/shell/expansion.h"
 
 namespace vshvm {
@@ -22,15 +24,15 @@ std::optional<String> escapeFor(Shell &shell, char letter) {
   case 'r': return "\r";
   case '[':
   case ']': return "";
-  case '$': return "$";
+  case '$': return shell.proc.credentials.isRoot() ? "#" : "$";
   case 'd': return time("%a %b %d");
   case 't': return time("%H:%M:%S");
   case 'T': return time("%I:%M:%S");
   case '@': return time("%I:%M %p");
   case 'A': return time("%H:%M");
   case 'h':
-  case 'H': return "sandbox";
-  case 'u': return "user";
+  case 'H': return String(kNodeName);
+  case 'u': return Accounts(shell.proc).userNameOrId(shell.proc.credentials.real.user);
   case 'l': return "tty";
   case 'v': return "5.2";
   case 'V': return "5.2.15";

@@ -143,7 +143,7 @@ void fork(Bridge &bridge, In in, Out out) {
 
 void diff(Bridge &bridge, In in, Out out) {
   constexpr const char *kActions[] = {"added", "changed", "removed"};
-  constexpr const char *kKinds[] = {"file", "directory", "symlink", "fifo", "device"};
+  constexpr const char *kKinds[] = {"file", "directory", "symlink", "fifo", "device", "socket"};
   const Session &after = bridge.sessionOf(in).session;
   out.list(after.diff(bridge.sessionOf(in).session), [&](const FileChange &change) {
     out.object("action", kActions[size_t(change.action)], "path", change.path, "kind", kKinds[size_t(change.kind)]);

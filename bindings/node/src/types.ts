@@ -115,6 +115,8 @@ export interface BashOptions extends LimitOptions {
   files?: Record<string, FileEntry>;
   env?: Record<string, string>;
   cwd?: string;
+  /** An account of the sandbox, such as `root`: `NAME` or `UID`, and perhaps `:GROUP`. */
+  user?: string;
   /** Adds `curl` and `wget`. */
   network?: NetworkConfig;
   customCommands?: CustomCommand[];
@@ -145,6 +147,7 @@ export interface BashOptions extends LimitOptions {
 export interface SessionOptions extends LimitOptions {
   env?: Record<string, string>;
   cwd?: string;
+  user?: string;
   profile?: string;
   policy?: Policy;
 }
@@ -183,7 +186,7 @@ export interface ExecResult<Output extends Content = string> {
   env?: Record<string, string>;
 }
 
-export type FileKind = "file" | "directory" | "symlink" | "fifo" | "device";
+export type FileKind = "file" | "directory" | "symlink" | "fifo" | "device" | "socket";
 
 export interface FileStat {
   isFile: boolean;

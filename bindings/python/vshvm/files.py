@@ -17,7 +17,7 @@ from ._values import Data, Path, name_of
 from .errors import SandboxError
 from .volumes import Volume
 
-FileKind: TypeAlias = Literal["file", "directory", "symlink", "fifo", "device"]
+FileKind: TypeAlias = Literal["file", "directory", "symlink", "fifo", "device", "socket"]
 KINDS: tuple[FileKind, ...] = get_args(FileKind)
 
 Fetch: TypeAlias = Callable[[], Data | Awaitable[Data]]

@@ -60,6 +60,8 @@ class SandboxOptions(TypedDict, total=False):
     """A path that ends in / is a directory. A function is called when the file is first read."""
     env: Mapping[str, str] | None
     cwd: Path | None
+    user: str | None
+    """An account of the sandbox, such as "root": NAME or UID, and perhaps :GROUP."""
     limits: Limits | None
     volume: Volume | str | os.PathLike[str] | None
     """Keeps /home/user there. A string is FILE[:TAG]."""
@@ -82,6 +84,7 @@ class SandboxOptions(TypedDict, total=False):
 class SessionOptions(TypedDict, total=False):
     env: Mapping[str, str] | None
     cwd: Path | None
+    user: str | None
     limits: Limits | None
     profile: str | None
     policy: Policy | None

@@ -258,6 +258,7 @@ class Sandbox(Session):
         self._limits, self._policies = dict(options.pop("limits", None) or {}), ()
         options.pop("env", None)
         options.pop("cwd", None)
+        options.pop("user", None)
         if files:
             tree = self.files
             for path, content in files.items():

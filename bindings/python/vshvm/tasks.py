@@ -20,7 +20,7 @@ _STRING_OR_COMMENT = re.compile(
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
-    """`files`, `env`, `cwd`, `limits` and `check` are as in a case of a batch."""
+    """`files`, `env`, `cwd`, `user`, `limits` and `check` are as in a case of a batch."""
 
     id: str
     prompt: str
@@ -29,6 +29,7 @@ class Task:
     files: Mapping[str, Any] = field(default_factory=dict)
     env: Mapping[str, str] = field(default_factory=dict)
     cwd: str | None = None
+    user: str | None = None
     limits: Limits = field(default_factory=dict)
     solution: str | None = None
     """A script that does the task."""
@@ -44,6 +45,7 @@ class Task:
             "files": dict(self.files),
             "env": dict(self.env),
             "cwd": self.cwd,
+            "user": self.user,
             "limits": limits,
         }
 

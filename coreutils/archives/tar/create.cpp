@@ -114,12 +114,12 @@ private:
   }
 
   Member describe(const Stat &file, String name) const {
-    const Owner own{String(ownerName(file.owner)), file.owner};
-    const Owner &user = options_.user ? *options_.user : own, &group = options_.group ? *options_.group : own;
+    const NamedOwner own{String(ownerName(file.owner.user)), file.owner.user};
+    const NamedOwner &user = options_.user ? *options_.user : own, &group = options_.group ? *options_.group : own;
     Instant modified = Instant::fromNanoseconds(file.modified);
     if (options_.modified && (!options_.clampTime || *options_.modified < modified))
       modified = *options_.modified;
-    constexpr Type kTypes[] = {Type::Regular, Type::Directory, Type::Symlink, Type::Fifo, Type::Character};
+    constexpr Type kTypes[] = {Type::Regular, Type::Directory, Type::Symlink, Type::Fifo, Type::Character, Type::Fifo};
     return {.name = std::move(name),
             .user = options_.numericOwner ? "" : user.name,
             .group = options_.numericOwner ? "" : group.name,

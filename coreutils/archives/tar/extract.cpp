@@ -253,8 +253,8 @@ void compare(Job &job, ArchiveReader &archive, const Member &member, std::string
     report(file->mode != member.mode, "Mode differs");
     if (!file->isRegular())
       return;
-    report(file->owner != member.userId, "Uid differs");
-    report(file->owner != member.groupId, "Gid differs");
+    report(file->owner.user != member.userId, "Uid differs");
+    report(file->owner.user != member.groupId, "Gid differs");
     report(Instant::fromNanoseconds(file->modified).seconds != member.modified.seconds, "Mod time differs");
     if (!report(file->size != member.size, "Size differs"))
       report(!hasSameContents(job.proc, path, archive), "Contents differ");

@@ -43,7 +43,7 @@ struct IgnoreFile {
   bool recurses;
 };
 
-struct Owner {
+struct NamedOwner {
   String name;
   uint64_t id;
 };
@@ -74,7 +74,7 @@ struct Options {
   DestinationOptions backups;
   Vector<ExclusionTag> tags;
   Vector<IgnoreFile> ignoreFiles;
-  std::optional<Owner> user, group;
+  std::optional<NamedOwner> user, group;
   std::optional<ModeChange> mode;
   std::optional<Instant> modified, newerThan;
   std::optional<std::string_view> topLevel, command, startingFile;

@@ -135,7 +135,8 @@ template <auto kMember> void setOwner(Process & /*proc*/, Options &options, std:
   std::string_view name = text.substr(0, text.find(':'));
   if (number && !contains(text, ':'))
     name = *number == 0 || *number == kUserId ? ownerName(*number) : "";
-  options.*kMember = Owner{String(name), static_cast<uint64_t>(number.value_or(findOwner(name).value_or(kUserId)))};
+  options.*kMember =
+      NamedOwner{String(name), static_cast<uint64_t>(number.value_or(findOwner(name).value_or(kUserId)))};
 }
 
 void setMode(Process &proc, Options &options, std::string_view text) {

@@ -202,7 +202,7 @@ private:
       return proc_.out().flush();
     }
     const Result<Stat> old = proc_.files().stat(path_);
-    if (old && old->isRegular() && old->links == 1 && old->permits(kMayWrite)) {
+    if (old && old->isRegular() && old->links == 1 && proc_.permits(*old, kMayWrite)) {
       InPlaceEdit edit(proc_, *proc_.files().realPath(path_), old->mode);
       if (edit.error())
         return edit.error();

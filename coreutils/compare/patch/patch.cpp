@@ -118,7 +118,7 @@ public:
       say("File ", quote(source), " is not a regular file -- refusing to patch\n");
       return reportRejects(patch, patch.hunks, source, true);
     }
-    if (file && !file->permits(kMayWrite) && !options_.output && options_.readOnly != "ignore") {
+    if (file && !proc_.permits(*file, kMayWrite) && !options_.output && options_.readOnly != "ignore") {
       say("File ", quote(source), " is read-only; ",
           options_.readOnly == "warn" ? "trying to patch anyway\n" : "refusing to patch\n");
       if (options_.readOnly != "warn")

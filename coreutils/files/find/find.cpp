@@ -51,7 +51,7 @@ bool testStat(const FindNode &node, const Stat &file) {
   switch (node.quantity) {
   case FindNode::Quantity::Inode: return holds(node, static_cast<int64_t>(file.id));
   case FindNode::Quantity::Links: return holds(node, file.links);
-  case FindNode::Quantity::Owner: return holds(node, file.owner);
+  case FindNode::Quantity::Owner: return holds(node, file.owner.user);
   default:
     return file.accessed >= file.changed &&
            holds(node, (file.accessed / kSecond - file.changed / kSecond + 86399) / 86400);

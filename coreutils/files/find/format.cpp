@@ -44,9 +44,9 @@ String statText(Process &proc, const Stat &file, char letter, char timeLetter) {
   case 'b': return concat(file.blocks);
   case 'k': return concat(file.blocks / 2);
   case 'g':
-  case 'u': return String(ownerName(file.owner));
+  case 'u': return String(ownerName(file.owner.user));
   case 'G':
-  case 'U': return concat(file.owner);
+  case 'U': return concat(file.owner.user);
   case 'i': return concat(file.id);
   case 'M': return modeString(file.type, file.mode);
   case 'n': return concat(file.links);
@@ -153,7 +153,7 @@ void writeFindListing(Process &proc, Writer &out, Walk &walk) {
   writeRightAligned(out, file.blocks / 2, 6);
   out.print(' ', modeString(file.type, file.mode), ' ');
   writeRightAligned(out, file.links, 3);
-  out.print(' ', ownerName(file.owner), "     ", ownerName(file.owner), "     ");
+  out.print(' ', ownerName(file.owner.user), "     ", ownerName(file.owner.user), "     ");
   writeRightAligned(out, file.size, 8);
   constexpr Nanoseconds kHour = 3600 * kSecond, kHalfYear = kHour * 24 * 180;
   const Nanoseconds now = proc.now();

@@ -6,7 +6,7 @@
 namespace vshvm {
 
 // In the order of FileType, then those that no file here has.
-inline constexpr std::string_view kFindTypeLetters = "fdlpcbs";
+inline constexpr std::string_view kFindTypeLetters = "fdlpcsb";
 
 // Warns of what is not understood.
 void checkFindFormat(Process &proc, std::string_view format);

@@ -84,8 +84,8 @@ void LsLayout::measure(std::span<const LsEntry> entries) {
       widen(widths_.blocks, blocksOf(entry));
     if (options_.isLong()) {
       widen(widths_.links, entry.stat.links);
-      widths_.owner =
-          std::max<size_t>(widths_.owner, !entry.isKnown || (options_.showsNumericIds && !entry.stat.owner) ? 1 : 4);
+      widths_.owner = std::max<size_t>(widths_.owner,
+                                       !entry.isKnown || (options_.showsNumericIds && !entry.stat.owner.user) ? 1 : 4);
       widen(widths_.size, sizeOf(entry));
     }
   }
@@ -138,9 +138,9 @@ void LsLayout::writeLong(const LsEntry &entry) {
     if (!entry.isKnown)
       writeLeftAligned(out_, '?', widths_.owner);
     else if (options_.showsNumericIds)
-      writeRightAligned(out_, file.owner, widths_.owner);
+      writeRightAligned(out_, file.owner.user, widths_.owner);
     else
-      out_.write(ownerName(file.owner));
+      out_.write(ownerName(file.owner.user));
     out_.put(' ');
   }
   out_.write(options_.showsContext ? "? " : "");

@@ -14,7 +14,7 @@ namespace {
 using Order = TreeOptions::Order;
 
 std::string_view kindOf(const Stat &file) {
-  constexpr std::string_view kTypes[] = {"file", "directory", "link", "fifo", "char"};
+  constexpr std::string_view kTypes[] = {"file", "directory", "link", "fifo", "char", "socket"};
   return kTypes[static_cast<size_t>(file.type)];
 }
 
@@ -93,7 +93,7 @@ private:
     if (options_.showsMode)
       append(text, ' ', modeString(file.type, file.mode));
     for (int i = options_.showsOwner + options_.showsGroup; i > 0; --i)
-      append(text, ' ', ownerName(file.owner), "    ");
+      append(text, ' ', ownerName(file.owner.user), "    ");
     if (options_.showsSize)
       append(text, ' ', sizeText(file.size));
     if (options_.showsTime)
@@ -148,8 +148,8 @@ private:
     addNumber(options_.showsInode, "inode", file.id);
     add(options_.showsMode, "mode", octalString(file.mode, 4));
     add(options_.showsMode, "prot", modeString(file.type, file.mode));
-    add(options_.showsOwner, "user", ownerName(file.owner));
-    add(options_.showsGroup, "group", ownerName(file.owner));
+    add(options_.showsOwner, "user", ownerName(file.owner.user));
+    add(options_.showsGroup, "group", ownerName(file.owner.user));
     add(options_.humanBase && !isXml, "size", trim(sizeText(file.size)));
     addNumber(options_.showsSize && (isXml || !options_.humanBase), "size", file.size);
     add(options_.showsTime, "time", options_.showsTime ? timeText(file) : "");

@@ -32,7 +32,14 @@ private:
 
 using FileTime = std::chrono::sys_time<std::chrono::nanoseconds>;
 
-enum class FileKind : uint8_t { File, Directory, Symlink, Fifo, Device };
+enum class FileKind : uint8_t { File, Directory, Symlink, Fifo, Device, Socket };
+
+// Numbers inside the sandbox. They mean nothing on the host.
+struct FileOwner {
+  uint32_t user = 1000, group = 1000;
+
+  bool operator==(const FileOwner &) const = default;
+};
 
 struct FileInfo {
   FileKind kind = FileKind::File;
@@ -41,6 +48,7 @@ struct FileInfo {
   uint64_t id = 0;                                      // The same for each name of one file.
   uint32_t links = 1;
   FileTime accessed, modified, changed;
+  std::optional<FileOwner> owner; // A back end may leave it out. The file then belongs to the session's account.
 };
 
 struct FileEntry {
@@ -201,6 +209,8 @@ public:
   void symlink(std::string_view target, std::string_view path) const;
   void link(std::string_view existing, std::string_view path) const;
   void changeMode(std::string_view path, unsigned mode) const;
+  // Of a link itself.
+  void changeOwner(std::string_view path, FileOwner owner) const;
   void setTimes(std::string_view path, std::optional<FileTime> accessed, std::optional<FileTime> modified) const;
 
   // A file whose bytes are asked for when it is first read. It replaces any file of that name.

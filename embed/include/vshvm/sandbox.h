@@ -29,6 +29,7 @@ struct SandboxOptions {
   // moves on with the work done, and skips.
   std::optional<uint64_t> seed;
   std::chrono::sys_seconds startTime{std::chrono::seconds(1'735'689'600)}; // 2025-01-01
+  std::optional<std::string> user; // As for Session::changeUser. `files` and a new `cwd` belong to it.
 };
 
 struct SessionOptions {
@@ -38,6 +39,7 @@ struct SessionOptions {
   // Both are added to the policies of that session.
   std::optional<std::string> profile;
   std::optional<Policy> policy;
+  std::optional<std::string> user; // As for Session::changeUser. By default, that of the session that makes it.
 };
 
 struct JobInfo {
@@ -83,6 +85,9 @@ public:
   FileTree guestFiles() const;
   // It is created if it is missing.
   void changeDirectory(std::string_view path);
+  // Goes on as that account of the sandbox's /etc/passwd, with its HOME and USER, in the same directory. As for
+  // Docker, it is NAME or UID, and then perhaps :GROUP or :GID. Numbers need no entry.
+  void changeUser(std::string_view account);
   void setEnvironment(std::string_view name, std::string_view value);
   Variables environment() const;
   std::string cwd() const;

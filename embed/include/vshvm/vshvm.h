@@ -164,7 +164,7 @@ VSHVM_API vshvm_result *vshvm_kill(vshvm_session *session, int job, int signal);
 
 /* Files. A handle lasts as long as its session or context. */
 
-enum { VSHVM_FILE, VSHVM_DIRECTORY, VSHVM_SYMLINK, VSHVM_FIFO, VSHVM_DEVICE };
+enum { VSHVM_FILE, VSHVM_DIRECTORY, VSHVM_SYMLINK, VSHVM_FIFO, VSHVM_DEVICE, VSHVM_SOCKET };
 /* Callers allocate this one, so it never grows. */
 typedef struct vshvm_file_info {
   int kind;

@@ -17,8 +17,6 @@ namespace {
 
 struct TestCaller final : Caller {
   Nanoseconds now() override { return 0; }
-  std::optional<Stat> statDescriptor(int) override { return std::nullopt; }
-  Vector<int> openDescriptors() override { return {}; }
 };
 
 const FileSystem &base() {

@@ -1,0 +1,27 @@
+// What /proc and `ps` tell of a process. A session sees only its own, and init.
+#pragma once
+
+#include "vm/kernel/process.h"
+
+namespace vshvm {
+
+struct ProcessFacts {
+  Pid pid = 0, parent = 0, group = 0, session = 0;
+  char state = 'S'; // R, S or T.
+  int niceness = 0;
+  Nanoseconds born = 0;
+  Credentials credentials;
+  String name;      // Of at most 15 bytes.
+  String arguments; // Each ends with a NUL.
+
+  // With spaces between the arguments, and nothing that would break a line.
+  String commandLine() const;
+};
+
+// Null for init, and for one that has ended. It stays valid until the caller next lets others run.
+Process *findProcess(Process &viewer, Pid pid);
+std::optional<ProcessFacts> describeProcess(Process &viewer, Pid pid);
+// By pid.
+Vector<ProcessFacts> describeProcesses(Process &viewer);
+
+} // namespace vshvm

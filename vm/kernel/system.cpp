@@ -1,0 +1,28 @@
+#include "vm/kernel/system.h"
+
+#include "vm/kernel/kernel.h"
+
+namespace vshvm {
+
+MemoryUse memoryUse(Process &proc) {
+  constexpr uint64_t kTotalWithoutLimit = uint64_t{1} << 40;
+  const Meter &meter = proc.meter();
+  const uint64_t total = std::min<uint64_t>(meter.limits[Limit::Memory], kTotalWithoutLimit);
+  return {total, std::min<uint64_t>(std::max<int64_t>(meter.memoryUsed, 0), total)};
+}
+
+Nanoseconds uptime(Process &proc) { return proc.now() - proc.kernel().machine.bootTime; }
+
+String formatUuid(uint64_t high, uint64_t low) {
+  high = (high & ~uint64_t{0xf000}) | 0x4000;
+  low = low >> 2 | uint64_t{1} << 63;
+  String text;
+  for (unsigned digit = 0; digit < 32; ++digit) {
+    if (digit == 8 || digit == 12 || digit == 16 || digit == 20)
+      text += '-';
+    text += "0123456789abcdef"[(digit < 16 ? high : low) >> (60 - digit % 16 * 4) & 0xf];
+  }
+  return text;
+}
+
+} // namespace vshvm
