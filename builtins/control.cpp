@@ -1,5 +1,6 @@
 // The builtins that only set a status or start an unwind.
 #include "builtins/arguments.h"
+#include "builtins/startup_files.h"
 
 namespace vshvm {
 namespace {
@@ -25,6 +26,9 @@ int runFalse(Shell &, Words) { return 1; }
 int runExit(Shell &shell, Words words) {
   const int usual = shell.traps.hasExitStarted() ? shell.traps.statusBeforeTrap().value_or(shell.status) : shell.status;
   const int64_t status = numberOperand(shell, words, usual).value_or(kUsageStatus);
+  runLogoutFile(shell);
+  if (shell.unwind != Unwind::None) // That file has ended the shell itself.
+    return shell.status;
   shell.ending.begin(ExitCause::Builtin);
   return static_cast<int>(status & 0xff);
 }

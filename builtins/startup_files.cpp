@@ -53,4 +53,11 @@ void runStartupFiles(Shell &shell, const StartupChoices &choices) {
   }
 }
 
+void runLogoutFile(Shell &shell) {
+  if (!shell.is(ShellOption::LoginShell) || shell.settings->pid != shell.proc.pid())
+    return;
+  shell.setOption(ShellOption::LoginShell, false); // The file may itself say `exit`.
+  runIfPresent(shell, inHome(shell, ".bash_logout"));
+}
+
 } // namespace vshvm

@@ -1,4 +1,4 @@
-// The files that a new shell reads before its script.
+// The files that a new shell reads before its script, and a login shell after it.
 #pragma once
 
 #include "vm/shell/shell.h"
@@ -12,5 +12,7 @@ struct StartupChoices {
 };
 
 void runStartupFiles(Shell &shell, const StartupChoices &choices);
+// For `exit`. It does nothing in a subshell, or in a shell that is not a login shell.
+void runLogoutFile(Shell &shell);
 
 } // namespace vshvm

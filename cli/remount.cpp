@@ -42,8 +42,10 @@ void remount(Sandbox &sandbox, std::span<const Mount> mounts) {
       files.mount(mounts[i]);
   for (const auto &[place, aside] : setAside) {
     files.mount({.path = place});
-    const ExecResult copy = sandbox.session({.cwd = "/", .limits = Limits::none()})
-                                .exec(R"(cp -a "$1/." "$2")", {.arguments = {aside, place}});
+    // As root, to keep the owners. No policy holds yet, so nothing that a script has put in cp's place may run.
+    const Policy onlyCopying{.allowedCommands = {{"cp"}}};
+    const ExecResult copy = sandbox.session({.cwd = "/", .limits = Limits::none(), .policy = onlyCopying, .user = "0"})
+                                .exec(R"(/usr/bin/cp -a "$1/." "$2")", {.arguments = {aside, place}});
     if (copy.status != 0)
       throw SandboxError("cannot put back the files of " + place + ": " + copy.err);
     files.removeAll(aside);

@@ -17,6 +17,8 @@ namespace fs = std::filesystem;
 int runOn(const Volume &volume, MountMode mode, std::optional<Mount> host, std::string_view script,
           std::vector<std::string> hidden = {}) {
   SandboxOptions options{.mounts = {volume.mount("/volume", mode)}, .limits = Limits::none()};
+  if (mode == MountMode::ReadOnly) // So that it can read the files of every account.
+    options.user = "root";
   if (host)
     options.mounts.push_back(std::move(*host));
   if (!hidden.empty())

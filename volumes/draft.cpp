@@ -24,6 +24,8 @@ Draft::Node &Draft::adopt(const FileRow &row) {
   if (row.container != container_.directory || row.serial == 0 ||
       static_cast<uint64_t>(row.kind) > static_cast<uint64_t>(FileKind::Symlink))
     database_.failAsDamaged("a name leads to no file of its container");
+  if (static_cast<uint64_t>(row.owner) >= UINT32_MAX || static_cast<uint64_t>(row.group) >= UINT32_MAX)
+    database_.failAsDamaged("a file has an impossible owner");
   const auto [place, isNew] = nodes_.try_emplace(row.id);
   const auto time = [](int64_t count) { return FileTime(std::chrono::nanoseconds(count)); };
   Node &node = place->second;
@@ -36,10 +38,9 @@ Draft::Node &Draft::adopt(const FileRow &row) {
                  static_cast<uint32_t>(row.links),
                  time(row.accessed),
                  time(row.modified),
-                 time(row.changed)};
-    node.stamp = {row.id, row.serial, row.version, node.info.mode, node.info.kind, node.info.changed};
-    node.owner = row.owner;
-    node.group = row.group;
+                 time(row.changed),
+                 {static_cast<uint32_t>(row.owner), static_cast<uint32_t>(row.group)}};
+    node.stamp = {row.id, row.serial, row.version, node.info.mode, node.info.owner, node.info.kind, node.info.changed};
     node.parts = row.parts;
     node.storedParts = row.parts;
     node.isDense = node.parts == blocksIn(node.storedSize);
@@ -123,7 +124,7 @@ bool Draft::agreesWith(const Edit &look) {
   if (!node || !seen.exists())
     return !node && !seen.exists();
   if (look.kind == Edit::Kind::Probe)
-    return node->stamp.kind == seen.kind && node->stamp.mode == seen.mode;
+    return node->stamp.kind == seen.kind && node->stamp.hasSamePermissions(seen);
   return node->stamp == seen && (look.kind != Edit::Kind::Inspect || node->stamp.changed == seen.changed);
 }
 

@@ -21,14 +21,13 @@ public:
     };
 
     Stamp stampOnceStored() const {
-      return {stamp.id, stamp.serial, stamp.version + isAltered, info.mode, info.kind, info.changed};
+      return {stamp.id, stamp.serial, stamp.version + isAltered, info.mode, info.owner, info.kind, info.changed};
     }
     static uint8_t bitOf(Edit::Kind look) { return 1U << static_cast<int>(look); }
     bool hasHad(Edit::Kind look) const { return looks & bitOf(look); }
 
     FileInfo info;
     Stamp stamp;
-    int64_t owner = FileRow::kUser, group = FileRow::kUser;
     uint64_t parts = 0; // As in FileRow. A directory's is kept up to date.
     int64_t storedParts = 0;
     uint64_t writtenSize = 0;         // Overwritten bytes included.

@@ -63,12 +63,12 @@ Draft::Node &Draft::create(Edit &edit, FileKind kind) {
   lastId_ = (lastId_ ? lastId_ : database_.number("SELECT max(id) FROM files")) + 1;
   const FileTime now = edit.numbers.now;
   Node &node = nodes_[lastId_];
-  node.info = {kind, 0, edit.numbers.mode, static_cast<uint64_t>(lastId_), 0, now, now, now};
+  node.info = {kind, 0, edit.numbers.mode, static_cast<uint64_t>(lastId_), 0, now, now, now, edit.numbers.owner};
   if (!edit.numbers.serial) {
     lastSerial_ = lastSerial_ ? lastSerial_ + 1 : newSerial();
     edit.numbers.serial = lastSerial_;
   }
-  node.stamp = {lastId_, edit.numbers.serial, 0, edit.numbers.mode, kind, now};
+  node.stamp = {lastId_, edit.numbers.serial, 0, edit.numbers.mode, edit.numbers.owner, kind, now};
   node.isListed = node.isNew = true;
   setChild(edit.path, &node, now);
   return node;
@@ -166,6 +166,7 @@ void Draft::apply(Edit &edit) {
   case Kind::Remove: remove(edit); break;
   case Kind::Rename: rename(edit); break;
   case Kind::ChangeMode: change(existing(node), numbers.now).mode = numbers.mode; break;
+  case Kind::ChangeOwner: change(existing(node), numbers.now).owner = numbers.owner; break;
   case Kind::Link: {
     Node &file = get(edit.source);
     if (isDirectory(&file) || node)

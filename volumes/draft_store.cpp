@@ -56,8 +56,8 @@ void Draft::store(std::string_view containerName) {
                          .accessed = count(info.accessed),
                          .modified = count(info.modified),
                          .changed = count(info.changed),
-                         .owner = node.owner,
-                         .group = node.group,
+                         .owner = info.owner.user,
+                         .group = info.owner.group,
                          .serial = node.stamp.serial,
                          .version = node.stampOnceStored().version,
                          .parts = static_cast<int64_t>(node.parts)};

@@ -11,13 +11,15 @@ namespace vshvm {
 struct Stamp {
   int64_t id = 0, serial = 0, version = 0;
   unsigned mode = 0;
+  FileOwner owner;
   FileKind kind = FileKind::File;
   FileTime changed; // It is no part of equality.
 
   bool exists() const { return serial != 0; }
   bool hasSameContents(const Stamp &other) const { return serial == other.serial && version == other.version; }
+  bool hasSamePermissions(const Stamp &other) const { return mode == other.mode && owner == other.owner; }
   // The number of a new file is not yet its own.
-  bool operator==(const Stamp &other) const { return hasSameContents(other) && mode == other.mode; }
+  bool operator==(const Stamp &other) const { return hasSameContents(other) && hasSamePermissions(other); }
 };
 
 struct Edit {
@@ -38,6 +40,7 @@ struct Edit {
     Remove,
     Rename,
     ChangeMode,
+    ChangeOwner,
     SetTimes
   };
   struct Numbers {
@@ -45,6 +48,7 @@ struct Edit {
     uint64_t start = 0, size = 0; // In the bytes that the call has written.
     int64_t serial = 0;           // Of a new file.
     unsigned mode = 0;
+    FileOwner owner;
     std::optional<FileTime> accessed, modified;
     FileTime now;
     bool isClaim = false; // The script would have got an error, had another made or removed the name first.

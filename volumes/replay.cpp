@@ -7,6 +7,14 @@ using Kind = Edit::Kind;
 
 Stamp stampOf(const Draft::Node *node) { return node ? node->stamp : Stamp(); }
 
+// A new mode or owner may have been worked out from the old.
+bool hasLostItsBasis(const Edit &edit, const Stamp &now) {
+  const Stamp &before = edit.stamps.file;
+  if (edit.kind == Kind::ChangeOwner)
+    return now.owner != before.owner && now.owner != edit.numbers.owner;
+  return now.mode != before.mode && now.mode != edit.numbers.mode;
+}
+
 } // namespace
 
 void Replay::fail(const std::string &path, std::string_view reason) const {
@@ -114,7 +122,11 @@ bool Replay::adapt(const Edit &edit, Draft::Node *existing) {
       fail(edit.path);
     noteOverlap(edit.path);
     if (!existing) {
-      Edit creation{Kind::CreateFile, edit.path, {}, {.mode = before.mode, .now = edit.numbers.now}, edit.stamps};
+      Edit creation{Kind::CreateFile,
+                    edit.path,
+                    {},
+                    {.mode = before.mode, .owner = before.owner, .now = edit.numbers.now},
+                    edit.stamps};
       makeParents(creation);
       apply(std::move(creation));
     }
@@ -128,9 +140,8 @@ bool Replay::adapt(const Edit &edit, Draft::Node *existing) {
     noteOverlap(edit.path);
     return existing != nullptr;
   case Kind::ChangeMode:
-    // The new mode may have been worked out from the old.
-    if (existing ? now.kind != before.kind || (now.mode != before.mode && now.mode != edit.numbers.mode)
-                 : isElsewhere(before))
+  case Kind::ChangeOwner:
+    if (existing ? now.kind != before.kind || hasLostItsBasis(edit, now) : isElsewhere(before))
       fail(edit.path);
     return existing != nullptr;
   case Kind::SetTimes: return existing != nullptr;
@@ -145,16 +156,17 @@ void Replay::makeParents(const Edit &edit) {
     return;
   if (isElsewhere(edit.stamps.directory))
     fail(std::string(directoryOf(path)));
+  const Stamp &old = edit.stamps.directory;
   const size_t last = path.rfind('/');
   for (size_t end = path.find('/'); end < last; end = path.find('/', end + 1))
     if (!draft_.find(path.substr(0, end)))
-      apply({Kind::MakeDirectory, path.substr(0, end), {}, {.mode = 0755, .now = edit.numbers.now}});
+      apply(
+          {Kind::MakeDirectory, path.substr(0, end), {}, {.mode = 0755, .owner = old.owner, .now = edit.numbers.now}});
   // With its old serial, it is the same directory to whoever works in it.
-  const Stamp &old = edit.stamps.directory;
   apply({Kind::MakeDirectory,
          path.substr(0, last),
          {},
-         {.serial = old.serial, .mode = old.mode, .now = edit.numbers.now}});
+         {.serial = old.serial, .mode = old.mode, .owner = old.owner, .now = edit.numbers.now}});
 }
 
 } // namespace vshvm

@@ -189,12 +189,14 @@ void VolumeBackend::edit(Kind kind, std::string_view path, Edit::Numbers numbers
   });
 }
 
-void VolumeBackend::createFile(std::string_view path, unsigned mode) { edit(Kind::CreateFile, path, {.mode = mode}); }
+void VolumeBackend::createFile(std::string_view path, unsigned mode) {
+  edit(Kind::CreateFile, path, {.mode = mode, .owner = creator});
+}
 void VolumeBackend::makeDirectory(std::string_view path, unsigned mode) {
-  edit(Kind::MakeDirectory, path, {.mode = mode});
+  edit(Kind::MakeDirectory, path, {.mode = mode, .owner = creator});
 }
 void VolumeBackend::symlink(std::string_view target, std::string_view path) {
-  edit(Kind::Symlink, path, {.mode = 0777}, target);
+  edit(Kind::Symlink, path, {.mode = 0777, .owner = creator}, target);
 }
 void VolumeBackend::link(std::string_view existing, std::string_view path) { edit(Kind::Link, path, {}, {}, existing); }
 void VolumeBackend::append(std::string_view path, std::string_view bytes) { edit(Kind::Append, path, {}, bytes); }
@@ -202,6 +204,9 @@ void VolumeBackend::truncate(std::string_view path, uint64_t size) { edit(Kind::
 void VolumeBackend::remove(std::string_view path) { edit(Kind::Remove, path); }
 void VolumeBackend::rename(std::string_view from, std::string_view to) { edit(Kind::Rename, to, {}, {}, from); }
 void VolumeBackend::changeMode(std::string_view path, unsigned mode) { edit(Kind::ChangeMode, path, {.mode = mode}); }
+void VolumeBackend::changeOwner(std::string_view path, FileOwner owner) {
+  edit(Kind::ChangeOwner, path, {.owner = owner});
+}
 
 void VolumeBackend::setTimes(std::string_view path, std::optional<FileTime> accessed,
                              std::optional<FileTime> modified) {

@@ -35,6 +35,7 @@ public:
   void remove(std::string_view path) override;
   void rename(std::string_view from, std::string_view to) override;
   void changeMode(std::string_view path, unsigned mode) override;
+  void changeOwner(std::string_view path, FileOwner owner) override;
   void setTimes(std::string_view path, std::optional<FileTime> accessed, std::optional<FileTime> modified) override;
 
   void begin() override;

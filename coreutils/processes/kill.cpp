@@ -47,7 +47,7 @@ int runKill(Process &proc, KillOptions &options, Args operands) {
 
 struct MatchOptions {
   std::string_view signal = "TERM", delimiter = "\n";
-  std::optional<std::string_view> parents, groups, users;
+  std::optional<std::string_view> parents, groups, users, realUsers;
   bool usesCommandLine = false, isExact = false, ignoresCase = false, inverts = false, counts = false;
   bool onlyNewest = false, onlyOldest = false, showsName = false, showsCommandLine = false;
 };
@@ -61,8 +61,8 @@ constexpr Option kMatchOptions[] = {
     flag<&MatchOptions::onlyOldest>('o', "oldest", "only the first to start"),
     value<&MatchOptions::parents>('P', "parent", "PIDS", "only children of these"),
     value<&MatchOptions::groups>('g', "pgroup", "GROUPS", "only in these process groups"),
-    value<&MatchOptions::users>('u', "euid", "USERS", "only of these users"),
-    value<&MatchOptions::users>('U', "uid", "USERS", ""),
+    value<&MatchOptions::users>('u', "euid", "USERS", "only those that act as these users"),
+    value<&MatchOptions::realUsers>('U', "uid", "USERS", "only those that these users started"),
     value<&MatchOptions::signal>(0, "signal", "SIGNAL", "what pkill sends; -SIGNAL will do"),
 };
 constexpr Option kOnlyPgrep[] = {
@@ -75,8 +75,9 @@ constexpr Option kOnlyPkill[] = {flag<&MatchOptions::showsName>('e', "echo", "re
 constexpr auto kPgrepOptions = joinOptions(kMatchOptions, kOnlyPgrep);
 constexpr auto kPkillOptions = joinOptions(kMatchOptions, kOnlyPkill);
 
-Vector<ProcessEntry> findMatches(Process &proc, const MatchOptions &options, Args operands) {
-  const bool narrows = options.parents || options.groups || options.users || options.onlyNewest || options.onlyOldest;
+Vector<ProcessFacts> findMatches(Process &proc, const MatchOptions &options, Args operands) {
+  const bool narrows = options.parents || options.groups || options.users || options.realUsers || options.onlyNewest ||
+                       options.onlyOldest;
   if (operands.size() > 1 || (operands.empty() && !narrows))
     proc.die(kBadUsage, operands.empty() ? "no matching criteria specified" : "only one pattern can be provided",
              "\nTry `", proc.name, " --help' for more information.");
@@ -86,12 +87,18 @@ Vector<ProcessEntry> findMatches(Process &proc, const MatchOptions &options, Arg
                                          RegexDialect::Extended, options.ignoresCase ? kRegexIgnoreCase : 0, error);
   if (!regex)
     proc.die(kBadUsage, "regex error: ", error);
-  Vector<ProcessEntry> entries = listProcesses(proc);
-  std::erase_if(entries, [&](const ProcessEntry &entry) {
-    const bool matches = (!options.parents || listHas(*options.parents, entry.parent)) &&
-                         (!options.groups || listHas(*options.groups, entry.group)) &&
-                         (!options.users || listHas(*options.users, kUserId) || contains(*options.users, "user")) &&
-                         regex->matches(options.usesCommandLine ? entry.commandLine : entry.name);
+  Accounts accounts(proc);
+  for (const std::optional<std::string_view> list : {options.users, options.realUsers})
+    if (const std::optional<std::string_view> unknown = findUnknownUser(accounts, list.value_or("")))
+      proc.die(kBadUsage, "invalid user name: ", *unknown);
+  Vector<ProcessFacts> entries = describeProcesses(proc);
+  std::erase_if(entries, [&](const ProcessFacts &entry) {
+    const bool matches =
+        (!options.parents || listHas(*options.parents, entry.parent)) &&
+        (!options.groups || listHas(*options.groups, entry.group)) &&
+        (!options.users || listHasUser(accounts, *options.users, entry.credentials.effective.user)) &&
+        (!options.realUsers || listHasUser(accounts, *options.realUsers, entry.credentials.real.user)) &&
+        regex->matches(options.usesCommandLine ? entry.commandLine() : entry.name);
     return entry.pid == proc.pid() || matches == options.inverts;
   });
   if (entries.size() > 1 && (options.onlyNewest || options.onlyOldest))
@@ -102,11 +109,11 @@ Vector<ProcessEntry> findMatches(Process &proc, const MatchOptions &options, Arg
 }
 
 int runPgrep(Process &proc, MatchOptions &options, Args operands) {
-  const Vector<ProcessEntry> entries = findMatches(proc, options, operands);
-  for (const ProcessEntry &entry : entries)
+  const Vector<ProcessFacts> entries = findMatches(proc, options, operands);
+  for (const ProcessFacts &entry : entries)
     if (!options.counts)
       proc.out().print(entry.pid,
-                       options.showsCommandLine ? ' ' + entry.commandLine
+                       options.showsCommandLine ? ' ' + entry.commandLine()
                        : options.showsName      ? ' ' + entry.name
                                                 : "",
                        &entry == &entries.back() ? "\n" : options.delimiter);
@@ -115,12 +122,18 @@ int runPgrep(Process &proc, MatchOptions &options, Args operands) {
 
 int runPkill(Process &proc, MatchOptions &options, Args operands) {
   const int signal = signalNamed(proc, options.signal, kBadUsage);
-  const Vector<ProcessEntry> entries = findMatches(proc, options, operands);
-  for (const ProcessEntry &entry : entries)
-    if (!proc.kill(entry.pid, signal) && options.showsName)
+  const Vector<ProcessFacts> entries = findMatches(proc, options, operands);
+  bool hasSignalled = false;
+  for (const ProcessFacts &entry : entries) {
+    const Error error = proc.kill(entry.pid, signal);
+    if (error.is(EPERM))
+      proc.warn("killing pid ", entry.pid, " failed: ", error.message());
+    if (!error && options.showsName)
       proc.out().print(entry.name, " killed (pid ", entry.pid, ")\n");
+    hasSignalled = hasSignalled || !error;
+  }
   proc.yield();
-  return entries.empty();
+  return !hasSignalled;
 }
 
 constexpr Command kKill = makeCommand<runKill>(
@@ -131,7 +144,7 @@ constexpr Command kPkill = makeCommand<runPkill>({"pkill", "[OPTION]... PATTERN"
 } // namespace
 
 extern constexpr Command killCommand = withOldSyntax<kKill, spellOutSignal>();
-extern constexpr Command pkillCommand = withOldSyntax<kPkill, spellOutSignal>();
+extern constexpr Command pkillCommand = withOldSyntax<kPkill, spellOutSignalAnywhere>();
 extern constexpr Command pgrepCommand =
     makeCommand<runPgrep>({"pgrep", "[OPTION]... PATTERN", "Print the pids of the processes that match.", kPgrepOptions,
                            kBadUsage, Syntax::Gnu, kProcpsVersion});

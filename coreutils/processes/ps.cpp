@@ -1,204 +1,281 @@
 #include "coreutils/common/arguments.h"
-#include "coreutils/processes/process_list.h"
-#include "text/time/time.h"
+#include "coreutils/processes/ps_columns.h"
+#include "vm/kernel/local_time.h"
 
 #include <algorithm>
 
 namespace vshvm {
 namespace {
 
+constexpr std::string_view kFullFormat = "user=UID,pid,ppid,c,stime,tname,time,cmd";
+constexpr std::string_view kBsdFormat = "pid,tname,stat,bsdtime,args";
+constexpr std::string_view kUserFormat = "user,pid,pcpu,pmem,vsz,rss,tname,stat,start_time,bsdtime,args";
+
 struct PsOptions {
-  std::string_view format = "pid,tty,time,ucmd";
-  Vector<std::string_view> columns;
-  std::optional<std::string_view> pids, parents, names, users;
-  std::string_view order;
-  bool hidesHeader = false;
+  std::string_view format = "pid,tname,time,ucmd";
+  Vector<std::string_view> columns, pids, parents, names, users, realUsers, order;
+  bool takesAll = false, takesOwn = false, hidesHeader = false, drawsForest = false;
 };
 
-constexpr std::string_view kFullFormat = "user=UID,pid,ppid,c,stime,tty,time,cmd";
-constexpr std::string_view kUserFormat = "user,pid,pcpu,pmem,vsz,rss,tty,stat,start,bsdtime,args";
-
-void chooseFull(Process &, PsOptions &options, std::string_view) { options.format = kFullFormat; }
+template <const std::string_view &kFormat> void chooseFormat(Process &, PsOptions &options, std::string_view) {
+  options.format = kFormat;
+}
 
 constexpr Option kOptions[] = {
-    value<&PsOptions::pids>('p', "pid", "PIDS", "only these processes"),
+    flag<&PsOptions::takesAll>('e', "", "every process, and not only the user's own"),
+    flag<&PsOptions::takesAll>('A', "", ""),
+    flag<&PsOptions::takesAll>('a', "", ""),
+    flag<&PsOptions::takesOwn>('x', "", "the user's own, besides any that are named"),
+    value<&PsOptions::pids>('p', "pid", "PIDS", "these processes"),
     value<&PsOptions::pids>('q', "quick-pid", "PIDS", ""),
-    value<&PsOptions::parents>(0, "ppid", "PIDS", "only the children of these"),
-    value<&PsOptions::names>('C', "", "NAMES", "only these commands"),
-    handler<chooseFull>('f', "", "", "show more columns, as `ps aux` does too"),
-    value<&PsOptions::columns>('o', "format", "COLUMNS", "show these, each as NAME or NAME=HEADING"),
+    value<&PsOptions::parents>(0, "ppid", "PIDS", "the children of these"),
+    value<&PsOptions::names>('C', "", "NAMES", "these commands"),
+    value<&PsOptions::users>('u', "user", "USERS", "those that act as these users"),
+    value<&PsOptions::realUsers>('U', "User", "USERS", "those that these users started"),
+    handler<chooseFormat<kFullFormat>>('f', "", "", "show more columns"),
+    handler<chooseFormat<kBsdFormat>>(0, "bsd-format", "", "show the columns of `ps ax`"),
+    handler<chooseFormat<kUserFormat>>(0, "user-format", "", "show the columns of `ps aux`"),
+    value<&PsOptions::columns>('o', "format", "COLUMNS", "show these, each as NAME, NAME:WIDTH or NAME=HEADING"),
+    flag<&PsOptions::drawsForest>(0, "forest", "draw children under their parents"),
     flag<&PsOptions::hidesHeader>(0, "no-headers", "leave out the headings"),
     flag<&PsOptions::hidesHeader>(0, "no-heading", ""),
-    noEffect('e', "", "", "every process is shown by default"),
-    noEffect('A', "", "", ""),
-    noEffect('a', "", "", ""),
-    noEffect('x', "", "", ""),
-    value<&PsOptions::users>('u', "user", "USERS", "only the processes of these"),
     noEffect('w', "", "", "lines are never cut"),
     value<&PsOptions::order>(0, "sort", "COLUMNS", "order by these; a - before one reverses it"),
 };
 
-struct Column {
-  std::string_view name, heading;
-  int width; // Negative to align left.
-  std::string_view fixed = {};
-};
-
-// Processes share one thread and one heap, so none has a CPU time or a size of its own.
-constexpr Column kColumns[] = {
-    {"pid", "PID", 7},
-    {"ppid", "PPID", 7},
-    {"pgid", "PGID", 7},
-    {"user", "USER", -8, "user"},
-    {"uid", "UID", 5, "1000"},
-    {"tty", "TTY", -8, "?"},
-    {"time", "TIME", 8, "00:00:00"},
-    {"bsdtime", "TIME", 6, "0:00"},
-    {"c", "C", 2, "0"},
-    {"pcpu", "%CPU", 4, "0.0"},
-    {"%cpu", "%CPU", 4, "0.0"},
-    {"pmem", "%MEM", 4, "0.0"},
-    {"%mem", "%MEM", 4, "0.0"},
-    {"vsz", "VSZ", 6, "0"},
-    {"rss", "RSS", 5, "0"},
-    {"ni", "NI", 3, "0"},
-    {"stat", "STAT", -4},
-    {"state", "S", -1},
-    {"s", "S", -1},
-    {"stime", "STIME", -5},
-    {"start", "START", -5},
-    {"etime", "ELAPSED", 11},
-    {"etimes", "ELAPSED", 7},
-    {"comm", "COMMAND", -15},
-    {"ucmd", "CMD", -15},
-    {"args", "COMMAND", -27},
-    {"command", "COMMAND", -27},
-    {"cmd", "CMD", -27},
-};
-
-String cellOf(Process &proc, const Column &column, const ProcessEntry &entry) {
-  const std::string_view name = column.name;
-  const int64_t age = (proc.now() - entry.started) / kSecond;
-  if (!column.fixed.empty())
-    return String(column.fixed);
-  if (name.ends_with("id"))
-    return concat(name == "pid" ? entry.pid : name == "ppid" ? entry.parent : entry.group);
-  if (name == "stime" || name == "start")
-    return formatTime("%H:%M", TimeZone(proc.getenv("TZ")).toCivil(Instant::fromNanoseconds(entry.started)));
-  if (name.starts_with("etime"))
-    return name == "etimes" ? concat(age) : formatTime(age < 3600 ? "%M:%S" : "%H:%M:%S", TimeZone().toCivil({age}));
-  return name[0] == 's' ? concat(entry.state) : name == "comm" || name == "ucmd" ? entry.name : entry.commandLine;
+template <class... Parts> [[noreturn]] void fail(Process &proc, const Parts &...parts) {
+  proc.printError("error: ", parts..., '\n');
+  proc.exit(1);
 }
 
-const Column *findColumn(std::string_view name) {
-  const Column *known =
-      std::find_if(std::begin(kColumns), std::end(kColumns), [&](const Column &c) { return c.name == name; });
-  return known == std::end(kColumns) ? nullptr : known;
+Vector<std::string_view> allItems(Args lists) {
+  Vector<std::string_view> items;
+  for (const std::string_view list : lists)
+    for (const std::string_view item : itemsOf(list))
+      items.push_back(item);
+  return items;
 }
 
-void sortEntries(Process &proc, Vector<ProcessEntry> &entries, std::string_view order) {
-  const auto keys = split(order, ',');
-  for (auto key = keys.rbegin(); key != keys.rend(); ++key) {
-    const bool descends = key->starts_with('-');
-    const std::string_view name = key->substr(descends || key->starts_with('+'));
-    const Column *column = findColumn(name == "start_time" || name == "lstart" ? "start" : name);
-    if (!column) {
-      proc.printError("error: unknown sort specifier\n");
-      proc.exit(1);
-    }
-    const auto rankOf = [&](const ProcessEntry &entry) {
-      chargeWork(16);
-      if (column->name == "start" || column->name == "stime")
-        return std::pair(entry.started, String());
-      if (column->name.starts_with("etime"))
-        return std::pair(-entry.started, String());
-      String cell = cellOf(proc, *column, entry);
-      return std::pair(column->width > 0 ? parseInteger(cell).value_or(0) : 0, cell);
-    };
-    std::stable_sort(entries.begin(), entries.end(), [&](const ProcessEntry &left, const ProcessEntry &right) {
-      return descends ? rankOf(right) < rankOf(left) : rankOf(left) < rankOf(right);
-    });
+class Lister {
+public:
+  Lister(Process &proc, const PsOptions &options)
+      : proc_(proc), options_(options), accounts_(proc), zone_(localTimeZone(proc)), now_(proc.now()) {}
+
+  int run() {
+    readColumns();
+    chooseProcesses();
+    sortProcesses();
+    const auto hasHeading = [](const PsColumn &column) { return !column.heading.empty(); };
+    if (!options_.hidesHeader && std::any_of(columns_.begin(), columns_.end(), hasHeading))
+      printRow([](const PsColumn &column) { return String(column.heading); });
+    for (const ProcessFacts &process : processes_)
+      if (!options_.drawsForest || !isShownUnderParent(process))
+        printProcess(process, "", "");
+    return processes_.empty();
   }
-}
 
-bool hasName(std::optional<std::string_view> list, std::string_view name) {
-  return contains(concat(',', list.value_or(""), ','), concat(',', name, ','));
-}
+private:
+  PsRow rowOf(const ProcessFacts &process, std::string_view branches = {}) {
+    proc_.work(16);
+    return {process, accounts_, zone_, now_, branches};
+  }
 
-Vector<Column> parseColumns(Process &proc, const PsOptions &options) {
-  Vector<Column> columns;
-  for (const std::string_view list : options.columns.empty() ? Args(&options.format, 1) : Args(options.columns)) {
-    for (const std::string_view item : split(list, contains(list, ',') ? ',' : ' ')) {
-      const std::string_view name = item.substr(0, item.find('='));
-      const Column *known = findColumn(name);
-      if (!known) {
-        proc.printError("error: unknown user-defined format specifier \"", name, "\"\n");
-        proc.exit(1);
+  void readColumns() {
+    for (const std::string_view item :
+         options_.columns.empty() ? itemsOf(options_.format) : allItems(options_.columns)) {
+      const std::string_view named = item.substr(0, item.find('=')), name = named.substr(0, named.find(':'));
+      const PsColumn *known = findPsColumn(name);
+      if (!known)
+        fail(proc_, "unknown user-defined format specifier \"", name, '"');
+      PsColumn column = *known;
+      if (name.size() < named.size()) {
+        const int64_t width = parseInteger(named.substr(name.size() + 1)).value_or(0);
+        if (width < 1 || width > INT16_MAX)
+          fail(proc_, "column widths must be unsigned decimal numbers");
+        column.width = static_cast<int>(column.width < 0 ? -width : width);
       }
-      columns.push_back(*known);
-      if (name.size() < item.size())
-        columns.back().heading = item.substr(name.size() + 1);
+      if (named.size() < item.size())
+        column.heading = item.substr(named.size() + 1);
+      columns_.push_back(column);
     }
   }
-  return columns;
-}
 
-void printRow(Writer &out, std::span<const Column> columns, llvm::function_ref<String(const Column &)> cell) {
-  for (const Column &column : columns) {
-    const String text = cell(column);
-    const bool isLast = &column == &columns.back();
-    const size_t padding = std::max<size_t>(std::abs(column.width), text.size()) - text.size();
-    out.fill(' ', column.width > 0 ? padding : 0);
-    out.write(text);
-    out.fill(' ', column.width < 0 && !isLast ? padding : 0);
-    out.put(isLast ? '\n' : ' ');
+  Vector<int64_t> readPids(Args lists) {
+    Vector<int64_t> pids;
+    for (const std::string_view item : allItems(lists)) {
+      const std::optional<int64_t> pid = parseInteger(item);
+      if (!pid)
+        fail(proc_, "process ID list syntax error");
+      pids.push_back(*pid);
+    }
+    if (pids.empty() && !lists.empty())
+      fail(proc_, "improper list");
+    return pids;
   }
-}
+
+  Vector<int64_t> readUsers(Args lists) {
+    Vector<int64_t> ids;
+    for (const std::string_view item : allItems(lists)) {
+      const std::optional<AccountId> id = accounts_.userId(item);
+      if (!id)
+        fail(proc_, "user name does not exist");
+      ids.push_back(*id);
+    }
+    return ids;
+  }
+
+  void chooseProcesses() {
+    const Vector<int64_t> pids = readPids(options_.pids), parents = readPids(options_.parents);
+    const Vector<int64_t> realUsers = readUsers(options_.realUsers);
+    const Vector<std::string_view> names = allItems(options_.names);
+    Vector<int64_t> users = readUsers(options_.users);
+    if (options_.takesOwn || (pids.empty() && parents.empty() && realUsers.empty() && names.empty() && users.empty()))
+      users.push_back(proc_.credentials.effective.user);
+    const auto has = [&](const auto &list, const auto &item) {
+      proc_.work(1 + list.size());
+      return std::find(list.begin(), list.end(), item) != list.end();
+    };
+    for (ProcessFacts &process : describeProcesses(proc_))
+      if (options_.takesAll || has(pids, process.pid) || has(parents, process.parent) || has(names, process.name) ||
+          has(users, process.credentials.effective.user) || has(realUsers, process.credentials.real.user))
+        processes_.push_back(std::move(process));
+  }
+
+  void sortProcesses() {
+    const Vector<std::string_view> keys = allItems(options_.order);
+    for (auto key = keys.rbegin(); key != keys.rend(); ++key) {
+      const bool descends = key->starts_with('-');
+      const PsColumn *column = findPsColumn(key->substr(descends || key->starts_with('+')));
+      if (!column)
+        fail(proc_, "unknown sort specifier");
+      const auto rankOf = [&](const ProcessFacts &process) {
+        const PsRow row = rowOf(process);
+        const String text = column->text(row);
+        return std::pair(column->rank ? column->rank(row) : parseInteger(text).value_or(0), text);
+      };
+      std::stable_sort(processes_.begin(), processes_.end(), [&](const ProcessFacts &left, const ProcessFacts &right) {
+        return descends ? rankOf(right) < rankOf(left) : rankOf(left) < rankOf(right);
+      });
+    }
+  }
+
+  // The children of init start trees of their own.
+  bool isShownUnderParent(const ProcessFacts &process) {
+    proc_.work(processes_.size());
+    return process.parent > 1 && std::any_of(processes_.begin(), processes_.end(),
+                                             [&](const ProcessFacts &other) { return other.pid == process.parent; });
+  }
+
+  void printProcess(const ProcessFacts &process, std::string_view branches, std::string_view childIndent) {
+    checkStack();
+    const PsRow row = rowOf(process, branches);
+    printRow([&](const PsColumn &column) { return column.text(row); });
+    if (!options_.drawsForest || process.pid == 1)
+      return;
+    const Vector<const ProcessFacts *> children = childrenOf(processes_, process.pid);
+    for (const ProcessFacts *child : children)
+      printProcess(*child, concat(childIndent, " \\_ "),
+                   concat(childIndent, child == children.back() ? "    " : " |  "));
+  }
+
+  void printRow(llvm::function_ref<String(const PsColumn &)> cell) {
+    Writer &out = proc_.out();
+    for (const PsColumn &column : columns_) {
+      String text = cell(column);
+      const bool isLast = &column == &columns_.back();
+      const size_t width = std::abs(column.width);
+      if (column.width < 0 && !isLast && text.size() > width)
+        text = cutToWidth(column, text, width);
+      const size_t padding = std::max(width, text.size()) - text.size();
+      out.fill(' ', column.width > 0 ? padding : 0);
+      out.write(text);
+      out.fill(' ', column.width < 0 && !isLast ? padding : 0);
+      out.put(isLast ? '\n' : ' ');
+    }
+  }
+
+  // A name of an account ends in + where it is cut.
+  static String cutToWidth(const PsColumn &column, std::string_view text, size_t width) {
+    if (text == column.heading)
+      return String(text);
+    const bool isAccount = contains(column.name, "user") || contains(column.name, "group") || column.name == "uname";
+    return isAccount ? concat(text.substr(0, width - 1), '+') : String(text.substr(0, width));
+  }
+
+  Process &proc_;
+  const PsOptions &options_;
+  Accounts accounts_;
+  const TimeZone zone_;
+  const Nanoseconds now_;
+  Vector<PsColumn> columns_;
+  Vector<ProcessFacts> processes_;
+};
 
 int runPs(Process &proc, PsOptions &options, Args operands) {
   for (const std::string_view operand : operands) {
-    if (isAllDigits(operand))
-      options.pids = operand;
-    else if (operand.find_first_not_of("auxwf") == kNotFound)
-      options.format = contains(operand, 'u') ? kUserFormat : "pid,tty,stat,bsdtime,args";
-    else
+    if (operand.empty() || !isDigit(operand[0]))
       return usageError(proc, "unsupported option (BSD syntax): ", operand);
+    options.pids.push_back(operand);
   }
-  const Vector<Column> columns = parseColumns(proc, options);
-  if (!options.hidesHeader &&
-      std::any_of(columns.begin(), columns.end(), [](const Column &c) { return !c.heading.empty(); }))
-    printRow(proc.out(), columns, [](const Column &column) { return String(column.heading); });
-  bool found = false;
-  Vector<ProcessEntry> entries = listProcesses(proc);
-  if (!options.order.empty())
-    sortEntries(proc, entries, options.order);
-  const bool takesAll = hasName(options.users, "user") || hasName(options.users, "1000") ||
-                        !(options.pids || options.parents || options.names || options.users);
-  for (const ProcessEntry &entry : entries) {
-    const bool isChosen = listHas(options.pids.value_or(""), entry.pid) ||
-                          listHas(options.parents.value_or(""), entry.parent) || hasName(options.names, entry.name);
-    if (isChosen || takesAll) {
-      printRow(proc.out(), columns, [&](const Column &column) { return cellOf(proc, column, entry); });
-      found = true;
-    }
-  }
-  return !found;
+  return Lister(proc, options).run();
 }
 
-// `ps -aux` means `ps aux`.
-Vector<String> dropMistakenDash(Process &, Args arguments) {
-  if (!arguments[0].starts_with("-aux"))
-    return {};
-  Vector<String> words(arguments.begin(), arguments.end());
-  words[0].erase(0, 1);
+// What a letter without a dash stands for. Empty if it is none of ours.
+std::string_view optionForBsdLetter(char letter) {
+  switch (letter) {
+  case 'a': return "-a";
+  case 'f': return "--forest";
+  case 'h': return "--no-headers";
+  case 'k': return "--sort";
+  case 'o': return "-o";
+  case 'p': return "-p";
+  case 'U': return "-u";
+  case 'u': return "--user-format";
+  case 'w': return "-w";
+  case 'x': return "-x";
+  default: return {};
+  }
+}
+
+bool takesNextWord(std::string_view option) {
+  for (const Option &known : kOptions) {
+    const bool isNamed = option.starts_with("--") ? option.substr(2) == known.name : option.ends_with(known.letter);
+    if (isNamed && !known.argument.empty())
+      return option.starts_with("--") || option.find_first_of("pqCuUo") == option.size() - 1;
+  }
+  return false;
+}
+
+// Words such as `aux` are options too, and `-aux` means the same.
+Vector<String> translateBsdOptions(Process &, Args arguments) {
+  Vector<String> words;
+  for (size_t index = 0; index < arguments.size(); ++index) {
+    std::string_view word = arguments[index];
+    word.remove_prefix(word.starts_with("-aux") ? 1 : 0);
+    const size_t letters = std::min(word.find_first_of("kopU"), word.size() - 1) + 1;
+    const auto isKnown = [](char letter) { return !optionForBsdLetter(letter).empty(); };
+    if (!word.empty() && std::all_of(word.begin(), word.begin() + letters, isKnown)) {
+      words.insert(words.begin(), "--bsd-format");
+      for (const char letter : word.substr(0, letters))
+        words.emplace_back(optionForBsdLetter(letter));
+      if (letters < word.size()) {
+        words.emplace_back(word.substr(letters));
+        continue;
+      }
+    } else {
+      words.emplace_back(word);
+    }
+    if (words.back().starts_with('-') && takesNextWord(words.back()) && index + 1 < arguments.size())
+      words.emplace_back(arguments[++index]);
+  }
   return words;
 }
 
 constexpr Command kPs = makeCommand<runPs>(
-    {"ps", "[OPTION]... [aux]", "List the sandbox's processes.", kOptions, 1, Syntax::Gnu, kProcpsVersion});
+    {"ps", "[OPTION]... [aux] [PID]...", "List the sandbox's processes.", kOptions, 1, Syntax::Gnu, kProcpsVersion});
 
 } // namespace
 
-extern constexpr Command psCommand = withOldSyntax<kPs, dropMistakenDash>();
+extern constexpr Command psCommand = withOldSyntax<kPs, translateBsdOptions>();
 
 } // namespace vshvm

@@ -77,14 +77,12 @@ public:
       return error;
     if (!info || info->kind > FileKind::Symlink)
       return Error(ENOENT);
-    if (info->owner && (info->owner->user == kNoAccount || info->owner->group == kNoAccount))
-      return Error(EIO);
     if (info->kind == FileKind::Symlink && (target.empty() || target.size() > kLongestPath))
       return Error(EIO);
     file = {toType(info->kind),
             static_cast<uint16_t>(info->mode & 07777),
             std::max(info->links, 1U),
-            info->owner ? Owner{info->owner->user, info->owner->group} : kNoOwner,
+            shared_ ? Owner{info->owner.user, info->owner.group} : kNoOwner,
             info->id,
             info->size,
             storedSize,
@@ -128,8 +126,10 @@ public:
     call([&] { shared_->noteLook(joined, look); });
   }
 
-  Error create(SourcePath path, FileType type, unsigned mode, std::string_view target) override {
+  Error create(SourcePath path, FileType type, unsigned mode, Owner owner, std::string_view target) override {
     return change(path, [&](std::string_view joined) {
+      if (shared_)
+        shared_->creator = {owner.user, owner.group};
       type == FileType::Symlink     ? backend_->symlink(target, joined)
       : type == FileType::Directory ? backend_->makeDirectory(joined, mode)
                                     : backend_->createFile(joined, mode);
@@ -154,6 +154,9 @@ public:
   }
   Error changeMode(SourcePath path, FileType, unsigned mode) override {
     return change(path, [&](std::string_view joined) { backend_->changeMode(joined, mode); });
+  }
+  Error changeOwner(SourcePath path, Owner owner) override {
+    return change(path, [&](std::string_view joined) { shared_->changeOwner(joined, {owner.user, owner.group}); });
   }
   Error setTimes(SourcePath path, std::optional<Nanoseconds> accessed, std::optional<Nanoseconds> modified) override {
     return change(
@@ -265,6 +268,7 @@ class BackendSource final : public FileSource {
 public:
   explicit BackendSource(std::shared_ptr<FileBackend> backend) : backend_(std::move(backend)) {
     mergesCalls = dynamic_cast<SharedBackend *>(backend_.get()) != nullptr;
+    keepsOwners = mergesCalls;
   }
 
   Ref<SourceConnection> connect(FileSystem &files, bool isFork) override {

@@ -25,7 +25,11 @@ public:
   // What the script does next may depend on this. `stat` does not tell that, since every path is walked with it.
   virtual void noteLook(std::string_view path, Look look) = 0;
   virtual std::unique_ptr<Lock> makeLock(std::string_view path, LockKind kind) = 0;
+  // Of a link itself.
+  virtual void changeOwner(std::string_view path, FileOwner owner) = 0;
 
+  // Set before each file is made.
+  FileOwner creator;
   // Set for each commit: whether a call that has used it goes on, and may yet act on what it has seen.
   bool isStillInUse = false;
 };

@@ -31,35 +31,69 @@ void restorePlace(Files &files, Files &original, std::string_view path) {
       return throwOnError(files.symlink(*original.readLink(path), path), kAction, path);
     const Result<String> place = files.at(wanted->id).realPath(".");
     throwOnError(place ? files.rename(*place, path) : place.error(), kAction, path);
-  } else if (found->mode == wanted->mode) {
-    return;
   }
+  if (files.statWithoutSize(path, Follow::No)->owner != wanted->owner)
+    throwOnError(files.changeOwner(path, wanted->owner.user, wanted->owner.group, Follow::No), kAction, path);
+  if (wanted->isSymlink() || files.statWithoutSize(path)->mode == wanted->mode)
+    return;
   throwOnError(files.changeMode(path, wanted->mode), kAction, path);
 }
 
-// Those that the host wrote there belong to the user.
-void restorePrograms(Files &files, FileSystem &changed, const FileSystem &original) {
+void restoreFile(Files &files, FileSystem &changed, TreeComparison::Side &original, InodeId id, std::string_view path) {
+  const Stat wanted = original.files.stat(id);
+  if (files.statWithoutSize(path, Follow::No)->isDirectory())
+    moveAside(files, path);
+  files.unlink(path);
+  if (wanted.isSymlink())
+    return throwOnError(files.symlink(original.files.find(id)->text, path), kAction, path);
+  if (wanted.type == FileType::Device) {
+    throwOnError(files.makeDevice(path, wanted.device), kAction, path);
+    return throwOnError(files.changeMode(path, wanted.mode), kAction, path);
+  }
+  const Result<Opened> file = files.open(path, kOpenReplace | kOpenExclusive, wanted.mode);
+  throwOnError(file ? changed.write(file->id, 0, original.read(id, path), 0) : file.error(), kAction, path);
+  changed.protectLike(file->id, *original.files.find(id));
+}
+
+// What has been added stays.
+void restoreFilesIn(std::string_view directory, Files &files, FileSystem &changed, const FileSystem &original) {
   TreeComparison comparison(original, changed);
-  comparison.run("/usr/bin", [&](std::string_view path, InodeId before, InodeId) {
+  comparison.run(directory, [&](std::string_view path, InodeId before, InodeId) {
     const Inode *inode = comparison.before.files.find(before);
-    if (!inode || inode->type != FileType::Regular)
-      return;
-    const unsigned mode = inode->mode;
-    files.unlink(path);
-    const Result<Opened> file = files.open(path, kOpenReplace | kOpenExclusive, mode);
-    throwOnError(file ? changed.write(file->id, 0, comparison.before.read(before, path), 0) : file.error(), kAction,
-                 path);
+    if (inode &&
+        (inode->type == FileType::Regular || inode->type == FileType::Symlink || inode->type == FileType::Device) &&
+        SourcePath::of(path).directory == directory)
+      restoreFile(files, changed, comparison.before, before, path);
   });
+}
+
+// These come before /usr/bin in PATH. A script may install what it likes there, but not its own `grep`.
+void uncoverPrograms(Files &files, Files &originalFiles, FileSystem &changed, FileSystem &original) {
+  for (const std::string_view directory : {"/usr/local/sbin", "/usr/local/bin", "/usr/sbin"}) {
+    const Result<Vector<DirectoryEntry>> entries = files.list(directory);
+    for (const DirectoryEntry &entry : *entries) {
+      const String path = concat(directory, '/', entry.name);
+      const Result<Stat> found = files.statWithoutSize(path), known = originalFiles.statWithoutSize(path);
+      const bool isAsBefore =
+          found && known &&
+          (found->program ? found->program == known->program : changed.find(found->id) == original.find(known->id));
+      if (!isAsBefore && originalFiles.statWithoutSize(concat("/usr/bin/", entry.name)))
+        moveAside(files, path);
+    }
+  }
 }
 
 } // namespace
 
 void restoreSystemFiles(Files &files, FileSystem &changed, FileSystem &original) {
   HostCaller host(0, kRootInode);
+  original.account = changed.account;
   Files originalFiles(original, host);
   for (const std::string_view path : {"/", "/usr", "/usr/bin", "/bin", "/dev"})
     restorePlace(files, originalFiles, path);
-  restorePrograms(files, changed, original);
+  for (const std::string_view directory : {"/usr/bin", "/dev"})
+    restoreFilesIn(directory, files, changed, original);
+  uncoverPrograms(files, originalFiles, changed, original);
 }
 
 } // namespace vshvm

@@ -5,8 +5,8 @@
 
 namespace vshvm {
 
-// Makes /usr/bin, /bin and /dev what they are in `original`, of which `changed` is a later version. A script cannot
-// write in them, but it owns `/`, so it can move them away and put its own in their place. Throws FileError.
+// Makes /bin, and the files of /usr/bin and /dev, what they are in `original`, of which `changed` is a later version.
+// What would hide one of those commands earlier in PATH is moved aside. Throws FileError.
 void restoreSystemFiles(Files &files, FileSystem &changed, FileSystem &original);
 
 } // namespace vshvm

@@ -151,7 +151,8 @@ bool TreeComparison::differs(InodeId oldId, InodeId newId) {
   const Stat old = before.files.stat(oldId), recent = after.files.stat(newId);
   if (old.isSymlink())
     return before.files.find(oldId)->text != after.files.find(newId)->text;
-  return old.mode != recent.mode || old.device != recent.device || (old.isRegular() && !hasSameBytes(oldId, newId));
+  return old.mode != recent.mode || old.owner != recent.owner || old.device != recent.device ||
+         (old.isRegular() && !hasSameBytes(oldId, newId));
 }
 
 void TreeComparison::run(std::string_view root, Visit visit) {

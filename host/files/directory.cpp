@@ -157,7 +157,7 @@ public:
     return makeHostLock(kind, file.id, AT_FDCWD, concat("/proc/self/fd/", heldAt(path)->descriptor()).c_str(), 0);
   }
 
-  Error create(SourcePath path, FileType type, unsigned mode, std::string_view target) override {
+  Error create(SourcePath path, FileType type, unsigned mode, Owner, std::string_view target) override {
     const String terminated(target);
     Descriptor made;
     const Error error = change(path, [&](int parent, const char *name) {

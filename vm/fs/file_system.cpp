@@ -93,6 +93,12 @@ void FileSystem::removeProgram(std::string_view name, Nanoseconds now) {
     removeLink(kProgramDirectory, name, now);
 }
 
+void FileSystem::protectLike(InodeId id, const Inode &other) {
+  Inode &inode = edit(id);
+  inode.owner = other.owner;
+  inode.isInstalled = other.isInstalled;
+}
+
 const FileSystem::OpenInode *FileSystem::findOpen(InodeId id) const {
   const auto place = std::lower_bound(open_.begin(), open_.end(), id, kIsBefore);
   return place != open_.end() && place->id == id && place->count > 0 ? &*place : nullptr;

@@ -92,7 +92,8 @@ public:
   // Only for a source that `mergesCalls`.
   virtual void noteLook(SourcePath, Look) {}
 
-  virtual Error create(SourcePath path, FileType type, unsigned mode, std::string_view target) = 0;
+  // The owner is only for a source that `keepsOwners`.
+  virtual Error create(SourcePath path, FileType type, unsigned mode, Owner owner, std::string_view target) = 0;
   virtual Error link(SourcePath existing, SourcePath path) = 0;
   // Without an offset, at the end.
   virtual Error write(SourcePath path, std::optional<uint64_t> offset, std::string_view bytes) = 0;

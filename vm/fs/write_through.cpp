@@ -75,12 +75,11 @@ Result<InodeId> Mounts::create(InodeId directory, std::string_view name, FileTyp
       (type == FileType::Symlink && sourceOf(parent)->confinesLinks && !staysInside(target, depthOf(path.directory))))
     return Error(EPERM);
   checkLimit(Limit::FileCount, files_.fileCount() + 1);
-  if (const Error error = connect(parent).create(path, type, mode, target))
+  if (const Error error = connect(parent).create(path, type, mode, owner, target))
     return error;
   const Result<InodeId> id = noteName(directory, name, type);
   if (id && files_.ownerOf(*files_.find(*id)) != owner)
-    if (const Error error = changeOwner(*id, name, owner))
-      return error;
+    files_.edit(*id).owner = owner;
   return id;
 }
 

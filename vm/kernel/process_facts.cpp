@@ -45,8 +45,10 @@ ProcessFacts describe(Process &viewer, const Process &process) {
 
 } // namespace
 
-String ProcessFacts::commandLine() const {
-  String line(arguments, 0, arguments.size() - 1);
+String ProcessFacts::commandLine() const { return printableInLine({arguments.data(), arguments.size() - 1}); }
+
+String printableInLine(std::string_view text) {
+  String line(text);
   for (char &c : line) {
     if (c == '\0' || c == '\n')
       c = ' ';

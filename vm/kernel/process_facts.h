@@ -14,9 +14,11 @@ struct ProcessFacts {
   String name;      // Of at most 15 bytes.
   String arguments; // Each ends with a NUL.
 
-  // With spaces between the arguments, and nothing that would break a line.
   String commandLine() const;
 };
+
+// A newline or a NUL becomes a space, and any other control character a question mark.
+String printableInLine(std::string_view text);
 
 // Null for init, and for one that has ended. It stays valid until the caller next lets others run.
 Process *findProcess(Process &viewer, Pid pid);

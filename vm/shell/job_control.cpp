@@ -42,7 +42,9 @@ void JobControl::reap(Job &job) {
   if (!job.hasEnded() || job.wasReported)
     return;
   job.wasReported = true;
-  reportDeath(*job.processes.back(), job.description.view());
+  // A script is not told of a job that TERM has ended, since that is how it ends its own.
+  if (job.processes.back()->exitStatus().signal != kSigTerm || controlsTerminal())
+    reportDeath(*job.processes.back(), job.description.view());
   if (!job.coprocName.isUnset())
     closeCoprocess(job);
 }

@@ -13,7 +13,7 @@ struct FileRequest {
 void writeStat(Out out, const FileInfo &info) {
   const std::chrono::duration<double, std::milli> modified = info.modified.time_since_epoch();
   out.tuple(info.kind == FileKind::File, info.kind == FileKind::Directory, info.kind == FileKind::Symlink, info.size,
-            info.mode, modified.count());
+            info.mode, modified.count(), uint64_t{info.owner.user}, uint64_t{info.owner.group});
 }
 
 void list(const FileRequest &asked, Out out) {

@@ -22,15 +22,17 @@ const checkMake = check.shape<MakeOptions>({ recursive: check.flag, mode: check.
 const checkRemove = check.shape<RemoveOptions>({ recursive: check.flag, force: check.flag });
 
 function asStat(reply: unknown): FileStat {
-  const [isFile, isDirectory, isSymbolicLink, size, mode, time] = reply as [
+  const [isFile, isDirectory, isSymbolicLink, size, mode, time, uid, gid] = reply as [
     boolean,
     boolean,
     boolean,
+    number,
+    number,
     number,
     number,
     number,
   ];
-  return { isFile, isDirectory, isSymbolicLink, size, mode, mtime: new Date(time) };
+  return { isFile, isDirectory, isSymbolicLink, size, mode, mtime: new Date(time), uid, gid };
 }
 
 /**

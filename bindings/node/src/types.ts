@@ -196,6 +196,9 @@ export interface FileStat {
   /** The permission bits. */
   mode: number;
   mtime: Date;
+  /** The owner's numbers inside the sandbox. */
+  uid: number;
+  gid: number;
 }
 
 export interface FileChange {

@@ -95,7 +95,7 @@ private:
 nb::tuple stat(Files &self, std::string_view path, bool followsLinks) {
   const FileInfo info = withoutGil([&] { return followsLinks ? self->stat(path) : self->lstat(path); });
   return nb::make_tuple(static_cast<int>(info.kind), info.size, info.mode, info.id, info.links, numberOf(info.modified),
-                        numberOf(info.accessed), numberOf(info.changed));
+                        numberOf(info.accessed), numberOf(info.changed), info.owner.user, info.owner.group);
 }
 
 nb::list list(Files &self, std::string_view path) {

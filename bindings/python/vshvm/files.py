@@ -46,6 +46,9 @@ class FileInfo:
     modified_ns: int = 0
     accessed_ns: int = 0
     changed_ns: int = 0
+    uid: int = 1000
+    """With `gid`, the owner inside the sandbox. A back end's are not used."""
+    gid: int = 1000
 
 
 class FileEntry(NamedTuple):

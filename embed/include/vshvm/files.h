@@ -48,7 +48,7 @@ struct FileInfo {
   uint64_t id = 0;                                      // The same for each name of one file.
   uint32_t links = 1;
   FileTime accessed, modified, changed;
-  std::optional<FileOwner> owner; // A back end may leave it out. The file then belongs to the session's account.
+  FileOwner owner; // A back end's is not used: its files belong to the session's account.
 };
 
 struct FileEntry {

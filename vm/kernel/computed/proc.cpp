@@ -38,7 +38,8 @@ String workingDirectory(const Subject &subject) {
 String program(const Subject &subject) {
   const String arguments = subject.facts().arguments;
   const std::string_view name = arguments.c_str();
-  return name.starts_with('/') ? String(name) : concat("/usr/bin/", name.substr(name.rfind('/') + 1));
+  const bool isElsewhere = name.starts_with('/') && !name.starts_with("/bin/");
+  return isElsewhere ? String(name) : concat("/usr/bin/", name.substr(name.rfind('/') + 1));
 }
 
 String newUuid(const Subject &subject) {
