@@ -18,6 +18,7 @@ add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fexceptions> -finline-functions)
 include_directories(${PROJECT_BINARY_DIR}/generated)
 set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE BOTH) # The time zones are this machine's files.
 
+include(${root}cmake/common_headers.cmake)
 include(${root}cmake/time_zones.cmake)
 include(${root}cmake/regex_libraries.cmake)
 include(libraries.cmake)
@@ -38,8 +39,8 @@ target_include_directories(engine PRIVATE ${root} ${root}embed/include)
 target_include_directories(engine SYSTEM PRIVATE /usr/lib/llvm-14/include)
 target_compile_definitions(engine PRIVATE LLVM_DISABLE_ABI_BREAKING_CHECKS_ENFORCING=1)
 # Narrowing is of 64-bit amounts that the meter has bounded, to a 32-bit size_t.
-target_compile_options(engine PRIVATE -Wno-c++11-narrowing "SHELL:-Xclang -fno-pch-timestamp")
-target_precompile_headers(engine PRIVATE <algorithm> <array> <atomic> <cstring> <memory> <optional> <span> <string> <vector>)
+target_compile_options(engine PRIVATE -Wno-c++11-narrowing)
+target_precompile_headers(engine PRIVATE ${common_headers})
 target_link_libraries(engine PUBLIC time_zones oniguruma re2 ${c_libraries})
 file(READ ${root}package.json manifest)
 string(JSON version GET ${manifest} version)
