@@ -68,8 +68,15 @@ class SandboxOptions(unittest.TestCase):
             "hello you\nalias ll='ls -l'\n0027\n/work\necho hi\n755 2 8\n644 1 1048576\n"
         )
         samples = Path(__file__).parents[1] / "embed"
-        for name in ("format-1.snapshot", "format-2.snapshot"):
+        for name in ("format-1.snapshot", "format-2.snapshot", "format-3.snapshot"):
             self.assertEqual(vshvm("run", "--load", samples / name, "-c", script), (0, expected, ""))
+        script = "stat -c %U:%G / run /usr/bin/ls; sudo id -un; cat /proc/self/comm; ls -d /var/tmp"
+        for name in ("format-1.snapshot", "format-2.snapshot"):
+            migrated = vshvm("run", "--load", samples / name, "-c", script)
+            self.assertEqual(migrated, (0, "user:user\nuser:user\nroot:root\nroot\ncat\n/var/tmp\n", ""))
+        script = "echo $UID; stat -c '%u:%g %F' sparse socket"
+        owners = vshvm("run", "--load", samples / "format-3.snapshot", "-c", script)
+        self.assertEqual(owners, (0, "0\n5:6 regular file\n0:0 socket\n", ""))
         script = "seq 1200 | cmp - one && cmp one two && echo $long ${part}"
         shared = vshvm("run", "--load", samples / "format-2.snapshot", "-c", script)
         self.assertEqual(shared, (0, "abcdefghijklmnopqrstuvwxyz cdefghijklmnopqrstuvwxyz\n", ""))
