@@ -193,9 +193,11 @@ private:
 
   // To the first of the addresses that answers.
   bool connect(std::optional<HeldSocket> &socket, std::string_view host, const Vector<IpAddress> &addresses,
-               uint16_t port) const {
+               uint16_t port) {
     for (const IpAddress &address : addresses) {
       socket.emplace(proc_, address.family);
+      (*socket)->letsServersStart = !hasTried_;
+      hasTried_ = true;
       if (options_.sourcePort || options_.sourceHost)
         bindSource(**socket, address.family);
       const Error error = (*socket)->connect(proc_, {address, port}, laterBy(proc_.now(), rules_.idleTimeout));
@@ -233,6 +235,7 @@ private:
   const NetcatOptions &options_;
   RelayRules rules_;
   int64_t quitDelay_ = -1;
+  bool hasTried_ = false; // A scan gives other jobs time once, and not for each port.
 };
 
 int showUsage(Process &proc) {

@@ -244,10 +244,12 @@ Error Socket::connect(Process &proc, const SocketAddress &address, Nanoseconds d
       return Error(ENETUNREACH);
     deadline = std::min(deadline, laterBy(proc.now(), kTcpPatience));
   }
-  letJobsSettle(proc, [&] {
+  const auto isAwaited = [&] {
     const Result<Socket *> listener = findListener(proc, target);
     return listener && (*listener)->arrivals_.hasWaiters();
-  });
+  };
+  if (letsServersStart)
+    letJobsSettle(proc, isAwaited);
   for (;;) {
     const Result<Socket *> listener = findListener(proc, target);
     if (incoming_ || isListening_)

@@ -68,7 +68,8 @@ public:
   bool hasReadEnd() const { return hasReadEnd_; }
   size_t backlog() const { return backlog_; }
 
-  bool sharesPort = false; // SO_REUSEPORT, for before bind().
+  bool sharesPort = false;      // SO_REUSEPORT, for before bind().
+  bool letsServersStart = true; // connect() begins with letJobsSettle().
 
 private:
   bool isUnix() const { return local_.family() == AddressFamily::Unix; }

@@ -62,7 +62,7 @@ constexpr Option kOptions[] = {
     flag<&CurlOptions::showsVersion>('V', "", "show the version"),
     noEffect('g', "globoff", "", "URLs are never expanded"),
     noEffect('N', "no-buffer", "", "output is never held back"),
-    noEffect(0, "progress-bar", "", "progress is never shown, and -# is the same"),
+    noEffect('#', "progress-bar", "", "progress is never shown"),
     noEffect(0, "no-progress-meter", "", ""),
     noEffect('q', "disable", "", "no configuration is ever read"),
     noEffect(0, "noproxy", "HOSTS", "no proxy is ever used"),

@@ -189,7 +189,8 @@ TEST(Sockets, AreSharedBySessions) {
 TEST(Sockets, StayBehindInAForkOrASnapshot) {
   Sandbox sandbox;
   sandbox.exec("nc -dlk 80 >got & nc -dlU s & exec 3<>/dev/tcp/localhost/80");
-  for (Sandbox copy : {sandbox.fork(), Sandbox::restore(sandbox.snapshot())}) {
+  Sandbox copies[] = {sandbox.fork(), Sandbox::restore(sandbox.snapshot())};
+  for (Sandbox &copy : copies) {
     const ExecResult result = copy.exec("ss -Ha; echo x >&3; nc -z localhost 80; echo $?; nc -U s");
     EXPECT_EQ(result.out, "1\n");
     EXPECT_EQ(result.err, "bash: line 1: 3: Bad file descriptor\nnc: s: Connection refused\n");
