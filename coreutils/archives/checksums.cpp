@@ -2,28 +2,19 @@
 #include "coreutils/archives/blake2b.h"
 #include "coreutils/archives/codec.h"
 #include "coreutils/archives/posix_crc.h"
+#include "coreutils/archives/sum_lists.h"
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
 #include "coreutils/common/sizes.h"
 #include "coreutils/common/whole_lines.h"
-#include "text/scan.h"
 
 #include <algorithm>
-#include <nettle/nettle-meta.h>
-#include <nettle/sha2.h>
 
 namespace vshvm {
 namespace {
 
 // The first three give a number and a size, and the rest a digest.
 enum class Algorithm : uint8_t { Bsd, SystemV, Crc, Md5, Sha1, Sha224, Sha256, Sha384, Sha512, Blake2b, Sm3 };
-
-struct Digest {
-  std::string_view tag;
-  const nettle_hash *hash; // Null for BLAKE2b, whose size can be chosen.
-
-  size_t size() const { return hash ? hash->digest_size : Blake2b::kLongestDigest; }
-};
 
 constexpr Digest kDigests[] = {{"MD5", &nettle_md5},       {"SHA1", &nettle_sha1},     {"SHA224", &nettle_sha224},
                                {"SHA256", &nettle_sha256}, {"SHA384", &nettle_sha384}, {"SHA512", &nettle_sha512},
@@ -33,15 +24,13 @@ const Digest &digestOf(Algorithm algorithm) {
   return kDigests[static_cast<int>(algorithm) - static_cast<int>(Algorithm::Md5)];
 }
 
-enum class Report : uint8_t { Usual, Status, Quiet, Warn };
-
 struct SumOptions {
   std::optional<Algorithm> algorithm;
   std::optional<bool> tagged;
   size_t digestSize = 0;
   bool binary = false, check = false, zero = false;
   bool ignoreMissing = false, strict = false;
-  Report report = Report::Usual;
+  SumReport report = SumReport::Usual;
 };
 
 void setAlgorithm(Process &proc, SumOptions &options, std::string_view name) {
@@ -78,10 +67,10 @@ constexpr Option kOptions[] = {
     flag<&SumOptions::zero>('z', "zero", "end each line with NUL, and do not escape names"),
     flag<&SumOptions::check>('c', "check", "verify the sums that each FILE lists"),
     flag<&SumOptions::ignoreMissing>(0, "ignore-missing", "with -c, pass over files that do not exist"),
-    flag<&SumOptions::report, Report::Quiet>(0, "quiet", "with -c, show only failures"),
-    flag<&SumOptions::report, Report::Status>(0, "status", "with -c, show nothing"),
+    flag<&SumOptions::report, SumReport::Quiet>(0, "quiet", "with -c, show only failures"),
+    flag<&SumOptions::report, SumReport::Status>(0, "status", "with -c, show nothing"),
     flag<&SumOptions::strict>(0, "strict", "with -c, fail for a malformed line"),
-    flag<&SumOptions::report, Report::Warn>('w', "warn", "with -c, report each malformed line"),
+    flag<&SumOptions::report, SumReport::Warn>('w', "warn", "with -c, report each malformed line"),
     flag<&SumOptions::binary>('b', "binary", "put * before each name"),
     flag<&SumOptions::binary, false>('t', "text", "put a space there"),
 };
@@ -90,24 +79,6 @@ constexpr Option kSumOptions[] = {
     flag<&SumOptions::algorithm, Algorithm::Bsd>('r', "", "use BSD's sum, with blocks of 1024 bytes"),
     flag<&SumOptions::algorithm, Algorithm::SystemV>('s', "sysv", "use System V's sum, with blocks of 512 bytes"),
 };
-
-String hexDigest(Reader &input, const Digest &kind, size_t size) {
-  sha512_ctx context; // The largest.
-  Blake2b blake(size);
-  if (kind.hash)
-    kind.hash->init(&context);
-  while (const Chunk bytes = input.read(std::min(std::max<size_t>(input.peek().size(), 1), kChunkSize))) {
-    chargeWork(bytes.size() / 4);
-    kind.hash ? kind.hash->update(&context, bytes.size(), reinterpret_cast<const uint8_t *>(bytes.data()))
-              : blake.update(bytes.view());
-  }
-  uint8_t digest[SHA512_DIGEST_SIZE];
-  kind.hash ? kind.hash->digest(&context, size, digest) : void(std::memcpy(digest, blake.finish().data(), size));
-  String text;
-  for (const uint8_t byte : std::span(digest, size))
-    text += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
-  return text;
-}
 
 String tagOf(const Digest &kind, size_t size) {
   return size == kind.size() ? String(kind.tag) : concat(kind.tag, '-', 8 * size);
@@ -158,15 +129,6 @@ void printNumericSum(Reader &input, Algorithm algorithm, Writer &out) {
   }
 }
 
-constexpr std::string_view kEscapedBytes = "\\\n\r", kEscapeLetters = "\\nr";
-
-String escapeName(std::string_view name) {
-  String escaped;
-  for (const char c : name)
-    contains(kEscapedBytes, c) ? append(escaped, '\\', kEscapeLetters[kEscapedBytes.find(c)]) : escaped.push_back(c);
-  return escaped;
-}
-
 int printSums(Process &proc, const SumOptions &options, Algorithm algorithm, Args operands) {
   return forEachInput(proc, operands, [&](Reader &input, std::string_view name) {
     if (input.atEnd() && input.error())
@@ -179,7 +141,7 @@ int printSums(Process &proc, const SumOptions &options, Algorithm algorithm, Arg
     } else {
       const Digest &kind = digestOf(algorithm);
       const size_t size = options.digestSize ? options.digestSize : kind.size();
-      const String digest = hexDigest(input, kind, size), shown = options.zero ? String(name) : escapeName(name);
+      const String digest = hexDigest(input, kind, size), shown = options.zero ? String(name) : escapeListedName(name);
       out.write(shown == name ? "" : "\\");
       if (options.tagged == true)
         out.print(tagOf(kind, size), " (", shown, ") = ", digest);
@@ -189,12 +151,6 @@ int printSums(Process &proc, const SumOptions &options, Algorithm algorithm, Arg
     out.put(options.zero ? '\0' : '\n');
   });
 }
-
-struct ListedSum {
-  const Digest *digest = nullptr;
-  std::string_view hex;
-  String name;
-};
 
 // With no `expected`, only a tagged line will do.
 std::optional<ListedSum> parseListedSum(std::string_view line, const Digest *expected) {
@@ -222,61 +178,9 @@ std::optional<ListedSum> parseListedSum(std::string_view line, const Digest *exp
       (listed.digest->hash && size < listed.digest->size()) ||
       std::any_of(listed.hex.begin(), listed.hex.end(), [](char c) { return hexValue(c) < 0; }))
     return {};
-  for (size_t index = 0; index < name.size(); ++index) {
-    const bool isEscape = isEscaped && name[index] == '\\';
-    if (isEscape && (++index == name.size() || !contains(kEscapeLetters, name[index])))
-      return {};
-    listed.name += isEscape ? kEscapedBytes[kEscapeLetters.find(name[index])] : name[index];
-  }
+  if (!listed.setName(name, isEscaped))
+    return {};
   return listed;
-}
-
-bool verifyList(Process &proc, const SumOptions &options, const Digest *expected, Reader &list,
-                std::string_view listName) {
-  size_t lineNumber = 0, malformed = 0, wellFormed = 0, unreadable = 0, wrong = 0, right = 0;
-  for (std::string_view line; list.readLine(line);) {
-    ++lineNumber;
-    line.remove_suffix(line.ends_with('\r'));
-    if (line.empty() || line[0] == '#')
-      continue;
-    const std::optional<ListedSum> listed = parseListedSum(line, expected);
-    ++(listed ? wellFormed : malformed);
-    if (!listed) {
-      if (options.report == Report::Warn)
-        proc.warn(listName, ": ", lineNumber, ": improperly formatted ", expected ? expected->tag : "CRC",
-                  " checksum line");
-      continue;
-    }
-    Result<Reader> input = proc.openInput(listed->name);
-    if (options.ignoreMissing && input.error().is(ENOENT))
-      continue;
-    const bool matches =
-        input && equalsIgnoringAsciiCase(listed->hex, hexDigest(*input, *listed->digest, listed->hex.size() / 2));
-    const Error error = input ? input->error() : input.error();
-    if (error)
-      warnOfFile(proc, listed->name, error);
-    ++(error ? unreadable : matches ? right : wrong);
-    if (options.report != Report::Status && (error || !matches || options.report != Report::Quiet))
-      proc.out().print(contains(listed->name, '\n') ? concat('\\', escapeName(listed->name)) : listed->name,
-                       error     ? ": FAILED open or read\n"
-                       : matches ? ": OK\n"
-                                 : ": FAILED\n");
-  }
-  if (!wellFormed) {
-    if (!list.error())
-      proc.warn(listName, ": no properly formatted checksum lines found");
-    return false;
-  }
-  const auto summarise = [&](size_t count, std::string_view one, std::string_view many, std::string_view ending) {
-    if (count && options.report != Report::Status)
-      proc.warn("WARNING: ", count, count == 1 ? one : many, ending);
-  };
-  summarise(malformed, " line is", " lines are", " improperly formatted");
-  summarise(unreadable, " listed file", " listed files", " could not be read");
-  summarise(wrong, " computed checksum", " computed checksums", " did NOT match");
-  if (options.ignoreMissing && !right && options.report != Report::Status)
-    proc.warn(listName, ": no file was verified");
-  return right && !wrong && !unreadable && !(options.strict && malformed);
 }
 
 int runSums(Process &proc, SumOptions &options, Args operands, Algorithm usual) {
@@ -285,9 +189,9 @@ int runSums(Process &proc, SumOptions &options, Args operands, Algorithm usual) 
     return proc.warn("--length is only supported with --algorithm=blake2b");
   if (!options.check) {
     const std::pair<bool, std::string_view> onlyForChecking[] = {{options.ignoreMissing, "ignore-missing"},
-                                                                 {options.report == Report::Status, "status"},
-                                                                 {options.report == Report::Warn, "warn"},
-                                                                 {options.report == Report::Quiet, "quiet"},
+                                                                 {options.report == SumReport::Status, "status"},
+                                                                 {options.report == SumReport::Warn, "warn"},
+                                                                 {options.report == SumReport::Quiet, "quiet"},
                                                                  {options.strict, "strict"}};
     for (const auto &[isGiven, name] : onlyForChecking)
       if (isGiven)
@@ -302,9 +206,14 @@ int runSums(Process &proc, SumOptions &options, Args operands, Algorithm usual) 
   if (options.algorithm && algorithm <= Algorithm::Crc)
     return proc.warn("--check is not supported with --algorithm={bsd,sysv,crc}");
   bool allMatch = true;
+  const Digest *expected = algorithm > Algorithm::Crc ? &digestOf(algorithm) : nullptr;
+  const ListCheck check{.report = options.report,
+                        .ignoreMissing = options.ignoreMissing,
+                        .strict = options.strict,
+                        .tag = expected ? expected->tag : "CRC"};
+  const auto parse = [&](std::string_view line) { return parseListedSum(line, expected); };
   const int status = forEachInput(proc, operands, [&](Reader &list, std::string_view name) {
-    allMatch &= verifyList(proc, options, algorithm > Algorithm::Crc ? &digestOf(algorithm) : nullptr, list,
-                           quoteIfNeeded(name == "-" ? "standard input" : name));
+    allMatch &= verifyList(proc, check, parse, list, quoteIfNeeded(name == "-" ? "standard input" : name));
   });
   return status || !allMatch;
 }

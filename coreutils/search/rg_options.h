@@ -1,6 +1,7 @@
 #pragma once
 
 #include "coreutils/common/encodings.h"
+#include "coreutils/common/error_numbers.h"
 #include "coreutils/search/file_types.h"
 #include "coreutils/search/path_rules.h"
 #include "vm/kernel/command.h"
@@ -74,13 +75,8 @@ template <class... Parts> [[noreturn]] void die(Process &proc, const Parts &...p
   proc.exit(kTrouble);
 }
 inline String describe(std::string_view path, Error error) {
-  // WebAssembly numbers them differently.
-  constexpr std::pair<int, int> kOnLinux[] = {{EPERM, 1},    {ENOENT, 2},  {EIO, 5},           {EBADF, 9}, {EACCES, 13},
-                                              {ENOTDIR, 20}, {EISDIR, 21}, {ENAMETOOLONG, 36}, {ELOOP, 40}};
-  int number = error.code();
-  for (const auto &[code, onLinux] : kOnLinux)
-    number = error.is(code) ? onLinux : number;
-  return concat(path, ": ", error.message(), " (os error ", number, ')');
+
+  return concat(path, ": ", error.message(), " (os error ", linuxNumberOf(error), ')');
 }
 
 int run(Process &proc, Options &options, Args operands);

@@ -26,18 +26,13 @@ int answerUsualOption(Process &proc, const Command &command, const Option &optio
   return 0;
 }
 
-// For a flag with a long name, the letter is a real #, as in `curl -#`.
-bool standsForDigits(const Option &option) {
-  return option.letter == Option::kDigits && (option.name.empty() || !option.argument.empty());
-}
-
 Match matchOption(OptionScanner &scanner, const Command &command) {
-  const Match found = scanner.match<Option>({command.options, kUsualOptions});
-  if (scanner.letter() && found.option && standsForDigits(*found.option))
+  if (scanner.letter() == Option::kDigits)
     return {};
+  const Match found = scanner.match<Option>({command.options, kUsualOptions});
   if (!found.option && isDigit(scanner.letter()))
     for (const Option &option : command.options)
-      if (standsForDigits(option))
+      if (option.letter == Option::kDigits)
         return {Problem::None, &option, scanner.takeDigits()};
   return found;
 }
@@ -60,7 +55,7 @@ bool isOperand(Kind kind, std::string_view word, Syntax syntax) {
 }
 
 String spellingOf(const Option &option) {
-  if (standsForDigits(option))
+  if (option.letter == Option::kDigits)
     return concat("  -", option.argument.empty() ? "NUM" : option.argument);
   String text = option.letter ? concat("  -", option.letter, option.name.empty() ? "" : ", ") : String(6, ' ');
   if (!option.name.empty())

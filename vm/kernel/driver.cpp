@@ -94,8 +94,7 @@ std::optional<Progress> Driver::attendToEvents() {
 }
 
 bool Driver::mayHearFromSession() const {
-  const Machine &machine = kernel_.machine;
-  return machine.kernelCount > 1 && (!machine.openFifos.empty() || machine.sockets);
+  return kernel_.machine.kernelCount > 1 && !kernel_.machine.openFifos.empty();
 }
 
 Nanoseconds Driver::untilDue() const {

@@ -29,7 +29,8 @@ add_c_library(yaml libyaml SOURCES src/*.c HEADERS include
               DEFINES YAML_VERSION_MAJOR=0 YAML_VERSION_MINOR=2 YAML_VERSION_PATCH=5 YAML_VERSION_STRING="0.2.5")
 add_c_library(utf8proc utf8proc SOURCES utf8proc.c HEADERS .)
 
-add_c_library(nettle nettle SOURCES md5*.c sha1*.c sha2*.c sha384*.c sha5*.c sm3*.c write-*.c EXCLUDE compat)
+add_c_library(nettle nettle SOURCES md5*.c sha1*.c sha2*.c sha3*.c sha5*.c sm3*.c ripemd160*.c write-*.c
+                                    hmac.c aes-*.c aes[12]*.c cbc*.c ctr*.c memxor*.c EXCLUDE compat)
 file(GLOB nettle_headers ${nettle_folder}*.h)
 file(COPY ${nettle_headers} DESTINATION generated/nettle)
 
