@@ -46,6 +46,15 @@ std::string_view Error::message() const {
   case ENOLCK: return "No locks available";
   case ESTALE: return "Stale file handle";
   case EDQUOT: return "Disk quota exceeded";
+  case EADDRINUSE: return "Address already in use";
+  case EADDRNOTAVAIL: return "Cannot assign requested address";
+  case EAFNOSUPPORT: return "Address family not supported by protocol";
+  case EPROTONOSUPPORT: return "Protocol not supported";
+  case ENETUNREACH: return "Network is unreachable";
+  case ECONNREFUSED: return "Connection refused";
+  case ECONNRESET: return "Connection reset by peer";
+  case EISCONN: return "Transport endpoint is already connected";
+  case ENOTCONN: return "Transport endpoint is not connected";
   default: return "Input/output error";
   }
 }

@@ -34,6 +34,8 @@ struct CommandContext::State final : FileDoor {
   void announce();
   // In its process.
   int serve(Process &proc);
+  void writeTo(Process &proc, int descriptor, std::string_view bytes);
+  std::string readFrom(Process &proc, bool wantsAll);
   void end() noexcept;
 
   const HostInvocation invocation;
@@ -51,19 +53,14 @@ struct CommandContext::State final : FileDoor {
   std::string held; // Written, and not yet taken by the process. It goes before any request.
   int heldFor = kStdout;
   std::optional<int> status;
-  int64_t charged = 0; // Only the process touches it.
+
+  // Only the process touches these.
+  int64_t charged = 0;
+  std::optional<PrivateStreams> privateStreams;
+  bool isDismissed = false; // Whoever receives its output wants no more.
 };
 
 namespace {
-
-void writeTo(Process &proc, int descriptor, std::string_view bytes) {
-  if (bytes.empty())
-    return;
-  if (descriptor == kStderr)
-    return proc.printError(bytes);
-  proc.out().write(bytes);
-  proc.out().flush();
-}
 
 ExecResult runCaptured(Process &proc, const RunOptions &options, llvm::function_ref<int(Process &)> body) {
   const Ref<Process> child = proc.fork();
@@ -152,8 +149,29 @@ void CommandContext::State::finish(int code) {
   announce();
 }
 
+void CommandContext::State::writeTo(Process &proc, int descriptor, std::string_view bytes) {
+  if (bytes.empty())
+    return;
+  if (privateStreams) {
+    isDismissed = isDismissed || !privateStreams->receive(descriptor, bytes);
+    return;
+  }
+  if (descriptor == kStderr)
+    return proc.printError(bytes);
+  proc.out().write(bytes);
+  proc.out().flush();
+}
+
+std::string CommandContext::State::readFrom(Process &proc, bool wantsAll) {
+  if (!privateStreams)
+    return std::string((wantsAll ? proc.in().readAll() : proc.in().next()).view());
+  std::string bytes(privateStreams->input);
+  privateStreams->input = {};
+  return bytes;
+}
+
 int CommandContext::State::serve(Process &proc) {
-  for (std::string bytes;; bytes.clear()) {
+  for (std::string bytes; !isDismissed; bytes.clear()) {
     proc.kernel().driver.awaitHost([&] { return hasNews.load(); });
     std::unique_lock lock(mutex);
     bytes.swap(held);
@@ -180,6 +198,7 @@ int CommandContext::State::serve(Process &proc) {
     request->isDone = true;
     answered.notify_all();
   }
+  return 0;
 }
 
 void CommandContext::State::end() noexcept {
@@ -190,9 +209,11 @@ void CommandContext::State::end() noexcept {
   answered.notify_all();
 }
 
-int runHostCommand(Process &proc, std::shared_ptr<const HostCommand> command, HostInvocation invocation) {
+int runHostCommand(Process &proc, std::shared_ptr<const HostCommand> command, HostInvocation invocation,
+                   std::optional<PrivateStreams> streams) {
   auto &session = proc.kernel().owner<SessionState>();
   const auto state = std::make_shared<CommandContext::State>(proc, std::move(invocation), session.policy());
+  state->privateStreams = streams;
   const auto ending = llvm::make_scope_exit([&] { state->end(); });
   if (command->runsInProcess) {
     proc.work(); // So that it never starts in a time slice that some other use of the sandbox is finishing.
@@ -241,13 +262,13 @@ const std::vector<NetworkPolicy> &CommandContext::networkPolicies() const {
 
 std::string CommandContext::read() const {
   std::string bytes;
-  state_->perform([&](Process &proc) { bytes = proc.in().next().view(); });
+  state_->perform([&](Process &proc) { bytes = state_->readFrom(proc, false); });
   return bytes;
 }
 
 std::string CommandContext::readAll() const {
   std::string bytes;
-  state_->perform([&](Process &proc) { bytes = proc.in().readAll().view(); });
+  state_->perform([&](Process &proc) { bytes = state_->readFrom(proc, true); });
   return bytes;
 }
 

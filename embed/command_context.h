@@ -1,6 +1,6 @@
 #pragma once
 
-#include "vm/kernel/process.h"
+#include "vm/kernel/kernel.h"
 
 #include <vshvm/command.h>
 
@@ -11,8 +11,15 @@ struct HostInvocation {
   std::vector<GivenOption> options;
 };
 
+// In place of the process's standard streams.
+struct PrivateStreams {
+  std::string_view input;
+  KernelOwner::OutputReceiver receive;
+};
+
 // Starts the command on a thread, and does what it asks for in this process until it returns.
-int runHostCommand(Process &proc, std::shared_ptr<const HostCommand> command, HostInvocation invocation);
+int runHostCommand(Process &proc, std::shared_ptr<const HostCommand> command, HostInvocation invocation,
+                   std::optional<PrivateStreams> streams = std::nullopt);
 
 struct ProcessAccess {
   // From the command's thread: runs the action in its process, and waits.

@@ -125,6 +125,12 @@ CommandTable::CommandTable(const CommandTable *earlier, std::span<const HostComm
   else
     commands_.assign(registry().commands.begin(), registry().commands.end());
   for (const HostCommand &command : added) {
+    if (command.name == kHttpTransportName) {
+      if (!command.run)
+        throw SandboxError("cannot add the command '" + command.name + "': it has no function");
+      httpTransport_ = std::make_shared<HostCommand>(command);
+      continue;
+    }
     adapted_.push_back(std::make_shared<AdaptedCommand>(std::make_shared<HostCommand>(command), ""));
     const size_t index = indexOf(command.name);
     if (index >= FileSystem::kMostPrograms)

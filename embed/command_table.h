@@ -9,6 +9,9 @@ namespace vshvm {
 
 struct AdaptedCommand;
 
+// The curl plugin's command. It is no program, so that scripts can use it only through curl and wget.
+inline constexpr std::string_view kHttpTransportName = "@http";
+
 class CommandTable {
 public:
   // `earlier` may be null. Throws SandboxError for a command that is not well formed.
@@ -18,10 +21,13 @@ public:
   // The place of a command that is there.
   size_t indexOf(std::string_view name) const;
   std::vector<HostCommand> hostCommands() const;
+  // Null without the curl plugin.
+  const std::shared_ptr<const HostCommand> &httpTransport() const { return httpTransport_; }
 
 private:
   std::vector<const Command *> commands_;
   std::vector<std::shared_ptr<const AdaptedCommand>> adapted_; // Replaced ones too, since they may be running.
+  std::shared_ptr<const HostCommand> httpTransport_;
 };
 
 } // namespace vshvm

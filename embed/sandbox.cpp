@@ -42,8 +42,9 @@ void addCommands(SessionState &state, std::span<const HostCommand> commands) {
     replaced = std::exchange(world.commands, std::make_shared<CommandTable>(world.commands.get(), commands));
     world.machine.programs.commands = world.commands->commands();
     for (const HostCommand &command : commands)
-      throwOnError(files.addProgram(command.name, world.commands->indexOf(command.name) + 1, host.now()),
-                   "add the command", command.name);
+      if (command.name != kHttpTransportName)
+        throwOnError(files.addProgram(command.name, world.commands->indexOf(command.name) + 1, host.now()),
+                     "add the command", command.name);
   });
 }
 

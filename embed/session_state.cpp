@@ -1,6 +1,8 @@
 #include "embed/session_state.h"
 
 #include "builtins/builtins.h"
+#include "embed/command_context.h"
+#include "embed/command_table.h"
 #include "embed/command_threads.h"
 #include "embed/files/conversions.h"
 #include "embed/host_caller.h"
@@ -155,6 +157,15 @@ void SessionState::openStreams() {
   process().setDescriptor(kStdout, output.open(kStdout));
   process().setDescriptor(kStderr, output.open(kStderr));
   hasStreams_ = true;
+}
+
+std::optional<int> SessionState::runHttpTransport(Process &proc, Args arguments, std::string_view input,
+                                                  OutputReceiver receive) {
+  if (!policy_ || policy_->network().empty() || !world->commands || !world->commands->httpTransport())
+    return std::nullopt;
+  HostInvocation invocation{.arguments{arguments.begin(), arguments.end()}};
+  invocation.operands = invocation.arguments;
+  return runHostCommand(proc, world->commands->httpTransport(), std::move(invocation), PrivateStreams{input, receive});
 }
 
 void SessionState::noteMissing(std::string_view command, std::string_view option) {

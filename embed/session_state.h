@@ -100,6 +100,8 @@ public:
   bool hasStreams() const { return hasStreams_; }
   void noteMissing(std::string_view command, std::string_view option) override;
   void notePager() override { notes.hasPaged = true; }
+  std::optional<int> runHttpTransport(Process &proc, Args arguments, std::string_view input,
+                                      OutputReceiver receive) override;
 
   const std::shared_ptr<World> world;
   const Limits limits;

@@ -78,7 +78,7 @@ void addNetwork(std::string &text, const std::vector<Policy> &policies) {
     if (policy.network)
       (policy.network->urlPrefixes.empty() ? isShut : isOpen) = true;
   if (isShut || !isOpen)
-    return void(text += "\nThere is no network.");
+    return void(text += "\nThere is no network, other than the sandbox's own localhost.");
   for (const Policy &policy : policies) {
     if (!policy.network)
       continue;

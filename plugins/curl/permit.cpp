@@ -36,13 +36,32 @@ std::optional<std::vector<std::string>> namedAddresses(const vshvm_network_polic
 
 } // namespace
 
+bool isNamed(const vshvm_network_policy *const *policies, const Url &origin, std::span<const std::string> addresses) {
+  const auto hasOrigin = [&](const char *prefix) {
+    const std::optional<Url> parsed = Url::parse(prefix);
+    return parsed && parsed->host == origin.host && parsed->port == origin.port;
+  };
+  const auto isWildcard = [](const char *prefix) { return prefix == kAnyPublicUrl; };
+  const auto isThisHost = [&](const char *host) {
+    return lowerCased(host) == origin.host ||
+           std::find(addresses.begin(), addresses.end(), canonicalAddress(host)) != addresses.end();
+  };
+  for (; *policies; ++policies) {
+    const vshvm_network_policy &policy = **policies;
+    if (any(policy.prefixes, hasOrigin) || (any(policy.prefixes, isWildcard) && any(policy.private_hosts, isThisHost)))
+      return true;
+  }
+  return false;
+}
+
 Permit::Permit(const vshvm_network_policy *const *policies, const std::string &method, const Url &url) {
   if (!*policies)
     refusal = "this sandbox has no network access";
   for (; *policies && refusal.empty(); ++policies) {
     const vshvm_network_policy &policy = **policies;
     if (!any(policy.prefixes, [&](const char *prefix) { return prefix == kAnyPublicUrl || isUnder(url, prefix); }))
-      refusal = "the sandbox's network policy does not allow " + url.text();
+      refusal = "the sandbox's network policy does not allow " + url.text() +
+                "; its host can allow it with --allow-url, or in the policy's urls";
     else if (!any(policy.methods, [&](const char *allowed) { return allowed == method; }))
       refusal = "the sandbox's network policy does not allow the method " + method;
     for (const vshvm_credential *credential = policy.credentials; credential->prefix; ++credential)

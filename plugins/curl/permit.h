@@ -5,9 +5,13 @@
 
 #include <vshvm/vshvm.h>
 
+#include <span>
 #include <vector>
 
 namespace vshvm::network {
+
+// Whether a policy means the host's own by this origin, which in the sandbox leads to these loopback addresses.
+bool isNamed(const vshvm_network_policy *const *policies, const Url &origin, std::span<const std::string> addresses);
 
 class Permit {
 public:

@@ -6,7 +6,6 @@
 #include <curl/curl.h>
 
 #include <algorithm>
-#include <charconv>
 #include <memory>
 #include <netdb.h>
 
@@ -15,7 +14,6 @@ namespace {
 
 constexpr int kPollMilliseconds = 20;
 constexpr size_t kLongestHead = size_t{300} << 10;
-constexpr long kMostRedirects = 100;
 // With these a script could reach another site, path or method than the one that was checked.
 constexpr std::string_view kReservedHeaders[] = {
     "host",          "content-length",    "transfer-encoding", "upgrade",       "x-http-method-override",
@@ -43,26 +41,27 @@ void add(List &list, const std::string &item) {
 // One request and its response.
 class Exchange {
 public:
-  Exchange(const plugin::Context &context, const Request &request, const Receiver &receiver)
-      : context_(context), request_(request), receiver_(receiver),
-        permit_(context.invocation().network_policies, request.method, request.url) {
-    response_.url = request.url;
-  }
+  Exchange(const plugin::Context &context, const Request &request)
+      : context_(context), request_(request),
+        permit_(context.invocation().network_policies, request.method, request.url) {}
 
-  Response run() {
+  int run() {
     if (check()) {
-      if (receiver_.onRequest)
-        receiver_.onRequest(request_);
+      context_.writeError("allowed\n");
       configure();
       finish(perform());
+    } else {
+      context_.writeError("forbidden\n");
     }
-    return std::move(response_);
+    if (error_)
+      context_.writeError(message_ + '\n');
+    return error_;
   }
 
 private:
   bool fail(CURLcode code, std::string message) {
-    response_.error = code;
-    response_.message = std::move(message);
+    error_ = code;
+    message_ = std::move(message);
     return false;
   }
 
@@ -106,13 +105,10 @@ private:
     set(CURLOPT_WRITEDATA, this);
     set(CURLOPT_SSL_VERIFYPEER, long{request_.verifies});
     set(CURLOPT_SSL_VERIFYHOST, request_.verifies ? 2L : 0L);
-    set(CURLOPT_TIMEOUT_MS, millisecondsOf(request_.timeout));
-    set(CURLOPT_CONNECTTIMEOUT_MS, millisecondsOf(request_.connectTimeout));
+    set(CURLOPT_TIMEOUT_MS, request_.timeout);
+    set(CURLOPT_CONNECTTIMEOUT_MS, request_.connectTimeout);
     if (request_.decompresses)
       set(CURLOPT_ACCEPT_ENCODING, "");
-    if (const std::optional<std::string> &user =
-            request_.userAndPassword ? request_.userAndPassword : request_.url.userAndPassword)
-      set(CURLOPT_USERPWD, user->c_str());
     if (permit_.address) {
       add(addresses_, request_.url.host + ':' + request_.url.port + ':' + *permit_.address);
       set(CURLOPT_RESOLVE, addresses_.get());
@@ -138,21 +134,6 @@ private:
       set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body->size()));
       set(CURLOPT_POSTFIELDS, request_.body->data());
     }
-    if (request_.form.empty())
-      return;
-    form_.reset(curl_mime_init(easy_.get()));
-    for (const FormPart &each : request_.form) {
-      curl_mimepart *part = curl_mime_addpart(form_.get());
-      if (curl_mime_name(part, each.name.c_str()) || curl_mime_data(part, each.content.data(), each.content.size()) ||
-          (each.fileName && curl_mime_filename(part, each.fileName->c_str())) ||
-          (each.type && curl_mime_type(part, each.type->c_str())))
-        throw std::bad_alloc();
-    }
-    set(CURLOPT_MIMEPOST, form_.get());
-  }
-
-  static long millisecondsOf(double seconds) {
-    return seconds > 0 ? static_cast<long>(std::clamp(seconds * 1000, 1.0, 2e9)) : 0;
   }
 
   static curl_socket_t openSocket(void *data, curlsocktype, curl_sockaddr *target) {
@@ -189,31 +170,31 @@ private:
       return fail(CURLE_RECV_ERROR, "Too large response headers");
     if (hasHead_) // A trailer.
       return true;
-    response_.head += line;
+    head_ += line;
     if (line != "\r\n" && line != "\n")
       return true;
-    response_.status = info<long>(CURLINFO_RESPONSE_CODE);
-    if (response_.status < 200)
-      return response_.head.clear(), true;
-    hasHead_ = true;
-    const std::string first = response_.head.substr(0, response_.head.find_first_of("\r\n"));
-    const size_t space = std::min(first.find(' '), first.size());
-    response_.version = first.substr(0, space).substr(std::min<size_t>(space, 5));
-    response_.reason = first.substr(std::min(space + 5, first.size()));
-    response_.contentType = response_.header("content-type");
-    if (const std::string location = response_.header("location"); response_.status / 100 == 3 && !location.empty())
-      response_.location = Url::parse(location, &request_.url);
-    const bool isLast = !response_.location || !request_.mostRedirects;
-    isDone_ = !receiver_.onHead(response_, isLast) || !isLast;
-    return !isDone_;
+    hasHead_ = info<long>(CURLINFO_RESPONSE_CODE) >= 200;
+    if (hasHead_) {
+      reportConnection();
+      context_.write(head_);
+    }
+    head_.clear();
+    return true;
+  }
+
+  void reportConnection() {
+    const char *address = info<const char *>(CURLINFO_PRIMARY_IP);
+    context_.writeError("address " + std::string(address && triedAddress_ ? address : "") + "\nlooked-up " +
+                        std::to_string(info<curl_off_t>(CURLINFO_NAMELOOKUP_TIME_T)) + "\nconnected " +
+                        std::to_string(info<curl_off_t>(CURLINFO_CONNECT_TIME_T)) + '\n');
   }
 
   bool takeBody(std::string_view bytes) {
-    if (bytes.size() > permit_.maxResponse - response_.size)
+    if (bytes.size() > permit_.maxResponse - bodyBytes_)
       return fail(CURLE_FILESIZE_EXCEEDED, "the response is larger than the " + std::to_string(permit_.maxResponse) +
                                                " bytes that the sandbox's network policy allows");
-    response_.size += bytes.size();
-    receiver_.onBody(bytes);
+    bodyBytes_ += bytes.size();
+    context_.write(bytes);
     return true;
   }
 
@@ -231,96 +212,34 @@ private:
   }
 
   void finish(CURLcode code) {
-    const char *address = info<const char *>(CURLINFO_PRIMARY_IP);
-    response_.address = address && triedAddress_ ? address : "";
-    response_.seconds = info<double>(CURLINFO_TOTAL_TIME);
-    response_.secondsToLookUp = info<double>(CURLINFO_NAMELOOKUP_TIME);
-    response_.secondsToConnect = info<double>(CURLINFO_CONNECT_TIME);
-    response_.secondsToFirstByte = info<double>(CURLINFO_STARTTRANSFER_TIME);
-    if (code == CURLE_OK || isDone_ || response_.error)
+    if (!hasHead_)
+      reportConnection();
+    if (code == CURLE_OK || error_)
       return;
     if (refusedAddress_ && !triedAddress_)
-      fail(CURLE_COULDNT_CONNECT,
-           request_.url.host + " leads to a private address, which the sandbox's network policy does not allow");
+      fail(CURLE_COULDNT_CONNECT, request_.url.host +
+                                      " leads to a private address, which the sandbox's network policy does not allow"
+                                      " unless private_hosts names it");
     else
       fail(code, *errorText_ ? errorText_ : curl_easy_strerror(code));
   }
 
   const plugin::Context &context_;
   const Request &request_;
-  const Receiver &receiver_;
   const Permit permit_;
-  Response response_;
+  CURLcode error_ = CURLE_OK;
+  std::string message_, head_;
   char errorText_[CURL_ERROR_SIZE] = "";
-  size_t headBytes_ = 0;
-  bool hasHead_ = false, isDone_ = false, refusedAddress_ = false, triedAddress_ = false;
+  uint64_t headBytes_ = 0, bodyBytes_ = 0;
+  bool hasHead_ = false, refusedAddress_ = false, triedAddress_ = false;
   std::exception_ptr thrown_;
   List headers_, addresses_;
-  Owned<curl_mime, curl_mime_free> form_;
   Owned<CURLM, curl_multi_cleanup> multi_{curl_multi_init()};
   Owned<CURL, curl_easy_cleanup> easy_{curl_easy_init()};
 };
 
-void follow(Request &request, const Response &response) {
-  if (!response.location->hasOriginOf(request.url)) {
-    request.userAndPassword.reset();
-    std::erase_if(request.headers, [](const std::string &header) {
-      return nameOf(header) == "authorization" || nameOf(header) == "cookie";
-    });
-  }
-  if ((response.status == 303 && request.method != "HEAD") || (response.status <= 302 && request.method == "POST")) {
-    request.method = request.keepsMethod ? request.method : "GET";
-    request.body.reset();
-    request.form.clear();
-  }
-  request.url = *response.location;
-  if (request.timeout > 0)
-    request.timeout = std::max(request.timeout - response.seconds, 1e-3);
-}
-
 } // namespace
 
-std::string Response::header(std::string_view name) const {
-  for (size_t start = head.find('\n'); start != std::string::npos; start = head.find('\n', start)) {
-    ++start;
-    std::string_view line = std::string_view(head).substr(start, head.find_first_of("\r\n", start) - start);
-    if (line.size() > name.size() && nameOf(line) == lowerCased(name)) {
-      line.remove_prefix(std::min(line.find_first_not_of(" \t", name.size() + 1), line.size()));
-      return std::string(line.substr(0, line.find_last_not_of(" \t") + 1));
-    }
-  }
-  return {};
-}
-
-Response transfer(const plugin::Context &context, Request request, const Receiver &receiver) {
-  double seconds = 0;
-  for (long redirects = 0;; ++redirects) {
-    Response response = Exchange(context, request, receiver).run();
-    const bool goesOn = !response.error && response.location && request.mostRedirects;
-    const long most = request.mostRedirects >= 0 ? std::min(*request.mostRedirects, kMostRedirects) : kMostRedirects;
-    if (goesOn && redirects < most) {
-      follow(request, response);
-      seconds += response.seconds;
-      continue;
-    }
-    if (goesOn) {
-      response.error = CURLE_TOO_MANY_REDIRECTS;
-      response.message = "Maximum (" + std::to_string(most) + ") redirects followed";
-    }
-    response.redirects = redirects;
-    response.seconds += seconds;
-    return response;
-  }
-}
-
-double numberOption(const plugin::Context &context, const char *command, const char *name, double fallback) {
-  const char *given = context.option(name);
-  const std::string_view text = given ? given : "";
-  double number = fallback;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (given && (error != std::errc() || end != text.end() || !(std::abs(number) < 2e9)))
-    throw plugin::Exit{2, std::string(command) + ": option --" + name + ": expected a proper numerical parameter"};
-  return number;
-}
+int transfer(const plugin::Context &context, const Request &request) { return Exchange(context, request).run(); }
 
 } // namespace vshvm::network

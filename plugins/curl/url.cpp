@@ -49,34 +49,26 @@ bool mayClimb(std::string path) {
   return false;
 }
 
-std::optional<Url> parseOnce(const std::string &text, const Url *base) {
+std::optional<Url> parseOnce(const std::string &text) {
   const Handle handle(curl_url(), curl_url_cleanup);
-  if (!handle || (base && curl_url_set(handle.get(), CURLUPART_URL, base->text().c_str(), 0) != CURLUE_OK))
+  if (!handle || curl_url_set(handle.get(), CURLUPART_URL, text.c_str(), CURLU_NON_SUPPORT_SCHEME) != CURLUE_OK ||
+      partOf(handle, CURLUPART_ZONEID))
     return std::nullopt;
-  const unsigned flags = CURLU_NON_SUPPORT_SCHEME | (base ? CURLU_URLENCODE | CURLU_ALLOW_SPACE : CURLU_GUESS_SCHEME);
-  if (curl_url_set(handle.get(), CURLUPART_URL, text.c_str(), flags) != CURLUE_OK || partOf(handle, CURLUPART_ZONEID))
-    return std::nullopt;
-  Url url{lowerCased(partOf(handle, CURLUPART_SCHEME).value_or("")),
-          lowerCased(partOf(handle, CURLUPART_HOST).value_or("")),
-          partOf(handle, CURLUPART_PORT, CURLU_DEFAULT_PORT).value_or(""), partOf(handle, CURLUPART_PATH).value_or("/"),
-          partOf(handle, CURLUPART_QUERY)};
-  if (const std::optional<std::string> user = partOf(handle, CURLUPART_USER, CURLU_URLDECODE))
-    url.userAndPassword = *user + ':' + partOf(handle, CURLUPART_PASSWORD, CURLU_URLDECODE).value_or("");
-  return url;
+  return Url{lowerCased(partOf(handle, CURLUPART_SCHEME).value_or("")),
+             lowerCased(partOf(handle, CURLUPART_HOST).value_or("")),
+             partOf(handle, CURLUPART_PORT, CURLU_DEFAULT_PORT).value_or(""),
+             partOf(handle, CURLUPART_PATH).value_or("/"), partOf(handle, CURLUPART_QUERY)};
 }
 
 } // namespace
 
-std::optional<Url> Url::parse(const std::string &text, const Url *base) {
-  std::optional<Url> url = parseOnce(text, base);
+std::optional<Url> Url::parse(const std::string &text) {
+  std::optional<Url> url = parseOnce(text);
   if (!url || (url->scheme != "http" && url->scheme != "https"))
     return url;
   // Read again, so that a `..` that was written as %2e%2e is resolved too.
   url->path = decoded(url->path, isUnreserved);
-  std::optional<Url> normal = parseOnce(url->text(), nullptr);
-  if (normal)
-    normal->userAndPassword = url->userAndPassword;
-  return normal;
+  return parseOnce(url->text());
 }
 
 std::string Url::authority() const { return port == (scheme == "https" ? "443" : "80") ? host : host + ':' + port; }
@@ -97,18 +89,6 @@ std::string lowerCased(std::string_view text) {
   std::string result(text);
   for (char &c : result)
     c = c >= 'A' && c <= 'Z' ? static_cast<char>(c + 'a' - 'A') : c;
-  return result;
-}
-
-std::string percentEncoded(std::string_view text) {
-  constexpr std::string_view kDigits = "0123456789ABCDEF";
-  std::string result;
-  for (const char c : text) {
-    if (isUnreserved(c))
-      result += c;
-    else
-      result.append({'%', kDigits[static_cast<unsigned char>(c) >> 4], kDigits[c & 15]});
-  }
   return result;
 }
 

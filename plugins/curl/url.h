@@ -8,8 +8,8 @@
 namespace vshvm::network {
 
 struct Url {
-  // Empty if it is malformed. `base` is for a relative reference, and without one a missing scheme is guessed.
-  static std::optional<Url> parse(const std::string &text, const Url *base = nullptr);
+  // Empty if it is malformed.
+  static std::optional<Url> parse(const std::string &text);
 
   // Without the user and the fragment.
   std::string text() const;
@@ -22,11 +22,9 @@ struct Url {
   bool isUnder(const Url &prefix) const;
 
   std::string scheme, host, port, path;
-  std::optional<std::string> query, userAndPassword;
+  std::optional<std::string> query;
 };
 
 std::string lowerCased(std::string_view text);
-// Everything but letters, digits and -._~ becomes %XX.
-std::string percentEncoded(std::string_view text);
 
 } // namespace vshvm::network

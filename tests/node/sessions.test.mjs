@@ -119,7 +119,7 @@ test("curl reaches only what is allowed, with headers that scripts cannot see", 
   for (const words of [`${base}/other`, `-d x ${base}/api`])
     assert.notEqual((await bash.exec(`curl -s ${words}`)).exitCode, 0);
   for (const network of [undefined, { enabled: false, allowedUrlPrefixes: [base] }])
-    assert.equal((await new Bash({ network }).exec(`curl ${base}`)).exitCode, 127);
+    assert.equal((await new Bash({ network }).exec(`curl ${base}`)).exitCode, 7);
   assert.deepEqual(seen, ["GET /api/a Bearer hush", "PUT /api/b Bearer hush"]);
   const named = base.replace("127.0.0.1", "served.test");
   const network = {

@@ -60,8 +60,9 @@ class Network(unittest.TestCase):
         return vshvm("run", "--config", path, *variables, *options, "-c", script)
 
     def test_it_is_off_until_a_url_is_allowed(self):
-        self.assertEqual(vshvm("run", "-c", f"curl {self.origin}")[0], 127)
-        self.assertIn("no network access", vshvm("run", "--plugin", "curl", "-c", f"curl {self.origin}")[2])
+        for plugin in ([], ["--plugin", "curl"]):
+            self.assertIn("Couldn't connect", vshvm("run", *plugin, "-c", f"curl {self.origin}")[2])
+            self.assertIn("no network access", vshvm("run", *plugin, "-c", f"curl http://site.test:{self.port}")[2])
         script = f"curl {self.origin}/a; curl -d x {self.origin}"
         refusal = "curl: (7) the sandbox's network policy does not allow the method POST\n"
         self.assertEqual(vshvm("run", "--allow-url", self.origin, "-c", script), (7, "GET /a \n", refusal))
@@ -109,10 +110,35 @@ class Network(unittest.TestCase):
         url = f"http://site.test:{self.port}"
         site = {"urls": f'["{url}"]', "addresses": '{"site.test" = "127.0.0.1"}'}
         self.assertIn("leads to a private address", self.run_with(f"curl {url}", **site)[2])
-        self.assertIn("leads to a private address", self.run_with("curl $U", urls='["*"]')[2])
+        self.assertIn("Couldn't connect", self.run_with("curl $U", urls='["*"]')[2])
         self.assertEqual(self.requests, [])
         for named in ("site.test", "127.0.0.1"):
             self.assertEqual(self.run_with(f"curl {url}", **site, private_hosts=f'["{named}"]')[1], "GET / \n")
+
+    def test_the_loopback_is_the_sandboxes_unless_the_policy_names_it(self):
+        serve = rf"printf 'HTTP/1.1 200 OK\r\n\r\ninside\n' | nc -N -l {self.port} >/dev/null &"
+        script = f"{serve} curl $U; curl localhost:{self.port}/api"
+        self.assertEqual(self.run_with(script)[1], "GET /api \ninside\n")
+        self.assertEqual(self.run_with(script, urls='["*"]', private_hosts='["127.0.0.1"]')[1], "GET /api \n" * 2)
+        self.requests.clear()
+        self.assertEqual(self.run_with(f"{serve} curl $U", urls='["*"]')[1], "inside\n")
+        self.assertEqual(self.run_with(f"nc -z 127.0.0.1 {self.port} || : >/dev/tcp/127.0.0.1/{self.port}")[0], 1)
+        self.assertEqual(self.requests, [])
+
+    def test_each_hop_between_the_loopback_and_the_outside_is_checked(self):
+        credentials = f'[{{url = "{self.origin}/api", header = "X-Key", value = "hunter2"}}]'
+        script = r"""reply() { printf "HTTP/1.1 $1\r\n\r\n" | nc -N -l 81 >got & }
+            reply "302 Found\r\nLocation: $U/a"; curl -sL localhost:81; wait
+            reply "302 Found\r\nLocation: $O/other"; curl -sL localhost:81; echo $?; wait
+            reply "200 OK"; curl -sL $U/go?http://localhost:81/back; wait; cat got"""
+        out = self.run_with(script, credentials=credentials)[1]
+        self.assertTrue(out.startswith("GET /api/a \n7\nGET /back HTTP/1.1\r\n"), out)
+        self.assertNotIn("hunter2", out)
+        self.assertEqual([path.partition("?")[0] for _, path, _, _ in self.requests], ["/api/a", "/api/go"])
+
+    def test_the_plugin_adds_no_program(self):
+        listing = "ls /usr/bin /usr/local/bin"
+        self.assertEqual(self.run_with(listing), vshvm("run", "-c", listing))
 
     def test_credentials_go_only_to_their_prefix_and_are_never_shown(self):
         credentials = f'[{{url = "{self.origin}/api/private", header = "X-Key", value = "hunter2"}}]'

@@ -343,7 +343,8 @@ class Git(Comparison):
         self.addCleanup(server.shutdown)
         url = f"http://127.0.0.1:{server.server_port}/r"
         script = f"git clone -q {url} c && cd c && git log --all --oneline --decorate && md5sum big"
-        self.assertIn("no network access", self.sandboxed(script)[2])
+        self.assertIn("Couldn't connect", self.sandboxed(script)[2])
+        self.assertIn("no network access", self.sandboxed("git clone http://site.test/r")[2])
         self.assertIn("does not allow the method POST", self.sandboxed(script, f"--allow-url={url}")[2])
         self.assertEqual(
             self.sandboxed(script, f"--allow-url={url}", "--allow-method=POST"), self.on_host(script, folder)

@@ -26,13 +26,18 @@ int answerUsualOption(Process &proc, const Command &command, const Option &optio
   return 0;
 }
 
+// For a flag with a long name, the letter is a real #, as in `curl -#`.
+bool standsForDigits(const Option &option) {
+  return option.letter == Option::kDigits && (option.name.empty() || !option.argument.empty());
+}
+
 Match matchOption(OptionScanner &scanner, const Command &command) {
-  if (scanner.letter() == Option::kDigits)
-    return {};
   const Match found = scanner.match<Option>({command.options, kUsualOptions});
+  if (scanner.letter() && found.option && standsForDigits(*found.option))
+    return {};
   if (!found.option && isDigit(scanner.letter()))
     for (const Option &option : command.options)
-      if (option.letter == Option::kDigits)
+      if (standsForDigits(option))
         return {Problem::None, &option, scanner.takeDigits()};
   return found;
 }
@@ -55,7 +60,7 @@ bool isOperand(Kind kind, std::string_view word, Syntax syntax) {
 }
 
 String spellingOf(const Option &option) {
-  if (option.letter == Option::kDigits)
+  if (standsForDigits(option))
     return concat("  -", option.argument.empty() ? "NUM" : option.argument);
   String text = option.letter ? concat("  -", option.letter, option.name.empty() ? "" : ", ") : String(6, ' ');
   if (!option.name.empty())

@@ -94,7 +94,8 @@ std::optional<Progress> Driver::attendToEvents() {
 }
 
 bool Driver::mayHearFromSession() const {
-  return kernel_.machine.kernelCount > 1 && !kernel_.machine.openFifos.empty();
+  const Machine &machine = kernel_.machine;
+  return machine.kernelCount > 1 && (!machine.openFifos.empty() || machine.sockets);
 }
 
 Nanoseconds Driver::untilDue() const {

@@ -37,6 +37,13 @@ public:
   virtual void noteMissing(std::string_view command, std::string_view option) = 0;
   virtual void notePager() = 0;
 
+  // Takes what a command writes to a descriptor, and returns false to end that command.
+  using OutputReceiver = llvm::function_ref<bool(int descriptor, std::string_view bytes)>;
+  // Has the curl plugin, the one way out of the sandbox, act for the process: plugins/curl/plugin.cpp says how. Gives
+  // its status, or nothing if the session lacks that plugin or a network policy.
+  virtual std::optional<int> runHttpTransport(Process &proc, Args arguments, std::string_view input,
+                                              OutputReceiver receive) = 0;
+
 protected:
   ~KernelOwner() = default;
 };

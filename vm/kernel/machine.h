@@ -10,6 +10,7 @@
 namespace vshvm {
 
 class Pipe;
+class SocketTable;
 class Tenant;
 struct Command;
 
@@ -36,12 +37,14 @@ struct Machine {
   Nanoseconds bootTime;
   Tenant *midway = nullptr; // One that has paused with shared state half updated. It goes on before any other may.
   Vector<Pipe *> openFifos;
+  SocketTable *sockets = nullptr; // Null while there is no socket. They own it.
   LockTable fileLocks;
   int64_t memoryUsed = 0, openFiles = 0;
   size_t kernelCount = 0;
   uint64_t seed = 0;
   Vector<uint64_t> entropy;
   int lastPid = 99;
+  uint16_t lastPort = 0;                 // Of those that the kernel chooses.
   InodeId lastPipeId = InodeId{1} << 48; // Apart from every file's id.
 };
 

@@ -1,4 +1,3 @@
-// Pipes and FIFOs. A pipe holds shares of its writers' chunks, and may pass its capacity by one write.
 #include "vm/kernel/pipe.h"
 
 #include "base/overdraft.h"
@@ -9,80 +8,31 @@
 
 namespace vshvm {
 
-class Pipe : public Counted {
-public:
-  Pipe(Machine &machine, InodeId id, size_t capacity) : machine(machine), id(id), capacity_(capacity) {}
-  ~Pipe() {
-    CHECK(readers == 0 && writers == 0);
-    if (isFifo) {
-      std::erase(machine.openFifos, this);
-      machine.fileSystem.releaseOpen(id);
-    }
+Pipe::~Pipe() {
+  CHECK(readers == 0 && writers == 0);
+  if (isFifo) {
+    std::erase(machine.openFifos, this);
+    machine.fileSystem.releaseOpen(id);
   }
+}
 
-  bool isEmpty() const { return size_ == 0; }
-  bool isFull() const { return size_ >= capacity_; }
-
-  Chunk take() {
-    CHECK(front_ || head_ < queue_.size());
-    Chunk chunk = front_ ? std::move(front_) : std::move(queue_[head_++]);
-    if (head_ > 0 && 2 * head_ >= queue_.size()) {
-      queue_.erase(queue_.begin(), queue_.begin() + static_cast<ptrdiff_t>(head_));
-      head_ = 0;
-    }
-    size_ -= chunk.size();
-    return chunk;
+void Pipe::putBack(Chunk chunk) noexcept {
+  if (chunk.empty())
+    return;
+  if (front_) { // It came while the reader had the chunk.
+    const Overdraft overdraft(currentMeter());
+    queue_.insert(queue_.begin() + static_cast<ptrdiff_t>(head_), std::move(front_));
   }
-  void putBack(Chunk chunk) noexcept {
-    if (chunk.empty())
-      return;
-    if (front_) { // It came while the reader had the chunk.
-      const Overdraft overdraft(currentMeter());
-      queue_.insert(queue_.begin() + static_cast<ptrdiff_t>(head_), std::move(front_));
-    }
-    size_ += chunk.size();
-    front_ = std::move(chunk);
-  }
-  void push(Chunk chunk) {
-    const size_t size = chunk.size();
-    if (isEmpty())
-      front_ = std::move(chunk);
-    else
-      queue_.push_back(std::move(chunk));
-    size_ += size;
-  }
-  // Small writes merge, into blocks that grow with the traffic.
-  void push(std::string_view bytes) {
-    Chunk &last = queue_.empty() ? front_ : queue_.back();
-    if (last && last.tryAppend(bytes))
-      size_ += bytes.size();
-    else
-      push(Chunk::copyOf(bytes, std::min(4 * size_ + kFirstBlock, kChunkSize)));
-  }
+  size_ += chunk.size();
+  front_ = std::move(chunk);
+}
 
-  void awaitWriters(Process &proc) {
-    capacity_ = SIZE_MAX;
-    writable.wakeAll();
-    while (writers > 0)
-      proc.block(&readable, "the end of a pipe");
-  }
-
-  Machine &machine;
-  const InodeId id;
-  bool isFifo = false;
-  int readers = 0, writers = 0;
-  uint64_t readerOpens = 0, writerOpens = 0;
-  WaitQueue readable, writable;
-
-private:
-  static constexpr size_t kFirstBlock = 96;
-
-  size_t capacity_;
-  size_t size_ = 0;
-  Chunk front_; // Ahead of the queue, which a short message never needs.
-  Vector<Chunk> queue_;
-  size_t head_ = 0;
-};
+void Pipe::awaitWriters(Process &proc) {
+  capacity_ = SIZE_MAX;
+  writable.wakeAll();
+  while (writers > 0)
+    proc.block(&readable, "the end of a pipe");
+}
 
 namespace {
 
@@ -209,10 +159,15 @@ Ref<OpenFile> openFifo(Process &proc, InodeId id, OpenFlags flags) {
   return end;
 }
 
-void awaitWriters(Process &proc, OpenFile &file) {
+Pipe *pipeBehind(const OpenFile &file) {
   const auto *end = dynamic_cast<const PipeEnd *>(&file);
-  if (end && !end->canWrite())
-    end->pipe().awaitWriters(proc);
+  return end ? &end->pipe() : nullptr;
+}
+
+void awaitWriters(Process &proc, OpenFile &file) {
+  Pipe *pipe = pipeBehind(file);
+  if (pipe && !file.canWrite())
+    pipe->awaitWriters(proc);
 }
 
 Error brokenPipe(Process &proc) {

@@ -5,6 +5,7 @@
 #include "vm/kernel/observer.h"
 
 #include <algorithm>
+#include <llvm/ADT/ScopeExit.h>
 
 namespace vshvm {
 
@@ -104,6 +105,20 @@ void Scheduler::block(WaitQueue *queue, const char *reason, Nanoseconds deadline
   park(reason, deadline);
   if (queue)
     std::erase(queue->waiters_, running_);
+  checkpoint();
+}
+
+void Scheduler::blockOnAny(std::span<WaitQueue *const> queues, const char *reason, Nanoseconds deadline) {
+  checkpoint();
+  {
+    const auto leaveQueues = llvm::make_scope_exit([&] {
+      for (WaitQueue *queue : queues)
+        std::erase(queue->waiters_, running_);
+    });
+    for (WaitQueue *queue : queues)
+      queue->waiters_.push_back(running_);
+    park(reason, deadline);
+  }
   checkpoint();
 }
 

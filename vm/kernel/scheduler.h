@@ -31,6 +31,7 @@ public:
   // On a fiber.
   void checkpoint();
   void block(WaitQueue *queue, const char *reason, Nanoseconds deadline);
+  void blockOnAny(std::span<WaitQueue *const> queues, const char *reason, Nanoseconds deadline);
   void yield();
   void endTimeSlice();
   // Gives the host's stack back, and stays first in line.

@@ -1,5 +1,6 @@
 #include "base/overdraft.h"
 #include "vm/shell/shell.h"
+#include "vm/shell/socket_paths.h"
 
 namespace vshvm {
 
@@ -77,6 +78,8 @@ inline Ref<OpenFile> Redirections::open(RedirectKind kind, std::string_view word
       bytes.append("\n");
     return proc.makeFilledPipe(std::move(bytes));
   }
+  if (isSocketPath(word)) [[unlikely]]
+    return openSocketPath(shell_, word);
   const bool mustBeNew =
       shell_.is(ShellOption::NoClobber) && (kind == RedirectKind::Write || kind == RedirectKind::WriteBoth);
   // Checking and creating are one step, since scripts take locks this way.

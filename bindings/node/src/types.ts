@@ -117,7 +117,7 @@ export interface BashOptions extends LimitOptions {
   cwd?: string;
   /** An account of the sandbox, such as `root`: `NAME` or `UID`, and perhaps `:GROUP`. */
   user?: string;
-  /** Adds `curl` and `wget`. */
+  /** Lets `curl` and `wget` out of the sandbox. */
   network?: NetworkConfig;
   customCommands?: CustomCommand[];
   /** The only programs that run, besides the custom ones. */
