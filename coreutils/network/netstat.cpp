@@ -8,6 +8,7 @@ namespace {
 struct NetstatOptions {
   bool tcp = false, udp = false, raw = false, local = false, v4 = false, v6 = false;
   bool all = false, listening = false, isNumeric = false, showsPrograms = false, isExtended = false;
+  bool showsTimers = false;
 };
 
 constexpr Option kOptions[] = {
@@ -22,6 +23,7 @@ constexpr Option kOptions[] = {
     flag<&NetstatOptions::isNumeric>('n', "numeric", "show numbers in place of names"),
     flag<&NetstatOptions::showsPrograms>('p', "programs", "show each one's process"),
     flag<&NetstatOptions::isExtended>('e', "extend", "show its user and inode"),
+    flag<&NetstatOptions::showsTimers>('o', "timers", "show its timer, which is always off"),
     noEffect('W', "wide", "", "addresses are never cut short"),
 };
 
@@ -58,7 +60,7 @@ void showInternet(Process &proc, const NetstatOptions &options, const SocketEntr
     append(rest, ' ', programOf(entry));
     pad(end);
   }
-  out.writeLine(rest);
+  out.print(rest, options.showsTimers ? " off (0.00/0/0)\n" : "\n");
 }
 
 void showUnix(Writer &out, const NetstatOptions &options, const SocketEntry &entry) {
@@ -86,7 +88,7 @@ int runNetstat(Process &proc, NetstatOptions &options, Args) {
     out.print("Active Internet connections (", scope, ")\n",
               "Proto Recv-Q Send-Q Local Address           Foreign Address         State      ",
               options.isExtended ? " User       Inode     " : "", options.showsPrograms ? " PID/Program name    " : "",
-              '\n');
+              options.showsTimers ? " Timer\n" : "\n");
     Accounts accounts(proc);
     for (const SocketEntry &entry : entries) {
       const bool isOfFamily = !namesFamily || (entry.local.host.isV6() ? options.v6 : options.v4);

@@ -24,6 +24,7 @@ constexpr Option kOptions[] = {
     flag<&SsOptions::showsProcesses>('p', "processes", "show each one's processes"),
     flag<&SsOptions::hasHeader, false>('H', "no-header", "leave out the first line"),
     flag<&SsOptions::summarises>('s', "summary", "only count them"),
+    noEffect('o', "options", "", "no socket has a timer to show"),
     noEffect('O', "oneline", "", "each is always on one line"),
 };
 
