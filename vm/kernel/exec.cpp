@@ -4,12 +4,14 @@
 #include "vm/kernel/kernel.h"
 #include "vm/kernel/observer.h"
 
+#include <llvm/ADT/SmallString.h>
+
 namespace vshvm {
 namespace {
 
 constexpr std::string_view kWasmMagic("\0asm", 4), kWasmRunner = "/usr/bin/wasm";
 constexpr int kMostInterpreters = 5;
-constexpr size_t kInterpreterLine = 256;
+constexpr size_t kInterpreterLine = 256, kTooLongPath = 4096;
 
 bool isExecutable(const Process &proc, const Stat &file) { return file.isRegular() && proc.permits(file, kMayExecute); }
 
@@ -57,20 +59,26 @@ private:
 } // namespace
 
 Result<Stat> Process::locate(std::string_view command, std::string_view searchPath, String &path) {
-  const auto executable = [&]() -> Result<Stat> {
-    Result<Stat> file = files().stat(path);
-    return !file || isExecutable(*this, *file) ? file : Error(EACCES);
+  const auto executable = [&](std::string_view candidate) -> Result<Stat> {
+    Result<Stat> file = files().stat(candidate);
+    if (file && !isExecutable(*this, *file))
+      return Error(EACCES);
+    if (file)
+      path = candidate;
+    return file;
   };
-  if (command.empty() || contains(command, '/')) {
-    path = command;
-    return executable();
-  }
+  if (command.empty() || contains(command, '/'))
+    return executable(command);
   Error error(ENOENT);
+  // Most searches miss a directory or two first, and those should allocate nothing.
+  llvm::SmallString<64> candidate;
   for (size_t start = 0; start <= searchPath.size();) {
     const size_t end = std::min(searchPath.find(':', start), searchPath.size());
-    path = end == start ? "." : searchPath.substr(start, end - start);
-    append(path, path.ends_with('/') ? "" : "/", command);
-    Result<Stat> file = executable();
+    candidate = (end == start ? "." : searchPath.substr(start, end - start)).substr(0, kTooLongPath);
+    if (candidate.back() != '/')
+      candidate += '/';
+    candidate += command.substr(0, kTooLongPath);
+    Result<Stat> file = executable({candidate.data(), candidate.size()});
     if (file)
       return file;
     if (file.error().is(EACCES))

@@ -94,7 +94,9 @@ void ShellSettings::hash(std::string_view command, std::string_view path, int hi
 String findProgram(Shell &shell, std::string_view name, bool usesDefaultPath) {
   if (contains(name, '/'))
     return String(name);
-  const String path = usesDefaultPath ? String(kStandardPath) : shell.variables.textOf(slots::kPath);
+  const Value variable = shell.variables.get(slots::kPath);
+  const ValueText text(variable);
+  const std::string_view path = usesDefaultPath ? kStandardPath : *text;
   Result<String> found = shell.proc.findCommand(name, path);
   if (found || !found.error().is(EACCES))
     return std::move(*found);
