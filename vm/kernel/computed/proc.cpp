@@ -172,6 +172,8 @@ public:
     Stat stat = computedStat(file, place.file().mode, process ? process->born : viewer.kernel().machine.bootTime);
     if (process)
       stat.owner = process->credentials.effective;
+    else // Init has nothing to hide, and `find /` should not fail on it.
+      stat.mode |= stat.isDirectory() ? 0555 : 0444;
     if (place.row == kDescriptor)
       stat.size = 64;
     return stat;
@@ -203,10 +205,10 @@ private:
     const Process *process = place.pid > kInitPid ? findProcess(viewer, place.pid) : nullptr;
     if (place.pid > kInitPid && !process)
       return Error(ENOENT);
-    if (!place.file().isPrivate || process == &viewer || viewer.credentials.isRoot())
+    if (!place.file().isPrivate || !process || process == &viewer || viewer.credentials.isRoot())
       return process;
     const Owner own = viewer.credentials.effective;
-    if (!process || process->credentials.real != own || process->credentials.effective != own)
+    if (process->credentials.real != own || process->credentials.effective != own)
       return Error(EACCES);
     return process;
   }
