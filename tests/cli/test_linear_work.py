@@ -8,6 +8,7 @@ from program import VSHVM
 
 STRING = 'BEGIN { for (i = 0; i < 50000; i++) s = s "é,"; '
 LISTS = "seq 1000000 7 1140000 >p; seq 1000000 1020000 >t; "
+FILES = "seq -f f%05g 5000 >p; mkdir d; (cd d; xargs touch <../p); "
 SCRIPTS = {
     LISTS + "grep -cf p t; rg -cFf p t; grep -ciwf p t; rg -xof p t | wc -l": "2858\n" * 4,
     LISTS + "sed -i '1~9s/^1/^./' p; grep -vcf p t; rg -of p t | wc -l": "17143\n2858\n",
@@ -20,6 +21,9 @@ SCRIPTS = {
     "jq -rn '\"é\" * 100000 | until(length == 1; .[1:])'": "é\n",
     "jq -cn 'INDEX(range(50000); .) | reduce keys[] as $k ({o: .}; .o |= del(.[$k]))'": '{"o":{}}\n',
     "seq -f $'---\\na: {k%g: 1}' 10000 | yq ea '. as $i ireduce ({}; . * $i) | .a | length'": "10000\n",
+    "seq 50000 >f; printf 'g/^/m0\\ng/5/d\\n1p\\nQ\\n' | ed -s f": "49999\n",
+    FILES + "rsync -a --exclude-from=p d/ e; rsync -ai --delete --files-from=p d e | wc -l": "5000\n",
+    FILES + "cpio -o --quiet -D d <p | cpio -t --quiet -E p | wc -l": "5000\n",
     "seq -f 'k%g: 1' 10000 | yq '(.[] | key) |= upcase | .K9'": "1\n",
 }
 

@@ -4,6 +4,7 @@
 #include "coreutils/common/devices.h"
 #include "coreutils/common/lines.h"
 #include "coreutils/common/paths.h"
+#include "coreutils/common/pattern_index.h"
 #include "coreutils/files/copy_contents.h"
 #include "text/format/format.h"
 #include "text/pattern/pattern.h"
@@ -150,13 +151,20 @@ public:
 
   int run(Args patterns) {
     Vector<Ref<Pattern>> compiled;
-    for (const std::string_view pattern : patterns)
+    Vector<PatternIndex::Entry> entries;
+    for (const std::string_view pattern : patterns) {
+      proc_.work(50);
+      entries.push_back({pattern, true, compiled.size()});
       compiled.push_back(Pattern::compile(pattern, proc_.usesUtf8() ? kPatternUtf8 : 0));
+    }
+    const PatternIndex index({entries.data(), entries.size()});
     for (Member member; archive_.next(member);) {
-      proc_.work(200 + 2 * compiled.size());
+
       member.name = String(job_.safeName(member.name));
-      const auto matches = [&](const Ref<Pattern> &pattern) { return pattern->matches(member.name); };
-      if (!compiled.empty() && std::any_of(compiled.begin(), compiled.end(), matches) == options_.invertsPatterns)
+      const Vector<size_t> candidates = index.candidatesFor(member.name);
+      proc_.work(200 + 2 * candidates.size());
+      const auto matches = [&](size_t number) { return compiled[number]->matches(member.name); };
+      if (!compiled.empty() && std::any_of(candidates.begin(), candidates.end(), matches) == options_.invertsPatterns)
         passOver(member);
       else if (options_.lists)
         list(member);

@@ -105,11 +105,11 @@ int runOpensslDgst(Process &proc, OpensslArguments &arguments) {
   const DgstOptions options = parseDgstOptions(proc, arguments);
   OpensslOutput output(proc, options.output);
   Hasher hasher(options.digest ? *options.digest->hash : nettle_sha256, options.key);
-  const bool readsFiles = !arguments.operands().empty();
+
   int status = 0;
   for (const std::string_view path : orStandardInput(arguments.operands())) {
     proc.work(200);
-    Result<Reader> input = readsFiles ? proc.openReader(path) : proc.openInput(path);
+    Result<Reader> input = proc.openInput(path);
     if (!input) {
       proc.printError(path, ": ", input.error().message(), '\n');
       status = 1;
@@ -118,11 +118,11 @@ int runOpensslDgst(Process &proc, OpensslArguments &arguments) {
     hasher.update(*input);
     const String digest = hasher.finish();
     if (input->error()) {
-      proc.printError("Read error in ", readsFiles ? path : "stdin", '\n');
+      proc.printError("Read error in ", path == "-" ? "stdin" : path, '\n');
       status = 1;
       continue;
     }
-    output.write(options.isBinary ? digest : describeDigest(options, digest, readsFiles ? path : ""));
+    output.write(options.isBinary ? digest : describeDigest(options, digest, path == "-" ? "" : path));
   }
   output.finish();
   return status;

@@ -12,11 +12,16 @@ namespace vshvm {
 extern const Command opensslCommand;
 
 bool OpensslArguments::nextOption() {
+  if (attachedValue_)
+    fail(concat("Option -", option_, " does not take a value"));
   if (rest_.empty() || rest_[0].size() < 2 || rest_[0][0] != '-')
     return false;
   proc_.work(20);
   option_ = rest_[0].substr(rest_[0][1] == '-' ? 2 : 1);
   rest_ = rest_.subspan(1);
+  const size_t equals = option_.find('=');
+  attachedValue_ = equals == kNotFound ? std::nullopt : std::optional(option_.substr(equals + 1));
+  option_ = option_.substr(0, equals);
   if (option_ == "help") {
     printHelp(proc_.out(), opensslCommand);
     proc_.exit(0);
@@ -25,6 +30,11 @@ bool OpensslArguments::nextOption() {
 }
 
 std::string_view OpensslArguments::takeValue() {
+  if (attachedValue_) {
+    const std::string_view value = *attachedValue_;
+    attachedValue_.reset();
+    return value;
+  }
   if (rest_.empty())
     fail(concat("Option -", option_, " needs a value"));
   const std::string_view value = rest_[0];

@@ -27,6 +27,7 @@ public:
 private:
   Process &proc_;
   std::string_view subcommand_, option_;
+  std::optional<std::string_view> attachedValue_; // After =, until it is taken.
   Args rest_;
 };
 

@@ -103,6 +103,7 @@ extern constexpr Command renameCommand = makeCommand<runRename>(
      .summary = "Rename files by Perl's s///, y///, $_ = lc or $_ = uc, several of which ; may join.",
      .options = kOptions,
      .usageStatus = kTrouble,
+     .syntax = Syntax::OptionsFirst,
      .version = "using File::Rename version 2.01"});
 
 } // namespace vshvm

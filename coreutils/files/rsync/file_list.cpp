@@ -50,8 +50,8 @@ FileList::Source FileList::splitSource(std::string_view directory, std::string_v
   const std::string_view last = operand.substr(operand.rfind('/') + 1);
   Source source{.base = String(directory), .meansContents = last.empty() || last == "." || last == ".."};
   if (!options_.isRelative) {
-    source.base += source.meansContents ? joinPath(operand.empty() ? "." : operand, "")
-                                        : String(operand.substr(0, operand.size() - last.size()));
+    source.base +=
+        source.meansContents ? joinPath(operand, "") : String(operand.substr(0, operand.size() - last.size()));
     source.name = source.meansContents ? "." : last;
     return source;
   }

@@ -108,6 +108,20 @@ Filters::Filters(Process &proc, const Options &options) : proc_(proc), options_(
   }
   if (options.backsUp && !options.backupDirectory && options.deletion != Deletion::None && !options.deletesExcluded)
     rules_.push_back({.pattern = FilterPattern(concat('*', options.suffix())), .forReceiver = true});
+  makeIndex();
+}
+
+void Filters::makeIndex() {
+  Vector<String> globs;
+  globs.reserve(rules_.size());
+  Vector<PatternIndex::Entry> entries;
+  for (const Rule &rule : rules_) {
+    proc_.work(4 + rule.text.size() / 4);
+    String &glob = globs.emplace_back(rule.isNegated || rule.kind == ':' ? "" : rule.text);
+    std::replace(glob.begin(), glob.end(), '/', '*'); // A name that matches need not have the slashes at the ends.
+    entries.push_back({glob, true, entries.size()});
+  }
+  index_ = PatternIndex({entries.data(), entries.size()});
 }
 
 void Filters::refuse(std::string_view line) {
@@ -258,7 +272,7 @@ const Filters::Rule *Filters::findInScopes(size_t owner, Side side, std::string_
 }
 
 bool Filters::excludes(Side side, std::string_view name, bool isDirectory, bool isDoomed) const {
-  for (size_t index = 0; index < rules_.size(); ++index) {
+  for (const size_t index : index_.candidatesFor(name)) {
     const Rule &rule = rules_[index];
     if (rule.kind != ':') {
       if (applies(rule, side, name, isDirectory, isDoomed))

@@ -1,6 +1,7 @@
 // Include and exclude rules. Names are paths within the transfer, whose top is ".".
 #pragma once
 
+#include "coreutils/common/pattern_index.h"
 #include "coreutils/files/rsync/options.h"
 #include "text/regex/regex.h"
 
@@ -56,6 +57,7 @@ private:
   void add(Rule rule, Scope *scope);
   Error addFile(std::string_view path, const Rule &merge, Scope *scope);
   void addFileOrFail(const Rule &merge);
+  void makeIndex();
   const Rule *findInScopes(size_t owner, Side side, std::string_view name, bool isDirectory, bool isDoomed) const;
   bool applies(const Rule &rule, Side side, std::string_view name, bool isDirectory, bool isDoomed) const;
   [[noreturn]] void refuse(std::string_view line);
@@ -63,8 +65,9 @@ private:
   Process &proc_;
   const Options &options_;
   Vector<Rule> rules_;
+  PatternIndex index_; // Of rules_.
   Vector<Scope> scopes_;
-  Vector<Chunk> texts_; // Which the names in dir-merge rules lie in.
+  Vector<Chunk> texts_; // Of the files that rules_ came from.
   size_t openFiles_ = 0;
   bool readsDirectories_ = false;
 };

@@ -267,6 +267,10 @@ int runRsync(Process &proc, Options &options, Args operands) {
   if (operands.empty() || (options.filesFrom && operands.size() != 2))
     fail(proc, Failure::Usage, concat("Usage: rsync ", rsyncCommand.usage));
   refuseRemotePaths(proc, operands);
+  if (operands.size() > 1 && operands.back().empty())
+    fail(proc, Failure::Usage, "Empty destination arg specified (use \".\" or see --old-args).");
+  if (std::find(operands.begin(), operands.end(), "") != operands.end())
+    fail(proc, Failure::Usage, "Empty source arg specified.");
   options.listsOnly |= operands.size() == 1;
   settle(proc, options);
   Filters filters(proc, options);
@@ -275,8 +279,7 @@ int runRsync(Process &proc, Options &options, Args operands) {
   report.endList(list);
   if (options.listsOnly)
     list.forEach([&](const Entry &entry) { report.listOnly(entry); });
-  else if (operands.back().empty())
-    fail(proc, Failure::Usage, "Empty destination arg specified (use \".\" or see --old-args).");
+
   else
     receive(proc, options, list, filters, report, operands.back());
   return report.finish();
