@@ -433,6 +433,8 @@ private:
     if (options_.writesInPlace && pair.old && !options_.isDryRun && !isSameFile(*pair.old, pair.entry.stat)) {
       if (!remover_.backUp(nameOf(pair.entry), true))
         return false;
+      if (!(pair.old->mode & 0200))
+        files_.changeMode(pair.path, pair.old->mode | 0200);
       const Error error = fill(pair.path);
       if (error)
         report_.error("receiver", "write", pair.path, error);

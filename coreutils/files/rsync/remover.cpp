@@ -129,7 +129,7 @@ Error Remover::makeBackupDirectories(std::string_view directory, std::string_vie
     if (existing)
       files.unlink(path);
     error = files.makeDirectory(path);
-    if (!error && model && options_.keepsModes)
+    if (!error && model)
       files.changeMode(path, model->mode | 0700);
     if (!error && model && options_.keepsUser && proc_.credentials.isRoot())
       files.changeOwner(path, model->owner.user, model->owner.group);
