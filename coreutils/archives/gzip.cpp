@@ -2,6 +2,7 @@
 #include "coreutils/archives/compressed_file.h"
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
+#include "coreutils/common/owners.h"
 #include "coreutils/common/paths.h"
 #include "coreutils/common/walk.h"
 #include "text/format/format.h"
@@ -189,7 +190,8 @@ private:
     }
     const bool removes = makesFile && !path.empty() && options_.keep == Wish::No;
     if (makesFile && !path.empty()) {
-      proc_.files().changeMode(target, file.mode);
+      const bool hasOwner = output.file()->stat().owner == file.owner;
+      proc_.files().changeMode(target, hasOwner ? file.mode : keepOwner(proc_.files(), target, file.owner, file.mode));
       proc_.files().setTimes(target, file.accessed, file.modified);
     }
     if (const Error failure = removes ? proc_.files().unlink(path) : Error())

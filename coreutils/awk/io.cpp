@@ -85,7 +85,8 @@ bool Machine::readFromNextFile(Value *target) {
 }
 
 void Machine::startEditing(std::string_view name, Reader &reader) {
-  if (const Error error = edit_.emplace(proc_, name, reader.file()->stat().mode).error())
+  const Stat file = reader.file()->stat();
+  if (const Error error = edit_.emplace(proc_, name, file.mode, file.owner).error())
     fail(concat("inplace::begin: cannot edit `", name, "' (", error.message(), ')'));
 }
 

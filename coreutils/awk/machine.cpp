@@ -46,8 +46,10 @@ void Machine::initializeArrays() {
     facts["pid"] = proc_.pid();
     facts["ppid"] = proc_.parentPid();
     facts["pgrpid"] = proc_.group;
-    for (const std::string_view name : {"uid", "euid", "gid", "egid"})
-      facts[name] = kUserId;
+    facts["uid"] = proc_.credentials.real.user;
+    facts["gid"] = proc_.credentials.real.group;
+    facts["euid"] = proc_.credentials.effective.user;
+    facts["egid"] = proc_.credentials.effective.group;
   }
   if (program_->mentions(kSYMTAB)) { // It holds only the names.
     for (Slot slot = kNF; slot < kSYMTAB; ++slot)

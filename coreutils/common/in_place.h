@@ -10,8 +10,8 @@ String draftPathFor(Process &proc, std::string_view path, unsigned attempt);
 
 class InPlaceEdit {
 public:
-  // Makes the draft beside the file. If that fails, error() says why.
-  InPlaceEdit(Process &proc, std::string_view path, unsigned mode);
+  // Makes the draft beside the file, with that owner as far as the caller may. If that fails, error() says why.
+  InPlaceEdit(Process &proc, std::string_view path, unsigned mode, Owner owner);
   InPlaceEdit(const InPlaceEdit &) = delete;
 
   Error error() const { return error_; }
@@ -27,6 +27,7 @@ private:
   String path_, draftPath_;
   Writer writer_;
   Error error_;
+  unsigned mode_;
 };
 
 } // namespace vshvm

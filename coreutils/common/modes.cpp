@@ -148,11 +148,4 @@ DeviceNumber deviceNumberOf(const Stat &file) {
   }
 }
 
-std::optional<uint32_t> findOwner(std::string_view name) {
-  if (name == "user" || name == "root")
-    return name == "user" ? kUserId : 0;
-  const int64_t number = parseInteger(name).value_or(-1);
-  return number >= 0 && number < UINT32_MAX ? std::optional(static_cast<uint32_t>(number)) : std::nullopt;
-}
-
 } // namespace vshvm

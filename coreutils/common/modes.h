@@ -1,4 +1,4 @@
-// Permissions, types and owners as text.
+// Permissions and types as text.
 #pragma once
 
 #include "text/strings.h"
@@ -31,8 +31,6 @@ String modeString(FileType type, unsigned mode);
 String octalString(uint64_t value, size_t width = 0);
 // As "regular empty file".
 std::string_view typeName(const Stat &file);
-// Of a user or a group.
-inline std::string_view ownerName(uint32_t owner) { return owner == kUserId ? "user" : "root"; }
 // What the one file system reports of itself.
 inline constexpr std::string_view kFileSystemType = "tmpfs";
 inline constexpr unsigned kDeviceId = 1;
@@ -40,7 +38,5 @@ struct DeviceNumber {
   unsigned major = 0, minor = 0;
 };
 DeviceNumber deviceNumberOf(const Stat &file);
-// A user's or group's name or number.
-std::optional<uint32_t> findOwner(std::string_view name);
 
 } // namespace vshvm

@@ -1,7 +1,5 @@
 #include "coreutils/files/attribute_change.h"
 
-#include "coreutils/common/paths.h"
-
 namespace vshvm {
 
 Stat statReferenceOrDie(Process &proc, std::string_view path) {
@@ -11,12 +9,13 @@ Stat statReferenceOrDie(Process &proc, std::string_view path) {
   return *file;
 }
 
-int changeEach(Process &proc, const ChangeOptions &options, Args paths, FollowLinks follow,
-               llvm::function_ref<int(Walk &)> change) {
+int changeEach(Process &proc, const ChangeOptions &options, Args paths, FollowLinks follow, DirectoryOrder order,
+               llvm::function_ref<int(Walk &)> change, llvm::function_ref<void(std::string_view path)> reportFailure) {
+  const bool waitsForEntries = options.isRecursive && order == DirectoryOrder::AfterEntries;
   int status = 0;
   for (const std::string_view path : paths) {
     for (Walk walk(proc, path, follow); walk.next();) {
-      if (walk.event() == Walk::Event::Leave || walk.event() == Walk::Event::Loop)
+      if ((walk.event() == Walk::Event::Leave && !waitsForEntries) || walk.event() == Walk::Event::Loop)
         continue;
       const bool isUnreadable = walk.event() == Walk::Event::Unreadable;
       if (isUnreadable || !walk.stat()) {
@@ -24,12 +23,15 @@ int changeEach(Process &proc, const ChangeOptions &options, Args paths, FollowLi
         if (!options.isSilent)
           warnOfFailure(proc, isUnreadable ? "cannot read directory" : "cannot access", walk.path(),
                         isUnreadable ? walk.error() : walk.stat().error());
-        if (options.reports(false) && baseName(proc.name) == "chmod")
-          proc.out().print(quoteName(walk.path()), " could not be accessed\n");
+        if (options.reports(false))
+          reportFailure(walk.path());
         continue;
       }
       const bool isRefused = options.isRecursive && options.preservesRoot && walk.stat()->id == kRootInode;
-      status |= isRefused ? warnOfRoot(proc, walk.path()) : change(walk);
+      if (isRefused)
+        status = warnOfRoot(proc, walk.path());
+      else if (walk.event() != Walk::Event::Enter || !waitsForEntries)
+        status |= change(walk);
       if (isRefused || !options.isRecursive)
         walk.skip();
     }

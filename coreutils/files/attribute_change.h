@@ -28,8 +28,10 @@ inline constexpr Option kChangeOptions[] = {
 };
 
 Stat statReferenceOrDie(Process &proc, std::string_view path);
-// Calls `change`, which returns a status, for each file that can be examined, and reports the others.
-int changeEach(Process &proc, const ChangeOptions &options, Args paths, FollowLinks follow,
-               llvm::function_ref<int(Walk &)> change);
+enum class DirectoryOrder : uint8_t { BeforeEntries, AfterEntries };
+// Calls `change`, which returns a status, for each file that can be examined. The others get a message, and with -v a
+// line from `reportFailure`.
+int changeEach(Process &proc, const ChangeOptions &options, Args paths, FollowLinks follow, DirectoryOrder order,
+               llvm::function_ref<int(Walk &)> change, llvm::function_ref<void(std::string_view path)> reportFailure);
 
 } // namespace vshvm

@@ -43,7 +43,7 @@ int runChmod(Process &proc, ChangeOptions &options, Args operands) {
   const std::optional<ModeChange> change = ModeChange::parse(text);
   if (!change)
     return usageError(proc, "invalid mode: ", quoted(proc, text));
-  return changeEach(proc, options, operands.subspan(options.reference ? 0 : 1), FollowLinks::Operands, [&](Walk &walk) {
+  const auto changeOne = [&](Walk &walk) {
     const Stat file = *walk.stat();
     if (file.isSymlink() && walk.depth() == 0)
       return options.isSilent ? 1 : proc.warn("cannot operate on dangling symlink ", quoteName(walk.path()));
@@ -61,9 +61,11 @@ int runChmod(Process &proc, ChangeOptions &options, Args operands) {
                        described(mode), '\n');
     if (error)
       return 1;
-    if (options.reports(mode != file.mode))
+    // The set-group-id bit may have been refused in silence.
+    const unsigned result = mode & kSetGroupId && options.reports(true) ? walk.files().stat(walk.name())->mode : mode;
+    if (options.reports(result != file.mode))
       proc.out().print("mode of ", quoteName(walk.path()),
-                       mode == file.mode ? " retained as " : concat(" changed from ", described(file.mode), " to "),
+                       result == file.mode ? " retained as " : concat(" changed from ", described(file.mode), " to "),
                        described(mode), '\n');
     // Whoever writes -w rarely means the umask to spare some of the bits.
     const unsigned expected = text.starts_with('-') ? change->apply(file.mode, file.isDirectory(), 0) : mode;
@@ -71,7 +73,10 @@ int runChmod(Process &proc, ChangeOptions &options, Args operands) {
       return proc.warn(quoteIfNeeded(walk.path()), ": new permissions are ", modeString(file.type, mode).substr(1),
                        ", not ", modeString(file.type, expected).substr(1));
     return 0;
-  });
+  };
+  return changeEach(proc, options, operands.subspan(options.reference ? 0 : 1), FollowLinks::Operands,
+                    DirectoryOrder::BeforeEntries, changeOne,
+                    [&](std::string_view path) { proc.out().print(quoteName(path), " could not be accessed\n"); });
 }
 
 constexpr Command kChmod = makeCommand<runChmod>({.name = "chmod",

@@ -1,5 +1,5 @@
-// chown and chgrp. The one account cannot give files away, so only changes that change nothing succeed.
-#include "coreutils/common/modes.h"
+// chown and chgrp.
+#include "coreutils/common/owners.h"
 #include "coreutils/files/attribute_change.h"
 
 namespace vshvm {
@@ -7,8 +7,8 @@ namespace {
 
 struct ChownOptions : ChangeOptions {
   FollowLinks follow = FollowLinks::Never;
-  bool dereferences = true;
-  std::optional<std::string_view> from;
+  std::optional<bool> dereferences;
+  std::string_view from;
 };
 
 constexpr Option kOwnOptions[] = {
@@ -22,54 +22,149 @@ constexpr Option kOwnOptions[] = {
 constexpr auto kOptions = joinOptions(kChangeOptions, kOwnOptions);
 
 struct Ownership {
-  std::optional<uint32_t> user, group;
+  std::optional<AccountId> user, group;
+  std::optional<String> userText, groupText; // As reports show them.
 
-  static Ownership parse(Process &proc, std::string_view text, bool isGroup) {
-    const size_t colon = isGroup ? kNotFound : text.find(contains(text, ':') ? ':' : '.');
-    const auto find = [&](std::string_view name, std::string_view kind) {
-      const std::optional<uint32_t> id = findOwner(name);
-      if (!id && !name.empty())
-        proc.die(1, "invalid ", kind, ": ", quoted(proc, text));
-      return id;
-    };
-    if (isGroup)
-      return {{}, find(text, "group")};
-    const std::optional<uint32_t> user = find(text.substr(0, colon), "user");
-    return {user, colon == kNotFound         ? std::nullopt
-                  : colon + 1 == text.size() ? user
-                                             : find(text.substr(colon + 1), "group")};
-  }
-
-  bool matches(const Stat &file) const {
-    return user.value_or(file.owner.user) == file.owner.user && group.value_or(file.owner.user) == file.owner.user;
-  }
+  bool matches(Owner owner) const { return appliedTo(owner) == owner; }
+  Owner appliedTo(Owner owner) const { return {user.value_or(owner.user), group.value_or(owner.group)}; }
 };
 
-template <bool kIsGroup> int runChown(Process &proc, ChownOptions &options, Args operands) {
+// Each of these three returns the problem, if there is one.
+std::string_view readGroup(Accounts &accounts, std::string_view text, Ownership &ownership) {
+  if (text.empty())
+    return {};
+  const std::optional<GroupEntry> named = accounts.findGroup(text);
+  ownership.group = named ? named->id : parseIdOperand(text);
+  if (!ownership.group)
+    return "invalid group";
+  ownership.groupText = named ? String(text) : concat(*ownership.group);
+  return {};
+}
+
+std::string_view readUser(Accounts &accounts, std::string_view text, bool takesItsGroup, Ownership &ownership) {
+  if (text.empty())
+    return {};
+  const std::optional<UserEntry> named = accounts.findUser(text);
+  if (!named && takesItsGroup)
+    return "invalid spec";
+  ownership.user = named ? named->id : parseIdOperand(text);
+  if (!ownership.user)
+    return "invalid user";
+  ownership.userText = named ? String(text) : concat(*ownership.user);
+  if (takesItsGroup) {
+    ownership.group = named->group;
+    ownership.groupText = accounts.groupNameOrId(named->group);
+  }
+  return {};
+}
+
+std::string_view readBoth(Accounts &accounts, std::string_view text, size_t separator, Ownership &ownership) {
+  const std::string_view group = separator == kNotFound ? "" : text.substr(separator + 1);
+  const std::string_view problem =
+      readUser(accounts, text.substr(0, separator), separator != kNotFound && group.empty(), ownership);
+  return problem.empty() ? readGroup(accounts, group, ownership) : problem;
+}
+
+// USER, USER:GROUP, :GROUP, or USER: for the user's own group.
+Ownership parseOwnership(Process &proc, Accounts &accounts, std::string_view text) {
+  Ownership ownership;
+  const std::string_view problem = readBoth(accounts, text, text.find(':'), ownership);
+  if (!problem.empty()) {
+    if (contains(text, ':') || !contains(text, '.') || !readBoth(accounts, text, text.find('.'), ownership).empty())
+      proc.die(1, problem, ": ", quoted(proc, text));
+    proc.warn("warning: '.' should be ':': ", quoted(proc, text));
+  }
+  if (!ownership.user && ownership.group && ownership.groupText != concat(*ownership.group))
+    ownership.userText = "";
+  return ownership;
+}
+
+class OwnerChanger {
+public:
+  OwnerChanger(Process &proc, const ChownOptions &options, bool isChgrp, std::string_view text)
+      : proc_(proc), options_(options), accounts_(proc), required_(parseOwnership(proc, accounts_, options.from)) {
+    if (options.reference) {
+      const Owner model = statReferenceOrDie(proc, *options.reference).owner;
+      wanted_ = {model.user, model.group, accounts_.userNameOrId(model.user), accounts_.groupNameOrId(model.group)};
+      if (isChgrp)
+        wanted_ = {{}, wanted_.group, {}, wanted_.groupText};
+    } else if (!isChgrp) {
+      wanted_ = parseOwnership(proc, accounts_, text);
+    } else if (!readGroup(accounts_, text, wanted_).empty()) {
+      proc.die(1, "invalid group: ", quoted(proc, text));
+    }
+  }
+
+  int change(Walk &walk, Follow follow) {
+    const Result<Stat> file = walk.files().statWithoutSize(walk.name(), follow);
+    if (!file) {
+      if (!options_.isSilent)
+        warnOfFailure(proc_, "cannot dereference", walk.path(), file.error());
+      reportFailure(walk.path(), std::nullopt);
+      return 1;
+    }
+    const bool isChosen = required_.matches(file->owner);
+    if (const Error error =
+            isChosen ? walk.files().changeOwner(walk.name(), wanted_.user, wanted_.group, follow) : Error()) {
+      if (!options_.isSilent)
+        warnOfFailure(proc_, wanted_.user ? "changing ownership of" : "changing group of", walk.path(), error);
+      reportFailure(walk.path(), file->owner);
+      return 1;
+    }
+    const bool isChanged = isChosen && !wanted_.matches(file->owner);
+    if (options_.reports(isChanged))
+      reportSuccess(walk.path(), file->owner, isChanged);
+    return 0;
+  }
+
+  void reportFailure(std::string_view path, std::optional<Owner> old) {
+    if (!options_.reports(false))
+      return;
+    proc_.out().print("failed to change ", subject(), " of ", quoteName(path));
+    if (wanted_.user || wanted_.group)
+      proc_.out().print(old ? concat(" from ", describe(*old)) : "", " to ", describeWanted());
+    proc_.out().put('\n');
+  }
+
+private:
+  std::string_view subject() const { return wanted_.groupText && !wanted_.userText ? "group" : "ownership"; }
+
+  String join(std::string_view user, std::string_view group) const {
+    return concat(wanted_.userText ? user : "", wanted_.userText && wanted_.groupText ? ":" : "",
+                  wanted_.groupText ? group : "");
+  }
+  String describe(Owner owner) {
+    return join(accounts_.userNameOrId(owner.user), accounts_.groupNameOrId(owner.group));
+  }
+  String describeWanted() const { return join(wanted_.userText.value_or(""), wanted_.groupText.value_or("")); }
+
+  void reportSuccess(std::string_view path, Owner old, bool isChanged) {
+    if (isChanged)
+      proc_.out().print("changed ", subject(), " of ", quoteName(path), " from ", describe(old), " to ",
+                        describeWanted(), '\n');
+    else
+      proc_.out().print(subject(), " of ", quoteName(path), " retained", wanted_.user || wanted_.group ? " as " : "",
+                        describe(old), '\n');
+  }
+
+  Process &proc_;
+  const ChownOptions &options_;
+  Accounts accounts_;
+  Ownership required_, wanted_;
+};
+
+template <bool kIsChgrp> int runChown(Process &proc, ChownOptions &options, Args operands) {
+  const bool staysOffLinks = options.isRecursive && options.follow == FollowLinks::Never;
+  if (staysOffLinks && options.dereferences.value_or(false))
+    return proc.warn("-R --dereference requires either -H or -L");
   requireOperands(proc, operands, options.reference ? 1 : 2);
-  const String text = options.reference ? concat(ownerName(statReferenceOrDie(proc, *options.reference).owner.user),
-                                                 kIsGroup ? "" : ":")
-                                        : String(operands[0]);
-  const Ownership wanted = Ownership::parse(proc, text, kIsGroup),
-                  required = Ownership::parse(proc, options.from.value_or(""), false);
-  const FollowLinks follow = options.isRecursive    ? options.follow
-                             : options.dereferences ? FollowLinks::Operands
-                                                    : FollowLinks::Never;
-  const std::string_view what = kIsGroup ? "group" : "ownership";
-  return changeEach(proc, options, operands.subspan(options.reference ? 0 : 1), follow, [&](Walk &walk) {
-    const Stat file = *walk.stat();
-    const String current =
-        concat(ownerName(file.owner.user), wanted.user && wanted.group ? concat(':', ownerName(file.owner.user)) : "");
-    const bool fails = required.matches(file) && (!wanted.matches(file) || file.owner.user != kUserId);
-    if (fails && !options.isSilent)
-      warnOfFailure(proc, concat("changing ", what, " of"), walk.path(), Error(EPERM));
-    if (options.reports(false) && fails)
-      proc.out().print("failed to change ", what, " of ", quoteName(walk.path()), " from ", current, " to ", text,
-                       '\n');
-    else if (options.reports(false))
-      proc.out().print(what, " of ", quoteName(walk.path()), " retained as ", current, '\n');
-    return static_cast<int>(fails);
-  });
+  OwnerChanger changer(proc, options, kIsChgrp, operands[0]);
+  const Follow follow = options.dereferences.value_or(!staysOffLinks) ? Follow::Yes : Follow::No;
+  return changeEach(
+      proc, options, operands.subspan(options.reference ? 0 : 1),
+      options.isRecursive ? options.follow : FollowLinks::Never, DirectoryOrder::AfterEntries,
+      [&](Walk &walk) { return changer.change(walk, follow); },
+      [&](std::string_view path) { changer.reportFailure(path, std::nullopt); });
 }
 
 } // namespace

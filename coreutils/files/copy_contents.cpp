@@ -60,6 +60,8 @@ int copyContents(Process &proc, std::string_view from, std::string_view to, cons
                          opened.error().is(EISDIR) && to.ends_with('/') ? Error(ENOTDIR) : opened.error());
   OpenFile &output = **opened;
   const Stat source = input->file()->stat();
+  if (request.opened)
+    *request.opened = output.stat();
   if (!request.copiesBytes)
     return 0;
   const bool keepsHoles = source.blocks * 512 < source.size && output.stat().isRegular();
@@ -72,13 +74,21 @@ int copyContents(Process &proc, std::string_view from, std::string_view to, cons
 }
 
 int copySpecial(Process &proc, std::string_view from, const Stat &source, std::string_view to) {
-  if (source.type == FileType::Device)
-    return warnOfFailure(proc, "cannot create special file", to, Error(EPERM));
-  const Error error = source.isSymlink() ? proc.files().symlink(*proc.files().readLink(from), to)
-                                         : proc.files().makeFifo(to, source.mode);
-  return error
-             ? warnOfFailure(proc, source.isSymlink() ? "cannot create symbolic link" : "cannot create fifo", to, error)
-             : 0;
+  Files files = proc.files();
+  Error error;
+  std::string_view action = "cannot create special file";
+  if (source.isSymlink()) {
+    error = files.symlink(*files.readLink(from), to);
+    action = "cannot create symbolic link";
+  } else if (source.type == FileType::Fifo) {
+    error = files.makeFifo(to, source.mode);
+    action = "cannot create fifo";
+  } else if (source.type == FileType::Socket) {
+    error = files.makeSocket(to, source.mode);
+  } else {
+    error = files.makeDevice(to, source.device, source.mode);
+  }
+  return error ? warnOfFailure(proc, action, to, error) : 0;
 }
 
 } // namespace vshvm

@@ -9,6 +9,7 @@ struct CopyRequest {
   bool forces = false;  // Removes a destination that cannot be opened.
   bool copiesBytes = true;
   bool mustBeNew = false;
+  std::optional<Stat> *opened = nullptr; // Gets the copy's attributes as they are before it is written.
 };
 
 // Copies what one file holds into another, sharing the bytes and keeping holes. Reports a failure and returns 1.

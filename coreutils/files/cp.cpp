@@ -1,3 +1,4 @@
+#include "coreutils/common/owners.h"
 #include "coreutils/common/paths.h"
 #include "coreutils/common/walk.h"
 #include "coreutils/files/copy_contents.h"
@@ -17,7 +18,7 @@ struct CpOptions : DestinationOptions {
 };
 
 template <bool kIsOn> void preserve(Process &proc, CpOptions &options, std::string_view list) {
-  for (const std::string_view word : split(list.data() ? list : "mode,timestamps", ',')) {
+  for (const std::string_view word : split(list.data() ? list : "mode,ownership,timestamps", ',')) {
     const auto bits = choose<unsigned>(proc, kIsOn ? "--preserve" : "--no-preserve", word,
                                        {{"mode", kMode},
                                         {"timestamps", kTimes},
@@ -47,7 +48,7 @@ constexpr Option kOwnOptions[] = {
     flag<&CpOptions::makesHardLinks>('l', "link", "make hard links instead of copies"),
     flag<&CpOptions::follow, FollowLinks::Always>('L', "dereference", "follow every link"),
     flag<&CpOptions::follow, FollowLinks::Never>('P', "no-dereference", "copy links as links"),
-    handler<preserve<true>>('p', "", "", "keep the mode and times"),
+    handler<preserve<true>>('p', "", "", "keep the mode, owner and times"),
     handler<preserve<true>>(0, "preserve", "[LIST]", "keep these: mode, timestamps, ownership, links or all"),
     handler<preserve<false>>(0, "no-preserve", "LIST", "do not keep these"),
     flag<&CpOptions::keepsParents>(0, "parents", "repeat each source's whole path under the directory"),
@@ -159,8 +160,10 @@ private:
   }
 
   void finishDirectory(const Stat &source, std::string_view to, bool isNew) {
-    if (isNew && !(options_.preserved & kMode))
-      proc_.files().changeMode(to, (options_.dropsMode ? 0777 : source.mode & 01777) & ~proc_.umask);
+    if (isNew && !(options_.preserved & kMode)) {
+      const unsigned inherited = proc_.files().stat(to)->mode & kSetGroupId;
+      proc_.files().changeMode(to, inherited | ((options_.dropsMode ? 0777 : source.mode & 01777) & ~proc_.umask));
+    }
     keepAttributes(source, to);
   }
 
@@ -174,20 +177,26 @@ private:
       }
       return reportOtherKind(proc_, from, source, to, *existing) ? std::nullopt : std::optional(false);
     }
-    if (const Error error = proc_.files().makeDirectory(to)) {
+    if (const Error error = proc_.files().makeDirectory(to, 0700)) {
       warnOfFailure(proc_, error.is(ENOTDIR) ? "cannot stat" : "cannot create directory", to, error);
       return std::nullopt;
     }
-    proc_.files().changeMode(to, 0700);
+    if (proc_.umask & 0700)
+      proc_.files().changeMode(to, 0700 | (proc_.files().stat(to)->mode & kSetGroupId));
     announce(from, to);
     return true;
   }
 
-  void keepAttributes(const Stat &source, std::string_view to) {
+  // `copy` saves setting what is already so.
+  void keepAttributes(const Stat &source, std::string_view to, const std::optional<Stat> &copy = {}) {
+    const Follow follow = source.isSymlink() ? Follow::No : Follow::Yes;
     if (options_.preserved & kTimes)
-      proc_.files().setTimes(to, source.accessed, source.modified, source.isSymlink() ? Follow::No : Follow::Yes);
-    if (options_.preserved & kMode && !source.isSymlink())
-      proc_.files().changeMode(to, source.mode);
+      proc_.files().setTimes(to, source.accessed, source.modified, follow);
+    unsigned mode = source.mode;
+    if (options_.preserved & kOwnership && !(copy && copy->owner == source.owner))
+      mode = keepOwner(proc_.files(), to, source.owner, mode, follow);
+    if (options_.preserved & kMode && !source.isSymlink() && !(copy && copy->mode == mode && mode <= 0777))
+      proc_.files().changeMode(to, mode);
   }
 
   int copyOperandFile(std::string_view from, const Stat &source, std::string_view to) {
@@ -278,13 +287,15 @@ private:
       return link(from, source, to);
     if (const std::optional<String> earlier = earlierCopy(source, to))
       return hardLink(*earlier, *earlier, to, true);
+    std::optional<Stat> copy;
     const CopyRequest request{.mode = options_.dropsMode ? 0666 : source.mode & 0777U,
                               .forces = options_.forces,
                               .copiesBytes = options_.copiesBytes,
-                              .mustBeNew = options_.overwrite == CpOptions::Overwrite::No};
+                              .mustBeNew = options_.overwrite == CpOptions::Overwrite::No,
+                              .opened = options_.preserved ? &copy : nullptr};
     const int status = isRead(source) ? copyContents(proc_, from, to, request) : copySpecial(proc_, from, source, to);
     if (status == 0)
-      keepAttributes(source, to);
+      keepAttributes(source, to, copy);
     else if (copies_.find(source.id))
       copies_.erase(source.id); // Its other names must not be linked to what is there.
     return status;

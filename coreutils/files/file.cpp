@@ -43,6 +43,8 @@ ContentKind identify(Process &proc, const FileOptions &options, std::string_view
   if (file.isSymlink())
     return {concat(proc.files().stat(path) ? "" : "broken ", "symbolic link to ", *proc.files().readLink(path)),
             "inode/symlink"};
+  if (file.type == FileType::Socket)
+    return {"socket", "inode/socket"};
   if (file.type == FileType::Fifo && !options.readsSpecial)
     return {"fifo (named pipe)", "inode/fifo"};
   if (const DeviceNumber number = deviceNumberOf(file); file.type == FileType::Device && !options.readsSpecial)

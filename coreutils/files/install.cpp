@@ -1,4 +1,5 @@
 #include "coreutils/common/modes.h"
+#include "coreutils/common/owners.h"
 #include "coreutils/common/paths.h"
 #include "coreutils/files/copy_contents.h"
 #include "coreutils/files/destinations.h"
@@ -9,15 +10,16 @@ namespace {
 
 struct InstallOptions : DestinationOptions {
   std::string_view mode = "755";
-  bool compares = false, makesDirectories = false, makesParents = false, keepsTimes = false, givesAway = false,
-       strips = false;
+  bool compares = false, makesDirectories = false, makesParents = false, keepsTimes = false, strips = false;
+  std::optional<AccountId> user, group;
 };
 
 template <bool kIsGroup> void setOwner(Process &proc, InstallOptions &options, std::string_view name) {
-  const std::optional<uint32_t> id = findOwner(name);
+  Accounts accounts(proc);
+  std::optional<AccountId> &id = kIsGroup ? options.group : options.user;
+  id = kIsGroup ? accounts.groupId(name) : accounts.userId(name);
   if (!id)
-    proc.die(1, "invalid ", kIsGroup ? "group " : "user ", quoteName(name));
-  options.givesAway |= id != kUserId;
+    proc.die(1, "invalid ", kIsGroup ? "group " : "user ", quoted(proc, name));
 }
 
 constexpr Option kOwnOptions[] = {
@@ -38,8 +40,12 @@ constexpr Option kOwnOptions[] = {
 constexpr auto kOptions = joinOptions(kDestinationOptions, kOwnOptions);
 
 int setAttributes(Process &proc, const InstallOptions &options, std::string_view path, unsigned mode) {
-  if (options.givesAway)
-    return warnOfFailure(proc, "cannot change ownership of", path, Error(EPERM));
+  const Error refusal =
+      options.user || options.group ? proc.files().changeOwner(path, options.user, options.group) : Error();
+  if (refusal && options.makesDirectories)
+    return proc.warn("cannot change owner and permissions of ", quoted(proc, path), ": ", refusal.message());
+  if (refusal)
+    return warnOfFailure(proc, "cannot change ownership of", path, refusal);
   const Error error = proc.files().changeMode(path, mode);
   return error ? warnOfFailure(proc, "cannot change permissions of", path, error) : 0;
 }
@@ -53,7 +59,10 @@ int installFile(Process &proc, const InstallOptions &options, unsigned mode, Mad
     return proc.warn("omitting directory ", quoteName(from));
   std::optional<String> backup = String();
   if (existing) {
+    const Owner owner{options.user.value_or(proc.credentials.real.user),
+                      options.group.value_or(proc.credentials.real.group)};
     if (options.compares && existing->isRegular() && source->isRegular() && existing->mode == mode &&
+        existing->owner == owner && (existing->mode | source->mode) <= 0777 &&
         proc.readFile(from)->view() == proc.readFile(to)->view())
       return 0;
     if (isOntoItself(proc, from, to,

@@ -26,8 +26,11 @@ bool makeDirectory(Process &proc, std::string_view path, const DirectoryRequest 
     if (error)
       return !proc.warn("cannot create directory ",
                         request.quotesAsName ? quoteName(directory) : quoted(proc, directory), ": ", error.message());
-    if (isLast ? request.mode.has_value() : proc.umask & 0300)
-      proc.files().changeMode(directory, isLast ? *request.mode : (0777 & ~proc.umask) | 0300);
+    if (isLast ? request.mode.has_value() : proc.umask & 0300) {
+      const unsigned mode = isLast ? *request.mode : (0777 & ~proc.umask) | 0300;
+      const unsigned kept = !isLast || request.keepsInheritedBit ? kSetGroupId : 0;
+      proc.files().changeMode(directory, mode | (proc.files().stat(directory)->mode & kept));
+    }
     if (!request.announcement.empty())
       proc.out().print(proc.name, ": ", request.announcement, ' ', quoteName(directory), '\n');
   }

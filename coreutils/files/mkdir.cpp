@@ -26,6 +26,7 @@ int runMkdir(Process &proc, MkdirOptions &options, Args paths) {
     if (!change)
       return proc.warn("invalid mode ", quoted(proc, *options.mode));
     request.mode = change->apply(0777, true, proc.umask);
+    request.keepsInheritedBit = change->apply(kSetGroupId | 0777, true, proc.umask) & kSetGroupId;
   }
   int status = 0;
   for (const std::string_view path : paths)

@@ -1,6 +1,7 @@
 #include "coreutils/files/move_across.h"
 
 #include "coreutils/common/arguments.h"
+#include "coreutils/common/owners.h"
 #include "coreutils/common/paths.h"
 #include "coreutils/common/walk.h"
 #include "coreutils/files/copy_contents.h"
@@ -63,8 +64,9 @@ public:
 private:
   void keepAttributes(const Stat &source, std::string_view to) {
     proc_.files().setTimes(to, source.accessed, source.modified, Follow::No);
+    const unsigned mode = keepOwner(proc_.files(), to, source.owner, source.mode, Follow::No);
     if (!source.isSymlink())
-      proc_.files().changeMode(to, source.mode);
+      proc_.files().changeMode(to, mode);
   }
 
   int copyFile(std::string_view from, const Stat &source, std::string_view to) {

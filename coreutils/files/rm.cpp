@@ -6,10 +6,10 @@
 namespace vshvm {
 namespace {
 
-enum class Asking : uint8_t { Never, Once, Always };
+enum class Asking : uint8_t { Never, IfProtected, Once, Always };
 
 struct RmOptions {
-  Asking asking = Asking::Never;
+  Asking asking = Asking::IfProtected;
   bool ignoresMissing = false, isRecursive = false, removesEmpty = false, isVerbose = false, preservesRoot = true;
   bool staysOnMount = false;
 };
@@ -55,6 +55,8 @@ class Remover {
 public:
   Remover(Process &proc, const RmOptions &options, std::string_view path)
       : proc_(proc), options_(options), walk_(proc, path) {
+    asksIfProtected_ =
+        options.asking != Asking::Never && proc.descriptor(kStdin) && proc.descriptor(kStdin)->isTerminal();
     walk_.conserveMemory();
     if (options.ignoresMissing)
       walk_.leaveUnnoted();
@@ -85,6 +87,9 @@ private:
     keptDepth_ = walk_.depth();
   }
 
+  bool isProtected() { return walk_.stat() && !proc_.permits(*walk_.stat(), kMayWrite); }
+  bool asks() { return options_.asking == Asking::Always || (asksIfProtected_ && isProtected()); }
+
   void enter() {
     const std::string_view path = walk_.path();
     const auto isEmpty = [&] { return walk_.files().list(walk_.name(), {}, 1)->empty(); };
@@ -97,8 +102,9 @@ private:
     } else if (options_.staysOnMount && walk_.isOnAnotherMount()) {
       status_ = proc_.warn("skipping ", quoteName(path), ", since it's on a different device");
       keptDepth_ = walk_.depth();
-    } else if (options_.asking != Asking::Always || isEmpty() ||
-               confirm(proc_, "descend into directory ", quoteName(path))) {
+    } else if (!asks() || isEmpty() ||
+               confirm(proc_, "descend into ", isProtected() ? "write-protected " : "", "directory ",
+                       quoteName(path))) {
       return;
     } else {
       keptDepth_ = walk_.depth();
@@ -108,12 +114,10 @@ private:
 
   void remove() {
     const bool isDirectory = walk_.type() == FileType::Directory;
-    if (options_.asking == Asking::Always && walk_.stat()) {
-      const Stat file = *walk_.stat();
-      if (!confirm(proc_, "remove ", proc_.permits(file, kMayWrite) ? "" : "write-protected ", typeName(file), ' ',
-                   quoteName(walk_.path())))
-        return;
-    }
+    if (asks() && walk_.stat() &&
+        !confirm(proc_, "remove ", isProtected() ? "write-protected " : "", typeName(*walk_.stat()), ' ',
+                 quoteName(walk_.path())))
+      return;
     if (const Error error =
             isDirectory ? walk_.files().removeDirectory(walk_.name()) : walk_.files().unlink(walk_.name()))
       fail(walk_.error() ? walk_.error() : error);
@@ -126,6 +130,7 @@ private:
   Walk walk_;
   size_t keptDepth_ = 0; // The directories above this depth still hold something, so there is no point in trying them.
   int status_ = 0;
+  bool asksIfProtected_ = false;
 };
 
 int runRm(Process &proc, RmOptions &options, Args paths) {

@@ -4,6 +4,7 @@
 #include "text/escapes.h"
 #include "text/format/format.h"
 #include "text/time/time.h"
+#include "vm/kernel/accounts.h"
 
 namespace vshvm {
 namespace {
@@ -35,8 +36,8 @@ constexpr std::string_view kSummary = R"(Describe files. FORMAT may have:
 
 class Describer {
 public:
-  Describer(Process &proc, const StatOptions &options, std::string_view path, const Stat &file)
-      : proc_(proc), options_(options), path_(path), file_(file) {}
+  Describer(Process &proc, Accounts &accounts, const StatOptions &options, std::string_view path, const Stat &file)
+      : proc_(proc), accounts_(accounts), options_(options), path_(path), file_(file) {}
 
   void write() {
     const String format = options_.format ? String(*options_.format) : defaultFormat();
@@ -92,6 +93,7 @@ private:
   }
 
   void addText(std::string_view text) { appendText(text_, conversion_, text); }
+  void addAccountName(std::string_view name) { addText(name.empty() ? "UNKNOWN" : name); }
   void addNumber(uint64_t number, char letter = 'u') {
     conversion_.letter = letter;
     appendInteger(text_, conversion_, static_cast<int64_t>(number));
@@ -131,10 +133,10 @@ private:
     case 'D': return addNumber(kDeviceId + file_.mount);
     case 'f': return addNumber(kTypeBits[static_cast<size_t>(file_.type)] | file_.mode, 'x');
     case 'F': return addText(typeName(file_));
-    case 'g':
+    case 'g': return addNumber(file_.owner.group);
     case 'u': return addNumber(file_.owner.user);
-    case 'G':
-    case 'U': return addText(ownerName(file_.owner.user));
+    case 'G': return addAccountName(accounts_.groupName(file_.owner.group));
+    case 'U': return addAccountName(accounts_.userName(file_.owner.user));
     case 'h': return addNumber(file_.links);
     case 'i': return addNumber(file_.id);
     case 'm': return addText("/");
@@ -173,6 +175,7 @@ private:
   }
 
   Process &proc_;
+  Accounts &accounts_;
   const StatOptions &options_;
   const std::string_view path_;
   const Stat &file_;
@@ -182,11 +185,12 @@ private:
 
 int runStat(Process &proc, StatOptions &options, Args paths) {
   requireOperands(proc, paths, 1);
+  Accounts accounts(proc);
   int status = 0;
   for (const std::string_view path : paths) {
     if (const Result<Stat> file =
             path == "-" ? proc.files().stat("/dev/stdin") : proc.files().stat(path, options.follow))
-      Describer(proc, options, path, *file).write();
+      Describer(proc, accounts, options, path, *file).write();
     else
       status = warnOfFailure(proc, options.showsFileSystem ? "cannot read file system information for" : "cannot statx",
                              path, file.error());

@@ -16,11 +16,40 @@ int runNohup(Process &proc, NoOptions &options, Args operands) {
   return execOperands(proc, options, operands);
 }
 
-int runNice(Process &proc, NoOptions &, Args operands) {
-  if (!operands.empty())
-    return execOrFail(proc, operands);
-  proc.out().write("0\n");
-  return 0;
+struct NiceOptions {
+  std::optional<std::string_view> adjustment;
+};
+
+// The niceness is only shown: every job gets an equal share.
+int runNice(Process &proc, NiceOptions &options, Args operands) {
+  constexpr int64_t kLeastNice = -20, kNicest = 19;
+  const std::optional<int64_t> adjustment = parseInteger(options.adjustment.value_or("10"));
+  if (!adjustment)
+    proc.die(kLaunchFailure, "invalid adjustment ", quoted(proc, *options.adjustment));
+  if (operands.empty() && options.adjustment) {
+    usageError(proc, "a command must be given with an adjustment");
+    return kLaunchFailure;
+  }
+  if (operands.empty()) {
+    proc.out().print(static_cast<int>(proc.niceness), '\n');
+    return 0;
+  }
+  const int64_t change = std::clamp(*adjustment, kLeastNice - proc.niceness, kNicest - proc.niceness);
+  if (change < 0 && !proc.credentials.isRoot())
+    proc.warn("cannot set niceness: Permission denied");
+  else
+    proc.niceness = static_cast<int8_t>(proc.niceness + change);
+  return execOrFail(proc, operands);
+}
+
+// The old form of -n -5 is --5.
+Vector<String> translateAdjustment(Process &, Args arguments) {
+  const std::string_view first = arguments[0];
+  if (first.size() < 3 || !(first.starts_with("--") || first.starts_with("-+")) || !isDigit(first[2]))
+    return {};
+  Vector<String> words(arguments.begin(), arguments.end());
+  words[0] = concat("-n", first.substr(1));
+  return words;
 }
 
 struct SetsidOptions {
@@ -39,8 +68,9 @@ int runSetsid(Process &proc, SetsidOptions &options, Args operands) {
   return status ? *status : statusOfFailedExec(status.error());
 }
 
-constexpr Option kNiceOptions[] = {noEffect('n', "adjustment", "N", "every job gets an equal share here"),
-                                   noEffect(Option::kDigits, "", "N", "")};
+constexpr Option kNiceOptions[] = {
+    value<&NiceOptions::adjustment>('n', "adjustment", "N", "add N, by default 10; jobs still get equal shares"),
+    value<&NiceOptions::adjustment>(Option::kDigits, "", "N", "")};
 constexpr Option kStdbufOptions[] = {noEffect('i', "input", "MODE", "commands already flush before they wait"),
                                      noEffect('o', "output", "MODE", ""), noEffect('e', "error", "MODE", "")};
 constexpr Option kSetsidOptions[] = {flag<&SetsidOptions::forks>('f', "fork", "run it in the background"),
@@ -51,11 +81,12 @@ constexpr Command wrapper(std::string_view name, std::string_view summary, std::
   return {name, "[OPTION]... COMMAND [ARG]...", summary, options, kLaunchFailure, Syntax::OptionsFirst};
 }
 
+constexpr Command kNice = makeCommand<runNice>(wrapper("nice", "Run a command, or print the niceness.", kNiceOptions));
+
 } // namespace
 
 extern constexpr Command nohupCommand = makeCommand<runNohup>(wrapper("nohup", "Run a command that ignores SIGHUP."));
-extern constexpr Command niceCommand =
-    makeCommand<runNice>(wrapper("nice", "Run a command, or print the niceness.", kNiceOptions));
+extern constexpr Command niceCommand = withOldSyntax<kNice, translateAdjustment>();
 extern constexpr Command stdbufCommand = makeCommand<execOperands>(wrapper("stdbuf", "Run a command.", kStdbufOptions));
 extern constexpr Command setsidCommand =
     makeCommand<runSetsid>(wrapper("setsid", "Run a command in a new process group.", kSetsidOptions));

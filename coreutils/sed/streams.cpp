@@ -24,7 +24,7 @@ void Input::startEditing(std::string_view path, const Stat &file) {
   if (!file.isRegular())
     proc_.die(4, "couldn't edit ", path, ": not a regular file");
   const Result<String> target = settings_.followsLinks ? proc_.files().realPath(path) : Error(ENOENT);
-  edit_.emplace(proc_, target ? *target : path, file.mode);
+  edit_.emplace(proc_, target ? *target : path, file.mode, file.owner);
   if (edit_->error())
     proc_.die(4, "couldn't open temporary file ", edit_->draftPath(), ": ", edit_->error().message());
   output_ = &editOutput_.emplace(edit_->writer(), settings_.terminator);

@@ -1,6 +1,6 @@
 // id, whoami and groups.
 #include "coreutils/common/arguments.h"
-#include "coreutils/common/modes.h"
+#include "coreutils/common/owners.h"
 
 namespace vshvm {
 namespace {
@@ -25,9 +25,99 @@ constexpr Option kOptions[] = {
     flag<&IdOptions::terminator, '\0'>('z', "zero", "end with NUL"),
 };
 
-constexpr std::string_view kSelf[] = {"user"};
+struct Identity {
+  Owner real, effective;
+  Vector<AccountId> groups; // The effective one first.
 
-int warnOfUser(Process &proc, std::string_view name) { return proc.warn(quoted(proc, name), ": no such user"); }
+  explicit Identity(const Credentials &credentials)
+      : real(credentials.real), effective(credentials.effective), groups{effective.group} {
+    for (const AccountId group : credentials.otherGroups())
+      if (group != effective.group)
+        groups.push_back(group);
+  }
+  Identity(Accounts &accounts, const UserEntry &user)
+      : real{user.id, user.group}, effective(real), groups(accounts.groupsOf(user)) {}
+};
+
+class IdWriter {
+public:
+  IdWriter(Process &proc, const IdOptions &options) : proc_(proc), options_(options), accounts_(proc) {}
+
+  int status() const { return status_; }
+
+  // Empty after a message.
+  std::optional<Identity> find(std::string_view text, bool mayBeNumber) {
+    std::optional<UserEntry> user = accounts_.findUser(text);
+    const std::optional<AccountId> id = parseIdOperand(text);
+    if (!user && id && mayBeNumber)
+      user = accounts_.findUser(*id);
+    if (user)
+      return Identity(accounts_, *user);
+    status_ = proc_.warn(quoted(proc_, text), ": no such user");
+    return std::nullopt;
+  }
+
+  void write(const Identity &identity) {
+    const Owner chosen = options_.showsReal ? identity.real : identity.effective;
+    if (options_.showsUser)
+      writeOne("user", chosen.user);
+    else if (options_.showsGroup)
+      writeOne("group", chosen.group);
+    else if (options_.showsGroups)
+      writeGroups(identity);
+    else
+      writeAll(identity);
+    proc_.out().put(options_.terminator);
+  }
+
+private:
+  std::string_view nameOf(std::string_view kind, AccountId id) {
+    return kind == "user" ? accounts_.userName(id) : accounts_.groupName(id);
+  }
+
+  void writeOne(std::string_view kind, AccountId id) {
+    const std::string_view name = options_.showsNames ? nameOf(kind, id) : "";
+    if (options_.showsNames && name.empty())
+      status_ = proc_.warn("cannot find name for ", kind, " ID ", id);
+    if (name.empty())
+      proc_.out().print(id);
+    else
+      proc_.out().write(name);
+  }
+
+  void writeGroups(const Identity &identity) {
+    writeOne("group", identity.real.group);
+    for (const AccountId group : identity.groups) {
+      if (group != identity.real.group) {
+        proc_.out().put(options_.terminator == '\0' ? '\0' : ' ');
+        writeOne("group", group);
+      }
+    }
+  }
+
+  void writeBoth(std::string_view label, std::string_view kind, AccountId id) {
+    const std::string_view name = nameOf(kind, id);
+    proc_.out().print(label, id);
+    if (!name.empty())
+      proc_.out().print('(', name, ')');
+  }
+
+  void writeAll(const Identity &identity) {
+    writeBoth("uid=", "user", identity.real.user);
+    writeBoth(" gid=", "group", identity.real.group);
+    if (identity.effective.user != identity.real.user)
+      writeBoth(" euid=", "user", identity.effective.user);
+    if (identity.effective.group != identity.real.group)
+      writeBoth(" egid=", "group", identity.effective.group);
+    for (size_t i = 0; i < identity.groups.size(); ++i)
+      writeBoth(i == 0 ? " groups=" : ",", "group", identity.groups[i]);
+  }
+
+  Process &proc_;
+  const IdOptions &options_;
+  Accounts accounts_;
+  int status_ = 0;
+};
 
 int runId(Process &proc, IdOptions &options, Args users) {
   const int choices = options.showsUser + options.showsGroup + options.showsGroups;
@@ -37,34 +127,41 @@ int runId(Process &proc, IdOptions &options, Args users) {
     return proc.warn("cannot print only names or real IDs in default format");
   if (choices == 0 && options.terminator == '\0')
     return proc.warn("option --zero not permitted in default format");
-  const String both = concat(kUserId, '(', ownerName(kUserId), ')');
-  int status = 0;
-  for (const std::string_view user : users.empty() ? kSelf : users) {
-    if (findOwner(user) != kUserId)
-      status = warnOfUser(proc, user);
-    else if (choices == 0)
-      proc.out().print("uid=", both, " gid=", both, " groups=", both, '\n');
-    else
-      proc.out().writeLine(options.showsNames ? String(ownerName(kUserId)) : concat(kUserId), options.terminator);
+  IdWriter writer(proc, options);
+  if (users.empty())
+    writer.write(Identity(proc.credentials));
+  for (const std::string_view user : users) {
+    const std::optional<Identity> identity = writer.find(user, true);
+    if (identity)
+      writer.write(*identity);
+    if (identity && options.showsGroups && options.terminator == '\0' && users.size() > 1)
+      proc.out().put('\0');
   }
-  return status;
+  return writer.status();
 }
 
 int runWhoami(Process &proc, NoOptions &, Args operands) {
   requireOperands(proc, operands, 0, 0);
-  proc.out().writeLine(ownerName(kUserId));
+  Accounts accounts(proc);
+  const std::optional<UserEntry> user = accounts.findUser(proc.credentials.effective.user);
+  if (!user)
+    return proc.warn("cannot find name for user ID ", proc.credentials.effective.user);
+  proc.out().writeLine(user->name);
   return 0;
 }
 
 int runGroups(Process &proc, NoOptions &, Args users) {
-  int status = 0;
-  for (const std::string_view user : users.empty() ? kSelf : users) {
-    if (user != ownerName(kUserId))
-      status = warnOfUser(proc, user);
-    else
-      proc.out().print(users.empty() ? "" : concat(user, " : "), user, '\n');
+  const IdOptions options{.showsGroups = true, .showsNames = true};
+  IdWriter writer(proc, options);
+  if (users.empty())
+    writer.write(Identity(proc.credentials));
+  for (const std::string_view user : users) {
+    if (const std::optional<Identity> identity = writer.find(user, false)) {
+      proc.out().print(user, " : ");
+      writer.write(*identity);
+    }
   }
-  return status;
+  return writer.status();
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 // uname, arch, hostname and nproc. They describe the sandbox, and tell nothing of the host.
 #include "coreutils/common/sizes.h"
 #include "coreutils/system/host_name.h"
+#include "vm/kernel/kernel.h"
 
 namespace vshvm {
 namespace {
@@ -61,6 +62,10 @@ constexpr Option kHostnameOptions[] = {
 };
 
 int runHostname(Process &proc, HostnameOptions &options, Args operands) {
+  if (!operands.empty() && proc.credentials.isRoot()) {
+    proc.kernel().noteMissing("hostname", "NAME");
+    return proc.warn("changing the host name is not supported");
+  }
   if (!operands.empty())
     return proc.warn("you must be root to change the host name");
   constexpr std::string_view kAnswers[] = {kHostName, "127.0.0.1", ""};

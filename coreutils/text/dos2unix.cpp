@@ -188,7 +188,8 @@ private:
   }
 
   int replace(Reader &input, const Stat &source, std::string_view from, std::string_view to, std::string_view target) {
-    InPlaceEdit edit(proc_, target, options_.writesNewFiles ? source.mode & ~proc_.umask : source.mode);
+    InPlaceEdit edit(proc_, target, options_.writesNewFiles ? source.mode & ~proc_.umask : source.mode,
+                     options_.writesNewFiles ? proc_.credentials.effective : source.owner);
     if (edit.error())
       return fail(edit.error(), "Failed to open temporary output file");
     if (!convert(input, edit.writer(), from)) {

@@ -97,6 +97,25 @@ class Repl(unittest.TestCase):
         self.assertNotIn("bye2", screen.await_prompt())
         screen.enter("exit", "bye2")
 
+    def test_stty_and_password_prompts_hide_what_is_typed(self):
+        screen = self.open()
+        screen.enter("stty -echo; stty; read word; stty echo; echo length ${#word}", "\n-echo\n")
+        screen.enter("unseen", "length 6\n")
+        screen.enter("sudo passwd user", "New password:")
+        screen.enter("unseen", "Retype new password:")
+        screen.enter("unseen", "updated successfully")
+        screen.enter("stty -icanon; echo waits$?; head -c 1 > f; stty sane rows 30 cols 70; stty size", "waits0\n")
+        screen.type("k")
+        screen.expect("30 70\n")
+        self.assertNotIn("unseen", screen.await_prompt())
+
+    def test_an_interrupt_ends_what_sudo_runs(self):
+        screen = self.open()
+        screen.enter("sudo sh -c 'echo as $USER; sleep 1000'", "as root\n")
+        screen.press("C-c")
+        screen.await_prompt()
+        screen.enter("echo status $?", "status 130")
+
     def test_commands_read_the_terminal(self):
         screen = self.open()
         screen.enter("read -sp 'Word: ' w; echo; wc -c; echo ${#w}", "\nWord:")

@@ -162,7 +162,8 @@ WaitQueue *TerminalDevice::readBlocker(Process &proc) {
   TerminalDevice *device = kernel.terminal;
   if (!device || proc.group != kernel.foregroundGroup())
     return nullptr;
-  const TerminalMode mode = proc.terminalMode.value_or(TerminalMode());
+  const TerminalMode own = proc.terminalMode.value_or(TerminalMode());
+  const TerminalMode mode{own.editsLines && device->mode.editsLines, own.echoes && device->mode.echoes};
   if (device->endedFor_ == proc.pid())
     return nullptr;
   std::string echo;

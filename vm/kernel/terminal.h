@@ -1,5 +1,5 @@
 // A session's terminal. What is typed is kept as it came and is edited and echoed only when something reads it, so
-// the device has no mode that a killed or stopped program could leave wrong.
+// a program's mode goes with it, even if it is killed or stopped. What stty sets lasts until the end of the call.
 #pragma once
 
 #include "vm/kernel/kernel.h"
@@ -70,6 +70,10 @@ public:
   static Chunk takeInput(Process &proc);
 
   TerminalSize size() const { return size_; }
+  void resize(TerminalSize size) {
+    keyboard_.resize(size);
+    size_ = size;
+  }
   // Between turns: acts on signal keys and on a new size.
   void attend(Kernel &kernel);
   // Whether an interrupt has waited so long that the running process cannot be about to give up its turn.
@@ -79,6 +83,7 @@ public:
   // On the host's stack. It goes out with whatever was written before it.
   virtual void show(std::string_view bytes) = 0;
 
+  TerminalMode mode;      // What stty has set.
   Pid foreground = 0;     // A job's group, or 0 for the shell's own.
   bool isAwaited = false; // The foreground is waiting for a person, which the time limit does not count.
 

@@ -114,21 +114,28 @@ private:
   }
 
   Member describe(const Stat &file, String name) const {
-    const NamedOwner own{String(ownerName(file.owner.user)), file.owner.user};
-    const NamedOwner &user = options_.user ? *options_.user : own, &group = options_.group ? *options_.group : own;
+    const std::optional<NamedOwner> &user = options_.user, &group = options_.group;
+    String userName, groupName;
+    if (!options_.numericOwner) {
+      userName = user ? user->name : job_.accounts.userName(file.owner.user);
+      groupName = group ? group->name : job_.accounts.groupName(file.owner.group);
+    }
+    const DeviceNumber device = deviceNumberOf(file);
     Instant modified = Instant::fromNanoseconds(file.modified);
     if (options_.modified && (!options_.clampTime || *options_.modified < modified))
       modified = *options_.modified;
-    constexpr Type kTypes[] = {Type::Regular, Type::Directory, Type::Symlink, Type::Fifo, Type::Character, Type::Fifo};
+    constexpr Type kTypes[] = {Type::Regular, Type::Directory, Type::Symlink, Type::Fifo, Type::Character};
     return {.name = std::move(name),
-            .user = options_.numericOwner ? "" : user.name,
-            .group = options_.numericOwner ? "" : group.name,
+            .user = std::move(userName),
+            .group = std::move(groupName),
             .type = kTypes[static_cast<int>(file.type)],
             .mode = options_.mode ? options_.mode->apply(file.mode, file.isDirectory(), job_.proc.umask) : file.mode,
-            .userId = user.id,
-            .groupId = group.id,
+            .userId = user && user->id ? *user->id : file.owner.user,
+            .groupId = group && group->id ? *group->id : file.owner.group,
             .size = file.isRegular() ? file.size : 0,
-            .modified = modified};
+            .modified = modified,
+            .deviceMajor = device.major,
+            .deviceMinor = device.minor};
   }
 
   void addEntry(Walk &walk) {
@@ -139,6 +146,8 @@ private:
     const Stat file = *walk.stat();
     if (file.id == archiveFile_)
       return job_.warn(job_.shown(path), ": file is the archive; not dumped");
+    if (file.type == FileType::Socket)
+      return job_.warn(job_.shown(path), ": socket ignored");
     const std::string_view slash = file.isDirectory() && !name.ends_with('/') ? "/" : "";
     Member member = describe(file, name += slash);
     if (!file.isDirectory() && options_.newerThan && Instant::fromNanoseconds(file.modified) < *options_.newerThan)

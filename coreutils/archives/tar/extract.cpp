@@ -1,6 +1,7 @@
 // Makes files of an archive's members, or compares the two.
 #include "coreutils/archives/tar/job.h"
 #include "coreutils/common/arguments.h"
+#include "coreutils/common/devices.h"
 #include "coreutils/common/paths.h"
 #include "text/quote.h"
 #include "vm/fs/looks.h"
@@ -11,6 +12,32 @@ namespace {
 bool climbsOut(std::string_view path) {
   return path == ".." || path.starts_with("../") || path.ends_with("/..") || contains(path, "/../");
 }
+
+// A member's names count before its numbers, where this system knows them.
+class MemberOwners {
+public:
+  explicit MemberOwners(Job &job) : job_(job) {}
+
+  Owner of(const Member &member) {
+    if (!job_.options.numericOwner && member.user != userName_) {
+      userName_ = member.user;
+      user_ = job_.accounts.findUser(userName_);
+    }
+    if (!job_.options.numericOwner && member.group != groupName_) {
+      groupName_ = member.group;
+      group_ = job_.accounts.findGroup(groupName_);
+    }
+    return {user_ ? user_->id : narrowed(member.userId), group_ ? group_->id : narrowed(member.groupId)};
+  }
+
+private:
+  static AccountId narrowed(uint64_t id) { return static_cast<AccountId>(std::min<uint64_t>(id, kNoAccount)); }
+
+  Job &job_;
+  String userName_, groupName_; // The last that were looked up.
+  std::optional<UserEntry> user_;
+  std::optional<GroupEntry> group_;
+};
 
 class Extractor {
 public:
@@ -145,6 +172,11 @@ private:
     return backup.has_value();
   }
 
+  Error makeDevice(std::string_view path, const Member &member) {
+    const std::optional<Device> device = findDevice(member.deviceMajor, member.deviceMinor);
+    return device ? files_.makeDevice(path, *device) : Error(EPERM);
+  }
+
   Error make(std::string_view path, const Member &member) {
     switch (member.type) {
     case Type::Directory: {
@@ -158,6 +190,7 @@ private:
       return target == path ? Error() : files_.link(target, path);
     }
     case Type::Fifo: return files_.makeFifo(path);
+    case Type::Character: return makeDevice(path, member);
     case Type::Regular: {
       // An exclusive open would claim the name against other calls on a volume.
       const bool isClear = options_.oldFiles == OldFiles::Replace && !options_.backups.makesBackups &&
@@ -206,16 +239,33 @@ private:
   }
 
   void setAttributes(std::string_view path, const Member &member) {
+    const bool isRoot = job_.proc.credentials.isRoot();
     if (!options_.touch)
       files_.setTimes(path, {}, member.modified.toNanoseconds(), Follow::No);
-    if (member.type != Type::Symlink)
-      files_.changeMode(path, options_.samePermissions ? member.mode : member.mode & 0777 & ~job_.proc.umask);
+    if (options_.sameOwner.value_or(isRoot))
+      setOwner(path, member);
+    if (member.type == Type::Symlink)
+      return;
+    unsigned mode = member.mode;
+    if (!options_.samePermissions.value_or(isRoot)) {
+      mode &= 0777 & ~job_.proc.umask;
+      if (member.type == Type::Directory) // It keeps the bit that it got from its parent.
+        mode |= statUnnoted(files_, path, Follow::No)->mode & kSetGroupId;
+    }
+    files_.changeMode(path, mode);
+  }
+
+  void setOwner(std::string_view path, const Member &member) {
+    const Owner owner = owners_.of(member);
+    if (const Error error = files_.changeOwner(path, owner.user, owner.group, Follow::No))
+      job_.fail(job_.cannot(path, concat("change ownership to uid ", owner.user, ", gid ", owner.group), error));
   }
 
   Job &job_;
   const Options &options_;
   ArchiveReader &archive_;
   Files files_;
+  MemberOwners owners_{job_};
   Vector<Delayed> delayed_;
   bool hasMetContiguous_ = false;
 };
@@ -254,7 +304,7 @@ void compare(Job &job, ArchiveReader &archive, const Member &member, std::string
     if (!file->isRegular())
       return;
     report(file->owner.user != member.userId, "Uid differs");
-    report(file->owner.user != member.groupId, "Gid differs");
+    report(file->owner.group != member.groupId, "Gid differs");
     report(Instant::fromNanoseconds(file->modified).seconds != member.modified.seconds, "Mod time differs");
     if (!report(file->size != member.size, "Size differs"))
       report(!hasSameContents(job.proc, path, archive), "Contents differ");

@@ -33,7 +33,7 @@ struct Member {
   unsigned mode = 0;
   uint64_t userId = 0, groupId = 0, size = 0;
   Instant modified;
-  // The rest is for a member that has been read.
+  // `flag` and `obstacle` are for a member that has been read.
   char flag = 0; // The type as its header has it.
   int64_t deviceMajor = 0, deviceMinor = 0;
   String obstacle; // Why its contents cannot be had, if they cannot.

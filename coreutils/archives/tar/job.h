@@ -7,6 +7,7 @@
 #include "coreutils/common/pattern_index.h"
 #include "coreutils/files/destinations.h"
 #include "text/regex/regex.h"
+#include "vm/kernel/accounts.h"
 
 namespace vshvm::tar {
 
@@ -45,7 +46,7 @@ struct IgnoreFile {
 
 struct NamedOwner {
   String name;
-  uint64_t id;
+  std::optional<uint64_t> id; // Without one, each file keeps its own.
 };
 
 struct Transform {
@@ -67,9 +68,10 @@ struct Options {
   bool compressesBySuffix = false, recurses = true, nullNames = false, hasNameList = false;
   bool absoluteNames = false, dereference = false, hardDereference = false, removeFiles = false, staysOnMount = false,
        ignoreFailedRead = false;
-  bool toStdout = false, touch = false, samePermissions = false, ignoreZeros = false, clampTime = false;
+  bool toStdout = false, touch = false, ignoreZeros = false, clampTime = false;
   bool numericOwner = false, fullTime = false, utc = false, showTransformed = false, totals = false,
        ignoresCommandErrors = false;
+  std::optional<bool> samePermissions, sameOwner; // By default, for root.
   size_t occurrence = 0;
   DestinationOptions backups;
   Vector<ExclusionTag> tags;
@@ -123,6 +125,7 @@ public:
 
   Process &proc;
   Options &options;
+  Accounts accounts{proc};
   size_t nameCount = 0; // Among the items.
   int status = 0;
   bool listsToStderr = false;

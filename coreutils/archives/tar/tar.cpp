@@ -3,6 +3,7 @@
 #include "coreutils/archives/tar/job.h"
 #include "coreutils/common/arguments.h"
 #include "coreutils/common/inputs.h"
+#include "coreutils/common/owners.h"
 #include "coreutils/common/paths.h"
 
 #include <algorithm>
@@ -130,13 +131,19 @@ void setOccurrence(Process &proc, Options &options, std::string_view text) {
 }
 
 // NAME, ID or NAME:ID
-template <auto kMember> void setOwner(Process & /*proc*/, Options &options, std::string_view text) {
-  const std::optional<int64_t> number = parseInteger(text.substr(text.find(':') + 1));
+template <bool kIsGroup> void setOwner(Process &proc, Options &options, std::string_view text) {
+  const std::string_view digits = text.substr(text.find(':') + 1);
   std::string_view name = text.substr(0, text.find(':'));
-  if (number && !contains(text, ':'))
-    name = *number == 0 || *number == kUserId ? ownerName(*number) : "";
-  options.*kMember =
-      NamedOwner{String(name), static_cast<uint64_t>(number.value_or(findOwner(name).value_or(kUserId)))};
+  std::optional<AccountId> id = parseIdOperand(digits);
+  if (!id && !digits.empty() && (contains(text, ':') || isAllDigits(digits)))
+    Job(proc, options).die(text, ": Invalid owner or group ID");
+  Accounts accounts(proc);
+  if (!id)
+    id = kIsGroup ? accounts.groupId(name) : accounts.userId(name);
+  else if (name.empty() || !contains(text, ':'))
+    name = kIsGroup ? accounts.groupName(*id) : accounts.userName(*id);
+  std::optional<NamedOwner> &owner = kIsGroup ? options.group : options.user;
+  owner = NamedOwner{String(name), id};
 }
 
 void setMode(Process &proc, Options &options, std::string_view text) {
@@ -260,8 +267,8 @@ constexpr Option kOptions[] = {
     flag<&Options::hardDereference>(0, "hard-dereference", "add each hard link as a file of its own"),
     flag<&Options::removeFiles>(0, "remove-files", "remove files once they are added"),
     flag<&Options::ignoreFailedRead>(0, "ignore-failed-read", "only warn of files that cannot be read"),
-    handler<setOwner<&Options::user>>(0, "owner", "NAME[:ID]", "the owner of added members"),
-    handler<setOwner<&Options::group>>(0, "group", "NAME[:ID]", "their group"),
+    handler<setOwner<false>>(0, "owner", "NAME[:ID]", "the owner of added members"),
+    handler<setOwner<true>>(0, "group", "NAME[:ID]", "their group"),
     handler<setMode>(0, "mode", "CHANGES", "change their modes as chmod would"),
     handler<setDate<&Options::modified>>(0, "mtime", "DATE", "their time, or a file that has it"),
     flag<&Options::clampTime>(0, "clamp-mtime", "use that time only for newer files"),
@@ -278,15 +285,15 @@ constexpr Option kOptions[] = {
     flag<&Options::oldFiles, OldFiles::Replace>(0, "overwrite", "replace files"),
     flag<&Options::oldFiles, OldFiles::Replace>('U', "unlink-first", ""),
     flag<&Options::touch>('m', "touch", "do not restore times"),
-    flag<&Options::samePermissions>('p', "preserve-permissions", "restore modes in spite of the umask"),
+    flag<&Options::samePermissions>('p', "preserve-permissions", "restore modes in spite of the umask, as root does"),
     flag<&Options::samePermissions>(0, "same-permissions", ""),
     flag<&Options::samePermissions, false>(0, "no-same-permissions", "apply the umask"),
     flag<&Options::fullTime>(0, "full-time", "show seconds"),
     flag<&Options::utc>(0, "utc", "show times in UTC"),
     flag<&Options::totals>(0, "totals", "say how many bytes were written"),
     noEffect(0, "sort", "ORDER", "the order within directories, which is always by name"),
-    noEffect('o', "no-same-owner", "", "do not restore owners"),
-    noEffect(0, "same-owner", "", "restore owners"),
+    flag<&Options::sameOwner, false>('o', "no-same-owner", "do not restore owners"),
+    flag<&Options::sameOwner>(0, "same-owner", "restore owners, as root does by default"),
     noEffect('S', "sparse", "", "save holes compactly"),
     noEffect('B', "read-full-records", "", "join short reads"),
     noEffect(0, "force-local", "", "a colon in ARCHIVE names no host"),

@@ -60,8 +60,8 @@ void ArchiveWriter::writeBlock(const Member &member, std::string_view name, std:
   putNumber(block, kSize, static_cast<int64_t>(member.size));
   putNumber(block, kModified, member.modified.seconds);
   if (member.type == Type::Character || format_ != Format::Gnu) {
-    putNumber(block, kDeviceMajor, 0);
-    putNumber(block, kDeviceMinor, 0);
+    putNumber(block, kDeviceMajor, member.deviceMajor);
+    putNumber(block, kDeviceMinor, member.deviceMinor);
   }
   putNumber(block, {kChecksum.offset, kChecksum.size - 1}, checksumOf({block, kBlockSize}));
   block[kChecksum.offset + kChecksum.size - 1] = ' ';

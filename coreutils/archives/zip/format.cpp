@@ -111,7 +111,8 @@ String appendSharedFields(String &header, const Entry &entry, const TimeZone &zo
   } else if (withExtraFields) {
     appendFields(
         extra, {{kTimeField, 2}, {isLocal ? 9 : 5, 2}, {3, 1}, {entry.modified, 4}, {entry.modified, isLocal ? 4 : 0}});
-    appendFields(extra, {{kOwnerField, 2}, {11, 2}, {1, 1}, {4, 1}, {kUserId, 4}, {4, 1}, {kUserId, 4}});
+    if (const std::optional<Owner> owner = entry.owner)
+      appendFields(extra, {{kOwnerField, 2}, {11, 2}, {1, 1}, {4, 1}, {owner->user, 4}, {4, 1}, {owner->group, 4}});
   }
   const bool isUnicode = !original && !isAscii(entry.name) && isValidUtf8(entry.name);
   const unsigned usualVersion = entry.method == kStored ? 10 : 20;
@@ -178,6 +179,9 @@ std::optional<Entry> parseEntry(const Chunk &file, std::string_view header, uint
     }
     if (number(field, 0, 2) == kTimeField && number(field, 4, 1) & 1 && field.size() >= 9)
       entry.modified = static_cast<int64_t>(number(field, 5, 4));
+    if (number(field, 0, 2) == kOwnerField && number(field, 5, 1) == 4 && number(field, 10, 1) == 4 &&
+        field.size() >= 15)
+      entry.owner = Owner{static_cast<AccountId>(number(field, 6, 4)), static_cast<AccountId>(number(field, 11, 4))};
   }
   local += strayBytes;
   const std::string_view own = part(file.view(), local);

@@ -22,6 +22,7 @@ struct Entry {
   unsigned mode = 0;    // With the bits of its type; 0 if it was not made on Unix.
   uint64_t size = 0;
   int64_t modified = 0;
+  std::optional<Owner> owner;
   Chunk data; // As it is in the archive.
   std::optional<Original> original;
   uint8_t neededVersion = 0, dosAttributes = 0;

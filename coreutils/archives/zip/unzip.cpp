@@ -25,6 +25,7 @@ struct UnzipOptions {
   Existing existing = Existing::Ask;
   int quietness = 0;
   bool junkPaths = false, ignoreCase = false, update = false, freshen = false, skipTimes = false;
+  bool restoresOwners = false, keepsSpecialBits = false;
   std::string_view directory;
   std::optional<std::string_view> password;
   Vector<std::string_view> operands;
@@ -55,7 +56,8 @@ constexpr Option kOptions[] = {
     flag<&UnzipOptions::ignoreCase>('C', "", "match patterns in either case"),
     flag<&UnzipOptions::skipTimes>('D', "", "do not restore times"),
     handler<beQuieter>('q', "", "", "show less; twice, still less"),
-    noEffect('X', "", "", "restore owners"),
+    flag<&UnzipOptions::restoresOwners>('X', "", "restore owners"),
+    flag<&UnzipOptions::keepsSpecialBits>('K', "", "keep the set-id and sticky bits"),
     noEffect('b', "", "", "treat all files as binary"),
 };
 
@@ -391,9 +393,17 @@ private:
     entry.isSymlink() ? links_.push_back(path) : setAttributes(path, entry);
   }
 
+  void restoreOwner(std::string_view path, Owner owner) {
+    if (const Error error = proc_.files().changeOwner(path, owner.user, owner.group))
+      complain(0, "warning:  cannot set UID ", owner.user, " and/or GID ", owner.group, " for ", path, "\n          ",
+               error.message(), '\n');
+  }
+
   void setAttributes(std::string_view path, const Entry &entry) {
+    if (options_.restoresOwners && entry.owner)
+      restoreOwner(path, *entry.owner);
     if (entry.mode)
-      proc_.files().changeMode(path, entry.mode & 0777);
+      proc_.files().changeMode(path, entry.mode & (options_.keepsSpecialBits ? 07777 : 0777));
     else if (entry.dosAttributes & kDosReadOnly && !proc_.files().stat(path)->isDirectory())
       proc_.files().changeMode(path, 0444 & ~proc_.umask);
     if (!options_.skipTimes)

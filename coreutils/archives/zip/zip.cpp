@@ -131,7 +131,11 @@ private:
       constexpr int kReadStatus = 11;
       const Chunk contents = proc_.in().readAll();
       dieIfUnreadable(proc_, proc_.in(), "-", kReadStatus);
-      return add({.name = "-", .mode = Entry::kRegular | 0600, .modified = proc_.now() / kSecond}, contents);
+      return add({.name = "-",
+                  .mode = Entry::kRegular | 0600,
+                  .modified = proc_.now() / kSecond,
+                  .owner = proc_.credentials.effective},
+                 contents);
     }
     for (Walk walk(proc_, root, options_.keepLinks ? FollowLinks::Never : FollowLinks::Always); walk.next();) {
       if (walk.event() == Walk::Event::Missing)
@@ -150,7 +154,8 @@ private:
     const unsigned type = file.isDirectory() ? Entry::kDirectory : file.isSymlink() ? Entry::kSymlink : Entry::kRegular;
     Entry entry{.name = concat(name, file.isDirectory() ? "/" : ""),
                 .mode = type | file.mode,
-                .modified = file.modified / kSecond};
+                .modified = file.modified / kSecond,
+                .owner = file.owner};
     const size_t *old = positions_.find(entry.name);
     if (name.empty() || name == "." || file.id == archiveFile_ ||
         (file.isDirectory() && (options_.junkPaths || options_.noDirectories)) || excluded_.matches(entry.name) ||
@@ -203,7 +208,7 @@ private:
     }
     const Result<Stat> old = proc_.files().stat(path_);
     if (old && old->isRegular() && old->links == 1 && proc_.permits(*old, kMayWrite)) {
-      InPlaceEdit edit(proc_, *proc_.files().realPath(path_), old->mode);
+      InPlaceEdit edit(proc_, *proc_.files().realPath(path_), old->mode, old->owner);
       if (edit.error())
         return edit.error();
       fill(edit.writer());

@@ -376,7 +376,7 @@ private:
       written_.emplace_back(path);
     files_.makeDirectories(directoryName(path));
     if (const Result<Stat> old = files_.stat(path, Follow::No); old && old->isRegular() && !continues) {
-      InPlaceEdit edit(proc_, path, mode & 07777);
+      InPlaceEdit edit(proc_, path, mode & 07777, old->owner);
       if (edit.error())
         die("Can't create temporary file ", quote(edit.draftPath()), " : ", edit.error().message());
       writeParts(edit.writer(), parts);

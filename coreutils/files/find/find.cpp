@@ -20,8 +20,9 @@ constexpr std::string_view kSummary =
 Operators  ( E )   ! E   -not E   E [-a] E   E -o E   E , E
 Settings   -maxdepth N  -mindepth N  -depth  -daystart  -follow  -xdev  -regextype TYPE  -files0-from FILE
 Names      -[i]name GLOB  -[i]path GLOB  -[i]wholename GLOB  -[i]lname GLOB  -[i]regex REGEX
-Files      -type [fdlpc]  -xtype [fdlpc]  -empty  -size N[cwbkMG]  -perm [-/]MODE  -readable  -writable
-           -executable  -links N  -inum N  -samefile FILE  -user NAME  -group NAME  -uid N  -gid N  -true  -false
+Files      -type [fdlpcs]  -xtype [fdlpcs]  -empty  -size N[cwbkMG]  -perm [-/]MODE  -readable  -writable
+           -executable  -links N  -inum N  -samefile FILE  -user NAME  -group NAME  -uid N  -gid N  -nouser
+           -nogroup  -true  -false
 Times      -[acm]time N  -[acm]min N  -[ac]newer FILE  -newerXY FILE  -newerXt DATE  -used N
 Actions    -print  -print0  -printf FORMAT  -ls  -fprint FILE  -fprint0 FILE  -fprintf FILE FORMAT  -fls FILE
            -delete  -prune  -quit  -exec[dir] COMMAND ;  -exec[dir] COMMAND {} +  -ok[dir] COMMAND ;
@@ -51,7 +52,8 @@ bool testStat(const FindNode &node, const Stat &file) {
   switch (node.quantity) {
   case FindNode::Quantity::Inode: return holds(node, static_cast<int64_t>(file.id));
   case FindNode::Quantity::Links: return holds(node, file.links);
-  case FindNode::Quantity::Owner: return holds(node, file.owner.user);
+  case FindNode::Quantity::User: return holds(node, file.owner.user);
+  case FindNode::Quantity::Group: return holds(node, file.owner.group);
   default:
     return file.accessed >= file.changed &&
            holds(node, (file.accessed / kSecond - file.changed / kSecond + 86399) / 86400);
@@ -137,9 +139,11 @@ private:
     }
     case Kind::Empty: return isEmpty(walk);
     case Kind::Access: return !walk.files().access(walk.name(), node.bits);
+    case Kind::NoUser: return canStat(walk) && accounts_.userName(walk.stat()->owner.user).empty();
+    case Kind::NoGroup: return canStat(walk) && accounts_.groupName(walk.stat()->owner.group).empty();
     case Kind::Print: outputOf(node).writeLine(walk.path(), node.text[0]); return true;
-    case Kind::Printf: writeFindFormat(proc_, outputOf(node), node.text, walk, root_); return true;
-    case Kind::Ls: writeFindListing(proc_, outputOf(node), walk); return true;
+    case Kind::Printf: writeFindFormat(proc_, accounts_, outputOf(node), node.text, walk, root_); return true;
+    case Kind::Ls: writeFindListing(proc_, accounts_, listingWidths_, outputOf(node), walk); return true;
     case Kind::Delete: return remove(walk);
     case Kind::Prune:
       if (!query_.isDepthFirst)
@@ -219,6 +223,8 @@ private:
 
   Process &proc_;
   FindQuery &query_;
+  Accounts accounts_{proc_};
+  FindListingWidths listingWidths_;
   std::string_view root_;
   bool hasQuit_ = false;
   int status_ = 0;

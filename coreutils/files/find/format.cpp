@@ -43,9 +43,7 @@ String statText(Process &proc, const Stat &file, char letter, char timeLetter) {
   case 'T': return timeText(proc, file.modified, timeLetter);
   case 'b': return concat(file.blocks);
   case 'k': return concat(file.blocks / 2);
-  case 'g':
-  case 'u': return String(ownerName(file.owner.user));
-  case 'G':
+  case 'G': return concat(file.owner.group);
   case 'U': return concat(file.owner.user);
   case 'i': return concat(file.id);
   case 'M': return modeString(file.type, file.mode);
@@ -60,7 +58,8 @@ String statText(Process &proc, const Stat &file, char letter, char timeLetter) {
   }
 }
 
-String directiveText(Process &proc, Walk &walk, std::string_view root, char letter, char timeLetter) {
+String directiveText(Process &proc, Accounts &accounts, Walk &walk, std::string_view root, char letter,
+                     char timeLetter) {
   const std::string_view path = walk.path(), bare = withoutTrailingSlashes(path);
   switch (letter) {
   case 'p': return String(path);
@@ -73,6 +72,8 @@ String directiveText(Process &proc, Walk &walk, std::string_view root, char lett
   case 'Y': return concat(targetTypeOf(walk));
   case 'D': return concat(kDeviceId + walk.stat()->mount);
   case 'F': return String(kFileSystemType);
+  case 'g': return accounts.groupNameOrId(walk.stat()->owner.group);
+  case 'u': return accounts.userNameOrId(walk.stat()->owner.user);
   case 'Z': return {};
   default: return statText(proc, *walk.stat(), letter, timeLetter);
   }
@@ -114,6 +115,15 @@ void scanFormat(std::string_view format, Literal literal, Directive directive, U
   }
 }
 
+void writeAccount(Writer &out, std::string_view name, AccountId id, size_t &width) {
+  width = std::max(width, name.size());
+  if (name.empty())
+    writeLeftAligned(out, id, FindListingWidths::kUsual);
+  else
+    writeLeftAligned(out, name, width);
+  out.put(' ');
+}
+
 } // namespace
 
 void checkFindFormat(Process &proc, std::string_view format) {
@@ -126,7 +136,8 @@ void checkFindFormat(Process &proc, std::string_view format) {
       format, [](std::string_view) {}, [](const Conversion &, char) {}, warn);
 }
 
-void writeFindFormat(Process &proc, Writer &out, std::string_view format, Walk &walk, std::string_view root) {
+void writeFindFormat(Process &proc, Accounts &accounts, Writer &out, std::string_view format, Walk &walk,
+                     std::string_view root) {
   const auto writeDirective = [&](Conversion conversion, char timeLetter) {
     proc.work(8);
     const char letter = conversion.letter;
@@ -137,7 +148,7 @@ void writeFindFormat(Process &proc, Writer &out, std::string_view format, Walk &
       conversion.letter = letter == 'm' ? 'o' : 'd';
       appendInteger(text, conversion, letter == 'm' ? walk.stat()->mode : static_cast<int64_t>(walk.depth()));
     } else {
-      appendText(text, conversion, directiveText(proc, walk, root, letter, timeLetter));
+      appendText(text, conversion, directiveText(proc, accounts, walk, root, letter, timeLetter));
     }
     out.write(text);
   };
@@ -146,14 +157,16 @@ void writeFindFormat(Process &proc, Writer &out, std::string_view format, Walk &
       [](std::string_view, std::string_view) {});
 }
 
-void writeFindListing(Process &proc, Writer &out, Walk &walk) {
+void writeFindListing(Process &proc, Accounts &accounts, FindListingWidths &widths, Writer &out, Walk &walk) {
   const Stat file = *walk.stat();
   writeRightAligned(out, file.id, 9);
   out.put(' ');
   writeRightAligned(out, file.blocks / 2, 6);
   out.print(' ', modeString(file.type, file.mode), ' ');
   writeRightAligned(out, file.links, 3);
-  out.print(' ', ownerName(file.owner.user), "     ", ownerName(file.owner.user), "     ");
+  out.put(' ');
+  writeAccount(out, accounts.userName(file.owner.user), file.owner.user, widths.user);
+  writeAccount(out, accounts.groupName(file.owner.group), file.owner.group, widths.group);
   writeRightAligned(out, file.size, 8);
   constexpr Nanoseconds kHour = 3600 * kSecond, kHalfYear = kHour * 24 * 180;
   const Nanoseconds now = proc.now();

@@ -252,8 +252,10 @@ private:
       node = {.kind = name_ == "-type" ? Kind::Type : Kind::TargetType, .bits = parseTypes(argument())};
     } else if (name_ == "-empty") {
       node.kind = Kind::Empty;
-    } else if (name_ == "-false" || name_ == "-nouser" || name_ == "-nogroup") {
+    } else if (name_ == "-false") {
       node.kind = Kind::False;
+    } else if (name_ == "-nouser" || name_ == "-nogroup") {
+      node.kind = name_ == "-nouser" ? Kind::NoUser : Kind::NoGroup;
     } else if (name_ == "-fstype") {
       node.kind = argument() == kFileSystemType ? Kind::True : Kind::False;
     } else if (name_ == "-readable" || name_ == "-writable" || name_ == "-executable") {
@@ -265,17 +267,19 @@ private:
     } else if (name_ == "-samefile") {
       node = {.kind = Kind::Number, .number = static_cast<int64_t>(statArgument().id)};
     } else if (name_ == "-user" || name_ == "-group") {
-      const std::optional<uint32_t> id = findOwner(argument());
+      Accounts accounts(proc_);
+      const std::optional<AccountId> id = name_ == "-user" ? accounts.userId(argument()) : accounts.groupId(argument());
       if (!id)
         proc_.die(1, quoted(proc_, words_[next_ - 1]), " is not the name of ",
                   name_ == "-user" ? "a known user" : "an existing group");
-      node = {.kind = Kind::Number, .number = *id, .quantity = Quantity::Owner};
+      node = {.kind = Kind::Number, .number = *id, .quantity = name_ == "-user" ? Quantity::User : Quantity::Group};
     } else if (name_ == "-inum" || name_ == "-links" || name_ == "-uid" || name_ == "-gid" || name_ == "-used") {
       node.kind = Kind::Number;
       node.quantity = name_ == "-inum"    ? Quantity::Inode
                       : name_ == "-links" ? Quantity::Links
                       : name_ == "-used"  ? Quantity::DaysUnused
-                                          : Quantity::Owner;
+                      : name_ == "-uid"   ? Quantity::User
+                                          : Quantity::Group;
       if (!parseNumber(node, argument()))
         rejectArgument();
     } else {

@@ -23,6 +23,8 @@ struct FindNode {
     TargetType,
     Empty,
     Access,
+    NoUser,
+    NoGroup,
     Permissions,
     Number,
     Size,
@@ -35,7 +37,7 @@ struct FindNode {
     Quit,
     Exec,
   };
-  enum class Quantity : uint8_t { Inode, Links, Owner, DaysUnused };
+  enum class Quantity : uint8_t { Inode, Links, User, Group, DaysUnused };
 
   Kind kind;
   Vector<uint32_t> children = {}; // Places in FindQuery::nodes.

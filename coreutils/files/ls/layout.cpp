@@ -2,13 +2,14 @@
 
 #include "coreutils/common/lines.h"
 #include "coreutils/common/modes.h"
+#include "text/utf8.h"
 
 namespace vshvm {
 
 using Format = LsOptions::Format;
 
 LsLayout::LsLayout(Process &proc, const LsOptions &options, NameStyle &names)
-    : proc_(proc), out_(proc.out()), options_(options), names_(names) {
+    : proc_(proc), out_(proc.out()), options_(options), names_(names), accounts_(proc) {
   if (!options.isLong() && !options.showsBlocks)
     return;
   if (const std::optional<SizeUnit> unit =
@@ -74,6 +75,32 @@ std::string_view LsLayout::timeOf(const LsEntry &entry) {
   return timeText_;
 }
 
+LsLayout::Label LsLayout::labelFor(std::string_view name, AccountId id) const {
+  if (name.empty())
+    return {concat(id), Piece(id).view().size(), true};
+  return {String(name), proc_.usesUtf8() ? displayWidth(name) : name.size(), false};
+}
+
+void LsLayout::lookUpOwner(const LsEntry &entry) {
+  const Owner owner = entry.stat.owner;
+  if (!entry.isKnown) {
+    labelled_.reset();
+    user_ = {"?", 1, false};
+    group_ = user_;
+  } else if (labelled_ != owner) {
+    labelled_ = owner;
+    user_ = labelFor(options_.showsNumericIds ? "" : accounts_.userName(owner.user), owner.user);
+    group_ = labelFor(options_.showsNumericIds ? "" : accounts_.groupName(owner.group), owner.group);
+  }
+}
+
+void LsLayout::writeLabel(const Label &label, size_t width) {
+  const size_t padding = width - std::min(width, label.width);
+  writePadding(out_, label.isNumber ? padding : 0, ' ');
+  out_.write(label.text);
+  writePadding(out_, label.isNumber ? 1 : padding + 1, ' ');
+}
+
 void LsLayout::measure(std::span<const LsEntry> entries) {
   const auto widen = [](size_t &width, const Piece &text) { width = std::max(width, text.view().size()); };
   for (const LsEntry &entry : entries) {
@@ -84,8 +111,9 @@ void LsLayout::measure(std::span<const LsEntry> entries) {
       widen(widths_.blocks, blocksOf(entry));
     if (options_.isLong()) {
       widen(widths_.links, entry.stat.links);
-      widths_.owner = std::max<size_t>(widths_.owner,
-                                       !entry.isKnown || (options_.showsNumericIds && !entry.stat.owner.user) ? 1 : 4);
+      lookUpOwner(entry);
+      widths_.user = std::max(widths_.user, user_.width);
+      widths_.group = std::max(widths_.group, group_.width);
       widen(widths_.size, sizeOf(entry));
     }
   }
@@ -134,15 +162,13 @@ void LsLayout::writeLong(const LsEntry &entry) {
   out_.writeLine(mode, ' ');
   writeRightAligned(out_, entry.isKnown ? concat(file.links) : "?", widths_.links);
   out_.put(' ');
-  for (int i = options_.showsOwner + options_.showsGroup + options_.showsAuthor; i > 0; --i) {
-    if (!entry.isKnown)
-      writeLeftAligned(out_, '?', widths_.owner);
-    else if (options_.showsNumericIds)
-      writeRightAligned(out_, file.owner.user, widths_.owner);
-    else
-      out_.write(ownerName(file.owner.user));
-    out_.put(' ');
-  }
+  lookUpOwner(entry);
+  if (options_.showsOwner)
+    writeLabel(user_, widths_.user);
+  if (options_.showsGroup)
+    writeLabel(group_, widths_.group);
+  if (options_.showsAuthor)
+    writeLabel(user_, widths_.user);
   out_.write(options_.showsContext ? "? " : "");
   writeRightAligned(out_, sizeOf(entry), widths_.size);
   out_.put(' ');
@@ -156,8 +182,9 @@ void LsLayout::writeLong(const LsEntry &entry) {
 
 void LsLayout::indexForDired(const LsEntry &entry, size_t timeSize) {
   constexpr size_t kModeSize = 10;
-  const size_t owners = options_.showsOwner + options_.showsGroup + options_.showsAuthor;
-  dired_.skip(DiredIndex::kIndent.size() + owners * (widths_.owner + 1));
+  dired_.skip(DiredIndex::kIndent.size());
+  dired_.skip((options_.showsOwner + options_.showsAuthor) * (widths_.user - user_.width + user_.text.size() + 1));
+  dired_.skip(options_.showsGroup * (widths_.group - group_.width + group_.text.size() + 1));
   for (const size_t width :
        {widths_.inode, widths_.blocks, kModeSize, widths_.links, size_t{options_.showsContext}, widths_.size})
     dired_.skip(width + (width > 0));

@@ -4,6 +4,7 @@
 #include "coreutils/files/ls/dired.h"
 #include "coreutils/files/ls/names.h"
 #include "text/time/time.h"
+#include "vm/kernel/accounts.h"
 
 namespace vshvm {
 
@@ -20,13 +21,22 @@ public:
 
 private:
   struct Widths {
-    size_t inode = 0, blocks = 0, links = 0, owner = 0, size = 0;
+    size_t inode = 0, blocks = 0, links = 0, user = 0, group = 0, size = 0;
+  };
+  // A user or a group as it is shown. A name goes to the left of its column, and a number to the right.
+  struct Label {
+    String text;
+    size_t width = 0;
+    bool isNumber = false;
   };
 
   void chooseTimeFormats();
   String blocksOf(const LsEntry &entry) const;
   String sizeOf(const LsEntry &entry) const;
   std::string_view timeOf(const LsEntry &entry);
+  Label labelFor(std::string_view name, AccountId id) const;
+  void lookUpOwner(const LsEntry &entry);
+  void writeLabel(const Label &label, size_t width);
   void writeNumbers(const LsEntry &entry);
   void writeLong(const LsEntry &entry);
   void indexForDired(const LsEntry &entry, size_t timeSize);
@@ -43,6 +53,10 @@ private:
   SizeUnit blockUnit_{1024}, sizeUnit_;
   Widths widths_;
   DiredIndex dired_;
+
+  Accounts accounts_;
+  std::optional<Owner> labelled_; // Neighbours mostly have the same.
+  Label user_, group_;
 
   TimeZone zone_;
   Nanoseconds now_ = 0;

@@ -51,7 +51,8 @@ void NameStyle::loadColors(Process &proc) {
   const std::string_view custom = proc.getenv("LS_COLORS").value_or(""), terminal = proc.getenv("TERM").value_or("");
   usesColor_ =
       !custom.empty() || !proc.getenv("COLORTERM").value_or("").empty() || !(terminal.empty() || terminal == "dumb");
-  colors_ = split("di=01;34:ln=01;36:pi=33:cd=01;33:ex=01;32:su=37;41:sg=30;43:st=37;44:ow=34;42:tw=30;42", ':');
+  colors_ =
+      split("di=01;34:ln=01;36:pi=33:so=01;35:cd=01;33:ex=01;32:su=37;41:sg=30;43:st=37;44:ow=34;42:tw=30;42", ':');
   for (const std::string_view setting : split(custom, ':'))
     colors_.push_back(setting);
 }
@@ -78,6 +79,7 @@ std::string_view NameStyle::colorOf(std::string_view name, const std::optional<S
                                                      {isDirectory && isSticky, "st"},
                                                      {isDirectory, "di"},
                                                      {file->type == FileType::Fifo, "pi"},
+                                                     {file->type == FileType::Socket, "so"},
                                                      {file->type == FileType::Device, "cd"},
                                                      {file->isRegular() && file->mode & 04000, "su"},
                                                      {file->isRegular() && file->mode & 02000, "sg"},
@@ -110,6 +112,7 @@ std::string_view NameStyle::indicatorOf(const Stat &file) const {
   case FileType::Directory: return "/";
   case FileType::Symlink: return "@";
   case FileType::Fifo: return "|";
+  case FileType::Socket: return "=";
   case FileType::Regular: return options_.indicators == Indicators::Classify && file.mode & 0111 ? "*" : "";
   default: return "";
   }

@@ -7,6 +7,7 @@
 #include "text/markup.h"
 #include "text/scan.h"
 #include "text/time/time.h"
+#include "vm/kernel/accounts.h"
 
 namespace vshvm {
 namespace {
@@ -86,14 +87,17 @@ private:
                       TimeZone(proc_.getenv("TZ")).toCivil(Instant::fromNanoseconds(time)));
   }
 
-  String details(const Stat &file) const {
+  String details(const Stat &file) {
     String text;
     if (options_.showsInode)
       appendInteger(text += ' ', {.width = 7, .letter = 'u'}, static_cast<int64_t>(file.id));
     if (options_.showsMode)
       append(text, ' ', modeString(file.type, file.mode));
-    for (int i = options_.showsOwner + options_.showsGroup; i > 0; --i)
-      append(text, ' ', ownerName(file.owner.user), "    ");
+    constexpr Conversion kOwnerColumn{.width = 8, .precision = 32, .leftAlign = true};
+    if (options_.showsOwner)
+      appendText(text += ' ', kOwnerColumn, accounts_.userNameOrId(file.owner.user));
+    if (options_.showsGroup)
+      appendText(text += ' ', kOwnerColumn, accounts_.groupNameOrId(file.owner.group));
     if (options_.showsSize)
       append(text, ' ', sizeText(file.size));
     if (options_.showsTime)
@@ -124,6 +128,7 @@ private:
     if (const Stat &file = node.target; options_.classifies)
       out_.write(file.isDirectory()                     ? options_.onlyDirectories ? "" : "/"
                  : file.type == FileType::Fifo          ? "|"
+                 : file.type == FileType::Socket        ? "="
                  : file.isRegular() && file.mode & 0111 ? "*"
                                                         : "");
     out_.print(node.note.empty() ? "" : concat("  [", node.note, ']'), '\n');
@@ -148,8 +153,8 @@ private:
     addNumber(options_.showsInode, "inode", file.id);
     add(options_.showsMode, "mode", octalString(file.mode, 4));
     add(options_.showsMode, "prot", modeString(file.type, file.mode));
-    add(options_.showsOwner, "user", ownerName(file.owner.user));
-    add(options_.showsGroup, "group", ownerName(file.owner.user));
+    add(options_.showsOwner, "user", options_.showsOwner ? accounts_.userNameOrId(file.owner.user) : "");
+    add(options_.showsGroup, "group", options_.showsGroup ? accounts_.groupNameOrId(file.owner.group) : "");
     add(options_.humanBase && !isXml, "size", trim(sizeText(file.size)));
     addNumber(options_.showsSize && (isXml || !options_.humanBase), "size", file.size);
     add(options_.showsTime, "time", options_.showsTime ? timeText(file) : "");
@@ -193,6 +198,7 @@ private:
   const TreeOptions &options_;
   Writer &out_;
   const bool utf8_, drawsUtf8_;
+  Accounts accounts_{proc_};
   const TreeNode *nodes_ = nullptr;
   int64_t directories_ = 0, files_ = 0;
   uint64_t bytes_ = 0;

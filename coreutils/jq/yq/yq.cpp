@@ -47,7 +47,7 @@ void replaceFile(Process &proc, std::string_view path, std::string_view text) {
   const Result<Stat> old = proc.files().stat(path);
   if (!target || !old || !old->isRegular())
     return writeFile(proc, path, text);
-  InPlaceEdit edit(proc, *target, old->mode);
+  InPlaceEdit edit(proc, *target, old->mode, old->owner);
   if (edit.error().is(EACCES)) // Its directory is closed to us, but the file may not be.
     return writeFile(proc, path, text);
   if (edit.error())
