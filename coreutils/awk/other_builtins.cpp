@@ -1,6 +1,7 @@
 // Arithmetic, bits, time, types, and what reaches outside the program.
 #include "coreutils/awk/machine.h"
 #include "text/time/time.h"
+#include "vm/kernel/local_time.h"
 
 #include <algorithm>
 #include <bit>
@@ -103,7 +104,7 @@ void Machine::callSystime(Value &result, Operands) {
 // A program may set ENVIRON["TZ"].
 TimeZone Machine::timeZone() {
   const Value *set = slots_[kENVIRON].isArray() ? slots_[kENVIRON].array().find(Key("TZ")) : nullptr;
-  return TimeZone(set ? text(*set) : proc_.getenv("TZ"));
+  return set ? TimeZone(text(*set)) : localTimeZone(proc_);
 }
 
 void Machine::callStrftime(Value &result, Operands arguments) {

@@ -4,6 +4,7 @@
 #include "coreutils/common/walk.h"
 #include "text/time/time.h"
 #include "vm/fs/sorted_map.h"
+#include "vm/kernel/local_time.h"
 
 namespace vshvm {
 namespace {
@@ -179,8 +180,7 @@ private:
     proc_.out().writeLine(options_.unit->show(usage.size), '\t');
     if (options_.time)
       proc_.out().writeLine(
-          formatTime(options_.timeFormat, TimeZone(proc_.getenv("TZ")).toCivil(Instant::fromNanoseconds(usage.latest))),
-          '\t');
+          formatTime(options_.timeFormat, localTimeZone(proc_).toCivil(Instant::fromNanoseconds(usage.latest))), '\t');
     proc_.out().writeLine(path, options_.terminator);
   }
 

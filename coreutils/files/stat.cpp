@@ -5,6 +5,7 @@
 #include "text/format/format.h"
 #include "text/time/time.h"
 #include "vm/kernel/accounts.h"
+#include "vm/kernel/local_time.h"
 
 namespace vshvm {
 namespace {
@@ -102,7 +103,7 @@ private:
   void addTime(Nanoseconds time, bool inSeconds) {
     const Instant instant = Instant::fromNanoseconds(time);
     if (!inSeconds)
-      return addText(formatTime("%Y-%m-%d %H:%M:%S.%N %z", TimeZone(proc_.getenv("TZ")).toCivil(instant)));
+      return addText(formatTime("%Y-%m-%d %H:%M:%S.%N %z", localTimeZone(proc_).toCivil(instant)));
     const int places = std::exchange(conversion_.precision, Conversion::kAbsent);
     if (places <= 0)
       return addNumber(instant.seconds, 'd');

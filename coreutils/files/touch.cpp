@@ -1,5 +1,6 @@
 #include "coreutils/common/arguments.h"
 #include "text/time/time.h"
+#include "vm/kernel/local_time.h"
 
 namespace vshvm {
 namespace {
@@ -31,7 +32,7 @@ constexpr Option kOptions[] = {
 Nanoseconds resolveTime(Process &proc, const TouchOptions &options, Nanoseconds base) {
   if (!options.date && !options.stamp)
     return base;
-  const TimeZone zone(proc.getenv("TZ"));
+  const TimeZone zone = localTimeZone(proc);
   const Instant now = Instant::fromNanoseconds(base);
   const std::optional<Instant> time =
       options.date ? parseDatePhrase(*options.date, now, zone) : parseTimeStamp(*options.stamp, now, zone);

@@ -4,6 +4,7 @@
 #include "text/scan.h"
 #include "text/time/time.h"
 #include "vm/kernel/kernel.h"
+#include "vm/kernel/local_time.h"
 
 namespace vshvm {
 namespace {
@@ -152,7 +153,7 @@ int runCal(Process &proc, CalOptions &options, Args operands) {
     proc.printError(kUsage);
     return kUsageStatus;
   }
-  CivilTime today = TimeZone(proc.getenv("TZ")).toCivil(Instant::fromNanoseconds(proc.now()));
+  CivilTime today = localTimeZone(proc).toCivil(Instant::fromNanoseconds(proc.now()));
   if (options.today) {
     today.year = parseYear(proc, *options.today);
     today.month = parseMonth(proc, options.today->substr(options.today->find('-') + 1, 2));

@@ -1,5 +1,6 @@
 #include "coreutils/common/inputs.h"
 #include "text/time/time.h"
+#include "vm/kernel/local_time.h"
 
 namespace vshvm {
 namespace {
@@ -64,7 +65,7 @@ int runDate(Process &proc, DateOptions &options, Args operands) {
   if (!operands.empty() && !hasStamp)
     setFormat(proc, options, operands[0].substr(1));
 
-  const TimeZone zone(options.utc ? std::nullopt : proc.getenv("TZ"));
+  const TimeZone zone = options.utc ? TimeZone() : localTimeZone(proc);
   const Instant now = Instant::fromNanoseconds(proc.now());
   const auto show = [&](std::optional<Instant> time, std::string_view source) {
     if (!time)

@@ -1,6 +1,7 @@
 // Mostly used as `script -qc COMMAND /dev/null`, to make a command behave as it does on a terminal.
 #include "coreutils/processes/launch.h"
 #include "text/time/time.h"
+#include "vm/kernel/local_time.h"
 #include "vm/kernel/terminal.h"
 
 namespace vshvm {
@@ -62,7 +63,7 @@ private:
 };
 
 String timeStamp(Process &proc) {
-  return formatTime("%F %T%:z", TimeZone(proc.getenv("TZ")).toCivil(Instant::fromNanoseconds(proc.now())));
+  return formatTime("%F %T%:z", localTimeZone(proc).toCivil(Instant::fromNanoseconds(proc.now())));
 }
 
 int runScript(Process &proc, ScriptOptions &options, Args operands) {

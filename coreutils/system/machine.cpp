@@ -1,14 +1,14 @@
 // uname, arch, hostname and nproc. They describe the sandbox, and tell nothing of the host.
 #include "coreutils/common/sizes.h"
-#include "coreutils/system/host_name.h"
 #include "vm/kernel/kernel.h"
+#include "vm/kernel/system.h"
 
 namespace vshvm {
 namespace {
 
 constexpr std::string_view kArchitecture = "x86_64", kUnknown = "unknown";
-constexpr std::string_view kFacts[] = {"Linux",       kHostName, "6.1.0",  "#1 SMP vshvm",
-                                       kArchitecture, kUnknown,  kUnknown, "GNU/Linux"};
+constexpr std::string_view kFacts[] = {kSystemName,   kNodeName, kSystemRelease, kSystemVersion,
+                                       kArchitecture, kUnknown,  kUnknown,       "GNU/Linux"};
 
 struct UnameOptions {
   unsigned chosen = 0;
@@ -68,7 +68,7 @@ int runHostname(Process &proc, HostnameOptions &options, Args operands) {
   }
   if (!operands.empty())
     return proc.warn("you must be root to change the host name");
-  constexpr std::string_view kAnswers[] = {kHostName, "127.0.0.1", ""};
+  constexpr std::string_view kAnswers[] = {kNodeName, "127.0.0.1", ""};
   proc.out().writeLine(kAnswers[static_cast<size_t>(options.fact)]);
   return 0;
 }

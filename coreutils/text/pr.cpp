@@ -3,6 +3,7 @@
 #include "coreutils/common/sizes.h"
 #include "text/time/time.h"
 #include "text/utf8.h"
+#include "vm/kernel/local_time.h"
 
 #include <algorithm>
 
@@ -133,7 +134,7 @@ public:
 
   void print(std::span<Source> sources, std::string_view name, Nanoseconds time) {
     const String date = formatTime(options_.dateFormat.value_or("%Y-%m-%d %H:%M"),
-                                   TimeZone(proc_.getenv("TZ")).toCivil(Instant::fromNanoseconds(time)));
+                                   localTimeZone(proc_).toCivil(Instant::fromNanoseconds(time)));
     number_ = 1;
     size_t page = 0;
     while (page < options_.lastPage &&

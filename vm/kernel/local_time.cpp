@@ -24,8 +24,9 @@ TimeZone zoneInFile(Process &proc, std::string_view path) {
 
 } // namespace
 
-TimeZone localTimeZone(Process &proc) {
-  const std::optional<std::string_view> variable = proc.getenv("TZ");
+TimeZone localTimeZone(Process &proc) { return localTimeZone(proc, proc.getenv("TZ")); }
+
+TimeZone localTimeZone(Process &proc, std::optional<std::string_view> variable) {
   const std::string_view path = variable ? variable->substr(variable->starts_with(':')) : kLocalTime;
   if (!path.starts_with('/'))
     return TimeZone(variable);

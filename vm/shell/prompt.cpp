@@ -3,6 +3,7 @@
 #include "text/scan.h"
 #include "text/time/time.h"
 #include "vm/kernel/accounts.h"
+#include "vm/kernel/local_time.h"
 #include "vm/kernel/system.h"
 #include "vm/shell/expansion.h"
 
@@ -89,9 +90,11 @@ String replaceEscapes(Shell &shell, std::string_view prompt, bool protects) {
 } // namespace
 
 String formatLocalTime(Shell &shell, std::string_view format, int64_t seconds) {
-  const String zone =
-      shell.variables.stored(slots::kTimeZone).is(kExported) ? shell.variables.textOf(slots::kTimeZone) : String();
-  return formatTime(format, TimeZone(zone).toCivil({seconds}), TimeDialect::Libc);
+  const Variable &variable = shell.variables.stored(slots::kTimeZone);
+  const String name = shell.variables.textOf(slots::kTimeZone);
+  const bool isSet = variable.is(kExported) && variable.hasValue();
+  const TimeZone zone = localTimeZone(shell.proc, isSet ? std::optional<std::string_view>(name) : std::nullopt);
+  return formatTime(format, zone.toCivil({seconds}), TimeDialect::Libc);
 }
 
 String abbreviateHome(Shell &shell, std::string_view path) {

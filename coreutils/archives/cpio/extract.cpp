@@ -11,6 +11,7 @@
 #include "text/time/time.h"
 #include "vm/fs/sorted_map.h"
 #include "vm/kernel/accounts.h"
+#include "vm/kernel/local_time.h"
 
 namespace vshvm::cpio {
 namespace {
@@ -216,8 +217,8 @@ private:
     const int64_t age = proc_.now() / kSecond - time.seconds;
     const std::string_view format = age < 0 || age > int64_t{180} * kSecondsPerDay ? " %b %e  %Y " : " %b %e %H:%M ";
     const String target = takeTarget(member);
-    out.print(formatTime(format, TimeZone(proc_.getenv("TZ")).toCivil(time)), member.name, target.empty() ? "" : " -> ",
-              target, '\n');
+    out.print(formatTime(format, localTimeZone(proc_).toCivil(time)), member.name, target.empty() ? "" : " -> ", target,
+              '\n');
   }
 
   void copyContentsTo(Writer *out, const Member &member) {

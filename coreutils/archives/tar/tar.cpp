@@ -5,6 +5,7 @@
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/owners.h"
 #include "coreutils/common/paths.h"
+#include "vm/kernel/local_time.h"
 
 #include <algorithm>
 
@@ -157,8 +158,7 @@ template <auto kMember> void setDate(Process &proc, Options &options, std::strin
     if (!sample)
       badUsage(proc, text, ": Cannot stat: ", sample.error().message(), "\ntar: Date sample file not found");
     options.*kMember = Instant::fromNanoseconds(sample->modified);
-  } else if (!(options.*kMember =
-                   parseDatePhrase(text, Instant::fromNanoseconds(proc.now()), TimeZone(proc.getenv("TZ"))))) {
+  } else if (!(options.*kMember = parseDatePhrase(text, Instant::fromNanoseconds(proc.now()), localTimeZone(proc)))) {
     badUsage(proc, "unknown date format ", quoted(proc, text));
   }
 }

@@ -5,6 +5,7 @@
 #include "text/format/format.h"
 #include "vm/fs/looks.h"
 #include "vm/kernel/command.h"
+#include "vm/kernel/local_time.h"
 
 #include <algorithm>
 
@@ -90,7 +91,7 @@ std::string_view methodNameOf(const Entry &entry) {
 class Unzipper {
 public:
   Unzipper(Process &proc, UnzipOptions &options)
-      : proc_(proc), options_(options), out_(proc.out()), zone_(proc.getenv("TZ")) {
+      : proc_(proc), options_(options), out_(proc.out()), zone_(localTimeZone(proc)) {
     const Args operands = options.operands;
     const size_t split = std::min(options.firstExcluded, operands.size());
     wanted_ = operands.subspan(1, split - 1);

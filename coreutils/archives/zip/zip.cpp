@@ -6,6 +6,7 @@
 #include "coreutils/common/paths.h"
 #include "coreutils/common/walk.h"
 #include "vm/kernel/command.h"
+#include "vm/kernel/local_time.h"
 
 #include <algorithm>
 
@@ -53,7 +54,7 @@ constexpr Option kOptions[] = {
 class Zipper {
 public:
   Zipper(Process &proc, ZipOptions &options)
-      : proc_(proc), options_(options), path_(options.operands[0]), zone_(proc.getenv("TZ")),
+      : proc_(proc), options_(options), path_(options.operands[0]), zone_(localTimeZone(proc)),
         included_(proc, options.included), excluded_(proc, options.excluded) {
     if (!contains(baseName(path_), '.') && path_ != "-")
       path_ += ".zip";

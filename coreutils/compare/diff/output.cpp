@@ -3,6 +3,7 @@
 #include "coreutils/compare/diff/hunks.h"
 #include "text/quote.h"
 #include "text/time/time.h"
+#include "vm/kernel/local_time.h"
 
 #include <algorithm>
 
@@ -94,7 +95,7 @@ private:
     String line = concat(mark, file.label ? String(*file.label) : quoteFileName(file.name));
     if (!file.label)
       appendTime(line, options.style == Style::Context && !proc.usesUtf8() ? "\t%c" : "\t%F %T.%N %z",
-                 TimeZone(proc.getenv("TZ")).toCivil(Instant::fromNanoseconds(file.stat.modified)));
+                 localTimeZone(proc).toCivil(Instant::fromNanoseconds(file.stat.modified)));
     writeColored(*this, options.palette.header, line);
     out_.put('\n');
   }

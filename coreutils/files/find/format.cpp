@@ -7,6 +7,7 @@
 #include "text/format/format.h"
 #include "text/quote.h"
 #include "text/time/time.h"
+#include "vm/kernel/local_time.h"
 
 namespace vshvm {
 namespace {
@@ -25,7 +26,7 @@ String timeText(Process &proc, Nanoseconds time, char letter) {
   case 0: format = "%a %b %e %T.%N0 %Y"; break;
   default: break;
   }
-  return formatTime(format, TimeZone(proc.getenv("TZ")).toCivil(Instant::fromNanoseconds(time)));
+  return formatTime(format, localTimeZone(proc).toCivil(Instant::fromNanoseconds(time)));
 }
 
 char targetTypeOf(Walk &walk) {
@@ -172,7 +173,7 @@ void writeFindListing(Process &proc, Accounts &accounts, FindListingWidths &widt
   const Nanoseconds now = proc.now();
   const bool isRecent = file.modified > now - kHalfYear && file.modified < now + kHour;
   String text = formatTime(isRecent ? " %b %e %H:%M " : " %b %e  %Y ",
-                           TimeZone(proc.getenv("TZ")).toCivil(Instant::fromNanoseconds(file.modified)));
+                           localTimeZone(proc).toCivil(Instant::fromNanoseconds(file.modified)));
   appendCEscaped(text, walk.path(), false, " \"");
   if (file.isSymlink())
     appendCEscaped(text += " -> ", *walk.files().readLink(walk.name()), false, " \"");

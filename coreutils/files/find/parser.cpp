@@ -7,6 +7,7 @@
 #include "text/format/format.h"
 #include "text/time/time.h"
 #include "vm/kernel/kernel.h"
+#include "vm/kernel/local_time.h"
 
 #include <algorithm>
 
@@ -362,7 +363,7 @@ private:
 
   Nanoseconds parseDate(std::string_view text) {
     const std::optional<Instant> time =
-        parseDatePhrase(text, Instant::fromNanoseconds(proc_.now()), TimeZone(proc_.getenv("TZ")));
+        parseDatePhrase(text, Instant::fromNanoseconds(proc_.now()), localTimeZone(proc_));
     if (!time)
       proc_.die(1, "I cannot figure out how to interpret ", quoted(proc_, text), " as a date or time");
     return time->toNanoseconds();
@@ -376,7 +377,7 @@ private:
       rejectArgument();
     Nanoseconds origin = proc_.now();
     if (countsFromMidnight_) {
-      const CivilTime now = TimeZone(proc_.getenv("TZ")).toCivil(Instant::fromNanoseconds(origin));
+      const CivilTime now = localTimeZone(proc_).toCivil(Instant::fromNanoseconds(origin));
       origin += kDay - (now.hour * 3600 + now.minute * 60 + now.second) * kSecond - now.nanosecond;
     }
     // Days are rounded down and minutes up.

@@ -3,6 +3,7 @@
 #include "coreutils/common/lines.h"
 #include "coreutils/common/modes.h"
 #include "text/utf8.h"
+#include "vm/kernel/local_time.h"
 
 namespace vshvm {
 
@@ -20,7 +21,7 @@ LsLayout::LsLayout(Process &proc, const LsOptions &options, NameStyle &names)
 }
 
 void LsLayout::chooseTimeFormats() {
-  zone_ = TimeZone(proc_.getenv("TZ"));
+  zone_ = localTimeZone(proc_);
   now_ = proc_.now();
   std::string_view style = options_.timeStyle ? *options_.timeStyle : proc_.getenv("TIME_STYLE").value_or("locale");
   if (style.starts_with("posix-") && !proc_.usesUtf8())

@@ -4,9 +4,9 @@
 #include "coreutils/common/paths.h"
 #include "coreutils/common/version_order.h"
 #include "coreutils/files/ls/layout.h"
-#include "coreutils/system/host_name.h"
 #include "text/format/format.h"
 #include "text/pattern/pattern.h"
+#include "vm/kernel/system.h"
 
 #include <algorithm>
 
@@ -84,7 +84,7 @@ private:
       const String target = *proc_.files().readLink(path);
       real = target.starts_with('/') ? target : joinPath(*proc_.files().realPath(directoryName(path)), target);
     }
-    String url = concat("file://", kHostName);
+    String url = concat("file://", kNodeName);
     for (const char c : *real) {
       if (isAlnum(c) || contains("/~-._", c))
         url += c;

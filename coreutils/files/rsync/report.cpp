@@ -6,6 +6,7 @@
 #include "text/format/format.h"
 #include "text/time/time.h"
 #include "text/utf8.h"
+#include "vm/kernel/local_time.h"
 
 namespace vshvm::rsync {
 namespace {
@@ -30,7 +31,7 @@ String withHundredths(double value) {
 }
 
 String showTime(Process &proc, std::string_view format, Nanoseconds time) {
-  return formatTime(format, TimeZone(proc.getenv("TZ")).toCivil(Instant::fromNanoseconds(time)));
+  return formatTime(format, localTimeZone(proc).toCivil(Instant::fromNanoseconds(time)));
 }
 
 std::string_view chooseFormat(const Options &options) {

@@ -8,6 +8,7 @@
 #include "text/scan.h"
 #include "text/time/time.h"
 #include "vm/kernel/accounts.h"
+#include "vm/kernel/local_time.h"
 
 namespace vshvm {
 namespace {
@@ -84,7 +85,7 @@ private:
     const Nanoseconds time = options_.order == Order::Changed ? file.changed : file.modified, now = proc_.now();
     const bool isRecent = time <= now && time > now - kSecond * 86400 * 186;
     return formatTime(options_.timeFormat.value_or(isRecent ? "%b %e %R" : "%b %e  %Y"),
-                      TimeZone(proc_.getenv("TZ")).toCivil(Instant::fromNanoseconds(time)));
+                      localTimeZone(proc_).toCivil(Instant::fromNanoseconds(time)));
   }
 
   String details(const Stat &file) {

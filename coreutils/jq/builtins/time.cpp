@@ -3,6 +3,7 @@
 
 #include "coreutils/jq/builtins/strptime.h"
 #include "coreutils/jq/number.h"
+#include "vm/kernel/local_time.h"
 #include "vm/kernel/process.h"
 
 #include <algorithm>
@@ -12,7 +13,7 @@ namespace vshvm::jq {
 namespace {
 
 template <bool kIsLocal> TimeZone zoneOf(NativeCall call) {
-  return kIsLocal ? TimeZone(call.host.proc.getenv("TZ")) : TimeZone();
+  return kIsLocal ? localTimeZone(call.host.proc) : TimeZone();
 }
 Value outOfRange() { return raise("error converting number of seconds since epoch to datetime"); }
 
