@@ -250,7 +250,7 @@ struct Tree {
   void load(std::string_view bytes) {
     SnapshotReader reader(bytes);
     reader.readPool();
-    loadFiles(fileSystem, commands, reader);
+    loadFiles(fileSystem, commands, reader, /*hasOwners=*/true);
   }
 
   Args commands;
