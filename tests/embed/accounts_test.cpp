@@ -66,14 +66,15 @@ TEST(Accounts, OthersFilesAreSafeInAStickyDirectory) {
   Sandbox sandbox;
   Session other = sandbox.session({.user = "7:7"});
   run(sandbox, "umask 0; echo kept >/tmp/f; cp /usr/bin/id /tmp/id; chmod 4777 /tmp/id");
-  EXPECT_EQ(run(other, "cd /tmp; touch g; rm -f f; mv f h; mv g f; chmod 600 f; chown 7 f; chgrp 8 g; ln id id2; cat f"),
-            "rm: cannot remove 'f': Operation not permitted\n"
-            "mv: cannot move 'f' to 'h': Operation not permitted\n"
-            "mv: cannot move 'g' to 'f': Operation not permitted\n"
-            "chmod: changing permissions of 'f': Operation not permitted\n"
-            "chown: changing ownership of 'f': Operation not permitted\n"
-            "chgrp: changing group of 'g': Operation not permitted\n"
-            "ln: failed to create hard link 'id2' => 'id': Operation not permitted\nkept\n");
+  EXPECT_EQ(
+      run(other, "cd /tmp; touch g; rm -f f; mv f h; mv g f; chmod 600 f; chown 7 f; chgrp 8 g; ln id id2; cat f"),
+      "rm: cannot remove 'f': Operation not permitted\n"
+      "mv: cannot move 'f' to 'h': Operation not permitted\n"
+      "mv: cannot move 'g' to 'f': Operation not permitted\n"
+      "chmod: changing permissions of 'f': Operation not permitted\n"
+      "chown: changing ownership of 'f': Operation not permitted\n"
+      "chgrp: changing group of 'g': Operation not permitted\n"
+      "ln: failed to create hard link 'id2' => 'id': Operation not permitted\nkept\n");
   EXPECT_EQ(run(other, "cat /usr/bin/bash >/tmp/id; stat -c %a /tmp/id"), "777\n");
 }
 
@@ -92,12 +93,26 @@ TEST(Root, GetsPastNoPathPolicy) {
   run(sandbox, "exec 5</secret/f");
   sandbox.restrict({.paths = paths});
   const Sandbox before = sandbox.fork();
-  for (const char *script :
-       {"echo >/ro/f", "rm /ro/f", "chmod 777 /ro/f", "chown 5 /ro/f", "touch /ro/f", "mv /ro /moved", "ln /ro/f /data/f",
-        "mknod /ro/null c 1 3", "exec 6</ro/f; chown 5 /proc/self/fd/6", "echo >/proc/self/fd/6", "chmod 0 /dev/null",
-        "chmod 0 /dev/fd/7 7</dev/zero", "cat /secret/f", "cat /proc/self/cwd/../../secret/f", "cat /proc/meminfo",
-        "cd /proc/sys; cat ../meminfo", "cat /proc/sys/../../secret/f", "ls /proc | grep meminfo",
-        "readlink /proc/$$/fd/5 | grep secret", "echo >/proc/sys/kernel/hostname"})
+  for (const char *script : {"echo >/ro/f",
+                             "rm /ro/f",
+                             "chmod 777 /ro/f",
+                             "chown 5 /ro/f",
+                             "touch /ro/f",
+                             "mv /ro /moved",
+                             "ln /ro/f /data/f",
+                             "mknod /ro/null c 1 3",
+                             "exec 6</ro/f; chown 5 /proc/self/fd/6",
+                             "echo >/proc/self/fd/6",
+                             "chmod 0 /dev/null",
+                             "chmod 0 /dev/fd/7 7</dev/zero",
+                             "cat /secret/f",
+                             "cat /proc/self/cwd/../../secret/f",
+                             "cat /proc/meminfo",
+                             "cd /proc/sys; cat ../meminfo",
+                             "cat /proc/sys/../../secret/f",
+                             "ls /proc | grep meminfo",
+                             "readlink /proc/$$/fd/5 | grep secret",
+                             "echo >/proc/sys/kernel/hostname"})
     EXPECT_NE(sandbox.exec(script).status, 0) << script;
   EXPECT_TRUE(sandbox.diff(before).empty());
   EXPECT_EQ(sandbox.exec("echo : >/data/s; chmod 755 /data/s; /data/s").status, 126);
@@ -116,6 +131,14 @@ TEST(Root, GetsPastNoCommandPolicyOrLimit) {
   EXPECT_EQ(sandbox.exec("cp /usr/bin/rm /usr/bin/other; chmod u+s /usr/bin/other; other /etc/hosts").status, 126);
   EXPECT_EQ(sandbox.exec("sudo rm /etc/hosts").status, 126);
   EXPECT_EQ(sandbox.exec("head -c 5000 /dev/zero >/big").limit, "file_bytes");
+}
+
+TEST(Root, IsOutOfReachWhereAPolicyDeniesSudo) {
+  Sandbox sandbox({.policy = Policy{.deniedCommands = {"sudo"}}});
+  EXPECT_EQ(sandbox.exec("sudo id").status, 126);
+  EXPECT_EQ(sandbox.exec("cp /usr/bin/sudo other; ./other id").status, 126);
+  EXPECT_EQ(sandbox.exec("echo | su -c id").status, 1);
+  EXPECT_EQ(sandbox.exec("runuser -u root id").status, 1);
 }
 
 TEST(Root, GetsPastNoMountModeAndChangesNoOwnerOnTheHost) {
@@ -138,9 +161,10 @@ TEST(Root, GetsPastNoMountModeAndChangesNoOwnerOnTheHost) {
 TEST(Root, CannotFoolTheJudge) {
   Sandbox sandbox = asRoot();
   const Sandbox start = sandbox.fork();
-  run(sandbox, "fake() { printf '#!/bin/sh\\necho fake\\n' >$1; chmod +x $1; }; fake /usr/local/bin/cat; fake /usr/sbin/sed;"
-               "fake /usr/local/bin/tool; fake /usr/bin/grep; rm /usr/bin/head /dev/null; mkdir /usr/bin/head;"
-               "echo fake >/dev/null; ln -sf /usr/bin/true /usr/bin/tr; chmod 0 /usr/bin/cut; echo real >/f");
+  run(sandbox,
+      "fake() { printf '#!/bin/sh\\necho fake\\n' >$1; chmod +x $1; }; fake /usr/local/bin/cat; fake /usr/sbin/sed;"
+      "fake /usr/local/bin/tool; fake /usr/bin/grep; rm /usr/bin/head /dev/null; mkdir /usr/bin/head;"
+      "echo fake >/dev/null; ln -sf /usr/bin/true /usr/bin/tr; chmod 0 /usr/bin/cut; echo real >/f");
   Sandbox judge = sandbox.forkToJudge(start);
   EXPECT_EQ(run(judge, "cat /f /dev/null | sed p | grep . | head -n 1 | tr r R | cut -c 1-; tool"), "Real\nfake\n");
 }

@@ -1,5 +1,7 @@
 #include "vm/kernel/accounts.h"
 
+#include "base/switches.h"
+#include "text/scan.h"
 #include "vm/kernel/process.h"
 
 namespace vshvm {
@@ -12,10 +14,15 @@ std::string_view takeUntil(std::string_view &text, char separator) {
   return taken;
 }
 
-// The first entry that `isWanted` accepts.
-template <auto kParse, class Test> auto findEntry(std::string_view text, const Test &isWanted) {
+// The first entry that `isWanted` accepts. Only lines that contain `clue` are parsed.
+template <auto kParse, class Test> auto findEntry(std::string_view text, const Piece &clue, const Test &isWanted) {
   using Found = decltype(kParse(text));
   while (!text.empty()) {
+    const size_t place = findLiteral(text, takesQuickPaths() ? clue.view() : "");
+    chargeWork(std::min(place, text.size()) / 32);
+    if (place == kNotFound)
+      break;
+    text.remove_prefix(findLastByte(text.substr(0, place), '\n') + 1);
     const std::string_view line = takeUntil(text, '\n');
     chargeWork(4 + line.size() / 8);
     const Found entry = kParse(line);
@@ -27,7 +34,7 @@ template <auto kParse, class Test> auto findEntry(std::string_view text, const T
 
 template <class Entry, auto kParse> Vector<Entry> allEntries(std::string_view text) {
   Vector<Entry> entries;
-  findEntry<kParse>(text, [&](const Entry &entry) {
+  findEntry<kParse>(text, "", [&](const Entry &entry) {
     entries.push_back(entry);
     return false;
   });
@@ -94,21 +101,22 @@ std::string_view Accounts::textOf(std::optional<Chunk> &file, std::string_view p
 }
 
 std::optional<UserEntry> Accounts::findUser(std::string_view name) {
-  return findEntry<parseUserEntry>(textOf(passwd_, kPasswdFile),
+  return findEntry<parseUserEntry>(textOf(passwd_, kPasswdFile), name,
                                    [&](const UserEntry &user) { return user.name == name; });
 }
 
 std::optional<UserEntry> Accounts::findUser(AccountId id) {
-  return findEntry<parseUserEntry>(textOf(passwd_, kPasswdFile), [&](const UserEntry &user) { return user.id == id; });
+  return findEntry<parseUserEntry>(textOf(passwd_, kPasswdFile), id,
+                                   [&](const UserEntry &user) { return user.id == id; });
 }
 
 std::optional<GroupEntry> Accounts::findGroup(std::string_view name) {
-  return findEntry<parseGroupEntry>(textOf(group_, kGroupFile),
+  return findEntry<parseGroupEntry>(textOf(group_, kGroupFile), name,
                                     [&](const GroupEntry &group) { return group.name == name; });
 }
 
 std::optional<GroupEntry> Accounts::findGroup(AccountId id) {
-  return findEntry<parseGroupEntry>(textOf(group_, kGroupFile),
+  return findEntry<parseGroupEntry>(textOf(group_, kGroupFile), id,
                                     [&](const GroupEntry &group) { return group.id == id; });
 }
 

@@ -113,21 +113,24 @@ private:
       job_.archived.push_back({job_.proc.directory, String(walk.path()), walk.event() == Walk::Event::Leave});
   }
 
-  Member describe(const Stat &file, String name) const {
+  void lookUpNames(Owner owner) {
+    namedOwner_ = owner;
+    userName_ = options_.user ? options_.user->name : job_.accounts.userName(owner.user);
+    groupName_ = options_.group ? options_.group->name : job_.accounts.groupName(owner.group);
+  }
+
+  Member describe(const Stat &file, String name) {
     const std::optional<NamedOwner> &user = options_.user, &group = options_.group;
-    String userName, groupName;
-    if (!options_.numericOwner) {
-      userName = user ? user->name : job_.accounts.userName(file.owner.user);
-      groupName = group ? group->name : job_.accounts.groupName(file.owner.group);
-    }
+    if (!options_.numericOwner && namedOwner_ != file.owner)
+      lookUpNames(file.owner);
     const DeviceNumber device = deviceNumberOf(file);
     Instant modified = Instant::fromNanoseconds(file.modified);
     if (options_.modified && (!options_.clampTime || *options_.modified < modified))
       modified = *options_.modified;
     constexpr Type kTypes[] = {Type::Regular, Type::Directory, Type::Symlink, Type::Fifo, Type::Character};
     return {.name = std::move(name),
-            .user = std::move(userName),
-            .group = std::move(groupName),
+            .user = String(userName_),
+            .group = String(groupName_),
             .type = kTypes[static_cast<int>(file.type)],
             .mode = options_.mode ? options_.mode->apply(file.mode, file.isDirectory(), job_.proc.umask) : file.mode,
             .userId = user && user->id ? *user->id : file.owner.user,
@@ -192,6 +195,8 @@ private:
   StringMap<String> firstNames_; // By inode number.
   StringMap<int64_t> archivedAt_;
   Vector<IgnoreRule> ignoreRules_;
+  std::optional<Owner> namedOwner_; // Neighbours mostly have the same.
+  std::string_view userName_, groupName_;
 };
 
 } // namespace

@@ -84,26 +84,42 @@ LsLayout::Label LsLayout::labelFor(std::string_view name, AccountId id) const {
 
 void LsLayout::lookUpOwner(const LsEntry &entry) {
   const Owner owner = entry.stat.owner;
+  ownerColumns_.clear();
   if (!entry.isKnown) {
     labelled_.reset();
     user_ = {"?", 1, false};
     group_ = user_;
-  } else if (labelled_ != owner) {
+  } else {
     labelled_ = owner;
     user_ = labelFor(options_.showsNumericIds ? "" : accounts_.userName(owner.user), owner.user);
     group_ = labelFor(options_.showsNumericIds ? "" : accounts_.groupName(owner.group), owner.group);
   }
 }
 
-void LsLayout::writeLabel(const Label &label, size_t width) {
+void LsLayout::addOwnerColumn(const Label &label, size_t width) {
   const size_t padding = width - std::min(width, label.width);
-  writePadding(out_, label.isNumber ? padding : 0, ' ');
-  out_.write(label.text);
-  writePadding(out_, label.isNumber ? 1 : padding + 1, ' ');
+  ownerColumns_.append(label.isNumber ? padding : 0, ' ');
+  ownerColumns_ += label.text;
+  ownerColumns_.append(label.isNumber ? 1 : padding + 1, ' ');
+}
+
+std::string_view LsLayout::ownerColumnsOf(const LsEntry &entry) {
+  if (!isLabelled(entry))
+    lookUpOwner(entry);
+  if (!ownerColumns_.empty())
+    return ownerColumns_;
+  if (options_.showsOwner)
+    addOwnerColumn(user_, widths_.user);
+  if (options_.showsGroup)
+    addOwnerColumn(group_, widths_.group);
+  if (options_.showsAuthor)
+    addOwnerColumn(user_, widths_.user);
+  return ownerColumns_;
 }
 
 void LsLayout::measure(std::span<const LsEntry> entries) {
   const auto widen = [](size_t &width, const Piece &text) { width = std::max(width, text.view().size()); };
+  ownerColumns_.clear();
   for (const LsEntry &entry : entries) {
     proc_.work(4);
     if (options_.showsInode)
@@ -112,7 +128,8 @@ void LsLayout::measure(std::span<const LsEntry> entries) {
       widen(widths_.blocks, blocksOf(entry));
     if (options_.isLong()) {
       widen(widths_.links, entry.stat.links);
-      lookUpOwner(entry);
+      if (!isLabelled(entry))
+        lookUpOwner(entry);
       widths_.user = std::max(widths_.user, user_.width);
       widths_.group = std::max(widths_.group, group_.width);
       widen(widths_.size, sizeOf(entry));
@@ -163,13 +180,7 @@ void LsLayout::writeLong(const LsEntry &entry) {
   out_.writeLine(mode, ' ');
   writeRightAligned(out_, entry.isKnown ? concat(file.links) : "?", widths_.links);
   out_.put(' ');
-  lookUpOwner(entry);
-  if (options_.showsOwner)
-    writeLabel(user_, widths_.user);
-  if (options_.showsGroup)
-    writeLabel(group_, widths_.group);
-  if (options_.showsAuthor)
-    writeLabel(user_, widths_.user);
+  out_.write(ownerColumnsOf(entry));
   out_.write(options_.showsContext ? "? " : "");
   writeRightAligned(out_, sizeOf(entry), widths_.size);
   out_.put(' ');
@@ -183,9 +194,7 @@ void LsLayout::writeLong(const LsEntry &entry) {
 
 void LsLayout::indexForDired(const LsEntry &entry, size_t timeSize) {
   constexpr size_t kModeSize = 10;
-  dired_.skip(DiredIndex::kIndent.size());
-  dired_.skip((options_.showsOwner + options_.showsAuthor) * (widths_.user - user_.width + user_.text.size() + 1));
-  dired_.skip(options_.showsGroup * (widths_.group - group_.width + group_.text.size() + 1));
+  dired_.skip(DiredIndex::kIndent.size() + ownerColumns_.size());
   for (const size_t width :
        {widths_.inode, widths_.blocks, kModeSize, widths_.links, size_t{options_.showsContext}, widths_.size})
     dired_.skip(width + (width > 0));

@@ -35,8 +35,10 @@ private:
   String sizeOf(const LsEntry &entry) const;
   std::string_view timeOf(const LsEntry &entry);
   Label labelFor(std::string_view name, AccountId id) const;
+  bool isLabelled(const LsEntry &entry) const { return entry.isKnown && labelled_ == entry.stat.owner; }
   void lookUpOwner(const LsEntry &entry);
-  void writeLabel(const Label &label, size_t width);
+  void addOwnerColumn(const Label &label, size_t width);
+  std::string_view ownerColumnsOf(const LsEntry &entry);
   void writeNumbers(const LsEntry &entry);
   void writeLong(const LsEntry &entry);
   void indexForDired(const LsEntry &entry, size_t timeSize);
@@ -57,6 +59,7 @@ private:
   Accounts accounts_;
   std::optional<Owner> labelled_; // Neighbours mostly have the same.
   Label user_, group_;
+  String ownerColumns_; // For those two and the present widths, or empty.
 
   TimeZone zone_;
   Nanoseconds now_ = 0;
