@@ -8,15 +8,15 @@ namespace vshvm {
 // Until it goes, the process acts as root.
 class RootPowers {
 public:
-  explicit RootPowers(Process &proc) : proc_(proc), before_(proc.credentials.effective.user) {
-    proc.credentials.effective.user = kRootId;
+  explicit RootPowers(Process &proc) : proc_(proc), before_(proc.credentials.effective) {
+    proc.credentials.effective = kRootOwner;
   }
-  ~RootPowers() { proc_.credentials.effective.user = before_; }
+  ~RootPowers() { proc_.credentials.effective = before_; }
   RootPowers(const RootPowers &) = delete;
 
 private:
   Process &proc_;
-  const AccountId before_;
+  const Owner before_;
 };
 
 // `user` owns /, and so can put files of its own in the place of any. Root's powers must not be lent to those.
