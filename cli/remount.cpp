@@ -16,6 +16,18 @@ bool hasOwnFiles(const FileTree &files, const std::string &directory, const std:
   });
 }
 
+// No policy holds yet, so nothing may run that a script could have replaced. It uses the `cp` of a new sandbox.
+ExecResult copyAsRoot(Sandbox &sandbox, const std::string &from, const std::string &to) {
+  const std::string program = "/.remount-cp";
+  const FileTree files = sandbox.files();
+  files.removeAll(program);
+  files.write(program, Sandbox().files().read("/usr/bin/cp"), 0755);
+  ExecResult result = sandbox.session({.cwd = "/", .limits = Limits::none(), .user = "0:0"})
+                          .exec(R"("$1" -a "$2/." "$3")", {.arguments = {program, from, to}});
+  files.remove(program);
+  return result;
+}
+
 } // namespace
 
 void remount(Sandbox &sandbox, std::span<const Mount> mounts) {
@@ -42,10 +54,7 @@ void remount(Sandbox &sandbox, std::span<const Mount> mounts) {
       files.mount(mounts[i]);
   for (const auto &[place, aside] : setAside) {
     files.mount({.path = place});
-    // As root, to keep the owners. No policy holds yet, so nothing that a script has put in cp's place may run.
-    const Policy onlyCopying{.allowedCommands = {{"cp"}}};
-    const ExecResult copy = sandbox.session({.cwd = "/", .limits = Limits::none(), .policy = onlyCopying, .user = "0"})
-                                .exec(R"(/usr/bin/cp -a "$1/." "$2")", {.arguments = {aside, place}});
+    const ExecResult copy = copyAsRoot(sandbox, aside, place);
     if (copy.status != 0)
       throw SandboxError("cannot put back the files of " + place + ": " + copy.err);
     files.removeAll(aside);

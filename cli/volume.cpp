@@ -51,7 +51,7 @@ std::vector<std::string> leaveOutVolume(const std::string &file, const Mount &so
 }
 
 int importFrom(const Volume &volume, const std::string &file, const Mount &source) {
-  const int status = runOn(volume, MountMode::ReadWrite, source, "cp -a --remove-destination /host/. /volume",
+  const int status = runOn(volume, MountMode::ReadWrite, source, "sudo cp -a --remove-destination /host/. /volume",
                            leaveOutVolume(file, source));
   // A mount does not show these, so the copy has not met them.
   for (const auto &entry :

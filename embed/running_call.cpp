@@ -65,6 +65,8 @@ void RunningCall::cancel() noexcept {
 
 int RunningCall::runScript(Shell &shell) {
   shell.begin(options_.name, options_.arguments, options_.isFile ? '\0' : 'c', options_.isFile);
+  if (!shell.proc.environment) // What /proc shows as the one that it started with.
+    shell.proc.environment = shell.variables.environment();
   if (!options_.isFile) {
     const Override anyLength(shell.proc.meter().limits[Limit::StringLength], LimitTable::kUnlimited);
     shell.settings.edit().executionString = Value(request_.script);

@@ -62,11 +62,21 @@ std::shared_ptr<SessionState> beginSandbox(const SandboxOptions &options) {
   return state;
 }
 
-void finishSandbox(Sandbox &sandbox, const SandboxOptions &options) {
+// For a new sandbox, once it has been given an account.
+void settleSystemOwner(SessionState &state) {
+  state.asHost([&] {
+    if (state.credentials().real.user != kUserId)
+      state.kernel.fileSystem.systemOwner = kRootOwner;
+  });
+}
+
+void finishSandbox(Sandbox &sandbox, SessionState &state, const SandboxOptions &options) {
   for (const Mount &mount : options.mounts)
     sandbox.files().mount(mount);
-  if (options.user)
+  if (options.user) {
     sandbox.changeUser(*options.user);
+    settleSystemOwner(state);
+  }
   for (const auto &[name, value] : options.env)
     sandbox.setEnvironment(name, value);
   if (options.cwd || !options.mounts.empty())
@@ -122,12 +132,14 @@ Session::~Session() = default;
 
 Sandbox::Sandbox() : Session(makeSandbox({}, SandboxClock::real(false))) {}
 
-Sandbox::Sandbox(const SandboxOptions &options) : Session(beginSandbox(options)) { finishSandbox(*this, options); }
+Sandbox::Sandbox(const SandboxOptions &options) : Session(beginSandbox(options)) {
+  finishSandbox(*this, *state_, options);
+}
 
 Sandbox Sandbox::restore(std::string_view snapshot, const SandboxOptions &options) {
   Sandbox sandbox(beginSandbox(options));
   loadSnapshot(*sandbox.state_, snapshot);
-  finishSandbox(sandbox, options);
+  finishSandbox(sandbox, *sandbox.state_, options);
   return sandbox;
 }
 
@@ -169,6 +181,8 @@ void Session::apply(const SessionOptions &options) {
 Sandbox Session::forkWith(const SessionOptions &options) const {
   Sandbox sandbox = fork(options.limits);
   sandbox.apply(options);
+  if (options.user)
+    settleSystemOwner(*sandbox.state_);
   return sandbox;
 }
 
@@ -232,6 +246,10 @@ Sandbox Session::forkToJudge(const Session &start) const {
   });
   Sandbox judge(std::move(state));
   judge.changeDirectory(start.cwd());
+  // A script may install what it likes in /usr/local/bin, but not the check's `grep`.
+  const std::string path = judge.environment()["PATH"];
+  if (path == kUserPath || path == kRootPath)
+    judge.setEnvironment("PATH", "/usr/bin:/bin:" + path);
   // What a policy names cannot be moved, not even by a script of the candidate's that the judge runs.
   judge.restrict({.paths = {{{"/usr/bin", PathAccess::ReadWriteExecute}, {"/dev", PathAccess::ReadWriteExecute}}}});
   return judge;
@@ -277,9 +295,10 @@ uint64_t Session::memoryUsed() const {
 
 void Session::changeDirectory(std::string_view path) {
   const SessionState::Interval interval(*state_);
-  state_->enter([&](Files &files, FileSystem &, Caller &) {
+  state_->enter([&](Files &files, FileSystem &fileSystem, Caller &) {
     throwOnError(files.makeDirectories(path), "change to directory", path);
     enterDirectory(state_->shell(), files, path);
+    fileSystem.yieldRootsHome(state_->process().directory);
   });
 }
 

@@ -45,19 +45,21 @@ void become(SessionState &session, const Credentials &credentials, const std::op
 void enterAccount(SessionState &session, Files files, std::string_view account) {
   Accounts accounts = readAccounts(files, session.kernel.fileSystem);
   const std::string_view name = account.substr(0, account.find(':'));
-  const std::optional<AccountId> id = accounts.userId(name);
-  if (!id)
+  // A number is one whatever the file says, since a script may have written that.
+  const std::optional<AccountId> number = parseAccountId(name);
+  const std::optional<UserEntry> user = number ? accounts.findUser(*number) : accounts.findUser(name);
+  if (!user && !number)
     refuse("user", name, kPasswdFile);
-  std::optional<UserEntry> user = accounts.findUser(name);
-  if (!user)
-    user = accounts.findUser(*id);
-  Credentials credentials = user ? accounts.credentialsOf(*user) : Credentials(Owner{*id, kRootId});
+  const AccountId id = user ? user->id : *number;
+  Credentials credentials = user ? accounts.credentialsOf(*user) : Credentials(Owner{id, kRootId});
   if (name.size() < account.size()) {
     const std::string_view groupName = account.substr(name.size() + 1);
-    const std::optional<AccountId> group = accounts.groupId(groupName);
+    std::optional<AccountId> group = parseAccountId(groupName);
+    if (!group)
+      group = accounts.groupId(groupName);
     if (!group)
       refuse("group", groupName, kGroupFile);
-    credentials = Credentials(Owner{*id, *group});
+    credentials = Credentials(Owner{id, *group});
   }
   become(session, credentials, user);
 }

@@ -5,6 +5,7 @@
 #include "embed/memory_reserve.h"
 #include "embed/running_call.h"
 #include "embed/shell_snapshot.h"
+#include "vm/fs/computed_files.h"
 #include "vm/fs/inode.h"
 #include "vm/kernel/command.h"
 
@@ -73,9 +74,8 @@ void saveProcess(SessionState &session, SnapshotWriter &out) {
       out.number(number);
 }
 
-void loadProcess(SessionState &session, SnapshotReader &in) {
+void loadProcess(SessionState &session, InodeId directory, SnapshotReader &in) {
   Process &process = session.process();
-  const InodeId directory = in.number();
   const Inode *found = session.kernel.fileSystem.find(directory);
   // One that was removed, or was in a read-write mount, stays missing. In any other, relative paths would do harm.
   process.directory = found && found->isDirectory() ? directory : kNoDirectory;
@@ -166,8 +166,12 @@ void loadSnapshot(SessionState &session, std::string_view snapshot) {
       in.readPool();
     loadFiles(session.kernel.fileSystem, commandNames(session.world->machine), in, version > 2);
     session.setCredentials(version > 2 ? loadCredentials(in) : Credentials());
-    loadProcess(session, in);
+    const InodeId directory = in.number();
+    loadProcess(session, directory, in);
     loadShell(session.shell(), in);
+    // The number of a computed directory need not mean the same in another release.
+    if (ComputedId::isOne(directory))
+      session.process().files().changeDirectory(session.shell().directory.view());
     SnapshotReader::require(in.isAtEnd());
   };
   const ExecResult result = RunningCall(session, {.action = load}, options).finish();

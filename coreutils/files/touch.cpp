@@ -64,6 +64,8 @@ int runTouch(Process &proc, TouchOptions &options, Args paths) {
     const std::string_view path = operand == "-" ? "/dev/stdout" : operand;
     const bool creates = options.creates && options.follow == Follow::Yes;
     const Error openError = creates ? proc.files().open(path, kOpenWrite | kOpenCreate).error() : Error();
+    if (!options.date && !options.stamp && !options.reference && accessed && modified)
+      accessed = modified = proc.now(); // Anyone who may write can set that time, but not one that has passed.
     const Error error = proc.files().setTimes(path, accessed, modified, options.follow);
     if (error && openError && !openError.is(EISDIR))
       status = warnOfFailure(proc, "cannot touch", path, openError);

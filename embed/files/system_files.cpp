@@ -67,33 +67,15 @@ void restoreFilesIn(std::string_view directory, Files &files, FileSystem &change
   });
 }
 
-// These come before /usr/bin in PATH. A script may install what it likes there, but not its own `grep`.
-void uncoverPrograms(Files &files, Files &originalFiles, FileSystem &changed, FileSystem &original) {
-  for (const std::string_view directory : {"/usr/local/sbin", "/usr/local/bin", "/usr/sbin"}) {
-    const Result<Vector<DirectoryEntry>> entries = files.list(directory);
-    for (const DirectoryEntry &entry : *entries) {
-      const String path = concat(directory, '/', entry.name);
-      const Result<Stat> found = files.statWithoutSize(path), known = originalFiles.statWithoutSize(path);
-      const bool isAsBefore =
-          found && known &&
-          (found->program ? found->program == known->program : changed.find(found->id) == original.find(known->id));
-      if (!isAsBefore && originalFiles.statWithoutSize(concat("/usr/bin/", entry.name)))
-        moveAside(files, path);
-    }
-  }
-}
-
 } // namespace
 
 void restoreSystemFiles(Files &files, FileSystem &changed, FileSystem &original) {
   HostCaller host(0, kRootInode);
-  original.account = changed.account;
   Files originalFiles(original, host);
   for (const std::string_view path : {"/", "/usr", "/usr/bin", "/bin", "/dev"})
     restorePlace(files, originalFiles, path);
   for (const std::string_view directory : {"/usr/bin", "/dev"})
     restoreFilesIn(directory, files, changed, original);
-  uncoverPrograms(files, originalFiles, changed, original);
 }
 
 } // namespace vshvm

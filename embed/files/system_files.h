@@ -6,7 +6,7 @@
 namespace vshvm {
 
 // Makes /bin, and the files of /usr/bin and /dev, what they are in `original`, of which `changed` is a later version.
-// What would hide one of those commands earlier in PATH is moved aside. Throws FileError.
+// Throws FileError.
 void restoreSystemFiles(Files &files, FileSystem &changed, FileSystem &original);
 
 } // namespace vshvm

@@ -1,6 +1,6 @@
 // The tree is written from the top down, each directory followed by what it holds, so it cannot describe a cycle:
 //
-//   snapshot  = count, command name..., directory, the next free number
+//   snapshot  = count, command name..., directory, the next free number, whether the system is root's
 //   directory = attributes, mark, (name, file)..., ""
 //   file      = Record, and what that kind of record needs
 #include "embed/files/tree_snapshot.h"
@@ -49,7 +49,7 @@ public:
     for (const std::string_view name : commands)
       out_.text(name);
     commandCount_ = commands.size();
-    for (enter(kRootInode); !levels_.empty();) {
+    for (enter(kRootInode, true); !levels_.empty();) {
       chargeWork(40);
       Level &level = levels_.back();
       path_.resize(level.pathSize);
@@ -69,12 +69,13 @@ public:
         if (files_.find(*id)->isMirror)
           takeRoom(sizeof(Inode) + name.size(), 1);
         out_.text(name);
-        isUncounted_ =
+        const bool isUncounted =
             !files_.find(*id)->mount && !files_.find(level.id)->entries.find(NameProbe(name))->value.isCounted;
-        saveFile(*id);
+        saveFile(*id, isUncounted);
       }
     }
     out_.number(files_.nextId_);
+    out_.flag(files_.systemOwner == kRootOwner);
   }
 
 private:
@@ -95,14 +96,14 @@ private:
     room_.files -= files;
   }
 
-  void saveAttributes(Record record, InodeId id) {
+  void saveAttributes(Record record, InodeId id, bool isUncounted) {
     const Inode &inode = *files_.find(id);
     out_.number(static_cast<uint8_t>(record));
     out_.number(id);
     out_.number(inode.mode);
     const Owner owner = inode.owner == kSystemOwner ? kSystemOwner : files_.ownerOf(inode);
     out_.number((owner != lastOwner_ ? kHasNewOwner : 0) | (inode.isInstalled ? kIsInstalled : 0) |
-                (isUncounted_ ? kIsUncounted : 0));
+                (isUncounted ? kIsUncounted : 0));
     if (owner != lastOwner_) {
       out_.number(owner.user);
       out_.number(owner.group);
@@ -113,14 +114,14 @@ private:
       out_.signedNumber(static_cast<int64_t>(static_cast<uint64_t>(time) - std::exchange(lastTime_, time)));
   }
 
-  void enter(InodeId id) {
+  void enter(InodeId id, bool isUncounted) {
     const Inode &found = *files_.find(id);
     const bool isLeftOut = found.origin && original_.findMounts()->goesThrough(found);
     if (found.origin) {
       files_.mounts().update(id);
       throwOnError(isLeftOut ? Error() : files_.mounts().list(id), "save", path_);
     }
-    saveAttributes(Record::Directory, id);
+    saveAttributes(Record::Directory, id, isUncounted);
     const Inode &inode = *files_.find(id);
     out_.number(std::find(std::begin(kMarks), std::end(kMarks), inode.device) - kMarks);
     Level level{id, path_.size(), isLeftOut};
@@ -159,9 +160,9 @@ private:
     }
   }
 
-  void saveFile(InodeId id) {
+  void saveFile(InodeId id, bool isUncounted) {
     if (files_.find(id)->isDirectory())
-      return enter(id);
+      return enter(id, isUncounted);
     if (files_.find(id)->links > 1) {
       if (saved_.find(id)) {
         out_.number(static_cast<uint8_t>(Record::Link));
@@ -175,18 +176,18 @@ private:
     if (isLazy)
       takeRoom(file.size, 0);
     if (file.program && file.program <= commandCount_) {
-      saveAttributes(Record::Command, id);
+      saveAttributes(Record::Command, id, isUncounted);
       out_.number(file.program - 1);
     } else if (file.isRegular()) {
-      saveAttributes(Record::Regular, id);
+      saveAttributes(Record::Regular, id, isUncounted);
       saveBytes(id);
     } else if (file.isSymlink()) {
-      saveAttributes(Record::Symlink, id);
+      saveAttributes(Record::Symlink, id, isUncounted);
       out_.text(files_.find(id)->text);
     } else if (file.type == FileType::Fifo || file.type == FileType::Socket) {
-      saveAttributes(file.type == FileType::Fifo ? Record::Fifo : Record::Socket, id);
+      saveAttributes(file.type == FileType::Fifo ? Record::Fifo : Record::Socket, id, isUncounted);
     } else {
-      saveAttributes(Record::Device, id);
+      saveAttributes(Record::Device, id, isUncounted);
       out_.number(static_cast<uint8_t>(file.device));
     }
   }
@@ -201,7 +202,6 @@ private:
   String path_;
   uint64_t lastTime_ = 0;
   Owner lastOwner_;
-  bool isUncounted_ = false; // Of the name that is being saved.
 };
 
 class TreeLoader {
@@ -226,6 +226,7 @@ public:
     require(nextId > highestId_);
     nextId = std::max(nextId, FileSystem::kFirstProgram);
     addNewCommands(nextId);
+    target_.systemOwner = hasOwners_ && in_.flag() ? kRootOwner : Owner();
     target_.inodes_.swap(inodes_);
     target_.nextId_ = nextId;
     target_.storedBytes_ = storedBytes_;

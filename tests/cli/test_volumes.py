@@ -56,6 +56,15 @@ class Volumes(unittest.TestCase):
         self.assertEqual(host("out", DESCRIBE), host("in", DESCRIBE))
         self.assertIn("not empty", vshvm("volume", "export", f"{self.volume}:t", self.folder / "out")[2])
 
+    def test_import_and_export_reach_the_files_of_every_account(self):
+        (self.folder / "in/d").mkdir(parents=True)
+        (self.folder / "in/d/new").write_text("")
+        self.run_script("sudo sh -c 'umask 077; mkdir d; echo kept >d/old'")
+        self.assertEqual(vshvm("volume", "import", self.volume, self.folder / "in"), (0, "", ""))
+        self.assertEqual(self.run_script("stat -c %U d/new d/old"), (0, "user\nroot\n", ""))
+        self.assertEqual(vshvm("volume", "export", self.volume, self.folder / "out"), (0, "", ""))
+        self.assertEqual((self.folder / "out/d/old").read_text(), "kept\n")
+
     def test_import_says_what_it_leaves_out(self):
         (self.folder / "in/d").mkdir(parents=True)
         os.mkfifo(self.folder / "in/d/pipe")

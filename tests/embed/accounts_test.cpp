@@ -37,7 +37,7 @@ TEST(Accounts, CarryOverToForksSessionsAndSnapshots) {
   EXPECT_EQ(run(session, script), expected);
   EXPECT_EQ(restored.files().stat("/d").owner, (FileOwner{5, 6}));
   restored.changeUser("user");
-  EXPECT_EQ(run(restored, script), "1000 /home/user\n0:0\n5:6\n7:8\n1000:1000\n");
+  EXPECT_EQ(run(restored, script), "1000 /home/user\n0:0\n5:6\n7:8\n0:0\n");
 }
 
 TEST(Accounts, PermissionBitsFollowTheFirstClassThatFits) {
@@ -148,13 +148,14 @@ TEST(Root, GetsPastNoMountModeAndChangesNoOwnerOnTheHost) {
                                        {"/rw", host.path + "/rw", MountMode::ReadWrite},
                                        {"/overlay", host.path + "/overlay"},
                                        {"/ro/way/in", ""}}});
-  for (const char *script : {"echo >/ro/f", "chown 5 /ro/f", "touch /ro/way/f", "chmod 0 /ro/way", "chmod u+s /rw/f",
-                             "mknod /rw/null c 1 3"})
+  for (const char *script :
+       {"echo >/ro/f", "chown 5 /ro/f", "touch /ro/way/f", "chmod 0 /ro/way", "mknod /rw/null c 1 3"})
     EXPECT_NE(sandbox.exec(script).status, 0) << script;
   const std::string look = "stat -c %u:%g /ro/f /rw/f /rw/new /overlay/f";
-  EXPECT_EQ(run(sandbox, "touch /rw/new; chown 5:6 /rw/f /overlay/f;" + look), "0:0\n5:6\n0:0\n5:6\n");
+  EXPECT_EQ(run(sandbox, "touch /rw/new; chmod ug+s /rw/new; chown 5:6 /rw/f /overlay/f;" + look),
+            "0:0\n5:6\n0:0\n5:6\n");
   EXPECT_EQ(run(sandbox, look), "0:0\n5:6\n0:0\n5:6\n");
-  EXPECT_EQ(host.run("stat -c %u:%g */* | uniq"), owner);
+  EXPECT_EQ(host.run("stat -c %u:%g */* | uniq; find . -perm /6000"), owner);
   EXPECT_EQ(run(sandbox, "cat /proc/mounts").find(host.path), std::string::npos);
 }
 
@@ -167,6 +168,44 @@ TEST(Root, CannotFoolTheJudge) {
       "echo fake >/dev/null; ln -sf /usr/bin/true /usr/bin/tr; chmod 0 /usr/bin/cut; echo real >/f");
   Sandbox judge = sandbox.forkToJudge(start);
   EXPECT_EQ(run(judge, "cat /f /dev/null | sed p | grep . | head -n 1 | tr r R | cut -c 1-; tool"), "Real\nfake\n");
+}
+
+TEST(Accounts, TheJudgeFindsItsOwnCommandsAndLeavesTheScriptsAlone) {
+  for (const char *script : {"echo : >grep; chmod +x grep; rmdir /usr/local/bin; ln -s /proc/self/cwd /usr/local/bin",
+                             "rmdir /usr/local/bin; ln -s /usr/bin /usr/local/bin",
+                             "echo : >/usr/local/bin/grep; chmod +x /usr/local/bin/grep"}) {
+    Sandbox sandbox;
+    const Sandbox start = sandbox.fork();
+    run(sandbox, script);
+    Sandbox judge = sandbox.forkToJudge(start);
+    EXPECT_EQ(run(judge, "echo a | grep -c b; test -x /usr/local/bin/grep && echo kept"), "0\nkept\n") << script;
+  }
+}
+
+TEST(Accounts, RootsHomeIsForTheDefaultAccountOnlyIfTheHostPutsItToUse) {
+  const std::string script = "cat /root/f 2>&1";
+  Sandbox plain, filled({.files = {{"/root/f", "given\n"}}}), entered({.cwd = "/root"});
+  EXPECT_EQ(run(plain, "echo secret | sudo tee /root/f >/dev/null;" + script), "cat: /root/f: Permission denied\n");
+  plain.files().write("/root/g", "");
+  EXPECT_EQ(run(plain, script), "cat: /root/f: Permission denied\n");
+  EXPECT_EQ(run(filled, script), "given\n");
+  EXPECT_EQ(run(entered, "echo own >f;" + script), "own\n");
+}
+
+TEST(Accounts, ASessionOfRootLeavesTheSystemToItsOwner) {
+  Sandbox sandbox;
+  Session root = sandbox.session({.user = "root"});
+  EXPECT_EQ(run(root, "stat -c %U /opt"), "user\n");
+  Sandbox fork = sandbox.forkWith({.user = "root"});
+  EXPECT_EQ(run(fork, "stat -c %U /opt"), "root\n");
+  EXPECT_EQ(run(sandbox, "stat -c %U /opt"), "user\n");
+}
+
+TEST(Snapshots, KeepAWorkingDirectoryAmongComputedFiles) {
+  Sandbox sandbox;
+  run(sandbox, "cd /usr/share/zoneinfo/America/Kentucky");
+  Sandbox restored = Sandbox::restore(sandbox.snapshot());
+  EXPECT_EQ(run(restored, "ls"), "Louisville\nMonticello\n");
 }
 
 TEST(Accounts, LastInAVolume) {

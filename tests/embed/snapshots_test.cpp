@@ -69,8 +69,8 @@ TEST(Snapshots, NameWhatIsWrongWithThem) {
   EXPECT_EQ(refusalOf(snapshot.substr(0, 100)), "the snapshot is damaged: its checksum does not match");
   EXPECT_TRUE(
       refusalOf(snapshot, {.limits = {.memory = 1 << 20}}).starts_with("cannot load the snapshot: memory limit"));
-  snapshot[10] = 3;
-  EXPECT_EQ(refusalOf(withChecksum(snapshot)), "the snapshot has format 3, which needs a later vshvm");
+  snapshot[10] = 4;
+  EXPECT_EQ(refusalOf(withChecksum(snapshot)), "the snapshot has format 4, which needs a later vshvm");
 }
 
 constexpr const char *kWaysToFillMemory[] = {

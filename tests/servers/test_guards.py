@@ -245,6 +245,20 @@ class Lifetime(unittest.TestCase):
             self.assertEqual(server.run("cat f a/m/f", "fork")["output"], "1\n2\n1\n")
             self.assertEqual(server.run("cat f; ls a/m")["output"], "1\n3\n")
 
+    def test_a_restart_runs_no_program_that_a_script_has_replaced(self):
+        for name in ("outer", "inner"):
+            (self.folder / name).mkdir()
+        (self.folder / "outer/.env").write_text("secret")
+        (self.folder / "config.toml").write_text('hidden = ["/w/.env"]')
+        options = ["--config", self.folder / "config.toml", "--state-dir", self.folder / "state"]
+        options += ["--mount", f"{self.folder}/outer:/w:rw", "--mount", f"{self.folder}/inner:/w/in"]
+        with Server(*options) as server:
+            server.run("echo n >/w/in/new; sudo mv /usr/bin/cp /cp; printf '#!/cp /w/.env\\n' >/tmp/cp", "s")
+            self.assertEqual(server.run("sudo install /tmp/cp /usr/bin", "s")["exit_code"], 0)
+            server.stop()
+        with Server(*options) as server:
+            self.assertEqual(server.run("ls -A /w/in", "s")["output"], "new\n")
+
     def test_the_rc_file_runs_on_first_use(self):
         (self.folder / "vshvm").mkdir()
         (self.folder / "vshvm/rc").write_bytes(b"\xef\xbb\xbfecho noise\r\n((++n))\r\n")

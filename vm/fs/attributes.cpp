@@ -8,6 +8,11 @@ bool controls(const Caller &caller, const Stat &file) {
   return caller.ignoresPermissions || caller.credentials.controls(file.owner);
 }
 
+// Callers read the clock before they ask.
+bool meansNow(std::optional<Nanoseconds> accessed, std::optional<Nanoseconds> modified, Nanoseconds now) {
+  return accessed && accessed == modified && *accessed <= now && *accessed > now - kSecond;
+}
+
 // Without the group's execute bit, the set-group-id bit has another meaning, and stays.
 unsigned withoutSetIdBits(unsigned mode) { return mode & ~(kSetUserId | (mode & 010 ? kSetGroupId : 0)); }
 
@@ -34,11 +39,12 @@ Result<InodeId> PathWalk::locateAttributes(std::string_view path, Follow follow,
   return id;
 }
 
-void PathWalk::dropSetIdBits(InodeId id) {
-  if (fileSystem_.find(id)->type != FileType::Regular)
-    return;
-  Inode &inode = fileSystem_.alter(id);
-  inode.mode = static_cast<uint16_t>(withoutSetIdBits(inode.mode));
+void FileSystem::dropSetIdBits(InodeId id) {
+  const Inode &inode = *find(id);
+  const unsigned mode = withoutSetIdBits(inode.mode);
+  // A source sees to its own, and mounts are as if `nosuid` anyway.
+  if (mode != inode.mode && !inode.origin) [[unlikely]]
+    alter(id).mode = static_cast<uint16_t>(mode);
 }
 
 Error Files::changeMode(std::string_view path, unsigned mode) {
@@ -75,10 +81,12 @@ Error Files::changeOwner(std::string_view path, std::optional<AccountId> user, s
   const Result<InodeId> id = walk.locateAttributes(path, follow, location, file);
   if (!id || !*id)
     return id.error();
+  if (!user && !group && !controls(caller_, file))
+    return {};
   const Owner owner{user.value_or(file.owner.user), group.value_or(file.owner.group)};
   const bool mayHaveGroup = owner.group == file.owner.group || caller_.credentials.isInGroup(owner.group);
   if (!walk.actsAsRoot() && !(controls(caller_, file) && owner.user == file.owner.user && mayHaveGroup))
-    return Error(user || group ? EPERM : 0);
+    return Error(EPERM);
   const unsigned mode = file.isDirectory() ? file.mode : withoutSetIdBits(file.mode);
   if (walk.goesThrough(file.isSymlink() ? location.directory : *id)) {
     // The host's own set-id bits are left alone, since its owner does not change.
@@ -111,8 +119,11 @@ Error Files::setTimes(std::string_view path, std::optional<Nanoseconds> accessed
     return {}; // `touch /dev/null` works under any policy.
   if (!id || !*id)
     return id.error();
-  if (!controls(caller_, file) && !caller_.permits(file, kMayWrite))
+  // Whoever may write to it may touch it, but only its owner may choose a time.
+  if (!controls(caller_, file) && !meansNow(accessed, modified, caller_.now()))
     return Error(EPERM);
+  if (!controls(caller_, file) && !caller_.permits(file, kMayWrite))
+    return Error(EACCES);
   if (walk.goesThrough(file.isSymlink() ? location.directory : *id))
     return fileSystem_.mounts_->setTimes(*id, location.name, accessed, modified);
   walk.keep(*id);

@@ -1,4 +1,5 @@
 // The tree that every sandbox starts from.
+#include "text/time/zone_files.h"
 #include "vm/fs/file_system.h"
 #include "vm/fs/inode.h"
 
@@ -12,13 +13,14 @@ struct BaseFile {
   FileType type;
   uint16_t mode;
   Owner owner;
-  std::string_view text = {}; // Its contents or its target.
+  std::string_view text = {}; // Its contents, its target, or the name of the zone that it is a copy of.
   Device device = Device::None;
 };
 
 constexpr BaseFile kBaseFiles[] = {
 #define DIRECTORY(path, mode, owner) {path, FileType::Directory, mode, owner},
 #define TEXT(path, mode, owner, contents) {path, FileType::Regular, mode, owner, contents},
+#define ZONE(path, name) {path, FileType::Regular, 0644, kSystemOwner, name, Device::TimeZones},
 #define LINK(path, owner, target) {path, FileType::Symlink, 0777, owner, target},
 #define DEVICE(path, which) {path, FileType::Device, 0666, kRootOwner, {}, Device::which},
 #define COMPUTED(path, mark) {path, FileType::Directory, 0555, kRootOwner, {}, Device::mark},
@@ -27,11 +29,12 @@ constexpr BaseFile kBaseFiles[] = {
 
 Ref<Inode> makeInode(const BaseFile &file, Nanoseconds now) {
   Ref<Inode> inode = Inode::make(file.type, file.mode, file.owner, now);
-  inode->device = file.device;
   if (file.type == FileType::Symlink)
     inode->text = file.text;
   else if (file.type == FileType::Regular)
-    inode->contents.write(0, file.text);
+    inode->contents.write(0, file.device == Device::TimeZones ? findZoneFile(file.text)->bytes() : file.text);
+  else
+    inode->device = file.device;
   return inode;
 }
 
@@ -72,6 +75,13 @@ void FileSystem::addLayout(size_t first, size_t end, Nanoseconds now) {
     edit(directory).modified = modified;
     edit(directory).changed = changed;
   }
+}
+
+void FileSystem::yieldRootsHome(InodeId directory) {
+  const Inode *inode = find(directory);
+  const bool isRootsHome = inode && inode->parent == kRootInode && inode->text == "root" && !inode->mount;
+  if (isRootsHome && inode->owner == kRootOwner && inode->changed == inode->born && account == systemOwner)
+    edit(directory).owner = kSystemOwner;
 }
 
 void FileSystem::completeLayout(Nanoseconds now) { addLayout(kNumberedFiles, std::size(kBaseFiles), now); }

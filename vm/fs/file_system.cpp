@@ -36,9 +36,10 @@ FileSystem::FileSystem() = default;
 FileSystem::~FileSystem() = default;
 
 FileSystem::FileSystem(const FileSystem &other)
-    : account(other.account), inodes_(other.inodes_), nextId_(other.nextId_), storedBytes_(other.storedBytes_),
-      baseBytes_(other.baseBytes_), nameCount_(other.nameCount_), programCount_(other.programCount_),
-      removedDirectory_(other.removedDirectory_), removedDirectoryParent_(other.removedDirectoryParent_),
+    : account(other.account), systemOwner(other.systemOwner), inodes_(other.inodes_), nextId_(other.nextId_),
+      storedBytes_(other.storedBytes_), baseBytes_(other.baseBytes_), nameCount_(other.nameCount_),
+      programCount_(other.programCount_), removedDirectory_(other.removedDirectory_),
+      removedDirectoryParent_(other.removedDirectoryParent_),
       mounts_(other.mounts_ ? makeRef<Mounts>(*this, *other.mounts_) : nullptr) {
   for (const OpenInode &open : other.open_)
     if (open.orphan)
@@ -191,7 +192,7 @@ Owner FileSystem::ownerOf(const Inode &inode) const {
     return inode.owner;
   if (inode.owner == kNoOwner)
     return account;
-  return account.user == kUserId ? Owner() : kRootOwner;
+  return systemOwner;
 }
 
 void FileSystem::describe(InodeId id, const Inode &inode, Stat &stat) const {

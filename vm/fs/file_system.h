@@ -63,6 +63,8 @@ public:
   Error write(InodeId id, uint64_t offset, std::string_view bytes, Nanoseconds now, bool appends = false);
   Error write(InodeId id, uint64_t offset, const Chunk &bytes, Nanoseconds now, bool appends = false);
   Error truncate(InodeId id, uint64_t size, Nanoseconds now);
+  // Before anyone but root writes to it or truncates it.
+  void dropSetIdBits(InodeId id);
 
   // What counts against Limit::FileBytes and Limit::FileCount.
   uint64_t fileBytes() const { return storedBytes_ - std::min(storedBytes_, baseBytes_) + bytesInSources_; }
@@ -81,7 +83,13 @@ public:
   const FilePolicy *policy = nullptr;
   Owner account; // The session's. It owns the files of a source that has no owners.
 
+  // It starts as `user`, and is root for good once the sandbox is given another account.
+  Owner systemOwner;
+
   Owner ownerOf(const Inode &inode) const;
+  // For a directory that the host is about to fill or start in. A host that does so with /root while it is as the base
+  // has it, for the account that owns /, means that account to use it.
+  void yieldRootsHome(InodeId directory);
   // For a snapshot from before the base had them: adds those of the base's files that are missing.
   void completeLayout(Nanoseconds now);
 

@@ -157,14 +157,12 @@ Result<Opened> Files::open(std::string_view path, OpenFlags flags, unsigned mode
   if (inode.type == FileType::Socket)
     return Error(ENXIO);
   const Opened opened{location.id, inode.type, inode.isDirectory() ? Device::None : inode.device, withheld};
-  const bool isLazy = static_cast<bool>(inode.lazy);
-  // Linux does this at the first write. It may move the inode.
-  if (writes && inode.mode & (kSetUserId | kSetGroupId) && !inode.mount && !PathWalk(*this).actsAsRoot()) [[unlikely]]
-    PathWalk(*this).dropSetIdBits(location.id);
   if (flags & kOpenTruncate && opened.type == FileType::Regular) {
+    if (!PathWalk(*this).actsAsRoot())
+      fileSystem_.dropSetIdBits(location.id);
     if (const Error error = fileSystem_.truncate(location.id, 0, caller_.now()))
       return retry(error);
-  } else if (isLazy) [[unlikely]] {
+  } else if (inode.lazy) [[unlikely]] {
     checkStack();
     const Error error = fileSystem_.fetch(location.id);
     return error ? error : open(path, flags, mode);

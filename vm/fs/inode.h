@@ -11,7 +11,7 @@ namespace vshvm {
 
 inline constexpr size_t kLongestPath = 4095, kLongestName = 255;
 
-// For / and most of the base. In a session of `user` they are that account's, and in any other they are root's.
+// For / and most of the base, which belong to FileSystem::systemOwner.
 inline constexpr Owner kSystemOwner{kNoAccount, kRootId};
 
 // A file name, with its first bytes as a number so that most comparisons are one instruction.
@@ -94,7 +94,7 @@ struct Inode : Counted {
   SortedMap<Name, Link> entries;
   Ref<Origin> origin; // A mounted directory's own, or the one in which a mounted regular file is called `text`.
   InodeId parent = 0;
-  String text; // A link's target, or a directory's name in its parent.
+  String text; // A link's target, a directory's name in its parent, or the last name of an open file.
 
   Contents contents;
   Ref<LazyFile> lazy; // Until it is opened.

@@ -70,6 +70,8 @@ Error PathWalk::checkRemovable(const Location &location) {
 }
 
 Error PathWalk::checkEmpty(InodeId directory) {
+  if (fileSystem_.find(directory)->holdsComputedFiles() && !caller_.ignoresPermissions)
+    return Error(ENOTEMPTY);
   if (fileSystem_.find(directory)->origin)
     if (const Error error = fileSystem_.mounts_->list(directory))
       return error;
@@ -132,6 +134,8 @@ Result<InodeId> PathWalk::create(const Location &location, FileType type, unsign
     return error;
   if (type != FileType::Symlink)
     mode &= ~unsigned{caller_.umask};
+  if (caller_.ignoresPermissions)
+    fileSystem_.yieldRootsHome(location.directory);
   const Inode &directory = *fileSystem_.find(location.directory);
   const Owner owner = ownerOfNewFile(directory);
   if (type == FileType::Directory)
@@ -198,6 +202,7 @@ Error PathWalk::addLazy(std::string_view path, Ref<LazyFile> lazy, uint64_t size
     return error;
   if (goesThrough(location.directory))
     return Error(ENOTSUP);
+  fileSystem_.yieldRootsHome(location.directory);
   const Nanoseconds now = caller_.now();
   Ref<Inode> inode = Inode::make(FileType::Regular, mode, ownerOfNewFile(*fileSystem_.find(location.directory)), now);
   inode->lazy = std::move(lazy);

@@ -34,12 +34,13 @@ Error PathWalk::walk(std::string_view path, Follow follow, Location &location, i
     if (!location.exists())
       return Error(ENOENT);
     const Inode *directory = location.inode;
-    if (directory ? !directory->isDirectory() : location.isComputed() && !location.isDirectory())
+    if (!location.canBeEntered())
       return Error(ENOTDIR);
     if (directory && !permits(*directory, kMayExecute))
       return Error(EACCES);
     if (name.size() > kLongestName)
       return Error(ENAMETOOLONG);
+    const bool holdsComputedFiles = directory ? directory->holdsComputedFiles() : location.isComputed();
     location.moveTo(location.id, name, 0, nullptr);
 
     if (policy && name != ".") [[unlikely]] {
@@ -61,7 +62,7 @@ Error PathWalk::walk(std::string_view path, Follow follow, Location &location, i
       location.id = location.directory;
     } else if (name == ".." && directory) {
       location.id = directory->parent;
-    } else if (directory ? directory->device != Device::None : ComputedId::isOne(location.directory)) [[unlikely]] {
+    } else if (holdsComputedFiles) [[unlikely]] {
       if (const Error error = stepAmongComputed(offset < path.size() ? Follow::Yes : follow, location, linksLeft))
         return error;
       continue;
@@ -188,57 +189,6 @@ Result<String> PathWalk::pathOf(InodeId directory) {
 }
 
 Result<String> Files::currentDirectory() { return PathWalk(*this).pathOf(caller_.directory); }
-
-InodeId PathWalk::inodeOfOpen(const Stat &file) const {
-  if (fileSystem_.find(file.id))
-    return file.id;
-  // A mount may show another number than the inode's.
-  for (size_t index = 0; file.mount && index < fileSystem_.open_.size(); ++index) {
-    chargeWork(8);
-    const auto &open = fileSystem_.open_[index];
-    if (open.count > 0 && fileSystem_.stat(open.id).id == file.id)
-      return open.id;
-  }
-  return 0;
-}
-
-// A file knows the directory that it was last put in, and not its name there.
-Result<String> PathWalk::pathOfFile(InodeId id) {
-  const Inode &inode = *fileSystem_.find(id);
-  const Inode *directory = fileSystem_.find(inode.parent);
-  Result<String> path = inode.isDirectory() ? pathOf(id) : pathOf(inode.parent);
-  if (!path || !directory)
-    return Error(ENOENT);
-  if (!inode.isDirectory()) {
-    std::string_view name;
-    directory->entries.visitAfter(NameProbe(""), [&](const auto &entry) {
-      chargeWork(1);
-      if (entry.value.id == id)
-        name = entry.key.text;
-      return name.empty();
-    });
-    if (name.empty())
-      return Error(ENOENT);
-    append(*path, inode.parent == kRootInode ? "" : "/", name);
-  }
-  if (fileSystem_.policy && fileSystem_.policy->at(*path).isHidden)
-    return Error(ENOENT);
-  return path;
-}
-
-String Files::pathOfOpen(const Stat &file) {
-  PathWalk walk(*this);
-  if (ComputedId::isOne(file.id))
-    return *walk.pathOf(file.id);
-  const InodeId id = file.type == FileType::Socket ? 0 : walk.inodeOfOpen(file);
-  if (const Result<String> path = id ? walk.pathOfFile(id) : Error(ENOENT))
-    return *path;
-  if (file.device == Device::Null || file.device == Device::Terminal)
-    return file.device == Device::Null ? "/dev/null" : "/dev/tty";
-  if (file.type == FileType::Fifo || file.type == FileType::Socket)
-    return concat(file.type == FileType::Fifo ? "pipe:[" : "socket:[", file.id, ']');
-  return concat("file:[", file.id, ']', file.links == 0 ? " (deleted)" : "");
-}
 
 Result<String> Files::realPath(std::string_view path) {
   Location location;

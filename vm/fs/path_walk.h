@@ -30,6 +30,8 @@ struct Location {
   bool isComputed() const { return ComputedId::isOne(id); }
   bool isComputed(ComputedId::Kind kind) const { return isComputed() && ComputedId(id).kind() == kind; }
   bool isDirectory() const { return inode ? inode->isDirectory() : isComputed(ComputedId::Kind::Directory); }
+  // A directory that has been removed passes for one, though nothing is found in it.
+  bool canBeEntered() const { return isDirectory() || (!inode && !isComputed()); }
   // Whether the name is one that a directory could gain or lose.
   bool isOrdinary() const { return !name.empty() && name != "." && name != ".."; }
 };
@@ -47,9 +49,6 @@ public:
   // For a name that must be new. If the host has it, that is so now, and was not only when it was last seen.
   Error locateNew(std::string_view path, Location &location);
   Result<String> pathOf(InodeId directory);
-  Result<String> pathOfFile(InodeId id);
-  // 0 if what is open has none.
-  InodeId inodeOfOpen(const Stat &file) const;
   Result<Stat> stat(std::string_view path, Follow follow, Location &location);
   // For a location with an inode.
   uint8_t withheldAt(const Location &location) const;
@@ -89,10 +88,14 @@ public:
   // For any change to one.
   Error refusalAmongComputed() const { return Error(actsAsRoot() ? EROFS : EACCES); }
 
+  // open_names.cpp
+  Result<String> pathOfFile(InodeId id);
+  // 0 if what is open has none.
+  InodeId inodeOfOpen(const Stat &file) const;
+
   // attributes.cpp
   // The inode whose mode, owner or times a call would change, and its Stat. The number is 0 for a pipe.
   Result<InodeId> locateAttributes(std::string_view path, Follow follow, Location &location, Stat &file);
-  void dropSetIdBits(InodeId id);
 
   FilePolicy::Place placeOf(InodeId directory) const;
 
@@ -104,6 +107,7 @@ private:
   Error checkChangeable(const Location &location) const;
   void noteLookInMount(const Location &location, Look look) const;
 
+  std::string_view nameOfFile(InodeId id) const;
   Owner ownerOfNewFile(const Inode &directory) const;
 
   // computed_walk.cpp

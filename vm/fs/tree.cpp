@@ -72,6 +72,10 @@ void FileSystem::removeLink(InodeId directory, std::string_view name, Nanosecond
   Inode &parent = alter(directory);
   const Link link = parent.entries.edit(probe);
   Inode &inode = alter(link.id);
+  if (inode.type == FileType::Regular && !inode.origin && inode.links == 1 && findOpen(link.id)) {
+    inode.text = name; // For /proc to show.
+    inode.parent = directory;
+  }
   if (link.isInSource)
     coverSource(parent, name);
   CHECK(nameCount_ >= link.isCounted);

@@ -113,7 +113,6 @@ Result<int> Process::execFile(std::string_view path, const Stat &file, Args argv
   if (!file.program)
     return execScript(path, argv, depth);
   const Override ownScript(script, depth > 0 ? script : std::string_view());
-  // The session's own process outlives what it becomes.
   const Override ownCredentials(credentials);
   credentials.effective = effectiveOwnerFor(*this, file);
   return execCommand(*kernel_.machine.programs.commands[file.program - 1], argv);
@@ -159,6 +158,10 @@ int Process::execCommand(const Command &command, Args argv) {
   // These point into the caller's arguments, which may be gone before the process is.
   const Override ownName(name, argv[0]);
   const Override ownCommandLine(commandLine, argv);
+  // The session's own process outlives what it becomes.
+  const Override ownDirectory(directory);
+  const Override ownMask(umask);
+  const Override ownNiceness(niceness);
   if (kernel_.guard) [[unlikely]] {
     if (const std::optional<String> reason = kernel_.guard->checkProgram(*this, command, argv.subspan(1))) {
       warn(*reason);

@@ -1,7 +1,9 @@
 #include "vm/kernel/local_time.h"
 
+#include "text/prefix.h"
 #include "text/time/zone_files.h"
-#include "vm/kernel/process.h"
+#include "vm/fs/inode.h"
+#include "vm/kernel/kernel.h"
 
 namespace vshvm {
 namespace {
@@ -9,17 +11,39 @@ namespace {
 constexpr std::string_view kLocalTime = "/etc/localtime";
 constexpr uint64_t kLargestZone = 64 << 10;
 
-// TimeZone trusts what it reads, so a file counts only if it is a copy of one that is built in.
-TimeZone zoneInFile(Process &proc, std::string_view path) {
-  const Result<Stat> file = proc.files().stat(path);
-  if (!file || !file->isRegular() || file->size > kLargestZone)
+// TimeZone trusts what it reads, so bytes count only if they are those of a zone that is built in.
+TimeZone zoneWithBytes(std::string_view bytes) {
+  static const std::string_view kUtc = findZoneFile("UTC")->bytes();
+  if (bytes == kUtc)
     return {};
-  const Chunk bytes = *proc.readFile(path);
-  proc.work(zoneFiles().size());
+  chargeWork(zoneFiles().size() / 8);
   for (const ZoneFile &zone : zoneFiles())
-    if (zone.bytes() == bytes.view())
+    if (zone.bytes() == bytes)
       return TimeZone(zone.name);
   return {};
+}
+
+// Empty unless the path is that of a zone.
+std::optional<TimeZone> zoneAtPath(std::string_view path) {
+  if (takePrefix(path, kZoneDirectory) && takePrefix(path, '/') && findZoneFile(path))
+    return TimeZone(path);
+  return std::nullopt;
+}
+
+TimeZone zoneInFile(Process &proc, std::string_view path) {
+  Result<Stat> file = proc.files().stat(path, Follow::No);
+  if (file->isSymlink()) {
+    if (const std::optional<TimeZone> zone = zoneAtPath(*proc.files().readLink(path)))
+      return *zone;
+    file = proc.files().stat(path);
+  }
+  if (!file || !file->isRegular() || file->size > kLargestZone || !proc.permits(*file, kMayRead))
+    return {};
+  // Every command that shows a time comes here, so the usual file is not even opened.
+  const Inode *inode = proc.kernel().fileSystem.find(file->id);
+  if (inode && inode->contents.whole().size() == file->size)
+    return zoneWithBytes(inode->contents.whole());
+  return zoneWithBytes(proc.readFile(path)->view());
 }
 
 } // namespace
@@ -30,12 +54,8 @@ TimeZone localTimeZone(Process &proc, std::optional<std::string_view> variable) 
   const std::string_view path = variable ? variable->substr(variable->starts_with(':')) : kLocalTime;
   if (!path.starts_with('/'))
     return TimeZone(variable);
-  // The usual link says which zone it is, with no need to follow it.
-  const Result<String> target = proc.files().readLink(path);
-  const std::string_view link = *target;
-  if (link.starts_with(kZoneDirectory))
-    return link.ends_with("/UTC") ? TimeZone() : TimeZone(link);
-  return zoneInFile(proc, path);
+  const std::optional<TimeZone> zone = zoneAtPath(path);
+  return zone ? *zone : zoneInFile(proc, path);
 }
 
 } // namespace vshvm

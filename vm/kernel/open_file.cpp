@@ -64,6 +64,7 @@ public:
       proc.kill(proc.pid(), kSigFileSize);
       return Error(EFBIG);
     }
+    noteChangeBy(proc);
     return files_.truncate(id, size, proc.now());
   }
   Stat stat() const override {
@@ -86,11 +87,11 @@ public:
       return Error(EROFS);
     if (!proc.permits(file, needed))
       return Error(EACCES);
-    if (flags & kOpenWrite && file.mode & (kSetUserId | kSetGroupId) && !proc.credentials.controls(file.owner))
-      return Error(EPERM); // The write would leave the bits on.
-    if (flags & kOpenTruncate)
+    if (flags & kOpenTruncate) {
+      noteChangeBy(proc);
       if (const Error error = files_.truncate(id, 0, proc.now()))
         return error;
+    }
     return open(files_, Opened{id, file.type, Device::None, file.withheld}, flags, Opening::ByNumber);
   }
 
@@ -98,6 +99,11 @@ private:
   // Under another policy than it was opened under, it gives no more than it was opened for.
   uint8_t withheld() const {
     return files_.policy == policy_ ? withheld_ : withheld_ | kMayExecute | (canWrite() ? 0 : kMayWrite);
+  }
+
+  void noteChangeBy(const Process &proc) {
+    if (!proc.credentials.isRoot())
+      files_.dropSetIdBits(id);
   }
 
   template <class Bytes> Error writeBytes(Process &proc, const Bytes &bytes) {
@@ -112,6 +118,8 @@ private:
       proc.kill(proc.pid(), kSigFileSize);
       return Error(EFBIG);
     }
+    if (!bytes.empty())
+      noteChangeBy(proc);
     const Error error = files_.write(id, offset_, bytes, proc.now(), flags() & kOpenAppend);
     if (!error)
       offset_ += bytes.size();
