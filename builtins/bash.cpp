@@ -105,6 +105,13 @@ bool applyOptions(Shell &shell, Invocation &invocation) {
   return true;
 }
 
+// Start-up files tell by PS1 whether anyone is there.
+void dropPrompts(Shell &shell) {
+  for (const std::string_view name : {"PS1", "PS2"})
+    if (const std::optional<Slot> slot = shell.world.names.find(name))
+      shell.variables.unset({*slot});
+}
+
 int runScriptFile(Shell &shell, Args operands, const StartupChoices &startup) {
   Process &proc = shell.proc;
   Result<Chunk> text = proc.readFile(operands[0]);
@@ -141,6 +148,8 @@ template <bool kIsPosix> int runShell(Process &proc, NoOptions &, Args arguments
     proc.credentials.effective = proc.credentials.real;
   if (!isDefaultAccount(proc.credentials))
     importCredentials(shell);
+  if (!shell.settings->isInteractive)
+    dropPrompts(shell);
   const Args operands = invocation.operands;
   if (invocation.hasCommandString) {
     shell.begin(operands.size() > 1 ? operands[1] : proc.name, operands.subspan(std::min<size_t>(operands.size(), 2)),
