@@ -1,6 +1,7 @@
 #include "embed/session_account.h"
 
 #include "vm/kernel/accounts.h"
+#include "vm/kernel/system.h"
 #include "vm/shell/environment.h"
 
 namespace vshvm {

@@ -16,16 +16,25 @@ constexpr int kUsersFailure = 1, kGroupsFailure = 10;
 constexpr std::string_view kFirstUsers = "root:x:0:0:root:/root:/bin/bash\nuser:x:1000:1000::/home/user:/bin/bash\n",
                            kFirstGroups = "root:x:0:\nuser:x:1000:\n";
 
-bool isUserLine(std::string_view line) { return parseUserEntry(line).has_value(); }
-bool isGroupLine(std::string_view line) { return parseGroupEntry(line).has_value(); }
-bool isShadowLine(std::string_view line) { return contains(line, ':') && !trim(line).starts_with('#'); }
+// Lookups use the same parsers, so whatever before() finds has a row.
+template <auto kParse> std::optional<std::string_view> nameOfEntry(std::string_view line) {
+  const auto entry = kParse(line);
+  return entry ? std::optional(entry->name) : std::nullopt;
+}
+
+std::optional<std::string_view> nameOfShadow(std::string_view line) {
+  const size_t colon = line.find(':'), start = line.find_first_not_of(" \t");
+  if (colon == kNotFound || line[start] == '#')
+    return std::nullopt;
+  return line.substr(start, colon - start);
+}
 
 String daysText(int64_t days) { return days < 0 ? String() : concat(days); }
 
 } // namespace
 
 AccountTable readShadowTable(Process &proc, std::string_view path) {
-  return {proc.readFile(path)->view(), isShadowLine};
+  return {proc.readFile(path)->view(), nameOfShadow};
 }
 
 int64_t today(Process &proc) { return proc.now() / kSecond / kSecondsPerDay; }
@@ -33,10 +42,10 @@ int64_t today(Process &proc) { return proc.now() / kSecond / kSecondsPerDay; }
 AccountEdit::AccountEdit(Process &proc, Subject subject)
     : proc_(proc), failureStatus_(subject == Subject::Users ? kUsersFailure : kGroupsFailure), before_(proc) {
   lock(subject == Subject::Users ? kPasswdFile : kGroupFile);
-  load(passwd_, isUserLine, kFirstUsers);
-  load(shadow_, isShadowLine);
-  load(group_, isGroupLine, kFirstGroups);
-  load(groupShadow_, isShadowLine);
+  load(passwd_, nameOfEntry<parseUserEntry>, kFirstUsers);
+  load(shadow_, nameOfShadow);
+  load(group_, nameOfEntry<parseGroupEntry>, kFirstGroups);
+  load(groupShadow_, nameOfShadow);
   before_ = Accounts(passwd_.text, group_.text);
 }
 
@@ -55,7 +64,7 @@ void AccountEdit::lock(std::string_view subjectPath) {
   proc_.die(failureStatus_, "cannot lock ", subjectPath, "; try again later.");
 }
 
-void AccountEdit::load(File &file, AccountTable::LineTest isEntry, std::string_view textIfMissing) {
+void AccountEdit::load(File &file, AccountTable::NameReader readName, std::string_view textIfMissing) {
   const Result<Stat> stat = proc_.files().stat(file.path);
   if (stat.error().is(ENOENT)) {
     file.text = Chunk::copyOf(textIfMissing);
@@ -66,7 +75,14 @@ void AccountEdit::load(File &file, AccountTable::LineTest isEntry, std::string_v
     file.stat = *stat;
     file.text = *text;
   }
-  file.table = AccountTable(file.text.view(), isEntry);
+  file.table = AccountTable(file.text.view(), readName);
+}
+
+AccountRow &AccountEdit::existingRow(File &file, std::string_view kind, std::string_view name) {
+  AccountRow *row = file.table.find(name);
+  if (!row)
+    proc_.die(failureStatus_, kind, " '", name, "' does not exist");
+  return *row;
 }
 
 void AccountEdit::addUser(const NewUser &user, const Settings &loginDefinitions) {
@@ -92,7 +108,7 @@ void AccountEdit::renameUser(std::string_view name, std::string_view newName) {
   shadows().remove(newName);
   for (AccountRow *row : {users().find(name), shadows().find(name)})
     if (row)
-      row->set(0, newName);
+      row->rename(newName);
   for (AccountRow *row : rowsOfAllGroups())
     if (row->removeFromList(kMembersField, name))
       row->addToList(kMembersField, newName);
@@ -105,7 +121,7 @@ AccountRow &AccountEdit::shadowOf(std::string_view user) {
   AccountRow *row = shadows().find(user);
   if (!row)
     row = &shadows().add(concat(user, ":!:", today(proc_), ":0:99999:7:::"));
-  AccountRow &account = *users().find(user);
+  AccountRow &account = userRow(user);
   if (account.get(kPasswordField) != "x") {
     row->set(kPasswordField, account.get(kPasswordField));
     account.set(kPasswordField, "x");
@@ -117,6 +133,22 @@ void AccountEdit::setPassword(std::string_view user, std::string_view hash) {
   AccountRow &row = shadowOf(user);
   row.set(kPasswordField, hash);
   row.set(kLastChangeField, concat(today(proc_)));
+}
+
+void AccountEdit::lockPassword(std::string_view user) {
+  AccountRow &row = shadowOf(user);
+  if (!row.get(kPasswordField).starts_with('!'))
+    row.set(kPasswordField, concat('!', row.get(kPasswordField)));
+}
+
+bool AccountEdit::unlockPassword(std::string_view user) {
+  AccountRow &row = shadowOf(user);
+  const std::string_view hash = row.get(kPasswordField);
+  if (hash == "!")
+    return false;
+  if (hash.starts_with('!'))
+    row.set(kPasswordField, hash.substr(1));
+  return true;
 }
 
 void AccountEdit::addGroup(std::string_view name, AccountId id) {
@@ -132,8 +164,8 @@ void AccountEdit::removeGroup(std::string_view name) {
 
 void AccountEdit::setGroupPassword(std::string_view group, std::string_view hash) {
   AccountRow *hidden = groupShadow_.stat ? groupShadows().find(group) : nullptr;
-  AccountRow *row = hidden ? hidden : groups().find(group);
-  row->set(kPasswordField, hash);
+  AccountRow &row = hidden ? *hidden : groupRow(group);
+  row.set(kPasswordField, hash);
 }
 
 Vector<AccountRow *> AccountEdit::rowsOfGroup(std::string_view group) {

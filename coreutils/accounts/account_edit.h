@@ -38,6 +38,9 @@ public:
   AccountTable &groups() { return group_.table; }
   // Written only if the file exists.
   AccountTable &groupShadows() { return groupShadow_.table; }
+  // These two end the command if there is none.
+  AccountRow &userRow(std::string_view name) { return existingRow(passwd_, "user", name); }
+  AccountRow &groupRow(std::string_view name) { return existingRow(group_, "group", name); }
 
   void addUser(const NewUser &user, const Settings &loginDefinitions);
   void removeUser(std::string_view name);
@@ -45,6 +48,9 @@ public:
   // For a user who exists. If there is none yet, it is made, and the password moves into it.
   AccountRow &shadowOf(std::string_view user);
   void setPassword(std::string_view user, std::string_view hash);
+  void lockPassword(std::string_view user);
+  // False, with nothing changed, if that would leave the account without a password.
+  bool unlockPassword(std::string_view user);
 
   void addGroup(std::string_view name, AccountId id);
   void removeGroup(std::string_view name);
@@ -67,7 +73,8 @@ private:
   };
 
   void lock(std::string_view subjectPath);
-  void load(File &file, AccountTable::LineTest isEntry, std::string_view textIfMissing = {});
+  void load(File &file, AccountTable::NameReader readName, std::string_view textIfMissing = {});
+  AccountRow &existingRow(File &file, std::string_view kind, std::string_view name);
   Vector<AccountRow *> rowsOfGroup(std::string_view group);
   Vector<AccountRow *> rowsOfAllGroups();
 

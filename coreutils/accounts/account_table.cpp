@@ -1,10 +1,21 @@
 #include "coreutils/accounts/account_table.h"
 
 #include "text/scan.h"
+#include "vm/kernel/accounts.h"
 
 #include <algorithm>
 
 namespace vshvm {
+namespace {
+
+bool listHas(std::string_view list, std::string_view name) { return GroupEntry{{}, {}, 0, list}.hasMember(name); }
+
+} // namespace
+
+void AccountRow::rename(std::string_view name) {
+  name_ = String(name);
+  set(0, name);
+}
 
 std::string_view AccountRow::get(size_t field) const {
   std::string_view rest = line_;
@@ -29,9 +40,8 @@ void AccountRow::set(size_t field, std::string_view value) {
 bool AccountRow::addToList(size_t field, std::string_view name) {
   const std::string_view list = get(field);
   chargeWork(4 + list.size() / 4);
-  for (const std::string_view each : split(list, ','))
-    if (trim(each) == name)
-      return false;
+  if (listHas(list, name))
+    return false;
   set(field, concat(list, list.empty() || list.ends_with(',') ? "" : ",", name));
   return true;
 }
@@ -39,34 +49,29 @@ bool AccountRow::addToList(size_t field, std::string_view name) {
 bool AccountRow::removeFromList(size_t field, std::string_view name) {
   const std::string_view list = get(field);
   chargeWork(4 + list.size() / 4);
-  if (!contains(list, name))
+  if (!listHas(list, name))
     return false;
   String kept;
-  bool isFound = false;
-  for (const std::string_view each : split(list, ',')) {
-    if (trim(each) == name)
-      isFound = true;
-    else
+  for (const std::string_view each : split(list, ','))
+    if (!listHas(each, name))
       append(kept, kept.empty() ? "" : ",", each);
-  }
-  if (isFound)
-    set(field, kept);
-  return isFound;
+  set(field, kept);
+  return true;
 }
 
-AccountTable::AccountTable(std::string_view text, LineTest isEntry) {
+AccountTable::AccountTable(std::string_view text, NameReader readName) : readName_(readName) {
   while (!text.empty()) {
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
     chargeWork(8 + line.size() / 8);
-    rows_.emplace_back(String(line), isEntry(line));
+    add(line);
   }
 }
 
 AccountRow *AccountTable::find(std::string_view name) {
   chargeWork(rows_.size());
   for (AccountRow &row : rows_)
-    if (row.isEntry() && row.name() == name)
+    if (row.hasName(name))
       return &row;
   return nullptr;
 }
@@ -80,7 +85,7 @@ Vector<AccountRow *> AccountTable::entries() {
   return found;
 }
 
-AccountRow &AccountTable::add(String line) { return rows_.emplace_back(std::move(line), true); }
+AccountRow &AccountTable::add(std::string_view line) { return rows_.emplace_back(line, readName_(line)); }
 
 void AccountTable::remove(std::string_view name) {
   if (const AccountRow *row = find(name))

@@ -14,12 +14,13 @@ inline constexpr size_t kLastChangeField = 2, kFewestDaysField = 3, kMostDaysFie
 
 class AccountRow {
 public:
-  AccountRow(String line, bool isEntry) : line_(std::move(line)), isEntry_(isEntry) {}
+  AccountRow(std::string_view line, std::optional<std::string_view> name) : line_(line), name_(name) {}
 
   // False for a comment, or a line that makes no sense.
-  bool isEntry() const { return isEntry_; }
+  bool isEntry() const { return name_.has_value(); }
+  bool hasName(std::string_view name) const { return name_ == name; }
+  void rename(std::string_view name);
   std::string_view line() const { return line_; }
-  std::string_view name() const { return trim(get(0)); }
   // Empty if the line is too short. Valid until the row changes.
   std::string_view get(size_t field) const;
   void set(size_t field, std::string_view value);
@@ -30,24 +31,26 @@ public:
 
 private:
   String line_;
-  bool isEntry_;
+  std::optional<String> name_;
 };
 
 class AccountTable {
 public:
-  using LineTest = bool (*)(std::string_view line);
+  // Gives the name of the entry on a line, if it has one.
+  using NameReader = std::optional<std::string_view> (*)(std::string_view line);
 
   AccountTable() = default;
-  AccountTable(std::string_view text, LineTest isEntry);
+  AccountTable(std::string_view text, NameReader readName);
 
   // The first entry of that name, or null. Valid until a row is added or removed.
   AccountRow *find(std::string_view name);
   Vector<AccountRow *> entries();
-  AccountRow &add(String line);
+  AccountRow &add(std::string_view line);
   void remove(std::string_view name);
   String text() const;
 
 private:
+  NameReader readName_ = nullptr;
   Vector<AccountRow> rows_;
 };
 

@@ -45,7 +45,7 @@ constexpr Option kOptions[] = {
     value<&AdduserOptions::lastGroupId>(0, "lastgid", "NUMBER", "the highest"),
     value<&AdduserOptions::groupId>(0, "gid", "NUMBER", "the user's group, or the number of a new group"),
     flag<&AdduserOptions::makesGroup>(0, "group", "add a group; with --system, a user and its group"),
-    shortHelp<adduserCommand>(),
+    helpLetter<adduserCommand>(),
     value<&AdduserOptions::home>(0, "home", "DIR", "the home"),
     value<&AdduserOptions::group>(0, "ingroup", "GROUP", "the user's group"),
     flag<&AdduserOptions::makesNoHome>(0, "no-create-home", "do not make the home"),

@@ -4,9 +4,10 @@
 #include "base/override.h"
 #include "coreutils/accounts/passwords.h"
 #include "coreutils/accounts/root_powers.h"
-#include "coreutils/accounts/tool.h"
+#include "coreutils/common/arguments.h"
 #include "coreutils/common/in_place.h"
 #include "coreutils/common/paths.h"
+#include "coreutils/common/short_help.h"
 #include "vm/kernel/local_time.h"
 
 namespace vshvm {
@@ -27,7 +28,7 @@ struct CrontabOptions {
 
 constexpr Option kOptions[] = {
     flag<&CrontabOptions::edits>('e', "", "edit the table with $VISUAL or $EDITOR"),
-    shortHelp<crontabCommand>(),
+    helpLetter<crontabCommand>(),
     flag<&CrontabOptions::asks>('i', "", "with -r, ask first"),
     flag<&CrontabOptions::lists>('l', "", "show the table"),
     flag<&CrontabOptions::onlyChecks>('n', "", "only check FILE"),

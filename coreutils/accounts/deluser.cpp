@@ -20,7 +20,7 @@ struct DeluserOptions {
 
 constexpr Option kOptions[] = {
     flag<&DeluserOptions::removesGroup>(0, "group", "remove a group"),
-    shortHelp<deluserCommand>(),
+    helpLetter<deluserCommand>(),
     flag<&DeluserOptions::mayRemoveRoot>(0, "no-preserve-root", "allow root to be removed"),
     flag<&DeluserOptions::onlyIfEmpty>(0, "only-if-empty", "keep a group that has members"),
     flag<&DeluserOptions::isQuiet>('q', "quiet", "show only warnings and errors"),

@@ -25,7 +25,7 @@ constexpr Option kIdOption = value<&GroupOptions::id>('g', "gid", "NUMBER", "its
 constexpr Option kAddOptions[] = {
     flag<&GroupOptions::forces>('f', "force", "succeed if it exists, and take another number if -g's is in use"),
     kIdOption,
-    shortHelp<groupaddCommand>(),
+    helpLetter<groupaddCommand>(),
     value<&GroupOptions::definitions>('K', "key", "KEY=VALUE", "in place of a line of /etc/login.defs"),
     kSharingOption,
     kPasswordOption,
@@ -35,7 +35,7 @@ constexpr Option kAddOptions[] = {
 constexpr Option kModifyOptions[] = {
     flag<&GroupOptions::appends>('a', "append", "with -U, add to the members"),
     kIdOption,
-    shortHelp<groupmodCommand>(),
+    helpLetter<groupmodCommand>(),
     value<&GroupOptions::name>('n', "new-name", "NAME", "its name"),
     kSharingOption,
     kPasswordOption,
@@ -43,12 +43,12 @@ constexpr Option kModifyOptions[] = {
 };
 constexpr Option kDeleteOptions[] = {
     flag<&GroupOptions::forces>('f', "force", "even if it is a user's own group"),
-    shortHelp<groupdelCommand>(),
+    helpLetter<groupdelCommand>(),
 };
 constexpr Option kGpasswdOptions[] = {
     value<&GroupOptions::added>('a', "add", "USER", "add a member"),
     value<&GroupOptions::removed>('d', "delete", "USER", "remove a member"),
-    shortHelp<gpasswdCommand>(),
+    helpLetter<gpasswdCommand>(),
     value<&GroupOptions::members>('M', "members", "LIST", "set the members"),
     flag<&GroupOptions::removesPassword>('r', "remove-password", "remove the group's password"),
 };
@@ -133,7 +133,7 @@ int runGroupmod(Process &proc, GroupOptions &options, Args operands) {
   if (id && *id != group.id) {
     if (!options.sharesId && edit.before().findGroup(*id))
       proc.die(kIdInUse, "GID '", *id, "' already exists");
-    edit.groups().find(group.name)->set(kGroupIdField, concat(*id));
+    edit.groupRow(group.name).set(kGroupIdField, concat(*id));
     for (AccountRow *user : edit.users().entries())
       if (parseAccountId(user->get(kUserGroupField)) == group.id)
         user->set(kUserGroupField, concat(*id));
@@ -145,7 +145,7 @@ int runGroupmod(Process &proc, GroupOptions &options, Args operands) {
       proc.die(kNameInUse, "group '", *options.name, "' already exists");
     for (AccountRow *row : {edit.groups().find(group.name), edit.groupShadows().find(group.name)})
       if (row)
-        row->set(0, *options.name);
+        row->rename(*options.name);
   }
   edit.commit();
   return 0;

@@ -32,7 +32,7 @@ constexpr Option kPasswdOptions[] = {
     flag<&PasswdOptions::showsAll>('a', "all", "with -S, every user"),
     flag<&PasswdOptions::deletes>('d', "delete", "let anyone in without a password"),
     flag<&PasswdOptions::expires>('e', "expire", "mark the password as too old"),
-    shortHelp<passwdCommand>(),
+    helpLetter<passwdCommand>(),
     value<&PasswdOptions::inactiveDays>('i', "inactive", "DAYS", "how long the account outlasts its password"),
     flag<&PasswdOptions::locks>('l', "lock", "make the password unusable"),
     value<&PasswdOptions::fewestDays>('n', "mindays", "DAYS", "the least time between changes"),
@@ -62,24 +62,16 @@ void showStatus(Process &proc, const UserEntry &user) {
   proc.out().put('\n');
 }
 
-void requireUser(Process &proc, AccountEdit &edit, std::string_view name) {
-  if (!edit.users().find(name))
-    proc.die(1, "user '", name, "' does not exist");
-}
-
 int editShadow(Process &proc, const PasswdOptions &options, std::string_view name) {
   AccountEdit edit(proc, AccountEdit::Subject::Users);
-  requireUser(proc, edit, name);
   AccountRow &row = edit.shadowOf(name);
   if (options.deletes)
     row.set(kPasswordField, "");
-  if (options.unlocks && row.get(kPasswordField) == "!")
+  if (options.unlocks && !edit.unlockPassword(name))
     proc.die(kCannotUnlock, "unlocking the password would result in a passwordless account.\n"
                             "You should set a password with usermod -p to unlock the password of this account.");
-  if (options.unlocks && row.get(kPasswordField).starts_with('!'))
-    row.set(kPasswordField, row.get(kPasswordField).substr(1));
-  if (options.locks && !row.get(kPasswordField).starts_with('!'))
-    row.set(kPasswordField, concat('!', row.get(kPasswordField)));
+  if (options.locks)
+    edit.lockPassword(name);
   if (options.expires)
     row.set(kLastChangeField, "0");
   size_t field = kFewestDaysField;
@@ -128,7 +120,6 @@ int changePassword(Process &proc, const UserEntry &user) {
     proc.die(kPasswordUnchanged, kShadowFile, " must be owned by root");
   const RootPowers powers(proc);
   AccountEdit edit(proc, AccountEdit::Subject::Users);
-  requireUser(proc, edit, user.name);
   edit.setPassword(user.name, hash);
   edit.commit();
   proc.warn("password updated successfully");
@@ -175,7 +166,7 @@ struct ChpasswdOptions {
 constexpr Option kChpasswdOptions[] = {
     value<&ChpasswdOptions::method>('c', "crypt-method", "METHOD", "SHA512, as by default, SHA256 or MD5"),
     flag<&ChpasswdOptions::isHashed>('e', "encrypted", "the passwords are already hashed"),
-    shortHelp<chpasswdCommand>(),
+    helpLetter<chpasswdCommand>(),
     flag<&ChpasswdOptions::usesMd5>('m', "md5", "the same as -c MD5"),
     value<&ChpasswdOptions::rounds>('s', "sha-rounds", "N", "with -c, how often to hash"),
 };

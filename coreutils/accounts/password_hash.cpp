@@ -1,10 +1,9 @@
 // After Ulrich Drepper's specification, "Unix crypt using SHA-256 and SHA-512", which has the shape of the MD5 method.
 #include "coreutils/accounts/password_hash.h"
 
+#include "coreutils/common/hasher.h"
+
 #include <algorithm>
-#include <nettle/md5.h>
-#include <nettle/nettle-meta.h>
-#include <nettle/sha2.h>
 
 namespace vshvm {
 namespace {
@@ -22,38 +21,15 @@ constexpr uint8_t kSha512Order[] = {0,  21, 42, 22, 43, 1,  44, 2,  23, 3,  24, 
                                     10, 53, 11, 32, 12, 33, 54, 34, 55, 13, 56, 14, 35, 15, 36, 57,
                                     37, 58, 16, 59, 17, 38, 18, 39, 60, 40, 61, 19, 62, 20, 41, 63};
 
-class Hasher {
-public:
-  Hasher(Process &proc, const nettle_hash &hash) : proc_(proc), hash_(hash) { hash_.init(&context_); }
-
-  void add(std::string_view bytes) {
-    proc_.work(4 + bytes.size() / 8);
-    if (!bytes.empty())
-      hash_.update(&context_, bytes.size(), reinterpret_cast<const uint8_t *>(bytes.data()));
+String digestOf(Hasher &hasher, std::initializer_list<std::string_view> parts, size_t times = 1) {
+  for (size_t i = 0; i < times; ++i) {
+    for (const std::string_view part : parts) {
+      chargeWork(4 + part.size() / 8);
+      hasher.update(part);
+    }
   }
-  // It then starts afresh.
-  void finish(String &digest) {
-    digest.resize(hash_.digest_size);
-    hash_.digest(&context_, digest.size(), reinterpret_cast<uint8_t *>(digest.data()));
-  }
-  String digestOf(std::initializer_list<std::string_view> parts, size_t times = 1) {
-    for (size_t i = 0; i < times; ++i)
-      for (const std::string_view part : parts)
-        add(part);
-    String digest;
-    finish(digest);
-    return digest;
-  }
-
-private:
-  Process &proc_;
-  const nettle_hash &hash_;
-  union {
-    md5_ctx md5;
-    sha256_ctx sha256;
-    sha512_ctx sha512;
-  } context_{};
-};
+  return hasher.finish();
+}
 
 String repeatedTo(std::string_view bytes, size_t size) {
   String text;
@@ -62,16 +38,18 @@ String repeatedTo(std::string_view bytes, size_t size) {
   return text;
 }
 
-void stretch(Hasher &hasher, String &digest, std::string_view password, std::string_view salt, uint64_t rounds) {
+void stretch(Process &proc, Hasher &hasher, String &digest, std::string_view password, std::string_view salt,
+             uint64_t rounds) {
   for (uint64_t round = 0; round < rounds; ++round) {
+    proc.work(16 + password.size() / 4);
     const bool isOdd = round % 2 != 0;
-    hasher.add(isOdd ? password : std::string_view(digest));
+    hasher.update(isOdd ? password : std::string_view(digest));
     if (round % 3 != 0)
-      hasher.add(salt);
+      hasher.update(salt);
     if (round % 7 != 0)
-      hasher.add(password);
-    hasher.add(isOdd ? std::string_view(digest) : password);
-    hasher.finish(digest);
+      hasher.update(password);
+    hasher.update(isOdd ? std::string_view(digest) : password);
+    hasher.finish(digest.data());
   }
 }
 
@@ -90,32 +68,37 @@ String encode(std::string_view digest, std::span<const uint8_t> order) {
 }
 
 String md5Hash(Process &proc, std::string_view password, std::string_view salt) {
-  Hasher hasher(proc, nettle_md5);
+  Hasher hasher(nettle_md5);
   String start =
-      concat(password, "$1$", salt, repeatedTo(hasher.digestOf({password, salt, password}), password.size()));
+      concat(password, "$1$", salt, repeatedTo(digestOf(hasher, {password, salt, password}), password.size()));
   for (size_t bits = password.size(); bits > 0; bits >>= 1)
     start += bits & 1 ? '\0' : password[0];
-  String digest = hasher.digestOf({start});
-  stretch(hasher, digest, password, salt, kMd5Rounds);
+  String digest = digestOf(hasher, {start});
+  stretch(proc, hasher, digest, password, salt, kMd5Rounds);
   return encode(digest, kMd5Order);
 }
 
 String shaHash(Process &proc, bool isLong, std::string_view password, std::string_view salt, uint64_t rounds) {
-  Hasher hasher(proc, isLong ? nettle_sha512 : nettle_sha256);
-  const String other = hasher.digestOf({password, salt, password});
+  Hasher hasher(isLong ? nettle_sha512 : nettle_sha256);
+  const String other = digestOf(hasher, {password, salt, password});
   String start = concat(password, salt, repeatedTo(other, password.size()));
   for (size_t bits = password.size(); bits > 0; bits >>= 1)
     start += bits & 1 ? std::string_view(other) : password;
-  String digest = hasher.digestOf({start});
-  const String passwordBytes = repeatedTo(hasher.digestOf({password}, password.size()), password.size());
-  const String saltBytes = repeatedTo(hasher.digestOf({salt}, 16 + static_cast<unsigned char>(digest[0])), salt.size());
-  stretch(hasher, digest, passwordBytes, saltBytes, rounds);
+  String digest = digestOf(hasher, {start});
+  const String passwordBytes = repeatedTo(digestOf(hasher, {password}, password.size()), password.size());
+  const String saltBytes =
+      repeatedTo(digestOf(hasher, {salt}, 16 + static_cast<unsigned char>(digest[0])), salt.size());
+  stretch(proc, hasher, digest, passwordBytes, saltBytes, rounds);
   return isLong ? encode(digest, kSha512Order) : encode(digest, kSha256Order);
 }
 
 size_t saltSizeOf(HashMethod method) { return method == HashMethod::Md5 ? 8 : 16; }
 
-String hashWith(Process &proc, std::string_view password, HashMethod method, uint64_t rounds, std::string_view salt) {
+} // namespace
+
+String hashPasswordWithSalt(Process &proc, std::string_view password, HashMethod method, uint64_t rounds,
+                            std::string_view salt) {
+  salt = salt.substr(0, saltSizeOf(method));
   if (method == HashMethod::Md5)
     return concat("$1$", salt, '$', md5Hash(proc, password, salt));
   String text = concat('$', static_cast<char>(method), '$');
@@ -129,13 +112,11 @@ String hashWith(Process &proc, std::string_view password, HashMethod method, uin
   return text;
 }
 
-} // namespace
-
 String hashPassword(Process &proc, std::string_view password, HashMethod method, uint64_t rounds) {
   String salt;
   while (salt.size() < saltSizeOf(method))
     salt += kAlphabet[proc.random() % kAlphabet.size()];
-  return hashWith(proc, password, method, rounds, salt);
+  return hashPasswordWithSalt(proc, password, method, rounds, salt);
 }
 
 std::optional<String> hashPasswordLike(Process &proc, std::string_view password, std::string_view model) {
@@ -145,8 +126,7 @@ std::optional<String> hashPasswordLike(Process &proc, std::string_view password,
   const auto method = static_cast<HashMethod>(parts[1][0]);
   const bool hasRounds = method != HashMethod::Md5 && parts.size() > 3 && parts[2].starts_with(kRoundsMark);
   const int64_t rounds = hasRounds ? parseInteger(parts[2].substr(kRoundsMark.size())).value_or(0) : 0;
-  return hashWith(proc, password, method, static_cast<uint64_t>(rounds),
-                  parts[hasRounds ? 3 : 2].substr(0, saltSizeOf(method)));
+  return hashPasswordWithSalt(proc, password, method, static_cast<uint64_t>(rounds), parts[hasRounds ? 3 : 2]);
 }
 
 } // namespace vshvm

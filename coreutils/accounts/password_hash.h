@@ -12,6 +12,9 @@ inline constexpr size_t kLongestPassword = 511; // The work grows with the squar
 // With a new salt. Rounds of 0 are the method's usual number.
 String hashPassword(Process &proc, std::string_view password, HashMethod method = HashMethod::Sha512,
                     uint64_t rounds = 0);
+// Only as much of the salt counts as the method takes.
+String hashPasswordWithSalt(Process &proc, std::string_view password, HashMethod method, uint64_t rounds,
+                            std::string_view salt);
 // With the method, rounds and salt of another hash. Empty if that is not of these kinds.
 std::optional<String> hashPasswordLike(Process &proc, std::string_view password, std::string_view model);
 

@@ -3,22 +3,14 @@
 #include "coreutils/accounts/account_edit.h"
 #include "coreutils/accounts/password_hash.h"
 #include "coreutils/accounts/root_powers.h"
+#include "coreutils/common/one_line.h"
 #include "vm/kernel/terminal.h"
 
 namespace vshvm {
 
 std::optional<String> readAnswer(Process &proc) {
   proc.out().flush();
-  String line;
-  for (Chunk byte = proc.in().read(1); byte.view() != "\n"; byte = proc.in().read(1)) {
-    if (byte.empty() && line.empty())
-      return std::nullopt;
-    if (byte.empty())
-      break;
-    proc.work(4);
-    line += byte.view();
-  }
-  return line;
+  return readOneLine(proc.in());
 }
 
 std::optional<String> askSecret(Process &proc, std::string_view prompt) {

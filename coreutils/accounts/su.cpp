@@ -2,8 +2,10 @@
 #include "coreutils/accounts/account_edit.h"
 #include "coreutils/accounts/passwords.h"
 #include "coreutils/accounts/switching.h"
-#include "coreutils/accounts/tool.h"
+#include "coreutils/common/arguments.h"
 #include "coreutils/common/paths.h"
+#include "coreutils/common/short_help.h"
+#include "vm/kernel/system.h"
 
 namespace vshvm {
 
@@ -31,10 +33,10 @@ constexpr Option kSharedOptions[] = {
     value<&SuOptions::shell>('s', "shell", "PROGRAM", "the shell to run"),
     value<&SuOptions::keptLists>('w', "whitelist-environment", "LIST", "with -l, keep these variables"),
 };
-constexpr Option kOnlySu[] = {shortHelp<suCommand>()};
+constexpr Option kOnlySu[] = {helpLetter<suCommand>()};
 constexpr Option kOnlyRunuser[] = {
     value<&SuOptions::user>('u', "user", "USER", "run the operands as a command, without a shell"),
-    shortHelp<runuserCommand>(),
+    helpLetter<runuserCommand>(),
 };
 constexpr auto kSuOptions = joinOptions(kSharedOptions, kOnlySu);
 constexpr auto kRunuserOptions = joinOptions(kSharedOptions, kOnlyRunuser);
@@ -98,7 +100,7 @@ void setEnvironment(Process &proc, const SuOptions &options, Process &child, con
       for (const std::string_view name : split(list, ','))
         if (const std::optional<std::string_view> value = proc.getenv(name))
           variables.set(name, *value);
-    variables.set("PATH", user.id == kRootId ? kSecurePath : kLoginPath);
+    variables.set("PATH", user.id == kRootId ? kRootPath : kLoginPath);
   }
   variables.set("HOME", user.home);
   if (!options.user)

@@ -1,8 +1,9 @@
 // sudo, as with Debian's defaults and a rule that lets everyone run everything without a password. The host forbids it
 // with a command policy, and /etc/sudoers is not read.
 #include "coreutils/accounts/switching.h"
-#include "coreutils/accounts/tool.h"
+#include "coreutils/common/arguments.h"
 #include "coreutils/common/paths.h"
+#include "coreutils/common/short_help.h"
 #include "text/scan.h"
 #include "vm/kernel/kernel.h"
 #include "vm/kernel/system.h"
@@ -45,7 +46,7 @@ constexpr Option kOptions[] = {
     handler<preserve>(0, "preserve-env", "[LIST]", "the same, or keep these variables"),
     value<&SudoOptions::group>('g', "group", "GROUP", "run it in this group, a name or #NUMBER"),
     flag<&SudoOptions::setsHome>('H', "set-home", "set HOME even with -E"),
-    shortHelp<sudoCommand>(),
+    helpLetter<sudoCommand>(),
     flag<&SudoOptions::logsIn>('i', "login", "run the user's shell as a login shell"),
     flag<&SudoOptions::needsNoCommand>('K', "remove-timestamp", "succeed without a command, since no password is kept"),
     flag<&SudoOptions::needsNoCommand>('k', "reset-timestamp", ""),
@@ -125,7 +126,7 @@ public:
   int list() {
     const std::string_view name = options_.listedUser ? findUser(*options_.listedUser).name : std::string_view(caller_);
     String path;
-    appendWithBackslashes(path, kSecurePath, ByteSet(":"));
+    appendWithBackslashes(path, kRootPath, ByteSet(":"));
     proc_.out().print("Matching Defaults entries for ", name, " on ", kNodeName, ":\n    env_reset, secure_path=", path,
                       "\n\nUser ", name, " may run the following commands on ", kNodeName,
                       ":\n    (ALL : ALL) NOPASSWD: ALL\n");
@@ -211,9 +212,9 @@ private:
   }
 
   String findProgram(Process &child, std::string_view name) {
-    Result<String> path = child.findCommand(name, kSecurePath);
+    Result<String> path = child.findCommand(name, kRootPath);
     if (path.error().is(EACCES)) // If only the caller may run it, the failure comes with its reason later.
-      path = proc_.findCommand(name, kSecurePath);
+      path = proc_.findCommand(name, kRootPath);
     if (path)
       return *path;
     if (path.error().is(ENOENT) && name != "cd")
@@ -235,7 +236,7 @@ private:
       if (isPassedOn(entry, options_.keepsEnvironment))
         variables.entries.push_back(entry);
     }
-    variables.set("PATH", kSecurePath);
+    variables.set("PATH", kRootPath);
     if (!options_.keepsEnvironment)
       variables.set("MAIL", concat("/var/mail/", user_.name));
     variables.set("LOGNAME", user_.name);
@@ -254,7 +255,6 @@ private:
       if (const std::optional<std::string_view> value = proc_.getenv(name))
         variables.set(name, *value);
     for (const std::string_view assignment : options_.assignments) {
-      proc_.work(variables.entries.size());
       const size_t equals = assignment.find('=');
       variables.set(assignment.substr(0, equals), assignment.substr(equals + 1));
     }

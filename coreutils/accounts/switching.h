@@ -6,8 +6,6 @@
 
 namespace vshvm {
 
-inline constexpr std::string_view kSecurePath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
-
 // Root is there even if /etc/passwd has lost it, so that the file can be mended.
 std::optional<UserEntry> findUserOrRoot(Accounts &accounts, std::string_view name);
 inline std::string_view shellOf(const UserEntry &user) { return user.shell.empty() ? "/bin/sh" : user.shell; }

@@ -1,21 +1,9 @@
 #include "coreutils/accounts/tool.h"
 
-#include "coreutils/common/paths.h"
 #include "text/time/time.h"
 #include "vm/kernel/kernel.h"
 
 namespace vshvm {
-
-void shortenName(Process &proc) { proc.name = baseName(proc.name); }
-
-void dieWithHelp(Process &proc, const Command &command, std::string_view problem) {
-  if (!problem.empty())
-    proc.warn(problem);
-  Writer errors(proc, Ref<OpenFile>::share(proc.descriptor(kStderr)));
-  printHelp(errors, command);
-  errors.flush();
-  proc.exit(command.usageStatus);
-}
 
 bool isValidAccountName(std::string_view name) {
   constexpr size_t kLongestName = 32;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "coreutils/common/arguments.h"
+#include "coreutils/common/short_help.h"
 #include "vm/kernel/accounts.h"
 
 namespace vshvm {
@@ -9,19 +10,6 @@ namespace vshvm {
 inline constexpr std::string_view kShadowVersion = "(shadow) 4.13";
 inline constexpr int kBadUsage = 2, kBadArgument = 3, kIdInUse = 4, kNoSuchAccount = 6, kAccountBusy = 8,
                      kNameInUse = 9, kCannotUpdateGroups = 10, kHomeFailure = 12;
-
-// For a command whose -h is --help.
-template <const Command &kCommand> constexpr Option shortHelp() {
-  return {'h', "", "", "the same as --help", [](Process &proc, void *, std::string_view) {
-            printHelp(proc.out(), kCommand);
-            proc.exit(0);
-          }};
-}
-
-// These commands name themselves without their directory.
-void shortenName(Process &proc);
-// The problem, if there is one, and then the help.
-[[noreturn]] void dieWithHelp(Process &proc, const Command &command, std::string_view problem = {});
 
 bool isValidAccountName(std::string_view name);
 // Whether it can stand between colons.

@@ -29,7 +29,7 @@ constexpr Option kOptions[] = {
     noEffect('F', "add-subids-for-system", "", "give it subordinate numbers"),
     value<&UseraddOptions::group>('g', "gid", "GROUP", "its own group"),
     value<&UseraddOptions::otherGroups>('G', "groups", "LIST", "its other groups"),
-    shortHelp<useraddCommand>(),
+    helpLetter<useraddCommand>(),
     value<&UseraddOptions::skeleton>('k', "skel", "DIR", "with -m, what to copy in place of /etc/skel"),
     value<&UseraddOptions::definitions>('K', "key", "KEY=VALUE", "in place of a line of /etc/login.defs"),
     noEffect('l', "no-log-init", "", "leave the logs of logins alone"),

@@ -14,7 +14,7 @@ struct UserdelOptions {
 
 constexpr Option kOptions[] = {
     flag<&UserdelOptions::forces>('f', "force", "even if the user has processes, or does not own the home"),
-    shortHelp<userdelCommand>(),
+    helpLetter<userdelCommand>(),
     flag<&UserdelOptions::removesFiles>('r', "remove", "remove the home and the mail too"),
 };
 
@@ -27,7 +27,7 @@ void removeOwnGroup(Process &proc, AccountEdit &edit, const UserEntry &user, boo
     isShared |= other.group == group->id && other.name != user.name;
   if (group->id != user.group)
     proc.warn("group ", user.name, " not removed because it is not the primary group of user ", user.name, '.');
-  else if (!edit.groups().find(user.name)->get(kMembersField).empty())
+  else if (!edit.groupRow(user.name).get(kMembersField).empty())
     proc.warn("group ", user.name, " not removed because it has other members.");
   else if (isShared && !forces)
     proc.warn("group ", user.name, " is the primary group of another user and is not removed.");

@@ -29,7 +29,7 @@ constexpr Option kOptions[] = {
     value<&UsermodOptions::inactiveDays>('f', "inactive", "DAYS", "how long it outlasts its password"),
     value<&UsermodOptions::group>('g', "gid", "GROUP", "its own group"),
     value<&UsermodOptions::otherGroups>('G', "groups", "LIST", "its other groups"),
-    shortHelp<usermodCommand>(),
+    helpLetter<usermodCommand>(),
     value<&UsermodOptions::name>('l', "login", "NAME", "its name"),
     flag<&UsermodOptions::locks>('L', "lock", "make the password unusable"),
     flag<&UsermodOptions::movesHome>('m', "move-home", "with -d, move the files"),
@@ -75,22 +75,22 @@ void changeShadow(Process &proc, const UsermodOptions &options, AccountEdit &edi
     row.set(kExpiryField, *expiry);
   if (const std::optional<String> days = checkDays(proc, options.inactiveDays))
     row.set(kInactiveDaysField, *days);
-  const std::string_view hash = row.get(kPasswordField);
-  if (options.locks && !hash.starts_with('!'))
-    row.set(kPasswordField, concat('!', hash));
-  else if (options.unlocks && hash == "!")
+  if (options.locks)
+    edit.lockPassword(name);
+  if (options.unlocks && !edit.unlockPassword(name))
     proc.warn("unlocking the user's password would result in a passwordless account.\n"
               "You should set a password with usermod -p to unlock this user's password.");
-  else if (options.unlocks && hash.starts_with('!'))
-    row.set(kPasswordField, hash.substr(1));
 }
 
 void changeGroups(Process &proc, const UsermodOptions &options, AccountEdit &edit, std::string_view name) {
   const Vector<std::string_view> listed = checkGroups(proc, edit.before(), *options.otherGroups);
-  if (!options.appends && !options.removes)
-    for (const GroupEntry &group : edit.before().groups())
+  if (!options.appends && !options.removes) {
+    for (const GroupEntry &group : edit.before().groups()) {
+      proc.work(listed.size());
       if (group.hasMember(name) && std::find(listed.begin(), listed.end(), group.name) == listed.end())
         edit.removeMember(group.name, name);
+    }
+  }
   for (const std::string_view group : listed) {
     if (options.removes)
       edit.removeMember(group, name);
@@ -158,7 +158,7 @@ int runUsermod(Process &proc, UsermodOptions &options, Args operands) {
   if (changesIdentity && reportIfBusy(proc, *old))
     return kAccountBusy;
 
-  AccountRow &row = *edit.users().find(old->name);
+  AccountRow &row = edit.userRow(old->name);
   row.set(kUserIdField, concat(user.id));
   row.set(kUserGroupField, concat(user.group));
   row.set(kCommentField, user.comment);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "coreutils/archives/blake2b.h"
-#include "coreutils/archives/hasher.h"
+#include "coreutils/common/hasher.h"
 
 namespace vshvm {
 

@@ -1,4 +1,4 @@
-// For commands that also spell --help and --version as letters.
+// For commands that also spell --help and --version as letters, and that answer a mistake with their help.
 #pragma once
 
 #include "vm/kernel/command.h"
@@ -17,5 +17,10 @@ template <const Command &kCommand> constexpr Option helpLetter(char letter = 'h'
 template <const Command &kCommand> constexpr Option versionLetter(char letter = 'V') {
   return {letter, "", "", "show the version and exit", answerAndExit<kCommand, false>};
 }
+
+// For those that name themselves without their directory.
+void shortenName(Process &proc);
+// The problem, if there is one, and then the help.
+[[noreturn]] void dieWithHelp(Process &proc, const Command &command, std::string_view problem = {});
 
 } // namespace vshvm

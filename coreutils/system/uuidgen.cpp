@@ -1,6 +1,6 @@
 // UUIDs as RFC 4122 has them.
-#include "coreutils/archives/hasher.h"
 #include "coreutils/common/arguments.h"
+#include "coreutils/common/hasher.h"
 #include "coreutils/common/short_help.h"
 
 namespace vshvm {

@@ -8,6 +8,8 @@ namespace vshvm {
 inline constexpr std::string_view kSystemName = "Linux", kNodeName = "sandbox", kSystemRelease = "6.1.0",
                                   kSystemVersion = "#1 SMP vshvm";
 
+inline constexpr std::string_view kRootPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
 // In bytes. The total is the memory limit.
 struct MemoryUse {
   uint64_t total, used;

@@ -7,7 +7,6 @@
 namespace vshvm {
 
 inline constexpr std::string_view kUserPath = "/usr/local/bin:/usr/bin:/bin";
-inline constexpr std::string_view kRootPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 // A fresh shell's variables already describe that one.
 bool isDefaultAccount(const Credentials &credentials);

@@ -1,7 +1,7 @@
 // AES as `openssl enc` uses it, and the two ways in which it turns a password into a key.
 #pragma once
 
-#include "coreutils/archives/hasher.h"
+#include "coreutils/common/hasher.h"
 
 #include <nettle/aes.h>
 

@@ -2,6 +2,7 @@
 #include "coreutils/archives/openssl/cipher.h"
 #include "coreutils/archives/openssl/openssl.h"
 #include "coreutils/common/lines.h"
+#include "coreutils/common/one_line.h"
 #include "text/base64.h"
 #include "text/scan.h"
 #include "text/utf8.h"
@@ -23,18 +24,6 @@ struct EncOptions {
   bool decrypts = false, usesBase64 = false, breaksLines = true, salts = true, pads = true;
   bool showsKey = false, onlyShowsKey = false;
 };
-
-std::optional<String> readPasswordLine(Reader &input) {
-  // What follows on standard input is the data.
-  String line;
-  while (const Chunk byte = input.read(1)) {
-    chargeWork(4);
-    if (byte.view() == "\n")
-      return line;
-    line += byte.view();
-  }
-  return line.empty() ? std::nullopt : std::optional(line);
-}
 
 bool applyFlag(EncOptions &options, std::string_view option) {
   if (option == "e" || option == "d")
@@ -70,7 +59,7 @@ bool applyValue(Process &proc, EncOptions &options, OpensslArguments &arguments)
     options.password = arguments.takeValue();
   } else if (option == "kfile") {
     Reader file = openOpensslInput(proc, arguments.takeValue());
-    String line = readPasswordLine(file).value_or("");
+    String line = readOneLine(file).value_or("");
     line.erase(line.find_last_not_of('\r') + 1);
     if (line.empty())
       arguments.fail("zero length password");
@@ -138,7 +127,7 @@ String fetchPassword(Process &proc, std::string_view source) {
       kind == "stdin" ? proc.openInput("-") : proc.openReader(concat(kind == "fd" ? "/dev/fd/" : "", rest));
   if (!input)
     fail(concat(kind == "fd" ? "Can't access file descriptor " : "Can't open file ", rest));
-  const std::optional<String> line = readPasswordLine(*input);
+  const std::optional<String> line = readOneLine(*input);
   if (!line)
     fail("Error reading password from BIO");
   return line.value_or("");
@@ -154,7 +143,7 @@ String askForPassword(Process &proc, const EncOptions &options, CipherKind ciphe
                                options.decrypts ? " de" : " en", "cryption password:");
   const auto ask = [&](std::string_view prefix) {
     proc.printError(prefix, prompt);
-    String line = input ? readPasswordLine(*input).value_or("") : String();
+    String line = input ? readOneLine(*input).value_or("") : String();
     proc.printError('\n');
     return line;
   };

@@ -1,7 +1,7 @@
 // What openssl's subcommands share.
 #pragma once
 
-#include "coreutils/archives/hasher.h"
+#include "coreutils/common/hasher.h"
 
 namespace vshvm {
 

@@ -46,8 +46,11 @@ private:
   Edit parseStatement() {
     const std::string_view start = rest_;
     if (take("$_") && !take("=~")) {
-      if (take("=") && (take("lc") || take("uc")))
-        return parseCaseChange(rest_.data()[-2] == 'u');
+      const bool assigns = take("=");
+      if (assigns && take("lc"))
+        return parseCaseChange(false);
+      if (assigns && take("uc"))
+        return parseCaseChange(true);
       refuse(start);
     }
     if (take("s"))
@@ -186,9 +189,11 @@ private:
     const size_t length = isBraced ? text.find('}') : std::max<size_t>(text.find_first_not_of("0123456789"), 1);
     const std::string_view name = text.substr(0, length);
     text.remove_prefix(std::min(name.size() + isBraced, text.size()));
-    for (size_t group = 1; isNamed && group <= regex.groupCount(); ++group)
+    for (size_t group = 1; isNamed && group <= regex.groupCount(); ++group) {
+      chargeWork(2);
       if (regex.groupName(group) == name)
         return {Part::Kind::Group, {}, group};
+    }
     if (name == "&")
       return {Part::Kind::Group};
     if (name == "`" || name == "'")
@@ -249,9 +254,12 @@ private:
       refuse(flags);
     Vector<int> from = expandRanges(fromText.text), to = expandRanges(toText.text);
     if (contains(flags, 'c')) {
+      bool isListed[256] = {};
+      for (const int byte : from)
+        isListed[byte] = true;
       Vector<int> others;
       for (int byte = 0; byte < 256; ++byte)
-        if (std::find(from.begin(), from.end(), byte) == from.end())
+        if (!isListed[byte])
           others.push_back(byte);
       from = std::move(others);
     }

@@ -1,5 +1,6 @@
 #include "coreutils/files/rsync/filters.h"
 
+#include "coreutils/common/hasher.h"
 #include "coreutils/common/paths.h"
 #include "coreutils/files/rsync/report.h"
 #include "text/scan.h"
@@ -8,35 +9,41 @@
 namespace vshvm::rsync {
 namespace {
 
-void appendRegexByte(String &regex, unsigned char byte) {
-  append(regex, "\\x", "0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]);
-}
+void appendRegexByte(String &regex, char byte) { append(regex, "\\x", toHex({&byte, 1})); }
 
 // The length of the [...] that the text starts with, or 0 if it is not closed.
 size_t bracketLength(std::string_view text) {
   const size_t first = text.starts_with("[!") || text.starts_with("[^") ? 2 : 1;
+  bool mayHaveClass = true;
   for (size_t index = first; index < text.size(); ++index) {
+    chargeWork(1);
     if (text[index] == ']' && index > first)
       return index + 1;
-    if (text[index] == '\\')
+    if (text[index] == '\\') {
       ++index;
-    else if (text.substr(index).starts_with("[:") && text.find(":]", index) != kNotFound)
-      index = text.find(":]", index) + 1;
+    } else if (mayHaveClass && text.substr(index).starts_with("[:")) {
+      const size_t end = text.find(":]", index);
+      chargeWork((std::min(end, text.size()) - index) / 4);
+      mayHaveClass = end != kNotFound;
+      if (mayHaveClass)
+        index = end + 1;
+    }
   }
   return 0;
 }
 
 String toRegex(std::string_view text) {
+  const size_t sizeAfterBrackets = text.size() - (text.rfind(']') + 1);
   String regex;
   while (!text.empty()) {
     chargeWork(16);
-    size_t length = text[0] == '[' ? bracketLength(text) : 0;
+    size_t length = text[0] == '[' && text.size() > sizeAfterBrackets ? bracketLength(text) : 0;
     if (length > 0) {
       const Ref<Pattern> bracket = Pattern::compile(text.substr(0, length), 0);
       regex += "[\\x00"; // No name has NUL, which keeps the set from being empty.
       for (unsigned byte = 1; byte < 256; ++byte)
         if (byte != '/' && bracket->matches(String(1, static_cast<char>(byte))))
-          appendRegexByte(regex, byte);
+          appendRegexByte(regex, static_cast<char>(byte));
       regex += ']';
     } else if (text[0] == '*') {
       length = std::min(text.find_first_not_of('*'), text.size());

@@ -11,8 +11,12 @@ Buffer::NodeId Buffer::find(LineNumber line) const {
     const LineNumber here = nodes_[nodes_[node].left].count + 1;
     if (line == here)
       return node;
-    node = line < here ? nodes_[node].left : nodes_[node].right;
-    line -= line < here ? 0 : here;
+    if (line < here) {
+      node = nodes_[node].left;
+    } else {
+      node = nodes_[node].right;
+      line -= here;
+    }
   }
 }
 

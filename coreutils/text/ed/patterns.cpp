@@ -41,6 +41,7 @@ std::string_view Editor::takePattern(char delimiter) {
   if (delimiter == ' ' || delimiter == '\n')
     fail("Invalid pattern delimiter");
   const std::string_view line = rest_.substr(0, rest_.find('\n'));
+  chargeScan(line.size());
   size_t end = 0;
   for (; end < line.size() && line[end] != delimiter; ++end) {
     if (line[end] == '[')

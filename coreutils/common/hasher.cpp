@@ -1,4 +1,4 @@
-#include "coreutils/archives/hasher.h"
+#include "coreutils/common/hasher.h"
 
 #include <nettle/hmac.h>
 

@@ -21,7 +21,10 @@ public:
   explicit Hasher(const nettle_hash &hash, std::optional<std::string_view> key = std::nullopt);
 
   size_t size() const { return hash_.digest_size; }
-  void update(std::string_view bytes) { hash_.update(&state_, bytes.size(), unsignedBytes(bytes.data())); }
+  void update(std::string_view bytes) {
+    if (!bytes.empty())
+      hash_.update(&state_, bytes.size(), unsignedBytes(bytes.data()));
+  }
   // Everything that is left of the input.
   void update(Reader &input);
   // Each of these leaves it ready for another message. The first writes size() bytes.
