@@ -9,6 +9,7 @@
 #include "embed/session_policy.h"
 #include "embed/session_state.h"
 #include "embed/snapshot.h"
+#include "vm/kernel/system.h"
 #include "vm/shell/environment.h"
 
 #include <algorithm>
