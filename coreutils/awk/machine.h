@@ -6,6 +6,7 @@
 #include "coreutils/awk/redirections.h"
 #include "coreutils/common/byte_buffer.h"
 #include "coreutils/common/in_place.h"
+#include "coreutils/common/local_clock.h"
 #include "text/format/format.h"
 
 namespace vshvm {
@@ -238,6 +239,7 @@ private:
   String regexWarnings_; // Those given so far.
   Random random_;
   double seed_ = 1;
+  const LocalClock clock_{proc_};
 };
 
 } // namespace vshvm::awk

@@ -1,7 +1,6 @@
 // Arithmetic, bits, time, types, and what reaches outside the program.
 #include "coreutils/awk/machine.h"
 #include "text/time/time.h"
-#include "vm/kernel/local_time.h"
 
 #include <algorithm>
 #include <bit>
@@ -104,7 +103,7 @@ void Machine::callSystime(Value &result, Operands) {
 // A program may set ENVIRON["TZ"].
 TimeZone Machine::timeZone() {
   const Value *set = slots_[kENVIRON].isArray() ? slots_[kENVIRON].array().find(Key("TZ")) : nullptr;
-  return set ? TimeZone(text(*set)) : localTimeZone(proc_);
+  return set ? TimeZone(text(*set)) : clock_.zone();
 }
 
 void Machine::callStrftime(Value &result, Operands arguments) {

@@ -1,10 +1,10 @@
 #include "coreutils/common/inputs.h"
+#include "coreutils/common/local_clock.h"
 #include "coreutils/common/name_rules.h"
 #include "coreutils/common/sizes.h"
 #include "coreutils/common/walk.h"
 #include "text/time/time.h"
 #include "vm/fs/sorted_map.h"
-#include "vm/kernel/local_time.h"
 
 namespace vshvm {
 namespace {
@@ -179,12 +179,13 @@ private:
   void write(std::string_view path, const Usage &usage) {
     proc_.out().writeLine(options_.unit->show(usage.size), '\t');
     if (options_.time)
-      proc_.out().writeLine(
-          formatTime(options_.timeFormat, localTimeZone(proc_).toCivil(Instant::fromNanoseconds(usage.latest))), '\t');
+      proc_.out().writeLine(formatTime(options_.timeFormat, clock_.toCivil(Instant::fromNanoseconds(usage.latest))),
+                            '\t');
     proc_.out().writeLine(path, options_.terminator);
   }
 
   Process &proc_;
+  const LocalClock clock_{proc_};
   const DuOptions &options_;
   const bool mayMeetAgain_;
   SortedMap<InodeId, bool> seen_;

@@ -1,11 +1,12 @@
 #include "coreutils/common/arguments.h"
+#include "coreutils/common/local_clock.h"
+#include "coreutils/common/mode_type_bits.h"
 #include "coreutils/common/modes.h"
 #include "coreutils/files/capacity.h"
 #include "text/escapes.h"
 #include "text/format/format.h"
 #include "text/time/time.h"
 #include "vm/kernel/accounts.h"
-#include "vm/kernel/local_time.h"
 
 namespace vshvm {
 namespace {
@@ -37,8 +38,9 @@ constexpr std::string_view kSummary = R"(Describe files. FORMAT may have:
 
 class Describer {
 public:
-  Describer(Process &proc, Accounts &accounts, const StatOptions &options, std::string_view path, const Stat &file)
-      : proc_(proc), accounts_(accounts), options_(options), path_(path), file_(file) {}
+  Describer(Process &proc, Accounts &accounts, const LocalClock &clock, const StatOptions &options,
+            std::string_view path, const Stat &file)
+      : proc_(proc), accounts_(accounts), clock_(clock), options_(options), path_(path), file_(file) {}
 
   void write() {
     const String format = options_.format ? String(*options_.format) : defaultFormat();
@@ -103,7 +105,7 @@ private:
   void addTime(Nanoseconds time, bool inSeconds) {
     const Instant instant = Instant::fromNanoseconds(time);
     if (!inSeconds)
-      return addText(formatTime("%Y-%m-%d %H:%M:%S.%N %z", localTimeZone(proc_).toCivil(instant)));
+      return addText(formatTime("%Y-%m-%d %H:%M:%S.%N %z", clock_.toCivil(instant)));
     const int places = std::exchange(conversion_.precision, Conversion::kAbsent);
     if (places <= 0)
       return addNumber(instant.seconds, 'd');
@@ -123,7 +125,6 @@ private:
   }
 
   void addFileField(char letter) {
-    constexpr unsigned kTypeBits[] = {0100000, 040000, 0120000, 010000, 020000, 0140000};
     const DeviceNumber device = deviceNumberOf(file_);
     switch (letter) {
     case 'a': return addNumber(file_.mode, 'o');
@@ -132,7 +133,7 @@ private:
     case 'B': return addNumber(512);
     case 'd':
     case 'D': return addNumber(kDeviceId + file_.mount);
-    case 'f': return addNumber(kTypeBits[static_cast<size_t>(file_.type)] | file_.mode, 'x');
+    case 'f': return addNumber(kModeTypeBits[static_cast<size_t>(file_.type)] | file_.mode, 'x');
     case 'F': return addText(typeName(file_));
     case 'g': return addNumber(file_.owner.group);
     case 'u': return addNumber(file_.owner.user);
@@ -177,6 +178,7 @@ private:
 
   Process &proc_;
   Accounts &accounts_;
+  const LocalClock &clock_;
   const StatOptions &options_;
   const std::string_view path_;
   const Stat &file_;
@@ -187,11 +189,12 @@ private:
 int runStat(Process &proc, StatOptions &options, Args paths) {
   requireOperands(proc, paths, 1);
   Accounts accounts(proc);
+  const LocalClock clock(proc);
   int status = 0;
   for (const std::string_view path : paths) {
     if (const Result<Stat> file =
             path == "-" ? proc.files().stat("/dev/stdin") : proc.files().stat(path, options.follow))
-      Describer(proc, accounts, options, path, *file).write();
+      Describer(proc, accounts, clock, options, path, *file).write();
     else
       status = warnOfFailure(proc, options.showsFileSystem ? "cannot read file system information for" : "cannot statx",
                              path, file.error());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "coreutils/common/local_clock.h"
 #include "coreutils/jq/syntax.h"
 
 namespace vshvm {
@@ -32,6 +33,7 @@ public:
   std::string_view programDirectory = ".";
   Value environment;             // Made on first use.
   std::optional<int> haltStatus; // Once it is set, no error can be caught.
+  const LocalClock clock{proc};
 };
 
 } // namespace vshvm::jq

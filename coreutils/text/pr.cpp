@@ -1,9 +1,9 @@
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
+#include "coreutils/common/local_clock.h"
 #include "coreutils/common/sizes.h"
 #include "text/time/time.h"
 #include "text/utf8.h"
-#include "vm/kernel/local_time.h"
 
 #include <algorithm>
 
@@ -133,8 +133,8 @@ public:
   }
 
   void print(std::span<Source> sources, std::string_view name, Nanoseconds time) {
-    const String date = formatTime(options_.dateFormat.value_or("%Y-%m-%d %H:%M"),
-                                   localTimeZone(proc_).toCivil(Instant::fromNanoseconds(time)));
+    const String date =
+        formatTime(options_.dateFormat.value_or("%Y-%m-%d %H:%M"), clock_.toCivil(Instant::fromNanoseconds(time)));
     number_ = 1;
     size_t page = 0;
     while (page < options_.lastPage &&
@@ -274,6 +274,7 @@ private:
   }
 
   Process &proc_;
+  const LocalClock clock_{proc_};
   Writer &out_;
   const PrOptions &options_;
   const size_t columns_, width_;

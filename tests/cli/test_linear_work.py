@@ -1,10 +1,11 @@
 """Loops that would be quadratic without their quick paths stay under a limit on work. No switch is on for these."""
 
+import json
 import os
 import subprocess
 import unittest
 
-from program import VSHVM
+from program import VSHVM, vshvm
 
 STRING = 'BEGIN { for (i = 0; i < 50000; i++) s = s "é,"; '
 LISTS = "seq 1000000 7 1140000 >p; seq 1000000 1020000 >t; "
@@ -42,6 +43,27 @@ class LinearWork(unittest.TestCase):
         for script, output in SCRIPTS.items():
             with self.subTest(script):
                 self.assertEqual(run("work=30000000", script), (0, output, ""))
+
+    def test_the_time_zone_is_looked_up_once(self):
+        setup = FILES + "tar cf t d; find d | cpio -o --quiet >c; cp /usr/share/zoneinfo/Asia/Tokyo z; "
+
+        def work(zone, command):
+            case = json.dumps({"steps": [setup, f"TZ={zone} {command} >/dev/null"]})
+            return json.loads(vshvm("batch", "--usage", stdin=case.encode())[1])["results"][1]["usage"]["work"]
+
+        for command in (
+            "find d -printf %t -ls",
+            "stat -c %y d/*",
+            "du -a --time d",
+            "tree -D d",
+            "tar tvf t",
+            "cpio -tv --quiet <c",
+            "rsync d/",
+            "awk '{ strftime() }' p",
+            "jq -R '0 | localtime' p",
+        ):
+            with self.subTest(command):
+                self.assertLess(work("$PWD/z", command), work("Asia/Tokyo", command) + 20000)
 
     def test_yq_needs_memory_in_proportion(self):
         script = "seq -f '- {name: n%g, port: 80, tags: [a, b]}' 30000 | yq length"

@@ -3,6 +3,7 @@
 #include "coreutils/common/arguments.h"
 #include "coreutils/common/devices.h"
 #include "coreutils/common/lines.h"
+#include "coreutils/common/local_clock.h"
 #include "coreutils/common/paths.h"
 #include "coreutils/common/pattern_index.h"
 #include "coreutils/files/copy_contents.h"
@@ -11,7 +12,6 @@
 #include "text/time/time.h"
 #include "vm/fs/sorted_map.h"
 #include "vm/kernel/accounts.h"
-#include "vm/kernel/local_time.h"
 
 namespace vshvm::cpio {
 namespace {
@@ -83,9 +83,10 @@ public:
       error = files_.symlink(target, member.name);
     } else if (type != FileType::Device) {
       error = type == FileType::Fifo ? files_.makeFifo(member.name) : files_.makeSocket(member.name);
-    } else if (const std::optional<Device> device = findDevice(member.deviceMajor, member.deviceMinor);
-               device && member.type()) {
-      error = files_.makeDevice(member.name, *device);
+    } else {
+      const std::optional<Device> device = findDevice(member.deviceMajor, member.deviceMinor);
+      if (device && member.type())
+        error = files_.makeDevice(member.name, *device);
     }
     if (!error)
       finishFile(member);
@@ -160,7 +161,6 @@ public:
     }
     const PatternIndex index({entries.data(), entries.size()});
     for (Member member; archive_.next(member);) {
-
       member.name = String(job_.safeName(member.name));
       const Vector<size_t> candidates = index.candidatesFor(member.name);
       proc_.work(200 + 2 * candidates.size());
@@ -217,8 +217,7 @@ private:
     const int64_t age = proc_.now() / kSecond - time.seconds;
     const std::string_view format = age < 0 || age > int64_t{180} * kSecondsPerDay ? " %b %e  %Y " : " %b %e %H:%M ";
     const String target = takeTarget(member);
-    out.print(formatTime(format, localTimeZone(proc_).toCivil(time)), member.name, target.empty() ? "" : " -> ", target,
-              '\n');
+    out.print(formatTime(format, clock_.toCivil(time)), member.name, target.empty() ? "" : " -> ", target, '\n');
   }
 
   void copyContentsTo(Writer *out, const Member &member) {
@@ -301,6 +300,7 @@ private:
   ArchiveReader archive_;
   Maker maker_;
   Accounts accounts_;
+  const LocalClock clock_{proc_};
   SortedMap<Member::Identity, Vector<Member>> waiting_; // Names whose contents are still to come.
 };
 

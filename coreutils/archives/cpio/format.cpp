@@ -1,11 +1,12 @@
 #include "coreutils/archives/cpio/format.h"
 
+#include "coreutils/common/mode_type_bits.h"
+
 namespace vshvm::cpio {
 namespace {
 
 constexpr uint64_t kTypeMask = 0170000;
 // In the order of FileType.
-constexpr uint64_t kTypeBits[] = {0100000, 0040000, 0120000, 0010000, 0020000, 0140000};
 // In the order of Format. The first is little-endian.
 constexpr std::string_view kMagics[] = {"\xC7\x71", "070707", "070701", "070702"}, kBigEndianMagic = "\x71\xC7";
 
@@ -49,7 +50,7 @@ Member Member::describe(std::string_view name, const Stat &file) {
   const DeviceNumber device = deviceNumberOf(file);
   return {.name = String(name),
           .inode = file.id,
-          .mode = kTypeBits[static_cast<size_t>(file.type)] | file.mode,
+          .mode = kModeTypeBits[static_cast<size_t>(file.type)] | file.mode,
           .user = file.owner.user,
           .group = file.owner.group,
           .links = file.links,
@@ -61,8 +62,8 @@ Member Member::describe(std::string_view name, const Stat &file) {
 }
 
 std::optional<FileType> Member::type() const {
-  const uint64_t *found = std::find(std::begin(kTypeBits), std::end(kTypeBits), mode & kTypeMask);
-  return found == std::end(kTypeBits) ? std::nullopt : std::optional(static_cast<FileType>(found - kTypeBits));
+  const unsigned *found = std::find(std::begin(kModeTypeBits), std::end(kModeTypeBits), mode & kTypeMask);
+  return found == std::end(kModeTypeBits) ? std::nullopt : std::optional(static_cast<FileType>(found - kModeTypeBits));
 }
 
 size_t paddingAfter(Format format, uint64_t size) {

@@ -2,7 +2,6 @@
 
 #include "coreutils/common/paths.h"
 #include "text/quote.h"
-#include "vm/kernel/local_time.h"
 
 #include <algorithm>
 
@@ -205,7 +204,7 @@ void Job::list(const Member &member, std::string_view name) {
                showsFraction      ? "%F %T.%N"
                : options.fullTime ? "%F %T"
                                   : "%F %R",
-               (options.utc ? TimeZone() : localTimeZone(proc)).toCivil(member.modified));
+               (options.utc ? TimeZone() : clock.zone()).toCivil(member.modified));
     if (showsFraction)
       time.resize(time.find_last_not_of('0') + 1);
     timeWidth_ = std::max(timeWidth_, time.size());

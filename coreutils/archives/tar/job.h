@@ -3,6 +3,7 @@
 
 #include "coreutils/archives/codec.h"
 #include "coreutils/archives/tar/reader.h"
+#include "coreutils/common/local_clock.h"
 #include "coreutils/common/modes.h"
 #include "coreutils/common/pattern_index.h"
 #include "coreutils/files/destinations.h"
@@ -126,6 +127,7 @@ public:
   Process &proc;
   Options &options;
   Accounts accounts{proc};
+  const LocalClock clock{proc};
   size_t nameCount = 0; // Among the items.
   int status = 0;
   bool listsToStderr = false;

@@ -142,8 +142,8 @@ private:
     case Kind::NoUser: return canStat(walk) && accounts_.userName(walk.stat()->owner.user).empty();
     case Kind::NoGroup: return canStat(walk) && accounts_.groupName(walk.stat()->owner.group).empty();
     case Kind::Print: outputOf(node).writeLine(walk.path(), node.text[0]); return true;
-    case Kind::Printf: writeFindFormat(proc_, accounts_, outputOf(node), node.text, walk, root_); return true;
-    case Kind::Ls: writeFindListing(proc_, accounts_, listingWidths_, outputOf(node), walk); return true;
+    case Kind::Printf: writeFindFormat(proc_, accounts_, clock_, outputOf(node), node.text, walk, root_); return true;
+    case Kind::Ls: writeFindListing(proc_, accounts_, clock_, listingWidths_, outputOf(node), walk); return true;
     case Kind::Delete: return remove(walk);
     case Kind::Prune:
       if (!query_.isDepthFirst)
@@ -224,6 +224,7 @@ private:
   Process &proc_;
   FindQuery &query_;
   Accounts accounts_{proc_};
+  const LocalClock clock_{proc_};
   FindListingWidths listingWidths_;
   std::string_view root_;
   bool hasQuit_ = false;

@@ -7,14 +7,13 @@
 #include "text/format/format.h"
 #include "text/quote.h"
 #include "text/time/time.h"
-#include "vm/kernel/local_time.h"
 
 namespace vshvm {
 namespace {
 
 constexpr std::string_view kDirectives = "%abcdDfFgGhHiklmMnpPsStuUyYZ", kTimeDirectives = "ABCT";
 
-String timeText(Process &proc, Nanoseconds time, char letter) {
+String timeText(const LocalClock &clock, Nanoseconds time, char letter) {
   const char plain[] = {'%', letter};
   std::string_view format(plain, sizeof plain);
   switch (letter) {
@@ -26,7 +25,7 @@ String timeText(Process &proc, Nanoseconds time, char letter) {
   case 0: format = "%a %b %e %T.%N0 %Y"; break;
   default: break;
   }
-  return formatTime(format, localTimeZone(proc).toCivil(Instant::fromNanoseconds(time)));
+  return formatTime(format, clock.toCivil(Instant::fromNanoseconds(time)));
 }
 
 char targetTypeOf(Walk &walk) {
@@ -36,12 +35,12 @@ char targetTypeOf(Walk &walk) {
   return target.error().is(ELOOP) ? 'L' : target.error().is(EACCES) ? '?' : 'N';
 }
 
-String statText(Process &proc, const Stat &file, char letter, char timeLetter) {
+String statText(const LocalClock &clock, const Stat &file, char letter, char timeLetter) {
   switch (toLower(letter) == 'a' || toLower(letter) == 'c' || toLower(letter) == 't' ? toUpper(letter) : letter) {
-  case 'A': return timeText(proc, file.accessed, timeLetter);
-  case 'B': return timeText(proc, file.born, timeLetter);
-  case 'C': return timeText(proc, file.changed, timeLetter);
-  case 'T': return timeText(proc, file.modified, timeLetter);
+  case 'A': return timeText(clock, file.accessed, timeLetter);
+  case 'B': return timeText(clock, file.born, timeLetter);
+  case 'C': return timeText(clock, file.changed, timeLetter);
+  case 'T': return timeText(clock, file.modified, timeLetter);
   case 'b': return concat(file.blocks);
   case 'k': return concat(file.blocks / 2);
   case 'G': return concat(file.owner.group);
@@ -59,7 +58,7 @@ String statText(Process &proc, const Stat &file, char letter, char timeLetter) {
   }
 }
 
-String directiveText(Process &proc, Accounts &accounts, Walk &walk, std::string_view root, char letter,
+String directiveText(Accounts &accounts, const LocalClock &clock, Walk &walk, std::string_view root, char letter,
                      char timeLetter) {
   const std::string_view path = walk.path(), bare = withoutTrailingSlashes(path);
   switch (letter) {
@@ -76,7 +75,7 @@ String directiveText(Process &proc, Accounts &accounts, Walk &walk, std::string_
   case 'g': return accounts.groupNameOrId(walk.stat()->owner.group);
   case 'u': return accounts.userNameOrId(walk.stat()->owner.user);
   case 'Z': return {};
-  default: return statText(proc, *walk.stat(), letter, timeLetter);
+  default: return statText(clock, *walk.stat(), letter, timeLetter);
   }
 }
 
@@ -137,8 +136,8 @@ void checkFindFormat(Process &proc, std::string_view format) {
       format, [](std::string_view) {}, [](const Conversion &, char) {}, warn);
 }
 
-void writeFindFormat(Process &proc, Accounts &accounts, Writer &out, std::string_view format, Walk &walk,
-                     std::string_view root) {
+void writeFindFormat(Process &proc, Accounts &accounts, const LocalClock &clock, Writer &out, std::string_view format,
+                     Walk &walk, std::string_view root) {
   const auto writeDirective = [&](Conversion conversion, char timeLetter) {
     proc.work(8);
     const char letter = conversion.letter;
@@ -149,7 +148,7 @@ void writeFindFormat(Process &proc, Accounts &accounts, Writer &out, std::string
       conversion.letter = letter == 'm' ? 'o' : 'd';
       appendInteger(text, conversion, letter == 'm' ? walk.stat()->mode : static_cast<int64_t>(walk.depth()));
     } else {
-      appendText(text, conversion, directiveText(proc, accounts, walk, root, letter, timeLetter));
+      appendText(text, conversion, directiveText(accounts, clock, walk, root, letter, timeLetter));
     }
     out.write(text);
   };
@@ -158,7 +157,8 @@ void writeFindFormat(Process &proc, Accounts &accounts, Writer &out, std::string
       [](std::string_view, std::string_view) {});
 }
 
-void writeFindListing(Process &proc, Accounts &accounts, FindListingWidths &widths, Writer &out, Walk &walk) {
+void writeFindListing(Process &proc, Accounts &accounts, const LocalClock &clock, FindListingWidths &widths,
+                      Writer &out, Walk &walk) {
   const Stat file = *walk.stat();
   writeRightAligned(out, file.id, 9);
   out.put(' ');
@@ -172,8 +172,8 @@ void writeFindListing(Process &proc, Accounts &accounts, FindListingWidths &widt
   constexpr Nanoseconds kHour = 3600 * kSecond, kHalfYear = kHour * 24 * 180;
   const Nanoseconds now = proc.now();
   const bool isRecent = file.modified > now - kHalfYear && file.modified < now + kHour;
-  String text = formatTime(isRecent ? " %b %e %H:%M " : " %b %e  %Y ",
-                           localTimeZone(proc).toCivil(Instant::fromNanoseconds(file.modified)));
+  String text =
+      formatTime(isRecent ? " %b %e %H:%M " : " %b %e  %Y ", clock.toCivil(Instant::fromNanoseconds(file.modified)));
   appendCEscaped(text, walk.path(), false, " \"");
   if (file.isSymlink())
     appendCEscaped(text += " -> ", *walk.files().readLink(walk.name()), false, " \"");

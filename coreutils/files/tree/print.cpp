@@ -1,5 +1,6 @@
 // How tree draws a listing, or writes it as JSON or XML.
 #include "coreutils/common/json_string.h"
+#include "coreutils/common/local_clock.h"
 #include "coreutils/common/modes.h"
 #include "coreutils/common/paths.h"
 #include "coreutils/files/tree/listing.h"
@@ -8,7 +9,6 @@
 #include "text/scan.h"
 #include "text/time/time.h"
 #include "vm/kernel/accounts.h"
-#include "vm/kernel/local_time.h"
 
 namespace vshvm {
 namespace {
@@ -85,7 +85,7 @@ private:
     const Nanoseconds time = options_.order == Order::Changed ? file.changed : file.modified, now = proc_.now();
     const bool isRecent = time <= now && time > now - kSecond * 86400 * 186;
     return formatTime(options_.timeFormat.value_or(isRecent ? "%b %e %R" : "%b %e  %Y"),
-                      localTimeZone(proc_).toCivil(Instant::fromNanoseconds(time)));
+                      clock_.toCivil(Instant::fromNanoseconds(time)));
   }
 
   String details(const Stat &file) {
@@ -200,6 +200,7 @@ private:
   Writer &out_;
   const bool utf8_, drawsUtf8_;
   Accounts accounts_{proc_};
+  const LocalClock clock_{proc_};
   const TreeNode *nodes_ = nullptr;
   int64_t directories_ = 0, files_ = 0;
   uint64_t bytes_ = 0;

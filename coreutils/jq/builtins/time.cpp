@@ -3,7 +3,6 @@
 
 #include "coreutils/jq/builtins/strptime.h"
 #include "coreutils/jq/number.h"
-#include "vm/kernel/local_time.h"
 #include "vm/kernel/process.h"
 
 #include <algorithm>
@@ -12,9 +11,7 @@
 namespace vshvm::jq {
 namespace {
 
-template <bool kIsLocal> TimeZone zoneOf(NativeCall call) {
-  return kIsLocal ? localTimeZone(call.host.proc) : TimeZone();
-}
+template <bool kIsLocal> TimeZone zoneOf(NativeCall call) { return kIsLocal ? call.host.clock.zone() : TimeZone(); }
 Value outOfRange() { return raise("error converting number of seconds since epoch to datetime"); }
 
 Value toBrokenDown(const CivilTime &time, double fraction = 0) {
