@@ -68,7 +68,7 @@ FileList::Source FileList::splitSource(std::string_view directory, std::string_v
   for (const std::string_view part : split(operand, '/')) {
     proc_.work(1 + source.name.size() / 16);
     if (part == "..")
-      fail(proc_, Failure::Usage, concat("found \"..\" dir in relative path: ", operand));
+      report_.fail(Failure::Usage, concat("found \"..\" dir in relative path: ", operand));
     if (!part.empty() && part != ".")
       source.name = nameInside(source.name, part);
   }
@@ -112,7 +112,6 @@ void FileList::addSource(Source source) {
 // Adds the directories that lead to it, and gives the last.
 size_t FileList::addImplied(const Source &source) {
   size_t parent = 0;
-
   for (size_t end = source.name.find('/'); end != kNotFound; end = source.name.find('/', end + 1)) {
     const String name = source.name.substr(0, end), path = source.base + name;
     parent = add(parent, name, path, *proc_.files().stat(path), source.isAbsolute);
@@ -188,7 +187,7 @@ size_t FileList::add(size_t parent, std::string_view name, std::string_view path
   sendsTop_ |= index == 0;
   for (const ModeTweak &tweak : options_.modeTweaks)
     if (!stat.isSymlink() && tweak.only != (stat.isDirectory() ? 'F' : 'D'))
-      stat.mode = tweak.change.apply(stat.mode, stat.isDirectory(), proc_.umask);
+      stat.mode = tweak.change.apply(stat.mode, stat.isDirectory() && !tweak.isNumber, proc_.umask);
   stat.owner = {options_.user.value_or(stat.owner.user), options_.group.value_or(stat.owner.group)};
   Entry &entry = entries_[index];
   entry.name = name;

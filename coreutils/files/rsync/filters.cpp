@@ -115,6 +115,12 @@ Filters::Filters(Process &proc, const Options &options) : proc_(proc), options_(
   }
   if (options.backsUp && !options.backupDirectory && options.deletion != Deletion::None && !options.deletesExcluded)
     rules_.push_back({.pattern = FilterPattern(concat('*', options.suffix())), .forReceiver = true});
+  const std::string_view partial = options.partialDirectory.value_or("");
+  if (!partial.empty() && !partial.starts_with('/') && partial != ".") {
+    Rule &rule = rules_.emplace_back();
+    rule.pattern = FilterPattern(joinPath(partial, ""));
+    rule.isPerishable = true;
+  }
   makeIndex();
 }
 

@@ -17,6 +17,7 @@ struct RuleSource {
 struct ModeTweak {
   char only; // D or F, or 0 for both.
   ModeChange change;
+  bool isNumber; // Unlike chmod's, it sets the set-id bits of a directory too.
 };
 
 struct Options {
@@ -41,7 +42,8 @@ struct Options {
   int64_t timeWindow = 0;
   uint64_t smallest = 0, largest = UINT64_MAX;
   bool isDryRun = false, writesInPlace = false, makesPath = false, removesSources = false, backsUp = false;
-  std::optional<std::string_view> backupDirectory, backupSuffix;
+  std::optional<std::string_view> backupDirectory, backupSuffix, partialDirectory;
+  bool delaysUpdates = false;
   Vector<std::string_view> linkDirectories;
 
   // What is deleted.
@@ -52,7 +54,8 @@ struct Options {
   // What is said. Each level is that of --info, and by default follows from -v.
   int verbosity = 0, itemizing = 0, humanity = 1;
   std::optional<int> nameLevel, listLevel, statsLevel, deletionLevel, progressLevel;
-  std::optional<std::string_view> format;
+  std::optional<std::string_view> format, logFile;
+  std::string_view logFormat = "%i %n%L";
   bool isQuiet = false, listsAtOnce = false;
 
   std::string_view suffix() const { return backupSuffix.value_or(backupDirectory ? "" : "~"); }

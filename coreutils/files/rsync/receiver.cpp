@@ -1,5 +1,6 @@
 #include "coreutils/files/rsync/receiver.h"
 
+#include "base/override.h"
 #include "coreutils/common/in_place.h"
 #include "coreutils/common/paths.h"
 #include "coreutils/files/copy_contents.h"
@@ -25,7 +26,7 @@ bool makePath(Process &proc, const Options &options, Report &report, std::string
     ++missing;
   }
   if (const Error error = options.isDryRun || !missing ? Error() : proc.files().makeDirectories(path))
-    fail(proc, Failure::FileIo, describeFailure(proc, "Receiver", "mkdir", path, error));
+    report.fail(Failure::FileIo, describeFailure(proc, "Receiver", "mkdir", path, error));
   if (missing && report.namesFiles())
     report.note("created ", missing, missing == 1 ? " directory" : " directories", " for ", path);
   return missing > 0;
@@ -37,19 +38,19 @@ Destination prepareDestination(Process &proc, const Options &options, const File
   const Result<Stat> existing = files.stat(operand);
   const auto enter = [&](std::string_view action, std::string_view directory) {
     if (const Error error = files.access(joinPath(directory, ""), kMayExecute))
-      fail(proc, Failure::Selection, describeFailure(proc, "Receiver", action, directory, error));
+      report.fail(Failure::Selection, describeFailure(proc, "Receiver", action, directory, error));
   };
   if (existing->isDirectory()) {
     enter("change_dir#1", operand);
     return {joinPath(operand, "")};
   }
   if (existing && list.size() > 1)
-    fail(proc, Failure::Selection, "ERROR: destination must be a directory when copying more than 1 file");
+    report.fail(Failure::Selection, "ERROR: destination must be a directory when copying more than 1 file");
   if (existing && list.first().stat.isDirectory())
-    fail(proc, Failure::Selection, "ERROR: cannot overwrite non-directory with a directory");
+    report.fail(Failure::Selection, "ERROR: cannot overwrite non-directory with a directory");
   if (!existing && !existing.error().is(ENOENT))
-    fail(proc, Failure::Selection,
-         concat("rsync: [Receiver] ERROR: cannot stat destination \"", operand, "\": ", describe(existing.error())));
+    report.fail(Failure::Selection, concat("rsync: [Receiver] ERROR: cannot stat destination \"", operand,
+                                           "\": ", describe(existing.error())));
   // Even a directory that comes alone takes the operand for its name.
   if (list.size() == 1 && !operand.ends_with('/')) {
     const std::string_view directory = directoryName(operand);
@@ -62,7 +63,7 @@ Destination prepareDestination(Process &proc, const Options &options, const File
   if (options.makesPath && makePath(proc, options, report, directory))
     return {joinPath(directory, ""), "", options.isDryRun};
   if (const Error error = options.isDryRun ? Error() : files.makeDirectory(directory))
-    fail(proc, Failure::FileIo, describeFailure(proc, "Receiver", "mkdir", directory, error));
+    report.fail(Failure::FileIo, describeFailure(proc, "Receiver", "mkdir", directory, error));
   if (report.namesFiles())
     report.note("created directory ", directory);
   return {joinPath(directory, ""), "", true};
@@ -102,7 +103,8 @@ public:
     for (const auto &[entry, mode] : visitedDirectories_) {
       proc_.work(100);
       const String path = pathOf(*entry);
-      if (const Result<Stat> now = files_.stat(path); now->isDirectory())
+      const Result<Stat> now = files_.stat(path);
+      if (now->isDirectory())
         setAttributes(*entry, path, *now, mode);
     }
   }
@@ -148,6 +150,9 @@ private:
   void receiveEntry(const Entry &entry, bool isInNewDirectory) {
     proc_.work(200);
     report_.visited();
+    // The real one lists a directory only when it comes to it, and so never sees what it has itself deleted there.
+    if (readsDestination_ && report_.listsIncrementally() && files_.stat(entry.source, Follow::No).error().is(ENOENT))
+      return;
     Pair pair{entry, pathOf(entry)};
     const Result<Stat> found = isInNewDirectory && options_.isDryRun ? Error(ENOENT) : examine(entry, pair.path);
     if (found)
@@ -251,6 +256,7 @@ private:
     if (!isNew && (options_.deletion == Deletion::During || options_.deletion == Deletion::Delayed))
       remover_.removeExtraneous(entry);
     report_.changed(entry, isNew ? compare('c', entry, findBasis(entry).stat) : compare('.', entry, pair.old));
+    const Override reading(readsDestination_, readsDestination_ || isSameFile(entry.stat, root_));
     receiveChildren(entry, isNew);
   }
 
@@ -482,7 +488,13 @@ private:
       report_.error(concat("ERROR: Skipping sender remove of destination file: ", entry.name));
     else if (now && (now->size != entry.stat.size || now->modified != entry.stat.modified))
       report_.error(concat("ERROR: Skipping sender remove for changed file: ", entry.name));
-    else if (const Error error = files_.unlink(entry.source); error && !error.is(ENOENT))
+    else
+      unlinkSource(entry);
+  }
+
+  void unlinkSource(const Entry &entry) {
+    const Error error = files_.unlink(entry.source);
+    if (error && !error.is(ENOENT))
       report_.error(concat("rsync: [sender] sender failed to remove ", entry.name, ": ", describe(error)));
   }
 
@@ -493,6 +505,8 @@ private:
   Filters &filters_;
   Report &report_;
   const Destination destination_;
+  const Stat root_ = *files_.stat(destination_.root);
+  bool readsDestination_ = false; // The destination lies inside a source, and the entry inside that.
   Remover remover_;
   Vector<String> linkDirectories_;
   Vector<std::pair<const Entry *, unsigned>> visitedDirectories_; // Their modes and times are set last.

@@ -69,7 +69,8 @@ bool Remover::removeTree(const Found &file) {
 bool Remover::empty(std::string_view name, bool recurses) {
   checkStack();
   const String path = pathOf(name);
-  if (const unsigned mode = proc_.files().stat(path)->mode; !(mode & 0200) && !options_.isDryRun)
+  const unsigned mode = proc_.files().stat(path)->mode;
+  if (!(mode & 0200) && !options_.isDryRun)
     proc_.files().changeMode(path, mode | 0200);
   bool isEmpty = true;
   for (const Found &file : listRemovable(name, true, isEmpty)) {

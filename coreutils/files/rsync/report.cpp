@@ -6,16 +6,27 @@
 #include "text/format/format.h"
 #include "text/time/time.h"
 #include "text/utf8.h"
-#include "vm/kernel/local_time.h"
 
 namespace vshvm::rsync {
 namespace {
 
 constexpr int kPartialTransfer = 23, kFilesVanished = 24, kDeletionsStopped = 25;
 
-void printLastLine(Process &proc, std::string_view meaning, int status, int line, std::string_view side) {
-  proc.printError("rsync error: ", meaning, " (code ", status, ") at main.c(", line, ") [", side, "=3.5.0]\n");
+String lastLine(std::string_view meaning, int status, int line, std::string_view side) {
+  return concat("rsync error: ", meaning, " (code ", status, ") at main.c(", line, ") [", side, "=3.5.0]");
 }
+
+String lastLineOf(Failure failure) {
+  const int status = static_cast<int>(failure);
+  switch (failure) {
+  case Failure::Selection: return lastLine("errors selecting input/output files, dirs", status, 777, "Receiver");
+  case Failure::Unsupported: return lastLine("requested action not supported", status, 1886, "client");
+  case Failure::FileIo: return lastLine("error in file IO", status, 808, "Receiver");
+  default: return lastLine("syntax or usage error", status, 1886, "client");
+  }
+}
+
+bool formatsDeletions(std::string_view format) { return contains(format, "%i") || contains(format, "%o"); }
 
 String withCommas(uint64_t value) {
   String text = concat(value);
@@ -30,10 +41,6 @@ String withHundredths(double value) {
   return text;
 }
 
-String showTime(Process &proc, std::string_view format, Nanoseconds time) {
-  return formatTime(format, localTimeZone(proc).toCivil(Instant::fromNanoseconds(time)));
-}
-
 std::string_view chooseFormat(const Options &options) {
   return options.format.value_or(options.itemizing ? "%i %n%L" : "%n%L");
 }
@@ -43,16 +50,8 @@ std::string_view chooseFormat(const Options &options) {
 void fail(Process &proc, Failure failure, std::string_view message) {
   if (!message.empty())
     proc.printError(message, '\n');
-  const int status = static_cast<int>(failure);
-  switch (failure) {
-  case Failure::Usage: printLastLine(proc, "syntax or usage error", status, 1886, "client"); break;
-  case Failure::Selection:
-    printLastLine(proc, "errors selecting input/output files, dirs", status, 777, "Receiver");
-    break;
-  case Failure::Unsupported: printLastLine(proc, "requested action not supported", status, 1886, "client"); break;
-  case Failure::FileIo: printLastLine(proc, "error in file IO", status, 808, "Receiver"); break;
-  }
-  proc.exit(status);
+  proc.printError(lastLineOf(failure), '\n');
+  proc.exit(static_cast<int>(failure));
 }
 
 String absolutePath(Process &proc, std::string_view path) {
@@ -76,7 +75,43 @@ Report::Report(Process &proc, const Options &options)
       nameLevel_(options.nameLevel.value_or(std::max<int>(options.verbosity, options.progressLevel == 1))),
       listLevel_(options.listLevel.value_or(options.progressLevel == 1 ? 2 : options.verbosity > 0)),
       progressLevel_(options.isQuiet || options.isDryRun ? 0 : options.progressLevel.value_or(0)),
-      format_(chooseFormat(options)), itemizes_(contains(format_, "%i")), start_(proc.now()) {}
+      format_(chooseFormat(options)), itemizes_(contains(format_, "%i")), start_(proc.now()) {
+  if (options.logFile.value_or("").empty())
+    return;
+  Result<Writer> file = proc.openWriter(*options.logFile, kOpenWrite | kOpenCreate | kOpenAppend, 0644);
+  if (file)
+    log_.emplace(std::move(*file));
+  else
+    proc.printError("rsync: [client] failed to open log-file ", *options.logFile, ": ", describe(file.error()),
+                    "\nIgnoring \"log file\" setting.\n");
+}
+
+void Report::show(std::string_view line) {
+  if (!options_.isQuiet)
+    proc_.out().writeLine(printable(line));
+}
+
+void Report::log(std::string_view line) {
+  if (!log_ || line.empty())
+    return;
+  log_->print(timeText("%Y/%m/%d %T [", proc_.now()), proc_.pid(), "] ", printable(line), '\n');
+  log_->flush();
+}
+
+void Report::complain(std::string_view line) {
+  proc_.printError(line, '\n');
+  log(line);
+}
+
+void Report::fail(Failure failure, std::string_view message) {
+  log(message);
+  log(lastLineOf(failure));
+  rsync::fail(proc_, failure, message);
+}
+
+String Report::timeText(std::string_view format, Nanoseconds time) const {
+  return formatTime(format, clock_.toCivil(Instant::fromNanoseconds(time)));
+}
 
 void Report::Counts::add(FileType type) {
   ++total;
@@ -124,23 +159,24 @@ String Report::number(uint64_t value) const {
 }
 
 void Report::error(std::string_view message) {
-  proc_.printError(message, '\n');
+  complain(message);
   hasErrors_ = true;
 }
 
 void Report::vanished(std::string_view path) {
-  proc_.printError("file has vanished: \"", absolutePath(proc_, path), "\"\n");
+  complain(concat("file has vanished: \"", absolutePath(proc_, path), '"'));
   hasVanished_ = true;
 }
 
 bool Report::listsIncrementally() const {
-  return options_.recurses && !options_.listsAtOnce && !options_.prunesEmpty && options_.deletion != Deletion::Before &&
-         options_.deletion != Deletion::After;
+  return options_.recurses && !options_.listsAtOnce && !options_.prunesEmpty && !options_.delaysUpdates &&
+         options_.deletion != Deletion::Before && options_.deletion != Deletion::After;
 }
 
 void Report::startList() {
+  log("building file list");
   if (listLevel_ > 0 && listsIncrementally())
-    note("sending incremental file list");
+    show("sending incremental file list");
 }
 
 void Report::endList(const FileList &list) {
@@ -151,16 +187,18 @@ void Report::endList(const FileList &list) {
       totalBytes_ += entry.stat.size;
   });
   if (listLevel_ > 0 && !listsIncrementally() && options_.sendsDirectories) {
-    note("building file list ... ", listLevel_ > 1 ? "" : "done");
+    show(listLevel_ > 1 ? "building file list ... " : "building file list ... done");
     if (listLevel_ > 1)
       note(listed_.total, listed_.total == 1 ? " file" : " files", " to consider");
+    else
+      log("done");
   }
 }
 
 void Report::listOnly(const Entry &entry) {
   String size;
   appendText(size, {.width = options_.humanity ? 14 : 11}, number(entry.stat.size));
-  note(modeString(entry.stat.type, entry.stat.mode), ' ', size, showTime(proc_, " %Y/%m/%d %T ", entry.stat.modified),
+  note(modeString(entry.stat.type, entry.stat.mode), ' ', size, timeText(" %Y/%m/%d %T ", entry.stat.modified),
        entry.name, entry.target.empty() ? "" : " -> ", entry.target);
 }
 
@@ -176,20 +214,20 @@ String Report::itemize(const Entry &entry, const Change &change) const {
   return items;
 }
 
-void Report::printFormatted(const Entry &entry, std::string_view items, std::string_view sameAs) {
+String Report::formatted(std::string_view format, const Entry &entry, std::string_view items, std::string_view sameAs) {
   const bool isDeletion = items.starts_with('*');
   String line;
-  for (size_t index = 0; index < format_.size(); ++index) {
+  for (size_t index = 0; index < format.size(); ++index) {
     proc_.work(4);
-    if (format_[index] != '%') {
-      line += format_[index];
+    if (format[index] != '%') {
+      line += format[index];
       continue;
     }
     const size_t start = index;
     Conversion conversion;
-    index = parseConversion(format_, index + 1, conversion);
+    index = parseConversion(format, index + 1, conversion);
     String field;
-    switch (index < format_.size() ? format_[index] : '\0') {
+    switch (index < format.size() ? format[index] : '\0') {
     case 'i': field = items; break;
     case 'n': field = concat(entry.isAbsolute ? "/" : "", entry.name, entry.stat.isDirectory() ? "/" : ""); break;
     case 'f': field = isDeletion ? entry.name : entry.source.substr(entry.source.starts_with('/')); break;
@@ -200,17 +238,17 @@ void Report::printFormatted(const Entry &entry, std::string_view items, std::str
     case 'b': field = concat(items.starts_with('>') && !options_.isDryRun ? entry.stat.size : 0); break;
     case 'o': field = isDeletion ? "del." : "send"; break;
     case 'p': field = concat(proc_.pid()); break;
-    case 't': field = showTime(proc_, "%Y/%m/%d %T", proc_.now()); break;
-    case 'M': field = showTime(proc_, "%Y/%m/%d-%T", entry.stat.modified); break;
+    case 't': field = timeText("%Y/%m/%d %T", proc_.now()); break;
+    case 'M': field = timeText("%Y/%m/%d-%T", entry.stat.modified); break;
     case 'B': field = modeString(entry.stat.type, entry.stat.mode).substr(1); break;
     case 'U': field = concat(options_.keepsUser ? entry.stat.owner.user : 0); break;
     case 'G': field = options_.keepsGroup ? concat(entry.stat.owner.group) : "DEFAULT"; break;
-    default: line += format_.substr(start, index + 1 - start); continue;
+    default: line += format.substr(start, index + 1 - start); continue;
     }
     conversion.width = std::clamp(conversion.width, Conversion::kAbsent, 1000);
     appendText(line, conversion, field);
   }
-  note(line);
+  return line;
 }
 
 void Report::printProgress(uint64_t bytes, uint64_t whole) {
@@ -238,8 +276,11 @@ void Report::changed(const Entry &entry, const Change &change) {
   sentBytes_ += isSent ? entry.stat.size : 0;
   const bool matters = change.isSignificant() && (itemizes_ || change.kind != '.' || entry.stat.isDirectory());
   const bool showsAll = itemizes_ && (options_.itemizing > 1 || nameLevel_ > 1);
-  if ((namesFiles() || options_.format) && (matters || showsAll || !change.sameAs.empty()))
-    printFormatted(entry, itemize(entry, change), change.sameAs);
+  const bool isWorthNaming = matters || showsAll || !change.sameAs.empty();
+  if (log_ && isWorthNaming && !(isSent && options_.isDryRun))
+    log(formatted(options_.logFormat, entry, itemize(entry, change), change.sameAs));
+  if ((namesFiles() || options_.format) && isWorthNaming)
+    show(formatted(format_, entry, itemize(entry, change), change.sameAs));
   else if (nameLevel_ > 1 && !entry.stat.isDirectory())
     note(entry.name, change.isSignificant() ? "" : " is uptodate");
   if (isSent && progressLevel_ == 1) {
@@ -252,13 +293,15 @@ void Report::changed(const Entry &entry, const Change &change) {
 
 void Report::deleted(std::string_view name, FileType type) {
   deleted_.add(type);
-  if (itemizes_ || contains(format_, "%o")) {
-    Entry entry{.name = String(name)};
-    entry.stat.type = type;
-    printFormatted(entry, "*deleting  ", "");
-  } else if (options_.format || options_.deletionLevel.value_or(nameLevel_) > 0) {
-    note("deleting ", name, type == FileType::Directory ? "/" : "");
-  }
+  Entry entry{.name = String(name)};
+  entry.stat.type = type;
+  const auto lineFor = [&](std::string_view format) {
+    return formatted(formatsDeletions(format) ? format : "deleting %n", entry, "*deleting  ", "");
+  };
+  if (itemizes_ || options_.format || options_.deletionLevel.value_or(nameLevel_) > 0)
+    show(lineFor(format_));
+  if (log_ && !options_.logFormat.empty())
+    log(lineFor(options_.logFormat));
 }
 
 bool Report::allowsDeletion() {
@@ -299,7 +342,7 @@ int Report::finish() {
     proc_.out().put('\n');
   }
   if (refusedDeletions_)
-    proc_.printError("Deletions stopped due to --max-delete limit (", refusedDeletions_, " skipped)\n");
+    complain(concat("Deletions stopped due to --max-delete limit (", refusedDeletions_, " skipped)"));
   // No protocol is spoken, so these are estimates of what it would have carried.
   const uint64_t sent = 30 + listBytes_ + (options_.isDryRun ? 3 * sentFiles_ : 43 * sentFiles_ + sentBytes_);
   const uint64_t received = 16 + (options_.isDryRun ? 3 : 19) * sentFiles_;
@@ -314,20 +357,21 @@ int Report::finish() {
          decimal(traffic / (0.5 + static_cast<double>(wholeSeconds)), true), " bytes/sec");
     note("total size is ", number(totalBytes_), "  speedup is ",
          decimal(static_cast<double>(totalBytes_) / traffic, false), options_.isDryRun ? " (DRY RUN)" : "");
+  } else {
+    log(concat("sent ", sent, " bytes  received ", received, " bytes  total size ", totalBytes_));
   }
   if (hasErrors_) {
-    printLastLine(proc_, "some files/attrs were not transferred (see previous errors)", kPartialTransfer, 1394,
-                  "sender");
+    complain(lastLine("some files/attrs were not transferred (see previous errors)", kPartialTransfer, 1394, "sender"));
     return kPartialTransfer;
   }
   if (hasVanished_) {
-    proc_.printError("rsync warning: some files vanished before they could be transferred (code 24) at main.c(1394) "
-                     "[sender=3.5.0]\n");
+    complain("rsync warning: some files vanished before they could be transferred (code 24) at main.c(1394) "
+             "[sender=3.5.0]");
     return kFilesVanished;
   }
   if (!refusedDeletions_)
     return 0;
-  printLastLine(proc_, "the --max-delete limit stopped deletions", kDeletionsStopped, 1394, "sender");
+  complain(lastLine("the --max-delete limit stopped deletions", kDeletionsStopped, 1394, "sender"));
   return kDeletionsStopped;
 }
 

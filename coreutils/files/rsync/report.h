@@ -1,6 +1,7 @@
 // All that rsync says, and its exit status.
 #pragma once
 
+#include "coreutils/common/local_clock.h"
 #include "coreutils/files/rsync/file_list.h"
 
 namespace vshvm::rsync {
@@ -29,9 +30,12 @@ public:
   Report(Process &proc, const Options &options);
 
   template <class... Parts> void note(const Parts &...parts) {
-    if (!options_.isQuiet)
-      proc_.out().writeLine(printable(concat(parts...)));
+    const String line = concat(parts...);
+    show(line);
+    log(line);
   }
+  // As rsync::fail, and in the log too.
+  [[noreturn]] void fail(Failure failure, std::string_view message);
   // The transfer goes on, and ends with status 23.
   void error(std::string_view message);
   void error(std::string_view side, std::string_view action, std::string_view path, Error cause) {
@@ -41,6 +45,7 @@ public:
   void vanished(std::string_view path);
 
   bool namesFiles() const { return nameLevel_ > 0 || itemizes_; }
+  bool listsIncrementally() const;
   void startList();
   void endList(const FileList &list);
   void listOnly(const Entry &entry);
@@ -59,15 +64,18 @@ private:
     void add(FileType type);
   };
 
+  void show(std::string_view line);
+  void log(std::string_view line);
+  void complain(std::string_view line);
+  String timeText(std::string_view format, Nanoseconds time) const;
   String printable(std::string_view text) const;
   String number(uint64_t value) const;
   String decimal(double value, bool scales) const;
   String itemize(const Entry &entry, const Change &change) const;
-  void printFormatted(const Entry &entry, std::string_view items, std::string_view sameAs);
+  String formatted(std::string_view format, const Entry &entry, std::string_view items, std::string_view sameAs);
   void printProgress(uint64_t bytes, uint64_t whole);
   void printCounts(std::string_view label, const Counts &counts);
   void printStatistics(uint64_t sent, uint64_t received);
-  bool listsIncrementally() const;
 
   Process &proc_;
   const Options &options_;
@@ -75,6 +83,8 @@ private:
   const std::string_view format_;
   const bool itemizes_;
   const Nanoseconds start_;
+  const LocalClock clock_{proc_};
+  std::optional<Writer> log_;
   Counts listed_, created_, deleted_;
   uint64_t visited_ = 0, sentFiles_ = 0, totalBytes_ = 0, sentBytes_ = 0, listBytes_ = 0, refusedDeletions_ = 0;
   bool hasErrors_ = false, hasVanished_ = false;

@@ -86,7 +86,7 @@ void addModeTweaks(Process &proc, Options &options, std::string_view text) {
     std::optional<ModeChange> change = ModeChange::parse(clause.substr(only ? 1 : 0));
     if (!change)
       fail(proc, Failure::Usage, concat("rsync: Invalid argument passed to --chmod (", text, ')'));
-    options.modeTweaks.push_back({only, std::move(*change)});
+    options.modeTweaks.push_back({only, std::move(*change), isAllDigits(clause.substr(only ? 1 : 0))});
   }
 }
 
@@ -186,6 +186,9 @@ constexpr Option kOptions[] = {
     flag<&Options::skipsMissing>(0, "ignore-non-existing", ""),
     value<&Options::linkDirectories>(0, "link-dest", "DIR", "make hard links to the files in DIR that are unchanged"),
     flag<&Options::writesInPlace>(0, "inplace", "write into the old file"),
+    flag<&Options::delaysUpdates>(0, "delay-updates",
+                                  "leave out .~tmp~; each file is still replaced as soon as it is whole"),
+    value<&Options::partialDirectory>(0, "partial-dir", "DIR", "leave out DIR; no part of a file is ever kept there"),
     flag<&Options::makesPath>(0, "mkpath", "make the directories that lead to DEST"),
     flag<&Options::removesSources>(0, "remove-source-files",
                                    "remove each source that DEST then has, but for directories"),
@@ -209,6 +212,8 @@ constexpr Option kOptions[] = {
     handler<increase<&Options::itemizing>>('i', "itemize-changes", "", "show what changes in each file"),
     value<&Options::format>(0, "out-format", "FORMAT",
                             "the line for each file, with %n %f %i %L %l %b %o %M %B %U %G %t and %p"),
+    value<&Options::logFile>(0, "log-file", "FILE", "add the changes and the messages to FILE"),
+    value<&Options::logFormat>(0, "log-file-format", "FORMAT", "the line for each file there"),
     handler<increase<&Options::humanity>>('h', "human-readable", "",
                                           "show sizes in thousands; twice, in units of 1024"),
     flag<&Options::humanity, 0>(0, "no-human-readable", "show them without commas"),
@@ -253,6 +258,11 @@ void settle(Process &proc, Options &options) {
   options.omitsDirectoryTimes |= options.backsUp && !options.backupDirectory;
   if (options.deletion != Deletion::None && !options.sendsDirectories)
     fail(proc, Failure::Usage, "rsync: --delete does not work without --recursive (-r) or --dirs (-d).");
+  if (options.writesInPlace && (options.delaysUpdates || options.partialDirectory))
+    fail(proc, Failure::Usage,
+         concat("rsync: --inplace cannot be used with --", options.delaysUpdates ? "delay-updates" : "partial-dir"));
+  if (options.delaysUpdates && !options.partialDirectory)
+    options.partialDirectory = ".~tmp~";
   if (contains(options.suffix(), '/'))
     fail(proc, Failure::Usage, concat("rsync: --suffix cannot contain slashes: ", options.suffix()));
   if (options.suffix().empty() && !options.backupDirectory)
@@ -279,7 +289,6 @@ int runRsync(Process &proc, Options &options, Args operands) {
   report.endList(list);
   if (options.listsOnly)
     list.forEach([&](const Entry &entry) { report.listOnly(entry); });
-
   else
     receive(proc, options, list, filters, report, operands.back());
   return report.finish();
