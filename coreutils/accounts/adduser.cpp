@@ -94,15 +94,8 @@ public:
       return meetExistingGroup(*old, id);
     if (id && edit.before().findGroup(*id))
       return proc_.warn("The GID `", *id, "' is already in use.");
-    UsedIds used;
-    used.addGroups(edit.before());
-    IdRange range = rangeOf("GID", options_.firstGroupId, options_.lastGroupId);
-    if (options_.isSystem && !options_.firstGroupId)
-      range.first = std::max<int64_t>(range.first, 101); // 100 is for `users`.
     if (!id)
-      id = used.lowestFree(range);
-    if (!id)
-      proc_.die(1, "No GID is available in the range ", range.first, '-', range.last, '.');
+      id = chooseGroupId(edit.before());
     edit.addGroup(name, *id);
     edit.commit();
     say("Adding group `", name, "' (GID ", *id, ") ...\nDone.");
@@ -241,6 +234,18 @@ private:
     return namesake;
   }
 
+  AccountId chooseGroupId(Accounts &accounts) {
+    UsedIds used;
+    used.addGroups(accounts);
+    IdRange range = rangeOf("GID", options_.firstGroupId, options_.lastGroupId);
+    if (options_.isSystem && !options_.firstGroupId)
+      range.first = std::max<int64_t>(range.first, 101); // 100 is for `users`.
+    const std::optional<AccountId> id = used.lowestFree(range);
+    if (!id)
+      proc_.die(1, "No GID is available in the range ", range.first, '-', range.last, '.');
+    return *id;
+  }
+
   AccountId chooseId(Accounts &accounts, bool isAlsoForGroup) {
     if (const std::optional<AccountId> id = numberOf(options_.id, "uid")) {
       if (accounts.findUser(*id))
@@ -264,14 +269,18 @@ private:
   String enter(AccountEdit &edit, NewUser &user) {
     const std::optional<GroupEntry> group = existingGroup(edit.before(), user.name);
     const std::string_view name = user.name, groupName = group ? group->name : name;
-    user.id = chooseId(edit.before(), !group);
-    user.group = group ? group->id : user.id;
+    const bool sharesNumber = !group && (!options_.isSystem || options_.id);
+    user.id = chooseId(edit.before(), sharesNumber);
+    if (group)
+      user.group = group->id;
+    else
+      user.group = sharesNumber ? user.id : chooseGroupId(edit.before());
     if (!group)
       edit.addGroup(name, user.group);
     edit.addUser(user, Settings(proc_, kLoginDefinitions));
     const String newGroup =
         group ? String()
-              : concat("Adding new group `", name, "' (", options_.isSystem ? "GID " : "", user.id, ") ...\n");
+              : concat("Adding new group `", name, "' (", options_.isSystem ? "GID " : "", user.group, ") ...\n");
     if (options_.isSystem)
       return concat("Adding system user `", name, "' (UID ", user.id, ") ...\n", newGroup, "Adding new user `", name,
                     "' (UID ", user.id, ") with group `", groupName, "' ...");

@@ -1,6 +1,7 @@
 #include "coreutils/accounts/account_edit.h"
 #include "coreutils/common/lines.h"
 #include "text/scan.h"
+#include "vm/kernel/addresses.h"
 #include "vm/kernel/command.h"
 #include "vm/kernel/kernel.h"
 
@@ -101,7 +102,9 @@ public:
     if (!key)
       refuseToList("ahosts");
     bool isFound = false;
-    for (const Host &host : isAddress(*key) ? Vector<Host>{{*key, {*key}}} : readHosts()) {
+    const std::optional<IpAddress> number = IpAddress::parse(*key);
+    const String address = number ? number->text() : String();
+    for (const Host &host : number ? Vector<Host>{{address, {*key}}} : readHosts()) {
       if (!host.hasName(*key) || !(host.isVersion6() ? kHasVersion6 : kHasVersion4))
         continue;
       for (const std::string_view kind : {"STREAM", "DGRAM ", "RAW   "}) {

@@ -11,7 +11,7 @@ extern const Command groupaddCommand, groupmodCommand, groupdelCommand, gpasswdC
 namespace {
 
 struct GroupOptions {
-  std::optional<std::string_view> id, name, password, members, added, removed;
+  std::optional<std::string_view> id, name, password, members, administrators, added, removed;
   Vector<std::string_view> definitions;
   bool forces = false, sharesId = false, isSystem = false, appends = false, removesPassword = false;
 };
@@ -47,6 +47,7 @@ constexpr Option kDeleteOptions[] = {
 };
 constexpr Option kGpasswdOptions[] = {
     value<&GroupOptions::added>('a', "add", "USER", "add a member"),
+    value<&GroupOptions::administrators>('A', "administrators", "LIST", "set its administrators in /etc/gshadow"),
     value<&GroupOptions::removed>('d', "delete", "USER", "remove a member"),
     helpLetter<gpasswdCommand>(),
     value<&GroupOptions::members>('M', "members", "LIST", "set the members"),
@@ -163,10 +164,23 @@ int runGroupdel(Process &proc, GroupOptions &options, Args operands) {
   return 0;
 }
 
+void setAdministrators(Process &proc, AccountEdit &edit, std::string_view group, std::string_view list) {
+  for (const std::string_view user : split(list, ','))
+    if (!user.empty() && !edit.before().findUser(user))
+      proc.die(kBadArgument, "user '", user, "' does not exist");
+  AccountRow *row = edit.groupShadows().find(group);
+  if (!row)
+    row = &edit.groupShadows().add(concat(group, ":!::", edit.groupRow(group).get(kMembersField)));
+  row->set(kAdministratorsField, list);
+}
+
 int runGpasswd(Process &proc, GroupOptions &options, Args operands) {
   checkArguments(proc, gpasswdCommand, options, operands);
-  const int changes =
-      options.added.has_value() + options.removed.has_value() + options.members.has_value() + options.removesPassword;
+  constexpr int kNoGroupShadow = 17;
+  if (options.administrators && !proc.files().stat(kGroupShadowFile))
+    proc.die(kNoGroupShadow, "shadow group passwords required for -A");
+  const bool setsLists = options.members || options.administrators;
+  const int changes = options.added.has_value() + options.removed.has_value() + setsLists + options.removesPassword;
   if (changes > 1)
     dieWithHelp(proc, gpasswdCommand);
   if (!proc.credentials.isRoot())
@@ -181,6 +195,8 @@ int runGpasswd(Process &proc, GroupOptions &options, Args operands) {
     proc.die(kBadArgument, "user '", *options.added, "' does not exist");
   if (!edit.before().findGroup(group))
     proc.die(kBadArgument, "group '", group, "' does not exist in ", kGroupFile);
+  if (options.administrators)
+    setAdministrators(proc, edit, group, *options.administrators);
   if (options.added) {
     proc.out().print("Adding user ", *options.added, " to group ", group, '\n');
     edit.addMember(group, *options.added);
@@ -192,7 +208,7 @@ int runGpasswd(Process &proc, GroupOptions &options, Args operands) {
     edit.removeAllMembers(group);
     if (const std::optional<std::string_view> unknown = addMembers(edit, group, *options.members))
       proc.die(kBadArgument, "user '", *unknown, "' does not exist");
-  } else {
+  } else if (options.removesPassword) {
     edit.setGroupPassword(group, "");
   }
   edit.commit();

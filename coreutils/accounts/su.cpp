@@ -166,6 +166,8 @@ template <bool kIsRunuser> int runSu(Process &proc, SuOptions &options, Args ope
     child->credentials.setOtherGroups(groups);
   }
   setEnvironment(proc, options, *child, *user, shell);
+  if (!kIsRunuser) // Only su uses pam_mail.
+    child->environment.edit().set("MAIL", concat("/var/mail/", user->name));
   if (const Error error = options.logsIn ? child->files().changeDirectory(user->home) : Error())
     proc.warn("warning: cannot change directory to ", user->home, ": ", error.message());
   startProgram(proc, *child, launchOf(options, shell, operands));

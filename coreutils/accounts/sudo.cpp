@@ -1,5 +1,6 @@
 // sudo, as with Debian's defaults and a rule that lets everyone run everything without a password. The host forbids it
-// with a command policy, and /etc/sudoers is not read.
+// with a command policy, and /etc/sudoers is not obeyed.
+#include "coreutils/accounts/sudoers.h"
 #include "coreutils/accounts/switching.h"
 #include "coreutils/common/arguments.h"
 #include "coreutils/common/paths.h"
@@ -110,10 +111,13 @@ class Sudo {
 public:
   Sudo(Process &proc, const SudoOptions &options)
       : proc_(proc), options_(options), accounts_(proc), caller_(accounts_.userNameOrId(proc.credentials.real.user)) {
+    const AccountId self = proc.credentials.real.user;
+    if (self != kRootId && self != kUserId && mayBeRestrictedBySudoers(proc, accounts_, caller_))
+      proc.kernel().noteMissing("sudo", "sudoers");
     if (options.user)
       user_ = findUser(*options.user);
     else
-      user_ = findUser(options.group ? concat('#', proc.credentials.real.user) : "root");
+      user_ = findUser(options.group ? concat('#', self) : "root");
     credentials_ = accounts_.credentialsOf(user_);
     if (options.keepsGroups)
       credentials_.setOtherGroups(proc.credentials.otherGroups());

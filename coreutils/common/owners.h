@@ -13,12 +13,13 @@ inline std::optional<AccountId> parseIdOperand(std::string_view text) {
 }
 
 // One who may not give the file away still gives it the group, if it is in that. Returns what the copy may then have
-// of `mode`: no special bits unless the owner is the same.
+// of `mode`: no special bits unless the owner is the same, but that a directory stays sticky.
 inline unsigned keepOwner(Files files, std::string_view path, Owner owner, unsigned mode, Follow follow = Follow::Yes) {
   if (!files.changeOwner(path, owner.user, owner.group, follow))
     return mode;
   files.changeOwner(path, std::nullopt, owner.group, follow);
-  return mode & ~(kSetUserId | kSetGroupId | kSticky);
+  const bool isDirectory = files.stat(path, follow)->isDirectory();
+  return mode & ~(kSetUserId | kSetGroupId | (isDirectory ? 0 : kSticky));
 }
 
 } // namespace vshvm

@@ -83,9 +83,9 @@ public:
     if (!earlier)
       sources_.insert(String(destination), top->id);
     const Vector<Parent> parents = options_.keepsParents ? makeParents(source, destination) : Vector<Parent>();
-    const int status = top->isDirectory() ? copyTree(source, destination) : copyOperandFile(source, *top, destination);
+    int status = top->isDirectory() ? copyTree(source, destination) : copyOperandFile(source, *top, destination);
     for (auto parent = parents.rbegin(); parent != parents.rend(); ++parent)
-      finishDirectory(parent->source, parent->path, parent->isNew);
+      status |= finishDirectory(parent->source, parent->path, parent->isNew);
     return status;
   }
 
@@ -112,7 +112,7 @@ private:
       const Result<Stat> &file = walk.stat();
       if (walk.event() == Walk::Event::Leave || walk.event() == Walk::Event::Unreadable) {
         status |= walk.error() && warnOfFailure(proc_, "cannot access", from, walk.error());
-        finishDirectory(*file, to, isNew.back());
+        status |= finishDirectory(*file, to, isNew.back());
         isNew.pop_back();
       } else if (!file || (file->isSymlink() && follow_ == FollowLinks::Always)) {
         status = warnOfFailure(proc_, "cannot stat", from, file ? Error(ENOENT) : file.error());
@@ -159,12 +159,12 @@ private:
     return parents;
   }
 
-  void finishDirectory(const Stat &source, std::string_view to, bool isNew) {
+  int finishDirectory(const Stat &source, std::string_view to, bool isNew) {
     if (isNew && !(options_.preserved & kMode)) {
       const unsigned inherited = proc_.files().stat(to)->mode & kSetGroupId;
       proc_.files().changeMode(to, inherited | ((options_.dropsMode ? 0777 : source.mode & 01777) & ~proc_.umask));
     }
-    keepAttributes(source, to);
+    return keepAttributes(source, to);
   }
 
   // Whether it had to be made. Empty after a failure.
@@ -188,15 +188,19 @@ private:
   }
 
   // `copy` saves setting what is already so.
-  void keepAttributes(const Stat &source, std::string_view to, const std::optional<Stat> &copy = {}) {
+  int keepAttributes(const Stat &source, std::string_view to, const std::optional<Stat> &copy = {}) {
     const Follow follow = source.isSymlink() ? Follow::No : Follow::Yes;
-    if (options_.preserved & kTimes)
-      proc_.files().setTimes(to, source.accessed, source.modified, follow);
+    const Error timesError =
+        options_.preserved & kTimes ? proc_.files().setTimes(to, source.accessed, source.modified, follow) : Error();
+    if (timesError.is(EPERM) && !source.isSymlink())
+      return warnOfFailure(proc_, "preserving times for", to, timesError);
     unsigned mode = source.mode;
     if (options_.preserved & kOwnership && !(copy && copy->owner == source.owner))
       mode = keepOwner(proc_.files(), to, source.owner, mode, follow);
-    if (options_.preserved & kMode && !source.isSymlink() && !(copy && copy->mode == mode && mode <= 0777))
-      proc_.files().changeMode(to, mode);
+    if (!(options_.preserved & kMode) || source.isSymlink() || (copy && copy->mode == mode && mode <= 0777))
+      return 0;
+    const Error error = proc_.files().changeMode(to, mode);
+    return error.is(EPERM) ? proc_.warn("preserving permissions for ", quoted(proc_, to), ": ", error.message()) : 0;
   }
 
   int copyOperandFile(std::string_view from, const Stat &source, std::string_view to) {
@@ -295,8 +299,8 @@ private:
                               .opened = options_.preserved ? &copy : nullptr};
     const int status = isRead(source) ? copyContents(proc_, from, to, request) : copySpecial(proc_, from, source, to);
     if (status == 0)
-      keepAttributes(source, to, copy);
-    else if (copies_.find(source.id))
+      return keepAttributes(source, to, copy);
+    if (copies_.find(source.id))
       copies_.erase(source.id); // Its other names must not be linked to what is there.
     return status;
   }

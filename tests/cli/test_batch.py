@@ -137,6 +137,29 @@ class Files(unittest.TestCase):
         self.assertEqual({answer["results"][0]["stdout"] for answer in answers}, {"a\nb\nc\n"})
         self.assertEqual(vshvm("run", "--volume", volume, "-c", "cat *")[1], "a\n")
 
+    def test_sudoers_is_missing_where_its_rules_might_matter(self):
+        is_missing = {
+            ("sudoers", "# ann\nDefaults env_reset\n@includedir /etc/sudoers.d", "ann"): False,
+            ("sudoers", "ann ALL=(ALL) /bin/ls", "ann"): True,
+            ("sudoers", "ann ALL=(ALL) /bin/ls", "user"): False,
+            ("sudoers", "ann ALL=(ALL) /bin/ls", "root"): False,
+            ("sudoers", "bob ALL=(ALL) ALL", "ann"): True,
+            ("sudoers", "ann ALL=(bob) ALL", "ann"): True,
+            ("sudoers", "ann ALL=(ALL) ALL, !/bin/rm", "ann"): True,
+            ("sudoers", "ann ALL=(ALL) ALL\n%staff ALL=!/bin/rm", "ann"): True,
+            ("sudoers", "%staff\tALL=(ALL:ALL) ALL", "ann"): False,
+            ("sudoers", "%adm ALL=(ALL:ALL) ALL", "ann"): True,
+            ("sudoers.d/ann", "ann ALL=(ALL) NOPASSWD: ALL", "ann"): False,
+            ("sudoers.d/ann.conf", "ann ALL=(ALL) NOPASSWD: ALL", "ann"): True,
+        }
+        for (file, rules, caller), expected in is_missing.items():
+            with self.subTest(rules, caller=caller):
+                setup = f"useradd -G staff ann; mkdir -p /etc/sudoers.d; umask 227; cat >/etc/{file}"
+                _, [answer] = batch({"script": f"sudo sh -c '{setup}'; sudo -u {caller} sudo whoami", "stdin": rules})
+                [result] = answer["results"]
+                self.assertEqual(result["stdout"], "root\n")
+                self.assertEqual(result.get("missing"), ["sudo sudoers"] if expected else None)
+
     def test_usage_diff_and_what_is_missing(self):
         case = {"script": "seq 2 >f; ls --hue; nope; env nada", "files": {"f": "1\n"}}
         _, [answer] = batch(case, options=("--usage", "--diff"))

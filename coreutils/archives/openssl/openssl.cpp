@@ -130,7 +130,7 @@ constexpr std::string_view kVersion = "OpenSSL 3.0.22 25 Aug 2026";
 // The commands of the real program that are not here, besides those named after other ciphers and digests.
 constexpr std::string_view kAbsentCommands =
     " asn1parse ca ciphers cmp cms crl crl2pkcs7 dhparam dsa dsaparam ec ecparam engine errstr fipsinstall gendsa"
-    " genpkey genrsa info kdf list mac nseq ocsp passwd pkcs12 pkcs7 pkcs8 pkey pkeyparam pkeyutl prime rehash req rsa"
+    " genpkey genrsa info kdf list mac nseq ocsp pkcs12 pkcs7 pkcs8 pkey pkeyparam pkeyutl prime rehash req rsa"
     " rsautl s_client s_server s_time sess_id smime speed spkac srp storeutl ts verify x509 ";
 constexpr std::string_view kAbsentFamilies[] = {"aes", "aria", "bf",  "blake2", "camellia", "cast", "des",
                                                 "md4", "rc2",  "rc4", "seed",   "shake",    "sm4"};
@@ -195,6 +195,8 @@ int runOpenssl(Process &proc, NoOptions &, Args words) {
     return runOpensslDgst(proc, arguments);
   if (name == "enc" || name == "base64" || isOpensslCipher(name))
     return runOpensslEnc(proc, arguments);
+  if (name == "passwd")
+    return runOpensslPasswd(proc, arguments);
   if (name == "rand")
     return runRand(proc, arguments);
   if (name == "version")
@@ -202,20 +204,22 @@ int runOpenssl(Process &proc, NoOptions &, Args words) {
   if (!isAbsentCommand(name))
     failOpenssl(proc, concat("Invalid command '", name, "'; type \"help\" for a list."));
   proc.kernel().noteMissing("openssl", name);
-  return proc.warn('\'', name, "' is not available in this sandbox, which has dgst, enc, base64, rand and version");
+  return proc.warn('\'', name,
+                   "' is not available in this sandbox, which has dgst, enc, base64, passwd, rand and version");
 }
 
 } // namespace
 
 extern constexpr Command opensslCommand = makeCommand<runOpenssl>(
     {.name = "openssl",
-     .usage = "dgst|enc|base64|rand|version [OPTION]... [OPERAND]...",
+     .usage = "dgst|enc|base64|passwd|rand|version [OPTION]... [OPERAND]...",
      .summary =
-         "Make digests, encrypt with AES, or give random bytes. "
+         "Make digests, encrypt with AES, hash passwords, or give random bytes. "
          "dgst takes -md5, -sha1, -sha224 to -sha512, -sha3-N, -ripemd160 or -sm3, each also a command of its "
          "own, and -hmac KEY, -mac HMAC -macopt [hex]key:KEY, -hex, -binary, -c, -r and -out. "
          "enc takes -aes-{128,192,256}-{cbc,ctr,ecb}, -e, -d, -a, -A, -in, -out, -k, -kfile, -pass, -pbkdf2, "
-         "-iter, -md, -salt, -nosalt, -S, -K, -iv, -nopad, -p and -P. rand takes -hex, -base64, -out and a count.",
+         "-iter, -md, -salt, -nosalt, -S, -K, -iv, -nopad, -p and -P. rand takes -hex, -base64, -out and a count. "
+         "passwd takes -1, -5, -6, -salt, -in, -stdin, -noverify, -quiet, -table, -reverse and passwords.",
      .syntax = Syntax::Custom,
      .version = kVersion});
 

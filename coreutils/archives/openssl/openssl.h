@@ -64,6 +64,7 @@ const NamedDigest *findOpensslDigest(std::string_view name);
 bool isOpensslCipher(std::string_view name);
 
 int runOpensslDgst(Process &proc, OpensslArguments &arguments);
+int runOpensslPasswd(Process &proc, OpensslArguments &arguments);
 int runOpensslEnc(Process &proc, OpensslArguments &arguments);
 
 } // namespace vshvm
