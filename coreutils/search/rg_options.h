@@ -75,7 +75,6 @@ template <class... Parts> [[noreturn]] void die(Process &proc, const Parts &...p
   proc.exit(kTrouble);
 }
 inline String describe(std::string_view path, Error error) {
-
   return concat(path, ": ", error.message(), " (os error ", linuxNumberOf(error), ')');
 }
 

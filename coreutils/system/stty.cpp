@@ -36,7 +36,8 @@ bool hasWord(std::string_view text, std::string_view word) {
 
 // The bits of Linux's termios, in hexadecimal.
 String savedForm(TerminalMode mode) {
-  const char localBits = "139b"[mode.editsLines + 2 * mode.echoes];
+  constexpr unsigned kSignals = 1, kCanonical = 2, kEcho = 8;
+  const char localBits = "0123456789abcdef"[kSignals | (mode.editsLines ? kCanonical : 0) | (mode.echoes ? kEcho : 0)];
   return concat("500:5:bf:8a3", localBits, ":3:1c:7f:15:4:0:1:0:11:13:1a:0:12:f:17:16:0:0:0:0:0:0:0:0:0:0:0:0:0:0:0:0");
 }
 

@@ -2,6 +2,7 @@
 #include "coreutils/common/arguments.h"
 #include "coreutils/common/hasher.h"
 #include "coreutils/common/short_help.h"
+#include "vm/kernel/system.h"
 
 namespace vshvm {
 
@@ -74,6 +75,13 @@ String fromTime(Process &proc) {
   return bytes;
 }
 
+uint64_t bigEndianValue(std::string_view bytes) {
+  uint64_t value = 0;
+  for (const unsigned char byte : bytes)
+    value = value << 8 | byte;
+  return value;
+}
+
 int runUuidgen(Process &proc, UuidgenOptions &options, Args) {
   const bool isHashed = options.version == UuidVersion::Md5 || options.version == UuidVersion::Sha1;
   if (options.space && !options.name)
@@ -87,12 +95,9 @@ int runUuidgen(Process &proc, UuidgenOptions &options, Args) {
     bytes = fromName(proc, options, *options.space, *options.name);
   else
     bytes = options.version == UuidVersion::Time ? fromTime(proc) : randomBytes(proc, kUuidSize);
-  bytes[6] = static_cast<char>((bytes[6] & 0x0F) | static_cast<int>(options.version) << 4);
-  bytes[8] = static_cast<char>((bytes[8] & 0x3F) | 0x80);
-  String text = toHex(bytes);
-  for (const size_t place : kDashes)
-    text.insert(place, 1, '-');
-  proc.out().writeLine(text);
+  const std::string_view both = bytes;
+  proc.out().writeLine(formatUuid(bigEndianValue(both.substr(0, 8)), bigEndianValue(both.substr(8)),
+                                  static_cast<unsigned>(options.version)));
   return 0;
 }
 

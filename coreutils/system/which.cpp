@@ -16,8 +16,8 @@ int runWhich(Process &proc, WhichOptions &options, Args names) {
     bool isFound = false;
     for (const std::string_view directory : directories) {
       const String path = contains(name, '/') ? String(name) : concat(directory.empty() ? "." : directory, '/', name);
-      if (const Result<Stat> file = proc.files().stat(path);
-          file && file->isRegular() && proc.permits(*file, kMayExecute)) {
+      const Result<Stat> file = proc.files().stat(path);
+      if (file && file->isRegular() && proc.permits(*file, kMayExecute)) {
         proc.out().writeLine(path);
         isFound = true;
       }

@@ -13,9 +13,9 @@ MemoryUse memoryUse(Process &proc) {
 
 Nanoseconds uptime(Process &proc) { return proc.now() - proc.kernel().machine.bootTime; }
 
-String formatUuid(uint64_t high, uint64_t low) {
-  high = (high & ~uint64_t{0xf000}) | 0x4000;
-  low = low >> 2 | uint64_t{1} << 63;
+String formatUuid(uint64_t high, uint64_t low, unsigned version) {
+  high = (high & ~uint64_t{0xf000}) | version << 12;
+  low = (low & ~(uint64_t{1} << 62)) | uint64_t{1} << 63;
   String text;
   for (unsigned digit = 0; digit < 32; ++digit) {
     if (digit == 8 || digit == 12 || digit == 16 || digit == 20)

@@ -19,7 +19,7 @@ MemoryUse memoryUse(Process &proc);
 // Since the sandbox was made, forked or restored.
 Nanoseconds uptime(Process &proc);
 
-// A random one, of version 4.
-String formatUuid(uint64_t high, uint64_t low);
+// It sets the bits of the version, which by default is that of random ones, and of the variant.
+String formatUuid(uint64_t high, uint64_t low, unsigned version = 4);
 
 } // namespace vshvm
