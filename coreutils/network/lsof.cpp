@@ -1,5 +1,5 @@
 #include "coreutils/common/walk.h"
-#include "coreutils/network/socket_list.h"
+#include "coreutils/network/file_uses.h"
 #include "text/prefix.h"
 #include "text/scan.h"
 #include "vm/kernel/accounts.h"
@@ -15,6 +15,8 @@ struct LsofOptions {
   Vector<std::string_view> addresses, pids, commands, users, descriptors, states;
   bool unixSockets = false, needsAll = false, isTerse = false;
   bool numericHosts = false, numericPorts = false, numericUsers = false;
+  bool showsLinks = false;
+  std::optional<std::string_view> linkBound; // Selects the files that have fewer links.
 };
 
 constexpr Option kOptions[] = {
@@ -33,50 +35,9 @@ constexpr Option kOptions[] = {
     noEffect('w', "", "", "leave out warnings"),
 };
 
-// One use of a file by a process.
-struct FileUse {
-  String command;
-  Pid pid;
-  AccountId user;
-  String descriptor; // A number, or a word such as cwd.
-  char access;
-  Stat file;
-  std::optional<SocketEntry> socket = {};
-  InodeId socketFile = 0;
-};
-
-Vector<FileUse> listUses(Process &proc) {
-  letJobsSettle(proc);
-  Vector<FileUse> uses;
-  FileSystem &files = proc.kernel().fileSystem;
-  for (const Process *process : proc.kernel().processes.all()) {
-    if (!mayLookInto(proc, *process))
-      continue;
-    const auto add = [&](String descriptor, char access, const Stat &file) {
-      chargeWork(16);
-      uses.push_back({commandNameOf(*process), process->pid(), process->credentials.real.user, std::move(descriptor),
-                      access, file});
-    };
-    if (files.find(process->directory))
-      add("cwd", ' ', files.stat(process->directory));
-    add("rtd", ' ', files.stat(kRootInode));
-    for (const int number : process->openDescriptors()) {
-      const OpenFile &file = *process->descriptor(number);
-      const char writing = file.canRead() ? 'u' : 'w';
-      add(concat(number), file.canWrite() ? writing : 'r', file.stat());
-      if (const auto *socket = dynamic_cast<const Socket *>(&file)) {
-        uses.back().socket.emplace(*socket);
-        uses.back().socketFile = socket->fileId();
-      }
-    }
-  }
-  std::stable_sort(uses.begin(), uses.end(), [](const FileUse &a, const FileUse &b) { return a.pid < b.pid; });
-  return uses;
-}
-
 // Each `-i`, each process, each file and so on is one of these. lsof fails if one of them finds nothing.
 struct Selection {
-  enum class Kind : uint8_t { Internet, Unix, Process, Command, User, Descriptor, File };
+  enum class Kind : uint8_t { Internet, Unix, Process, Command, User, Descriptor, Links, File };
 
   Kind kind;
   bool excludes = false;
@@ -109,12 +70,25 @@ bool holds(const Selection &selection, const FileUse &use) {
     if (const std::optional<int64_t> number = parseInteger(use.descriptor))
       return selection.text.empty() && isInRange(static_cast<uint64_t>(*number));
     return use.descriptor == selection.text;
+  case Selection::Kind::Links: return !use.socket && use.file.links < selection.last;
   case Selection::Kind::File: break;
   }
   return false;
 }
 
-enum LsofColumn : uint8_t { kCommand, kPid, kUser, kDescriptor, kType, kDevice, kSize, kNode, kName, kColumnCount };
+enum LsofColumn : uint8_t {
+  kCommand,
+  kPid,
+  kUser,
+  kDescriptor,
+  kType,
+  kDevice,
+  kSize,
+  kLinks,
+  kNode,
+  kName,
+  kColumnCount
+};
 using LsofRow = std::array<String, kColumnCount>;
 
 class Lsof {
@@ -128,6 +102,9 @@ public:
     selectEach(Selection::Kind::Command, options.commands);
     selectEach(Selection::Kind::User, options.users);
     selectEach(Selection::Kind::Descriptor, options.descriptors);
+    if (options.linkBound)
+      selections_.push_back(
+          {.kind = Selection::Kind::Links, .last = numberIn(*options.linkBound, "illegal link count: ")});
   }
 
   // With `depth` 1, also what is in the directory, and so on.
@@ -150,9 +127,9 @@ public:
     std::sort(files_.begin(), files_.end(), [](const NamedFile &a, const NamedFile &b) { return a.id < b.id; });
     Vector<LsofRow> rows;
     Pid lastPid = 0;
-    for (const FileUse &use : listUses(proc_)) {
+    for (const FileUse &use : listFileUses(proc_)) {
       proc_.work(4 + selections_.size());
-      const auto named = findNamed(use.socketFile ? use.socketFile : use.file.id);
+      const auto named = findNamed(use.namedId());
       if (!isInWantedState(use) || !isSelected(use, !named.empty()))
         continue;
       for (NamedFile &file : named)
@@ -326,6 +303,7 @@ private:
       describeSocket(*use.socket, row);
       return row;
     }
+    row[kLinks] = concat(use.file.links);
     row[kDevice] = concat("0,", use.file.mount + 1);
     row[kName] = givenName.empty() ? proc_.files().pathOfOpen(use.file) : String(givenName);
     if (row[kName].starts_with("pipe:"))
@@ -340,7 +318,7 @@ private:
 
   void writeTable(Vector<LsofRow> &rows) const {
     rows.insert(rows.begin(),
-                LsofRow{"COMMAND", "PID", "USER", "  FD  ", "TYPE", "DEVICE", "SIZE/OFF", "NODE", "NAME"});
+                LsofRow{"COMMAND", "PID", "USER", "  FD  ", "TYPE", "DEVICE", "SIZE/OFF", "NLINK", "NODE", "NAME"});
     std::array<size_t, kColumnCount> widths{};
     for (const LsofRow &row : rows)
       for (size_t column = 0; column < kName; ++column)
@@ -348,7 +326,8 @@ private:
     for (const LsofRow &row : rows) {
       writeLeft(proc_.out(), row[kCommand], widths[kCommand]);
       for (size_t column = kPid; column < kName; ++column)
-        writeRight(proc_.out(), row[column], widths[column]);
+        if (column != kLinks || options_.showsLinks)
+          writeRight(proc_.out(), row[column], widths[column]);
       proc_.out().writeLine(row[kName]);
     }
   }
@@ -361,8 +340,9 @@ private:
   bool selectsFiles_ = false, isComplete_ = true;
 };
 
-// The argument of -i or -s may be the next word, and +d and +D are options.
+// The argument of -i or -s may be the next word, and +d, +D and +L are options.
 int runLsof(Process &proc, const Command &command, Args arguments) {
+  LsofOptions options;
   Vector<String> words;
   Vector<std::pair<std::string_view, size_t>> directories;
   for (size_t i = 0; i < arguments.size(); ++i) {
@@ -372,6 +352,12 @@ int runLsof(Process &proc, const Command &command, Args arguments) {
                                (word.back() == 'i' || (word.back() == 's' && contains(next, ':')));
     if ((word == "+d" || word == "+D") && hasArgument) {
       directories.emplace_back(arguments[++i], word == "+d" ? 1 : SIZE_MAX);
+    } else if (word.starts_with("+L")) {
+      options.showsLinks = true;
+      if (word.size() > 2)
+        options.linkBound = word.substr(2);
+      else if (hasArgument && isAllDigits(next))
+        options.linkBound = arguments[++i];
     } else if (word.starts_with('+')) {
       proc.kernel().noteMissing(command.name, word);
       return usageError(proc, "unsupported option '", word, '\'');
@@ -380,7 +366,6 @@ int runLsof(Process &proc, const Command &command, Args arguments) {
     }
   }
   const Vector<std::string_view> views(words.begin(), words.end());
-  LsofOptions options;
   Vector<std::string_view> paths;
   if (const std::optional<int> status = parseOptions(proc, command, views, &options, paths))
     return *status;
@@ -395,7 +380,7 @@ int runLsof(Process &proc, const Command &command, Args arguments) {
 } // namespace
 
 extern constexpr Command lsofCommand{.name = "lsof",
-                                     .usage = "[OPTION]... [+d DIR] [+D DIR] [FILE]...",
+                                     .usage = "[OPTION]... [+d DIR] [+D DIR] [+L[N]] [FILE]...",
                                      .summary = "List the files and sockets that processes have open.",
                                      .options = kOptions,
                                      .version = "4.95.0",

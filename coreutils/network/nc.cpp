@@ -72,7 +72,7 @@ public:
 
   int listenOnPath(std::string_view path) {
     const SocketAddress address = addressOfPath(path);
-    if (!path.starts_with('@'))
+    if (!path.starts_with('@')) // Debian's too removes whatever has the name, even a regular file.
       proc_.files().unlink(path);
     const HeldSocket listener(proc_, AddressFamily::Unix);
     if (const Error error = listener->bind(proc_, address))

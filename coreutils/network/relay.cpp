@@ -78,7 +78,7 @@ bool relay(Process &proc, Socket &socket, const RelayRules &rules) {
     if (outward.isOver() && outward.sink) {
       outward.sink = nullptr;
       if (rules.shutsDownAfterInput)
-        socket.shutDown(Socket::Direction::Writing);
+        socket.endWriting();
     }
     if (rules.endsWithInput && outward.isOver())
       inward.source = nullptr;

@@ -1,6 +1,8 @@
 #include "coreutils/network/socket_list.h"
 
+#include "coreutils/common/lines.h"
 #include "vm/kernel/kernel.h"
+#include "vm/kernel/process_facts.h"
 
 #include <algorithm>
 
@@ -36,7 +38,7 @@ Vector<SocketEntry> listSockets(Process &proc) {
       // The table is in order of age, and so of id.
       const auto entry = std::lower_bound(entries.begin(), entries.end(), socket->stat().id,
                                           [](const SocketEntry &each, InodeId id) { return each.id < id; });
-      entry->users.push_back({commandNameOf(*process), process->pid(), number});
+      entry->users.push_back({processNameOf(*process), process->pid(), number});
     }
   }
   for (SocketEntry &entry : entries)
@@ -49,15 +51,6 @@ Vector<SocketEntry> listSockets(Process &proc) {
   std::sort(entries.begin(), entries.end(),
             [&](const SocketEntry &left, const SocketEntry &right) { return place(left) < place(right); });
   return entries;
-}
-
-bool mayLookInto(const Process &proc, const Process &other) {
-  return proc.credentials.controls(other.credentials.effective);
-}
-
-String commandNameOf(const Process &process) {
-  constexpr size_t kLongestName = 15;
-  return String(process.name.substr(process.name.rfind('/') + 1, kLongestName));
 }
 
 std::string_view tcpStateName(Socket::State state) {
@@ -79,13 +72,13 @@ String portText(uint16_t port, bool isNumeric) {
 }
 
 void writeLeft(Writer &out, std::string_view text, size_t width) {
-  out.write(text);
-  out.fill(' ', width - std::min(width, text.size()) + 1);
+  writeLeftAligned(out, text, width);
+  out.put(' ');
 }
 
 void writeRight(Writer &out, std::string_view text, size_t width) {
-  out.fill(' ', width - std::min(width, text.size()));
-  out.print(text, ' ');
+  writeRightAligned(out, text, width);
+  out.put(' ');
 }
 
 } // namespace vshvm

@@ -27,8 +27,6 @@ struct SocketEntry {
 // Those of every session that listen or are connected: IPv4, IPv6 and then Unix ones, each with its listeners first.
 Vector<SocketEntry> listSockets(Process &proc);
 
-bool mayLookInto(const Process &proc, const Process &other);
-String commandNameOf(const Process &process);
 // As netstat and lsof name it.
 std::string_view tcpStateName(Socket::State state);
 // The service's name where there is one and it is wanted, and "*" for none.

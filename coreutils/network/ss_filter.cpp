@@ -102,6 +102,12 @@ bool SocketFilter::takeAny(std::initializer_list<std::string_view> spellings) {
 
 void SocketFilter::refuseSyntax() const { proc_.die(255, "syntax error in the filter"); }
 
+// The real ss reads an unknown word as an address, and so complains of that first if it is none.
+void SocketFilter::refuseStrayWord(std::string_view word) {
+  readAddressTest({}, word);
+  refuseSyntax();
+}
+
 bool SocketFilter::readAlternatives() {
   bool holds = readConjunction();
   while (takeAny({"or", "|", "||"}))
@@ -126,17 +132,17 @@ bool SocketFilter::readTerm() {
       refuseSyntax();
     return holds;
   }
-  const SocketAddress none;
   const std::string_view word = take();
-  const SocketAddress &address = !entry_ ? none : word.starts_with('s') ? entry_->local : entry_->peer;
+  const SocketAddress none; // For the first reading, which only checks the syntax.
+  const SocketAddress *address = &none;
+  if (entry_)
+    address = word.starts_with('s') ? &entry_->local : &entry_->peer;
   if (word == "sport" || word == "dport")
-    return readPortTest(address);
-  if (word != "src" && word != "dst") {
-    readAddressTest(address, word);
-    refuseSyntax();
-  }
+    return readPortTest(*address);
+  if (word != "src" && word != "dst")
+    refuseStrayWord(word);
   takeAny({"=", "==", "eq"});
-  return readAddressTest(address, take());
+  return readAddressTest(*address, take());
 }
 
 uint16_t SocketFilter::portIn(std::string_view text) const {

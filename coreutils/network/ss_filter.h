@@ -32,6 +32,7 @@ private:
   bool takeAny(std::initializer_list<std::string_view> spellings);
   uint16_t portIn(std::string_view text) const;
   [[noreturn]] void refuseSyntax() const;
+  [[noreturn]] void refuseStrayWord(std::string_view word);
 
   Process &proc_;
   Vector<std::string_view> words_;

@@ -1,22 +1,20 @@
 // killall and pidof: processes by name.
 #include "coreutils/common/arguments.h"
+#include "coreutils/common/paths.h"
 #include "coreutils/processes/process_list.h"
 #include "text/regex/regex.h"
+#include "text/scan.h"
 
 namespace vshvm {
 namespace {
 
-constexpr size_t kLongestName = 15;
-
-std::string_view lastPartOf(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
 // The kernel keeps only the start of a long name, so the rest is looked for among the arguments.
 bool isNamed(const ProcessFacts &process, std::string_view name) {
-  name = lastPartOf(name);
-  if (name.size() <= kLongestName || process.name != name.substr(0, kLongestName))
+  name = baseName(name);
+  if (name.size() <= kLongestProcessName || process.name != name.substr(0, kLongestProcessName))
     return process.name == name;
   for (const std::string_view argument : split(process.arguments, '\0'))
-    if (lastPartOf(argument) == name)
+    if (baseName(argument) == name)
       return true;
   return false;
 }
@@ -48,16 +46,9 @@ void listSignals(Writer &out) {
               signal == kLastOnFirstLine || signal == kLastStandard ? '\n' : ' ');
 }
 
-String lowerCased(std::string_view text) {
-  String lower(text);
-  for (char &c : lower)
-    c = toLower(c);
-  return lower;
-}
-
 bool matches(Process &proc, const KillallOptions &options, const ProcessFacts &process, std::string_view name) {
   if (!options.usesRegex)
-    return isNamed(process, name) || (options.ignoresCase && lowerCased(process.name) == lowerCased(name));
+    return isNamed(process, name) || (options.ignoresCase && equalsIgnoringAsciiCase(process.name, name));
   String error;
   const Ref<Regex> regex =
       Regex::cached(proc.cache(), name, RegexDialect::Extended, options.ignoresCase ? kRegexIgnoreCase : 0, error);
@@ -149,7 +140,7 @@ int runPidof(Process &proc, PidofOptions &options, Args names) {
   for (const std::string_view name : names) {
     proc.work(all.size());
     for (auto process = all.rbegin(); process != all.rend(); ++process) {
-      const bool isProgram = lastPartOf(process->arguments.c_str()) == lastPartOf(name);
+      const bool isProgram = baseName(process->arguments.c_str()) == baseName(name);
       if (!(isProgram || (options.takesScripts && isNamed(*process, name))) || isOmitted(process->pid))
         continue;
       append(pids, pids.empty() ? "" : options.separator, process->pid);

@@ -7,18 +7,23 @@
 namespace vshvm {
 namespace {
 
-constexpr std::string_view kFullFormat = "user=UID,pid,ppid,c,stime,tname,time,cmd";
 constexpr std::string_view kBsdFormat = "pid,tname,stat,bsdtime,args";
 constexpr std::string_view kUserFormat = "user,pid,pcpu,pmem,vsz,rss,tname,stat,start_time,bsdtime,args";
+constexpr std::string_view kBsdJobFormat = "ppid,pid,pgid,sid,tname,tpgid,stat,uid,bsdtime,args";
+constexpr std::string_view kBsdLongFormat = "f,uid,pid,ppid,priority,ni,vsz,rss,wchan,stat,tname,bsdtime,args";
+
+enum class PsTree : uint8_t { None, Drawn, Indented };
 
 struct PsOptions {
-  std::string_view format = "pid,tname,time,ucmd";
+  std::string_view bsdFormat;
   Vector<std::string_view> columns, pids, parents, names, users, realUsers, order;
-  bool takesAll = false, takesOwn = false, hidesHeader = false, drawsForest = false;
+  bool takesAll = false, takesOwn = false, hidesHeader = false;
+  bool isFull = false, isLong = false, showsJobs = false;
+  PsTree tree = PsTree::None;
 };
 
 template <const std::string_view &kFormat> void chooseFormat(Process &, PsOptions &options, std::string_view) {
-  options.format = kFormat;
+  options.bsdFormat = kFormat;
 }
 
 constexpr Option kOptions[] = {
@@ -32,11 +37,16 @@ constexpr Option kOptions[] = {
     value<&PsOptions::names>('C', "", "NAMES", "these commands"),
     value<&PsOptions::users>('u', "user", "USERS", "those that act as these users"),
     value<&PsOptions::realUsers>('U', "User", "USERS", "those that these users started"),
-    handler<chooseFormat<kFullFormat>>('f', "", "", "show more columns"),
+    flag<&PsOptions::isFull>('f', "", "show more columns"),
+    flag<&PsOptions::isLong>('l', "", "show states and priorities"),
+    flag<&PsOptions::showsJobs>('j', "", "show groups and sessions"),
     handler<chooseFormat<kBsdFormat>>(0, "bsd-format", "", "show the columns of `ps ax`"),
     handler<chooseFormat<kUserFormat>>(0, "user-format", "", "show the columns of `ps aux`"),
+    handler<chooseFormat<kBsdJobFormat>>(0, "job-format", "", "show the columns of `ps axj`"),
+    handler<chooseFormat<kBsdLongFormat>>(0, "long-format", "", "show the columns of `ps axl`"),
     value<&PsOptions::columns>('o', "format", "COLUMNS", "show these, each as NAME, NAME:WIDTH or NAME=HEADING"),
-    flag<&PsOptions::drawsForest>(0, "forest", "draw children under their parents"),
+    flag<&PsOptions::tree, PsTree::Drawn>(0, "forest", "draw children under their parents"),
+    flag<&PsOptions::tree, PsTree::Indented>('H', "", "indent children under their parents"),
     flag<&PsOptions::hidesHeader>(0, "no-headers", "leave out the headings"),
     flag<&PsOptions::hidesHeader>(0, "no-heading", ""),
     noEffect('w', "", "", "lines are never cut"),
@@ -56,10 +66,30 @@ Vector<std::string_view> allItems(Args lists) {
   return items;
 }
 
+// -f, -l and -j add to each other.
+String usualColumns(const PsOptions &options) {
+  const bool isDetailed = options.isFull || options.isLong;
+  if (!isDetailed && !options.showsJobs && !options.bsdFormat.empty())
+    return String(options.bsdFormat);
+  String list = options.isLong ? "f,s," : "";
+  if (isDetailed)
+    list += options.isFull ? "user=UID,pid,ppid," : "uid,pid,ppid,";
+  else
+    list += "pid,";
+  if (options.showsJobs)
+    list += "pgid,sid,";
+  if (isDetailed)
+    list += "c,";
+  if (options.isLong)
+    list += "opri,ni,addr_1,sz,wchan,";
+  return list + (options.isFull ? "stime,tname,time,cmd" : "tname,time,ucmd");
+}
+
 class Lister {
 public:
   Lister(Process &proc, const PsOptions &options)
-      : proc_(proc), options_(options), accounts_(proc), zone_(localTimeZone(proc)), now_(proc.now()) {}
+      : proc_(proc), options_(options), usualColumns_(usualColumns(options)), accounts_(proc),
+        zone_(localTimeZone(proc)), now_(proc.now()) {}
 
   int run() {
     readColumns();
@@ -69,7 +99,7 @@ public:
     if (!options_.hidesHeader && std::any_of(columns_.begin(), columns_.end(), hasHeading))
       printRow([](const PsColumn &column) { return String(column.heading); });
     for (const ProcessFacts &process : processes_)
-      if (!options_.drawsForest || !isShownUnderParent(process))
+      if (!isShownUnderParent(process))
         printProcess(process, "", "");
     return processes_.empty();
   }
@@ -81,8 +111,7 @@ private:
   }
 
   void readColumns() {
-    for (const std::string_view item :
-         options_.columns.empty() ? itemsOf(options_.format) : allItems(options_.columns)) {
+    for (const std::string_view item : options_.columns.empty() ? itemsOf(usualColumns_) : allItems(options_.columns)) {
       const std::string_view named = item.substr(0, item.find('=')), name = named.substr(0, named.find(':'));
       const PsColumn *known = findPsColumn(name);
       if (!known)
@@ -94,8 +123,11 @@ private:
           fail(proc_, "column widths must be unsigned decimal numbers");
         column.width = static_cast<int>(column.width < 0 ? -width : width);
       }
-      if (named.size() < item.size())
+      if (named.size() < item.size()) {
         column.heading = item.substr(named.size() + 1);
+        const int width = std::max(std::abs(column.width), static_cast<int>(column.heading.size()));
+        column.width = column.width < 0 ? -width : width;
+      }
       columns_.push_back(column);
     }
   }
@@ -159,34 +191,47 @@ private:
     }
   }
 
-  // The children of init start trees of their own.
+  // In a drawn forest, the children of init start trees of their own.
+  bool showsChildrenUnder(Pid parent) const {
+    return options_.tree == PsTree::Indented || (options_.tree == PsTree::Drawn && parent != 1);
+  }
+
   bool isShownUnderParent(const ProcessFacts &process) {
+    if (!showsChildrenUnder(process.parent))
+      return false;
     proc_.work(processes_.size());
-    return process.parent > 1 && std::any_of(processes_.begin(), processes_.end(),
-                                             [&](const ProcessFacts &other) { return other.pid == process.parent; });
+    return std::any_of(processes_.begin(), processes_.end(),
+                       [&](const ProcessFacts &other) { return other.pid == process.parent; });
   }
 
   void printProcess(const ProcessFacts &process, std::string_view branches, std::string_view childIndent) {
     checkStack();
     const PsRow row = rowOf(process, branches);
     printRow([&](const PsColumn &column) { return column.text(row); });
-    if (!options_.drawsForest || process.pid == 1)
+    if (!showsChildrenUnder(process.pid))
       return;
     const Vector<const ProcessFacts *> children = childrenOf(processes_, process.pid);
-    for (const ProcessFacts *child : children)
-      printProcess(*child, concat(childIndent, " \\_ "),
-                   concat(childIndent, child == children.back() ? "    " : " |  "));
+    for (const ProcessFacts *child : children) {
+      if (options_.tree == PsTree::Indented)
+        printProcess(*child, concat(childIndent, "  "), concat(childIndent, "  "));
+      else
+        printProcess(*child, concat(childIndent, " \\_ "),
+                     concat(childIndent, child == children.back() ? "    " : " |  "));
+    }
   }
 
   void printRow(llvm::function_ref<String(const PsColumn &)> cell) {
     Writer &out = proc_.out();
+    size_t excess = 0; // What cells have taken beyond their widths, which the padding of later ones makes up for.
     for (const PsColumn &column : columns_) {
       String text = cell(column);
       const bool isLast = &column == &columns_.back();
       const size_t width = std::abs(column.width);
       if (column.width < 0 && !isLast && text.size() > width)
         text = cutToWidth(column, text, width);
-      const size_t padding = std::max(width, text.size()) - text.size();
+      const size_t taken = excess + text.size();
+      const size_t padding = std::max(width, taken) - taken;
+      excess = std::max(width, taken) - width;
       out.fill(' ', column.width > 0 ? padding : 0);
       out.write(text);
       out.fill(' ', column.width < 0 && !isLast ? padding : 0);
@@ -204,6 +249,7 @@ private:
 
   Process &proc_;
   const PsOptions &options_;
+  const String usualColumns_;
   Accounts accounts_;
   const TimeZone zone_;
   const Nanoseconds now_;
@@ -226,6 +272,8 @@ std::string_view optionForBsdLetter(char letter) {
   case 'a': return "-a";
   case 'f': return "--forest";
   case 'h': return "--no-headers";
+  case 'j': return "--job-format";
+  case 'l': return "--long-format";
   case 'k': return "--sort";
   case 'o': return "-o";
   case 'p': return "-p";
@@ -249,13 +297,14 @@ bool takesNextWord(std::string_view option) {
 // Words such as `aux` are options too, and `-aux` means the same.
 Vector<String> translateBsdOptions(Process &, Args arguments) {
   Vector<String> words;
+  bool hasBsdWord = false;
   for (size_t index = 0; index < arguments.size(); ++index) {
     std::string_view word = arguments[index];
     word.remove_prefix(word.starts_with("-aux") ? 1 : 0);
     const size_t letters = std::min(word.find_first_of("kopU"), word.size() - 1) + 1;
     const auto isKnown = [](char letter) { return !optionForBsdLetter(letter).empty(); };
     if (!word.empty() && std::all_of(word.begin(), word.begin() + letters, isKnown)) {
-      words.insert(words.begin(), "--bsd-format");
+      hasBsdWord = true;
       for (const char letter : word.substr(0, letters))
         words.emplace_back(optionForBsdLetter(letter));
       if (letters < word.size()) {
@@ -268,6 +317,8 @@ Vector<String> translateBsdOptions(Process &, Args arguments) {
     if (words.back().starts_with('-') && takesNextWord(words.back()) && index + 1 < arguments.size())
       words.emplace_back(arguments[++index]);
   }
+  if (hasBsdWord)
+    words.insert(words.begin(), "--bsd-format");
   return words;
 }
 

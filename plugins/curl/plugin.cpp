@@ -5,7 +5,8 @@
 //
 //   fetch METHOD URL FLAGS TIMEOUT CONNECT-TIMEOUT HEADER...
 //     Makes one request, if the policies allow it. Times are in milliseconds, with 0 for none. Among the FLAGS, b sends
-//     standard input as the body, I wants no body, z decompresses, and k does not check the certificate.
+//     standard input as the body, I wants no body, z decompresses, k does not check the certificate, and
+//     0 speaks HTTP/1.0.
 //     Standard output gets the response's head and then its body. The status is curl's. Standard error gets lines:
 //     "allowed" or "forbidden", "address TEXT", "looked-up MICROSECONDS", "connected MICROSECONDS", and why it failed.
 #include "plugins/curl/permit.h"
@@ -37,6 +38,7 @@ int run(const plugin::Context &context) {
                             .wantsBody = !hasFlag('I'),
                             .decompresses = hasFlag('z'),
                             .verifies = !hasFlag('k'),
+                            .usesHttp10 = hasFlag('0'),
                             .timeout = std::stol(words[4]),
                             .connectTimeout = std::stol(words[5])});
 }

@@ -109,6 +109,8 @@ private:
     set(CURLOPT_CONNECTTIMEOUT_MS, request_.connectTimeout);
     if (request_.decompresses)
       set(CURLOPT_ACCEPT_ENCODING, "");
+    if (request_.usesHttp10)
+      set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_0});
     if (permit_.address) {
       add(addresses_, request_.url.host + ':' + request_.url.port + ':' + *permit_.address);
       set(CURLOPT_RESOLVE, addresses_.get());

@@ -12,7 +12,7 @@ struct Request {
   std::string method;
   std::vector<std::string> headers; // As curl takes them: "Name:" removes one, and "Name;" sends it empty.
   std::optional<std::string> body;
-  bool wantsBody, decompresses, verifies;
+  bool wantsBody, decompresses, verifies, usesHttp10;
   long timeout, connectTimeout; // Milliseconds, or 0 for none.
 };
 

@@ -17,10 +17,13 @@ class Handler(BaseHTTPRequestHandler):
     def answer(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.requests.append((self.command, self.path, self.headers, body))
+        self.server.versions.append(self.request_version)
         path, _, query = self.path.partition("?")
         status, headers, reply = 200, {}, f"{self.command} {self.path} {body.decode()}\n".encode()
         if path.endswith("/go"):
             status, headers = 302, {"Location": unquote(query) or "go"}
+        elif path.endswith("/login"):
+            status, headers = 302, {"Location": "home", "Set-Cookie": "id=7"}
         elif path.endswith("/missing"):
             status = 404
         elif path.endswith("/flaky") and len(self.server.requests) < 2:
@@ -48,6 +51,7 @@ class Network(unittest.TestCase):
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         self.addCleanup(server.shutdown)
         self.requests = server.requests = []
+        self.versions = server.versions = []
         self.port = server.server_port
         self.origin = f"http://127.0.0.1:{self.port}"
 
@@ -83,6 +87,17 @@ class Network(unittest.TestCase):
             curl -f --max-redirs 3 -sL $U/go; echo $?"""
         expected = "GET /api/one \nGET /api/two \nHTTP/1.0 200 OK\r\n404 1\n22\n23\n47\n"
         self.assertEqual(self.run_with(script), (0, expected, "curl: (22) The requested URL returned error: 404\n"))
+
+    def test_cookies_and_the_version(self):
+        script = "curl -sL -c jar $U/login; curl -s --http1.0 --limit-rate 1M -b jar $U/again"
+        self.assertEqual(self.run_with(script), (0, "GET /api/home \nGET /api/again \n", ""))
+        self.assertEqual([headers["Cookie"] for _, _, headers, _ in self.requests], [None, "id=7", "id=7"])
+        self.assertEqual(self.versions, ["HTTP/1.1", "HTTP/1.1", "HTTP/1.0"])
+
+    def test_resolve_never_leaves_the_sandbox(self):
+        script = f"curl -s --resolve '*:{self.port}:127.0.0.1' $U"
+        self.assertEqual(self.run_with(script)[0], 7)
+        self.assertEqual(self.requests, [])
 
     def test_retry(self):
         self.assertEqual(self.run_with("curl --retry 2 $U/flaky", "--seed", "1")[:2], (0, "GET /api/flaky \n"))

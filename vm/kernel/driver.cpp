@@ -2,6 +2,7 @@
 
 #include "base/override.h"
 #include "vm/kernel/kernel.h"
+#include "vm/kernel/socket.h"
 #include "vm/kernel/terminal.h"
 
 #include <algorithm>
@@ -95,7 +96,9 @@ std::optional<Progress> Driver::attendToEvents() {
 
 bool Driver::mayHearFromSession() const {
   const Machine &machine = kernel_.machine;
-  return machine.kernelCount > 1 && (!machine.openFifos.empty() || machine.sockets);
+  if (machine.kernelCount == 1)
+    return false;
+  return !machine.openFifos.empty() || (machine.sockets && machine.sockets->hasSocketOf(kernel_));
 }
 
 Nanoseconds Driver::untilDue() const {

@@ -7,8 +7,6 @@
 namespace vshvm {
 namespace {
 
-constexpr size_t kLongestName = 15;
-
 ProcessFacts describeInit(Process &viewer) {
   return {.pid = kInitPid,
           .group = kInitPid,
@@ -22,7 +20,6 @@ ProcessFacts describeInit(Process &viewer) {
 ProcessFacts describe(Process &viewer, const Process &process) {
   const ProcessTable &table = viewer.kernel().processes;
   const Process &program = table.programOf(process);
-  const std::string_view title = program.script.empty() ? program.name : program.script;
   ProcessFacts facts{.pid = process.pid(),
                      .parent = process.parentPid(),
                      .group = process.group,
@@ -30,7 +27,7 @@ ProcessFacts describe(Process &viewer, const Process &process) {
                      .niceness = process.niceness,
                      .born = process.born,
                      .credentials = process.credentials,
-                     .name = String(title.substr(title.rfind('/') + 1, kLongestName))};
+                     .name = processNameOf(process)};
   if (&process == &viewer)
     facts.state = 'R';
   else if (process.state() == Process::State::Stopped)
@@ -56,6 +53,19 @@ String printableInLine(std::string_view text) {
       c = '?';
   }
   return line;
+}
+
+String processNameOf(const Process &process) {
+  const Process &program = process.kernel().processes.programOf(process);
+  const std::string_view title = program.script.empty() ? program.name : program.script;
+  return String(title.substr(title.rfind('/') + 1, kLongestProcessName));
+}
+
+bool mayLookInto(const Process &viewer, const Process &process) {
+  if (&process == &viewer || viewer.credentials.isRoot())
+    return true;
+  const Owner own = viewer.credentials.effective;
+  return process.credentials.real == own && process.credentials.effective == own;
 }
 
 Process *findProcess(Process &viewer, Pid pid) {

@@ -53,9 +53,14 @@ SocketTable::~SocketTable() {
   machine.sockets = nullptr;
 }
 
+bool SocketTable::hasSocketOf(const Kernel &session) const {
+  return std::any_of(all.begin(), all.end(), [&](const Socket &socket) { return socket.belongsTo(session); });
+}
+
 Socket::Socket(Process &proc, AddressFamily family)
     : OpenFile(kOpenRead | kOpenWrite), table_(tableOf(proc.kernel().machine)), id_(table_->machine.nextPipeId()),
-      owner_(proc.credentials.effective), local_{IpAddress::any(family)}, remote_{IpAddress::any(family)} {
+      owner_(proc.credentials.effective), session_(&proc.kernel()), local_{IpAddress::any(family)},
+      remote_{IpAddress::any(family)} {
   table_->all.push_back(*this);
 }
 
@@ -78,7 +83,7 @@ Socket::~Socket() {
     incoming_->writable.wakeAll();
   }
   if (outgoing_)
-    shutDown(Direction::Writing);
+    endWriting();
 }
 
 void Socket::reset(int code) noexcept {
@@ -279,6 +284,7 @@ Error Socket::join(Process &proc, Socket &listener, const SocketAddress &target)
   Machine &machine = table_->machine;
   const Ref<Socket> server = makeRef<Socket>(proc, target.family());
   server->owner_ = listener.owner_;
+  server->session_ = listener.session_;
   server->fileId_ = listener.fileId_;
   server->local_ = isUnix() ? listener.local_ : target;
   server->remote_ = source;
@@ -301,13 +307,10 @@ Error Socket::join(Process &proc, Socket &listener, const SocketAddress &target)
   return {};
 }
 
-Error Socket::shutDown(Direction direction) {
+Error Socket::endWriting() {
   if (!incoming_)
     return Error(ENOTCONN);
-  if (direction == Direction::Reading)
-    hasStoppedReading_ = true;
-  else
-    outgoing_->writers = 0;
+  outgoing_->writers = 0;
   for (Pipe *pipe : {incoming_.get(), outgoing_.get()}) {
     pipe->readable.wakeAll();
     pipe->writable.wakeAll();
@@ -320,12 +323,12 @@ Error Socket::shutDown(Direction direction) {
 WaitQueue *Socket::readBlocker(Process &) {
   if (isListening_)
     return waiting_.empty() ? &arrivals_ : nullptr;
-  const bool mayGetMore = incoming_ && incoming_->writers > 0 && !hasStoppedReading_ && !isReset_;
+  const bool mayGetMore = incoming_ && incoming_->writers > 0 && !isReset_;
   return mayGetMore && incoming_->isEmpty() ? &incoming_->readable : nullptr;
 }
 
 WaitQueue *Socket::writeBlocker() const {
-  const bool maySendMore = peer_ && outgoing_->writers > 0 && !isReset_ && !(isUnix() && peer_->hasStoppedReading_);
+  const bool maySendMore = peer_ && outgoing_->writers > 0 && !isReset_;
   return maySendMore && outgoing_->isFull() ? &outgoing_->writable : nullptr;
 }
 
@@ -371,7 +374,7 @@ Result<bool> Socket::waitForRoom(Process &proc) {
     pendingError_ = {};
     return error;
   }
-  if (isReset_ || outgoing_->writers == 0 || (isUnix() && (!peer_ || peer_->hasStoppedReading_)))
+  if (isReset_ || outgoing_->writers == 0 || (isUnix() && !peer_))
     return brokenPipe(proc);
   if (!peer_)
     reset(EPIPE);

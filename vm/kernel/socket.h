@@ -29,7 +29,6 @@ class SocketTable;
 class Socket final : public OpenFile, public llvm::ilist_node<Socket> {
 public:
   enum class State : uint8_t { Closed, Listening, Established, FinWait, CloseWait };
-  enum class Direction : uint8_t { Reading, Writing };
   static constexpr int kMostBacklog = 4096;
 
   Socket(Process &proc, AddressFamily family);
@@ -43,7 +42,8 @@ public:
   Result<Ref<Socket>> accept(Process &proc);
   // Blocks only while the listener's backlog is full. ETIMEDOUT at the deadline, or when TCP would give up.
   Error connect(Process &proc, const SocketAddress &address, Nanoseconds deadline = kForever);
-  Error shutDown(Direction direction);
+  // As shutdown(2) with SHUT_WR.
+  Error endWriting();
 
   Result<Chunk> read(Process &proc) override;
   void unread(Chunk tail) noexcept override;
@@ -67,6 +67,7 @@ public:
   size_t queued() const { return incoming_ ? incoming_->size() : waiting_.size(); }
   bool hasReadEnd() const { return hasReadEnd_; }
   size_t backlog() const { return backlog_; }
+  bool belongsTo(const Kernel &session) const { return session_ == &session; }
 
   bool sharesPort = false;      // SO_REUSEPORT, for before bind().
   bool letsServersStart = true; // connect() begins with letJobsSettle().
@@ -87,6 +88,7 @@ private:
   Ref<SocketTable> table_;
   const InodeId id_;
   Owner owner_;
+  const Kernel *session_; // Whose processes may hold it. Only for comparing.
   SocketAddress local_, remote_;
   InodeId fileId_ = 0;
   bool isBound_ = false;       // It is among the table's `bound`.
@@ -99,7 +101,7 @@ private:
 
   Ref<Pipe> incoming_, outgoing_; // Each has one writer until that direction is shut down.
   Socket *peer_ = nullptr;
-  bool hasStoppedReading_ = false, hasReadEnd_ = false, isReset_ = false;
+  bool hasReadEnd_ = false, isReset_ = false;
   Error pendingError_; // The next call takes it.
 };
 
@@ -109,6 +111,7 @@ public:
 
   explicit SocketTable(Machine &machine);
   ~SocketTable();
+  bool hasSocketOf(const Kernel &session) const;
 
   Machine &machine;
   llvm::simple_ilist<Socket> all; // Oldest first.

@@ -1,8 +1,9 @@
 #include "coreutils/network/http/curl.h"
 
-#include "coreutils/network/http/destination.h"
+#include "coreutils/network/http/curl_download.h"
 #include "text/prefix.h"
 #include "vm/kernel/command.h"
+#include "vm/kernel/kernel.h"
 
 namespace vshvm::http {
 namespace {
@@ -18,7 +19,8 @@ constexpr Option kOptions[] = {
     handler<addHeaders>('H', "header", "LINE", "add a header, or those in @FILE"),
     value<&CurlOptions::agent>('A', "user-agent", "NAME", "set User-Agent"),
     value<&CurlOptions::referrer>('e', "referer", "URL", "set Referer"),
-    value<&CurlOptions::cookies>('b', "cookie", "NAME=VALUE", "send cookies"),
+    value<&CurlOptions::cookies>('b', "cookie", "COOKIES", "send NAME=VALUE, or those of a file"),
+    value<&CurlOptions::jarPath>('c', "cookie-jar", "FILE", "afterwards write all cookies to FILE"),
     value<&CurlOptions::range>('r', "range", "FIRST-LAST", "ask for only these bytes"),
     value<&CurlOptions::user>('u', "user", "USER:PASSWORD", "log in with Basic authentication"),
     value<&CurlOptions::token>(0, "oauth2-bearer", "TOKEN", "send a bearer token"),
@@ -36,9 +38,14 @@ constexpr Option kOptions[] = {
     flag<&CurlOptions::decompresses>(0, "compressed", "ask for a compressed body, and decompress it"),
     flag<&CurlOptions::verifies, false>('k', "insecure", "do not check the server's certificate"),
     value<&CurlOptions::socketPath>(0, "unix-socket", "PATH", "connect to this socket of the sandbox"),
+    value<&CurlOptions::addresses>(0, "resolve", "HOST:PORT:ADDRESS", "find HOST at this address of the loopback"),
     flag<&CurlOptions::family, AddressFamily::Inet>('4', "ipv4", "on the loopback, use only IPv4"),
     flag<&CurlOptions::family, AddressFamily::Inet6>('6', "ipv6", "on the loopback, use only IPv6"),
     flag<&CurlOptions::acceptsBareBody>(0, "http0.9", "on the loopback, take a response that has no headers"),
+    flag<&CurlOptions::usesHttp10>('0', "http1.0", "speak HTTP/1.0"),
+    flag<&CurlOptions::usesHttp10, false>(0, "http1.1", "agree the version with the server, as by default"),
+    flag<&CurlOptions::usesHttp10, false>(0, "http2", ""),
+    value<&CurlOptions::rate>(0, "limit-rate", "BYTES", "receive at most this many a second; K, M or G may follow"),
     value<&CurlOptions::timeout>('m', "max-time", "SECONDS", "give up after this long"),
     value<&CurlOptions::connectTimeout>(0, "connect-timeout", "SECONDS", "the same for connecting"),
     value<&CurlOptions::retries>(0, "retry", "N", "try up to N times more after a passing failure"),
@@ -48,6 +55,8 @@ constexpr Option kOptions[] = {
     flag<&CurlOptions::retriesAll>(0, "retry-all-errors", "count every failure as passing"),
     handler<addOutput>('o', "output", "FILE", "write the next URL's body to FILE"),
     handler<addRemoteName>('O', "remote-name", "", "the same, to a file named as in the URL"),
+    flag<&CurlOptions::takesServersName>('J', "remote-header-name", "let the server name the file of -O"),
+    value<&CurlOptions::resumeAt>('C', "continue-at", "OFFSET", "resume a download there, or for -, at the file's end"),
     value<&CurlOptions::outputDirectory>(0, "output-dir", "DIR", "put those files in DIR"),
     flag<&CurlOptions::createsDirectories>(0, "create-dirs", "make the directories that they need"),
     flag<&CurlOptions::includesHead>('i', "include", "write the headers before the body"),
@@ -66,12 +75,11 @@ constexpr Option kOptions[] = {
     noEffect(0, "no-progress-meter", "", ""),
     noEffect('q', "disable", "", "no configuration is ever read"),
     noEffect(0, "noproxy", "HOSTS", "no proxy is ever used"),
-    noEffect(0, "http1.1", "", "the version is agreed with the server"),
-    noEffect(0, "http2", "", ""),
 };
 
 constexpr std::string_view kVersion = "7.88.1 (vshvm)";
 constexpr std::string_view kUsageHint = "curl: try 'curl --help' for more information\n";
+constexpr std::string_view kHttpProblem = ": HTTP error";
 
 class Curl final : Receiver {
 public:
@@ -81,37 +89,49 @@ public:
       heads_.emplace(proc, *options.headPath);
     std::string_view format = options.format.value_or("");
     format_ = takePrefix(format, '@') ? contentOf(proc, format) : Chunk::copyOf(format);
+    loadCookies();
   }
 
-  // `output` is null for standard output.
-  int fetch(std::string_view address, const CurlOptions::Text *output) {
+  int fetch(size_t index) {
+    const std::string_view address = options_.urls[index];
     const std::optional<Url> url = completeUrl(options_, address);
     if (!url)
       return report(kBadUrl, "URL using bad/illegal format or missing URL");
     request_.url = *url;
-    const Response response = attemptUntilDone(output ? pathFor(*output) : "-");
+    download_.emplace(proc_, options_, request_, index < options_.outputs.size() ? &options_.outputs[index] : nullptr);
+    const Response response = attemptUntilDone();
     if (format_)
-      writeOut(proc_, format_.view(), request_, response);
+      writeOut(proc_, format_.view(), {request_, response, address, index, download_->destination().path()});
     return response.error;
   }
 
+  // As in the real curl, a failure here leaves the status alone.
+  void saveCookies() {
+    if (!options_.jarPath)
+      return;
+    Destination file(proc_, *options_.jarPath);
+    if (!file.write(jar_.save(proc_.now() / kSecond)) && !options_.isSilent)
+      proc_.printError("Warning: failed to save cookies in ", file.path(), ": ", file.error().message(), '\n');
+  }
+
 private:
+  // A file that is not there yet counts as empty.
+  void loadCookies() {
+    if (options_.jarPath)
+      request_.jar = &jar_;
+    for (const std::string_view path : options_.cookies) {
+      if (contains(path, '='))
+        continue;
+      request_.jar = &jar_;
+      if (Result<Reader> input = proc_.openInput(path))
+        jar_.load(input->readAll().view(), proc_.now() / kSecond);
+    }
+  }
+
   int report(int code, std::string_view message) const {
     if (!options_.isSilent || options_.showsErrors)
       proc_.warn('(', code, ") ", message);
     return code;
-  }
-
-  String pathFor(CurlOptions::Text output) const {
-    String path(output.value_or(request_.url.fileName()));
-    if (path.empty())
-      proc_.die(kCannotWrite,
-                "Remote file name has no length!\ncurl: (23) Failed writing received data to disk/application");
-    if (options_.outputDirectory && path != "-")
-      path = concat(*options_.outputDirectory, '/', path);
-    if (options_.createsDirectories && path.find('/', 1) != kNotFound)
-      proc_.files().makeDirectories(path.substr(0, path.rfind('/'))); // If it fails, so does the file.
-    return path;
   }
 
   // What curl calls a failure that is worth another try, and otherwise nothing.
@@ -124,23 +144,39 @@ private:
     if (response.error == kCannotConnect && options_.retriesRefused)
       return ": connection refused";
     if (status == 408 || status == 429 || status == 500 || (status >= 502 && status <= 504))
-      return ": HTTP error";
+      return kHttpProblem;
     return response.error && options_.retriesAll ? "(retrying all errors)" : "";
   }
 
-  Response attemptUntilDone(std::string_view path) {
+  // What Retry-After asks for, in seconds or as a date. 0 if nothing.
+  Nanoseconds askedDelay(const Response &response) const {
+    const std::string_view text = response.header("retry-after");
+    if (const std::optional<Instant> date = parseDate(text))
+      return std::clamp<int64_t>(date->seconds - proc_.now() / kSecond, 0, INT32_MAX) * kSecond;
+    return parseSeconds(text).value_or(0);
+  }
+
+  Response attemptUntilDone() {
     constexpr Nanoseconds kLongestDelay = 600 * kSecond;
     const Nanoseconds fixedDelay = secondsOption(proc_, "retry-delay", options_.retryDelay, 0);
     const Nanoseconds patience = secondsOption(proc_, "retry-max-time", options_.retryTime, kForever);
     const Nanoseconds start = proc_.now();
     Nanoseconds growingDelay = kSecond;
     for (int64_t left = countOption(proc_, "retry", options_.retries, 0);; --left) {
-      Response response = attempt(path);
+      Response response = attempt();
       const std::string_view problem = passingProblem(response);
       if (left <= 0 || problem.empty() || proc_.now() - start >= patience)
         return response;
-      const Nanoseconds asked = parseSeconds(response.header("retry-after")).value_or(0);
-      const Nanoseconds delay = std::max(asked, fixedDelay ? fixedDelay : growingDelay);
+      Nanoseconds delay = fixedDelay ? fixedDelay : growingDelay;
+      const Nanoseconds asked = problem == kHttpProblem ? askedDelay(response) : 0;
+      if (asked > patience - (proc_.now() - start)) {
+        if (!options_.isSilent)
+          proc_.printError("Warning: The Retry-After: time would make this command line exceed the maximum \n"
+                           "Warning: allowed time for retries.\n");
+        return response;
+      }
+      if (asked > 0)
+        delay = asked;
       if (!options_.isSilent)
         proc_.printError("Warning: Problem ", problem, ". Will retry in ", delay / kSecond, " seconds. ", left,
                          " retries left.\n");
@@ -149,20 +185,26 @@ private:
     }
   }
 
-  Response attempt(std::string_view path) {
-    body_.emplace(proc_, path);
-    Response response = transfer(proc_, request_, *this);
+  void reportWriteError(const Destination &file, Response &response) const {
+    if (!file.error())
+      return;
+    if (!options_.isSilent && !file.isOpen())
+      proc_.printError("Warning: Failed to open the file ", file.path(), ": ", file.error().message(), '\n');
+    response.fail(kCannotWrite, "Failure writing output to destination");
+  }
+
+  Response attempt() {
+    download_->start();
+    Request request = request_;
+    if (download_->offset() > 0)
+      request.headers.prependDefault("Range", concat("bytes=", download_->offset(), '-'));
+    Response response = transfer(proc_, std::move(request), *this);
     if (response.status >= 400 && (options_.fails || options_.failsWithBody))
       response.fail(kHttpError, concat("The requested URL returned error: ", response.status));
-    if (!response.error)
-      body_->write("");
-    for (const std::optional<Destination> *each : {&body_, &heads_}) {
-      if (!*each || !(*each)->error())
-        continue;
-      if (!options_.isSilent && !(*each)->isOpen())
-        proc_.printError("Warning: Failed to open the file ", (*each)->path(), ": ", (*each)->error().message(), '\n');
-      response.fail(kCannotWrite, "Failure writing output to destination");
-    }
+    download_->finish(response);
+    reportWriteError(download_->destination(), response);
+    if (heads_)
+      reportWriteError(*heads_, response);
     if (response.error)
       report(response.error, response.message);
     return response;
@@ -182,22 +224,38 @@ private:
     if (options_.isVerbose)
       showLines("> ", request.head());
   }
-  bool onHead(const Response &response, bool) override {
+  bool onHead(const Response &response, bool isLast) override {
     showLines("< ", response.head);
     if (heads_ && !heads_->write(response.head))
       return false;
-    if ((options_.includesHead || options_.wantsHead) && !body_->write(response.head))
+    if ((options_.includesHead || options_.wantsHead) && !download_->destination().write(response.head))
       return false;
-    return !options_.fails || response.status < 400;
+    if (options_.fails && response.status >= 400)
+      return false;
+    return !isLast || download_->takeHead(response);
   }
-  bool onBody(const Chunk &bytes) override { return body_->write(bytes); }
+  bool onBody(const Chunk &bytes) override { return download_->takeBody(bytes); }
 
   Process &proc_;
   const CurlOptions &options_;
   Request request_;
   Chunk format_;
-  std::optional<Destination> heads_, body_;
+  CookieJar jar_;
+  std::optional<Destination> heads_;
+  std::optional<CurlDownload> download_;
 };
+
+void checkCombinations(Process &proc, const CurlOptions &options) {
+  if (options.takesServersName && options.resumeAt)
+    proc.die(kCurlUsage, "--continue-at and --remote-header-name cannot be combined");
+  if (options.takesServersName && (options.includesHead || options.wantsHead))
+    proc.die(kCurlUsage, "showing headers and --remote-header-name cannot be combined");
+  const bool sendsBody = options.upload || !options.form.empty() || (options.data && !options.usesQuery);
+  if (options.resumeAt && (sendsBody || options.range)) {
+    proc.kernel().noteMissing("curl", "--continue-at");
+    proc.die(kCurlUsage, "option -C: it is not supported with a range, or with a body to send");
+  }
+}
 
 int runCurl(Process &proc, CurlOptions &options, Args operands) {
   if (options.showsVersion) {
@@ -209,10 +267,12 @@ int runCurl(Process &proc, CurlOptions &options, Args operands) {
     proc.printError("curl: no URL specified!\n", kUsageHint);
     return kCurlUsage;
   }
+  checkCombinations(proc, options);
   Curl curl(proc, options);
   int status = 0;
   for (size_t i = 0; i < options.urls.size(); ++i)
-    status = curl.fetch(options.urls[i], i < options.outputs.size() ? &options.outputs[i] : nullptr);
+    status = curl.fetch(i);
+  curl.saveCookies();
   return status;
 }
 

@@ -9,6 +9,7 @@ inline constexpr int kCurlUsage = 2;
 struct CurlFormPart {
   String name, content;
   std::optional<String> fileName = {}, type = {};
+  std::optional<String> source = {}; // The file that it attaches.
 };
 
 struct CurlOptions {
@@ -19,15 +20,15 @@ struct CurlOptions {
   HeaderList headers;
   std::optional<String> data;
   Vector<CurlFormPart> form;
-  Vector<std::string_view> cookies;
+  Vector<std::string_view> cookies, addresses;
   Text method, agent, referrer, range, user, token, upload, socketPath;
   Text mostRedirects, timeout, connectTimeout, retries, retryDelay, retryTime;
-  Text outputDirectory, headPath, format;
+  Text outputDirectory, headPath, format, jarPath, resumeAt, rate;
   std::optional<AddressFamily> family;
   bool isJson = false, wantsHead = false, usesQuery = false, follows = false, decompresses = false, verifies = true;
   bool retriesRefused = false, retriesAll = false, createsDirectories = false, includesHead = false;
   bool fails = false, failsWithBody = false, isSilent = false, showsErrors = false, isVerbose = false;
-  bool acceptsBareBody = false, showsVersion = false;
+  bool acceptsBareBody = false, showsVersion = false, usesHttp10 = false, takesServersName = false;
 };
 
 // The options that may be repeated, whose order matters. A mistake ends the command.
@@ -51,7 +52,16 @@ Request commonRequest(Process &proc, const CurlOptions &options);
 // Adds the data of -G, and the name of the file of -T.
 std::optional<Url> completeUrl(const CurlOptions &options, std::string_view text);
 
+// All that -w can tell of one URL.
+struct CurlOutcome {
+  const Request &request;
+  const Response &response;
+  std::string_view address; // As it was given.
+  size_t index;
+  std::string_view path; // Of its body.
+};
+
 // Fills in the format of -w, and writes it.
-void writeOut(Process &proc, std::string_view format, const Request &request, const Response &response);
+void writeOut(Process &proc, std::string_view format, const CurlOutcome &outcome);
 
 } // namespace vshvm::http

@@ -1,11 +1,11 @@
 // From curl's options to a request.
+#include "coreutils/common/paths.h"
 #include "coreutils/network/http/curl.h"
 #include "text/prefix.h"
+#include "vm/kernel/kernel.h"
 
 namespace vshvm::http {
 namespace {
-
-std::string_view baseName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 void addData(CurlOptions &options, std::string_view data, std::string_view separator = "&") {
   if (options.data)
@@ -31,9 +31,38 @@ std::string_view typeOfFile(std::string_view name) {
       {".svg", "image/svg+xml"},   {".txt", "text/plain"},     {".htm", "text/html"},   {".html", "text/html"},
       {".pdf", "application/pdf"}, {".xml", "application/xml"}};
   for (const auto &[suffix, type] : kTypes)
-    if (name.ends_with(suffix))
+    if (lowerCased(name).ends_with(suffix))
       return type;
-  return "application/octet-stream";
+  return {};
+}
+
+// Empty if it goes without one.
+std::string_view typeOfPart(const CurlFormPart &part) {
+  if (part.type)
+    return *part.type;
+  for (const std::optional<String> &name : {part.fileName, part.source})
+    if (name && !typeOfFile(*name).empty())
+      return typeOfFile(*name);
+  return part.source && *part.source != "-" ? "application/octet-stream" : "";
+}
+
+// Moves ;type= and ;filename= out of the content. A type may have parameters of its own.
+void takeAttributes(Process &proc, CurlFormPart &part) {
+  const String whole = std::move(part.content);
+  part.content.clear();
+  String *field = &part.content;
+  std::string_view separator;
+  for (const std::string_view piece : split(whole, ';')) {
+    proc.work(4);
+    std::string_view attribute = separator.empty() ? "" : trim(piece);
+    if (takePrefix(attribute, "type="))
+      field = &part.type.emplace(attribute);
+    else if (takePrefix(attribute, "filename="))
+      field = &part.fileName.emplace(attribute);
+    else
+      append(*field, separator, piece);
+    separator = ";";
+  }
 }
 
 String quotedField(std::string_view text) {
@@ -56,8 +85,9 @@ void setForm(Process &proc, const Vector<CurlFormPart> &form, Request &request) 
     append(body, "--", boundary, "\r\nContent-Disposition: form-data; name=", quotedField(part.name));
     if (part.fileName)
       append(body, "; filename=", quotedField(*part.fileName));
-    if (part.type || part.fileName)
-      append(body, "\r\nContent-Type: ", part.type ? std::string_view(*part.type) : typeOfFile(*part.fileName));
+    const std::string_view type = typeOfPart(part);
+    if (!type.empty())
+      append(body, "\r\nContent-Type: ", type);
     append(body, "\r\n\r\n", part.content, "\r\n");
     proc.work(8 + part.content.size() / Meter::kBytesPerWork);
   }
@@ -86,6 +116,7 @@ void setMethodAndBody(Process &proc, const CurlOptions &options, Request &reques
     request.method = "POST";
     setForm(proc, options.form, request);
   }
+  request.isPost = request.method == "POST";
   if (options.method) {
     request.method = *options.method;
     request.keepsMethod = true;
@@ -93,20 +124,14 @@ void setMethodAndBody(Process &proc, const CurlOptions &options, Request &reques
 }
 
 // In curl's order: its own come first.
-HeaderList headersFor(Process &proc, const CurlOptions &options) {
+HeaderList headersFor(const CurlOptions &options) {
   HeaderList headers = options.headers;
   if (options.isJson) {
     headers.addDefault("Content-Type", "application/json");
     headers.addDefault("Accept", "application/json");
   }
-  String cookies;
-  for (const std::string_view cookie : options.cookies) {
-    if (!contains(cookie, '='))
-      proc.die(kCurlUsage, "option -b: files of cookies are not supported; give NAME=VALUE");
-    append(cookies, cookies.empty() ? "" : ";", cookie);
-  }
-  if (!cookies.empty())
-    headers.prependDefault("Cookie", cookies);
+  if (!options.cookies.empty() || options.jarPath)
+    headers.prependDefault("Cookie", ""); // It keeps the place.
   if (options.referrer)
     headers.prependDefault("Referer", *options.referrer);
   headers.prependDefault("Accept", "*/*");
@@ -116,6 +141,38 @@ HeaderList headersFor(Process &proc, const CurlOptions &options) {
   if (options.token)
     headers.prependDefault("Authorization", concat("Bearer ", *options.token));
   return headers;
+}
+
+// Those of -b that name no file. A Cookie header takes their place.
+String literalCookies(const CurlOptions &options) {
+  String cookies;
+  for (const std::string_view cookie : options.cookies)
+    if (contains(cookie, '='))
+      append(cookies, cookies.empty() ? "" : ";", cookie);
+  return options.headers.has("Cookie") ? String() : cookies;
+}
+
+// HOST:PORT:ADDRESS[,ADDRESS]...
+LoopbackName parseLoopbackName(Process &proc, std::string_view entry) {
+  const Vector<std::string_view> parts = split(entry, ':');
+  const std::optional<uint16_t> port = parts.size() >= 3 ? parsePort(parts[1]) : std::nullopt;
+  if (!port)
+    proc.die(kBadSetting, "(49) Couldn't parse CURLOPT_RESOLVE entry '", entry, '\'');
+  LoopbackName name{lowerCased(parts[0]), *port, {}};
+  for (std::string_view text : split(entry.substr(parts[0].size() + parts[1].size() + 2), ',')) {
+    proc.work(16);
+    if (takePrefix(text, '['))
+      text = text.substr(0, text.find(']'));
+    const std::optional<IpAddress> address = IpAddress::parse(text);
+    if (!address)
+      proc.die(kBadSetting, "(49) Couldn't parse CURLOPT_RESOLVE entry '", entry, '\'');
+    if (!address->isLocal()) {
+      proc.kernel().noteMissing("curl", "--resolve");
+      proc.die(kCurlUsage, "option --resolve: only the sandbox's network policy can choose an outside address");
+    }
+    name.addresses.push_back(*address);
+  }
+  return name;
 }
 
 [[noreturn]] void refuseNumber(Process &proc, std::string_view name) {
@@ -180,19 +237,12 @@ void addEncoded(Process &proc, CurlOptions &options, std::string_view argument) 
 // name=content, name=@file or name=<file, each with an optional ;type= and ;filename=.
 void addFormPart(Process &proc, CurlOptions &options, std::string_view argument) {
   CurlFormPart part = splitFormPart(proc, argument);
-  for (size_t at = part.content.rfind(';'); at != kNotFound; at = part.content.rfind(';')) {
-    std::string_view attribute = std::string_view(part.content).substr(at + 1);
-    if (takePrefix(attribute, "type="))
-      part.type = attribute;
-    else if (takePrefix(attribute, "filename="))
-      part.fileName = attribute;
-    else
-      break;
-    part.content.resize(at);
-  }
+  takeAttributes(proc, part);
   if (part.content.starts_with('@') || part.content.starts_with('<')) {
     const String path = part.content.substr(1);
-    if (part.content[0] == '@' && !part.fileName)
+    if (part.content[0] == '@')
+      part.source = path;
+    if (part.source && !part.fileName)
       part.fileName = baseName(path);
     part.content = contentOf(proc, path).view();
   }
@@ -220,9 +270,14 @@ int64_t countOption(Process &proc, std::string_view name, CurlOptions::Text text
 Request commonRequest(Process &proc, const CurlOptions &options) {
   Request request;
   setMethodAndBody(proc, options, request);
-  request.headers = headersFor(proc, options);
+  request.headers = headersFor(options);
   if (options.user)
     request.userAndPassword = concat(*options.user, contains(*options.user, ':') ? "" : ":");
+  request.cookies = literalCookies(options);
+  for (const std::string_view entry : options.addresses)
+    request.loopbackNames.push_back(parseLoopbackName(proc, entry));
+  request.opensFiles = true;
+  request.usesHttp10 = options.usesHttp10;
   request.decompresses = options.decompresses;
   request.verifies = options.verifies;
   request.isLenient = options.acceptsBareBody;

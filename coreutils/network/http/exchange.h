@@ -29,4 +29,6 @@ void exchangeInside(Exchange &exchange, std::span<const IpAddress> addresses);
 bool isNamedByPolicy(Process &proc, const Url &url, std::span<const IpAddress> addresses);
 void exchangeOutside(Exchange &exchange);
 
+void exchangeWithFile(Exchange &exchange);
+
 } // namespace vshvm::http

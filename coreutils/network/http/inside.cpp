@@ -93,7 +93,9 @@ private:
     if (left_ > 0)
       return true;
     part_ = Part::ChunkEnd;
-    return isChunked_ || finishBody();
+    if (!isChunked_)
+      finishBody();
+    return isChunked_;
   }
 
   bool takeLine(Chunk &bytes) {
@@ -109,8 +111,11 @@ private:
     line_.clear();
     if (isTooLong || (part_ == Part::ChunkEnd && !line.empty()))
       return response_.fail(kReceiveError, "Malformed encoding found in chunked-encoding");
-    if (part_ == Part::Trailer)
-      return !line.empty() || finishBody();
+    if (part_ == Part::Trailer) {
+      if (line.empty())
+        finishBody();
+      return !line.empty();
+    }
     if (part_ == Part::ChunkEnd) {
       part_ = Part::ChunkSize;
       return true;
@@ -121,19 +126,18 @@ private:
     return true;
   }
 
-  bool finishBody() {
+  void finishBody() {
     if (!compressed_)
-      return false;
+      return;
     Process &proc = exchange_.proc;
     Reader source(proc, proc.makeFilledPipe(std::move(compressed_)));
     const Ref<Decoder> decoder = makeRef<Decoder>(source, compression_);
     Reader plain(proc, decoder);
     while (const Chunk bytes = plain.next())
       if (!exchange_.takeBody(bytes))
-        return false;
+        return;
     if (decoder->problem() > Decoder::Problem::TrailingGarbage)
       response_.fail(kBadEncoding, "Error while processing content unencoding: invalid data");
-    return false;
   }
 
   Exchange &exchange_;
@@ -165,6 +169,8 @@ bool connect(Exchange &exchange, std::span<const IpAddress> addresses, std::opti
     error = (*socket)->connect(exchange.proc, target, deadline);
     if (!error) {
       exchange.response.address = host;
+      exchange.response.localAddress = request.socketPath ? "" : (*socket)->localAddress().host.text();
+      exchange.response.localPort = (*socket)->localAddress().port;
       exchange.response.timeToConnect = exchange.elapsed();
       exchange.receiver.onProgress(concat("Connected to ", url.bareHost(), " (", host, ") port ", url.port, " (#0)"));
       return true;
@@ -180,9 +186,8 @@ bool connect(Exchange &exchange, std::span<const IpAddress> addresses, std::opti
                                        " ms: ", isLate ? "Timeout was reached" : "Couldn't connect to server"));
 }
 
-// A script that sets Transfer-Encoding asks for chunks.
 Chunk framedBody(const Request &request) {
-  if (!request.body || !request.headers.has("Transfer-Encoding"))
+  if (!request.body || !request.isChunked())
     return request.body.value_or(Chunk());
   char digits[kIntegerDigits];
   const std::string_view size =
@@ -197,7 +202,9 @@ void converse(Exchange &exchange, Socket &socket) {
   Response &response = exchange.response;
   ResponseParser parser(exchange);
   Chunk unsent = framedBody(request);
-  if (socket.write(proc, request.head()))
+  const String head = request.head();
+  response.sentHeadSize = head.size();
+  if (socket.write(proc, head))
     unsent = {};
   const Nanoseconds end = laterBy(exchange.start, request.timeout);
   for (bool receives = true; receives || (unsent && !response.error && response.status < 300);) {

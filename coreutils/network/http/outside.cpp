@@ -23,7 +23,7 @@ Vector<String> wordsFor(const Request &request) {
                        request.method,
                        request.url.text(),
                        concat(request.body ? "b" : "", request.wantsBody ? "" : "I", request.decompresses ? "z" : "",
-                              request.verifies ? "" : "k"),
+                              request.verifies ? "" : "k", request.usesHttp10 ? "0" : ""),
                        millisecondsOf(request.timeout),
                        millisecondsOf(request.connectTimeout)};
   HeaderList headers = request.headers;
@@ -66,6 +66,7 @@ bool isNamedByPolicy(Process &proc, const Url &url, std::span<const IpAddress> a
 void exchangeOutside(Exchange &exchange) {
   const Request &request = exchange.request;
   Response &response = exchange.response;
+  response.sentHeadSize = request.head().size();
   String notes, complaint;
   bool wantsMore = true;
   const auto receive = [&](int descriptor, std::string_view text) {

@@ -15,12 +15,6 @@ bool isControlOrSpace(char c) { return static_cast<unsigned char>(c) <= ' ' || c
 bool isAscii(char c) { return static_cast<unsigned char>(c) < 128; }
 uint16_t usualPortOf(std::string_view scheme) { return scheme == "https" ? 443 : 80; }
 
-String lowerCased(std::string_view text) {
-  String result(text);
-  std::transform(result.begin(), result.end(), result.begin(), toLower);
-  return result;
-}
-
 String encoded(std::string_view text, bool (*isKept)(char), std::string_view digits = "0123456789abcdef") {
   String result;
   for (const char c : text) {
@@ -28,19 +22,6 @@ String encoded(std::string_view text, bool (*isKept)(char), std::string_view dig
       result += c;
     else
       result.append({'%', digits[static_cast<unsigned char>(c) >> 4], digits[c & 15]});
-  }
-  return result;
-}
-
-String decoded(std::string_view text) {
-  String result;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '%' && i + 2 < text.size() && hexValue(text[i + 1]) >= 0 && hexValue(text[i + 2]) >= 0) {
-      result += static_cast<char>(16 * hexValue(text[i + 1]) + hexValue(text[i + 2]));
-      i += 2;
-    } else {
-      result += text[i];
-    }
   }
   return result;
 }
@@ -70,9 +51,10 @@ String withoutDotSegments(std::string_view path) {
 }
 
 bool readAuthority(std::string_view text, Url &url) {
-  if (const size_t at = text.find('@'); at != kNotFound) {
+  const size_t at = text.find('@');
+  if (at != kNotFound) {
     const std::string_view user = text.substr(0, at);
-    url.userAndPassword = concat(decoded(user), contains(user, ':') ? "" : ":");
+    url.userAndPassword = concat(percentDecoded(user), contains(user, ':') ? "" : ":");
     text.remove_prefix(at + 1);
   }
   const bool isBracketed = text.starts_with('[');
@@ -90,8 +72,9 @@ bool readAuthority(std::string_view text, Url &url) {
     return address && address->isV6();
   if (address)
     url.host = address->text();
-  return (!host.empty() || url.scheme == "file") &&
-         std::all_of(host.begin(), host.end(), [](char c) { return isUnreserved(c) || !isAscii(c); });
+  if (url.scheme == "file")
+    return host.empty() || url.host == "localhost" || url.host == "127.0.0.1";
+  return !host.empty() && std::all_of(host.begin(), host.end(), [](char c) { return isUnreserved(c) || !isAscii(c); });
 }
 
 } // namespace
@@ -104,8 +87,9 @@ std::optional<Url> Url::parse(std::string_view text) {
   url.scheme = "http";
   if (const size_t size = schemeLength(text)) {
     url.scheme = lowerCased(text.substr(0, size));
-    text.remove_prefix(size + 2);
-    takePrefix(text, '/');
+    text.remove_prefix(size + 1);
+    if (!takePrefix(text, "//") && url.scheme != "file") // file:/path has no host.
+      text.remove_prefix(1);
   }
   text = text.substr(0, text.find('#'));
   const std::string_view authority = text.substr(0, text.find_first_of("/?"));
@@ -142,6 +126,25 @@ String Url::authority() const { return port == usualPortOf(scheme) ? host : conc
 
 std::string_view Url::bareHost() const {
   return host.starts_with('[') ? std::string_view(host).substr(1, host.size() - 2) : std::string_view(host);
+}
+
+String lowerCased(std::string_view text) {
+  String result(text);
+  std::transform(result.begin(), result.end(), result.begin(), toLower);
+  return result;
+}
+
+String percentDecoded(std::string_view text) {
+  String result;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '%' && i + 2 < text.size() && hexValue(text[i + 1]) >= 0 && hexValue(text[i + 2]) >= 0) {
+      result += static_cast<char>(16 * hexValue(text[i + 1]) + hexValue(text[i + 2]));
+      i += 2;
+    } else {
+      result += text[i];
+    }
+  }
+  return result;
 }
 
 String percentEncoded(std::string_view text) { return encoded(text, isUnreserved, "0123456789ABCDEF"); }

@@ -30,5 +30,8 @@ struct Url {
 
 // Everything but letters, digits and -._~ becomes %XX.
 String percentEncoded(std::string_view text);
+String percentDecoded(std::string_view text);
+// Of ASCII letters only, as for the name of a host.
+String lowerCased(std::string_view text);
 
 } // namespace vshvm::http

@@ -7,6 +7,7 @@ namespace vshvm::http {
 namespace {
 
 constexpr int kUsage = 2, kFileError = 3, kNetworkError = 4, kCertificateError = 5, kUnauthorized = 6, kServerError = 8;
+constexpr int kOk = 200, kPartialContent = 206, kNotModified = 304, kPastTheEnd = 416;
 
 struct WgetOptions {
   Vector<std::string_view> headers;
@@ -14,6 +15,7 @@ struct WgetOptions {
   std::optional<std::string_view> mostRedirects, timeout, connectTimeout, readTimeout, tries, longestWait;
   bool keepsFiles = false, onlyChecks = false, keepsErrorBody = false, verifies = true;
   bool showsHeads = false, isQuiet = false, retriesRefused = false;
+  bool continues = false, wantsOnlyNewer = false, takesServersName = false, takesServersTime = true;
 };
 
 void negate(Process &proc, WgetOptions &options, std::string_view letter) {
@@ -30,6 +32,10 @@ constexpr Option kOptions[] = {
                                   "write every body to FILE, or for -, to standard output"),
     value<&WgetOptions::directory>('P', "directory-prefix", "DIR", "put the files in DIR"),
     flag<&WgetOptions::keepsFiles>(0, "no-clobber", "skip a URL whose file exists"),
+    flag<&WgetOptions::continues>('c', "continue", "fetch only what a file still lacks"),
+    flag<&WgetOptions::wantsOnlyNewer>('N', "timestamping", "replace a file, and only if the server's is newer"),
+    flag<&WgetOptions::takesServersName>(0, "content-disposition", "let the server name the file"),
+    flag<&WgetOptions::takesServersTime, false>(0, "no-use-server-timestamps", "do not give files the server's times"),
     flag<&WgetOptions::onlyChecks>(0, "spider", "only check that each URL is there"),
     value<&WgetOptions::headers>(0, "header", "LINE", "add a header"),
     value<&WgetOptions::agent>('U', "user-agent", "NAME", "set User-Agent"),
@@ -76,7 +82,8 @@ public:
     request_.mostRedirects = countOf("max-redirect", options.mostRedirects.value_or("20"));
     tries_ = countOf("tries", options.tries.value_or(options.retriesRefused ? "20" : "1"));
     longestWait_ = secondsOf("waitretry", options.longestWait.value_or("10"));
-    if (options.document && !body_.emplace(proc, *options.document).write(""))
+    const OpenFlags flags = options.continues ? kOpenExtend : kOpenReplace;
+    if (options.document && !body_.emplace(proc, *options.document, flags).write(""))
       proc.exit(report(1, *options.document, ": ", body_->error().message()));
   }
 
@@ -86,13 +93,15 @@ public:
       return report(1, address, ": Invalid URL.");
     request_.url = *url;
     if (!options_.document) {
-      const String path = pathFor(*url);
-      if (exists(path))
-        return report(0, "File ‘", path, "’ already there; not retrieving.");
-      body_.emplace(proc_, path);
+      const bool needsNameFirst = options_.continues || options_.wantsOnlyNewer || options_.keepsFiles;
+      const String suggested = options_.takesServersName && needsNameFirst ? askForName() : "";
+      takesServersName_ = options_.takesServersName && !needsNameFirst;
+      chooseFile(suggested.empty() ? nameIn(*url) : suggested);
+      if (options_.keepsFiles && !options_.continues && exists(body_->path()))
+        return report(0, "File ‘", body_->path(), "’ already there; not retrieving.");
     }
     for (int64_t tried = 1;; ++tried) {
-      const Response response = transfer(proc_, request_, *this);
+      const Response response = transfer(proc_, startAttempt(), *this);
       const int status = conclude(response);
       if (tried == tries_ || !isWorthRetrying(response))
         return status;
@@ -102,6 +111,8 @@ public:
   }
 
 private:
+  enum class Verdict : uint8_t { Wanted, Complete, NotNewer, WrongRange };
+
   template <class... Parts> int report(int status, const Parts &...parts) const {
     if (!options_.isQuiet)
       proc_.printError(parts..., '\n');
@@ -140,23 +151,87 @@ private:
       request_.method = "POST";
     else if (options_.onlyChecks)
       request_.method = "HEAD";
+    request_.isPost = request_.method == "POST";
     request_.wantsBody = !options_.onlyChecks && request_.method != "HEAD";
   }
 
   bool exists(std::string_view path) const { return static_cast<bool>(proc_.files().statWithoutSize(path)); }
 
-  String pathFor(const Url &url) const {
+  static String nameIn(const Url &url) {
     String name(url.fileName().empty() ? "index.html" : url.fileName());
     for (const char c : url.query ? concat('?', *url.query) : "")
       name += c == '/' ? "%2F" : std::string_view(&c, 1);
+    return name;
+  }
+
+  // With a HEAD request.
+  String askForName() {
+    struct HeadOnly final : Receiver {
+      bool onHead(const Response &, bool) override { return false; }
+      bool onBody(const Chunk &) override { return false; }
+    } receiver;
+    Request request = request_;
+    request.method = "HEAD";
+    request.wantsBody = false;
+    request.isPost = false;
+    request.body.reset();
+    return fileNameIn(transfer(proc_, std::move(request), receiver).header("content-disposition"), true);
+  }
+
+  void chooseFile(String name) {
     if (options_.directory) {
       proc_.files().makeDirectories(*options_.directory); // If it fails, so does the file.
       name = concat(*options_.directory, '/', name);
     }
     String path = name;
-    for (int64_t copy = 1; !options_.keepsFiles && exists(path); ++copy)
+    const bool makesCopies = !options_.keepsFiles && !options_.continues && !options_.wantsOnlyNewer;
+    for (int64_t copy = 1; makesCopies && exists(path); ++copy)
       path = concat(name, '.', copy);
-    return path;
+    body_.emplace(proc_, path, options_.continues ? kOpenExtend : kOpenReplace);
+  }
+
+  // Asks only for what the file lacks.
+  Request startAttempt() {
+    Request request = request_;
+    verdict_ = Verdict::Wanted;
+    offset_ = options_.continues ? sizeOfDownload(proc_, body_->path()) : 0;
+    if (offset_ > 0)
+      request.headers.prependDefault("Range", concat("bytes=", offset_, '-'));
+    fileTime_.reset();
+    if (!options_.wantsOnlyNewer || options_.document)
+      return request;
+    if (const Result<Stat> file = proc_.files().statWithoutSize(body_->path())) {
+      fileTime_ = Instant::fromNanoseconds(file->modified);
+      request.headers.prependDefault("If-Modified-Since", formatDate(*fileTime_));
+    }
+    return request;
+  }
+
+  // Where in the whole file the body starts.
+  static uint64_t startOf(const Response &response) {
+    return response.status == kPartialContent ? firstByteOf(response.header("content-range")).value_or(0) : 0;
+  }
+
+  Verdict judge(const Response &response) const {
+    const std::optional<Instant> modified = parseDate(response.header("last-modified"));
+    const bool isOld = response.status == kOk && fileTime_ && modified && *modified <= *fileTime_;
+    if (isOld || (fileTime_ && response.status == kNotModified))
+      return Verdict::NotNewer;
+    if (offset_ == 0)
+      return Verdict::Wanted;
+    if (response.status == kPastTheEnd ||
+        (response.status == kOk && response.contentLength().value_or(UINT64_MAX) <= offset_))
+      return Verdict::Complete;
+    return startOf(response) > offset_ ? Verdict::WrongRange : Verdict::Wanted;
+  }
+
+  void keepServersTime(const Response &response) const {
+    const std::optional<Instant> modified = parseDate(response.header("last-modified"));
+    if (!modified || !options_.takesServersTime || body_->path() == "-")
+      return;
+    const Result<Stat> file = proc_.files().statWithoutSize(body_->path());
+    if (file && file->isRegular())
+      proc_.files().setTimes(body_->path(), proc_.now(), modified->toNanoseconds());
   }
 
   bool isWorthRetrying(const Response &response) const {
@@ -173,11 +248,18 @@ private:
       const int status = response.error == kBadCertificate ? kCertificateError : kNetworkError;
       return report(response.location ? kServerError : status, "wget: ", response.message);
     }
+    switch (verdict_) {
+    case Verdict::Complete: return report(0, "The file is already fully retrieved; nothing to do.");
+    case Verdict::NotNewer: return report(0, "File ‘", body_->path(), "’ not modified on server. Omitting download.");
+    case Verdict::WrongRange: return report(kNetworkError, "wget: the server sent another range than was asked for");
+    case Verdict::Wanted: break;
+    }
     if (response.status >= 400)
       return report(response.status == 401 ? kUnauthorized : kServerError, response.url.text(), ":\nERROR ",
                     response.status, ": ", response.reason, '.');
     if (!request_.wantsBody)
       return report(0, "Remote file exists.");
+    keepServersTime(response);
     return report(0, "‘", body_->path(), "’ saved [", response.size, ']');
   }
 
@@ -186,9 +268,23 @@ private:
       for (const std::string_view line : split(response.head, '\n'))
         if (!trim(line).empty())
           proc_.printError("  ", trim(line), '\n');
-    return isLast && request_.wantsBody && (response.status < 400 || options_.keepsErrorBody) && body_->write("");
+    if (!isLast || !request_.wantsBody)
+      return false;
+    verdict_ = judge(response);
+    if (verdict_ != Verdict::Wanted || (response.status >= 400 && !options_.keepsErrorBody))
+      return false;
+    unwanted_ = offset_ - std::min(offset_, startOf(response));
+    const String name = takesServersName_ ? fileNameIn(response.header("content-disposition"), true) : "";
+    if (!name.empty())
+      chooseFile(name);
+    return body_->write("");
   }
-  bool onBody(const Chunk &bytes) override { return body_->write(bytes); }
+
+  bool onBody(const Chunk &bytes) override {
+    const auto skipped = static_cast<size_t>(std::min<uint64_t>(unwanted_, bytes.size()));
+    unwanted_ -= skipped;
+    return body_->write(bytes.slice(skipped, bytes.size() - skipped));
+  }
 
   Process &proc_;
   const WgetOptions &options_;
@@ -196,11 +292,24 @@ private:
   int64_t tries_;
   Nanoseconds longestWait_;
   std::optional<Destination> body_;
+  bool takesServersName_ = false; // When the response comes.
+
+  // Of this attempt.
+  uint64_t offset_ = 0;
+  uint64_t unwanted_ = 0; // Bytes still to come that the file has already.
+  std::optional<Instant> fileTime_;
+  Verdict verdict_ = Verdict::Wanted;
 };
 
 int runWget(Process &proc, WgetOptions &options, Args urls) {
   if (urls.empty())
     return proc.warn("missing URL\nUsage: wget [OPTION]... [URL]...\n\nTry `wget --help' for more options.");
+  if (options.wantsOnlyNewer && options.keepsFiles) {
+    proc.printError("Can't timestamp and not clobber old files at the same time.\n");
+    return 1;
+  }
+  if (options.wantsOnlyNewer && options.document && !options.isQuiet)
+    proc.printError("WARNING: timestamping does nothing in combination with -O. See the manual\nfor details.\n\n");
   Wget wget(proc, options);
   int status = 0;
   for (const std::string_view url : urls) {

@@ -158,7 +158,7 @@ void exchangeRandomly(Process &proc, const SocketAddress &address, unsigned seed
       ASSERT_FALSE(random() % 2 ? ends[side]->write(proc, part) : ends[side]->writeChunk(proc, Chunk::copyOf(part)));
       offsets[side] += part.size();
       if (offsets[side] == sent[side].size()) {
-        ends[side]->shutDown(Socket::Direction::Writing);
+        ends[side]->endWriting();
         files[index].file = nullptr;
       }
     } else if (const Chunk chunk = *ends[side]->read(proc)) {
@@ -184,6 +184,14 @@ TEST(Sockets, AreSharedBySessions) {
   auto served = std::async([&] { return other.exec("echo pong | nc -l 80").out; });
   EXPECT_EQ(sandbox.exec("until echo ping | nc -N localhost 80; do :; done").out, "pong\n");
   EXPECT_EQ(served.get(), "ping\n");
+}
+
+TEST(Sockets, OfAnotherSessionHideNoDeadlock) {
+  Sandbox sandbox;
+  Session other = sandbox.session();
+  other.exec("nc -dlk 80 &");
+  const ExecResult result = sandbox.exec("coproc cat; wait");
+  EXPECT_NE(result.err.find("deadlock"), std::string::npos) << result.err;
 }
 
 TEST(Sockets, StayBehindInAForkOrASnapshot) {

@@ -48,6 +48,7 @@ String newUuid(const Subject &subject) {
 }
 
 constexpr std::string_view kMostPid = "2147483647", kEntropyBits = "256", kControlGroup = "0::/";
+constexpr std::string_view kNoPages = "0 0 0 0 0 0 0";
 
 constexpr ProcFile kFiles[] = {
     {"", "", Kind::Directory, 0555},
@@ -62,13 +63,20 @@ constexpr ProcFile kFiles[] = {
      true},
     {"PID", "exe", Kind::Symlink, 0777, program, true},
     {"PID", "mounts", Kind::Regular, 0444, ofSandbox<proc_texts::mounts>},
+    {"PID", "net", Kind::Directory, 0555},
+    {"PID/net", "tcp", Kind::Regular, 0444, ofSandbox<proc_texts::tcpSockets>},
+    {"PID/net", "tcp6", Kind::Regular, 0444, ofSandbox<proc_texts::tcp6Sockets>},
+    {"PID/net", "unix", Kind::Regular, 0444, ofSandbox<proc_texts::unixSockets>},
+    {"PID", "root", Kind::Symlink, 0777, [](const Subject &) { return String("/"); }, true},
     {"PID", "stat", Kind::Regular, 0444, [](const Subject &of) { return proc_texts::stat(of.viewer, of.facts()); }},
+    {"PID", "statm", Kind::Regular, 0444, line<kNoPages>},
     {"PID", "status", Kind::Regular, 0444,
      [](const Subject &of) { return proc_texts::status(of.facts(), of.process); }},
     {"", "cpuinfo", Kind::Regular, 0444, ofSandbox<proc_texts::cpuInfo>},
     {"", "loadavg", Kind::Regular, 0444, ofSandbox<proc_texts::loadAverage>},
     {"", "meminfo", Kind::Regular, 0444, ofSandbox<proc_texts::memoryInfo>},
     {"", "mounts", Kind::Symlink, 0777, [](const Subject &) { return String("self/mounts"); }},
+    {"", "net", Kind::Symlink, 0777, [](const Subject &) { return String("self/net"); }},
     {"", "self", Kind::Symlink, 0777, [](const Subject &of) { return concat(of.viewer.pid()); }},
     {"", "stat", Kind::Regular, 0444, ofSandbox<proc_texts::systemStat>},
     {"", "sys", Kind::Directory, 0555},
@@ -205,10 +213,7 @@ private:
     const Process *process = place.pid > kInitPid ? findProcess(viewer, place.pid) : nullptr;
     if (place.pid > kInitPid && !process)
       return Error(ENOENT);
-    if (!place.file().isPrivate || !process || process == &viewer || viewer.credentials.isRoot())
-      return process;
-    const Owner own = viewer.credentials.effective;
-    if (process->credentials.real != own || process->credentials.effective != own)
+    if (place.file().isPrivate && process && !mayLookInto(viewer, *process))
       return Error(EACCES);
     return process;
   }

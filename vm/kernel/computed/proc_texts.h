@@ -15,6 +15,11 @@ String systemStat(Process &viewer);
 String uptime(Process &viewer);
 String version(Process &viewer);
 
+// Of its sockets, in /proc/net.
+String tcpSockets(Process &viewer);
+String tcp6Sockets(Process &viewer);
+String unixSockets(Process &viewer);
+
 // Of one process. Init has no `Process`.
 String environment(const Process *process);
 String stat(Process &viewer, const ProcessFacts &facts);
