@@ -299,7 +299,7 @@ void Session::changeDirectory(std::string_view path) {
   state_->enter([&](Files &files, FileSystem &fileSystem, Caller &) {
     throwOnError(files.makeDirectories(path), "change to directory", path);
     enterDirectory(state_->shell(), files, path);
-    fileSystem.yieldRootsHome(state_->process().directory);
+    fileSystem.yieldToAccount(state_->process().directory);
   });
 }
 

@@ -192,6 +192,14 @@ TEST(Accounts, RootsHomeIsForTheDefaultAccountOnlyIfTheHostPutsItToUse) {
   EXPECT_EQ(run(entered, "echo own >f;" + script), "own\n");
 }
 
+TEST(Accounts, TheHostsFilesCoverThoseOfTheSystem) {
+  Sandbox sandbox({.files = {{"/etc/shadow", "ann\n"}, {"/proc/cpuinfo", "mine\n"}, {"/proc/new/f", "too\n"}}});
+  Sandbox restored = Sandbox::restore(sandbox.snapshot());
+  for (Sandbox *each : {&sandbox, &restored})
+    EXPECT_EQ(run(*each, "cat /etc/shadow /proc/{cpuinfo,new/f,self/comm}; cd /proc; echo [cn]*"),
+              "ann\nmine\ntoo\ncat\ncpuinfo net new\n");
+}
+
 TEST(Accounts, ASessionOfRootLeavesTheSystemToItsOwner) {
   Sandbox sandbox;
   Session root = sandbox.session({.user = "root"});

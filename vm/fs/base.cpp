@@ -77,11 +77,13 @@ void FileSystem::addLayout(size_t first, size_t end, Nanoseconds now) {
   }
 }
 
-void FileSystem::yieldRootsHome(InodeId directory) {
-  const Inode *inode = find(directory);
-  const bool isRootsHome = inode && inode->parent == kRootInode && inode->text == "root" && !inode->mount;
-  if (isRootsHome && inode->owner == kRootOwner && inode->changed == inode->born && account == systemOwner)
-    edit(directory).owner = kSystemOwner;
+void FileSystem::yieldToAccount(InodeId id) {
+  const Inode *inode = find(id);
+  const bool isClosed = inode && inode->owner.user == kRootId && !(inode->mode & kMayRead);
+  if (!isClosed || inode->changed != inode->born || account != systemOwner)
+    return;
+  if (id == findPlainly(*this, "/root") || id == findPlainly(*this, "/etc/shadow"))
+    edit(id).owner = kSystemOwner;
 }
 
 void FileSystem::completeLayout(Nanoseconds now) { addLayout(kNumberedFiles, std::size(kBaseFiles), now); }

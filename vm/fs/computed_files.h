@@ -1,5 +1,6 @@
 // Files that have no inodes, since they are worked out when they are asked for: /proc, /dev/fd and the time zones. A
 // directory of the tree holds them if it is marked with a Device. They cannot be changed, and take no memory.
+// The host may put files of its own in that directory, which cover those of the same names.
 #pragma once
 
 #include "base/chunk.h"

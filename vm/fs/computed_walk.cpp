@@ -64,6 +64,11 @@ Result<Vector<DirectoryEntry>> PathWalk::listComputed(const Location &location, 
   const ComputedId directory = computedDirectory(location.id);
   const ComputedFiles *files = caller_.computedFiles(directory.mark());
   Result<Vector<DirectoryEntry>> entries = files ? files->list(caller_, directory) : Vector<DirectoryEntry>();
+  if (entries && location.inode) {
+    const SortedMap<Name, Link> &own = location.inode->entries;
+    std::erase_if(*entries, [&](const DirectoryEntry &entry) { return own.find(NameProbe(entry.name)); });
+    own.visitAll([&](const auto &entry) { entries->push_back({entry.key.text, entry.value.type}); });
+  }
   chargeWork(16 * entries->size());
   std::erase_if(*entries, [&](const DirectoryEntry &entry) {
     return entry.name <= after || (location.place.node && location.place.child(entry.name).isHidden);

@@ -87,9 +87,9 @@ public:
   Owner systemOwner;
 
   Owner ownerOf(const Inode &inode) const;
-  // For a directory that the host is about to fill or start in. A host that does so with /root while it is as the base
-  // has it, for the account that owns /, means that account to use it.
-  void yieldRootsHome(InodeId directory);
+  // For a file that the host is about to replace, fill or start in. Only /root and /etc/shadow are closed to the
+  // account that owns /, and a host that does so with one that is still the base's means that account to use it.
+  void yieldToAccount(InodeId id);
   // For a snapshot from before the base had them: adds those of the base's files that are missing.
   void completeLayout(Nanoseconds now);
 

@@ -158,7 +158,9 @@ Result<Opened> Files::open(std::string_view path, OpenFlags flags, unsigned mode
     return Error(ENXIO);
   const Opened opened{location.id, inode.type, inode.isDirectory() ? Device::None : inode.device, withheld};
   if (flags & kOpenTruncate && opened.type == FileType::Regular) {
-    if (!PathWalk(*this).actsAsRoot())
+    if (caller_.ignoresPermissions)
+      fileSystem_.yieldToAccount(location.id);
+    else if (!caller_.credentials.isRoot())
       fileSystem_.dropSetIdBits(location.id);
     if (const Error error = fileSystem_.truncate(location.id, 0, caller_.now()))
       return retry(error);

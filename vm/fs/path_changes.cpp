@@ -36,7 +36,8 @@ Error PathWalk::checkCreatable(const Location &location, FileType type) {
   if (location.exists())
     return Error(EEXIST);
   const Inode *directory = fileSystem_.find(location.directory);
-  if (ComputedId::isOne(location.directory) || (directory && directory->holdsComputedFiles()))
+  const bool isAmongComputed = directory ? directory->holdsComputedFiles() : ComputedId::isOne(location.directory);
+  if (isAmongComputed && !(directory && caller_.ignoresPermissions))
     return computedDirectory(location.directory).mark() == Device::TimeZones ? refusalAmongComputed() : Error(ENOENT);
   if (!directory || directory->links == 0 || !location.isOrdinary() ||
       (location.endsInSlash && type != FileType::Directory))
@@ -135,7 +136,7 @@ Result<InodeId> PathWalk::create(const Location &location, FileType type, unsign
   if (type != FileType::Symlink)
     mode &= ~unsigned{caller_.umask};
   if (caller_.ignoresPermissions)
-    fileSystem_.yieldRootsHome(location.directory);
+    fileSystem_.yieldToAccount(location.directory);
   const Inode &directory = *fileSystem_.find(location.directory);
   const Owner owner = ownerOfNewFile(directory);
   if (type == FileType::Directory)
@@ -202,7 +203,7 @@ Error PathWalk::addLazy(std::string_view path, Ref<LazyFile> lazy, uint64_t size
     return error;
   if (goesThrough(location.directory))
     return Error(ENOTSUP);
-  fileSystem_.yieldRootsHome(location.directory);
+  fileSystem_.yieldToAccount(location.directory);
   const Nanoseconds now = caller_.now();
   Ref<Inode> inode = Inode::make(FileType::Regular, mode, ownerOfNewFile(*fileSystem_.find(location.directory)), now);
   inode->lazy = std::move(lazy);

@@ -8,6 +8,10 @@ namespace {
 
 constexpr int kMostLinks = 40;
 
+bool leadsToComputed(const Inode &directory, std::string_view name) {
+  return directory.holdsComputedFiles() && !directory.entries.find(NameProbe(name));
+}
+
 } // namespace
 
 // Starts from `location.id`, a directory.
@@ -40,7 +44,7 @@ Error PathWalk::walk(std::string_view path, Follow follow, Location &location, i
       return Error(EACCES);
     if (name.size() > kLongestName)
       return Error(ENAMETOOLONG);
-    const bool holdsComputedFiles = directory ? directory->holdsComputedFiles() : location.isComputed();
+    const bool isAmongComputed = directory ? leadsToComputed(*directory, name) : location.isComputed();
     location.moveTo(location.id, name, 0, nullptr);
 
     if (policy && name != ".") [[unlikely]] {
@@ -62,7 +66,7 @@ Error PathWalk::walk(std::string_view path, Follow follow, Location &location, i
       location.id = location.directory;
     } else if (name == ".." && directory) {
       location.id = directory->parent;
-    } else if (holdsComputedFiles) [[unlikely]] {
+    } else if (isAmongComputed) [[unlikely]] {
       if (const Error error = stepAmongComputed(offset < path.size() ? Follow::Yes : follow, location, linksLeft))
         return error;
       continue;
