@@ -159,6 +159,14 @@ TEST(Root, GetsPastNoMountModeAndChangesNoOwnerOnTheHost) {
   EXPECT_EQ(run(sandbox, "cat /proc/mounts").find(host.path), std::string::npos);
 }
 
+TEST(Root, FindsNoLinkOutOfAPolicyOnVar) {
+  const TemporaryDirectory host;
+  Sandbox sandbox = asRoot({.mounts = {{"/var/run/app", host.path, MountMode::ReadWrite}},
+                            .policy = Policy{.paths = {{{"/var", PathAccess::Read}}}}});
+  EXPECT_NE(sandbox.exec("echo >/var/run/app/f || echo >/run/app/f").status, 0);
+  EXPECT_EQ(host.run("ls"), "");
+}
+
 TEST(Root, CannotFoolTheJudge) {
   Sandbox sandbox = asRoot();
   const Sandbox start = sandbox.fork();

@@ -26,7 +26,15 @@ test("fs reads and changes what scripts see", async () => {
   assert.equal(fs.readFileSync("new"), "made\n");
   assert.deepEqual(await fs.readFileBuffer("g"), new Uint8Array([0xc3, 0xa9, 33]));
   const { mtime, ...stat } = fs.statSync("link");
-  assert.deepEqual(stat, { isFile: true, isDirectory: false, isSymbolicLink: false, size: 3, mode: 0o600, uid: 1000, gid: 1000 });
+  assert.deepEqual(stat, {
+    isFile: true,
+    isDirectory: false,
+    isSymbolicLink: false,
+    size: 3,
+    mode: 0o600,
+    uid: 1000,
+    gid: 1000,
+  });
   assert.ok(Math.abs(mtime - Date.now()) < 60_000);
   assert.deepEqual(
     [fs.lstatSync("link").isSymbolicLink, fs.readlinkSync("link"), fs.realpathSync("link")],

@@ -30,7 +30,9 @@ add_c_library(yaml libyaml SOURCES src/*.c HEADERS include
 add_c_library(utf8proc utf8proc SOURCES utf8proc.c HEADERS .)
 
 add_c_library(nettle nettle SOURCES md5*.c sha1*.c sha2*.c sha3*.c sha5*.c sm3*.c ripemd160*.c write-*.c
-                                    hmac.c aes-*.c aes[12]*.c cbc*.c ctr*.c memxor*.c EXCLUDE compat)
+                                    hmac.c aes-*.c aes[12]*.c cbc*.c ctr*.c memxor*.c EXCLUDE compat DEFINES HAVE_ALLOCA=1)
+# Without alloca, its HMAC uses a long key's digest after that array has gone.
+target_compile_options(nettle PRIVATE -include alloca.h)
 file(GLOB nettle_headers ${nettle_folder}*.h)
 file(COPY ${nettle_headers} DESTINATION generated/nettle)
 

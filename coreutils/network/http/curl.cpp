@@ -199,7 +199,9 @@ private:
     if (download_->offset() > 0)
       request.headers.prependDefault("Range", concat("bytes=", download_->offset(), '-'));
     Response response = transfer(proc_, std::move(request), *this);
-    if (response.status >= 400 && (options_.fails || options_.failsWithBody))
+    // In curl 7.88, -f passes a download that is whole already only if the server does not give its size.
+    const bool isExcused = download_->isComplete(response) && response.header("content-range").empty();
+    if (response.status >= 400 && ((options_.fails && !isExcused) || options_.failsWithBody))
       response.fail(kHttpError, concat("The requested URL returned error: ", response.status));
     download_->finish(response);
     reportWriteError(download_->destination(), response);
@@ -232,7 +234,7 @@ private:
       return false;
     if (options_.fails && response.status >= 400)
       return false;
-    return !isLast || download_->takeHead(response);
+    return isLast ? download_->takeHead(response) : download_->takeRedirect(response);
   }
   bool onBody(const Chunk &bytes) override { return download_->takeBody(bytes); }
 

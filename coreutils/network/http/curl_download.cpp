@@ -56,21 +56,31 @@ void CurlDownload::start() {
 bool CurlDownload::takeHead(const Response &response) {
   if (offset_ > 0 && request_.wantsBody && response.url.isHttp())
     return continuesAtOffset(response);
-  return !takesServersName_ || hasServersName_ || takeServersName(response);
+  return takeServersName(response);
+}
+
+bool CurlDownload::takeRedirect(const Response &response) { return takeServersName(response); }
+
+bool CurlDownload::isComplete(const Response &response) const {
+  constexpr int kPastTheEnd = 416;
+  return offset_ > 0 && response.status == kPastTheEnd;
 }
 
 bool CurlDownload::continuesAtOffset(const Response &response) {
-  constexpr int kPastTheEnd = 416;
   if (firstByteOf(response.header("content-range")) == offset_)
     return true;
-  if (response.status == kPastTheEnd || response.contentLength() == offset_)
+  if (isComplete(response) || response.contentLength() == offset_)
     return false;
   return failure_.fail(kBadRange, "HTTP server doesn't seem to support byte ranges. Cannot resume.");
 }
 
 // A name that the server chooses never replaces a file.
 bool CurlDownload::takeServersName(const Response &response) {
-  const String name = fileNameIn(response.header("content-disposition"), false);
+  if (!takesServersName_ || hasServersName_)
+    return true;
+  String name = fileNameIn(response.header("content-disposition"), false);
+  if (name.size() > 2 && name.starts_with('\'') && name.ends_with('\''))
+    name = fileNameIn(concat("filename=\"", name.substr(1, name.size() - 2), '"'), false);
   if (name.empty())
     return true;
   body_.emplace(proc_, placed(name), kOpenReplace | kOpenExclusive);

@@ -15,6 +15,10 @@ public:
   uint64_t offset() const { return offset_; }
   // Before each attempt. It takes back what the last one wrote to a file.
   void start();
+  // A redirect may name the file too. False if that file cannot be made.
+  bool takeRedirect(const Response &response);
+  // Whether it says that a download which was to be resumed is whole already.
+  bool isComplete(const Response &response) const;
   // Of the last response. These two return false if the rest is not wanted.
   bool takeHead(const Response &response);
   bool takeBody(Chunk bytes);

@@ -200,7 +200,8 @@ private:
     fileTime_.reset();
     if (!options_.wantsOnlyNewer || options_.document)
       return request;
-    if (const Result<Stat> file = proc_.files().statWithoutSize(body_->path())) {
+    if (const Result<Stat> file = proc_.files().stat(body_->path())) {
+      fileSize_ = file->size;
       fileTime_ = Instant::fromNanoseconds(file->modified);
       request.headers.prependDefault("If-Modified-Since", formatDate(*fileTime_));
     }
@@ -214,7 +215,8 @@ private:
 
   Verdict judge(const Response &response) const {
     const std::optional<Instant> modified = parseDate(response.header("last-modified"));
-    const bool isOld = response.status == kOk && fileTime_ && modified && *modified <= *fileTime_;
+    const bool hasSameSize = response.contentLength().value_or(fileSize_) == fileSize_;
+    const bool isOld = response.status == kOk && fileTime_ && modified && *modified <= *fileTime_ && hasSameSize;
     if (isOld || (fileTime_ && response.status == kNotModified))
       return Verdict::NotNewer;
     if (offset_ == 0)
@@ -277,6 +279,8 @@ private:
     const String name = takesServersName_ ? fileNameIn(response.header("content-disposition"), true) : "";
     if (!name.empty())
       chooseFile(name);
+    else if (takesServersName_ && nameIn(response.url) != nameIn(request_.url))
+      chooseFile(nameIn(response.url));
     return body_->write("");
   }
 
@@ -295,6 +299,7 @@ private:
   bool takesServersName_ = false; // When the response comes.
 
   // Of this attempt.
+  uint64_t fileSize_ = 0; // Of the file that has `fileTime_`.
   uint64_t offset_ = 0;
   uint64_t unwanted_ = 0; // Bytes still to come that the file has already.
   std::optional<Instant> fileTime_;
