@@ -1,5 +1,7 @@
 #include "coreutils/common/modes.h"
 
+#include "text/format/padded_digits.h"
+
 namespace vshvm {
 namespace {
 
@@ -119,12 +121,7 @@ String modeString(FileType type, unsigned mode) {
   return text;
 }
 
-String octalString(uint64_t value, size_t width) {
-  String text;
-  for (; value > 0 || text.size() < std::max<size_t>(width, 1); value /= 8)
-    text.insert(text.begin(), static_cast<char>('0' + value % 8));
-  return text;
-}
+String octalString(uint64_t value, size_t width) { return paddedDigits<8>(value, std::max<size_t>(width, 1)); }
 
 std::string_view typeName(const Stat &file) {
   switch (file.type) {

@@ -1,5 +1,6 @@
 #include "vm/kernel/system.h"
 
+#include "text/format/padded_digits.h"
 #include "vm/kernel/kernel.h"
 
 namespace vshvm {
@@ -16,12 +17,9 @@ Nanoseconds uptime(Process &proc) { return proc.now() - proc.kernel().machine.bo
 String formatUuid(uint64_t high, uint64_t low, unsigned version) {
   high = (high & ~uint64_t{0xf000}) | version << 12;
   low = (low & ~(uint64_t{1} << 62)) | uint64_t{1} << 63;
-  String text;
-  for (unsigned digit = 0; digit < 32; ++digit) {
-    if (digit == 8 || digit == 12 || digit == 16 || digit == 20)
-      text += '-';
-    text += "0123456789abcdef"[(digit < 16 ? high : low) >> (60 - digit % 16 * 4) & 0xf];
-  }
+  String text = paddedDigits<16>(high, 16) + paddedDigits<16>(low, 16);
+  for (const size_t dash : {8, 13, 18, 23})
+    text.insert(dash, 1, '-');
   return text;
 }
 

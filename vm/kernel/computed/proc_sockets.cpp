@@ -1,4 +1,5 @@
 // The tables of /proc/net. Timers are idle, and the kernel's addresses are 0, as they are to most users of Linux.
+#include "text/format/padded_digits.h"
 #include "vm/kernel/computed/proc_texts.h"
 #include "vm/kernel/kernel.h"
 #include "vm/kernel/socket.h"
@@ -26,12 +27,7 @@ Vector<const Socket *> socketsOf(Process &viewer, AddressFamily family) {
   return sockets;
 }
 
-String inHex(uint64_t value, size_t width) {
-  String text(width, '0');
-  for (size_t i = width; i > 0; --i, value >>= 4)
-    text[i - 1] = "0123456789ABCDEF"[value & 15];
-  return text;
-}
+String inHex(uint64_t value, size_t width) { return paddedDigits<16>(value, width, "0123456789ABCDEF"); }
 
 String rightAligned(uint64_t value, size_t width) {
   const String digits = concat(value);

@@ -1,5 +1,6 @@
 #include "vm/kernel/computed/proc_texts.h"
 
+#include "text/format/padded_digits.h"
 #include "vm/fs/mounts.h"
 #include "vm/kernel/kernel.h"
 #include "vm/kernel/system.h"
@@ -8,13 +9,6 @@ namespace vshvm::proc_texts {
 namespace {
 
 constexpr Nanoseconds kTick = kSecond / 100;
-
-String inBase(uint64_t value, unsigned base, size_t width) {
-  String text;
-  for (; value > 0 || text.size() < width; value /= base)
-    text.insert(text.begin(), "0123456789abcdef"[value % base]);
-  return text;
-}
 
 void addKilobytes(String &text, std::string_view name, uint64_t bytes) {
   constexpr size_t kNumberEnd = 24;
@@ -27,7 +21,7 @@ String withOctalEscapes(std::string_view path) {
   String text;
   for (const char c : path) {
     if (contains(" \t\n\\", c))
-      append(text, '\\', inBase(c, 8, 3));
+      append(text, '\\', paddedDigits<8>(c, 3));
     else
       text += c;
   }
@@ -99,7 +93,7 @@ String systemStat(Process &viewer) {
 
 String uptime(Process &viewer) {
   const Nanoseconds time = vshvm::uptime(viewer);
-  const String seconds = concat(time / kSecond, '.', inBase(time % kSecond / kTick, 10, 2));
+  const String seconds = concat(time / kSecond, '.', paddedDigits<10>(time % kSecond / kTick, 2));
   return concat(seconds, ' ', seconds, '\n');
 }
 
@@ -128,9 +122,9 @@ String stat(Process &viewer, const ProcessFacts &facts) {
 
 String status(const ProcessFacts &facts, const Process *process) {
   const Owner real = facts.credentials.real, effective = facts.credentials.effective;
-  String text = concat("Name:\t", facts.name, "\nUmask:\t", inBase(process ? process->umask : 022, 8, 4), "\nState:\t",
-                       facts.state, " (", stateName(facts.state), ")\nTgid:\t", facts.pid, "\nNgid:\t0\nPid:\t",
-                       facts.pid, "\nPPid:\t", facts.parent, "\nTracerPid:\t0\n");
+  String text = concat("Name:\t", facts.name, "\nUmask:\t", paddedDigits<8>(process ? process->umask : 022, 4),
+                       "\nState:\t", facts.state, " (", stateName(facts.state), ")\nTgid:\t", facts.pid,
+                       "\nNgid:\t0\nPid:\t", facts.pid, "\nPPid:\t", facts.parent, "\nTracerPid:\t0\n");
   append(text, "Uid:\t", real.user, '\t', effective.user, '\t', effective.user, '\t', effective.user, '\n');
   append(text, "Gid:\t", real.group, '\t', effective.group, '\t', effective.group, '\t', effective.group, '\n');
   text += "FDSize:\t64\nGroups:\t";
@@ -140,9 +134,9 @@ String status(const ProcessFacts &facts, const Process *process) {
   // Processes share one heap, so none has a size of its own.
   for (const std::string_view name : {"VmPeak", "VmSize", "VmHWM", "VmRSS"})
     append(text, name, ":\t       0 kB\n");
-  append(text, "Threads:\t1\nSigPnd:\t", inBase(process ? process->pendingSignals : 0, 16, 16), "\nSigBlk:\t",
-         inBase(0, 16, 16), "\nSigIgn:\t", inBase(process ? process->ignoredSignals : 0, 16, 16), "\nSigCgt:\t",
-         inBase(process ? process->caughtSignals : 0, 16, 16), '\n');
+  append(text, "Threads:\t1\nSigPnd:\t", paddedDigits<16>(process ? process->pendingSignals : 0, 16), "\nSigBlk:\t",
+         paddedDigits<16>(0, 16), "\nSigIgn:\t", paddedDigits<16>(process ? process->ignoredSignals : 0, 16),
+         "\nSigCgt:\t", paddedDigits<16>(process ? process->caughtSignals : 0, 16), '\n');
   return text;
 }
 
