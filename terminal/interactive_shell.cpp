@@ -4,6 +4,7 @@
 #include "terminal/completion.h"
 #include "vm/shell/environment.h"
 #include "vm/shell/expansion.h"
+#include "vm/shell/history_expansion.h"
 
 namespace vshvm {
 namespace {
@@ -20,6 +21,23 @@ void setDefault(Shell &shell, std::string_view name, std::string_view value) {
 
 std::string promptIn(Shell &shell, std::string_view name) {
   return std::string(std::string_view(expandPromptQuietly(shell, shell.slotOf(name))).substr(0, kLongestRecalled));
+}
+
+// Replaces `!!` and its kin, and shows the result. Returns whether to run it. After a mistake it is empty.
+bool expandTyped(Shell &shell, std::string &text) {
+  if (!shell.is(ShellOption::HistExpand))
+    return true;
+  const ExpandedHistory expanded = expandHistory(shell.settings->history, text, shell.is(ShellOption::Posix));
+  if (!expanded.error.empty()) {
+    shell.report(expanded.error);
+    text.clear();
+    return false;
+  }
+  if (expanded.hasChanged) {
+    text = expanded.text;
+    shell.proc.printError(text, text.ends_with('\n') ? "" : "\n");
+  }
+  return !expanded.onlyPrints;
 }
 
 } // namespace
@@ -88,7 +106,8 @@ ExecResult InteractiveShell::step(llvm::function_ref<void(Shell &)> action) {
       if (locals) {
         locals->restore(shell);
       } else {
-        for (const ShellOption option : {ShellOption::ExpandAliases, ShellOption::Emacs, ShellOption::Monitor})
+        for (const ShellOption option :
+             {ShellOption::ExpandAliases, ShellOption::Emacs, ShellOption::HistExpand, ShellOption::Monitor})
           shell.setOption(option, true);
       }
       saver.isSettled = true;
@@ -186,19 +205,23 @@ Completions InteractiveShell::complete(std::string_view line) {
   return found;
 }
 
-void InteractiveShell::enter(std::string_view text) {
-  // As with HISTCONTROL=ignoreboth: a leading space keeps a command out of the history.
-  bool isNew = false;
-  const std::string_view entry = text.substr(0, text.find_last_not_of('\n') + 1);
+void InteractiveShell::enter(std::string_view typed) {
+  std::string text(typed);
+  std::string_view entry;
+  bool isNew = false, runs = text.find_first_of("!^") == kNotFound; // Even if the memory is too full for this step.
   step([&](Shell &shell) {
+    runs = expandTyped(shell, text);
+    entry = std::string_view(text).substr(0, text.find_last_not_of('\n') + 1);
     const Vector<Value> &history = shell.settings->history;
+    // As with HISTCONTROL=ignoreboth: a leading space keeps a command out of the history.
     isNew = !trim(entry).empty() && entry[0] != ' ' && (history.empty() || history.back().view() != entry);
     if (isNew)
       shell.settings.edit().history.emplace_back(entry);
   });
   if (isNew && options_.onEnter)
     options_.onEnter(entry);
-  runCommands([&](Shell &shell) { return runTyped(shell, {.text = text}); });
+  if (runs)
+    runCommands([&](Shell &shell) { return runTyped(shell, {.text = text}); });
 }
 
 bool InteractiveShell::runJobs() {

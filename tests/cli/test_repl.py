@@ -57,6 +57,18 @@ class Repl(unittest.TestCase):
         second.press("C-r")
         second.enter("6 *", "\n42\n")
 
+    def test_history_expansion(self):
+        screen = self.open()
+        screen.enter("echo one two", "\none two\n")
+        screen.enter("!! three", "\necho one two three\none two three\n")
+        screen.enter("^three^four", "\necho one two four\none two four\n")
+        screen.enter("echo '!$' !$", "\n!$ four\n")
+        screen.enter("touch made; !nothing", "\nbash: !nothing: event not found\n")
+        screen.enter("touch made !$:p", "\ntouch made four\n")
+        screen.enter("ls made", "No such file")
+        screen.enter("set +H; echo off", "\noff\n")
+        screen.enter("echo a!!", "\na!!\n")
+
     def test_the_rc_file_and_prompts(self):
         (self.folder / "vshvm").mkdir()
         (self.folder / "vshvm/rc").write_text("PS1='[$? \\W]$ '\nPS2='more: '\nalias hi='echo hello'\nset -u\n")
