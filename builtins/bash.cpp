@@ -21,6 +21,7 @@ constexpr Option kOptions[] = {
     noEffect('O', "", "OPTION", "as for shopt -s"),
     noEffect('l', "login", "", "be a login shell, and so read the profile files"),
     noEffect('i', "", "", "expand aliases and keep a history, as an interactive shell does"),
+    noEffect('r', "restricted", "", "be a restricted shell, as under the name rbash"),
     noEffect(0, "posix", "", "follow POSIX where bash differs"),
     noEffect(0, "verbose", "", "the same as -v"),
     noEffect(0, "noediting", "", "accepted: lines are not edited"),
@@ -60,6 +61,8 @@ bool applyLongOption(Shell &shell, Scanner &scanner, StartupChoices &startup) {
     startup.readsProfile = false;
   if (name == "norc")
     startup.readsRcFile = false;
+  if (name == "restricted")
+    shell.setOption(ShellOption::RestrictedShell, true);
   if (const auto option = name == "login" ? ShellOption::LoginShell : findOption(setOptions(), name))
     shell.setOption(*option, true);
   return true;
@@ -69,6 +72,8 @@ bool applyLongOption(Shell &shell, Scanner &scanner, StartupChoices &startup) {
 bool applyLetter(Shell &shell, Scanner &scanner, Invocation &invocation) {
   const char letter = scanner.letter();
   std::optional<ShellOption> option = letter == 'l' ? ShellOption::LoginShell : findOption(letter);
+  if (letter == 'r') // It takes effect after the start-up files.
+    option = ShellOption::RestrictedShell;
   if (toLower(letter) == 'o' && !scanner.rest().empty()) {
     const std::string_view name = *scanner.takeNextWord();
     option = findOption(letter == 'o' ? setOptions() : shoptOptions(), name);
@@ -140,11 +145,15 @@ template <bool kIsPosix> int runShell(Process &proc, NoOptions &, Args arguments
   ShellWorld &world = proc.kernel().owner<ShellOwner>().shellWorld();
   Shell shell(proc, world, *world.fresh);
   importEnvironment(shell, *proc.environment);
-  if (kIsPosix)
+  const std::string_view name =
+      proc.name.substr(std::max<size_t>(proc.name.rfind('/') + 1, proc.name.starts_with('-')));
+  const bool isNamedSh = kIsPosix || name == "sh";
+  if (isNamedSh)
     shell.setOption(ShellOption::Posix, true);
+  shell.setOption(ShellOption::RestrictedShell, name == "rbash");
   if (proc.name.starts_with('-'))
     shell.setOption(ShellOption::LoginShell, true);
-  Invocation invocation{.operands = arguments, .startup = {.isNamedSh = kIsPosix}};
+  Invocation invocation{.operands = arguments, .startup = {.isNamedSh = isNamedSh}};
   if (!applyOptions(shell, invocation))
     return kUsageStatus;
   if (!shell.is(ShellOption::Privileged))

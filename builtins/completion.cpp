@@ -304,7 +304,7 @@ int runComplete(Shell &shell, const Flags &flags, Words words) {
       return printUsage(shell);
     if (!prints)
       all.clear();
-    for (const ShellSettings::Completion &completion : all)
+    for (const ShellSettings::Completion &completion : inHashOrder(all, kCompletionBuckets))
       printCompletion(shell, completion, false);
     return 0;
   }

@@ -42,7 +42,7 @@ int runReturn(Shell &shell, Words words) {
       numberOperand(shell, words, shell.traps.statusBeforeTrap().value_or(shell.status)).value_or(kUsageStatus);
   if (!shell.calls.canReturn()) {
     shell.warn("can only `return' from a function or sourced script");
-    return kUsageStatus;
+    return endIfPosix(shell, kUsageStatus);
   }
   shell.unwind = Unwind::Return;
   return static_cast<int>(status & 0xff);

@@ -2,6 +2,7 @@
 #include "builtins/arguments.h"
 #include "text/quote.h"
 #include "vm/shell/describe.h"
+#include "vm/shell/frame.h"
 #include "vm/shell/trace.h"
 
 namespace vshvm {
@@ -15,8 +16,10 @@ struct Request {
 
 // One argument: NAME, NAME=VALUE, NAME[SUBSCRIPT]+=VALUE or NAME=(...).
 struct Declaration {
-  explicit Declaration(Value &word) : source(word.isList() ? word.list().items[0].view() : word.text()) {
-    const size_t prefix = assignmentPrefixLength(source);
+  Declaration(const Shell &shell, Value &word) : source(word.isList() ? word.list().items[0].view() : word.text()) {
+    size_t prefix = assignmentPrefixLength(source);
+    if (prefix == 0 && shell.is(ShellOption::AssocExpandOnce) && contains(source, "]=")) // A key may be any text.
+      prefix = source.find("]=") + 2;
     appends = prefix > 0 && source[prefix - 2] == '+';
     reference = prefix ? source.substr(0, prefix - (appends ? 2 : 1)) : source;
     name = reference.substr(0, nameLength(reference));
@@ -34,6 +37,8 @@ struct Declaration {
   Value value;
   std::optional<Words> elements;
 };
+
+bool isParenthesized(std::string_view text) { return text.starts_with('(') && text.ends_with(')'); }
 
 Request requestFrom(const Flags &flags) {
   Request request;
@@ -69,6 +74,14 @@ bool checkNameref(Shell &shell, const Declaration &declaration, Slot slot) {
   return true;
 }
 
+// Bash assigns a list before the builtin runs, so that fails first. It blames a function that has run nothing yet.
+void reportListFailure(Shell &shell, std::string_view name, std::string_view problem) {
+  const bool blamesFunction = shell.calls.functionDepth() > 0 && shell.calls.frame()->isAtFirstCommand();
+  shell.reportAs(blamesFunction ? shell.calls.sites(1)[0].name.view() : "", {name, problem});
+  if (shell.variables.functionScope() == 0)
+    throw ShellError{{}, ShellError::Kind::Failure};
+}
+
 bool checkChange(Shell &shell, const Request &request, const Declaration &declaration, const Variable &variable,
                  std::string_view name) {
   // To become a nameref, or to stop being one, changes what it stands for.
@@ -80,11 +93,13 @@ bool checkChange(Shell &shell, const Request &request, const Declaration &declar
   }
   if (variable.is(request.removed & kArray))
     return shell.refuse(name, ": cannot destroy array variables in this way");
-  if (request.added & kAssociative && variable.is(kIndexed))
-    return shell.refuse(name, ": cannot convert indexed to associative array");
-  if (request.added & kIndexed && variable.is(kAssociative))
-    return shell.refuse(name, ": cannot convert associative to indexed array");
-  return true;
+  if (!variable.is(kArray) || !(request.added & kArray & ~variable.attributes))
+    return true;
+  const std::string_view problem = variable.is(kIndexed) ? ": cannot convert indexed to associative array"
+                                                         : ": cannot convert associative to indexed array";
+  if (declaration.elements)
+    reportListFailure(shell, name, problem);
+  return shell.refuse(name, problem);
 }
 
 bool assignDeclared(Shell &shell, const Request &request, Declaration &declaration, const Target &target) {
@@ -99,7 +114,7 @@ bool assignDeclared(Shell &shell, const Request &request, Declaration &declarati
     return shell.variables.assignArray(target.slot, *declaration.elements, declaration.appends, request.isGlobal);
   const bool isArray =
       request.added & kArray || (variable.is(kArray) && !request.onlyMarks && !declaration.hasSubscript());
-  if (isArray && text.starts_with('(') && text.ends_with(')')) {
+  if (isArray && isParenthesized(text)) {
     const Fragment fragment = variable.is(kAssociative) ? Fragment::Pairs : Fragment::Elements;
     Vector<Value> elements = shell.expand(text.substr(1, text.size() - 2), fragment);
     return shell.variables.assignArray(target.slot, elements, declaration.appends, request.isGlobal);
@@ -109,10 +124,19 @@ bool assignDeclared(Shell &shell, const Request &request, Declaration &declarati
 
 bool declareVariable(Shell &shell, const Request &request, Value &word) {
   chargeWork(8);
-  Declaration declaration(word);
+  Declaration declaration(shell, word);
   std::optional<Target> target = shell.variables.parseTarget(declaration.reference);
+  if (!target && !request.onlyMarks && declaration.assigns() &&
+      declaration.reference.substr(declaration.name.size()) == "[]")
+    return shell.report(declaration.reference, ": bad array subscript") == 0;
   if (!target || (request.onlyMarks && declaration.hasSubscript()))
     return shell.refuse('`', target ? declaration.reference : declaration.source, "': not a valid identifier");
+  const Variable &outer = shell.variables.stored(target->slot);
+  if (request.makesLocal && declaration.elements && outer.is(kReadonly) && outer.scope == 0)
+    reportListFailure(shell, declaration.name, ": readonly variable");
+  if (declaration.hasSubscript() && !request.makesLocal && !((outer.attributes | request.added) & kArray) &&
+      isParenthesized(declaration.value.view()))
+    shell.report("warning: ", declaration.source, ": quoted compound array assignment deprecated");
   if (request.makesLocal && !shell.variables.declareLocal(target->slot, request.inherits))
     return false;
   if (request.added & kNameref && !checkNameref(shell, declaration, target->slot))
@@ -123,6 +147,8 @@ bool declareVariable(Shell &shell, const Request &request, Value &word) {
     target = shell.variables.resolve(*target);
   if (!target || target->isGlobal)
     return false;
+  if (request.onlyMarks && target->kind != Target::Kind::Whole && !declaration.assigns())
+    return shell.refuse('`', target->describe(shell.world.names), "': not a valid identifier");
   const Slot slot = target->slot;
   if (slot != named && request.makesLocal && target->kind == Target::Kind::Whole &&
       !shell.variables.declareLocal(slot, request.inherits))
@@ -141,7 +167,9 @@ bool declareVariable(Shell &shell, const Request &request, Value &word) {
     added |= kIndexed;
   if ((request.onlyMarks || request.added & (kReadonly | kExported)) && variable.is(kTemporary))
     added |= kStays;
-  const Attributes removed = request.removed | (added & kArray ? kNameref : 0);
+  Attributes removed = request.removed | (added & kArray ? kNameref : 0);
+  if (added & kNameref && !variable.is(kNameref))
+    removed |= kInteger | kAnyCase;
   shell.variables.changeAttributes(slot, added | kDeclared, removed, request.isGlobal);
   const bool succeeded = !declaration.assigns() || assignDeclared(shell, request, declaration, *target);
   if (request.added & ~request.removed & kReadonly) // Only once it has its value.
@@ -198,14 +226,23 @@ int declareFunctions(Shell &shell, const Request &request, const Flags &flags, W
   return status;
 }
 
-void printVariable(Shell &shell, Slot slot, const Request &request) {
+// In a listing, bash shows these two as they were when they were last read.
+Variable asListed(Shell &shell, Slot slot) {
+  if ((slot != slots::kDirectoryStack && slot != slots::kBashArgc) || !shell.variables.stored(slot).is(kComputed))
+    return shell.variables.current(slot);
+  Variable array = shell.variables.stored(slot);
+  array.makeArray(kIndexed);
+  return array;
+}
+
+void printVariable(Shell &shell, Slot slot, const Variable &variable, const Request &request) {
   String text;
   if (request.onlyMarks && shell.is(ShellOption::Posix)) {
-    const String kind = attributeLetters(shell.variables.stored(slot).attributes & kArray);
+    const String kind = attributeLetters(variable.attributes & kArray);
     append(text, shell.builtinName, kind.empty() ? "" : " -", kind, ' ', shell.nameOf(slot));
-    appendInitializer(text, shell.variables.current(slot), shell.utf8);
+    appendInitializer(text, variable, shell.utf8);
   } else {
-    appendDeclaration(text, shell.nameOf(slot), shell.variables.current(slot), shell.utf8);
+    appendDeclaration(text, shell.nameOf(slot), variable, shell.utf8);
   }
   shell.proc.out().writeLine(text);
 }
@@ -219,12 +256,12 @@ int printVariables(Shell &shell, const Request &request, Words names, bool onlyL
   if (names.empty())
     for (const Slot slot : shell.variables.sorted())
       if (isShown(slot) && hasAny(slot, request.added & kArray) && hasAny(slot, request.added & ~kArray))
-        printVariable(shell, slot, request);
+        printVariable(shell, slot, asListed(shell, slot), request);
   int status = 0;
   for (Value &name : names) {
     const std::optional<Slot> slot = shell.world.names.find(name.text());
     if (slot && isShown(*slot))
-      printVariable(shell, *slot, request);
+      printVariable(shell, *slot, shell.variables.current(*slot), request);
     else
       status = shell.warn(name.text(), ": not found");
   }
@@ -276,7 +313,7 @@ template <Attributes kMark> int runMark(Shell &shell, const Flags &flags, Words 
     return printVariables(shell, request, words, false);
   // Their assignments are traced a second time, as plain ones.
   for (size_t i = 0; i < words.size() && shell.is(ShellOption::XTrace); ++i) {
-    const Declaration declaration(words[i]);
+    const Declaration declaration(shell, words[i]);
     if (!declaration.value.isUnset())
       traceAssignment(shell, declaration.reference, declaration.appends, declaration.value);
   }
@@ -290,7 +327,7 @@ constexpr std::string_view kDeclareSummary = "Give variables values and attribut
 
 int printAllDefinitions(Shell &shell) {
   for (const Slot slot : shell.variables.sorted()) {
-    const Variable &variable = shell.variables.current(slot);
+    const Variable variable = asListed(shell, slot);
     if (!variable.hasValue())
       continue;
     String text = concat(shell.nameOf(slot), '=');

@@ -38,6 +38,8 @@ Error changeTo(Shell &shell, std::string_view path, bool isPhysical) {
 }
 
 int changeDirectory(Shell &shell, std::string_view path, bool isPhysical, bool prints = false) {
+  if (shell.is(ShellOption::Restricted))
+    return shell.warn("restricted");
   const auto arrived = [&](bool isPrinted) {
     return isPrinted ? shell.write(concat(shell.directory.view(), '\n')) : 0;
   };

@@ -37,6 +37,8 @@ int runSource(Shell &shell, const Flags &, Words words) {
     return printUsage(shell);
   }
   const std::string_view name = words[0].text();
+  if (shell.is(ShellOption::Restricted) && contains(name, '/'))
+    return shell.warn(name, ": restricted");
   const String path = findSourceFile(shell, name);
   if (path.empty() && !name.empty())
     return endIfPosix(shell, shell.warn(name, ": file not found"));
@@ -54,6 +56,8 @@ int runExec(Shell &shell, const Flags &flags, Words words) {
     shell.calls.frame()->keepRedirections();
     return 0;
   }
+  if (shell.is(ShellOption::Restricted))
+    return shell.warn("restricted");
   Vector<std::string_view> argv = textsOf(words);
   const String path = findProgram(shell, argv[0]);
   const String name = concat(flags.has('l') ? "-" : "", flags.argument('a').value_or(argv[0]));
@@ -92,6 +96,26 @@ int runBuiltin(Shell &shell, const Flags &, Words words) {
   return builtin ? shell.commands.callBuiltin(*builtin, words) : shell.warn(words[0].text(), ": not a shell builtin");
 }
 
+// Escapes the keys of associative arrays in an expression. Each ends at the first bracket.
+String withLiteralKeys(Shell &shell, std::string_view text) {
+  String escaped;
+  while (!text.empty()) {
+    chargeWork(1);
+    const size_t length = nameLength(text);
+    const std::optional<Target> array = length > 0 && text.substr(length).starts_with('[')
+                                            ? shell.variables.resolve({shell.slotOf(text.substr(0, length))})
+                                            : std::nullopt;
+    escaped += text.substr(0, length + 1);
+    text.remove_prefix(std::min(length + 1, text.size()));
+    if (array && shell.variables.current(*array).is(kAssociative)) {
+      const std::string_view key = text.substr(0, text.find(']'));
+      appendEscaped(escaped, key, Escaping::Subscript);
+      text.remove_prefix(key.size());
+    }
+  }
+  return escaped;
+}
+
 int runLet(Shell &shell, Words words) {
   words = withoutDashes(words);
   if (words.empty())
@@ -100,7 +124,8 @@ int runLet(Shell &shell, Words words) {
   try {
     int64_t last = 0;
     for (Value &word : words)
-      last = shell.evaluate(word.text());
+      last = shell.is(ShellOption::AssocExpandOnce) ? shell.evaluate(withLiteralKeys(shell, word.text()))
+                                                    : shell.evaluate(word.text());
     return last == 0;
   } catch (ShellError &error) {
     if (error.kind != ShellError::Kind::Arithmetic)

@@ -30,6 +30,7 @@ int runHelp(Shell &shell, const Flags &flags, Words words) {
     out.write("These commands are part of the shell. `help NAME` says more about one.\n\n");
     for (const Builtin *topic : topics)
       out.print(' ', topic->usage, '\n');
+    shell.proc.releaseStreams(); // As in bash, the list is no failure if it cannot be written.
     return 0;
   }
   bool found = false;

@@ -8,9 +8,6 @@
 namespace vshvm {
 namespace {
 
-// Of the table of paths in bash, whose order `hash` shows.
-constexpr uint32_t kBuckets = 256;
-
 struct Inquiry {
   enum class Form : uint8_t { Sentence, Kind, PathOnly, Reusable };
 
@@ -34,6 +31,16 @@ Vector<String> filesNamed(Shell &shell, std::string_view name, const Inquiry &in
       files.push_back(std::move(file));
   }
   return files;
+}
+
+// Its remembered path, or unset. Asking counts as a hit.
+Value useHashed(Shell &shell, std::string_view name) {
+  const ShellSettings::HashedCommand *known = shell.settings->findHashed(name);
+  if (!known)
+    return {};
+  ShellSettings::HashedCommand entry = *known;
+  shell.settings.edit().hash(name, entry.path.view(), entry.hits + 1);
+  return std::move(entry.path);
 }
 
 bool describeCommand(Shell &shell, std::string_view name, const Inquiry &inquiry) {
@@ -70,9 +77,9 @@ bool describeCommand(Shell &shell, std::string_view name, const Inquiry &inquiry
       if (say("builtin", shell.commands.isPosixSpecial(*slot) ? "a special shell builtin" : "a shell builtin", name))
         return true;
   }
-  const ShellSettings::HashedCommand *hashed = shell.settings->findHashed(name);
-  if (hashed && !inquiry.wantsAll && !inquiry.usesDefaultPath)
-    return say("file", concat("hashed (", hashed->path.view(), ')'), hashed->path.view());
+  if (const Value hashed = inquiry.wantsAll || inquiry.usesDefaultPath ? Value() : useHashed(shell, name);
+      !hashed.isUnset())
+    return say("file", concat("hashed (", hashed.view(), ')'), hashed.view());
   for (const String &file : filesNamed(shell, name, inquiry))
     say("file", file, file);
   return found;
@@ -100,6 +107,8 @@ int runType(Shell &shell, const Flags &flags, Words words) {
 int runCommand(Shell &shell, const Flags &flags, Words words) {
   if (words.empty())
     return 0;
+  if (flags.has('p') && shell.is(ShellOption::Restricted))
+    return shell.warn("-p: restricted");
   if (const char letter = flags.lastOf("vV")) {
     const Inquiry::Form form = letter == 'v' ? Inquiry::Form::Reusable : Inquiry::Form::Sentence;
     return describeAll(shell, words, {.form = form, .usesDefaultPath = flags.has('p')}) == 0;
@@ -109,11 +118,7 @@ int runCommand(Shell &shell, const Flags &flags, Words words) {
 }
 
 void printHashTable(Shell &shell, bool asCommands) {
-  Vector<ShellSettings::HashedCommand> commands(shell.settings->hashedCommands.rbegin(),
-                                                shell.settings->hashedCommands.rend());
-  std::stable_sort(commands.begin(), commands.end(), [](const auto &left, const auto &right) {
-    return bashHash(left.name.view()) % kBuckets < bashHash(right.name.view()) % kBuckets;
-  });
+  const auto commands = inHashOrder(shell.settings->hashedCommands, kCommandBuckets);
   Writer &out = shell.proc.out();
   if (!asCommands)
     out.write(commands.empty() ? "hash: hash table empty\n" : "hits\tcommand\n");
@@ -126,17 +131,17 @@ void printHashTable(Shell &shell, bool asCommands) {
 }
 
 int hashOne(Shell &shell, const Flags &flags, std::string_view name, bool isOneOfMany) {
-  const ShellSettings::HashedCommand *known = shell.settings->findHashed(name);
   if (flags.has('t') || flags.has('d')) {
-    if (!known)
+    const Value known = useHashed(shell, name);
+    if (known.isUnset())
       return shell.warn(name, ": not found");
     if (flags.has('d'))
       std::erase_if(shell.settings.edit().hashedCommands,
                     [&](const auto &command) { return command.name.view() == name; });
     else if (flags.has('l'))
-      shell.proc.out().print("builtin hash -p ", known->path.view(), ' ', name, '\n');
+      shell.proc.out().print("builtin hash -p ", known.view(), ' ', name, '\n');
     else
-      shell.proc.out().print(isOneOfMany ? concat(name, '\t') : String(), known->path.view(), '\n');
+      shell.proc.out().print(isOneOfMany ? concat(name, '\t') : String(), known.view(), '\n');
     return 0;
   }
   const Slot slot = shell.slotOf(name);
@@ -145,6 +150,8 @@ int hashOne(Shell &shell, const Flags &flags, std::string_view name, bool isOneO
   const String path = flags.has('p') ? String(flags.argument('p').value_or("")) : findProgram(shell, name);
   if (path.empty())
     return shell.warn(name, ": not found");
+  if (flags.has('p') && !mayHash(shell, path))
+    return 1;
   shell.settings.edit().hash(name, path, 0);
   return 0;
 }
@@ -181,10 +188,12 @@ int runEnable(Shell &shell, const Flags &flags, Words words) {
   int status = 0;
   for (Value &word : flags.has('p') ? Words() : words) {
     const Slot slot = shell.slotOf(word.text());
-    if (shell.world.builtinAt(slot))
-      shell.commands.enableBuiltin(slot, !flags.has('n'));
-    else
+    if (!shell.world.builtinAt(slot))
       status = shell.warn(word.text(), ": not a shell builtin");
+    else if (shell.is(ShellOption::Restricted) && !flags.has('n') && !shell.commands.builtin(slot))
+      status = shell.warn("restricted");
+    else
+      shell.commands.enableBuiltin(slot, !flags.has('n'));
   }
   return status;
 }

@@ -236,7 +236,7 @@ int runRead(Shell &shell, const Flags &flags, Words words) {
       request.descriptor = static_cast<int>(toNumber(argument).value_or(0));
     }
   }
-  if (!words.empty() && referenceLength(words[0].text()) == 0)
+  if (!words.empty() && referenceLength(words[0].text()) == 0 && !shell.variables.parseTarget(words[0].text()))
     return invalidName(shell, words[0].text());
   if (!request.file)
     return shell.warn("read error: 0: Bad file descriptor");

@@ -1,6 +1,7 @@
 // set and shopt.
 #include "builtins/arguments.h"
 #include "vm/kernel/kernel.h"
+#include "vm/shell/history.h"
 
 namespace vshvm {
 namespace {
@@ -27,6 +28,8 @@ int changeOption(Shell &shell, ShellOption option, bool on, std::string_view nam
     shell.proc.kernel().noteUnsupported("bash", name);
     return shell.warn(name, ": not supported in this sandbox");
   }
+  if (option == ShellOption::History && on && !shell.is(option))
+    startHistory(shell);
   shell.setOption(option, on);
   return 0;
 }
@@ -54,6 +57,11 @@ int runSet(Shell &shell, Words words) {
       takeOptionName(checker);
     else if (!findOption(checker.letter()))
       return invalidOption(shell, concat(checker.sign(), checker.letter()));
+    if (checker.letter() == 'r' && checker.sign() == '+' && shell.is(ShellOption::Restricted)) {
+      shell.warn("+r: invalid option");
+      printUsage(shell);
+      return 1;
+    }
   }
   LetterScanner scanner(words, OptionSigns::AsForSet);
   while (scanner.next()) {

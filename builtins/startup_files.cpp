@@ -34,9 +34,7 @@ void runFileNamedBy(Shell &shell, std::string_view variable) {
     runIfPresent(shell, expandPrompt(shell, shell.variables.textOf(*slot)));
 }
 
-} // namespace
-
-void runStartupFiles(Shell &shell, const StartupChoices &choices) {
+void runChosenFiles(Shell &shell, const StartupChoices &choices) {
   const bool isPosix = shell.is(ShellOption::Posix), isLogin = shell.is(ShellOption::LoginShell);
   if (isLogin && choices.readsProfile && (choices.isNamedSh || !isPosix))
     runProfiles(shell, choices.isNamedSh);
@@ -51,6 +49,18 @@ void runStartupFiles(Shell &shell, const StartupChoices &choices) {
     runIfPresent(shell, "/etc/bash.bashrc");
     runIfPresent(shell, choices.rcFile ? String(*choices.rcFile) : inHome(shell, ".bashrc"));
   }
+}
+
+} // namespace
+
+void runStartupFiles(Shell &shell, const StartupChoices &choices) {
+  runChosenFiles(shell, choices);
+  if (!shell.is(ShellOption::RestrictedShell))
+    return;
+  shell.setOption(ShellOption::Restricted, true);
+  for (const Slot slot : shell.commands.sortedFunctions())
+    if (shell.commands.function(slot)->source.view() == "environment")
+      shell.commands.setFunction(slot, nullptr);
 }
 
 void runLogoutFile(Shell &shell) {

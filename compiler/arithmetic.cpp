@@ -66,6 +66,10 @@ bool Compiler::makeTemplate(const Part *parts, Template &result) {
     } else if (part->kind <= Part::Kind::Quoted) {
       if (contains(part->text, kHole))
         return false;
+      // A subscript is expanded again, and there an escaped sign must stay as it is.
+      if (part->kind == Part::Kind::Quoted && part->text == "$" && !result.isUnquoted &&
+          bracketBalance(result.text) > 0)
+        result.text += '\\';
       result.text += part->text;
     } else {
       if (result.holes.size() == kMostHoles)
@@ -137,7 +141,7 @@ void Compiler::arithmetic(const Part *parts, bool isCommand) {
   const size_t statement = program_->statements.size() - 1;
   pushHoles(source);
   arithmeticStart_ = here();
-  if (source.holes.size() == 1 && trim(source.text).size() == 2 && !isCommand) {
+  if (source.holes.size() == 1 && trim(source.text).size() == 2 && !isBlank(source.text.back()) && !isCommand) {
     emit(Op::Evaluate);
     return;
   }
@@ -175,6 +179,16 @@ void Compiler::expandedArithmetic(std::string_view text) {
 
 // Leaves an integer, or text that is a key or an expression as the array turns out to need.
 void Compiler::subscript(std::string_view name, const Part *parts) {
+  if (parts && !parts->next && parts->kind == Part::Kind::Quoted) { // Only a key loses its single quotes.
+    Label keyed, end;
+    emitJump(Op::JumpIfAssociative, keyed, addName(name));
+    pushText(concat('\'', parts->text, '\''));
+    emitJump(Op::Jump, end);
+    --height_;
+    bind(keyed);
+    pushText(parts->text);
+    return bind(end);
+  }
   Template source{.isUnquoted = true};
   if (!makeTemplate(parts, source) || (source.holes.size() == 1 && source.text.size() == 2))
     return text(parts, Tildes::None);

@@ -51,8 +51,13 @@ void Compiler::checkStatus() {
 
 void Compiler::describe(const Node &node) {
   const size_t start = program_->text.size();
+  // `set -k` may run it from this text, which must then be whole.
+  bool mayRerun = false;
+  if (node.kind == Node::Kind::Simple && node.redirects)
+    for (const Word *word = node.as<Simple>().words; word; word = word->next)
+      mayRerun = mayRerun || assignmentPrefixLength(word->source) > 0;
   if (&node != described_)
-    printCommand(program_->text, node);
+    printCommand(program_->text, node, mayRerun);
   beginStatement(node.line, start, StatementKind::Plain);
   if (&node == described_)
     program_->statements.back().text = describedText_;
@@ -248,7 +253,7 @@ void Compiler::forCommand(const For &node) {
     return;
   }
   for (const Word *word = node.words; word; word = word->next)
-    fields(*word);
+    listedFields(*word);
   if (!node.hasWords) {
     load({'@', kIsSpecial});
     emit(Op::Spread);
@@ -347,7 +352,7 @@ void Compiler::function(const Named &node) {
   const size_t start = program_->text.size();
   printFunctionBody(program_->text, *node.body);
   const auto body = static_cast<uint32_t>(defer(Deferred::Kind::Function, node.body));
-  emit(Op::DefineFunction, static_cast<int32_t>(program_->functions.size()));
+  emit(Op::DefineFunction, static_cast<int32_t>(program_->functions.size()), node.lastLine);
   program_->functions.push_back({name, body, node.line, node.body->line, textSince(start), node.hasValidName});
 }
 

@@ -20,6 +20,9 @@ CompiledCommands compileCommands(std::string_view source, SourcePosition start, 
 // How much of the source its first complete command takes, or all of it after a mistake. Empty if more is needed.
 std::optional<size_t> completeCommandLength(std::string_view source, const ParseSettings &settings);
 
+// A simple command with all of its assignments moved to the front. Empty if they are there already.
+String withAssignmentsFirst(std::string_view command, ParseSettings settings);
+
 // Text that is known only at run time. The program leaves its values on the stack.
 enum class Fragment : uint8_t {
   Arithmetic, // Already expanded.

@@ -3,6 +3,7 @@
 
 #include "frontend/braces.h"
 #include "frontend/parser.h"
+#include "frontend/printer.h"
 
 namespace vshvm {
 
@@ -192,12 +193,13 @@ CompiledCommands Compiler::commands(std::string_view source, SourcePosition star
     parser.warnings.clear();
     if (failure) {
       emitSyntaxError(failure->message, failure->line);
-      last().c = failure->keepsStatus;
+      last().c = static_cast<uint16_t>(failure->effect);
     }
-    end = items ? parser.position() : SourcePosition{source.size(), end.line};
+    const bool goesOn = items || (failure && failure->effect == SyntaxErrorEffect::SkipsLine);
+    end = goesOn ? parser.position() : SourcePosition{source.size(), end.line};
     if (items)
       list(items, end.offset >= source.size());
-    if (end.offset >= source.size())
+    if (failure || end.offset >= source.size())
       break;
   }
   return {finish(), end};
@@ -241,11 +243,42 @@ std::optional<size_t> completeCommandLength(std::string_view source, const Parse
   try {
     parser.parseCompleteCommand();
   } catch (const SyntaxError &error) {
+    if (error.effect == SyntaxErrorEffect::SkipsLine)
+      return parser.position().offset;
     return error.needsMore ? std::nullopt : std::optional(source.size());
   }
   const size_t length = parser.position().offset;
   const bool needsMore = !parser.warnings.empty() || (length == source.size() && source.ends_with("\\\n"));
   return needsMore ? std::nullopt : std::optional(length);
+}
+
+String withAssignmentsFirst(std::string_view command, ParseSettings settings) {
+  settings.aliases = nullptr;
+  Arena arena;
+  Node *node = nullptr;
+  try {
+    node = Parser(arena, command, settings).parseCompleteCommand();
+  } catch (const SyntaxError &) {
+    return {};
+  }
+  if (!node || node->kind != Node::Kind::Simple)
+    return {};
+  Simple simple = node->as<Simple>();
+  Chain assignments(simple.assignments);
+  bool hasMoved = false;
+  for (Word **place = &simple.words; Word *word = *place;) {
+    if (assignmentPrefixLength(word->source) == 0) {
+      place = &word->next;
+      continue;
+    }
+    *place = std::exchange(word->next, nullptr);
+    assignments.add(word);
+    hasMoved = true;
+  }
+  String text;
+  if (hasMoved)
+    printCommand(text, simple, true);
+  return text;
 }
 
 Ref<Program> compileFragment(std::string_view text, Fragment fragment, const ParseSettings &settings) {

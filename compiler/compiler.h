@@ -114,6 +114,7 @@ private:
 
   // words.cpp
   void fields(const syntax::Word &word, bool expandsBraces = true, Escaping escaping = Escaping::None);
+  void listedFields(const syntax::Word &word);
   static bool isOneField(const syntax::Word &word);
   void text(const syntax::Part *parts, Tildes tildes = Tildes::AtStart, Escaping escaping = Escaping::None);
   void quotedText(const syntax::Part *parts);

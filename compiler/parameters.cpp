@@ -70,7 +70,8 @@ void Compiler::parameter(const Parameter &parameter, bool quoted) {
   case Operator::RemoveSuffix:
   case Operator::ChangeCase:
   case Operator::Replace: return applyPattern(parameter, target);
-  default: return load(target);
+  default:
+    return load(target, parameter.isBraced && (isDigit(parameter.name[0]) || parameter.name == "!") ? kIsBraced : 0);
   }
 }
 
@@ -112,8 +113,12 @@ void Compiler::substring(const Parameter &parameter, Reference reference) {
         {static_cast<uint32_t>(arithmeticStart_), static_cast<uint32_t>(here()), textSince(start)});
   };
   bound(parameter.first);
-  if (parameter.hasSecond)
+  if (parameter.hasSecond) {
     bound(parameter.second);
+    const size_t start = program_->text.size();
+    program_->text += parameter.lengthSource;
+    program_->bounds.back().lengthSource = textSince(start);
+  }
   if (mayBeList(parameter))
     emitReference(Op::Slice, reference, parameter.hasSecond);
   else

@@ -48,6 +48,9 @@ inline constexpr uint16_t kIsPositional = 1, kIsSpecial = 2, kHasSubscript = 4, 
 inline constexpr uint16_t kIsIndirect = 32;
 inline constexpr uint16_t kMayBeUnset = 64;  // `set -u` does not apply.
 inline constexpr uint16_t kKeepsUnset = 128; // It is not turned into empty text.
+inline constexpr uint16_t kIsBraced = 256; // Kept only for ${1} and ${!}, which messages name without the dollar sign.
+inline constexpr uint16_t kSpreads =
+    512; // It is a whole word of a list, so a nameref to a[@] gives a field for each item.
 
 // A Comparison is the set of outcomes for which it holds.
 inline constexpr uint16_t kLess = 1, kEqual = 2, kGreater = 4;
@@ -100,7 +103,7 @@ struct Program : Counted {
   // Where an arithmetic error is in a substring's bounds, and so names the parameter.
   struct Bounds {
     uint32_t start, end;
-    TextRange name;
+    TextRange name, lengthSource;
   };
 
   std::string_view textOf(TextRange range) const { return {text.data() + range.start, range.size}; }

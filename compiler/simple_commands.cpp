@@ -76,6 +76,13 @@ bool isElementName(const Word &word) {
   return word.source.ends_with(']') && referenceLength(word.source) == word.source.size();
 }
 
+bool hasElementName(const Word *first) {
+  const Word *word = first;
+  while (word && !isElementName(*word))
+    word = word->next;
+  return word != nullptr;
+}
+
 // A first word that expands to itself.
 bool isConstantName(std::string_view text) {
   static constexpr ByteSet kSpecial("*?[({~");
@@ -120,7 +127,7 @@ void Compiler::simple(const Simple &node, bool isLast) {
     redirect(*each, failure);
   if (hides)
     emit(Op::ShowTemporaries);
-  emit(Op::Call, isConstantName(name) ? addName(name) : -1);
+  emit(Op::Call, isConstantName(name) ? addName(name) : -1, 0, hasElementName(node.words));
   last().flags |= (isLast ? Instruction::kIsLast : 0) | (hasScope ? Instruction::kHasScope : 0);
   bind(failure);
   if (hasScope)
@@ -185,6 +192,7 @@ void Compiler::temporaryAssignment(const Word &word) {
 void Compiler::arguments(const Word *first) {
   const bool declares = first && isDeclarationCommand(first->plainText());
   const bool isKeyed = declares && declaresAssociative(first), unsets = first && first->plainText() == "unset";
+  const bool tests = first && (first->plainText() == "[" || first->plainText() == "test");
   for (const Word *word = first; word; word = word->next) {
     if (const Assignment *node = word->assignment) {
       const std::string_view prefix = word->source.substr(0, assignmentPrefixLength(word->source));
@@ -204,8 +212,12 @@ void Compiler::arguments(const Word *first) {
       height_ = height + 1;
     } else if (declares && assignmentPrefixLength(word->source) && !hasBraceExpansion(word->source)) {
       text(word->parts, Tildes::AfterEquals);
+    } else if (unsets && isElementName(*word)) {
+      fields(*word, true, Escaping::Key);
+    } else if (tests) { // As when it is inlined.
+      fields(*word);
     } else {
-      fields(*word, true, unsets && isElementName(*word) ? Escaping::Key : Escaping::None);
+      listedFields(*word);
     }
   }
 }
@@ -268,7 +280,7 @@ void Compiler::elements(const Word *first, bool isKeyed) {
     } else if (isKeyed) {
       text(word->parts, Tildes::None);
     } else {
-      fields(*word);
+      listedFields(*word);
     }
   }
 }

@@ -87,7 +87,7 @@ private:
     else if (quoting == Quoting::Quoted)
       compiler_.emit(Op::AddQuoted, 0, 0, makesField);
     else
-      compiler_.emit(quoting == Quoting::Literal ? Op::AddLiteral : Op::AddUnquoted);
+      compiler_.emit(quoting == Quoting::Literal ? Op::AddLiteral : Op::AddUnquoted, 0, 0, isOperand_);
   }
 
   void addConstant(std::string_view text, Quoting quoting) {
@@ -211,6 +211,7 @@ private:
     const bool isInValue = tildes_ == Tildes::InValue || tildes_ == Tildes::AfterEquals;
     WordBuilder operand(compiler_, isInValue ? Tildes::InValue : Tildes::AtStart, escaping_, makesFields_);
     operand.subscripts_ = subscripts_;
+    operand.isOperand_ = true;
     if (quoted && makesFields_ && mayHoldList(parameter.first)) // Even an empty "$@" in it leaves a field.
       operand.addConstant("", Quoting::Quoted);
     operand.add(parameter.first, quoted ? Quoting::Quoted : Quoting::Splits);
@@ -228,7 +229,7 @@ private:
   const bool makesFields_;
   int count_ = 0;
   int subscripts_ = 0, bareSubscripts_ = 0; // Those that are open, and those of them whose bracket is not quoted.
-  bool inBrackets_ = false;
+  bool inBrackets_ = false, isOperand_ = false;
   bool hasPending_ = false;
   Quoting pendingQuoting_ = Quoting::Quoted;
   std::string_view pending_; // Into the source until a second constant joins it.
@@ -320,6 +321,17 @@ void Compiler::fields(const Word &word, bool expandsBraces, Escaping escaping) {
   }
 }
 
+// As fields(), where any number of them will do: even "$name" may be several.
+void Compiler::listedFields(const Word &word) {
+  const Part *first = word.parts;
+  const Part *only = first && !first->next && first->kind == Part::Kind::DoubleQuoted ? first->inner : nullptr;
+  const Parameter *name = only && !only->next && only->kind == Part::Kind::Parameter ? only->parameter : nullptr;
+  if (name && !name->isBraced && isName(name->name))
+    load(reference(*name), kSpreads);
+  else
+    fields(word);
+}
+
 // Every expansion but a parameter's.
 void Compiler::substitution(const Part &part) {
   switch (part.kind) {
@@ -328,6 +340,7 @@ void Compiler::substitution(const Part &part) {
   case Part::Kind::ProcessInput: return emit(Op::SubstituteProcess, defer(Deferred::Kind::List, part.body), 0, '<');
   case Part::Kind::ProcessOutput: return emit(Op::SubstituteProcess, defer(Deferred::Kind::List, part.body), 0, '>');
   case Part::Kind::Command: return emit(Op::Substitute, defer(Deferred::Kind::Substitution, part.body));
+  case Part::Kind::CommandError: return emit(Op::Fail, addText(part.text), part.body->line);
   default: return emit(Op::Fail, addText(part.text));
   }
 }

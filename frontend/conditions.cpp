@@ -24,7 +24,7 @@ bool isBinaryOperator(std::string_view op) {
 void Parser::failInCondition(std::string_view message) {
   if (token_.kind == TokenKind::End)
     throw SyntaxError{"unexpected EOF while looking for `]]'\nsyntax error: unexpected end of file", line(), true};
-  throw SyntaxError{.message = String(message), .line = line(), .keepsStatus = true};
+  throw SyntaxError{.message = String(message), .line = line(), .effect = SyntaxErrorEffect::KeepsStatus};
 }
 
 // conditional: '[[' or ']]'

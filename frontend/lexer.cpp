@@ -14,6 +14,15 @@ namespace {
 
 constexpr size_t kLongestKeyword = 8;
 
+// Whether it ends inside quotes or an expansion.
+bool endsMidWord(std::string_view alias) {
+  const String text = concat(alias, ' ');
+  size_t offset = 0;
+  while (offset < alias.size())
+    offset = skipQuoted(text, offset);
+  return offset > alias.size() && !endsInEscape(alias);
+}
+
 } // namespace
 
 Parser::Parser(Arena &arena, std::string_view source, const ParseSettings &settings, SourcePosition start)
@@ -62,6 +71,13 @@ bool Parser::accept(char c) {
   return true;
 }
 
+void Parser::leaveAlias() {
+  aliasEndedInBlank_ = aliasEndedInBlank_ || (!source_.empty() && isBlank(source_.back()));
+  source_ = suspended_.back().source;
+  position_ = suspended_.back().position;
+  suspended_.pop_back();
+}
+
 void Parser::skipBlanks() {
   while (true) {
     if (isBlank(at())) {
@@ -71,10 +87,7 @@ void Parser::skipBlanks() {
     } else if (at() == '#') {
       position_ = std::min(source_.find('\n', position_), source_.size());
     } else if (atEnd() && !suspended_.empty()) {
-      aliasEndedInBlank_ = aliasEndedInBlank_ || (!source_.empty() && isBlank(source_.back()));
-      source_ = suspended_.back().source;
-      position_ = suspended_.back().position;
-      suspended_.pop_back();
+      leaveAlias();
     } else {
       return;
     }
@@ -191,8 +204,11 @@ bool Parser::expandAlias(Mode mode) {
     if (input.alias == alias->name)
       return false;
   line(); // Counts them while the real source is at hand.
-  suspended_.push_back({source_, position_, alias->name});
-  source_ = alias->text;
+  // A word is read from one text, so an alias that leaves one open takes the rest of the line with it.
+  const std::string_view rest =
+      endsMidWord(alias->text) ? source_.substr(position_, source_.find('\n', position_) - position_) : "";
+  suspended_.push_back({source_, position_ + rest.size(), alias->name});
+  source_ = rest.empty() ? std::string_view(alias->text) : keep(concat(alias->text, rest));
   position_ = 0;
   aliasEndedInBlank_ = true; // The first word of an alias may be one too.
   return true;
@@ -261,12 +277,16 @@ void Parser::readHereDocument(Redirect &redirect) {
     redirect.body = make<Part>(Part::Kind::Quoted, redirect.bodySource);
     return;
   }
+  Parser inner(arena_, redirect.bodySource, settings_, {0, firstLine});
+  inner.nesting_ = nesting_;
   try {
-    Parser inner(arena_, redirect.bodySource, settings_, {0, firstLine});
-    inner.nesting_ = nesting_;
     redirect.body = inner.parseAsDocument();
   } catch (const SyntaxError &error) {
     redirect.body = make<Part>(Part::Kind::Error, keep(error.message.substr(0, error.message.find('\n'))));
+    if (inner.substitutionDepth_ > 0) {
+      redirect.body->kind = Part::Kind::CommandError;
+      redirect.body->body = make<Node>(Node{.line = error.line});
+    }
   }
 }
 
@@ -284,6 +304,20 @@ void Parser::failAtToken() {
   const size_t lineStart = last == 0 ? 0 : source.rfind('\n', last - 1) + 1;
   const std::string_view text = source.substr(lineStart, source.find('\n', last) - lineStart);
   fail(concat("syntax error near unexpected token `", token_.text, "'\n`", text, '\''));
+}
+
+// Leaves the position at the start of the next line.
+void Parser::failInArray() {
+  try {
+    failAtToken();
+  } catch (SyntaxError &error) {
+    if (substitutionDepth_ == 0 && !isInsideAlias()) {
+      error.effect = SyntaxErrorEffect::SkipsLine;
+      position_ = std::min(source_.find('\n', position_), source_.size() - 1) + 1;
+      hasToken_ = false;
+    }
+    throw;
+  }
 }
 
 void Parser::failUnmatched(char closer, int openLine) {

@@ -27,19 +27,20 @@ Operator operatorFor(char c) {
 Part *Parser::readBracedParameter(bool quoted) {
   const size_t start = position_;
   Parameter *parameter = make<Parameter>();
+  parameter->isBraced = true;
   skipContinuations();
   bool isValid = false;
   // ${#} and ${#-x} are about $#, but ${#-} is the length of $-.
   if (at() == '#' && at(1) != '}' && (isNameChar(at(1)) || (isSpecialParameter(at(1)) && at(2) == '}'))) {
     ++position_;
     parameter->op = Operator::Length;
-    isValid = readParameterName(*parameter);
+    isValid = readParameterName(*parameter, quoted);
   } else if (at() != '#' || !at(1) || !contains("/%=+", at(1)) || at(2) != '}') { // Those are lengths of no parameter.
     parameter->indirect =
         at() == '!' && (isNameChar(at(1)) || (at(1) && contains(settings_.posix ? "@*" : "#?@*", at(1))));
     if (parameter->indirect)
       ++position_;
-    isValid = readParameterName(*parameter) && readParameterOperator(*parameter, quoted);
+    isValid = readParameterName(*parameter, quoted) && readParameterOperator(*parameter, quoted);
   }
   if (isValid && accept('}')) {
     Part *part = make<Part>(Part::Kind::Parameter);
@@ -48,11 +49,16 @@ Part *Parser::readBracedParameter(bool quoted) {
   }
   position_ = start;
   readEnclosed(quoted ? Scope::QuotedOperand : Scope::Operand, '}');
-  return make<Part>(Part::Kind::Error, keep(concat("${", since(start), ": bad substitution")));
+  return make<Part>(Part::Kind::Error, keep(concat("${", respelt(start), ": bad substitution")));
 }
 
-bool Parser::readParameterName(Parameter &parameter) {
+bool Parser::readParameterName(Parameter &parameter, bool quoted) {
   const size_t start = position_;
+  if (at() == '$' && at(1) == '\'' && (isInDoubleQuotes_ || (isInDocument_ && !quoted))) { // As `extquote` allows.
+    ++position_;
+    parameter.name = readAnsiC()->text;
+    return isName(parameter.name);
+  }
   if (isSpecialParameter(at()))
     ++position_;
   else if (isDigit(at()))
@@ -135,8 +141,11 @@ bool Parser::readParameterOperator(Parameter &parameter, bool quoted) {
     parameter.op = Operator::Substring;
     parameter.first = readParts(Scope::Offset);
     parameter.hasSecond = accept(':');
-    if (parameter.hasSecond)
+    if (parameter.hasSecond) {
+      const size_t start = position_;
       parameter.second = readParts(Scope::Length);
+      parameter.lengthSource = since(start);
+    }
     return parameter.first || parameter.hasSecond;
   case '@':
     parameter.op = Operator::Transform;

@@ -13,6 +13,12 @@ struct SourcePosition {
   int line = 1;
 };
 
+enum class SyntaxErrorEffect : uint8_t {
+  Stops,       // With status 2.
+  KeepsStatus, // As after a mistake in [[ ]], where bash stops with the last command's status.
+  SkipsLine,   // As after one in a=(...), where it goes on with the next line.
+};
+
 struct Aliases : Counted {
   struct Entry {
     String name;

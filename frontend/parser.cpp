@@ -437,6 +437,7 @@ Node *Parser::parseFunction(const Word &name, int firstLine) {
   node->body = parseCompound();
   if (!node->body)
     failAtToken();
+  node->lastLine = line();
   return node;
 }
 

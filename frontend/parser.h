@@ -11,8 +11,8 @@ namespace vshvm {
 struct SyntaxError {
   String message; // One or more lines, each reported on its own.
   int line = 0;
-  bool needsMore = false;   // The source ended in the middle of a command.
-  bool keepsStatus = false; // As after a mistake in [[ ]], where bash stops with the last command's status.
+  bool needsMore = false; // The source ended in the middle of a command.
+  SyntaxErrorEffect effect = SyntaxErrorEffect::Stops;
 };
 
 struct SyntaxWarning {
@@ -127,6 +127,7 @@ private:
   void skipContinuations();
   bool accept(char c);
   void skipBlanks();
+  void leaveAlias();
   const Token &peek(Mode mode) {
     if (!hasToken_)
       readToken(mode);
@@ -144,6 +145,7 @@ private:
   void readHereDocuments();
   void readHereDocument(syntax::Redirect &redirect);
   [[noreturn]] void failAtToken();
+  [[noreturn]] void failInArray();
   [[noreturn]] void failUnmatched(char closer, int openLine);
   [[noreturn]] void fail(String message);
 
@@ -161,11 +163,11 @@ private:
   syntax::Part *readBackquoted(bool inDoubleQuotes);
   syntax::Node *readSubstitution();
   void respell(size_t start, std::string_view text);
-  std::string_view takeRespelt(size_t start);
+  String respelt(size_t start) const;
 
   // parameters.cpp
   syntax::Part *readBracedParameter(bool quoted);
-  bool readParameterName(syntax::Parameter &parameter);
+  bool readParameterName(syntax::Parameter &parameter, bool quoted);
   bool readParameterOperator(syntax::Parameter &parameter, bool quoted);
 
   // parser.cpp
@@ -210,7 +212,7 @@ private:
   Token token_;
   bool hasToken_ = false;
   bool aliasEndedInBlank_ = false;
-  bool isInDocument_ = false; // And not in a command inside it.
+  bool isInDocument_ = false, isInDoubleQuotes_ = false; // And not in a command inside it.
   int nesting_ = 0;
   const uint64_t mostNesting_ = limitOn(Limit::Nesting);
   int substitutionDepth_ = 0;

@@ -97,6 +97,7 @@ public:
     for (const Redirect *redirect : pending_)
       append(out_, redirect->bodySource, redirect->delimiter, '\n');
     pending_.clear();
+    followsDocument_ = true;
     return true;
   }
 
@@ -145,7 +146,10 @@ private:
         if (!documents())
           out_ += '\n';
       } else if (item->next) {
-        terminate();
+        // In a function, bash leaves out the first semicolon after a here-document.
+        if (!std::exchange(followsDocument_, false) || !inFunction_ || !pending_.empty())
+          terminate();
+        followsDocument_ = followsDocument_ && item == items; // A later item has its documents printed before this.
         if (inFunction_)
           newline();
         else
@@ -293,14 +297,19 @@ private:
 
   String &out_;
   bool inFunction_;
-  bool keepsNewlines_ = false;
+  bool keepsNewlines_ = false, followsDocument_ = false;
   size_t depth_ = 0;
   Vector<const Redirect *> pending_;
 };
 
 } // namespace
 
-void printCommand(String &out, const Node &command) { Printer(out, false).command(command); }
+void printCommand(String &out, const Node &command, bool withDocuments) {
+  Printer printer(out, false);
+  printer.command(command);
+  if (withDocuments)
+    printer.documents();
+}
 
 void printHeading(String &out, const Node &command) { Printer(out, false).heading(command); }
 

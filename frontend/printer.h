@@ -7,7 +7,7 @@
 namespace vshvm {
 
 // One command, without what separates it from the next and without the bodies of its own here-documents.
-void printCommand(String &out, const syntax::Node &command);
+void printCommand(String &out, const syntax::Node &command, bool withDocuments = false);
 // The first line of a `for`, `select` or `case`.
 void printHeading(String &out, const syntax::Node &command);
 // What stands inside $( ), <( ) or >( ).

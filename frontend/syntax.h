@@ -22,6 +22,7 @@ struct Part {
     ProcessInput,  // <(`body`)
     ProcessOutput, // >(`body`)
     Error,         // `text` is the message to raise when it is reached.
+    CommandError,  // The same for a mistake in a command, on the line of `body`.
   };
 
   Kind kind;
@@ -61,9 +62,11 @@ struct Parameter {
   bool indirect = false;
   bool hasSubscript = false;
   bool hasSecond = false;
+  bool isBraced = false;
   Part *subscript = nullptr;
   Part *first = nullptr;
   Part *second = nullptr;
+  std::string_view lengthSource; // Of a Substring.
 };
 
 // NAME[SUBSCRIPT]+=VALUE, or [SUBSCRIPT]=VALUE inside an array.
@@ -239,6 +242,7 @@ struct Named : Node {
   std::string_view name;
   Node *body = nullptr;
   bool hasValidName = true;
+  int lastLine = 0;
 };
 
 // Adds to the end of a `next` chain.

@@ -187,6 +187,7 @@ private:
 
 Part *Parser::readParts(Scope scope) {
   const Nesting nesting(*this);
+  const Override quoting(isInDoubleQuotes_, isInDoubleQuotes_ || scope == Scope::DoubleQuotes);
   return PartReader(*this, scope).read();
 }
 
@@ -243,8 +244,10 @@ Word *Parser::readWord(Mode mode) {
       Chain(word->parts).add(parts);
   }
   word->source = since(start);
-  if (respellings_.size() > firstRespelling_)
-    word->respelt = takeRespelt(start);
+  if (respellings_.size() > firstRespelling_) {
+    word->respelt = keep(respelt(start));
+    respellings_.resize(firstRespelling_);
+  }
   firstRespelling_ = outerRespellings;
   // A line continuation leaves one word's text in several parts.
   while (word->parts && word->parts->next && word->parts->kind == Part::Kind::Literal &&
@@ -262,8 +265,8 @@ void Parser::respell(size_t start, std::string_view text) {
   respellings_.push_back({start, position_, text});
 }
 
-// The printed form of the word that ends here.
-std::string_view Parser::takeRespelt(size_t start) {
+// The printed form of the source from `start` up to here.
+String Parser::respelt(size_t start) const {
   String text;
   for (const Respelling &each : std::span(respellings_).subspan(firstRespelling_)) {
     if (each.start < start || each.end > position_)
@@ -271,9 +274,8 @@ std::string_view Parser::takeRespelt(size_t start) {
     append(text, source_.substr(start, each.start - start), each.text);
     start = each.end;
   }
-  respellings_.resize(firstRespelling_);
   text += since(start);
-  return keep(text);
+  return text;
 }
 
 // If it is none, any subscript that was read is left in the word's parts.
@@ -344,7 +346,8 @@ Word *Parser::readElements(bool untilEnd) {
   }
   if (token_.kind == TokenKind::End && !untilEnd)
     failUnmatched(')', openLine);
-  expectToken(untilEnd ? TokenKind::End : TokenKind::Close, Mode::Element);
+  if (!acceptToken(untilEnd ? TokenKind::End : TokenKind::Close, Mode::Element))
+    failInArray();
   return first;
 }
 
@@ -443,13 +446,16 @@ Part *Parser::readBackquoted(bool inDoubleQuotes) {
 Node *Parser::readSubstitution() {
   Redirect *const outerDocuments = pendingDocuments_;
   pendingDocuments_ = nullptr;
-  const Override outsideAlias(aliasEndedInBlank_, false), outsideDocument(isInDocument_, false);
+  const Override outsideAlias(aliasEndedInBlank_, false), outsideDocument(isInDocument_, false),
+      outsideQuotes(isInDoubleQuotes_, false);
   const std::string_view source = source_;
   const size_t start = position_;
   ++substitutionDepth_;
   Node *body = parseList(true);
   expectToken(TokenKind::Close, Mode::Command);
-  if (source_.data() != source.data()) // An alias opened it without closing it, or the reverse.
+  while (source_.data() != source.data() && atEnd() && isInsideAlias()) // An alias has closed it.
+    leaveAlias();
+  if (source_.data() != source.data())
     failAtToken();
   --substitutionDepth_;
   if (!pendingDocuments_) { // Else some of it is still to be read.

@@ -4,6 +4,7 @@
 #include "terminal/completion.h"
 #include "vm/shell/environment.h"
 #include "vm/shell/expansion.h"
+#include "vm/shell/history.h"
 #include "vm/shell/history_expansion.h"
 
 namespace vshvm {
@@ -27,15 +28,15 @@ std::string promptIn(Shell &shell, std::string_view name) {
 bool expandTyped(Shell &shell, std::string &text) {
   if (!shell.is(ShellOption::HistExpand))
     return true;
-  const ExpandedHistory expanded = expandHistory(shell.settings->history, text, shell.is(ShellOption::Posix));
+  const ExpandedHistory expanded = expandHistory(shell, text);
   if (!expanded.error.empty()) {
     shell.report(expanded.error);
     text.clear();
     return false;
   }
-  if (expanded.hasChanged) {
+  if (!expanded.changedLines.empty()) {
     text = expanded.text;
-    shell.proc.printError(text, text.ends_with('\n') ? "" : "\n");
+    shell.proc.printError(expanded.changedLines);
   }
   return !expanded.onlyPrints;
 }
@@ -214,9 +215,9 @@ void InteractiveShell::enter(std::string_view typed) {
     entry = std::string_view(text).substr(0, text.find_last_not_of('\n') + 1);
     const Vector<Value> &history = shell.settings->history;
     // As with HISTCONTROL=ignoreboth: a leading space keeps a command out of the history.
-    isNew = !trim(entry).empty() && entry[0] != ' ' && (history.empty() || history.back().view() != entry);
-    if (isNew)
-      shell.settings.edit().history.emplace_back(entry);
+    isNew =
+        !entry.starts_with(' ') && (history.empty() || history.back().view() != entry) && addToHistory(shell, entry);
+    shell.settings.edit().endsHistory = isNew;
   });
   if (isNew && options_.onEnter)
     options_.onEnter(entry);

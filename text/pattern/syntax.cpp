@@ -27,6 +27,8 @@ public:
       } else if (c == '?') {
         push(Type::Any, 0, 1);
       } else if (c != '[' || !parseBracket()) {
+        if (c == '[' && !openGroups_.empty()) // It hides the group's end.
+          break;
         pushLiteral(takeEscaped());
       }
     }
@@ -87,9 +89,9 @@ private:
   // What is between "[x" and "x]", if the text is at such a pair.
   std::optional<std::string_view> takeDelimited(char delimiter) {
     constexpr size_t kLongestName = 32;
-    const char opening[] = {'[', delimiter}, closing[] = {delimiter, ']'};
-    if (!lookingAt({opening, 2}))
+    if (offset_ + 1 >= text_.size() || text_[offset_] != '[' || text_[offset_ + 1] != delimiter)
       return std::nullopt;
+    const char closing[] = {delimiter, ']'};
     const std::string_view rest = text_.substr(offset_ + 2, kLongestName);
     const size_t length = rest.find({closing, 2});
     if (length == kNotFound)

@@ -34,7 +34,10 @@ void Frame::onEvaluate(const Instruction &instruction) {
 }
 
 void Frame::onJumpIfAssociative(const Instruction &instruction) {
-  if (!shell_.variables.stored(slotAt(instruction.a)).is(kAssociative | kNameref))
+  const Variable &variable = shell_.variables.stored(slotAt(instruction.a));
+  if (variable.is(kAssociative))
+    return jump(instruction);
+  if (!variable.is(kNameref))
     return;
   const std::optional<Target> target = shell_.variables.resolve({slotAt(instruction.a)});
   if (target && shell_.variables.current(*target).is(kAssociative))

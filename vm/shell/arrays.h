@@ -4,6 +4,7 @@
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 
+#include <algorithm>
 #include <map>
 
 namespace vshvm {
@@ -50,6 +51,18 @@ private:
 
 // The hash that decides the order in which bash lists keys and variables.
 uint32_t bashHash(std::string_view text);
+// The sizes of its tables. A scalar that becomes an associative array gets a smaller one than a new array.
+inline constexpr uint32_t kAliasBuckets = 64, kConvertedBuckets = 128, kCommandBuckets = 256, kCompletionBuckets = 512;
+
+// Things with a `name`, given oldest first, as bash lists a table of them.
+template <class T> Vector<T> inHashOrder(const Vector<T> &items, uint32_t buckets) {
+  Vector<T> ordered(items.rbegin(), items.rend());
+  std::stable_sort(ordered.begin(), ordered.end(), [&](const T &left, const T &right) {
+    chargeWork(1 + (left.name.view().size() + right.name.view().size()) / 8);
+    return bashHash(left.name.view()) % buckets < bashHash(right.name.view()) % buckets;
+  });
+  return ordered;
+}
 
 class AssociativeArray : public Counted {
 public:

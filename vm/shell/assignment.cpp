@@ -28,6 +28,8 @@ void Variable::makeArray(Attributes kind) {
     associative = makeRef<AssociativeArray>();
   if (value.isUnset())
     return;
+  if (kind == kAssociative && scope == 0)
+    associative->setBucketCount(kConvertedBuckets);
   Value &first = kind == kIndexed ? indexed->at(0) : associative->at("0");
   first = std::move(value);
 }
@@ -56,11 +58,15 @@ void ShellVariables::replace(Slot slot, Variable variable) {
 
 void ShellVariables::changeAttributes(Slot slot, Attributes added, Attributes removed, bool isGlobal) {
   Variable &variable = edit(slot, isGlobal);
-  if (added & kArray && !variable.value.isUnset())
+  const bool makesArray = added & kArray && !variable.value.isUnset();
+  if (makesArray)
     variable.makeArray(added & kArray);
   const Attributes before = variable.attributes;
   variable.attributes = (before & ~removed) | added;
-  changed(slot, before | added, false);
+  if (makesArray)
+    changed(slot, before | added, false);
+  else if ((before | added) & kExported) // Its value is as it was, so a special variable has no effect.
+    forgetEnvironment();
 }
 
 IndexedArray &ShellVariables::resetArray(Slot slot) {
@@ -116,10 +122,10 @@ bool ShellVariables::assign(const Target &target, Value value, bool appends, boo
     if (name.empty() || referenceLength(name) != name.size())
       return shell_.refuse('`', name, "': not a valid identifier");
   }
-  if (!checkWritable(slot, current))
-    return false;
   if (target.kind != Target::Kind::Whole || current.is(kArray))
     return assignElement(target, std::move(value), appends, isGlobal);
+  if (!checkWritable(slot, current))
+    return false;
   if (current.is(kInteger | kAnyCase)) {
     value = convert(current.attributes, appends ? current.value : Value(), std::move(value));
     appends = false;
@@ -148,6 +154,8 @@ bool ShellVariables::assignElement(const Target &target, Value value, bool appen
     shell_.report(target.describe(shell_.world.names), ": bad array subscript");
     return false;
   }
+  if (attributes & kReadonly && !checkWritable(slot, binding(slot, isGlobal)))
+    return false;
   // Found anew each time, since a conversion may run commands.
   const auto place = [&]() -> Value & {
     Variable &array = edit(slot, isGlobal);
@@ -208,9 +216,12 @@ bool ShellVariables::assignArray(Slot slot, std::span<Value> elements, bool appe
   Variable &array = edit(slot, isGlobal);
   const bool isKeyed = array.is(kAssociative);
   array.attributes &= ~kNameref;
+  const size_t buckets = array.associative ? array.associative->bucketCount() : 0;
   if (!appends)
-    array = {.attributes = array.attributes, .scope = array.scope, .hidden = std::move(array.hidden)};
+    array.takeContents({});
   array.makeArray(isKeyed ? kAssociative : kIndexed);
+  if (buckets && !appends)
+    array.associative->setBucketCount(buckets);
   changed(slot, array.attributes);
   shell_.proc.work(elements.size());
   if (isKeyed)
@@ -269,7 +280,11 @@ void ShellVariables::fillAssociative(Slot slot, std::span<Value> elements, bool 
     const bool hasValue = i + 1 < elements.size() && !elements[i + 1].isKeyMark();
     if (hasValue)
       ++i;
-    assignElement(target, hasValue ? std::move(elements[i]) : Value::emptyText(), appends, isGlobal);
+    Value value = hasValue ? std::move(elements[i]) : Value::emptyText();
+    if (target.subscript.isEmpty())
+      shell_.report(isPairs ? String("\"\"") : concat("[\"\"]=", value.text()), ": bad array subscript");
+    else
+      assignElement(target, std::move(value), appends, isGlobal);
   }
 }
 
@@ -282,22 +297,22 @@ bool ShellVariables::unset(const Target &target) {
     removeBinding(slot);
     return true;
   }
-  if (!current.hasValue())
+  if (!current.hasValue() && !current.is(kIndexed))
     return true;
   if (current.associative) {
     edit(slot).associative.edit().erase(target.isAll() ? target.allSign() : *ValueText(target.subscript));
     return true;
   }
   const int64_t index = target.isAll() ? -1 : indexFor(slot, target.subscript);
-  if (!stored(slot).indexed) {
+  if (!stored(slot).is(kIndexed)) {
     if (index != 0)
       return shell_.refuse(shell_.nameOf(slot), ": not an array variable");
     removeBinding(slot);
-  } else if (target.isAll()) {
-    edit(slot).indexed = makeRef<IndexedArray>();
-  } else if (index < 0) {
+  } else if (index < 0 && !target.isAll()) {
     return shell_.refuse('[', *ValueText(target.subscript), "]: bad array subscript");
-  } else {
+  } else if (stored(slot).indexed && target.isAll()) {
+    edit(slot).indexed = makeRef<IndexedArray>();
+  } else if (stored(slot).indexed) {
     edit(slot).indexed.edit().erase(index);
   }
   return true;

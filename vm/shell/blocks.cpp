@@ -96,6 +96,11 @@ void Frame::keepRedirections() {
     shell_.redirections.keep(shell_.blocks.top(Kind::Scope).firstRedirection);
 }
 
+void Frame::undoRedirections() {
+  if (pc_->flags & Instruction::kHasScope)
+    shell_.redirections.undo(shell_.blocks.top(Kind::Scope).firstRedirection);
+}
+
 void Frame::onExpectOneField(const Instruction &instruction) {
   Value *mark = findMark();
   if (top_ - mark == 2) {

@@ -5,12 +5,6 @@
 namespace vshvm {
 
 void Frame::onCall(const Instruction &instruction) {
-  if (shell_.isCareful() && shell_.is(ShellOption::Keyword)) [[unlikely]]
-    return callWithKeywords(instruction);
-  call(instruction);
-}
-
-void Frame::call(const Instruction &instruction) {
   if (top_ == base_) {
     shell_.lastArgument.setEmpty();
     return shell_.setStatus(shell_.substitutionStatus);
@@ -25,33 +19,13 @@ void Frame::call(const Instruction &instruction) {
   dropTo(base_);
 }
 
-// With `set -k`, an assignment counts wherever it stands among the words.
-void Frame::callWithKeywords(const Instruction &instruction) {
-  const bool needsScope = !(instruction.flags & Instruction::kHasScope);
-  if (needsScope)
-    onBeginScope(instruction);
-  Value *kept = top_ == base_ ? base_ : base_ + 1;
-  for (Value *word = kept; word != top_; ++word) {
-    const std::string_view text = word->view();
-    const size_t length = nameLength(text);
-    if (length && text.substr(length).starts_with('='))
-      assignTemporary(shell_.slotOf(text.substr(0, length)), Value(text.substr(length + 1)), false);
-    else
-      *kept++ = std::move(*word);
-  }
-  dropTo(kept);
-  call(instruction);
-  if (needsScope)
-    shell_.blocks.close();
-}
-
 // For an inlined command that has to be called after all.
 void Frame::callInlined(const Instruction &instruction) {
   push(Value(program_.name(instruction.a)));
   std::rotate(base_, top_ - 1, top_);
   if (shell_.is(ShellOption::XTrace))
     traceWords(shell_, stack());
-  call(instruction);
+  onCall(instruction);
 }
 
 void Frame::onTest(const Instruction &instruction) {
@@ -87,15 +61,16 @@ void Frame::onDefineFunction(const Instruction &instruction) {
   const std::string_view name = program_.name(definition.name);
   const Slot slot = slotAt(static_cast<int32_t>(definition.name));
   const Function *old = shell_.commands.function(slot);
+  const auto report = [&](Pieces parts) { return shell_.reportAs("", parts, instruction.b + lineOffset_); };
   if ((shell_.is(ShellOption::Posix) && !isName(name)) || shell_.commands.isPosixSpecial(slot)) {
-    shell_.report('`', name, isName(name) ? "': is a special builtin" : "': not a valid identifier");
+    report({'`', name, isName(name) ? "': is a special builtin" : "': not a valid identifier"});
     shell_.ending.begin(ExitCause::Misuse);
     return shell_.setStatus(2);
   }
   if (!definition.hasValidName)
-    return shell_.setStatus(shell_.report('`', name, "': not a valid identifier"));
+    return shell_.setStatus(report({'`', name, "': not a valid identifier"}));
   if (old && old->attributes & kReadonly)
-    return shell_.setStatus(shell_.report(name, ": readonly function"));
+    return shell_.setStatus(report({name, ": readonly function"}));
   Ref<Function> function = makeRef<Function>();
   function->code = Ref<LinkedProgram>::share(const_cast<LinkedProgram *>(&linked_));
   function->definition = &definition;

@@ -53,5 +53,7 @@ String findProgram(Shell &shell, std::string_view name, bool usesDefaultPath = f
 int runProgram(Shell &shell, std::span<Value> words, CommandLookup lookup);
 // Replaces the process, or reports why it cannot and returns the status for that.
 int executeProgram(Shell &shell, Process &process, std::string_view path, Args argv, bool *failed = nullptr);
+// A restricted shell may remember only what PATH leads to. False after a message.
+bool mayHash(Shell &shell, std::string_view path);
 
 } // namespace vshvm

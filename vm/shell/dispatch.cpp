@@ -229,8 +229,7 @@ onNextCommand:
 onSyntaxError:
   SAVE();
   shell.reportSyntaxError(source ? source->label : "command substitution", constant(pc->a).view(), pc->b + lineOffset_);
-  hitSyntaxError = true;
-  shell.setStatus(pc->c && source && source->label != "eval" ? shell.status : 2);
+  stopAtSyntaxError(static_cast<SyntaxErrorEffect>(pc->c));
   return;
 onSetStatus:
   shell.status = pc->a;

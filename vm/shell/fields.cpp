@@ -133,18 +133,24 @@ void Frame::onAddQuoted(const Instruction &instruction) {
 
 void Frame::onAddLiteral(const Instruction &) { addText(pop().text(), false); }
 
-void Frame::onAddUnquoted(const Instruction &) {
+void Frame::onAddUnquoted(const Instruction &instruction) {
   Value value = pop();
   if (!value.isList())
     return addSplitting(value.text());
   const Vector<Value> &items = value.list().items;
   const Value separator(shell_.variables.separators().first());
+  // In ${x-$@}, bash puts spaces between the items, and splits only those unless IFS starts with one.
+  const bool keepsItems =
+      instruction.c && value.tag() == Value::Tag::Each && !separator.isEmpty() && separator.view() != " ";
   for (const Value &item : items) {
-    addSplitting(*ValueText(item));
+    if (keepsItems)
+      addText(*ValueText(item), true);
+    else
+      addSplitting(*ValueText(item));
     if (&item == &items.back())
       break;
     if (!separator.isEmpty())
-      addSplitting(separator.view());
+      addSplitting(keepsItems ? " " : separator.view());
     else if (shell_.field.exists)
       endField();
   }

@@ -61,6 +61,12 @@ std::string_view Frame::commandAt(const Instruction *instruction) const {
   return statement ? program_.textOf(statement->text) : "";
 }
 
+bool Frame::isAtFirstCommand() const {
+  const Program::Statement *statement = program_.statementAt(pc_);
+  return statement && std::any_of(program_.bodies.begin(), program_.bodies.end(),
+                                  [&](const Program::Body &body) { return body.entry == statement->start; });
+}
+
 void Frame::run() {
   const auto running = shell_.calls.enter(*this);
   shell_.proc.work(size_);
@@ -93,6 +99,15 @@ void Frame::checkSyntax() {
   }
 }
 
+void Frame::stopAtSyntaxError(SyntaxErrorEffect effect) {
+  const bool skipsLine = effect == SyntaxErrorEffect::SkipsLine && !shell_.is(ShellOption::ErrExit);
+  hitSyntaxError = !skipsLine || shell_.is(ShellOption::Posix);
+  if (effect == SyntaxErrorEffect::KeepsStatus && source && source->label != "eval")
+    shell_.setStatus(shell_.status);
+  else
+    shell_.setStatus(skipsLine ? 1 : 2);
+}
+
 // False if the frame has nowhere to go on from.
 bool Frame::recover(ShellError &error) {
   dropTo(base_);
@@ -114,11 +129,14 @@ bool Frame::recover(ShellError &error) {
       error.message = concat(program_.textOf(bounds.name), ": ", error.message);
   if (!error.message.empty())
     shell_.report(error.message);
-  const bool isFatal = (error.kind == ShellError::Kind::Fatal || shell_.is(ShellOption::Posix)) && !shell_.isAtPrompt();
+  const bool isFatal = (error.kind == ShellError::Kind::Fatal ||
+                        (shell_.is(ShellOption::Posix) && error.kind != ShellError::Kind::Mild)) &&
+                       !shell_.isAtPrompt();
   const bool isCommandString = !shell_.isSubshell && shell_.settings->inputLetter == 'c';
+  const bool isFailure = error.kind == ShellError::Kind::Failure || error.kind == ShellError::Kind::Mild;
   const bool stopsAtErrors = shell_.is(ShellOption::ErrExit);
   shell_.setStatus(isFatal && isCommandString && !stopsAtErrors ? 127 : 1);
-  if (stopsAtErrors && (isFatal || (error.kind == ShellError::Kind::Failure && !shell_.ignoresErrors)))
+  if (stopsAtErrors && (isFatal || (isFailure && !shell_.ignoresErrors)))
     shell_.ending.begin(ExitCause::AtOnce);
   else if (isFatal || shell_.isSubshell || (isCommandString && error.kind == ShellError::Kind::Everything))
     shell_.ending.begin(ExitCause::Expansion);
@@ -203,6 +221,17 @@ bool Frame::beforeInstruction(const Instruction &instruction) {
   return true;
 }
 
+// With `set -k`, an assignment counts wherever it stands among the words. False if none stands after the first.
+bool Frame::runWithKeywords(const Instruction &instruction, const Program::Statement &statement) {
+  const String command = withAssignmentsFirst(program_.textOf(statement.text), shell_.parseSettings());
+  if (command.empty())
+    return false;
+  const auto ignoring = ignoreErrorsIfTested(instruction);
+  shell_.runSource({.text = command, .lineOffset = statement.line + lineOffset_ - 1, .isCached = true});
+  pc_ = &program_.code[statement.end - 1];
+  return true;
+}
+
 bool Frame::beforeCommand(const Instruction &instruction) {
   shell_.traps.runPending();
   if (shell_.unwind != Unwind::None)
@@ -210,6 +239,8 @@ bool Frame::beforeCommand(const Instruction &instruction) {
   if (instruction.op == Op::NextWord && shell_.blocks.top().nextWord == shell_.blocks.top().held.list().items.size())
     return true;
   const Program::Statement &statement = *program_.statementAt(&instruction);
+  if (shell_.is(ShellOption::Keyword) && statement.end > statement.start && runWithKeywords(instruction, statement))
+    return false;
   const std::string_view text = program_.textOf(statement.text);
   if (Observer *observer = shell_.proc.kernel().observer)
     observer->onCommand(shell_.proc, shell_.calls.source(), statement.line + lineOffset_, text);
@@ -235,6 +266,10 @@ void Frame::onWarn(const Instruction &instruction) {
 }
 
 void Frame::onFail(const Instruction &instruction) {
+  if (instruction.b) {
+    shell_.reportSyntaxError("command substitution", constant(instruction.a).view(), instruction.b + lineOffset_);
+    throw ShellError{};
+  }
   shell_.fail(instruction.c ? ShellError::Kind::Arithmetic : ShellError::Kind::Ordinary,
               constant(instruction.a).view());
 }

@@ -49,6 +49,11 @@ public:
   void forgetLastCommand() { lastCommand_ = nullptr; }
   // For `exec`: those of the command that is running will not be undone.
   void keepRedirections();
+  // Ahead of the command's end.
+  void undoRedirections();
+  // Whether what is running has an operand that was written as NAME[KEY], with its brackets not in quotes.
+  bool namesElement() const { return pc_->op == Op::TestUnary || (pc_->op == Op::Call && pc_->c); }
+  bool isAtFirstCommand() const;
 
   bool endsProcess = false; // Its last command may replace the process.
   // For the top level of a source.
@@ -126,6 +131,7 @@ private:
   void dispatch();
 
   // frame.cpp
+  void stopAtSyntaxError(SyntaxErrorEffect effect);
   bool recover(ShellError &error);
   bool settle(bool checks);
   bool resumeAfterUnwind();
@@ -134,13 +140,12 @@ private:
   void keepLastCommand();
   bool beforeInstruction(const Instruction &instruction);
   bool beforeCommand(const Instruction &instruction);
+  bool runWithKeywords(const Instruction &instruction, const Program::Statement &statement);
 
   // blocks.cpp, calls.cpp and stores.cpp
   void failLoop(const Instruction &instruction);
-  void call(const Instruction &instruction);
-  void callWithKeywords(const Instruction &instruction);
   void callInlined(const Instruction &instruction);
-  void assignTemporary(Slot slot, Value value, bool appends);
+  bool assignTemporary(Slot slot, Value value, bool appends);
   void store(const Target &target, Value value, bool appends = false);
 
   // The instructions that are not written out in the dispatch loop, each in the file for its subject.
@@ -173,6 +178,7 @@ private:
   Value transformText(std::string_view text, char letter);
   void removeAffix(const Instruction &instruction, bool isSuffix);
   Value substring(Value value, int64_t offset, std::optional<int64_t> length);
+  [[noreturn]] void failLength();
   int64_t lengthOf(const Value &value) const;
 
   // fields.cpp

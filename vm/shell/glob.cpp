@@ -78,8 +78,10 @@ private:
   void matchEntries(std::string_view component, std::optional<std::string_view> rest) {
     const Ref<Pattern> pattern = Pattern::cached(shell_.proc.cache(), component, flags_);
     Vector<DirectoryEntry> entries = list();
-    if (!shell_.is(ShellOption::GlobSkipDots) && component.starts_with('.'))
-      entries.insert(entries.begin(), {{".", FileType::Directory}, {"..", FileType::Directory}});
+    if (!shell_.is(ShellOption::GlobSkipDots)) // Even with `dotglob`, only a literal dot starts these two.
+      for (const char *name : {"..", "."})
+        if (Pattern::cached(shell_.proc.cache(), component, flags_ | kPatternExplicitDot)->matches(name))
+          entries.insert(entries.begin(), {name, FileType::Directory});
     const size_t size = path_.size();
     for (const DirectoryEntry &entry : entries) {
       if (!pattern->matches(entry.name) ||

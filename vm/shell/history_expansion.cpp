@@ -51,25 +51,29 @@ Vector<std::string_view> wordsOf(std::string_view line) {
 
 class Expander {
 public:
-  Expander(std::span<const Value> history, std::string_view text) : history_(history), text_(text) {}
+  // `marks` are as in `histchars`: for an event, a quick substitution and a comment.
+  Expander(ShellSettings &settings, std::string_view text, std::string_view marks)
+      : settings_(settings), history_(settings.history), text_(text), marks_(marks) {}
 
   ExpandedHistory run(bool isPosix) {
     try {
-      if (at() == '^') {
+      if (isAtMark(1)) {
         result_.text = entry(std::ssize(history_) - 1);
         readSubstitution();
         substitute(result_.text, false);
         modify(result_.text);
-        result_.hasChanged = true;
+        changes_.push_back(0);
       }
       while (skipToEvent(isPosix)) {
         blamed_ = position_++;
         const std::string_view event = readEvent();
         String words = readWords(event);
         modify(words);
+        changes_.push_back(result_.text.size());
         result_.text += words;
-        result_.hasChanged = true;
+        changes_.push_back(result_.text.size());
       }
+      listChangedLines();
     } catch (const Failure &failure) {
       result_.error = concat(blamed_ == 0 && text_[0] == '^' ? ":s" : "", text_.substr(blamed_, position_ - blamed_),
                              ": ", failure.problem);
@@ -79,6 +83,7 @@ public:
 
 private:
   char at(size_t ahead = 0) const { return position_ + ahead < text_.size() ? text_[position_ + ahead] : '\0'; }
+  bool isAtMark(size_t which) const { return which < marks_.size() && at() == marks_[which]; }
   bool accept(char c) {
     if (at() != c)
       return false;
@@ -94,10 +99,19 @@ private:
     return parseInteger(takeUntil(text_.find_first_not_of("0123456789", position_))).value_or(INT32_MAX);
   }
 
+  // From the first line with a change to the last.
+  void listChangedLines() {
+    if (changes_.empty())
+      return;
+    const std::string_view text = result_.text;
+    const size_t start = text.substr(0, changes_.front()).rfind('\n') + 1;
+    result_.changedLines = concat(text.substr(start, text.find('\n', changes_.back()) - start), '\n');
+  }
+
   // The shell has uses of its own for the mark: `! command`, `!=`, `!(pattern)`, `[!a]`, `$!` and `${!name}`.
   bool isAtEvent() const {
     const std::string_view before = text_.substr(0, position_);
-    return at() == '!' && at(1) && !contains(" \t\n\r=();&|<>", at(1)) && !(inQuotes_ && at(1) == '"') &&
+    return isAtMark(0) && at(1) && !contains(" \t\n\r=();&|<>", at(1)) && !(inQuotes_ && at(1) == '"') &&
            !before.ends_with('[') && !before.ends_with('$') && !before.ends_with("${");
   }
 
@@ -106,7 +120,7 @@ private:
     const std::string_view rest = text_.substr(position_);
     if (rest.starts_with("$'"))
       return findUnescaped(text_, position_ + 2, '\'') + 1;
-    if (at() == '#' && (position_ == 0 || contains(kBlanks, text_[position_ - 1])))
+    if (isAtMark(2) && (position_ == 0 || contains(kBlanks, text_[position_ - 1])))
       return text_.find('\n', position_);
     if (rest.starts_with("<<<"))
       return position_ + 3;
@@ -148,12 +162,12 @@ private:
 
   std::string_view readEvent() {
     const int64_t size = std::ssize(history_);
-    if (accept('!') || contains(":^$*%", at()))
+    if (accept(marks_[0]) || contains(":^$*%", at()))
       return entry(size - 1);
     if (accept('#'))
       return text_.substr(0, blamed_);
     if (isDigit(at()))
-      return entry(takeNumber() - 1);
+      return entry(takeNumber() - 1 - static_cast<int64_t>(settings_.historyDropped));
     if (isDigit(at(1)) && accept('-'))
       return entry(size - takeNumber());
     const bool isAnywhere = accept('?');
@@ -161,7 +175,7 @@ private:
         takeUntil(text_.find_first_of(isAnywhere ? "?\n" : " \t\n:^$*%-;&|<>()\"", position_ + !isAnywhere));
     if (isAnywhere) {
       accept('?');
-      sought_ = wanted;
+      settings_.historySought = Value(wanted);
     }
     int64_t index = size - 1;
     while (!(isAnywhere ? contains(entry(index), wanted) : entry(index).starts_with(wanted)))
@@ -186,9 +200,10 @@ private:
       return String(event);
     const Vector<std::string_view> words = wordsOf(event);
     if (accept('%')) {
+      const std::string_view sought = settings_.historySought.view();
       const auto found =
-          std::find_if(words.rbegin(), words.rend(), [&](std::string_view word) { return contains(word, sought_); });
-      return String(found == words.rend() || sought_.empty() ? "" : *found);
+          std::find_if(words.rbegin(), words.rend(), [&](std::string_view word) { return contains(word, sought); });
+      return String(found == words.rend() || sought.empty() ? "" : *found);
     }
     const int64_t last = std::ssize(words) - 1;
     int64_t from = 1, to = last;
@@ -216,7 +231,7 @@ private:
         part += at(1);
         position_ += 2;
       } else if (isReplacement && accept('&')) {
-        part += old_;
+        part += settings_.historyOld.view();
       } else {
         part += text_[position_++];
       }
@@ -227,21 +242,22 @@ private:
   void readSubstitution() {
     const char delimiter = at();
     takeUntil(position_ + 1);
-    if (String old = readDelimited(delimiter, false); !old.empty())
-      old_ = std::move(old);
-    else if (old_.empty())
-      old_ = sought_;
-    new_ = readDelimited(delimiter, true);
+    if (const String old = readDelimited(delimiter, false); !old.empty())
+      settings_.historyOld = Value(old);
+    else if (settings_.historyOld.isEmpty())
+      settings_.historyOld = settings_.historySought;
+    settings_.historyNew = Value(readDelimited(delimiter, true));
   }
 
   void substitute(String &text, bool isGlobal) const {
-    if (old_.empty())
+    const std::string_view from = settings_.historyOld.view(), to = settings_.historyNew.view();
+    if (from.empty())
       throw Failure{"no previous substitution"};
-    size_t place = text.find(old_);
+    size_t place = text.find(from);
     if (place == kNotFound)
       throw Failure{"substitution failed"};
-    for (; place != kNotFound; place = isGlobal ? text.find(old_, place + new_.size()) : kNotFound) {
-      text.replace(place, old_.size(), new_);
+    for (; place != kNotFound; place = isGlobal ? text.find(from, place + to.size()) : kNotFound) {
+      text.replace(place, from.size(), to);
       chargeScan(text.size());
     }
   }
@@ -278,21 +294,22 @@ private:
     }
   }
 
+  ShellSettings &settings_;
   const std::span<const Value> history_;
-  const std::string_view text_;
+  const std::string_view text_, marks_;
   size_t position_ = 0;
   size_t blamed_ = 0; // Where the part starts that a failure would quote.
   bool inQuotes_ = false, hasDocument_ = false;
   Vector<bool> outerQuotes_; // Whether each open $( is in double quotes.
-  std::string_view sought_;  // By the last !?text?.
-  String old_, new_;         // Of the last substitution.
+  Vector<size_t> changes_;   // Where each starts and ends in the result.
   ExpandedHistory result_;
 };
 
 } // namespace
 
-ExpandedHistory expandHistory(std::span<const Value> history, std::string_view text, bool isPosix) {
-  return Expander(history, text).run(isPosix);
+ExpandedHistory expandHistory(Shell &shell, std::string_view text) {
+  const String marks = shell.variables.textOf(shell.slotOf("histchars"), "!^#");
+  return Expander(shell.settings.edit(), text, marks).run(shell.is(ShellOption::Posix));
 }
 
 } // namespace vshvm

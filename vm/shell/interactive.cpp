@@ -11,6 +11,7 @@ CallLocals::CallLocals(const Shell &shell)
 void CallLocals::restore(Shell &shell) const {
   for (const ShellOptionInfo &info : setOptions())
     shell.setOption(info.option, options[info.option]);
+  shell.setOption(ShellOption::Restricted, options[ShellOption::Restricted]);
   shell.arguments = arguments;
   shell.pipeStatus = pipeStatus;
   shell.status = status;

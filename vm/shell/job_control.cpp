@@ -34,7 +34,25 @@ int JobControl::waitUntil(llvm::function_ref<bool()> done) {
       return std::countr_zero(interrupting) + 1;
     proc.block(&proc.childChanged, "a job to end");
   }
+  if (proc.pendingSignals & signalBit(kSigChild))
+    countEnds(); // While they are still in the table.
   return 0;
+}
+
+void JobControl::countEnds() {
+  if (!ownsTable_ || !table_)
+    return;
+  for (const Ref<Job> &job : table_->jobs()) {
+    chargeWork(job->processes.size());
+    const size_t ended = std::count_if(job->processes.begin(), job->processes.end(),
+                                       [](const Ref<Process> &process) { return process->hasEnded(); });
+    endCount_ += ended - std::exchange(job->endsCounted, ended);
+  }
+}
+
+size_t JobControl::takeEndCount() {
+  countEnds();
+  return std::exchange(endCount_, 0);
 }
 
 void JobControl::reap(Job &job) {

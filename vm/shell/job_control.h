@@ -36,6 +36,8 @@ public:
   int waitUntil(llvm::function_ref<bool()> done);
   // Once a job has been waited for: reports its death, and closes it if it was a coprocess.
   void reap(Job &job);
+  // How many of the jobs' processes have ended since this was last asked.
+  size_t takeEndCount();
   // If a signal killed it.
   void reportDeath(const Process &process, std::string_view description = {});
 
@@ -47,10 +49,12 @@ public:
   void announce();
 
 private:
+  void countEnds();
   void closeCoprocess(const Job &job);
 
   Ref<JobTable> table_;
   bool ownsTable_ = true;
+  size_t endCount_ = 0;
   Pid lastBackgroundPid_;
   Shell &shell_;
 };

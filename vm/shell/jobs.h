@@ -13,7 +13,8 @@ struct Job : Counted {
   Value description;
   Value coprocName;
   int number = 0;
-  uint64_t recency = 0; // Decides which are %+ and %-.
+  uint64_t recency = 0;   // Decides which are %+ and %-.
+  size_t endsCounted = 0; // Of its processes, for the CHLD trap.
   bool usesPipeFail = false;
   bool hasOwnGroup = false;
   bool wasListed = false, wasReported = false, wasAnnouncedStopped = false;

@@ -156,11 +156,19 @@ Value Frame::substring(Value value, int64_t offset, std::optional<int64_t> lengt
   if (length)
     count = *length < 0 ? count + *length : std::min(*length, count);
   if (count < 0)
-    shell_.fail(ShellError::Kind::Ordinary, length.value_or(0), ": substring expression < 0");
+    failLength();
   if (countsBytes)
     return value.slice(start, count);
   const size_t first = shell_.cursor.offsetOf(value, start);
   return value.slice(first, length ? characterOffset(text.substr(first), count) : kNotFound);
+}
+
+// The length is the bound whose code ends at this instruction.
+void Frame::failLength() {
+  const auto bound = std::find_if(program_.bounds.begin(), program_.bounds.end(),
+                                  [&](const Program::Bounds &each) { return each.end == pc_ - program_.code.data(); });
+  CHECK(bound != program_.bounds.end());
+  shell_.fail(ShellError::Kind::Ordinary, program_.textOf(bound->lengthSource), ": substring expression < 0");
 }
 
 std::optional<int64_t> Frame::popLength(const Instruction &instruction) {

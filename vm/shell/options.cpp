@@ -14,7 +14,9 @@ constexpr auto kSetOptionCount = static_cast<size_t>(ShellOption::AutoCd);
 
 } // namespace
 
-std::span<const ShellOptionInfo> setOptions() { return std::span(kOptions).first(kSetOptionCount); }
+std::span<const ShellOptionInfo> setOptions() {
+  return std::span(kOptions).first(static_cast<size_t>(ShellOption::Restricted));
+}
 std::span<const ShellOptionInfo> shoptOptions() { return std::span(kOptions).subspan(kSetOptionCount); }
 
 std::optional<ShellOption> findOption(std::span<const ShellOptionInfo> among, std::string_view name) {
@@ -25,7 +27,7 @@ std::optional<ShellOption> findOption(std::span<const ShellOptionInfo> among, st
 }
 
 std::optional<ShellOption> findOption(char letter) {
-  for (const ShellOptionInfo &info : setOptions())
+  for (const ShellOptionInfo &info : std::span(kOptions).first(kSetOptionCount))
     if (letter && info.letter == letter)
       return info.option;
   return std::nullopt;
@@ -49,7 +51,7 @@ String ShellOptions::list(std::span<const ShellOptionInfo> among) const {
 
 String ShellOptions::letters(bool isInteractive) const {
   String letters;
-  for (const char letter : std::string_view("abefhikmnptuvxBCEHPT"))
+  for (const char letter : std::string_view("abefhikmnprtuvxBCEHPT"))
     if (letter == 'i' ? isInteractive : (*this)[*findOption(letter)])
       letters += letter;
   return letters;

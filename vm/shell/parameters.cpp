@@ -126,7 +126,7 @@ Value Frame::loadChecked(const Parameter &parameter, uint16_t bits) {
   if (!value.isUnset())
     return value;
   if (!(bits & kMayBeUnset) && shell_.is(ShellOption::NoUnset))
-    shell_.fail(Kind::Fatal, describe(parameter, true), ": unbound variable");
+    shell_.fail(Kind::Fatal, describe(parameter, bits == kIsPositional || bits == kIsSpecial), ": unbound variable");
   return bits & kKeepsUnset ? Value() : Value::emptyText();
 }
 
@@ -161,6 +161,8 @@ void Frame::onLoad(const Instruction &instruction) {
     }
   }
   Value value = loadChecked(parameter(instruction), instruction.c);
+  if (instruction.c & kSpreads && value.tag() == Value::Tag::Each)
+    return pushFields(value.list().items);
   push(mayBeList(instruction) ? std::move(value) : join(std::move(value)));
 }
 
@@ -182,17 +184,14 @@ void Frame::onLength(const Instruction &instruction) {
       shell_.fail(Kind::Failure, named.target.subscript.text(), "]: bad array subscript");
     named.target.subscript = index;
   }
-  if (!named.target.isAll()) {
-    const uint16_t bits =
-        named.target.kind == Target::Kind::Element && shell_.variables.stored(named.target.slot).hasValue()
-            ? kMayBeUnset
-            : 0;
-    return push(Value(lengthOf(join(loadChecked(named, bits)))));
-  }
+  if (named.target.kind == Target::Kind::Whole)
+    return push(Value(lengthOf(join(loadChecked(named, 0)))));
   const std::optional<Target> target = shell_.variables.resolve(named.target);
   const Variable &variable = shell_.variables.current(target ? *target : named.target);
   if (!variable.hasValue() && shell_.is(ShellOption::NoUnset))
     shell_.fail(Kind::Ordinary, shell_.nameOf(named.target.slot), ": unbound variable");
+  if (!named.target.isAll())
+    return push(Value(lengthOf(loadChecked(target ? Parameter{.target = *target} : named, kMayBeUnset))));
   push(Value(static_cast<int64_t>(elementCount(variable))));
 }
 
@@ -272,7 +271,7 @@ void Frame::onSlice(const Instruction &instruction) {
   // Returns whether more are wanted.
   const auto add = [&](const Value &item) {
     if (length && *length < 0)
-      shell_.fail(Kind::Ordinary, *length, ": substring expression < 0");
+      failLength();
     if (length != 0)
       items.push_back(item);
     return !length || std::ssize(items) < *length;

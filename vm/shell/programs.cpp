@@ -2,7 +2,7 @@
 #include "text/quote.h"
 #include "vm/kernel/gaps/gaps.h"
 #include "vm/kernel/kernel.h"
-#include "vm/shell/shell.h"
+#include "vm/shell/frame.h"
 
 namespace vshvm {
 namespace {
@@ -65,6 +65,8 @@ int runInChild(Shell &shell, std::string_view path, Args argv) {
   } else {
     proc.runChild(*child, [&](Process &self) { return executeProgram(shell, self, path, argv); });
   }
+  if (child->exitStatus().signal) // The notice is the shell's, not the command's.
+    shell.calls.frame()->undoRedirections();
   shell.jobs.reportDeath(*child);
   return child->exitStatus().forShell();
 }
@@ -111,6 +113,14 @@ String findProgram(Shell &shell, std::string_view name, bool usesDefaultPath) {
   return {};
 }
 
+bool mayHash(Shell &shell, std::string_view path) {
+  if (!shell.is(ShellOption::Restricted))
+    return true;
+  if (contains(path, '/'))
+    return shell.refuse(path, ": restricted");
+  return !findProgram(shell, path).empty() || shell.refuse(path, ": not found");
+}
+
 int executeProgram(Shell &shell, Process &process, std::string_view path, Args argv, bool *failed) {
   // Bash tells each program its path in $_. Only these would show it, so the others keep the shared environment.
   if ((path.ends_with("/env") || path.ends_with("/printenv")) && !process.environment->entries.empty())
@@ -135,6 +145,8 @@ int runProgram(Shell &shell, std::span<Value> words, CommandLookup lookup) {
   Process &proc = shell.proc;
   const Vector<std::string_view> argv = textsOf(words);
   const std::string_view name = argv[0];
+  if (shell.is(ShellOption::Restricted) && contains(name, '/'))
+    return shell.report(name, ": restricted: cannot specify `/' in command names");
   const bool replaces = lookup.mayReplaceProcess && !proc.caughtSignals && !shell.traps.hasError();
   const bool hashes = shell.is(ShellOption::HashAll) && !lookup.usesDefaultPath && !contains(name, '/') &&
                       !shell.variables.stored(slots::kPath).is(kTemporary);

@@ -39,7 +39,7 @@ std::optional<String> escapeFor(Shell &shell, char letter) {
   case 'V': return "5.2.15";
   case 's': return String(baseName(*ValueText(shell.settings->name)));
   case 'j': return concat(shell.jobs.visible() ? shell.jobs.visible()->jobs().size() : 0);
-  case '!': return concat(shell.settings->history.size() + 1);
+  case '!': return concat(shell.settings->historyDropped + shell.settings->history.size() + 1);
   case '#': return "0";
   case 'w': return directory();
   case 'W': return String(baseName(directory()));

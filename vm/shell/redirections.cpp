@@ -139,6 +139,9 @@ bool Redirections::apply(Request request) {
       return fail(word, word.empty() ? ": Bad file descriptor" : ": ambiguous redirect");
     request.kind = RedirectKind::WriteBoth; // >&file
   }
+  if (shell_.is(ShellOption::Restricted) && request.kind != RedirectKind::Read &&
+      request.kind < RedirectKind::HereString)
+    return fail(request.variable.empty() ? word : request.variable, ": restricted: cannot redirect output");
   const Ref<OpenFile> file = open(request.kind, word);
   return file && install(request, file);
 }

@@ -3,6 +3,7 @@
 #include "base/switches.h"
 #include "compiler/compiled_source.h"
 #include "vm/shell/frame.h"
+#include "vm/shell/history.h"
 #include "vm/shell/history_expansion.h"
 
 namespace vshvm {
@@ -73,39 +74,20 @@ std::string_view takeComments(std::string_view &text) {
   return all.substr(0, all.size() - text.size());
 }
 
-void remember(Shell &shell, std::string_view entry) {
-  if (!trim(entry).empty())
-    shell.settings.edit().history.emplace_back(trim(entry));
-}
-
-void rememberLines(Shell &shell, std::string_view text) {
-  for (const std::string_view line : split(text, '\n'))
-    remember(shell, line);
-}
-
-// What `set -v` and `set -o history` do with a command's text before it runs.
-void noteRead(Shell &shell, std::string_view text, const Source &source) {
-  if (shell.is(ShellOption::Verbose))
-    shell.proc.printError(text, text.ends_with('\n') ? "" : "\n");
-  if (shell.is(ShellOption::History) && isInput(shell, source)) {
-    rememberLines(shell, takeComments(text));
-    remember(shell, text);
-  }
-}
-
-// Runs the next command and moves past it, if history expansion changes it.
-bool runFromHistory(Shell &shell, const Source &source, SourcePosition &position) {
+// Puts the next command in the history. If history expansion changes it, also runs it, moves past it and returns true.
+bool readIntoHistory(Shell &shell, const Source &source, SourcePosition &position) {
   std::string_view command = source.text.substr(position.offset);
   command = command.substr(0, completeCommandLength(command, shell.parseSettings()).value_or(kNotFound));
   const SourcePosition end{position.offset + command.size(),
                            position.line + static_cast<int>(countByte(command, '\n'))};
   const std::string_view comments = takeComments(command);
   const int line = position.line + source.lineOffset + static_cast<int>(countByte(comments, '\n'));
-  const size_t entries = shell.settings->history.size();
-  rememberLines(shell, comments);
-  const ExpandedHistory expanded = expandHistory(shell.settings->history, command, shell.is(ShellOption::Posix));
-  if (expanded.error.empty() && !expanded.hasChanged) {
-    shell.settings.edit().history.resize(entries); // They are about to be read again.
+  for (const std::string_view comment : split(comments, '\n'))
+    addToHistory(shell, comment);
+  const bool expands = shell.is(ShellOption::HistExpand) && !shell.calls.hasCalls();
+  const ExpandedHistory expanded = expands ? expandHistory(shell, command) : ExpandedHistory();
+  if (expanded.error.empty() && expanded.changedLines.empty()) {
+    noteCommandInHistory(shell, command);
     return false;
   }
   position = end;
@@ -113,8 +95,8 @@ bool runFromHistory(Shell &shell, const Source &source, SourcePosition &position
     shell.reportAs("", {expanded.error}, line);
     return true;
   }
-  shell.proc.printError(expanded.text, expanded.text.ends_with('\n') ? "" : "\n");
-  remember(shell, expanded.text);
+  shell.proc.printError(expanded.changedLines);
+  noteCommandInHistory(shell, expanded.text);
   if (!expanded.onlyPrints)
     shell.runSource({.text = expanded.text, .lineOffset = line - 1, .isCached = true});
   return true;
@@ -158,13 +140,15 @@ int Shell::runSource(const Source &source) {
   size_t mostCommands = SIZE_MAX;
   SourcePosition position;
   while (position.offset < source.text.size() && unwind == Unwind::None && !hitSyntaxError) {
-    if (is(ShellOption::History) && is(ShellOption::HistExpand) && isInput(*this, source) && !calls.hasCalls() &&
-        runFromHistory(*this, source, position)) {
+    if (is(ShellOption::History) && isInput(*this, source) && readIntoHistory(*this, source, position)) {
       isEmpty = false;
       continue;
     }
     const Ref<LinkedProgram> code = compileNext(*this, source, position, mostCommands);
-    noteRead(*this, source.text.substr(position.offset, code->end.offset - position.offset), source);
+    if (is(ShellOption::Verbose)) {
+      const std::string_view text = source.text.substr(position.offset, code->end.offset - position.offset);
+      proc.printError(text, text.ends_with('\n') ? "" : "\n");
+    }
     Frame frame(*this, *code, 0, source.lineOffset);
     frame.source = &source;
     frame.endsProcess = source.endsProcess;

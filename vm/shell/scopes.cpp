@@ -69,7 +69,8 @@ bool ShellVariables::declareLocal(Slot slot, bool inherits) {
   if (isInnerTemporary || (current.is(kTemporary) && current.scope + 1 == functionScope_))
     uncover(table_.edit(slot));
   Variable &local = pushBinding(slot, functionScope_);
-  local.attributes = (outer.attributes & ~(kTemporary | kComputed)) | kDeclared;
+  local.attributes =
+      (outer.attributes & ~(kTemporary | kComputed)) | kDeclared | (outer.is(kTemporary) ? kWasTemporary : 0);
   local.takeContents(std::move(outer));
   changed(slot, local.attributes);
   return true;
@@ -155,7 +156,7 @@ void ShellVariables::removeBinding(Slot slot) {
   Variable &variable = table_.edit(slot);
   const Attributes before = variable.attributes;
   variable.clear();
-  variable.attributes = variable.hidden ? kDeclared : 0;
+  variable.attributes = variable.hidden ? kDeclared | (before & kWasTemporary ? before & kExported : 0) : 0;
   changed(slot, before, false);
 }
 

@@ -45,7 +45,7 @@ void Frame::onNextChoice(const Instruction &instruction) {
   String reply = shell_.blocks.top().nextWord == 0 ? String() : shell_.variables.textOf(slots::kReply);
   shell_.blocks.top().nextWord = 1;
   do {
-    const int64_t width = parseInteger(shell_.variables.textOf(slots::kColumns)).value_or(0);
+    const int64_t width = parseInteger(shell_.variables.textOf(shell_.slotOf("COLUMNS"))).value_or(0);
     const String menu = reply.empty() ? layOutMenu(words, width > 0 ? width : kDefaultColumns) : String();
     shell_.proc.printError(menu, shell_.variables.textOf(slots::kSelectPrompt, "#? "));
     Value read("read");

@@ -127,6 +127,15 @@ void Shell::setOption(ShellOption option, bool on) {
   case ShellOption::NoExec:
   case ShellOption::History:
   case ShellOption::OneCommand: noteParsingChanged(); break;
+  case ShellOption::IgnoreEof:
+    if (on != variables.stored(slots::kIgnoreEof).hasValue())
+      variables.overwrite(slots::kIgnoreEof, on ? Value("10") : Value());
+    break;
+  case ShellOption::Restricted:
+    for (const std::string_view name : {"PATH", "SHELL", "ENV", "BASH_ENV", "HISTFILE"})
+      if (variables.stored(slotOf(name)).exists())
+        variables.changeAttributes(slotOf(name), kReadonly);
+    break;
   case ShellOption::Emacs: options.set(ShellOption::Vi, is(ShellOption::Vi) && !on); break;
   case ShellOption::Vi: options.set(ShellOption::Emacs, is(ShellOption::Emacs) && !on); break;
   case ShellOption::ExtDebug:

@@ -24,6 +24,7 @@ struct ShellError {
   enum class Kind : uint8_t {
     Ordinary,   // Abandons the current top-level command.
     Failure,    // The same, and `set -e` applies.
+    Mild,       // As Failure, but it does not end a shell in POSIX mode.
     Arithmetic, // As Ordinary, except that `let`, (( )) and [[ ]] merely fail.
     Fatal,      // Ends the shell.
     Everything, // Abandons all of a script that was given as a string.

@@ -70,7 +70,7 @@ Value computeScalar(Shell &shell, Slot slot) {
   case kLastArgument: return shell.lastArgument.text(shell.world.names);
   case kShellOptions: return Value(shell.options.list(setOptions()));
   case kBashOptions: return Value(shell.options.list(shoptOptions()));
-  case kHistoryNumber: return number(settings.history.size());
+  case kHistoryNumber: return number(settings.historyDropped + settings.history.size());
   case kParentPid: return number(settings.parentPid);
   case kExecutionString: return settings.executionString;
   default: return {};
@@ -113,8 +113,9 @@ Ref<IndexedArray> computeIndexed(Shell &shell, Slot slot, size_t wanted) {
 
 Ref<AssociativeArray> computeAssociative(const Shell &shell, Slot slot) {
   Ref<AssociativeArray> table = makeRef<AssociativeArray>();
+  table->setBucketCount(slot == kBashCommands ? kCommandBuckets : kAliasBuckets);
   if (slot == kBashCommands) {
-    for (const ShellSettings::HashedCommand &command : shell.settings->hashedCommands)
+    for (const ShellSettings::HashedCommand &command : inHashOrder(shell.settings->hashedCommands, kCommandBuckets))
       table->at(command.name.view()) = command.path;
   } else if (shell.settings->aliases) {
     for (const Aliases::Entry &alias : shell.settings->aliases->entries)
@@ -127,7 +128,7 @@ void noteElementStored(Shell &shell, Slot slot, const Value &subscript, const Va
   const ValueText key(subscript), text(value);
   if (slot == kBashAliases)
     shell.setAlias(*key, *text);
-  else if (slot == kBashCommands)
+  else if (slot == kBashCommands && mayHash(shell, *text))
     shell.settings.edit().hash(*key, *text, 0);
   else if (slot == kDirectoryStack && toSize(subscript.integer()) - 1 < shell.settings->directoryStack.size())
     shell.settings.edit().directoryStack[subscript.integer() - 1] = Value(*text);
@@ -149,6 +150,7 @@ void noteSpecialChanged(Shell &shell, Slot slot, bool wasStored) {
   case kOptionIndex: shell.optionOffset = 0; break;
   case kPosixlyCorrect: shell.followPosixlyCorrect(variable.hasValue(), variable.is(kTemporary)); break;
   case kGlobIgnore: shell.options.set(ShellOption::DotGlob, !variable.value.isEmpty()); break;
+  case kIgnoreEof: shell.options.set(ShellOption::IgnoreEof, variable.hasValue()); break;
   case kBashCompat:
     if (wasStored)
       checkCompatibility(shell, *ValueText(variable.value));

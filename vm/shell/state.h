@@ -74,7 +74,10 @@ struct ShellSettings : Counted {
   Vector<HashedCommand> hashedCommands;
   Vector<Value> directoryStack; // Below the current directory, nearest first.
   Vector<Value> history;
-  size_t historySaved = 0; // How much of it the history file has.
+  size_t historySaved = 0;                     // How much of it the history file has.
+  size_t historyDropped = 0;                   // The entries before its first, which keep their numbers.
+  Value historySought, historyOld, historyNew; // Of the last !?text? and the last :s.
+  bool endsHistory = false;                    // The command that was read last is its last entry.
   Vector<Completion> completions;
   Value name; // $0
   Value scriptFile;

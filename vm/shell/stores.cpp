@@ -25,11 +25,11 @@ void Frame::onConcat(const Instruction &instruction) {
   push(std::move(joined));
 }
 
-void Frame::assignTemporary(Slot slot, Value value, bool appends) {
+bool Frame::assignTemporary(Slot slot, Value value, bool appends) {
   OpenBlock &block = shell_.blocks.top(OpenBlock::Kind::Scope);
   if (!block.temporaries.number)
     block.temporaries = shell_.variables.openScope();
-  shell_.variables.assignTemporary(slot, std::move(value), appends);
+  return shell_.variables.assignTemporary(slot, std::move(value), appends);
 }
 
 void Frame::onStoreTemporary(const Instruction &instruction) {
@@ -40,8 +40,11 @@ void Frame::onStoreTemporary(const Instruction &instruction) {
   // They stay if the words came to nothing, and in POSIX mode after a special builtin.
   const bool stays =
       top_ == base_ || (shell_.is(ShellOption::Posix) && shell_.commands.isPosixSpecial(shell_.slotOf(base_->text())));
-  if (!stays)
-    return assignTemporary(slot, std::move(value), instruction.c);
+  if (!stays) {
+    if (!assignTemporary(slot, std::move(value), instruction.c) && shell_.is(ShellOption::Posix))
+      throw ShellError{{}, ShellError::Kind::Mild};
+    return;
+  }
   store({slot}, std::move(value), instruction.c);
   if (top_ != base_)
     shell_.variables.changeAttributes(slot, kExported | (shell_.variables.stored(slot).is(kTemporary) ? kStays : 0));

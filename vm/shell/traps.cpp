@@ -88,6 +88,8 @@ void Traps::setSignal(int signal, const Value &action) {
   CHECK(signal > 0 && signal <= kLastSignal);
   if (ignoredAtStart_ & signalBit(signal))
     return;
+  if (signal == kSigChild) // Those that have ended already are not its business.
+    shell_.jobs.takeEndCount();
   if (!actions_.signals)
     actions_.signals = makeRef<SignalActions>();
   Vector<SignalAction> &items = actions_.signals.edit().items;
@@ -155,11 +157,16 @@ void Traps::runPending() {
   while (proc.pendingSignals && shell_.unwind != Unwind::Exit) {
     const int signal = std::countr_zero(proc.pendingSignals) + 1;
     proc.pendingSignals &= ~signalBit(signal);
-    Value action = actionFor(signal);
-    if (action.isUnset())
+    const Value action = actionFor(signal);
+    if (action.isUnset()) {
       shell_.ending.beginBySignal(signal);
-    else
-      run(std::move(action), signal, 1);
+      continue;
+    }
+    // Signals merge, but the trap runs for each child.
+    const size_t times = signal == kSigChild ? shell_.jobs.takeEndCount() : 1;
+    run(action, signal, 1);
+    for (size_t done = 1; done < times && shell_.unwind == Unwind::None; ++done)
+      run(action, signal, 1);
   }
 }
 

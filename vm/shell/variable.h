@@ -15,10 +15,11 @@ inline constexpr Attributes kIndexed = 1 << 0, kAssociative = 1 << 1, kInteger =
                             kLowerCase = 1 << 8, kUpperCase = 1 << 9;
 // The letter of each bit above, in the order that `declare -p` prints them.
 inline constexpr std::string_view kAttributeLetters = "aAinrtxclu";
-inline constexpr Attributes kDeclared = 1 << 10;  // It exists even if it has no value.
-inline constexpr Attributes kComputed = 1 << 11;  // Its value is made when it is read.
-inline constexpr Attributes kTemporary = 1 << 12; // From an assignment in front of a command.
-inline constexpr Attributes kStays = 1 << 13;     // A temporary one that `export` or `readonly` has made to last.
+inline constexpr Attributes kDeclared = 1 << 10;     // It exists even if it has no value.
+inline constexpr Attributes kComputed = 1 << 11;     // Its value is made when it is read.
+inline constexpr Attributes kTemporary = 1 << 12;    // From an assignment in front of a command.
+inline constexpr Attributes kStays = 1 << 13;        // A temporary one that `export` or `readonly` has made to last.
+inline constexpr Attributes kWasTemporary = 1 << 14; // A local that took the place of a temporary one.
 inline constexpr Attributes kArray = kIndexed | kAssociative, kAnyCase = kCapitalized | kLowerCase | kUpperCase;
 
 struct HiddenVariable;

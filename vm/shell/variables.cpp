@@ -1,7 +1,7 @@
 // Reading variables.
 #include "base/sizes.h"
 #include "vm/shell/describe.h"
-#include "vm/shell/shell.h"
+#include "vm/shell/frame.h"
 
 namespace vshvm {
 namespace {
@@ -82,17 +82,17 @@ std::optional<Target> ShellVariables::parseTarget(std::string_view text) {
   const std::string_view subscript = text.substr(length + 1, text.size() - length - 2);
   if (subscript == "@" || subscript == "*")
     return Target{slot, subscript == "@" ? Target::Kind::Each : Target::Kind::Joined};
+  if (std::all_of(subscript.begin(), subscript.end(), isNameChar))
+    return Target{slot, Target::Kind::Element, Value::parsed(subscript)};
   Slot array = slot; // Not by resolve(), which calls this.
   for (int count = 0; count < kMostNamerefs && stored(array).is(kNameref); ++count)
     array = shell_.world.names.find(stored(array).value.view()).value_or(array);
-  // A key that was expanded into the text may have any quotes and brackets in it.
-  const bool isKey = stored(array).is(kAssociative);
-  const bool isBalanced =
-      std::all_of(subscript.begin(), subscript.end(), isNameChar) || referenceLength(text) == text.size();
-  if (!isBalanced && !isKey)
+  // A key that is taken as it is ends at the first bracket, unless the command's own word shows where it ends.
+  const bool isLiteral = stored(array).is(kAssociative) && shell_.is(ShellOption::AssocExpandOnce);
+  const Frame *frame = shell_.calls.frame();
+  if (isLiteral ? contains(subscript, ']') && !(frame && frame->namesElement()) : referenceLength(text) != text.size())
     return std::nullopt;
-  const bool expands = isBalanced && !(isKey && shell_.is(ShellOption::AssocExpandOnce)) &&
-                       kNeedsExpanding.findIn(subscript) != kNotFound;
+  const bool expands = !isLiteral && kNeedsExpanding.findIn(subscript) != kNotFound;
   return Target{slot, Target::Kind::Element,
                 expands ? shell_.expandToText(subscript, Fragment::Word) : Value::parsed(subscript)};
 }
