@@ -22,6 +22,7 @@ Bash and the GNU tools in an in-process sandbox. Without a subcommand it is
   serve     serve sessions over HTTP, a web terminal and SSH
   mcp       serve a bash tool to models by the Model Context Protocol
   volume    list, import and export the files that last
+  analyze   say what a script would run and open, for a permission prompt
   disasm    show the bytecode of a script
   commands  list the commands that scripts can run
   plugin    list, install and remove plugins, such as python, git and sqlite3
@@ -37,7 +38,7 @@ struct Subcommand {
 constexpr Subcommand kSubcommands[] = {
     {"run", run},       {"batch", batch},   {"build", build},       {"tasks", examineTasks},
     {"report", report}, {"serve", serve},   {"mcp", mcp},           {"volume", volume},
-    {"plugin", plugin}, {"disasm", disasm}, {"commands", commands},
+    {"plugin", plugin}, {"disasm", disasm}, {"commands", commands}, {"analyze", analyze},
 };
 
 // See base/switches.h.

@@ -81,6 +81,7 @@ int mcp(Arguments arguments) {
   }
   setup.finish();
   options.mounts = setup.sandboxes.options.mounts;
+  options.onHint = [](const std::string &hint) { warn("note: " + hint); };
   servers::SessionStore store(std::move(setup.stored));
   Protocol protocol(store, std::move(options));
   if (!signals) {

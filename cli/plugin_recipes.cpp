@@ -1,11 +1,5 @@
 #include "cli/plugin_recipes.h"
 
-#include "cli/host.h"
-
-#include <vshvm/plugins.h>
-
-#include <algorithm>
-
 namespace vshvm::cli {
 namespace {
 
@@ -53,16 +47,5 @@ constexpr Recipe kRecipes[] = {
 } // namespace
 
 std::span<const Recipe> recipes() { return kRecipes; }
-
-void hintAtPlugins(std::span<const std::string> missing) {
-  for (const std::string &command : missing) {
-    const bool isOfPython = command == "python3" || command == "pip" || command == "pip3" || command == "pytest" ||
-                            command == "uv" || command == "uvx";
-    const std::string name = isOfPython ? "python" : command;
-    if (std::ranges::count(kRecipes, name, &Recipe::name) != 0 &&
-        std::ranges::count(installedPlugins(), name, &InstalledPlugin::name) == 0)
-      warn(("note: " + command).append(" is a plugin; run `vshvm plugin install ").append(name) + '`');
-  }
-}
 
 } // namespace vshvm::cli

@@ -29,7 +29,5 @@ struct Recipe {
 };
 
 std::span<const Recipe> recipes();
-// Says how to install those of these commands that a plugin would bring.
-void hintAtPlugins(std::span<const std::string> missing);
 
 } // namespace vshvm::cli

@@ -1,5 +1,4 @@
 #include "cli/host.h"
-#include "cli/plugin_recipes.h"
 #include "cli/profiling.h"
 #include "cli/repl.h"
 #include "cli/sandbox_setup.h"
@@ -129,7 +128,8 @@ int run(Arguments arguments) {
   if (options.isFile && (status == kUsageStatus || status == kNotFoundStatus))
     hintAtNoBreakSpace(script, options.name);
   if (status == kNotFoundStatus)
-    hintAtPlugins(result.missing);
+    for (const std::string &hint : hintsFor(result.missing, result.unsupported))
+      warn("note: " + hint);
   if (saved)
     isAllWritten &= tryToWrite([&] { saved->commit(sandbox.snapshot()); });
   if (before)

@@ -16,6 +16,7 @@ int report(Arguments arguments);
 int serve(Arguments arguments);
 int mcp(Arguments arguments);
 int volume(Arguments arguments);
+int analyze(Arguments arguments);
 int disasm(Arguments arguments);
 int commands(Arguments arguments);
 int plugin(Arguments arguments);

@@ -81,6 +81,11 @@ Call Session::startInNewShell(std::string_view script, const ExecOptions &option
       std::make_unique<Call::Owned>(state_, script, nullptr, options, RunningCall::Request{.hasNewShell = true}));
 }
 
+Call Session::startForTool(std::string_view script, const ExecOptions &options, bool restarts) {
+  const RunningCall::Request request{.keepsRestartPoint = true, .restarts = restarts};
+  return Call(std::make_unique<Call::Owned>(state_, script, nullptr, options, request));
+}
+
 Call Session::awaitOutput() {
   const RunningCall::Request request{.polls = kForever, .awaitsOutput = true};
   constexpr uint64_t kMostSleep = 3600; // Or a server that wakes now and then would use up the whole time limit.

@@ -24,6 +24,12 @@ bool doesJobHoldOutput(const ProcessTable &processes) {
   return false;
 }
 
+// Its directory may have gone since.
+void reenterDirectory(Shell &shell) {
+  if (shell.proc.files().changeDirectory(shell.directory.view()))
+    enterDirectory(shell, shell.proc.files(), "/");
+}
+
 } // namespace
 
 class RunningCall::MainTask final : public Task {
@@ -36,6 +42,8 @@ public:
         call_.request_.action();
         return 0;
       }
+      if (call_.request_.restarts)
+        reenterDirectory(call_.session_.shell());
       const bool runsInCopy = call_.options_.cwd || !call_.options_.env.empty();
       return runsInCopy ? call_.runInCopy(proc) : call_.runScript(call_.session_.shell());
     } catch (const SandboxError &) {
@@ -112,6 +120,10 @@ void RunningCall::noteLimit(Limit limit) {
 }
 
 void RunningCall::begin() {
+  if (request_.keepsRestartPoint)
+    session_.keepRestartPoint();
+  if (request_.restarts)
+    session_.restartShell();
   Kernel &kernel = session_.kernel;
   const LimitTable limits = tableOf(options_.limits ? *options_.limits : session_.limits);
   CallObserver *recorder = options_.profiler ? options_.profiler->recorder_.get() : nullptr;

@@ -15,9 +15,10 @@ public:
     std::optional<Nanoseconds> polls;       // In place of either: only runs the jobs, for that long.
     llvm::function_ref<bool()> endsPoll = {};
     TerminalDevice *terminal = nullptr;
-    JobStart *privateJob = nullptr; // The script starts one job, whose output goes only to its log.
-    bool awaitsOutput = false;      // The poll ends once no job holds the session's output.
-    bool hasNewShell = false;       // With `cwd`: the script gets nothing of the session's shell.
+    JobStart *privateJob = nullptr;                   // The script starts one job, whose output goes only to its log.
+    bool awaitsOutput = false;                        // The poll ends once no job holds the session's output.
+    bool hasNewShell = false;                         // With `cwd`: the script gets nothing of the session's shell.
+    bool keepsRestartPoint = false, restarts = false; // As for Session::startForTool.
   };
 
   RunningCall(SessionState &session, const Request &request, const ExecOptions &options);

@@ -244,6 +244,7 @@ Sandbox Session::fork(const std::optional<Limits> &limits) const {
                                                        from.process().directory));
     copy->setPolicy(from.policy());
     copy->setCredentials(from.credentials());
+    copy->restartPoint() = from.restartPoint();
     copy->process().umask = from.process().umask;
     copy->process().resourceLimits = from.process().resourceLimits;
     world->machine.memoryUsed = host.memoryUsed;

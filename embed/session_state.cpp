@@ -1,5 +1,6 @@
 #include "embed/session_state.h"
 
+#include "base/overdraft.h"
 #include "builtins/builtins.h"
 #include "embed/command_context.h"
 #include "embed/command_table.h"
@@ -85,7 +86,10 @@ SessionState::Interval::Interval(SessionState &session) : calls_(session.calls) 
 
 SessionState::Metered::Metered(Kernel &kernel, const ShellWorld &fromWorld, const ShellState &fromState)
     : world(fromWorld), process(kernel.processes.makeSession()), input(makeRef<SessionInput>(kernel)),
-      shell(*process, world, fromState) {}
+      shell(std::in_place, *process, world, fromState) {}
+
+RestartPoint::RestartPoint(const Shell &shell, const Process &process)
+    : shell(shell.state()), umask(process.umask), resourceLimits(process.resourceLimits) {}
 
 SessionState::SessionState(std::shared_ptr<World> shared, const Limits &limits, SandboxClock clock,
                            const ShellWorld &shellWorld, const ShellState &shellState, InodeId directory)
@@ -160,6 +164,22 @@ void SessionState::setCredentials(const Credentials &credentials) {
   metered_->credentials = credentials;
   process().credentials = credentials;
   kernel.account = credentials.real;
+}
+
+void SessionState::keepRestartPoint() {
+  const Overdraft overdraft(kernel);
+  if (!restartPoint())
+    restartPoint() = makeRef<RestartPoint>(shell(), process());
+}
+
+void SessionState::restartShell() {
+  kernel.endAllJobs();
+  const Overdraft overdraft(kernel);
+  closeDescriptors();
+  const RestartPoint &point = *restartPoint();
+  metered_->shell.emplace(process(), metered_->world, point.shell);
+  process().umask = point.umask;
+  process().resourceLimits = point.resourceLimits;
 }
 
 void SessionState::openStreams() {

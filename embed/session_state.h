@@ -53,6 +53,15 @@ public:
   void await(const HostReply &reply) override;
 };
 
+// What a shell goes back to when a model restarts it.
+struct RestartPoint : Counted {
+  RestartPoint(const Shell &shell, const Process &process);
+
+  ShellState shell;
+  uint16_t umask;
+  decltype(Process::resourceLimits) resourceLimits;
+};
+
 class SessionState final : public FileDoor, public ShellOwner {
 public:
   // Has the session to itself, between two calls, while it lives.
@@ -83,7 +92,7 @@ public:
 
   // The rest needs a turn.
   Process &process() { return *metered_->process; }
-  Shell &shell() { return metered_->shell; }
+  Shell &shell() { return *metered_->shell; }
   ShellWorld &shellWorld() override { return metered_->world; }
   SessionInput &input() { return *metered_->input; }
   // What its terminals keep from one command to the next.
@@ -97,6 +106,11 @@ public:
   // Whom its scripts run as, and who owns what the host makes.
   const Credentials &credentials() const { return metered_->credentials; }
   void setCredentials(const Credentials &credentials);
+  // Null before the first use of a tool.
+  Ref<RestartPoint> &restartPoint() { return metered_->restartPoint; }
+  // Unless it has one.
+  void keepRestartPoint();
+  void restartShell();
   // Only once, since what `exec >file` does to them carries over like any other descriptor.
   void openStreams();
   void closeDescriptors();
@@ -128,7 +142,8 @@ private:
     Credentials credentials; // Its process has others while `exec` has made it a command that changes them.
     Ref<Process> process;
     Ref<SessionInput> input;
-    Shell shell;
+    std::optional<Shell> shell; // Never empty.
+    Ref<RestartPoint> restartPoint;
     std::optional<CallLocals> interactiveLocals;
     std::optional<JobLogs> jobLogs;
     Ref<Cached> searchIndex;

@@ -94,8 +94,7 @@ std::string_view JsonDocument::parseString() {
     if (*cursor_ == '"')
       break;
     if (*cursor_ == '\\') {
-      if (decodeJsonEscape(cursor_, end_, out) != JsonEscapeError::None)
-        fail("a backslash starts no valid escape");
+      out = parseEscape(out);
       continue;
     }
     const Character character = decodeUtf8(textBetween(cursor_, end_));
@@ -109,6 +108,18 @@ std::string_view JsonDocument::parseString() {
   ++cursor_;
   decodedEnd_ = out;
   return textBetween(start, out);
+}
+
+char *JsonDocument::parseEscape(char *out) {
+  const char *const start = cursor_;
+  const JsonEscapeError error = decodeJsonEscape(cursor_, end_, out);
+  if (error == JsonEscapeError::BrokenPair) { // JavaScript writes one for a string that was cut inside an emoji.
+    cursor_ = start + std::string_view(R"(\uD800)").size();
+    return encodeUtf8(out, kReplacementCharacter);
+  }
+  if (error != JsonEscapeError::None)
+    fail("a backslash starts no valid escape");
+  return out;
 }
 
 void JsonDocument::parseNumber() {

@@ -49,6 +49,7 @@ private:
   void parseValue(std::string_view key, int depth);
   void parseChildren(char closer, int depth);
   std::string_view parseString();
+  char *parseEscape(char *out);
   void parseNumber();
   bool take(char byte);
   bool take(std::string_view word);

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <boost/beast/http/status.hpp>
 #include <charconv>
+#include <ctime>
+#include <utility>
 
 namespace vshvm::servers {
 namespace {
@@ -29,6 +31,24 @@ std::string_view takeUpTo(std::string_view &text, char separator) {
   return part;
 }
 
+std::optional<std::string> findParameter(std::string_view query, std::string_view name) {
+  while (!query.empty())
+    if (std::string_view pair = takeUpTo(query, '&'); takeUpTo(pair, '=') == name)
+      return percentDecoded(pair);
+  return std::nullopt;
+}
+
+// Each thread formats it at most once a second.
+std::string_view currentDate() {
+  thread_local time_t formatted = 0;
+  thread_local char text[32];
+  if (const time_t now = time(nullptr); std::exchange(formatted, now) != now) {
+    tm fields{};
+    std::strftime(text, sizeof text, "%a, %d %b %Y %T GMT", gmtime_r(&now, &fields));
+  }
+  return text;
+}
+
 } // namespace
 
 std::optional<std::string_view> Request::header(std::string_view name) const {
@@ -39,11 +59,12 @@ std::optional<std::string_view> Request::header(std::string_view name) const {
   return std::nullopt;
 }
 
-std::optional<std::string> Request::parameter(std::string_view name) const {
-  for (std::string_view rest = query; !rest.empty();)
-    if (std::string_view pair = takeUpTo(rest, '&'); takeUpTo(pair, '=') == name)
-      return percentDecoded(pair);
-  return std::nullopt;
+std::optional<std::string> Request::parameter(std::string_view name) const { return findParameter(query, name); }
+
+std::optional<std::string> Request::pathParameter(std::string_view name) const {
+  std::string spaced = query;
+  std::ranges::replace(spaced, '+', ' ');
+  return findParameter(spaced, name);
 }
 
 std::vector<std::string> Request::segments() const {
@@ -66,6 +87,7 @@ std::string Exchange::head(int status, std::string_view contentType, std::option
       throw std::invalid_argument("a header cannot hold a line break");
     text.append("\r\n").append(name).append(": ").append(value);
   };
+  add("Date", currentDate());
   if (!contentType.empty())
     add("Content-Type", contentType);
   if (length && status != 204)

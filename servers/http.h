@@ -18,6 +18,8 @@ struct Request {
   std::optional<std::string_view> header(std::string_view name) const;
   // Of the query, decoded.
   std::optional<std::string> parameter(std::string_view name) const;
+  // The same for a file's path, where + is a space, as in a form. In a session's id it is itself.
+  std::optional<std::string> pathParameter(std::string_view name) const;
   // Of the path, decoded.
   std::vector<std::string> segments() const;
 

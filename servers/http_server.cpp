@@ -1,6 +1,7 @@
 // Reads requests from a connection, checks them and hands them on.
 #include "host/json_document.h"
 #include "host/json_writer.h"
+#include "host/text.h"
 #include "servers/access.h"
 
 #include <vshvm/tools.h>
@@ -31,10 +32,23 @@ public:
 private:
   using Text = boost::beast::string_view;
 
+  // A target may be a whole URL, whose host then counts in place of the header (RFC 9112, 3.2.2).
+  Text takeAuthority(Text target) {
+    const size_t schemeEnd = target.find("://");
+    const std::string scheme = inLowerCase(target.substr(0, schemeEnd));
+    if (schemeEnd == Text::npos || (scheme != "http" && scheme != "https"))
+      return target;
+    target.remove_prefix(schemeEnd + 3);
+    const Text authority = target.substr(0, target.find_first_of("/?"));
+    request_.headers.emplace_back("Host", authority); // The first of a name is the one that is found.
+    return target.substr(authority.size());
+  }
+
   void on_request_impl(http::verb, Text method, Text target, int version, ErrorCode &) override {
+    target = takeAuthority(target);
     const size_t mark = std::min(target.find('?'), target.size());
     request_.method = method;
-    request_.path = target.substr(0, mark);
+    request_.path = mark == 0 ? "/" : target.substr(0, mark);
     request_.query = target.substr(std::min(mark + 1, target.size()));
     isHttp11 = version >= 11;
   }
@@ -61,7 +75,7 @@ public:
   ~HttpConnection() { holdBody(0); }
 
   void serve() {
-    while (connection_.enter(Connection::State::Waiting) && (!unread_.empty() || receive(kLongestIdle)) && answer()) {
+    while (connection_.enter(Connection::State::Waiting) && awaitRequest() && answer()) {
     }
   }
 
@@ -71,6 +85,15 @@ private:
     const size_t size = connection_.read(buffer, SteadyClock::now() + patience);
     unread_.append(buffer, size);
     return size > 0;
+  }
+
+  // Some clients send an empty line after a body.
+  bool awaitRequest() {
+    const SteadyClock::time_point deadline = SteadyClock::now() + kLongestIdle;
+    while (unread_.erase(0, unread_.find_first_not_of("\r\n")).empty())
+      if (SteadyClock::now() > deadline || !receive(deadline - SteadyClock::now()))
+        return false;
+    return true;
   }
 
   void holdBody(size_t size) {
@@ -129,9 +152,10 @@ private:
 
   static void answerPreflight(Exchange &exchange) {
     const std::string wanted(exchange.request.header("Access-Control-Request-Headers").value_or("Authorization"));
-    exchange.replyHeaders.insert(exchange.replyHeaders.end(), {{"Access-Control-Allow-Methods", "GET, POST, DELETE"},
-                                                               {"Access-Control-Allow-Headers", wanted},
-                                                               {"Access-Control-Max-Age", "600"}});
+    exchange.replyHeaders.insert(exchange.replyHeaders.end(),
+                                 {{"Access-Control-Allow-Methods", "GET, POST, PUT, DELETE"},
+                                  {"Access-Control-Allow-Headers", wanted},
+                                  {"Access-Control-Max-Age", "600"}});
     exchange.reply(204);
   }
 

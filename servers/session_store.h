@@ -11,7 +11,8 @@ namespace vshvm::servers {
 struct StoreOptions {
   std::function<Sandbox()> makeSandbox;
   std::function<Sandbox(std::string_view snapshot)> restoreSandbox;
-  std::string startup, startupName; // The script that runs on a session's first use.
+  std::string startup, startupName;     // The script that runs on a session's first use.
+  std::vector<std::string> sharedPaths; // Of the mounts that every session writes through to.
   std::chrono::nanoseconds ttl = std::chrono::minutes(30), jobLifetime = std::chrono::minutes(10);
   size_t maxSessions = 100'000;
   uint64_t maxMemory = 0; // Of the whole process. 0 is half of the machine's.

@@ -7,35 +7,88 @@ namespace vshvm {
 namespace {
 
 using Kind = ToolEntry::Kind;
-using Parameter = ToolEntry::Parameter;
+using Field = ToolEntry::Field;
+using enum ToolEntry::Type;
 
-constexpr Parameter kPath{"path", "An absolute path, or one relative to the shell's working directory."};
-constexpr Parameter kBashParameters[] = {{"command", "The bash script to run. It may have many lines."}};
-constexpr Parameter kWriteParameters[] = {kPath, {"content", "The whole text that the file is to hold."}};
+constexpr Field kPath{"path", String, "An absolute path, or one relative to the shell's working directory."};
+constexpr Field kBashParameters[] = {{"command", String, "The bash script to run. It may have many lines."},
+                                     {"restart", Boolean}};
+constexpr Field kWriteParameters[] = {kPath, {"content", String, "The whole text that the file is to hold."}};
+constexpr Field kEditorParameters[] = {{"command", String},      {"path", String},       {"view_range", Integers},
+                                       {"file_text", String},    {"old_str", String},    {"new_str", String},
+                                       {"insert_line", Integer}, {"insert_text", String}};
+constexpr Field kShellParameters[] = {{"commands", Strings}, {"timeout_ms", Integer}, {"max_output_length", Integer}};
+constexpr Field kPatchParameters[] = {{"input", String}, {"type", String}, {"path", String}, {"diff", String}};
+
+constexpr Field kError{"error", String, "What was wrong with the call. If it is present, nothing else is."};
+constexpr Field kBashResults[] = {{"stdout", String},
+                                  {"stderr", String},
+                                  {"exitCode", Integer},
+                                  {"cwd", String, "The working directory afterwards."},
+                                  {"limit", String, "The limit that ended the script, if one did."},
+                                  {"usedHostPrograms", Boolean},
+                                  kError};
+constexpr Field kReadResults[] = {{"content", String}, kError};
+constexpr Field kWriteResults[] = {{"success", Boolean}, {"path", String}, {"bytes", Integer}, kError};
+constexpr Field kListResults[] = {{"entries", Strings},
+                                  {"directories", Strings, "Those of the entries that are directories."},
+                                  {"omitted", Integer, "How many more entries there are."},
+                                  kError};
 
 constexpr ToolEntry kTools[] = {
     {Kind::Bash, "bash", "bash",
      "Run a bash 5.2 script in a sandbox with the usual GNU tools, among them grep, sed, awk, find and jq. Files, the "
-     "working directory, variables and functions last from one call to the next. Standard input is empty.",
-     kBashParameters},
-    {Kind::Read, "read_file", "readFile", "Read a text file in the sandbox.", {&kPath, 1}},
+     "working directory, variables and functions last from one call to the next, but `set` options end with the call. "
+     "Standard input is empty.",
+     kBashParameters, kBashResults},
+    {Kind::Read, "read_file", "readFile", "Read a text file in the sandbox.", {&kPath, 1}, kReadResults},
     {Kind::Write, "write_file", "writeFile",
      "Create or replace a text file in the sandbox, and create the directories above it if they are missing.",
-     kWriteParameters},
-    {Kind::List, "list_directory", "listDirectory", "List the names in a directory of the sandbox.", {&kPath, 1}},
+     kWriteParameters, kWriteResults},
+    {Kind::List,
+     "list_directory",
+     "listDirectory",
+     "List the names in a directory of the sandbox.",
+     {&kPath, 1},
+     kListResults},
+    {Kind::Editor, "str_replace_based_edit_tool", "str_replace_editor", "", kEditorParameters},
+    {Kind::Shell, "shell", "shell", "", kShellParameters},
+    {Kind::Patch, "apply_patch", "apply_patch", "", kPatchParameters},
 };
 
-std::string schemaOf(const ToolEntry &tool) {
+void writeProperty(JsonWriter &json, const Field &field) {
+  const char *scalar = field.type == Boolean                           ? "boolean"
+                       : field.type == String || field.type == Strings ? "string"
+                                                                       : "integer";
+  json.key(field.name).beginObject();
+  if (field.type == Strings || field.type == Integers)
+    json.member("type", "array").member("items", RawJson{jsonObject("type", scalar)});
+  else
+    json.member("type", scalar);
+  if (!field.description.empty())
+    json.member("description", field.description);
+  json.endObject();
+}
+
+std::string inputSchemaOf(const ToolEntry &tool) {
+  std::vector<std::string_view> required;
   JsonWriter json;
   json.beginObject().member("type", "object").key("properties").beginObject();
-  for (const Parameter &parameter : tool.parameters) {
-    json.key(parameter.name).beginObject();
-    json.member("type", "string").member("description", parameter.description).endObject();
+  for (const Field &parameter : tool.parameters) {
+    if (parameter.description.empty())
+      continue;
+    writeProperty(json, parameter);
+    required.push_back(parameter.name);
   }
-  json.endObject().key("required").beginList();
-  for (const Parameter &parameter : tool.parameters)
-    json.value(parameter.name);
-  return json.endList().member("additionalProperties", false).endObject().take();
+  return json.endObject().key("required").list(required).member("additionalProperties", false).endObject().take();
+}
+
+std::string outputSchemaOf(const ToolEntry &tool) {
+  JsonWriter json;
+  json.beginObject().member("type", "object").key("properties").beginObject();
+  for (const Field &result : tool.results)
+    writeProperty(json, result);
+  return json.endObject().endObject().take();
 }
 
 } // namespace
@@ -54,29 +107,10 @@ bool isToolName(std::string_view name) { return findTool(name); }
 std::vector<ToolDefinition> toolDefinitions() {
   std::vector<ToolDefinition> all;
   for (const ToolEntry &tool : kTools)
-    all.push_back({std::string(tool.name), std::string(tool.description), schemaOf(tool)});
+    if (!tool.description.empty())
+      all.push_back({std::string(tool.name), std::string(tool.description), inputSchemaOf(tool), outputSchemaOf(tool),
+                     tool.kind == Kind::Read || tool.kind == Kind::List});
   return all;
-}
-
-ToolProvider parseToolProvider(std::string_view name) {
-  if (name != "openai" && name != "anthropic" && name != "mcp")
-    throw SandboxError("unknown provider '" + std::string(name) + "'; the providers are openai, anthropic and mcp");
-  return name == "openai" ? ToolProvider::OpenAi : name == "mcp" ? ToolProvider::Mcp : ToolProvider::Anthropic;
-}
-
-std::string formatTool(const ToolDefinition &tool, ToolProvider provider) {
-  JsonWriter json;
-  json.beginObject();
-  if (provider == ToolProvider::OpenAi)
-    json.member("type", "function").key("function").beginObject();
-  json.member("name", tool.name).member("description", tool.description);
-  const RawJson schema{tool.inputSchema};
-  switch (provider) {
-  case ToolProvider::OpenAi: json.member("parameters", schema).endObject(); break;
-  case ToolProvider::Anthropic: json.member("input_schema", schema); break;
-  case ToolProvider::Mcp: json.member("inputSchema", schema); break;
-  }
-  return json.endObject().take();
 }
 
 } // namespace vshvm

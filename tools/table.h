@@ -1,4 +1,4 @@
-// What each tool is called and what it takes. Both the schemas and the check of a call come from this.
+// What each tool is called, takes and gives. The schemas and the check of a call both come from this.
 #pragma once
 
 #include <span>
@@ -7,15 +7,19 @@
 namespace vshvm {
 
 struct ToolEntry {
-  enum class Kind : unsigned char { Bash, Read, Write, List };
-  // Each is a string, and is required.
-  struct Parameter {
-    std::string_view name, description;
+  enum class Kind : unsigned char { Bash, Read, Write, List, Editor, Shell, Patch };
+  enum class Type : unsigned char { String, Integer, Boolean, Strings, Integers };
+  struct Field {
+    std::string_view name;
+    Type type;
+    // A parameter with a description is in the schema, and required there. Models know the others from their training.
+    std::string_view description = {};
   };
 
   Kind kind;
-  std::string_view name, otherName, description;
-  std::span<const Parameter> parameters;
+  std::string_view name, otherName;
+  std::string_view description; // Empty for a tool that a provider defines.
+  std::span<const Field> parameters, results = {};
 };
 
 std::span<const ToolEntry> toolTable();

@@ -10,7 +10,9 @@ namespace {
 constinit thread_local char lastError[1024];
 
 struct OwnedResult : vshvm_result {
-  explicit OwnedResult(ExecResult given) : vshvm_result{}, result(std::move(given)) {
+  explicit OwnedResult(ExecResult given)
+      : vshvm_result{}, result(std::move(given)), hintTexts(hintsFor(result.missing, result.unsupported)),
+        hintPointers(pointersTo(hintTexts)), unsupportedPointers(pointersTo(result.unsupported)) {
     for (const auto &[name, value] : result.environment)
       assignments.emplace_back(name).append("=").append(value);
     pointers = pointersTo(assignments);
@@ -26,10 +28,14 @@ struct OwnedResult : vshvm_result {
                                           result.usage.work,
                                           result.usage.memory,
                                           result.usage.processes,
-                                          result.usedHostPrograms};
+                                          result.usedHostPrograms,
+                                          unsupportedPointers.data(),
+                                          hintPointers.data()};
   }
 
   const ExecResult result;
+  const std::vector<std::string> hintTexts;
+  const std::vector<const char *> hintPointers, unsupportedPointers;
   std::vector<std::string> assignments;
   std::vector<const char *> pointers;
 };

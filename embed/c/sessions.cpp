@@ -108,6 +108,10 @@ int vshvm_session_diff(vshvm_session *session, vshvm_session *before, vshvm_chan
   });
 }
 
+int vshvm_session_analyze(vshvm_session *session, const char *script, size_t size, vshvm_bytes *json) {
+  return c::giveBytes(json, [&] { return session->session.analyze({script, size}).json(); });
+}
+
 int vshvm_session_patch(vshvm_session *session, vshvm_session *before, const char *root, vshvm_bytes *patch) {
   return c::giveBytes(patch, [&] { return session->session.patch(before->session, root); });
 }

@@ -21,6 +21,7 @@ struct Route {
 
 constexpr Route kRoutes[] = {
     {"POST", "/run", runScript},
+    {"POST", "/analyze", analyzeScript},
     {"GET", "/health", reportHealth},
     {"GET", "/metrics", reportMetrics},
     {"GET", "/terminal", serveTerminal},
@@ -29,6 +30,10 @@ constexpr Route kRoutes[] = {
     {"POST", "/session/*/fork", forkSession},
     {"GET", "/session/*/snapshot", exportSnapshot},
     {"POST", "/session/*/snapshot", importSnapshot},
+    {"GET", "/session/*/file", readFile},
+    {"PUT", "/session/*/file", writeFile},
+    {"GET", "/session/*/files", listFiles},
+    {"GET", "/session/*/diff", showChanges},
     {"GET", "/session/*/jobs", listJobs},
     {"GET", "/session/*/jobs/*", readJob},
     {"DELETE", "/session/*/jobs/*", killJob},

@@ -39,6 +39,12 @@ private:
 
 // run.cpp
 void runScript(const Visit &visit);
+void analyzeScript(const Visit &visit);
+// files.cpp
+void readFile(const Visit &visit);
+void writeFile(const Visit &visit);
+void listFiles(const Visit &visit);
+void showChanges(const Visit &visit);
 // sessions.cpp
 void listSessions(const Visit &visit);
 void deleteSession(const Visit &visit);

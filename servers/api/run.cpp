@@ -1,4 +1,4 @@
-// POST /run
+// POST /run and POST /analyze
 #include "servers/api/api.h"
 #include "servers/api/json.h"
 #include "text/strings.h"
@@ -6,6 +6,8 @@
 
 namespace vshvm::servers {
 namespace {
+
+constexpr const char *kScriptIsMissing = R"(the body needs a script, as in {"script": "echo hi"})";
 
 Limits shortened(Limits limits, double seconds) {
   const std::chrono::duration<double> wanted(seconds);
@@ -30,6 +32,10 @@ JsonWriter &writeEnding(JsonWriter &json, const ExecResult &result, const Stored
     json.member("limit", result.limit);
   if (result.usedHostPrograms)
     json.member("used_host_programs", true);
+  if (!result.unsupported.empty())
+    json.key("unsupported").list(result.unsupported);
+  if (const std::vector<std::string> hints = hintsFor(result.missing, result.unsupported); !hints.empty())
+    json.key("hints").list(hints);
   if (!session.id.empty())
     json.member("session_id", session.id);
   if (session.isUnsaved)
@@ -119,7 +125,7 @@ void runScript(const Visit &visit) {
                    {"background", body.into(isBackground)}},
                   &options);
   if (!script)
-    throw InvalidInput(R"(the body needs a script, as in {"script": "echo hi"})");
+    throw InvalidInput(kScriptIsMissing);
   if (options.input && encodedInput)
     throw InvalidInput("'stdin' must be absent if 'stdin_base64' is given");
   const std::string decodedInput = fromBase64("stdin_base64", encodedInput.value_or(""));
@@ -150,6 +156,22 @@ void runScript(const Visit &visit) {
     else
       runWhole(visit, *session, *script, options);
   } catch (const SandboxError &error) { // As for a directory that is not there.
+    throw InvalidInput(error.what());
+  }
+}
+
+void analyzeScript(const Visit &visit) {
+  std::optional<std::string_view> script;
+  JsonBody body(visit.request.body);
+  body.readFields({{"script", body.into(script)}});
+  if (!script)
+    throw InvalidInput(kScriptIsMissing);
+  const std::optional<Lease> found = visit.store.find(std::string(visit.request.header("X-Session-ID").value_or("")));
+  const Lease session = found ? Lease(visit.store, found->shared()) : visit.store.open("");
+  visit.store.runStartup(*session);
+  try {
+    visit.exchange.reply(200, kJsonType, session->sandbox.analyze(*script).json() + '\n');
+  } catch (const SandboxError &error) {
     throw InvalidInput(error.what());
   }
 }

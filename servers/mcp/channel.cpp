@@ -13,7 +13,7 @@ Channel::Channel(Protocol &protocol, Sender send)
 Channel::~Channel() { protocol_.store.remove(id()); }
 
 bool Channel::receive(std::string_view text) {
-  auto message = std::make_unique<Message>(protocol_, id(), text);
+  auto message = std::make_unique<Message>(protocol_, Client{id(), id()}, text);
   if (!message->hasCalls()) {
     send(message->answer());
     return !message->isMalformed();
@@ -52,7 +52,7 @@ void Channel::serve(const std::function<bool()> &hasGone) {
   while (!isOver()) {
     const bool wasFinished = isFinished_;
     if (std::unique_ptr<Message> message = next()) {
-      const std::string answer = message->answer(isOver);
+      const std::string answer = message->answer({isOver, [&](std::string_view notice) { send(notice); }});
       message.reset(); // Its id is free before the client learns so.
       send(answer);
     } else if (wasFinished) {

@@ -1,17 +1,17 @@
 #include "servers/mcp/protocol.h"
 
 #include "host/json_document.h"
-#include "host/json_writer.h"
+#include "host/text.h"
+#include "servers/mcp/tool_forms.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace vshvm::servers::mcp {
 namespace {
 
 using Kind = JsonNode::Kind;
 
-// The latest first.
-constexpr std::string_view kVersions[] = {"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"};
 constexpr size_t kMostCalls = 256; // Of one client, without an answer.
 constexpr size_t kLongestId = 1024;
 constexpr std::chrono::milliseconds kCancellationInterval(10);
@@ -29,61 +29,48 @@ std::string idOf(const JsonNode &id) {
   return isInteger && id.source.size() <= kLongestId ? std::string(id.source) : "";
 }
 
-JsonWriter beginAnswer(std::string_view id) {
-  JsonWriter json;
-  json.beginObject().member("jsonrpc", "2.0").member("id", RawJson{id});
-  return json;
-}
-
-std::string resultAnswer(std::string_view id, std::string_view result) {
-  return beginAnswer(id).member("result", RawJson{result}).endObject().take();
-}
-
-std::string greeting(std::string_view wanted) {
-  JsonWriter json;
-  json.beginObject().member("protocolVersion", isSupportedVersion(wanted) ? wanted : kVersions[0]);
-  json.key("capabilities").beginObject().key("tools").beginObject().endObject().endObject();
-  json.key("serverInfo").beginObject().member("name", "vshvm").member("version", version()).endObject();
-  return json.endObject().take();
-}
-
-std::string toolList(const Session &session, std::span<const Mount> mounts) {
-  std::vector<ToolDefinition> tools = toolDefinitions();
-  tools.front().description = describeSandbox(session, mounts);
-  JsonWriter json;
-  json.beginObject().key("tools").beginList();
-  for (const ToolDefinition &tool : tools)
-    json.value(RawJson{formatTool(tool, ToolProvider::Mcp)});
-  return json.endList().endObject().take();
-}
-
-std::string callResult(const ToolResult &result) {
-  JsonWriter json;
-  json.beginObject().key("content").beginList();
-  json.beginObject().member("type", "text").member("text", result.text).endObject().endList();
-  return json.member("structuredContent", RawJson{result.json}).member("isError", result.isError).endObject().take();
+// From the request's _meta. False if it has been refused.
+bool readVersion(Message::Request &request, const JsonNode *parameters) {
+  const JsonNode *meta = member(parameters, "_meta", Kind::Object);
+  const JsonNode *version = member(meta, "io.modelcontextprotocol/protocolVersion", Kind::String);
+  if (version && !isSessionVersion(version->text))
+    request.version = version->text;
+  if (request.version.empty() && request.method != "server/discover")
+    return true;
+  if (!request.version.empty() && request.version != kStatelessVersion) {
+    request.error = ErrorCode::UnsupportedVersion;
+    request.answer = unsupportedVersionAnswer(request.version, request.id);
+  } else if (request.version.empty() || !member(meta, "io.modelcontextprotocol/clientCapabilities", Kind::Object)) {
+    request.isIncomplete = true;
+    request.refuse(ErrorCode::InvalidParameters, kIncompleteRequest);
+  }
+  return !request.error;
 }
 
 } // namespace
 
-std::string errorAnswer(ErrorCode code, std::string_view message, std::string_view id) {
-  JsonWriter json = beginAnswer(id);
-  json.key("error").beginObject().member("code", static_cast<int>(code));
-  return json.member("message", keepHeadAndTail(message, 1000)).endObject().endObject().take();
-}
-
-bool isSupportedVersion(std::string_view version) {
-  return std::find(std::begin(kVersions), std::end(kVersions), version) != std::end(kVersions);
-}
-
-Lease Protocol::openSession() {
-  Lease lease = store.open(SessionStore::randomId());
-  ++lease->terminals; // Its jobs run only during calls, or the model would miss what they write.
+Lease Protocol::openSession(const std::string &id) {
+  Lease lease = store.open(id);
+  lease->terminals = 1; // Its jobs run only during calls, or the model would miss what they write.
   return lease;
 }
 
-Message::Message(Protocol &protocol, std::string session, std::string_view text)
-    : protocol_(protocol), session_(std::move(session)) {
+void Protocol::showHints(const ToolResult &result) {
+  constexpr size_t kMostHints = 100;
+  for (const std::string &hint : hintsFor(result.missing, result.unsupported)) {
+    const std::lock_guard lock(mutex_);
+    if (options.onHint && shownHints_.size() < kMostHints && shownHints_.insert(hint).second)
+      options.onHint(hint);
+  }
+}
+
+void Message::Request::refuse(ErrorCode code, std::string_view why) {
+  error = code;
+  answer = errorAnswer(code, why, id);
+}
+
+Message::Message(Protocol &protocol, Client client, std::string_view text)
+    : protocol_(protocol), client_(std::move(client)) {
   const auto refuse = [&](ErrorCode code, std::string_view why) {
     requests_.push_back({.answer = errorAnswer(code, why)});
     isMalformed_ = true;
@@ -116,12 +103,12 @@ Message::~Message() {
   if (!hasCalls())
     return;
   const std::lock_guard lock(protocol_.mutex_);
-  Protocol::Calls &calls = protocol_.calls_[session_];
+  Protocol::Calls &calls = protocol_.calls_[client_.id];
   for (const Request &request : requests_)
     if (request.isCancelled)
       calls.erase(request.id);
   if (calls.empty())
-    protocol_.calls_.erase(session_);
+    protocol_.calls_.erase(client_.id);
 }
 
 bool Message::hasCalls() const {
@@ -153,83 +140,135 @@ void Message::read(const JsonNode &message) {
   const JsonNode *parameters = message.find("params");
   if (!id)
     return method->text == "notifications/cancelled" ? cancel(parameters) : void();
-  const auto refuse = [&](ErrorCode code, std::string_view why) {
-    request.answer = errorAnswer(code, why, request.id);
-  };
-  if (parameters && parameters->kind != Kind::Object) {
-    refuse(ErrorCode::InvalidParameters, R"("params" must be an object)");
-  } else if (method->text == "initialize") {
-    const JsonNode *wanted = member(parameters, "protocolVersion", Kind::String);
-    if (wanted)
-      request.answer = resultAnswer(request.id, greeting(wanted->text));
-    else
-      refuse(ErrorCode::InvalidParameters, R"(initialize needs a "protocolVersion")");
-    isInitialisation_ = wanted && !isBatch_;
-  } else if (method->text == "ping") {
-    request.answer = resultAnswer(request.id, "{}");
-  } else if (method->text == "tools/call") {
-    readCall(request, parameters);
-  } else if (method->text != "tools/list") {
-    refuse(ErrorCode::UnknownMethod, "unknown method '" + std::string(method->text) + "'");
-  }
+  request.method = method->text;
+  if (parameters && parameters->kind != Kind::Object)
+    request.refuse(ErrorCode::InvalidParameters, R"("params" must be an object)");
+  else if (readVersion(request, parameters))
+    readMethod(request, parameters);
   requests_.push_back(std::move(request));
 }
 
+void Message::readMethod(Request &request, const JsonNode *parameters) {
+  const bool isStateless = !request.version.empty();
+  if (request.method == "initialize" && !isStateless) {
+    const JsonNode *wanted = member(parameters, "protocolVersion", Kind::String);
+    if (!wanted)
+      return request.refuse(ErrorCode::InvalidParameters, R"(initialize needs a "protocolVersion")");
+    request.answer = initializeAnswer(request.id, wanted->text);
+    isInitialisation_ = !isBatch_;
+  } else if (request.method == "ping" && !isStateless) {
+    request.answer = ResultAnswer(request.id, isStateless).take();
+  } else if (request.method == "server/discover") {
+    request.answer = discoverAnswer(request.id);
+  } else if (request.method == "tools/call") {
+    readCall(request, parameters);
+  } else if (request.method != "tools/list") {
+    request.refuse(ErrorCode::UnknownMethod, "unknown method '" + request.method + "'");
+  }
+}
+
 void Message::readCall(Request &request, const JsonNode *parameters) {
-  const auto refuse = [&](ErrorCode code, std::string_view why) {
-    request.answer = errorAnswer(code, why, request.id);
-  };
   const JsonNode *name = member(parameters, "name", Kind::String);
   if (!name)
-    return refuse(ErrorCode::InvalidParameters, R"(tools/call needs a "name")");
+    return request.refuse(ErrorCode::InvalidParameters, R"(tools/call needs a "name")");
+  request.tool = name->text;
   if (!isToolName(name->text))
-    return refuse(ErrorCode::InvalidParameters, "unknown tool '" + std::string(name->text) + "'");
+    return request.refuse(ErrorCode::InvalidParameters, "unknown tool '" + std::string(name->text) + "'");
   const JsonNode *arguments = parameters->find("arguments");
   if (arguments && arguments->kind != Kind::Object)
-    return refuse(ErrorCode::InvalidParameters, R"("arguments" must be an object)");
-  request.tool = name->text;
+    return request.refuse(ErrorCode::InvalidParameters, R"("arguments" must be an object)");
+  if (const JsonNode *handle = arguments && client_.session.empty() ? arguments->find(kHandleName) : nullptr)
+    request.handle = handle->kind == Kind::String ? handle->text : handle->source;
+  if (const JsonNode *meta = member(parameters, "_meta", Kind::Object); meta && meta->find("progressToken"))
+    request.progressToken = idOf(*meta->find("progressToken"));
   request.arguments = arguments ? arguments->source : "{}";
+  if (client_.session.empty())
+    request.arguments = withoutHandle(request.arguments);
   const std::lock_guard lock(protocol_.mutex_);
-  Protocol::Calls &calls = protocol_.calls_[session_];
+  Protocol::Calls &calls = protocol_.calls_[client_.id];
   if (calls.size() == kMostCalls)
-    return refuse(ErrorCode::InvalidRequest, std::to_string(kMostCalls) + " calls are waiting already");
+    return request.refuse(ErrorCode::InvalidRequest, std::to_string(kMostCalls) + " calls are waiting already");
   if (calls.contains(request.id))
-    return refuse(ErrorCode::InvalidRequest, "another call has that id");
+    return request.refuse(ErrorCode::InvalidRequest, "another call has that id");
   request.isCancelled = &calls[request.id];
 }
 
 void Message::cancel(const JsonNode *parameters) {
   const JsonNode *id = parameters ? parameters->find("requestId") : nullptr;
   const std::lock_guard lock(protocol_.mutex_);
-  if (const auto calls = protocol_.calls_.find(session_); id && calls != protocol_.calls_.end())
+  if (const auto calls = protocol_.calls_.find(client_.id); id && calls != protocol_.calls_.end())
     if (const auto call = calls->second.find(idOf(*id)); call != calls->second.end())
       call->second = true;
 }
 
-// Of tools/call or tools/list. Empty if it has been cancelled.
-std::string Message::resultOf(const Request &request, const std::function<bool()> &hasGone) {
-  const std::optional<Lease> lease = protocol_.store.find(session_);
+Lease Message::findSession() {
+  std::optional<Lease> lease = protocol_.store.find(client_.session);
   if (!lease)
     throw SandboxError("the session has ended");
-  if (!request.isCancelled)
-    return toolList((*lease)->sandbox, protocol_.options.mounts);
-  if (*request.isCancelled || hasGone())
-    return "";
-  protocol_.store.checkMemory();
-  ToolCall call((*lease)->sandbox, request.tool, request.arguments, protocol_.options.tools);
-  while (!call.runFor(kCancellationInterval))
-    if (*request.isCancelled || hasGone())
-      return "";
-  return callResult(call.finish());
+  return std::move(*lease);
 }
 
-std::string Message::answer(const std::function<bool()> &hasGone) {
+std::string Message::listTools(const Request &request) {
+  const bool takesHandles = client_.session.empty();
+  const Lease lease = takesHandles ? protocol_.store.open("") : findSession();
+  ResultAnswer answer(request.id, !request.version.empty());
+  writeToolList(answer.json, lease->sandbox, protocol_.options.mounts, takesHandles);
+  answer.forbidCaching();
+  return answer.take();
+}
+
+// Each of these three gives nothing if the call has been cancelled.
+std::optional<ToolResult> Message::runTool(Session &session, const Request &request, const Link &link) {
+  protocol_.store.checkMemory();
+  ToolCall call(session, request.tool, request.arguments, protocol_.options.tools);
+  const SteadyClock::time_point start = SteadyClock::now();
+  for (std::chrono::seconds reported(0); !call.runFor(kCancellationInterval);) {
+    if (*request.isCancelled || link.hasGone())
+      return std::nullopt;
+    const auto elapsed = std::chrono::floor<std::chrono::seconds>(SteadyClock::now() - start);
+    if (std::exchange(reported, elapsed) != elapsed && !request.progressToken.empty())
+      link.notify(progressNotice(request.progressToken, elapsed.count()));
+  }
+  ToolResult result = call.finish();
+  protocol_.showHints(result);
+  return result;
+}
+
+std::optional<ToolResult> Message::callByHandle(const Request &request, const Link &link) {
+  const bool isNew = request.handle.empty();
+  const std::string handle = isNew ? SessionStore::randomId() : request.handle;
+  // The prefix keeps a model out of the sandboxes that have names.
+  const std::string id = "handle:" + handle;
+  const std::optional<Lease> lease = isNew ? protocol_.openSession(id) : protocol_.store.find(id);
+  if (!lease) {
+    const std::string problem = joinAll("there is no sandbox '", handle.substr(0, kLongestId),
+                                        "', or it has expired; leave out \"", kHandleName, "\" to get a new one");
+    return ToolResult{problem, jsonObject("error", problem), true};
+  }
+  std::optional<ToolResult> result = runTool((*lease)->sandbox, request, link);
+  if (result)
+    addHandle(*result, handle, isNew);
+  return result;
+}
+
+std::string Message::callTool(const Request &request, const Link &link) {
+  if (*request.isCancelled || link.hasGone())
+    return "";
+  const std::optional<ToolResult> result =
+      client_.session.empty() ? callByHandle(request, link) : runTool(findSession()->sandbox, request, link);
+  if (!result)
+    return "";
+  ResultAnswer answer(request.id, !request.version.empty());
+  writeCallResult(answer.json, *result);
+  return answer.take();
+}
+
+std::string Message::answer(const Link &link) {
   std::string all;
   for (Request &request : requests_) {
     try {
       if (request.answer.empty())
-        if (const std::string result = resultOf(request, hasGone); !result.empty())
-          request.answer = resultAnswer(request.id, result);
+        request.answer = request.isCancelled ? callTool(request, link) : listTools(request);
     } catch (const std::exception &error) {
       request.answer = errorAnswer(ErrorCode::Internal, error.what(), request.id);
     }

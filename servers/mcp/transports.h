@@ -8,7 +8,8 @@ namespace vshvm::servers::mcp {
 
 inline constexpr std::string_view kStreamablePath = "/mcp", kEventsPath = "/sse";
 
-// Each POST gets its own answer, and a header names the session.
+// Each POST gets its own answer, and a header names the session. In the stateless revision, the URL's parameter
+// `sandbox` does, or else each call.
 void serveStreamable(Protocol &protocol, Exchange &exchange);
 
 // The older one: a session lasts as long as a stream of events, which brings the answers to what is posted.

@@ -17,7 +17,7 @@ bool has(std::string_view text, std::string_view part) { return text.find(part) 
 
 TEST(Tools, EveryFormOfEveryDefinitionIsJson) {
   for (const ToolDefinition &tool : toolDefinitions()) {
-    for (const char *provider : {"openai", "anthropic", "mcp"}) {
+    for (const char *provider : {"openai", "openai-responses", "anthropic", "mcp"}) {
       JsonDocument document;
       const std::string json = formatTool(tool, parseToolProvider(provider));
       const JsonNode &root = document.parse(json);
@@ -54,7 +54,88 @@ TEST(Tools, ALongListSaysWhatItLeavesOut) {
   sandbox.exec("mkdir a; touch {b..z}");
   const ToolResult result = use(sandbox, "list_directory", R"({"path": "."})", {.maxOutputLength = 5});
   EXPECT_EQ(result.text, "a/\nb\n[truncated: 24 more entries]\n");
-  EXPECT_EQ(result.json, R"({"entries":["a","b"],"omitted":24})");
+  EXPECT_EQ(result.json, R"({"entries":["a","b"],"directories":["a"],"omitted":24})");
+}
+
+TEST(Tools, ARestartKeepsOnlyTheFilesAndWhatTheHostSetUp) {
+  Sandbox sandbox({.env = {{"A", "host"}}, .cwd = "/work"});
+  use(sandbox, "bash",
+      R"({"command": "A=model; f() { :; }; touch kept; cd /tmp; umask 77; sleep 99 & exec >/dev/null"})");
+  for (Sandbox fork = sandbox.fork(); Session * session : {&fork, &sandbox}) {
+    EXPECT_FALSE(use(*session, "bash", R"({"restart": true})").isError);
+    EXPECT_FALSE(session->hasJobs());
+    EXPECT_EQ(session->exec("echo $A $PWD; ls; umask; declare -F").out, "host /work\nkept\n0022\n");
+  }
+  EXPECT_EQ(use(sandbox, "bash", R"({"restart": false})").text, "the argument 'command' is missing");
+}
+
+std::string edit(Session &session, const std::string &arguments) {
+  return use(session, "str_replace_based_edit_tool", R"({"path": "f", )" + arguments + '}').text;
+}
+
+TEST(Tools, TheEditorChangesOnlyWhatItIsAskedTo) {
+  Sandbox sandbox({.files = {{"f", "a\tb\r\n\xff\r\nc\r\nc"}}});
+  EXPECT_TRUE(has(edit(sandbox, R"("command": "str_replace", "old_str": "c", "new_str": "")"), "lines 3, 4"));
+  EXPECT_TRUE(has(edit(sandbox, R"("command": "str_replace", "old_str": "z")"), "does not occur"));
+  EXPECT_TRUE(has(edit(sandbox, R"("command": "insert", "insert_line": 5, "insert_text": "")"), "to 4"));
+  edit(sandbox, R"("command": "str_replace", "old_str": "c\nc", "new_str": "d\ne")");
+  edit(sandbox, R"("command": "insert", "insert_line": 4, "insert_text": "last")");
+  edit(sandbox, R"("command": "insert", "insert_line": 0, "insert_text": "first")");
+  EXPECT_EQ(sandbox.files().read("f"), "first\r\na\tb\r\n\xff\r\nd\r\ne\r\nlast");
+  EXPECT_EQ(edit(sandbox, R"("command": "view", "view_range": [5, -1])"), "     5\te\r\n     6\tlast");
+  EXPECT_TRUE(has(edit(sandbox, R"("command": "view", "view_range": [7, 9])"), "from 1 to 6"));
+}
+
+TEST(Tools, TheEditorShowsTwoLevelsOfADirectory) {
+  Sandbox sandbox({.files = {{"f/a/b/c", ""}, {"f/.git/x", ""}, {"f/z", ""}}});
+  EXPECT_EQ(edit(sandbox, R"("command": "view")"), "Two levels of f, without hidden files:\nf/a/\nf/a/b/\nf/z\n");
+}
+
+std::string answer(Session &session, std::string_view call) {
+  const ToolUse wanted = readToolUse(call);
+  return formatToolReply(call, use(session, wanted.name, wanted.arguments));
+}
+
+TEST(Tools, EachFormOfCallGetsItsOwnReply) {
+  Sandbox sandbox;
+  EXPECT_EQ(answer(sandbox, R"({"type": "apply_patch_call", "call_id": "p",
+                                "operation": {"type": "create_file", "path": "f", "diff": "+a\n"}})"),
+            R"({"type":"apply_patch_call_output","call_id":"p","status":"completed",)"
+            R"("output":"Success. Updated the following files:\nA f\n"})");
+  EXPECT_EQ(answer(sandbox, R"({"type": "custom_tool_call", "call_id": "c", "name": "bash", "input": "cat f"})"),
+            R"({"type":"custom_tool_call_output","call_id":"c","output":"a\n[exit status 0, in /home/user]"})");
+  EXPECT_EQ(
+      answer(sandbox, R"({"type": "shell_call", "call_id": "s", "action": {"commands": ["cat f; false", "pwd"],
+                                "timeout_ms": null, "max_output_length": 99}})"),
+      R"({"type":"shell_call_output","call_id":"s","output":[)"
+      R"({"stdout":"a\n","stderr":"","outcome":{"type":"exit","exit_code":1}},)"
+      R"({"stdout":"/home/user\n","stderr":"","outcome":{"type":"exit","exit_code":0}}],"max_output_length":99})");
+  EXPECT_TRUE(has(answer(sandbox, R"({"type": "shell_call", "action": {"commands": ["sleep 99"], "timeout_ms": 5}})"),
+                  R"({"type":"timeout"})"));
+  EXPECT_TRUE(has(answer(sandbox, R"({"type": "shell_call", "action": {"commands": "ls"}})"), "a list of strings"));
+  EXPECT_THROW(readToolUse(R"({"type": "computer_call", "call_id": "x"})"), SandboxError);
+}
+
+TEST(Tools, AnOperationCannotReachAnotherFile) {
+  Sandbox sandbox({.files = {{"other", ""}}});
+  EXPECT_TRUE(
+      use(sandbox, "apply_patch", R"({"type": "create_file", "path": "f", "diff": "+a\n*** Delete File: other"})")
+          .isError);
+  EXPECT_TRUE(use(sandbox, "apply_patch", R"({"type": "create_file", "path": "f\n*** Delete File: other", "diff": ""})")
+                  .isError);
+  EXPECT_TRUE(sandbox.files().exists("other"));
+}
+
+TEST(Tools, TheDescriptionFitsAndKeepsItsWarning) {
+  SandboxOptions options{.mounts = {{"/real", testing::TempDir(), MountMode::ReadWrite}}};
+  for (int number = 0; number < 300; ++number)
+    options.commands.push_back({.name = "tool" + std::to_string(number),
+                                .summary = std::string(400, 'x'),
+                                .run = [](const CommandContext &) { return 0; }});
+  const std::string text = describeSandbox(Sandbox(options), options.mounts);
+  EXPECT_LE(text.size(), 1024);
+  for (const char *part : {"changes are real, outside the sandbox, in: /real", "`set` options", "tool0", " more"})
+    EXPECT_TRUE(has(text, part)) << part;
 }
 
 TEST(Tools, AnyBytesAreCutToValidTextWithinTheBound) {

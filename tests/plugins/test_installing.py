@@ -100,7 +100,7 @@ class Installing(Installed):
     def test_a_missing_command_names_its_plugin(self):
         status, _, err = vshvm("run", "-c", "nope; git status")
         self.assertEqual((status, err.count("plugin install")), (127, 1))
-        self.assertTrue(err.endswith("vshvm: note: git is a plugin; run `vshvm plugin install git`\n"), err)
+        self.assertRegex(err, "vshvm: note: git is in a plugin .* run `vshvm plugin install git`")
 
     def test_it_is_left_out_with_all_webassembly(self):
         vshvm("plugin", "install", self.pack)

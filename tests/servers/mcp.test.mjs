@@ -9,6 +9,8 @@ import { describe, test } from "node:test";
 import { setTimeout as delay } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
+import * as latest from "@modelcontextprotocol/client";
+import * as latestStdio from "@modelcontextprotocol/client/stdio";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
@@ -90,7 +92,7 @@ for (const [name, start] of Object.entries(transports)) {
       await first.call("write_file", { path: "b", content: "2\n" });
       const { client, bash } = await connect(t, transport());
       assert.equal((await bash("cat a b")).structuredContent.stdout, "1\n2\n");
-      assert.match((await client.listTools()).tools[0].description, /\/home\/user \(a volume/);
+      assert.match((await client.listTools()).tools[0].description, /later sessions.*: \/home\/user/);
     });
 
     test("what a job writes between calls comes with the next", async (t) => {
@@ -112,6 +114,26 @@ for (const [name, start] of Object.entries(transports)) {
         assert.equal((await bash("echo on")).structuredContent.stdout, "on\n");
       }
       assert.deepEqual(errors, []);
+    });
+
+    test("a long call reports its progress", async (t) => {
+      const { bash } = await connect(t, (await start(t, "--timeout", "unlimited"))());
+      const controller = new AbortController();
+      const onprogress = ({ progress }) => controller.abort(new Error(`progress ${progress}`));
+      await assert.rejects(bash("sleep 10000", { signal: controller.signal, onprogress }), /progress [1-9]/);
+    });
+
+    test("structured results fit their schemas, and say all that the text does", async (t) => {
+      const { client, call, bash } = await connect(t, (await start(t))());
+      const { tools } = await client.listTools(); // From here on the client checks each result.
+      assert.deepEqual(
+        tools.map((tool) => [tool.outputSchema.type, tool.annotations.readOnlyHint]),
+        [false, true, false, true].map((isReadOnly) => ["object", isReadOnly]),
+      );
+      assert.equal((await bash(`mkdir d; echo ${"😀".slice(0, 1)} | tee f`)).structuredContent.stdout, "\ufffd\n");
+      const listed = await call("list_directory", { path: "." });
+      assert.deepEqual(listed.structuredContent, { entries: ["d", "f"], directories: ["d"] });
+      assert.match((await call("read_file", { path: "none" })).structuredContent.error, /No such file/);
     });
 
     test("limits and mistakes come back in words", async (t) => {
@@ -235,6 +257,68 @@ test("streamable HTTP answers each mistake with its status", async (t) => {
     const response = await send();
     assert.equal(response.status, status, String(send));
     if (status >= 400) assert.ok((await response.json()).error.code < -32000);
+  }
+});
+
+const STATELESS = "2026-07-28";
+
+async function connectLatest(t, transport, mode = { pin: STATELESS }) {
+  const client = new latest.Client({ name: "test", version: "1" }, { versionNegotiation: { mode } });
+  t.after(() => client.close());
+  await client.connect(transport);
+  await client.listTools();
+  return (input, options) => client.callTool({ name: "bash", arguments: input }, options);
+}
+
+test("the latest client keeps its state, pinned to either kind of revision", async (t) => {
+  const { url } = await listen(t, "http");
+  const overStdio = () => new latestStdio.StdioClientTransport({ command: VSHVM, args: MCP });
+  for (const [transport, mode] of [
+    [overStdio(), { pin: STATELESS }],
+    [overStdio(), "legacy"],
+    [new latest.StreamableHTTPClientTransport(url), "legacy"],
+    [new latest.StreamableHTTPClientTransport(new URL("?sandbox=mine", url)), { pin: STATELESS }],
+  ]) {
+    const bash = await connectLatest(t, transport, mode);
+    await bash({ command: "x+=1" });
+    assert.equal((await bash({ command: "echo $x" })).content[0].text, "1\n[exit status 0, in /home/user]");
+  }
+});
+
+test("without a session, each call names its sandbox", async (t) => {
+  const { url } = await listen(t, "http", "--timeout", "unlimited");
+  const bash = await connectLatest(t, new latest.StreamableHTTPClientTransport(url));
+  const first = await bash({ command: "x=1" });
+  const { sandbox } = first.structuredContent;
+  assert.match(first.content[0].text, new RegExp(`new sandbox.*${sandbox}`));
+  assert.equal((await bash({ command: "echo $x" })).structuredContent.stdout, "\n");
+  assert.match((await bash({ command: ":", sandbox: "guess" })).structuredContent.error, /no sandbox 'guess'/);
+  // Closing the stream cancels the call, or the last one would wait for ever.
+  const controller = new AbortController();
+  const options = { signal: controller.signal, onprogress: () => controller.abort() };
+  await assert.rejects(bash({ command: "sleep 10000", sandbox }, options));
+  assert.equal((await bash({ command: "echo $x", sandbox })).structuredContent.stdout, "1\n");
+});
+
+test("the stateless revision answers each mistake with its status and code", async (t) => {
+  const { url } = await listen(t, "http");
+  const meta = (version = STATELESS) => ({
+    "io.modelcontextprotocol/protocolVersion": version,
+    "io.modelcontextprotocol/clientCapabilities": {},
+  });
+  for (const [method, params, changed, expected] of [
+    ["server/discover", { _meta: meta() }, {}, [200, undefined]],
+    ["ping", { _meta: meta() }, {}, [404, -32601]],
+    ["tools/list", {}, {}, [400, -32602]],
+    ["tools/list", { _meta: meta() }, { "Mcp-Method": "tools/call" }, [400, -32020]],
+    ["tools/list", { _meta: meta() }, { "MCP-Protocol-Version": "2025-11-25" }, [400, -32020]],
+    ["tools/call", { _meta: meta(), name: "bash" }, { "Mcp-Name": "read_file" }, [400, -32020]],
+    ["tools/list", { _meta: meta("2099-01-01") }, { "MCP-Protocol-Version": "2099-01-01" }, [400, -32022]],
+  ]) {
+    const headers = { "Content-Type": "application/json", "MCP-Protocol-Version": STATELESS, "Mcp-Method": method };
+    const body = message(1, method, params);
+    const response = await fetch(url, { method: "POST", body, headers: { ...headers, ...changed } });
+    assert.deepEqual([response.status, (await response.json()).error?.code], expected, body);
   }
 });
 

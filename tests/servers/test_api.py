@@ -4,6 +4,7 @@ import base64
 import json
 import random
 import re
+import socket
 import subprocess
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -42,7 +43,7 @@ class CheckedServer(Server):
         content = operation["responses"][str(answer.status)].get("content")
         if not content:
             assert not answer.body
-        elif (kind := answer.headers.get_content_type()) in ("text/html", "text/plain"):
+        elif (kind := answer.headers.get_content_type()) in ("text/html", "text/plain", "application/octet-stream"):
             assert kind in content
         else:
             for line in [answer.body] if kind == "application/json" else filter(None, answer.body.split(b"\n")):
@@ -121,6 +122,57 @@ class Api(unittest.TestCase):
         damaged = snapshot | {"snapshot": snapshot["snapshot"][:-12]}
         self.assertIn("damaged", self.request("POST", "/session/a/snapshot", damaged).json()["error"])
         self.assertEqual(self.run_script("echo $x", "a")["stdout"], "1\n")
+
+    def test_files_go_in_and_come_out(self):
+        data = random.Random(2).randbytes(200_000)
+        self.assertEqual(self.request("PUT", "/session/s/file?path=in/a+b%2B&mode=750", data).status, 204)
+        self.assertEqual(self.run_script("cp 'in/a b+' copy; ln -s copy link", "s")["exit_code"], 0)
+        self.assertEqual(self.request("GET", "/session/s/file?path=/home/user/link").body, data)
+        entries = self.request("GET", "/session/s/files?path=in").json()
+        self.assertEqual(entries, [{"name": "a b+", "kind": "file", "size": len(data), "mode": 0o750}])
+        kinds = [entry["kind"] for entry in self.request("GET", "/session/s/files").json()]
+        self.assertEqual(kinds, ["file", "directory", "symlink"])
+        for method, path, status in [
+            ("GET", "/session/s/file?path=none", 404),
+            ("GET", "/session/other/file?path=copy", 404),
+            ("GET", "/session/s/file?path=/etc/shadow", 403),
+            ("GET", "/session/s/file?path=in", 400),
+            ("GET", "/session/s/file", 400),
+            ("PUT", "/session/s/file?path=f&mode=rw", 400),
+            ("GET", "/session/s/diff?since=other", 404),
+        ]:
+            self.assertEqual(self.request(method, path).status, status, path)
+
+    def test_the_diff_of_a_session(self):
+        self.run_script("echo 1 >a", "s")
+        self.request("POST", "/session/s/fork", {"session_id": "kept"})
+        self.run_script("echo 2 >b", "s")
+        whole = self.request("GET", "/session/s/diff?root=/home/user").json()
+        self.assertEqual([change["path"] for change in whole["changes"]], ["/home/user/a", "/home/user/b"])
+        self.assertEqual(self.run_script("patch -sp1; cat a b", stdin=whole["patch"])["stdout"], "1\n2\n")
+        later = self.request("GET", "/session/s/diff?since=kept").json()
+        self.assertEqual(later["changes"], [{"action": "added", "path": "/home/user/b", "kind": "file"}])
+
+    def test_analysis_knows_the_session_and_runs_nothing(self):
+        self.run_script("cd /tmp", "s")
+        found = self.request("POST", "/analyze", {"script": "gcc >log"}, {"X-Session-ID": "s"}).json()
+        self.assertEqual((found["missing"], found["writes"]), (["gcc"], ["/tmp/log"]))
+        self.assertEqual(self.run_script("ls", "s")["stdout"], "")
+
+    def test_what_is_lacking_goes_to_the_client_and_not_to_the_streams(self):
+        result = self.run_script("gcc 2>/dev/null")
+        self.assertEqual((result["output"], result["unsupported"]), ("", ["gcc"]))
+        self.assertIn("host programs", result["hints"][0])
+
+    def test_a_whole_url_as_target_and_empty_lines_before_it(self):
+        def answer_to(url):
+            with socket.create_connection(("127.0.0.1", self.server.ports["http"])) as connection:
+                connection.sendall(f"\r\n\r\nGET {url} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+                return connection.recv(4096).decode()
+
+        answer = answer_to(f"http://{self.server.address}/health")
+        self.assertRegex(answer, r"^HTTP/1.1 200 OK\r\nDate: \w{3}, \d\d \w{3} \d{4} [\d:]{8} GMT\r\n")
+        self.assertRegex(answer_to("http://elsewhere.invalid/sessions"), "^HTTP/1.1 403")
 
     def test_streams(self):
         body = {"script": r"printf 'a\303'; sleep .05; printf '\251'; echo b >&2; false", "stream": True}

@@ -11,6 +11,14 @@ using Milliseconds = std::chrono::duration<double, std::milli>;
 constexpr std::chrono::microseconds kStep(500);
 constexpr std::chrono::nanoseconds kModelInterval(1'000'000); // Its thread cannot wake the event loop.
 
+void addGaps(MessageWriter &members, const std::vector<std::string> &missing,
+             const std::vector<std::string> &unsupported) {
+  if (!unsupported.empty())
+    members.add("unsupported").add(unsupported);
+  if (const std::vector<std::string> hints = hintsFor(missing, unsupported); !hints.empty())
+    members.add("hints").add(hints);
+}
+
 void finishScript(Bridge &bridge, OpenSession &open, Out out) {
   Call call = std::move(*open.call);
   open.call.reset();
@@ -21,6 +29,7 @@ void finishScript(Bridge &bridge, OpenSession &open, Out out) {
     others.add("limit").add(result.limit);
   if (result.usedHostPrograms)
     others.add("usedHostPrograms").add(true);
+  addGaps(others, result.missing, result.unsupported);
   if (open.wantsCombined)
     others.add("output").add(Content{result.combined, open.wantsText});
   if (open.wantsEnvironment)
@@ -36,7 +45,10 @@ void finishTool(OpenSession &open, Out out) {
   ToolCall call = std::move(*open.toolCall);
   open.toolCall.reset();
   const ToolResult result = call.finish();
-  out.object("text", result.text, "output", result.json, "isError", result.isError);
+  out.nest(Tag::Object, [&] {
+    out.add("text").add(result.text).add("output").add(result.json).add("isError").add(result.isError);
+    addGaps(out, result.missing, result.unsupported);
+  });
 }
 
 // The reply is how many milliseconds the call has nothing to do, or its result or failure. If the session's commands

@@ -170,6 +170,22 @@ void formatForProvider(Bridge &, In in, Out out) {
   out.add(formatTool(tool, parseToolProvider(in.bytes())));
 }
 
+void analyze(Bridge &bridge, In in, Out out) {
+  const Session &session = bridge.sessionOf(in).session;
+  out.add(session.analyze(in.bytes()).json());
+}
+
+void readUse(Bridge &, In in, Out out) {
+  const ToolUse use = readToolUse(in.bytes());
+  out.object("name", use.name, "input", use.arguments);
+}
+
+void formatReply(Bridge &, In in, Out out) {
+  const std::string_view call = in.bytes();
+  const ToolResult result{std::string(in.bytes()), std::string(in.bytes()), in.integer() != 0};
+  out.add(formatToolReply(call, result));
+}
+
 constexpr Operation kOperations[] = {
     {"create", create},
     {"addSession", addSession},
@@ -182,6 +198,11 @@ constexpr Operation kOperations[] = {
     {"environment", [](Bridge &bridge, In in, Out out) { out.add(bridge.sessionOf(in).session.environment()); }},
     {"commandNames", [](Bridge &bridge, In in, Out out) { out.add(bridge.sessionOf(in).session.commandNames()); }},
     {"describe", describe},
+    {"analyze", analyze},
+    {"readToolUse", readUse},
+    {"formatToolReply", formatReply},
+    {"toolRunsScripts", [](Bridge &, In in, Out out) { out.add(toolRunsScripts(in.bytes())); }},
+    {"builtInTools", [](Bridge &, In in, Out out) { out.add(builtInTools(parseToolProvider(in.bytes()))); }},
     {"listTools", listTools},
     {"formatTool", formatForProvider},
     {"answerEmbedding", answerEmbedding},

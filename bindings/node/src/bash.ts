@@ -142,6 +142,14 @@ export class Bash {
     return this.#ask("snapshot") as Uint8Array;
   }
 
+  /** What a script would run and open here, from its text. Nothing runs. */
+  analyze(script: string): types.Analysis {
+    check.text(script, "script");
+    type Reply = Omit<types.Analysis, "syntaxError"> & { syntax_error: string | null };
+    const { syntax_error: syntaxError, ...lists } = JSON.parse(this.#ask("analyze", script) as string) as Reply;
+    return syntaxError === null ? lists : { ...lists, syntaxError };
+  }
+
   /** Tells a model of this session's directory, commands, mounts, policies, network and limits. */
   get toolDescription(): string {
     return this.#ask("describe") as string;

@@ -20,7 +20,7 @@ export function toolTask(session: Session, name: string, input: unknown, options
   const json = typeof input === "string" ? input : JSON.stringify(input ?? {});
   return {
     signal,
-    patience: name === "bash" ? "waits" : "retries",
+    patience: name === "bash" || send(["toolRunsScripts", name]) ? "waits" : "retries",
     request: () => [
       "callTool",
       session.openId,

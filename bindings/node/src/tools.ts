@@ -9,6 +9,7 @@ type Named = Omit<ToolDefinition, "inputSchema">;
 
 export interface ProviderTools {
   openai: { type: "function"; function: Named & { parameters: ToolDefinition["inputSchema"] } };
+  "openai-responses": Named & { type: "function"; parameters: ToolDefinition["inputSchema"]; strict: boolean };
   anthropic: Named & { input_schema: ToolDefinition["inputSchema"] };
   mcp: ToolDefinition;
 }
@@ -34,6 +35,22 @@ export function formatToolForProvider<Provider extends ToolProvider>(
   const schema = JSON.stringify(inputSchema);
   check.text(schema, "inputSchema");
   return JSON.parse(send(["formatTool", name, description, schema, provider]) as string) as ProviderTools[Provider];
+}
+
+/** The shell and the editor that the provider trains its models on. `answerToolCall` runs them. */
+export function builtInTools(provider: "anthropic" | "openai-responses"): { type: string; name?: string }[] {
+  check.text(provider, "provider");
+  return (send(["builtInTools", provider]) as string[]).map((json) => JSON.parse(json) as { type: string });
+}
+
+/** Runs a tool call as OpenAI's or Anthropic's API gives it, and gives the reply in that API's form. */
+export async function answerToolCall(bash: Bash, call: object, options?: ToolOptions): Promise<Record<string, unknown>> {
+  check.object(call, "call");
+  const json = JSON.stringify(call);
+  const { name, input } = send(["readToolUse", json]) as { name: string; input: string };
+  const { text, output, isError } = await bash.callTool(name, input, options);
+  const reply = send(["formatToolReply", json, text, JSON.stringify(output), Number(isError)]) as string;
+  return JSON.parse(reply) as Record<string, unknown>;
 }
 
 /** `input` is an object or its JSON. A mistake of the model's gives `{ error }`, for it to correct. */

@@ -182,7 +182,29 @@ export interface ExecOptions<Output extends Content = string> extends LimitOptio
   finishJobs?: boolean;
 }
 
-export interface ExecResult<Output extends Content = string> {
+/** Each is present only if it is not empty. */
+export interface Gaps {
+  /** What the script wanted that real Linux has and the sandbox lacks. The result may not be what Linux gives. */
+  unsupported?: string[];
+  /** For the sandbox's owner: which plugin or option would provide it. */
+  hints?: string[];
+}
+
+/** What the text of a script shows. What a program does with its arguments is not looked into. */
+export interface Analysis {
+  programs: string[];
+  builtins: string[];
+  /** These two are the absolute paths of its redirections. */
+  reads: string[];
+  writes: string[];
+  /** The parts that may run or open something that is decided at run time. With any, the rest may be incomplete. */
+  dynamic: string[];
+  /** The programs that the session lacks, or may not run. */
+  missing: string[];
+  syntaxError?: string;
+}
+
+export interface ExecResult<Output extends Content = string> extends Gaps {
   stdout: Output;
   stderr: Output;
   exitCode: number;
@@ -260,12 +282,15 @@ export interface ToolOutput {
   limit?: string;
   content?: string;
   success?: boolean;
+  path?: string;
+  bytes?: number;
   entries?: string[];
+  directories?: string[];
   omitted?: number;
   error?: string;
 }
 
-export interface ToolResult {
+export interface ToolResult extends Gaps {
   /** For the model to read. */
   text: string;
   output: ToolOutput;

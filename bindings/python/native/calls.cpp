@@ -175,7 +175,26 @@ void bindCalls(nb::module_ &module, nb::class_<Held<Session>> &session) {
            [](Held<Session> &self, std::string_view name, std::string_view arguments, size_t maxOutputLength) {
              return Held(ToolCall(*self, name, arguments, {maxOutputLength}));
            })
+      .def("analyze", [](Held<Session> &self,
+                         std::string_view script) { return withoutGil([&] { return self->analyze(script).json(); }); })
       .def("tools", toolsFor);
+
+  module
+      .def("built_in_tools",
+           [](std::string_view provider) { return tupleOf(builtInTools(parseToolProvider(provider))); })
+      .def("read_tool_use",
+           [](std::string_view call) {
+             const ToolUse use = readToolUse(call);
+             return nb::make_tuple(use.name, use.arguments);
+           })
+      .def("format_tool_reply",
+           [](std::string_view call, std::string text, std::string json, bool isError) {
+             return formatToolReply(call, {std::move(text), std::move(json), isError});
+           })
+      .def("hints_for", [](nb::handle missing, nb::handle unsupported) {
+        using Names = std::vector<std::string>;
+        return tupleOf(hintsFor(readAs<Names>(missing, "missing"), readAs<Names>(unsupported, "unsupported")));
+      });
 
   nb::class_<Script>(module, "Script")
       .def(nb::init<std::string_view>())

@@ -14,7 +14,7 @@ from .files import FileBackend, FileChange, FileEntry, FileInfo, Files, LazyFile
 from .images import build
 from .options import NO_LIMITS, Credential, ExecOptions, Limits, NetworkPolicy, Policy, SandboxOptions, SessionOptions
 from .profiler import ProfileEntry, Profiler
-from .results import ExecResult, Job, ToolResult, Usage
+from .results import Analysis, ExecResult, Job, ToolResult, Usage
 from .sandbox import Sandbox, Script, Session, installed_plugins
 from .search import Embedder
 from .tasks import Task, load_tasks
@@ -23,6 +23,7 @@ from .volumes import ContainerInfo, Volume
 __version__ = _native.version
 
 __all__ = [
+    "Analysis",
     "NO_LIMITS",
     "AsyncContext",
     "AsyncEnvironment",

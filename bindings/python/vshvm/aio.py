@@ -6,10 +6,11 @@ from collections.abc import Callable
 from typing import Any, Protocol, Self, TypeVar, Unpack
 
 from ._host import off_loop
+from ._tool_calls import ProviderCall
 from ._values import Data, Path
 from .files import FileChange, FileContent
 from .options import ExecOptions, Limits, SandboxOptions, SessionOptions
-from .results import ExecResult, ToolResult
+from .results import Analysis, ExecResult, ToolResult
 from .sandbox import MAX_TOOL_OUTPUT, Sandbox, Script, Session, ToolArguments, ToolFormat, tool_result
 
 T = TypeVar("T")
@@ -48,6 +49,13 @@ class AsyncSession:
         call = self.sync._start_tool(name, arguments, max_output)
         return tool_result(await self._finish(call, may_block=name != "bash"))
 
+    async def answer_tool_call(self, call: object, *, max_output: int = MAX_TOOL_OUTPUT) -> dict[str, Any]:
+        use = ProviderCall(call)
+        return use.reply(await self.call_tool(use.name, use.arguments, max_output=max_output))
+
+    async def analyze(self, script: Data) -> Analysis:
+        return await self._run(self.sync.analyze, script)
+
     async def poll(self, seconds: float = 0) -> ExecResult:
         """Cancelling it cancels the session's other calls too."""
         try:
@@ -84,8 +92,8 @@ class AsyncSession:
     async def snapshot(self) -> bytes:
         return await self._run(self.sync.snapshot)
 
-    async def tools(self, format: ToolFormat) -> list[dict[str, Any]]:
-        return await self._run(self.sync.tools, format)
+    async def tools(self, format: ToolFormat, *, built_in: bool = False) -> list[dict[str, Any]]:
+        return await self._run(lambda: self.sync.tools(format, built_in=built_in))
 
     async def close(self) -> None:
         await off_loop(self.sync.close)

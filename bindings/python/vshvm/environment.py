@@ -13,6 +13,7 @@ from typing import Any, Self, TypeAlias, TypeVar
 
 from . import _native
 from ._host import off_loop
+from ._tool_calls import ProviderCall
 from .aio import AsyncSession
 from .batches import Base, load_base
 from .errors import SandboxError
@@ -104,8 +105,8 @@ class Environment:
     def done(self) -> bool:
         return len(self._history) >= self.max_steps or self._final_score is not None
 
-    def tools(self, format: ToolFormat) -> list[dict[str, Any]]:
-        return (self._sandbox or self._origin.base).tools(format)
+    def tools(self, format: ToolFormat, *, built_in: bool = False) -> list[dict[str, Any]]:
+        return (self._sandbox or self._origin.base).tools(format, built_in=built_in)
 
     def reset(self, task: Task | None = None, *, seed: int | None = None) -> str:
         """Starts an episode of this task, or of the last one again, and gives its prompt.
@@ -155,17 +156,17 @@ class Environment:
 
     def _read_action(
         self, action: object, arguments: ToolArguments | None
-    ) -> tuple[str, ToolArguments, Mapping[str, Any] | None]:
+    ) -> tuple[str, ToolArguments, ProviderCall | None]:
         if self._final_score:
             raise SandboxError("the episode has ended: its tests have run among its jobs")
         if self.done:
             raise SandboxError(f"the episode has had its {self.max_steps} steps")
         if not isinstance(action, str):
-            call = _as_mapping(action)
-            return *_name_and_arguments(call), call
+            call = ProviderCall(action)
+            return call.name, call.arguments, call
         return ("bash", {"command": action}, None) if arguments is None else (action, arguments, None)
 
-    def _record(self, name: str, arguments: ToolArguments, call: Mapping[str, Any] | None, result: ToolResult) -> Step:
+    def _record(self, name: str, arguments: ToolArguments, call: ProviderCall | None, result: ToolResult) -> Step:
         self._history += ((_describe(name, arguments, result), result),)
         self._unsupported += result.unsupported
         if self.task and self.task.task_dir and result.data.get("limit") not in LIMITS_OF_CONTAINERS:
@@ -173,7 +174,7 @@ class Environment:
         if self._unseen_output and "exitCode" in result.data:
             result = dataclasses.replace(result, text=self._unseen_output[-self.max_output :] + result.text)
             self._unseen_output = ""
-        return Step(result.text, result.is_error, self.done, _reply(call, result) if call else None)
+        return Step(result.text, result.is_error, self.done, call.reply(result) if call else None)
 
     def _await_jobs(self, judging: Mapping[str, Any], is_cancelled: IsCancelled) -> None:
         """What they write belongs to the last step, as in a batch."""
@@ -233,8 +234,8 @@ class AsyncEnvironment:
     def done(self) -> bool:
         return self.sync.done
 
-    def tools(self, format: ToolFormat) -> list[dict[str, Any]]:
-        return self.sync.tools(format)
+    def tools(self, format: ToolFormat, *, built_in: bool = False) -> list[dict[str, Any]]:
+        return self.sync.tools(format, built_in=built_in)
 
     async def reset(self, task: Task | None = None, *, seed: int | None = None) -> str:
         return await self._run(lambda is_cancelled: self.sync._reset(task, seed, is_cancelled))
@@ -270,34 +271,11 @@ def _printable(names: tuple[str, ...]) -> list[str]:
     return [name.encode(errors="replace").decode() for name in names]
 
 
-def _as_mapping(call: object) -> Mapping[str, Any]:
-    fields = call.model_dump() if hasattr(call, "model_dump") else call  # The providers' packages give Pydantic models.
-    if not isinstance(fields, Mapping) or not ("function" in fields or "name" in fields):
-        raise TypeError(f"an action must be a script or a tool call, not {call!r:.80}")
-    return fields
-
-
-def _name_and_arguments(call: Mapping[str, Any]) -> tuple[str, ToolArguments]:
-    fields = call.get("function") or call
-    return fields["name"], fields.get("input", fields.get("arguments", {}))
-
-
-def _reply(call: Mapping[str, Any], result: ToolResult) -> dict[str, Any]:
-    if "input" in call:
-        return {
-            "type": "tool_result",
-            "tool_use_id": call.get("id"),
-            "content": result.text,
-            "is_error": result.is_error,
-        }
-    if "call_id" in call:
-        return {"type": "function_call_output", "call_id": call["call_id"], "output": result.text}
-    return {"role": "tool", "tool_call_id": call.get("id"), "content": result.text}
-
-
 def _describe(name: str, arguments: ToolArguments, result: ToolResult) -> str:
     if "exitCode" in result.data:
-        return str((json.loads(arguments) if isinstance(arguments, str) else arguments)["command"])
+        fields = json.loads(arguments) if isinstance(arguments, str) else arguments
+        if script := fields.get("command") or "\n".join(fields.get("commands") or ()):
+            return str(script)
     return f"# {name} {arguments if isinstance(arguments, str) else json.dumps(arguments)}"
 
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from . import _native
+
 
 class Usage(NamedTuple):
     time: float
@@ -49,6 +51,11 @@ class ExecResult:
     def usage(self) -> Usage:
         return Usage(*self._usage)
 
+    @property
+    def hints(self) -> tuple[str, ...]:
+        """For the sandbox's owner: which plugin or option would provide what was lacking."""
+        return _native.hints_for(self.missing, self.unsupported)
+
     def __repr__(self) -> str:
         limit = f", limit={self.limit!r}" if self.limit else ""
         return f"ExecResult(stdout={self.stdout!r}, stderr={self.stderr!r}, exit_code={self.exit_code}{limit})"
@@ -65,6 +72,27 @@ class ToolResult:
     usage: Usage
     unsupported: tuple[str, ...] = ()
     """These three are from bash, as in an ExecResult."""
+
+    @property
+    def hints(self) -> tuple[str, ...]:
+        """For the sandbox's owner: which plugin or option would provide what was lacking."""
+        return _native.hints_for(self.missing, self.unsupported)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """What the text of a script shows. What a program does with its arguments is not looked into."""
+
+    programs: list[str]
+    builtins: list[str]
+    reads: list[str]
+    writes: list[str]
+    """These two are the absolute paths of its redirections."""
+    dynamic: list[str]
+    """The parts that may run or open something that is decided at run time. With any, the rest may be incomplete."""
+    missing: list[str]
+    """The programs that the session lacks, or may not run."""
+    syntax_error: str | None
 
 
 @dataclass(frozen=True)

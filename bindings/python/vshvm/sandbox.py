@@ -14,16 +14,17 @@ from . import _native
 from ._host import Callbacks, Closed, CoroutineRunner, in_thread
 from ._native import Session as NativeSession
 from ._native import ToolCall
+from ._tool_calls import ProviderCall
 from ._values import Data, Path, name_of
 from .commands import Command, CommandFunction, commands_in, native_command
 from .errors import SandboxError
 from .files import KINDS, FileChange, Files, Mount, native_mount
 from .options import ExecOptions, Limits, Policy, SandboxOptions, SessionOptions
-from .results import ExecResult, Job, ToolResult, Usage
+from .results import Analysis, ExecResult, Job, ToolResult, Usage
 from .search import native_embedder
 from .volumes import Volume, holders, open_volume
 
-ToolFormat: TypeAlias = Literal["openai", "anthropic", "mcp"]
+ToolFormat: TypeAlias = Literal["openai", "openai-responses", "anthropic", "mcp"]
 ToolArguments: TypeAlias = str | Mapping[str, Any]
 MAX_TOOL_OUTPUT = 30_000
 HOME = "/home/user"
@@ -186,8 +187,17 @@ class Session:
         """The files and the shell state, for Sandbox.restore. Limits, policies and commands are not in it."""
         return self._native.snapshot()
 
-    def tools(self, format: ToolFormat) -> list[dict[str, Any]]:
-        """Definitions of bash, read_file, write_file and list_directory, which describe this session to a model."""
+    def analyze(self, script: Data) -> Analysis:
+        """What a script would run and open here, from its text. Nothing runs."""
+        return Analysis(**json.loads(self._native.analyze(script if isinstance(script, str) else bytes(script))))
+
+    def tools(self, format: ToolFormat, *, built_in: bool = False) -> list[dict[str, Any]]:
+        """Definitions of bash, read_file, write_file and list_directory, which describe this session to a model.
+
+        With `built_in`, the shell and the editor that the provider trains its models on.
+        """
+        if built_in:
+            return [json.loads(tool) for tool in _native.built_in_tools(format)]
         lender = Callbacks(self._world.callbacks.runner)
         mounts = [native_mount(mount, lender) for mount in self._world.mounts]
         return [json.loads(tool) for tool in self._native.tools(format, mounts)]
@@ -195,6 +205,11 @@ class Session:
     def call_tool(self, name: str, arguments: ToolArguments, *, max_output: int = MAX_TOOL_OUTPUT) -> ToolResult:
         """A model's mistake gives a result with `is_error`. The middle of a longer output is left out."""
         return tool_result(self._start_tool(name, arguments, max_output).finish())
+
+    def answer_tool_call(self, call: object, *, max_output: int = MAX_TOOL_OUTPUT) -> dict[str, Any]:
+        """Runs a tool call as OpenAI's or Anthropic's API gives it, and gives the reply in that API's form."""
+        use = ProviderCall(call)
+        return use.reply(self.call_tool(use.name, use.arguments, max_output=max_output))
 
     def _start_tool(self, name: str, arguments: ToolArguments, max_output: int) -> ToolCall:
         return self._native.start_tool(

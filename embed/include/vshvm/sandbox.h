@@ -2,6 +2,7 @@
 // one session run in order, and calls on different sessions overlap. Mistakes of the host throw SandboxError.
 #pragma once
 
+#include <vshvm/analysis.h>
 #include <vshvm/command.h>
 #include <vshvm/search.h>
 
@@ -78,6 +79,8 @@ public:
   // The same in steps. The call keeps its own copy of the script and the options.
   Call start(std::string_view script, const ExecOptions &options = {});
   Call start(const Script &script, const ExecOptions &options = {});
+  // What a script would run and open here, from its text. Nothing runs. Throws SandboxError past the default limits.
+  Analysis analyze(std::string_view script) const;
   // Cancels every call that has been made and has not ended.
   void cancel() noexcept;
   // Whether a call made now would have to wait for another.
@@ -152,11 +155,14 @@ public:
 protected:
   friend class JobBoard;
   friend class Terminal;
+  friend class ToolCall;
   explicit Session(std::shared_ptr<SessionState> state);
   // All but the limits, which a session is made with.
   void apply(const SessionOptions &options);
 
   Call startInNewShell(std::string_view script, const ExecOptions &options);
+  // A restart ends the jobs, and puts the shell back as the first of these calls found it.
+  Call startForTool(std::string_view script, const ExecOptions &options, bool restarts);
 
   std::shared_ptr<SessionState> state_;
 };

@@ -102,6 +102,8 @@ typedef void vshvm_change_visitor(void *data, const char *path, int change);
 VSHVM_API int vshvm_session_diff(vshvm_session *session, vshvm_session *before, vshvm_change_visitor *visit,
                                  void *data);
 VSHVM_API int vshvm_session_patch(vshvm_session *session, vshvm_session *before, const char *root, vshvm_bytes *patch);
+/* What a script would run and open, as the JSON of `vshvm analyze`. Nothing runs. */
+VSHVM_API int vshvm_session_analyze(vshvm_session *session, const char *script, size_t size, vshvm_bytes *json);
 
 /* Calls. */
 
@@ -114,6 +116,8 @@ typedef struct vshvm_result {
   int64_t time;
   uint64_t work, memory, processes;
   int used_host_programs; /* So it may not repeat under a seed. */
+  /* What the script wanted that Linux has and the sandbox lacks, and what would provide it. Both end with NULL. */
+  const char *const *unsupported, *const *hints;
 } vshvm_result;
 VSHVM_API void vshvm_result_free(vshvm_result *result);
 

@@ -1,0 +1,54 @@
+// What the text of a script shows, whichever session is to run it. When in doubt, a part counts as dynamic.
+#pragma once
+
+#include "host/text.h"
+
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+namespace vshvm::analysis {
+
+// In the order in which they were first added.
+class UniqueTexts {
+public:
+  void add(std::string_view text) {
+    if (seen_.emplace(text).second)
+      items_.emplace_back(text);
+  }
+  bool has(const std::string &text) const { return seen_.contains(text); }
+  const std::vector<std::string> &items() const { return items_; }
+
+private:
+  std::unordered_set<std::string> seen_;
+  std::vector<std::string> items_;
+};
+
+struct Findings {
+  void addDynamic(std::string_view source) {
+    constexpr size_t kLongest = 200;
+    dynamic.add(joinAll(source.substr(0, kLongest), source.size() > kLongest ? "..." : ""));
+  }
+
+  UniqueTexts commands, functions, dynamic;
+  UniqueTexts reads, writes; // As they are written.
+  bool changesDirectory = false;
+  std::string syntaxError;
+  int depth = 0; // Of commands and scripts that others start.
+};
+
+// A word of a simple command.
+struct Argument {
+  std::string_view source;
+  std::optional<std::string> text;    // If nothing in it is expanded.
+  std::string_view assignedName = {}; // If it is an assignment, as `declare` takes them.
+};
+
+// tree_walk.cpp. These need a meter.
+void readScript(std::string_view script, Findings &findings);
+// commands.cpp
+void readCommand(std::span<const Argument> words, Findings &findings);
+// Whether the variable's value decides what runs.
+bool steersCommands(std::string_view variable);
+
+} // namespace vshvm::analysis
