@@ -155,10 +155,14 @@ bool isPlainDeclaration(Words arguments) {
       if (word.text->find_first_of("in") != kNotFound)
         return false;
       makesArrays |= word.text->find_first_of("aA") != kNotFound;
-    } else if (word.assignedName.empty() ? !isPlainName(word) || contains(word.source, '(')
-                                         : makesArrays && !word.source.ends_with(')')) {
-      return false;
+      continue;
     }
+    const std::string_view name = word.source.substr(0, nameLength(word.source)),
+                           rest = word.source.substr(name.size());
+    const bool isAssignment = rest.starts_with('=') || rest.starts_with("+=");
+    const bool isLiteralArray = rest.starts_with("=(") || rest.starts_with("+=(");
+    if (steersCommands(name) || !(isAssignment ? isLiteralArray || !makesArrays : rest.empty()))
+      return false;
   }
   return true;
 }

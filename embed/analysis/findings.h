@@ -40,8 +40,8 @@ struct Findings {
 // A word of a simple command.
 struct Argument {
   std::string_view source;
-  std::optional<std::string> text;    // If nothing in it is expanded.
-  std::string_view assignedName = {}; // If it is an assignment, as `declare` takes them.
+  std::optional<std::string> text; // If nothing in it is expanded.
+};                                 // If it is an assignment, as `declare` takes them.
 };
 
 // tree_walk.cpp. These need a meter.

@@ -87,7 +87,7 @@ private:
     words(command.assignments);
     std::vector<Argument> arguments;
     for (const Word *word = command.words; word; word = word->next)
-      arguments.push_back({word->source, constantText(*word), word->assignment ? word->assignment->name : ""});
+      arguments.push_back({word->source, constantText(*word)});
     readCommand(arguments, findings_);
     words(command.words);
   }

@@ -219,7 +219,7 @@ TEST_F(Volumes, WhatOneCallWritesIsLimited) {
 
 TEST_F(Volumes, AModelIsToldOfThem) {
   const Mount mounts[] = {volume.mount()};
-  EXPECT_NE(describeSandbox(open(), mounts).find("/home/user (a volume"), std::string::npos);
+  EXPECT_NE(describeSandbox(open(), mounts).find("so keep notes, in: /home/user"), std::string::npos);
 }
 
 } // namespace

@@ -44,7 +44,11 @@ export function builtInTools(provider: "anthropic" | "openai-responses"): { type
 }
 
 /** Runs a tool call as OpenAI's or Anthropic's API gives it, and gives the reply in that API's form. */
-export async function answerToolCall(bash: Bash, call: object, options?: ToolOptions): Promise<Record<string, unknown>> {
+export async function answerToolCall(
+  bash: Bash,
+  call: object,
+  options?: ToolOptions,
+): Promise<Record<string, unknown>> {
   check.object(call, "call");
   const json = JSON.stringify(call);
   const { name, input } = send(["readToolUse", json]) as { name: string; input: string };
