@@ -41,7 +41,6 @@ struct Findings {
 struct Argument {
   std::string_view source;
   std::optional<std::string> text; // If nothing in it is expanded.
-};                                 // If it is an assignment, as `declare` takes them.
 };
 
 // tree_walk.cpp. These need a meter.

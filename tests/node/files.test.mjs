@@ -120,7 +120,7 @@ test("mounts keep changes in the sandbox unless they are rw", nativeOnly, async 
   assert.throws(() => bash.writeFile("/ro/f", ""), { code: "EROFS" });
   await bash.exec("echo real >/rw/f");
   assert.equal(readFileSync(join(hostPath, "f"), "utf8"), "real\n");
-  assert.match(bash.toolDescription, /\/rw \(changes are real\)/);
+  assert.match(bash.toolDescription, /changes are real.*: \/rw/);
   assert.doesNotMatch(bash.fork().toolDescription, /changes are real/);
   assert.throws(() => new Bash({ mounts: [`${hostPath}/missing:/m`] }), { code: "ENOENT" });
 });

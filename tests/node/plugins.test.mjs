@@ -23,7 +23,7 @@ test("a sandbox has only the plugins that it names", nativeOnly, async (t) => {
   const bash = new Bash({ plugins: ["sqlite3", "git"] });
   assert.deepEqual(await bash.exec("echo 'select 6 * 7' | sqlite3"), ok("42\n"));
   assert.deepEqual(bash.execSync("git init -q; touch f; git status --short"), ok("?? f\n"));
-  assert.match(bash.toolDescription, /- sqlite3/);
+  assert.match(bash.toolDescription, /Also installed: .*sqlite3/);
   assert.equal(new Bash().execSync("sqlite3").exitCode, 127);
   for (const name of ["python", "sgrep"])
     assert.throws(() => new Bash({ plugins: [name] }), new RegExp(`the plugin '${name}' is not installed`));
@@ -43,7 +43,7 @@ test("the plugin sgrep brings its model, whose failure comes back from its threa
   writeFileSync(join(folder, "manifest"), "vshvm plugin 1\n\n");
   const options = { plugins: ["sgrep"], files: { a: "text\n" } };
   const bash = new Bash(options);
-  assert.match(bash.toolDescription, /- sgrep /);
+  assert.match(bash.toolDescription, /: sgrep /);
   for (const { stderr } of [await bash.exec("sgrep text"), bash.execSync("sgrep text")])
     assert.match(stderr, /^sgrep: cannot read .*vocab\.txt/);
   const own = new Bash({ ...options, embedder: { name: "flat", embed: (texts) => texts.map(() => [1]) } });

@@ -16,8 +16,8 @@ test("sgrep ranks by the host's vectors, and models are told of it only then", (
   const bash = withEmbed(embed);
   assert.deepEqual(bash.execSync("sgrep -k1 puppy; sgrep -lk1 loaf"), ok("pets:The dog barks.\nfood\n"));
   assert.deepEqual(bash.fork().execSync("sgrep -lk1 storm"), ok("sky\n"));
-  assert.match(bash.toolDescription, /- sgrep /);
-  assert.doesNotMatch(new Bash().toolDescription, /- sgrep /);
+  assert.match(bash.toolDescription, /: sgrep /);
+  assert.doesNotMatch(new Bash().toolDescription, /: sgrep /);
   assert.match(new Bash({ files }).execSync("sgrep puppy").stderr, /not turned on/);
 });
 

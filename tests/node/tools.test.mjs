@@ -40,10 +40,10 @@ test("the handler keeps the head and the tail", async () => {
 test("handleToolCall answers each tool, and a model's mistakes", async () => {
   const bash = new Bash({ files: { "/lazy": () => delay(2, "came"), "/lost": () => Promise.reject(new Error()) } });
   const call = (name, input) => handleToolCall(bash, name, input);
-  assert.deepEqual(await call("writeFile", { path: "d/f", content: "é\n" }), { success: true });
+  assert.deepEqual(await call("writeFile", { path: "d/f", content: "é\n" }), { success: true, path: "d/f", bytes: 3 });
   assert.deepEqual(await call("read_file", '{"path": "d/f"}'), { content: "é\n" });
   assert.deepEqual(await call("read_file", { path: "/lazy" }), { content: "came" });
-  assert.deepEqual(await call("list_directory", { path: "d" }), { entries: ["f"] });
+  assert.deepEqual(await call("list_directory", { path: "d" }), { entries: ["f"], directories: [] });
   assert.match((await call("read_file", { path: "/lost" })).error, /Input\/output error/);
   assert.match((await call("read_file", { path: "missing" })).error, /No such file/);
   assert.match((await call("bash", { command: 1 })).error, /must be a string/);
@@ -56,8 +56,30 @@ test("handleToolCall answers each tool, and a model's mistakes", async () => {
 test("the description tells what this sandbox has", () => {
   const lookup = defineCommand("lookup", () => {}, { usage: "KEY", summary: "Look KEY up." });
   const { toolDescription } = new Bash({ commands: ["jq"], customCommands: [lookup], limits: { time: 5 } });
-  for (const part of [/installed: jq lookup\n/, /- lookup KEY: Look KEY up\./, /no network/, /time 5 s/])
+  for (const part of [/exist: jq lookup\n/, /: lookup KEY: Look KEY up\./, /no network/, /time 5 s/])
     assert.match(toolDescription, part);
+});
+
+test("a provider's built-in tools are answered in its form", async () => {
+  const bash = new Bash();
+  const [, { name }] = vshvm.builtInTools("anthropic");
+  const input = { command: "create", path: "f", file_text: "é" };
+  const created = await vshvm.answerToolCall(bash, { type: "tool_use", id: "a", name, input });
+  assert.deepEqual([created.tool_use_id, created.is_error], ["a", false]);
+  const action = { commands: ["sleep 0.01; cat f", "exit 3"] };
+  const { output } = await vshvm.answerToolCall(bash, { type: "shell_call", call_id: "b", action });
+  assert.deepEqual([output[0].stdout, output[1].outcome.exit_code], ["é", 3]);
+  await assert.rejects(vshvm.answerToolCall(bash, { type: "message" }), /its type is message/);
+});
+
+test("analyze runs nothing, and a result says what would provide a command", async () => {
+  const bash = new Bash();
+  const none = { builtins: [], reads: [], dynamic: [] };
+  assert.deepEqual(bash.analyze("git >/f"), { ...none, programs: ["git"], writes: ["/f"], missing: ["git"] });
+  assert.match(bash.analyze("(").syntaxError, /line/);
+  assert.equal(bash.fs.existsSync("/f"), false);
+  for (const result of [await bash.exec("git"), await bash.callTool("bash", { command: "git" })])
+    assert.deepEqual([result.unsupported, /plugin install git/.test(result.hints[0])], [["git"], true]);
 });
 
 function modelThatCalls(...calls) {

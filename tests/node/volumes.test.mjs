@@ -12,8 +12,8 @@ test("the home directory lasts, in a container that no other sees", nativeOnly, 
   await first.exec("echo 2 >written; echo gone >/tmp/f");
   first.fs.writeFileSync("host", "3\n");
   await first.fork().exec("echo 4 >forked");
-  assert.match(first.toolDescription, /\/home\/user \(a volume/);
-  assert.doesNotMatch(first.fork().toolDescription, /a volume/);
+  assert.match(first.toolDescription, /later sessions.*: \/home\/user/);
+  assert.doesNotMatch(first.fork().toolDescription, /later sessions/);
   first.dispose();
   for (const warm of [undefined, "names", "contents"]) {
     const later = new Bash({ volume: { file, container: "ann", warm, cacheBytes: 1 << 20 } });

@@ -89,6 +89,24 @@ class Episodes(unittest.TestCase):
         self.assertEqual([result["status"] for result in env.score().answer["results"]], [0, 1, 0])
         self.assertTrue(env.score().passed)
 
+    def test_the_tools_that_models_are_trained_on(self):
+        env = Environment(TASK)
+        self.assertEqual(env.tools("openai-responses")[0]["name"], "bash")
+        self.assertEqual(env.tools("openai-responses", built_in=True), [{"type": "shell"}, {"type": "apply_patch"}])
+        patch = "*** Begin Patch\n*** Update File: n\n-1\n+2\n*** End Patch"
+        step = env.step({"type": "custom_tool_call", "call_id": "a", "name": "apply_patch", "input": patch})
+        self.assertEqual((step.is_error, step.message["type"]), (False, "custom_tool_call_output"))
+        step = env.step({"type": "shell_call", "call_id": "b", "action": {"commands": ["x=1", "cat n"]}})
+        self.assertEqual([each["stdout"] for each in step.message["output"]], ["", "2\n"])
+        env.step({"type": "tool_use", "id": "c", "name": "bash", "input": {"restart": True}})
+        self.assertEqual(env.sandbox.exec("echo $x").stdout, "\n")
+        self.assertEqual((env.score().passed, env.score().answer["steps"][1]), (True, "x=1\ncat n"))
+
+    def test_analysis_and_hints(self):
+        sandbox = Environment(TASK).sandbox
+        self.assertEqual(sandbox.analyze("cat n | sqlite3").missing, ["sqlite3"])
+        self.assertIn("plugin install sqlite3", sandbox.exec("sqlite3").hints[0])
+
 
 class ExampleLoop(unittest.TestCase):
     def test_the_scripted_model_through_the_report(self):

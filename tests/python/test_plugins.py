@@ -36,7 +36,7 @@ class Plugins(unittest.TestCase):
         sandbox.exec("git init -q; sqlite3 db 'create table t(n); insert into t values (7)'; git add db")
         result = pickle.loads(pickle.dumps(sandbox)).exec("git status -s; sqlite3 db 'select n * 6 from t'")
         self.assertEqual((result.stdout, result.stderr), ("A  db\n42\n", ""))
-        self.assertIn("\n- git", description(sandbox))
+        self.assertIn("Also installed: git", description(sandbox))
 
     def test_one_that_is_missing_is_named(self):
         for name in ["sgrep", "python"]:
@@ -49,7 +49,7 @@ class Search(unittest.TestCase):
         sandbox = Sandbox(files=NOTES, embedder=Embedder("topics", by_topic))
         for each in [sandbox, sandbox.fork(), pickle.loads(pickle.dumps(sandbox))]:
             self.assertEqual(each.exec("sgrep -k1 pet; sgrep -lk1 drink").stdout, "a:The cat sleeps.\nb\n")
-        self.assertEqual(["\n- sgrep" in description(each) for each in (sandbox, Sandbox())], [True, False])
+        self.assertEqual([": sgrep" in description(each) for each in (sandbox, Sandbox())], [True, False])
         [answer] = vshvm.batch([{"script": "", "check": "[ $(sgrep -lk1 drink) = b ]"}], base=sandbox)
         self.assertTrue(answer["passed"], answer)
 

@@ -57,7 +57,7 @@ class Volumes(unittest.TestCase):
         sandbox = Sandbox(volume=self.path, mounts=[Mount(self.folder, "/src", "rw")])
         sandbox.files.mount(Mount(self.folder, "/later", "ro"))
         text = sandbox.tools("anthropic")[0]["description"]
-        self.assertRegex(text, r"/home/user \(a volume.*/src \(changes are real\), /later \(read-only\)")
+        self.assertRegex(text, r"are real.*: /src\n.*later sessions.*: /home/user\n.*: /later \(read-only\)")
         self.assertNotIn(str(self.folder), text)
         text = sandbox.fork().tools("anthropic")[0]["description"]
         self.assertIn("/home/user (changes stay in the sandbox), /src (changes stay in the sandbox)", text)

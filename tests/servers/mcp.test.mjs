@@ -141,7 +141,10 @@ for (const [name, start] of Object.entries(transports)) {
       assert.equal((await bash("sleep 100")).structuredContent.limit, "time");
       assert.match((await bash("seq 9999")).content[0].text, /^1\n[^]*\[truncated: [^]*9999\n\[exit status 0/);
       const mistake = await call("bash", { script: "true" });
-      assert.deepEqual([mistake.isError, mistake.content[0].text], [true, "the argument 'command' is missing"]);
+      assert.deepEqual(
+        [mistake.isError, mistake.content[0].text],
+        [true, "unknown argument 'script'; the arguments are command"],
+      );
       await assert.rejects(call("python", {}), { code: -32602 });
     });
 
