@@ -16,6 +16,7 @@ struct AwkOptions {
   Vector<Part> parts;
   Vector<std::pair<std::string_view, String>> assignments;
   bool hasProgram = false, inPlace = false, bytesOnly = false, showsVersion = false;
+  bool isTraditional = false, isPosix = false, readsAnyBase = false;
 };
 
 void addFile(Process &, AwkOptions &options, std::string_view name) {
@@ -52,7 +53,11 @@ void addAssignment(Process &proc, AwkOptions &options, std::string_view assignme
 void setLongOption(Process &proc, AwkOptions &options, std::string_view name) {
   if (name == "version" || name == "v")
     options.showsVersion = true;
-  else if (name != "interactive" && name != "posix" && name != "traditional" && name != "re-interval") {
+  else if (name == "posix")
+    options.isPosix = true;
+  else if (name == "traditional")
+    options.isTraditional = true;
+  else if (name != "interactive" && name != "re-interval") {
     noteIfRealOption(proc, "awk -W", name);
     proc.exit(usageError(proc, "unrecognized option '-W ", name, '\''));
   }
@@ -68,8 +73,9 @@ constexpr Option kOptions[] = {
     flag<&AwkOptions::bytesOnly>('b', "characters-as-bytes", "treat each byte as a character"),
     flag<&AwkOptions::showsVersion>('V', "", "show the version and exit"),
     handler<setLongOption>('W', "", "OPTION", "version, interactive, posix, traditional or re-interval"),
-    noEffect('c', "traditional", "", "turn off the GNU extensions"),
-    noEffect('P', "posix", "", "the same, and more"),
+    flag<&AwkOptions::isTraditional>('c', "traditional", "turn off the GNU extensions"),
+    flag<&AwkOptions::isPosix>('P', "posix", "the same, and keep strictly to POSIX"),
+    flag<&AwkOptions::readsAnyBase>('n', "non-decimal-data", "read 0x1F and 017 in the input as hexadecimal and octal"),
     noEffect('r', "re-interval", "", "allow {n,m} in regular expressions"),
     noEffect('N', "use-lc-numeric", "", "use the locale's decimal point"),
     noEffect('O', "optimize", "", "optimise the program"),
@@ -85,15 +91,21 @@ void report(Process &proc, std::string_view lines) {
     proc.warn(lines.substr(0, lines.find('\n')));
 }
 
+Dialect dialectOf(const AwkOptions &options) {
+  return options.isPosix ? Dialect::Posix : options.isTraditional ? Dialect::Traditional : Dialect::Gnu;
+}
+
 // Null after an error, which it reports.
 Ref<Program> compileProgram(Process &proc, const AwkOptions &options, bool utf8, int &status) {
   Ref<Program> program = makeRef<Program>();
   program->editsInPlace = options.inPlace;
+  program->dialect = dialectOf(options);
+  program->readsAnyBase = options.readsAnyBase;
   CompileError error;
   try {
     for (const AwkOptions::Part &part : options.parts)
       program->sources.push_back(part.isFile ? loadSource(proc, part.text) : Source{{}, Chunk::copyOf(part.text)});
-    Tree tree = parse(proc, *program, utf8 ? kRegexUtf8 : 0);
+    Tree tree = parse(proc, *program, program->regexFlags(utf8));
     compile(*program, tree);
     return program;
   } catch (CompileError &failure) {
@@ -117,19 +129,24 @@ int runAwk(Process &proc, AwkOptions &options, Args operands) {
     addText(proc, options, operands[0]);
     operands = operands.subspan(1);
   }
+  options.isPosix |= proc.getenv("POSIXLY_CORRECT").has_value();
   const bool utf8 = proc.usesUtf8() && !options.bytesOnly;
   int status = 0;
   const auto build = [&] { return compileProgram(proc, options, utf8, status); };
   // A program that reads other files could differ the next time.
   const std::string_view text = options.parts[0].text;
   const bool standsAlone = options.parts.size() == 1 && !options.parts[0].isFile && !contains(text, "@include");
-  Ref<Program> program = standsAlone ? proc.cache().get<Program>(text, 2 * options.inPlace + utf8, build) : build();
+  const uint32_t variant =
+      8 * static_cast<uint32_t>(dialectOf(options)) + 4 * options.readsAnyBase + 2 * options.inPlace + utf8;
+  Ref<Program> program = standsAlone ? proc.cache().get<Program>(text, variant, build) : build();
   if (!program)
     return status;
   report(proc, program->warnings);
   Machine machine(proc, std::move(program), operands, utf8);
   for (const auto &[name, value] : options.assignments)
-    machine.assignFromCommandLine(name, value);
+    machine.assignFromCommandLine(name, dialectOf(options) == Dialect::Traditional && name == "FS" && value == "t"
+                                            ? "\t"
+                                            : std::string_view(value));
   return machine.run();
 }
 

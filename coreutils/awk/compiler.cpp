@@ -202,6 +202,8 @@ void Compiler::compileSwitch(const Node &node) {
 }
 
 void Compiler::compilePrint(const Node &node) {
+  if (!node.a && node.op == Op::Printf && !program_.hasExtensions())
+    return;
   const Slot destination = node.b ? protect(value(node.b), tree_.anyHasEffects(node.a)) : kUntyped;
   const size_t first = pushValues(node.a);
   if (!node.a && node.op == Op::Print) {

@@ -1,12 +1,32 @@
 // How values read as numbers, strings, truths and regular expressions, and how they compare.
 #include "coreutils/awk/machine.h"
+#include "text/format/floats.h"
 #include "text/utf8.h"
 
 namespace vshvm::awk {
 
+// For --non-decimal-data, and for --posix, which takes whatever strtod does.
+[[gnu::noinline]] double Machine::parseInAnyNotation(std::string_view text, bool &isWhole) const {
+  chargeScan(text.size());
+  text = trim(text);
+  if (!program_->isPosix())
+    return parseNumberInAnyBase(text, isWhole);
+  double number = 0;
+  isWhole = !text.empty() && parseFloatPrefix(text, number) == text.size();
+  return number;
+}
+
+[[gnu::always_inline]] inline double Machine::parse(std::string_view text, bool &isWhole) const {
+  if (readsOnlyDecimals_) [[likely]]
+    return parseNumber(text, isWhole);
+  return parseInAnyNotation(text, isWhole);
+}
+
 double Machine::otherAsNumber(const Value &value) {
+  if (bool isWhole = false; value.isText())
+    return parse(value.text(), isWhole);
   requireScalar(value);
-  return value.isText() ? parseNumber(value.text()) : 0;
+  return 0;
 }
 
 std::string_view Machine::otherAsText(const Value &value, Special format) {
@@ -24,13 +44,15 @@ std::string_view Machine::otherAsText(const Value &value, Special format) {
   return out;
 }
 
-std::optional<double> Machine::asNumeric(const Value &value) {
+[[gnu::always_inline]] inline std::optional<double> Machine::readAsNumeric(const Value &value) {
   if (!value.isText())
     return number(value);
   bool isWhole = false;
-  const double parsed = value.kind() == Kind::Input ? parseNumber(value.text(), isWhole) : 0;
+  const double parsed = value.kind() == Kind::Input ? parse(value.text(), isWhole) : 0;
   return isWhole ? std::optional(parsed) : std::nullopt;
 }
+
+std::optional<double> Machine::asNumeric(const Value &value) { return readAsNumeric(value); }
 
 bool Machine::otherIsTrue(const Value &value) {
   const std::optional<double> numeric = asNumeric(value);
@@ -65,8 +87,8 @@ int Machine::compareText(std::string_view left, std::string_view right) {
 
 double Machine::compare(const Value &left, const Value &right) {
   if (right.kind() != Kind::String)
-    if (const std::optional<double> first = asNumeric(left))
-      if (const std::optional<double> second = asNumeric(right))
+    if (const std::optional<double> first = readAsNumeric(left))
+      if (const std::optional<double> second = readAsNumeric(right))
         return *first == *second ? 0 : *first - *second;
   return compareText(text(left), text(right));
 }
@@ -78,8 +100,8 @@ const Ref<Regex> &Machine::compiled(std::string_view pattern) {
     return lastRegex_;
   String error;
   lastPattern_ = pattern;
-  lastRegex_ = Regex::cached(proc_.cache(), pattern, RegexDialect::Awk,
-                             (utf8_ ? kRegexUtf8 : 0) | (ignoresCase_ ? kRegexIgnoreCase : 0), error);
+  lastRegex_ = Regex::cached(proc_.cache(), program_->withEscapedOperators(pattern), RegexDialect::Awk,
+                             program_->regexFlags(utf8_) | (ignoresCase_ ? kRegexIgnoreCase : 0), error);
   if (!lastRegex_)
     fail(concat("invalid regexp: ", error, ": /", pattern, '/'));
   for (std::string_view rest = lastRegex_->warnings(); !rest.empty(); rest.remove_prefix(rest.find('\n') + 1)) {

@@ -149,6 +149,10 @@ const Instruction *Machine::callIndirectly(const Instruction &instruction) {
     }
     if (instruction.x < (builtin == Builtin::Length ? info.most : info.fewest) || instruction.x > info.most)
       fail(concat(name, ": called with ", instruction.x, " arguments"));
+    for (size_t index = 0; index < instruction.x; ++index)
+      if (Value &argument = operandsOf(instruction)[index];
+          info.takesArrayAt(index) && argument.kind() == Kind::Untyped)
+        array(argument);
     callBuiltin(builtin, instruction);
     return &instruction + 1;
   }
@@ -332,6 +336,10 @@ onChanged:
   NEXT;
 onRequireScalar:
   requireScalar(A);
+  NEXT;
+onMakeScalar:
+  if (A.kind() == Kind::Untyped)
+    A = Value::constant({}, Kind::Unassigned);
   NEXT;
 
 onElement:

@@ -80,7 +80,7 @@ Slot Compiler::array(NodeId id, bool required) {
   checkStack();
   const Node &node = tree_[id];
   if (node.type != NodeType::Element) {
-    const Slot slot = value(id);
+    const Slot slot = argument(id);
     if (!required && (node.type == NodeType::Global || node.type == NodeType::Local))
       emit(Op::MakeArray, slot);
     return slot;
@@ -101,7 +101,7 @@ Slot Compiler::regex(NodeId id) {
 
 Slot Compiler::number(NodeId id, Slot hint) {
   const std::optional<uint32_t> field = constantField(tree_[ungrouped(id)]);
-  if (!field)
+  if (!field || !program_.readsOnlyDecimals())
     return value(id, hint);
   hint = orTemporary(hint);
   emit(Op::FieldNumberAt, hint, *field);
@@ -122,7 +122,10 @@ Slot Compiler::value(NodeId id, Slot hint) {
   switch (node.type) {
   case NodeType::Constant: return node.value;
   case NodeType::Global:
-  case NodeType::Local: return load({node.type, slotOf(node)}, hint);
+  case NodeType::Local:
+    if (tree_.callsTypeof) // Nothing else can tell that a variable has been read.
+      emit(Op::MakeScalar, slotOf(node));
+    return load({node.type, slotOf(node)}, hint);
   case NodeType::Assign: return assign(node, true);
   case NodeType::Update: return update(node, true);
   case NodeType::PostIncrement: return postIncrement(node);
@@ -323,6 +326,8 @@ Slot Compiler::postIncrement(const Node &node) {
 
 // An argument that may be an array is passed as it is.
 Slot Compiler::argument(NodeId id) {
+  if (const Node &node = tree_[id]; node.type == NodeType::Global || node.type == NodeType::Local)
+    return load({node.type, slotOf(node)});
   if (tree_[id].type != NodeType::Element)
     return value(id);
   const Slot result = temporary();

@@ -164,13 +164,8 @@ NodeId Parser::parsePostfix(Context context) {
   const Token operation = token();
   if (!isAssignable(operand))
     return operand;
-  if (accept(Token::Increment) || accept(Token::Decrement))
-    return add({.type = NodeType::PostIncrement,
-                .op = operation == Token::Increment ? Op::Add : Op::Subtract,
-                .hasEffects = true,
-                .a = operand});
   if (operation < Token::Assign || operation > Token::PowerAssign)
-    return operand;
+    return parseIncrementOf(operand);
   advance();
   return add({.type = operation == Token::Assign ? NodeType::Assign : NodeType::Update,
               .op = arithmeticFor(operation, Token::AddAssign),
@@ -180,12 +175,20 @@ NodeId Parser::parsePostfix(Context context) {
               .line = tree_[operand].line});
 }
 
+NodeId Parser::parseIncrementOf(NodeId variable) {
+  const Op op = token() == Token::Increment ? Op::Add : Op::Subtract;
+  return accept(Token::Increment) || accept(Token::Decrement)
+             ? add({.type = NodeType::PostIncrement, .op = op, .hasEffects = true, .a = variable})
+             : variable;
+}
+
 NodeId Parser::parsePrimary() {
   const bool listMayStandAlone = std::exchange(listMayStandAlone_, false);
   switch (const Token first = token()) {
   case Token::Number:
   case Token::String: {
     const NodeId constant = addConstant(first == Token::Number ? Value(lexer_->number) : Value::constant(lexer_->text));
+    program_.namesIdentifiers |= first == Token::String && lexer_->text == "identifiers";
     advance();
     return constant;
   }
@@ -233,6 +236,9 @@ NodeId Parser::parseVariable() {
     lexer_->failUnexpected();
   NodeId variable = addVariable(lexer_->text);
   for (advance(); accept(Token::OpenBracket); expect(Token::CloseBracket)) {
+    if (tree_[variable].type == NodeType::Element && !program_.hasExtensions())
+      throw CompileError{
+          concat(program_.describeLine(lexer_->line), "fatal: multidimensional arrays are a gawk extension\n"), 2};
     markArray(variable);
     variable = add({.type = NodeType::Element, .a = variable, .b = parseList().first});
   }
@@ -242,7 +248,9 @@ NodeId Parser::parseVariable() {
 NodeId Parser::parseField() {
   checkStack();
   const bool isUnary = token() == Token::Minus || token() == Token::Plus || token() == Token::Not;
-  const NodeId index = isUnary ? parseUnary(Context::Anywhere) : parsePrimary();
+  NodeId index = isUnary ? parseUnary(Context::Anywhere) : parsePrimary();
+  if (tree_[index].type == NodeType::Field) // In `$$i++`, the inner field is the one that grows.
+    index = parseIncrementOf(index);
   const Value &constant = program_.slots[tree_[index].type == NodeType::Constant ? tree_[index].value : kUntyped];
   program_.highestField =
       std::max<size_t>(program_.highestField, constant.isNumber() ? truncated(constant.number()) : SIZE_MAX);
@@ -260,7 +268,7 @@ NodeId Parser::parseArrayName() {
 NodeId Parser::parseRegex(NodeType type) {
   const std::string_view pattern = lexer_->takeRegex();
   String error;
-  Ref<Regex> regex = Regex::compile(pattern, RegexDialect::Awk, regexFlags_, error);
+  Ref<Regex> regex = Regex::compile(program_.withEscapedOperators(pattern), RegexDialect::Awk, regexFlags_, error);
   if (!regex)
     failWithError(concat(error, ": /", pattern, '/'), lexer_->line);
   for (std::string_view rest = regex->warnings(); !rest.empty(); rest.remove_prefix(rest.find('\n') + 1))
@@ -317,12 +325,20 @@ NodeId Parser::parseBuiltin() {
   const Builtin builtin = lexer_->builtin;
   const BuiltinInfo &info = kBuiltins[static_cast<size_t>(builtin)];
   const bool substitutes = builtin == Builtin::Sub || builtin == Builtin::Gsub;
+  tree_.callsTypeof |= builtin == Builtin::Typeof;
   advance();
   NodeList arguments;
   if (builtin != Builtin::Length || token() == Token::OpenParenthesis) {
     arguments = parseOpenArguments();
     if (arguments.size < info.fewest || arguments.size > info.most)
       lexer_->fail(concat(arguments.size, " is invalid as number of arguments for ", info.name));
+    if (!program_.hasExtensions() && arguments.size == info.most &&
+        (builtin == Builtin::Close || builtin == Builtin::Match || builtin == Builtin::Split))
+      lexer_->fail(concat(info.name,
+                          info.most == 2   ? ": second"
+                          : info.most == 3 ? ": third"
+                                           : ": fourth",
+                          " argument is a gawk extension"));
     if (substitutes && arguments.size == 3 && !isAssignable(arguments.last) &&
         tree_[arguments.last].type != NodeType::Constant)
       lexer_->fail(concat(info.name, " third parameter is not a changeable object"));

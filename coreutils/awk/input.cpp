@@ -1,6 +1,8 @@
 #include "coreutils/awk/input.h"
 
 #include "coreutils/awk/splitter.h"
+#include "vm/kernel/poll.h"
+#include "vm/kernel/process.h"
 
 namespace vshvm::awk {
 
@@ -34,7 +36,23 @@ bool Input::extend() {
   return true;
 }
 
+// False if the time ran out before a whole record, or the end, was at hand.
+bool Input::awaitRecord(const RecordSeparator &separator) {
+  Awaited awaited{reader_.file()};
+  while (awaited.file && !(separator.regex ? separator.regex->matches(rest_) : contains(rest_, separator.byte))) {
+    proc_->work(rest_.size() / Meter::kBytesPerWork);
+    if (!waitForAny(*proc_, {&awaited, 1}, "input", proc_->now() + timeout_))
+      return false;
+    if (!extend())
+      break;
+  }
+  return true;
+}
+
 bool Input::readSlowly(const RecordSeparator &separator, Value &record) {
+  hasTimedOut_ = timeout_ > 0 && !awaitRecord(separator);
+  if (hasTimedOut_)
+    return false;
   const bool found = separator.regex && readByRegex(separator, record);
   isAtStart_ = false;
   if (separator.regex)

@@ -30,7 +30,13 @@ public:
   }
   // What ended the last record.
   Value terminator() const { return block_.slice(terminator_, Kind::String); }
-  Error error() const { return reader_.error(); }
+  Error error() const { return hasTimedOut_ ? Error(ETIMEDOUT) : reader_.error(); }
+  bool isDrained() const { return rest_.empty() || hasTimedOut_; }
+  // A read that waits so long for more bytes fails, and loses none. Zero means no limit.
+  void setTimeout(Process &proc, Nanoseconds timeout) {
+    proc_ = &proc;
+    timeout_ = timeout;
+  }
 
 private:
   void take(size_t size, size_t terminatorSize, Value &record) {
@@ -39,6 +45,7 @@ private:
     rest_.remove_prefix(size + terminatorSize);
   }
   bool readSlowly(const RecordSeparator &separator, Value &record);
+  bool awaitRecord(const RecordSeparator &separator);
   bool readByRegex(const RecordSeparator &separator, Value &record);
   Span findPastStart(const RecordSeparator &separator) const;
   void setBlock(Chunk chunk);
@@ -49,7 +56,9 @@ private:
   Chunk chunk_;
   Value block_; // The same bytes.
   std::string_view rest_ = "", terminator_;
-  bool isAtStart_ = true;
+  Process *proc_ = nullptr;
+  Nanoseconds timeout_ = 0;
+  bool isAtStart_ = true, hasTimedOut_ = false;
 };
 
 } // namespace vshvm::awk

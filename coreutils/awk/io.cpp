@@ -2,6 +2,8 @@
 #include "coreutils/awk/machine.h"
 #include "coreutils/common/lines.h"
 
+#include <algorithm>
+
 namespace vshvm::awk {
 
 // The next that names a file, after carrying out the assignments before it.
@@ -45,7 +47,7 @@ void Machine::openMainInput(std::string_view name) {
   hasReadFile_ = true;
   slots_[kFILENAME] = Value::copyOf(name);
   slots_[kFNR].setNumber(0);
-  slots_[kERRNO] = Value::constant(error ? error.message() : "");
+  setErrno(error);
   if (program_->editsInPlace && !error && !isStandard)
     startEditing(name, *reader);
   if (!error)
@@ -54,11 +56,13 @@ void Machine::openMainInput(std::string_view name) {
   runHook(Phase::BeginFile, program_->beginFile);
   if (skipsFile_)
     return closeMainInput();
+  if (input_)
+    limitWaiting(*input_, name);
   // The message names the last line of the program that ran, if any has.
   if (error && current_ && current_->op == Op::NextRecord &&
       (number(slots_[kNR]) == 0 || current_ == &program_->code[current_->a]))
     current_ = program_->beginSize > 0 ? &program_->code[program_->beginSize - 1] : nullptr;
-  if (error.is(EISDIR))
+  if (error.is(EISDIR) && program_->hasExtensions())
     warn(concat("command line argument `", name, "' is a directory: skipped"));
   else if (error)
     fail(concat("cannot open file `", name, "' for reading: ", error.message()));
@@ -109,22 +113,36 @@ int Machine::getline(const Instruction &instruction) {
     fail(concat("expression for `", redirection == Redirection::File ? "<" : "|",
                 "' redirection has null string value"));
   const Result<Ref<Input>> input = redirections_.input(name, redirection);
+  if (input && (*input)->isDrained()) [[unlikely]]
+    limitWaiting(**input, name);
   if (input && readFrom(**input, target))
     return 1;
   const Error error = input ? (*input)->error() : input.error();
   if (error)
-    slots_[kERRNO] = Value::constant(error.message());
-  return error ? -1 : 0;
+    setErrno(error);
+  return error.is(ETIMEDOUT) && settingFor(name, "RETRY") ? -2 : error ? -1 : 0;
+}
+
+// PROCINFO[name, setting], or null.
+const Value *Machine::settingFor(std::string_view name, std::string_view setting) {
+  Value &facts = slots_[kPROCINFO];
+  return facts.isArray() ? facts.array().find(Key(concat(name, text(slots_[kSUBSEP]), setting))) : nullptr;
+}
+
+void Machine::limitWaiting(Input &input, std::string_view name) {
+  const Value *own = settingFor(name, "READ_TIMEOUT");
+  const int64_t milliseconds =
+      own ? integer(*own) : parseInteger(proc_.getenv("GAWK_READ_TIMEOUT").value_or("")).value_or(0);
+  input.setTimeout(proc_, std::clamp<int64_t>(milliseconds, 0, INT32_MAX) * (kSecond / 1000));
 }
 
 // PROCINFO["NONFATAL"] or PROCINFO[name, "NONFATAL"] makes an error of output only set ERRNO.
 bool Machine::excuses(std::string_view name, Error error) {
   if (!slots_[kPROCINFO].isArray())
     return false;
-  Array &facts = slots_[kPROCINFO].array();
-  if (!facts.find(Key("NONFATAL")) && !facts.find(Key(concat(name, text(slots_[kSUBSEP]), "NONFATAL"))))
+  if (!slots_[kPROCINFO].array().find(Key("NONFATAL")) && !settingFor(name, "NONFATAL"))
     return false;
-  slots_[kERRNO] = Value::constant(error.message());
+  setErrno(error);
   return true;
 }
 

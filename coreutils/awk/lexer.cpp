@@ -70,17 +70,23 @@ size_t continuationSize(std::string_view text) {
   return text.starts_with("\\\n") ? 2 : text.starts_with("\\\r\n") ? 3 : 0;
 }
 
+bool isExtension(std::string_view word) {
+  return !isReservedWord(word) || word == "switch" || word == "case" || word == "default" || word == "BEGINFILE" ||
+         word == "ENDFILE";
+}
+
 } // namespace
 
 bool isReservedWord(std::string_view word) {
-  constexpr std::string_view kAdded[] = {"and",      "asort",    "asorti",  "compl",  "gensub",   "isarray",
-                                         "lshift",   "mkbool",   "mktime",  "or",     "patsplit", "rshift",
-                                         "strftime", "strtonum", "systime", "typeof", "xor"};
+  constexpr std::string_view kAdded[] = {"and",       "asort",      "asorti",  "bindtextdomain", "compl",
+                                         "dcgettext", "dcngettext", "gensub",  "isarray",        "lshift",
+                                         "mkbool",    "mktime",     "or",      "patsplit",       "rshift",
+                                         "strftime",  "strtonum",   "systime", "typeof",         "xor"};
   return kWordIndex.find(word) != kNotFound &&
          std::find(std::begin(kAdded), std::end(kAdded), word) == std::end(kAdded);
 }
 
-void appendUnescapedString(String &out, std::string_view text, String &unknown) {
+void appendUnescapedString(String &out, std::string_view text, String &unknown, bool hasHex) {
   size_t done = 0;
   for (size_t at; (at = text.find('\\', done)) != kNotFound && at + 1 < text.size();) {
     chargeWork(4);
@@ -88,13 +94,13 @@ void appendUnescapedString(String &out, std::string_view text, String &unknown) 
     const char letter = text[at + 1];
     done = at + 2;
     if (controlForLetter(letter) || isOctalDigit(letter) ||
-        (letter == 'x' && done < text.size() && hexValue(text[done]) >= 0)) {
+        (letter == 'x' && hasHex && done < text.size() && hexValue(text[done]) >= 0)) {
       done = appendEscape(out, text, at, EscapeDialect::BashFormat, false).end;
     } else if (const size_t size = continuationSize(text.substr(at))) {
       done = at + size;
     } else {
       out += letter;
-      if (letter != '\\' && letter != '"' && !contains(unknown, letter))
+      if (letter != '\\' && letter != '"' && (letter != 'x' || hasHex) && !contains(unknown, letter))
         unknown += letter;
     }
   }
@@ -192,9 +198,13 @@ Token Lexer::scanOperator() {
   case '?': return Token::Question;
   case ':': return Token::Colon;
   case '$': return Token::Dollar;
-  case '@': return Token::At;
+  case '@':
+    if (!program_.hasExtensions())
+      fail("syntax error");
+    return Token::At;
   case '~': return Token::Match;
-  case '|': return accept('|') ? Token::Or : accept('&') ? Token::PipeBothWays : Token::Pipe;
+  case '|':
+    return accept('|') ? Token::Or : program_.hasExtensions() && accept('&') ? Token::PipeBothWays : Token::Pipe;
   case '!': return accept('=') ? Token::NotEqual : accept('~') ? Token::NotMatch : Token::Not;
   case '<': return accept('=') ? Token::LessOrEqual : Token::Less;
   case '>': return accept('=') ? Token::GreaterOrEqual : accept('>') ? Token::Append : Token::Greater;
@@ -204,7 +214,7 @@ Token Lexer::scanOperator() {
   case '/': return accept('=') ? Token::DivideAssign : Token::Slash;
   case '%': return accept('=') ? Token::ModuloAssign : Token::Percent;
   case '*':
-    if (!accept('*'))
+    if (program_.isPosix() || !accept('*'))
       return accept('=') ? Token::MultiplyAssign : Token::Star;
     [[fallthrough]];
   case '^': return accept('=') ? Token::PowerAssign : Token::Caret;
@@ -223,7 +233,7 @@ Token Lexer::scanNumber() {
     while (isDigit(peek()))
       ++offset_;
   };
-  if (peek() == '0' && toLower(peek(1)) == 'x' && hexValue(peek(2)) >= 0) {
+  if (peek() == '0' && toLower(peek(1)) == 'x' && hexValue(peek(2)) >= 0 && program_.hasExtensions()) {
     for (offset_ += 2; hexValue(peek()) >= 0;)
       ++offset_;
   } else {
@@ -235,7 +245,8 @@ Token Lexer::scanNumber() {
       skipDigits();
     }
   }
-  number = parseNumberInAnyBase(source_.substr(start_, offset_ - start_));
+  const std::string_view digits = source_.substr(start_, offset_ - start_);
+  number = program_.hasExtensions() ? parseNumberInAnyBase(digits) : parseNumber(digits);
   return Token::Number;
 }
 
@@ -254,7 +265,7 @@ Token Lexer::scanString() {
   text = source_.substr(start_ + 1, offset_++ - start_ - 1);
   if (hasEscapes) {
     String value, unknown;
-    appendUnescapedString(value, text, unknown);
+    appendUnescapedString(value, text, unknown, !program_.isPosix());
     for (const char letter : unknown)
       warn(describeUnknownEscape(letter));
     text = keep(value);
@@ -275,7 +286,7 @@ size_t Lexer::findQualifiedWord(size_t colons) const {
 Token Lexer::scanName() {
   size_t colons = kNotFound;
   for (;; ++offset_) {
-    if (peek() == ':' && peek(1) == ':' && isNameStart(peek(2)) && colons == kNotFound)
+    if (peek() == ':' && peek(1) == ':' && isNameStart(peek(2)) && colons == kNotFound && program_.hasExtensions())
       colons = offset_++ - start_;
     else if (!isNameChar(peek()))
       break;
@@ -283,6 +294,7 @@ Token Lexer::scanName() {
   text = source_.substr(start_, offset_ - start_);
   const size_t index = colons == kNotFound ? kWordIndex.find(text) : findQualifiedWord(colons);
   if (index == kNotFound || (!nameSpace.empty() && colons == kNotFound && !isReservedWord(text)) ||
+      (!program_.hasExtensions() && isExtension(text)) ||
       std::find(hiddenBuiltins.begin(), hiddenBuiltins.end(), text) != hiddenBuiltins.end())
     return peek() == '(' ? Token::FunctionName : Token::Name;
   if (index < std::size(kKeywords))

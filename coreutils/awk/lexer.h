@@ -89,7 +89,7 @@ struct CompileError {
 };
 
 // Appends text with the escapes of awk's strings replaced. Each that it warns of is appended to `unknown`.
-void appendUnescapedString(String &out, std::string_view text, String &unknown);
+void appendUnescapedString(String &out, std::string_view text, String &unknown, bool hasHex = true);
 String describeUnknownEscape(char letter);
 
 // A keyword, or a builtin of POSIX. Those that gawk adds may be hidden by a parameter or in a namespace.

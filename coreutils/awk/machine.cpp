@@ -8,9 +8,9 @@
 namespace vshvm::awk {
 
 Machine::Machine(Process &proc, Ref<Program> program, Args operands, bool utf8)
-    : proc_(proc), program_(std::move(program)), utf8_(utf8), slots_(program_->slots),
-      activeCalls_(program_->functions.size()), record_(program_->highestField), operands_(operands),
-      redirections_(proc) {
+    : proc_(proc), program_(std::move(program)), utf8_(utf8), readsOnlyDecimals_(program_->readsOnlyDecimals()),
+      slots_(program_->slots), activeCalls_(program_->functions.size()), record_(program_->highestField),
+      operands_(operands), redirections_(proc) {
   static constexpr std::pair<Special, std::string_view> kStrings[] = {
       {kFS, " "},         {kOFS, " "},     {kRS, "\n"},       {kORS, "\n"},       {kFPAT, "[^[:space:]]+"},
       {kFIELDWIDTHS, ""}, {kFILENAME, ""}, {kSUBSEP, "\034"}, {kCONVFMT, "%.6g"}, {kOFMT, "%.6g"},
@@ -21,6 +21,12 @@ Machine::Machine(Process &proc, Ref<Program> program, Args operands, bool utf8)
     slots_[slot].setNumber(0);
   slots_[kOne].setNumber(1);
   slots_[kARGC].setNumber(static_cast<double>(operands.size() + 1));
+  if (program_->mentionedSpecials >> kBINMODE) {
+    slots_[kBINMODE] = slots_[kLINT] = 0.0;
+    slots_[kPREC] = 53.0;
+    slots_[kROUNDMODE] = Value::constant("N");
+    slots_[kTEXTDOMAIN] = Value::constant("messages");
+  }
   initializeArrays();
 }
 
@@ -37,7 +43,7 @@ void Machine::initializeArrays() {
     for (const Environment::Entry &entry : proc_.environment->entries)
       environment[entry.name] = Value::copyOf(entry.value, Kind::Input);
   }
-  if (program_->mentions(kPROCINFO)) {
+  if (program_->mentions(kPROCINFO) && program_->hasExtensions()) {
     Array &facts = array(slots_[kPROCINFO]);
     facts["version"] = Value::constant("5.2.1");
     facts["platform"] = Value::constant("posix");
@@ -50,6 +56,8 @@ void Machine::initializeArrays() {
     facts["gid"] = proc_.credentials.real.group;
     facts["euid"] = proc_.credentials.effective.user;
     facts["egid"] = proc_.credentials.effective.group;
+    if (program_->namesIdentifiers)
+      listIdentifiers(array(facts["identifiers"]));
   }
   if (program_->mentions(kSYMTAB)) { // It holds only the names.
     for (Slot slot = kNF; slot < kSYMTAB; ++slot)
@@ -58,17 +66,32 @@ void Machine::initializeArrays() {
       array(slots_[kSYMTAB])[global.first];
   }
   if (program_->mentions(kFUNCTAB)) {
-    constexpr std::string_view kBuiltinNames[] = {
-#define BUILTIN(name, ...) name,
-#include "coreutils/awk/builtins.def"
-    };
     Array &functions = array(slots_[kFUNCTAB]);
-    for (const std::string_view name : kBuiltinNames)
-      functions[name] = Value::constant(name);
+    for (const BuiltinInfo &builtin : kBuiltins)
+      functions[builtin.name] = Value::constant(builtin.name);
     for (const Function &function : program_->functions)
       if (function.isDefined)
         functions[function.name] = Value::copyOf(function.name);
   }
+}
+
+// As they are before the program runs.
+void Machine::listIdentifiers(Array &kinds) {
+  for (Slot slot = kNF; slot < kZero; ++slot)
+    kinds[kSpecialNames[slot]] = Value::constant(slot < kARGV ? "scalar" : "array");
+  for (const auto &global : program_->globals)
+    kinds[global.first] = Value::constant("untyped");
+  for (const BuiltinInfo &builtin : kBuiltins)
+    kinds[builtin.name] = Value::constant("builtin");
+  for (const Function &function : program_->functions)
+    if (function.isDefined)
+      kinds[function.name] = Value::constant("user");
+}
+
+void Machine::setErrno(Error error) {
+  slots_[kERRNO] = Value::constant(error ? error.message() : "");
+  if (slots_[kPROCINFO].isArray() && (error || slots_[kPROCINFO].array().find(Key("errno"))))
+    slots_[kPROCINFO].array()["errno"] = error.code();
 }
 
 Value Machine::symbol(const Value &name, bool asArray) {
@@ -125,6 +148,8 @@ int Machine::finish() {
 }
 
 void Machine::variableChanged(Slot slot) {
+  if (slot >= kFPAT && slot <= kIGNORECASE && !program_->hasExtensions())
+    return warn(concat('`', kSpecialNames[slot], "' is a gawk extension"));
   switch (slot) {
   case kNF:
     if (number(slots_[kNF]) < 0)
@@ -161,7 +186,9 @@ Splitter Machine::splitterFor(const Value &separator, bool alsoAtNewlines) {
 
 void Machine::updateSplitter() {
   Splitter splitter{splitRule_ == kFPAT ? Splitter::Mode::Contents : Splitter::Mode::Widths, 0, utf8_};
-  if (splitRule_ == kFS)
+  if (splitRule_ == kFS && !program_->hasExtensions() && text(slots_[kFS]).empty())
+    splitter.widths.push_back({0, SIZE_MAX / 2}); // The record is one field.
+  else if (splitRule_ == kFS)
     splitter = splitterFor(slots_[kFS], separator_.isParagraph);
   else if (splitRule_ == kFPAT)
     splitter.regex = compiled(text(slots_[kFPAT]));
@@ -190,7 +217,7 @@ void Machine::readFieldWidths(Splitter &splitter) {
 
 void Machine::updateRecordSeparator() {
   const std::string_view separator = text(slots_[kRS]);
-  if (separator.size() == 1 && slots_[kRS].kind() != Kind::Regex)
+  if (program_->hasExtensions() ? separator.size() == 1 && slots_[kRS].kind() != Kind::Regex : !separator.empty())
     separator_ = {separator[0]};
   else
     separator_ = {0, compiled(separator.empty() ? "\n\n+" : separator), separator.empty(), utf8_};

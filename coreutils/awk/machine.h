@@ -82,11 +82,14 @@ private:
     if (value.isArray()) [[unlikely]]
       failOnArray(value);
   }
+  double parse(std::string_view text, bool &isWhole) const;
+  double parseInAnyNotation(std::string_view text, bool &isWhole) const;
   double otherAsNumber(const Value &value);
   std::string_view otherAsText(const Value &value, Special format);
   bool otherIsTrue(const Value &value);
   Array &otherAsArray(Value &value);
   std::optional<double> asNumeric(const Value &value);
+  std::optional<double> readAsNumeric(const Value &value); // The same, inline.
   // Negative, zero or positive; NaN if they are unordered.
   double compare(const Value &left, const Value &right);
   [[gnu::always_inline]] bool areEqual(const Value &left, const Value &right) {
@@ -103,6 +106,8 @@ private:
 
   // machine.cpp
   void initializeArrays();
+  void listIdentifiers(Array &kinds);
+  void setErrno(Error error);
   void variableChanged(Slot slot);
   Splitter splitterFor(const Value &separator, bool alsoAtNewlines);
   void updateSplitter();
@@ -167,6 +172,8 @@ private:
   void finishEditing();
   int getline(const Instruction &instruction);
   Writer &outputFor(const Instruction &instruction);
+  const Value *settingFor(std::string_view name, std::string_view setting);
+  void limitWaiting(Input &input, std::string_view name);
   bool excuses(std::string_view name, Error error);
   void print(const Instruction &instruction);
   void printFormatted(const Instruction &instruction);
@@ -203,7 +210,7 @@ private:
 
   Process &proc_;
   const Ref<Program> program_;
-  const bool utf8_;
+  const bool utf8_, readsOnlyDecimals_;
   Vector<Value> slots_;
   const Instruction *current_ = nullptr; // For messages.
   Phase phase_ = Phase::Begin;
@@ -241,6 +248,7 @@ private:
   String lastPattern_;
   Ref<Regex> lastRegex_;
   String regexWarnings_; // Those given so far.
+  Value textDomains_;    // Their directories.
   Random random_;
   double seed_ = 1;
   const LocalClock clock_{proc_};

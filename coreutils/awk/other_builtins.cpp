@@ -146,17 +146,35 @@ void Machine::callMktime(Value &result, Operands arguments) {
 }
 
 void Machine::callIsarray(Value &result, Operands arguments) { result.setNumber(arguments[0].isArray()); }
-void Machine::callMkbool(Value &result, Operands arguments) { result.setNumber(isTrue(arguments[0])); }
+void Machine::callMkbool(Value &result, Operands arguments) { result = Value::boolean(isTrue(arguments[0])); }
 
 void Machine::callTypeof(Value &result, Operands arguments) {
   constexpr std::string_view kNames[] = {"untyped", "unassigned", "number", "array", "", "string", "string", "regexp"};
   const Kind kind = arguments[0].kind();
-  result =
-      Value::constant(kind == Kind::Input && asNumeric(arguments[0]) ? "strnum" : kNames[static_cast<size_t>(kind)]);
+  if (arguments[0].isMarked())
+    result = Value::constant(kind == Kind::Number ? "number|bool" : "unassigned");
+  else
+    result =
+        Value::constant(kind == Kind::Input && asNumeric(arguments[0]) ? "strnum" : kNames[static_cast<size_t>(kind)]);
+}
+
+// No locale here has translations.
+void Machine::callDcgettext(Value &result, Operands arguments) { result = Value::copyOf(text(arguments[0])); }
+void Machine::callDcngettext(Value &result, Operands arguments) {
+  result = Value::copyOf(text(arguments[integer(arguments[2]) == 1 ? 0 : 1]));
+}
+
+void Machine::callBindtextdomain(Value &result, Operands arguments) {
+  const Value &domain = arguments.size() > 1 ? arguments[1] : slots_[kTEXTDOMAIN];
+  Value &directory = array(textDomains_)[Key(domain.kind() == Kind::Untyped ? "messages" : text(domain))];
+  if (!text(arguments[0]).empty())
+    directory = Value::copyOf(text(arguments[0]));
+  result = directory.isText() ? directory : Value::constant("/usr/share/locale");
 }
 
 void Machine::callSystem(Value &result, Operands arguments) {
-  result.setNumber(redirections_.system(text(arguments[0])));
+  const int status = redirections_.system(text(arguments[0]));
+  result.setNumber(!program_->isPosix() ? status : status < 256 ? status * 256 : status - 256); // As wait() gives it.
 }
 
 void Machine::callClose(Value &result, Operands arguments) {
@@ -164,9 +182,11 @@ void Machine::callClose(Value &result, Operands arguments) {
   if (arguments.size() > 1 && how != "to" && how != "from")
     fail("close: second argument must be `to' or `from'");
   const std::optional<int> status = redirections_.close(text(arguments[0]), how);
-  if (!status)
+  if (!status) {
+    setErrno({});
     slots_[kERRNO] = Value::constant("close of redirection that was never opened");
-  result.setNumber(status.value_or(-1));
+  }
+  result.setNumber(status > 0 && program_->isPosix() ? 0 : status.value_or(-1));
 }
 
 void Machine::callFflush(Value &result, Operands arguments) {
@@ -174,7 +194,9 @@ void Machine::callFflush(Value &result, Operands arguments) {
   if (name.empty())
     redirections_.flushAll();
   const bool flushed = name.empty() || redirections_.flush(name);
-  if (!flushed)
+  if (!flushed && redirections_.isCoprocess(name))
+    warn(concat("fflush: cannot flush: two-way pipe `", name, "' has closed write end"));
+  else if (!flushed)
     warn(concat("fflush: `", name, "' is not an open file, pipe or co-process"));
   result.setNumber(flushed ? 0 : -1);
 }

@@ -72,6 +72,7 @@ private:
   NodeId parseOperation(NodeId left, int precedence, Context context);
   NodeId parseUnary(Context context);
   NodeId parsePostfix(Context context);
+  NodeId parseIncrementOf(NodeId variable);
   NodeId parsePrimary();
   NodeId parseVariable();
   NodeId parseField();

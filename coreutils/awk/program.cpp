@@ -1,5 +1,7 @@
 #include "coreutils/awk/program.h"
 
+#include "text/escapes.h"
+
 #include <algorithm>
 
 namespace vshvm::awk {
@@ -41,6 +43,23 @@ const Function *Program::findFunction(std::string_view name) const {
     if (function.isDefined && function.name == name)
       return &function;
   return nullptr;
+}
+
+String Program::withEscapedOperators(std::string_view pattern) const {
+  String result;
+  size_t copied = 0;
+  for (size_t at = 0; dialect != Dialect::Traditional && (at = pattern.find('\\', at)) < pattern.size() - 1; at += 2) {
+    chargeWork(4);
+    if (!isOctalDigit(pattern[at + 1]) && pattern[at + 1] != 'x')
+      continue;
+    String byte;
+    const size_t end = appendEscape(byte, pattern, at, EscapeDialect::BashFormat, false).end;
+    if (byte.size() == 1 && contains("$()*+-.?[]^{|}", byte[0])) {
+      append(result, pattern.substr(copied, at - copied), byte);
+      copied = end;
+    }
+  }
+  return result += pattern.substr(copied);
 }
 
 } // namespace vshvm::awk

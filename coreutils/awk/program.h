@@ -58,6 +58,11 @@ enum Special : Slot {
   kERRNO,
   kARGC,
   kARGIND,
+  kBINMODE,
+  kLINT,
+  kPREC,
+  kROUNDMODE,
+  kTEXTDOMAIN,
   kARGV,
   kENVIRON,
   kPROCINFO,
@@ -68,9 +73,13 @@ enum Special : Slot {
   kSpecialCount,
 };
 inline constexpr std::string_view kSpecialNames[kSpecialCount] = {
-    "",      "NF",   "FS",       "RS",     "OFS",     "FPAT",     "FIELDWIDTHS", "IGNORECASE", "NR",
-    "FNR",   "ORS",  "FILENAME", "SUBSEP", "RSTART",  "RLENGTH",  "CONVFMT",     "OFMT",       "RT",
-    "ERRNO", "ARGC", "ARGIND",   "ARGV",   "ENVIRON", "PROCINFO", "SYMTAB",      "FUNCTAB"};
+    "",          "NF",         "FS",    "RS",       "OFS",      "FPAT",    "FIELDWIDTHS", "IGNORECASE",
+    "NR",        "FNR",        "ORS",   "FILENAME", "SUBSEP",   "RSTART",  "RLENGTH",     "CONVFMT",
+    "OFMT",      "RT",         "ERRNO", "ARGC",     "ARGIND",   "BINMODE", "LINT",        "PREC",
+    "ROUNDMODE", "TEXTDOMAIN", "ARGV",  "ENVIRON",  "PROCINFO", "SYMTAB",  "FUNCTAB"};
+
+// What --traditional and --posix choose.
+enum class Dialect : uint8_t { Gnu, Traditional, Posix };
 
 enum class Redirection : uint8_t { None, File, Append, Pipe, Coprocess };
 
@@ -109,7 +118,13 @@ struct Program : Cached {
   std::optional<Slot> findGlobal(std::string_view name) const;
   std::string_view nameOf(Slot slot) const;
   const Function *findFunction(std::string_view name) const;
+  // Except with --traditional, an escape such as \52 or \x2a in a regex is the operator that it spells.
+  String withEscapedOperators(std::string_view pattern) const;
   bool mentions(Special special) const { return mentionedSpecials >> special & 1; }
+  bool hasExtensions() const { return dialect == Dialect::Gnu; }
+  bool isPosix() const { return dialect == Dialect::Posix; }
+  bool readsOnlyDecimals() const { return !isPosix() && !readsAnyBase; }
+  RegexFlags regexFlags(bool utf8) const { return (utf8 ? kRegexUtf8 : 0) | (hasExtensions() ? 0 : kRegexPosixOnly); }
 
   Vector<Source> sources;
   Vector<Ref<Block>> strings; // The bytes of the constants.
@@ -123,8 +138,10 @@ struct Program : Cached {
   uint32_t nextRecord = 0, end = 0, finish = 0, halt = 0, beginFile = kNoCode, endFile = kNoCode; // BEGIN is at 0.
   uint32_t beginSize = 0, mentionedSpecials = 0;
   size_t highestField = 0; // That the program can read.
-  bool editsInPlace = false;
-  String warnings; // Lines that follow the program's name.
+  Dialect dialect = Dialect::Gnu;
+  bool editsInPlace = false, readsAnyBase = false;
+  bool namesIdentifiers = false; // The subscript of PROCINFO, whose table is costly to build.
+  String warnings;               // Lines that follow the program's name.
 };
 
 } // namespace vshvm::awk

@@ -57,8 +57,8 @@ private:
 
   const size_t highestField_;
   State state_ = State::Split;
-  Value whole_ = Value::constant("", Kind::Input);
-  const Value missing_ = Value::constant("", Kind::Input);
+  Value whole_ = Value::missingField();
+  const Value missing_ = Value::missingField();
   Value outputSeparator_ = Value::constant(" ");
   Splitter splitter_;
   FieldBounds bounds_;

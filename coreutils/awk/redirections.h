@@ -20,6 +20,7 @@ public:
   bool flush(std::string_view name);
   int system(std::string_view command);
 
+  bool isCoprocess(std::string_view name) { return find(kCoprocesses, name); }
   void flushAll();
   // False after a write error, which it reports.
   bool closeAll();

@@ -8,20 +8,28 @@ namespace {
 
 constexpr size_t kLongSubject = 1024;
 
-// For sub and gsub: & is the match, \& is an ampersand, \\& is a backslash and the match, and \\\& is \&.
-void appendReplacement(ByteBuffer &out, std::string_view replacement, std::string_view match) {
+// \& is an ampersand, \\& is a backslash and the match, and \\\& is \&. In POSIX, \\ is a backslash wherever it is.
+// Returns how much of `rest` it took.
+[[gnu::noinline]] size_t appendEscaped(ByteBuffer &out, std::string_view rest, const Program &program) {
+  if (!program.isPosix() && (rest.starts_with("\\\\\\&") || rest.starts_with("\\\\\\\\"))) {
+    out += rest.substr(2, 2);
+    return 4;
+  }
+  const bool escapes = rest.starts_with("\\&") || rest.starts_with(program.isPosix() ? "\\\\" : "\\\\&");
+  out += rest[escapes];
+  return 1 + escapes;
+}
+
+// For sub and gsub, where & is the match.
+void appendReplacement(ByteBuffer &out, std::string_view replacement, std::string_view match, const Program &program) {
   chargeWork(replacement.size());
   for (size_t offset = 0; offset < replacement.size(); ++offset) {
-    const std::string_view rest = replacement.substr(offset);
-    if (rest[0] == '&') {
+    if (const char c = replacement[offset]; c == '&')
       out += match;
-    } else if (rest.starts_with("\\\\\\&") || rest.starts_with("\\\\\\\\")) {
-      out += rest.substr(2, 2);
-      offset += 3;
-    } else {
-      offset += rest.starts_with("\\&") || rest.starts_with("\\\\&");
-      out += replacement[offset];
-    }
+    else if (c != '\\')
+      out += c;
+    else
+      offset += appendEscaped(out, replacement.substr(offset), program) - 1;
   }
 }
 
@@ -61,7 +69,7 @@ void Machine::substitute(Value &result, Operands arguments, bool everywhere) {
         if (isPlain)
           replaced_ += replacement;
         else
-          appendReplacement(replaced_, replacement, match.in(subject));
+          appendReplacement(replaced_, replacement, match.in(subject), *program_);
       });
   if (count > 0)
     arguments[2] = Value::copyOf(replaced_.view(), arguments[2].kind() == Kind::Regex ? Kind::Regex : Kind::String);

@@ -16,6 +16,8 @@ void Machine::callLength(Value &result, Operands arguments) {
   Value &value = arguments[0];
   if (value.kind() == Kind::Untyped)
     value = Value::constant({}, Kind::Unassigned);
+  if (value.isArray() && program_->isPosix())
+    fail("length: received array argument");
   result.setNumber(
       static_cast<double>(value.isArray() ? value.array().size() : characterCount(value, text(value).size())));
 }

@@ -92,6 +92,7 @@ struct Tree {
   Vector<FunctionBody> functions;
   Vector<Forwarding> forwardings;
   Vector<Slot> globalArrays; // Those that are used as one somewhere.
+  bool callsTypeof = false;
 };
 
 // Both throw CompileError. The program has its sources; @include adds more.

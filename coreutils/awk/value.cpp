@@ -152,16 +152,19 @@ double parseUnusualNumber(std::string_view text, bool &isWhole) {
   return number;
 }
 
-double parseNumberInAnyBase(std::string_view text) {
+double parseNumberInAnyBase(std::string_view text, bool &isWhole) {
   const bool isHex = text.starts_with("0x") || text.starts_with("0X");
   const size_t digits = text.find_first_not_of("01234567");
   if (!isHex && (!text.starts_with('0') || (digits != kNotFound && contains("89.eE", text[digits]))))
-    return parseNumber(text);
+    return parseNumber(text, isWhole);
   chargeScan(text.size());
   const int base = isHex ? 16 : 8;
   double number = 0;
-  for (size_t i = isHex ? 2 : 0; i < text.size() && hexValue(text[i]) >= 0 && hexValue(text[i]) < base; ++i)
-    number = number * base + hexValue(text[i]);
+  const size_t start = isHex ? 2 : 0;
+  size_t end = start;
+  for (; end < text.size() && hexValue(text[end]) >= 0 && hexValue(text[end]) < base; ++end)
+    number = number * base + hexValue(text[end]);
+  isWhole = end > start && end == text.size();
   return number;
 }
 

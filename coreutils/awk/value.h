@@ -87,6 +87,9 @@ public:
   static Value constant(std::string_view text, Kind kind = Kind::String, uint16_t regex = 0);
   static Value fromChunk(Chunk chunk);
   static Value newArray();
+  // These two differ from other numbers and empty fields only for typeof.
+  static Value boolean(bool truth) { return Value(truth).marked(); }
+  static Value missingField() { return constant("", Kind::Input).marked(); }
   static Value absent() { return constant({}, Kind::Absent); }
 
   Kind kind() const { return static_cast<Kind>(shape_); }
@@ -97,6 +100,7 @@ public:
   std::string_view text() const { return {data(), size()}; }
   Array &array() const { return *reinterpret_cast<Array *>(owner_); }
   uint16_t regex() const { return shape_ >> 16; }
+  bool isMarked() const { return shape_ & kMark; }
 
   void relocate(Value &other) {
     take(other, std::exchange(other.owner_, nullptr));
@@ -147,6 +151,11 @@ public:
   }
 
 private:
+  static constexpr uint64_t kMark = 1 << 8;
+  Value marked() && {
+    shape_ |= kMark;
+    return std::move(*this);
+  }
   static constexpr uint64_t shapeOf(Kind kind, uint64_t size = 0) { return size << 32 | static_cast<uint64_t>(kind); }
   const char *data() const { return llvm::bit_cast<const char *>(static_cast<uintptr_t>(bits_)); }
   size_t size() const { return shape_ >> 32; }
@@ -169,7 +178,7 @@ private:
 
   // Each word is always written whole: reading a word just after writing part of it stalls the processor.
   uint64_t bits_ = 0;  // The number, or where the text is.
-  uint64_t shape_ = 0; // The size, the regex and the kind.
+  uint64_t shape_ = 0; // The size, the regex, the mark and the kind.
   Owner *owner_ = nullptr;
 };
 
@@ -236,6 +245,10 @@ inline double parseNumber(std::string_view text) {
   return parseNumber(text, isWhole);
 }
 // The same, but 0x starts a hexadecimal number and 0 an octal one.
-double parseNumberInAnyBase(std::string_view text);
+double parseNumberInAnyBase(std::string_view text, bool &isWhole);
+inline double parseNumberInAnyBase(std::string_view text) {
+  bool isWhole = false;
+  return parseNumberInAnyBase(text, isWhole);
+}
 
 } // namespace vshvm::awk
