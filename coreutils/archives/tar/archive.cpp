@@ -1,6 +1,6 @@
 // Opens the archive, through its compression, for each kind of operation.
 #include "coreutils/archives/compressed_file.h"
-#include "coreutils/archives/tar/job.h"
+#include "coreutils/archives/tar/increment.h"
 #include "coreutils/common/sizes.h"
 
 namespace vshvm::tar {
@@ -19,7 +19,10 @@ namespace {
 void readArchive(Job &job, Reader &input, llvm::function_ref<void(ArchiveReader &)> use) {
   using Problem = ArchiveReader::Problem;
   const auto report = [&](Severity severity, std::string_view message) {
-    severity == Severity::Error ? job.fail(message) : job.warn(message);
+    if (severity == Severity::Error)
+      job.fail(message);
+    else
+      job.warnOf(severity == Severity::LoneZeroBlock ? "alone-zero-block" : "unknown-keyword", message);
   };
   for (ArchiveReader archive(input, job.options.recordSize, job.options.ignoreZeros, report);;) {
     use(archive);
@@ -102,17 +105,26 @@ void read(Job &job) {
 
 // Only once the archive is known to be whole.
 void removeArchivedFiles(Job &job) {
-  for (const Job::Archived &file : job.archived) {
-    Files files = job.proc.files().at(file.directory);
-    const Error error = file.isDirectory ? files.removeDirectory(file.path) : files.unlink(file.path);
-    if (error && !error.is(ENOENT)) // Two operands may have named it.
-      job.fail(job.cannot(file.path, file.isDirectory ? "rmdir" : "unlink", error));
+  // A directory may come before its files, so one that is not yet empty gets a second turn.
+  for (const bool isLastTurn : {false, true}) {
+    for (Job::Archived &file : std::exchange(job.archived, {})) {
+      Files files = job.proc.files().at(file.directory);
+      const Error error = file.isDirectory ? files.removeDirectory(file.path) : files.unlink(file.path);
+      if (error.is(ENOTEMPTY) && !isLastTurn)
+        job.archived.push_back(std::move(file));
+      else if (error && !error.is(ENOENT)) // Two operands may have named it.
+        job.fail(job.cannot(file.path, file.isDirectory ? "rmdir" : "unlink", error));
+    }
   }
 }
 
-// Replaces the archive with what `fill` writes.
-void write(Job &job, llvm::function_ref<void(ArchiveWriter &, InodeId)> fill) {
+// Replaces the archive with what `keep` writes, and then the files of the operands if the operation adds those.
+void write(Job &job, llvm::function_ref<Vector<Member>(ArchiveWriter &)> keep) {
   const Options &options = job.options;
+  const bool addsFiles = options.operation != Operation::Delete && options.operation != Operation::Concatenate;
+  std::optional<Increment> increment;
+  if (options.isIncremental && addsFiles)
+    increment.emplace(job);
   // An archive that is being changed is written over and cut to size last, so that a failure leaves its old members.
   const bool isNew = options.operation == Operation::Create;
   const OpenFlags flags = isNew ? kOpenReplace : kOpenWrite | kOpenCreate;
@@ -120,6 +132,9 @@ void write(Job &job, llvm::function_ref<void(ArchiveWriter &, InodeId)> fill) {
   if (!file)
     dieOfOpening(job, file.error());
   Writer &sink = options.archive == "-" ? job.proc.out() : *file;
+  Result<Reader> written = options.verifies ? job.proc.openReader(options.archive) : Reader();
+  if (!written)
+    dieOfOpening(job, written.error());
   Ref<Encoder> encoder;
   Ref<Process> child;
   Writer encoded;
@@ -132,9 +147,11 @@ void write(Job &job, llvm::function_ref<void(ArchiveWriter &, InodeId)> fill) {
     encoder = makeRef<Encoder>(sink, options.compression, formatOf(options.compression).usualLevel);
     encoded = Writer(job.proc, encoder);
   }
-  ArchiveWriter archive(encoded.file() ? encoded : sink, options.format);
+  ArchiveWriter archive(encoded.file() ? encoded : sink, options.format.value_or(Format::Gnu));
   const Stat target = sink.file() ? sink.file()->stat() : Stat();
-  fill(archive, target.isRegular() ? target.id : 0);
+  const Vector<Member> present = keep(archive);
+  if (addsFiles)
+    addFiles(job, archive, present, target.isRegular() ? target.id : 0, increment ? &*increment : nullptr);
   archive.finish(options.recordSize);
   if (child) {
     const Error error = encoded.flush();
@@ -151,7 +168,12 @@ void write(Job &job, llvm::function_ref<void(ArchiveWriter &, InodeId)> fill) {
   if (!isNew && options.archive != "-" && target.isRegular())
     if (const Error error = sink.file()->truncate(job.proc, *sink.file()->seek(0, Whence::Current)))
       job.die(job.cannot(options.archive, "truncate", error));
-  removeArchivedFiles(job);
+  if (options.verifies)
+    readArchive(job, *written, [&](ArchiveReader &members) { verifyMembers(job, members); });
+  if (increment)
+    increment->saveSnapshot();
+  if (!options.verifies || job.status == 0)
+    removeArchivedFiles(job);
   if (options.totals)
     job.proc.printError("Total bytes written: ", archive.size(), " (", humanSize(archive.size()), "iB)\n");
 }
@@ -192,7 +214,7 @@ void rewrite(Job &job) {
     }
   }
   job.proc.directory = start;
-  write(job, [&](ArchiveWriter &archive, InodeId file) {
+  write(job, [&](ArchiveWriter &archive) {
     Vector<Member> present;
     const auto copyMembers = [&](ArchiveReader &source) {
       for (Member member; source.next(member);) {
@@ -207,11 +229,10 @@ void rewrite(Job &job) {
     readArchive(job, old, copyMembers);
     archive.flush(); // What follows may end tar, and the old members must outlast that.
     if (operation == Operation::Delete)
-      return job.reportUnmatchedOperands();
-    if (operation != Operation::Concatenate)
-      return addFiles(job, archive, present, file);
+      job.reportUnmatchedOperands();
     for (Reader &other : others)
       readArchive(job, other, copyMembers);
+    return present;
   });
 }
 
@@ -220,12 +241,21 @@ void rewrite(Job &job) {
 int run(Job &job) {
   const Operation operation = job.options.operation;
   job.listsToStderr = job.options.toStdout || (operation == Operation::Create && job.options.archive == "-");
+  job.status = job.options.hasBadList ? kFailureStatus : 0;
+  if (const std::optional<std::string_view> path = job.options.indexFile) {
+    Result<Writer> index = job.proc.openWriter(*path, kOpenReplace);
+    if (!index)
+      job.die(job.cannot(*path, "open", index.error()));
+    job.index = std::move(*index);
+  }
   if (operation == Operation::Create)
-    write(job, [&](ArchiveWriter &archive, InodeId file) { addFiles(job, archive, {}, file); });
+    write(job, [](ArchiveWriter &) { return Vector<Member>(); });
   else if (operation == Operation::List || operation == Operation::Extract || operation == Operation::Compare)
     read(job);
   else
     rewrite(job);
+  if (const Error error = job.index ? job.index->flush() : Error())
+    job.fail(job.cannot(job.options.indexFile.value_or(""), "write", error));
   if (job.status == kFailureStatus)
     job.warn("Exiting with failure status due to previous errors");
   return job.status;

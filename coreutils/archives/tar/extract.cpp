@@ -1,5 +1,5 @@
 // Makes files of an archive's members, or compares the two.
-#include "coreutils/archives/tar/job.h"
+#include "coreutils/archives/tar/increment.h"
 #include "coreutils/common/arguments.h"
 #include "coreutils/common/devices.h"
 #include "coreutils/common/paths.h"
@@ -49,7 +49,7 @@ public:
     const String path = pathFor(member.name, false);
     if (path.empty())
       return;
-    job_.list(member, options_.showTransformed ? path : member.name);
+    job_.list(member, shownName(member, path));
     if (!options_.absoluteNames && climbsOut(member.name))
       return job_.fail(job_.shown(member.name), ": Member name contains '..'");
     if (member.flag == kVolumeLabel)
@@ -59,14 +59,17 @@ public:
       return job_.fail(job_.shown(member.name), ": ", member.obstacle);
     }
     if (!member.hasKnownType())
-      job_.warn(job_.shown(member.name), ": Unknown file type '", member.flag, "', extracted as normal file");
+      job_.warnOf("unknown-cast", job_.shown(member.name), ": Unknown file type '", member.flag,
+                  "', extracted as normal file");
     if (member.flag == kContiguous && !hasMetContiguous_)
-      job_.warn("Extracting contiguous files as regular files");
+      job_.warnOf("contiguous-cast", "Extracting contiguous files as regular files");
     hasMetContiguous_ |= member.flag == kContiguous;
     if (options_.toStdout)
       return member.type == Type::Regular ? copyContents(job_.proc.out()) : void();
     if (options_.command)
       return member.type == Type::Regular ? sendToCommand(path, member) : void();
+    if (member.type == Type::Directory && !prepareDirectory(path, member))
+      return;
     // A link that leads out waits until the end, so that no later member is written through it.
     if (member.type == Type::Symlink && !options_.absoluteNames &&
         (member.linkTarget.starts_with('/') || climbsOut(member.linkTarget)))
@@ -82,11 +85,19 @@ public:
       for (size_t index = delayed_.size(); index--;) {
         if (const Delayed &each = delayed_[index]; each.member.type == type) {
           job_.proc.directory = each.directory;
-          type == Type::Symlink ? create(each.path, each.member) : setAttributes(each.path, each.member);
+          if (each.oldMode)
+            files_.changeMode(each.path, *each.oldMode);
+          else
+            type == Type::Symlink ? create(each.path, each.member) : setAttributes(each.path, each.member);
         }
       }
     }
     job_.proc.directory = start;
+  }
+
+  String shownName(const Member &member, std::string_view path) const {
+    return options_.showTransformed ? concat(path, member.type == Type::Directory && !path.empty() ? "/" : "")
+                                    : member.name;
   }
 
   // Empty if --strip-components leaves nothing.
@@ -94,7 +105,9 @@ public:
     name = withoutTrailingSlashes(job_.safeName(name, isLinkTarget));
     for (size_t count = 0; count < options_.stripComponents && !name.empty(); ++count)
       name.remove_prefix(std::min(name.find_first_not_of('/', name.find('/', 1)), name.size()));
-    String path = name.empty() ? String() : job_.transformed(name);
+    String path = name.empty()
+                      ? String()
+                      : options_.transforms.apply(name, isLinkTarget ? NameKind::HardLinkTarget : NameKind::Member);
     if (options_.topLevel && !path.empty() && !isWithin(*options_.topLevel, path))
       return joinPath(*options_.topLevel, path);
     return path;
@@ -105,7 +118,38 @@ private:
     InodeId directory;
     String path;
     Member member;
+    std::optional<unsigned> oldMode = {}; // All that is to be set, for --no-overwrite-dir.
   };
+
+  // False if one that is there already is to stay as it is.
+  bool prepareDirectory(std::string_view path, const Member &member) {
+    if (options_.emptiesDirectories && path != "." && files_.stat(path, Follow::No))
+      job_.removeTree(path);
+    if (options_.isIncremental && !member.listing.empty())
+      purgeDirectory(job_, path, member.listing, [&](std::string_view name) { return pathFor(name, false); });
+    if (!options_.keepsDirectoryLinks && !options_.dereference && !options_.keepsDirectoryModes)
+      return true;
+    const Result<Stat> target = files_.stat(path);
+    if (!target || !target->isDirectory())
+      return true;
+    if (files_.stat(path, Follow::No)->isSymlink())
+      return !options_.keepsDirectoryLinks && !options_.dereference;
+    if (!options_.keepsDirectoryModes)
+      return true;
+    files_.changeMode(path, target->mode | 0700);
+    delayed_.push_back({job_.proc.directory, String(path), member, target->mode});
+    return false;
+  }
+
+  // As another name or a reader would see, --overwrite keeps the file and changes its bytes.
+  bool writesInPlace(std::string_view path) {
+    const bool overwrites = options_.oldFiles == OldFiles::Overwrite;
+    if ((!overwrites && options_.oldFiles != OldFiles::Replace) || options_.backups.makesBackups)
+      return false;
+    const Result<Stat> existing =
+        statUnnoted(files_, path, overwrites && options_.dereference ? Follow::Yes : Follow::No);
+    return existing ? overwrites && existing->isRegular() : existing.error().is(ENOENT);
+  }
 
   void copyContents(Writer &out) {
     while (const Chunk bytes = archive_.readContents())
@@ -187,7 +231,8 @@ private:
       const Result<Stat> existing = error ? files_.stat(path, Follow::No) : Result<Stat>(error);
       return error && existing && existing->isDirectory() ? Error() : error;
     }
-    case Type::Symlink: return files_.symlink(job_.transformed(member.linkTarget, true), path);
+    case Type::Symlink:
+      return files_.symlink(options_.transforms.apply(member.linkTarget, NameKind::SymlinkTarget), path);
     case Type::HardLink: {
       const String target = pathFor(member.linkTarget, true);
       return target == path ? Error() : files_.link(target, path);
@@ -196,9 +241,7 @@ private:
     case Type::Character: return makeDevice(path, member);
     case Type::Regular: {
       // An exclusive open would claim the name against other calls on a volume.
-      const bool isClear = options_.oldFiles == OldFiles::Replace && !options_.backups.makesBackups &&
-                           statUnnoted(files_, path, Follow::No).error().is(ENOENT);
-      Result<Writer> file = job_.proc.openWriter(path, kOpenReplace | (isClear ? 0 : kOpenExclusive));
+      Result<Writer> file = job_.proc.openWriter(path, kOpenReplace | (writesInPlace(path) ? 0 : kOpenExclusive));
       if (!file)
         return file.error();
       return writeFile(*file);
@@ -211,14 +254,18 @@ private:
     if (options_.backups.makesBackups && !moveAside(path))
       return;
     Error error = make(path, member);
-    if (error.is(ENOENT) && !files_.makeDirectories(directoryName(path)))
-      error = make(path, member);
+    if (error.is(ENOENT)) {
+      if (const Error failure = files_.makeDirectories(directoryName(path)); !failure)
+        error = make(path, member);
+      else if (!failure.is(EEXIST))
+        job_.fail(job_.cannot(directoryName(path), "mkdir", failure));
+    }
     if (error.is(EEXIST) && options_.oldFiles != OldFiles::Keep) {
       if (options_.oldFiles == OldFiles::Skip)
-        return options_.verbosity ? job_.warn(job_.shown(path), ": skipping existing file") : void();
+        return options_.verbosity ? job_.warnOf("existing-file", job_.shown(path), ": skipping existing file") : void();
       if (options_.oldFiles == OldFiles::KeepNewer &&
           files_.stat(path, Follow::No)->modified >= member.modified.toNanoseconds())
-        return job_.warn("Current ", quoteValue(path, job_.proc.usesUtf8()), " is newer or same age");
+        return job_.warnOf("ignore-newer", "Current ", quoteValue(path, job_.proc.usesUtf8()), " is newer or same age");
       if (!files_.unlink(path) || !files_.removeDirectory(path))
         error = make(path, member);
     }
@@ -281,7 +328,8 @@ bool hasSameContents(Process &proc, std::string_view path, ArchiveReader &archiv
   return static_cast<bool>(file);
 }
 
-void compare(Job &job, ArchiveReader &archive, const Member &member, std::string_view path) {
+void compare(Job &job, ArchiveReader &archive, const Member &member, Extractor &names) {
+  const String path = names.pathFor(member.name, false);
   const auto report = [&](bool differs, std::string_view what) {
     if (differs) {
       job.proc.out().print(job.shown(path), ": ", what, '\n');
@@ -293,16 +341,20 @@ void compare(Job &job, ArchiveReader &archive, const Member &member, std::string
     return;
   if (!member.obstacle.empty())
     return job.fail(job.shown(member.name), ": ", member.obstacle);
-  const Result<Stat> file = job.proc.files().stat(path, Follow::No);
+  const Result<Stat> file = job.proc.files().stat(path, job.options.dereference ? Follow::Yes : Follow::No);
   if (!file) {
     job.status = std::max(job.status, kDifferStatus);
     return job.warn(job.shown(path), ": Warning: Cannot stat: ", file.error().message());
   }
   if (member.type == Type::Symlink) {
     report(*job.proc.files().readLink(path) != member.linkTarget, "Symlink differs");
-  } else if (member.type != Type::HardLink && !report(file->isRegular() != (member.type == Type::Regular) ||
-                                                          file->isDirectory() != (member.type == Type::Directory),
-                                                      "File type differs")) {
+  } else if (member.type == Type::HardLink) {
+    const String target = names.pathFor(member.linkTarget, true);
+    const Result<Stat> first = job.proc.files().stat(target, job.options.dereference ? Follow::Yes : Follow::No);
+    report(!first || first->id != file->id, concat("Not linked to ", job.shown(target)));
+  } else if (!report(file->isRegular() != (member.type == Type::Regular) ||
+                         file->isDirectory() != (member.type == Type::Directory),
+                     "File type differs")) {
     report(file->mode != member.mode, "Mode differs");
     if (!file->isRegular())
       return;
@@ -322,13 +374,17 @@ void readMembers(Job &job, ArchiveReader &archive) {
     const std::optional<const Item *> selector = job.select(member.name);
     if (!selector)
       continue;
+    if (member.flag == kDumpedDirectory && job.options.isIncremental)
+      while (const Chunk bytes = archive.readContents())
+        member.listing += bytes.view();
+    if (!member.listing.ends_with('\0') ||
+        member.listing.size() < member.size) // What a part of one lacks must not be deleted.
+      member.listing.clear();
     if (job.options.operation == Operation::List) {
       const String path = extractor.pathFor(member.name, false);
       if (member.type == Type::HardLink)
         job.safeName(member.linkTarget, true);
-      job.list(member, job.options.showTransformed
-                           ? concat(path, member.type == Type::Directory && !path.empty() ? "/" : "")
-                           : member.name);
+      job.list(member, extractor.shownName(member, path));
       continue;
     }
     job.enterDirectoriesBefore(*selector);
@@ -336,10 +392,21 @@ void readMembers(Job &job, ArchiveReader &archive) {
       extractor.extract(member);
     } else {
       job.list(member, member.name);
-      compare(job, archive, member, extractor.pathFor(member.name, false));
+      compare(job, archive, member, extractor);
     }
   }
   extractor.finish();
+}
+
+void verifyMembers(Job &job, ArchiveReader &archive) {
+  job.options.transforms = {}; // The names have been through them.
+  Extractor names(job, archive);
+  for (Member member; archive.next(member);) {
+    if (job.options.verbosity)
+      (job.index ? *job.index : job.proc.out()).write("Verify ");
+    job.list(member, member.name);
+    compare(job, archive, member, names);
+  }
 }
 
 } // namespace vshvm::tar

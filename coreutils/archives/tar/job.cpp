@@ -1,23 +1,14 @@
 #include "coreutils/archives/tar/job.h"
 
 #include "coreutils/common/paths.h"
+#include "coreutils/common/walk.h"
+#include "text/prefix.h"
 #include "text/quote.h"
 
 #include <algorithm>
 
 namespace vshvm::tar {
 namespace {
-
-void appendReplacement(String &out, std::string_view replacement, std::string_view name, std::span<const Span> groups) {
-  for (size_t index = 0; index < replacement.size(); ++index) {
-    const bool isEscaped = replacement[index] == '\\' && index + 1 < replacement.size();
-    const char c = replacement[index += isEscaped];
-    if (isEscaped ? isDigit(c) : c == '&')
-      out += groups[isEscaped ? c - '0' : 0].in(name);
-    else
-      out += c;
-  }
-}
 
 FileType fileTypeOf(Type type) {
   switch (type) {
@@ -64,6 +55,15 @@ Job::Job(Process &process, Options &given) : proc(process), options(given) {
     nameCount += item.kind == Item::Kind::Name;
 }
 
+bool Job::warnsOf(std::string_view keyword) const {
+  bool isOn = true;
+  for (std::string_view given : options.warnings)
+    if (const bool isOff = takePrefix(given, "no-") || given == "none";
+        given == "none" || given == "all" || keyword.starts_with(given))
+      isOn = !isOff;
+  return isOn;
+}
+
 String Job::cannot(std::string_view name, std::string_view action, Error error) const {
   return concat(shown(name), ": Cannot ", action, ": ", error.message());
 }
@@ -75,10 +75,13 @@ String Job::shown(std::string_view name) const {
 }
 
 void Job::enterDirectoriesBefore(const Item *item) {
-  for (; options.items.data() + itemsEntered_ < item; ++itemsEntered_)
-    if (const Item &each = options.items[itemsEntered_]; each.kind == Item::Kind::Directory)
+  for (; options.items.data() + itemsEntered_ < item; ++itemsEntered_) {
+    if (const Item &each = options.items[itemsEntered_]; each.kind == Item::Kind::Directory) {
       if (const Error error = proc.files().changeDirectory(each.text))
         die(cannot(each.text, "open", error));
+      hasLeftStart |= each.text != ".";
+    }
+  }
 }
 
 bool Job::matches(const Item &item, std::string_view name) const {
@@ -161,26 +164,15 @@ std::string_view Job::safeName(std::string_view name, bool isLinkTarget) {
   return length == name.size() ? "." : name.substr(length);
 }
 
-String Job::transformed(std::string_view name, bool isSymlinkTarget) const {
-  String result(name);
-  for (const Transform &transform : options.transforms) {
-    if (isSymlinkTarget && !transform.changesSymlinks)
+void Job::removeTree(std::string_view path) {
+  for (Walk walk(proc, path); walk.next();) {
+    if (walk.event() == Walk::Event::Enter)
       continue;
-    const String old = std::exchange(result, {});
-    Span groups[10];
-    size_t copied = 0;
-    for (size_t from = 0;
-         from <= old.size() &&
-         transform.regex->search(old, from,
-                                 std::span(groups).first(std::min<size_t>(10, transform.regex->groupCount() + 1)));) {
-      result.append(old, copied, groups[0].start - copied);
-      appendReplacement(result, transform.replacement, old, groups);
-      copied = groups[0].end;
-      from = transform.isGlobal ? copied + (groups[0].size() == 0) : kNotFound;
-    }
-    result.append(old, copied);
+    Files files = walk.files();
+    if (const Error error =
+            walk.type() == FileType::Directory ? files.removeDirectory(walk.name()) : files.unlink(walk.name()))
+      fail(cannot(walk.path(), "remove", error));
   }
-  return result;
 }
 
 void Job::list(const Member &member, std::string_view name) {
@@ -217,7 +209,16 @@ void Job::list(const Member &member, std::string_view name) {
     line += "--Volume Header--";
   if (options.verbosity > 1 && !member.hasKnownType())
     append(line, " unknown file type ", quoteValue({&member.flag, 1}, proc.usesUtf8()));
-  if (listsToStderr)
+  if (options.verbosity > 2 && options.isIncremental && options.operation == Operation::List &&
+      !member.listing.empty()) {
+    for (const std::string_view entry : split(member.listing, '\0'))
+      if (!entry.empty())
+        append(line, '\n', entry[0], ' ', entry.substr(1));
+    line += '\n';
+  }
+  if (index)
+    index->writeLine(line);
+  else if (listsToStderr)
     proc.printError(line, '\n');
   else
     proc.out().writeLine(line);

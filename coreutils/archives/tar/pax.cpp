@@ -7,12 +7,12 @@
 namespace vshvm::tar {
 namespace {
 
-constexpr std::string_view kApplied[] = {"path", "linkpath", "uname", "gname", "size", "uid", "gid", "mtime"};
+constexpr std::string_view kApplied[] = {"path", "linkpath", "uname", "gname",      "size",
+                                         "uid",  "gid",      "mtime", "GNU.dumpdir"};
 constexpr std::string_view kPassedOver[] = {"atime",
                                             "ctime",
                                             "comment",
                                             "charset",
-                                            "GNU.dumpdir",
                                             "GNU.volume.label",
                                             "GNU.volume.size",
                                             "GNU.volume.filename",
@@ -93,6 +93,8 @@ bool applyRecord(std::string_view key, std::string_view value, Member &member) {
   const std::string_view text = value.substr(0, value.find('\0'));
   if (key == "path")
     member.name = text;
+  else if (key == "GNU.dumpdir")
+    member.listing = value;
   else if (key == "linkpath")
     member.linkTarget = text;
   else if (key == "uname")
@@ -137,7 +139,7 @@ Vector<PaxRecord> parsePaxRecords(std::string_view text, const Report &report) {
     if (isAmong(kApplied, key) || isAmong(kUnsupported, key) || key.starts_with("GNU.sparse."))
       records.push_back({String(key), String(record.substr(equals + 1, length - equals - 2))});
     else if (!isAmong(kPassedOver, key) && !key.starts_with("SCHILY.xattr."))
-      report(Severity::Warning, concat("Ignoring unknown extended header keyword '", key, '\''));
+      report(Severity::UnknownKeyword, concat("Ignoring unknown extended header keyword '", key, '\''));
     text.remove_prefix(length);
   }
   return records;

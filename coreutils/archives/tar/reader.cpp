@@ -148,7 +148,7 @@ void ArchiveReader::reportLoneZeroBlock() {
   const uint64_t number = blocksRead_;
   const Chunk following = readBlock();
   if (following.size() < kBlockSize || !isAllZeros(following.view()))
-    report_(Severity::Warning, concat("A lone zero block at ", number));
+    report_(Severity::LoneZeroBlock, concat("A lone zero block at ", number));
 }
 
 bool ArchiveReader::parseHeader(std::string_view block, Member &member) {

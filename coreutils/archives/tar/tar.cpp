@@ -5,11 +5,16 @@
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/owners.h"
 #include "coreutils/common/paths.h"
+#include "coreutils/common/sizes.h"
+#include "text/prefix.h"
 #include "vm/kernel/local_time.h"
 
 #include <algorithm>
 
 namespace vshvm {
+
+extern const Command tarCommand;
+
 namespace tar {
 namespace {
 
@@ -31,16 +36,87 @@ template <Item::Kind kKind> void addItem(Process & /*proc*/, Options &options, s
   options.items.push_back({kKind, String(text), options.matching, kKind != Item::Kind::Name || options.recurses});
 }
 
-template <Item::Kind kKind> void addItemsFrom(Process &proc, Options &options, std::string_view path) {
+// Splits the text at blanks outside quotes, and applies the words as options.
+void applyWords(Process &proc, Options &options, std::string_view text) {
+  Vector<std::string_view> words;
+  while (!(text = trim(text)).empty()) {
+    String word;
+    for (char quote = 0; !text.empty() && (quote || !isSpace(text[0])); text.remove_prefix(1)) {
+      if (quote ? text[0] == quote : text[0] == '"' || text[0] == '\'') {
+        quote = quote ? '\0' : text[0];
+        continue;
+      }
+      text.remove_prefix(text[0] == '\\' && quote != '\'' && text.size() > 1);
+      word += text[0];
+    }
+    proc.work(8 + word.size());
+    words.push_back(word.empty() ? "" : options.words.emplace_back(Chunk::copyOf(word)).view());
+  }
+  if (const std::optional<int> status = parseOptions(proc, tarCommand, words, &options, options.operands))
+    proc.exit(*status);
+}
+
+// Only the options that bear on the names after them may be in a list.
+bool suitsList(std::string_view line) {
+  constexpr std::string_view kNames[] = {
+      "add-file", "anchored",  "directory",           "files-from", "ignore-case",
+      "null",     "recursion", "verbatim-files-from", "wildcards",  "wildcards-match-slash"};
+  if (!takePrefix(line, "--"))
+    return line.size() > 2 && contains("CTX", line[1]);
+  takePrefix(line, "no-");
+  return line.starts_with("exclude") || std::find(std::begin(kNames), std::end(kNames),
+                                                  line.substr(0, line.find_first_of("= \t"))) != std::end(kNames);
+}
+
+void addNamesFrom(Process &proc, Options &options, std::string_view path) {
+  checkStack();
   Result<Reader> list = proc.openInput(path);
   if (!list)
-    Job(proc, options).die(path, kKind == Item::Kind::Name ? ": Cannot stat: " : ": ", list.error().message());
-  options.hasNameList |= kKind == Item::Kind::Name;
-  for (std::string_view line; list->readLine(line, kKind == Item::Kind::Name && options.nullNames ? '\0' : '\n');) {
-    while (kKind == Item::Kind::Exclusion && !line.empty() && isSpace(line.back()))
+    Job(proc, options).die(path, ": Cannot stat: ", list.error().message());
+  const String askedBy = options.lists.empty() ? "command line" : options.lists.back().path;
+  const InodeId file = list->file() ? list->file()->stat().id : 0;
+  for (const Options::NameList &outer : options.lists) {
+    if (outer.file == file) {
+      options.hasBadList =
+          proc.warn(path, ": file list requested from ", askedBy, " already read from ", outer.askedBy);
+      return;
+    }
+  }
+  options.hasNameList = true;
+  options.lists.push_back({file, String(path), askedBy});
+  const Chunk text = list->readAll();
+  dieIfUnreadable(proc, *list, path, kFailureStatus);
+  const bool hasNuls = !options.nullNames && contains(text.view().substr(0, text.view().find('\n')), '\0');
+  if (hasNuls)
+    proc.warn(path, ": file name read contains nul character");
+  size_t number = 0;
+  for (const std::string_view line : split(text.view(), options.nullNames || hasNuls ? '\0' : '\n')) {
+    ++number;
+    if (options.verbatimNames || hasNuls || !trim(line).starts_with('-')) {
+      if (!line.empty())
+        addItem<Item::Kind::Name>(proc, options, line);
+    } else if (suitsList(trim(line))) {
+      applyWords(proc, options, line);
+    } else {
+      options.hasBadList = proc.warn(path, ':', number, ": unrecognized option");
+    }
+  }
+  options.lists.pop_back();
+}
+
+template <bool kValue> void setNullNames(Process & /*proc*/, Options &options, std::string_view /*none*/) {
+  options.nullNames = options.verbatimNames = kValue;
+}
+
+void addExclusionsFrom(Process &proc, Options &options, std::string_view path) {
+  Result<Reader> list = proc.openInput(path);
+  if (!list)
+    Job(proc, options).die(path, ": ", list.error().message());
+  for (std::string_view line; list->readLine(line);) {
+    while (!line.empty() && isSpace(line.back()))
       line.remove_suffix(1);
     if (!line.empty())
-      addItem<kKind>(proc, options, line);
+      addItem<Item::Kind::Exclusion>(proc, options, line);
   }
   dieIfUnreadable(proc, *list, path, kFailureStatus);
 }
@@ -109,9 +185,12 @@ void setProgram(Process & /*proc*/, Options &options, std::string_view command) 
 }
 
 void setFormat(Process &proc, Options &options, std::string_view name) {
-  if (name != "gnu" && name != "oldgnu" && name != "ustar" && name != "pax" && name != "posix")
+  if (name != "gnu" && name != "oldgnu" && name != "ustar" && name != "pax" && name != "posix" && name != "v7")
     badUsage(proc, name, ": Invalid archive format");
-  options.format = name == "ustar" ? Format::Ustar : name.starts_with('p') ? Format::Pax : Format::Gnu;
+  options.format = name == "ustar"         ? Format::Ustar
+                   : name == "v7"          ? Format::Version7
+                   : name.starts_with('p') ? Format::Pax
+                                           : Format::Gnu;
 }
 
 size_t parseCount(Process &proc, std::string_view text, int64_t least, std::string_view complaint) {
@@ -122,6 +201,14 @@ size_t parseCount(Process &proc, std::string_view text, int64_t least, std::stri
 }
 void setBlocking(Process &proc, Options &options, std::string_view text) {
   options.recordSize = kBlockSize * parseCount(proc, text, 1, ": Invalid blocking factor");
+}
+void setRecordSize(Process &proc, Options &options, std::string_view text) {
+  const ParsedSize size = parseSize(text, "bBGKkMm");
+  if (!size.isValid() || size.value == 0 || size.value > INT32_MAX)
+    badUsage(proc, text, ": Invalid record size");
+  if (size.value % kBlockSize)
+    badUsage(proc, "Record size must be a multiple of 512.");
+  options.recordSize = size.value;
 }
 void setStrip(Process &proc, Options &options, std::string_view text) {
   options.stripComponents = parseCount(proc, text, 0, ": Invalid number of elements");
@@ -163,38 +250,20 @@ template <auto kMember> void setDate(Process &proc, Options &options, std::strin
   }
 }
 
-// s/REGEX/REPLACEMENT/FLAGS, with semicolons between several.
 void addTransforms(Process &proc, Options &options, std::string_view text) {
-  while (!text.empty()) {
-    if (text.size() < 2 || text[0] != 's')
-      badUsage(proc, "Invalid transform expression");
-    const char delimiter = text[1];
-    String parts[2];
-    text.remove_prefix(2);
-    for (String &part : parts) {
-      for (; !text.starts_with(delimiter); text.remove_prefix(1)) {
-        if (text.size() < 2)
-          badUsage(proc, "Invalid transform expression");
-        if (text[0] == '\\') {
-          text.remove_prefix(1);
-          part += text[0] == delimiter ? "" : "\\";
-        }
-        part += text[0];
-      }
-      text.remove_prefix(1);
-    }
-    const std::string_view flags = text.substr(0, text.find(';'));
-    text.remove_prefix(std::min(flags.size() + 1, text.size()));
-    if (const size_t unknown = flags.find_first_not_of("gixrhsS"); unknown != kNotFound)
-      badUsage(proc, "Unknown flag in transform expression: ", flags[unknown]);
-    String problem;
-    Ref<Regex> regex =
-        Regex::cached(proc.cache(), parts[0], contains(flags, 'x') ? RegexDialect::Extended : RegexDialect::Basic,
-                      kRegexUtf8 | (contains(flags, 'i') ? kRegexIgnoreCase : 0), problem);
-    if (!regex)
-      badUsage(proc, "Invalid transform expression: ", problem);
-    options.transforms.push_back({std::move(regex), parts[1], contains(flags, 'g'), !contains(flags, 'S')});
-  }
+  if (const String problem = options.transforms.add(proc, text); !problem.empty())
+    badUsage(proc, problem);
+}
+
+void setSnapshot(Process & /*proc*/, Options &options, std::string_view path) {
+  options.snapshot = path;
+  options.isIncremental = true;
+}
+void setLevel(Process &proc, Options &options, std::string_view text) {
+  options.level = parseCount(proc, text, 0, ": Invalid incremental level value");
+}
+void notePaxOptions(Process & /*proc*/, Options &options, std::string_view /*keywords*/) {
+  options.hasPaxOptions = true;
 }
 
 constexpr Option kOptions[] = {
@@ -221,15 +290,21 @@ constexpr Option kOptions[] = {
     flag<&Options::compression, Compression::Lzma>(0, "lzma", "compress with lzma"),
     flag<&Options::compressesBySuffix>('a', "auto-compress", "compress as the archive's suffix says"),
     handler<setProgram>('I', "use-compress-program", "COMMAND", "compress with COMMAND, which must take -d"),
-    handler<setFormat>('H', "format", "FORMAT", "gnu, ustar or pax"),
+    handler<setFormat>('H', "format", "FORMAT", "gnu, ustar, pax or v7"),
+    flag<&Options::format, Format::Version7>(0, "old-archive", "the same as --format=v7"),
+    flag<&Options::format, Format::Version7>(0, "portability", ""),
     flag<&Options::format, Format::Pax>(0, "posix", "the same as --format=pax"),
     handler<setBlocking>('b', "blocking-factor", "N", "pad the archive to N blocks of 512 bytes"),
+    handler<setRecordSize>(0, "record-size", "SIZE", "the same in bytes"),
     flag<&Options::ignoreZeros>('i', "ignore-zeros", "read past the blocks that end an archive"),
-    handler<addItemsFrom<Item::Kind::Name>>('T', "files-from", "FILE", "take names from FILE"),
-    flag<&Options::nullNames>(0, "null", "NUL ends each of those names"),
+    handler<addNamesFrom>('T', "files-from", "FILE", "take names from FILE"),
+    handler<setNullNames<true>>(0, "null", "", "NUL ends each of those names, and none is an option"),
+    handler<setNullNames<false>>(0, "no-null", "", "a newline does"),
+    flag<&Options::verbatimNames>(0, "verbatim-files-from", "a line that starts with a dash is a name too"),
+    flag<&Options::verbatimNames, false>(0, "no-verbatim-files-from", "it is an option, such as -C DIR"),
     handler<addItem<Item::Kind::Name>>(0, "add-file", "NAME", "a name that may start with a dash"),
     handler<addItem<Item::Kind::Exclusion>>(0, "exclude", "PATTERN", "leave out what matches"),
-    handler<addItemsFrom<Item::Kind::Exclusion>>('X', "exclude-from", "FILE", "take such patterns from FILE"),
+    handler<addExclusionsFrom>('X', "exclude-from", "FILE", "take such patterns from FILE"),
     handler<excludeVersionControl>(0, "exclude-vcs", "", "leave out the files of version control"),
     handler<excludeBackups>(0, "exclude-backups", "", "leave out editors' backups"),
     handler<addTag<Keeps::Tag>>(0, "exclude-tag", "FILE", "from a directory that has FILE, add only that"),
@@ -282,8 +357,22 @@ constexpr Option kOptions[] = {
     flag<&Options::oldFiles, OldFiles::Keep>('k', "keep-old-files", "fail for a file that exists"),
     flag<&Options::oldFiles, OldFiles::Skip>(0, "skip-old-files", "pass over a file that exists"),
     flag<&Options::oldFiles, OldFiles::KeepNewer>(0, "keep-newer-files", "replace only older files"),
-    flag<&Options::oldFiles, OldFiles::Replace>(0, "overwrite", "replace files"),
-    flag<&Options::oldFiles, OldFiles::Replace>('U', "unlink-first", ""),
+    flag<&Options::oldFiles, OldFiles::Overwrite>(0, "overwrite", "write into a file that exists"),
+    flag<&Options::oldFiles, OldFiles::Replace>('U', "unlink-first", "put a new file in its place, the default"),
+    flag<&Options::emptiesDirectories>(0, "recursive-unlink", "first remove a directory with all that is in it"),
+    flag<&Options::keepsDirectoryModes>(0, "no-overwrite-dir", "leave the mode and owner of a directory that exists"),
+    flag<&Options::keepsDirectoryModes, false>(0, "overwrite-dir", "set them"),
+    flag<&Options::keepsDirectoryLinks>(0, "keep-directory-symlink", "extract through a link to a directory"),
+    flag<&Options::hasSameOrder>('s', "same-order", "the names are in the archive's order (no effect)"),
+    flag<&Options::hasSameOrder>(0, "preserve-order", ""),
+    handler<setSnapshot>('g', "listed-incremental", "FILE",
+                         "add only what changed since the snapshot in FILE, and renew that"),
+    flag<&Options::isIncremental>('G', "incremental",
+                                  "list what each directory holds; when extracting, delete the rest"),
+    handler<setLevel>(0, "level", "N", "with 0, disregard the old snapshot"),
+    flag<&Options::verifies>('W', "verify", "compare what was written with the files"),
+    flag<&Options::checksLinks>('l', "check-links", "warn if only some names of a file are added"),
+    value<&Options::indexFile>(0, "index-file", "FILE", "write the listing to FILE"),
     flag<&Options::touch>('m', "touch", "do not restore times"),
     flag<&Options::samePermissions>('p', "preserve-permissions", "restore modes in spite of the umask, as root does"),
     flag<&Options::samePermissions>(0, "same-permissions", ""),
@@ -298,11 +387,14 @@ constexpr Option kOptions[] = {
     noEffect('B', "read-full-records", "", "join short reads"),
     noEffect(0, "force-local", "", "a colon in ARCHIVE names no host"),
     flag<&Options::staysOnMount>(0, "one-file-system", "stay on one file system"),
-    noEffect(0, "verbatim-files-from", "", "-T has only names, never options"),
+    noEffect(0, "hole-detection", "METHOD", "how to find holes"),
+    noEffect(0, "sparse-version", "VERSION", "how to save them"),
+    noEffect(0, "no-check-device", "", "ignore device numbers in a snapshot"),
     noEffect(0, "delay-directory-restore", "", "set the modes of directories last"),
     noEffect(0, "atime-preserve", "[METHOD]", "keep access times"),
-    noEffect(0, "warning", "KEYWORD", "choose warnings"),
-    noEffect(0, "pax-option", "KEYWORDS", "choose pax records"),
+    value<&Options::warnings>(0, "warning", "KEYWORD",
+                              "give warnings of that kind, or with no-KEYWORD or none, do not"),
+    handler<notePaxOptions>(0, "pax-option", "KEYWORDS", "choose pax records (no effect)"),
     noEffect(0, "checkpoint", "[N]", "report progress"),
     noEffect(0, "acls", "", "keep access control lists"),
     noEffect(0, "no-acls", "", "do not"),
@@ -333,10 +425,44 @@ Vector<std::string_view> expandOldStyle(Process &proc, Args arguments, String &l
   return words;
 }
 
+void checkCombination(Process &proc, const Options &options) {
+  const Operation operation = options.operation;
+  const bool reads = operation == Operation::Extract || operation == Operation::List || operation == Operation::Compare;
+  const auto forbid = [&](bool isWrong, std::string_view option) {
+    if (isWrong)
+      badUsage(proc, '\'', option, "' cannot be used with '",
+               split("- -c -x -t -r -u -A -d --delete", ' ')[static_cast<size_t>(operation)], '\'');
+  };
+  forbid(options.occurrence && !reads && operation != Operation::Delete, "--occurrence");
+  forbid(options.hasSameOrder && !reads, "--same-order");
+  forbid(options.verifies && (reads || operation == Operation::Delete), "--verify");
+  if (options.verifies && (options.compression != Compression::None || !options.program.empty()))
+    badUsage(proc, "Cannot verify compressed archives");
+  if (options.verifies && options.archive == "-")
+    proc.die(kFailureStatus, "Cannot verify stdin/stdout archive\ntar: Error is not recoverable: exiting now");
+  if (options.hasPaxOptions && options.format != Format::Pax && !reads)
+    badUsage(proc, "--pax-option can be used only on POSIX archives");
+  if (options.isIncremental && (options.format == Format::Ustar || options.format == Format::Version7))
+    badUsage(proc, "GNU features wanted on incompatible archive format");
+  if (options.snapshot && options.newerThan)
+    badUsage(proc, "'--listed-incremental' cannot be used with '--newer'");
+  if (options.level && !options.snapshot)
+    proc.warn("--level is meaningless without --listed-incremental");
+  // A snapshot knows directories by their names alone.
+  const auto isDirectory = [](const Item &item) { return item.kind == Item::Kind::Directory; };
+  if (options.snapshot && !reads && std::count_if(options.items.begin(), options.items.end(), isDirectory) > 1)
+    badUsage(proc, "Only one -C option is allowed with --listed-incremental");
+}
+
 int runTar(Process &proc, const Command &command, Args arguments) {
   Options options;
   String letters;
   proc.name = "tar";
+  options.archive = proc.getenv("TAPE").value_or("-");
+  if (const std::optional<std::string_view> usual = proc.getenv("TAR_OPTIONS"))
+    applyWords(proc, options, *usual);
+  if (!options.operands.empty())
+    badUsage(proc, "non-option arguments in TAR_OPTIONS");
   if (const std::optional<int> status =
           parseOptions(proc, command, expandOldStyle(proc, arguments, letters), &options, options.operands))
     return *status;
@@ -362,6 +488,9 @@ int runTar(Process &proc, const Command &command, Args arguments) {
       options.compression = format.compression;
   if (const std::string_view name = baseName(options.archive); options.topLevel && options.topLevel->empty())
     options.topLevel = name.substr(0, std::min(name.rfind(".tar"), name.rfind('.')));
+  if (options.hasPaxOptions && !options.format)
+    options.format = Format::Pax;
+  checkCombination(proc, options);
   if (options.utc && options.verbosity)
     ++options.verbosity;
   Job job(proc, options);

@@ -19,7 +19,7 @@ void putNumber(char *block, Field field, int64_t number) {
 
 } // namespace
 
-bool ArchiveWriter::writeHeader(const Member &member) {
+std::optional<std::pair<std::string_view, std::string_view>> ArchiveWriter::writeHeader(const Member &member) {
   std::string_view name = member.name, prefix;
   const bool nameIsLong = name.size() > kName.size, linkIsLong = member.linkTarget.size() > kLinkTarget.size;
   if (format_ == Format::Gnu) {
@@ -27,21 +27,41 @@ bool ArchiveWriter::writeHeader(const Member &member) {
       writeExtension(kLongLink, "././@LongLink", concat(member.linkTarget, '\0'));
     if (nameIsLong)
       writeExtension(kLongName, "././@LongLink", concat(name, '\0'));
-  } else if (format_ == Format::Pax && (nameIsLong || linkIsLong)) {
+  } else if (format_ == Format::Pax) {
     String records;
-    appendPaxRecord(records, "path", name);
+    if (nameIsLong || linkIsLong)
+      appendPaxRecord(records, "path", name);
     if (linkIsLong)
       appendPaxRecord(records, "linkpath", member.linkTarget);
-    writeExtension(kPaxRecords, "./PaxHeaders/member", records);
-  } else if (nameIsLong || linkIsLong) {
+    if (!member.listing.empty())
+      appendPaxRecord(records, "GNU.dumpdir", member.listing);
+    if (!records.empty())
+      writeExtension(kPaxRecords, "./PaxHeaders/member", records);
+  } else if (linkIsLong) {
+    return {{member.linkTarget, "link name is too long; not dumped"}};
+  } else if (format_ == Format::Version7 && name.size() >= kName.size) {
+    return {{name, "file name is too long (max 99); not dumped"}};
+  } else if (format_ == Format::Version7 && (member.type == Type::Fifo || member.type == Type::Character)) {
+    return {{name, "Unknown file type; file ignored"}};
+  } else if (nameIsLong) {
     const size_t slash = name.rfind('/', std::min(kPrefix.size, name.size() - 2));
-    if (linkIsLong || slash == kNotFound || name.size() - slash - 1 > kName.size)
-      return false;
+    if (name.size() > kPrefix.size + kName.size + 1)
+      return {{name, "file name is too long (max 256); not dumped"}};
+    if (slash == kNotFound || name.size() - slash - 1 > kName.size)
+      return {{name, "file name is too long (cannot be split); not dumped"}};
     prefix = name.substr(0, slash);
     name.remove_prefix(slash + 1);
   }
-  writeBlock(member, name, prefix);
-  return true;
+  if (format_ == Format::Gnu && !member.listing.empty()) {
+    Member dumped = member;
+    dumped.type = static_cast<Type>(kDumpedDirectory);
+    dumped.size = member.listing.size();
+    writeBlock(dumped, name, prefix);
+    writePadded(member.listing);
+  } else {
+    writeBlock(member, name, prefix);
+  }
+  return std::nullopt;
 }
 
 void ArchiveWriter::writeBlock(const Member &member, std::string_view name, std::string_view prefix) {
@@ -50,10 +70,13 @@ void ArchiveWriter::writeBlock(const Member &member, std::string_view name, std:
   putText(kName, name);
   putText(kPrefix, prefix);
   putText(kLinkTarget, member.linkTarget);
-  putText(kMagic, format_ == Format::Gnu ? kGnuMagic : kUstarMagic);
-  putText(kUser, member.user);
-  putText(kGroup, member.group);
-  block[kType.offset] = static_cast<char>(member.type);
+  if (format_ != Format::Version7) {
+    putText(kMagic, format_ == Format::Gnu ? kGnuMagic : kUstarMagic);
+    putText(kUser, member.user);
+    putText(kGroup, member.group);
+  }
+  if (format_ != Format::Version7 || member.type != Type::Regular)
+    block[kType.offset] = static_cast<char>(member.type);
   putNumber(block, kMode, member.mode);
   putNumber(block, kUserId, static_cast<int64_t>(member.userId));
   putNumber(block, kGroupId, static_cast<int64_t>(member.groupId));
@@ -72,6 +95,10 @@ void ArchiveWriter::writeBlock(const Member &member, std::string_view name, std:
 void ArchiveWriter::writeExtension(char type, std::string_view name, std::string_view text) {
   writeBlock({.user = "root", .group = "root", .type = static_cast<Type>(type), .mode = 0644, .size = text.size()},
              name, {});
+  writePadded(text);
+}
+
+void ArchiveWriter::writePadded(std::string_view text) {
   out_.write(text);
   size_ += text.size();
   pad(kBlockSize);
