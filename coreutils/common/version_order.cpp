@@ -22,7 +22,7 @@ constexpr std::array<char, 256> kRanks = [] {
 
 // Without the extensions, which match (\.[A-Za-z~][A-Za-z0-9~]*)*$.
 std::string_view stemOf(std::string_view name) {
-  for (size_t start = name.size(); start-- > 1;) {
+  for (size_t start = name.size(); start-- > 0;) {
     if (name[start] == '.' && start + 1 < name.size() && !isDigit(name[start + 1]))
       name = name.substr(0, start);
     else if (!isAlnum(name[start]) && name[start] != '~')

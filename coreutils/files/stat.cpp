@@ -77,7 +77,7 @@ private:
     // The flag I asks for the locale's digits.
     size_t offset = parseConversion(format, start + 1 + format.substr(start).starts_with("%I"), conversion_);
     const char letter = offset < format.size() ? format[offset++] : '%';
-    if (letter == '%' && offset > start + 2)
+    if (letter == '%' && offset > start + 1 + (format[offset - 1] == '%'))
       proc_.die(1, quoted(proc_, format.substr(start, offset - start)), ": invalid directive");
     if (format[offset - 1] != '%' && format[offset - 2] == '.' && contains("WXYZ", letter))
       conversion_.precision = 9;

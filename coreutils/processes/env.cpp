@@ -25,7 +25,7 @@ template <bool kIgnores> void setDispositions(Process &proc, EnvOptions &, std::
 }
 
 void refuseLateSplit(Process &proc, EnvOptions &, std::string_view) {
-  proc.die(kLaunchFailure, "-S must be the first option");
+  proc.die(kLaunchFailure, "-S can be given only once");
 }
 
 constexpr Option kOptions[] = {
@@ -57,11 +57,16 @@ void splitString(Process &proc, std::string_view text, Vector<String> &words) {
     } else if (!quote && ((c == '#' && isBetween) || (c == '\\' && next == 'c'))) {
       break;
     } else if (c == '\\' && (quote != '\'' || next == '\\' || next == '\'')) {
+      if (next == '\0' || next == 'c')
+        proc.die(kLaunchFailure, next ? "'\\c' must not appear in double-quoted -S string"
+                                      : "invalid backslash at end of string in -S");
+      if (!contains("\"#$'\\_fnrtv", next))
+        proc.die(kLaunchFailure, "invalid sequence '\\", next, "' in -S");
       word() += next == '_' ? ' ' : controlForLetter(next) ? controlForLetter(next) : next;
       ++i;
     } else if (c == '$' && quote != '\'') {
       const std::string_view name = next == '{' ? text.substr(i + 2, text.find('}', i) - i - 2) : "";
-      if (!isName(name))
+      if (!isName(name) || text.find('}', i) == kNotFound)
         proc.die(kLaunchFailure, "only ${VARNAME} expansion is supported, error at: ", text.substr(i));
       if (const std::optional<std::string_view> value = proc.getenv(name))
         word() += *value;
@@ -74,17 +79,32 @@ void splitString(Process &proc, std::string_view text, Vector<String> &words) {
     proc.die(kLaunchFailure, "no terminating quote in -S string");
 }
 
+// Puts the words of -S in its place among the options.
 Vector<String> expandSplitString(Process &proc, Args arguments) {
-  const std::string_view first = arguments[0], longName = "--split-string=";
-  const size_t letter = first.find_first_not_of("iv0", 1);
-  const bool isShort = first.starts_with('-') && letter != kNotFound && first[letter] == 'S';
-  const bool isSeparate = isShort && letter + 1 == first.size();
-  if ((!isShort && !first.starts_with(longName)) || (isSeparate && arguments.size() == 1))
-    return {};
-  Vector<String> words{concat("-v", isShort ? first.substr(1, letter - 1) : "")};
-  splitString(proc, isSeparate ? arguments[1] : first.substr(isShort ? letter + 1 : longName.size()), words);
-  words.insert(words.end(), arguments.begin() + 1 + isSeparate, arguments.end());
-  return words;
+  for (size_t index = 0; index < arguments.size(); ++index) {
+    const std::string_view word = arguments[index], name = word.substr(0, word.find('='));
+    if (word.size() < 2 || word[0] != '-' || word == "--")
+      break;
+    const bool isLong = word[1] == '-';
+    const size_t letter = isLong ? kNotFound : word.find_first_not_of("iv0", 1);
+    const auto isOption = [&](char shortName, std::string_view longName) {
+      return isLong ? longName.starts_with(name) : letter != kNotFound && word[letter] == shortName;
+    };
+    const size_t end = isLong ? name.size() : letter + 1;
+    const bool isSeparate = end == word.size();
+    if (!isOption('S', "--split-string")) {
+      index += isSeparate && (isOption('u', "--unset") || isOption('C', "--chdir"));
+      continue;
+    }
+    if (isSeparate && index + 1 == arguments.size())
+      break;
+    Vector<String> words(arguments.begin(), arguments.begin() + index);
+    words.push_back(concat("-v", isLong ? "" : word.substr(1, letter - 1)));
+    splitString(proc, isSeparate ? arguments[++index] : word.substr(end + isLong), words);
+    words.insert(words.end(), arguments.begin() + index + 1, arguments.end());
+    return words;
+  }
+  return {};
 }
 
 void assignAll(Environment &environment, Args assignments) {

@@ -141,6 +141,9 @@ private:
         offset = end;
       } else if (const char c = text[offset++]; c != '\\' || offset == text.size()) {
         out += c;
+      } else if (text.substr(offset) == "c") { // With no letter to control, only the backslash is left.
+        out += use == TextUse::Replacement ? "\\\\" : use == TextUse::Pattern ? "\\" : "";
+        break;
       } else if (const std::optional<char> byte = takeEscape(text, offset)) {
         if (use == TextUse::Replacement && (byte == '&' || byte == '\\'))
           out += '\\';

@@ -7,9 +7,15 @@ namespace {
 struct CommOptions {
   bool hidesFirst = false, hidesSecond = false, hidesBoth = false, showsTotal = false;
   std::optional<bool> checksOrder; // By default, only once a line has had no match.
-  std::string_view delimiter = "\t";
+  std::optional<std::string_view> delimiter;
   char terminator = '\n';
 };
+
+void setDelimiter(Process &proc, CommOptions &options, std::string_view text) {
+  if (options.delimiter.value_or(text) != text)
+    proc.die(1, "multiple output delimiters specified");
+  options.delimiter = text;
+}
 
 constexpr Option kOptions[] = {
     flag<&CommOptions::hidesFirst>('1', "", "leave out the lines that are only in FILE1"),
@@ -17,7 +23,7 @@ constexpr Option kOptions[] = {
     flag<&CommOptions::hidesBoth>('3', "", "leave out the lines that are in both"),
     flag<&CommOptions::checksOrder, true>(0, "check-order", "stop at a line that is out of order"),
     flag<&CommOptions::checksOrder, false>(0, "nocheck-order", "do not check the order"),
-    value<&CommOptions::delimiter>(0, "output-delimiter", "TEXT", "what goes between the columns"),
+    handler<setDelimiter>(0, "output-delimiter", "TEXT", "what goes between the columns"),
     flag<&CommOptions::showsTotal>(0, "total", "end with the count of each column"),
     flag<&CommOptions::terminator, '\0'>('z', "zero-terminated", "lines end with NUL"),
 };
@@ -29,7 +35,8 @@ struct Side {
 
 int runComm(Process &proc, CommOptions &options, Args paths) {
   requireOperands(proc, paths, 2, 2);
-  const std::string_view delimiter = options.delimiter.empty() ? std::string_view("\0", 1) : options.delimiter;
+  const std::string_view delimiter =
+      options.delimiter == "" ? std::string_view("\0", 1) : options.delimiter.value_or("\t");
   Side sides[2];
   for (size_t i = 0; i < 2; ++i) {
     sides[i].lines = {openInputOrDie(proc, paths[i]), options.terminator};

@@ -1,4 +1,5 @@
 // expand and unexpand.
+#include "coreutils/common/arguments.h"
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
 #include "coreutils/common/sizes.h"
@@ -19,16 +20,22 @@ struct TabOptions {
       end = std::min(list.find_first_of(", \t", start), list.size());
       if (end == start)
         continue;
-      const bool isInterval = list[start] == '/' || list[start] == '+';
-      const std::string_view digits = list.substr(start + isInterval, end - start - isInterval);
-      if (const size_t bad = digits.find_first_not_of("0123456789"); bad != kNotFound)
-        proc.die(1, "tab size contains invalid character(s): ", quoted(proc, list.substr(start + isInterval + bad)));
+      const size_t first = std::min(list.find_first_not_of("/+", start), end);
+      const std::string_view digits = list.substr(first, end - first);
+      if (const size_t bad = digits.find_first_not_of("0123456789"); bad != kNotFound && contains("/+", digits[bad]))
+        proc.die(1, '\'', digits[bad], "' specifier not at start of number: ", quoted(proc, list.substr(first + bad)));
+      else if (bad != kNotFound)
+        proc.die(1, "tab size contains invalid character(s): ", quoted(proc, list.substr(first + bad)));
+      if (digits.empty())
+        continue;
+      if (interval > 0)
+        proc.die(1, '\'', isIntervalRelative ? '+' : '/', "' specifier only allowed with the last value");
       const uint64_t number = parseSize(digits).value;
       if (number > INT64_MAX)
         proc.die(1, "tab stop is too large ", quoted(proc, digits));
-      if (isInterval) {
+      if (first > start) {
         interval = number;
-        isIntervalRelative = list[start] == '+';
+        isIntervalRelative = list[first - 1] == '+';
       } else if (number == 0 || (!stops.empty() && number <= stops.back())) {
         proc.die(1, number == 0 ? "tab size cannot be 0" : "tab sizes must be ascending");
       } else {
@@ -146,15 +153,35 @@ template <auto kConvert> int convertTabs(Process &proc, TabOptions &options, Arg
   });
 }
 
+// -3,9 is -3 -9.
+Vector<String> separateStops(Process & /*proc*/, Args arguments) {
+  Vector<String> words;
+  bool hasOptions = true;
+  for (const std::string_view word : arguments) {
+    hasOptions &= word != "--";
+    if (!hasOptions || word.size() < 2 || word[0] != '-' || !isDigit(word[1])) {
+      words.emplace_back(word);
+      continue;
+    }
+    for (const std::string_view stop : split(word.substr(1), ','))
+      if (!stop.empty())
+        words.push_back(concat('-', stop));
+  }
+  return words;
+}
+
+constexpr Command kExpand = makeCommand<convertTabs<expandLine>>({.name = "expand",
+                                                                  .usage = "[OPTION]... [FILE]...",
+                                                                  .summary = "Turn tabs into spaces.",
+                                                                  .options = kExpandOptions});
+constexpr Command kUnexpand = makeCommand<convertTabs<unexpandLine>>({.name = "unexpand",
+                                                                      .usage = "[OPTION]... [FILE]...",
+                                                                      .summary = "Turn spaces into tabs.",
+                                                                      .options = kUnexpandOptions});
+
 } // namespace
 
-extern constexpr Command expandCommand = makeCommand<convertTabs<expandLine>>({.name = "expand",
-                                                                               .usage = "[OPTION]... [FILE]...",
-                                                                               .summary = "Turn tabs into spaces.",
-                                                                               .options = kExpandOptions});
-extern constexpr Command unexpandCommand = makeCommand<convertTabs<unexpandLine>>({.name = "unexpand",
-                                                                                   .usage = "[OPTION]... [FILE]...",
-                                                                                   .summary = "Turn spaces into tabs.",
-                                                                                   .options = kUnexpandOptions});
+extern constexpr Command expandCommand = withOldSyntax<kExpand, separateStops>();
+extern constexpr Command unexpandCommand = withOldSyntax<kUnexpand, separateStops>();
 
 } // namespace vshvm

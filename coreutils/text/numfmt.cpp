@@ -21,8 +21,9 @@ struct NumfmtOptions {
   OnInvalid onInvalid = OnInvalid::Abort;
   uint64_t fromUnit = 1, toUnit = 1, headerLines = 0;
   int64_t padding = 0;
-  std::string_view suffix, fields = "1";
-  std::optional<std::string_view> format, delimiter;
+  std::string_view suffix;
+  std::optional<std::string_view> format, delimiter, fields;
+  bool groups = false;
   char terminator = '\n';
 };
 
@@ -70,13 +71,18 @@ void setPadding(Process &proc, NumfmtOptions &options, std::string_view text) {
     proc.die(1, "invalid padding value ", quoted(proc, text));
 }
 
+void setFields(Process &proc, NumfmtOptions &options, std::string_view list) {
+  if (std::exchange(options.fields, list))
+    proc.die(1, "multiple field specifications");
+}
+
 constexpr Option kOptions[] = {
     value<&NumfmtOptions::delimiter>('d', "delimiter", "CHAR", "fields end at CHAR, not at blanks"),
-    value<&NumfmtOptions::fields>(0, "field", "LIST", "convert these fields, by default the first"),
+    handler<setFields>(0, "field", "LIST", "convert these fields, by default the first"),
     value<&NumfmtOptions::format>(0, "format", "FORMAT", "write numbers with a %f format"),
     handler<setFrom>(0, "from", "SCALE", "read suffixes as none, auto, si, iec or iec-i"),
     handler<setUnit<&NumfmtOptions::fromUnit>>(0, "from-unit", "N", "the input counts units of N"),
-    noEffect(0, "grouping", "", "group digits as the locale does"),
+    flag<&NumfmtOptions::groups>(0, "grouping", "group digits as the locale does, which none here do"),
     handler<setHeader>(0, "header", "[N]", "pass on the first N lines, by default 1"),
     handler<setOnInvalid>(0, "invalid", "MODE", "at a bad number: abort, fail, warn or ignore"),
     handler<setPadding>(0, "padding", "N", "pad to N columns; on the right if N is negative"),
@@ -98,13 +104,14 @@ class Converter {
 public:
   Converter(Process &proc, const NumfmtOptions &options)
       : proc_(proc), out_(proc.out()), options_(options),
-        fields_(parseFieldList(proc, options.fields, ListOf::FieldsOrDash)), padding_(options.padding) {
+        fields_(parseFieldList(proc, options.fields.value_or("1"), ListOf::FieldsOrDash)), padding_(options.padding) {
     if (!options.format)
       return;
     format_ = FloatFormat::parse(proc, *options.format);
     Conversion &conversion = format_.conversion;
     if (conversion.letter != 'f')
       proc.die(1, "invalid format ", quoted(proc, *options.format), ", directive must be %[0]['][-][N][.][N]f");
+    conversion.spaceSign = false;
     if (conversion.width > 0 && (conversion.leftAlign || !conversion.zeroPad))
       padding_ = (conversion.leftAlign ? -1 : 1) * int64_t{std::exchange(conversion.width, Conversion::kAbsent)};
   }
@@ -272,6 +279,10 @@ private:
 int runNumfmt(Process &proc, NumfmtOptions &options, Args numbers) {
   if (options.delimiter && options.delimiter->size() > 1)
     return proc.warn("the delimiter must be a single character");
+  if (options.groups && options.format)
+    return proc.warn("--grouping cannot be combined with --format");
+  if (options.groups && options.to != Scale::None)
+    return proc.warn("grouping cannot be combined with --to");
   Converter converter(proc, options);
   for (const std::string_view number : numbers) {
     converter.convertLine(number);

@@ -61,6 +61,7 @@ constexpr Option kOptions[] = {
     handler<setPages>(0, "pages", "FIRST[:LAST]", "write only these pages; also as +FIRST[:LAST]"),
     handler<setCount<&PrOptions::columns, '#'>>(Option::kDigits, "columns", "N", "write N columns, filled downwards"),
     flag<&PrOptions::across>('a', "across", "fill them across"),
+    noEffect('b', "", "", "balance the columns of the last page, as is always done"),
     flag<&PrOptions::merges>('m', "merge", "give each FILE a column"),
     flag<&PrOptions::showsCarets>('c', "show-control-chars", "write control characters as ^G"),
     flag<&PrOptions::showsOctal>('v', "show-nonprinting", "write them as \\007"),
@@ -91,6 +92,14 @@ struct Source {
   bool isAtFormFeed = false;
 
   bool hasMore() { return !rest.empty() || !input.atEnd(); }
+
+  // A form feed just after a full page starts no other.
+  void skipFormFeed() {
+    if (isAtFormFeed || !rest.empty() || !input.peek().starts_with('\f'))
+      return;
+    input.consume(1);
+    input.consume(input.peek().starts_with('\n'));
+  }
 
   // False at the end, and at a form feed until the next page.
   bool next(String &line) {
@@ -165,8 +174,11 @@ private:
     }
     rows_ = (cells_.size() + columns_ - 1) / columns_;
     bool metFormFeed = false;
-    for (Source &source : sources)
+    for (Source &source : sources) {
+      if (cells_.size() >= most)
+        source.skipFormFeed();
       metFormFeed |= std::exchange(source.isAtFormFeed, false);
+    }
     return metFormFeed;
   }
 

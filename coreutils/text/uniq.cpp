@@ -1,4 +1,5 @@
 #include "base/sizes.h"
+#include "coreutils/common/arguments.h"
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
 #include "coreutils/common/sizes.h"
@@ -182,11 +183,31 @@ int runUniq(Process &proc, UniqOptions &options, Args paths) {
   return input.error() ? proc.warn("error reading ", quoteName(path)) : 0;
 }
 
+// +N is -s N.
+Vector<String> translateOldSkip(Process & /*proc*/, Args arguments) {
+  Vector<String> words;
+  for (size_t index = 0; index < arguments.size() && arguments[index] != "--"; ++index) {
+    const std::string_view word = arguments[index];
+    if (word.size() > 1 && word[0] == '+' && isAllDigits(word.substr(1))) {
+      if (words.empty())
+        words.assign(arguments.begin(), arguments.end());
+      words[index] = concat("-s", word.substr(1));
+    }
+    const bool takesNext = word.starts_with("--")
+                               ? !contains(word, '=') && (word.starts_with("--s") || word.starts_with("--ch"))
+                               : word.starts_with('-') && word.find_first_of("fsw") == word.size() - 1;
+    index += takesNext;
+  }
+  return words;
+}
+
+constexpr Command kUniq = makeCommand<runUniq>({.name = "uniq",
+                                                .usage = "[OPTION]... [INPUT [OUTPUT]]",
+                                                .summary = "Write one line of each run of equal lines.",
+                                                .options = kOptions});
+
 } // namespace
 
-extern constexpr Command uniqCommand = makeCommand<runUniq>({.name = "uniq",
-                                                             .usage = "[OPTION]... [INPUT [OUTPUT]]",
-                                                             .summary = "Write one line of each run of equal lines.",
-                                                             .options = kOptions});
+extern constexpr Command uniqCommand = withOldSyntax<kUniq, translateOldSkip>();
 
 } // namespace vshvm

@@ -283,10 +283,18 @@ private:
   // False if output ends here.
   bool perform(const Step &step) {
     Conversion conversion = step.conversion;
-    if (conversion.width == Conversion::kFromArgument)
-      conversion.setWidth(takeInteger());
-    if (conversion.precision == Conversion::kFromArgument)
-      conversion.setPrecision(takeInteger());
+    if (conversion.width == Conversion::kFromArgument) {
+      const int64_t width = takeInteger();
+      if ((width < INT32_MIN || width > INT32_MAX) && !isBash())
+        return rejectSize("field width");
+      conversion.setWidth(width);
+    }
+    if (conversion.precision == Conversion::kFromArgument) {
+      const int64_t precision = takeInteger();
+      if (precision > INT32_MAX && !isBash())
+        return rejectSize("precision");
+      conversion.setPrecision(precision);
+    }
     if (step.action == Action::Text)
       appendText(out_, conversion, takeText());
     else if (step.action == Action::Integer)
@@ -294,6 +302,11 @@ private:
     else
       return performRare(step, conversion);
     return true;
+  }
+
+  [[gnu::noinline]] bool rejectSize(std::string_view what) {
+    fail(concat("invalid ", what, ": ", quoteValue(caller_.text(next_ - 1), format_.utf8_)));
+    return false;
   }
 
   [[gnu::noinline]] bool performRare(const Step &step, Conversion &conversion) {

@@ -113,7 +113,7 @@ private:
 
   NodeId parseRepeats(NodeId node) {
     for (bool repeated = false; const char c = repeatOperator(); repeated = true) {
-      if (repeated && dialect_ == Basic && (c == '*' || c == '{'))
+      if (repeated && dialect_ == Basic && (syntax_.flags & kRegexStrict) && (c == '*' || c == '{'))
         return fail(kNothingToRepeat);
       const std::optional<Counts> counts = takeRepeat(false);
       if (!counts)
@@ -151,7 +151,7 @@ private:
 
   NodeId parseAtom(bool isFirst) {
     if (const char c = repeatOperator()) {
-      if (dialect_ == Extended || (dialect_ == Basic && c == '{'))
+      if (dialect_ == Extended || (dialect_ == Basic && (syntax_.flags & kRegexStrict) && c == '{'))
         return fail(kNothingToRepeat);
       acceptOperator(c);
       return addCharacter(c, false);

@@ -6,6 +6,7 @@
 #include "coreutils/files/find/query.h"
 #include "text/format/format.h"
 #include "text/time/time.h"
+#include "vm/kernel/command.h"
 #include "vm/kernel/gaps/gaps.h"
 #include "vm/kernel/local_time.h"
 
@@ -46,6 +47,8 @@ public:
       ++next_;
     query_.roots = words_.subspan(firstRoot, next_ - firstRoot);
     query_.top = atEnd() ? add({Kind::True}) : parseList();
+    if (!atEnd() && lastPrimary_ == "-files0-from" && query_.nodes.size() == 1)
+      proc_.die(1, "invalid expression: expected expression before closing parentheses ')'.");
     if (!atEnd())
       proc_.die(1, "you have too many ')'");
     if (deletes_ && prunes_ && !query_.isDepthFirst)
@@ -73,12 +76,22 @@ private:
     return static_cast<uint32_t>(query_.nodes.size() - 1);
   }
 
+  // The real flags trace the insides of GNU's program, so they are refused.
+  void parseDebugFlags() {
+    if (++next_ == words_.size())
+      proc_.exit(usageError(proc_, "Missing argument after the -D option."));
+    noteIfRealOption(proc_, "find", "-D");
+    proc_.die(1, "-D ", peek(), ": debugging output is not supported");
+  }
+
   void parseLeadingOptions() {
     for (; !atEnd(); ++next_) {
       if (peek() == "-H" || peek() == "-L" || peek() == "-P")
         query_.follow = peek() == "-H"   ? FollowLinks::Operands
                         : peek() == "-L" ? FollowLinks::Always
                                          : FollowLinks::Never;
+      else if (peek() == "-D")
+        parseDebugFlags();
       else if (!(peek().starts_with("-O") && isAllDigits(peek().substr(2))))
         break;
     }

@@ -132,6 +132,10 @@ std::string_view NameStyle::colorOf(std::string_view name, const std::optional<S
   return colorFor("fi").value_or("");
 }
 
+std::string_view NameStyle::colorOfTarget(const LsEntry &link) const {
+  return link.targetStat ? colorOf(link.target, link.targetStat, false) : colorFor("or").value_or("");
+}
+
 String NameStyle::quote(std::string_view name) const {
   String text = quoteInStyle(name, *options_.quoting, utf8_);
   return options_.hidesControls ? withoutControls(text, utf8_) : text;
@@ -187,7 +191,10 @@ void NameStyle::write(Writer &out, const LsEntry &entry, size_t column) {
   const bool isPlain = options_.quoting == Quoting::Literal && !options_.hidesControls;
   const String changed = isPlain ? String() : quote(entry.name);
   const std::string_view text = isPlain ? entry.name : changed,
-                         color = usesColor_ ? colorOf(entry.name, entry.stat, isLink && !entry.targetStat) : "";
+                         color = !usesColor_ ? ""
+                                 : isLink && colorFor("ln") == "target"
+                                     ? colorOfTarget(entry)
+                                     : colorOf(entry.name, entry.stat, isLink && !entry.targetStat);
   if (isPadded(entry))
     out.put(' ');
   writeName(out, text, entry.url, color);

@@ -34,6 +34,7 @@ private:
   void loadColors(Process &proc);
   std::optional<std::string_view> colorFor(std::string_view key) const;
   std::string_view colorOf(std::string_view name, const std::optional<Stat> &file, bool isOrphan) const;
+  std::string_view colorOfTarget(const LsEntry &link) const; // For ln=target.
   std::string_view indicatorOf(const Stat &file) const;
 
   const LsOptions &options_;
