@@ -21,6 +21,7 @@ import layers
 import run_cases
 import switches
 import tidy
+import upstream_suites
 from case_files import load_all
 from checkout import commit_copy
 from program import VSHVM, vshvm
@@ -125,6 +126,16 @@ def programs_corpus() -> Counts:
     )
 
 
+def upstream(names: list[str]) -> Counts:
+    require_corpora()
+    if not succeeds(ROOT / "scripts/install", "--upstream"):
+        raise Skipped("bubblewrap and the programs to compare with cannot be installed")
+    if reason := upstream_suites.obstacle(names):
+        raise Skipped(reason)
+    passed = sum(map(upstream_suites.reaches_floor, names))
+    return passed, len(names) - passed
+
+
 def include_rules() -> Counts:
     found = list(layers.violations())
     print(*found, sep="\n", end="\n" if found else "")
@@ -163,6 +174,8 @@ STAGES: dict[str, Callable[[], Counts]] = {
     "corpora": corpora,
     "programs": programs_corpus,
     "corpora-switches": corpora_switched,
+    "upstream": lambda: upstream(upstream_suites.SHELL_SUITES),
+    "upstream-more": lambda: upstream(upstream_suites.MORE_SUITES),
     "faults": containment.survives_faults,
     "confined": lambda: verdict(containment.is_confined()),
     "memory": lambda: verdict(containment.has_flat_memory()),
@@ -179,7 +192,7 @@ STAGES: dict[str, Callable[[], Counts]] = {
     "browser": javascript.browser_stage,
 }
 # They would add minutes to every run.
-ONLY_WHEN_NAMED = {"ruby", "perl", "php", "programs"}
+ONLY_WHEN_NAMED = {"ruby", "perl", "php", "programs", "upstream-more"}
 # What a stage needs besides the usual build.
 TARGETS = {"unit": "vshvm_tests", "benchmarks": "vshvm_bench", "faults": "vshvm_faults", "confined": "vshvm_confine"}
 
