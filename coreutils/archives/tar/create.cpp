@@ -25,6 +25,8 @@ public:
         remove(walk);
       } else if (event == Walk::Event::Unreadable) {
         cannotRead(walk.path(), "open", walk.error());
+        if (increment_)
+          increment_->noteUnreadable(walk.depth());
       } else if (job_.isExcluded(walk.path(), &item) || isIgnored(walk)) {
         leaveOut(walk);
         walk.skip();
@@ -96,6 +98,8 @@ private:
     if (!increment_ || walk.event() != Walk::Event::Enter)
       return;
     for (Walk inner = walkFrom(walk.path()); inner.next();) {
+      if (inner.event() == Walk::Event::Unreadable)
+        increment_->noteUnreadable(walk.depth());
       if (inner.depth() == 0)
         continue;
       if (inner.name() == kept && inner.event() == Walk::Event::File)

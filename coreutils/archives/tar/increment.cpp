@@ -99,6 +99,9 @@ bool Increment::hasChanged(const Stat &file) const {
 }
 
 void Increment::note(std::string_view path, size_t depth, const Stat *file) {
+  if (depth > parents_.size()) // Its directory could not be examined.
+    return;
+  parents_.resize(depth);
   const bool isDirectory = file && file->isDirectory();
   if (depth > 0) {
     Found &parent = found_[parents_[depth - 1]];
@@ -118,9 +121,13 @@ void Increment::note(std::string_view path, size_t depth, const Stat *file) {
   const bool isNew = !known || known->inode != file->id;
   if (isNew && job_.options.verbosity)
     job_.warnOf("new-directory", job_.shown(path), ": Directory is new");
-  parents_.resize(depth);
   parents_.push_back(found_.size());
-  found_.push_back({{job_.proc.directory, String(path), {}}, *file, isNew ? nullptr : &known->listing});
+  found_.push_back({{job_.proc.directory, String(path), {}}, *file, isNew ? nullptr : &known->listing, true});
+}
+
+void Increment::noteUnreadable(size_t depth) {
+  if (depth < parents_.size())
+    found_[parents_[depth]].hasListing = false;
 }
 
 Vector<Increment::Choice> Increment::choices() {
@@ -135,7 +142,7 @@ Vector<Increment::Choice> Increment::choices() {
                found_.end());
   Vector<Choice> chosen;
   for (Found &each : found_) {
-    if (each.file.isDirectory())
+    if (each.hasListing)
       each.choice.listing += '\0';
     chosen.push_back(each.choice);
   }
@@ -151,7 +158,7 @@ void Increment::saveSnapshot() {
   String text = "GNU tar-1.34-2\n";
   appendTimeFields(text, now_);
   for (const Found &each : found_) {
-    if (!each.file.isDirectory())
+    if (!each.hasListing)
       continue;
     append(text, '0', '\0');
     appendTimeFields(text, Instant::fromNanoseconds(each.file.modified));

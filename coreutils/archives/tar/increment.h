@@ -19,6 +19,8 @@ public:
 
   // For each file in the order of a walk. One that is left out is still listed, so that restoring does not delete it.
   void note(std::string_view path, size_t depth, const Stat *file);
+  // The directory just noted could not be read. It gets no listing, since an empty one would have its files deleted.
+  void noteUnreadable(size_t depth);
   // Operands and directories, and then the files in those.
   Vector<Choice> choices();
   // Once the archive is whole.
@@ -29,6 +31,7 @@ private:
     Choice choice;
     Stat file;
     const String *oldListing = nullptr; // Null if it is new.
+    bool hasListing = false;
     size_t oldOffset = 0;
     Vector<String> changedNames = {};
   };
