@@ -175,6 +175,7 @@ private:
       switch (part->kind) {
       case Part::Kind::Literal:
       case Part::Kind::Quoted:
+      case Part::Kind::CommandError:
       case Part::Kind::Error: break;
       case Part::Kind::DoubleQuoted: parts(part->inner, source); break;
       case Part::Kind::Parameter: parameter(*part->parameter, source); break;
