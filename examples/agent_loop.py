@@ -10,6 +10,10 @@ a scripted model plays each task's reference solution.
 import argparse
 import json
 import os
+import random
+import sys
+import time
+import urllib.error
 import urllib.request
 from collections.abc import Callable
 from typing import Any
@@ -18,6 +22,8 @@ import vshvm
 
 Message = dict[str, Any]
 Model = Callable[[list[Message], list[Message]], Message]  # From the messages so far and the tools, to the next.
+
+RETRIES = 8
 
 
 def run_episode(task: vshvm.Task, model: Model) -> vshvm.Score:
@@ -50,14 +56,29 @@ def scripted_model(script: str) -> Model:
     return model
 
 
+def fetch_json(request: urllib.request.Request, retries: int = RETRIES) -> Message:
+    """Tries again while the server is busy or failing, after as long as it asks for or else ever longer."""
+    try:
+        with urllib.request.urlopen(request, timeout=600) as response:
+            answer: Message = json.load(response)
+        return answer
+    except urllib.error.HTTPError as error:
+        if not retries or not (error.code in (408, 429) or error.code >= 500):
+            raise
+        asked = error.headers.get("Retry-After", "")
+        seconds = int(asked) if asked.isdecimal() else min(2 ** (RETRIES - retries), 60) * random.uniform(0.5, 1)
+        print(f"{error}; trying again in {seconds:.0f} s", file=sys.stderr)
+    time.sleep(seconds)
+    return fetch_json(request, retries - 1)
+
+
 def served_model(url: str, name: str) -> Model:
     headers = {"Content-Type": "application/json", "Authorization": f"Bearer {os.environ.get('OPENAI_API_KEY', '')}"}
 
     def model(messages: list[Message], tools: list[Message]) -> Message:
         body = json.dumps({"model": name, "messages": messages, "tools": tools}).encode()
         request = urllib.request.Request(f"{url.rstrip('/')}/chat/completions", body, headers)
-        with urllib.request.urlopen(request, timeout=600) as response:
-            reply: Message = json.load(response)["choices"][0]["message"]
+        reply: Message = fetch_json(request)["choices"][0]["message"]
         return reply
 
     return model

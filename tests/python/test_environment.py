@@ -114,12 +114,15 @@ class ExampleLoop(unittest.TestCase):
         report = subprocess.run([program, "report", "-"], input=run_example("--attempts", "2"), capture_output=True)
         self.assertRegex(report.stdout.decode(), r"(?s)pass rate +100.0%.*pass@2 +100.0%")
 
-    def test_a_served_model_that_never_stops(self):
-        lengths = []
+    def test_a_served_model_that_is_busy_and_then_never_stops(self):
+        lengths, refusals = [], [b"503 Unavailable\r\nRetry-After: 0", b"429 Too Many Requests"]
 
         class Model(http.server.BaseHTTPRequestHandler):
             def do_POST(self):
                 lengths.append(len(json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"]))
+                if refusals:
+                    self.wfile.write(b"HTTP/1.0 %s\r\n\r\n" % refusals.pop())
+                    return
                 call = {"id": "1", "type": "function", "function": {"name": "bash", "arguments": '{"command": "ls"}'}}
                 reply = {"choices": [{"message": {"role": "assistant", "content": None, "tool_calls": [call] * 8}}]}
                 self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + json.dumps(reply).encode())
@@ -129,4 +132,4 @@ class ExampleLoop(unittest.TestCase):
             answers = run_example("--url", f"http://127.0.0.1:{server.server_port}/v1").splitlines()
             server.shutdown()
         self.assertEqual({(json.loads(line)["passed"], len(json.loads(line)["steps"])) for line in answers}, {(0, 20)})
-        self.assertEqual(lengths[:4], [1, 10, 19, 1])
+        self.assertEqual(lengths[:6], [1, 1, 1, 10, 19, 1])
