@@ -42,6 +42,26 @@ class Calls(unittest.TestCase):
         self.assertEqual((result.output, result.env["A"]), ("1\n2\n/tmp\n", "b"))
         self.assertEqual((sandbox.cwd, "A" in sandbox.env), ("/home/user", False))
 
+    def test_output_has_both_streams_by_default(self):
+        self.assertEqual(Sandbox().exec("echo 1; echo 2 >&2; echo 3").output, "1\n3\n2\n")
+
+    def test_files_as_a_case_has_them(self):
+        files = {"run": {"text": "cat b", "mode": "750"}, "b": {"base64": "/w=="}, "d/": {"mode": "700"}}
+        script = "./run; stat -c %a run b d"
+        self.assertEqual(Sandbox(files=files).exec(script).stdout_bytes, b"\xff750\n644\n700\n")
+        self.assertRaisesRegex(TypeError, "octal", Sandbox, files={"a": {"text": "", "mode": 0o644}})
+        self.assertRaisesRegex(TypeError, "content", Sandbox, files={"a": {"txt": ""}})
+        self.assertRaisesRegex(SandboxError, "base64", Sandbox, files={"a": {"base64": "!"}})
+
+    def test_jobs_go_on_while_input_is_not_ready(self):
+        class Answer(list):
+            def wait_for_part(self, seconds):
+                return bool(self)
+
+        answer = Answer()
+        options = {"stdin": answer, "on_stdout": answer.append, "capture": True}
+        self.assertEqual(Sandbox().exec("(sleep 0.01; echo abc) & head -1 | rev", **options).stdout, "abc\ncba\n")
+
     def test_any_bytes_pass_through(self):
         sandbox, generator = Sandbox(), random.Random(1)
         for size in [0, 1, 100, 200_000]:

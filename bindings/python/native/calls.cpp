@@ -11,9 +11,17 @@ constexpr std::chrono::milliseconds kBetweenSignalChecks{20};
 
 class IteratedInput final : public InputStream {
 public:
-  explicit IteratedInput(nb::handle parts) : next_(nb::iter(parts).attr("__next__")) {}
+  explicit IteratedInput(nb::handle parts) : next_(nb::iter(parts).attr("__next__")) {
+    if (nb::hasattr(parts, "wait_for_part"))
+      waitForPart_.emplace(parts.attr("wait_for_part"));
+  }
 
-  bool wait(std::chrono::nanoseconds) override { return true; }
+  bool wait(std::chrono::nanoseconds timeout) override {
+    if (!waitForPart_ || offset_ < part_.size())
+      return true;
+    const WithGil gil;
+    return as<bool>((*waitForPart_)(std::chrono::duration<double>(timeout).count()), "the result of wait_for_part");
+  }
   size_t read(char *buffer, size_t capacity) override {
     while (offset_ == part_.size()) {
       const WithGil gil;
@@ -33,6 +41,7 @@ public:
 
 private:
   Callback next_;
+  std::optional<Callback> waitForPart_;
   std::string part_;
   size_t offset_ = 0;
 };

@@ -48,7 +48,8 @@ nb::tuple begin(Held<Evaluator> &self, nb::handle fields, std::optional<uint64_t
   const std::string json = jsonOf(fields);
   HeldAttempt made = interruptibly(isCancelled, [&](const CancelCheck &check) {
     Attempt attempt = self->begin(json, seed, check);
-    return HeldAttempt{Held<Session>(std::move(attempt.sandbox)), Held<Session>(std::move(attempt.start).value()),
+    Sandbox start = attempt.start ? std::move(*attempt.start) : attempt.sandbox.fork();
+    return HeldAttempt{Held<Session>(std::move(attempt.sandbox)), Held<Session>(std::move(start)),
                        std::move(attempt.unsupported)};
   });
   return nb::make_tuple(std::move(made.sandbox), std::move(made.start), tupleOf(made.unsupported));

@@ -67,6 +67,8 @@ public:
   void setTimes(std::string_view path, std::optional<FileTime> accessed, std::optional<FileTime> modified) override {
     tell("utime", path, momentOf(accessed), momentOf(modified));
   }
+  void begin() override { tell("begin", ""); }
+  void commit() override { tell("commit", ""); }
 
 private:
   struct Name {

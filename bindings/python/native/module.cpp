@@ -90,6 +90,7 @@ void bindSession(nb::class_<Self> &session) {
                       int signal) { return fieldsOf(withoutGil([&] { return self->kill(job, signal); })); })
       .def("files", [](Self &self, bool asGuest) { return Held(asGuest ? self->guestFiles() : self->files()); })
       .def("chdir", [](Self &self, std::string_view path) { withoutGil([&] { self->changeDirectory(path); }); })
+      .def("change_user", [](Self &self, std::string_view account) { withoutGil([&] { self->changeUser(account); }); })
       .def("setenv", [](Self &self, std::string_view name,
                         std::string_view value) { withoutGil([&] { self->setEnvironment(name, value); }); })
       .def("environment", [](Self &self) { return dictOf(withoutGil([&] { return self->environment(); })); })

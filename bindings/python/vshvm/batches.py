@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from typing import Any, Generic, Literal, NamedTuple, Self, TypeAlias, TypedDict, TypeVar, Unpack, overload
+from typing import Any, Generic, Literal, NamedTuple, Self, TypeAlias, TypedDict, TypeVar, Unpack, cast, overload
 
 from . import _native
 from ._records import Records, mapping_of, open_records, warn
 from ._values import Words
 from .images import build, installed_guests
-from .options import Limits
+from .options import Limits, SandboxOptions
 from .sandbox import Sandbox, Session
 
 Answer = TypeVar("Answer")
@@ -79,15 +79,21 @@ def load_base(base: Base, limits: Limits | None = None, **options: Unpack[_ForNe
     """The options are for a base that is not a sandbox yet."""
     if isinstance(base, Session):
         return base.fork(limits=limits)
-    if base is not None and _native.is_dockerfile(base):
-        options["plugins"] = options.get("plugins") or installed_guests()
-        return build(base, base=Sandbox(clock="skipping", limits=limits, **options))
-    if base is not None and not os.path.isdir(base):
-        with open(base, "rb") as snapshot:
-            return Sandbox.restore(snapshot.read(), clock="skipping", limits=limits, **options)
-    sandbox = Sandbox(clock="skipping", limits=limits, **options)
-    if base is not None:
-        sandbox.files.copy_from_host(base)
+    settings: SandboxOptions = {"clock": "skipping", "limits": limits}
+    return open_base(base, settings | cast(SandboxOptions, options))
+
+
+def open_base(path: HostPath | None, options: SandboxOptions) -> Sandbox:
+    """From a Dockerfile, a snapshot, or a directory whose contents are copied."""
+    if path is not None and _native.is_dockerfile(path):
+        options = options | {"plugins": options.get("plugins") or installed_guests()}
+        return build(path, base=Sandbox(**options))
+    if path is not None and not os.path.isdir(path):
+        with open(path, "rb") as snapshot:
+            return Sandbox.restore(snapshot.read(), **options)
+    sandbox = Sandbox(**options)
+    if path is not None:
+        sandbox.files.copy_from_host(path)
     return sandbox
 
 

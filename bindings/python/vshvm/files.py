@@ -1,13 +1,15 @@
 """A sandbox's files as the host sees them. Failures raise OSError."""
 
 import abc
+import base64
 import concurrent.futures
 import dataclasses
 import errno
 import inspect
 import logging
 import os
-from collections.abc import Awaitable, Callable, Iterable
+import re
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
@@ -32,7 +34,25 @@ class LazyFile:
     mode: int = 0o644
 
 
-FileContent: TypeAlias = Data | Fetch | LazyFile
+FileContent: TypeAlias = Data | Fetch | LazyFile | Mapping[str, str]
+"""A mapping is a file as a case has it: {"text": "...", "mode": "755"}, or "base64" in place of "text"."""
+
+
+def _mode_in(path: Path, fields: Mapping[str, str]) -> int | None:
+    mode = fields.get("mode")
+    # A number could be 755 as well as 0o755.
+    if mode is not None and not (isinstance(mode, str) and re.fullmatch("0*[0-7]{1,4}", mode)):
+        raise TypeError(f'the mode of {path!r} must be octal text, such as "755", not {mode!r}')
+    return None if mode is None else int(mode, 8)
+
+
+def _bytes_in(path: Path, fields: Mapping[str, str]) -> Data:
+    if fields.keys() - {"mode"} not in ({"text"}, {"base64"}):
+        raise TypeError(f'the content of {path!r} must have "text" or "base64", and perhaps "mode", not {list(fields)}')
+    try:
+        return fields["text"] if "text" in fields else base64.b64decode(fields["base64"], validate=True)
+    except ValueError as error:
+        raise SandboxError(f"the content of {path!r} is not base64: {error}") from None
 
 
 @dataclass(frozen=True)
@@ -115,6 +135,12 @@ class FileBackend(abc.ABC):
     def utime(self, path: str, accessed_ns: int | None, modified_ns: int | None) -> None:
         raise _unsupported()
 
+    def begin(self) -> None:  # noqa: B027
+        """Before a call first uses it. The sandbox trusts nothing that it learnt earlier."""
+
+    def commit(self) -> None:  # noqa: B027
+        """Before that call returns, even if a limit ended it. What has been held back must be stored now."""
+
 
 def _unsupported() -> OSError:
     return OSError(errno.ENOTSUP, os.strerror(errno.ENOTSUP))
@@ -152,7 +178,7 @@ def native_mount(mount: Mount, callbacks: Callbacks) -> Mount:
         return mount
 
     def dispatch(method: str, *arguments: object) -> object:
-        result = getattr(backend, method)(*arguments)
+        result = getattr(backend, method)(*(() if method in ("begin", "commit") else arguments))
         if method == "stat" and result is not None:
             return KINDS.index(result.kind), result.size, result.mode, result.id, result.modified_ns
         return [(name, KINDS.index(kind)) for name, kind in result] if method == "list" else result
@@ -206,8 +232,11 @@ class Files:
             self._native.add_lazy(path, on_request, content.size, content.mode if mode is None else mode)
         elif isinstance(content, Data):
             self._native.write(path, content, mode)
+        elif isinstance(content, Mapping):
+            self._native.write(path, _bytes_in(path, content), _mode_in(path, content) if mode is None else mode)
         else:
-            raise TypeError(f"the content of {path!r} must be str, bytes or a function, not {type(content).__name__}")
+            kind = type(content).__name__
+            raise TypeError(f"the content of {path!r} must be str, bytes, a dict or a function, not {kind}")
 
     def write_at(self, path: Path, offset: int, data: Data) -> None:
         self._native.write_at(path, offset, data)
@@ -265,3 +294,12 @@ class Files:
     def copy_from_host(self, directory: Path, path: Path = ".") -> None:
         """Copies what a directory of the host's holds into memory, with modes, times and links."""
         self._native.copy_from_host(directory, path)
+
+
+def add_files(tree: Files, files: Mapping[str, FileContent]) -> None:
+    """Carries out the option `files`."""
+    for path, content in files.items():
+        if isinstance(path, str) and path.endswith("/"):
+            tree.mkdir(path, _mode_in(path, content) if isinstance(content, Mapping) else None)
+        else:
+            tree.write(path, content)

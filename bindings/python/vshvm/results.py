@@ -25,8 +25,7 @@ class ExecResult:
     cwd: str
     missing: tuple[str, ...]
     """The first few commands and options that the script wanted and the sandbox lacks."""
-    output_bytes: bytes
-    """With `combined=True`: both streams, in the order of writing."""
+    _combined: bytes
     env: dict[str, str] | None
     """With `capture_env=True`: what is exported at the end."""
     _usage: tuple[float, int, int, int]
@@ -42,6 +41,11 @@ class ExecResult:
     @property
     def stderr(self) -> str:
         return self.stderr_bytes.decode(errors="replace")
+
+    @property
+    def output_bytes(self) -> bytes:
+        """Both streams: in the order of writing with `combined=True`, and otherwise stdout and then stderr."""
+        return self._combined or self.stdout_bytes + self.stderr_bytes
 
     @property
     def output(self) -> str:

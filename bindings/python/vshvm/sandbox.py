@@ -18,7 +18,7 @@ from ._tool_calls import ProviderCall
 from ._values import Data, Path, name_of
 from .commands import Command, CommandFunction, commands_in, native_command
 from .errors import SandboxError
-from .files import KINDS, FileChange, Files, Mount, native_mount
+from .files import KINDS, FileChange, Files, Mount, add_files, native_mount
 from .options import ExecOptions, Limits, Policy, SandboxOptions, SessionOptions
 from .results import Analysis, ExecResult, Job, ToolResult, Usage
 from .search import native_embedder
@@ -124,6 +124,10 @@ class Session:
     def chdir(self, path: Path) -> None:
         """It is created if it is missing."""
         self._native.chdir(path)
+
+    def change_user(self, account: str) -> None:
+        """Goes on as NAME or UID, and perhaps :GROUP, with its HOME and USER. Jobs keep the account that they have."""
+        self._native.change_user(account)
 
     def setenv(self, name: str, value: str) -> None:
         self._native.setenv(name, value)
@@ -275,12 +279,7 @@ class Sandbox(Session):
         options.pop("cwd", None)
         options.pop("user", None)
         if files:
-            tree = self.files
-            for path, content in files.items():
-                if isinstance(path, str) and path.endswith("/"):
-                    tree.mkdir(path)
-                else:
-                    tree.write(path, content)
+            add_files(self.files, files)
         if policy:
             self.restrict(policy)
 
