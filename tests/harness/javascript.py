@@ -12,8 +12,6 @@ import tidy
 from case_files import load_all
 from sources import ROOT
 
-LOCK = ROOT / "package-lock.json"
-INSTALLED_LOCK = ROOT / "node_modules/installed-lock.json"
 # WebAssembly has a short stack, and its long double has 128 bits.
 NATIVE_ONLY_CASES = {
     "recursion may go as deep as the default allows",
@@ -34,10 +32,11 @@ WASM_TIDY_FLAGS = [
 
 
 @cache
-def install() -> None:
-    if not INSTALLED_LOCK.exists() or INSTALLED_LOCK.read_bytes() != LOCK.read_bytes():
-        subprocess.run(["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--silent"], cwd=ROOT, check=True)
-        shutil.copy(LOCK, INSTALLED_LOCK)
+def install(folder: Path = ROOT) -> None:
+    lock, installed_lock = folder / "package-lock.json", folder / "node_modules/installed-lock.json"
+    if not installed_lock.exists() or installed_lock.read_bytes() != lock.read_bytes():
+        subprocess.run(["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--silent"], cwd=folder, check=True)
+        shutil.copy(lock, installed_lock)
 
 
 def run(*command: str | Path, **variables: str) -> subprocess.CompletedProcess[str]:
@@ -79,6 +78,7 @@ def tests_in(folder: str) -> list[Path]:
 def node_stage() -> tuple[int, int]:
     if not build_package("native"):
         return 0, 1
+    install(ROOT / "tests/frameworks")  # Apart from the package's own, which every install from git fetches.
     return run_tests([path for path in tests_in("*") if path.parent.name != "browser"])
 
 

@@ -27,6 +27,8 @@ void finishScript(Bridge &bridge, OpenSession &open, Out out) {
   MessageWriter others;
   if (!result.limit.empty())
     others.add("limit").add(result.limit);
+  if (!result.unsupported.empty())
+    others.add("unsupported").add(result.unsupported);
   if (result.usedHostPrograms)
     others.add("usedHostPrograms").add(true);
   addGaps(others, result.missing, result.unsupported);

@@ -4,6 +4,8 @@ import { jsonSchema, type Tool, tool } from "ai";
 import type { Bash } from "./bash.js";
 import type { ToolDefinition, ToolOptions, ToolOutput } from "./types.js";
 
+export * from "./sandboxes.js";
+
 /** A Bash of `vshvm` or of `vshvm/browser`. */
 type Sandbox = Pick<Bash, "callTool" | "toolDefinitions">;
 type Options = Pick<ToolOptions, "maxOutputLength">;

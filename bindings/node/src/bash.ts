@@ -73,6 +73,11 @@ export class Bash {
     return (this.#fs ??= new FileSystem(this.#session));
   }
 
+  /** The view that this session's scripts have. */
+  get guestFs(): FileSystem {
+    return new FileSystem(this.#session, (path) => path);
+  }
+
   /** Runs a script in short turns, between which the event loop goes on. */
   exec(script: string, options: BytesOptions): Promise<types.ExecResult<Uint8Array>>;
   exec(script: string, options?: types.ExecOptions): Promise<types.ExecResult>;

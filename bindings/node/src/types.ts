@@ -210,6 +210,8 @@ export interface ExecResult<Output extends Content = string> extends Gaps {
   exitCode: number;
   /** The name of the limit that ended the call, or `cancelled`, `deadlock` or `internal_error`. */
   limit?: string;
+  /** What the script wanted that real Linux has and the sandbox lacks, if anything. */
+  unsupported?: string[];
   /** Set if a host program ran, so the call may not repeat under a seed. */
   usedHostPrograms?: true;
   output?: Output;
