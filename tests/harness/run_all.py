@@ -15,6 +15,7 @@ from pathlib import Path
 
 import bytecode
 import containment
+import frameworks
 import installed
 import javascript
 import layers
@@ -94,6 +95,19 @@ def python_package() -> Counts:
     return python_tests("python")
 
 
+def framework_suites() -> Counts:
+    interpreter = frameworks.find_python()
+    if not interpreter:
+        raise Skipped("Harbor needs Python 3.12 or later")
+    commands = frameworks.installation(interpreter)
+    if not all(succeeds(*command) for command in commands):
+        return verdict(False)
+    frameworks.REPORT.unlink(missing_ok=True)
+    has_passed = succeeds(*frameworks.PYTEST)
+    passed, failed = frameworks.totals()
+    return passed, max(failed, not has_passed)
+
+
 def require_corpora() -> None:
     """Other people's test inputs, which only some machines have."""
     if not SHARED.exists():
@@ -169,6 +183,7 @@ STAGES: dict[str, Callable[[], Counts]] = {
     "packages": lambda: python_tests("packages"),
     "node": javascript.node_stage,
     "python": python_package,
+    "frameworks": framework_suites,
     "random": lambda: verdict(succeeds(sys.executable, ROOT / "tests/harness/random_scripts.py")),
     "switches": switches.own_scripts,
     "corpora": corpora,

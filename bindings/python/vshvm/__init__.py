@@ -8,6 +8,7 @@ from . import _native
 from .aio import AsyncSandbox, AsyncSession
 from .batches import Batch, Totals, batch
 from .commands import AsyncContext, Command, Context, Option
+from .containers import Container, Gaps, Image, ImageOptions
 from .environment import AsyncEnvironment, Environment, Score, Step
 from .errors import BuildError, CommandEnded, SandboxError
 from .files import FileBackend, FileChange, FileEntry, FileInfo, Files, LazyFile, Mount
@@ -33,6 +34,7 @@ __all__ = [
     "BuildError",
     "Command",
     "CommandEnded",
+    "Container",
     "ContainerInfo",
     "Context",
     "Credential",
@@ -45,6 +47,9 @@ __all__ = [
     "FileEntry",
     "FileInfo",
     "Files",
+    "Gaps",
+    "Image",
+    "ImageOptions",
     "Job",
     "LazyFile",
     "Limits",
