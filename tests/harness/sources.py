@@ -13,7 +13,8 @@ def cpp_files() -> list[Path]:
     folders = [
         path for path in ROOT.iterdir() if path.is_dir() and not path.name.startswith((".", "build", "node_modules"))
     ]
-    return sorted(path for folder in folders for path in folder.rglob("*") if path.suffix in (".cpp", ".h", ".c"))
+    paths = (path for folder in folders for path in folder.rglob("*") if path.suffix in (".cpp", ".h", ".c"))
+    return sorted(path for path in paths if "node_modules" not in path.relative_to(ROOT).parts)
 
 
 @cache
