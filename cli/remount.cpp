@@ -28,36 +28,78 @@ ExecResult copyAsRoot(Sandbox &sandbox, const std::string &from, const std::stri
   return result;
 }
 
+void putBack(Sandbox &sandbox, const std::string &aside, const std::string &place) {
+  const ExecResult copy = copyAsRoot(sandbox, aside, place);
+  if (copy.status != 0)
+    throw SandboxError("cannot put back the files of " + place + ": " + copy.err);
+  sandbox.files().removeAll(aside);
+}
+
+bool isRealDirectory(const FileTree &files, const std::string &path) {
+  return files.exists(path) && files.lstat(path).kind == FileKind::Directory;
+}
+
+// Each directory is looked at before what is in it, so no link that the host has made since is followed.
+void removeReplaced(const FileTree &files, const MountChanges &changes) {
+  for (const std::string &name : changes.replaced) {
+    const bool mayStay = name.ends_with('/');
+    const std::string path = changes.path + '/' + name.substr(0, name.size() - mayStay);
+    if (!mayStay || !isRealDirectory(files, path))
+      files.removeAll(path);
+  }
+}
+
+struct Place {
+  std::string path;                      // Empty if the snapshot has none.
+  const MountChanges *changes = nullptr; // To go over the mount.
+  bool staysRestored = false;            // It is not mounted again.
+  std::string aside = {};                // Where its files are meanwhile, if they have to be moved.
+};
+
+std::vector<Place> planPlaces(const FileTree &files, std::span<const Mount> mounts,
+                              std::span<const MountChanges> changes) {
+  std::vector<std::string> paths;
+  for (const Mount &mount : mounts)
+    paths.push_back(files.exists(mount.path) ? files.realPath(mount.path) : "");
+  std::vector<Place> places;
+  for (size_t i = 0; i < mounts.size(); ++i) {
+    Place place{paths[i]};
+    const MountMode mode = mounts[i].mode;
+    const auto partial = std::ranges::find(changes, place.path, &MountChanges::path);
+    if (mode == MountMode::Overlay && partial != changes.end())
+      place.changes = &*partial;
+    else if (!place.path.empty() && mode != MountMode::ReadOnly)
+      place.staysRestored =
+          hasOwnFiles(files, place.path, mode == MountMode::Overlay ? std::vector<std::string>() : paths);
+    const auto covers = [&](const Place &outer) {
+      return !outer.staysRestored && !outer.path.empty() && isWithin(outer.path, place.path);
+    };
+    if (place.changes || (place.staysRestored && std::ranges::any_of(places, covers)))
+      place.aside = "/.remount-" + std::to_string(i);
+    places.push_back(std::move(place));
+  }
+  return places;
+}
+
 } // namespace
 
-void remount(Sandbox &sandbox, std::span<const Mount> mounts) {
+void remount(Sandbox &sandbox, std::span<const Mount> mounts, std::span<const MountChanges> changes) {
   const FileTree files = sandbox.files();
-  std::vector<std::string> places, mounted;
-  std::vector<bool> staysRestored;
-  for (const Mount &mount : mounts)
-    places.push_back(files.exists(mount.path) ? files.realPath(mount.path) : "");
-  std::vector<std::pair<std::string, std::string>> setAside;
+  const std::vector<Place> places = planPlaces(files, mounts, changes);
+  for (auto place = places.rbegin(); place != places.rend(); ++place) // A mount comes after any that it is inside.
+    if (!place->aside.empty())
+      files.rename(place->path, place->aside);
+  // Each is complete before any inside it is made, so that nothing is removed or copied through a read-write mount.
   for (size_t i = 0; i < mounts.size(); ++i) {
-    const std::string &place = places[i];
-    const MountMode mode = mounts[i].mode;
-    staysRestored.push_back(
-        !place.empty() && mode != MountMode::ReadOnly && files.exists(place) &&
-        hasOwnFiles(files, place, mode == MountMode::Overlay ? std::vector<std::string>() : places));
-    const auto covers = [&](const std::string &other) { return !other.empty() && isWithin(other, place); };
-    if (!staysRestored.back())
-      mounted.push_back(place);
-    else if (std::any_of(mounted.begin(), mounted.end(), covers))
-      files.rename(place, setAside.emplace_back(place, "/.remount-" + std::to_string(i)).second);
-  }
-  for (size_t i = 0; i < mounts.size(); ++i)
-    if (!staysRestored[i])
+    const Place &place = places[i];
+    if (!place.staysRestored)
       files.mount(mounts[i]);
-  for (const auto &[place, aside] : setAside) {
-    files.mount({.path = place});
-    const ExecResult copy = copyAsRoot(sandbox, aside, place);
-    if (copy.status != 0)
-      throw SandboxError("cannot put back the files of " + place + ": " + copy.err);
-    files.removeAll(aside);
+    else if (!place.aside.empty())
+      files.mount({.path = place.path});
+    if (place.changes)
+      removeReplaced(files, *place.changes);
+    if (!place.aside.empty())
+      putBack(sandbox, place.aside, place.path);
   }
 }
 

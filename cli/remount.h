@@ -5,7 +5,8 @@
 namespace vshvm::cli {
 
 // Gives a restored sandbox its mounts again, but covers nothing that only its snapshot has: the changes to an overlay,
-// or to a fork's copy of a read-write mount.
-void remount(Sandbox &sandbox, std::span<const Mount> mounts);
+// or to a fork's copy of a read-write mount. An overlay of which it has only the changes is mounted, and they go on
+// top.
+void remount(Sandbox &sandbox, std::span<const Mount> mounts, std::span<const MountChanges> changes);
 
 } // namespace vshvm::cli

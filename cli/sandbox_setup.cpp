@@ -160,7 +160,7 @@ Sandbox SandboxSetup::makeSandbox() const {
   return sandbox;
 }
 
-Sandbox SandboxSetup::resumeSandbox(std::string_view snapshot) const {
+Sandbox SandboxSetup::resumeSandbox(std::string_view snapshot, std::span<const MountChanges> changes) const {
   SandboxOptions resumed = options;
   resumed.cwd.reset();
   resumed.user.reset();
@@ -168,7 +168,7 @@ Sandbox SandboxSetup::resumeSandbox(std::string_view snapshot) const {
   resumed.mounts.clear();
   resumed.policy.reset();
   Sandbox sandbox = Sandbox::restore(snapshot, resumed);
-  remount(sandbox, options.mounts);
+  remount(sandbox, options.mounts, changes);
   sandbox.changeDirectory(sandbox.cwd());
   if (options.policy)
     sandbox.restrict(*options.policy);

@@ -23,7 +23,7 @@ public:
   void startFrom(std::string snapshotPath);
   const std::optional<std::string> &snapshotPath() const { return snapshotPath_; }
   // A session that goes on from where it was: its own directory, variables and overlays win over the options.
-  Sandbox resumeSandbox(std::string_view snapshot) const;
+  Sandbox resumeSandbox(std::string_view snapshot, std::span<const MountChanges> changes) const;
 
   SandboxRequest options;
   FileUses files; // The subcommand adds its own before finish(), which checks them all before it opens a volume.

@@ -39,11 +39,11 @@ void ServerSetup::finish() {
   if (timeout_)
     sandboxes.options.limits.time = *timeout_;
   sandboxes.makeSandbox(); // A mistake in the options shows now, and not in every request.
-  for (const Mount &mount : sandboxes.options.mounts)
-    if (mount.mode == MountMode::ReadWrite)
-      stored.sharedPaths.push_back(mount.path);
+  stored.mounts = sandboxes.options.mounts;
   stored.makeSandbox = [this] { return sandboxes.makeSandbox(); };
-  stored.restoreSandbox = [this](std::string_view snapshot) { return sandboxes.resumeSandbox(snapshot); };
+  stored.restoreSandbox = [this](std::string_view snapshot, std::span<const MountChanges> changes) {
+    return sandboxes.resumeSandbox(snapshot, changes);
+  };
 }
 
 StopSignals::StopSignals() : descriptor_(signalDescriptor({SIGTERM, SIGINT})) {}

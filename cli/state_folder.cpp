@@ -1,6 +1,7 @@
 #include "cli/state_folder.h"
 
 #include "cli/host.h"
+#include "cli/session_file.h"
 
 #include <cstring>
 #include <dirent.h>
@@ -9,6 +10,30 @@
 #include <unistd.h>
 
 namespace vshvm::cli {
+namespace {
+
+std::string shellOf(const Session &session) {
+  Sandbox empty({.limits = Limits::none()});
+  empty.copyShell(session);
+  return empty.snapshot();
+}
+
+Sandbox sandboxWith(std::string_view shell) { return Sandbox::restore(shell, {.limits = Limits::none()}); }
+
+// Those that a restart can make again from the host, and then needs only the changes of.
+std::vector<std::string> partialMounts(const FileTree &files, std::span<const Mount> mounts) {
+  std::vector<std::string> paths;
+  for (const Mount &mount : mounts) {
+    try {
+      if (mount.mode != MountMode::ReadWrite)
+        paths.push_back(files.realPath(mount.path));
+    } catch (const FileError &) { // NOLINT(bugprone-empty-catch): a script has moved it, so it is saved whole.
+    }
+  }
+  return paths;
+}
+
+} // namespace
 
 StateFolder::StateFolder(std::string path, servers::SessionStore &store) : path_(std::move(path)), store_(store) {
   if (!makePrivateFolder(path_) || access(path_.c_str(), W_OK) != 0 ||
@@ -32,8 +57,17 @@ std::string StateFolder::fileOf(const std::string &id) const { return path_ + '/
 void StateFolder::load(const std::string &id) {
   const std::string file = fileOf(id);
   try {
-    const servers::Lease session = store_.put(id, store_.options.restoreSandbox(readFile(file)));
-    saved_[id] = {session.shared(), session->changes};
+    const SessionFile stored = SessionFile::parse(readFile(file));
+    std::vector<Sandbox> shells; // Before the session is made, since any of them may be refused.
+    for (const SessionFile::Shell &terminal : stored.terminals)
+      shells.push_back(sandboxWith(terminal.snapshot));
+    const servers::Lease session =
+        store_.put(id, store_.options.restoreSandbox(stored.sandbox.bytes, stored.sandbox.mounts));
+    Saved &saved = saved_[id] = {.session = session.shared(), .firstShell = shellOf(session->sandbox)};
+    for (size_t index = 0; index < shells.size(); ++index)
+      saved.terminalShells[session->addTerminalShell(stored.terminals[index].name, shells[index])] =
+          stored.terminals[index].snapshot;
+    saved.version = {session->version().first, 0};
     if (unlink(markOf(id).c_str()) == 0)
       warn("the session " + id + " is back at an older state, because its last changes could not be saved");
   } catch (const servers::StoreFull &full) {
@@ -58,24 +92,49 @@ void StateFolder::noteFailure(servers::StoredSession &session, Saved &saved, con
     close(mark);
 }
 
+// The files are saved as they are even in the midst of a call. Its shell cannot be, so an earlier state stands in.
+PartialSnapshot StateFolder::snapshotOf(const Session &sandbox, Saved &saved) const {
+  const std::vector<std::string> mounts = partialMounts(sandbox.files(), store_.options.mounts);
+  if (!sandbox.isBusy()) {
+    saved.firstShell = shellOf(sandbox);
+    return sandbox.partialSnapshot(mounts);
+  }
+  Session standIn = sandbox.session({.cwd = "/"});
+  standIn.copyShell(saved.firstShell.empty() ? store_.options.makeSandbox() : sandboxWith(saved.firstShell));
+  return standIn.partialSnapshot(mounts);
+}
+
+void StateFolder::write(servers::StoredSession &session, Saved &saved) {
+  SessionFile file{snapshotOf(session.sandbox, saved)};
+  decltype(Saved::terminalShells) current;
+  for (const std::shared_ptr<servers::TerminalShell> &shell : session.terminalShells()) {
+    const std::string &snapshot = current[shell] =
+        shell->session.isBusy() ? saved.terminalShells[shell] : shellOf(shell->session);
+    if (!snapshot.empty() && !shell->hasExited)
+      file.terminals.push_back({shell->name, snapshot});
+  }
+  saved.terminalShells = std::move(current);
+  FileReplacement(fileOf(session.id)).commit(std::move(file).format());
+}
+
 bool StateFolder::save() {
   std::map<std::string, Saved> current;
   bool isWhole = true;
   for (const std::shared_ptr<servers::StoredSession> &session : store_.all()) {
     auto known = saved_.extract(session->id);
-    Saved &saved = current.emplace_hint(current.end(), session->id, known ? known.mapped() : Saved())->second;
-    const uint64_t changes = session->changes;
-    if (saved.session.lock() == session && saved.changes == changes)
+    const bool isKnown = known && known.mapped().session.lock() == session;
+    Saved &saved =
+        current.emplace_hint(current.end(), session->id, isKnown ? std::move(known.mapped()) : Saved{session})->second;
+    const servers::StoredSession::Version version = session->version();
+    if (saved.version == version)
       continue;
     try {
-      // A snapshot would wait for the end of a call. A terminal at its prompt makes none.
-      if (!session->sandbox.isBusy()) {
-        FileReplacement(fileOf(session->id)).commit(session->sandbox.snapshot());
-        saved = {session, changes};
-        if (session->isUnsaved.exchange(false))
-          warn("the session " + session->id + " is saved again");
-        unlink(markOf(session->id).c_str());
-      }
+      write(*session, saved);
+      saved.version = version;
+      saved.failure.clear();
+      if (session->isUnsaved.exchange(false))
+        warn("the session " + session->id + " is saved again");
+      unlink(markOf(session->id).c_str());
     } catch (const std::exception &error) {
       noteFailure(*session, saved, error.what());
       isWhole = false;

@@ -14,18 +14,23 @@ public:
   StateFolder(const StateFolder &) = delete;
   ~StateFolder();
 
-  // Saves the sessions that have changed and are not in use, and deletes the files of those that have gone. False,
+  // Saves the sessions that have changed, and deletes the files of those that have gone. False,
   // after a warning, if any could not be saved.
   bool save();
 
 private:
   struct Saved {
     std::weak_ptr<servers::StoredSession> session;
-    uint64_t changes = 0;
+    servers::StoredSession::Version version;
+    // Each shell as it was when it was last seen between calls, as the snapshot of an empty sandbox.
+    std::string firstShell;
+    std::map<std::weak_ptr<servers::TerminalShell>, std::string, std::owner_less<>> terminalShells;
     std::string failure; // Why the last attempt failed.
   };
 
   void load(const std::string &id);
+  PartialSnapshot snapshotOf(const Session &sandbox, Saved &saved) const;
+  void write(servers::StoredSession &session, Saved &saved);
   void noteFailure(servers::StoredSession &session, Saved &saved, const std::string &reason) const;
   // It is there while the snapshot is older than the session.
   std::string markOf(const std::string &id) const { return fileOf(id) + ".outdated"; }

@@ -105,6 +105,8 @@ bool JobBoard::signal(int pid, int signal) const {
 
 bool JobBoard::hasProcesses() const { return state_->jobLogs()->hasProcesses; }
 
+uint64_t JobBoard::workDone() const { return Session(state_).workDone(); }
+
 void JobBoard::killAll() const {
   inTurn(*state_, [&] { state_->kernel.processes.killBackground(); });
   state_->world->machine.waker->wake();

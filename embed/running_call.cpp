@@ -145,6 +145,7 @@ void RunningCall::begin() {
   kernel.terminal = request_.terminal;
   kernel.fileSystem.refresh();
   ++session_.world->runningCalls;
+  session_.isInCall = true;
   phase_ = task ? Phase::Script : Phase::Jobs;
   if (task)
     kernel.startTask(std::move(task));
@@ -210,6 +211,8 @@ void RunningCall::end() {
   }
   inputPosition_ = session_.input().end();
   --session_.world->runningCalls;
+  session_.isInCall = false;
+  session_.workOfEndedCalls += result_.usage.work;
   if (kernel.call.hostError)
     error_ = std::exchange(kernel.call.hostError, nullptr);
   try {

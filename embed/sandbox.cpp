@@ -185,7 +185,11 @@ Sandbox Sandbox::restore(std::string_view snapshot, const SandboxOptions &option
   return sandbox;
 }
 
-std::string Session::snapshot() const { return saveSnapshot(*state_); }
+std::string Session::snapshot() const { return saveSnapshot(*state_, {}).bytes; }
+
+PartialSnapshot Session::partialSnapshot(std::span<const std::string> mounts) const {
+  return saveSnapshot(*state_, mounts);
+}
 
 Session Session::session(const SessionOptions &options) const {
   std::optional<SandboxClock> clock;
@@ -312,6 +316,12 @@ uint64_t Session::memoryUsed() const {
   int64_t used = 0;
   host.work(state_->limits, [&] { used = host.memoryUsed; });
   return std::max<int64_t>(used, 0);
+}
+
+uint64_t Session::workDone() const {
+  uint64_t work = 0;
+  state_->asHost([&] { work = state_->workOfEndedCalls + (state_->isInCall ? state_->kernel.workDone() : 0); });
+  return work;
 }
 
 void Session::changeDirectory(std::string_view path) {

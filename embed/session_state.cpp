@@ -86,9 +86,9 @@ SessionState::Interval::Interval(SessionState &session) : calls_(session.calls) 
 
 SessionState::Metered::Metered(Kernel &kernel, const ShellWorld &fromWorld, const ShellState &fromState)
     : world(fromWorld), process(kernel.processes.makeSession()), input(makeRef<SessionInput>(kernel)),
-      shell(std::in_place, *process, world, fromState) {}
+      shell(std::in_place, *process, *world, fromState) {}
 
-RestartPoint::RestartPoint(const Shell &shell, const Process &process)
+KeptShell::KeptShell(const Shell &shell, const Process &process)
     : shell(shell.state()), umask(process.umask), resourceLimits(process.resourceLimits) {}
 
 SessionState::SessionState(std::shared_ptr<World> shared, const Limits &limits, SandboxClock clock,
@@ -169,17 +169,24 @@ void SessionState::setCredentials(const Credentials &credentials) {
 void SessionState::keepRestartPoint() {
   const Overdraft overdraft(kernel);
   if (!restartPoint())
-    restartPoint() = makeRef<RestartPoint>(shell(), process());
+    restartPoint() = makeRef<KeptShell>(shell(), process());
 }
 
 void SessionState::restartShell() {
   kernel.endAllJobs();
   const Overdraft overdraft(kernel);
   closeDescriptors();
-  const RestartPoint &point = *restartPoint();
-  metered_->shell.emplace(process(), metered_->world, point.shell);
-  process().umask = point.umask;
-  process().resourceLimits = point.resourceLimits;
+  replaceShell(*restartPoint());
+}
+
+void SessionState::replaceShell(const KeptShell &kept, const ShellWorld *otherWorld) {
+  const Overdraft overdraft(currentMeter());
+  metered_->shell.reset();
+  if (otherWorld)
+    metered_->world.emplace(*otherWorld);
+  metered_->shell.emplace(process(), shellWorld(), kept.shell);
+  process().umask = kept.umask;
+  process().resourceLimits = kept.resourceLimits;
 }
 
 void SessionState::openStreams() {

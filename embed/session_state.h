@@ -16,6 +16,8 @@ class CommandTable;
 class CommandThreads;
 class SessionPolicy;
 
+inline constexpr InodeId kNoDirectory = InodeId{1} << 47; // Above every file's number, and below every pipe's.
+
 // What the sessions of a sandbox share. All but the machine's own lock is touched only in a turn.
 struct World {
   World(const FileSystem &files, SandboxClock clock);
@@ -53,9 +55,9 @@ public:
   void await(const HostReply &reply) override;
 };
 
-// What a shell goes back to when a model restarts it.
-struct RestartPoint : Counted {
-  RestartPoint(const Shell &shell, const Process &process);
+// A shell between two calls, with what it has set in its process.
+struct KeptShell : Counted {
+  KeptShell(const Shell &shell, const Process &process);
 
   ShellState shell;
   uint16_t umask;
@@ -93,7 +95,7 @@ public:
   // The rest needs a turn.
   Process &process() { return *metered_->process; }
   Shell &shell() { return *metered_->shell; }
-  ShellWorld &shellWorld() override { return metered_->world; }
+  ShellWorld &shellWorld() override { return *metered_->world; }
   SessionInput &input() { return *metered_->input; }
   // What its terminals keep from one command to the next.
   std::optional<CallLocals> &interactiveLocals() { return metered_->interactiveLocals; }
@@ -106,11 +108,13 @@ public:
   // Whom its scripts run as, and who owns what the host makes.
   const Credentials &credentials() const { return metered_->credentials; }
   void setCredentials(const Credentials &credentials);
-  // Null before the first use of a tool.
-  Ref<RestartPoint> &restartPoint() { return metered_->restartPoint; }
+  // What the shell goes back to when a model restarts it. Null before the first use of a tool.
+  Ref<KeptShell> &restartPoint() { return metered_->restartPoint; }
   // Unless it has one.
   void keepRestartPoint();
   void restartShell();
+  // Another world is only for a session that has compiled nothing.
+  void replaceShell(const KeptShell &kept, const ShellWorld *otherWorld = nullptr);
   // Only once, since what `exec >file` does to them carries over like any other descriptor.
   void openStreams();
   void closeDescriptors();
@@ -126,6 +130,8 @@ public:
   TurnQueue calls;
   Kernel kernel;
   SessionOutput output;
+  uint64_t workOfEndedCalls = 0;
+  bool isInCall = false;
   // What commands have reported during this call.
   struct {
     std::vector<std::string> missing, unsupported;
@@ -138,12 +144,12 @@ private:
   struct Metered {
     Metered(Kernel &kernel, const ShellWorld &fromWorld, const ShellState &fromState);
 
-    ShellWorld world;
-    Credentials credentials; // Its process has others while `exec` has made it a command that changes them.
+    std::optional<ShellWorld> world; // Never empty.
+    Credentials credentials;         // Its process has others while `exec` has made it a command that changes them.
     Ref<Process> process;
     Ref<SessionInput> input;
     std::optional<Shell> shell; // Never empty.
-    Ref<RestartPoint> restartPoint;
+    Ref<KeptShell> restartPoint;
     std::optional<CallLocals> interactiveLocals;
     std::optional<JobLogs> jobLogs;
     Ref<Cached> searchIndex;

@@ -18,7 +18,6 @@ namespace {
 constexpr std::string_view kMagic = "\x89vshvm\r\n\x1a\n";
 constexpr uint64_t kVersion = 3;
 constexpr size_t kChecksumSize = 4;
-constexpr InodeId kNoDirectory = InodeId{1} << 47; // Above every file's number, and below every pipe's.
 // These bound a sandbox's size. The others are about what one script may do.
 constexpr uint64_t Limits::*kSizeLimits[] = {&Limits::memory, &Limits::fileBytes, &Limits::fileCount};
 
@@ -96,6 +95,15 @@ void loadProcess(SessionState &session, InodeId directory, SnapshotReader &in) {
   reopenDescriptors(session, descriptors);
 }
 
+// Such a descriptor would not lead to the file once the mount is made again.
+bool hasMountedFileOpen(SessionState &session) {
+  for (const SavedDescriptor &each : describeDescriptors(session).value_or(Descriptors()))
+    if (const Inode *file = session.kernel.fileSystem.find(each.target);
+        each.kind == SavedDescriptor::Kind::File && file && file->mount)
+      return true;
+  return false;
+}
+
 // What is between the mark and the checksum.
 std::string_view openSnapshot(std::string_view snapshot) {
   if (!snapshot.starts_with(kMagic))
@@ -130,7 +138,8 @@ Limits limitsToLoad(const Limits &own, bool hasSavedLimits, SnapshotReader &in) 
 
 } // namespace
 
-std::string saveSnapshot(SessionState &session) {
+PartialSnapshot saveSnapshot(SessionState &session, std::span<const std::string> partialMounts) {
+  PartialSnapshot saved;
   SnapshotWriter out;
   out.bytes = kMagic;
   out.number(kVersion);
@@ -143,13 +152,16 @@ std::string saveSnapshot(SessionState &session) {
   session.enterAs(false, unbounded, [&](Files &, FileSystem &files, Caller &host) {
     const Machine &machine = session.world->machine;
     SnapshotWriter body;
-    saveFiles(files, commandNames(machine), body, roomToReadIn(session.limits, machine.memoryUsed));
+    const SnapshotScope scope{roomToReadIn(session.limits, machine.memoryUsed),
+                              hasMountedFileOpen(session) ? std::span<const std::string>() : partialMounts};
+    saved.mounts = saveFiles(files, commandNames(machine), body, scope);
     saveCredentials(session.credentials(), body);
     saveProcess(session, body);
     saveShell(session.shell(), host.now(), body);
     body.appendTo(out);
   });
-  return std::move(out.bytes += checksumOf(out.bytes));
+  saved.bytes = std::move(out.bytes += checksumOf(out.bytes));
+  return saved;
 }
 
 void loadSnapshot(SessionState &session, std::string_view snapshot) {

@@ -5,7 +5,7 @@
 
 namespace vshvm {
 
-std::string saveSnapshot(SessionState &session);
+PartialSnapshot saveSnapshot(SessionState &session, std::span<const std::string> partialMounts);
 // Into a new sandbox. Throws SandboxError.
 void loadSnapshot(SessionState &session, std::string_view snapshot);
 

@@ -9,7 +9,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kSlice = 2ms;
-constexpr std::chrono::nanoseconds kLongestDelay = 1h;
+constexpr std::chrono::nanoseconds kLongestDelay = 1h, kDelayInCompany = 20ms;
 // A job can keep a thread beyond its slice, as in one long search, so there are more threads than cores.
 constexpr size_t kMostWorkers = 16;
 constexpr int kNiceness = 5; // Requests come first.
@@ -33,7 +33,8 @@ void JobRunner::attend(const std::shared_ptr<BusySession> &session) {
 }
 
 void JobRunner::schedule(const std::shared_ptr<BusySession> &session, std::chrono::nanoseconds delay) {
-  const auto due = std::chrono::steady_clock::now() + std::min(delay, kLongestDelay);
+  const auto due =
+      std::chrono::steady_clock::now() + std::min(delay, session->hasCompany ? kDelayInCompany : kLongestDelay);
   const std::lock_guard lock(mutex_);
   session->hasJobs = true;
   if (session->place_ && (*session->place_)->first <= due)
@@ -72,8 +73,9 @@ void JobRunner::work() {
     }
     lock.unlock();
     if (session->terminals == 0 && !session->isGone) {
+      const uint64_t workBefore = session->jobs.workDone();
       const std::optional<std::chrono::nanoseconds> delay = session->jobs.run(kSlice);
-      ++session->changes;
+      session->changes += session->jobs.workDone() != workBefore;
       delay ? schedule(session, *delay) : void(session->hasJobs = false);
     }
     session.reset();

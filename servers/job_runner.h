@@ -18,6 +18,7 @@ struct BusySession {
   std::atomic<int> terminals{0};    // They run the jobs themselves.
   std::atomic<uint64_t> changes{1}; // Goes up after anything that may have changed it.
   std::atomic<bool> hasJobs{false}, isGone{false};
+  std::atomic<bool> hasCompany{false}; // Another shell may wake its jobs, as by a socket.
 
 private:
   friend class JobRunner;

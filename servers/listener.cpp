@@ -167,6 +167,9 @@ void Listener::admit(int socket) {
   const int yes = 1;
   setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
   setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &yes, sizeof yes);
+  const int probeSeconds = 15; // By default the first probe comes after two hours.
+  for (const int option : {TCP_KEEPIDLE, TCP_KEEPINTVL})
+    setsockopt(socket, IPPROTO_TCP, option, &probeSeconds, sizeof probeSeconds);
   const std::lock_guard lock(mutex_);
   if (makeRoom()) {
     const auto connection = connections_.emplace(connections_.end(), socket, isDraining_);

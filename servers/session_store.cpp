@@ -35,22 +35,8 @@ Lease::~Lease() {
     const std::lock_guard lock(store_.mutex_);
     store_.temporaries_.erase(session_.get());
   } else {
-    store_.jobs_.attend(session_);
+    store_.attend(session_);
   }
-}
-
-Attachment::Attachment(StoredSession &session, std::function<void()> hangUp) : session_(session) {
-  const std::lock_guard lock(session.mutex_);
-  if (session.isClosed_)
-    hangUp();
-  place_ = session.hangUps_.insert(session.hangUps_.end(), std::move(hangUp));
-  ++session.terminals;
-}
-
-Attachment::~Attachment() {
-  const std::lock_guard lock(session_.mutex_);
-  session_.hangUps_.erase(place_);
-  --session_.terminals;
 }
 
 SessionStore::SessionStore(StoreOptions given)
@@ -96,6 +82,8 @@ Lease SessionStore::insert(const std::string &id, Sandbox sandbox, bool replaces
   auto session = std::make_shared<StoredSession>(id, std::move(sandbox), options.jobLifetime);
   if (replaces)
     takeStartup(*session);
+  else if (!id.empty() && !options.mounts.empty()) // Against a new sandbox, a diff would read every mounted file.
+    session->start = std::make_shared<Sandbox>(session->sandbox.fork());
   std::unique_lock lock(mutex_);
   if (isClosed_)
     throw StoreFull("the server is stopping");
@@ -107,9 +95,10 @@ Lease SessionStore::insert(const std::string &id, Sandbox sandbox, bool replaces
   std::shared_ptr<StoredSession> &place = sessions_[id];
   const std::shared_ptr<StoredSession> replaced = !place || replaces ? std::exchange(place, session) : nullptr;
   Lease lease(*this, place);
+  lease.isNew = place == session;
   lock.unlock();
   if (replaced)
-    close(*replaced);
+    replaced->close();
   return lease;
 }
 
@@ -124,24 +113,20 @@ bool SessionStore::remove(const std::string &id) {
   const auto node = sessions_.extract(id);
   lock.unlock();
   if (node)
-    close(*node.mapped());
+    node.mapped()->close();
   return !node.empty();
 }
 
-void SessionStore::close(StoredSession &session) {
-  {
-    const std::lock_guard lock(session.mutex_);
-    session.isClosed_ = session.isGone = true;
-    for (const std::function<void()> &hangUp : session.hangUps_)
-      hangUp();
-  }
-  session.sandbox.cancel();
+void SessionStore::attend(const std::shared_ptr<StoredSession> &session) {
+  jobs_.attend(session);
+  for (const std::shared_ptr<TerminalShell> &shell : session->terminalShells())
+    jobs_.attend(shell);
 }
 
 void SessionStore::closeAll() {
   isClosed_ = true;
   for (const std::shared_ptr<StoredSession> &session : withTemporaries())
-    close(*session);
+    session->close();
 }
 
 std::vector<std::shared_ptr<StoredSession>> SessionStore::all() const {
@@ -167,7 +152,7 @@ size_t SessionStore::size() const {
 }
 
 void SessionStore::runStartup(StoredSession &session) const {
-  std::call_once(session.startup_, [&] {
+  std::call_once(session.startup, [&] {
     if (!options.startup.empty())
       session.sandbox.exec(options.startup, {.name = options.startupName, .isFile = true});
   });
@@ -175,7 +160,7 @@ void SessionStore::runStartup(StoredSession &session) const {
 
 std::string SessionStore::takeStartup(StoredSession &session) const {
   std::string script;
-  std::call_once(session.startup_, [&] { script = options.startup; });
+  std::call_once(session.startup, [&] { script = options.startup; });
   return script;
 }
 
@@ -214,7 +199,7 @@ void SessionStore::expire() {
   });
   lock.unlock();
   for (const std::shared_ptr<StoredSession> &session : expired)
-    close(*session);
+    session->close();
 }
 
 // Past the limit nothing new starts, and the largest sessions that are still running are stopped.
@@ -225,13 +210,12 @@ void SessionStore::watchMemory() {
   std::vector<std::pair<uint64_t, std::shared_ptr<StoredSession>>> running;
   uint64_t most = 0;
   for (std::shared_ptr<StoredSession> &session : withTemporaries())
-    if (session->users > 0 || session->hasJobs)
+    if (session->isRunning())
       most = std::max(most, running.emplace_back(session->sandbox.memoryUsed(), session).first);
   for (const auto &[size, session] : running) {
     if (size >= std::max<uint64_t>(most / 2, 1 << 20)) {
-      session->jobs.killAll();
-      session->sandbox.cancel();
-      jobs_.attend(session);
+      session->interrupt();
+      attend(session);
     }
   }
 }

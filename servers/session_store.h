@@ -1,8 +1,8 @@
 // The sandboxes that a server keeps between requests, each under an id, within limits on their number and memory.
 #pragma once
 
-#include "servers/job_runner.h"
 #include "servers/listener.h"
+#include "servers/stored_session.h"
 
 #include <map>
 
@@ -10,37 +10,12 @@ namespace vshvm::servers {
 
 struct StoreOptions {
   std::function<Sandbox()> makeSandbox;
-  std::function<Sandbox(std::string_view snapshot)> restoreSandbox;
-  std::string startup, startupName;     // The script that runs on a session's first use.
-  std::vector<std::string> sharedPaths; // Of the mounts that every session writes through to.
+  std::function<Sandbox(std::string_view snapshot, std::span<const MountChanges> changes)> restoreSandbox;
+  std::string startup, startupName; // The script that runs on a session's first use.
+  std::vector<Mount> mounts;        // Those that every session has.
   std::chrono::nanoseconds ttl = std::chrono::minutes(30), jobLifetime = std::chrono::minutes(10);
   size_t maxSessions = 100'000;
   uint64_t maxMemory = 0; // Of the whole process. 0 is half of the machine's.
-};
-
-// Why the store has no room. HTTP answers it with 503.
-struct StoreFull : std::runtime_error {
-  using runtime_error::runtime_error;
-};
-
-struct StoredSession : BusySession {
-  StoredSession(std::string id, Sandbox made, std::chrono::nanoseconds jobLifetime)
-      : BusySession(made, jobLifetime), id(std::move(id)), sandbox(std::move(made)) {}
-
-  const std::string id; // Empty if it is not kept.
-  Sandbox sandbox;
-  const std::chrono::system_clock::time_point created = std::chrono::system_clock::now();
-  std::atomic<SteadyClock::time_point> lastUsed{SteadyClock::now()};
-  std::atomic<int> users{0};
-  std::atomic<bool> isUnsaved{false}; // The last attempt to save it failed.
-
-private:
-  friend class SessionStore;
-  friend class Attachment;
-  std::once_flag startup_;
-  std::mutex mutex_;
-  std::list<std::function<void()>> hangUps_;
-  bool isClosed_ = false;
 };
 
 class SessionStore;
@@ -56,6 +31,8 @@ public:
   StoredSession *operator->() const { return session_.get(); }
   const std::shared_ptr<StoredSession> &shared() const { return session_; }
 
+  bool isNew = false; // The session was made for it.
+
 private:
   SessionStore &store_;
   std::shared_ptr<StoredSession> session_;
@@ -70,19 +47,6 @@ public:
 
 private:
   StoredSession &session_;
-};
-
-// A terminal on a session. It runs the jobs while it is there, and is hung up if the session is destroyed.
-class Attachment {
-public:
-  Attachment(StoredSession &session, std::function<void()> hangUp);
-  Attachment(const Attachment &) = delete;
-  ~Attachment();
-
-private:
-  StoredSession &session_;
-  const Change change_{session_};
-  std::list<std::function<void()>>::iterator place_;
 };
 
 class SessionStore {
@@ -105,6 +69,8 @@ public:
   std::vector<std::shared_ptr<StoredSession>> all() const;
   size_t size() const;
 
+  // Looks after the jobs of its shells, as the end of a lease does.
+  void attend(const std::shared_ptr<StoredSession> &session);
   // Runs the rc file unless it has run, and drops its output.
   void runStartup(StoredSession &session) const;
   // Or gives it once, for a terminal to run.
@@ -123,7 +89,6 @@ private:
   friend class Lease;
 
   Lease insert(const std::string &id, Sandbox sandbox, bool replaces);
-  static void close(StoredSession &session);
   std::vector<std::shared_ptr<StoredSession>> withTemporaries() const;
   void keepHouse(const std::stop_token &stop);
   void expire();

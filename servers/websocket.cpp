@@ -11,7 +11,9 @@ namespace asio = boost::asio;
 namespace beast = boost::beast;
 using ErrorCode = boost::system::error_code;
 
-constexpr size_t kLargestMessage = size_t{1} << 20;
+constexpr size_t kLargestMessage = size_t{64} << 20;
+constexpr std::chrono::seconds kPingInterval(15);
+constexpr int kMostUnansweredPings = 2;
 
 asio::io_context &unusedContext() {
   static asio::io_context context; // Beast's stream wants one for timers, which only its asynchronous calls start.
@@ -24,14 +26,26 @@ struct Transport {
 
   executor_type get_executor() { return unusedContext().get_executor(); }
 
-  template <class Buffers> size_t read_some(const Buffers &buffers, ErrorCode &error) {
-    if (unread.empty()) {
-      char bytes[16 << 10];
+  // A network can drop without a word, and the connection would then hold its session for hours.
+  void receive() {
+    char bytes[16 << 10];
+    for (int pings = 0; pings <= kMostUnansweredPings; ++pings) {
+      if (pings > 0)
+        connection.write({"\x89\x00", 2});
+      const SteadyClock::time_point deadline = SteadyClock::now() + kPingInterval;
       mutex.unlock();
-      const size_t size = connection.read(bytes, SteadyClock::time_point::max());
+      const size_t size = connection.read(bytes, deadline);
       mutex.lock();
       unread.assign(bytes, size);
+      if (size > 0 || SteadyClock::now() < deadline)
+        return;
     }
+    connection.cut();
+  }
+
+  template <class Buffers> size_t read_some(const Buffers &buffers, ErrorCode &error) {
+    if (unread.empty())
+      receive();
     error = unread.empty() ? ErrorCode(asio::error::eof) : ErrorCode();
     const size_t size = asio::buffer_copy(buffers, asio::buffer(unread));
     unread.erase(0, size);

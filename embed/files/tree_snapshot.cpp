@@ -40,12 +40,12 @@ using Entry = SortedMap<Name, Link>::Entry;
 class TreeSaver {
 public:
   // Others may change the original while a lazy file is awaited.
-  TreeSaver(const FileSystem &original, SnapshotWriter &writer, SnapshotRoom room)
-      : original_(original), files_(original), out_(writer), room_(room) {
+  TreeSaver(const FileSystem &original, SnapshotWriter &writer, const SnapshotScope &scope)
+      : original_(original), files_(original), out_(writer), room_(scope.room), partialMounts_(scope.partialMounts) {
     files_.gate = original.gate;
   }
 
-  void save(Args commands) {
+  std::vector<MountChanges> save(Args commands) {
     out_.number(commands.size());
     for (const std::string_view name : commands)
       out_.text(name);
@@ -77,6 +77,7 @@ public:
     }
     out_.number(files_.nextId_);
     out_.flag(files_.systemOwner == kRootOwner);
+    return std::move(changes_);
   }
 
 private:
@@ -84,7 +85,8 @@ private:
     InodeId id;
     size_t pathSize;
     bool isLeftOut;
-    Vector<String> pending; // The next is last.
+    std::optional<size_t> partialMount; // Its place in `changes_`, if only this directory's changes are saved.
+    Vector<String> pending;             // The next is last.
   };
 
   // For what the sandbox does not hold now, and will once it is loaded.
@@ -115,9 +117,38 @@ private:
       out_.signedNumber(static_cast<int64_t>(static_cast<uint64_t>(time) - std::exchange(lastTime_, time)));
   }
 
+  // Whether it still shows the directory that its parent's source has under that name.
+  static bool isInPlace(const Inode &directory, const Inode &parent) {
+    return directory.isDirectory() && directory.origin && directory.mount == parent.mount &&
+           directory.origin->path == SourcePath{parent.origin->path, directory.text}.joined();
+  }
+
+  std::optional<size_t> partialMountOf(const Inode &directory) {
+    if (!directory.origin || levels_.empty() || original_.findMounts()->goesThrough(directory))
+      return std::nullopt;
+    if (const Level &parent = levels_.back(); parent.partialMount && isInPlace(directory, *files_.find(parent.id)))
+      return parent.partialMount;
+    const auto wanted = std::find(partialMounts_.begin(), partialMounts_.end(), std::string_view(path_));
+    if (!directory.origin->path.empty() || wanted == partialMounts_.end())
+      return std::nullopt;
+    changes_.push_back({*wanted});
+    return changes_.size() - 1;
+  }
+
+  void noteReplaced(const Inode &directory, const Vector<String> &ownNames, MountChanges &changes) {
+    const auto add = [&](std::string_view name, std::string_view ending) {
+      chargeWork(20);
+      changes.replaced.emplace_back(concat(SourcePath{directory.origin->path, name}.joined(), ending));
+    };
+    directory.covered.visitAll([&](const auto &entry) { add(entry.key.text, ""); });
+    for (const String &name : ownNames)
+      add(name, isInPlace(*files_.find(directory.entries.find(NameProbe(name))->value.id), directory) ? "/" : "");
+  }
+
   void enter(InodeId id, bool isUncounted) {
     const Inode &found = *files_.find(id);
-    const bool isLeftOut = found.origin && original_.findMounts()->goesThrough(found);
+    const std::optional<size_t> partialMount = partialMountOf(found);
+    const bool isLeftOut = partialMount || (found.origin && original_.findMounts()->goesThrough(found));
     if (found.origin) {
       files_.mounts().update(id);
       throwOnError(isLeftOut ? Error() : files_.mounts().list(id), "save", path_);
@@ -125,12 +156,14 @@ private:
     saveAttributes(Record::Directory, id, isUncounted);
     const Inode &inode = *files_.find(id);
     out_.number(std::find(std::begin(kMarks), std::end(kMarks), inode.device) - kMarks);
-    Level level{id, path_.size(), isLeftOut};
-    // Of a read-write mount, only the way to the mounts inside it stays.
+    Level level{id, path_.size(), isLeftOut, partialMount};
+    // Of a read-write mount, only the way to the mounts inside it stays, and of a partial one also what has changed.
     inode.entries.visitAll([&](const Entry &entry) {
       if (!isLeftOut || (entry.value.id && !files_.find(entry.value.id)->isMirror))
         level.pending.push_back(entry.key.text);
     });
+    if (partialMount)
+      noteReplaced(inode, level.pending, changes_[*partialMount]);
     std::reverse(level.pending.begin(), level.pending.end());
     levels_.push_back(std::move(level));
   }
@@ -197,6 +230,8 @@ private:
   FileSystem files_;
   SnapshotWriter &out_;
   SnapshotRoom room_;
+  const std::span<const std::string> partialMounts_;
+  std::vector<MountChanges> changes_;
   size_t commandCount_ = 0;
   Vector<Level> levels_;
   SortedMap<InodeId, bool> saved_; // Those with several names.
@@ -410,8 +445,9 @@ private:
   uint64_t storedBytes_ = 0, nameCount_ = 0, lastTime_ = 0;
 };
 
-void saveFiles(const FileSystem &files, Args commands, SnapshotWriter &writer, SnapshotRoom room) {
-  TreeSaver(files, writer, room).save(commands);
+std::vector<MountChanges> saveFiles(const FileSystem &files, Args commands, SnapshotWriter &writer,
+                                    const SnapshotScope &scope) {
+  return TreeSaver(files, writer, scope).save(commands);
 }
 
 void loadFiles(FileSystem &files, Args commands, SnapshotReader &reader, bool hasOwners) {

@@ -71,6 +71,16 @@ void writeChanges(JsonWriter &json, const Session &before, const Session &after)
   json.endList();
 }
 
+std::shared_ptr<const Sandbox> baselineOf(const Visit &visit, const StoredSession &session) {
+  const std::optional<std::string> since = visit.request.parameter("since");
+  if (!since)
+    return session.start ? session.start : std::make_shared<Sandbox>(visit.store.options.makeSandbox());
+  const std::optional<Lease> other = visit.store.find(*since);
+  if (!other)
+    throw Refusal(404, "there is no session '" + *since + "'");
+  return {other->shared(), &(*other)->sandbox};
+}
+
 } // namespace
 
 void readFile(const Visit &visit) {
@@ -106,19 +116,17 @@ void listFiles(const Visit &visit) {
 
 void showChanges(const Visit &visit) {
   const Lease session = visit.session();
-  const std::optional<std::string> since = visit.request.parameter("since");
-  const std::optional<Lease> before = since ? visit.store.find(*since) : visit.store.open("");
-  if (!before)
-    throw Refusal(404, "there is no session '" + since.value_or("") + "'");
+  const std::shared_ptr<const Sandbox> before = baselineOf(visit, *session);
   JsonWriter json;
   std::vector<std::string> leftOut;
   refusingErrors([&] {
     const std::string root = visit.request.pathParameter("root").value_or("/");
-    writeChanges(json.beginObject(), (*before)->sandbox, session->sandbox);
-    writeBytes(json, "patch", session->sandbox.patch((*before)->sandbox, root, leftOut));
+    writeChanges(json.beginObject(), *before, session->sandbox);
+    writeBytes(json, "patch", session->sandbox.patch(*before, root, leftOut));
   });
-  for (const std::string &path : visit.store.options.sharedPaths)
-    leftOut.push_back("what is written to " + path + " is saved there at once, so it is not a change");
+  for (const Mount &mount : visit.store.options.mounts)
+    if (mount.mode == MountMode::ReadWrite)
+      leftOut.push_back("what is written to " + mount.path + " is saved there at once, so it is not a change");
   visit.replyJson(json.key("left_out").list(leftOut).endObject());
 }
 

@@ -11,13 +11,19 @@ namespace {
 
 using namespace std::chrono_literals;
 
-JobLog logOf(const Visit &visit, const StoredSession &session) {
+struct FoundJob {
+  JobBoard board; // Of the shell that started it.
+  JobLog log;
+};
+
+FoundJob findJob(const Visit &visit, const StoredSession &session) {
   const int pid = static_cast<int>(std::clamp<int64_t>(parseInteger(visit.values[1]).value_or(0), 0, INT32_MAX));
-  std::optional<JobLog> log = session.jobs.read(pid, numberParameter(visit.request, "stdout_offset").value_or(0),
-                                                numberParameter(visit.request, "stderr_offset").value_or(0));
-  if (!log)
-    throw Refusal(404, "the session has no job '" + visit.values[1] + "'");
-  return std::move(*log);
+  const uint64_t outOffset = numberParameter(visit.request, "stdout_offset").value_or(0),
+                 errOffset = numberParameter(visit.request, "stderr_offset").value_or(0);
+  for (const JobBoard &board : session.jobBoards())
+    if (std::optional<JobLog> log = board.read(pid, outOffset, errOffset))
+      return {board, std::move(*log)};
+  throw Refusal(404, "the session has no job '" + visit.values[1] + "'");
 }
 
 void replyWith(const Visit &visit, const JobLog &log) {
@@ -39,14 +45,16 @@ void replyWith(const Visit &visit, const JobLog &log) {
 void listJobs(const Visit &visit) {
   JsonWriter json;
   json.beginList();
-  for (const JobInfo &job : visit.session()->jobs.list()) {
-    writeJob(json.beginObject(), job);
-    json.endObject();
+  for (const JobBoard &board : visit.session()->jobBoards()) {
+    for (const JobInfo &job : board.list()) {
+      writeJob(json.beginObject(), job);
+      json.endObject();
+    }
   }
   visit.replyJson(json.endList());
 }
 
-void readJob(const Visit &visit) { replyWith(visit, logOf(visit, *visit.session())); }
+void readJob(const Visit &visit) { replyWith(visit, findJob(visit, *visit.session()).log); }
 
 void killJob(const Visit &visit) {
   const int64_t signal = numberParameter(visit.request, "signal").value_or(SIGKILL);
@@ -54,12 +62,13 @@ void killJob(const Visit &visit) {
     throw InvalidInput("'signal' must be from 1 to 64");
   const Lease session = visit.session();
   const Change change(*session);
-  session->jobs.signal(logOf(visit, *session).job.pid, static_cast<int>(signal));
+  const auto [board, log] = findJob(visit, *session);
+  board.signal(log.job.pid, static_cast<int>(signal));
   // So that the answer can say that it has ended.
-  for (int tries = 0; tries < 20 && logOf(visit, *session).job.state == JobInfo::State::Running; ++tries)
-    if (session->terminals > 0 || session->jobs.run(2ms) > 0ns)
+  for (int tries = 0; tries < 20 && findJob(visit, *session).log.job.state == JobInfo::State::Running; ++tries)
+    if (board.run(2ms) > 0ns)
       std::this_thread::sleep_for(2ms);
-  replyWith(visit, logOf(visit, *session));
+  replyWith(visit, findJob(visit, *session).log);
 }
 
 } // namespace vshvm::servers

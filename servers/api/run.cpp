@@ -25,7 +25,7 @@ std::string errorOf(const ExecResult &result) {
 }
 
 // Ends the object.
-JsonWriter &writeEnding(JsonWriter &json, const ExecResult &result, const StoredSession &session) {
+JsonWriter &writeEnding(const Visit &visit, JsonWriter &json, const ExecResult &result, const Lease &session) {
   json.member("exit_code", result.status).member("cwd", result.cwd);
   json.member("pager", result.isPaged).member("error", errorOf(result));
   if (!result.limit.empty())
@@ -36,10 +36,15 @@ JsonWriter &writeEnding(JsonWriter &json, const ExecResult &result, const Stored
     json.key("unsupported").list(result.unsupported);
   if (const std::vector<std::string> hints = hintsFor(result.missing, result.unsupported); !hints.empty())
     json.key("hints").list(hints);
-  if (!session.id.empty())
-    json.member("session_id", session.id);
-  if (session.isUnsaved)
+  if (!session->id.empty())
+    json.member("session_id", session->id);
+  if (session.isNew)
+    json.member("is_new", true);
+  if (session->isUnsaved)
     json.member("warning", "this session could not be saved, so a restart would lose changes; see the server's log");
+  else if (visit.request.header("X-Session-ID") == "new")
+    json.member("warning",
+                "'X-Session-ID: new' starts afresh each time; to go on in this session, send its id, " + session->id);
   return json.endObject();
 }
 
@@ -73,14 +78,14 @@ private:
   const bool isSse_;
 };
 
-void runStreaming(const Visit &visit, StoredSession &session, std::string_view script, ExecOptions &options) {
+void runStreaming(const Visit &visit, const Lease &session, std::string_view script, ExecOptions &options) {
   EventStream events(visit.exchange);
   std::string heldOut, heldErr;
   options.onStdout = events.output("stdout", heldOut);
   options.onStderr = events.output("stderr", heldErr);
   ExecResult result;
   try {
-    result = session.sandbox.exec(script, options);
+    result = session->sandbox.exec(script, options);
   } catch (const SandboxError &error) {
     events.send(jsonObject("error", error.what()));
     return;
@@ -89,24 +94,24 @@ void runStreaming(const Visit &visit, StoredSession &session, std::string_view s
   events.sendOutput("stdout", heldOut);
   events.sendOutput("stderr", heldErr);
   JsonWriter json;
-  events.send(writeEnding(json.beginObject(), result, session).take());
+  events.send(writeEnding(visit, json.beginObject(), result, session).take());
 }
 
-void runWhole(const Visit &visit, StoredSession &session, std::string_view script, ExecOptions &options) {
+void runWhole(const Visit &visit, const Lease &session, std::string_view script, ExecOptions &options) {
   options.wantsCombined = true;
-  const ExecResult result = session.sandbox.exec(script, options);
+  const ExecResult result = session->sandbox.exec(script, options);
   visit.metrics.count(result);
   JsonWriter json;
   json.beginObject().member("output", result.combined);
   writeBytes(json, "stdout", result.out);
   writeBytes(json, "stderr", result.err);
-  visit.replyJson(writeEnding(json, result, session));
+  visit.replyJson(writeEnding(visit, json, result, session));
 }
 
-void startJob(const Visit &visit, StoredSession &session, std::string_view script) {
+void startJob(const Visit &visit, const Lease &session, std::string_view script) {
   JsonWriter json;
-  json.beginObject().member("session_id", session.id).key("job").beginObject();
-  writeJob(json, session.jobs.start(script));
+  json.beginObject().member("session_id", session->id).key("job").beginObject();
+  writeJob(json, session->jobs.start(script));
   visit.replyJson(json.endObject().endObject(), 202);
 }
 
@@ -150,11 +155,11 @@ void runScript(const Visit &visit) {
   visit.store.runStartup(*session);
   try {
     if (isBackground)
-      startJob(visit, *session, *script);
+      startJob(visit, session, *script);
     else if (streams)
-      runStreaming(visit, *session, *script, options);
+      runStreaming(visit, session, *script, options);
     else
-      runWhole(visit, *session, *script, options);
+      runWhole(visit, session, *script, options);
   } catch (const SandboxError &error) { // As for a directory that is not there.
     throw InvalidInput(error.what());
   }

@@ -70,7 +70,7 @@ void importSnapshot(const Visit &visit) {
     throw InvalidInput("the body must be what GET /session/{id}/snapshot gives, with a 'snapshot' and 'version' 1");
   visit.store.checkMemory();
   try {
-    keep(visit, visit.values.front(), visit.store.options.restoreSandbox(fromBase64("snapshot", *encoded)));
+    keep(visit, visit.values.front(), visit.store.options.restoreSandbox(fromBase64("snapshot", *encoded), {}));
   } catch (const SandboxError &error) {
     throw InvalidInput(error.what());
   }

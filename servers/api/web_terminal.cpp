@@ -1,16 +1,14 @@
 // GET /terminal: an interactive shell over a WebSocket.
 #include "servers/api/api.h"
 #include "servers/api/json.h"
+#include "servers/attachment.h"
 #include "servers/websocket.h"
-
-#include <vshvm/terminal.h>
+#include "text/strings.h"
 
 #include <algorithm>
 
 namespace vshvm::servers {
 namespace {
-
-using namespace std::chrono_literals;
 
 constexpr size_t kLargestFrame = 32 << 10;
 
@@ -50,9 +48,9 @@ private:
 void forwardInput(WebSocket &socket, Terminal &terminal, OutputWindow &window) {
   while (const std::optional<WebSocket::Message> message = socket.receive()) {
     if (!message->isText) {
-      // As a real terminal does, it drops input that nothing reads.
-      for (int tries = 0; tries < 500 && !terminal.type(message->bytes); ++tries)
-        std::this_thread::sleep_for(10ms);
+      // It must not wait for the command, which may be waiting for a `shown` that comes after this.
+      if (!terminal.type(message->bytes))
+        throw InvalidInput("more than 64 MiB were typed that nothing has read; send a large file with PUT");
       continue;
     }
     std::optional<double> columns;
@@ -70,6 +68,14 @@ void sendError(WebSocket &socket, std::string_view message) {
   socket.send(jsonObject("error", message), /*isText=*/true);
 }
 
+std::string terminalName(const Request &request) {
+  constexpr size_t kLongest = 64;
+  const std::string name = request.parameter("terminal").value_or("");
+  if (name.size() > kLongest || !std::ranges::all_of(name, [](char c) { return isNameChar(c) || c == '-'; }))
+    throw InvalidInput("a terminal's name is up to 64 letters, digits, - and _");
+  return name;
+}
+
 void runShell(const Visit &visit, WebSocket &socket) {
   const Request &request = visit.request;
   OutputWindow window(numberParameter(request, "window"));
@@ -80,28 +86,25 @@ void runShell(const Visit &visit, WebSocket &socket) {
     return true;
   };
   const Lease session = visit.store.open(request.parameter("session").value_or(""));
-  Terminal terminal(session->sandbox, {.columns = asSize(numberParameter(request, "columns").value_or(0)),
-                                       .rows = asSize(numberParameter(request, "rows").value_or(0)),
-                                       .onOutput = show,
-                                       .startup = visit.store.takeStartup(*session),
-                                       .startupName = visit.store.options.startupName,
-                                       .onPrompt = [&] { ++session->changes; }});
-  const auto hangUp = [&] {
-    terminal.hangUp();
-    window.close();
-  };
-  const Attachment attachment(*session, hangUp);
+  socket.send(jsonObject("is_new", session.isNew), /*isText=*/true);
+  const TerminalOptions options{.columns = asSize(numberParameter(request, "columns").value_or(0)),
+                                .rows = asSize(numberParameter(request, "rows").value_or(0)),
+                                .onOutput = show};
+  Attachment attachment(visit.store, session, terminalName(request), options, [&] { window.close(); });
   const std::jthread receiver([&] {
     try {
-      forwardInput(socket, terminal, window);
+      forwardInput(socket, attachment.terminal(), window);
     } catch (const std::exception &error) {
       sendError(socket, error.what());
     }
-    hangUp();
+    attachment.terminal().hangUp();
+    window.close();
   });
   try {
-    if (const std::optional<int> status = terminal.run())
+    if (const std::optional<int> status = attachment.run())
       socket.send(jsonObject("exit_code", *status), /*isText=*/true);
+    else if (attachment.isReplaced())
+      socket.send(R"({"error":"another connection has taken this terminal","replaced":true})", /*isText=*/true);
     else if (session->isGone && !visit.exchange.connection.isDraining())
       sendError(socket, "the session was destroyed");
   } catch (const std::exception &error) {

@@ -1,5 +1,7 @@
 #include "servers/ssh/remote_command.h"
 
+#include "servers/attachment.h"
+
 namespace vshvm::servers {
 namespace {
 
@@ -134,7 +136,7 @@ int RemoteCommand::run(SessionStore &store, const std::string &id, std::optional
   try {
     const Lease session = store.open(id);
     const Change change(*session);
-    return hasTerminal ? runOnTerminal(store, *session, std::move(script))
+    return hasTerminal ? runOnTerminal(store, session, std::move(script))
                        : runPlain(store, *session, std::move(script));
   } catch (const std::exception &error) {
     write(true, "vshvm: " + std::string(error.what()) + (hasTerminal ? "\r\n" : "\n"));
@@ -157,16 +159,13 @@ int RemoteCommand::runPlain(const SessionStore &store, StoredSession &session, s
   return whileRunning(call_, call, [&] { return call.finish().status; });
 }
 
-int RemoteCommand::runOnTerminal(const SessionStore &store, StoredSession &session, std::optional<std::string> script) {
-  Terminal terminal(session.sandbox, {.onOutput = [this](std::string_view bytes) { return write(false, bytes); },
-                                      .startup = store.takeStartup(session),
-                                      .startupName = store.options.startupName,
-                                      .command = std::move(script),
-                                      .onPrompt = [&] { ++session.changes; }});
-  const Attachment attachment(session, [this] { cancel(); });
+int RemoteCommand::runOnTerminal(SessionStore &store, const Lease &session, std::optional<std::string> script) {
+  const auto show = [this](std::string_view bytes) { return write(false, bytes); };
+  Attachment attachment(store, session, "", {.onOutput = show, .command = std::move(script)}, [this] { cancel(); });
+  Terminal &terminal = attachment.terminal();
   return whileRunning(terminal_, terminal, [&] {
     (std::lock_guard(mutex_), terminal.resize(size_->columns, size_->rows));
-    return terminal.run().value_or(kHungUpStatus);
+    return attachment.run().value_or(kHungUpStatus);
   });
 }
 

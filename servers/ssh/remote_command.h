@@ -43,7 +43,7 @@ private:
   bool write(bool isError, std::string_view bytes);
   int run(SessionStore &store, const std::string &id, std::optional<std::string> script);
   int runPlain(const SessionStore &store, StoredSession &session, std::optional<std::string> script);
-  int runOnTerminal(const SessionStore &store, StoredSession &session, std::optional<std::string> script);
+  int runOnTerminal(SessionStore &store, const Lease &session, std::optional<std::string> script);
   // Makes it reachable from other threads while it runs.
   template <class Runner> auto whileRunning(Runner *&slot, Runner &runner, auto action);
 

@@ -104,6 +104,11 @@ class Api(unittest.TestCase):
         statuses = [self.run_script(script, **fields)["exit_code"] for fields in ({}, {"stdin": ""})]
         self.assertEqual(statuses, [1, 0])
 
+    def test_a_fresh_start_is_never_silent(self):
+        self.assertEqual([self.run_script(":", "s").get("is_new") for _ in range(2)], [True, None])
+        answer = self.run_script(":", "new")
+        self.assertIn(answer["session_id"], answer["warning"])
+
     def test_fork(self):
         self.run_script("x=1; echo a > f", "a")
         copy = self.request("POST", "/session/a/fork").json()["session_id"]

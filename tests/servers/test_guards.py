@@ -1,6 +1,10 @@
 """What keeps a server safe and up."""
 
+import contextlib
+import http.client
+import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -218,18 +222,61 @@ class Lifetime(unittest.TestCase):
             self.assertEqual(server.run("rm big; cat notes", "a")["output"], "keep\n")
 
     def test_a_failed_save_is_told_to_the_client_and_again_at_the_restart(self):
-        (self.folder / "host").mkdir()
+        (self.folder / "host/d").mkdir(parents=True)
         options = ["--state-dir", self.folder / "state", "--limit", "memory=2M", "--mount", f"{self.folder}/host:/m"]
         with Server(*options) as server:
             server.run("x=old", "a")
             eventually((self.folder / "state/a.snapshot").exists)
-            (self.folder / "host/big").write_bytes(b"x" * (3 << 20))
+            (self.folder / "host/d/big").write_bytes(b"x" * (3 << 20))
+            server.run("mv /m/d /m/moved", "a")
             self.assertIn("could not be saved", eventually(lambda: server.run("x=new", "a").get("warning")))
             self.assertEqual(server.stop(), 1)
             self.assertIn("cannot save the session a", server.log)
         with Server(*options) as server:
             self.assertIn("back at an older state", server.log)
             self.assertEqual(server.run("echo $x", "a")["output"], "old\n")
+
+    def test_only_the_changes_to_a_mount_are_saved(self):
+        host = self.folder / "host"
+        for name in ("big", "gone", "same", "d/edited", "d/kept", "old/f", "remade/stale", "linked/f"):
+            (host / name).parent.mkdir(parents=True, exist_ok=True)
+            (host / name).write_text("x" * (5 << 20) if name == "big" else name + "\n")
+        (self.folder / "real").mkdir()
+        (self.folder / "real/f").write_text("precious")
+        options = ["--state-dir", self.folder / "state", "--mount", f"{self.folder}/real:/real:rw"]
+        options += ["--mount", f"{host}:/m", "--mount", f"{host}:/ro:ro", "--cwd", "/m"]
+        show = "find . -path ./linked -prune -o -type f -printf '%p %m %n %s\\n' | sort; cat d/edited"
+        with Server(*options) as server:
+            changes = "rm -r gone remade linked/f; mkdir remade; echo 2 >>d/edited; chmod 700 d/kept; mv old new"
+            before = server.run(f"{changes}; echo >one; ln one d/two; {show}", "s")["output"]
+            self.assertEqual(server.stop(), 0)
+        self.assertLess((self.folder / "state/s.snapshot").stat().st_size, 100_000)
+        (host / "linked").rename(self.folder / "elsewhere")
+        (host / "linked").symlink_to("/real")
+        for _ in range(2):
+            with Server(*options) as server:
+                self.assertEqual(server.run(show, "s")["output"], before)
+                self.assertEqual(server.stop(), 0)
+        self.assertEqual((self.folder / "real/f").read_text(), "precious")
+
+    def test_a_request_that_is_still_running_is_saved(self):
+        with Server("--state-dir", self.folder) as server:
+            server.run("x=before", "s")
+            eventually((self.folder / "s.snapshot").exists)
+            connection = self.enterContext(contextlib.closing(http.client.HTTPConnection(server.address)))
+            script = {"script": "echo written$((1 + 1)) >f; sleep 1000"}
+            connection.request("POST", "/run", json.dumps(script), {"X-Session-ID": "s"})
+            eventually(lambda: b"written2" in (self.folder / "s.snapshot").read_bytes())
+        with Server("--state-dir", self.folder) as server:
+            self.assertEqual(server.run("echo $x $(<f)", "s")["output"], "before written2\n")
+
+    def test_a_session_file_of_format_1_opens(self):
+        (self.folder / "host").mkdir()
+        for name in ("gone", "kept"):
+            (self.folder / "host" / name).write_text(name + "\n")
+        shutil.copy(Path(__file__).with_name("format-1.session"), self.folder / "s.snapshot")
+        with Server("--state-dir", self.folder, "--mount", f"{self.folder}/host:/m") as server:
+            self.assertEqual(server.run("echo $x; cat /m/*", "s")["output"], "first\nadded\nkept\n")
 
     def test_a_restart_keeps_an_overlay_inside_a_volume_and_a_fork_of_both(self):
         (self.folder / "host").mkdir()

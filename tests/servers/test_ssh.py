@@ -104,10 +104,10 @@ class Ssh(unittest.TestCase):
         self.start()
         self.assertEqual(self.ssh("a", "[ -t 1 ] && echo yes; exit 3", options=["-tt"])[:2], (3, b"yes\r\n"))
         with Screen(self.command("a")) as screen:
-            screen.enter("x=typed; echo go; sleep 1000", "\ngo")
+            screen.enter("echo typed >f; echo go; sleep 1000", "\ngo")
             screen.press("C-c")
             screen.resize(61, 20)
             eventually(lambda: screen.enter("echo $? $(tput cols) end", " end\n") and " 61 end" in screen.text())
             self.assertIn("\n130 ", screen.text())
             screen.enter("exit 5", "[ended with 5]")
-        self.assertEqual(self.server.run("echo $x", "a")["stdout"], "typed\n")
+        self.assertEqual(self.server.run("cat f", "a")["stdout"], "typed\n")

@@ -6,7 +6,7 @@
 namespace vshvm {
 namespace {
 
-constexpr size_t kMostWaiting = size_t{1} << 20;
+constexpr size_t kMostWaiting = size_t{64} << 20;
 constexpr size_t kLongestLine = size_t{64} << 10; // A longer one is passed on in parts.
 constexpr char kSignalKeys[] = {Keyboard::kInterrupt, Keyboard::kSuspend, Keyboard::kQuit, '\0'};
 constexpr char kEndOfInput = 4, kEraseLine = 21, kEraseWord = 23, kErase = 127;

@@ -33,6 +33,8 @@ public:
   bool signal(int pid, int signal) const;
   // Whether any background process was left after the last call, or the last run(). It takes no lock.
   bool hasProcesses() const;
+  // As Session::workDone.
+  uint64_t workDone() const;
   // Ends every background process, in a job or not.
   void killAll() const;
 

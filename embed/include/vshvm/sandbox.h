@@ -63,6 +63,19 @@ struct SeedState {
   FileTime time;
 };
 
+// A mount of which a snapshot has only what the sandbox has changed.
+struct MountChanges {
+  std::string path;
+  // The names in its source that are to be removed before those files go over it, each from the mount's top, with a
+  // directory before what is in it. One that ends in / is to stay if it is a directory.
+  std::vector<std::string> replaced;
+};
+
+struct PartialSnapshot {
+  std::string bytes;
+  std::vector<MountChanges> mounts;
+};
+
 class Sandbox;
 class SessionState;
 
@@ -111,6 +124,8 @@ public:
   Limits limits() const;
   // What the sandbox holds at this moment, as the memory limit counts it.
   uint64_t memoryUsed() const;
+  // By all its calls and jobs so far, the running one too.
+  uint64_t workDone() const;
   // For every session of the sandbox. It replaces any command of that name.
   void addCommand(HostCommand command);
   std::vector<HostCommand> hostCommands() const;
@@ -126,6 +141,9 @@ public:
 
   // Another shell on the same files, with nothing of this one's variables, functions or jobs.
   Session session(const SessionOptions &options = {}) const;
+  // Takes the variables, functions, settings, account and directory of a session of any sandbox, between its calls.
+  // False, with no change, if this session has run anything.
+  bool copyShell(const Session &model);
   // A new sandbox with these files, and this session's shell state, policies and (unless others are given)
   // limits, in constant time. Jobs and pipes stay behind.
   Sandbox fork(const std::optional<Limits> &limits = {}) const;
@@ -151,6 +169,9 @@ public:
   std::string patch(const Session &before, std::string_view root, std::vector<std::string> &leftOut) const;
   // The files and this session's shell state, for Sandbox::restore. Limits, policies and host commands are not in it.
   std::string snapshot() const;
+  // The same without what the mounts at those real paths show unchanged, for a host that will mount them again. While
+  // the shell has a mounted file open, they are saved whole.
+  PartialSnapshot partialSnapshot(std::span<const std::string> mounts) const;
 
 protected:
   friend class JobBoard;

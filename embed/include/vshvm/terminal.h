@@ -29,7 +29,7 @@ public:
   // Returns the shell's status once it exits, and nothing after hangUp().
   std::optional<int> run();
 
-  // These three are for any thread. type() takes nothing and returns false while a megabyte is waiting to be read.
+  // These three are for any thread. type() takes nothing and returns false while 64 MiB are waiting to be read.
   bool type(std::string_view bytes);
   void resize(unsigned columns, unsigned rows);
   // Ends the command that is running, and run(). The session and its background jobs stay.
