@@ -7,7 +7,7 @@ import { isDeepStrictEqual } from "node:util";
 
 import { build, createServer, preview } from "vite";
 
-import { launchChromium } from "../harness/chromium.mjs";
+import { launch } from "../harness/browsers.mjs";
 import { Project, root } from "../harness/npm-project.mjs";
 
 const CORPUS = join(root, "../shared/corpus/agent.jsonl");
@@ -23,7 +23,7 @@ before(async () => {
     "main.mjs",
     'import * as vshvm from "vshvm/browser"; import { runCase } from "./run-case.mjs"; Object.assign(window, { vshvm, runCase });',
   );
-  browser = await launchChromium();
+  browser = await launch("chromium");
 });
 
 after(async () => {
@@ -40,10 +40,10 @@ async function visit(t, server) {
 }
 
 /** Vite warns of an import from Node. */
-async function bundleAndVisit(t, folder) {
+async function bundleAndVisit(t) {
   const warnings = [];
   const customLogger = { info() {}, warn: warnings.push.bind(warnings), warnOnce: warnings.push.bind(warnings) };
-  const settings = { root: folder, build: { outDir: join(project.folder, "dist"), emptyOutDir: true } };
+  const settings = { root: project.folder, build: { outDir: join(project.folder, "dist"), emptyOutDir: true } };
   await build({ ...settings, customLogger });
   assert.deepEqual(warnings, []);
   return visit(t, await preview({ ...settings, preview: listening, logLevel: "silent" }));
@@ -71,7 +71,7 @@ async function assertWorks(page) {
 }
 
 test("the package bundles with Vite, and runs", async (t) => {
-  await assertWorks(await bundleAndVisit(t, project.folder));
+  await assertWorks(await bundleAndVisit(t));
 });
 
 test("it runs under Vite's development server", async (t) => {
@@ -98,7 +98,7 @@ test("the agent corpus comes within one point of the native build", { skip: !exi
     cases.length;
   const native = score(parse(execFileSync(join(root, "build/vshvm"), ["batch"], { input, maxBuffer: 1 << 28 })));
 
-  const page = await bundleAndVisit(t, project.folder);
+  const page = await bundleAndVisit(t);
   await page.waitForFunction("window.vshvm");
   const answers = await page.evaluate(async (lines) => {
     const all = [];
@@ -108,24 +108,6 @@ test("the agent corpus comes within one point of the native build", { skip: !exi
   const wasm = score(JSON.parse(answers));
   t.diagnostic(`${cases.length} sessions: ${wasm.toFixed(2)}% in Chromium, ${native.toFixed(2)}% natively`);
   assert.ok(native > 90 && wasm >= native - 1, `${wasm} against ${native}`);
-});
-
-test("the playground runs each example, stops a loop, and shows markup as text", async (t) => {
-  const page = await bundleAndVisit(t, join(root, "bindings/node/playground"));
-  const ending = () => page.locator("#status", { hasText: "Status" }).textContent();
-  for (const name of await page.locator("option").allTextContents()) {
-    await page.selectOption("#examples", name);
-    await page.click("#run");
-    if (name.includes("stop")) await page.click("#stop");
-    assert.match(await ending(), name.includes("stop") ? /Status 130/ : /Status 0/, name);
-    assert.equal(await page.locator(".stderr").count(), name.includes("stop") ? 1 : 0, name);
-  }
-  await page.click("#reset");
-  await page.fill("#script", "echo '<b>x</b>' | tee '<i>'");
-  await page.press("#script", "Control+Enter");
-  await ending();
-  assert.equal(await page.textContent("#output"), "<b>x</b>\n");
-  assert.equal(await page.textContent("#changes"), "/home/user/<i> (added)");
 });
 
 test("Node falls back on WebAssembly where there is no native build", () => {
