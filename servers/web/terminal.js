@@ -1,106 +1,152 @@
 // The page's side of the terminal's WebSocket. docs/serve.md describes the messages.
+import { HeldKeys } from "./held-keys.js";
+import { element, resetScreen, showNotice, terminal } from "./screen.js";
+import { withControl } from "./touch.js";
+
+/** @typedef {{ error?: string, exit_code?: number, replaced?: boolean }} Ending */
 
 const WINDOW = 1 << 17; // How much output may be on its way, so that Ctrl-C is not stuck behind a flood.
 const LARGEST_MESSAGE = 1 << 16;
 const LONGEST_DELAY = 3000;
 
-/** @param {string} id */
-const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 /** @param {string} text */
 const encode = (text) => new TextEncoder().encode(text);
 /** @param {Uint8Array} bytes */
 const hex = (bytes) => Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+const randomId = () => hex(crypto.getRandomValues(new Uint8Array(12)));
 /** @param {string} text */
 const showStatus = (text) => (element("status").textContent = text);
 
 // The id is in the address, so that a reload or a bookmark finds the same session.
-const session = new URLSearchParams(location.search).get("session") || hex(crypto.getRandomValues(new Uint8Array(12)));
+const session = new URLSearchParams(location.search).get("session") || randomId();
 history.replaceState(null, "", `?${new URLSearchParams({ session })}`);
 element("session").textContent = session;
 
-const { Terminal, FitAddon } = /** @type {any} */ (window); // From xterm.js.
-const terminal = new Terminal({
-  cursorBlink: true,
-  fontFamily: "ui-monospace, 'DejaVu Sans Mono', Menlo, Consolas, monospace",
-  scrollback: 10000,
-  theme: { background: "#0d1117", foreground: "#e6edf3" },
-});
-const fit = new FitAddon.FitAddon();
-terminal.loadAddon(fit);
-terminal.open(element("terminal"));
-fit.fit();
-new ResizeObserver(() => fit.fit()).observe(element("terminal"));
+// The token names this tab's shell. It is stored once the tab has been connected to the session.
+const tokenItem = `terminal:${session}`;
+let token = sessionStorage.getItem(tokenItem) ?? randomId();
+let key = sessionStorage.getItem("key") ?? "";
 
+const login = /** @type {HTMLFormElement} */ (element("login"));
+const keyField = /** @type {HTMLInputElement} */ (element("key"));
+const heldKeys = new HeldKeys();
 /** @type {WebSocket | null} */
 let socket = null;
+/** @type {"connecting" | "connected" | "needs key" | "ended"} */
+let state = "connecting";
 let delay = 0;
-let waitsForKey = false;
 
 /** @param {string | BufferSource} message */
 function send(message) {
   if (socket?.readyState === WebSocket.OPEN) socket.send(message);
 }
 
+const sendSize = () => send(JSON.stringify({ columns: terminal.cols, rows: terminal.rows }));
+
+/** @param {string} keys */
+function sendKeys(keys) {
+  if (keys) heldKeys.noteSent(keys);
+  const bytes = encode(keys);
+  for (let i = 0; i < bytes.length; i += LARGEST_MESSAGE) send(bytes.subarray(i, i + LARGEST_MESSAGE));
+}
+
 function connect() {
   const address = new URL("terminal", location.href);
+  const size = { columns: terminal.cols, rows: terminal.rows };
   address.protocol = location.protocol.replace("http", "ws");
-  address.search = `${new URLSearchParams({ session, columns: terminal.cols, rows: terminal.rows, window: `${WINDOW}` })}`;
-  const key = sessionStorage.getItem("key");
+  address.search = `${new URLSearchParams({ session, terminal: token, ...size, window: `${WINDOW}` })}`;
   const opened = new WebSocket(address, key ? ["vshvm", `key.${hex(encode(key))}`] : ["vshvm"]);
-  /** @type {{ error?: string, exit_code?: number } | null} */
+  /** @type {Ending | null} */
   let ending = null;
   socket = opened;
+  state = "connecting";
   opened.binaryType = "arraybuffer";
   opened.onopen = () => {
-    delay = 0;
-    showStatus("connected");
-    if (terminal.buffer.active.cursorX > 0) terminal.write("\r\n");
+    sessionStorage.setItem("key", key);
+    login.reset();
+    login.hidden = true;
     terminal.focus();
+    if (terminal.cols !== size.columns || terminal.rows !== size.rows) sendSize();
   };
   opened.onmessage = ({ data }) => {
-    if (typeof data === "string") ending = JSON.parse(data);
-    else terminal.write(new Uint8Array(data), () => socket === opened && send(`{"shown":${data.byteLength}}`));
+    if (typeof data !== "string")
+      return terminal.write(new Uint8Array(data), () => socket === opened && send(`{"shown":${data.byteLength}}`));
+    const message = JSON.parse(data);
+    if ("is_new" in message) begin(message.is_new);
+    else ending = message;
   };
-  opened.onclose = () => {
-    if (!ending) return retry();
-    showStatus(`${ending.error ?? `the shell ended with status ${ending.exit_code}`}; press a key for a new one`);
-    waitsForKey = true;
-  };
+  opened.onclose = () => end(ending);
+}
+
+/** @param {boolean} isNewSession */
+function begin(isNewSession) {
+  const hasExpired = isNewSession && sessionStorage.getItem(tokenItem) !== null;
+  sessionStorage.setItem(tokenItem, token);
+  state = "connected";
+  delay = 0;
+  showStatus(hasExpired ? "the session expired; this is a new one" : "connected");
+  if (hasExpired) {
+    showNotice("The session expired or was destroyed.\r\nThis is a new, empty one.");
+    heldKeys.noteOtherShell();
+  }
+  sendKeys(heldKeys.take());
+}
+
+/** @param {Ending | null} ending */
+async function end(ending) {
+  if (state === "connected") heldKeys.noteLoss(await resetScreen());
+  state = "connecting";
+  if (!ending) return retry();
+  if (ending.replaced) {
+    // A duplicate of this tab has its token.
+    token = randomId();
+    showNotice("Another tab has taken over that shell.\r\nThis is a new one, on the same files.");
+    heldKeys.noteOtherShell();
+    return connect();
+  }
+  state = "ended";
+  heldKeys.clear();
+  showStatus(`${ending.error ?? `the shell ended with status ${ending.exit_code}`}; press a key for a new one`);
 }
 
 // A WebSocket does not say why it was refused, so a plain request to the same address asks.
 async function retry() {
   showStatus("reconnecting…");
-  const key = sessionStorage.getItem("key");
   const headers = key ? { "X-API-Key": String.fromCharCode(...encode(key)) } : undefined;
   const answer = await fetch("terminal", { headers }).catch(() => null);
-  if (answer?.status === 401) {
-    showStatus(key ? "that key is wrong" : "this server needs a key");
-    element("login").hidden = false;
-    return element("key").focus();
-  }
+  if (answer?.status === 401) return askForKey(key !== "");
   if (answer && answer.status !== 426) showStatus((await answer.json().catch(() => ({}))).error ?? "reconnecting…");
   delay = Math.min(2 * delay + 100, LONGEST_DELAY);
   setTimeout(connect, delay);
 }
 
-element("login").onsubmit = (event) => {
-  event.preventDefault();
-  sessionStorage.setItem("key", /** @type {HTMLInputElement} */ (element("key")).value);
-  /** @type {HTMLFormElement} */ (element("login")).reset();
-  element("login").hidden = true;
-  connect();
-};
+/** @param {boolean} wasWrong */
+function askForKey(wasWrong) {
+  state = "needs key";
+  showStatus("this server needs a key");
+  element("key-problem").textContent = wasWrong ? "That key is wrong." : "";
+  keyField.setAttribute("aria-invalid", String(wasWrong));
+  login.hidden = false;
+  keyField.focus();
+  keyField.select();
+}
 
-terminal.onData((/** @type {string} */ text) => {
-  if (waitsForKey) {
-    waitsForKey = false;
-    return connect();
-  }
-  const bytes = encode(text);
-  for (let i = 0; i < bytes.length; i += LARGEST_MESSAGE) send(bytes.subarray(i, i + LARGEST_MESSAGE));
+login.addEventListener("submit", (event) => {
+  event.preventDefault();
+  // A header has no spaces around it and no control characters, so `retry` could not ask about such a key.
+  key = keyField.value.trim();
+  if (!key || /\p{Cc}/u.test(key)) return askForKey(true);
+  element("key-problem").textContent = "";
+  login.hidden = true;
+  connect();
 });
-terminal.onResize((/** @type {{ cols: number, rows: number }} */ { cols, rows }) =>
-  send(JSON.stringify({ columns: cols, rows })),
-);
+
+terminal.onData((/** @type {string} */ typed) => {
+  const keys = withControl(typed);
+  if (state === "ended") connect();
+  else if (state === "connected" && socket?.readyState === WebSocket.OPEN) sendKeys(keys);
+  else if (state !== "needs key") heldKeys.hold(keys);
+});
+terminal.onResize(sendSize);
+terminal.focus();
 connect();

@@ -1,4 +1,4 @@
-"""The terminal's WebSocket, and the page in Chromium."""
+"""The terminal's WebSocket, and the page in Chromium and Firefox."""
 
 import json
 import re
@@ -10,7 +10,6 @@ from socket import create_connection
 
 import javascript
 from server import Server, eventually
-from sources import BUILD
 from websockets.exceptions import ConnectionClosedOK, InvalidStatus
 from websockets.sync.client import connect
 
@@ -163,7 +162,5 @@ class Socket(unittest.TestCase):
 
 
 class Page(unittest.TestCase):
-    def test_in_chromium(self):
-        with Server("--api-key", "s3cret") as server:
-            address, screenshot = f"http://{server.address}/", BUILD / "web-terminal.png"
-            self.assertEqual(javascript.run("node", "tests/servers/page.mjs", address, screenshot).returncode, 0)
+    def test_in_browsers(self):
+        self.assertEqual(javascript.run("node", "--test-reporter=spec", "tests/servers/page.mjs").returncode, 0)
