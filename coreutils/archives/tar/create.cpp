@@ -26,7 +26,7 @@ public:
       } else if (event == Walk::Event::Unreadable) {
         cannotRead(walk.path(), "open", walk.error());
         if (increment_)
-          increment_->noteUnreadable(walk.depth());
+          increment_->noteUnread(walk.depth());
       } else if (job_.isExcluded(walk.path(), &item) || isIgnored(walk)) {
         leaveOut(walk);
         walk.skip();
@@ -82,6 +82,8 @@ private:
     const bool exists = walk.event() != Walk::Event::Missing && walk.stat();
     if (increment_)
       increment_->note(walk.path(), depth, exists ? &*walk.stat() : nullptr);
+    if (increment_ && walk.event() == Walk::Event::Loop)
+      increment_->noteUnread(depth);
     if (!increment_ || !exists)
       addEntry(walk);
   }
@@ -93,13 +95,11 @@ private:
 
   // Of a directory that the walk will not enter. Gives an increment all their names, and takes the one that is `kept`.
   void leaveOutEntries(Walk &walk, std::string_view kept = {}) {
-    if (Walk file(job_.proc, joinPath(walk.path(), kept)); !increment_ && !kept.empty() && file.next())
-      addEntry(file);
     if (!increment_ || walk.event() != Walk::Event::Enter)
       return;
     for (Walk inner = walkFrom(walk.path()); inner.next();) {
       if (inner.event() == Walk::Event::Unreadable)
-        increment_->noteUnreadable(walk.depth());
+        increment_->noteUnread(walk.depth());
       if (inner.depth() == 0)
         continue;
       if (inner.name() == kept && inner.event() == Walk::Event::File)
@@ -130,8 +130,15 @@ private:
     if (options_.verbosity)
       job_.warnOf("cachedir", job_.shown(walk.path()), increment_ ? "" : "/", ": contains a cache directory tag ",
                   tag.name, tag.keeps == Keeps::Nothing ? "; directory not dumped" : "; contents not dumped");
-    if (tag.keeps != Keeps::Nothing)
-      leaveOutEntries(walk, tag.keeps == Keeps::Tag ? tag.name : "");
+    if (tag.keeps == Keeps::Nothing)
+      return;
+    const std::string_view kept = tag.keeps == Keeps::Tag ? tag.name : "";
+    if (increment_) {
+      increment_->noteTagged(walk.depth());
+      leaveOutEntries(walk, kept);
+    } else if (Walk file(job_.proc, joinPath(walk.path(), kept)); !kept.empty() && file.next()) {
+      addEntry(file);
+    }
   }
 
   void readIgnoreFiles(Walk &walk) {

@@ -123,7 +123,7 @@ private:
 
   // False if one that is there already is to stay as it is.
   bool prepareDirectory(std::string_view path, const Member &member) {
-    if (options_.emptiesDirectories && path != "." && files_.stat(path, Follow::No))
+    if (options_.emptiesDirectories && baseName(path) != "." && files_.stat(path, Follow::No))
       job_.removeTree(path);
     if (options_.isIncremental && !member.listing.empty())
       purgeDirectory(job_, path, member.listing, [&](std::string_view name) { return pathFor(name, false); });
@@ -233,10 +233,7 @@ private:
     }
     case Type::Symlink:
       return files_.symlink(options_.transforms.apply(member.linkTarget, NameKind::SymlinkTarget), path);
-    case Type::HardLink: {
-      const String target = pathFor(member.linkTarget, true);
-      return target == path ? Error() : files_.link(target, path);
-    }
+    case Type::HardLink: return files_.link(pathFor(member.linkTarget, true), path);
     case Type::Fifo: return files_.makeFifo(path);
     case Type::Character: return makeDevice(path, member);
     case Type::Regular: {
@@ -250,7 +247,16 @@ private:
     }
   }
 
+  // The path may be the target itself, spelt another way, and then making room would delete the file.
+  bool isLinkedAlready(std::string_view path, const Member &member) {
+    const Result<Stat> existing = statUnnoted(files_, path, Follow::No);
+    const Result<Stat> target = statUnnoted(files_, pathFor(member.linkTarget, true), Follow::No);
+    return existing && target && existing->id == target->id;
+  }
+
   void create(std::string_view path, const Member &member) {
+    if (member.type == Type::HardLink && isLinkedAlready(path, member))
+      return;
     if (options_.backups.makesBackups && !moveAside(path))
       return;
     Error error = make(path, member);
@@ -352,6 +358,8 @@ void compare(Job &job, ArchiveReader &archive, const Member &member, Extractor &
     const String target = names.pathFor(member.linkTarget, true);
     const Result<Stat> first = job.proc.files().stat(target, job.options.dereference ? Follow::Yes : Follow::No);
     report(!first || first->id != file->id, concat("Not linked to ", job.shown(target)));
+  } else if (!member.listing.empty() && file->isDirectory()) {
+    report(!matchesListing(job, path, member.listing), "Contents differ");
   } else if (!report(file->isRegular() != (member.type == Type::Regular) ||
                          file->isDirectory() != (member.type == Type::Directory),
                      "File type differs")) {
@@ -366,6 +374,15 @@ void compare(Job &job, ArchiveReader &archive, const Member &member, Extractor &
   }
 }
 
+// One that is cut short counts as none, since a restore would delete what it lacks.
+void readListing(ArchiveReader &archive, Member &member) {
+  if (member.flag == kDumpedDirectory)
+    while (const Chunk bytes = archive.readContents())
+      member.listing += bytes.view();
+  if (!member.listing.ends_with('\0') || member.listing.size() < member.size)
+    member.listing.clear();
+}
+
 } // namespace
 
 void readMembers(Job &job, ArchiveReader &archive) {
@@ -374,12 +391,8 @@ void readMembers(Job &job, ArchiveReader &archive) {
     const std::optional<const Item *> selector = job.select(member.name);
     if (!selector)
       continue;
-    if (member.flag == kDumpedDirectory && job.options.isIncremental)
-      while (const Chunk bytes = archive.readContents())
-        member.listing += bytes.view();
-    if (!member.listing.ends_with('\0') ||
-        member.listing.size() < member.size) // What a part of one lacks must not be deleted.
-      member.listing.clear();
+    if (job.options.isIncremental || job.options.operation == Operation::Compare)
+      readListing(archive, member);
     if (job.options.operation == Operation::List) {
       const String path = extractor.pathFor(member.name, false);
       if (member.type == Type::HardLink)
@@ -405,6 +418,7 @@ void verifyMembers(Job &job, ArchiveReader &archive) {
     if (job.options.verbosity)
       (job.index ? *job.index : job.proc.out()).write("Verify ");
     job.list(member, member.name);
+    member.listing.clear(); // An increment is verified like any other archive.
     compare(job, archive, member, names);
   }
 }

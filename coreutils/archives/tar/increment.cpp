@@ -5,6 +5,7 @@
 #include "text/quote.h"
 
 #include <algorithm>
+#include <iterator>
 
 namespace vshvm::tar {
 namespace {
@@ -21,6 +22,26 @@ std::string_view takeField(std::string_view &text) {
 }
 
 void appendTimeFields(String &text, Instant time) { append(text, time.seconds, '\0', time.nanoseconds, '\0'); }
+
+class ListedNames {
+public:
+  explicit ListedNames(std::string_view listing) {
+    for (std::string_view entry; !(entry = takeField(listing)).empty();)
+      if (entry[0] == kSaved || entry[0] == kNotSaved || entry[0] == kSubdirectory)
+        size_ += letters_.insert(entry.substr(1), entry[0]).second;
+  }
+
+  size_t size() const { return size_; }
+  // By name and kind. One that was not saved may be of either kind.
+  bool has(const DirectoryEntry &entry) const {
+    const char *letter = letters_.find(entry.name);
+    return letter && *letter != (entry.type == FileType::Directory ? kSaved : kSubdirectory);
+  }
+
+private:
+  StringMap<char> letters_;
+  size_t size_ = 0;
+};
 
 // An empty name stands for a scratch directory, by way of which a cycle of renames goes.
 bool carryOutRenames(Job &job, std::string_view listing, llvm::function_ref<String(std::string_view)> pathFor) {
@@ -63,9 +84,9 @@ void Increment::readSnapshot(std::string_view text) {
   if (!title.starts_with("GNU tar-") || !title.ends_with("-2\n"))
     job_.die(job_.shown(*job_.options.snapshot), ": Not a snapshot file in format 2");
   text.remove_prefix(title.size());
-  const auto takeNumber = [&](int64_t most = INT64_MAX) {
+  const auto takeNumber = [&] {
     const std::optional<int64_t> number = parseInteger(takeField(text));
-    if (!number || *number > most || text.empty())
+    if (!number || text.empty())
       job_.die(job_.shown(*job_.options.snapshot), ": Damaged snapshot file");
     return *number;
   };
@@ -125,21 +146,39 @@ void Increment::note(std::string_view path, size_t depth, const Stat *file) {
   found_.push_back({{job_.proc.directory, String(path), {}}, *file, isNew ? nullptr : &known->listing, true});
 }
 
-void Increment::noteUnreadable(size_t depth) {
+void Increment::noteUnread(size_t depth) {
   if (depth < parents_.size())
     found_[parents_[depth]].hasListing = false;
 }
 
-Vector<Increment::Choice> Increment::choices() {
+void Increment::noteTagged(size_t depth) {
+  if (depth < parents_.size())
+    found_[parents_[depth]].hasTag = true;
+}
+
+// Operands may overlap, each with options of its own. A file is saved if any of them takes it.
+void Increment::mergeRepeats() {
   const auto keyOf = [](const Found &each) {
     chargeWork(4);
     return std::pair<std::string_view, InodeId>(each.choice.path, each.choice.start);
   };
   std::sort(found_.begin(), found_.end(),
             [&](const Found &left, const Found &right) { return keyOf(left) < keyOf(right); });
-  found_.erase(std::unique(found_.begin(), found_.end(),
-                           [&](const Found &left, const Found &right) { return keyOf(left) == keyOf(right); }),
-               found_.end());
+  for (Found &each : std::exchange(found_, {})) {
+    if (found_.empty() || keyOf(found_.back()) != keyOf(each)) {
+      found_.push_back(std::move(each));
+      continue;
+    }
+    Vector<String> &names = found_.back().changedNames;
+    const Vector<String> earlier = std::exchange(names, {});
+    job_.proc.work(earlier.size() + each.changedNames.size());
+    std::set_union(earlier.begin(), earlier.end(), each.changedNames.begin(), each.changedNames.end(),
+                   std::back_inserter(names));
+  }
+}
+
+Vector<Increment::Choice> Increment::choices() {
+  mergeRepeats();
   Vector<Choice> chosen;
   for (Found &each : found_) {
     if (each.hasListing)
@@ -162,7 +201,8 @@ void Increment::saveSnapshot() {
       continue;
     append(text, '0', '\0');
     appendTimeFields(text, Instant::fromNanoseconds(each.file.modified));
-    append(text, int{each.file.mount}, '\0', each.file.id, '\0', each.choice.path, '\0', each.choice.listing, '\0');
+    append(text, int{each.file.mount}, '\0', each.file.id, '\0', each.choice.path, '\0');
+    append(text, each.hasTag ? concat('\0') : each.choice.listing, '\0');
   }
   job_.proc.directory = start_;
   Result<Writer> file = job_.proc.openWriter(*job_.options.snapshot, kOpenReplace);
@@ -173,26 +213,29 @@ void Increment::saveSnapshot() {
     job_.fail(job_.cannot(*job_.options.snapshot, "write", error));
 }
 
+bool matchesListing(Job &job, std::string_view path, std::string_view listing) {
+  const ListedNames names(listing);
+  const Result<Vector<DirectoryEntry>> entries = job.proc.files().list(path);
+  return entries && entries->size() == names.size() &&
+         std::all_of(entries->begin(), entries->end(), [&](const DirectoryEntry &entry) { return names.has(entry); });
+}
+
 void purgeDirectory(Job &job, std::string_view path, std::string_view listing,
                     llvm::function_ref<String(std::string_view)> pathFor) {
   Files files = job.proc.files();
   const Result<Stat> existing = files.stat(path, Follow::No);
   if (!existing || !existing->isDirectory() || !carryOutRenames(job, listing, pathFor))
     return;
-  StringMap<char> kinds;
-  for (std::string_view entry; !(entry = takeField(listing)).empty();)
-    if (entry[0] == kSaved || entry[0] == kNotSaved || entry[0] == kSubdirectory)
-      kinds[entry.substr(1)] = entry[0];
+  const ListedNames names(listing);
   const Result<Vector<DirectoryEntry>> entries = files.list(path);
   if (!entries)
     return;
   for (const DirectoryEntry &entry : *entries) {
-    const char *kind = kinds.find(entry.name);
-    if (kind && *kind != (entry.type == FileType::Directory ? kSaved : kSubdirectory))
+    if (names.has(entry))
       continue;
     const String doomed = joinPath(path, entry.name);
     if (job.options.verbosity)
-      job.proc.out().print("tar: Deleting ", quoted(job.proc, doomed), '\n');
+      (job.index ? *job.index : job.proc.out()).print("tar: Deleting ", quoted(job.proc, doomed), '\n');
     job.removeTree(doomed);
   }
 }

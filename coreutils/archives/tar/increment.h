@@ -19,8 +19,10 @@ public:
 
   // For each file in the order of a walk. One that is left out is still listed, so that restoring does not delete it.
   void note(std::string_view path, size_t depth, const Stat *file);
-  // The directory just noted could not be read. It gets no listing, since an empty one would have its files deleted.
-  void noteUnreadable(size_t depth);
+  // The directory just noted is not read. It gets no listing, since an empty one would have its files deleted.
+  void noteUnread(size_t depth);
+  // The directory just noted has a tag. The snapshot forgets its files, so that they are new once the tag is gone.
+  void noteTagged(size_t depth);
   // Operands and directories, and then the files in those.
   Vector<Choice> choices();
   // Once the archive is whole.
@@ -34,6 +36,7 @@ private:
     bool hasListing = false;
     size_t oldOffset = 0;
     Vector<String> changedNames = {};
+    bool hasTag = false;
   };
   struct Known {
     uint64_t inode;
@@ -43,6 +46,7 @@ private:
   void readSnapshot(std::string_view text);
   bool wasListed(Found &directory, std::string_view name);
   bool hasChanged(const Stat &file) const;
+  void mergeRepeats();
 
   Job &job_;
   const InodeId start_;
@@ -53,6 +57,8 @@ private:
   Vector<size_t> parents_; // In found_, by depth.
 };
 
+// Whether the directory holds just what the listing has.
+bool matchesListing(Job &job, std::string_view path, std::string_view listing);
 // Carries out the renames in a directory's listing, and deletes what the listing does not have.
 void purgeDirectory(Job &job, std::string_view path, std::string_view listing,
                     llvm::function_ref<String(std::string_view)> pathFor);
