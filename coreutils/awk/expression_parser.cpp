@@ -188,7 +188,6 @@ NodeId Parser::parsePrimary() {
   case Token::Number:
   case Token::String: {
     const NodeId constant = addConstant(first == Token::Number ? Value(lexer_->number) : Value::constant(lexer_->text));
-    program_.namesIdentifiers |= first == Token::String && lexer_->text == "identifiers";
     advance();
     return constant;
   }
@@ -240,7 +239,14 @@ NodeId Parser::parseVariable() {
       throw CompileError{
           concat(program_.describeLine(lexer_->line), "fatal: multidimensional arrays are a gawk extension\n"), 2};
     markArray(variable);
-    variable = add({.type = NodeType::Element, .a = variable, .b = parseList().first});
+    const NodeId key = parseList().first;
+    if (tree_[variable].type == NodeType::Global && tree_[variable].value == kPROCINFO &&
+        tree_[key].type == NodeType::Constant) {
+      const Value &name = program_.slots[tree_[key].value];
+      if (!name.isText() || name.text() != "identifiers")
+        --program_.waysToIdentifiers;
+    }
+    variable = add({.type = NodeType::Element, .a = variable, .b = key});
   }
   return variable;
 }
@@ -332,13 +338,10 @@ NodeId Parser::parseBuiltin() {
     arguments = parseOpenArguments();
     if (arguments.size < info.fewest || arguments.size > info.most)
       lexer_->fail(concat(arguments.size, " is invalid as number of arguments for ", info.name));
+    constexpr std::string_view kOrdinals[] = {"first", "second", "third", "fourth"};
     if (!program_.hasExtensions() && arguments.size == info.most &&
         (builtin == Builtin::Close || builtin == Builtin::Match || builtin == Builtin::Split))
-      lexer_->fail(concat(info.name,
-                          info.most == 2   ? ": second"
-                          : info.most == 3 ? ": third"
-                                           : ": fourth",
-                          " argument is a gawk extension"));
+      lexer_->fail(concat(info.name, ": ", kOrdinals[info.most - 1], " argument is a gawk extension"));
     if (substitutes && arguments.size == 3 && !isAssignable(arguments.last) &&
         tree_[arguments.last].type != NodeType::Constant)
       lexer_->fail(concat(info.name, " third parameter is not a changeable object"));
@@ -373,6 +376,8 @@ NodeId Parser::addVariable(std::string_view name) {
                                                 : Slot{kZero};
   if (slot < kZero) {
     program_.mentionedSpecials |= slot == kSYMTAB ? UINT32_MAX : 1U << slot;
+    if (slot == kPROCINFO || slot == kSYMTAB)
+      ++program_.waysToIdentifiers;
     if (slot == kNF || slot == kSYMTAB)
       program_.highestField = SIZE_MAX;
   } else if ((slot = globals_.intern(name, program_.slots.size())) == program_.slots.size()) {

@@ -21,7 +21,7 @@ Machine::Machine(Process &proc, Ref<Program> program, Args operands, bool utf8)
     slots_[slot].setNumber(0);
   slots_[kOne].setNumber(1);
   slots_[kARGC].setNumber(static_cast<double>(operands.size() + 1));
-  if (program_->mentionedSpecials >> kBINMODE) {
+  if (program_->mentionedSpecials >> kBINMODE) { // One of these, or a later one.
     slots_[kBINMODE] = slots_[kLINT] = 0.0;
     slots_[kPREC] = 53.0;
     slots_[kROUNDMODE] = Value::constant("N");
@@ -56,7 +56,7 @@ void Machine::initializeArrays() {
     facts["gid"] = proc_.credentials.real.group;
     facts["euid"] = proc_.credentials.effective.user;
     facts["egid"] = proc_.credentials.effective.group;
-    if (program_->namesIdentifiers)
+    if (program_->waysToIdentifiers > 0)
       listIdentifiers(array(facts["identifiers"]));
   }
   if (program_->mentions(kSYMTAB)) { // It holds only the names.

@@ -78,6 +78,8 @@ inline constexpr std::string_view kSpecialNames[kSpecialCount] = {
     "OFMT",      "RT",         "ERRNO", "ARGC",     "ARGIND",   "BINMODE", "LINT",        "PREC",
     "ROUNDMODE", "TEXTDOMAIN", "ARGV",  "ENVIRON",  "PROCINFO", "SYMTAB",  "FUNCTAB"};
 
+static_assert(kZero <= 32, "Program::mentionedSpecials has a bit for each");
+
 // What --traditional and --posix choose.
 enum class Dialect : uint8_t { Gnu, Traditional, Posix };
 
@@ -140,8 +142,8 @@ struct Program : Cached {
   size_t highestField = 0; // That the program can read.
   Dialect dialect = Dialect::Gnu;
   bool editsInPlace = false, readsAnyBase = false;
-  bool namesIdentifiers = false; // The subscript of PROCINFO, whose table is costly to build.
-  String warnings;               // Lines that follow the program's name.
+  uint32_t waysToIdentifiers = 0; // Mentions of PROCINFO that could reach its costly table "identifiers".
+  String warnings;                // Lines that follow the program's name.
 };
 
 } // namespace vshvm::awk
