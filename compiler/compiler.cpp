@@ -253,7 +253,7 @@ std::optional<size_t> completeCommandLength(std::string_view source, const Parse
 }
 
 String withAssignmentsFirst(std::string_view command, ParseSettings settings) {
-  settings.aliases = nullptr;
+  const Aliases *aliases = std::exchange(settings.aliases, nullptr);
   Arena arena;
   Node *node = nullptr;
   try {
@@ -275,7 +275,9 @@ String withAssignmentsFirst(std::string_view command, ParseSettings settings) {
     assignments.add(word);
     hasMoved = true;
   }
-  String text;
+  String text, escapedName;
+  if (aliases && simple.words && aliases->find(simple.words->plainText())) // It has been through them once.
+    simple.words->respelt = escapedName = concat('\\', simple.words->source);
   if (hasMoved)
     printCommand(text, simple, true);
   return text;
