@@ -34,9 +34,11 @@ bool isIgnored(Shell &shell, std::string_view entry, bool repeats) {
 }
 
 bool needsSemicolon(std::string_view before, std::string_view after) {
+  const size_t size = before.size() + after.size();
   before = trim(before);
   after = trim(after);
   const std::string_view word = before.substr(before.find_last_of(" \t;") + 1);
+  chargeWork(size - before.size() - after.size() + word.size()); // A run of blank lines is scanned for each.
   const bool opens = isReservedWord(word) && word != "fi" && word != "done" && word != "}";
   return !before.empty() && !opens && !contains(";&|(", before.back()) && !before.ends_with("()") &&
          !after.starts_with("in ");
