@@ -127,8 +127,10 @@ bool declareVariable(Shell &shell, const Request &request, Value &word) {
   Declaration declaration(shell, word);
   std::optional<Target> target = shell.variables.parseTarget(declaration.reference);
   if (!target && !request.onlyMarks && declaration.assigns() &&
-      declaration.reference.substr(declaration.name.size()) == "[]")
-    return shell.report(declaration.reference, ": bad array subscript") == 0;
+      declaration.reference.substr(declaration.name.size()) == "[]") {
+    shell.report(declaration.reference, ": bad array subscript");
+    return false;
+  }
   if (!target || (request.onlyMarks && declaration.hasSubscript()))
     return shell.refuse('`', target ? declaration.reference : declaration.source, "': not a valid identifier");
   const Variable &outer = shell.variables.stored(target->slot);

@@ -19,7 +19,7 @@ int runTty(Process &proc, TtyOptions &options, Args operands) {
   if (!options.isSilent)
     proc.out().writeLine(isTerminal ? "/dev/tty" : "not a tty");
   if (const Error error = proc.releaseStreams())
-    return 3 * proc.warn("write error: ", error.message());
+    proc.die(3, "write error: ", error.message());
   return !isTerminal;
 }
 

@@ -113,8 +113,10 @@ public:
         return 1;
       // `tail -f log | grep -m1 ready` ends without waiting for another line.
       if (const Pipe *pipe = proc_.out().file() ? pipeBehind(*proc_.out().file()) : nullptr;
-          pipe && pipe->readers == 0 && !isLastRound)
-        return brokenPipe(proc_), 1;
+          pipe && pipe->readers == 0 && !isLastRound) {
+        brokenPipe(proc_);
+        return 1;
+      }
     }
     return 0;
   }
