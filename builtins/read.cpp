@@ -18,6 +18,7 @@ struct ReadRequest {
   char delimiter = '\n';
   bool isRaw = false;
   bool ignoresDelimiter = false;
+  bool dropsRest = false; // It was offered, not typed, so the next reader must not get it.
   int64_t mostCharacters = INT64_MAX;
   Nanoseconds deadline = kForever;
 };
@@ -57,7 +58,7 @@ private:
   bool isInsideCharacter() const { return shell_.utf8 && incompleteSuffixLength(text_) > 0; }
 
   void giveBack(size_t used) {
-    if (used < chunk_.size())
+    if (used < chunk_.size() && !request_.dropsRest)
       request_.file->unread(chunk_.slice(used));
   }
 
@@ -255,6 +256,11 @@ int runRead(Shell &shell, const Flags &flags, Words words) {
   std::optional<TerminalDevice::ModeChange> mode;
   if (request.file->isTerminal())
     mode.emplace(shell.proc, TerminalMode{!flags.has('n') && !flags.has('N') && !flags.has('d'), !flags.has('s')});
+  std::optional<TerminalDevice::Editing> editing;
+  if (request.file->isTerminal() && flags.has('e')) {
+    editing.emplace(shell.proc, flags.argument('i').value_or(""));
+    request.dropsRest = flags.has('i');
+  }
   LineReader reader(shell, request);
   const int status = reader.read();
   if (reader.failed())

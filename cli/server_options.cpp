@@ -1,6 +1,7 @@
 #include "cli/server_options.h"
 
 #include "cli/host.h"
+#include "embed/options/limit_advice.h"
 
 #include <algorithm>
 #include <csignal>
@@ -36,6 +37,7 @@ ServerSetup::ServerSetup(OptionParser &parser) : sandboxes(parser) {
 
 void ServerSetup::finish() {
   sandboxes.finish();
+  nameTimeOption("--timeout");
   if (timeout_)
     sandboxes.options.limits.time = *timeout_;
   sandboxes.makeSandbox(); // A mistake in the options shows now, and not in every request.

@@ -1,5 +1,6 @@
 #include "embed/limits.h"
 
+#include "embed/options/limit_advice.h"
 #include "text/format/floats.h"
 #include "text/strings.h"
 #include "vm/fs/stat.h"
@@ -135,8 +136,7 @@ std::string describeSpentLimit(Limit limit, const LimitTable &limits, std::strin
   const std::string name(limitName(limit));
   if (limits[limit] == LimitTable::kUnlimited)
     return name + " limit exceeded: the host has no more to give";
-  return name + " limit of " + describeAmount(limit, limits) + " exceeded; raise it with --limit " + name +
-         "=VALUE or in \"limits\"";
+  return name + " limit of " + describeAmount(limit, limits) + " exceeded; " + adviceOnLimit(name);
 }
 
 // As `timeout` reports a time-out, and as a shell reports SIGINT, SIGABRT and SIGKILL.

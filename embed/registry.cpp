@@ -13,7 +13,8 @@ namespace {
 const Registry *makeRegistry() {
   const Meter::Scope unmetered(nullptr);
   Vector<const Command *> commands(coreCommands().begin(), coreCommands().end());
-  commands.insert(commands.end(), {&bashCommand, &shCommand, &sgrepCommand});
+  static const Command kRestrictedBash = alias("rbash", bashCommand); // It restricts itself under that name.
+  commands.insert(commands.end(), {&bashCommand, &kRestrictedBash, &shCommand, &sgrepCommand});
   std::sort(commands.begin(), commands.end(),
             [](const Command *left, const Command *right) { return left->name < right->name; });
   Vector<std::string_view> names;

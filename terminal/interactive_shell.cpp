@@ -13,6 +13,7 @@ namespace {
 constexpr std::string_view kFirstPrompt = R"(\[\e[1;32m\]\u@\h\[\e[0m\]:\[\e[1;34m\]\w\[\e[0m\]\$ )",
                            kSecondPrompt = "> ";
 constexpr size_t kMostRecalled = 2000, kLongestRecalled = size_t{64} << 10;
+constexpr int64_t kUsualEndsIgnored = 10;
 constexpr Nanoseconds kJobTime = 20'000'000;
 
 void setDefault(Shell &shell, std::string_view name, std::string_view value) {
@@ -45,19 +46,33 @@ bool expandTyped(Shell &shell, std::string &text) {
 
 class InteractiveShell::Device final : public TerminalDevice {
 public:
-  Device(Keyboard &keyboard, SessionOutput &output) : TerminalDevice(keyboard), output_(output) {}
+  Device(Keyboard &keyboard, SessionOutput &output, Console &console)
+      : TerminalDevice(keyboard), output_(output), console_(console) {}
+  ~Device() { abandonLine(); }
 
   Error write(Process &proc, std::string_view bytes) override { return output_.write(proc, kStdout, bytes); }
   void show(std::string_view bytes) override { output_.hold(bytes); }
+  void abandonLine() noexcept override { console_.abandonProgramLine(); }
 
 private:
+  Edited editLine(const LineRequest &request, std::string &line) override {
+    output_.flushOnHost(); // The prompt.
+    return console_.editForProgram(request, line);
+  }
+
   SessionOutput &output_;
+  Console &console_;
 };
 
 InteractiveShell::InteractiveShell(SessionState &session, const TerminalOptions &options, Keyboard &keyboard,
-                                   OutputStream output)
-    : session_(session), options_(options), keyboard_(keyboard),
-      execOptions_{.limits = options.limits, .onStdout = output, .onStderr = std::move(output)} {}
+                                   Console &console)
+    : session_(session), options_(options), keyboard_(keyboard), console_(console),
+      execOptions_{.limits = options.limits} {
+  execOptions_.onStdout = execOptions_.onStderr = [&](std::string_view bytes) {
+    console.showOutput(bytes);
+    return true;
+  };
+}
 
 void InteractiveShell::hangUp() noexcept {
   const std::lock_guard lock(mutex_);
@@ -68,7 +83,7 @@ void InteractiveShell::hangUp() noexcept {
 }
 
 ExecResult InteractiveShell::call(const RunningCall::Request &request) {
-  Device device(keyboard_, session_.output);
+  Device device(keyboard_, session_.output, console_);
   RunningCall::Request attached = request;
   attached.terminal = &device;
   RunningCall running(session_, attached, execOptions_);
@@ -174,10 +189,7 @@ std::string InteractiveShell::prompt(std::vector<std::string> &history) {
       if (entries[i].view().size() <= kLongestRecalled)
         history.emplace_back(entries[i].view());
     shell.jobs.announce();
-    const TerminalSize size = keyboard_.size();
-    for (const auto &[name, amount] : {std::pair("COLUMNS", size.columns), std::pair("LINES", size.rows)})
-      if (const Slot slot = shell.slotOf(name); !shell.variables.stored(slot).is(kReadonly))
-        shell.variables.assign(slot, Value(int64_t{amount}));
+    noteTerminalSize(shell);
     if (const String commands = shell.variables.textOf(shell.slotOf("PROMPT_COMMAND")); !commands.empty()) {
       const Override status(shell.status), simple(shell.simpleStatus);
       runTyped(shell, {.text = commands, .label = "PROMPT_COMMAND", .isCached = true});
@@ -210,7 +222,10 @@ void InteractiveShell::enter(std::string_view typed) {
   std::string text(typed);
   std::string_view entry;
   bool isNew = false, runs = text.find_first_of("!^") == kNotFound; // Even if the memory is too full for this step.
+  if (!trim(typed).empty())
+    endsIgnored_ = 0;
   step([&](Shell &shell) {
+    noteTerminalSize(shell);
     runs = expandTyped(shell, text);
     entry = std::string_view(text).substr(0, text.find_last_not_of('\n') + 1);
     const Vector<Value> &history = shell.settings->history;
@@ -223,6 +238,19 @@ void InteractiveShell::enter(std::string_view typed) {
     options_.onEnter(entry);
   if (runs)
     runCommands([&](Shell &shell) { return runTyped(shell, {.text = text}); });
+}
+
+void InteractiveShell::endInput() {
+  int64_t mostIgnored = 0;
+  step([&](Shell &shell) {
+    const String count = shell.variables.textOf(slots::kIgnoreEof);
+    if (shell.is(ShellOption::IgnoreEof))
+      mostIgnored = !count.empty() && isAllDigits(count) ? parseInteger(count).value_or(INT64_MAX) : kUsualEndsIgnored;
+  });
+  if (endsIgnored_++ < mostIgnored)
+    console_.showOutput("Use \"exit\" to leave the shell.\n");
+  else
+    enter(" builtin exit");
 }
 
 bool InteractiveShell::runJobs() {

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "embed/running_call.h"
-#include "terminal/line_editor.h"
-#include "vm/kernel/terminal.h"
+#include "terminal/console.h"
 
 #include <vshvm/terminal.h>
 
@@ -11,7 +10,7 @@ namespace vshvm {
 
 class InteractiveShell {
 public:
-  InteractiveShell(SessionState &session, const TerminalOptions &options, Keyboard &keyboard, OutputStream output);
+  InteractiveShell(SessionState &session, const TerminalOptions &options, Keyboard &keyboard, Console &console);
 
   void start();
   // PS1, once jobs have been announced and PROMPT_COMMAND has run. It also fetches the history.
@@ -20,6 +19,8 @@ public:
   std::optional<std::string> promptForMore(std::string_view text);
   Completions complete(std::string_view line);
   void enter(std::string_view text);
+  // Ctrl-D at an empty prompt.
+  void endInput();
   // As any other call of the session, but on the terminal.
   int runOnce(std::string_view script) { return call({script}).status; }
   // Sets $?, as after an interrupt at the prompt.
@@ -44,8 +45,10 @@ private:
   SessionState &session_;
   const TerminalOptions &options_;
   Keyboard &keyboard_;
+  Console &console_;
   ExecOptions execOptions_;
   bool hasWarnedOfJobs_ = false;
+  int64_t endsIgnored_ = 0; // Since the last command.
   std::atomic<bool> isHungUp_{false};
   std::mutex mutex_;
   RunningCall *running_ = nullptr;

@@ -4,6 +4,7 @@
 #include "text/utf8.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 namespace vshvm {
@@ -11,6 +12,11 @@ namespace {
 
 constexpr size_t kLongestLine = size_t{1} << 20, kMostListed = 300;
 constexpr std::string_view kPasteStart = "\33[200~", kPasteEnd = "\33[201~";
+// The secondary device attributes.
+constexpr std::string_view kAskIdentity = "\33[>c", kIdentityStart = "\33[>", kXtermJsIdentity = "\33[>0;276;0c";
+// A terminal stays in its last column until more comes. A space makes it wrap now, and keeps the rows one line.
+constexpr std::string_view kWrapNow = " \r";
+constexpr size_t kTabWidth = 8;
 
 bool isControl(std::string_view key, char letter) { return key.size() == 1 && key[0] == (letter & 31); }
 bool isAnyOf(std::string_view key, std::initializer_list<std::string_view> keys) {
@@ -19,6 +25,23 @@ bool isAnyOf(std::string_view key, std::initializer_list<std::string_view> keys)
 bool isText(std::string_view key) { return !isAscii(key[0]) || isPrintable(key[0]); }
 bool isErase(std::string_view key) { return key == "\x7f" || key == "\b"; }
 bool isWordByte(char c) { return isAlnum(c) || !isAscii(c); }
+
+// Negative if it cannot be shown. What the tables do not know in the blocks for emoji is a newer one.
+int cellsOf(char32_t code) {
+  const int width = displayWidth(code);
+  const bool isAmongEmoji = (code >= 0x1f680 && code <= 0x1f6ff) || (code >= 0x1fa70 && code <= 0x1faff);
+  return width < 0 && isAmongEmoji ? 2 : width;
+}
+
+bool isMark(Character character) { return character.code != 0 && displayWidth(character.code) == 0; }
+
+// Of the first character, with the accents, joiners and variation selectors after it, which share its cells.
+size_t lengthWithMarks(std::string_view text) {
+  size_t length = text.empty() ? 0 : decodeUtf8(text).length;
+  while (length < text.size() && isMark(decodeUtf8(text, length)))
+    length += decodeUtf8(text, length).length;
+  return length;
+}
 
 // The length of the escape sequence at the start of a prompt's text, which takes no room.
 size_t escapeLength(std::string_view text) {
@@ -35,16 +58,21 @@ struct Pen {
   void write(std::string_view text, bool obeysEscapes) {
     while (!text.empty()) {
       const Character next = decodeUtf8(text);
-      const size_t length = obeysEscapes && text[0] == '\33' ? escapeLength(text) : next.length;
+      const size_t ownLength = cellsOf(next.code) < 0 ? next.length : lengthWithMarks(text);
+      const size_t length = obeysEscapes && text[0] == '\33' ? escapeLength(text) : ownLength;
       if (text[0] == '\n') {
         newRow();
-      } else if (obeysEscapes && displayWidth(next.code) < 0) {
+      } else if (text[0] == '\t') {
+        do
+          put(" ", 1);
+        while (column % kTabWidth != 0);
+      } else if (obeysEscapes && cellsOf(next.code) < 0) {
         out += text.substr(0, length);
-      } else if (displayWidth(next.code) < 0) {
+      } else if (cellsOf(next.code) < 0) {
         put("^", 1);
         put(next.code < ' ' ? std::string(1, static_cast<char>(next.code + '@')) : "?", 1);
       } else {
-        put(text.substr(0, length), displayWidth(next.code));
+        put(text.substr(0, length), cellsOf(next.code));
       }
       text.remove_prefix(length);
     }
@@ -55,9 +83,8 @@ struct Pen {
       column = 0;
     }
     out += character;
-    // A terminal stays in its last column until more comes. A space makes it wrap now, and keeps the rows one line.
     if ((column += width) == columns) {
-      out += " \r";
+      out += kWrapNow;
       ++row;
       column = 0;
     }
@@ -73,6 +100,15 @@ struct Pen {
   size_t row = 0, column = 0;
 };
 
+// The row and the column.
+std::pair<size_t, size_t> placeAfter(std::string_view prompt, std::string_view text, size_t columns) {
+  std::string unused;
+  Pen pen{unused, columns};
+  pen.write(prompt, true);
+  pen.write(text, false);
+  return {pen.row, pen.column};
+}
+
 void moveCursor(std::string &out, size_t count, char direction) {
   if (count > 0)
     out.append("\33[").append(std::to_string(count)) += direction;
@@ -86,12 +122,47 @@ LineEditor::LineEditor(std::string_view prompt, const std::vector<std::string> &
       columns_(std::max(columns, 4U)), output_(prompt.substr(0, prompt.size() - prompt_.size())),
       recalled_(history.size()) {}
 
+void LineEditor::continueAfterPrompt(std::string_view text) {
+  shownPrompt_ = prompt_;
+  std::tie(cursorRow_, cursorColumn_) = placeAfter(prompt_, "", columns_);
+  if (cursorRow_ > 0 && cursorColumn_ == 0)
+    output_ += kWrapNow;
+  isShown_ = true;
+  isStale_ = false;
+  insert(text);
+}
+
+// At a new width, most terminals wrap everything anew. xterm.js leaves the cursor's line as it was, and may have shown
+// it at any width since. But there a backspace can go up through wrapped rows and no further, so none need be counted.
+void LineEditor::returnToStart() {
+  constexpr size_t kMostRows = 200; // On a screen.
+  if (!isResized_) {
+    moveCursor(output_, cursorRow_, 'A');
+  } else if (isXtermJs_) {
+    const size_t newlines = std::count(shownHead_.begin(), shownHead_.end(), '\n');
+    // It also moves the cursor by the rows that lines below it gain or lose.
+    const size_t before = placeAfter("", shownBelow_, shownColumns_).first,
+                 now = placeAfter("", shownBelow_, columns_).first;
+    moveCursor(output_, std::max(before, now) - std::min(before, now), now > before ? 'A' : 'B');
+    output_ += "\33[?45h";
+    for (size_t line = 0; line <= std::min(newlines, kMostRows); ++line) {
+      moveCursor(output_, line > 0, 'A');
+      for (size_t row = 0; row < kMostRows; ++row)
+        output_ += "\r\b";
+    }
+    output_ += "\33[?45l";
+  } else {
+    moveCursor(output_, placeAfter(shownPrompt_, shownHead_, columns_).first, 'A');
+  }
+}
+
 void LineEditor::hide() {
   isStale_ = true;
-  if (!std::exchange(isShown_, false))
-    return;
-  moveCursor(output_, cursorRow_, 'A');
-  output_ += "\r\33[J";
+  if (std::exchange(isShown_, false)) {
+    returnToStart();
+    output_ += "\r\33[J";
+  }
+  isResized_ = awaitsAnswer_ = false;
 }
 
 std::string LineEditor::takeOutputAndHide() {
@@ -102,22 +173,26 @@ std::string LineEditor::takeOutputAndHide() {
 void LineEditor::resize(unsigned columns) {
   if (columns_ == std::max(columns, 4U))
     return;
-  // Terminals wrap the line again to the new width.
-  const size_t offset = cursorRow_ * columns_ + cursorColumn_;
   columns_ = std::max(columns, 4U);
-  cursorRow_ = contains(line_, '\n') ? cursorRow_ : offset / columns_;
   isStale_ = true;
+  isResized_ = isShown_;
+  const bool mayHaveWrapped =
+      cursorRow_ > 0 || !shownBelow_.empty() || placeAfter(shownPrompt_, shownHead_, columns_).first > 0;
+  if (isShown_ && mayHaveWrapped && !isXtermJs_ && !std::exchange(awaitsAnswer_, true))
+    output_ += kAskIdentity;
 }
 
 void LineEditor::draw() {
   hide();
   isShown_ = true;
   Pen pen{output_, columns_};
-  if (query_)
-    pen.write((searchFailed_ ? "(failed reverse-i-search)`" : "(reverse-i-search)`") + *query_ + "': ", false);
-  else
-    pen.write(prompt_, true);
-  pen.write(std::string_view(line_).substr(0, cursor_), false);
+  const std::string search = searchFailed_ ? "(failed reverse-i-search)`" : "(reverse-i-search)`";
+  shownPrompt_ = query_ ? search + *query_ + "': " : prompt_;
+  shownHead_ = line_.substr(0, cursor_);
+  shownBelow_ = line_.substr(std::min(line_.find('\n', cursor_), line_.size()));
+  shownColumns_ = columns_;
+  pen.write(shownPrompt_, true);
+  pen.write(shownHead_, false);
   cursorRow_ = pen.row;
   cursorColumn_ = pen.column;
   if (cursor_ < line_.size()) {
@@ -129,14 +204,20 @@ void LineEditor::draw() {
 }
 
 std::string LineEditor::takeOutput() {
-  if (isStale_)
+  if (isStale_ && !awaitsAnswer_)
     draw();
   return std::exchange(output_, {});
 }
 
+void LineEditor::moveToEnd() {
+  isStale_ |= std::exchange(cursor_, line_.size()) != line_.size();
+  awaitsAnswer_ = false;
+}
+
 void LineEditor::leaveLine(std::string_view mark) {
-  const size_t cursor = std::exchange(cursor_, line_.size());
-  if (isStale_ || cursor != cursor_)
+  const size_t cursor = cursor_;
+  moveToEnd();
+  if (isStale_)
     draw();
   output_.append(mark) += '\n';
   cursor_ = cursor;
@@ -147,7 +228,8 @@ void LineEditor::insert(std::string_view text) {
   if (line_.size() + text.size() > kLongestLine)
     return void(output_ += '\a');
   // Plain typing at the end is only echoed.
-  if (!isStale_ && cursor_ == line_.size()) {
+  if (!isStale_ && cursor_ == line_.size() && (text.empty() || !isMark(decodeUtf8(text)))) {
+    shownHead_ += text;
     Pen pen{output_, columns_, cursorRow_, cursorColumn_};
     pen.write(text, false);
     cursorRow_ = pen.row;
@@ -165,10 +247,17 @@ void LineEditor::cut(size_t other) {
   line_.erase(cursor_ = start, size);
 }
 
-size_t LineEditor::previousCharacter() const { return cursor_ ? cursor_ - decodeUtf8Before(line_, cursor_).length : 0; }
-size_t LineEditor::nextCharacter() const {
-  return cursor_ + (cursor_ < line_.size() ? decodeUtf8(line_, cursor_).length : 0);
+size_t LineEditor::previousCharacter() const {
+  size_t place = cursor_;
+  for (bool goesOn = true; goesOn && place > 0;) {
+    const Character last = decodeUtf8Before(line_, place);
+    place -= last.length;
+    goesOn = isMark(last);
+  }
+  return place;
 }
+
+size_t LineEditor::nextCharacter() const { return cursor_ + lengthWithMarks(std::string_view(line_).substr(cursor_)); }
 
 size_t LineEditor::previousWord(bool (*isInWord)(char)) const {
   size_t place = cursor_;
@@ -350,8 +439,13 @@ void LineEditor::complete(bool isRepeated) {
 
 LineEditor::Outcome LineEditor::press(std::string_view key) {
   Outcome outcome = Outcome::Editing;
+  awaitsAnswer_ = false;
+  if (key.starts_with(kIdentityStart)) {
+    isXtermJs_ = key == kXtermJsIdentity;
+    return outcome;
+  }
   if (pressInPaste(key) || pressInSearch(key)) {
-  } else if (isText(key)) {
+  } else if (isText(key) || (key == "\t" && !completer_)) {
     insert(key);
   } else if (key == "\r" || key == "\n" || isControl(key, 'C')) {
     outcome = isControl(key, 'C') ? Outcome::Interrupted : Outcome::Entered;

@@ -19,12 +19,15 @@ struct Completions {
 class LineEditor {
 public:
   enum class Outcome : uint8_t { Editing, Entered, Interrupted, EndOfInput };
-  // Gets the line up to the cursor.
+  // Gets the line up to the cursor. Without one, Tab is text.
   using Completer = std::function<Completions(std::string_view)>;
 
   LineEditor(std::string_view prompt, const std::vector<std::string> &history, Completer completer, unsigned columns);
 
+  // For a prompt that is on the screen already. The line starts as `text`.
+  void continueAfterPrompt(std::string_view text);
   Outcome press(std::string_view key);
+  void moveToEnd();
   // What takes the line off the screen, so that something else can be written.
   std::string takeOutputAndHide();
   void resize(unsigned columns);
@@ -44,10 +47,12 @@ private:
   void list(const std::vector<Completions::Choice> &choices);
   void insert(std::string_view text);
   void cut(size_t other);
+  // These two pass over the marks that share a character's cells.
   size_t previousCharacter() const;
   size_t nextCharacter() const;
   size_t previousWord(bool (*isInWord)(char)) const;
   size_t nextWord() const;
+  void returnToStart();
   void hide();
   void draw();
   void leaveLine(std::string_view mark);
@@ -64,6 +69,12 @@ private:
   bool searchFailed_ = false, isPasting_ = false;
   bool isStale_ = true, isShown_ = false;
   size_t cursorRow_ = 0, cursorColumn_ = 0; // On the screen, from the start of the prompt.
+  std::string shownPrompt_, shownHead_;     // What the screen has before the cursor.
+  std::string shownBelow_;                  // The lines after the cursor's, from the newline.
+  size_t shownColumns_ = 0;                 // The width that they were drawn for.
+  // Since it was drawn. The terminal is asked what it is, and nothing is drawn until that or another key comes.
+  bool isResized_ = false, awaitsAnswer_ = false;
+  bool isXtermJs_ = false;
 };
 
 } // namespace vshvm

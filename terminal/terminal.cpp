@@ -1,11 +1,9 @@
 // The loop that reads a command and runs it.
 #include "terminal/interactive_shell.h"
-#include "text/key_decoder.h"
 
 namespace vshvm {
 namespace {
 
-constexpr std::string_view kPasteModeOn = "\33[?2004h", kPasteModeOff = "\33[?2004l";
 constexpr Nanoseconds kJobInterval = 10'000'000;
 constexpr unsigned kLargestSize = 2000;
 
@@ -22,7 +20,8 @@ public:
   State(std::shared_ptr<SessionState> session, TerminalOptions given)
       : session_(std::move(session)), options_(std::move(given)), waker_(*session_->world->machine.waker),
         keyboard(session_->world->machine.waker, sizeOf(options_.columns, options_.rows)),
-        shell(*session_, options_, keyboard, [this](std::string_view bytes) { return showOutput(bytes), true; }) {
+        console(keyboard, waker_, [this](std::string_view bytes) { send(bytes); }),
+        shell(*session_, options_, keyboard, console) {
     if (!options_.onOutput)
       throw SandboxError("a terminal needs onOutput");
   }
@@ -37,55 +36,24 @@ public:
   }
 
 private:
-  void show(std::string_view bytes) {
-    std::string translated;
-    translated.reserve(bytes.size() + bytes.size() / 8);
-    for (const char c : bytes)
-      translated.append(c == '\n', '\r') += c;
-    if (!bytes.empty() && !options_.onOutput(translated))
+  void send(std::string_view bytes) {
+    if (!options_.onOutput(bytes))
       shell.hangUp();
   }
 
-  // What a job writes goes above the line that is being edited.
-  void showOutput(std::string_view bytes) {
-    if (editor_ && !std::exchange(isEditorHidden_, true))
-      show(editor_->takeOutputAndHide());
-    isInLine_ = !bytes.ends_with('\n');
-    show(bytes);
-  }
-
-  void refresh() {
-    if (std::exchange(isEditorHidden_, false) && std::exchange(isInLine_, false))
-      show("\n");
-    editor_->resize(keyboard.size().columns);
-    show(editor_->takeOutput());
-  }
-
   LineEditor::Outcome edit(std::string_view prompt) {
-    editor_.emplace(
-        prompt, history_, [this](std::string_view line) { return shell.complete(line); }, keyboard.size().columns);
-    // Drawing the prompt would erase an unfinished line. A row of spaces wraps only if there really is one.
-    if (std::exchange(isInLine_, false))
-      show(std::string(keyboard.size().columns, ' ') + "\r\33[K");
-    show(kPasteModeOn);
+    console.beginCommand(prompt, [this](std::string_view line) { return shell.complete(line); });
     LineEditor::Outcome outcome = LineEditor::Outcome::Editing;
-    while (outcome == LineEditor::Outcome::Editing && !shell.isHungUp()) {
+    while (!shell.isHungUp()) {
       const uint64_t seen = waker_.count();
-      if (const std::optional<char> byte = keyboard.take()) {
-        // A terminal that sends CRLF has pressed one key.
-        const bool isSameKey = std::exchange(followsReturn_, *byte == '\r') && *byte == '\n';
-        if (const std::optional<std::string> key = isSameKey ? std::nullopt : decoder_.feed(*byte))
-          outcome = editor_->press(*key);
-        continue;
-      }
-      refresh();
+      outcome = console.takeKeys();
+      if (outcome != LineEditor::Outcome::Editing)
+        break;
       const bool hasJobs = shell.runJobs();
-      if (!isEditorHidden_ && !keyboard.hasBytes() && !shell.isHungUp())
+      if (!keyboard.hasBytes() && !shell.isHungUp())
         waker_.sleep(seen, hasJobs ? kJobInterval : kForever);
     }
-    show(editor_->takeOutput().append(kPasteModeOff));
-    line_ = editor_->line();
-    editor_.reset();
+    line_ = console.endCommand();
     return outcome;
   }
 
@@ -93,15 +61,17 @@ private:
     if (options_.onPrompt)
       options_.onPrompt();
     std::string text;
-    for (std::optional<std::string> prompt = shell.prompt(history_); prompt;) {
+    for (std::optional<std::string> prompt = shell.prompt(console.commandHistory); prompt;) {
       const LineEditor::Outcome outcome = edit(*prompt);
       if (outcome == LineEditor::Outcome::Interrupted)
         return shell.setStatus(128 + kSigInt);
       if (outcome == LineEditor::Outcome::Editing)
         return;
       if (outcome == LineEditor::Outcome::EndOfInput) {
-        show(text.empty() ? "" : "\n");
-        return shell.enter(text.empty() ? " builtin exit" : text);
+        if (text.empty())
+          return shell.endInput();
+        console.showOutput("\n");
+        return shell.enter(text);
       }
       prompt = shell.promptForMore(text.append(line_) += '\n');
     }
@@ -111,14 +81,11 @@ private:
   const std::shared_ptr<SessionState> session_;
   const TerminalOptions options_;
   Waker &waker_;
-  KeyDecoder decoder_;
-  std::vector<std::string> history_;
-  std::optional<LineEditor> editor_;
   std::string line_;
-  bool isEditorHidden_ = false, isInLine_ = false, followsReturn_ = false;
 
 public:
   Keyboard keyboard;
+  Console console;
   InteractiveShell shell;
 };
 

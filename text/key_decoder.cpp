@@ -8,6 +8,13 @@ namespace vshvm {
 
 std::optional<std::string> KeyDecoder::feed(char byte) {
   constexpr size_t kLongestSequence = 32;
+  constexpr std::chrono::milliseconds kLongestGap(500); // As readline's keyseq-timeout.
+  const bool isControl =
+      static_cast<unsigned char>(byte) < ' '; // No sequence has one, so Ctrl-C and Enter always count.
+  if (isControl || (partial_ == "\33" && std::chrono::steady_clock::now() - escapedAt_ > kLongestGap))
+    partial_.clear();
+  if (byte == '\33')
+    escapedAt_ = std::chrono::steady_clock::now();
   partial_ += byte;
   const bool isControlSequence = partial_.starts_with("\33[") || partial_.starts_with("\33O");
   const bool goesOn = isControlSequence ? partial_.size() == 2 || (byte >= ' ' && byte < '@')

@@ -1,5 +1,6 @@
 """The interactive shell, in tmux."""
 
+import re
 import tempfile
 import unittest
 from pathlib import Path
@@ -32,6 +33,11 @@ class Repl(unittest.TestCase):
         screen.enter("echo " + "long " * 30 + "| wc -w", "\n30\n")
         screen.enter("if then", "syntax error")
         screen.enter("exit 4", "[ended with 4]")
+
+    def test_an_emoji_that_is_newer_than_the_tables_is_sent_as_it_is(self):
+        screen = self.open()
+        screen.type("echo \U0001fae9; echo end")
+        self.assertNotIn("^?", screen.expect("; echo end"))
 
     def test_shifted_arguments_stay_shifted(self):
         screen = self.open()
@@ -99,6 +105,46 @@ class Repl(unittest.TestCase):
         screen.await_prompt()
         screen.press("C-d")
         screen.expect("[ended with")
+
+    def test_stopping_a_job_leaves_the_loops_around_it(self):
+        screen = self.open()
+        jobs = "sh -c 'echo on$0; sleep 1000' $n", "(echo on$n; sleep 1000)", "{ echo on$n; sleep 1000; } | cat"
+        for number, job in enumerate(jobs, 1):
+            screen.enter(
+                f"clear; n={number}; while :; do for i in 1 2; do {job}; done; done; echo left $?", f"on{number}\n"
+            )
+            screen.press("C-z")
+            screen.expect(f"[{number}]+  Stopped")
+            self.assertIn("left 148\n", screen.await_prompt())
+        screen.enter("echo $(jobs | wc -l) jobs", "\n3 jobs\n")
+
+    def test_the_time_limit_ends_a_job_that_fg_has_brought_back(self):
+        screen = self.open("--limit", "time=1")
+        screen.enter("sleep 1000 &", "[1] ")
+        screen.enter("fg", "time limit of 1 s exceeded; raise it with --limit time=VALUE")
+        screen.expect("[1]+  Killed                  sleep 1000\n")
+
+    def test_ignoreeof_holds_back_the_end_of_input(self):
+        screen = self.open()
+        refusal = '$ Use "exit" to leave the shell.\n'
+        screen.enter("PS1='$ '; set -o ignoreeof; echo set", "\nset\n")
+        screen.press(*["C-d"] * 10)
+        screen.expect(refusal * 10)
+        screen.enter("IGNOREEOF=2; echo two", "\ntwo\n")
+        screen.press("C-d", "C-d", "C-d")
+        screen.expect(f"\ntwo\n{refusal * 2}$ exit\n[ended with 0]")
+
+    def test_a_wrapped_line_is_drawn_once_in_a_terminal_that_wraps_it_anew(self):
+        screen = self.open()
+        screen.enter("PS1='$ '; seq 100", "\n100\n$")
+        line = ": " + "0123456789" * 9
+        screen.type(line)
+        for columns in 30, 120, 50:
+            screen.expect(line[-2:] + "\n", at_end=True)
+            screen.resize(columns, 24)
+            line += "x"
+            screen.type("x")
+            screen.expect("\n99\n100\n" + re.sub(f"(.{{{columns}}})", "\\1\n", f"$ {line}") + "\n", at_end=True)
 
     def test_a_refused_exit_keeps_its_trap_for_later(self):
         screen = self.open()

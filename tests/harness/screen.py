@@ -53,3 +53,6 @@ class Screen:
 
     def resize(self, columns: int, rows: int) -> None:
         self.tmux("resize-window", "-x", str(columns), "-y", str(rows))
+        # tmux tells the program a moment later.
+        command = ["stty", "-F", self.tmux("display-message", "-p", "#{pane_tty}").strip(), "size"]
+        eventually(lambda: subprocess.check_output(command, text=True) == f"{rows} {columns}\n")

@@ -132,6 +132,37 @@ EOF"""
             screen.press("C-d")
             screen.await_prompt()
 
+    def test_its_prompt_has_editing_and_a_history_of_its_own(self):
+        with Screen(["env", f"XDG_DATA_HOME={STORE}", VSHVM]) as screen:
+            screen.enter("python3 -q", ">>>")
+            screen.type("6 * 7")
+            screen.press("Left", "1", "Enter")
+            screen.expect(">>> 6 * 17\n102\n")
+            screen.enter("if 1:\r\tprint('in' + 'side')\r", "...     print('in' + 'side')\n...\ninside\n")
+            screen.type("dropped")
+            screen.press("Home")
+            screen.expect(">>> dropped")
+            screen.press("C-c")
+            screen.expect(">>> dropped^C\nKeyboardInterrupt\n>>>")
+            screen.press("C-d")
+            screen.await_prompt()
+            screen.type("python3 -q; python3 -c 'import sys; print(repr(sys.stdin.readline()))'\r")
+            screen.expect("\n>>>\n", at_end=True)
+            screen.press("Up", "Up", "Up", "End", "0", "Enter")
+            screen.expect(">>> 6 * 170\n1020\n>>>")
+            # What it reads with no prompt is data, as for cat.
+            screen.press("C-d", "Up", "Enter")
+            screen.expect("'\\x1b[A\\n'")
+
+    def test_what_was_typed_stays_on_the_screen_when_it_is_killed(self):
+        with Screen(["env", f"XDG_DATA_HOME={STORE}", VSHVM]) as screen:
+            screen.enter("python3 -q; echo gone", ">>>")
+            screen.enter("import os, signal; signal.signal(signal.SIGWINCH, lambda *_: os._exit(0))", "SIG_DFL")
+            screen.type("half")
+            screen.expect(">>> half")
+            screen.resize(90, 24)
+            screen.expect(">>> halfgone\n")
+
     def test_signals_reach_the_main_thread_and_outlast_exec(self):
         self.assert_same("""cat >threaded.py <<'END'
 import signal, sys, threading, time

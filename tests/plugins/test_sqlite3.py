@@ -102,6 +102,13 @@ class Sqlite(Installed):
         expression = "printf('%.*c', 20000000, 'a') like '%' || printf('%.*c', 40000, 'a') || 'b'"
         self.assert_ends_at("work=200M", f"""sqlite3 '' "select {expression}" """)
 
+    def test_its_prompt_has_editing_and_history(self):
+        with Screen(["env", f"XDG_DATA_HOME={STORE}", VSHVM]) as screen:
+            screen.enter("sqlite3", "sqlite>")
+            screen.enter("select 6 * 7;", " 42 ")
+            screen.press("Up", "Up", "Left", "0", "Enter")
+            self.assertIn("sqlite> select 6 * 70;\n", screen.expect(" 420 "))
+
     def test_ctrl_c_interrupts_the_query_and_keeps_the_shell(self):
         with Screen(["env", f"XDG_DATA_HOME={STORE}", VSHVM]) as screen:
             screen.enter("sqlite3", "sqlite>")

@@ -138,7 +138,9 @@ for (const [name, start] of Object.entries(transports)) {
 
     test("limits and mistakes come back in words", async (t) => {
       const { bash, call } = await connect(t, (await start(t, "--timeout", "200ms", "--max-output", "300"))());
-      assert.equal((await bash("sleep 100")).structuredContent.limit, "time");
+      const late = await bash("sleep 100");
+      assert.equal(late.structuredContent.limit, "time");
+      assert.match(late.content[0].text, /time limit of 0.2 s exceeded; raise it with --timeout\n/);
       assert.match((await bash("seq 9999")).content[0].text, /^1\n[^]*\[truncated: [^]*9999\n\[exit status 0/);
       const mistake = await call("bash", { script: "true" });
       assert.deepEqual(

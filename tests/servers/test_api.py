@@ -71,7 +71,9 @@ class Api(unittest.TestCase):
     def test_every_field_of_a_request(self):
         result = self.run_script("cat; echo $V $2 $PWD", stdin="in\n", env={"V": "é"}, args=["a", "b"], cwd="/tmp")
         self.assertEqual(result["stdout"], "in\né b /tmp\n")
-        self.assertEqual(self.run_script("echo a; sleep 9", timeout=0.05)["limit"], "time")
+        late = self.run_script("echo a; sleep 9", timeout=0.05)
+        self.assertEqual(late["limit"], "time")
+        self.assertIn("exceeded; raise it with --timeout\n", late["stderr"])
 
     def test_any_bytes_come_back(self):
         generator = random.Random(1)

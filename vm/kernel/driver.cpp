@@ -43,6 +43,9 @@ Progress Driver::run(llvm::function_ref<bool()> isDone, Nanoseconds pauseAt, Pac
     return Progress::Paused;
   if (!kernel_.call.spentLimit())
     return progress;
+  // `fg` makes a job of an earlier call part of this one.
+  if (kernel_.terminal && kernel_.terminal->foreground)
+    kernel_.processes.signalGroup(kernel_.terminal->foreground, kSigKill);
   kernel_.scheduler.abort(Scheduler::Which::OfThisCall);
   return Progress::Done;
 }

@@ -20,6 +20,15 @@ int signalOf(char key) {
   return key == Keyboard::kQuit ? kSigQuit : kSigTerminalStop;
 }
 
+// These have readline on Linux and none here, so the terminal edits for them. Empty for any other.
+std::string_view editedProgram(const Process &proc) {
+  const std::string_view name = proc.name.substr(proc.name.rfind('/') + 1);
+  for (const std::string_view program : {"python", "sqlite"})
+    if (name.starts_with(program) && name.find_first_not_of("0123456789.", program.size()) == kNotFound)
+      return program;
+  return {};
+}
+
 class TerminalFile final : public OpenFile {
 public:
   using OpenFile::OpenFile;
@@ -94,6 +103,15 @@ TerminalSize Keyboard::size() const {
 
 std::optional<char> Keyboard::take() {
   const std::lock_guard lock(mutex_);
+  return takeLocked();
+}
+
+std::optional<char> Keyboard::takeUnlessSignalWaits() {
+  const std::lock_guard lock(mutex_);
+  return signalWaitsSince() == kForever ? takeLocked() : std::nullopt;
+}
+
+std::optional<char> Keyboard::takeLocked() {
   if (taken_ == bytes_.size())
     return std::nullopt;
   const char key = bytes_[taken_++];
@@ -126,6 +144,33 @@ Result<Ref<OpenFile>> TerminalDevice::open(Process &proc, OpenFlags flags) {
   if (!proc.kernel().terminal)
     return Error(ENXIO);
   return Ref<OpenFile>(makeRef<TerminalFile>(flags));
+}
+
+TerminalDevice::Editing::Editing(Process &proc, std::string_view offered) : proc_(proc) {
+  if (TerminalDevice *device = proc.kernel().terminal; device && proc.group == proc.kernel().foregroundGroup())
+    device->asked_ = {.reader = proc.pid(), .offered = offered.substr(0, kLongestLine)};
+}
+
+TerminalDevice::Editing::~Editing() {
+  if (TerminalDevice *device = proc_.kernel().terminal; device && device->asked_.reader == proc_.pid()) {
+    device->asked_ = {};
+    device->line_.clear();
+    device->isLineReady_ = false;
+    device->abandonLine();
+  }
+}
+
+bool TerminalDevice::useEditor(Process &proc) {
+  const bool wasAsked = asked_.reader == proc.pid();
+  const LineRequest request = wasAsked ? asked_ : LineRequest{proc.pid(), editedProgram(proc)};
+  if (isLineReady_ || !line_.empty() || (!wasAsked && request.program.empty()))
+    return false;
+  Edited edited = Edited::Declined;
+  proc.kernel().callHostUnlocked([&] { edited = editLine(request, line_); });
+  isLineReady_ = edited == Edited::Done;
+  if (wasAsked && edited != Edited::Declined)
+    asked_.offered = {};
+  return edited != Edited::Declined;
 }
 
 void TerminalDevice::edit(char key, std::string &echo) {
@@ -173,8 +218,14 @@ WaitQueue *TerminalDevice::readBlocker(Process &proc) {
   if (device->endedFor_ == proc.pid())
     return nullptr;
   std::string echo;
-  while (!device->isLineReady_ && device->keyboard_.signalWaitsSince() == kForever) {
-    const std::optional<char> typed = device->keyboard_.take();
+  const bool usesEditor = mode.editsLines && mode.echoes && device->useEditor(proc);
+  if (!usesEditor) {
+    device->abandonLine();
+    if (device->asked_.reader == proc.pid())
+      device->line_ += echo = std::exchange(device->asked_.offered, {});
+  }
+  while (!usesEditor && !device->isLineReady_) {
+    const std::optional<char> typed = device->keyboard_.takeUnlessSignalWaits();
     if (!typed)
       break;
     const char key = *typed == '\r' ? '\n' : *typed;
@@ -221,6 +272,7 @@ void TerminalDevice::attend(Kernel &kernel) {
   const char key = keyboard_.takeSignalKey();
   if (!key)
     return;
+  abandonLine();
   line_.clear();
   isLineReady_ = isAwaited = false;
   show(std::string{'^', static_cast<char>(key + '@')});

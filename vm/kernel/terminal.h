@@ -26,6 +26,7 @@ public:
   TerminalSize size() const;
   bool hasBytes() const { return hasBytes_.load(); }
   std::optional<char> take();
+  std::optional<char> takeUnlessSignalWaits();
   void putBack(std::string_view bytes);
   // The last key that stands for a signal, or 0. What was typed before it is dropped.
   char takeSignalKey();
@@ -34,6 +35,7 @@ public:
 
 private:
   void noteChange();
+  std::optional<char> takeLocked();
 
   const std::shared_ptr<Waker> waker_;
   mutable std::mutex mutex_;
@@ -57,6 +59,25 @@ public:
   private:
     Process &proc_;
   };
+
+  // Until it goes, this process's lines are edited as the shell's are. The first starts as `offered`.
+  class Editing {
+  public:
+    Editing(Process &proc, std::string_view offered);
+    ~Editing();
+    Editing(const Editing &) = delete;
+
+  private:
+    Process &proc_;
+  };
+
+  // For a line from the shell's editor.
+  struct LineRequest {
+    Pid reader = 0;
+    std::string_view program; // Whose history it has. Empty for the shell's.
+    std::string_view offered;
+  };
+  enum class Edited : uint8_t { Declined, NotYet, Done };
 
   explicit TerminalDevice(Keyboard &keyboard) : keyboard_(keyboard), size_(keyboard.size()) {}
 
@@ -85,6 +106,8 @@ public:
   virtual Error write(Process &proc, std::string_view bytes) = 0;
   // On the host's stack. It goes out with whatever was written before it.
   virtual void show(std::string_view bytes) = 0;
+  // Drops the line that the shell's editor has for a program, if any. It stays on the screen.
+  virtual void abandonLine() noexcept = 0;
 
   TerminalMode mode;      // What stty has set.
   Pid foreground = 0;     // A job's group, or 0 for the shell's own.
@@ -94,6 +117,11 @@ protected:
   ~TerminalDevice() = default;
 
 private:
+  // On the host's stack, and it never waits. The line ends with a newline, or is empty for an end of input.
+  virtual Edited editLine(const LineRequest &request, std::string &line) = 0;
+
+  // False if the keys are for edit().
+  bool useEditor(Process &proc);
   void edit(char key, std::string &echo);
 
   Keyboard &keyboard_;
@@ -101,6 +129,7 @@ private:
   std::string line_;
   bool isLineReady_ = false;
   Pid endedFor_ = 0;
+  LineRequest asked_; // By an `Editing`.
 };
 
 } // namespace vshvm

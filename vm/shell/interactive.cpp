@@ -1,5 +1,7 @@
 #include "vm/shell/interactive.h"
 
+#include "vm/kernel/terminal.h"
+
 namespace vshvm {
 
 CallLocals::CallLocals(const Shell &shell)
@@ -18,6 +20,13 @@ void CallLocals::restore(Shell &shell) const {
   shell.simpleStatus = simpleStatus;
   shell.proc.ignoredSignals = ignoredSignals;
   shell.traps.replaceAll(traps);
+}
+
+void noteTerminalSize(Shell &shell) {
+  const TerminalSize size = shell.proc.kernel().terminal->size();
+  for (const auto &[name, amount] : {std::pair("COLUMNS", size.columns), std::pair("LINES", size.rows)})
+    if (const Slot slot = shell.slotOf(name); !shell.variables.stored(slot).is(kReadonly))
+      shell.variables.assign(slot, Value(int64_t{amount}));
 }
 
 bool hasStoppedJobs(Shell &shell) {

@@ -18,6 +18,8 @@ struct CallLocals {
   SignalSet ignoredSignals;
 };
 
+// Sets COLUMNS and LINES. It needs a terminal.
+void noteTerminalSize(Shell &shell);
 // If so, the first `exit` is refused.
 bool hasStoppedJobs(Shell &shell);
 // Returns true if the shell is to exit.

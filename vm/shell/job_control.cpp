@@ -1,6 +1,6 @@
 #include "text/format/padding.h"
 #include "vm/kernel/terminal.h"
-#include "vm/shell/shell.h"
+#include "vm/shell/interactive.h"
 
 namespace vshvm {
 
@@ -98,16 +98,26 @@ void JobControl::giveTerminalTo(Pid group) {
   if (TerminalDevice *terminal = shell_.proc.kernel().terminal) {
     terminal->foreground = group;
     terminal->isAwaited = false;
+    terminal->abandonLine();
   }
 }
 
 int JobControl::waitInForeground(const Ref<Job> &job) {
   Process &proc = shell_.proc;
+  const TerminalDevice *terminal = shell_.settings->isInteractive ? proc.kernel().terminal : nullptr;
+  const TerminalSize size = terminal ? terminal->size() : TerminalSize();
   giveTerminalTo(job->leader());
   while (!job->hasEnded() && !job->isStopped())
     proc.block(&proc.childChanged, "a job to end");
   giveTerminalTo(0);
+  if (terminal && terminal == proc.kernel().terminal && terminal->size() != size)
+    noteTerminalSize(shell_);
   if (job->isStopped()) {
+    // As in bash, Ctrl-Z also leaves the loops around the job, or each pass would start another.
+    if (job->status().signal == kSigTerminalStop && shell_.blocks.loopDepth() > 0) {
+      shell_.unwind = Unwind::Break;
+      shell_.unwindLoops = shell_.blocks.loopDepth();
+    }
     job->wasAnnouncedStopped = false;
     if (job->number)
       own().touch(*job);
