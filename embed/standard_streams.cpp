@@ -219,6 +219,7 @@ void SessionOutput::begin(const ExecOptions &options, ExecResult &result, uint64
   destinations_[1] = {options.onStderr ? &options.onStderr : nullptr, &result.err, options.capturesStreams};
   combined_ = options.wantsCombined ? &result.combined : nullptr;
   room_ = limit;
+  hidesEarlierJobs_ = options.hideEarlierJobs;
   held_.clear();
 }
 
@@ -256,6 +257,9 @@ void SessionOutput::finish(std::string_view message) {
 
 Error SessionOutput::write(Process &proc, int descriptor, std::string_view bytes) {
   if (jobLogs && jobLogs->take(proc, descriptor, bytes))
+    return {};
+  if (hidesEarlierJobs_ && &proc != &kernel_.processes.session() &&
+      kernel_.processes.originOf(proc).second != kernel_.call.number())
     return {};
   Destination &destination = destinations_[descriptor - kStdout];
   if (!destination.stream) {

@@ -91,6 +91,7 @@ private:
   Destination destinations_[2];
   std::string *combined_ = nullptr;
   uint64_t room_ = 0;
+  bool hidesEarlierJobs_ = false;
   std::string held_; // For one stream at a time, which keeps the two in order.
   int heldFor_ = kStdout;
   int openFiles_ = 0;

@@ -155,6 +155,12 @@ TEST(Tools, AnyBytesAreCutToValidTextWithinTheBound) {
   }
 }
 
+TEST(Calls, OneCanHideWhatEarlierJobsWrite) {
+  Sandbox sandbox;
+  sandbox.exec("mkfifo go; { read <go; echo earlier; } &");
+  EXPECT_EQ(sandbox.exec("echo own; echo job & echo >go; wait", {.hideEarlierJobs = true}).out, "own\njob\n");
+}
+
 TEST(EventLoop, AStepReturnsInPlaceOfSleeping) {
   using namespace std::chrono_literals;
   Sandbox sandbox({.limits = {.time = 1h}});

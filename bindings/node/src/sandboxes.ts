@@ -164,7 +164,7 @@ export function createSandboxSession(bash: Shell, options: SandboxOptions = {}):
       const { command, abortSignal, maxOutputLength: most } = process;
       if (most !== undefined && !(Number.isSafeInteger(most) && most > 0))
         throw new TypeError("maxOutputLength must be a positive whole number");
-      const result = await bash.exec(command, { ...placeOf(process), signal: abortSignal });
+      const result = await bash.exec(command, { ...placeOf(process), signal: abortSignal, hideEarlierJobs: true });
       report(result);
       abortSignal?.throwIfAborted();
       const { exitCode, stdout, stderr } = result;

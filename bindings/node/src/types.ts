@@ -180,6 +180,8 @@ export interface ExecOptions<Output extends Content = string> extends LimitOptio
   captureEnv?: boolean;
   /** After the script, waits for the jobs that still hold its output, and ends the others. */
   finishJobs?: boolean;
+  /** Drops what the jobs of earlier calls write meanwhile. */
+  hideEarlierJobs?: boolean;
 }
 
 /** Each is present only if it is not empty. */

@@ -252,6 +252,7 @@ class Container:
         options["cwd"] = self.path(os.fsdecode(options.get("cwd") or self.cwd))
         identity = {name: value for name, value in self._env.items() if not user and name in ACCOUNT_VARIABLES}
         options["env"] = {**identity, **(options.get("env") or {})}
+        options["hide_earlier_jobs"] = True
         with self._free_session() as session:
             session.change_user(user or self._account)
             return self.call(session, RUN_PROGRAM, options, cancelled)

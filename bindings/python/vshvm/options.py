@@ -155,5 +155,7 @@ class ExecOptions(TypedDict, total=False):
     """The result's `env` has what is exported at the end."""
     finish_jobs: bool
     """Afterwards, waits for the jobs that still hold the output, and ends the others."""
+    hide_earlier_jobs: bool
+    """Drops what the jobs of earlier calls write meanwhile."""
     profiler: Profiler | None
     """It records where the time goes."""

@@ -67,6 +67,7 @@ struct ExecOptions {
   bool wantsEnvironment = false;
   // After the script, waits for the jobs that still hold its output, within the time limit, and ends the others.
   bool finishJobs = false;
+  bool hideEarlierJobs = false; // What the jobs of earlier calls write meanwhile is dropped.
 
   std::string_view name = "bash"; // $0
   bool isFile = false;            // The script came from the file `name`: this sets BASH_SOURCE and words errors.
