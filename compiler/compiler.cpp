@@ -1,6 +1,7 @@
 // Emitting instructions, and the compiler's entry points.
 #include "compiler/compiler.h"
 
+#include "compiler/fusion.h"
 #include "frontend/braces.h"
 #include "frontend/parser.h"
 #include "frontend/printer.h"
@@ -136,6 +137,11 @@ void Compiler::emitSyntaxError(std::string_view message, int line) {
 
 void Compiler::endBody(uint32_t index) {
   emit(Op::Return);
+  const std::span code(program_->code.data() + bodyEntry_, program_->code.size() - bodyEntry_);
+  // A top level without a loop runs only once.
+  const auto repeats = [](const Instruction &each) { return each.op == Op::Repeat; };
+  if (takesQuickPaths() && (index > 0 || std::any_of(code.begin(), code.end(), repeats)))
+    fuse(code);
   // Two more, for the name and the bracket that an inlined command may need after all.
   program_->bodies[index] = {static_cast<uint32_t>(bodyEntry_), static_cast<uint32_t>(here() - bodyEntry_),
                              static_cast<uint32_t>(mostHeight_ + 2)};

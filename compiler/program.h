@@ -41,6 +41,7 @@ struct Instruction {
   uint16_t c = 0;
   int32_t a = 0;
   int32_t b = 0;
+  uint8_t handler = static_cast<uint8_t>(op); // Or, numbered after the last Op, a run of fusions.def that starts here.
 };
 
 // Operand C of a Reference. Operand A is a name, a position, or the character of a special parameter.

@@ -142,7 +142,7 @@ void Compiler::assignments(const Simple &node) {
   for (const Word *word = node.assignments; word; word = word->next)
     assignment(*word);
   if (!substitutes && takesQuickPaths() && node.assignments && last().op == Op::Store) {
-    last().op = Op::Assign;
+    last() = {Op::Assign, last().flags, last().c, last().a, last().b};
     return;
   }
   emit(Op::EndAssigning, 0, 0, substitutes);

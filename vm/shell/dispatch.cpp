@@ -5,63 +5,15 @@
 //   that is on, every instruction goes through `careful` first.
 // - It may assume what verify() has checked of the operands, and that the arithmetic instructions get integers, which
 //   need no destructor.
-#include "vm/shell/frame.h"
+#include "vm/shell/quick_steps.h"
 
 namespace vshvm {
-namespace {
-
-constexpr Attributes kNotScalar = kArray | kNameref | kComputed;
-
-int64_t wrap(uint64_t bits) { return static_cast<int64_t>(bits); }
-uint64_t bitsOf(const Value &value) { return static_cast<uint64_t>(value.integer()); }
-
-// Each of these four is null where the quick path does not apply.
-[[gnu::always_inline]] inline const Value *scalarIn(const Shell &shell, Slot slot) {
-  const Variable *variable = shell.variables.table().find(slot);
-  return variable && !variable->is(kNotScalar) ? &variable->value : nullptr;
-}
-
-[[gnu::always_inline]] inline const Value *elementIn(const Shell &shell, Slot slot, const Value &subscript) {
-  const Variable *variable = shell.variables.table().find(slot);
-  if (!variable || variable->is(kComputed) || !variable->indexed || !subscript.isInteger())
-    return nullptr;
-  return std::as_const(*variable->indexed).find(subscript.integer());
-}
-
-[[gnu::always_inline]] inline Value *writableScalar(Shell &shell, Slot slot, bool isInteger) {
-  Variable *variable = shell.variables.findPlain(slot, isInteger ? kInteger : 0);
-  return variable ? &variable->value : nullptr;
-}
-
-[[gnu::always_inline]] inline Value *writableElement(Shell &shell, Slot slot, const Value &subscript, bool isInteger) {
-  Variable *variable = shell.variables.findPlain(slot, isInteger ? kIndexed | kInteger : kIndexed);
-  if (!variable || !variable->indexed || variable->indexed->isShared() || !subscript.isInteger())
-    return nullptr;
-  return variable->indexed->find(subscript.integer());
-}
-
-// A value that is moved from needs no destructor, so the stack just shrinks over it.
-[[gnu::always_inline]] inline void moveInto(Value *place, Value &value) {
-  place->~Value();
-  new (place) Value(std::move(value));
-}
-
-// Processors divide 32-bit numbers faster.
-bool areSmall(int64_t left, int64_t right) { return static_cast<uint64_t>(left | right) >> 32 == 0; }
-int64_t quotient(int64_t left, int64_t right) {
-  return areSmall(left, right) ? static_cast<uint32_t>(left) / static_cast<uint32_t>(right) : left / right;
-}
-int64_t remainder(int64_t left, int64_t right) {
-  return areSmall(left, right) ? static_cast<uint32_t>(left) % static_cast<uint32_t>(right) : left % right;
-}
-
-} // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define DISPATCH()                                                                                                     \
   do {                                                                                                                 \
     CHECK(fitsStack(top));                                                                                             \
-    goto *handlers[static_cast<size_t>(pc->op)];                                                                       \
+    goto *handlers[pc->handler];                                                                                       \
   } while (false)
 #define MOVE_ON(distance)                                                                                              \
   do {                                                                                                                 \
@@ -75,46 +27,44 @@ int64_t remainder(int64_t left, int64_t right) {
       MOVE_ON(pc->b);                                                                                                  \
     NEXT();                                                                                                            \
   } while (false)
-#define PUSH(...) new (top++) Value(__VA_ARGS__)
-#define PUSH_IF_IMMEDIATE(value)                                                                                       \
-  do {                                                                                                                 \
-    if ((value).isImmediate()) [[likely]] {                                                                            \
-      PUSH(value);                                                                                                     \
-      NEXT();                                                                                                          \
-    }                                                                                                                  \
-  } while (false)
 #define SAVE()                                                                                                         \
   do {                                                                                                                 \
     pc_ = pc;                                                                                                          \
     top_ = top;                                                                                                        \
   } while (false)
-#define BINARY(result)                                                                                                 \
-  --top;                                                                                                               \
-  CHECK(top->isInteger());                                                                                             \
-  UNARY(result)
-#define UNARY(result)                                                                                                  \
-  CHECK(top[-1].isInteger());                                                                                          \
-  top[-1].replaceInteger(result);                                                                                      \
-  NEXT()
+#define TRY(...)                                                                                                       \
+  do {                                                                                                                 \
+    if (quick.run<__VA_ARGS__>()) [[likely]]                                                                           \
+      DISPATCH();                                                                                                      \
+  } while (false)
+#define QUICK(name)                                                                                                    \
+  on##name : quick.run<name>();                                                                                        \
+  DISPATCH();
+#define QUICK_OR(name, otherwise)                                                                                      \
+  on##name : TRY(name);                                                                                                \
+  goto otherwise;
 // NOLINTEND(bugprone-macro-parentheses)
 
 void Frame::dispatch() {
+  using enum Op;
   static const void *const kQuick[] = {
 #define OP(name, ...) &&on##name,
 #include "compiler/opcodes.def"
+#define FUSE(name, ...) &&fused##name,
+#include "compiler/fusions.def"
   };
   static const void *const kCareful[] = {
 #define OP(name, ...) &&careful,
 #include "compiler/opcodes.def"
+#define FUSE(name, ...) &&careful,
+#include "compiler/fusions.def"
   };
   Shell &shell = shell_;
-  const Slot *const slotOf = linked_.slots.data();
   const void *const *handlers = shell.isCareful() ? kCareful : kQuick;
-  const Instruction *pc = pc_;
-  Value *top = top_;
+  QuickSteps quick(*this);
+  const Instruction *&pc = quick.pc;
+  Value *&top = quick.top;
   int64_t left = 0, right = 0;
-  const Value *found = nullptr;
-  Value *place = nullptr;
   int status = 0; // For afterQuickCommand.
   DISPATCH();
 
@@ -168,7 +118,7 @@ afterQuickCommand:
   if (!status || !(pc->flags & Instruction::kChecks))
     NEXT();
 onCheckStatus:
-  if (!shell.status || (!shell.is(ShellOption::ErrExit) && !shell.traps.hasError()))
+  if (!shell.status || !actsOnFailure())
     NEXT();
 attend:
   SAVE();
@@ -179,22 +129,36 @@ attend:
   handlers = shell.isCareful() ? kCareful : kQuick;
   DISPATCH();
 
-  // The stack.
-onPushConstant:
-  found = &program_.constants[pc->a];
-  PUSH_IF_IMMEDIATE(*found);
-  if (found->isHuge()) [[unlikely]]
-    shell.proc.meter().fuel -= static_cast<int64_t>(workToUse(*found));
-  PUSH(*found);
-  NEXT();
-onPushInteger:
-  PUSH(int64_t{pc->a});
-  NEXT();
-onPushTag:
-  PUSH(static_cast<Value::Tag>(pc->a));
-  NEXT();
-onPop:
-  (--top)->~Value();
+#define FUSE(name, ...)                                                                                                \
+  fused##name : TRY(__VA_ARGS__);                                                                                      \
+  goto *kQuick[static_cast<size_t>(pc->op)];
+#include "compiler/fusions.def"
+
+  // clang-format off
+  QUICK(PushConstant) QUICK(PushInteger) QUICK(Pop) QUICK(Jump) QUICK(JumpIfFailed) QUICK(JumpIfZero) QUICK(EndAssigning)
+  QUICK(Add) QUICK(Subtract) QUICK(Multiply) QUICK(ShiftLeft) QUICK(ShiftRight) QUICK(BitAnd) QUICK(BitOr) QUICK(BitXor)
+  QUICK(Compare) QUICK(AddInteger) QUICK(MultiplyInteger) QUICK(DivideInteger) QUICK(RemainderInteger)
+  QUICK(CompareInteger)
+
+  QUICK_OR(LoadVariable, onLoad)
+  QUICK_OR(LoadElement, onLoad)
+  QUICK_OR(LoadPositional, onLoad)
+  QUICK_OR(SplitWord, slowSplitWord)
+  QUICK_OR(Store, slowStore)
+  QUICK_OR(StoreElement, slowStoreElement)
+  QUICK_OR(TestNumbers, slowTestNumbers)
+  QUICK_OR(JumpIfAssociative, slowJumpIfAssociative)
+  QUICK_OR(LoadNumber, slowLoadNumber)
+  QUICK_OR(LoadNumberAt, slowLoadNumberAt)
+  QUICK_OR(StoreNumber, slowStoreNumber)
+  QUICK_OR(StoreNumberAt, slowStoreNumberAt)
+  QUICK_OR(Increment, slowIncrement)
+  QUICK_OR(Divide, slowDivide)
+  QUICK_OR(Remainder, slowRemainder)
+      // clang-format on
+
+      // The stack.
+      onPushTag : new (top++) Value(static_cast<Value::Tag>(pc->a));
   NEXT();
 onPick:
   CHECK(pc->a < top - base_);
@@ -209,10 +173,6 @@ onSlide:
   NEXT();
 
   // Control.
-onJump:
-  MOVE_ON(pc->b);
-onJumpIfFailed:
-  JUMP_IF(shell.status != 0);
 onJumpIfSucceeded:
   JUMP_IF(shell.status == 0);
 onReturn:
@@ -240,12 +200,9 @@ onInvertStatus:
     shell.simpleStatus = shell.status;
   NEXT();
 onRepeat:
-  CHECK(top == base_);
+  TRY(Repeat);
   shell.blocks.top(OpenBlock::Kind::Loop).status = shell.status;
-  // Straight-line code counts no work of its own, so a pass is charged by its length. The distance is negative.
-  shell.proc.meter().fuel += pc->b >> 2;
-  if (shell.proc.meter().fuel >= 0) [[likely]]
-    MOVE_ON(pc->b);
+  shell.proc.meter().fuel -= workOfPass(*pc);
   SAVE();
   shell.proc.endTimeSlice();
   jump(*pc);
@@ -253,81 +210,22 @@ onRepeat:
 onBeginAssigning:
   shell.substitutionStatus = 0;
   NEXT();
-onEndAssigning:
-  shell.setStatus(pc->c ? shell.substitutionStatus : 0);
-  shell.lastArgument.setEmpty();
-  lastCommand_ = pc;
-  NEXT();
 
   // Parameters and assignment.
-onLoadVariable:
-  found = scalarIn(shell, slotOf[pc->a]);
-  if (!found) [[unlikely]]
-    goto onLoad;
-  PUSH_IF_IMMEDIATE(*found);
-  if (found->isUnset() || found->isHuge()) [[unlikely]]
-    goto onLoad;
-  PUSH(*found);
-  NEXT();
-onLoadElement:
-  found = elementIn(shell, slotOf[pc->a], top[-1]);
-  if (!found || found->isHuge()) [[unlikely]]
-    goto onLoad;
-  new (top - 1) Value(*found);
-  NEXT();
-onLoadPositional:
-  if (static_cast<size_t>(pc->a) - 1 >= shell.arguments.size()) [[unlikely]]
-    goto onLoad;
-  found = &shell.arguments.all()[pc->a - 1];
-  PUSH_IF_IMMEDIATE(*found);
-  if (found->isHuge()) [[unlikely]]
-    goto onLoad;
-  PUSH(*found);
-  NEXT();
 onJumpIfVacant:
   if (top[-1].isUnset()) {
     top[-1] = Value::emptyText();
     MOVE_ON(pc->b);
   }
   JUMP_IF(top[-1].isList() ? top[-1].list().items.empty() : pc->c && top[-1].isEmpty());
-onSplitWord:
-  if (top[-1].isInteger() && shell.variables.leavesIntegersWhole()) [[likely]]
-    NEXT();
-  goto slowSplitWord;
-onStore:
-  place = writableScalar(shell, slotOf[pc->a], top[-1].isInteger());
-  if (!place) [[unlikely]]
-    goto slowStore;
-  moveInto(place, top[-1]);
-  --top;
-  NEXT();
 onAssign:
+  TRY(Assign);
   lastCommand_ = pc;
-  place = writableScalar(shell, slotOf[pc->a], top[-1].isInteger());
-  if (!place) [[unlikely]]
-    goto slowAssign;
-  moveInto(place, top[-1]);
-  --top;
-  shell.setStatus(0);
-  shell.lastArgument.setEmpty();
-  NEXT();
-onStoreElement:
-  place = pc->c ? nullptr : writableElement(shell, slotOf[pc->a], top[-1], top[-2].isInteger());
-  if (!place) [[unlikely]]
-    goto slowStoreElement;
-  moveInto(place, top[-2]);
-  top -= 2;
-  NEXT();
+  goto slowAssign;
 
   // Tests.
 onTest:
-  if (pc->c < kSameText && pc->b && top == base_ + 3 && top[-3].isInteger() && top[-1].isInteger()) [[likely]] {
-    CHECK(top[-2].isImmediate()); // The operator.
-    status = !holds(pc->c, top[-3].integer(), top[-1].integer());
-    top -= 3;
-    shell.lastArgument.setBracket();
-    goto afterQuickCommand;
-  }
+  TRY(Test);
   if (pc->c < kSameText) {
     if (top - base_ != 3 || !top[-3].toInteger(left) || !top[-1].toInteger(right)) [[unlikely]]
       goto slowTest;
@@ -345,17 +243,11 @@ onTest:
   while (top != base_)
     (--top)->~Value();
   goto afterQuickCommand;
-onTestNumbers:
-  if (!top[-1].isInteger() || !top[-2].isInteger()) [[unlikely]]
-    goto slowTestNumbers;
-  goto onCompare;
 onConditionStatus:
-  --top;
-  status = top->integer() < 0 ? 2 : top->integer() == 0;
+  status = statusOfCondition(*--top);
   goto afterQuickCommand;
 onArithmeticStatus:
-  --top;
-  status = top->integer() == 0;
+  status = (--top)->integer() == 0;
   goto afterQuickCommand;
 
   // Arithmetic.
@@ -370,80 +262,6 @@ onRequireInteger:
     MOVE_ON(pc->b);
   top[-1 - pc->a] = Value(left);
   NEXT();
-onJumpIfAssociative:
-  if (shell.variables.stored(slotOf[pc->a]).is(kAssociative | kNameref)) [[unlikely]]
-    goto slowJumpIfAssociative;
-  NEXT();
-onLoadNumber:
-  found = scalarIn(shell, slotOf[pc->a]);
-  if (!found || !found->toInteger(left)) [[unlikely]]
-    goto slowLoadNumber;
-  PUSH(left);
-  NEXT();
-onLoadNumberAt:
-  found = elementIn(shell, slotOf[pc->a], top[-1]);
-  if (!found || !found->toInteger(left)) [[unlikely]]
-    goto slowLoadNumberAt;
-  UNARY(left);
-onStoreNumber:
-  place = writableScalar(shell, slotOf[pc->a], true);
-  if (!place) [[unlikely]]
-    goto slowStoreNumber;
-  *place = Value(top[-1].integer());
-  NEXT();
-onStoreNumberAt:
-  place = writableElement(shell, slotOf[pc->a], top[-2], true);
-  if (!place) [[unlikely]]
-    goto slowStoreNumberAt;
-  *place = Value(top[-1].integer());
-  BINARY(top->integer());
-onIncrement:
-  place = writableScalar(shell, slotOf[pc->a], true);
-  if (!place || !place->isInteger()) [[unlikely]]
-    goto slowIncrement;
-  left = place->integer();
-  place->replaceInteger(wrap(bitsOf(*place) + pc->b));
-  PUSH(pc->c ? left : place->integer());
-  NEXT();
-onAdd:
-  BINARY(wrap(bitsOf(top[-1]) + bitsOf(*top)));
-onSubtract:
-  BINARY(wrap(bitsOf(top[-1]) - bitsOf(*top)));
-onMultiply:
-  BINARY(wrap(bitsOf(top[-1]) * bitsOf(*top)));
-onDivide:
-  if (top[-1].integer() <= 0) [[unlikely]]
-    goto slowDivide;
-  BINARY(quotient(top[-1].integer(), top->integer()));
-onRemainder:
-  if (top[-1].integer() <= 0) [[unlikely]]
-    goto slowRemainder;
-  BINARY(remainder(top[-1].integer(), top->integer()));
-onShiftLeft:
-  BINARY(wrap(bitsOf(top[-1]) << (bitsOf(*top) & 63)));
-onShiftRight:
-  BINARY(top[-1].integer() >> (bitsOf(*top) & 63));
-onBitAnd:
-  BINARY(wrap(bitsOf(top[-1]) & bitsOf(*top)));
-onBitOr:
-  BINARY(wrap(bitsOf(top[-1]) | bitsOf(*top)));
-onBitXor:
-  BINARY(wrap(bitsOf(top[-1]) ^ bitsOf(*top)));
-onCompare:
-  BINARY(holds(pc->c, top[-1].integer(), top->integer()));
-onAddInteger:
-  UNARY(wrap(bitsOf(top[-1]) + pc->a));
-onMultiplyInteger:
-  UNARY(wrap(bitsOf(top[-1]) * pc->a));
-onDivideInteger:
-  UNARY(quotient(top[-1].integer(), pc->a));
-onRemainderInteger:
-  UNARY(remainder(top[-1].integer(), pc->a));
-onCompareInteger:
-  UNARY(holds(pc->c, top[-1].integer(), pc->a));
-onJumpIfZero:
-  --top;
-  JUMP_IF(top->integer() == 0);
 onAndThen:
   if (top[-1].integer() != 1)
     MOVE_ON(pc->b);

@@ -128,7 +128,12 @@ private:
   }
 
   // dispatch.cpp
+  class QuickSteps;
   void dispatch();
+  bool actsOnFailure() const { return shell_.is(ShellOption::ErrExit) || shell_.traps.hasError(); }
+  static int statusOfCondition(const Value &result) { return result.integer() < 0 ? 2 : result.integer() == 0; }
+  // Straight-line code counts no work of its own, so a pass is charged by its length. The distance is negative.
+  static int64_t workOfPass(const Instruction &repeat) { return -(repeat.b >> 2); }
 
   // frame.cpp
   void stopAtSyntaxError(SyntaxErrorEffect effect);
