@@ -45,9 +45,7 @@ class Unsupported(unittest.TestCase):
         self.assert_notes(
             {
                 "ps -eL; ps axe; ps -o pid,psr; ps --sort=-maj_flt": "ps -L, ps axe, ps -o psr, ps --sort maj_flt",
-                "tar --listed-incremental=a; tar --listed-inc=a; tar cgf a b": (
-                    "tar --listed-incremental, tar --listed-inc, tar -g"
-                ),
+                "tar --label=a; tar --lab=a; tar cVf a b": "tar --label, tar --lab, tar -V",
                 "find . -context a; sed --debug p; rg --debug a": "find -context, sed --debug, rg --debug",
                 "awk -M 1": "awk -M",
                 "jq --argfile a b .; jq -n leaf_paths; yq -n shuffle": (

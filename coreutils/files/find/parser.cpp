@@ -78,9 +78,9 @@ private:
 
   // The real flags trace the insides of GNU's program, so they are refused.
   void parseDebugFlags() {
+    noteIfRealOption(proc_, "find", "-D");
     if (++next_ == words_.size())
       proc_.exit(usageError(proc_, "Missing argument after the -D option."));
-    noteIfRealOption(proc_, "find", "-D");
     proc_.die(1, "-D ", peek(), ": debugging output is not supported");
   }
 
