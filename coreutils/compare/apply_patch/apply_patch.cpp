@@ -28,6 +28,7 @@ public:
     if (target != source)
       planRemoval(edit.path);
     checkWritable(path, target);
+    checkNotNested(path, target);
     files_.insert_or_assign(target, std::move(file));
   }
 
@@ -52,10 +53,19 @@ private:
       proc_.die(1, path, ": ", error.message());
   }
 
-  String resolve(std::string_view path) {
+  String followLinks(std::string_view path) {
     Result<String> resolved = canonicalPath(proc_, path, MustExist::Nothing);
     check(path, resolved.error());
     return std::move(*resolved);
+  }
+
+  // Of a link itself.
+  String entryOf(std::string_view path) { return joinPath(followLinks(directoryName(path)), baseName(path)); }
+
+  // A link that the patch has deleted leads nowhere.
+  String resolve(std::string_view path) {
+    const String entry = entryOf(path);
+    return files_.contains(entry) ? entry : followLinks(path);
   }
 
   std::optional<Stat> statusOf(std::string_view path) {
@@ -74,7 +84,7 @@ private:
   }
 
   void planRemoval(std::string_view path) {
-    const String name = joinPath(resolve(directoryName(path)), baseName(path)); // Of a link itself.
+    const String name = entryOf(path);
     if (const auto planned = files_.find(name); planned == files_.end() || !planned->second.text) {
       const Result<Stat> status = proc_.files().stat(name, Follow::No);
       check(path, status && status->isDirectory() ? Error(EISDIR) : status.error());
@@ -91,6 +101,16 @@ private:
     while (error.is(ENOENT))
       error = proc_.files().access(resolved = directoryName(resolved), kMayWrite);
     check(path, error);
+  }
+
+  // The patch cannot make both a file and something under it.
+  void checkNotNested(std::string_view path, std::string_view resolved) {
+    const String prefix = concat(resolved, '/');
+    if (const auto below = files_.lower_bound(prefix); below != files_.end() && below->first.starts_with(prefix))
+      check(path, Error(EISDIR));
+    for (std::string_view above = directoryName(resolved); above != "/"; above = directoryName(above))
+      if (files_.contains(above))
+        check(path, Error(ENOTDIR));
   }
 
   Error write(std::string_view path, const File &file) {
