@@ -6,6 +6,7 @@
 #include "host/json_writer.h"
 #include "text/paths.h"
 #include "vm/kernel/command.h"
+#include "vm/kernel/gaps/word_list.h"
 
 namespace vshvm {
 namespace {
@@ -48,7 +49,7 @@ void classifyCommands(SessionState &session, Files &files, Findings &findings, A
     const std::optional<Slot> slot = shell.world.names.find(name);
     const bool isOfSession = (slot && shell.commands.function(*slot)) || (aliases && aliases->find(name));
     const bool isOfScript = findings.functions.has(name);
-    if (isOfSession && !isOfScript)
+    if (isOfSession) // Even if the script defines it again, since that may come after its use.
       findings.addDynamic(name);
     // A function may not be defined yet when its name is used, so it hides no builtin or program.
     const bool exists = contains(name, '/') || isOnPath(shell, files, name);
@@ -60,6 +61,29 @@ void classifyCommands(SessionState &session, Files &files, Findings &findings, A
         analysis.missing.push_back(name);
     }
   }
+  if (shell.commands.function(slots::kNotFoundHandler))
+    findings.addDynamic("command_not_found_handle");
+}
+
+void findEvaluatedVariables(Shell &shell, Findings &findings) {
+  constexpr WordList kSetWithoutNaming = "REPLY OPTARG MAPFILE BASH_REMATCH PWD OLDPWD _";
+  constexpr WordList kArraysOfShell = "BASH_* PIPESTATUS FUNCNAME GROUPS DIRSTACK COPROC MAPFILE";
+  const auto hasAttribute = [&](const std::string &name, Attributes any) {
+    const std::optional<Slot> slot = shell.world.names.find(name);
+    return slot && shell.variables.stored(*slot).is(any);
+  };
+  for (const std::string_view name : kSetWithoutNaming.words())
+    findings.assigned.add(name);
+  for (const std::string &name : findings.assigned.items())
+    if (hasAttribute(name, kInteger))
+      findings.addDynamic(name);
+  // Even reading one of these may evaluate a subscript.
+  for (const Slot slot : shell.variables.sorted())
+    if (shell.variables.stored(slot).is(kNameref))
+      findings.addDynamic(shell.world.names.nameOf(slot));
+  for (const std::string &name : findings.declared.items())
+    if (findings.arrays.has(name) || kArraysOfShell.has(name) || hasAttribute(name, kArray))
+      findings.addDynamic(name);
 }
 
 } // namespace
@@ -82,6 +106,7 @@ Analysis Session::analyze(std::string_view script) const {
   const SessionState::Interval interval(*state_);
   state_->enterAs(/*isGuest=*/true, state_->limits, [&](Files &files, FileSystem &, Caller &) {
     classifyCommands(*state_, files, findings, analysis);
+    findEvaluatedVariables(state_->shell(), findings);
     const std::string_view directory = state_->shell().directory.view();
     analysis.reads = absolutePaths(findings.reads, directory, findings);
     analysis.writes = absolutePaths(findings.writes, directory, findings);

@@ -9,14 +9,11 @@
 namespace vshvm::analysis {
 namespace {
 
-using Words = std::span<const Argument>;
-
 constexpr int kDeepest = 32;
-constexpr WordList kSteeringVariables = "PATH EXECIGNORE BASH_ENV ENV BASH_CMDS BASH_ALIASES BASH_FUNC_* PS4 LD_*";
 constexpr WordList kOpaqueCommands =
     "source . alias enable hash fc let compgen su runuser script watch chroot run-parts";
-constexpr WordList kDeclarations = "declare typeset local export readonly";
-constexpr WordList kTakersOfNames = "read unset mapfile readarray getopts";
+// The options of the shell that change how later text is read.
+constexpr WordList kRereadingOptions = "keyword histexpand posix expand_aliases";
 
 // Its command follows its options, and so many operands.
 struct Launcher {
@@ -26,7 +23,7 @@ struct Launcher {
 };
 
 constexpr Launcher kLaunchers[] = {{"env", "SC"}, {"flock", "c", 1}, {"nice"}, {"nohup"},          {"setsid"},
-                                   {"stdbuf"},    {"sudo", "sie"},   {"time"}, {"timeout", "", 1}, {"xargs", "Ii"},
+                                   {"stdbuf"},    {"sudo", "sieDR"}, {"time"}, {"timeout", "", 1}, {"xargs", "Ii"},
                                    {"builtin"},   {"command"},       {"exec"}};
 constexpr Option kOptionsOfBuiltins[] = {noEffect('p', "", "", ""), noEffect('c', "", "", ""),
                                          noEffect('l', "", "", ""), noEffect('a', "", "NAME", "")};
@@ -50,7 +47,7 @@ Vector<std::string_view> constantTexts(Words words) {
 }
 
 // Where its command starts, if that can be told.
-std::optional<size_t> findLaunched(const Launcher &launcher, Words arguments) {
+std::optional<size_t> findLaunched(const Launcher &launcher, Words arguments, Findings &findings) {
   const Vector<std::string_view> texts = constantTexts(arguments);
   OptionScanner scanner(texts);
   size_t ownOperands = launcher.ownOperands;
@@ -60,12 +57,16 @@ std::optional<size_t> findLaunched(const Launcher &launcher, Words arguments) {
       const auto match = scanner.match<Option>({optionsOf(launcher.name)});
       if (match.problem != OptionScanner::Problem::None || contains(launcher.opaqueLetters, match.option->letter))
         return std::nullopt;
+      if (match.option->name == "process-slot-var") // With it, xargs sets any variable.
+        return std::nullopt;
     } else if (ownOperands > 0) {
       --ownOperands;
-    } else if (word == "-" || steersCommands(word.substr(0, word.find('=')))) {
+    } else if (word == "-") {
       return std::nullopt;
     } else if (!contains(word, '=') || (launcher.name != "env" && launcher.name != "sudo")) {
       return texts.size() - scanner.rest().size() - 1;
+    } else if (!readAssignment(word.substr(0, word.find('=')), findings)) {
+      return std::nullopt;
     }
   }
   return texts.size() == arguments.size() ? std::optional(texts.size()) : std::nullopt;
@@ -76,32 +77,53 @@ std::optional<size_t> findLaunched(const Launcher &launcher, Words arguments) {
 bool readLauncher(const Launcher &launcher, Words arguments, Findings &findings) {
   if (launcher.name == "command" && !arguments.empty() && (arguments[0].text == "-v" || arguments[0].text == "-V"))
     return true;
-  const std::optional<size_t> start = findLaunched(launcher, arguments);
+  const std::optional<size_t> start = findLaunched(launcher, arguments, findings);
   if (!start)
     return false;
   std::vector<Argument> launched(arguments.begin() + *start, arguments.end());
-  if (launcher.name == "xargs" && !launched.empty())
-    launched.push_back({"...", std::nullopt});
+  if (launcher.name == "xargs")
+    launched.push_back(launched.empty() ? Argument{"echo", "echo"} : Argument{"...", std::nullopt, true});
   readCommand(launched, findings);
-  return true;
+  return launched.empty() || !isDeclaration(launched.front().text.value_or("")); // Its words would be split.
 }
 
 bool readFind(Words arguments, Findings &findings) {
   constexpr WordList kActions = "-exec -execdir -ok -okdir";
   std::optional<std::vector<Argument>> action;
   for (const Argument &word : arguments) {
-    if (!action) {
-      if (word.text && kActions.has(*word.text))
-        action.emplace();
-      findings.changesDirectory |= action && word.text->ends_with("dir");
+    if (word.text && kActions.has(*word.text)) {
+      if (action) // The first may have been the value of a test, as in `-name -exec`.
+        return false;
+      action.emplace();
+      findings.changesDirectory |= word.text->ends_with("dir");
+    } else if (!action) {
+      continue;
     } else if (word.text == ";" || (word.text == "+" && !action->empty() && !action->back().text)) {
       readCommand(*action, findings);
       action.reset();
     } else {
-      action->push_back({word.source, word.text && contains(*word.text, "{}") ? std::nullopt : word.text});
+      const bool isReplaced = word.text && contains(*word.text, "{}");
+      action->push_back(isReplaced ? Argument{word.source, std::nullopt, true} : word);
     }
   }
   return constantTexts(arguments).size() == arguments.size();
+}
+
+// Those of `set` or `shopt`.
+bool arePlainOptions(Words arguments) {
+  for (const Argument &word : arguments) {
+    if (!word.text || kRereadingOptions.has(*word.text))
+      return false;
+    if (word.text->starts_with('-') && word.text->find_first_of("kH") != kNotFound)
+      return false;
+  }
+  return true;
+}
+
+bool readSet(Words arguments) {
+  const auto end =
+      std::find_if(arguments.begin(), arguments.end(), [](const Argument &word) { return word.text == "--"; });
+  return arePlainOptions(arguments.first(end - arguments.begin()));
 }
 
 bool readShell(Words arguments, Findings &findings) {
@@ -112,7 +134,7 @@ bool readShell(Words arguments, Findings &findings) {
     if (!word.starts_with('-') && !word.starts_with('+')) {
       if (hasScript)
         readScript(word, findings);
-      return hasScript;
+      return hasScript && arePlainOptions(arguments.first(index));
     }
     if (word.find_first_not_of("ceuxvo", 1) != kNotFound)
       return false;
@@ -136,53 +158,9 @@ bool readEval(Words arguments, Findings &findings) {
 bool readTrap(Words arguments, Findings &findings) {
   arguments = arguments.subspan(!arguments.empty() && arguments[0].text == "--");
   const std::optional<std::string> action = arguments.empty() ? "" : arguments[0].text;
-  if (action && arguments.size() > 1 && !action->starts_with('-'))
+  if (action && arguments.size() > 1 && action != "-" && action != "-p")
     readScript(*action, findings);
   return action.has_value();
-}
-
-// A name can have a subscript, which can hold a command.
-bool isPlainName(const Argument &word) {
-  return word.text && !contains(*word.text, '[') &&
-         !steersCommands(word.text->substr(0, word.text->find_first_of("+=")));
-}
-
-// With -i or -n, later assignments are evaluated. With -a or -A, a quoted value is.
-bool isPlainDeclaration(Words arguments) {
-  bool makesArrays = false;
-  for (const Argument &word : arguments) {
-    if (word.text && word.text->starts_with('-')) {
-      if (word.text->find_first_of("in") != kNotFound)
-        return false;
-      makesArrays |= word.text->find_first_of("aA") != kNotFound;
-      continue;
-    }
-    const std::string_view name = word.source.substr(0, nameLength(word.source)),
-                           rest = word.source.substr(name.size());
-    const bool isAssignment = rest.starts_with('=') || rest.starts_with("+=");
-    const bool isLiteralArray = rest.starts_with("=(") || rest.starts_with("+=(");
-    if (steersCommands(name) || !(isAssignment ? isLiteralArray || !makesArrays : rest.empty()))
-      return false;
-  }
-  return true;
-}
-
-bool namesOnlyPlainVariables(std::string_view name, Words arguments) {
-  if (kDeclarations.has(name))
-    return isPlainDeclaration(arguments);
-  const bool hasCallback = name == "mapfile" || name == "readarray";
-  if (kTakersOfNames.has(name))
-    return std::all_of(arguments.begin(), arguments.end(), [&](const Argument &word) {
-      return isPlainName(word) && !(hasCallback && word.text->starts_with('-') && contains(*word.text, 'C'));
-    });
-  if (name == "printf" && !arguments.empty() && arguments[0].text != "-v")
-    return arguments[0].text && !arguments[0].text->starts_with("-v");
-  if (name != "printf" && name != "test" && name != "[" && name != "wait")
-    return true;
-  const std::string_view option = name == "wait" ? "-p" : "-v";
-  return std::adjacent_find(arguments.begin(), arguments.end(), [&](const Argument &first, const Argument &second) {
-           return first.text == option && !isPlainName(second);
-         }) == arguments.end();
 }
 
 bool readArguments(std::string_view name, Words arguments, Findings &findings) {
@@ -198,9 +176,13 @@ bool readArguments(std::string_view name, Words arguments, Findings &findings) {
   if (name == "trap")
     return readTrap(arguments, findings);
   if (name == "jobs")
-    return arguments.size() < 2; // With -x it runs a command.
+    return arguments.empty() || (arguments.size() == 1 && arguments[0].text); // With -x it runs a command.
+  if (name == "set")
+    return readSet(arguments);
+  if (name == "shopt")
+    return arePlainOptions(arguments);
   findings.changesDirectory |= name == "cd" || name == "pushd" || name == "popd";
-  return !kOpaqueCommands.has(name) && namesOnlyPlainVariables(name, arguments);
+  return !kOpaqueCommands.has(name) && readVariableNames(name, arguments, findings);
 }
 
 std::string sourceOf(Words words) {
@@ -212,8 +194,6 @@ std::string sourceOf(Words words) {
 
 } // namespace
 
-bool steersCommands(std::string_view variable) { return kSteeringVariables.has(variable); }
-
 void readCommand(Words words, Findings &findings) {
   if (words.empty())
     return;
@@ -222,7 +202,8 @@ void readCommand(Words words, Findings &findings) {
     return findings.addDynamic(sourceOf(words));
   findings.commands.add(*name);
   ++findings.depth;
-  if (!readArguments(std::string_view(*name).substr(name->rfind('/') + 1), words.subspan(1), findings))
+  const bool splitsValues = isDeclaration(*name) && words.front().source != *name; // As `\export A=$b` does.
+  if (!readArguments(std::string_view(*name).substr(name->rfind('/') + 1), words.subspan(1), findings) || splitsValues)
     findings.addDynamic(sourceOf(words));
   --findings.depth;
 }

@@ -32,6 +32,10 @@ struct Findings {
 
   UniqueTexts commands, functions, dynamic;
   UniqueTexts reads, writes; // As they are written.
+  // Variables, whose attributes in the session can make a value run.
+  UniqueTexts assigned;
+  UniqueTexts declared; // Given a value by `declare` or its kin, which evaluate it for an array.
+  UniqueTexts arrays;   // Those that the script may make into one.
   bool changesDirectory = false;
   std::string syntaxError;
   int depth = 0; // Of commands and scripts that others start.
@@ -41,13 +45,17 @@ struct Findings {
 struct Argument {
   std::string_view source;
   std::optional<std::string> text; // If nothing in it is expanded.
+  bool maySplit = false;           // Into several words, which are not just numbers.
 };
+using Words = std::span<const Argument>;
 
 // tree_walk.cpp. These need a meter.
 void readScript(std::string_view script, Findings &findings);
 // commands.cpp
-void readCommand(std::span<const Argument> words, Findings &findings);
-// Whether the variable's value decides what runs.
-bool steersCommands(std::string_view variable);
+void readCommand(Words words, Findings &findings);
+// variables.cpp. Those that take `findings` are false if something may run that they could not find.
+bool readAssignment(std::string_view variable, Findings &findings);
+bool readVariableNames(std::string_view command, Words arguments, Findings &findings);
+bool isDeclaration(std::string_view command);
 
 } // namespace vshvm::analysis

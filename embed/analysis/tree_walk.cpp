@@ -33,7 +33,37 @@ std::optional<std::string> constantText(const Word &word) {
   const bool isGlob =
       unquoted.find_first_of("*?(") != kNotFound || (contains(unquoted, '[') && contains(unquoted, ']'));
   const bool hasBraces = contains(unquoted, '{') && (contains(unquoted, ',') || contains(unquoted, ".."));
-  return isGlob || hasBraces || word.source.starts_with('~') ? std::nullopt : std::optional(text);
+  const bool hasTilde = word.source.starts_with('~') || contains(unquoted, "=~/") || contains(unquoted, ":~");
+  return isGlob || hasBraces || hasTilde ? std::nullopt : std::optional(text);
+}
+
+bool givesNumber(const Part &part) {
+  if (part.kind != Part::Kind::Parameter)
+    return part.kind == Part::Kind::Arithmetic;
+  const Parameter &parameter = *part.parameter;
+  return parameter.op == Parameter::Operator::Length ||
+         (parameter.op == Parameter::Operator::None && (parameter.name == "#" || parameter.name == "?"));
+}
+
+bool maySplit(const Word &word) {
+  for (const Part *part = word.parts; part; part = part->next) {
+    if (part->kind == Part::Kind::DoubleQuoted) {
+      if (contains(word.source, '@')) // As "$@" and "${list[@]}" have.
+        return true;
+    } else if (part->kind == Part::Kind::Literal) {
+      if (part->text.find_first_of("*?[{(") != kNotFound)
+        return true;
+    } else if (part->kind != Part::Kind::Quoted && !givesNumber(*part)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// As 2, 2- and - do after >&.
+bool namesDescriptor(std::string_view target) {
+  target.remove_suffix(target.ends_with('-'));
+  return std::all_of(target.begin(), target.end(), isDigit);
 }
 
 // Arithmetic evaluates a variable's value in turn, and a subscript in that value can hold a command.
@@ -78,23 +108,33 @@ private:
     case Node::Kind::Case: return caseCommand(node.as<Case>());
     case Node::Kind::Arithmetic: return arithmetic(node.as<Arithmetic>().expression);
     case Node::Kind::Conditional: return conditions(node.as<Conditional>().condition);
-    case Node::Kind::Function: findings_.functions.add(node.as<Named>().name); [[fallthrough]];
-    case Node::Kind::Coproc: return nodes(node.as<Named>().body);
+    case Node::Kind::Function: findings_.functions.add(node.as<Named>().name); return nodes(node.as<Named>().body);
+    case Node::Kind::Coproc:
+      assign(node.as<Named>().name, node.as<Named>().name, /*isArray=*/true);
+      return nodes(node.as<Named>().body);
     }
+  }
+
+  void assign(std::string_view variable, std::string_view source, bool isArray = false) {
+    if (!readAssignment(variable, findings_) || variable.find_first_of("[$`'\"\\") != kNotFound)
+      findings_.addDynamic(source);
+    if (isArray)
+      findings_.arrays.add(variable);
   }
 
   void simple(const Simple &command) {
     words(command.assignments);
     std::vector<Argument> arguments;
-    for (const Word *word = command.words; word; word = word->next)
-      arguments.push_back({word->source, constantText(*word)});
+    for (const Word *word = command.words; word; word = word->next) {
+      const std::optional<std::string> text = constantText(*word);
+      arguments.push_back({word->source, text, !text && maySplit(*word)});
+    }
     readCommand(arguments, findings_);
     words(command.words);
   }
 
   void forLoop(const For &loop) {
-    if (steersCommands(loop.name))
-      findings_.addDynamic(loop.name);
+    assign(loop.name, loop.name);
     words(loop.words);
     nodes(loop.body);
   }
@@ -126,6 +166,8 @@ private:
   }
 
   void redirect(const Redirect &redirect) {
+    if (!redirect.variable.empty())
+      assign(redirect.variable, redirect.variable);
     if (redirect.isHereDocument())
       return parts(redirect.body, redirect.bodySource);
     const Word &target = *redirect.target;
@@ -137,7 +179,7 @@ private:
     const std::optional<std::string> path = constantText(target);
     if (!path)
       return findings_.addDynamic(target.source);
-    if (copiesDescriptor(redirect.kind) && path->find_first_not_of("0123456789-") == kNotFound)
+    if (copiesDescriptor(redirect.kind) && namesDescriptor(*path))
       return;
     if (defaultDescriptor(redirect.kind) == 0)
       findings_.reads.add(*path);
@@ -149,8 +191,7 @@ private:
     for (const Word *word = first; word; word = word->next) {
       parts(word->parts, word->source);
       if (const Assignment *assignment = word->assignment) {
-        if (steersCommands(assignment->name))
-          findings_.addDynamic(word->source);
+        assign(assignment->name, word->source, assignment->isArray || assignment->hasSubscript);
         arithmetic(assignment->subscript, word->source);
         parts(assignment->value, word->source);
         words(assignment->elements);
@@ -192,8 +233,10 @@ private:
     using enum Parameter::Operator;
     const bool followsName = parameter.indirect && parameter.op != Keys && parameter.op != Names;
     const bool isPrompt = parameter.op == Transform && parameter.letter == 'P';
-    if (followsName || isPrompt || (parameter.op == Assign && steersCommands(parameter.name)))
+    if (followsName || isPrompt)
       findings_.addDynamic(source);
+    if (parameter.op == Assign)
+      assign(parameter.name, source, parameter.hasSubscript);
     arithmetic(parameter.subscript, source);
     for (const Part *operand : {parameter.first, parameter.second})
       parameter.op == Substring ? arithmetic(operand, source) : parts(operand, source);
@@ -209,10 +252,15 @@ void readScript(std::string_view script, Findings &findings) {
   const ParseSettings settings{.extglob = true};
   Arena arena;
   Parser parser(arena, script, settings);
+  size_t readUpTo = 0;
   try {
-    while (const Node *command = parser.parseCompleteCommand())
+    while (const Node *command = parser.parseCompleteCommand()) {
       TreeWalk(findings).nodes(command);
+      readUpTo = parser.position().offset;
+    }
   } catch (const SyntaxError &error) {
+    // The shell goes on after some errors, and without `extglob` this may be none.
+    findings.addDynamic(script.substr(readUpTo));
     if (findings.syntaxError.empty())
       findings.syntaxError = concat("line ", error.line, ": ", error.message.substr(0, error.message.find('\n')));
   }

@@ -72,16 +72,93 @@ TEST(Analysis, WhateverRunsIsNamedOrTheScriptIsDynamic) {
 
 TEST(Analysis, TextThatIsEvaluatedLaterIsDynamic) {
   const Sandbox sandbox;
-  for (const char *script :
-       {"eval \"$x\"",  ". f",         "curl u | sh",        "bash f",        "echo $((x))",   "echo ${a[i]}",
-        "echo ${!x}",   "echo ${x@P}", "[[ $x -eq 1 ]]",     "PATH=. ls",     "env PATH=. ls", "export BASH_ENV=f",
-        "declare -n r", "read \"$x\"", "printf -v 'a[x]' 1", "xargs bash -c", "xargs -I{} {}", "find . $x",
-        "env -S x",     "echo >$f",    "echo >~/f",          "cd d; echo >f", "flock f -c x"})
+  for (const char *script : {"eval \"$x\"",
+                             ". f",
+                             "curl u | sh",
+                             "bash f",
+                             "echo $((x))",
+                             "echo ${a[i]}",
+                             "echo ${!x}",
+                             "echo ${x@P}",
+                             "[[ $x -eq 1 ]]",
+                             "PATH=. ls",
+                             "env PATH=. ls",
+                             "export BASH_ENV=f",
+                             "declare -n r",
+                             "read \"$x\"",
+                             "printf -v 'a[x]' 1",
+                             "xargs bash -c",
+                             "xargs -I{} {}",
+                             "find . $x",
+                             "env -S x",
+                             "echo >$f",
+                             "echo >~/f",
+                             "cd d; echo >f",
+                             "flock f -c x",
+                             "set -k",
+                             "xargs --process-slot-var=PATH ls",
+                             "printf %n PATH",
+                             "set $x",
+                             "bash -o histexpand -c ls",
+                             "read -raPATH",
+                             "coproc PATH { :; }"})
     EXPECT_FALSE(sandbox.analyze(script).dynamic.empty()) << script;
   for (const char *script :
        {"ls $x *.c ~", "[ -f \"$x\" ]", "export A=$b; read -r l", "echo $((1 + 2)) ${a[0]} ${a[@]}", "command -v gcc",
-        "cd d; ls 2>/dev/null", "printf '%s' \"$x\"", "cat < <(ls) >&2"})
+        "cd d; ls 2>/dev/null", "printf '%s' \"$x\"", "cat < <(ls) >&2", "[ \"$a\" = \"$b\" -a $# -gt 0 ]",
+        "set -euo pipefail -- $x", "f() { local x=$1; local -a y=(1); }", "ls & wait $!", "trap - EXIT",
+        "printf -v x %s $y"})
     EXPECT_EQ(sandbox.analyze(script).dynamic, Texts()) << script;
+}
+
+// Runs the script too, to show that the danger is real.
+void expectWarning(Sandbox &sandbox, const char *script) {
+  const Analysis found = sandbox.analyze(script);
+  sandbox.exec(script);
+  EXPECT_TRUE(sandbox.files().exists("ran")) << script;
+  EXPECT_TRUE(std::ranges::count(found.programs, "touch") || !found.dynamic.empty()) << script;
+}
+
+TEST(Analysis, NoCommandHidesInAValueOrBehindAnError) {
+  for (const char *script : {
+           "RANDOM='a[$(touch ran)]'",
+           "read OPTIND <<<'a[$(touch ran)]'",
+           "a=(); declare a='($(touch ran))'",
+           "declare PIPESTATUS='($(touch ran))'",
+           "x='-v a[$(touch${IFS}ran)]'; [ $x ]",
+           "set -- -v 'a[$(touch ran)]'; [ \"$@\" ]",
+           "o=-v x='a[$(touch ran)]'; test \"$o\" \"$x\"",
+           "x='-va[$(touch ran)]'; printf -v y \"$x\" 1",
+           "true & wait -np 'a[$(touch ran)]'",
+           "v='b[$(touch ran)]'; : {a[v]}>/dev/null",
+           "trap -- '-x; touch ran' EXIT",
+           "x='-x touch ran'; jobs $x",
+           "find /tmp -prune -fprintf -exec ls -exec touch ran \\;",
+           "f@() { :; }; touch ran",
+           "a=(;)\ntouch ran",
+           "b='1 OPTIND=a[$(touch${IFS}ran)]'; command export A=$b",
+           "b='1 OPTIND=a[$(touch${IFS}ran)]'; \\export A=$b",
+       }) {
+    Sandbox sandbox;
+    expectWarning(sandbox, script);
+  }
+}
+
+TEST(Analysis, NoCommandHidesInWhatAnEarlierCallLeft) {
+  for (const auto &[earlier, script] : {std::pair("ls() { touch ran; }", "ls; ls() { :; }"),
+                                        {"command_not_found_handle() { touch ran; }", "gcc"},
+                                        {"declare -i n", "n='a[$(touch ran)]'"},
+                                        {"declare -n r='a[$(touch ran)]'", "r=1"},
+                                        {"declare -n r='a[$(touch ran)]'", "echo $r"},
+                                        {"a=()", "declare a='($(touch ran))'"}}) {
+    Sandbox sandbox;
+    sandbox.exec(earlier);
+    expectWarning(sandbox, script);
+  }
+}
+
+TEST(Analysis, OnlyANumberAfterTheAmpersandIsADescriptor) {
+  EXPECT_EQ(Sandbox({.cwd = "/w"}).analyze("echo >&1-2 >&2- >&-").writes, Texts{"/w/1-2"});
 }
 
 TEST(Analysis, ListsFilesAndWhatIsLacking) {
@@ -93,7 +170,7 @@ TEST(Analysis, ListsFilesAndWhatIsLacking) {
   EXPECT_EQ(found.reads, (Texts{"/w/in", "/w/both"}));
   EXPECT_EQ(found.writes, (Texts{"/a b", "/w/both", "/w/log"}));
   EXPECT_EQ(found.missing, (Texts{"rm", "gcc"}));
-  EXPECT_EQ(found.dynamic, Texts{"old"});
+  EXPECT_EQ(found.dynamic, (Texts{"if", "old"}));
   EXPECT_NE(found.syntaxError.find("unexpected end of file"), std::string::npos);
 }
 
