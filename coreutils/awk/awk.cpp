@@ -30,7 +30,7 @@ void addText(Process &, AwkOptions &options, std::string_view text) {
 }
 
 void addLibrary(Process &, AwkOptions &options, std::string_view name) {
-  if (name == "inplace")
+  if (namesInPlaceLibrary(name))
     options.inPlace = true;
   else
     options.parts.push_back({name, true});

@@ -222,8 +222,10 @@ uint32_t Machine::leaveRule(const Instruction &instruction) {
     skipsFile_ = true;
     return program_->halt;
   }
-  if (instruction.op == Op::Exit)
+  if (instruction.op == Op::Exit) {
+    finishEditing(); // What END prints is no part of the file.
     return std::exchange(phase_, Phase::End) == Phase::End ? program_->finish : program_->end;
+  }
   if (instruction.op == Op::NextFile)
     closeMainInput();
   return program_->nextRecord;

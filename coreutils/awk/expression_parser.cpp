@@ -371,11 +371,15 @@ NodeId Parser::addVariable(std::string_view name) {
     if (const auto found = std::find(parameters.begin(), parameters.end(), name); found != parameters.end())
       return add({.type = NodeType::Local, .value = static_cast<uint32_t>(found - parameters.begin())});
   }
-  name = qualified(name);
+  return add({.type = NodeType::Global, .value = declareGlobal(qualified(name))});
+}
+
+Slot Parser::declareGlobal(std::string_view name) {
   Slot slot = !name.empty() && isUpper(name[0]) ? std::find(kSpecialNames, kSpecialNames + kZero, name) - kSpecialNames
                                                 : Slot{kZero};
   if (slot < kZero) {
-    program_.mentionedSpecials |= slot == kSYMTAB ? UINT32_MAX : 1U << slot;
+    if (slot != kRT || program_.hasExtensions())
+      program_.mentionedSpecials |= slot == kSYMTAB ? UINT32_MAX : 1U << slot;
     if (slot == kPROCINFO || slot == kSYMTAB)
       ++program_.waysToIdentifiers;
     if (slot == kNF || slot == kSYMTAB)
@@ -384,7 +388,7 @@ NodeId Parser::addVariable(std::string_view name) {
     program_.slots.emplace_back();
     program_.globals.emplace_back(name, slot);
   }
-  return add({.type = NodeType::Global, .value = slot});
+  return slot;
 }
 
 void Parser::markArray(NodeId id) {

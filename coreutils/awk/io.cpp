@@ -89,14 +89,33 @@ bool Machine::readFromNextFile(Value *target) {
 }
 
 void Machine::startEditing(std::string_view name, Reader &reader) {
+  const bool isEnabled = isTrue(editSetting("inplace::enable"));
+  editSetting("inplace::filename") = Value::copyOf(isEnabled ? name : "");
+  if (!isEnabled)
+    return;
   const Stat file = reader.file()->stat();
+  if (!file.isRegular())
+    return warn(concat("inplace::begin: `", name, "' is not a regular file"));
   if (const Error error = edit_.emplace(proc_, name, file.mode, file.owner).error())
     fail(concat("inplace::begin: cannot edit `", name, "' (", error.message(), ')'));
+  exchangeOutput(edit_->writer(), outputBeforeEdit_);
+}
+
+// The descriptor changes too, so that the commands that awk starts write to the same place.
+void Machine::exchangeOutput(Writer &incoming, Writer &outgoing) {
+  proc_.out().flush();
+  outgoing = std::move(proc_.out());
+  proc_.setDescriptor(kStdout, Ref<OpenFile>::share(incoming.file()));
+  proc_.out() = std::move(incoming);
 }
 
 void Machine::finishEditing() {
-  if (const Error error =
-          edit_ ? edit_->commit(backupSuffix_.empty() ? "" : concat(edit_->path(), backupSuffix_)) : Error())
+  if (!edit_)
+    return;
+  exchangeOutput(outputBeforeEdit_, edit_->writer());
+  Value &newer = editSetting("inplace::suffix");
+  const std::string_view suffix = text(isTrue(newer) ? newer : editSetting("INPLACE_SUFFIX"));
+  if (const Error error = edit_->commit(suffix.empty() ? "" : concat(edit_->path(), suffix)))
     fail(concat("inplace::end: cannot replace `", edit_->path(), "' (", error.message(), ')'));
   edit_.reset();
 }
@@ -149,7 +168,7 @@ bool Machine::excuses(std::string_view name, Error error) {
 inline Writer &Machine::outputFor(const Instruction &instruction) {
   const auto redirection = static_cast<Redirection>(instruction.c);
   if (redirection == Redirection::None) [[likely]]
-    return edit_ ? edit_->writer() : proc_.out();
+    return proc_.out();
   constexpr std::string_view kOperators[] = {"", ">", ">>", "|", "|&"};
   const std::string_view name = text(slots_[instruction.a]);
   if (name.empty())

@@ -126,8 +126,6 @@ String unescapeArgument(Process &proc, std::string_view text) {
 }
 
 void Machine::assignFromCommandLine(std::string_view name, std::string_view value) {
-  if (name == "inplace::suffix" || name == "INPLACE_SUFFIX")
-    backupSuffix_ = value;
   if (const std::optional<Slot> slot = program_->findGlobal(name)) {
     requireScalar(slots_[*slot]);
     slots_[*slot] = Value::copyOf(value, Kind::Input);
@@ -138,6 +136,8 @@ void Machine::assignFromCommandLine(std::string_view name, std::string_view valu
 }
 
 int Machine::run() {
+  if (program_->editsInPlace)
+    editSetting("inplace::enable") = 1.0;
   execute(0);
   return finish();
 }

@@ -170,6 +170,8 @@ private:
   std::string_view phaseName() const;
   void startEditing(std::string_view name, Reader &reader);
   void finishEditing();
+  void exchangeOutput(Writer &incoming, Writer &outgoing);
+  Value &editSetting(std::string_view name) { return slots_[*program_->findGlobal(name)]; }
   int getline(const Instruction &instruction);
   Writer &outputFor(const Instruction &instruction);
   const Value *settingFor(std::string_view name, std::string_view setting);
@@ -234,7 +236,7 @@ private:
   Ref<Input> input_;
   bool hasReadFile_ = false, skipsFile_ = false;
   std::optional<InPlaceEdit> edit_; // Takes the place of standard output, for -i inplace.
-  String backupSuffix_;
+  Writer outputBeforeEdit_;
   Redirections redirections_;
   Writer discarded_; // Stands for an output that could not be opened, where that is not fatal.
 

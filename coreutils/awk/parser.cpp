@@ -37,6 +37,10 @@ std::optional<uint32_t> NameTable::find(std::string_view name) const {
   return entries_[indexOf(name)].second;
 }
 
+bool namesInPlaceLibrary(std::string_view name) {
+  return name == "inplace" || name == "inplace.awk" || name == "/usr/share/awk/inplace.awk";
+}
+
 Source loadSource(Process &proc, std::string_view name) {
   Vector<std::string_view> directories = {""};
   if (const auto path = proc.getenv("AWKPATH"); path && !contains(name, '/'))
@@ -69,6 +73,9 @@ Tree Parser::parseAll() {
         program_.sources[index - 1].firstLine + countByte(program_.sources[index - 1].text.view(), '\n') + 1;
   for (size_t index = 0, given = program_.sources.size(); index < given; ++index)
     parseSource(index);
+  if (program_.editsInPlace)
+    for (const std::string_view name : {"inplace::enable", "inplace::filename", "inplace::suffix", "INPLACE_SUFFIX"})
+      declareGlobal(name);
   checkNames();
   return std::move(tree_);
 }
@@ -155,7 +162,9 @@ void Parser::parseDirective() {
   if (directive == "namespace" && token() == Token::String)
     return enterNamespace(name, line);
   expect(Token::String);
-  if (name == "inplace") {
+  if (directive == "load" && name == "inplace") // Only the library of that name starts an edit.
+    return;
+  if (directive == "include" && namesInPlaceLibrary(name)) {
     program_.editsInPlace = true;
   } else if (directive == "load") {
     noteIfRealOption(proc_, "awk @load", name);

@@ -85,6 +85,7 @@ private:
   NodeId parseBuiltin();
   NodeId addConstant(Value value);
   NodeId addVariable(std::string_view name);
+  Slot declareGlobal(std::string_view name);
 
   NodeId addArithmetic(Op op, NodeId left, NodeId right);
   bool isAssignable(NodeId id) const {

@@ -100,5 +100,7 @@ Tree parse(Process &proc, Program &program, RegexFlags regexFlags);
 void compile(Program &program, Tree &tree);
 // Finds the file that -f, -i or @include names.
 Source loadSource(Process &proc, std::string_view name);
+// That one is built in.
+bool namesInPlaceLibrary(std::string_view name);
 
 } // namespace vshvm::awk
