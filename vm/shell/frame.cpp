@@ -19,6 +19,11 @@ bool checksSimpleCommand(const Instruction *instruction) {
   return op == Op::Call || op == Op::Test || op == Op::DeclareLocals || op == Op::EndScope || op == Op::EndAssigning;
 }
 
+// The parent runs the DEBUG and ERR traps for such a command. Those of the subshell are for the code that it calls.
+bool isSimpleStage(const Frame &frame, const Shell &shell) {
+  return frame.endsProcess && shell.ending.isBeforeStageCall();
+}
+
 } // namespace
 
 void Frame::grow(size_t count) {
@@ -156,7 +161,8 @@ bool Frame::settle(bool checks) {
     shell_.traps.runPending();
   }
   if (checks && shell_.status != 0 && shell_.unwind == Unwind::None && !shell_.ignoresErrors) {
-    shell_.traps.runError();
+    if (!isSimpleStage(*this, shell_))
+      shell_.traps.runError();
     if (shell_.is(ShellOption::ErrExit) && shell_.unwind == Unwind::None)
       shell_.ending.begin(checksSimpleCommand(pc_) ? ExitCause::FailedSimpleCommand : ExitCause::FailedCommand);
   }
@@ -248,7 +254,7 @@ bool Frame::beforeCommand(const Instruction &instruction) {
     shell_.proc.kernel().countCommand();
   if (shell_.is(ShellOption::XTrace) && statement.kind == StatementKind::Heading)
     trace(shell_, trim(text));
-  const bool skips = shell_.traps.hasDebug() && !shell_.traps.runDebug();
+  const bool skips = shell_.traps.hasDebug() && !isSimpleStage(*this, shell_) && !shell_.traps.runDebug();
   if (shell_.unwind != Unwind::None)
     return false;
   if (skips && statement.end > statement.start) {

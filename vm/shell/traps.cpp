@@ -30,19 +30,26 @@ auto *placeOf(auto &actions, int condition) {
   }
 }
 
+Vector<Traps::SignalAction> &editSignals(Traps::Actions &actions) {
+  if (!actions.signals)
+    actions.signals = makeRef<Traps::SignalActions>();
+  return actions.signals.edit().items;
+}
+
 } // namespace
 
-Traps::Traps(Shell &shell, const Shell &parent, Subshell kind)
+Traps::Traps(Shell &shell, const Shell &parent, Subshell)
     : actions_{.exit = parent.traps.actions_.exit, .signals = parent.traps.actions_.signals},
       ignoredAtStart_(parent.traps.ignoredAtStart_), isInError_(parent.traps.isInError_),
       isInDebug_(parent.traps.isInDebug_), isInReturn_(parent.traps.isInReturn_), areInherited_(true), shell_(shell) {
-  if (kind == Subshell::SimpleStage)
-    return;
-  if (parent.is(ShellOption::ErrTrace))
-    actions_.error = parent.traps.actions_.error;
-  if (parent.is(ShellOption::FuncTrace)) {
-    actions_.debug = parent.traps.actions_.debug;
-    actions_.functionReturn = parent.traps.actions_.functionReturn;
+  for (const int condition : {kDebug, kError, kReturn}) {
+    const Value &action = *placeOf(parent.traps.actions_, condition);
+    if (action.isUnset())
+      continue;
+    if (parent.is(condition == kError ? ShellOption::ErrTrace : ShellOption::FuncTrace))
+      *placeOf(actions_, condition) = action;
+    else // Among the parent's signals it can be listed, as in `old=$(trap -p ERR)`, but never runs.
+      editSignals(actions_).push_back({condition, action});
   }
 }
 
@@ -58,20 +65,22 @@ void Traps::reset() noexcept {
 }
 
 Value Traps::actionFor(int condition) const {
-  if (const Value *place = placeOf(actions_, condition))
+  const Value *place = placeOf(actions_, condition);
+  if (place && !place->isUnset())
     return *place;
   if (actions_.signals)
     for (const SignalAction &each : actions_.signals->items)
       if (each.signal == condition)
         return each.action;
-  return ignoredAtStart_ & signalBit(condition) ? Value::emptyText() : Value();
+  return !place && ignoredAtStart_ & signalBit(condition) ? Value::emptyText() : Value();
 }
 
 void Traps::set(std::span<const int> conditions, const Value &action) {
   if (areInherited_) {
     actions_.exit = {};
     if (actions_.signals)
-      std::erase_if(actions_.signals.edit().items, [](const SignalAction &each) { return !each.action.isEmpty(); });
+      std::erase_if(actions_.signals.edit().items,
+                    [](const SignalAction &each) { return !each.action.isEmpty() || each.signal > kLastSignal; });
     areInherited_ = false;
   }
   for (const int condition : conditions) {
@@ -90,9 +99,7 @@ void Traps::setSignal(int signal, const Value &action) {
     return;
   if (signal == kSigChild) // Those that have ended already are not its business.
     shell_.jobs.takeEndCount();
-  if (!actions_.signals)
-    actions_.signals = makeRef<SignalActions>();
-  Vector<SignalAction> &items = actions_.signals.edit().items;
+  Vector<SignalAction> &items = editSignals(actions_);
   std::erase_if(items, [&](const SignalAction &each) { return each.signal == signal; });
   shell_.proc.ignoredSignals &= ~signalBit(signal);
   if (action.isUnset())
