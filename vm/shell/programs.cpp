@@ -147,7 +147,8 @@ int runProgram(Shell &shell, std::span<Value> words, CommandLookup lookup) {
   const std::string_view name = argv[0];
   if (shell.is(ShellOption::Restricted) && contains(name, '/'))
     return shell.report(name, ": restricted: cannot specify `/' in command names");
-  const bool replaces = lookup.mayReplaceProcess && !proc.caughtSignals && !shell.traps.hasError();
+  const bool owesErrorTrap = shell.traps.hasError() && !shell.ending.isBeforeStageCall();
+  const bool replaces = lookup.mayReplaceProcess && !proc.caughtSignals && !owesErrorTrap;
   const bool hashes = shell.is(ShellOption::HashAll) && !lookup.usesDefaultPath && !contains(name, '/') &&
                       !shell.variables.stored(slots::kPath).is(kTemporary);
   const ShellSettings::HashedCommand *known = hashes ? shell.settings->findHashed(name) : nullptr;
