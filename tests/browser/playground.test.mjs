@@ -75,6 +75,12 @@ inEachBrowser(({ newTab, photograph, viewport }) => {
     return page;
   }
 
+  test("endless recursion ends at a limit, and the engine goes on", async (t) => {
+    const page = await open(t);
+    await run(page, "f() { f; }; f", 137);
+    assert.match(await run(page, "echo $((6 * 7))"), /42/);
+  });
+
   test("each example runs, after a cd too, and starts with no output", async (t) => {
     const page = await open(t);
     const names = await choices(page);

@@ -18,11 +18,14 @@ export type Instantiate = (imports: WebAssembly.Imports, handOver: (instance: We
 // Passing these takes 192 KiB of the stack.
 const STACK_PROBE = new Array<number>(24576).fill(0);
 const nothing = (): void => undefined;
+// Firefox does not count arguments against its limit, but does count calls.
+const CALL_PROBE = 4000;
+const descend = (depth: number): number => depth && descend(depth - 1) + 1;
 
 function hasStackRoom(): boolean {
   try {
     Reflect.apply(nothing, undefined, STACK_PROBE);
-    return true;
+    return descend(CALL_PROBE) > 0;
   } catch {
     return false;
   }
