@@ -78,10 +78,20 @@ void refuseHeader(Exchange &exchange, std::string_view header, std::string_view 
   exchange.reply(400, kJsonType, errorAnswer(ErrorCode::HeaderMismatch, problem, id));
 }
 
+// Empty unless the URL names a sandbox.
+std::string namedSession(const Request &request) {
+  const std::optional<std::string> name = request.parameter(kHandleName);
+  return name ? "name:" + *name : "";
+}
+
+std::optional<Lease> holdNamed(Protocol &protocol, const Request &request) {
+  const std::string session = namedSession(request);
+  return session.empty() ? std::nullopt : std::optional(protocol.openSession(session));
+}
+
 void postWithoutSession(Protocol &protocol, Exchange &exchange, std::string_view version) {
   requireJson(exchange.request);
-  const std::optional<std::string> name = exchange.request.parameter(kHandleName);
-  const std::string session = name ? "name:" + *name : "";
+  const std::string session = namedSession(exchange.request);
   auto message = std::make_unique<Message>(protocol, Client{SessionStore::randomId(), session}, exchange.request.body);
   if (message->isMalformed())
     return exchange.reply(400, kJsonType, message->answer());
@@ -98,7 +108,7 @@ void postWithoutSession(Protocol &protocol, Exchange &exchange, std::string_view
     return refuseHeader(exchange, header, request.id);
   if (request.error == ErrorCode::UnknownMethod)
     return exchange.reply(404, kJsonType, request.answer);
-  const std::optional<Lease> named = name ? std::optional(protocol.openSession(session)) : std::nullopt;
+  const std::optional<Lease> named = holdNamed(protocol, exchange.request);
   reply(exchange, std::move(message), {.hasGone = [&] { return exchange.connection.peerHasGone(); }});
 }
 
@@ -110,7 +120,8 @@ void post(Protocol &protocol, Exchange &exchange, const std::string &session) {
       return refuseHeader(exchange, kVersionHeader, request.id);
   if (message->isMalformed())
     return exchange.reply(400, kJsonType, message->answer());
-  if (message->isInitialisation()) {
+  const std::optional<Lease> named = holdNamed(protocol, exchange.request);
+  if (message->isInitialisation() && !named) { // A client that gets no id cannot end the sandbox as it leaves.
     exchange.replyHeaders.emplace_back(kSessionHeader, protocol.openSession()->id);
     exchange.replyHeaders.emplace_back("Access-Control-Expose-Headers", kSessionHeader);
   } else if (session.empty()) {
@@ -130,9 +141,9 @@ void serveStreamable(Protocol &protocol, Exchange &exchange) {
       throw Refusal(404, "the server is at " + std::string(kStreamablePath));
     if (const auto version = request.header(kVersionHeader); version && !isSessionVersion(*version))
       return request.method == "POST" ? postWithoutSession(protocol, exchange, *version) : refuseMethod("POST");
-    const std::string session(request.header(kSessionHeader).value_or(""));
+    const std::string named = namedSession(request), session(request.header(kSessionHeader).value_or(""));
     if (request.method == "POST")
-      return post(protocol, exchange, session);
+      return post(protocol, exchange, named.empty() ? session : named);
     if (request.method != "DELETE")
       refuseMethod("POST, DELETE");
     protocol.store.remove(session) ? exchange.reply(204) : refuseSession();

@@ -290,6 +290,14 @@ test("the latest client keeps its state, pinned to either kind of revision", asy
   }
 });
 
+test("a sandbox that the URL names is the same in either kind of revision", async (t) => {
+  const url = new URL("?sandbox=shared", (await listen(t, "http")).url);
+  const first = await connectLatest(t, new latest.StreamableHTTPClientTransport(url), "legacy");
+  await first({ command: "x=kept" });
+  const second = await connectLatest(t, new latest.StreamableHTTPClientTransport(url));
+  assert.equal((await second({ command: "echo $x" })).structuredContent.stdout, "kept\n");
+});
+
 test("without a session, each call names its sandbox", async (t) => {
   const { url } = await listen(t, "http", "--timeout", "unlimited");
   const bash = await connectLatest(t, new latest.StreamableHTTPClientTransport(url));
