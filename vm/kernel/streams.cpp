@@ -1,6 +1,7 @@
 #include "vm/kernel/streams.h"
 
 #include "base/switches.h"
+#include "text/scan.h"
 #include "vm/kernel/process.h"
 
 #include <algorithm>
@@ -81,7 +82,7 @@ Chunk Reader::next() { return pending_ ? std::move(pending_) : fetch(); }
 
 Chunk Reader::nextLines(char terminator) {
   Chunk lines = next();
-  const size_t last = lines.view().rfind(terminator);
+  const size_t last = findLastByte(lines.view(), terminator);
   if (last != kNotFound) {
     pending_ = lines.slice(last + 1);
     lines.removeSuffix(pending_.size());
