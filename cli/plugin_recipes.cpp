@@ -25,9 +25,9 @@ constexpr Download kSearchModel[] = {
      "manylinux_2_28_x86_64"},
     {PyPi, "onnxruntime==1.22.0", "fef17d665a917866d1f68f09edc98223b9a27e6cb167dec69da4c66484ad12fd", 14, kUnpackOnnx,
      "manylinux_2_28_aarch64"},
-    {HuggingFace, "Xenova/all-MiniLM-L6-v2/resolve/main/vocab.txt",
+    {HuggingFace, "Xenova/all-MiniLM-L6-v2/resolve/751bff37182d3f1213fa05d7196b954e230abad9/vocab.txt",
      "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3", 1, R"(mv "$1" vocab.txt)"},
-    {HuggingFace, "Xenova/all-MiniLM-L6-v2/resolve/main/onnx/model.onnx",
+    {HuggingFace, "Xenova/all-MiniLM-L6-v2/resolve/751bff37182d3f1213fa05d7196b954e230abad9/onnx/model.onnx",
      "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e", 90, R"(mv "$1" model.onnx)"}};
 
 constexpr Recipe kRecipes[] = {
