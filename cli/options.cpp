@@ -39,10 +39,8 @@ Arguments OptionParser::parse(Arguments arguments, size_t mostOperands, bool opt
       fail(std::string(scanner.describe(found, {options_})));
     found.option->handler(found.argument);
   }
-  if (wantsHelp) {
-    print(help());
-    throw HelpShown();
-  }
+  if (wantsHelp)
+    throw help();
   if (operands_.size() > mostOperands)
     fail(joinAll("unexpected operand '", operands_[mostOperands], '\''));
   return operands_;
@@ -78,19 +76,11 @@ void OptionParser::store(std::chrono::nanoseconds &time, Text name, Text text) c
   time = std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));
 }
 
-std::string OptionParser::help() const {
-  constexpr size_t kHelpColumn = 30;
-  std::string text = "Usage: vshvm ";
-  text.append(subcommand_).append(" ").append(usage_).append("\n").append(summary_).append("\n\n");
-  for (const Option &option : options_) {
-    std::string line =
-        option.letter ? std::string{' ', ' ', '-', option.letter, option.name.empty() ? ' ' : ','} : "     ";
-    if (!option.name.empty())
-      line.append(" --").append(option.name).append(" ").append(option.argument);
-    line.resize(std::max(kHelpColumn, line.size() + 2), ' ');
-    text.append(line).append(option.help) += '\n';
-  }
-  return text;
+SubcommandHelp OptionParser::help() const {
+  SubcommandHelp help{std::string(subcommand_), std::string(usage_), std::string(summary_)};
+  for (const Option &option : options_)
+    help.options.push_back({option.letter, option.name, std::string(option.argument), std::string(option.help)});
+  return help;
 }
 
 } // namespace vshvm::cli

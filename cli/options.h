@@ -1,13 +1,11 @@
 // The options of a subcommand. One declaration gives the parser and --help.
 #pragma once
 
+#include "cli/help.h"
 #include "cli/subcommands.h"
 #include <vshvm/sandbox.h>
 
 namespace vshvm::cli {
-
-// Ends the program, with status 0.
-struct HelpShown {};
 
 class OptionParser {
 public:
@@ -23,6 +21,7 @@ public:
   }
 
   // Gives the operands, of which there may be `mostOperands`. With `optionsFirst`, the first ends the options.
+  // For --help it throws SubcommandHelp.
   Arguments parse(Arguments arguments, size_t mostOperands = SIZE_MAX, bool optionsFirst = false);
   [[noreturn]] void fail(const std::string &message) const;
 
@@ -45,7 +44,7 @@ private:
   template <class Value> void store(std::optional<Value> &value, Text name, Text text) const {
     store(value.emplace(), name, text);
   }
-  std::string help() const;
+  SubcommandHelp help() const;
 
   std::string_view usage_, summary_, subcommand_;
   std::vector<Option> options_;

@@ -8,6 +8,18 @@ install(DIRECTORY embed/include/vshvm TYPE INCLUDE)
 install(TARGETS ${plugin_targets} DESTINATION ${CMAKE_INSTALL_LIBDIR}/vshvm)
 install(DIRECTORY ${regex_licences} TYPE DOC)
 
+# The program writes these itself.
+function(install_manual form folder name)
+  set(file ${PROJECT_BINARY_DIR}/manual.${form})
+  install(CODE "execute_process(COMMAND \"$<TARGET_FILE:vshvm>\" manual ${form} OUTPUT_FILE \"${file}\" COMMAND_ERROR_IS_FATAL ANY)")
+  install(FILES ${file} DESTINATION ${folder} RENAME ${name})
+endfunction()
+if(NOT CMAKE_CROSSCOMPILING)
+  install_manual(man ${CMAKE_INSTALL_MANDIR}/man1 vshvm.1)
+  install_manual(bash ${CMAKE_INSTALL_DATADIR}/bash-completion/completions vshvm)
+  install_manual(zsh ${CMAKE_INSTALL_DATADIR}/zsh/site-functions _vshvm)
+endif()
+
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/vshvm)
 install(EXPORT vshvm NAMESPACE vshvm:: FILE vshvmConfig.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(vshvmConfigVersion.cmake COMPATIBILITY SameMinorVersion)
