@@ -32,7 +32,7 @@ class Manual(unittest.TestCase):
     def test_zsh_completes_an_option(self):
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         (folder / "_vshvm").write_text(vshvm("manual", "zsh")[1])
-        (folder / ".zshrc").write_text('fpath+=$ZDOTDIR; autoload compinit; compinit -uD; vshvm() { echo "<$*>"; }')
+        (folder / ".zshrc").write_text('fpath+=$ZDOTDIR; autoload compinit; compinit -u -D; vshvm() { echo "<$*>"; }')
         ours, theirs = pty.openpty()
         self.addCleanup(os.close, ours)
         options = {"env": os.environ | {"ZDOTDIR": str(folder), "TERM": "xterm"}, "start_new_session": True}
