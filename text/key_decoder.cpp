@@ -9,8 +9,8 @@ namespace vshvm {
 std::optional<std::string> KeyDecoder::feed(char byte) {
   constexpr size_t kLongestSequence = 32;
   constexpr std::chrono::milliseconds kLongestGap(500); // As readline's keyseq-timeout.
-  const bool isControl =
-      static_cast<unsigned char>(byte) < ' '; // No sequence has one, so Ctrl-C and Enter always count.
+  // No sequence has one, so Ctrl-C and Enter always count.
+  const bool isControl = static_cast<unsigned char>(byte) < ' ';
   if (isControl || (partial_ == "\33" && std::chrono::steady_clock::now() - escapedAt_ > kLongestGap))
     partial_.clear();
   if (byte == '\33')
