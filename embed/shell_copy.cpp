@@ -1,23 +1,32 @@
 // Gives a new session the shell of another.
 #include "embed/session_state.h"
 
+#include <llvm/ADT/ScopeExit.h>
+
 namespace vshvm {
 namespace {
 
 struct ShellCopy : Counted {
   explicit ShellCopy(SessionState &from)
       : world(from.shellWorld()), kept(from.shell(), from.process()), credentials(from.credentials()),
-        interactiveLocals(from.interactiveLocals()) {}
+        interactiveLocals(from.interactiveLocals()), directory(from.process().directory) {}
 
   ShellWorld world;
   KeptShell kept;
   Credentials credentials;
   std::optional<CallLocals> interactiveLocals;
+  InodeId directory;
 };
 
 // A session whose memory is full must be able to get a terminal, in which to free some.
 void inTurn(SessionState &session, llvm::function_ref<void()> action) {
   HostTenant(session.world->machine).work(Limits::none(), action);
+}
+
+// If it has gone, relative paths must not lead into another.
+InodeId findDirectory(Files &files, std::string_view path) {
+  const Result<Stat> directory = files.statWithoutSize(path);
+  return directory && directory->isDirectory() ? directory->id : kNoDirectory;
 }
 
 } // namespace
@@ -30,22 +39,22 @@ bool Session::copyShell(const Session &model) {
     const SessionState::Interval interval(from);
     inTurn(from, [&] { copy = makeRef<ShellCopy>(from); });
   }
+  // It is freed where it was charged.
+  const auto release = llvm::make_scope_exit([&] { inTurn(from, [&] { copy = nullptr; }); });
+  const bool sharesFiles = own.world == from.world;
   // What the copy shares may come to be freed here, so it has to be charged here.
-  const uint64_t shared = own.world == from.world ? 0 : model.memoryUsed();
+  const uint64_t shared = sharesFiles ? 0 : model.memoryUsed();
   bool isNew = false;
   const SessionState::Interval interval(own);
   own.enterAs(/*isGuest=*/false, Limits::none(), [&](Files &files, FileSystem &, Caller &) {
-    const Ref<ShellCopy> taken = std::move(copy);
     isNew = !own.hasStreams();
     if (!isNew)
       return;
     currentMeter().memoryUsed += static_cast<int64_t>(shared);
-    own.replaceShell(taken->kept, &taken->world);
-    own.setCredentials(taken->credentials);
-    own.interactiveLocals() = taken->interactiveLocals;
-    // If the directory has gone, relative paths must not lead into another.
-    const Result<Stat> directory = files.statWithoutSize(own.shell().directory.view());
-    own.process().directory = directory && directory->isDirectory() ? directory->id : kNoDirectory;
+    own.replaceShell(copy->kept, &copy->world);
+    own.setCredentials(copy->credentials);
+    own.interactiveLocals() = copy->interactiveLocals;
+    own.process().directory = sharesFiles ? copy->directory : findDirectory(files, own.shell().directory.view());
   });
   return isNew;
 }

@@ -13,7 +13,7 @@ Attachment::Attachment(SessionStore &store, const Lease &lease, const std::strin
   // One command gets a name that no client can give, and so never takes the shell that another terminal has left.
   shell_ = session.attach(runsOneCommand_ ? ' ' + SessionStore::randomId() : name,
                           [this](bool isReplaced) { hangUp(isReplaced); });
-  claim_ = {shell_.get(), [&session](TerminalShell *shell) { session.detach(*shell); }};
+  claim_ = {shell_.get(), [this, &session](TerminalShell *) { session.detach(shell_); }};
   store.attend(lease.shared()); // Jobs that were asleep for good may now hear from this shell.
   options.startup = store.takeStartup(session);
   options.startupName = store.options.startupName;

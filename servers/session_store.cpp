@@ -80,6 +80,8 @@ Lease SessionStore::put(const std::string &id, Sandbox sandbox) {
 
 Lease SessionStore::insert(const std::string &id, Sandbox sandbox, bool replaces) {
   auto session = std::make_shared<StoredSession>(id, std::move(sandbox), options.jobLifetime);
+  if (!id.empty())
+    session->incarnation = randomId();
   if (replaces)
     takeStartup(*session);
   else if (!id.empty() && !options.mounts.empty()) // Against a new sandbox, a diff would read every mounted file.

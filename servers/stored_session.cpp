@@ -16,45 +16,53 @@ std::shared_ptr<TerminalShell> StoredSession::findShell(const std::string &name)
   return found == shells_.rend() ? nullptr : *found;
 }
 
+bool StoredSession::isIdle(const std::shared_ptr<TerminalShell> &shell) {
+  return !shell->hangUp_ && !shell->jobs.hasProcesses();
+}
+
+void StoredSession::dropShell(const TerminalShell &shell) {
+  changes += shell.changes; // Or version() could come back to a value that it has had.
+  std::erase_if(shells_, [&](const auto &each) { return each.get() == &shell; });
+}
+
 // A closed tab never says that it will not be back, so the shell that has been left for longest gives way.
 void StoredSession::makeRoomForShell() {
-  const auto isIdle = [](const std::shared_ptr<TerminalShell> &shell) {
-    return !shell->hangUp_ && !shell->jobs.hasProcesses();
-  };
-  TerminalShells dropped; // They are destroyed without the lock.
-  const std::lock_guard lock(mutex_);
-  dropped = shells_;
-  std::erase_if(shells_, [&](const auto &shell) { return shell->hasExited && isIdle(shell); });
-  if (shells_.size() >= kMostTerminals) {
-    const auto oldest = std::ranges::find_if(shells_, isIdle);
-    if (oldest == shells_.end())
-      throw StoreFull("the session has " + std::to_string(kMostTerminals) + " terminals, each open or with jobs");
-    shells_.erase(oldest);
-  }
+  for (const std::shared_ptr<TerminalShell> &shell : TerminalShells(shells_))
+    if (shell->hasExited && isIdle(shell))
+      dropShell(*shell);
+  if (shells_.size() < kMostTerminals)
+    return;
+  const auto oldest = std::ranges::find_if(shells_, isIdle);
+  if (oldest == shells_.end())
+    throw StoreFull("the session has " + std::to_string(kMostTerminals) + " terminals, each open or with jobs");
+  dropShell(**oldest);
 }
 
 std::shared_ptr<TerminalShell> StoredSession::addTerminalShell(const std::string &name, const Session &model) {
-  makeRoomForShell();
   auto shell = std::make_shared<TerminalShell>(name, sandbox.session({.cwd = "/"}), jobLifetime_);
   shell->session.copyShell(model);
   shell->hasCompany = hasCompany = true;
+  TerminalShells before; // So that those that are dropped are destroyed without the lock.
   const std::lock_guard lock(mutex_);
-  return shells_.emplace_back(std::move(shell));
+  before = shells_;
+  makeRoomForShell();
+  return shells_.emplace_back(shell);
 }
 
 std::shared_ptr<TerminalShell> StoredSession::attach(const std::string &name,
                                                      const std::function<void(bool isReplaced)> &hangUp) {
-  const std::lock_guard alone(attaching_);
   std::unique_lock lock(mutex_);
-  std::shared_ptr<TerminalShell> shell = findShell(name);
-  if (shell && shell->hangUp_) {
-    shell->hangUp_(/*isReplaced=*/true);
-    detached_.wait(lock, [&] { return !shell->hangUp_; });
-  }
-  if (!shell || shell->hasExited) {
-    lock.unlock();
-    shell = addTerminalShell(name, sandbox);
-    lock.lock();
+  std::shared_ptr<TerminalShell> shell;
+  // Both branches give up the lock, and another terminal may then come first.
+  while (!(shell = findShell(name)) || shell->hangUp_) {
+    if (shell) {
+      shell->hangUp_(/*isReplaced=*/true);
+      detached_.wait(lock);
+    } else {
+      lock.unlock();
+      addTerminalShell(name, sandbox); // It waits for a request that is running.
+      lock.lock();
+    }
   }
   std::erase(shells_, shell);
   shells_.push_back(shell);
@@ -65,11 +73,13 @@ std::shared_ptr<TerminalShell> StoredSession::attach(const std::string &name,
   return shell;
 }
 
-void StoredSession::detach(TerminalShell &shell) {
+void StoredSession::detach(const std::shared_ptr<TerminalShell> &shell) {
   const std::lock_guard lock(mutex_);
-  shell.hangUp_ = nullptr;
-  --shell.terminals;
+  shell->hangUp_ = nullptr;
+  --shell->terminals;
   ++changes;
+  if (shell->hasExited && isIdle(shell)) // Its memory, open files and locks go with it.
+    dropShell(*shell);
   detached_.notify_all();
 }
 

@@ -35,7 +35,7 @@ struct StoredSession : BusySession {
   // The shell of that name, whose terminal is hung up if it has one. With no name, any nameless one that is free. A new
   // one starts as a copy of the first shell. Throws StoreFull.
   std::shared_ptr<TerminalShell> attach(const std::string &name, const std::function<void(bool isReplaced)> &hangUp);
-  void detach(TerminalShell &shell);
+  void detach(const std::shared_ptr<TerminalShell> &shell);
   // With no terminal yet, and as a copy of that shell.
   std::shared_ptr<TerminalShell> addTerminalShell(const std::string &name, const Session &model);
   TerminalShells terminalShells() const;
@@ -50,6 +50,8 @@ struct StoredSession : BusySession {
   void close();
 
   const std::string id; // Empty if it is not kept.
+  // It tells the session from earlier ones of its id. Empty if that was lost in a restart.
+  std::string incarnation;
   Sandbox sandbox;
   std::shared_ptr<const Sandbox> start; // A fork from before its first use, or null.
   const std::chrono::system_clock::time_point created = std::chrono::system_clock::now();
@@ -59,11 +61,13 @@ struct StoredSession : BusySession {
   std::once_flag startup;
 
 private:
+  // These need the lock.
+  static bool isIdle(const std::shared_ptr<TerminalShell> &shell);
+  void dropShell(const TerminalShell &shell);
   std::shared_ptr<TerminalShell> findShell(const std::string &name) const;
   void makeRoomForShell();
 
   const std::chrono::nanoseconds jobLifetime_;
-  std::mutex attaching_; // Held throughout attach(), which may wait for a call.
   mutable std::mutex mutex_;
   std::condition_variable detached_;
   TerminalShells shells_; // The one that was attached last is last.

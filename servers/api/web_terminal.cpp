@@ -86,7 +86,9 @@ void runShell(const Visit &visit, WebSocket &socket) {
     return true;
   };
   const Lease session = visit.store.open(request.parameter("session").value_or(""));
-  socket.send(jsonObject("is_new", session.isNew), /*isText=*/true);
+  JsonWriter greeting;
+  greeting.beginObject().member("is_new", session.isNew).member("incarnation", session->incarnation).endObject();
+  socket.send(greeting.take(), /*isText=*/true);
   const TerminalOptions options{.columns = asSize(numberParameter(request, "columns").value_or(0)),
                                 .rows = asSize(numberParameter(request, "rows").value_or(0)),
                                 .onOutput = show};

@@ -25,6 +25,7 @@ element("session").textContent = session;
 // The token names this tab's shell. It is stored once the tab has been connected to the session.
 const tokenItem = `terminal:${session}`;
 let token = sessionStorage.getItem(tokenItem) ?? randomId();
+const incarnationItem = `incarnation:${session}`;
 let key = sessionStorage.getItem("key") ?? "";
 
 const login = /** @type {HTMLFormElement} */ (element("login"));
@@ -72,21 +73,23 @@ function connect() {
     if (typeof data !== "string")
       return terminal.write(new Uint8Array(data), () => socket === opened && send(`{"shown":${data.byteLength}}`));
     const message = JSON.parse(data);
-    if ("is_new" in message) begin(message.is_new);
+    if ("incarnation" in message) begin(message.incarnation);
     else ending = message;
   };
   opened.onclose = () => end(ending);
 }
 
-/** @param {boolean} isNewSession */
-function begin(isNewSession) {
-  const hasExpired = isNewSession && sessionStorage.getItem(tokenItem) !== null;
+/** @param {string} incarnation Empty if the server does not know it. */
+function begin(incarnation) {
+  const lastSeen = sessionStorage.getItem(incarnationItem);
+  const hasExpired = lastSeen !== null && incarnation !== "" && incarnation !== lastSeen;
+  sessionStorage.setItem(incarnationItem, incarnation);
   sessionStorage.setItem(tokenItem, token);
   state = "connected";
   delay = 0;
   showStatus(hasExpired ? "the session expired; this is a new one" : "connected");
   if (hasExpired) {
-    showNotice("The session expired or was destroyed.\r\nThis is a new, empty one.");
+    showNotice("The session expired or was destroyed.\r\nThis is a new one.");
     heldKeys.noteOtherShell();
   }
   sendKeys(heldKeys.take());

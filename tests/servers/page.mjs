@@ -185,13 +185,24 @@ inEachBrowser(({ newTab, photograph, viewport }) => {
       assert.ok((await site.request("DELETE", "")).ok);
       await page.keyboard.type("rm *\n");
     });
-    await sees(page, /session expired[^]*new, empty one[^]*\$ rm \*\s*$/);
+    await sees(page, /session expired[^]*a new one[^]*\$ rm \*\s*$/);
     assert.match(await textOf(page, "#status"), /expired/);
     await photograph(page, "terminal-expired");
     await site.request("DELETE", "");
     await shows(page, "#status", /destroyed/);
     await load(page, site);
     await seesPrompt(page, /session expired/);
+  });
+
+  test("every tab is told that the session has expired, not only the first to come back", async (t) => {
+    const { site, page } = await open(t);
+    const second = await visit(t, site);
+    await seesPrompt(second);
+    await whileCut(second, site, async () => assert.ok((await site.request("DELETE", "")).ok));
+    for (const tab of [second, page]) {
+      await tab.bringToFront();
+      await seesPrompt(tab, /session expired/);
+    }
   });
 
   test("each tab has a shell of its own, a duplicate too", async (t) => {

@@ -5,6 +5,7 @@ import re
 import signal
 import tempfile
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from socket import create_connection
 
@@ -20,6 +21,10 @@ def read_until(socket, part):
         message = socket.recv(timeout=30)
         seen += message if isinstance(message, bytes) else message.encode()
     return seen
+
+
+def greeting(socket):
+    return json.loads(socket.recv(timeout=30))
 
 
 def ask(socket, command):
@@ -60,11 +65,12 @@ class Socket(unittest.TestCase):
         server = self.enterContext(Server())
         for query in ("session=named&terminal=a", "session=nameless"):
             socket = self.open(server, query)
-            self.assertEqual(json.loads(socket.recv(timeout=30)), {"is_new": True})
+            first = greeting(socket)
+            self.assertTrue(first["is_new"])
             socket.send(b"x=kept; sleep 1000 &\r")
             ask(socket, ":")
             socket.close()
-            self.assertEqual(json.loads(self.open(server, query).recv(timeout=30)), {"is_new": False})
+            self.assertEqual(greeting(self.open(server, query)), {**first, "is_new": False})
         self.assertEqual(ask(self.open(server, "session=named&terminal=a"), "echo $x $(jobs -p | wc -l)"), "kept 1")
         [job] = server.request("GET", "/session/named/jobs").json()
         self.assertEqual(server.request("DELETE", f"/session/named/jobs/{job['id']}").status, 200)
@@ -76,6 +82,29 @@ class Socket(unittest.TestCase):
         read_until(old, b"42")
         self.assertEqual(ask(self.open(server, "session=s&terminal=a"), "echo $x"), "42")
         self.assertTrue(json.loads(list(old)[-1])["replaced"])
+
+    def test_a_reload_does_not_wait_behind_a_new_terminal_that_waits_for_a_request(self):
+        pool = self.enterContext(ThreadPoolExecutor())
+        server = self.enterContext(Server("--timeout", "5m"))
+        ask(self.open(server, "session=s&terminal=old"), ":")
+        pool.submit(server.run, "touch /tmp/begun; until [ -e /tmp/go ]; do sleep 0.05; done; x=after", "s")
+        eventually(lambda: server.request("GET", "/session/s/file?path=/tmp/begun").status == 200)
+        new = self.open(server, "session=s&terminal=new")
+        greeting(new)
+        ask(self.open(server, "session=s&terminal=old"), "touch /tmp/go")
+        self.assertEqual(ask(new, "echo $x"), "after")
+
+    def test_a_terminal_starts_in_the_same_directory_even_if_that_was_renamed(self):
+        server = self.enterContext(Server())
+        server.run("mkdir d; cd d; echo same >f; mv ~/d ~/e; mkdir ~/d; echo other >~/d/f", "s")
+        self.assertEqual(ask(self.open(server, "session=s"), "cat f"), "same")
+
+    def test_a_shell_that_exits_gives_up_its_locks(self):
+        server = self.enterContext(Server())
+        socket = self.open(server, "session=s")
+        socket.send(b"exec 9>lock; flock 9; exit\r")
+        self.assertEqual(json.loads(list(socket)[-1]), {"exit_code": 0})
+        eventually(lambda: server.run("flock -n lock true", "s")["exit_code"] == 0)
 
     def test_a_terminal_reaches_a_server_that_a_request_started(self):
         server = self.enterContext(Server())
