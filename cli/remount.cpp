@@ -81,11 +81,18 @@ std::vector<Place> planPlaces(const FileTree &files, std::span<const Mount> moun
   return places;
 }
 
+void checkAllHavePlaces(std::span<const MountChanges> changes, const std::vector<Place> &places) {
+  for (const MountChanges &mount : changes)
+    if (!mount.replaced.empty() && std::ranges::find(places, &mount, &Place::changes) == places.end())
+      throw MissingOverlay("it has changes to an overlay at " + mount.path);
+}
+
 } // namespace
 
 void remount(Sandbox &sandbox, std::span<const Mount> mounts, std::span<const MountChanges> changes) {
   const FileTree files = sandbox.files();
   const std::vector<Place> places = planPlaces(files, mounts, changes);
+  checkAllHavePlaces(changes, places);
   for (auto place = places.rbegin(); place != places.rend(); ++place) // A mount comes after any that it is inside.
     if (!place->aside.empty())
       files.rename(place->path, place->aside);

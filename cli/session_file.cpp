@@ -48,11 +48,15 @@ SessionFile SessionFile::parse(std::string bytes) {
   }
   for (const JsonNode &terminal : listField(head, "terminals"))
     file.terminals.push_back({std::string(field(terminal, "name").text), takeSnapshot(rest, terminal)});
+  if (const JsonNode *shell = head.find("first_shell"))
+    file.firstShell = takeSnapshot(rest, *shell);
+  if (const JsonNode *incarnation = head.find("incarnation"))
+    file.incarnation = incarnation->text;
   return file;
 }
 
 std::string SessionFile::format() && {
-  if (sandbox.mounts.empty() && terminals.empty())
+  if (sandbox.mounts.empty() && terminals.empty() && firstShell.empty())
     return std::move(sandbox.bytes);
   JsonWriter head;
   head.beginObject().member("version", kVersion).member("size", sandbox.bytes.size()).key("mounts").beginList();
@@ -65,9 +69,13 @@ std::string SessionFile::format() && {
   head.endList().key("terminals").beginList();
   for (const Shell &terminal : terminals)
     head.beginObject().member("name", terminal.name).member("size", terminal.snapshot.size()).endObject();
-  std::string bytes = joinAll(kMark, head.endList().endObject().text(), '\n', sandbox.bytes);
+  head.endList().member("incarnation", incarnation);
+  if (!firstShell.empty())
+    head.key("first_shell").beginObject().member("size", firstShell.size()).endObject();
+  std::string bytes = joinAll(kMark, head.endObject().text(), '\n', sandbox.bytes);
   for (const Shell &terminal : terminals)
     bytes += terminal.snapshot;
+  bytes += firstShell;
   return bytes;
 }
 

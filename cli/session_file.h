@@ -1,5 +1,6 @@
-// What --state-dir keeps of a session. With no terminals and no mounts left out, the file is just the snapshot.
-// Otherwise it is the mark, a line of JSON that gives the version, the mounts and the sizes, and then the snapshots.
+// What --state-dir keeps of a session. With no overlays and no shell beside the snapshot's, the file is just the
+// snapshot. Otherwise it is the mark, a line of JSON that gives the version, the mounts and the sizes, and then the
+// snapshots.
 #pragma once
 
 #include <vshvm/sandbox.h>
@@ -18,6 +19,8 @@ struct SessionFile {
 
   PartialSnapshot sandbox;
   std::vector<Shell> terminals;
+  std::string firstShell; // As Shell::snapshot. Empty if `sandbox` has it.
+  std::string incarnation;
 };
 
 } // namespace vshvm::cli

@@ -1,8 +1,9 @@
 #include "cli/state_folder.h"
 
 #include "cli/host.h"
-#include "cli/session_file.h"
+#include "cli/remount.h"
 
+#include <algorithm>
 #include <cstring>
 #include <dirent.h>
 #include <fcntl.h>
@@ -20,17 +21,57 @@ std::string shellOf(const Session &session) {
 
 Sandbox sandboxWith(std::string_view shell) { return Sandbox::restore(shell, {.limits = Limits::none()}); }
 
-// Those that a restart can make again from the host, and then needs only the changes of.
-std::vector<std::string> partialMounts(const FileTree &files, std::span<const Mount> mounts) {
+std::vector<std::string> realPaths(const FileTree &files, std::span<const Mount> mounts, MountMode mode) {
   std::vector<std::string> paths;
   for (const Mount &mount : mounts) {
     try {
-      if (mount.mode != MountMode::ReadWrite)
+      if (mount.mode == mode)
         paths.push_back(files.realPath(mount.path));
     } catch (const FileError &) { // NOLINT(bugprone-empty-catch): a script has moved it, so it is saved whole.
     }
   }
   return paths;
+}
+
+// It leaves out what a restart can show again from the host. Only overlays have changes to list.
+PartialSnapshot snapshotWithout(std::span<const Mount> mounts, const Session &session) {
+  const std::vector<std::string> overlays = realPaths(session.files(), mounts, MountMode::Overlay);
+  std::vector<std::string> paths = realPaths(session.files(), mounts, MountMode::ReadOnly);
+  paths.insert(paths.end(), overlays.begin(), overlays.end());
+  PartialSnapshot snapshot = session.partialSnapshot(paths);
+  std::erase_if(snapshot.mounts,
+                [&](const MountChanges &mount) { return std::ranges::count(overlays, mount.path) == 0; });
+  return snapshot;
+}
+
+Sandbox restoreSandbox(const SessionFile &file, const servers::StoreOptions &options) {
+  Sandbox sandbox = options.restoreSandbox(file.sandbox.bytes, file.sandbox.mounts);
+  if (file.firstShell.empty())
+    return sandbox;
+  // Only a new session can be given a shell, and only a snapshot can make that the first one of a sandbox.
+  Session withShell = sandbox.session({.cwd = "/"});
+  withShell.copyShell(sandboxWith(file.firstShell));
+  const PartialSnapshot joined = snapshotWithout(options.mounts, withShell);
+  return options.restoreSandbox(joined.bytes, joined.mounts);
+}
+
+// False if the session is in a call, or starts one first. That may last for hours, and nothing would be saved
+// meanwhile.
+bool tryBetweenCalls(const Session &session, const std::function<void()> &action) {
+  try {
+    const NoWaiting noWaiting;
+    action();
+  } catch (const SandboxError &) {
+    if (session.isBusy())
+      return false;
+    action(); // The call has just ended, or the error has another cause and comes again.
+  }
+  return true;
+}
+
+size_t countBusyShells(const servers::StoredSession &session) {
+  const auto isBusy = [](const auto &shell) { return shell->session.isBusy(); };
+  return session.sandbox.isBusy() + std::ranges::count_if(session.terminalShells(), isBusy);
 }
 
 } // namespace
@@ -59,10 +100,11 @@ void StateFolder::load(const std::string &id) {
   try {
     const SessionFile stored = SessionFile::parse(readFile(file));
     std::vector<Sandbox> shells; // Before the session is made, since any of them may be refused.
+    shells.reserve(stored.terminals.size());
     for (const SessionFile::Shell &terminal : stored.terminals)
       shells.push_back(sandboxWith(terminal.snapshot));
-    const servers::Lease session =
-        store_.put(id, store_.options.restoreSandbox(stored.sandbox.bytes, stored.sandbox.mounts));
+    const servers::Lease session = store_.put(id, restoreSandbox(stored, store_.options));
+    session->incarnation = stored.incarnation;
     Saved &saved = saved_[id] = {.session = session.shared(), .firstShell = shellOf(session->sandbox)};
     for (size_t index = 0; index < shells.size(); ++index)
       saved.terminalShells[session->addTerminalShell(stored.terminals[index].name, shells[index])] =
@@ -72,6 +114,8 @@ void StateFolder::load(const std::string &id) {
       warn("the session " + id + " is back at an older state, because its last changes could not be saved");
   } catch (const servers::StoreFull &full) {
     throw Failure("cannot load " + file + ": " + full.what());
+  } catch (const MissingOverlay &missing) {
+    throw Failure("cannot load " + file + ": " + missing.what() + "; mount one there again, or delete the file");
   } catch (const std::runtime_error &error) {
     // A new session of that id must not overwrite it.
     const std::string aside = file + ".refused-" + std::to_string(time(nullptr));
@@ -93,23 +137,31 @@ void StateFolder::noteFailure(servers::StoredSession &session, Saved &saved, con
 }
 
 // The files are saved as they are even in the midst of a call. Its shell cannot be, so an earlier state stands in.
-PartialSnapshot StateFolder::snapshotOf(const Session &sandbox, Saved &saved) const {
-  const std::vector<std::string> mounts = partialMounts(sandbox.files(), store_.options.mounts);
-  if (!sandbox.isBusy()) {
+SessionFile StateFolder::fileFor(const Session &sandbox, Saved &saved) const {
+  SessionFile file;
+  const auto saveWithShell = [&] {
     saved.firstShell = shellOf(sandbox);
-    return sandbox.partialSnapshot(mounts);
-  }
-  Session standIn = sandbox.session({.cwd = "/"});
-  standIn.copyShell(saved.firstShell.empty() ? store_.options.makeSandbox() : sandboxWith(saved.firstShell));
-  return standIn.partialSnapshot(mounts);
+    file.sandbox = snapshotWithout(store_.options.mounts, sandbox);
+  };
+  if (tryBetweenCalls(sandbox, saveWithShell))
+    return file;
+  ++saved.busyShells;
+  if (saved.firstShell.empty())
+    saved.firstShell = shellOf(store_.options.makeSandbox());
+  file.firstShell = saved.firstShell;
+  file.sandbox = snapshotWithout(store_.options.mounts, sandbox.session({.cwd = "/"}));
+  return file;
 }
 
 void StateFolder::write(servers::StoredSession &session, Saved &saved) {
-  SessionFile file{snapshotOf(session.sandbox, saved)};
+  saved.busyShells = 0;
+  SessionFile file = fileFor(session.sandbox, saved);
+  file.incarnation = session.incarnation;
   decltype(Saved::terminalShells) current;
   for (const std::shared_ptr<servers::TerminalShell> &shell : session.terminalShells()) {
-    const std::string &snapshot = current[shell] =
-        shell->session.isBusy() ? saved.terminalShells[shell] : shellOf(shell->session);
+    std::string &snapshot = current[shell] = saved.terminalShells[shell];
+    if (!tryBetweenCalls(shell->session, [&] { snapshot = shellOf(shell->session); }))
+      ++saved.busyShells;
     if (!snapshot.empty() && !shell->hasExited)
       file.terminals.push_back({shell->name, snapshot});
   }
@@ -126,7 +178,9 @@ bool StateFolder::save() {
     Saved &saved =
         current.emplace_hint(current.end(), session->id, isKnown ? std::move(known.mapped()) : Saved{session})->second;
     const servers::StoredSession::Version version = session->version();
-    if (saved.version == version)
+    // A shell may have been busy only with a look at its sleeping jobs, whose end is no change.
+    const bool hasFreedShell = saved.busyShells > 0 && countBusyShells(*session) < saved.busyShells;
+    if (saved.version == version && !hasFreedShell)
       continue;
     try {
       write(*session, saved);

@@ -1,6 +1,7 @@
 // Keeps a store's sessions in a folder, each as ID.snapshot, so that they survive a restart.
 #pragma once
 
+#include "cli/session_file.h"
 #include "servers/session_store.h"
 
 namespace vshvm::cli {
@@ -25,11 +26,12 @@ private:
     // Each shell as it was when it was last seen between calls, as the snapshot of an empty sandbox.
     std::string firstShell;
     std::map<std::weak_ptr<servers::TerminalShell>, std::string, std::owner_less<>> terminalShells;
-    std::string failure; // Why the last attempt failed.
+    size_t busyShells = 0; // For so many, the file has an earlier state.
+    std::string failure;   // Why the last attempt failed.
   };
 
   void load(const std::string &id);
-  PartialSnapshot snapshotOf(const Session &sandbox, Saved &saved) const;
+  SessionFile fileFor(const Session &sandbox, Saved &saved) const;
   void write(servers::StoredSession &session, Saved &saved);
   void noteFailure(servers::StoredSession &session, Saved &saved, const std::string &reason) const;
   // It is there while the snapshot is older than the session.

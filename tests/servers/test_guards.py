@@ -260,15 +260,50 @@ class Lifetime(unittest.TestCase):
         self.assertEqual((self.folder / "real/f").read_text(), "precious")
 
     def test_a_request_that_is_still_running_is_saved(self):
-        with Server("--state-dir", self.folder) as server:
-            server.run("x=before", "s")
-            eventually((self.folder / "s.snapshot").exists)
+        (self.folder / "host").mkdir()
+        for name in ("gone", "kept"):
+            (self.folder / "host" / name).touch()
+        saved = self.folder / "state/s.snapshot"
+        options = ["--state-dir", saved.parent, "--mount", f"{self.folder}/host:/m"]
+        with Server(*options) as server:
+            server.run("cd /m; x=earlier$((1 + 1))", "s")
+            eventually(lambda: saved.exists() and b"earlier2" in saved.read_bytes())
             connection = self.enterContext(contextlib.closing(http.client.HTTPConnection(server.address)))
-            script = {"script": "echo written$((1 + 1)) >f; sleep 1000"}
+            script = {"script": "rm gone; echo written$((1 + 1)) >f; sleep 1000"}
             connection.request("POST", "/run", json.dumps(script), {"X-Session-ID": "s"})
-            eventually(lambda: b"written2" in (self.folder / "s.snapshot").read_bytes())
+            eventually(lambda: b"written2" in saved.read_bytes())
+        with Server(*options) as server:
+            self.assertEqual(server.run("echo $x $(<f) *", "s")["output"], "earlier2 written2 f kept\n")
+
+    def test_saving_is_not_charged_to_the_session(self):
+        def memory_after(script):
+            used = []
+            for number in range(1000, 1006):
+                server.run(script.format(number), "s")
+                eventually(lambda mark=f"saved{number}": mark.encode() in saved.read_bytes())
+                used.append(server.request("GET", "/sessions").json()[0]["memory"])
+            return used[-1] - used[1]
+
+        saved = self.folder / "s.snapshot"
         with Server("--state-dir", self.folder) as server:
-            self.assertEqual(server.run("echo $x $(<f)", "s")["output"], "before written2\n")
+            server.run(":", "s")
+            eventually(saved.exists)
+            self.assertLess(memory_after("echo saved{} >f"), 2000)
+            self.assertLess(memory_after("echo saved{} >f; sleep 0.4"), 50_000)
+
+    def test_changes_to_an_overlay_are_not_lost_to_a_start_without_it(self):
+        (self.folder / "host").mkdir()
+        for name in ("gone", "kept"):
+            (self.folder / "host" / name).touch()
+        state, mount = ["--state-dir", self.folder / "state"], f"{self.folder}/host:/m"
+        with Server(*state, "--mount", mount, "--mount", f"{self.folder}/host:/unchanged") as server:
+            server.run("rm /m/gone; touch /m/added; ls /unchanged", "s")
+            self.assertEqual(server.stop(), 0)
+        for other in ([], ["--mount", mount + ":ro"], ["--mount", mount + ":rw"]):
+            with self.assertRaisesRegex(RuntimeError, "changes to an overlay at /m"), Server(*state, *other):
+                pass
+        with Server(*state, "--mount", mount) as server:
+            self.assertEqual(server.run("ls /m", "s")["output"], "added\nkept\n")
 
     def test_a_session_file_of_format_1_opens(self):
         (self.folder / "host").mkdir()

@@ -106,6 +106,21 @@ class Socket(unittest.TestCase):
         self.assertEqual(json.loads(list(socket)[-1]), {"exit_code": 0})
         eventually(lambda: server.run("flock -n lock true", "s")["exit_code"] == 0)
 
+    def test_the_incarnation_changes_with_the_session_but_not_with_a_restart(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        with Server("--state-dir", folder) as server:
+            socket = self.open(server, "session=s")
+            first = greeting(socket)["incarnation"]
+            ask(socket, ":")
+            server.run(":", "plain")
+            self.assertEqual(server.stop(), 0)
+        with Server("--state-dir", folder) as server:
+            self.assertEqual(greeting(self.open(server, "session=s"))["incarnation"], first)
+            self.assertEqual(greeting(self.open(server, "session=plain"))["incarnation"], "")
+            server.request("DELETE", "/session/s")
+            server.run(":", "s")
+            self.assertNotIn(greeting(self.open(server, "session=s"))["incarnation"], ("", first))
+
     def test_a_terminal_reaches_a_server_that_a_request_started(self):
         server = self.enterContext(Server())
         server.run("echo served | nc -lN 8000 >/dev/null &", "s")
