@@ -1,6 +1,7 @@
 // A session's files, with the rights that its scripts have, and what has changed in them.
 #include "servers/api/api.h"
 #include "servers/api/json.h"
+#include "text/utf8.h"
 
 #include <charconv>
 
@@ -71,6 +72,14 @@ void writeChanges(JsonWriter &json, const Session &before, const Session &after)
   json.endList();
 }
 
+// As text, a patch that is not UTF-8 would still apply, and would spoil the files.
+void writePatch(JsonWriter &json, std::string_view patch) {
+  if (isValidUtf8(patch))
+    json.member("patch", patch);
+  else
+    json.member("patch_base64", Base64{patch});
+}
+
 std::shared_ptr<const Sandbox> baselineOf(const Visit &visit, const StoredSession &session) {
   const std::optional<std::string> since = visit.request.parameter("since");
   if (!since)
@@ -122,7 +131,7 @@ void showChanges(const Visit &visit) {
   refusingErrors([&] {
     const std::string root = visit.request.pathParameter("root").value_or("/");
     writeChanges(json.beginObject(), *before, session->sandbox);
-    writeBytes(json, "patch", session->sandbox.patch(*before, root, leftOut));
+    writePatch(json, session->sandbox.patch(*before, root, leftOut));
   });
   for (const Mount &mount : visit.store.options.mounts)
     if (mount.mode == MountMode::ReadWrite)

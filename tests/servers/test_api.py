@@ -160,6 +160,12 @@ class Api(unittest.TestCase):
         later = self.request("GET", "/session/s/diff?since=kept").json()
         self.assertEqual(later["changes"], [{"action": "added", "path": "/home/user/b", "kind": "file"}])
 
+    def test_a_patch_that_is_not_utf8_never_comes_as_text(self):
+        self.run_script(r"printf 'caf\351\n' >a", "s")
+        diff = self.request("GET", "/session/s/diff").json()
+        self.assertNotIn("patch", diff)
+        self.assertIn(b"+caf\xe9\n", base64.b64decode(diff["patch_base64"]))
+
     def test_analysis_knows_the_session_and_runs_nothing(self):
         self.run_script("cd /tmp", "s")
         found = self.request("POST", "/analyze", {"script": "gcc >log"}, {"X-Session-ID": "s"}).json()
