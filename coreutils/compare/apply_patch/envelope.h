@@ -14,6 +14,7 @@ struct Hunk {
 
   Vector<std::string_view> anchors;
   Vector<Line> lines;
+  size_t blankLinesBefore = 0; // Without their space, so they may be context or only layout.
   bool isAtEnd = false;
 };
 

@@ -57,6 +57,12 @@ private:
       else if (!find({&anchor, 1}, 0))
         proc_.die(1, path_, ": cannot find the line '", anchor, "' of an @@ header");
     }
+    if (hunk.blankLinesBefore > 0 && !hunk.isAtEnd) {
+      Lines padded(hunk.blankLinesBefore, "");
+      padded.insert(padded.end(), wanted.begin(), wanted.end());
+      if (const std::optional<size_t> found = find(padded, from))
+        return *found + hunk.blankLinesBefore;
+    }
     if (wanted.empty())
       return hunk.anchors.empty() || hunk.isAtEnd ? lines_.size() : from;
     std::optional<size_t> found;

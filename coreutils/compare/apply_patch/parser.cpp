@@ -87,6 +87,8 @@ private:
     } else if (trim(line) == "*** End of File") {
       lastHunk(edit).isAtEnd = true;
     } else if (contains(" -+", line.front())) {
+      if (!edit.hunks.empty() && edit.hunks.back().lines.empty())
+        edit.hunks.back().blankLinesBefore = blankLines_;
       Vector<Hunk::Line> &lines = lastHunk(edit).lines;
       lines.insert(lines.end(), lines.empty() ? 0 : blankLines_, {' ', ""}); // Their space is often left out.
       lines.push_back({line.front(), line.substr(1)});
