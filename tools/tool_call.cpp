@@ -25,6 +25,9 @@ const ToolEntry &requireTool(std::string_view name) {
 }
 
 ToolResult runFileTool(Kind tool, const FileTree &files, const ToolArguments &arguments, size_t maxLength) {
+  // Taken as it stands, it would put the file in a directory called ~.
+  if (const std::string_view path = arguments.text("path"); path == "~" || path.starts_with("~/"))
+    throw InvalidInput("only the shell expands ~, so give the whole path");
   switch (tool) {
   case Kind::Read: return readFileTool(files, arguments, maxLength);
   case Kind::Write: return writeFileTool(files, arguments);

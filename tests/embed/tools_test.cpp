@@ -35,6 +35,13 @@ TEST(Tools, BashKeepsItsStateAndReportsALimit) {
   EXPECT_TRUE(has(result.json, R"("limit":"output")"));
 }
 
+TEST(Tools, FileToolsRefuseATilde) {
+  Sandbox sandbox;
+  EXPECT_TRUE(has(use(sandbox, "write_file", R"({"path": "~/a", "content": ""})").text, "give the whole path"));
+  EXPECT_FALSE(use(sandbox, "write_file", R"({"path": "~a", "content": ""})").isError);
+  EXPECT_EQ(sandbox.exec("ls").out, "~a\n");
+}
+
 TEST(Tools, FileToolsHaveOnlyAScriptsRights) {
   Sandbox sandbox({.files = {{"/secret", "s"}, {"/data/a", "a"}, {"/data/b", std::string("\0", 1)}},
                    .policy = Policy{.paths = {.rules = {{"/data", PathAccess::Read}}, .hidden = {"/secret"}}}});
