@@ -5,8 +5,9 @@ from inspect_ai.log import read_eval_log
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
 from inspect_ai.solver import generate, use_tools
 from inspect_ai.tool import bash, bash_session, text_editor
-from inspect_ai.util import SandboxEnvironmentSpec
+from inspect_ai.util import ComposeConfig, ComposeService, SandboxEnvironmentSpec
 from inspect_ai.util._sandbox.self_check import *  # noqa: F403
+from vshvm import SandboxError
 from vshvm.frameworks.inspect_ai import VshvmConfig, VshvmSandboxEnvironment
 
 pytestmark = pytest.mark.anyio
@@ -56,9 +57,46 @@ def test_a_dockerfile_and_a_configuration(evaluate, tmp_path):
     assert replies_in(evaluate(bash(), [call], spec)) == ["root /app b built\n"]
 
 
-async def test_a_compose_file_is_refused():
-    with pytest.raises(Exception, match="takes a Dockerfile.*compose.yaml"):
-        await VshvmSandboxEnvironment.sample_init("task", "compose.yaml", {})
+def test_a_compose_file_of_one_service(evaluate, tmp_path):
+    (tmp_path / "a.Dockerfile").write_text("FROM debian\nRUN echo built >/f\nCMD serve\n")
+    (tmp_path / "compose.yaml").write_text("""
+        services:
+          default:
+            build: {context: ., dockerfile: a.Dockerfile}
+            command: tail -f /dev/null
+            working_dir: /work
+            user: nobody
+            environment: [A=b=c]
+            network_mode: none
+    """)
+    call = {"command": "echo $(whoami) $PWD $A $(cat /f 2>/dev/null)"}
+    assert replies_in(evaluate(bash(), [call], ("vshvm", str(tmp_path / "compose.yaml")))) == [
+        "nobody /work b=c built\n"
+    ]
+    service = ComposeService(
+        image="python:3.12", command=["sleep", "infinity"], working_dir="/w", environment={"A": "1"}
+    )
+    spec = SandboxEnvironmentSpec("vshvm", ComposeConfig(services={"default": service}))
+    assert replies_in(evaluate(bash(), [call], spec)) == ["root /w 1\n"]
+
+
+@pytest.mark.parametrize(
+    ("services", "reason"),
+    [
+        ("a: {image: debian}, b: {image: debian}", "exactly one service"),
+        ("a: {image: debian, volumes: ['.:/src']}", "cannot obey the service's volumes"),
+        ("a: {image: debian, command: nginx}", "does not start the service's command, nginx"),
+        ("a: {build: .}", "does not start the service's command, serve"),
+        ("a: {build: {context: .., dockerfile: d/Dockerfile}}", "directly in the build's context"),
+        ("a: {image: '${IMAGE}'}", "does not fill in"),
+        ("a: {image: debian, environment: [TOKEN]}", "TOKEN needs a value"),
+    ],
+)
+async def test_what_a_compose_file_cannot_have(tmp_path, services, reason):
+    (tmp_path / "Dockerfile").write_text("FROM debian\nCMD serve\n")
+    (tmp_path / "compose.yaml").write_text(f"services: {{{services}}}")
+    with pytest.raises(SandboxError, match=f"compose.yaml: .*{reason}"):
+        await VshvmSandboxEnvironment.sample_init("task", str(tmp_path / "compose.yaml"), {})
 
 
 def test_gaps_are_in_the_log(evaluate):

@@ -4,9 +4,11 @@ import dataclasses
 import errno
 import os
 from collections import deque
+from pathlib import Path
 from typing import Any, ClassVar, Literal, overload
 
 from inspect_ai.util import (
+    ComposeConfig,
     ExecResult,
     OutputLimitExceededError,
     SandboxEnvironment,
@@ -25,6 +27,7 @@ from .._host import off_loop
 from ..containers import Container, GapKind, Image, log_gap
 from ..errors import SandboxError
 from ..files import Files
+from ._compose import read_compose_file, settings_of_compose
 from ._inspect_tools import InjectedTools
 from ._settings import Settings
 
@@ -36,16 +39,20 @@ class VshvmConfig(Settings):
 
 
 def _settings_of(config: SandboxEnvironmentConfigType | None) -> Settings:
-    if isinstance(config, str) and not config.endswith((".yaml", ".yml")):
-        return Settings(base=config)
+    if isinstance(config, str):
+        return read_compose_file(Path(config)) if config.endswith((".yaml", ".yml")) else Settings(base=config)
+    if isinstance(config, ComposeConfig):
+        return settings_of_compose(config.model_dump(by_alias=True, exclude_unset=True), Path())
     if config is None or isinstance(config, Settings):
         return config or Settings()
-    raise SandboxError(f"vshvm takes a Dockerfile, a snapshot, a directory or a VshvmConfig, not {config!r:.200}")
+    raise SandboxError(
+        f"vshvm takes a Dockerfile, compose file, snapshot, directory or a VshvmConfig, not {config!r:.200}"
+    )
 
 
 @sandboxenv(name="vshvm")
 class VshvmSandboxEnvironment(SandboxEnvironment):
-    _images: ClassVar[dict[Settings, Image]] = {}
+    _images: ClassVar[dict[SandboxEnvironmentConfigType | None, Image]] = {}
     _root_access = RootAccess("unusable", "vshvm answers for the tools itself, as whichever user they ask for")
 
     def __init__(self, image: Image) -> None:
@@ -56,7 +63,6 @@ class VshvmSandboxEnvironment(SandboxEnvironment):
 
     @classmethod
     def config_files(cls) -> list[str]:
-        """A compose file is looked for too, so that it is refused rather than ignored."""
         return ["compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml", "Dockerfile"]
 
     @classmethod
@@ -67,8 +73,9 @@ class VshvmSandboxEnvironment(SandboxEnvironment):
     async def sample_init(
         cls, task_name: str, config: SandboxEnvironmentConfigType | None, metadata: dict[str, str]
     ) -> dict[str, SandboxEnvironment]:
-        settings = _settings_of(config)
-        made = await off_loop(cls, cls._images.setdefault(settings, settings.to_image()))
+        if config not in cls._images:
+            cls._images[config] = _settings_of(config).to_image()
+        made = await off_loop(cls, cls._images[config])
         made._report_gaps()
         return {"default": made}
 
@@ -88,7 +95,7 @@ class VshvmSandboxEnvironment(SandboxEnvironment):
 
     @classmethod
     async def task_cleanup(cls, task_name: str, config: SandboxEnvironmentConfigType | None, cleanup: bool) -> None:
-        cls._images.pop(_settings_of(config), None)
+        cls._images.pop(config, None)
 
     def default_polling_interval(self) -> float:
         return 0.2
