@@ -112,7 +112,7 @@ class TypedShell:
     def wait_for_part(self, seconds: float) -> bool:
         with self._changed:
             # Only once the sandbox has nothing else to do has it passed on all that was written.
-            if seconds and not LINE.match(self._typed):
+            if seconds and not self._cancelled.is_set() and not LINE.match(self._typed):
                 self._wants_input = True
                 self._changed.notify_all()
                 self._changed.wait(seconds)
