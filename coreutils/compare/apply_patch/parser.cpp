@@ -6,6 +6,13 @@ namespace {
 
 using Action = FileEdit::Action;
 
+// Models sometimes write the header of a unified diff, whose numbers are seldom right and whose heading may be cut.
+bool isUnifiedRange(std::string_view header) {
+  const std::string_view numbers = header.substr(0, header.find("@@"));
+  return header.starts_with('-') && contains(numbers, '+') && numbers.size() < header.size() &&
+         numbers.find_first_not_of("0123456789-+, ") == kNotFound;
+}
+
 class Parser {
 public:
   explicit Parser(Process &proc) : proc_(proc) {}
@@ -82,7 +89,7 @@ private:
     } else if (takePrefix(line, "@@")) {
       if (!lastHunk(edit).lines.empty())
         edit.hunks.emplace_back();
-      if (takePrefix(line, ' ') && !trim(line).empty())
+      if (takePrefix(line, ' ') && !trim(line).empty() && !isUnifiedRange(line))
         edit.hunks.back().anchors.push_back(line);
     } else if (trim(line) == "*** End of File") {
       lastHunk(edit).isAtEnd = true;
