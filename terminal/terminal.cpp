@@ -6,6 +6,8 @@ namespace {
 
 constexpr Nanoseconds kJobInterval = 10'000'000;
 constexpr unsigned kLargestSize = 2000;
+// The mark of a secondary prompt. By it the web terminal knows that what is typed there is no command of its own.
+constexpr std::string_view kCommandGoesOn = "\33]133;P;k=s\a";
 
 // A terminal that does not know its size says 0.
 TerminalSize sizeOf(unsigned columns, unsigned rows) {
@@ -62,6 +64,8 @@ private:
       options_.onPrompt();
     std::string text;
     for (std::optional<std::string> prompt = shell.prompt(console.commandHistory); prompt;) {
+      if (!text.empty())
+        send(kCommandGoesOn);
       const LineEditor::Outcome outcome = edit(*prompt);
       if (outcome == LineEditor::Outcome::Interrupted)
         return shell.setStatus(128 + kSigInt);

@@ -17,18 +17,26 @@ function textOf(keys) {
 export class HeldKeys {
   #keys = "";
   #isInLine = false;
+  #awaitsPrompt = false;
   /** @type {"run" | "offer" | "drop"} */
   #fate = "run";
 
   /** @param {string} keys */
   noteSent(keys) {
     this.#isInLine = !keys.endsWith("\r") && !keys.endsWith(INTERRUPT);
+    this.#awaitsPrompt = true;
+  }
+
+  notePrompt() {
+    this.#awaitsPrompt = false;
   }
 
   /** @param {"prompt" | "command" | "full screen"} reader What was reading when the connection was lost. */
   noteLoss(reader) {
     // The start of a line is lost with the connection, and its end alone would be another command.
-    this.#fate = reader === "full screen" ? "drop" : reader === "prompt" && !this.#isInLine ? "run" : "offer";
+    // A whole line that no prompt has followed may be lost too, and may have been a `cd`.
+    const isAtEmptyPrompt = reader === "prompt" && !this.#isInLine && !this.#awaitsPrompt;
+    this.#fate = reader === "full screen" ? "drop" : isAtEmptyPrompt ? "run" : "offer";
   }
 
   /** The next prompt is not that of the shell that they were typed for. */
@@ -52,7 +60,7 @@ export class HeldKeys {
 
   clear() {
     this.#keys = "";
-    this.#isInLine = false;
+    this.#isInLine = this.#awaitsPrompt = false;
     this.#fate = "run";
   }
 }

@@ -3,6 +3,8 @@
 const LEAVE_ALTERNATE_SCREEN = "\x1b[?1049l";
 // Ends an unfinished sequence, resets the modes and the mouse, and marks pastes, as the prompt that follows will.
 const RESET_MODES = "\x18\x1b[!p\x1b[?1000;1006l\x1b[?2004h";
+const PASTE_MODE = 2004;
+const PROMPT_MARK = 133;
 const FIRST_EMOJI_AFTER_FLAGS = 0x1f300;
 
 /** @param {string} id */
@@ -44,16 +46,41 @@ const write = (text) => new Promise((resolve) => terminal.write(text, resolve));
 export const isFullScreen = () => terminal.buffer.active.type === "alternate";
 
 /**
- * Undoes what a program that was cut off has left on, and starts a new line.
- * @returns {Promise<"prompt" | "command" | "full screen">} What was reading the keys.
+ * The shell turns paste mode on for each prompt, and off when the line is entered.
+ * @param {"h" | "l"} final On or off.
+ * @param {() => void} listener
  */
-export async function resetScreen() {
+function onPasteMode(final, listener) {
+  terminal.parser.registerCsiHandler({ prefix: "?", final }, (/** @type {number[]} */ modes) => {
+    if (modes.includes(PASTE_MODE)) listener();
+    return false; // So that xterm.js sets the mode too.
+  });
+}
+
+/** @param {() => void} listener */
+export const onPrompt = (listener) => onPasteMode("h", listener);
+
+// At a secondary prompt, as in a here-document, the keys belong to a command that has begun.
+let isSecondaryPrompt = false;
+terminal.parser.registerOscHandler(PROMPT_MARK, (/** @type {string} */ mark) => {
+  isSecondaryPrompt = mark === "P;k=s";
+  return true;
+});
+onPasteMode("l", () => (isSecondaryPrompt = false));
+
+/** @returns {Promise<"prompt" | "command" | "full screen">} What reads the keys, by all the output so far. */
+export async function currentReader() {
   await write("");
-  const reader = isFullScreen() ? "full screen" : terminal.modes.bracketedPasteMode ? "prompt" : "command";
+  if (isFullScreen()) return "full screen";
+  return terminal.modes.bracketedPasteMode && !isSecondaryPrompt ? "prompt" : "command";
+}
+
+/** Undoes what a program that was cut off has left on, and starts a new line. */
+export async function resetScreen() {
+  isSecondaryPrompt = false;
   // On the normal screen, that sequence would move the cursor.
   await write((isFullScreen() ? LEAVE_ALTERNATE_SCREEN : "") + RESET_MODES);
   if (terminal.buffer.active.cursorX > 0) await write("\r\n");
-  return reader;
 }
 
 /** @param {string} text */

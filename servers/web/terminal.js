@@ -1,6 +1,6 @@
 // The page's side of the terminal's WebSocket. docs/serve.md describes the messages.
 import { HeldKeys } from "./held-keys.js";
-import { element, resetScreen, showNotice, terminal } from "./screen.js";
+import { currentReader, element, onPrompt, resetScreen, showNotice, terminal } from "./screen.js";
 import { withControl } from "./touch.js";
 
 /** @typedef {{ error?: string, exit_code?: number, replaced?: boolean }} Ending */
@@ -97,7 +97,10 @@ function begin(incarnation) {
 
 /** @param {Ending | null} ending */
 async function end(ending) {
-  if (state === "connected") heldKeys.noteLoss(await resetScreen());
+  if (state === "connected") {
+    heldKeys.noteLoss(await currentReader());
+    await resetScreen();
+  }
   state = "connecting";
   if (!ending) return retry();
   if (ending.replaced) {
@@ -151,5 +154,6 @@ terminal.onData((/** @type {string} */ typed) => {
   else if (state !== "needs key") heldKeys.hold(keys);
 });
 terminal.onResize(sendSize);
+onPrompt(() => heldKeys.notePrompt());
 terminal.focus();
 connect();

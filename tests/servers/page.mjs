@@ -41,6 +41,10 @@ async function serve(t, ...options) {
       isCut = true;
       for (const socket of sockets) socket.destroy();
     },
+    /** Drops what the browser sends from now on, and neither end notices. */
+    goSilent() {
+      for (const socket of sockets) if (socket.remotePort !== port) socket.unpipe().resume();
+    },
     mend: () => (isCut = false),
   };
   t.after(() => (site.cut(), relay.close()));
@@ -151,6 +155,7 @@ inEachBrowser(({ newTab, photograph, viewport }) => {
 
   test("keys typed while reconnecting run, unless Ctrl-C takes them back", async (t) => {
     const { site, page } = await open(t);
+    await enter(page, "for n in 1\ndo echo loop-$n; done", /\nloop-1/);
     await whileCut(page, site, async () => {
       await page.keyboard.type("x=regretted\n");
       await pressWithControl(page, "c");
@@ -164,6 +169,7 @@ inEachBrowser(({ newTab, photograph, viewport }) => {
     for (const [start, shown] of [
       ["echo is-$((1 + 1)); cat >notes\n", /is-2/],
       ["echo half ", /echo half/],
+      ["cat >script <<END\n", /END\n> /],
     ]) {
       await page.keyboard.type(start);
       await sees(page, shown);
@@ -176,6 +182,16 @@ inEachBrowser(({ newTab, photograph, viewport }) => {
       await pressWithControl(page, "u");
       await enter(page, "clear; echo ${x-not}-run", /^\nnot-run/);
     }
+  });
+
+  test("keys wait for Enter if the line before them may not have arrived", async (t) => {
+    const { site, page } = await open(t);
+    site.goSilent();
+    await page.keyboard.type("cd /tmp\n");
+    await whileCut(page, site, () => page.keyboard.type("x=ran\n"));
+    await sees(page, /\$ x=ran\s*$/);
+    await pressWithControl(page, "u");
+    await enter(page, "clear; echo ${x-not}-run in $PWD", /^\nnot-run in \/home\/user/);
   });
 
   test("an expired session is not passed off as the old one", async (t) => {
