@@ -30,6 +30,12 @@ void reenterDirectory(Shell &shell) {
     enterDirectory(shell, shell.proc.files(), "/");
 }
 
+// A process that runs commands must have one. It is what /proc shows as the one that it started with.
+void keepFirstEnvironment(Shell &shell) {
+  if (!shell.proc.environment)
+    shell.proc.environment = shell.variables.environment();
+}
+
 } // namespace
 
 class RunningCall::MainTask final : public Task {
@@ -38,6 +44,10 @@ public:
 
   int run(Process &proc) override {
     try {
+      if (call_.request_.terminal) {
+        const Overdraft overdraft(proc.meter()); // With its memory full, the shell must still prompt.
+        keepFirstEnvironment(call_.session_.shell());
+      }
       if (call_.request_.action) {
         call_.request_.action();
         return 0;
@@ -82,8 +92,7 @@ void RunningCall::cancel() noexcept {
 
 int RunningCall::runScript(Shell &shell) {
   shell.begin(options_.name, options_.arguments, options_.isFile ? '\0' : 'c', options_.isFile);
-  if (!shell.proc.environment) // What /proc shows as the one that it started with.
-    shell.proc.environment = shell.variables.environment();
+  keepFirstEnvironment(shell);
   if (!options_.isFile) {
     const Override anyLength(shell.proc.meter().limits[Limit::StringLength], LimitTable::kUnlimited);
     shell.settings.edit().executionString = Value(request_.script);
