@@ -79,7 +79,8 @@ int runExec(Shell &shell, const Flags &flags, Words words) {
   if (failed && !path.empty() && status == 126)
     shell.warn(path, ": cannot execute: ",
                shell.proc.files().stat(path)->isDirectory() ? "Is a directory" : "Permission denied");
-  if (!failed || !shell.is(ShellOption::ExecFail) || shell.isSubshell) {
+  const bool outlivesFailure = shell.is(ShellOption::ExecFail) || shell.settings->isInteractive;
+  if (!failed || !outlivesFailure || shell.isSubshell) {
     if (!path.empty()) // Bash has let go of its traps by the time that it tries the file.
       shell.traps.replaceAll({});
     shell.ending.begin(ExitCause::AtOnce);

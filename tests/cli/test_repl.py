@@ -39,6 +39,17 @@ class Repl(unittest.TestCase):
         screen.type("echo \U0001fae9; echo end")
         self.assertNotIn("^?", screen.expect("; echo end"))
 
+    def test_a_shell_that_has_run_no_script_has_an_environment(self):
+        screen = self.open()
+        screen.enter("vi notes; echo status $?", "\nstatus 127\n")
+        screen.enter("tr '\\0' '\\n' </proc/$$/environ | grep ^HOME=", "\nHOME=/home/user\n")
+
+    def test_it_outlives_a_failed_exec(self):
+        screen = self.open()
+        screen.enter("exec nothing; echo status $?", "nothing: not found\nstatus 127\n")
+        screen.enter("exec /tmp; echo status $?", "Is a directory\nstatus 126\n")
+        screen.enter("exec sh -c 'exit 5'", "[ended with 5]")
+
     def test_shifted_arguments_stay_shifted(self):
         screen = self.open()
         screen.enter("set -- a b c; shift; echo left $#", "\nleft 2\n")
