@@ -193,6 +193,8 @@ inEachBrowser(({ newTab, photograph, viewport }) => {
       ["true", "rgb(0, 255, 0)", "rgb(1, 2, 3)", ""],
     ]);
     await photograph(page, "playground-colours");
+    assert.equal(await run(page, "set -e; clear; tput setaf 1; echo -n red; tput sgr0; echo"), "red\n");
+    assert.equal(await page.$eval("#output span", ({ style }) => style.color), "rgb(255, 123, 114)");
   });
 
   test("of a long output the end is shown, and a flood can be stopped", async (t) => {

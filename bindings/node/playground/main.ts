@@ -27,7 +27,7 @@ const { Bash } = await import("vshvm/browser").catch((error: unknown) => {
   showFailure("The engine could not be loaded. Check your connection, and reload the page.", error);
   return new Promise<never>(() => undefined); // The editor still works, and the buttons stay off.
 });
-const original = new Bash({ files });
+const original = new Bash({ files, env: { TERM: "xterm-256color" } }); // `tput` and `clear` fail without one.
 let bash = original.fork();
 
 function showState(message: string, isRunning = false): void {
