@@ -44,6 +44,11 @@ class Repl(unittest.TestCase):
         screen.enter("vi notes; echo status $?", "\nstatus 127\n")
         screen.enter("tr '\\0' '\\n' </proc/$$/environ | grep ^HOME=", "\nHOME=/home/user\n")
 
+    def test_it_outlives_sigterm_and_its_children_do_not(self):
+        screen = self.open()
+        screen.enter("kill $$; kill 0; echo still $?", "\nstill 0\n")
+        screen.enter("(kill $BASHPID; echo on); a=$?; bash -c 'kill $$'; echo ended $a $?", "ended 143 143\n")
+
     def test_it_outlives_a_failed_exec(self):
         screen = self.open()
         screen.enter("exec nothing; echo status $?", "nothing: not found\nstatus 127\n")

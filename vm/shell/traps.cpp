@@ -1,3 +1,4 @@
+#include "vm/kernel/kernel.h"
 #include "vm/shell/shell.h"
 
 namespace vshvm {
@@ -8,6 +9,11 @@ constexpr int kSigUser1 = 10, kSigUser2 = 12;
 constexpr SignalSet kEndingSignals = signalBit(kSigHup) | signalBit(kSigInt) | signalBit(kSigPipe) |
                                      signalBit(kSigAlarm) | signalBit(kSigTerm) | signalBit(kSigUser1) |
                                      signalBit(kSigUser2);
+
+// An interactive shell outlives `kill 0`. It catches the signal, since its children would inherit ignoring it.
+SignalSet harmlessSignals(const Shell &shell) {
+  return shell.settings->isInteractive && !shell.isSubshell && shell.proc.kernel().terminal ? signalBit(kSigTerm) : 0;
+}
 
 std::string_view labelOf(int condition) {
   switch (condition) {
@@ -124,11 +130,14 @@ SignalSet Traps::trappedSignals() const {
   return trapped;
 }
 
-SignalSet Traps::pendingFatalSignals() const { return shell_.proc.pendingSignals & ~trappedSignals(); }
+SignalSet Traps::pendingFatalSignals() const {
+  return shell_.proc.pendingSignals & ~trappedSignals() & ~harmlessSignals(shell_);
+}
 
 void Traps::updateCaughtSignals() {
   Process &proc = shell_.proc;
-  proc.caughtSignals = trappedSignals() | (isExitDue() ? kEndingSignals & ~proc.ignoredSignals : 0);
+  const SignalSet untrapped = (isExitDue() ? kEndingSignals : 0) | harmlessSignals(shell_);
+  proc.caughtSignals = trappedSignals() | (untrapped & ~proc.ignoredSignals);
   proc.pendingSignals &= proc.caughtSignals;
 }
 
@@ -166,7 +175,8 @@ void Traps::runPending() {
     proc.pendingSignals &= ~signalBit(signal);
     const Value action = actionFor(signal);
     if (action.isUnset()) {
-      shell_.ending.beginBySignal(signal);
+      if (!(harmlessSignals(shell_) & signalBit(signal)))
+        shell_.ending.beginBySignal(signal);
       continue;
     }
     // Signals merge, but the trap runs for each child.
