@@ -69,7 +69,7 @@ add_folder(builtins vshvm_vm_shell)
 add_folder(coreutils vshvm_vm_kernel ${COREUTILS_LIBRARIES})
 # Values are written a word at a time, and loading both words at once then stalls the processor.
 file(GLOB_RECURSE value_sources coreutils/jq/*.cpp vm/shell/*.cpp builtins/*.cpp compiler/value.cpp)
-set_source_files_properties(${value_sources} PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+set_property(SOURCE ${value_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)
 add_folder(guests/runtime vshvm_coreutils ${CMAKE_DL_LIBS})
 include(cmake/host_programs.cmake)
 add_folder(host vshvm_vm_fs)

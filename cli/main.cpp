@@ -84,11 +84,19 @@ void readSwitches() {
     throw Failure("VSHVM_SWITCH must be 'plain' or 'tiny', not '" + std::string(name) + "'");
 }
 
+int runOrShowHelp(int (*subcommand)(Arguments), Arguments arguments) {
+  try {
+    return subcommand(arguments);
+  } catch (const SubcommandHelp &help) {
+    return print(help.text());
+  }
+}
+
 int dispatch(Arguments arguments) {
   const std::string_view name = arguments.empty() ? "" : arguments[0];
   for (const Subcommand &subcommand : kSubcommands)
     if (subcommand.name == name)
-      return subcommand.main(arguments);
+      return runOrShowHelp(subcommand.main, arguments);
   if (name == "--help" || name == "-h" || name == "help")
     return print(usage());
   if (name == "--version")
@@ -98,7 +106,7 @@ int dispatch(Arguments arguments) {
   std::string implied = "run";
   std::vector<char *> whole{implied.data()};
   whole.insert(whole.end(), arguments.begin(), arguments.end());
-  return run(whole);
+  return runOrShowHelp(run, whole);
 }
 
 } // namespace
@@ -115,8 +123,6 @@ int main(int argc, char **argv) {
     if (const int code = standardWriteError())
       throw systemFailure("write error", code, status == 0 ? 1 : status);
     return status;
-  } catch (const SubcommandHelp &help) {
-    return print(help.text());
   } catch (const Failure &failure) {
     warn(failure.what());
     return failure.status;

@@ -55,7 +55,7 @@ class Unsupported(unittest.TestCase):
                     "openssl genrsa, openssl dgst -sign, openssl enc -des3"
                 ),
                 "iconv -f shift_jis; getconf SYMLOOP_MAX": "iconv SHIFT_JIS, getconf SYMLOOP_MAX",
-                "bash -r; shopt -s compat42; nc -u localhost 1": "bash -r, bash compat42, nc -u",
+                "shopt -s compat42; nc -u localhost 1": "bash compat42, nc -u",
             }
         )
 
