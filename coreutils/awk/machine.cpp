@@ -3,6 +3,7 @@
 
 #include "base/sizes.h"
 #include "coreutils/awk/lexer.h"
+#include "coreutils/common/error_numbers.h"
 #include "text/utf8.h"
 
 namespace vshvm::awk {
@@ -91,7 +92,7 @@ void Machine::listIdentifiers(Array &kinds) {
 void Machine::setErrno(Error error) {
   slots_[kERRNO] = Value::constant(error ? error.message() : "");
   if (slots_[kPROCINFO].isArray() && (error || slots_[kPROCINFO].array().find(Key("errno"))))
-    slots_[kPROCINFO].array()["errno"] = error.code();
+    slots_[kPROCINFO].array()["errno"] = linuxNumberOf(error);
 }
 
 Value Machine::symbol(const Value &name, bool asArray) {
