@@ -4,6 +4,7 @@
 #include "embed/options/reader.h"
 #include "evaluation/folder.h"
 #include "evaluation/scripts.h"
+#include "host/file_mode.h"
 #include "host/text.h"
 #include "text/strings.h"
 

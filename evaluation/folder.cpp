@@ -6,8 +6,6 @@
 
 #include <vshvm/cases.h>
 
-#include <charconv>
-
 namespace vshvm {
 namespace cases {
 namespace {
@@ -121,14 +119,6 @@ std::optional<std::string> Folder::readText(std::string_view path) const {
   if (isWideText(text))
     throw SandboxError(joinAll(path, " is UTF-16 or UTF-32 text; save it as UTF-8"));
   return withPlainLines(text);
-}
-
-std::optional<unsigned> parseOctalMode(std::string_view digits) {
-  unsigned mode = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), mode, 8);
-  if (error != std::errc() || end != digits.end() || mode > 07777)
-    return std::nullopt;
-  return mode;
 }
 
 void copyTree(const FileTree &source, const std::string &from, const FileTree &target, const std::string &to,

@@ -20,9 +20,6 @@ struct Folder {
   std::string root;
 };
 
-// From octal digits, such as 755. Empty for anything else.
-std::optional<unsigned> parseOctalMode(std::string_view digits);
-
 struct CopyOptions {
   std::optional<FileOwner> owner;
   bool keepsOwners = false;     // Without either, the copies belong to the target's account.

@@ -1,5 +1,6 @@
 #include "evaluation/images/copying.h"
 
+#include "host/file_mode.h"
 #include "host/text.h"
 
 #include <algorithm>
@@ -59,7 +60,7 @@ FileOwner parseOwner(const FileTree &files, std::string_view text) {
 }
 
 unsigned parseMode(std::string_view digits) {
-  const std::optional<unsigned> mode = cases::parseOctalMode(digits);
+  const std::optional<unsigned> mode = parseOctalMode(digits);
   if (!mode)
     throw BuildError(joinAll("--chmod takes only an octal mode, not '", digits, "'"), {"COPY --chmod"});
   return *mode;

@@ -1,9 +1,8 @@
 // A session's files, with the rights that its scripts have, and what has changed in them.
+#include "host/file_mode.h"
 #include "servers/api/api.h"
 #include "servers/api/json.h"
 #include "text/utf8.h"
-
-#include <charconv>
 
 namespace vshvm::servers {
 namespace {
@@ -23,10 +22,8 @@ std::optional<unsigned> modeOf(const Request &request) {
   const std::optional<std::string> text = request.parameter("mode");
   if (!text)
     return std::nullopt;
-  unsigned mode = 0;
-  const char *end = text->data() + text->size();
-  if (const auto parsed = std::from_chars(text->data(), end, mode, 8);
-      parsed.ec != std::errc() || parsed.ptr != end || mode > 07777)
+  const std::optional<unsigned> mode = parseOctalMode(*text);
+  if (!mode)
     throw InvalidInput("'mode' must be octal, as 755 is");
   return mode;
 }
