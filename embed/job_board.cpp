@@ -7,12 +7,6 @@ namespace {
 
 constexpr Nanoseconds kRetryDelay = 10'000'000;
 
-// Even a session that has filled its memory must be looked after.
-void inTurn(SessionState &session, llvm::function_ref<void()> action) {
-  static const Limits none = Limits::none();
-  HostTenant(session.world->machine).work(none, action);
-}
-
 std::string startingScript(std::string_view script) {
   std::string text = "builtin eval -- '";
   for (const char c : script)
@@ -51,7 +45,7 @@ Nanoseconds killOldJobs(Kernel &kernel, JobLogs &logs, Nanoseconds lifetime) {
 
 JobBoard::JobBoard(const Session &session, std::chrono::nanoseconds lifetime)
     : state_(session.state_), lifetime_(lifetime) {
-  inTurn(*state_, [&] {
+  state_->asHostWithoutLimits([&] {
     if (!state_->jobLogs())
       state_->output.jobLogs = &state_->jobLogs().emplace();
   });
@@ -62,7 +56,7 @@ JobInfo JobBoard::start(std::string_view script) const {
   const std::string text = startingScript(script);
   const ExecResult result = RunningCall(*state_, {.script = text, .privateJob = &start}, {}).finish();
   std::optional<JobInfo> job;
-  inTurn(*state_, [&] {
+  state_->asHostWithoutLimits([&] {
     if (JobLogs::Entry *entry = state_->jobLogs()->find(start.pid)) {
       entry->streams[0].bytes.insert(0, result.out);
       entry->streams[1].bytes.insert(0, result.err);
@@ -76,7 +70,7 @@ JobInfo JobBoard::start(std::string_view script) const {
 
 std::vector<JobInfo> JobBoard::list() const {
   std::vector<JobInfo> jobs;
-  inTurn(*state_, [&] {
+  state_->asHostWithoutLimits([&] {
     for (const JobLogs::Entry &entry : state_->jobLogs()->entries)
       jobs.push_back(describeJob(*entry.job));
   });
@@ -85,7 +79,7 @@ std::vector<JobInfo> JobBoard::list() const {
 
 std::optional<JobLog> JobBoard::read(int pid, uint64_t outOffset, uint64_t errOffset) const {
   std::optional<JobLog> log;
-  inTurn(*state_, [&] {
+  state_->asHostWithoutLimits([&] {
     if (const JobLogs::Entry *entry = state_->jobLogs()->find(pid))
       log = {describeJob(*entry->job), partOf(entry->streams[0], outOffset), partOf(entry->streams[1], errOffset)};
   });
@@ -95,7 +89,7 @@ std::optional<JobLog> JobBoard::read(int pid, uint64_t outOffset, uint64_t errOf
 bool JobBoard::signal(int pid, int signal) const {
   checkSignal(signal);
   const JobLogs::Entry *entry = nullptr;
-  inTurn(*state_, [&] {
+  state_->asHostWithoutLimits([&] {
     if ((entry = state_->jobLogs()->find(pid)))
       signalJob(state_->kernel, *entry->job, signal);
   });
@@ -108,7 +102,7 @@ bool JobBoard::hasProcesses() const { return state_->jobLogs()->hasProcesses; }
 uint64_t JobBoard::workDone() const { return Session(state_).workDone(); }
 
 void JobBoard::killAll() const {
-  inTurn(*state_, [&] { state_->kernel.processes.killBackground(); });
+  state_->asHostWithoutLimits([&] { state_->kernel.processes.killBackground(); });
   state_->world->machine.waker->wake();
 }
 
@@ -123,7 +117,7 @@ std::optional<std::chrono::nanoseconds> JobBoard::run(std::chrono::nanoseconds d
 
   Nanoseconds untilTooOld = 0;
   std::vector<Pid> running;
-  inTurn(*state_, [&] {
+  state_->asHostWithoutLimits([&] {
     untilTooOld = killOldJobs(kernel, *state_->jobLogs(), lifetime_.count());
     if (untilTooOld == 0) // Processes that belong to no job have had as long.
       kernel.processes.killBackground();
@@ -134,7 +128,7 @@ std::optional<std::chrono::nanoseconds> JobBoard::run(std::chrono::nanoseconds d
   const ExecResult result = poll.finish();
 
   std::optional<std::chrono::nanoseconds> delay;
-  inTurn(*state_, [&] {
+  state_->asHostWithoutLimits([&] {
     for (const Pid pid : result.limit.empty() ? std::vector<Pid>() : running)
       if (JobLogs::Entry *entry = state_->jobLogs()->find(pid); entry && entry->job->hasEnded())
         entry->streams[1].add(poll.limitMessage());

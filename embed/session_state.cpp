@@ -148,6 +148,11 @@ void SessionState::awaitTurn(TurnQueue::Place &place) {
     place.isCancelled = false; // Only calls can be cancelled.
 }
 
+void SessionState::asHostWithoutLimits(llvm::function_ref<void()> action) {
+  static const Limits none = Limits::none();
+  HostTenant(world->machine).work(none, action);
+}
+
 void SessionState::betweenCalls(llvm::function_ref<void(HostTenant &)> action) {
   const Interval interval(*this);
   HostTenant host(world->machine);

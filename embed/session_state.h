@@ -89,6 +89,8 @@ public:
   void enterAs(bool isGuest, const Limits &allowed, llvm::function_ref<void(Files &, FileSystem &, Caller &)> action);
   // For what may be done even during a call.
   void asHost(llvm::function_ref<void()> action) { HostTenant(world->machine).work(limits, action); }
+  // The same for what even a session that has filled its memory must get, such as a terminal or care of its jobs.
+  void asHostWithoutLimits(llvm::function_ref<void()> action);
   void betweenCalls(llvm::function_ref<void(HostTenant &)> action);
   void awaitTurn(TurnQueue::Place &place);
 

@@ -18,11 +18,6 @@ struct ShellCopy : Counted {
   InodeId directory;
 };
 
-// A session whose memory is full must be able to get a terminal, in which to free some.
-void inTurn(SessionState &session, llvm::function_ref<void()> action) {
-  HostTenant(session.world->machine).work(Limits::none(), action);
-}
-
 // If it has gone, relative paths must not lead into another.
 InodeId findDirectory(Files &files, std::string_view path) {
   const Result<Stat> directory = files.statWithoutSize(path);
@@ -37,10 +32,10 @@ bool Session::copyShell(const Session &model) {
   Ref<ShellCopy> copy;
   {
     const SessionState::Interval interval(from);
-    inTurn(from, [&] { copy = makeRef<ShellCopy>(from); });
+    from.asHostWithoutLimits([&] { copy = makeRef<ShellCopy>(from); });
   }
   // It is freed where it was charged.
-  const auto release = llvm::make_scope_exit([&] { inTurn(from, [&] { copy = nullptr; }); });
+  const auto release = llvm::make_scope_exit([&] { from.asHostWithoutLimits([&] { copy = nullptr; }); });
   const bool sharesFiles = own.world == from.world;
   // What the copy shares may come to be freed here, so it has to be charged here.
   const uint64_t shared = sharesFiles ? 0 : model.memoryUsed();
