@@ -171,8 +171,8 @@ void analyzeScript(const Visit &visit) {
   body.readFields({{"script", body.into(script)}});
   if (!script)
     throw InvalidInput(kScriptIsMissing);
-  const std::optional<Lease> found = visit.store.find(std::string(visit.request.header("X-Session-ID").value_or("")));
-  const Lease session = found ? Lease(visit.store, found->shared()) : visit.store.open("");
+  std::optional<Lease> found = visit.store.find(std::string(visit.request.header("X-Session-ID").value_or("")));
+  const Lease session = found ? std::move(*found) : visit.store.open("");
   visit.store.runStartup(*session);
   try {
     visit.exchange.reply(200, kJsonType, session->sandbox.analyze(*script).json() + '\n');
