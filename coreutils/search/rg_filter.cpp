@@ -1,5 +1,6 @@
 #include "coreutils/search/rg_filter.h"
 
+#include "base/switches.h"
 #include "coreutils/common/lines.h"
 
 #include <algorithm>
@@ -60,6 +61,18 @@ String Filter::absolute(std::string_view path) const {
   return concat(absoluteRoot_, rest.empty() || rest[0] == '/' ? "" : "/", rest);
 }
 
+void Filter::enter(std::string_view directory) {
+  // It is about to be listed anyway, which tells at once that it has none of the names from .git to .rgignore.
+  if (takesQuickPaths()) {
+    const Result<Vector<DirectoryEntry>> next = proc_.files().list(directory, ".g", 1);
+    if (next && (next->empty() || next->front().name > ".s")) {
+      levels_.emplace_back();
+      return;
+    }
+  }
+  load(absolute(directory));
+}
+
 void Filter::load(std::string_view directory) {
   Level &level = levels_.emplace_back(Level{directory.size() + 1});
   if (options_.ignores && options_.usesDotIgnore) {
@@ -76,16 +89,19 @@ void Filter::load(std::string_view directory) {
 
 // The nearest directory has the first say. Git's files count only up to the top of the repository.
 Verdict Filter::judgeByIgnoreFiles(std::string_view path, bool isDirectory) const {
-  const String whole = absolute(path);
+  String whole;
   const bool usesGit = !options_.requiresGit ||
                        std::any_of(levels_.begin(), levels_.end(), [](const Level &level) { return level.hasGit; });
   chargeWork(4 * levels_.size());
   for (size_t source = 0; source < (usesGit ? kSourceCount : kGitIgnore); ++source) {
     for (auto level = levels_.rbegin(); level != levels_.rend(); ++level) {
-      if (const PathRules &rules = level->rules[source]; !rules.empty())
+      if (const PathRules &rules = level->rules[source]; !rules.empty()) {
+        if (whole.empty())
+          whole = absolute(path);
         if (const Verdict verdict = rules.judge(std::string_view(whole).substr(level->prefixSize), isDirectory);
             verdict != Verdict::None)
           return verdict;
+      }
       if (source >= kGitIgnore && level->hasGit)
         break;
     }

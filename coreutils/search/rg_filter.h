@@ -11,7 +11,7 @@ public:
 
   // Paths are as the walk has them, starting with the root.
   void startTree(std::string_view root);
-  void enter(std::string_view directory) { load(absolute(directory)); }
+  void enter(std::string_view directory);
   void leave() { levels_.pop_back(); }
   bool admits(std::string_view path, bool isDirectory) const;
 
@@ -19,7 +19,7 @@ private:
   // From the strongest to the weakest.
   enum Source : uint8_t { kRgIgnore, kIgnore, kGitIgnore, kGitExclude, kSourceCount };
   struct Level {
-    size_t prefixSize; // Of the absolute paths under it.
+    size_t prefixSize = 0; // Of the absolute paths under it.
     bool hasGit = false;
     PathRules rules[kSourceCount];
   };

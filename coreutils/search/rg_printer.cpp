@@ -21,9 +21,12 @@ bool Printer::needsLines(const Options &options) {
 }
 
 void Printer::startFile(std::string_view path, bool skipsIfBinary) {
-  path_.clear();
-  for (const char &c : path)
-    path_ += c == '/' && !options_.pathSeparator.empty() ? options_.pathSeparator : std::string_view(&c, 1);
+  path_ = path;
+  if (!options_.pathSeparator.empty()) {
+    path_.clear();
+    for (const char &c : path)
+      path_ += c == '/' ? options_.pathSeparator : std::string_view(&c, 1);
+  }
   skipsIfBinary_ = skipsIfBinary;
   hasPrintedForFile_ = false;
   binaryOffset_.reset();
