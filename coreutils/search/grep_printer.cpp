@@ -134,6 +134,15 @@ bool GrepPrinter::takeLine(const FoundLine &line) {
   return true;
 }
 
+bool GrepPrinter::takeRun(std::string_view lines) {
+  const bool isDecorated = style_.showsName || settings_.numbersLines || style_.showsOffset || style_.usesColor ||
+                           style_.groupSeparator || style_.onlyMatches;
+  if (isDecorated || isBinary_ || style_.flushesLines || (style_.utf8 && !isValidUtf8(lines)))
+    return false;
+  out_.write(lines);
+  return true;
+}
+
 // Returns what is left to write: a carriage return stays outside the colour.
 std::string_view GrepPrinter::paintLine(const FoundLine &line, bool hasMatches, Color matchColor) {
   const Color lineColor = line.isSelected != swapsLineColors_ ? kSelectedLine : kContextLine;

@@ -7,6 +7,8 @@
 namespace vshvm {
 namespace {
 
+constexpr size_t kLongRun = 256;
+
 class LineSearch {
 public:
   LineSearch(Process &proc, Regex &regex, const SearchSettings &settings, LineSink &sink)
@@ -113,8 +115,23 @@ private:
           countByte(block_.substr(from, end - from), terminator_) + (end > from && block_[end - 1] != terminator_);
       return;
     }
+    if (end - from >= bufferSize(kLongRun) && giveRun({from, end}))
+      return;
     for (size_t next; from < end && goesOn_ && selected_ < settings_.mostSelected; from = next, proc_.work(4))
       select({from, next = endOfLine(from)}, {});
+  }
+
+  bool giveRun(Span lines) {
+    if (settings_.countsOnly || settings_.before > 0 || after_ > 0 || settings_.mostSelected != UINT64_MAX ||
+        block_[lines.end - 1] != terminator_ || !takesQuickPaths())
+      return false;
+    inspect();
+    if (!goesOn_ || !sink_.takeRun(lines.in(block_)))
+      return false;
+    selected_ += countByte(lines.in(block_), terminator_);
+    given_ = lines.end;
+    givenEnd_ = selectedEnd_ = blockOffset_ + lines.end;
+    return true;
   }
 
   void select(Span lines, Span match) {

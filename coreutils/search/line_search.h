@@ -35,6 +35,8 @@ public:
   // of the input; others may pass unseen.
   virtual bool inspectBlock(std::string_view block, uint64_t offset) = 0;
   virtual bool takeLine(const FoundLine &line) = 0;
+  // Selected lines with their terminators, where there is no context. False if it must have them one at a time.
+  virtual bool takeRun(std::string_view /*lines*/) { return false; }
 
 protected:
   ~LineSink() = default;
