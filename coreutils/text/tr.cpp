@@ -1,6 +1,7 @@
 #include "coreutils/common/arguments.h"
 #include "coreutils/common/lines.h"
 #include "coreutils/text/tr_set.h"
+#include "text/byte_packing.h"
 #include "text/scan.h"
 
 #include <algorithm>
@@ -108,24 +109,24 @@ private:
     return mask;
   }
 
+  // A bit for each byte that is the same as the one before it.
+  uint64_t maskOfRepeats(const char *block) const {
+    uint64_t mask = static_cast<unsigned char>(*block) == last_;
+    for (const size_t offset : {size_t{1}, kVectorSize, 2 * kVectorSize, 3 * kVectorSize})
+      mask |= uint64_t{highBits(loadBytes(block + offset) == loadBytes(block + offset - 1))} << offset;
+    return mask;
+  }
+
   // `out` may be where the text is.
   char *filterBytes(std::string_view text, char *out) {
     const bool usesMasks = hasRanges_ && droppedRanges_.size() + squeezedRanges_.size() <= kMostRanges &&
                            (dropped_.empty() || squeezed_.empty());
     for (; usesMasks && text.size() >= kMaskWidth; text.remove_prefix(kMaskWidth)) {
-      char block[2 * kMaskWidth] = {};
-      std::memcpy(block, text.data(), kMaskWidth);
       uint64_t removed = maskOf(text.data(), droppedRanges_);
-      if (const uint64_t members = maskOf(text.data(), squeezedRanges_)) {
-        for (uint64_t rest = members & (members << 1 | 1); rest; rest &= rest - 1) {
-          const int i = std::countr_zero(rest);
-          removed |=
-              uint64_t{static_cast<unsigned char>(block[i]) == (i ? static_cast<unsigned char>(block[i - 1]) : last_)}
-              << i;
-        }
-      }
-      last_ = static_cast<unsigned char>(block[kMaskWidth - 1]);
-      out = copyExcept(block, removed, out);
+      if (!squeezedRanges_.empty())
+        removed |= maskOf(text.data(), squeezedRanges_) & maskOfRepeats(text.data());
+      last_ = static_cast<unsigned char>(text[kMaskWidth - 1]);
+      out = packBytes(text.data(), ~removed, out);
     }
     const ByteSet dropped = dropped_, squeezed = squeezed_;
     int last = last_;
@@ -137,19 +138,6 @@ private:
     }
     last_ = last;
     return out;
-  }
-
-  static char *copyExcept(char *block, uint64_t removed, char *out) {
-    char packed[2 * kMaskWidth];
-    char *end = packed;
-    for (uint64_t kept = ~removed; kept;) {
-      const int start = std::countr_zero(kept), length = std::countr_one(kept >> start);
-      std::memcpy(end, block + start, kMaskWidth);
-      end += length;
-      kept &= kept + (uint64_t{1} << start);
-    }
-    std::memcpy(out, packed, kMaskWidth);
-    return out + (end - packed);
   }
 
   unsigned char map_[256];
