@@ -1,3 +1,5 @@
+#include "base/sizes.h"
+#include "base/switches.h"
 #include "coreutils/common/emacs_regex.h"
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
@@ -41,20 +43,46 @@ size_t findLast(Process &proc, std::string_view separator, std::string_view text
   return kNotFound;
 }
 
+void writeLinesReversed(Writer &out, std::string_view text, char terminator) {
+  char *const end = out.reserve(text.size()) + text.size();
+  forEachLine(text, terminator, [&](std::string_view line) {
+    line = {line.data(), line.size() + (line.end() != text.end())};
+    copyBytes(end - (line.end() - text.begin()), line);
+  });
+  out.commit(end);
+}
+
+// From the end, so that the file need not fit in memory.
+void reverseFile(Reader &input, uint64_t size, Writer &out, char terminator) {
+  const uint64_t start = *input.file()->seek(0, Whence::Current);
+  const auto moveTo = [&](uint64_t offset) {
+    input.giveBack();
+    return input.file()->seek(static_cast<int64_t>(start + offset), Whence::Start).error();
+  };
+  for (uint64_t end = size, reach = bufferSize(kChunkSize); end > 0 && !out.error();) {
+    const uint64_t from = end - std::min(end, reach);
+    const Chunk bytes = moveTo(from) ? Chunk() : input.read(toSize(end - from));
+    if (bytes.size() < end - from) // It has shrunk, or cannot be read.
+      break;
+    // The first line may have begun earlier.
+    const size_t skipped = from == 0 ? 0 : std::min(bytes.view().find(terminator), bytes.size() - 1) + 1;
+    reach = skipped == bytes.size() ? 2 * reach : bufferSize(kChunkSize);
+    writeLinesReversed(out, bytes.view().substr(skipped), terminator);
+    end = from + skipped;
+  }
+  moveTo(size);
+}
+
 // Lines need no joining of the chunks that they came in.
 void reverseLines(Reader &input, Writer &out, char terminator) {
+  const uint64_t size = takesQuickPaths() ? remainingSize(input).value_or(0) : 0;
+  if (size > bufferSize(16 * kChunkSize) && input.file()->stat().mount)
+    return reverseFile(input, size, out, terminator);
   Vector<Chunk> chunks;
   while (Chunk lines = input.nextLines(terminator))
     chunks.push_back(std::move(lines));
-  for (; !chunks.empty(); chunks.pop_back()) {
-    const std::string_view text = chunks.back().view();
-    char *const end = out.reserve(text.size()) + text.size();
-    forEachLine(text, terminator, [&](std::string_view line) {
-      line = {line.data(), line.size() + (line.end() != text.end())};
-      copyBytes(end - (line.end() - text.begin()), line);
-    });
-    out.commit(end);
-  }
+  for (; !chunks.empty(); chunks.pop_back())
+    writeLinesReversed(out, chunks.back().view(), terminator);
 }
 
 void reverseRecords(Process &proc, std::string_view text, const TacOptions &options, Regex *regex) {
