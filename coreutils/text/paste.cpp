@@ -50,15 +50,18 @@ int pasteInSeries(Process &proc, std::string_view delimiters, char terminator, A
 
 int pasteInParallel(Process &proc, std::string_view delimiters, char terminator, Args paths) {
   struct Column {
-    Reader file;
-    Reader *input; // Null once it has ended.
+    LineCursor file;
+    LineCursor *input; // Null once it has ended.
     char delimiter;
   };
   Vector<Column> columns(paths.size());
+  LineCursor *standardInput = nullptr;
   for (size_t i = 0; i < paths.size(); ++i) {
-    if (paths[i] != "-")
-      columns[i].file = openInputOrDie(proc, paths[i]);
-    columns[i].input = paths[i] == "-" ? &proc.in() : &columns[i].file;
+    columns[i].input = paths[i] == "-" && standardInput ? standardInput : &columns[i].file;
+    if (columns[i].input != standardInput)
+      columns[i].file = LineCursor(openInputOrDie(proc, paths[i]), terminator);
+    if (paths[i] == "-")
+      standardInput = columns[i].input;
     columns[i].delimiter = i + 1 < paths.size() ? delimiters[i % delimiters.size()] : '\0';
   }
   Writer &out = proc.out();
@@ -72,12 +75,12 @@ int pasteInParallel(Process &proc, std::string_view delimiters, char terminator,
           out.put(columns[delimited].delimiter);
     };
     for (size_t i = 0; i < columns.size(); ++i) {
-      Reader *&input = columns[i].input;
-      if (std::string_view line; input && input->readLine(line, terminator)) {
+      LineCursor *&input = columns[i].input;
+      if (input && input->advance()) {
         delimitUpTo(i);
-        writeShort(out, line);
+        writeShort(out, input->line());
         delimitUpTo(i + 1);
-      } else if (const Reader *ended = std::exchange(input, nullptr); ended && ended->error()) {
+      } else if (const LineCursor *ended = std::exchange(input, nullptr); ended && ended->error()) {
         status = warnOfFile(proc, paths[i], ended->error());
       }
     }

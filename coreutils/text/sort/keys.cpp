@@ -26,21 +26,38 @@ size_t skipDigits(std::string_view text, size_t offset) {
   return offset;
 }
 
-// Without a separator, a field starts with the blanks before it.
-size_t endOfField(std::string_view line, size_t offset, std::optional<char> separator) {
-  if (separator) {
-    while (offset < line.size() && line[offset] != *separator)
+// Where the separator comes for that many times from `offset` on, or the size of the line.
+size_t findSeparator(std::string_view line, size_t offset, size_t count, char separator) {
+  if (line.size() < kVectorSize) {
+    while (offset < line.size() && (line[offset] != separator || --count > 0))
       ++offset;
     return offset;
   }
+  while (offset < line.size()) {
+    const size_t base = std::min(offset, line.size() - kVectorSize); // The last round overlaps the one before.
+    for (uint32_t hits = highBits(loadBytes(line.data() + base) == separator) >> (offset - base); hits;
+         hits &= hits - 1)
+      if (--count == 0)
+        return offset + std::countr_zero(hits);
+    offset = base + kVectorSize;
+  }
+  return line.size();
+}
+
+// Without a separator, a field starts with the blanks before it.
+size_t endOfField(std::string_view line, size_t offset, std::optional<char> separator) {
+  if (separator)
+    return findSeparator(line, offset, 1, *separator);
   for (offset = skipBlanks(line, offset); offset < line.size() && !isFieldBlank(line[offset]);)
     ++offset;
   return offset;
 }
 
 size_t skipFields(std::string_view line, size_t offset, size_t count, std::optional<char> separator) {
+  if (separator && count > 0)
+    return std::min(findSeparator(line, offset, count, *separator) + 1, line.size());
   for (; count > 0 && offset < line.size(); --count)
-    offset = std::min(endOfField(line, offset, separator) + separator.has_value(), line.size());
+    offset = endOfField(line, offset, separator);
   return offset;
 }
 
