@@ -14,13 +14,27 @@ uint64_t mix(uint64_t left, uint64_t right) {
   return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
 }
 
+constexpr size_t kLongestPacked = 16;
+
+// Two words that, with its size, tell a short text from any other. The sizes of words vary too much to branch on.
+[[gnu::always_inline]] inline std::pair<uint64_t, uint64_t> packKey(std::string_view text) {
+  if (text.size() < 4)
+    return {packShort(text.data(), text.size()), 0};
+  const char *first = text.data(), *last = first + text.size() - 4;
+  const size_t inward = text.size() / 8 * 4;
+  return {load<uint32_t>(first) << 32 | load<uint32_t>(last),
+          load<uint32_t>(first + inward) << 32 | load<uint32_t>(last - inward)};
+}
+
 [[gnu::always_inline]] inline uint32_t hashOf(const Key &key) {
   if (!key.isText)
     return mix(key.integer, 0);
   const char *bytes = key.text.data();
   const size_t size = key.text.size();
-  if (size <= 8)
-    return mix(packShort(bytes, size), size);
+  if (size <= kLongestPacked) {
+    const auto [ends, middle] = packKey(key.text);
+    return mix(ends, mix(middle, size));
+  }
   if (size > 256)
     chargeScan(2 * size);
   uint64_t hash = size;
@@ -32,7 +46,9 @@ uint64_t mix(uint64_t left, uint64_t right) {
 [[gnu::always_inline]] inline bool isSame(const Value &stored, const Key &key) {
   if (!key.isText)
     return stored.isNumber() && stored.number() == static_cast<double>(key.integer);
-  return stored.isText() && isSameText(stored.text(), key.text);
+  if (!stored.isText() || stored.text().size() != key.text.size())
+    return false;
+  return key.text.size() <= kLongestPacked ? packKey(stored.text()) == packKey(key.text) : stored.text() == key.text;
 }
 
 } // namespace
