@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <new>
+#include <sys/mman.h>
 
 // The functions that touch thread-local state are never inlined: a fiber may resume on another thread, and an inlined
 // copy could keep the old thread's address across the switch.
@@ -59,6 +60,16 @@ struct SpareReleaser {
 // What malloc really hands out: it adds an 8-byte header and rounds to the granule.
 constexpr size_t footprint(size_t bytes) { return (bytes + 2 * kGranule - 1) & ~(kGranule - 1); }
 
+// Faulting a large block in a page at a time takes longer than most of what is done with it.
+void preferHugePages([[maybe_unused]] void *memory, [[maybe_unused]] size_t size) {
+#if defined(MADV_HUGEPAGE)
+  constexpr size_t kHugePage = size_t{2} << 20;
+  const size_t skipped = -reinterpret_cast<uintptr_t>(memory) % kHugePage;
+  if (size >= skipped + kHugePage)
+    madvise(static_cast<char *>(memory) + skipped, (size - skipped) / kHugePage * kHugePage, MADV_HUGEPAGE);
+#endif
+}
+
 [[gnu::noinline]] void *allocateFresh(size_t bytes) {
   void *memory = std::malloc(bytes);
   if (!memory) {
@@ -98,7 +109,11 @@ inline void put(SpareList &list, void *memory, size_t bytes, size_t most) {
     state.meter->charge(footprint(bytes));
     state.meter->fuel -= static_cast<int64_t>(bytes / Meter::kBytesPerWork / 8); // Someone is about to fill it.
   }
-  return kKeepsSpares && isBuffer(bytes) ? take(state.spares[kBufferClass], kBufferBytes) : allocateFresh(bytes);
+  if (kKeepsSpares && isBuffer(bytes))
+    return take(state.spares[kBufferClass], kBufferBytes);
+  void *memory = allocateFresh(bytes);
+  preferHugePages(memory, bytes);
+  return memory;
 }
 
 } // namespace

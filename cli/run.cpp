@@ -1,6 +1,7 @@
 #include "cli/host.h"
 #include "cli/profiling.h"
 #include "cli/repl.h"
+#include "cli/resources.h"
 #include "cli/sandbox_setup.h"
 #include "host/text.h"
 #include "text/paths.h"
@@ -8,6 +9,7 @@
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
+#include <sys/stat.h>
 #include <unistd.h>
 
 namespace vshvm::cli {
@@ -51,6 +53,11 @@ void printPatch(const Sandbox &before, const Sandbox &after, const std::string &
       return warn("the patch leaves out changes outside " + root + ", such as to " + makeVisible(change.path));
 }
 
+bool isRegularFile(int descriptor) {
+  struct stat file {};
+  return fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode);
+}
+
 // One output that fails must not cost the others. False after a warning.
 bool tryToWrite(const std::function<void()> &write) {
   try {
@@ -76,6 +83,8 @@ int run(Arguments arguments) {
   parser.add(0, "save", "FILE", "write a snapshot of the files and the shell afterwards", &savePath);
   Profiling profiling(parser);
   SandboxSetup setup(parser);
+  setup.options.threads = usualThreadCount();
+  preferHugePagesForHeap();
   const Arguments operands = parser.parse(arguments, SIZE_MAX, /*optionsFirst=*/true);
   const bool isInteractive = !scriptIsOperand && operands.empty() && isatty(kHostStdin);
   if (isInteractive)
@@ -119,6 +128,7 @@ int run(Arguments arguments) {
   if (!input.isNullDevice())
     options.inputStream = &input;
   options.onStdout = outputTo(showsDiff ? kHostStderr : kHostStdout);
+  options.writesBehind = isRegularFile(showsDiff ? kHostStderr : kHostStdout); // A pipe could block a helper.
   options.onStderr = outputTo(kHostStderr);
   options.finishJobs = true;
   options.profiler = profiling.start();

@@ -283,6 +283,8 @@ bool RunningCall::runFor(Nanoseconds duration) {
   } catch (...) {
     error_ = std::current_exception();
   }
+  if (options_.writesBehind && isFirst_)
+    session_.output.finishLateWrite();
   phase_ = Phase::Ended;
   session_.calls.leave(place_);
   return true;

@@ -1,4 +1,5 @@
 // Making sandboxes and sessions, and what the host changes in them between calls.
+#include "base/helper_threads.h"
 #include "embed/command_table.h"
 #include "embed/descriptors.h"
 #include "embed/files/changes.h"
@@ -86,6 +87,7 @@ void linkHostPrograms(SessionState &state) {
 std::shared_ptr<SessionState> beginSandbox(const SandboxOptions &options) {
   std::shared_ptr<SessionState> state = makeSandbox(options.limits, clockFor(options));
   state->world->machine.seed = options.seed.value_or(0);
+  state->world->machine.lendThreads(options.threads);
   if (options.embedder && !options.embedder->embed && !options.embedder->start)
     throw SandboxError("an embedder needs a function");
   state->world->embedder = options.embedder;
@@ -243,6 +245,8 @@ Sandbox Session::fork(const std::optional<Limits> &limits) const {
     world->embedder = from.world->embedder;
     world->machine.programs = original.programs;
     world->machine.seed = original.seed;
+    if (original.helpers)
+      world->machine.lendThreads(1 + original.helpers->count());
     copy = shareSession(std::make_unique<SessionState>(world, limits.value_or(from.limits), original.clock,
                                                        from.shell().world, from.shell().state(),
                                                        from.process().directory));

@@ -1,6 +1,7 @@
 #include "embed/standard_streams.h"
 
 #include "base/overdraft.h"
+#include "base/switches.h"
 #include "embed/job_logs.h"
 #include "embed/registry.h"
 #include "embed/session_state.h"
@@ -9,6 +10,18 @@
 #include "vm/kernel/terminal.h"
 
 namespace vshvm {
+namespace {
+
+// An errno code, or 0.
+int deliver(const OutputStream &stream, std::string_view bytes) {
+  try {
+    return stream(bytes) ? 0 : EPIPE;
+  } catch (const WriteFailure &failure) {
+    return failure.code > 0 ? failure.code : EIO;
+  }
+}
+
+} // namespace
 
 Ref<OpenFile> openNull(Kernel &kernel, OpenFlags flags) {
   return openByNumber(kernel.fileSystem, registry().null.id, flags);
@@ -221,6 +234,8 @@ void SessionOutput::begin(const ExecOptions &options, ExecResult &result, uint64
   room_ = limit;
   hidesEarlierJobs_ = options.hideEarlierJobs;
   held_.clear();
+  writesBehind_ = options.writesBehind && !options.capturesStreams && kernel_.helpers();
+  streamedBytes_ = 0;
 }
 
 void SessionOutput::send(int descriptor, std::string_view bytes) {
@@ -230,14 +245,31 @@ void SessionOutput::send(int descriptor, std::string_view bytes) {
     if (combined_)
       combined_->append(bytes);
   }
-  if (!destination.stream || destination.error || bytes.empty())
-    return;
+  if (destination.stream && !destination.error && !bytes.empty())
+    destination.error = deliver(*destination.stream, bytes);
+}
+
+void SessionOutput::LateWrite::run() {
   try {
-    if (!(*destination.stream)(bytes))
-      destination.error = EPIPE;
-  } catch (const WriteFailure &failure) {
-    destination.error = failure.code > 0 ? failure.code : EIO;
+    error = deliver(*stream, bytes);
+  } catch (...) {
+    error = EIO;
   }
+}
+
+void SessionOutput::finishLateWrite() {
+  lateWrite_.finish();
+  if (lateWrite_.error)
+    destinations_[0].error = std::exchange(lateWrite_.error, 0);
+}
+
+void SessionOutput::sendHeldBehind() {
+  finishLateWrite();
+  lateWrite_.stream = destinations_[0].stream;
+  lateWrite_.bytes.swap(held_);
+  held_.clear();
+  if (!destinations_[0].error)
+    lateWrite_.start(kernel_.helpers());
 }
 
 bool SessionOutput::hasLostOutput() const {
@@ -246,6 +278,7 @@ bool SessionOutput::hasLostOutput() const {
 }
 
 void SessionOutput::flushOnHost() {
+  finishLateWrite();
   send(heldFor_, held_);
   held_.clear();
 }
@@ -275,8 +308,14 @@ Error SessionOutput::write(Process &proc, int descriptor, std::string_view bytes
     }
     room_ -= bytes.size();
   }
-  const bool isHeld = bytes.size() < kChunkSize / 4;
-  if (!isHeld || (!held_.empty() && (heldFor_ != descriptor || held_.size() + bytes.size() > kChunkSize))) {
+  constexpr size_t kLateWriteSize = 4 * kChunkSize;
+  streamedBytes_ += bytes.size();
+  const bool goesBehind = writesBehind_ && descriptor == kStdout && streamedBytes_ > bufferSize(4 * kLateWriteSize);
+  const bool isHeld = bytes.size() < (goesBehind ? kLateWriteSize : kChunkSize / 4);
+  if (goesBehind && isHeld && heldFor_ == kStdout) {
+    if (held_.size() >= bufferSize(kLateWriteSize))
+      sendHeldBehind();
+  } else if (!isHeld || (!held_.empty() && (heldFor_ != descriptor || held_.size() + bytes.size() > kChunkSize))) {
     kernel_.callHostUnlocked([&] {
       flushOnHost();
       send(descriptor, isHeld ? "" : bytes);

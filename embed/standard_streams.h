@@ -1,6 +1,7 @@
 // A session's standard input, output and error. They last from call to call, because jobs do.
 #pragma once
 
+#include "base/helper_threads.h"
 #include "vm/kernel/kernel.h"
 
 #include <vshvm/exec.h>
@@ -69,6 +70,8 @@ public:
   // Adds a little to what is held back for a stream.
   void hold(std::string_view bytes) { held_ += bytes; }
   void flushOnHost() override;
+  // However the call ends, before its streams go.
+  void finishLateWrite();
   bool hasLostOutput() const;
   // Whether any process could still write to it.
   bool isOpen() const { return openFiles_ > 0; }
@@ -85,7 +88,17 @@ private:
     bool isErrorSeen = false; // By a process.
   };
 
+  // Standard output that is on its way while the script goes on.
+  struct LateWrite {
+    const OutputStream *stream = nullptr;
+    std::string bytes;
+    int error = 0;
+
+    void run();
+  };
+
   void send(int descriptor, std::string_view bytes);
+  void sendHeldBehind();
 
   Kernel &kernel_;
   Destination destinations_[2];
@@ -95,6 +108,9 @@ private:
   std::string held_; // For one stream at a time, which keeps the two in order.
   int heldFor_ = kStdout;
   int openFiles_ = 0;
+  bool writesBehind_ = false;
+  uint64_t streamedBytes_ = 0;
+  SideJob<LateWrite> lateWrite_;
 };
 
 } // namespace vshvm

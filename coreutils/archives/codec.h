@@ -7,6 +7,8 @@
 
 namespace vshvm {
 
+class HelperThreads;
+
 // Deflate is the bare stream that gzip and zip both wrap.
 enum class Compression : uint8_t { None, Deflate, Gzip, Bzip2, Xz, Zstd, Lzma };
 
@@ -20,6 +22,8 @@ public:
 
   // Removes what it reads from `input`, and what it fills from `room`. `isLast` says that no other input will come.
   virtual Status step(std::string_view &input, std::span<char> &room, bool isLast) = 0;
+
+  HelperThreads *helpers = nullptr;
 
 protected:
   // For the libraries' allocation hooks, which must not throw. `codec` is this.

@@ -1,5 +1,7 @@
 #include "coreutils/archives/compressed_file.h"
 
+#include "vm/kernel/kernel.h"
+
 #include <algorithm>
 
 namespace vshvm {
@@ -71,6 +73,7 @@ void Encoder::finish(Process &proc) {
 
 void Encoder::encode(Process &proc, std::string_view bytes, bool isLast) {
   constexpr size_t kLeastRoom = 512, kStep = size_t{16} << 10;
+  codec_->helpers = proc.kernel().helpers();
   // LZMA is so slow that a whole step would hold up other jobs, and an event loop, for many milliseconds.
   const size_t workPerByte = compression_ == Compression::Xz || compression_ == Compression::Lzma ? 16 : 1;
   for (auto status = Codec::Status::More; status == Codec::Status::More && (isLast || !bytes.empty());) {

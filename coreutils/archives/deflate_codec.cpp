@@ -1,3 +1,6 @@
+#include "base/chunk.h"
+#include "base/headroom.h"
+#include "base/helper_threads.h"
 #include "coreutils/archives/codec.h"
 #include "text/strings.h"
 
@@ -33,22 +36,23 @@ public:
   }
 
   // Changes a whole stream so that more blocks can follow: its last block loses that mark, and an empty stored block
-  // leads up to a byte boundary.
-  void reopen(String &compressed) {
+  // leads up to a byte boundary. There must be room for that after it. Returns its new size.
+  size_t reopen(char *compressed, size_t size) {
     constexpr int kAtBoundary = 128, kInLastBlock = 64, kUnusedBits = 63;
     Vector<char> scratch(size_t{64} << 10);
     size_t lastStart = 0, end = 0; // In bits.
-    for (std::string_view rest = compressed; !end;) {
+    for (std::string_view rest(compressed, size); !end;) {
       std::span<char> room = scratch;
       decodeSome(rest, room, Z_BLOCK);
       if (stream_.data_type & kAtBoundary)
         (stream_.data_type & kInLastBlock ? end : lastStart) =
-            8 * (compressed.size() - rest.size()) - (stream_.data_type & kUnusedBits);
+            8 * (size - rest.size()) - (stream_.data_type & kUnusedBits);
     }
     compressed[lastStart / 8] = static_cast<char>(compressed[lastStart / 8] & ~(1 << lastStart % 8));
     constexpr size_t kBlockHeaderBits = 3;
-    compressed.resize((end + kBlockHeaderBits + 7) / 8);
-    compressed.append("\0\0\xFF\xFF", 4);
+    const size_t headerEnd = (end + kBlockHeaderBits + 7) / 8;
+    std::fill(compressed + size, compressed + headerEnd, '\0');
+    return headerEnd + std::string_view("\0\0\xFF\xFF", 4).copy(compressed + headerEnd, 4);
   }
 
 private:
@@ -73,18 +77,46 @@ private:
   }
 };
 
+// Some input, and what it gives. All the memory that it needs is charged while it lives.
+struct DeflatePiece : Metered {
+  static constexpr size_t kLibraryBytes = size_t{1} << 20;
+
+  DeflatePiece(String bytes, int level, bool isLast)
+      : input(std::move(bytes)), output(Block::make(libdeflate_deflate_compress_bound(nullptr, input.size()) + 8)),
+        level(level), isLast(isLast) {
+    chargeMemory(kLibraryBytes);
+  }
+  DeflatePiece(const DeflatePiece &) = delete;
+  ~DeflatePiece() { refundMemory(kLibraryBytes); }
+
+  void run() {
+    constexpr int kUsualLevel = 6; // libdeflate's 5 is as tight as gzip's 6.
+    libdeflate_compressor *compressor = libdeflate_alloc_compressor(level - (level == kUsualLevel));
+    if (!compressor)
+      return;
+    const size_t size =
+        libdeflate_deflate_compress(compressor, input.data(), input.size(), output->data(), output->capacity());
+    libdeflate_free_compressor(compressor);
+    try {
+      outputSize = isLast ? size : DeflateDecoder().reopen(output->data(), size);
+    } catch (const LimitExceeded &) {
+      outputSize = 0;
+    }
+  }
+
+  const String input;
+  const Ref<Block> output;
+  const int level;
+  const bool isLast;
+  size_t outputSize = 0; // It stays 0 if the host has no memory.
+};
+
 // libdeflate is several times faster than zlib but cannot stream, so it gets one piece at a time and the results are
 // joined. A short input goes to zlib, which sets up faster and nearly always gives the very bytes that gzip does.
 class DeflateEncoder final : public ZlibCodec {
 public:
   explicit DeflateEncoder(int level) : level_(level) {}
-  ~DeflateEncoder() override {
-    deflateEnd(&stream_);
-    if (compressor_) {
-      libdeflate_free_compressor(compressor_);
-      refundMemory(kCompressorBytes);
-    }
-  }
+  ~DeflateEncoder() override { deflateEnd(&stream_); }
 
   Status step(std::string_view &input, std::span<char> &room, bool isLast) override {
     if (unsent_.empty() && !hasEnded_) {
@@ -92,20 +124,21 @@ public:
       piece_ += part;
       input.remove_prefix(part.size());
       hasEnded_ = isLast && input.empty();
-      if (hasEnded_ && !compressor_ && piece_.size() <= kLongestForZlib)
+      if (hasEnded_ && !hasPieces_ && piece_.size() <= kLongestForZlib)
         compressWithZlib();
       else if (hasEnded_ || !input.empty())
-        compressPiece();
+        startPiece();
     }
-    const size_t size = unsent_.copy(room.data(), room.size());
-    unsent_.remove_prefix(size);
+    if (unsent_.empty() && !pending_.empty() && (hasEnded_ || pending_.size() >= mostPending_))
+      finishPiece();
+    const size_t size = unsent_.view().copy(room.data(), room.size());
+    unsent_.removePrefix(size);
     room = room.subspan(size);
-    return hasEnded_ && unsent_.empty() ? Status::End : Status::More;
+    return hasEnded_ && unsent_.empty() && pending_.empty() ? Status::End : Status::More;
   }
 
 private:
   static constexpr size_t kLongestForZlib = size_t{32} << 10;
-  static constexpr size_t kCompressorBytes = size_t{1} << 20;
 
   void compressWithZlib() {
     constexpr size_t kLookAhead = 262;
@@ -117,38 +150,41 @@ private:
     deflateInit2(&stream_, isPadded ? std::min(level_, kHighestQuickLevel) : level_, Z_DEFLATED, -bits, bits - 6,
                  Z_DEFAULT_STRATEGY);
     checkMemory();
-    compressed_.resize(deflateBound(&stream_, piece_.size()));
+    const Ref<Block> compressed = Block::make(deflateBound(&stream_, piece_.size()));
     std::string_view input = piece_;
-    std::span<char> room = compressed_;
+    std::span<char> room(compressed->data(), compressed->capacity());
     pump(stream_, input, room, [&] { return deflate(&stream_, Z_FINISH); });
-    unsent_ = textBetween(compressed_.data(), room.data());
+    unsent_ = Chunk(compressed, textBetween(compressed->data(), room.data()));
   }
 
   // A piece cannot be interrupted, and the highest levels are slow.
   size_t pieceSize() const { return size_t{level_ < 8 ? 512U : 128U} << 10; }
 
-  void compressPiece() {
-    constexpr int kUsualLevel = 6; // libdeflate's 5 is as tight as gzip's 6.
-    if (!compressor_) {
-      requireMemory(kCompressorBytes);
-      if (!(compressor_ = libdeflate_alloc_compressor(level_ - (level_ == kUsualLevel))))
-        Meter::exceed(Limit::Memory);
-      chargeMemory(kCompressorBytes);
-    }
-    compressed_.resize(libdeflate_deflate_compress_bound(compressor_, piece_.size()));
-    compressed_.resize(
-        libdeflate_deflate_compress(compressor_, piece_.data(), piece_.size(), compressed_.data(), compressed_.size()));
+  void startPiece() {
+    pending_.push_back(std::make_unique<SideJob<DeflatePiece>>(std::exchange(piece_, {}), level_, hasEnded_));
+    pending_.back()->start(hasEnded_ && !hasPieces_ ? nullptr : helpers);
+    hasPieces_ = true;
     if (!hasEnded_)
-      DeflateDecoder().reopen(compressed_);
-    unsent_ = compressed_;
-    piece_.clear();
+      piece_.reserve(pieceSize());
   }
 
-  int level_;
-  libdeflate_compressor *compressor_ = nullptr;
-  String piece_, compressed_;
-  std::string_view unsent_;
-  bool hasEnded_ = false;
+  void finishPiece() {
+    SideJob<DeflatePiece> &piece = *pending_.front();
+    piece.finish();
+    if (piece.outputSize == 0)
+      Meter::exceed(Limit::Memory);
+    unsent_ = Chunk(piece.output, {piece.output->data(), piece.outputSize});
+    pending_.erase(pending_.begin());
+    checkDeadline();
+  }
+
+  const int level_;
+  // The same with helpers or without, since it decides when output comes. Each takes 2 MiB.
+  const size_t mostPending_ = limitOn(Limit::Memory) >= uint64_t{128} << 20 ? 6 : 1;
+  String piece_;
+  Vector<std::unique_ptr<SideJob<DeflatePiece>>> pending_;
+  Chunk unsent_;
+  bool hasPieces_ = false, hasEnded_ = false;
 };
 
 } // namespace

@@ -1,6 +1,8 @@
 #include "coreutils/common/walk.h"
 
 #include "vm/fs/looks.h"
+#include "vm/fs/mounts.h"
+#include "vm/kernel/kernel.h"
 
 namespace vshvm {
 
@@ -61,6 +63,37 @@ bool Walk::descend() {
   return true;
 }
 
+bool Walk::isForeseen(const DirectoryEntry &entry) const {
+  return entry.type == FileType::Directory ? levels_.size() < lookAheadDepth_
+                                           : entry.type == FileType::Regular && willRead_;
+}
+
+// Afterwards `next` is not at a file to be passed over. Those lose their names.
+void Walk::foresee(Level &level) {
+  constexpr size_t kMostForeseen = 8;
+  FileSystem &fileSystem = proc_.kernel().fileSystem;
+  for (; level.examined < level.entries.size() && level.foreseen < kMostForeseen; ++level.examined) {
+    DirectoryEntry &entry = level.entries[level.examined];
+    if (!isForeseen(entry))
+      continue;
+    if (entry.type == FileType::Regular) {
+      proc_.work(8);
+      path_.resize(level.nameStart, '/');
+      if (!willRead_(path_ += entry.name)) {
+        entry.name.clear();
+        continue;
+      }
+    }
+    ++level.foreseen;
+    if (const Inode *directory = fileSystem.find(level.id); directory && directory->origin)
+      fileSystem.mounts().foresee(level.id, entry.name);
+  }
+  while (level.next < level.examined && level.entries[level.next].name.empty())
+    ++level.next;
+  if (level.next < level.examined)
+    level.foreseen -= isForeseen(level.entries[level.next]);
+}
+
 bool Walk::next() {
   proc_.work(8);
   if (!std::exchange(hasStarted_, true)) {
@@ -79,6 +112,8 @@ bool Walk::next() {
     level.entries = std::move(*files().list(".", level.entries.back().name, batchSize_));
     level.next = 0;
   }
+  if (lookAheadDepth_ > 0)
+    foresee(level);
   path_.resize(level.pathSize);
   if (level.next == level.entries.size()) {
     levels_.pop_back();

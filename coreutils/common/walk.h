@@ -55,6 +55,15 @@ public:
 
   // Lists directories a few names at a time, to work in little memory. It may then meet files made during the walk.
   void conserveMemory() { batchSize_ = 256; }
+  // Lets a host mount start on the directories that are coming, down to those at that depth, which are left out.
+  void lookAhead(uint64_t mostDepth = UINT64_MAX) { lookAheadDepth_ = mostDepth; }
+  // With that, it starts on regular files too. Those that the caller will not read are passed over, but for the root.
+  // It asks of each by its path, a little ahead, when the last directory to be entered and not left is the file's.
+  void selectFiles(llvm::function_ref<bool(std::string_view path)> willRead) { willRead_ = willRead; }
+  // Whether `willRead` has accepted this file. It is not asked of the root, or of a link.
+  bool wasSelected() const {
+    return willRead_ && !levels_.empty() && levels_.back().entries[levels_.back().next - 1].type == FileType::Regular;
+  }
   // For a caller that does the same whatever it finds: see statUnnoted.
   void leaveUnnoted() { isUnnoted_ = true; }
 
@@ -64,6 +73,7 @@ private:
     size_t pathSize, nameStart;
     Vector<DirectoryEntry> entries;
     size_t next = 0;
+    size_t examined = 0, foreseen = 0; // How far it has looked ahead, and how many that it is to reach lie that far.
   };
 
   bool follows() const {
@@ -71,12 +81,16 @@ private:
   }
   void examine();
   bool descend();
+  bool isForeseen(const DirectoryEntry &entry) const;
+  void foresee(Level &level);
 
   Process &proc_;
   const FollowLinks follow_;
   String path_;
   Vector<Level> levels_;
   size_t batchSize_ = SIZE_MAX;
+  uint64_t lookAheadDepth_ = 0;
+  llvm::function_ref<bool(std::string_view)> willRead_;
   std::optional<Result<Stat>> stat_;
   Event event_ = Event::File;
   FileType type_ = FileType::Regular;

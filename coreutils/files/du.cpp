@@ -121,7 +121,8 @@ public:
     };
     Vector<Level> levels;
     int status = 0;
-    for (Walk walk(proc_, root, options_.follow); walk.next();) {
+    Walk walk(proc_, root, options_.follow);
+    for (walk.lookAhead(); walk.next();) {
       const Walk::Event event = walk.event();
       if (event == Walk::Event::Leave || event == Walk::Event::Unreadable) {
         status |= walk.error() && warnOfFailure(proc_, "cannot read directory", walk.path(), walk.error());

@@ -263,13 +263,18 @@ private:
 
   void searchTree(std::string_view root, size_t hiddenPrefix) {
     style_.showsName = options_.showsName.value_or(true);
-    for (Walk walk(proc_, root, options_.followsLinks ? FollowLinks::Always : FollowLinks::Operands);
-         !isSettled() && walk.next();) {
+    const auto willRead = [&](std::string_view path) {
+      return !options_.fileRules.excludes(path.substr(path.rfind('/') + 1));
+    };
+    Walk walk(proc_, root, options_.followsLinks ? FollowLinks::Always : FollowLinks::Operands);
+    walk.lookAhead();
+    walk.selectFiles(willRead);
+    while (!isSettled() && walk.next()) {
       const std::string_view shown = walk.path().substr(walk.depth() > 0 ? hiddenPrefix : 0);
       switch (walk.event()) {
       case Walk::Event::File:
         if ((walk.type() == FileType::Regular || (options_.followsLinks && !options_.skipsDevices)) &&
-            !options_.fileRules.excludes(walk.name()))
+            (walk.wasSelected() || willRead(walk.path())))
           search(proc_.openReader(walk.path()), shown);
         break;
       case Walk::Event::Enter:

@@ -138,12 +138,16 @@ private:
 
   void visitTree(std::string_view root, size_t hiddenPrefix) {
     filter_.startTree(root);
-    for (Walk walk(proc_, root, options_.followsLinks ? FollowLinks::Always : FollowLinks::Operands);
-         !isSettled() && walk.next();) {
+    const auto willRead = [&](std::string_view path) { return filter_.admits(path, false); };
+    Walk walk(proc_, root, options_.followsLinks ? FollowLinks::Always : FollowLinks::Operands);
+    walk.lookAhead(options_.mostDepth);
+    if (regex_)
+      walk.selectFiles(willRead);
+    while (!isSettled() && walk.next()) {
       const std::string_view path = walk.path();
       switch (walk.event()) {
       case Walk::Event::File:
-        if (walk.type() == FileType::Regular && filter_.admits(path, false) &&
+        if (walk.type() == FileType::Regular && (walk.wasSelected() || willRead(path)) &&
             (options_.largestFile == UINT64_MAX || walk.stat()->size <= options_.largestFile))
           visit({String(path.substr(hiddenPrefix)), false});
         break;

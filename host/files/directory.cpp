@@ -1,11 +1,16 @@
 #include "host/files/directory.h"
 
-#include "base/chunk.h"
+#include "base/switches.h"
 #include "host/files/database_guard.h"
 #include "host/files/file.h"
+#include "host/files/lookahead.h"
 #include "host/files/parking.h"
+#include "host/files/read_ahead.h"
+#include "host/files/scout.h"
 #include "text/paths.h"
 #include "text/strings.h"
+#include "vm/fs/file_system.h"
+#include "vm/fs/host_gate.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -21,8 +26,6 @@
 namespace vshvm {
 namespace {
 
-constexpr int kDirectoryFlags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
-constexpr int kFileFlags = O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
 constexpr unsigned kSetIdBits = S_ISUID | S_ISGID;
 
 // A name with a NUL after it.
@@ -66,34 +69,28 @@ int failWith(int code) {
 // Besides the files that it is asked to hold, it has a few descriptors, however many files the sandbox has open.
 class HostConnection final : public SourceConnection {
 public:
-  explicit HostConnection(int root) : root_(root) {}
+  HostConnection(FileSystem &files, int root) : files_(files), root_(root) {}
 
   Error list(std::string_view directory, Vector<DirectoryEntry> &entries) override {
     const Result<int> entered = enter(directory);
     if (!entered)
       return entered.error();
     // Reading moves the offset, and forks share the root's.
-    const Descriptor own(directory.empty() ? openat(root_, ".", kDirectoryFlags) : -1);
+    const Descriptor own(directory.empty() ? openat(root_, ".", kHostDirectoryFlags) : -1);
     const int source = directory.empty() ? own.get() : *entered;
-    if (source < 0 || (!own && std::exchange(entered_.back().wasRead, true) && lseek(source, 0, SEEK_SET) < 0))
+    const uint64_t glancedId = directory.empty() ? 0 : std::exchange(entered_.back().glancedId, 0);
+    const Glance *glance = glancedId && scout_ ? scout_->lastRead(glancedId) : nullptr;
+    if (source < 0 ||
+        (!own && std::exchange(entered_.back().wasRead, true) && !glance && lseek(source, 0, SEEK_SET) < 0))
       return Error(errno);
     const Ref<Block> buffer = Block::make(kChunkSize);
-    ssize_t length = 0;
-    while ((length = getdents64(source, buffer->data(), buffer->capacity())) > 0) {
-      chargeWork(kHostCallWork + 2 * length);
-      if (entries.empty())
-        entries.reserve(length / 32);
-      for (const char *cursor = buffer->data(); cursor < buffer->data() + length;) {
-        const auto *entry = reinterpret_cast<const dirent64 *>(cursor);
-        cursor += entry->d_reclen;
-        const std::string_view name = entry->d_name;
-        const std::optional<FileType> type =
-            typeOfHostFile(entry->d_type == DT_UNKNOWN ? modeOf(source, entry->d_name) : DTTOIF(entry->d_type));
-        if (type && name != "." && name != "..")
-          entries.push_back({String(name), *type});
-      }
+    for (;; glance = nullptr) {
+      const ListingPart part = glance ? glance->firstPart : ListingPart::read(source, {buffer->data(), kChunkSize});
+      addEntries(source, {(glance ? glance->buffer : buffer)->data(), part.size}, entries);
+      chargeWork(kHostCallWork + 2 * part.size);
+      if (part.isLast)
+        return part.error;
     }
-    return errorOf(length);
   }
 
   Error inspect(SourcePath path, SourceFile &file) override {
@@ -103,6 +100,10 @@ public:
     const Result<int> parent = enter(path.directory);
     if (!parent)
       return parent.error();
+    if (const Glance *glance = path.mayBeForeseen && scout_ ? scout_->find(*parent, path.name) : nullptr) {
+      file = glance->file;
+      return {};
+    }
     const CName name(path.name);
     if (const Error error = describeHostFile(*parent, name, file))
       return error;
@@ -119,6 +120,31 @@ public:
   Result<size_t> read(SourcePath path, uint64_t offset, std::span<char> buffer) override {
     const Result<Ref<HostFile>> file = reach(path, /*writes=*/false);
     return file ? (*file)->read(offset, buffer) : file.error();
+  }
+
+  Result<size_t> readBlock(SourcePath path, uint64_t offset, Ref<Block> &block) override {
+    const Result<Ref<HostFile>> file = reach(path, /*writes=*/false);
+    if (!file)
+      return file.error();
+    const size_t size = block->capacity();
+    const Glance *glance = offset == 0 && scout_ ? scout_->lastRead((*file)->identity.id) : nullptr;
+    if (glance && glance->firstPart.size == size) {
+      std::memcpy(block->data(), glance->buffer->data(), size);
+      return size_t{size};
+    }
+    if (size == kChunkSize && takeReadAhead(*file, offset, block))
+      return size_t{size};
+    return (*file)->read(offset, {block->data(), size});
+  }
+
+  void foresee(SourcePath path, FileType type) override {
+    constexpr size_t kSmallTree = 64;
+    if (++foreseenCount_ <= bufferSize(kSmallTree) || !takesQuickPaths())
+      return;
+    if (!scout_)
+      scout_ = std::make_unique<Scout>();
+    if (const int parent = findEntered(path.directory); parent >= 0)
+      scout_->send(helpers(), parent, path.name, type == FileType::Directory);
   }
 
   uint64_t holeAt(SourcePath path, uint64_t offset, uint64_t size) override {
@@ -164,7 +190,7 @@ public:
       if (type != FileType::Regular)
         return type == FileType::Directory ? mkdirat(parent, name, mode & 01777)
                                            : symlinkat(terminated.c_str(), parent, name);
-      made = Descriptor(openat(parent, name, O_RDWR | O_CREAT | O_EXCL | kFileFlags, mode & 0777));
+      made = Descriptor(openat(parent, name, O_RDWR | O_CREAT | O_EXCL | kHostFileFlags, mode & 0777));
       return made.get();
     });
     // The descriptor is kept, since the mode may not let the file be opened again.
@@ -212,6 +238,7 @@ public:
     const unsigned refused = type == FileType::Directory ? S_ISUID : kSetIdBits;
     if (path.held) {
       chargeWork(kHostChangeWork);
+      noteHostChange();
       const HostFile &file = *heldAt(path);
       return DatabaseGuard::guardsFile(file.identity.id) ? Error(EBUSY)
                                                          : errorOf(fchmod(file.descriptor(), mode & ~refused));
@@ -227,6 +254,7 @@ public:
     const timespec times[] = {toTimespec(accessed), toTimespec(modified)};
     if (path.held) {
       chargeWork(kHostChangeWork);
+      noteHostChange();
       return errorOf(futimens(heldAt(path)->descriptor(), times));
     }
     return atParent(path,
@@ -234,6 +262,10 @@ public:
   }
 
   void closeAll() noexcept override {
+    scout_ = nullptr;
+    foreseenCount_ = 0;
+    for (std::unique_ptr<ReadAhead> &ahead : readsAhead_)
+      ahead = nullptr;
     entered_.clear();
     for (Ref<HostFile> &file : recentFiles_)
       file = nullptr;
@@ -245,8 +277,9 @@ private:
     size_t pathSize; // Its path is that much of enteredPath_.
     Descriptor descriptor;
     bool wasRead = false;
+    uint64_t glancedId = 0; // Its id, while it has been read only by the scout.
   };
-  static constexpr size_t kMostOpenFiles = 4, kMostOpenDirectories = 8;
+  static constexpr size_t kMostOpenFiles = 4, kMostOpenDirectories = 8, kMostReadsAhead = 2;
 
   static HostFile *heldAt(SourcePath path) { return static_cast<HostFile *>(path.held); }
 
@@ -254,6 +287,63 @@ private:
   static mode_t modeOf(int parent, const char *name) {
     struct stat status;
     return fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 ? status.st_mode : 0;
+  }
+
+  static void addEntries(int directory, std::string_view records, Vector<DirectoryEntry> &entries) {
+    if (entries.empty())
+      entries.reserve(records.size() / 32);
+    for (const char *cursor = records.data(); cursor < records.data() + records.size();) {
+      const auto *entry = reinterpret_cast<const dirent64 *>(cursor);
+      cursor += entry->d_reclen;
+      const std::string_view name = entry->d_name;
+      const std::optional<FileType> type =
+          typeOfHostFile(entry->d_type == DT_UNKNOWN ? modeOf(directory, entry->d_name) : DTTOIF(entry->d_type));
+      if (type && name != "." && name != "..")
+        entries.push_back({String(name), *type});
+    }
+  }
+
+  HelperThreads *helpers() const { return files_.gate ? files_.gate->helpers() : nullptr; }
+
+  // It starts reading ahead once enough of a file has been read in order.
+  bool takeReadAhead(const Ref<HostFile> &file, uint64_t offset, Ref<Block> &block) {
+    constexpr size_t kLongRun = 8 * kChunkSize;
+    if (std::exchange(file->runEnd, offset + kChunkSize) != offset)
+      file->runStart = offset;
+    for (std::unique_ptr<ReadAhead> &ahead : readsAhead_) {
+      if (!ahead || ahead->file() != file.get())
+        continue;
+      if (ahead->take(offset, block))
+        return true;
+      ahead = nullptr;
+      file->runStart = offset;
+    }
+    if (offset - file->runStart >= bufferSize(kLongRun) && helpers()) {
+      file->runStart = offset;
+      readsAhead_[nextReadAhead_++ % kMostReadsAhead] = std::make_unique<ReadAhead>(*helpers(), file, file->runEnd);
+    }
+    return false;
+  }
+
+  // Negative unless that directory is open.
+  int findEntered(std::string_view directory) const {
+    if (directory.empty())
+      return root_;
+    for (const EnteredDirectory &entered : entered_)
+      if (entered.pathSize == directory.size() && enteredPath_.starts_with(directory))
+        return entered.descriptor.get();
+    return -1;
+  }
+
+  void leave(size_t index) {
+    if (scout_)
+      scout_->forget(entered_[index].descriptor.get());
+    entered_.erase(entered_.begin() + static_cast<ptrdiff_t>(index));
+  }
+
+  void leaveAll() {
+    while (!entered_.empty())
+      leave(entered_.size() - 1);
   }
 
   bool isExpected(int directory) const {
@@ -267,7 +357,7 @@ private:
       return root_;
     while (!entered_.empty() &&
            !isWithin(std::string_view(enteredPath_).substr(0, entered_.back().pathSize), directory))
-      entered_.pop_back();
+      leave(entered_.size() - 1);
     while (true) {
       const int parent = entered_.empty() ? root_ : entered_.back().descriptor.get();
       const size_t start = entered_.empty() ? 0 : entered_.back().pathSize + 1;
@@ -275,7 +365,10 @@ private:
         return parent;
       const std::string_view name = directory.substr(start, directory.find('/', start) - start);
       chargeWork(kHostCallWork);
-      Descriptor next(openat(parent, CName(name), kDirectoryFlags | O_NOFOLLOW));
+      Glance *glance = scout_ ? scout_->lastFound(parent, name, /*isDirectory=*/true) : nullptr;
+      const uint64_t glancedId = glance ? glance->file.id : 0;
+      Descriptor next = glance ? std::move(glance->descriptor)
+                               : Descriptor(openat(parent, CName(name), kHostDirectoryFlags | O_NOFOLLOW));
       const std::string_view reached = directory.substr(0, start + name.size());
       if (!next)
         return Error(meansGone(Error(errno)) && isWithin(reached, expectedPath_) && isWithin(expectedPath_, directory)
@@ -288,15 +381,16 @@ private:
         enteredPath_.back() = '/';
       enteredPath_ += name;
       if (entered_.size() == kMostOpenDirectories)
-        entered_.erase(entered_.begin());
-      entered_.push_back({start + name.size(), std::move(next)});
+        leave(0);
+      entered_.push_back({start + name.size(), std::move(next), glancedId != 0, glancedId});
     }
   }
 
   // For a change. It starts again from the root, in case someone has moved a directory out of the mount.
   template <class Call> Error atParent(SourcePath path, const Call &call) {
     chargeWork(kHostChangeWork);
-    entered_.clear();
+    noteHostChange();
+    leaveAll();
     if (expectedPath_.ends_with(path.name) && path.joined() == expectedPath_) // As in `chmod 700 .`.
       if (const Error error = enter(expectedPath_).error())
         return error;
@@ -323,11 +417,11 @@ private:
   }
 
   Result<Ref<HostFile>> keep(Descriptor descriptor, int access, SourceFile &file) {
-    Result<Ref<HostFile>> opened = HostFile::adopt(std::move(descriptor), access, file);
-    if (opened)
-      recentFiles_[nextToClose_++ % kMostOpenFiles] = *opened;
-    return opened;
+    const Result<Ref<HostFile>> opened = HostFile::adopt(std::move(descriptor), access, file);
+    return opened ? keep(*opened) : opened;
   }
+
+  Ref<HostFile> keep(Ref<HostFile> file) { return recentFiles_[nextToClose_++ % kMostOpenFiles] = std::move(file); }
 
   Ref<HostFile> findRecent(SourceIdentity identity, bool writes) const {
     for (const Ref<HostFile> &file : recentFiles_)
@@ -341,7 +435,8 @@ private:
     if (path.inspectedId)
       return openAnew(path, path.inspectedId, writes, file);
     // The host may have put something else there since it was seen, even between these calls.
-    if (const Error error = inspect({path.directory, path.name}, file))
+    if (const Error error =
+            inspect({.directory = path.directory, .name = path.name, .mayBeForeseen = path.mayBeForeseen}, file))
       return path.identity.id && meansGone(error) ? Error(ESTALE) : error;
     if (file.type != FileType::Regular || !path.identity.agreesWith(file.identity()))
       return Error(ESTALE);
@@ -358,15 +453,21 @@ private:
       return keep(std::move(parked), access, file);
     chargeWork(2 * kHostCallWork);
     if (writes)
-      entered_.clear();
+      leaveAll();
     const Result<int> parent = enter(path.directory);
     if (!parent)
       return parent.error();
+    if (Glance *glance =
+            path.mayBeForeseen && scout_ ? scout_->lastFound(*parent, path.name, /*isDirectory=*/false) : nullptr;
+        glance && glance->file.id == likelyId) {
+      file = glance->file;
+      return keep(makeRef<HostFile>(std::move(glance->descriptor), O_RDONLY, file));
+    }
     const CName name(path.name);
-    Descriptor descriptor(openat(*parent, name, access | kFileFlags));
+    Descriptor descriptor(openat(*parent, name, access | kHostFileFlags));
     if (!descriptor && writes && errno == EACCES) {
       access = O_WRONLY;
-      descriptor = Descriptor(openat(*parent, name, access | kFileFlags));
+      descriptor = Descriptor(openat(*parent, name, access | kHostFileFlags));
     }
     if (!descriptor)
       return Error(errno);
@@ -384,6 +485,7 @@ private:
     return open(path, writes, file);
   }
 
+  FileSystem &files_;
   const int root_;
   String expectedPath_;
   SourceIdentity expected_;
@@ -391,6 +493,9 @@ private:
   Vector<EnteredDirectory> entered_; // The last few on the way down, which a walk will come back to.
   Ref<HostFile> recentFiles_[kMostOpenFiles];
   size_t nextToClose_ = 0;
+  std::unique_ptr<ReadAhead> readsAhead_[kMostReadsAhead];
+  size_t nextReadAhead_ = 0, foreseenCount_ = 0;
+  std::unique_ptr<Scout> scout_; // It uses the descriptors of `entered_`, so it goes first.
 };
 
 class HostDirectory final : public FileSource {
@@ -401,7 +506,9 @@ public:
     keepsBirths = fstatfs(root_.get(), &system) == 0 && system.f_type != OVERLAYFS_SUPER_MAGIC;
   }
 
-  Ref<SourceConnection> connect(FileSystem &, bool) override { return makeRef<HostConnection>(root_.get()); }
+  Ref<SourceConnection> connect(FileSystem &files, bool) override {
+    return makeRef<HostConnection>(files, root_.get());
+  }
 
 private:
   Descriptor root_;
@@ -413,7 +520,7 @@ Result<Ref<FileSource>> openHostDirectory(std::string_view path) {
   if (contains(path, '\0'))
     return Error(EINVAL);
   const String terminated(path);
-  Descriptor root(open(terminated.c_str(), kDirectoryFlags));
+  Descriptor root(open(terminated.c_str(), kHostDirectoryFlags));
   if (!root)
     return Error(errno);
   return Ref<FileSource>(makeRef<HostDirectory>(std::move(root)));

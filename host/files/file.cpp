@@ -2,6 +2,7 @@
 
 #include "base/chunk.h"
 #include "host/files/database_guard.h"
+#include "host/files/lookahead.h"
 #include "host/files/parking.h"
 
 #include <fcntl.h>
@@ -113,9 +114,9 @@ HostFile::~HostFile() { closeOrPark(std::move(descriptor_), identity.id, access_
 
 bool HostFile::allows(bool writing) const { return access_ != (writing ? O_RDONLY : O_WRONLY); }
 
-Result<size_t> HostFile::read(uint64_t offset, std::span<char> buffer) const {
+Result<size_t> readHostFile(int descriptor, uint64_t offset, std::span<char> buffer) {
   ssize_t length = 0;
-  while ((length = pread(descriptor(), buffer.data(), buffer.size(), static_cast<off_t>(offset))) < 0)
+  while ((length = pread(descriptor, buffer.data(), buffer.size(), static_cast<off_t>(offset))) < 0)
     if (errno != EINTR)
       return Error(errno);
   return static_cast<size_t>(length);
@@ -130,6 +131,7 @@ uint64_t HostFile::holeAt(uint64_t offset, uint64_t size) const {
 }
 
 Error HostFile::prepareToChange() {
+  noteHostChange();
   if (DatabaseGuard::guardsFile(identity.id))
     return Error(EBUSY);
   if (!hasSetIdBits_)

@@ -75,6 +75,8 @@ Descriptor takeParked(uint64_t id, int access) {
   return descriptor;
 }
 
+bool isAnyDescriptorParked() { return isAnyParked; }
+
 void closeUnlockedParked() noexcept {
   if (!isAnyParked)
     return;

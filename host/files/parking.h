@@ -10,6 +10,7 @@ namespace vshvm {
 void closeOrPark(Descriptor descriptor, uint64_t id, int access) noexcept;
 // Empty if there is none.
 Descriptor takeParked(uint64_t id, int access);
+bool isAnyDescriptorParked();
 void closeUnlockedParked() noexcept;
 
 } // namespace vshvm

@@ -98,7 +98,7 @@ class Declarations(unittest.TestCase):
         for scope, header, struct, others in [
             ("Sandbox", "sandbox", "SandboxOptions", ""),
             ("Session", "sandbox", "SessionOptions", ""),
-            ("Call", "exec", "ExecOptions", "onStdout onStderr inputStream name isFile"),
+            ("Call", "exec", "ExecOptions", "onStdout onStderr inputStream writesBehind name isFile"),
             ("Policy", "policy", "Policy", ""),
             ("Network", "policy", "NetworkPolicy", ""),
             ("Volume", "volume", "VolumeOptions", ""),

@@ -42,6 +42,7 @@ Result<Ref<HeldFile>> Mounts::openInSource(InodeId id, bool writes, Opening open
     path.identity = identityOf(id);
   else if (id == lastInspected_ && !writes && takesQuickPaths())
     path.inspectedId = inode.sourceId;
+  path.mayBeForeseen = takesAny && !writes;
   SourceFile file;
   Result<Ref<HeldFile>> opened = connect(inode).hold(path, writes, file);
   if (opened && takesAny)

@@ -8,6 +8,7 @@
 
 namespace vshvm {
 
+class HelperThreads;
 class Waker;
 
 // Something that the host will finish later, on any thread. It may outlive its sandbox.
@@ -35,6 +36,8 @@ public:
   // Lets everything else run until the reply, which any gate of this sandbox may have made, is done. Throws if the
   // caller is killed or a limit is spent first.
   virtual void await(const HostReply &reply) = 0;
+  // Null unless the sandbox has been lent more threads.
+  virtual HelperThreads *helpers() const = 0;
 
 protected:
   ~HostGate() = default;

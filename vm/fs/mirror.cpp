@@ -158,7 +158,9 @@ Result<InodeId> Mounts::lookUp(InodeId directory, std::string_view name, const I
             : !entry && (parent.listed == epoch_ || parent.covered.find(probe) || !isFileName(name)))
     return id;
   SourceFile file;
-  const Error error = connect(parent).inspect({parent.origin->path, name}, file);
+  const bool isInDoubt = known && (known->checked == 0 || mayBeAdrift);
+  const Error error =
+      connect(parent).inspect({.directory = parent.origin->path, .name = name, .mayBeForeseen = !isInDoubt}, file);
   if (error && !meansGone(error))
     return error;
   if (known && !error && isSameFile(id, file)) {
@@ -224,6 +226,17 @@ Error Mounts::list(InodeId directory) {
   return {};
 }
 
+void Mounts::foresee(InodeId directory, std::string_view name) {
+  const Inode &parent = *files_.find(directory);
+  const Ref<SourceConnection> &connection = table_[parent.mount].connection;
+  const Entry *entry = parent.entries.find(NameProbe(name));
+  if (!connection || !entry || parent.mount != recent_[0])
+    return;
+  const Inode *known = entry->value.id ? files_.find(entry->value.id) : nullptr;
+  if (!known || (known->isMirror && known->listed != epoch_))
+    connection->foresee({parent.origin->path, name}, entry->value.type);
+}
+
 Error Mounts::update(InodeId id) {
   const Inode &inode = *files_.find(id);
   if (inode.checked == epoch_ || inode.isWritten || (inode.isAltered && inode.isDirectory()))
@@ -270,7 +283,7 @@ Result<Chunk> Mounts::read(InodeId id, uint64_t offset, uint64_t size) {
     Ref<Block> block = Block::make(std::min<uint64_t>(size, kChunkSize));
     SourcePath path = fileOf(id);
     path.identity = identityOf(id); // Open or not, its bytes must go with its size.
-    const Result<size_t> length = connect(inode).read(path, offset, {block->data(), block->capacity()});
+    const Result<size_t> length = connect(inode).readBlock(path, offset, block);
     if (const Error error = inode.isWritten ? checkUnchanged(id) : Error())
       return error;
     if (!length)

@@ -46,6 +46,8 @@ public:
   Result<InodeId> lookUp(InodeId directory, std::string_view name, const Inode **glimpse = nullptr);
   // Afterwards its entries are complete, though those that nobody has looked up have no number.
   Error list(InodeId directory);
+  // For a directory with an origin: that file is about to be read, or that directory listed.
+  void foresee(InodeId directory, std::string_view name);
   // Brings the attributes of a file with an origin up to date. ESTALE for an open file that is out of reach.
   Error update(InodeId id);
   // At least a byte, unless the file has shrunk.

@@ -1,7 +1,7 @@
 // Where a mount's files come from: a host directory, or the embedder's back end.
 #pragma once
 
-#include "base/ref.h"
+#include "base/chunk.h"
 #include "vm/fs/files.h"
 #include "vm/fs/source_lock.h"
 
@@ -33,7 +33,8 @@ struct SourcePath {
   // to a file of another identity.
   HeldFile *held = nullptr;
   SourceIdentity identity;
-  uint64_t inspectedId = 0; // Of the regular file that `inspect` has just found there. It spares `hold` another look.
+  uint64_t inspectedId = 0;   // Of the regular file that `inspect` has just found there. It spares `hold` another look.
+  bool mayBeForeseen = false; // What `foresee` found there, earlier in the call, will do.
 
   static SourcePath of(std::string_view path) {
     const size_t slash = path.rfind('/');
@@ -78,6 +79,12 @@ public:
   virtual Error list(std::string_view directory, Vector<DirectoryEntry> &entries) = 0;
   virtual Error inspect(SourcePath path, SourceFile &file) = 0;
   virtual Result<size_t> read(SourcePath path, uint64_t offset, std::span<char> buffer) = 0;
+  // Fills the block, or puts a filled one of its size in its place.
+  virtual Result<size_t> readBlock(SourcePath path, uint64_t offset, Ref<Block> &block) {
+    return read(path, offset, {block->data(), block->capacity()});
+  }
+  // That regular file is about to be read, or that directory listed. It charges no work.
+  virtual void foresee(SourcePath, FileType) {}
   // How many of the `size` bytes at `offset` are known to be a hole, from the first on.
   virtual uint64_t holeAt(SourcePath path, uint64_t offset, uint64_t size) = 0;
   // Only for a source that `holdsFiles`.

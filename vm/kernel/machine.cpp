@@ -1,5 +1,8 @@
 #include "vm/kernel/machine.h"
 
+#include "base/helper_threads.h"
+#include "base/switches.h"
+
 #include <algorithm>
 #include <unistd.h>
 
@@ -11,6 +14,13 @@ constexpr int64_t kMemoryReserve = int64_t{1} << 20;
 constexpr size_t kEntropyBytes = 256; // The most that one request may ask for.
 
 } // namespace
+
+void Machine::lendThreads([[maybe_unused]] uint64_t count) {
+#if !defined(__EMSCRIPTEN__)
+  if (count > 1 && takesQuickPaths())
+    helpers = std::make_shared<HelperThreads>(count - 1);
+#endif
+}
 
 uint64_t Machine::random() {
   if (!clock.isDeterministic()) {

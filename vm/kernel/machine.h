@@ -30,7 +30,11 @@ struct Machine {
   uint64_t random();
   InodeId nextPipeId() { return ++lastPipeId; }
 
+  // Before anything runs. The count includes the caller's own thread.
+  void lendThreads(uint64_t count);
+
   TurnQueue turns;
+  std::shared_ptr<HelperThreads> helpers; // They outlive the files, which may have jobs for them.
   const std::shared_ptr<Waker> waker = std::make_shared<Waker>();
 
   // Only whoever has the turn touches the rest.
@@ -77,6 +81,7 @@ public:
   // Runs it with no meter current, and lets others have turns meanwhile.
   void stepAside(llvm::function_ref<void()> callback);
   std::shared_ptr<HostReply> expectReply() final { return std::make_shared<HostReply>(machine.waker); }
+  HelperThreads *helpers() const final { return machine.helpers.get(); }
 
   Machine &machine;
   const FilePolicy *filePolicy = nullptr;

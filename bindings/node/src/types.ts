@@ -146,6 +146,8 @@ export interface BashOptions extends LimitOptions {
   seed?: number;
   /** Where the clock starts, with a seed. */
   startTime?: Date;
+  /** How many threads large searches, sorts and the like may use. The default is 1, and WebAssembly has no more. */
+  threads?: number;
   /** From `snapshot()`. The other options apply on top of it. */
   snapshot?: Uint8Array;
 }

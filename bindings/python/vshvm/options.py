@@ -106,6 +106,8 @@ class SandboxOptions(TypedDict, total=False):
     """Makes the clock, randomness and the interleaving of jobs the same on every run."""
     start_time: datetime | None
     """Where the clock starts, with a seed."""
+    threads: int | None
+    """How many threads large searches, sorts and the like may use. The default is 1."""
 
 
 class SessionOptions(TypedDict, total=False):

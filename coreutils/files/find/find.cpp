@@ -69,7 +69,9 @@ public:
 
   void search(std::string_view root) {
     root_ = root;
-    for (Walk walk(proc_, root, query_.follow); !hasQuit_ && walk.next();) {
+    Walk walk(proc_, root, query_.follow);
+    walk.lookAhead(query_.deepest);
+    while (!hasQuit_ && walk.next()) {
       const Walk::Event event = walk.event();
       if (event == Walk::Event::Loop)
         status_ = proc_.warn("File system loop detected; ", quoted(proc_, walk.path()),

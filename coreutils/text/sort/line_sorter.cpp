@@ -60,7 +60,6 @@ void LineSorter::addBlock(size_t size) {
   const size_t usual = blocks_.size() < 3 ? kSmall : storedSize_ < 8 * kChunkSize ? kChunkSize : kLarge;
   const size_t spare = static_cast<size_t>(proc_.meter().memoryLimit - proc_.meter().memoryUsed) / 8;
   Block &block = *blocks_.emplace_back(Block::make(std::max(size + RadixSorter::kPadding, std::min(usual, spare))));
-  preferHugePages(block.data(), block.capacity());
   storedSize_ += block.capacity();
   free_ = block.data();
   freeEnd_ = block.end();

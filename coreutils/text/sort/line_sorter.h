@@ -1,7 +1,6 @@
 // Collects lines and writes them in order.
 #pragma once
 
-#include "coreutils/common/huge_pages.h"
 #include "coreutils/text/sort/keys.h"
 #include "coreutils/text/sort/radix.h"
 
@@ -54,7 +53,7 @@ private:
   Process &proc_;
   const SortOrder &order_;
   RadixSorter radix_;
-  LargeVector<Line> lines_;
+  Vector<Line> lines_;
   Vector<Ref<Block>> blocks_;
   size_t storedSize_ = 0;
   char *free_ = nullptr, *freeEnd_ = nullptr;

@@ -1,6 +1,7 @@
 #include "coreutils/text/sort/radix.h"
 
-#include "coreutils/common/huge_pages.h"
+#include "base/switches.h"
+#include "vm/kernel/kernel.h"
 
 #include <algorithm>
 #include <bit>
@@ -10,8 +11,31 @@ namespace {
 
 constexpr size_t kFew = 32;
 constexpr size_t kStride = 16384; // Items between checks of the time.
+constexpr size_t kLongestForLane = 32768;
 
 } // namespace
+
+// Sorts short ranges as a side job. It has all the memory that it can need, and stops after a few milliseconds.
+struct RadixSorter::Lane {
+  static constexpr size_t kMostWork = size_t{1} << 18;
+
+  void run() {
+    while (!sorter.pending_.empty() && sorter.unpaidWork_ < kMostWork) {
+      const Range range = sorter.pending_.back();
+      sorter.pending_.pop_back();
+      sorter.split(range);
+    }
+  }
+
+  RadixSorter sorter;
+};
+
+inline void RadixSorter::spend(size_t work) {
+  if (proc_)
+    proc_->work(work);
+  else
+    unpaidWork_ += work;
+}
 
 // For items whose windows are all the same.
 void RadixSorter::goDeeper(const Range &range) {
@@ -28,7 +52,7 @@ void RadixSorter::goDeeper(const Range &range) {
     if (i + kAhead < range.count)
       __builtin_prefetch(items[i + kAhead].data + depth);
     if (i % kStride == kStride - 1)
-      proc_.work(kStride);
+      spend(kStride);
     items[i].window = windowAt(items[i].view(), depth, isDescending_);
   }
   pending_.push_back({items, range.count, depth});
@@ -72,14 +96,13 @@ void RadixSorter::distribute(const Range &range) {
   if (!spare_ || spare_->capacity() < range.count * sizeof(SortItem)) {
     spare_ = nullptr;
     spare_ = Block::make(range.count * sizeof(SortItem));
-    preferHugePages(spare_->data(), spare_->capacity());
   }
   auto *spare = reinterpret_cast<SortItem *>(spare_->data());
   for (size_t start = 0; start < range.count; start += kStride) {
     const size_t end = std::min(start + kStride, range.count);
     for (size_t i = start; i < end; ++i)
       spare[ends[(items[i].window >> shift) & 0xFF]++] = items[i];
-    proc_.work(end - start);
+    spend(end - start);
   }
   std::copy_n(spare, range.count, items);
 
@@ -94,17 +117,60 @@ void RadixSorter::distribute(const Range &range) {
   }
 }
 
+void RadixSorter::split(const Range &range) {
+  spend(range.count);
+  if (range.count <= kFew)
+    sortFew(range);
+  else
+    distribute(range);
+}
+
+// It splits the long ranges itself, and deals out the rest. The steps are the same with helpers or without.
+void RadixSorter::sortInLanes() {
+  constexpr size_t kLanes = 6;
+  const size_t longest = bufferSize(kLongestForLane);
+  SideJob<Lane> lanes[kLanes];
+  const auto drain = [&](SideJob<Lane> &lane) {
+    for (lane.finish();; lane.run()) {
+      spend(std::exchange(lane.sorter.unpaidWork_, 0));
+      if (lane.sorter.pending_.empty())
+        return;
+    }
+  };
+  for (size_t turn = 0; !pending_.empty(); ++turn) {
+    SideJob<Lane> &lane = lanes[turn % kLanes];
+    drain(lane);
+    if (turn < kLanes) {
+      lane.sorter.isDescending_ = isDescending_;
+      lane.sorter.pending_.reserve(longest); // It gets under twice so many items, and a range has at least two.
+      lane.sorter.spare_ = Block::make(longest * sizeof(SortItem));
+    }
+    for (size_t dealt = 0; dealt < longest / 2 && !pending_.empty();) {
+      const Range range = pending_.back();
+      pending_.pop_back();
+      if (range.count > longest) {
+        split(range);
+      } else {
+        lane.sorter.pending_.push_back(range);
+        dealt += range.count;
+      }
+    }
+    lane.start(proc_->kernel().helpers());
+  }
+  for (SideJob<Lane> &lane : lanes)
+    drain(lane);
+}
+
 void RadixSorter::sort(std::span<SortItem> items, bool isDescending) {
+  constexpr uint64_t kAmpleMemory = uint64_t{256} << 20;
   isDescending_ = isDescending;
-  for (Range range{items.data(), items.size(), 0};; pending_.pop_back()) {
-    proc_.work(range.count);
-    if (range.count <= kFew)
-      sortFew(range);
-    else
-      distribute(range);
-    if (pending_.empty())
-      return;
-    range = pending_.back();
+  split({items.data(), items.size(), 0});
+  if (items.size() > bufferSize(2 * kLongestForLane) && takesQuickPaths() && limitOn(Limit::Memory) >= kAmpleMemory)
+    return sortInLanes();
+  while (!pending_.empty()) {
+    const Range range = pending_.back();
+    pending_.pop_back();
+    split(range);
   }
 }
 

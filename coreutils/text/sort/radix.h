@@ -1,6 +1,7 @@
 // A stable radix sort of byte strings.
 #pragma once
 
+#include "base/helper_threads.h"
 #include "vm/kernel/process.h"
 
 namespace vshvm {
@@ -19,7 +20,7 @@ public:
   // Each item must have kPadding readable bytes after it.
   static constexpr size_t kPadding = 16;
 
-  explicit RadixSorter(Process &proc) : proc_(proc) {}
+  explicit RadixSorter(Process &proc) : proc_(&proc) {}
 
   // The window that an item needs before it is sorted.
   static uint64_t firstWindow(std::string_view text, bool isDescending) { return windowAt(text, 0, isDescending); }
@@ -27,6 +28,7 @@ public:
   void sort(std::span<SortItem> items, bool isDescending);
 
 private:
+  struct Lane;
   static constexpr size_t kWindowBytes = 7;
 
   struct Range {
@@ -46,11 +48,17 @@ private:
     return isDescending ? ~window : window;
   }
 
+  RadixSorter() = default;
+
+  void spend(size_t work);
+  void split(const Range &range);
+  void sortInLanes();
   void distribute(const Range &range);
   void sortFew(const Range &range);
   void goDeeper(const Range &range);
 
-  Process &proc_;
+  Process *proc_ = nullptr; // Null in a lane, whose work is paid for afterwards.
+  size_t unpaidWork_ = 0;
   bool isDescending_ = false;
   Vector<Range> pending_;
   Ref<Block> spare_;

@@ -63,6 +63,9 @@ struct ExecOptions {
   InputStream *inputStream = nullptr; // In place of `input`. It must last as long as the call.
   Profiler *profiler = nullptr;       // So must this. See <vshvm/profiler.h>.
   bool capturesStreams = false;       // What goes to onStdout and onStderr is captured as well, and so is limited.
+  // With more threads than one, onStdout may then be called on any of them while the script goes on, so a failure
+  // shows a little later. Its calls never overlap those of either stream. It must be quick and not use the sandbox.
+  bool writesBehind = false;
   bool wantsCombined = false;
   bool wantsEnvironment = false;
   // After the script, waits for the jobs that still hold its output, within the time limit, and ends the others.

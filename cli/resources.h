@@ -1,0 +1,13 @@
+// What the program takes from the machine for speed.
+#pragma once
+
+#include <cstddef>
+
+namespace vshvm::cli {
+
+// For a process that runs one script. A page fault costs as much as filling several pages does.
+void preferHugePagesForHeap();
+// How many threads a script is lent unless the user says.
+size_t usualThreadCount();
+
+} // namespace vshvm::cli
