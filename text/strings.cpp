@@ -5,14 +5,25 @@
 #include "base/pacer.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 namespace vshvm {
 
+constexpr auto kIsNameChar = [] {
+  std::array<bool, 256> table{};
+  for (int c = 0; c < 256; ++c)
+    table[c] = isNameChar(c);
+  return table;
+}();
+
 size_t nameLength(std::string_view text) {
   if (text.empty() || !isNameStart(text[0]))
     return 0;
-  return std::find_if_not(text.begin(), text.end(), [](char c) { return isNameChar(c); }) - text.begin();
+  size_t length = 1;
+  while (length < text.size() && kIsNameChar[static_cast<unsigned char>(text[length])])
+    ++length;
+  return length;
 }
 
 bool isAllDigits(std::string_view text) {
