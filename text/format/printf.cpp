@@ -132,6 +132,10 @@ private:
       addStep(action, {}, concat('`', conversion.letter, "': invalid format character"));
     else if (action == Action::Time)
       parseTime(conversion, start);
+    else if (action == Action::Text && isShortAndPlain(conversion))
+      addStep(Action::ShortText, conversion);
+    else if ((conversion.letter == 'd' || conversion.letter == 'x') && isShortAndPlain(conversion))
+      addStep(Action::ShortInteger, conversion);
     else
       addStep(action, conversion);
   }
@@ -182,10 +186,13 @@ private:
   bool printOnce() {
     char gathered[8 * kShortField];
     char *end = gathered;
-    const auto flush = [&] { out_.append(gathered, std::exchange(end, gathered) - gathered); };
+    const auto flush = [&]() __attribute__((always_inline)) { // Or `end` would have to live in memory.
+      out_.append(gathered, end - gathered);
+      end = gathered;
+    };
     for (const Step &step : format_.steps_) {
       const std::string_view literal(format_.bytes_.data() + step.literalStart, step.literalSize);
-      if (end > std::end(gathered) - 2 * kShortField || literal.size() > kShortField)
+      if (end > std::end(gathered) - 3 * kShortField || literal.size() > kShortField)
         flush();
       if (literal.size() > kShortField)
         out_ += literal;
@@ -196,8 +203,7 @@ private:
       const Conversion &conversion = step.conversion;
       if (step.action == Action::None)
         continue;
-      if (step.action == Action::Integer && isShortAndPlain(conversion) &&
-          (conversion.letter == 'd' || conversion.letter == 'x')) {
+      if (step.action == Action::ShortInteger) {
         int64_t value = 0;
         if (next_ < argumentCount_ && caller_.integer(next_, value)) {
           ++next_;
@@ -206,7 +212,7 @@ private:
           value = takeInteger(conversion.letter == 'd');
         }
         end = writeShortInteger(end, conversion, value);
-      } else if (step.action == Action::Text && isShortAndPlain(conversion)) {
+      } else if (step.action == Action::ShortText) {
         if (const std::string_view text = takeText(); text.size() <= kShortField) {
           end = writeShortText(end, conversion, text);
         } else {

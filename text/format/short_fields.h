@@ -2,12 +2,13 @@
 #pragma once
 
 #include "text/format/format.h"
+#include "text/format/short_decimal.h"
 
 #include <cstring>
 
 namespace vshvm {
 
-// Each function here may write this many bytes, whatever the size of its field.
+// Each function here may write this many bytes, and eight more, whatever the size of its field.
 inline constexpr size_t kShortField = 32;
 
 // Writes backward from `end`, and returns the start.
@@ -36,6 +37,13 @@ inline char *writeShortText(char *out, const Conversion &conversion, std::string
 
 // For the letters d and x.
 inline char *writeShortInteger(char *out, const Conversion &conversion, int64_t value) {
+  if (conversion.letter == 'd' && ShortDecimal::fits(value) && !conversion.leftAlign) [[likely]] {
+    const ShortDecimal decimal(value);
+    const size_t width = std::max<ptrdiff_t>(conversion.width, static_cast<ptrdiff_t>(decimal.size));
+    std::memset(out, conversion.zeroPad ? '0' : ' ', kShortField);
+    std::memcpy(out + width - decimal.size, &decimal.bytes, sizeof decimal.bytes);
+    return out + width;
+  }
   char digits[2 * kShortField];
   char *const end = digits + kShortField;
   const bool isNegative = value < 0 && conversion.letter == 'd';
