@@ -81,8 +81,6 @@ void printBuiltinHelp(Writer &out, const Builtin &builtin) {
 
 std::optional<int64_t> toNumber(std::string_view text) { return parseInteger(trim(text)); }
 
-std::optional<int64_t> toNumber(const Value &word) { return word.isInteger() ? word.integer() : toNumber(word.view()); }
-
 OpenFile *descriptorArgument(Shell &shell, std::string_view text) {
   const int64_t number = toNumber(text).value_or(-1);
   if (number < 0 || number > INT32_MAX) {

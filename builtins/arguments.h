@@ -71,8 +71,10 @@ void printBuiltinHelp(Writer &out, const Builtin &builtin);
 int endIfPosix(Shell &shell, int status);
 
 // An integer, with blanks around it or not.
-std::optional<int64_t> toNumber(const Value &word);
 std::optional<int64_t> toNumber(std::string_view text);
+inline std::optional<int64_t> toNumber(const Value &word) {
+  return word.isInteger() ? word.integer() : toNumber(word.view());
+}
 // An open descriptor, or null after a message.
 OpenFile *descriptorArgument(Shell &shell, std::string_view text);
 // Passes over a leading `--`, for a builtin that has no options and takes negative numbers.

@@ -32,8 +32,8 @@ Error changeTo(Shell &shell, std::string_view path, bool isPhysical) {
   shell.directory = Value(logical);
   const Value previous = shell.variables.get(slots::kPwd);
   if (!previous.isUnset())
-    shell.variables.assign(slots::kOldPwd, previous);
-  shell.variables.assign(slots::kPwd, shell.directory);
+    shell.variables.assign(slots::kOldPwd, Value(previous));
+  shell.variables.assign(slots::kPwd, Value(shell.directory));
   return {};
 }
 

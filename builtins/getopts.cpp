@@ -32,18 +32,23 @@ Found readOption(Shell &shell, std::string_view letters, LetterScanner<Value> &s
   return {};
 }
 
+int64_t optionIndex(Shell &shell) {
+  const Value &stored = shell.variables.stored(slots::kOptionIndex).value;
+  return stored.isInteger() ? stored.integer() : toNumber(shell.variables.get(slots::kOptionIndex)).value_or(1);
+}
+
 int runGetopts(Shell &shell, const Flags &, Words words) {
   if (words.size() < 2)
     return printUsage(shell);
   const Words all = words.size() > 2 ? words.subspan(2) : shell.arguments.all();
-  const int64_t index = std::max<int64_t>(toNumber(shell.variables.get(slots::kOptionIndex)).value_or(1), 1);
+  const int64_t index = std::max<int64_t>(optionIndex(shell), 1);
   LetterScanner scanner(all.subspan(std::min(toSize(index - 1), all.size())));
   scanner.resumeAt(shell.optionOffset);
   Found found = scanner.next() ? readOption(shell, words[0].text(), scanner) : Found{.isEnd = true};
   // OPTIND counts from 1, and stays at a word until its last letter has been read.
   const size_t wordsStarted = all.size() - scanner.rest().size(), offset = scanner.offsetInWord();
-  shell.variables.assign(slots::kOptionIndex, Value(static_cast<int64_t>(offset ? wordsStarted : wordsStarted + 1)));
-  shell.optionOffset = static_cast<uint32_t>(offset); // Only now, since storing OPTIND starts the word again.
+  shell.variables.assignOptionIndex(static_cast<int64_t>(offset ? wordsStarted : wordsStarted + 1),
+                                    static_cast<uint32_t>(offset));
   const Variable &old = shell.variables.stored(slots::kOptionArgument);
   if (!found.argument.isUnset())
     shell.variables.assign(slots::kOptionArgument, std::move(found.argument));

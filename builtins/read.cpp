@@ -51,6 +51,7 @@ public:
 
   std::string_view line() const { return whole_.data() ? whole_ : std::string_view(text_); }
   bool isEscaped(size_t offset) const { return offset < escaped_.size() && escaped_[offset]; }
+  bool hasEscapes() const { return !escaped_.empty(); }
   bool failed() const { return failed_; }
 
 private:
@@ -133,24 +134,21 @@ private:
 class FieldReader {
 public:
   FieldReader(const LineReader &reader, const Separators &separators)
-      : reader_(reader), separators_(separators), line_(reader.line()) {
-    skipWhitespace();
-  }
+      : reader_(reader), separators_(separators), line_(reader.line()), hasEscapes_(reader.hasEscapes()),
+        position_(skipWhitespace(0)) {}
 
   bool atEnd() const { return position_ == line_.size(); }
 
-  std::string_view next() {
+  [[gnu::always_inline]] std::string_view next() {
     const size_t start = position_;
-    position_ = separators_.find(line_, start);
-    while (reader_.isEscaped(position_))
-      position_ = separators_.find(line_, position_ + 1);
-    const std::string_view field = line_.substr(start, position_ - start);
-    skipWhitespace();
-    if (!atEnd() && !reader_.isEscaped(position_) && separators_.find(line_, position_) == position_) {
-      position_ += separators_.lengthAt(line_, position_);
-      skipWhitespace();
-    }
-    return field;
+    size_t end = separators_.find(line_, start);
+    while (isEscaped(end))
+      end = separators_.find(line_, end + 1);
+    size_t after = skipWhitespace(end);
+    if (after < line_.size() && !isEscaped(after))
+      after = skipWhitespace(after + separators_.lengthAt(line_, after));
+    position_ = after;
+    return {line_.data() + start, end - start};
   }
 
   // A single field loses the separator after it, and several lose only whitespace.
@@ -166,18 +164,19 @@ public:
   }
 
 private:
-  bool isWhitespace(size_t offset) const {
-    return separators_.isWhitespace(line_[offset]) && !reader_.isEscaped(offset);
-  }
-  void skipWhitespace() {
-    while (!atEnd() && isWhitespace(position_))
-      ++position_;
+  bool isEscaped(size_t offset) const { return hasEscapes_ && reader_.isEscaped(offset); }
+  bool isWhitespace(size_t offset) const { return separators_.isWhitespace(line_[offset]) && !isEscaped(offset); }
+  size_t skipWhitespace(size_t offset) const {
+    while (offset < line_.size() && isWhitespace(offset))
+      ++offset;
+    return offset;
   }
 
   const LineReader &reader_;
-  const Separators separators_; // A copy, since one of the names may be IFS.
+  const Separators &separators_;
   const std::string_view line_;
-  size_t position_ = 0;
+  const bool hasEscapes_;
+  size_t position_;
 };
 
 std::optional<Nanoseconds> parseTimeout(std::string_view text) {
@@ -190,14 +189,19 @@ std::optional<Nanoseconds> parseTimeout(std::string_view text) {
          parseInteger(concat(fraction, "000000000").substr(0, 9)).value_or(0);
 }
 
+Separators noSeparators() {
+  Separators none;
+  none.update(Value::emptyText(), true);
+  return none;
+}
+
 bool assignFields(Shell &shell, const LineReader &reader, Words names, std::optional<std::string_view> array,
                   bool splits) {
   if (names.empty() && !array)
     return shell.variables.assign(slots::kReply, Value(reader.line()));
-  Separators none;
-  if (!splits)
-    none.update(Value::emptyText(), shell.utf8);
-  FieldReader fields(reader, splits ? shell.variables.separators() : none);
+  // A copy, since one of the names may be IFS.
+  const Separators separators = splits ? shell.variables.separators() : noSeparators();
+  FieldReader fields(reader, separators);
   if (array) {
     if (!isName(*array))
       return shell.refuse('`', *array, "': not a valid identifier");

@@ -47,7 +47,7 @@ int runSet(Shell &shell, Words words) {
   if (words.empty())
     return printAllDefinitions(shell);
   if (words[0].view() == "--") { // By far its commonest use in a loop.
-    shell.arguments = Positionals::copyOf(words.subspan(1));
+    shell.arguments.replaceWith(words.subspan(1));
     return 0;
   }
   // Nothing changes unless every letter is valid.

@@ -41,8 +41,7 @@ void Compiler::checkStatus() {
   if (isTested_)
     return;
   const Op op = last().op;
-  const bool canCheck = op == Op::Call || op == Op::Test || op == Op::ArithmeticStatus || op == Op::ConditionStatus ||
-                        op == Op::DeclareLocals;
+  const bool canCheck = runsSimpleCommand(op) || op == Op::ArithmeticStatus || op == Op::ConditionStatus;
   if (canCheck && lastLabel_ != here())
     last().flags |= Instruction::kChecks;
   else
@@ -254,10 +253,8 @@ void Compiler::forCommand(const For &node) {
   }
   for (const Word *word = node.words; word; word = word->next)
     listedFields(*word);
-  if (!node.hasWords) {
-    load({'@', kIsSpecial});
-    emit(Op::Spread);
-  }
+  if (!node.hasWords)
+    emit(Op::SpreadArguments);
   loop(Op::BeginFor, node.body, [&](Label &end) {
     const size_t start = program_->text.size();
     printHeading(program_->text, node);
@@ -325,10 +322,12 @@ void Compiler::caseCommand(const Case &node) {
     markLine(node.line);
     height_ = 1;
     for (const Word *word = item->patterns; word; word = word->next) {
-      emitJump(Op::JumpIfMatch, body, pattern(word->parts));
+      if (word->next)
+        emitJump(Op::JumpIfMatch, body, pattern(word->parts));
+      else
+        emitJump(Op::JumpUnlessMatch, nextTest, pattern(word->parts));
       height_ = 1;
     }
-    emitJump(Op::Jump, nextTest);
     bind(body);
     if (item->body)
       list(item->body, false);

@@ -13,9 +13,9 @@ struct CompiledCommands {
 
 // Some of the complete commands from `start` on: at most `mostCommands`, and few enough that a long script needs
 // little memory. What they do to aliases and options can change how the later ones parse, so each starts with a
-// NextCommand instruction.
+// NextCommand instruction. `spare` is a program that nobody needs, whose memory is used again.
 CompiledCommands compileCommands(std::string_view source, SourcePosition start, const ParseSettings &settings,
-                                 size_t mostCommands = SIZE_MAX);
+                                 size_t mostCommands = SIZE_MAX, Ref<Program> spare = nullptr);
 
 // How much of the source its first complete command takes, or all of it after a mistake. Empty if more is needed.
 std::optional<size_t> completeCommandLength(std::string_view source, const ParseSettings &settings);
@@ -34,7 +34,8 @@ enum class Fragment : uint8_t {
   Elements,   // What may stand inside NAME=(...).
   Pairs,      // The same for an associative array.
 };
-Ref<Program> compileFragment(std::string_view text, Fragment fragment, const ParseSettings &settings);
+Ref<Program> compileFragment(std::string_view text, Fragment fragment, const ParseSettings &settings,
+                             Ref<Program> spare = nullptr);
 
 // Whether every operand is in range, and no body can be left but by its Return. The VM relies on this.
 bool verify(const Program &program);

@@ -20,20 +20,28 @@ constexpr int8_t kHeightChange[] = {
 constexpr size_t kSourcePerProgram = size_t{32} << 10;
 constexpr size_t kLongestSource = size_t{1} << 30;
 
+// With guesses that spare most programs any regrowth.
+Ref<Program> makeProgram(size_t sourceSize) {
+  Ref<Program> program = makeRef<Program>();
+  program->code.reserve(8 + sourceSize / 4);
+  program->constants.reserve(4 + sourceSize / 10);
+  program->names.reserve(4 + sourceSize / 16);
+  program->statements.reserve(2 + sourceSize / 24);
+  program->text.reserve(sourceSize + sourceSize / 4);
+  program->bodies.reserve(4);
+  return program;
+}
+
 } // namespace
 
-Compiler::Compiler(const ParseSettings &settings, size_t sourceSize)
-    : settings_(settings), program_(makeRef<Program>()) {
+Compiler::Compiler(const ParseSettings &settings, size_t sourceSize, Ref<Program> spare)
+    : settings_(settings), program_(std::move(spare)) {
   if (sourceSize > kLongestSource)
     Meter::exceed(Limit::Memory);
-  // Guesses that spare most programs any regrowth.
-  const size_t size = std::min(sourceSize, kSourcePerProgram);
-  program_->code.reserve(8 + size / 4);
-  program_->constants.reserve(4 + size / 10);
-  program_->names.reserve(4 + size / 16);
-  program_->statements.reserve(2 + size / 24);
-  program_->text.reserve(size + size / 4);
-  program_->bodies.reserve(4);
+  if (program_)
+    program_->clear();
+  if (!program_ || sourceSize > program_->text.capacity())
+    program_ = makeProgram(std::min(sourceSize, kSourcePerProgram));
   program_->bodies.emplace_back();
 }
 
@@ -239,8 +247,8 @@ Ref<Program> Compiler::fragment(std::string_view source, Fragment fragment) {
 }
 
 CompiledCommands compileCommands(std::string_view source, SourcePosition start, const ParseSettings &settings,
-                                 size_t mostCommands) {
-  return Compiler(settings, source.size() - start.offset).commands(source, start, mostCommands);
+                                 size_t mostCommands, Ref<Program> spare) {
+  return Compiler(settings, source.size() - start.offset, std::move(spare)).commands(source, start, mostCommands);
 }
 
 std::optional<size_t> completeCommandLength(std::string_view source, const ParseSettings &settings) {
@@ -289,8 +297,9 @@ String withAssignmentsFirst(std::string_view command, ParseSettings settings) {
   return text;
 }
 
-Ref<Program> compileFragment(std::string_view text, Fragment fragment, const ParseSettings &settings) {
-  return Compiler(settings, text.size()).fragment(text, fragment);
+Ref<Program> compileFragment(std::string_view text, Fragment fragment, const ParseSettings &settings,
+                             Ref<Program> spare) {
+  return Compiler(settings, text.size(), std::move(spare)).fragment(text, fragment);
 }
 
 } // namespace vshvm

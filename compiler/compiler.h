@@ -21,7 +21,7 @@ namespace vshvm {
 
 class Compiler {
 public:
-  Compiler(const ParseSettings &settings, size_t sourceSize);
+  Compiler(const ParseSettings &settings, size_t sourceSize, Ref<Program> spare);
 
   CompiledCommands commands(std::string_view source, SourcePosition start, size_t mostCommands);
   Ref<Program> fragment(std::string_view text, Fragment fragment);
@@ -108,9 +108,12 @@ private:
   void arrayAsWord(const syntax::Word &word);
   void elements(const syntax::Word *first, bool isKeyed);
   void elementsOf(const syntax::Assignment &node);
+  void redirect(const syntax::Redirect &node, Label &failure);
+
+  // inlined_builtins.cpp. Each is false, and emits nothing, unless the command has that form.
+  bool inlineBuiltin(const syntax::Word *first);
   bool inlineTest(const syntax::Word *first);
   bool inlineLocals(const syntax::Word *first);
-  void redirect(const syntax::Redirect &node, Label &failure);
 
   // words.cpp
   void fields(const syntax::Word &word, bool expandsBraces = true, Escaping escaping = Escaping::None);
@@ -128,7 +131,7 @@ private:
     uint16_t bits;
   };
   static bool mayBeList(const syntax::Parameter &parameter);
-  static Op loadFor(uint16_t bits);
+  static Op loadFor(Reference reference);
   static bool isConditional(const syntax::Parameter &parameter);
   Reference reference(const syntax::Parameter &parameter);
   void emitReference(Op op, Reference reference, int32_t b = 0, uint16_t moreBits = 0);

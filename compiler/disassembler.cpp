@@ -18,7 +18,8 @@ constexpr OpInfo kOpInfo[] = {
 #include "compiler/opcodes.def"
 };
 
-constexpr std::string_view kComparisons[] = {"", "<", "==", "<=", ">", "!=", ">=", "", "same", "different", "-z", "-n"};
+constexpr std::string_view kComparisons[] = {
+    "", "<", "==", "<=", ">", "!=", ">=", "", "same", "different", "-z", "-n", "word"};
 
 String quoted(const Value &value) {
   String out;

@@ -40,17 +40,18 @@ void Compiler::emitReference(Op op, Reference reference, int32_t b, uint16_t mor
     --height_;
 }
 
-Op Compiler::loadFor(uint16_t bits) {
-  switch (bits) {
+Op Compiler::loadFor(Reference reference) {
+  switch (reference.bits) {
   case 0: return Op::LoadVariable;
   case kHasSubscript: return Op::LoadElement;
   case kIsPositional: return Op::LoadPositional;
+  case kIsSpecial: return reference.operand == '#' || reference.operand == '?' ? Op::LoadSpecial : Op::Load;
   default: return Op::Load;
   }
 }
 
 void Compiler::load(Reference reference, uint16_t moreBits) {
-  emitReference(takesQuickPaths() ? loadFor(reference.bits) : Op::Load, reference, 0, moreBits);
+  emitReference(takesQuickPaths() ? loadFor(reference) : Op::Load, reference, 0, moreBits);
 }
 
 void Compiler::parameter(const Parameter &parameter, bool quoted) {

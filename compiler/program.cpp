@@ -13,6 +13,19 @@ const Program::Statement *Program::statementAt(const Instruction *instruction) c
   return after == statements.begin() ? nullptr : &after[-1];
 }
 
+void Program::clear() {
+  code.clear();
+  constants.clear();
+  names.clear();
+  bodies.clear();
+  statements.clear();
+  functions.clear();
+  patterns.clear();
+  recoveries.clear();
+  bounds.clear();
+  text.clear();
+}
+
 void appendEscaped(String &out, std::string_view text, Escaping escaping) {
   switch (escaping) {
   case Escaping::None: out += text; break;

@@ -1,8 +1,7 @@
 // Compiled code. A program never changes and knows nothing of any shell: it lists names, and a shell links them.
 #pragma once
 
-#include "compiler/value.h"
-#include "text/pattern/pattern.h"
+#include "compiler/short_pattern.h"
 
 namespace vshvm {
 
@@ -10,6 +9,8 @@ enum class Op : uint8_t {
 #define OP(name, ...) name,
 #include "compiler/opcodes.def"
 };
+
+constexpr bool runsSimpleCommand(Op op) { return op >= Op::Call && op <= Op::DeclareLocals; }
 
 enum class Operand : uint8_t {
   None,
@@ -58,8 +59,8 @@ inline constexpr uint16_t kLess = 1, kEqual = 2, kGreater = 4;
 constexpr bool holds(uint16_t comparison, int64_t left, int64_t right) {
   return comparison >> ((left >= right) + (left > right)) & 1;
 }
-// Operand C of Test is a Comparison or one of these.
-inline constexpr uint16_t kSameText = 8, kDifferentText = 9, kEmptyText = 10, kSomeText = 11;
+// Operand C of TestText: =, !=, -z, -n, and a word alone.
+inline constexpr uint16_t kSameText = 8, kDifferentText = 9, kEmptyText = 10, kSomeText = 11, kLoneText = 12;
 
 inline constexpr uint16_t kStageIsLast = 1, kStageInBackground = 2, kStageIsSimple = 4;
 
@@ -95,6 +96,7 @@ struct Program : Counted {
   struct ConstantPattern {
     Value text;
     Ref<Pattern> compiled; // For kPatternUtf8. Null if extglob would change it.
+    std::optional<ShortPattern> shortForm;
   };
   // Where an arithmetic error fails only the command: the stack becomes one zero, and it goes on at `resume`.
   struct Recovery {
@@ -111,6 +113,8 @@ struct Program : Counted {
   std::string_view name(size_t index) const { return textOf(names[index]); }
   // Null in code that is part of no command.
   const Statement *statementAt(const Instruction *instruction) const;
+  // Keeps its memory.
+  void clear();
 
   Vector<Instruction> code;
   Vector<Value> constants;

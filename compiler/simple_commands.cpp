@@ -10,8 +10,6 @@ using namespace syntax;
 
 namespace {
 
-constexpr size_t kMostInlineLocals = 64;
-
 bool hasPartBetween(const Part *first, Part::Kind lowest, Part::Kind highest) {
   const auto within = [&](const Part *parts) { return parts && hasPartBetween(parts, lowest, highest); };
   for (const Part *part = first; part; part = part->next) {
@@ -104,7 +102,7 @@ void Compiler::simple(const Simple &node, bool isLast) {
                         substitutesProcess(node.assignments);
   if (!hasScope && !node.words)
     return assignments(node);
-  if (!hasScope && takesQuickPaths() && (inlineTest(node.words) || inlineLocals(node.words)))
+  if (!hasScope && takesQuickPaths() && inlineBuiltin(node.words))
     return checkStatus();
   const std::string_view name = node.words ? node.words->plainText() : "";
   if (!isConstantName(name))
@@ -283,66 +281,6 @@ void Compiler::elements(const Word *first, bool isKeyed) {
       listedFields(*word);
     }
   }
-}
-
-bool Compiler::inlineTest(const Word *first) {
-  const std::string_view name = first->plainText();
-  const bool isBracket = name == "[";
-  if (!isBracket && name != "test")
-    return false;
-  llvm::SmallVector<const Word *, 5> words;
-  for (const Word *word = first->next; word && words.size() < 5; word = word->next)
-    words.push_back(word);
-  if (isBracket) {
-    if (words.empty() || words.size() == 5 || words.back()->plainText() != "]")
-      return false;
-    words.pop_back();
-  }
-  uint16_t kind = 0;
-  if (words.size() == 3) {
-    const std::string_view op = words[1]->plainText();
-    kind = comparisonFor(op);
-    if ((op == "=" || op == "==" || op == "!=") && isOneField(*words[0]) && isOneField(*words[2]))
-      kind = op == "!=" ? kDifferentText : kSameText;
-  } else if (words.size() == 2 && isOneField(*words[1])) {
-    const std::string_view op = words[0]->plainText();
-    if (op == "-z" || op == "-n")
-      kind = op == "-z" ? kEmptyText : kSomeText;
-  }
-  if (!kind)
-    return false;
-  for (const Word *word : words)
-    fields(*word);
-  emit(Op::Test, addName(name), isBracket, kind);
-  return true;
-}
-
-bool Compiler::inlineLocals(const Word *first) {
-  const std::string_view command = first->plainText();
-  if ((command != "local" && command != "typeset" && command != "declare") || !first->next)
-    return false;
-  llvm::SmallVector<std::string_view, 8> names;
-  for (const Word *word = first->next; word; word = word->next) {
-    const std::string_view start = word->parts && word->parts->kind == Part::Kind::Literal ? word->parts->text : "";
-    const size_t length = nameLength(start);
-    const bool isSimple = length > 0 && (length == start.size() ? !word->parts->next : start[length] == '=');
-    if (!isSimple || names.size() == kMostInlineLocals || hasBraceExpansion(word->source))
-      return false;
-    names.push_back(start.substr(0, length));
-  }
-  for (const Word *word = first->next; word; word = word->next) {
-    Part value = *word->parts;
-    const size_t equals = value.text.find('=');
-    value.text.remove_prefix(equals + 1);
-    if (equals == kNotFound)
-      pushTag(Value::Tag::Unset);
-    else
-      text(value.text.empty() ? value.next : &value, Tildes::InValue);
-  }
-  emit(Op::DeclareLocals, addName(command), static_cast<int32_t>(names.size()));
-  for (const std::string_view name : names)
-    addName(name);
-  return true;
 }
 
 void Compiler::redirect(const Redirect &node, Label &failure) {

@@ -1,5 +1,6 @@
 #include "compiler/value.h"
 
+#include "text/format/short_decimal.h"
 #include "text/utf8.h"
 
 #include <algorithm>
@@ -11,6 +12,21 @@ namespace {
 constexpr size_t kMostWaste = 8;
 constexpr size_t kLongestPlainDecimal = 18;
 constexpr size_t kShortConcatenation = 256;
+
+// It may write kIntegerDigits bytes. Returns the end of the text.
+char *writeImmediate(char *out, const Value &value) {
+  if (value.isShortText()) {
+    const uint64_t words[] = {static_cast<uint64_t>(value.bits()), static_cast<uint64_t>(value.bits() >> 64)};
+    std::memcpy(out, &words[0], sizeof words[0]);
+    std::memcpy(out + sizeof words[0], &words[1], sizeof words[1]);
+    return out + value.view().size();
+  }
+  if (!ShortDecimal::fits(value.integer())) [[unlikely]]
+    return formatInteger(out, value.integer());
+  const ShortDecimal digits(value.integer());
+  std::memcpy(out, &digits.bytes, sizeof digits.bytes);
+  return out + digits.size;
+}
 
 } // namespace
 
@@ -69,29 +85,40 @@ void Value::setLong(std::string_view text) {
   setSlice(std::move(block), 0, text.size());
 }
 
-Value Value::concatenation(std::span<const Value> parts) {
-  size_t most = 0;
-  for (const Value &part : parts)
-    most += part.isInteger() ? kIntegerDigits : part.view().size();
-  char shortText[kShortConcatenation + sizeof(Value)];
-  Ref<Block> block = most > kShortConcatenation ? Block::make(most + sizeof(Value)) : nullptr;
-  char *const start = block ? block->data() : shortText;
-  char *end = start;
-  for (const Value &part : parts) {
-    if (part.tag() < Tag::Integer) {
-      std::memcpy(end, static_cast<const void *>(&part), sizeof part);
-      end += static_cast<size_t>(part.tag());
-    } else if (part.isInteger()) {
-      end = formatInteger(end, part.integer());
-    } else {
-      end += part.view().copy(end, kNotFound);
-    }
-  }
-  const std::string_view text = textBetween(start, end);
-  if (!block || text.size() <= kMostInline)
-    return Value(text);
+inline Value Value::shortText(Bits bytes, size_t size) {
+  Value text;
+  text.low_ = static_cast<uint64_t>(bytes);
+  text.high_ = static_cast<uint64_t>(bytes >> 64) | uint64_t{size} << kTagShift;
+  return text;
+}
+
+Value Value::decimal(int64_t integer) {
+  if (!ShortDecimal::fits(integer)) [[unlikely]]
+    return Value(*ValueText(Value(integer)));
+  const ShortDecimal digits(integer);
+  return shortText(digits.bytes, digits.size);
+}
+
+Value Value::concatenation(std::span<Value> parts) {
+  char text[kShortConcatenation + kIntegerDigits];
+  char *end = text;
+  auto part = parts.begin();
+  for (; part != parts.end() && part->isImmediate() && end <= text + kShortConcatenation; ++part)
+    end = writeImmediate(end, *part);
+  if (part == parts.end()) [[likely]]
+    return Value(textBetween(text, end));
+  const std::span<Value> rest = parts.subspan(part - parts.begin());
+  size_t size = end - text;
+  for (Value &each : rest)
+    size += each.isList() ? 0 : each.text().size();
+  Ref<Block> block = Block::make(size);
+  end = std::copy(text, end, block->data());
+  for (const Value &each : rest)
+    end += each.view().copy(end, kNotFound);
+  if (size <= kMostInline)
+    return Value(textBetween(block->data(), end));
   Value result;
-  result.setSlice(std::move(block), 0, text.size());
+  result.setSlice(std::move(block), 0, size);
   return result;
 }
 
@@ -115,10 +142,10 @@ String describeCompound(const Value &compound, void (*appendItem)(String &, std:
 
 void Value::becomeText() {
   // A list here is an array argument for a command that turned out not to be `declare`.
-  if (isList())
+  if (isList()) [[unlikely]]
     *this = Value(describeCompound(*this, [](String &out, std::string_view item) { out += item; }));
   else
-    *this = Value(*ValueText(*this));
+    *this = isInteger() ? decimal(integer()) : emptyText();
 }
 
 void Value::appendTo(String &out) const { out += *ValueText(*this); }
@@ -127,10 +154,10 @@ void Value::append(std::string_view more) {
   const std::string_view old = text();
   const size_t size = old.size() + more.size();
   if (size <= kMostInline) {
-    char joined[kMostInline];
-    old.copy(joined, old.size());
-    more.copy(joined + old.size(), more.size());
-    return setInline({joined, size});
+    Value added;
+    added.setInline(more);
+    *this = shortText(shortBytes() | added.shortBytes() << 8 * old.size(), size);
+    return;
   }
   if (tag() != Tag::LongText || block()->isShared() || offset() + size > block()->capacity() || size > UINT32_MAX) {
     // No room is left beyond the limit, so appending in place needs no check.
@@ -149,19 +176,33 @@ void Value::append(std::string_view more) {
   high_ += more.size();
 }
 
+inline bool Value::mayShare(size_t start, size_t size) const {
+  return size > kMostInline && size * kMostWaste >= block()->capacity() && offset() + start <= kMostOffset;
+}
+
 Value Value::slice(size_t start, size_t size) const {
   const std::string_view part = view().substr(start, size);
-  if (part.size() <= kMostInline || part.size() * kMostWaste < block()->capacity() || offset() + start > kMostOffset)
+  if (isShortText())
+    return shortText(bits() >> 8 * start & maskOfFirst(part.size()), part.size());
+  if (!mayShare(start, part.size()))
     return Value(part);
   Value result;
   result.setSlice(Ref<Block>::share(block()), offset() + start, part.size());
   return result;
 }
 
-bool Value::isAscii() const {
-  const std::string_view text = view();
+void Value::narrow(size_t start, size_t size) {
+  CHECK(start + size <= view().size());
+  if (mayShare(start, size))
+    high_ = tagged(Tag::LongText) | uint64_t{offset() + start} << 32 | size;
+  else
+    *this = slice(start, size);
+}
+
+bool Value::isOtherAscii() const {
   if (tag() != Tag::LongText)
-    return vshvm::isAscii(text);
+    return true;
+  const std::string_view text = view();
   const size_t end = offset() + text.size();
   size_t known = block()->asciiPrefix.load(std::memory_order_relaxed);
   if (known < end && end <= UINT32_MAX) {

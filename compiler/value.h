@@ -27,6 +27,7 @@ public:
     Compound, // NAME=(...) as an argument: "NAME=" and then the elements.
   };
   static constexpr size_t kMostInline = 15;
+  using Bits = unsigned __int128;
 
   Value() = default; // Unset.
   explicit Value(Tag tag) : high_(tagged(tag)) {}
@@ -43,7 +44,9 @@ public:
   // An integer if the text is one's plain decimal form.
   static Value parsed(std::string_view text);
   static bool parsePlainDecimal(std::string_view text, int64_t &result);
-  static Value concatenation(std::span<const Value> parts);
+  static Value decimal(int64_t integer); // As text.
+  // Turns the parts into text.
+  static Value concatenation(std::span<Value> parts);
 
   Value(const Value &other) : low_(other.low_), high_(other.high_) {
     if (isCounted())
@@ -67,7 +70,9 @@ public:
   bool isImmediate() const { return tag() <= Tag::Integer; }
   bool isList() const { return tag() > Tag::LongText; }
   bool isKeyMark() const { return tag() == Tag::Key || tag() == Tag::AppendKey; }
-  bool isText() const { return tag() < Tag::Integer || tag() == Tag::LongText; }
+  // Any text that fits inline is inline.
+  bool isShortText() const { return tag() < Tag::Integer; }
+  bool isText() const { return isShortText() || tag() == Tag::LongText; }
   // Long enough that a pass over it has to count as work.
   bool isHuge() const { return tag() == Tag::LongText && static_cast<uint32_t>(high_) >= 2048; }
   // Unset, or text of no length.
@@ -77,6 +82,9 @@ public:
   bool isIdenticalTo(const Value &other) const { return high_ == other.high_ && low_ == other.low_; }
   size_t identityHash() const { return (low_ ^ high_) * 0x9e3779b97f4a7c15 >> 48; }
   bool hasSameText(const Value &other) const;
+  // Of short text: its bytes from the lowest up, then zeros, and its length as the highest.
+  Bits bits() const { return Bits{high_} << 64 | low_; }
+  static constexpr Bits maskOfFirst(size_t bytes) { return (Bits{1} << 8 * bytes) - 1; }
 
   int64_t integer() const { return static_cast<int64_t>(low_); }
   // For a value that is an integer already.
@@ -93,7 +101,7 @@ public:
 
   // Empty unless it is text. Inline text moves with the value, and so does its view.
   std::string_view view() const {
-    if (tag() < Tag::Integer)
+    if (isShortText())
       return {reinterpret_cast<const char *>(this), static_cast<size_t>(tag())};
     if (tag() == Tag::LongText)
       return {block()->data() + offset(), static_cast<uint32_t>(high_)};
@@ -110,7 +118,8 @@ public:
   void append(std::string_view more);
   // For text. These count bytes.
   Value slice(size_t start, size_t size) const;
-  bool isAscii() const;
+  void narrow(size_t start, size_t size); // To that slice.
+  bool isAscii() const { return isShortText() ? !((low_ | high_) & 0x80808080'80808080) : isOtherAscii(); }
 
 private:
   static_assert(std::endian::native == std::endian::little, "inline text ends just before the tag");
@@ -146,6 +155,10 @@ private:
              load<uint8_t>(bytes + size - 1) << 8 * (size - 1);
     }
   }
+  static Value shortText(Bits bytes, size_t size);
+  Bits shortBytes() const { return bits() & maskOfFirst(kMostInline); }
+  bool mayShare(size_t start, size_t size) const;
+  bool isOtherAscii() const;
   void setLong(std::string_view text);
   void setSlice(Ref<Block> block, size_t offset, size_t size);
   void becomeText();

@@ -258,8 +258,9 @@ int32_t Compiler::pattern(const Part *parts) {
     return -1;
   }
   const std::string_view source = builder.pending();
-  program_->patterns.push_back(
-      {Value(source), contains(source, '(') ? nullptr : Pattern::compile(source, kPatternUtf8)});
+  Ref<Pattern> compiled = contains(source, '(') ? nullptr : Pattern::compile(source, kPatternUtf8);
+  const std::optional<ShortPattern> shortForm = compiled ? ShortPattern::of(*compiled) : std::nullopt;
+  program_->patterns.push_back({Value(source), std::move(compiled), shortForm});
   return static_cast<int32_t>(program_->patterns.size() - 1);
 }
 
@@ -307,8 +308,11 @@ void Compiler::fields(const Word &word, bool expandsBraces, Escaping escaping) {
   // A word that is one expansion, in quotes or not, needs no field builder.
   const Part *inner = isQuoted ? first->inner : first;
   const Part *only = isQuick && !first->next && inner && !inner->next ? inner : nullptr;
-  if (only && only->kind == Part::Kind::Parameter && !isConditional(*only->parameter)) {
-    parameter(*only->parameter, isQuoted);
+  const Parameter *named = only && only->kind == Part::Kind::Parameter ? only->parameter : nullptr;
+  if (named && isQuoted && named->name == "@" && named->op == Parameter::Operator::None && !named->indirect) {
+    emit(Op::SpreadArguments);
+  } else if (named && !isConditional(*named)) {
+    parameter(*named, isQuoted);
     emit(isQuoted ? Op::Spread : Op::SplitWord);
   } else if (only && !isQuoted && only->kind > Part::Kind::Parameter) {
     substitution(*only);

@@ -2,35 +2,10 @@
 
 #include "base/pacer.h"
 #include "base/switches.h"
+#include "text/pattern/literal_pattern.h"
 #include "text/pattern/syntax.h"
 
 namespace vshvm {
-namespace {
-
-size_t findFirst(std::string_view text, std::string_view literal, size_t from = 0) {
-  const size_t found = findLiteral(text, literal, from);
-  const size_t scanned = std::min(found, text.size()) - from;
-  if (scanned > 256)
-    chargeScan(scanned);
-  return found;
-}
-
-size_t findLast(std::string_view text, std::string_view literal) {
-  if (literal.empty())
-    return text.size();
-  size_t end = text.size();
-  while (true) {
-    const size_t last = findLastByte(text.substr(0, end), literal.back());
-    if (last == kNotFound)
-      return kNotFound;
-    if (text.substr(0, last + 1).ends_with(literal))
-      return last + 1 - literal.size();
-    chargeScan(end - last + literal.size());
-    end = last;
-  }
-}
-
-} // namespace
 
 Ref<Pattern> Pattern::compile(std::string_view text, PatternFlags flags) {
   Ref<Pattern> pattern = Ref<Pattern>::adopt(new Pattern);
@@ -84,46 +59,21 @@ bool Pattern::classify(std::string_view text, PatternFlags flags) {
 }
 
 bool Pattern::matchesSlowly(std::string_view text) const {
-  return matcher_ ? matcher_->matches(text) : !hides(text) && findFirst(text, literal_) != kNotFound;
+  return matcher_ ? matcher_->matches(text) : !hides(text) && LiteralPattern(*this).matches(text);
 }
 
 size_t Pattern::matchPrefix(std::string_view text, bool longest) const {
-  if (matcher_)
-    return matcher_->matchPrefix(text, longest);
-  size_t start;
-  if (kind_ == Kind::Exact || kind_ == Kind::Prefix)
-    start = text.starts_with(literal()) ? 0 : kNotFound;
-  else
-    start = longest && kind_ == Kind::Suffix ? findLast(text, literal_) : findFirst(text, literal_);
-  if (start == kNotFound)
-    return kNotFound;
-  return longest && (kind_ == Kind::Prefix || kind_ == Kind::Contains) ? text.size() : start + literal_.size();
+  return matcher_ ? matcher_->matchPrefix(text, longest) : LiteralPattern(*this).matchPrefix(text, longest);
 }
 
 size_t Pattern::matchSuffix(std::string_view text, bool longest) const {
-  if (matcher_)
-    return matcher_->matchSuffix(text, longest);
-  size_t start;
-  if (kind_ == Kind::Exact || kind_ == Kind::Suffix)
-    start = text.ends_with(literal()) ? text.size() - literal_.size() : kNotFound;
-  else
-    start = longest && kind_ == Kind::Prefix ? findFirst(text, literal_) : findLast(text, literal_);
-  if (start == kNotFound)
-    return kNotFound;
-  return longest && (kind_ == Kind::Suffix || kind_ == Kind::Contains) ? text.size() : text.size() - start;
+  return matcher_ ? matcher_->matchSuffix(text, longest) : LiteralPattern(*this).matchSuffix(text, longest);
 }
 
 Span Pattern::find(std::string_view text, size_t from) const {
   if (from > text.size())
     return {};
-  if (matcher_)
-    return matcher_->find(text, from);
-  if (kind_ == Kind::Exact || kind_ == Kind::Prefix) {
-    const size_t start = findFirst(text, literal_, from);
-    return start == kNotFound ? Span{} : Span{start, kind_ == Kind::Exact ? start + literal_.size() : text.size()};
-  }
-  const size_t length = matchPrefix(text.substr(from), true);
-  return length == kNotFound ? Span{} : Span{from, from + length};
+  return matcher_ ? matcher_->find(text, from) : LiteralPattern(*this).find(text, from);
 }
 
 bool hasGlobCharacters(std::string_view text, bool extglob) {

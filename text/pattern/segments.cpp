@@ -1,5 +1,6 @@
 // Without groups, a pattern is fixed-length segments with stars between them. Putting each middle segment at the first
 // place where it fits is never wrong, so nothing backtracks.
+#include "base/switches.h"
 #include "text/pattern/syntax.h"
 
 namespace vshvm {
@@ -10,11 +11,11 @@ using Type = PatternToken::Type;
 class SegmentMatcher final : public PatternMatcher {
 public:
   explicit SegmentMatcher(PatternSyntax syntax) : syntax_(std::move(syntax)) {
-    const Segment tokens = syntax_.tokens;
+    const std::span<const PatternToken> tokens = syntax_.tokens;
     size_t start = 0;
     for (size_t i = 0; i <= tokens.size(); ++i) {
       if (i == tokens.size() || tokens[i].type == Type::Star) {
-        segments_.push_back(tokens.subspan(start, i - start));
+        segments_.push_back(segmentOf(tokens.subspan(start, i - start)));
         start = i + 1;
       }
     }
@@ -55,7 +56,27 @@ public:
   }
 
 private:
-  using Segment = std::span<const PatternToken>;
+  struct Segment {
+    std::span<const PatternToken> tokens;
+    ByteSet mayStart, mayEnd; // With all that are not ASCII, so that a search skips only whole characters.
+  };
+
+  Segment segmentOf(std::span<const PatternToken> tokens) const {
+    return tokens.empty() ? Segment{} : Segment{tokens, bytesFor(tokens.front()), bytesFor(tokens.back())};
+  }
+
+  ByteSet bytesFor(PatternToken token) const {
+    ByteSet bytes;
+    const bool isKnown = takesQuickPaths() && !(syntax_.flags & kPatternIgnoreCase);
+    if (isKnown && token.type == Type::Set)
+      bytes = syntax_.sets[token.value].bytes();
+    else if (isKnown && token.type == Type::Literal)
+      bytes.add(std::min<char32_t>(token.value, 0x80));
+    else
+      bytes.addRange(0, 0x7F);
+    bytes.addRange(0x80, 0xFF);
+    return bytes;
+  }
 
   size_t placeAllButLast(std::string_view text) const {
     size_t end = endOf(segments_[0], text, 0);
@@ -64,8 +85,8 @@ private:
     return end;
   }
 
-  size_t endOf(Segment segment, std::string_view text, size_t offset) const {
-    for (const PatternToken token : segment) {
+  [[gnu::always_inline]] size_t endOf(const Segment &segment, std::string_view text, size_t offset) const {
+    for (const PatternToken token : segment.tokens) {
       if (offset == text.size())
         return kNotFound;
       const Character character = syntax_.after(text, offset);
@@ -76,46 +97,57 @@ private:
     return offset;
   }
 
-  size_t startOf(Segment segment, std::string_view text, size_t offset) const {
-    for (size_t i = segment.size(); i-- > 0;) {
+  [[gnu::always_inline]] size_t startOf(const Segment &segment, std::string_view text, size_t offset) const {
+    for (size_t i = segment.tokens.size(); i-- > 0;) {
       if (offset == 0)
         return kNotFound;
       const Character character = syntax_.before(text, offset);
-      if (!syntax_.accepts(segment[i], character.code))
+      if (!syntax_.accepts(segment.tokens[i], character.code))
         return kNotFound;
       offset -= character.length;
     }
     return offset;
   }
 
-  static void chargeTry(Segment segment, size_t &owed) {
-    owed += segment.size();
+  static void chargeTry(const Segment &segment, size_t &owed) {
+    owed += segment.tokens.size();
     if (owed > 1024) {
       chargeWork(owed);
       owed = 0;
     }
   }
 
-  Span findFirst(Segment segment, std::string_view text, size_t from) const {
+  Span findFirst(const Segment &segment, std::string_view text, size_t from) const {
+    if (segment.tokens.empty())
+      return {from, from};
     for (size_t owed = 0;; from += syntax_.after(text, from).length) {
+      const size_t candidate = std::min(segment.mayStart.findIn(text, from), text.size());
+      owed += (candidate - from) / 4;
+      from = candidate;
+      chargeTry(segment, owed);
       const size_t end = endOf(segment, text, from);
       if (end != kNotFound)
         return {from, end};
       if (from == text.size())
         return {};
-      chargeTry(segment, owed);
     }
   }
 
-  Span findLast(Segment segment, std::string_view text, size_t from) const {
+  Span findLast(const Segment &segment, std::string_view text, size_t from) const {
+    if (segment.tokens.empty())
+      return {text.size(), text.size()};
     text.remove_prefix(from);
     for (size_t end = text.size(), owed = 0;; end -= syntax_.before(text, end).length) {
+      const size_t tried = end;
+      while (end > 0 && !segment.mayEnd.has(text[end - 1]))
+        --end;
+      owed += (tried - end) / 4;
+      chargeTry(segment, owed);
       const size_t start = startOf(segment, text, end);
       if (start != kNotFound)
         return {from + start, from + end};
       if (end == 0)
         return {};
-      chargeTry(segment, owed);
     }
   }
 

@@ -47,7 +47,7 @@ void Frame::onJumpIfAssociative(const Instruction &instruction) {
 void Frame::onExpandSubscript(const Instruction &) { top() = shell_.expandToText(top().text(), Fragment::Word); }
 
 void Frame::onResolveSubscript(const Instruction &instruction) {
-  if (top().isInteger())
+  if (top().isInteger() || shell_.variables.stored(slotAt(instruction.a)).associative)
     return;
   const std::optional<Target> target = shell_.variables.resolve({slotAt(instruction.a)});
   if (target && !shell_.variables.current(*target).is(kAssociative))
@@ -57,6 +57,16 @@ void Frame::onResolveSubscript(const Instruction &instruction) {
 void Frame::onLoadNumber(const Instruction &instruction) { push(Value(numberIn({slotAt(instruction.a)}))); }
 
 void Frame::onLoadNumberAt(const Instruction &instruction) {
+  const Variable &array = shell_.variables.stored(slotAt(instruction.a));
+  const bool hasKey = array.associative && !top().text().empty();
+  const bool hasIndex = array.indexed && top().isInteger() && top().integer() >= 0;
+  if ((hasKey || hasIndex) && !array.is(kComputed) && !shell_.isCareful()) {
+    const Value *found = hasKey ? array.associative->find(top()) : std::as_const(*array.indexed).find(top().integer());
+    if (!found || found->isInteger()) {
+      top() = Value(found ? found->integer() : 0);
+      return;
+    }
+  }
   const Target target{slotAt(instruction.a), Target::Kind::Element, pop()};
   push(Value(numberIn(target)));
 }
@@ -65,7 +75,11 @@ void Frame::onStoreNumber(const Instruction &instruction) { storeNumber({slotAt(
 
 void Frame::onStoreNumberAt(const Instruction &instruction) {
   const int64_t number = pop().integer();
-  storeNumber({slotAt(instruction.a), Target::Kind::Element, pop()}, number);
+  Value subscript = pop();
+  if (Value *place = shell_.variables.plainElement(slotAt(instruction.a), subscript, kInteger))
+    *place = Value(number);
+  else
+    storeNumber({slotAt(instruction.a), Target::Kind::Element, std::move(subscript)}, number);
   push(Value(number));
 }
 

@@ -1,5 +1,6 @@
 #include "vm/shell/arrays.h"
 
+#include "base/hash.h"
 #include "base/sizes.h"
 
 #include <algorithm>
@@ -10,6 +11,17 @@ namespace {
 // The vector may have this many holes for each element, and a few besides.
 constexpr size_t kHolesPerElement = 4, kFreeHoles = 256;
 constexpr size_t kFirstIndexSize = 16;
+
+[[gnu::always_inline]] inline uint32_t hashOf(const Value &key) {
+  CHECK(key.isText());
+  if (!key.isShortText())
+    return static_cast<uint32_t>(hashBytes(key.view()));
+  const auto mix = [](uint64_t word) {
+    const Value::Bits product = Value::Bits{word} * 0x9e3779b97f4a7c15;
+    return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+  };
+  return static_cast<uint32_t>(mix(mix(static_cast<uint64_t>(key.bits())) ^ static_cast<uint64_t>(key.bits() >> 64)));
+}
 
 } // namespace
 
@@ -81,11 +93,11 @@ uint32_t bashHash(std::string_view text) {
   return hash;
 }
 
-size_t AssociativeArray::placeOf(std::string_view key, uint32_t hash) const {
+[[gnu::always_inline]] inline size_t AssociativeArray::placeOf(const Value &key, uint32_t hash) const {
   size_t place = homeOf(hash);
   for (size_t probes = 1; index_[place] != kFree; ++probes) {
     const Entry &entry = entries_[index_[place]];
-    if (entry.hash == hash && entry.key.view() == key)
+    if (entry.key.isIdenticalTo(key) || (entry.hash == hash && entry.key.view() == key.view()))
       break;
     if (probes % 64 == 0) // Keys can be chosen to collide.
       chargeWork(64);
@@ -94,8 +106,8 @@ size_t AssociativeArray::placeOf(std::string_view key, uint32_t hash) const {
   return place;
 }
 
-const Value *AssociativeArray::find(std::string_view key) const {
-  const uint32_t entry = entries_.empty() ? kFree : index_[placeOf(key, bashHash(key))];
+const Value *AssociativeArray::find(const Value &key) const {
+  const uint32_t entry = entries_.empty() ? kFree : index_[placeOf(key, hashOf(key))];
   return entry == kFree ? nullptr : &entries_[entry].value;
 }
 
@@ -109,13 +121,16 @@ void AssociativeArray::grow() {
   }
 }
 
-Value &AssociativeArray::at(std::string_view key) {
+Value &AssociativeArray::at(const Value &key) {
+  const uint32_t hash = hashOf(key);
+  const uint32_t entry = entries_.empty() ? kFree : index_[placeOf(key, hash)];
+  return entry == kFree ? add(key, hash) : entries_[entry].value;
+}
+
+[[gnu::noinline]] Value &AssociativeArray::add(const Value &key, uint32_t hash) {
   if (2 * entries_.size() >= index_.size())
     grow();
-  const uint32_t hash = bashHash(key);
   uint32_t &entry = index_[placeOf(key, hash)];
-  if (entry != kFree)
-    return entries_[entry].value;
   // Bash puts a new key first in its bucket. When it quadruples the buckets, each one's order is reversed.
   if (entries_.size() >= 2 * bashBuckets_) {
     bashBuckets_ *= 4;
@@ -125,19 +140,19 @@ Value &AssociativeArray::at(std::string_view key) {
     }
   }
   --lowestRank_;
-  entries_.push_back({Value(key), Value::emptyText(), hash, lowestRank_});
+  entries_.push_back({key, Value::emptyText(), hash, bashHash(key.view()), lowestRank_});
   entry = static_cast<uint32_t>(entries_.size() - 1);
   return entries_.back().value;
 }
 
-void AssociativeArray::erase(std::string_view key) {
+void AssociativeArray::erase(const Value &key) {
   if (entries_.empty())
     return;
-  size_t hole = placeOf(key, bashHash(key));
+  size_t hole = placeOf(key, hashOf(key));
   if (index_[hole] == kFree)
     return;
   const uint32_t removed = index_[hole];
-  index_[placeOf(entries_.back().key.view(), entries_.back().hash)] = removed;
+  index_[placeOf(entries_.back().key, entries_.back().hash)] = removed;
   entries_[removed] = std::move(entries_.back());
   entries_.pop_back();
   // Later entries of the run move up, so that none is cut off from its home.
@@ -159,7 +174,7 @@ Vector<const AssociativeArray::Entry *> AssociativeArray::entries() const {
     ordered.push_back(&entry);
   std::sort(ordered.begin(), ordered.end(), [mask = bashBuckets_ - 1](const Entry *left, const Entry *right) {
     chargeWork(1);
-    return std::pair(left->hash & mask, left->rank) < std::pair(right->hash & mask, right->rank);
+    return std::pair(left->bashHash & mask, left->rank) < std::pair(right->bashHash & mask, right->rank);
   });
   return ordered;
 }

@@ -69,14 +69,18 @@ public:
   struct Entry {
     Value key; // Always text.
     Value value;
-    uint32_t hash;
+    uint32_t hash, bashHash;
     int64_t rank; // Its place within one of bash's buckets.
   };
 
   size_t size() const { return entries_.size(); }
-  const Value *find(std::string_view key) const;
-  Value &at(std::string_view key);
-  void erase(std::string_view key);
+  // A key is text.
+  const Value *find(const Value &key) const;
+  Value &at(const Value &key);
+  void erase(const Value &key);
+  const Value *find(std::string_view key) const { return find(Value(key)); }
+  Value &at(std::string_view key) { return at(Value(key)); }
+  void erase(std::string_view key) { erase(Value(key)); }
   // In bash's order.
   Vector<const Entry *> entries() const;
   // An empty array that is given another's count, and then its entries last to first, lists them in the same order.
@@ -85,8 +89,9 @@ public:
 
 private:
   static constexpr uint32_t kFree = UINT32_MAX;
-  size_t homeOf(uint32_t hash) const { return hash * uint64_t{0x9e3779b97f4a7c15} >> 32 & (index_.size() - 1); }
-  size_t placeOf(std::string_view key, uint32_t hash) const;
+  size_t homeOf(uint32_t hash) const { return hash & (index_.size() - 1); }
+  size_t placeOf(const Value &key, uint32_t hash) const;
+  Value &add(const Value &key, uint32_t hash);
   void grow();
 
   Vector<Entry> entries_;

@@ -43,7 +43,8 @@ inline Variable &ShellVariables::edit(Slot slot, bool isGlobal) {
 
 void ShellVariables::overwrite(Slot slot, Value value, bool isGlobal) {
   Variable &variable = edit(slot, isGlobal);
-  variable.takeContents({std::move(value)});
+  variable.dropContents();
+  variable.value = std::move(value);
   variable.attributes &= ~kArray;
   changed(slot, variable.attributes, false);
 }
@@ -126,7 +127,7 @@ bool ShellVariables::assign(const Target &target, Value value, bool appends, boo
     return assignElement(target, std::move(value), appends, isGlobal);
   if (!checkWritable(slot, current))
     return false;
-  if (current.is(kInteger | kAnyCase)) {
+  if (current.is(kInteger | kAnyCase) && (appends || !value.isInteger())) {
     value = convert(current.attributes, appends ? current.value : Value(), std::move(value));
     appends = false;
     if (binding(slot, isGlobal).is(kArray)) [[unlikely]] // The expression has made it one.
@@ -138,6 +139,26 @@ bool ShellVariables::assign(const Target &target, Value value, bool appends, boo
     variable.attributes |= kExported;
   changed(slot, variable.attributes);
   return true;
+}
+
+bool ShellVariables::assignGenerally(Slot slot, Value &&value) { return assign(Target{slot}, std::move(value)); }
+
+void ShellVariables::assignOptionIndex(int64_t index, uint32_t offset) {
+  Variable *plain = shell_.isCareful() ? nullptr : ifPlain(table_.findUnshared(slots::kOptionIndex), kInteger);
+  if (plain)
+    plain->value = Value(index);
+  else
+    assignGenerally(slots::kOptionIndex, Value(index));
+  shell_.optionOffset = offset; // Only now, since storing OPTIND starts the word again.
+}
+
+Value *ShellVariables::plainElement(Slot slot, Value &subscript, Attributes allowed) {
+  Variable *array = shell_.isCareful() ? nullptr : findPlain(slot, kArray | allowed);
+  if (array && array->associative && !subscript.text().empty())
+    return &array->associative.edit().at(subscript);
+  if (array && array->indexed && subscript.isInteger() && subscript.integer() >= 0)
+    return &array->indexed.edit().at(subscript.integer());
+  return nullptr;
 }
 
 bool ShellVariables::assignElement(const Target &target, Value value, bool appends, bool isGlobal) {
@@ -182,20 +203,23 @@ bool ShellVariables::assignNamed(std::string_view reference, Value value) {
                                              : assign(*target, std::move(value));
 }
 
-bool ShellVariables::assignNamed(Value &reference, Value value) {
+bool ShellVariables::assignNamed(Value &reference, Value &&value) {
   // Each name has two places, since two that collided would evict each other on every pass.
-  auto &recent = shell_.world.recentNames;
+  const auto &recent = shell_.world.recentNames;
   const size_t first = reference.identityHash() % std::size(recent) & ~size_t{1};
-  size_t place = first;
-  if (recent[first + 1].name.isIdenticalTo(reference)) {
-    place = first + 1;
-  } else if (!recent[first].name.isIdenticalTo(reference)) {
-    const std::string_view name = reference.text();
-    if (name.size() > Value::kMostInline || !isName(name))
-      return assignNamed(name, std::move(value));
-    recent[first + 1] = recent[first];
-    recent[first] = {reference, shell_.slotOf(name)};
-  }
+  const size_t place = recent[first].name.isIdenticalTo(reference) ? first : first + 1;
+  if (!recent[place].name.isIdenticalTo(reference)) [[unlikely]]
+    return assignNewName(reference, std::move(value), first);
+  return assign(recent[place].slot, std::move(value));
+}
+
+[[gnu::noinline]] bool ShellVariables::assignNewName(Value &reference, Value &&value, size_t place) {
+  const std::string_view name = reference.text();
+  if (!reference.isShortText() || !isName(name))
+    return assignNamed(name, std::move(value));
+  auto &recent = shell_.world.recentNames;
+  recent[place + 1] = recent[place];
+  recent[place] = {reference, shell_.slotOf(name)};
   return assign(recent[place].slot, std::move(value));
 }
 
@@ -218,7 +242,7 @@ bool ShellVariables::assignArray(Slot slot, std::span<Value> elements, bool appe
   array.attributes &= ~kNameref;
   const size_t buckets = array.associative ? array.associative->bucketCount() : 0;
   if (!appends)
-    array.takeContents({});
+    array.dropContents();
   array.makeArray(isKeyed ? kAssociative : kIndexed);
   if (buckets && !appends)
     array.associative->setBucketCount(buckets);

@@ -24,7 +24,10 @@ void Blocks::close() noexcept {
 }
 
 void Frame::onBeginLoop(const Instruction &instruction) {
-  shell_.blocks.open({.kind = Kind::Loop, .next = &instruction + instruction.a, .end = &instruction + instruction.b});
+  shell_.variables.prepareForRepeats();
+  OpenBlock &loop = shell_.blocks.open(Kind::Loop);
+  loop.next = &instruction + instruction.a;
+  loop.end = &instruction + instruction.b;
 }
 
 void Frame::onBeginFor(const Instruction &instruction) {
@@ -80,9 +83,9 @@ void Frame::onNoMatch(const Instruction &instruction) {
 
 void Frame::onBeginScope(const Instruction &instruction) {
   const bool isWholeStage = shell_.blocks.size() == 0 && shell_.ending.isBeforeStageCall();
-  const bool redirectsCall = instruction.op == Op::BeginScope && instruction.c && !isWholeStage;
-  shell_.blocks.open(
-      {.kind = Kind::Scope, .redirectsCall = redirectsCall, .firstRedirection = shell_.redirections.mark()});
+  OpenBlock &scope = shell_.blocks.open(Kind::Scope);
+  scope.redirectsCall = instruction.op == Op::BeginScope && instruction.c && !isWholeStage;
+  scope.firstRedirection = shell_.redirections.mark();
 }
 
 void Frame::onEndScope(const Instruction &) {

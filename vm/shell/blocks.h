@@ -10,7 +10,7 @@ namespace vshvm {
 struct OpenBlock {
   enum class Kind : uint8_t { Loop, Scope, Timing };
 
-  Kind kind;
+  Kind kind = Kind::Loop;
   bool redirectsCall = false; // It is the scope of a simple command that has redirections.
   int status = 0;             // Of a loop's last pass. In the scope of a `case`, whether an item has matched.
   uint32_t nextWord = 0;
@@ -40,11 +40,13 @@ public:
   uint32_t loopDepth() const { return loopDepth_; }
   Override<uint32_t> hideLoops() { return {loopDepth_, 0}; }
 
-  void open(OpenBlock block) {
-    const bool isLoop = block.kind == OpenBlock::Kind::Loop;
-    open_.push_back(std::move(block));
-    if (isLoop)
+  // The caller fills in the rest.
+  OpenBlock &open(OpenBlock::Kind kind) {
+    OpenBlock &block = open_.emplace_back();
+    block.kind = kind;
+    if (kind == OpenBlock::Kind::Loop)
       ++loopDepth_;
+    return block;
   }
   void close() noexcept;
 

@@ -6,7 +6,7 @@
 
 namespace vshvm {
 
-struct CommandLookup {
+struct alignas(4) CommandLookup { // Three bytes would be passed through memory, and stall the call.
   bool skipsFunctions = false;
   bool usesDefaultPath = false;
   bool mayReplaceProcess = false;
@@ -26,18 +26,20 @@ public:
   // By name.
   Vector<Slot> sortedFunctions() const;
   // Null if it is disabled.
-  const Builtin *builtin(Slot slot) const;
+  inline const Builtin *builtin(Slot slot) const;
   void enableBuiltin(Slot slot, bool isEnabled);
   // Whether POSIX mode is on and gives this builtin its special rules.
-  bool isPosixSpecial(Slot slot) const;
+  inline bool isPosixSpecial(Slot slot) const;
 
-  // Each returns the command's status. `slot` is that of its name, if there is one.
-  int invoke(std::span<Value> words, std::optional<Slot> slot, CommandLookup lookup);
+  // In calls.cpp. Each returns the command's status.
   int invoke(std::span<Value> words, CommandLookup lookup = {});
   int callBuiltin(const Builtin &builtin, std::span<Value> words);
   int callFunction(const Function &function, std::span<Value> words);
 
 private:
+  friend class Frame;
+  // `slot` is that of its name.
+  int invoke(std::span<Value> words, Slot slot, CommandLookup lookup);
   void builtinsChanged();
 
   CommandNames names_;

@@ -2,7 +2,7 @@
 #include "text/regex/regex.h"
 #include "vm/kernel/test_expression.h"
 #include "vm/shell/expansion.h"
-#include "vm/shell/frame.h"
+#include "vm/shell/pattern_operand.h"
 #include "vm/shell/trace.h"
 
 #include <llvm/ADT/SmallVector.h>
@@ -87,15 +87,8 @@ void Frame::onTestNumbers(const Instruction &instruction) {
 }
 
 bool Frame::matchesPattern(int32_t index, PatternFlags flags) {
-  // Most patterns that come from variables are plain strings.
-  static constexpr ByteSet kSpecial("*?[(\\");
-  if (index < 0 && !(flags & kPatternIgnoreCase) && kSpecial.findIn(top().view()) == kNotFound) {
-    const Value wanted = pop();
-    return top().hasSameText(wanted);
-  }
-  Ref<Pattern> keeper;
-  const Pattern &compiled = pattern(index, flags, keeper);
-  return compiled.matches(*ValueText(top()));
+  const PatternOperand pattern(*this, index, flags);
+  return pattern.matches(top().text());
 }
 
 void Frame::onTestPattern(const Instruction &instruction) {
@@ -111,6 +104,13 @@ void Frame::onJumpIfMatch(const Instruction &instruction) {
     return;
   pop();
   jump(instruction);
+}
+
+void Frame::onJumpUnlessMatch(const Instruction &instruction) {
+  if (matchesPattern(instruction.a, matchFlags(shell_)))
+    pop();
+  else
+    jump(instruction);
 }
 
 void Frame::onTestRegex(const Instruction &instruction) {

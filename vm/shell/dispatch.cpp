@@ -5,7 +5,7 @@
 //   that is on, every instruction goes through `careful` first.
 // - It may assume what verify() has checked of the operands, and that the arithmetic instructions get integers, which
 //   need no destructor.
-#include "vm/shell/quick_steps.h"
+#include "vm/shell/integer_steps.h"
 
 namespace vshvm {
 
@@ -27,6 +27,13 @@ namespace vshvm {
       MOVE_ON(pc->b);                                                                                                  \
     NEXT();                                                                                                            \
   } while (false)
+// After a method. With a branch, which is predicted, the next instruction need not wait for the distance to be loaded.
+#define GO_ON()                                                                                                        \
+  do {                                                                                                                 \
+    if (jump_ == 1) [[likely]]                                                                                         \
+      NEXT();                                                                                                          \
+    MOVE_ON(takeJump());                                                                                               \
+  } while (false)
 #define SAVE()                                                                                                         \
   do {                                                                                                                 \
     pc_ = pc;                                                                                                          \
@@ -37,6 +44,17 @@ namespace vshvm {
     if (quick.run<__VA_ARGS__>()) [[likely]]                                                                           \
       DISPATCH();                                                                                                      \
   } while (false)
+#define TRY_INTEGERS(...)                                                                                              \
+  do {                                                                                                                 \
+    if (quick.runOnIntegers<__VA_ARGS__>()) [[likely]]                                                                 \
+      DISPATCH();                                                                                                      \
+  } while (false)
+#define INTEGER(name)                                                                                                  \
+  on##name : quick.runOnIntegers<name>();                                                                              \
+  DISPATCH();
+#define INTEGER_OR_SLOW(name)                                                                                          \
+  on##name : TRY_INTEGERS(name);                                                                                       \
+  goto slow##name;
 #define QUICK(name)                                                                                                    \
   on##name : quick.run<name>();                                                                                        \
   DISPATCH();
@@ -61,7 +79,7 @@ void Frame::dispatch() {
   };
   Shell &shell = shell_;
   const void *const *handlers = shell.isCareful() ? kCareful : kQuick;
-  QuickSteps quick(*this);
+  IntegerSteps quick(*this);
   const Instruction *&pc = quick.pc;
   Value *&top = quick.top;
   int64_t left = 0, right = 0;
@@ -80,7 +98,15 @@ careful:
   case Op::StoreElement: goto slowStoreElement;
   case Op::StoreNumber: goto slowStoreNumber;
   case Op::Increment: goto slowIncrement;
-  case Op::Test: goto slowTest;
+  case Op::NextWord: goto slowNextWord;
+  case Op::Test:
+  case Op::TestText:
+  case Op::Shift:
+  case Op::LeaveCall:
+  case Op::LeaveLoop:
+  case Op::GiveStatus: goto slowInlined;
+  case Op::TestUnary: goto slowTestUnary;
+  case Op::TestPattern: goto slowTestPattern;
   case Op::TestNumbers: goto slowTestNumbers;
   case Op::Evaluate: goto slowEvaluate;
   case Op::RequireInteger:
@@ -94,8 +120,8 @@ careful:
   SAVE();                                                                                                              \
   on##name(*pc);                                                                                                       \
   top = top_;
-#define SLOW(name) on##name : RUN_METHOD(name) MOVE_ON(takeJump());
-#define FALLBACK(name) slow##name : RUN_METHOD(name) MOVE_ON(takeJump());
+#define SLOW(name) on##name : RUN_METHOD(name) GO_ON();
+#define FALLBACK(name) slow##name : RUN_METHOD(name) GO_ON();
 #define WAITING(name)                                                                                                  \
   on##name : RUN_METHOD(name) if (shell.proc.pendingSignals) handlers = kCareful;                                      \
   NEXT();
@@ -110,7 +136,7 @@ afterCommand:
   if (shell.unwind != Unwind::None || shell.proc.pendingSignals || (shell.status && pc->flags & Instruction::kChecks))
     goto attend;
   handlers = shell.isCareful() ? kCareful : kQuick;
-  MOVE_ON(takeJump());
+  GO_ON();
 
 afterQuickCommand:
   lastCommand_ = pc;
@@ -132,29 +158,39 @@ attend:
 #define FUSE(name, ...)                                                                                                \
   fused##name : TRY(__VA_ARGS__);                                                                                      \
   goto *kQuick[static_cast<size_t>(pc->op)];
+#define FUSE_INTEGERS(name, ...)                                                                                       \
+  fused##name : TRY_INTEGERS(__VA_ARGS__);                                                                             \
+  goto *kQuick[static_cast<size_t>(pc->op)];
 #include "compiler/fusions.def"
 
   // clang-format off
-  QUICK(PushConstant) QUICK(PushInteger) QUICK(Pop) QUICK(Jump) QUICK(JumpIfFailed) QUICK(JumpIfZero) QUICK(EndAssigning)
-  QUICK(Add) QUICK(Subtract) QUICK(Multiply) QUICK(ShiftLeft) QUICK(ShiftRight) QUICK(BitAnd) QUICK(BitOr) QUICK(BitXor)
-  QUICK(Compare) QUICK(AddInteger) QUICK(MultiplyInteger) QUICK(DivideInteger) QUICK(RemainderInteger)
-  QUICK(CompareInteger)
+  QUICK(PushConstant) QUICK(Pop) QUICK(Jump) QUICK(JumpIfFailed) QUICK(EndAssigning)
 
+  QUICK_OR(NextWord, slowNextWord)
+  QUICK_OR(JumpIfMatch, slowJumpIfMatch)
+  QUICK_OR(JumpUnlessMatch, slowJumpUnlessMatch)
   QUICK_OR(LoadVariable, onLoad)
-  QUICK_OR(LoadElement, onLoad)
+  QUICK_OR(LoadElement, slowLoadElement)
   QUICK_OR(LoadPositional, onLoad)
-  QUICK_OR(SplitWord, slowSplitWord)
+  QUICK_OR(Length, slowLength)
+  QUICK_OR(JumpIfSet, slowJumpIfSet)
   QUICK_OR(Store, slowStore)
   QUICK_OR(StoreElement, slowStoreElement)
-  QUICK_OR(TestNumbers, slowTestNumbers)
-  QUICK_OR(JumpIfAssociative, slowJumpIfAssociative)
-  QUICK_OR(LoadNumber, slowLoadNumber)
+  QUICK_OR(TestText, slowInlined)
+  QUICK_OR(Shift, slowInlined)
+  QUICK_OR(LeaveLoop, slowInlined)
+  QUICK_OR(GiveStatus, slowInlined)
+  QUICK_OR(TestUnary, slowTestUnary)
+  QUICK_OR(TestPattern, slowTestPattern)
   QUICK_OR(LoadNumberAt, slowLoadNumberAt)
-  QUICK_OR(StoreNumber, slowStoreNumber)
   QUICK_OR(StoreNumberAt, slowStoreNumberAt)
-  QUICK_OR(Increment, slowIncrement)
-  QUICK_OR(Divide, slowDivide)
-  QUICK_OR(Remainder, slowRemainder)
+
+  INTEGER(PushInteger) INTEGER(LoadSpecial) INTEGER(JumpIfZero) INTEGER(Add) INTEGER(Subtract) INTEGER(Multiply)
+  INTEGER(ShiftLeft) INTEGER(ShiftRight) INTEGER(BitAnd) INTEGER(BitOr) INTEGER(BitXor) INTEGER(Compare)
+  INTEGER(AddInteger) INTEGER(MultiplyInteger) INTEGER(DivideInteger) INTEGER(RemainderInteger) INTEGER(CompareInteger)
+
+  INTEGER_OR_SLOW(SplitWord) INTEGER_OR_SLOW(TestNumbers) INTEGER_OR_SLOW(JumpIfAssociative) INTEGER_OR_SLOW(LoadNumber)
+  INTEGER_OR_SLOW(StoreNumber) INTEGER_OR_SLOW(Increment) INTEGER_OR_SLOW(Divide) INTEGER_OR_SLOW(Remainder)
       // clang-format on
 
       // The stack.
@@ -202,9 +238,8 @@ onInvertStatus:
 onRepeat:
   TRY(Repeat);
   shell.blocks.top(OpenBlock::Kind::Loop).status = shell.status;
-  shell.proc.meter().fuel -= workOfPass(*pc);
   SAVE();
-  shell.proc.endTimeSlice();
+  shell.proc.work(workOfPass(*pc));
   jump(*pc);
   goto afterCommand;
 onBeginAssigning:
@@ -223,19 +258,18 @@ onAssign:
   lastCommand_ = pc;
   goto slowAssign;
 
-  // Tests.
+  // Commands.
+onLeaveCall:
+  if (!quick.run<LeaveCall>()) [[unlikely]]
+    goto slowInlined;
+  if (shell.blocks.size() != firstBlock_ || shell.proc.pendingSignals)
+    goto attend;
+  SAVE();
+  return;
 onTest:
-  TRY(Test);
-  if (pc->c < kSameText) {
-    if (top - base_ != 3 || !top[-3].toInteger(left) || !top[-1].toInteger(right)) [[unlikely]]
-      goto slowTest;
-    status = !holds(pc->c, left, right);
-  } else if (pc->c < kEmptyText) {
-    CHECK(top - base_ == 3);
-    status = top[-3].hasSameText(top[-1]) == (pc->c == kDifferentText);
-  } else {
-    status = top[-1].isEmpty() == (pc->c == kSomeText);
-  }
+  if (top - base_ != 3 || !top[-3].toInteger(left) || !top[-1].toInteger(right)) [[unlikely]]
+    goto slowInlined;
+  status = !holds(pc->c, left, right);
   if (pc->b)
     shell.lastArgument.setBracket();
   else
@@ -244,7 +278,7 @@ onTest:
     (--top)->~Value();
   goto afterQuickCommand;
 onConditionStatus:
-  status = statusOfCondition(*--top);
+  status = statusOfCondition((--top)->integer());
   goto afterQuickCommand;
 onArithmeticStatus:
   status = (--top)->integer() == 0;

@@ -134,7 +134,7 @@ void ShellVariables::rebuildEnvironment() {
   for (const Slot slot : {kShellOptions, kBashOptions})
     if (stored(slot).is(kExported))
       current(slot);
-  environment_ = buildEnvironment(table_, shell_.commands.names().functions, shell_.world.names);
+  environment_ = buildEnvironment(table_.share(), shell_.commands.names().functions, shell_.world.names);
 }
 
 void importVariable(Shell &shell, std::string_view name, std::string_view value) {

@@ -18,12 +18,20 @@ void Separators::rebuild(const Value &ifs, bool utf8) {
   text_ = ifs;
   const std::string_view text = ifs.isUnset() ? " \t\n" : text_.text();
   source_ = ifs;
-  all_ = ByteSet(text);
+  utf8_ = utf8;
+  all_ = {};
+  splitsIntegers_ = false;
+  search_ = takesQuickPaths() && !text.empty() && text.size() <= std::size(repeated_) ? Search::Words : Search::Bytes;
+  for (const char c : text) {
+    all_.add(c);
+    splitsIntegers_ = splitsIntegers_ || kInIntegers.has(c);
+    if (utf8 && !isAscii(c))
+      search_ = Search::Characters;
+  }
+  for (size_t i = 0; search_ == Search::Words && i < std::size(repeated_); ++i)
+    repeated_[i] = static_cast<uint8_t>(text[std::min(i, text.size() - 1)]) * kEachByte;
   if (text_.isHuge())
     chargeWork(text.size());
-  utf8_ = utf8;
-  hasMultibyte_ = utf8 && !all_.isAllAscii();
-  splitsIntegers_ = !(all_ & kInIntegers).empty();
 }
 
 std::string_view Separators::first() const {
@@ -31,18 +39,17 @@ std::string_view Separators::first() const {
   return text.empty() ? text : text.substr(0, lengthAt(text, 0));
 }
 
-size_t Separators::lengthAt(std::string_view text, size_t offset) const {
-  return hasMultibyte_ ? decodeUtf8(text, offset).length : 1;
+size_t Separators::multibyteLengthAt(std::string_view text, size_t offset) const {
+  const size_t length = decodeUtf8(text, offset).length;
+  chargeScan(text_.view().size());
+  return contains(text_.view(), text.substr(offset, length)) ? length : 0;
 }
 
-size_t Separators::findMultibyte(std::string_view text, size_t from) const {
-  while (from < text.size()) {
-    const size_t length = lengthAt(text, from);
-    if (contains(text_.view(), text.substr(from, length)))
-      break;
-    from += length;
-    chargeScan(text_.view().size());
-  }
+size_t Separators::findOtherwise(std::string_view text, size_t from) const {
+  if (search_ == Search::Bytes)
+    return isEmpty() ? text.size() : std::min(all_.findIn(text, from), text.size());
+  while (from < text.size() && multibyteLengthAt(text, from) == 0)
+    from += decodeUtf8(text, from).length;
   return from;
 }
 
@@ -91,18 +98,20 @@ void Frame::pushFields(std::span<Value> values) {
     push(std::move(value));
 }
 
-void Frame::addSplitting(std::string_view text) {
+void Frame::addSplitting(std::string_view text, bool endsWord) {
   const Separators &separators = shell_.variables.separators();
   PartialField &field = shell_.field;
+  const bool mayGlob = kMayGlob.findIn(text) != kNotFound;
   for (size_t start = 0; start < text.size();) {
     const size_t end = separators.find(text, start);
     const std::string_view piece = text.substr(start, end - start);
     shell_.proc.work(1 + piece.size() / 4);
+    const bool isWholeField = !field.exists && !piece.empty() && (!mayGlob || kMayGlob.findIn(piece) == kNotFound);
     if (end == text.size())
-      return addText(piece, false);
+      return endsWord && isWholeField ? pushField(Value(piece)) : addText(piece, false);
     const bool isWhitespace = separators.isWhitespace(text[end]);
     const bool hasField = field.exists || !piece.empty();
-    if (!field.exists && !piece.empty() && kMayGlob.findIn(piece) == kNotFound) {
+    if (isWholeField) {
       pushField(Value(piece));
     } else if (hasField || (!isWhitespace && !field.followsWhitespace)) {
       addText(piece, false);
@@ -177,7 +186,10 @@ void Frame::onSplitWord(const Instruction &instruction) {
                                                   kMayGlob.findIn(text) == kNotFound;
   if (isOneField)
     return shell_.proc.work(text.size() / 4);
-  onAddUnquoted(instruction);
+  if (top().isList())
+    onAddUnquoted(instruction);
+  else
+    addSplitting(pop().text(), true);
   onEndWord(instruction);
 }
 

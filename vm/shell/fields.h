@@ -1,6 +1,7 @@
 // Field splitting.
 #pragma once
 
+#include "base/switches.h"
 #include "text/pattern/pattern.h"
 #include "text/scan.h"
 #include "vm/shell/variable.h"
@@ -27,18 +28,41 @@ public:
   }
   // The offset of the next separator, or the size of the text.
   size_t find(std::string_view text, size_t from) const {
-    return hasMultibyte_ ? findMultibyte(text, from) : std::min(all_.findIn(text, from), text.size());
+    if (search_ != Search::Words) [[unlikely]]
+      return findOtherwise(text, from);
+    for (uint64_t word = 0; from + sizeof word <= text.size(); from += sizeof word) {
+      std::memcpy(&word, text.data() + from, sizeof word);
+      if (const uint64_t hits =
+              zerosIn(word ^ repeated_[0]) | zerosIn(word ^ repeated_[1]) | zerosIn(word ^ repeated_[2]))
+        return from + std::countr_zero(hits) / 8;
+    }
+    return std::min(all_.findIn(text, from), text.size());
   }
-  // The length of the separator that `find` found.
-  size_t lengthAt(std::string_view text, size_t offset) const;
+  // The length of the separator at that offset, or 0.
+  size_t lengthAt(std::string_view text, size_t offset) const {
+    return search_ == Search::Characters ? multibyteLengthAt(text, offset) : all_.has(text[offset]);
+  }
 
 private:
+  enum class Search : uint8_t {
+    Words, // Eight bytes at a time, for up to three separators.
+    Bytes,
+    Characters,
+  };
+  static constexpr ByteSet kUsual{" \t\n"};
+  static constexpr uint64_t kEachByte = 0x01010101'01010101;
+  // Marks the lowest byte that is zero, and none below it.
+  static uint64_t zerosIn(uint64_t word) { return (word - kEachByte) & ~word & 0x80 * kEachByte; }
+
   void rebuild(const Value &ifs, bool utf8);
-  size_t findMultibyte(std::string_view text, size_t from) const;
+  size_t findOtherwise(std::string_view text, size_t from) const;
+  size_t multibyteLengthAt(std::string_view text, size_t offset) const;
 
   Value source_{" \t\n"}, text_ = source_; // IFS as it was given, and as text.
-  ByteSet all_{" \t\n"};
-  bool utf8_ = true, hasMultibyte_ = false, splitsIntegers_ = false;
+  ByteSet all_ = kUsual;
+  uint64_t repeated_[3] = {' ' * kEachByte, '\t' * kEachByte, '\n' * kEachByte};
+  Search search_ = takesQuickPaths() ? Search::Words : Search::Bytes;
+  bool utf8_ = true, splitsIntegers_ = false;
 };
 
 // One field while its parts arrive.

@@ -16,7 +16,7 @@ namespace {
 // For an instruction that applies `set -e`.
 bool checksSimpleCommand(const Instruction *instruction) {
   const Op op = instruction->op == Op::CheckStatus ? instruction[-1].op : instruction->op;
-  return op == Op::Call || op == Op::Test || op == Op::DeclareLocals || op == Op::EndScope || op == Op::EndAssigning;
+  return runsSimpleCommand(op) || op == Op::EndScope || op == Op::EndAssigning;
 }
 
 // The parent runs the DEBUG and ERR traps for such a command. Those of the subshell are for the code that it calls.

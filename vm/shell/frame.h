@@ -55,6 +55,8 @@ public:
   bool namesElement() const { return pc_->op == Op::TestUnary || (pc_->op == Op::Call && pc_->c); }
   bool isAtFirstCommand() const;
 
+  class PatternOperand;
+
   bool endsProcess = false; // Its last command may replace the process.
   // For the top level of a source.
   const Source *source = nullptr;
@@ -103,8 +105,8 @@ private:
     push(std::move(value));
   }
   void dropTo(Value *height) {
-    while (top_ != height)
-      (--top_)->~Value();
+    std::destroy(height, top_);
+    top_ = height;
   }
   void grow(size_t count);
   void release() noexcept;
@@ -129,9 +131,10 @@ private:
 
   // dispatch.cpp
   class QuickSteps;
+  class IntegerSteps;
   void dispatch();
   bool actsOnFailure() const { return shell_.is(ShellOption::ErrExit) || shell_.traps.hasError(); }
-  static int statusOfCondition(const Value &result) { return result.integer() < 0 ? 2 : result.integer() == 0; }
+  static int statusOfCondition(int64_t result) { return result < 0 ? 2 : result == 0; }
   // Straight-line code counts no work of its own, so a pass is charged by its length. The distance is negative.
   static int64_t workOfPass(const Instruction &repeat) { return -(repeat.b >> 2); }
 
@@ -150,6 +153,8 @@ private:
   // blocks.cpp, calls.cpp and stores.cpp
   void failLoop(const Instruction &instruction);
   void callInlined(const Instruction &instruction);
+  void callDeclare(const Instruction &instruction);
+  bool appendsInPlace(const Instruction &instruction);
   bool assignTemporary(Slot slot, Value value, bool appends);
   void store(const Target &target, Value value, bool appends = false);
 
@@ -165,30 +170,33 @@ private:
   Value special(char name);
   String describe(const Parameter &parameter, bool withDollar = false) const;
   bool countsAsSet(const Value &value, const Instruction &instruction);
-  std::optional<int64_t> popLength(const Instruction &instruction);
+  std::optional<int64_t> popLength(const Instruction &instruction) {
+    return instruction.b ? std::optional(pop().integer()) : std::nullopt;
+  }
   std::optional<Target> resolve(const Parameter &parameter);
   Value join(Value list);
   Value describePositionals(char letter, Value value);
   Value describeVariable(const Target &target, char letter, Value value);
 
   // operators.cpp
-  const Pattern &pattern(int32_t index, PatternFlags flags, Ref<Pattern> &keeper);
   template <class Transform> static void transformEach(Value &value, Transform transform) {
-    if (!value.isList())
-      return transform(value);
-    chargeWork(value.list().items.size());
-    for (Value &item : value.list().items)
+    std::span<Value> items(&value, 1);
+    if (value.isList()) [[unlikely]] {
+      items = value.list().items;
+      chargeWork(items.size());
+    }
+    for (Value &item : items)
       transform(item);
   }
   Value transformText(std::string_view text, char letter);
-  void removeAffix(const Instruction &instruction, bool isSuffix);
-  Value substring(Value value, int64_t offset, std::optional<int64_t> length);
+  template <bool kIsSuffix> void removeAffix(const Instruction &instruction);
+  void takeSubstring(Value &value, int64_t offset, const std::optional<int64_t> &length);
   [[noreturn]] void failLength();
   int64_t lengthOf(const Value &value) const;
 
   // fields.cpp
   void addText(std::string_view text, bool isQuoted);
-  void addSplitting(std::string_view text);
+  void addSplitting(std::string_view text, bool endsWord = false);
   void endField();
   void pushFields(std::span<Value> values);
 

@@ -12,22 +12,26 @@ public:
     value_ = std::move(word);
     form_ = Form::Word;
   }
-  // These two are for the dispatch loop, where they cost one store.
+  // These three are for the dispatch loop, where they cost a store or two.
   void setEmpty() { form_ = Form::Empty; }
   void setBracket() { form_ = Form::Bracket; }
+  void setName(Slot name) {
+    name_ = name;
+    form_ = Form::Name;
+  }
   // The word NAME=VALUE, or just NAME if the value is unset.
   void setDeclaration(Slot name, Value value) {
     value_ = std::move(value);
-    declared_ = name;
+    name_ = name;
     form_ = Form::Declaration;
   }
 
   Value text(const Names &names) const {
     if (form_ == Form::Empty || form_ == Form::Bracket)
       return Value(form_ == Form::Empty ? "" : "]");
-    if (form_ == Form::Declaration) {
-      const std::string_view name = names.nameOf(declared_);
-      return value_.isUnset() ? Value(name) : Value(concat(name, '=', *ValueText(value_)));
+    if (form_ == Form::Name || form_ == Form::Declaration) {
+      const std::string_view name = names.nameOf(name_);
+      return form_ == Form::Name || value_.isUnset() ? Value(name) : Value(concat(name, '=', *ValueText(value_)));
     }
     if (!value_.isList())
       return value_;
@@ -36,10 +40,10 @@ public:
   }
 
 private:
-  enum class Form : uint8_t { Empty, Bracket, Word, Declaration };
+  enum class Form : uint8_t { Empty, Bracket, Word, Name, Declaration };
 
   Value value_;
-  Slot declared_ = 0;
+  Slot name_ = 0;
   Form form_ = Form::Empty;
 };
 

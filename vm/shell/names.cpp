@@ -39,19 +39,27 @@ Names::Names(Args builtins) {
   for (const std::string_view name : builtins)
     base->add(name);
   base_ = base;
+  end_ = static_cast<Slot>(base->names.size());
 }
 
 Names::Names(const Names &other) = default;
 Names::~Names() = default;
 
 Slot Names::intern(std::string_view name) {
-  if (const std::optional<Slot> slot = base_->find(name))
-    return *slot;
+  const Slot *found = added_ ? added_->slots.find(name) : nullptr;
+  if (!found)
+    found = base_->slots.find(name);
+  if (found)
+    return *found;
+  const Slot slot = add(name);
+  end_ = slot + 1;
+  return slot;
+}
+
+[[gnu::noinline]] Slot Names::add(std::string_view name) {
   constexpr unsigned kExpected = 24;
   if (!added_)
-    added_ = makeRef<Layer>(static_cast<Slot>(base_->names.size()), kExpected);
-  if (const std::optional<Slot> slot = added_->find(name)) // Only a new name is worth a copy, or a larger table.
-    return *slot;
+    added_ = makeRef<Layer>(end_, kExpected);
   Layer &layer = added_.edit();
   Meter &meter = currentMeter();
   if (static_cast<uint64_t>(meter.memoryLimit) <= meter.limits[Limit::Memory])

@@ -34,13 +34,18 @@ public:
   Slot intern(std::string_view name);
   std::optional<Slot> find(std::string_view name) const;
   std::string_view nameOf(Slot slot) const;
+  // One past the last slot.
+  Slot end() const { return end_; }
   // The wanted slots below `end`, by name.
   Vector<Slot> sorted(Slot end, llvm::function_ref<bool(Slot)> isWanted) const;
 
 private:
   struct Layer;
+  Slot add(std::string_view name);
+
   const Layer *base_;
   Ref<Layer> added_;
+  Slot end_;
 };
 
 } // namespace vshvm

@@ -4,10 +4,21 @@
 #include "text/quote.h"
 #include "text/utf8.h"
 #include "vm/shell/expansion.h"
-#include "vm/shell/frame.h"
+#include "vm/shell/pattern_operand.h"
 
 namespace vshvm {
 namespace {
+
+using PatternOperand = Frame::PatternOperand;
+
+// In any kind of text.
+constexpr ByteSet kNeverEscaped = [] {
+  ByteSet bytes("_ /:,=");
+  bytes.addRange('0', '9');
+  bytes.addRange('A', 'Z');
+  bytes.addRange('a', 'z');
+  return bytes;
+}();
 
 // A backslash protects & and itself.
 void appendReplacement(String &out, std::string_view replacement, std::string_view match, bool expandsMatch) {
@@ -25,7 +36,7 @@ void appendReplacement(String &out, std::string_view replacement, std::string_vi
   }
 }
 
-Span findMatch(const Pattern &pattern, std::string_view text, size_t from, char anchor) {
+Span findMatch(const PatternOperand &pattern, std::string_view text, size_t from, char anchor) {
   if (anchor != '#' && anchor != '%')
     return pattern.find(text, from);
   const size_t size = anchor == '#' ? pattern.matchPrefix(text, true) : pattern.matchSuffix(text, true);
@@ -34,7 +45,7 @@ Span findMatch(const Pattern &pattern, std::string_view text, size_t from, char 
   return anchor == '#' ? Span{0, size} : Span{text.size() - size, text.size()};
 }
 
-String changeCase(std::string_view text, char letter, bool changesAll, const Pattern *pattern, bool utf8) {
+String changeCase(std::string_view text, char letter, bool changesAll, const PatternOperand *pattern, bool utf8) {
   String out;
   if (changesAll && !pattern && letter != '~') {
     if (letter == '^')
@@ -58,52 +69,37 @@ String changeCase(std::string_view text, char letter, bool changesAll, const Pat
   return out;
 }
 
-bool isEmptyPattern(const Pattern &pattern) {
-  return pattern.kind() == Pattern::Kind::Exact && pattern.literal().empty();
-}
-
 } // namespace
 
-// Pops it if the index is negative.
-const Pattern &Frame::pattern(int32_t index, PatternFlags flags, Ref<Pattern> &keeper) {
-  if (index >= 0 && (flags & ~kPatternExtglob) == kPatternUtf8 && program_.patterns[index].compiled) [[likely]]
-    return *program_.patterns[index].compiled;
-  Value text = index < 0 ? pop() : program_.patterns[index].text;
-  keeper = Pattern::cached(shell_.proc.cache(), text.text(), flags);
-  return *keeper;
-}
-
-void Frame::removeAffix(const Instruction &instruction, bool isSuffix) {
-  Ref<Pattern> keeper;
-  const Pattern &affix = pattern(instruction.a, patternFlags(shell_), keeper);
+template <bool kIsSuffix> void Frame::removeAffix(const Instruction &instruction) {
+  const PatternOperand affix(*this, instruction.a, patternFlags(shell_));
   transformEach(top(), [&](Value &value) {
     const std::string_view text = value.text();
-    const size_t size = isSuffix ? affix.matchSuffix(text, instruction.c) : affix.matchPrefix(text, instruction.c);
+    const size_t size = kIsSuffix ? affix.matchSuffix(text, instruction.c) : affix.matchPrefix(text, instruction.c);
     if (size != kNotFound)
-      value = value.slice(isSuffix ? 0 : size, text.size() - size);
+      value.narrow(kIsSuffix ? 0 : size, text.size() - size);
   });
 }
 
-void Frame::onRemovePrefix(const Instruction &instruction) { removeAffix(instruction, false); }
-void Frame::onRemoveSuffix(const Instruction &instruction) { removeAffix(instruction, true); }
+void Frame::onRemovePrefix(const Instruction &instruction) { removeAffix<false>(instruction); }
+void Frame::onRemoveSuffix(const Instruction &instruction) { removeAffix<true>(instruction); }
 
 void Frame::onReplace(const Instruction &instruction) {
   Value replacementValue = pop();
   const std::string_view replacement = replacementValue.text();
-  const bool isPlain = findEitherByte(replacement, '&', '\\') == kNotFound;
+  const bool isPlain = replacement.empty() || findEitherByte(replacement, '&', '\\') == kNotFound;
   char mode = static_cast<char>(instruction.c);
   if (instruction.a < 0 && !mode && (top().view().starts_with('#') || top().view().starts_with('%'))) {
     mode = top().view()[0];
     top() = top().slice(1, kNotFound);
   }
-  Ref<Pattern> keeper;
-  const Pattern &search = pattern(instruction.a, matchFlags(shell_), keeper);
+  const PatternOperand search(*this, instruction.a, matchFlags(shell_));
   const bool isAnchored = mode == '#' || mode == '%';
   String &out = shell_.scratch;
   transformEach(top(), [&](Value &value) {
     const bool wasUnset = value.isUnset();
     const std::string_view text = value.text();
-    Span match = wasUnset || (isEmptyPattern(search) && !isAnchored) ? Span{} : findMatch(search, text, 0, mode);
+    Span match = wasUnset || (search.isEmpty() && !isAnchored) ? Span{} : findMatch(search, text, 0, mode);
     if (!match.found())
       return;
     chargeWork(4);
@@ -111,7 +107,9 @@ void Frame::onReplace(const Instruction &instruction) {
     size_t done = 0;
     for (Pacer pacer; match.found(); pacer.step()) {
       out += text.substr(done, match.start - done);
-      if (isPlain)
+      if (isPlain && replacement.size() == 1)
+        out += replacement[0];
+      else if (isPlain)
         out += replacement;
       else
         appendReplacement(out, replacement, match.in(text), shell_.is(ShellOption::PatsubReplacement));
@@ -129,21 +127,22 @@ void Frame::onReplace(const Instruction &instruction) {
 }
 
 void Frame::onChangeCase(const Instruction &instruction) {
-  Ref<Pattern> keeper;
-  const Pattern &chosen = pattern(instruction.a, patternFlags(shell_), keeper);
+  const PatternOperand chosen(*this, instruction.a, patternFlags(shell_));
   transformEach(top(), [&](Value &value) {
     value = Value(changeCase(value.text(), static_cast<char>(instruction.c), instruction.b,
-                             isEmptyPattern(chosen) ? nullptr : &chosen, shell_.utf8));
+                             chosen.isEmpty() ? nullptr : &chosen, shell_.utf8));
   });
 }
 
 int64_t Frame::lengthOf(const Value &value) const {
+  if (value.isInteger())
+    return std::ssize(Value::decimal(value.integer()).view());
   if (!shell_.utf8 || value.isAscii())
-    return std::ssize(*ValueText(value));
+    return std::ssize(value.view());
   return static_cast<int64_t>(shell_.cursor.lengthOf(value));
 }
 
-Value Frame::substring(Value value, int64_t offset, std::optional<int64_t> length) {
+void Frame::takeSubstring(Value &value, int64_t offset, const std::optional<int64_t> &length) {
   const bool wasUnset = value.isUnset();
   const std::string_view text = value.text();
   const bool countsBytes = !shell_.utf8 || value.isAscii();
@@ -151,16 +150,16 @@ Value Frame::substring(Value value, int64_t offset, std::optional<int64_t> lengt
   const int64_t size = offset < 0 || length.value_or(0) < 0 ? lengthOf(value) : std::ssize(text);
   const int64_t start = offset < 0 ? offset + size : offset;
   if (wasUnset || start < 0 || start > size)
-    return Value::emptyText();
+    return value.narrow(0, 0);
   int64_t count = size - start;
   if (length)
     count = *length < 0 ? count + *length : std::min(*length, count);
   if (count < 0)
     failLength();
   if (countsBytes)
-    return value.slice(start, count);
+    return value.narrow(start, count);
   const size_t first = shell_.cursor.offsetOf(value, start);
-  return value.slice(first, length ? characterOffset(text.substr(first), count) : kNotFound);
+  value = value.slice(first, length ? characterOffset(text.substr(first), count) : kNotFound);
 }
 
 // The length is the bound whose code ends at this instruction.
@@ -171,14 +170,10 @@ void Frame::failLength() {
   shell_.fail(ShellError::Kind::Ordinary, program_.textOf(bound->lengthSource), ": substring expression < 0");
 }
 
-std::optional<int64_t> Frame::popLength(const Instruction &instruction) {
-  return instruction.b ? std::optional(pop().integer()) : std::nullopt;
-}
-
 void Frame::onSubstring(const Instruction &instruction) {
   const std::optional<int64_t> length = popLength(instruction);
   const int64_t offset = pop().integer();
-  top() = substring(std::move(top()), offset, length);
+  takeSubstring(top(), offset, length);
 }
 
 Value Frame::transformText(std::string_view text, char letter) {
@@ -199,7 +194,7 @@ void Frame::onEscape(const Instruction &instruction) {
   const std::string_view text = top().view();
   chargeWork(text.size() / 4);
   const auto escaping = static_cast<Escaping>(instruction.c);
-  if (std::all_of(text.begin(), text.end(), isNameChar) ||
+  if (kNeverEscaped.skipIn(text) == text.size() ||
       (escaping == Escaping::Key && shell_.is(ShellOption::AssocExpandOnce)))
     return;
   String escaped;

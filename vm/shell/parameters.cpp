@@ -148,18 +148,30 @@ void Frame::onJoin(const Instruction &instruction) {
   top() = join(std::move(top()));
 }
 
-void Frame::onLoad(const Instruction &instruction) {
-  if (instruction.c == kIsSpecial && (instruction.a == '?' || instruction.a == '#'))
-    return push(special(static_cast<char>(instruction.a)));
-  if (instruction.op == Op::LoadElement) {
-    const Variable &table = shell_.variables.stored(slotAt(instruction.a));
-    const Value *found =
-        table.associative && !table.is(kComputed) ? table.associative->find(*ValueText(top())) : nullptr;
-    if (found && !found->isHuge()) {
-      top() = *found;
-      return;
-    }
+void Frame::onLoadElement(const Instruction &instruction) {
+  const Variable *table = shell_.variables.find(slotAt(instruction.a));
+  if (!table || !table->associative || table->is(kComputed) || top().text().empty())
+    return onLoad(instruction);
+  const Value *found = table->associative->find(top());
+  if (found && !found->isHuge())
+    top() = *found;
+  else if (!found && instruction.c & kMayBeUnset && instruction.c & kKeepsUnset)
+    top() = {};
+  else
+    onLoad(instruction);
+}
+
+void Frame::onSpreadArguments(const Instruction &) {
+  size_t work = 0;
+  reserve(shell_.arguments.size());
+  for (const Value &word : shell_.arguments.all()) {
+    work += 1 + workToUse(word);
+    push(word);
   }
+  shell_.proc.work(work);
+}
+
+void Frame::onLoad(const Instruction &instruction) {
   Value value = loadChecked(parameter(instruction), instruction.c);
   if (instruction.c & kSpreads && value.tag() == Value::Tag::Each)
     return pushFields(value.list().items);
@@ -167,6 +179,8 @@ void Frame::onLoad(const Instruction &instruction) {
 }
 
 void Frame::onLength(const Instruction &instruction) {
+  if (instruction.c == kIsPositional && static_cast<size_t>(instruction.a) - 1 < shell_.arguments.size())
+    return push(Value(lengthOf(shell_.arguments.all()[instruction.a - 1])));
   if (!(instruction.c & (kIsPositional | kIsSpecial | kIsIndirect | kHasSubscript))) {
     const Variable &plain = shell_.variables.stored(slotAt(instruction.a));
     const bool countsElements = instruction.c != 0, isOrdinary = !plain.is(kNameref | kComputed);
@@ -263,7 +277,7 @@ void Frame::onSlice(const Instruction &instruction) {
   const std::optional<Target> target = resolve(named);
   if (!isArguments && !(target && target->isAll() && shell_.variables.current(*target).is(kArray))) {
     Value value = loadChecked(named, kKeepsUnset);
-    transformEach(value, [&](Value &each) { each = substring(std::move(each), offset, length); });
+    transformEach(value, [&](Value &each) { takeSubstring(each, offset, length); });
     return push(std::move(value));
   }
   Value slice = makeList({}, isArguments ? named.number == '*' : named.target.kind == Target::Kind::Joined);

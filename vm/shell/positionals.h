@@ -33,6 +33,17 @@ public:
     CHECK(count <= size());
     words_ = words_.subspan(count);
   }
+  // The words are not its own.
+  void replaceWith(std::span<const Value> words) {
+    constexpr size_t kMostReused = 64;
+    if (!store_ || store_->isShared() || words.empty() || store_->items.capacity() > kMostReused ||
+        words.size() > store_->items.capacity()) {
+      *this = copyOf(words);
+      return;
+    }
+    store_->items.assign(words.begin(), words.end());
+    words_ = store_->items;
+  }
   void stopBorrowing() {
     if (!store_)
       *this = copyOf(words_);

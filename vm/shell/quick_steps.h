@@ -1,4 +1,4 @@
-// The quick paths of the instructions that can be fused. Only the dispatch loop includes this, and its rules hold here.
+// The quick paths of instructions, on any values. Only the dispatch loop includes this, and its rules hold here.
 // Each step either does its instruction whole and moves on, or changes nothing and returns false.
 #pragma once
 
@@ -9,7 +9,7 @@ namespace vshvm {
 // It is a local of the loop, and all its functions are inlined, so its members live in registers.
 class Frame::QuickSteps {
 public:
-  explicit QuickSteps(Frame &frame)
+  [[gnu::always_inline]] explicit QuickSteps(Frame &frame)
       : pc(frame.pc_), top(frame.top_), frame_(frame), shell_(frame.shell_), slots_(frame.linked_.slots.data()) {}
 
   template <Op... kOps> [[gnu::always_inline]] bool run() { return (step(Is<kOps>()) && ...); }
@@ -17,7 +17,7 @@ public:
   const Instruction *pc;
   Value *top;
 
-private:
+protected:
   template <Op kOp> using Is = std::integral_constant<Op, kOp>;
   static constexpr Attributes kNotScalar = kArray | kNameref | kComputed;
 
@@ -27,28 +27,45 @@ private:
   // The stack.
   STEP(PushConstant) {
     const Value &constant = frame_.program_.constants[pc->a];
+    if (constant.isImmediate()) [[likely]]
+      return push(constant);
     if (constant.isHuge()) [[unlikely]]
       shell_.proc.meter().fuel -= static_cast<int64_t>(workToUse(constant));
     return push(constant);
   }
-  STEP(PushInteger) { return push(int64_t{pc->a}); }
-  STEP(Pop) {
-    (--top)->~Value();
-    return next();
-  }
+  STEP(Pop) { return popIf(true) && next(); }
 
   // Control.
   STEP(Jump) { return jumpIf(true); }
   STEP(JumpIfFailed) { return jumpIf(shell_.status != 0); }
-  STEP(JumpIfZero) { return jumpIf((--top)->integer() == 0); }
   STEP(Repeat) {
     CHECK(top == frame_.base_);
     int64_t &fuel = shell_.proc.meter().fuel;
-    if (fuel < workOfPass(*pc)) [[unlikely]]
+    if (fuel < workOfPass(*pc) || shell_.proc.pendingSignals) [[unlikely]]
       return false;
     fuel -= workOfPass(*pc);
     shell_.blocks.top(OpenBlock::Kind::Loop).status = shell_.status;
     return jumpIf(true);
+  }
+  STEP(NextWord) {
+    OpenBlock &loop = shell_.blocks.top(OpenBlock::Kind::Loop);
+    Vector<Value> &words = loop.held.list().items;
+    if (loop.nextWord == words.size())
+      return jumpIf(true);
+    Value *place = writableScalar(false);
+    if (!place) [[unlikely]]
+      return false;
+    *place = std::move(words[loop.nextWord]);
+    ++loop.nextWord;
+    return next();
+  }
+  STEP(JumpIfMatch) {
+    const ShortPattern *pattern = shortPattern();
+    return pattern && jumpIf(popIf(pattern->matches(top[-1])));
+  }
+  STEP(JumpUnlessMatch) {
+    const ShortPattern *pattern = shortPattern();
+    return pattern && jumpIf(!popIf(pattern->matches(top[-1])));
   }
   STEP(EndAssigning) { return endAssigning(pc->c ? shell_.substitutionStatus : 0); }
 
@@ -57,7 +74,7 @@ private:
     const Value *value = scalar();
     if (value && value->isImmediate()) [[likely]]
       return push(*value);
-    return value && !value->isUnset() && !value->isHuge() && push(*value);
+    return value && (value->isUnset() ? pushMissing() : !value->isHuge() && push(*value));
   }
   STEP(LoadElement) {
     const Value *value = element(top[-1]);
@@ -67,12 +84,16 @@ private:
     return push(*value);
   }
   STEP(LoadPositional) {
-    if (static_cast<size_t>(pc->a) - 1 >= shell_.arguments.size()) [[unlikely]]
-      return false;
-    const Value &value = shell_.arguments.all()[pc->a - 1];
-    return !value.isHuge() && push(value);
+    const Value *value = positional();
+    if (value && value->isImmediate()) [[likely]]
+      return push(*value);
+    return value ? !value->isHuge() && push(*value) : pc->a != 0 && pushMissing();
   }
-  STEP(SplitWord) { return top[-1].isInteger() && shell_.variables.leavesIntegersWhole() && next(); }
+  STEP(Length) {
+    const Value *value = pc->c == 0 ? scalar() : nullptr;
+    return value && value->isShortText() && value->isAscii() && push(static_cast<int64_t>(value->view().size()));
+  }
+  STEP(JumpIfSet) { return !top[-1].isList() && jumpIf(!popIf(pc->c ? top[-1].isEmpty() : top[-1].isUnset())); }
   STEP(Store) { return popInto(writableScalar(top[-1].isInteger())) && next(); }
   STEP(Assign) { return popInto(writableScalar(top[-1].isInteger())) && endAssigning(0); }
   STEP(StoreElement) {
@@ -83,72 +104,83 @@ private:
     return popInto(place) && next();
   }
 
-  // Tests. The loop has the other forms of Test.
-  STEP(Test) {
-    if (pc->c >= kSameText || !pc->b || top != frame_.base_ + 3 || !top[-3].isInteger() || !top[-1].isInteger())
-      return false;
-    CHECK(top[-2].isImmediate()); // The operator.
-    if (!endCommand(!holds(pc->c, top[-3].integer(), top[-1].integer()), 3))
+  // Inlined builtins. The words that were expanded need not be those that were written, in number or in place.
+  STEP(TestText) {
+    const ptrdiff_t count = top - frame_.base_;
+    bool holds = false;
+    if (pc->c < kEmptyText) {
+      if (count != 3 || !isEquality(top[-2], pc->c)) [[unlikely]]
+        return false;
+      holds = top[-3].hasSameText(top[-1]) == (pc->c == kSameText);
+    } else {
+      if (count != (pc->c == kLoneText ? 1 : 2)) [[unlikely]]
+        return false;
+      holds = top[-1].isEmpty() == (pc->c == kEmptyText);
+    }
+    if (!pc->b)
+      return endBuiltin(!holds);
+    if (isActedOn(!holds)) [[unlikely]]
       return false;
     shell_.lastArgument.setBracket();
+    dropAll();
+    return endCommand(!holds);
+  }
+  STEP(Shift) {
+    const int64_t count = operandOr(1);
+    if (static_cast<uint64_t>(count) > shell_.arguments.size()) [[unlikely]]
+      return false;
+    shell_.arguments.shift(count);
+    return endBuiltin(0);
+  }
+  STEP(GiveStatus) { return endBuiltin(pc->c); }
+  STEP(LeaveLoop) {
+    if (top != frame_.base_ || shell_.blocks.size() == frame_.firstBlock_ ||
+        shell_.blocks.top().kind != OpenBlock::Kind::Loop) [[unlikely]]
+      return false;
+    OpenBlock &loop = shell_.blocks.top();
+    const Instruction *const target = pc->c ? loop.next : loop.end;
+    loop.status = 0;
+    endBuiltin(0);
+    pc = target;
     return true;
   }
-  STEP(TestNumbers) { return top[-1].isInteger() && top[-2].isInteger() && run<Op::Compare>(); }
-  STEP(ConditionStatus) { return endCommand(statusOfCondition(top[-1]), 1); }
-  STEP(ArithmeticStatus) { return endCommand(top[-1].integer() == 0, 1); }
-
-  // Arithmetic.
-  STEP(JumpIfAssociative) { return !shell_.variables.stored(slot()).is(kAssociative | kNameref) && next(); }
-  STEP(LoadNumber) {
-    const Value *value = scalar();
-    if (value && value->isInteger()) [[likely]]
-      return push(value->integer());
-    int64_t number = 0;
-    return value && value->toInteger(number) && push(number);
+  // It starts the unwind, and stays where it is.
+  STEP(LeaveCall) {
+    const int64_t status = operandOr(shell_.traps.statusBeforeTrap().value_or(shell_.status));
+    if (status < 0 || !shell_.calls.canReturn()) [[unlikely]]
+      return false;
+    takeLastArgument();
+    frame_.lastCommand_ = pc;
+    shell_.setStatus(static_cast<int>(status & 0xff));
+    shell_.unwind = Unwind::Return;
+    return true;
   }
+
+  // [[ ]]
+  STEP(TestUnary) { return (pc->c == 'n' || pc->c == 'z') && replaceTop(top[-1].isEmpty() == (pc->c == 'z')); }
+  STEP(TestPattern) {
+    const ShortPattern *pattern = shortPattern();
+    return pattern && replaceTop(pattern->matches(top[-1]) != static_cast<bool>(pc->c));
+  }
+  STEP(ConditionStatus) {
+    const int status = statusOfCondition(top[-1].integer());
+    return !isActedOn(status) && popIf(true) && endCommand(status);
+  }
+
+  // Arithmetic on elements. The rest is in integer_steps.h.
   STEP(LoadNumberAt) {
     const Value *value = element(top[-1]);
     int64_t number = 0;
     return value && value->toInteger(number) && replaceTop(number);
   }
-  STEP(StoreNumber) {
-    Value *place = writableScalar(true);
-    if (!place) [[unlikely]]
-      return false;
-    *place = Value(top[-1].integer());
-    return next();
-  }
   STEP(StoreNumberAt) {
     Value *place = writableElement(top[-2], true);
     if (!place) [[unlikely]]
       return false;
-    *place = Value(right());
-    return replaceBoth(right());
+    --top;
+    *place = Value(top->integer());
+    return replaceTop(top->integer());
   }
-  STEP(Increment) {
-    Value *place = writableScalar(true);
-    if (!place || !place->isInteger()) [[unlikely]]
-      return false;
-    const int64_t before = place->integer(), after = sum(before, pc->b);
-    place->replaceInteger(after);
-    return push(pc->c ? before : after);
-  }
-  STEP(Add) { return replaceBoth(sum(left(), right())); }
-  STEP(Subtract) { return replaceBoth(static_cast<int64_t>(bitsOf(left()) - bitsOf(right()))); }
-  STEP(Multiply) { return replaceBoth(product(left(), right())); }
-  STEP(Divide) { return right() > 0 && replaceBoth(quotient(left(), right())); }
-  STEP(Remainder) { return right() > 0 && replaceBoth(remainder(left(), right())); }
-  STEP(ShiftLeft) { return replaceBoth(static_cast<int64_t>(bitsOf(left()) << (right() & 63))); }
-  STEP(ShiftRight) { return replaceBoth(left() >> (right() & 63)); }
-  STEP(BitAnd) { return replaceBoth(left() & right()); }
-  STEP(BitOr) { return replaceBoth(left() | right()); }
-  STEP(BitXor) { return replaceBoth(left() ^ right()); }
-  STEP(Compare) { return replaceBoth(holds(pc->c, left(), right())); }
-  STEP(AddInteger) { return replaceTop(sum(right(), pc->a)); }
-  STEP(MultiplyInteger) { return replaceTop(product(right(), pc->a)); }
-  STEP(DivideInteger) { return replaceTop(quotient(right(), pc->a)); }
-  STEP(RemainderInteger) { return replaceTop(remainder(right(), pc->a)); }
-  STEP(CompareInteger) { return replaceTop(holds(pc->c, right(), pc->a)); }
 
 #undef STEP
 
@@ -168,31 +200,61 @@ private:
     new (top++) Value(value);
     return next();
   }
+  // For a parameter that is not set.
+  [[gnu::always_inline]] bool pushMissing() {
+    if (!(pc->c & kMayBeUnset) && shell_.is(ShellOption::NoUnset))
+      return false;
+    return push(pc->c & kKeepsUnset ? Value() : Value::emptyText());
+  }
   [[gnu::always_inline]] bool replaceTop(int64_t result) {
-    CHECK(top[-1].isInteger());
-    top[-1].replaceInteger(result);
+    top[-1] = Value(result);
     return next();
   }
-  [[gnu::always_inline]] bool replaceBoth(int64_t result) {
-    --top;
-    CHECK(top->isInteger());
-    return replaceTop(result);
+  [[gnu::always_inline]] bool endCommand(int status) {
+    frame_.lastCommand_ = pc;
+    shell_.setStatus(status);
+    return next();
   }
   [[gnu::always_inline]] bool endAssigning(int status) {
-    shell_.setStatus(status);
     shell_.lastArgument.setEmpty();
-    frame_.lastCommand_ = pc;
-    return next();
+    return endCommand(status);
+  }
+  [[gnu::always_inline]] bool endBuiltin(int status) {
+    if (isActedOn(status)) [[unlikely]]
+      return false;
+    takeLastArgument();
+    return endCommand(status);
   }
 
-  // False if the status has to be acted on. The operands need no destructor.
-  [[gnu::always_inline]] bool endCommand(int status, int operands) {
-    if (pc->flags & Instruction::kChecks && status && frame_.actsOnFailure()) [[unlikely]]
-      return false;
-    top -= operands;
-    frame_.lastCommand_ = pc;
-    shell_.setStatus(status);
-    return next();
+  // Whether `set -e` or the ERR trap would have to see this status.
+  [[gnu::always_inline]] bool isActedOn(int status, int distance = 0) const {
+    return pc[distance].flags & Instruction::kChecks && status && frame_.actsOnFailure();
+  }
+  // A builtin's one optional integer. Negative if it has other operands.
+  [[gnu::always_inline]] int64_t operandOr(int64_t usual) const {
+    if (top == frame_.base_)
+      return usual;
+    return top == frame_.base_ + 1 && top[-1].isInteger() ? top[-1].integer() : -1;
+  }
+  [[gnu::always_inline]] static bool isEquality(const Value &word, uint16_t kind) {
+    if (kind == kDifferentText)
+      return word.isIdenticalTo(Value("!="));
+    return word.isIdenticalTo(Value("=")) || word.isIdenticalTo(Value("=="));
+  }
+  [[gnu::always_inline]] void takeLastArgument() {
+    if (top == frame_.base_)
+      return shell_.lastArgument.setName(slot());
+    shell_.lastArgument.set(std::move(*--top));
+    dropAll();
+  }
+  [[gnu::always_inline]] void dropAll() {
+    while (top != frame_.base_)
+      (--top)->~Value();
+  }
+  [[gnu::always_inline]] bool popIf(bool condition) {
+    if (condition)
+      (--top)->~Value();
+    return condition;
   }
 
   // False for null. A value that is moved from needs no destructor, so the stack just shrinks over it.
@@ -209,19 +271,30 @@ private:
     return true;
   }
 
-  // Each of these four is about operand A, and is null where the quick path does not apply.
-  [[gnu::always_inline]] const Value *scalar() const {
-    const Variable *variable = shell_.variables.table().find(slot());
+  // Each of these is about operand A, of this instruction or of one further on. Null where the quick path does not
+  // apply.
+  [[gnu::always_inline]] const ShortPattern *shortPattern() const {
+    if (pc->a < 0 || !top[-1].isText() || shell_.is(ShellOption::NoCaseMatch))
+      return nullptr;
+    const std::optional<ShortPattern> &pattern = frame_.program_.patterns[pc->a].shortForm;
+    return pattern ? &*pattern : nullptr;
+  }
+  [[gnu::always_inline]] const Value *positional(int distance = 0) const {
+    const size_t index = static_cast<size_t>(pc[distance].a) - 1;
+    return index < shell_.arguments.size() ? &shell_.arguments.all()[index] : nullptr;
+  }
+  [[gnu::always_inline]] const Value *scalar(int distance = 0) const {
+    const Variable *variable = shell_.variables.find(slot(distance));
     return variable && !variable->is(kNotScalar) ? &variable->value : nullptr;
   }
   [[gnu::always_inline]] const Value *element(const Value &subscript) const {
-    const Variable *variable = shell_.variables.table().find(slot());
+    const Variable *variable = shell_.variables.find(slot());
     if (!variable || variable->is(kComputed) || !variable->indexed || !subscript.isInteger())
       return nullptr;
     return std::as_const(*variable->indexed).find(subscript.integer());
   }
-  [[gnu::always_inline]] Value *writableScalar(bool isInteger) const {
-    Variable *variable = shell_.variables.findPlain(slot(), isInteger ? kInteger : 0);
+  [[gnu::always_inline]] Value *writableScalar(bool isInteger, int distance = 0) const {
+    Variable *variable = shell_.variables.findPlain(slot(distance), isInteger ? kInteger : 0);
     return variable ? &variable->value : nullptr;
   }
   [[gnu::always_inline]] Value *writableElement(const Value &subscript, bool isInteger) const {
@@ -231,28 +304,7 @@ private:
     return variable->indexed->find(subscript.integer());
   }
 
-  [[gnu::always_inline]] Slot slot() const { return slots_[pc->a]; }
-  [[gnu::always_inline]] int64_t left() const { return top[-2].integer(); }
-  [[gnu::always_inline]] int64_t right() const { return top[-1].integer(); }
-
-  // Arithmetic wraps around.
-  static uint64_t bitsOf(int64_t number) { return static_cast<uint64_t>(number); }
-  static int64_t sum(int64_t left, int64_t right) { return static_cast<int64_t>(bitsOf(left) + bitsOf(right)); }
-  static int64_t product(int64_t left, int64_t right) { return static_cast<int64_t>(bitsOf(left) * bitsOf(right)); }
-
-  // For a positive divisor. Processors divide 32-bit numbers faster, and a power of two needs no division.
-  static bool areSmall(int64_t left, int64_t right) { return bitsOf(left | right) >> 32 == 0; }
-  static bool isShift(int64_t left, int64_t right) { return left >= 0 && (right & (right - 1)) == 0; }
-  [[gnu::always_inline]] static int64_t quotient(int64_t left, int64_t right) {
-    if (isShift(left, right))
-      return left >> std::countr_zero(bitsOf(right));
-    return areSmall(left, right) ? static_cast<uint32_t>(left) / static_cast<uint32_t>(right) : left / right;
-  }
-  [[gnu::always_inline]] static int64_t remainder(int64_t left, int64_t right) {
-    if (isShift(left, right))
-      return left & (right - 1);
-    return areSmall(left, right) ? static_cast<uint32_t>(left) % static_cast<uint32_t>(right) : left % right;
-  }
+  [[gnu::always_inline]] Slot slot(int distance = 0) const { return slots_[pc[distance].a]; }
 
   Frame &frame_;
   Shell &shell_;

@@ -11,10 +11,22 @@ namespace {
 
 constexpr size_t kCommandsAfterRestart = 4;
 constexpr size_t kLongestCachedSource = 4096;
+constexpr size_t kLargestSpare = 256;
 constexpr uint32_t kCommandsVariant = 1U << 16;
 
+Ref<Program> takeSpare(Shell &shell) { return shell.spareCode ? std::move(shell.spareCode->program) : nullptr; }
+
+// Once it has run.
+void keepAsSpare(Shell &shell, Ref<LinkedProgram> &code) {
+  const Program &program = *code->program;
+  if (!code->isShared() && !program.isShared() && program.text.capacity() <= kLargestSpare &&
+      program.code.capacity() <= kLargestSpare && takesQuickPaths())
+    shell.spareCode = std::move(code);
+}
+
 Ref<LinkedProgram> link(Shell &shell, Ref<Program> program) {
-  Ref<LinkedProgram> linked = makeRef<LinkedProgram>();
+  Ref<LinkedProgram> linked = shell.spareCode ? std::move(shell.spareCode) : makeRef<LinkedProgram>();
+  linked->slots.clear();
   linked->slots.reserve(program->names.size());
   for (const Program::TextRange name : program->names)
     linked->slots.push_back(shell.slotOf(program->textOf(name)));
@@ -30,10 +42,11 @@ Ref<LinkedProgram> compileOnce(Shell &shell, std::string_view text, uint32_t var
   const uint64_t hash = hashBytes(text);
   const auto mark = static_cast<uint16_t>(hash >> 48);
   uint16_t &recent = shell.world.recentTexts[hash % std::size(shell.world.recentTexts)];
-  if (recent == mark)
+  if (std::exchange(recent, mark) == mark)
     return shell.proc.cache().get<LinkedProgram>(text, variant, compile);
-  recent = mark;
-  return compile();
+  // Other texts may have taken its mark since it went in.
+  const Ref<LinkedProgram> cached = shell.proc.cache().get<LinkedProgram>(text, variant, [] { return nullptr; });
+  return cached ? cached : compile();
 }
 
 Ref<LinkedProgram> compileNext(Shell &shell, const Source &source, SourcePosition start, size_t mostCommands) {
@@ -44,7 +57,7 @@ Ref<LinkedProgram> compileNext(Shell &shell, const Source &source, SourcePositio
   const size_t count = goesOneByOne ? 1 : mostCommands;
   const auto compile = [&] {
     CompiledCommands compiled = ready ? CompiledCommands{copyOf(*ready->program), ready->end}
-                                      : compileCommands(source.text, start, parsing, count);
+                                      : compileCommands(source.text, start, parsing, count, takeSpare(shell));
     Ref<LinkedProgram> linked = link(shell, std::move(compiled.program));
     linked->end = compiled.end;
     return linked;
@@ -58,7 +71,7 @@ Ref<LinkedProgram> compiledFragment(Shell &shell, std::string_view text, Fragmen
   ParseSettings parsing = shell.parseSettings();
   parsing.aliases = nullptr;
   return compileOnce(shell, text, static_cast<uint32_t>(fragment) << 8 | parsing.bits(),
-                     [&] { return link(shell, compileFragment(text, fragment, parsing)); });
+                     [&] { return link(shell, compileFragment(text, fragment, parsing, takeSpare(shell))); });
 }
 
 // Whether the history applies to it. The text of `bash -ic` is not typed, though the options are on.
@@ -144,7 +157,7 @@ int Shell::runSource(const Source &source) {
       isEmpty = false;
       continue;
     }
-    const Ref<LinkedProgram> code = compileNext(*this, source, position, mostCommands);
+    Ref<LinkedProgram> code = compileNext(*this, source, position, mostCommands);
     if (is(ShellOption::Verbose)) {
       const std::string_view text = source.text.substr(position.offset, code->end.offset - position.offset);
       proc.printError(text, text.ends_with('\n') ? "" : "\n");
@@ -163,6 +176,8 @@ int Shell::runSource(const Source &source) {
     position = frame.restart.value_or(code->end);
     // What was compiled past a restart is wasted, so the next try is short, and those after it grow.
     mostCommands = frame.restart ? kCommandsAfterRestart : 4 * std::min(mostCommands, SIZE_MAX / 4);
+    if (source.isCached)
+      keepAsSpare(*this, code);
   }
   if (unwind == Unwind::Exit && isText)
     ending.noteTextEnding();
@@ -211,10 +226,11 @@ int64_t Shell::evaluate(std::string_view expression) {
   if (trimmed.empty() || Value::parsePlainDecimal(trimmed, plain))
     return plain;
   chargeWork(8 + expression.size());
-  const Ref<LinkedProgram> code = compiledFragment(*this, expression, Fragment::Arithmetic);
+  Ref<LinkedProgram> code = compiledFragment(*this, expression, Fragment::Arithmetic);
   Frame frame(*this, *code, 0, 0);
   const std::span<Value> values = frame.evaluate();
   CHECK(values.size() == 1 && values[0].isInteger());
+  keepAsSpare(*this, code);
   return values[0].integer();
 }
 

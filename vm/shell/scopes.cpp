@@ -5,10 +5,7 @@
 namespace vshvm {
 namespace {
 
-void uncover(Variable &variable) {
-  Ref<HiddenVariable> hidden = std::move(variable.hidden);
-  variable = hidden->isShared() ? hidden->variable : std::move(hidden->variable);
-}
+constexpr uint32_t kMostSpares = 32;
 
 // The binding below a temporary one takes its value and attributes.
 void handDown(Variable &temporary) {
@@ -21,26 +18,52 @@ void handDown(Variable &temporary) {
 
 } // namespace
 
+// Leaves a blank binding of that scope in its place. Here and in uncover(), what is known to be empty is built over
+// rather than assigned to, which saves half the time.
+[[gnu::always_inline]] inline void ShellVariables::hide(Slot slot, Variable &place, uint32_t scope) {
+  scoped_.push_back({slot, scope});
+  if (!spares_) [[unlikely]] {
+    spares_ = makeRef<HiddenVariable>();
+    spareCount_ = 1;
+  }
+  HiddenVariable *const hidden = spares_.leak();
+  new (&spares_) Ref(std::move(hidden->variable.hidden));
+  --spareCount_;
+  hidden->optionOffset = shell_.optionOffset;
+  new (&hidden->variable) Variable(std::move(place));
+  place.attributes = 0;
+  place.scope = scope;
+  new (&place.hidden) Ref(Ref<HiddenVariable>::adopt(hidden));
+}
+
+[[gnu::always_inline]] inline void ShellVariables::uncover(Variable &variable) {
+  Ref<HiddenVariable> hidden = std::move(variable.hidden);
+  if (hidden->isShared()) [[unlikely]] {
+    variable = hidden->variable;
+    return;
+  }
+  if (variable.indexed || variable.associative || !variable.value.isImmediate())
+    variable.dropContents();
+  new (&variable) Variable(std::move(hidden->variable));
+  if (spareCount_ < kMostSpares) {
+    new (&hidden->variable.hidden) Ref(std::move(spares_));
+    new (&spares_) Ref(std::move(hidden));
+    ++spareCount_;
+  }
+}
+
 // Makes it if the scope has none yet. It goes below those of any inner scopes.
 Variable &ShellVariables::pushBinding(Slot slot, uint32_t scope) {
   CHECK(scope > 0 && scope <= scope_);
   Variable *place = &table_.edit(slot);
   while (place->scope > scope)
     place = &place->hidden.edit().variable;
-  if (place->scope == scope)
-    return *place;
-  scoped_.push_back({slot, scope});
-  Ref<HiddenVariable> hidden = makeRef<HiddenVariable>();
-  hidden->optionOffset = shell_.optionOffset;
-  hidden->variable = std::move(*place);
-  place->attributes = 0;
-  place->scope = scope;
-  place->hidden = std::move(hidden);
+  if (place->scope != scope)
+    hide(slot, *place, scope);
   return *place;
 }
 
-inline void ShellVariables::popBinding(Slot slot) {
-  Variable &variable = table_.edit(slot);
+[[gnu::always_inline]] inline void ShellVariables::popBinding(Slot slot, Variable &variable) {
   const Attributes before = variable.attributes;
   const uint32_t optionOffset = variable.hidden->optionOffset;
   uncover(variable);
@@ -76,12 +99,38 @@ bool ShellVariables::declareLocal(Slot slot, bool inherits) {
   return true;
 }
 
+void ShellVariables::declareLocals(std::span<const Slot> names, Value *values, Attributes added) {
+  const bool inherits = shell_.is(ShellOption::LocalVarInherit);
+  for (const Slot slot : names) {
+    Value &value = *values++;
+    Variable *plain = findPlain(slot, kInteger);
+    if (plain && plain->scope < functionScope_ && !plain->is(kTemporary) && !inherits) [[likely]] {
+      hide(slot, *plain, functionScope_);
+      plain->attributes = kDeclared | added;
+      new (&plain->value) Value(std::move(value));
+      continue;
+    }
+    declareLocal(slot);
+    if (added)
+      changeAttributes(slot, added);
+    if (!value.isUnset())
+      assign(slot, Value(std::move(value)));
+  }
+}
+
 void ShellVariables::declareLocalOptions() {
   if (localOptions_.empty() || localOptions_.back().scope != functionScope_)
     localOptions_.push_back({functionScope_, shell_.options});
 }
 
 bool ShellVariables::assignTemporary(Slot slot, Value value, bool appends) {
+  if (Variable *plain = findPlain(slot, 0); plain && plain->scope < scope_ && !appends) [[likely]] {
+    hide(slot, *plain, scope_);
+    plain->attributes = kTemporary | kExported;
+    plain->value = std::move(value);
+    forgetEnvironment();
+    return true;
+  }
   if (stored(slot).is(kNameref)) [[unlikely]] {
     const std::optional<Target> target = resolve({slot});
     if (target && target->kind == Target::Kind::Whole)
@@ -94,14 +143,14 @@ bool ShellVariables::assignTemporary(Slot slot, Value value, bool appends) {
   else if (appends)
     value = Value(concat(textOf(slot), value.text()));
   Variable &temporary = pushBinding(slot, scope_);
-  temporary.takeContents({std::move(value)});
+  temporary.dropContents();
+  temporary.value = std::move(value);
   temporary.attributes = kTemporary | kExported;
   changed(slot, kExported);
   return true;
 }
 
-void ShellVariables::closeScope(Scope scope) noexcept {
-  CHECK(scope.number == scope_ && scope.number > functionScope_ && scope.firstBinding <= scoped_.size());
+void ShellVariables::undoScope(Scope scope) noexcept {
   const Overdraft overdraft(shell_.proc.meter());
   size_t kept = scope.firstBinding;
   for (size_t i = scope.firstBinding; i < scoped_.size(); ++i) {
@@ -110,21 +159,21 @@ void ShellVariables::closeScope(Scope scope) noexcept {
       scoped_[kept++] = binding;
       continue;
     }
-    const Variable &top = stored(binding.slot);
+    Variable *const own = table_.shortCutTo(binding.slot);
+    Variable &top = own ? *own : table_.edit(binding.slot);
     CHECK(top.scope <= scope.number);
     if (top.scope != scope.number) // It was unset.
       continue;
     if (top.is(kStays) && top.is(kTemporary))
-      handDown(table_.edit(binding.slot));
-    popBinding(binding.slot);
+      handDown(top);
+    popBinding(binding.slot, top);
   }
-  scoped_.resize(kept);
+  scoped_.erase(scoped_.begin() + static_cast<ptrdiff_t>(kept), scoped_.end());
   if (!localOptions_.empty() && localOptions_.back().scope == scope.number) [[unlikely]] {
     for (const ShellOptionInfo &info : setOptions())
       shell_.setOption(info.option, localOptions_.back().before[info.option]);
     localOptions_.pop_back();
   }
-  scope_ = scope.number - 1;
 }
 
 Value ShellVariables::takeTemporaries(Scope scope) {
@@ -141,7 +190,7 @@ void ShellVariables::dropLocals() {
   for (size_t i = scoped_.size(); i > 0; --i) {
     const ScopedBinding binding = scoped_[i - 1];
     while (stored(binding.slot).scope >= binding.scope)
-      popBinding(binding.slot);
+      popBinding(binding.slot, table_.edit(binding.slot));
   }
 }
 
@@ -152,7 +201,7 @@ void ShellVariables::removeBinding(Slot slot) {
     return;
   const bool staysLocal = !top.is(kTemporary) && (top.scope == functionScope_ || shell_.is(ShellOption::LocalVarUnset));
   if (top.hidden && !staysLocal)
-    return popBinding(slot);
+    return popBinding(slot, table_.edit(slot));
   Variable &variable = table_.edit(slot);
   const Attributes before = variable.attributes;
   variable.clear();

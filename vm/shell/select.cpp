@@ -57,7 +57,7 @@ void Frame::onNextChoice(const Instruction &instruction) {
   } while (reply.empty());
   const size_t choice = toSize(parseInteger(trim(reply)).value_or(0));
   if (!shell_.variables.assign(slotAt(instruction.a),
-                               choice - 1 < words.size() ? words[choice - 1] : Value::emptyText()))
+                               choice - 1 < words.size() ? Value(words[choice - 1]) : Value::emptyText()))
     failLoop(instruction);
 }
 

@@ -45,7 +45,7 @@ Shell::~Shell() = default;
 
 ShellState Shell::state() const {
   CHECK(!variables.hasOpenScope());
-  return {.variables = variables.table(),
+  return {.variables = variables.table().share(),
           .environment = variables.cachedEnvironment(),
           .commands = commands.names(),
           .settings = settings,
@@ -100,6 +100,8 @@ void Shell::resetAfterCall() noexcept {
   scratch = {};
   lastRegex = {};
   lastFormat = {};
+  spareCode = nullptr;
+  variables.freeSpares();
   updateCareful();
 }
 

@@ -167,6 +167,7 @@ public:
   PartialField field;
   CharacterCursor cursor;
   LastCompiled lastRegex, lastFormat;
+  Ref<LinkedProgram> spareCode; // A small one that has run, whose memory the next can use.
 
 private:
   std::optional<ShellOptions> optionsBeforePosix_; // While that mode is on for one command.
@@ -178,13 +179,24 @@ private:
 // Null unless `body` is a function's body and nothing more.
 Ref<Function> compileFunction(Shell &shell, std::string_view name, std::string_view body, const ParseSettings &parsing);
 
-inline bool ShellVariables::assign(Slot slot, Value value) {
+inline const Builtin *ShellCommands::builtin(Slot slot) const {
+  const Builtin *found = shell_.world.builtinAt(slot);
+  return found && !(names_.disabledBuiltins >> (slot - slots::kFirstBuiltin) & 1) ? found : nullptr;
+}
+
+inline bool ShellCommands::isPosixSpecial(Slot slot) const {
+  return shell_.is(ShellOption::Posix) && builtin(slot) && builtin(slot)->isSpecial;
+}
+
+[[gnu::always_inline]] inline bool ShellVariables::assign(Slot slot, Value &&value) {
   Variable *plain = findPlain(slot, 0);
   if (!plain || shell_.isCareful()) [[unlikely]]
-    return assign(Target{slot}, std::move(value));
+    return assignGenerally(slot, std::move(value));
   plain->value = std::move(value);
   return true;
 }
+
+inline void ShellVariables::prepareForRepeats() { table_.allowShortCuts(shell_.world.names.end()); }
 
 inline const Separators &ShellVariables::separators() {
   const Variable &ifs = stored(slots::kIfs);

@@ -127,7 +127,7 @@ struct ShellWorld {
     Slot slot = 0;
   };
   RecentName recentNames[16];
-  uint16_t recentTexts[128] = {};      // Hashes of what was compiled at run time.
+  uint16_t recentTexts[512] = {};      // Hashes of what was compiled at run time.
   bool isWatched = false;              // Commands or loops are counted, or builtins checked, so every shell is careful.
   const ShellState *fresh = nullptr;   // Before it takes in an environment.
   const ShellState *initial = nullptr; // A new session.

@@ -8,21 +8,28 @@ namespace vshvm {
 constexpr size_t kWorthAppending = 128;
 
 void Frame::onConcat(const Instruction &instruction) {
-  // s="$s..." grows s in place, as += does.
-  Value *first = top_ - instruction.a;
-  const Instruction &next = (&instruction)[1];
-  if (first->view().size() > kWorthAppending && takesQuickPaths() && (next.op == Op::Assign || next.op == Op::Store)) {
-    Variable *variable = shell_.variables.findPlain(slotAt(next.a), 0);
-    if (variable && variable->value.isIdenticalTo(*first)) {
-      const Value more = Value::concatenation({first + 1, top_});
-      dropTo(first);
-      shell_.cursor.append(variable->value, more.view());
-      return push(variable->value);
-    }
-  }
+  Value *const first = top_ - instruction.a;
+  if (!first->isImmediate() && appendsInPlace(instruction))
+    return;
   Value joined = Value::concatenation({first, top_});
   dropTo(first);
   push(std::move(joined));
+}
+
+// s="$s..." grows s in place, as += does.
+[[gnu::noinline]] bool Frame::appendsInPlace(const Instruction &instruction) {
+  Value *const first = top_ - instruction.a;
+  const Instruction &next = (&instruction)[1];
+  if (first->view().size() <= kWorthAppending || !takesQuickPaths() || (next.op != Op::Assign && next.op != Op::Store))
+    return false;
+  Variable *variable = shell_.variables.findPlain(slotAt(next.a), 0);
+  if (!variable || !variable->value.isIdenticalTo(*first))
+    return false;
+  const Value more = Value::concatenation({first + 1, top_});
+  dropTo(first);
+  shell_.cursor.append(variable->value, more.view());
+  push(variable->value);
+  return true;
 }
 
 bool Frame::assignTemporary(Slot slot, Value value, bool appends) {
@@ -77,12 +84,20 @@ void Frame::onAssign(const Instruction &instruction) {
 }
 
 void Frame::onAppend(const Instruction &instruction) {
+  if (Variable *plain = shell_.isCareful() ? nullptr : shell_.variables.findPlain(slotAt(instruction.a), 0))
+    return shell_.cursor.append(plain->value, pop().text());
   if (shell_.isCareful())
     traceAssignment(shell_, program_.name(instruction.a), true, top());
   store({slotAt(instruction.a)}, pop(), true);
 }
 
 void Frame::onStoreElement(const Instruction &instruction) {
+  const Attributes allowed = top_[-2].isInteger() ? kInteger : 0;
+  if (Value *place = instruction.c ? nullptr : shell_.variables.plainElement(slotAt(instruction.a), top(), allowed)) {
+    pop();
+    *place = pop();
+    return;
+  }
   const Target target{slotAt(instruction.a), Target::Kind::Element, pop()};
   if (shell_.isCareful())
     traceAssignment(shell_, constant(instruction.b).view(), instruction.c, top());

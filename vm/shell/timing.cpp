@@ -56,8 +56,9 @@ String formatDuration(Nanoseconds duration, int precision, bool withMinutes) {
 }
 
 void Frame::onBeginTiming(const Instruction &) {
-  shell_.blocks.open(
-      {.kind = OpenBlock::Kind::Timing, .counter = shell_.proc.cpuTime(), .held = Value(shell_.proc.now())});
+  OpenBlock &timing = shell_.blocks.open(OpenBlock::Kind::Timing);
+  timing.counter = shell_.proc.cpuTime();
+  timing.held = Value(shell_.proc.now());
 }
 
 void Frame::onEndTiming(const Instruction &instruction) {

@@ -40,10 +40,15 @@ struct Variable {
   // A scalar value becomes the first element.
   void makeArray(Attributes kind);
   // Its value or its elements, and nothing else.
-  void takeContents(Variable &&other) {
+  [[gnu::always_inline]] void takeContents(Variable &&other) {
     value = std::move(other.value);
     indexed = std::move(other.indexed);
     associative = std::move(other.associative);
+  }
+  [[gnu::always_inline]] void dropContents() {
+    value = {};
+    indexed = nullptr;
+    associative = nullptr;
   }
   bool isConsistent() const;
 };

@@ -9,6 +9,7 @@
 
 #include "vm/shell/fields.h"
 #include "vm/shell/special_variables.h"
+#include "vm/shell/variable_table.h"
 
 namespace vshvm {
 
@@ -28,7 +29,13 @@ public:
         functionScope_(parent.functionScope_), shell_(shell) {}
 
   // Reading, in variables.cpp.
-  const SlotTable<Variable> &table() const { return table_; }
+  const VariableTable &table() const { return table_; }
+  // For quick paths: stored(), or null.
+  [[gnu::always_inline]] const Variable *find(Slot slot) const {
+    if (const Variable *own = table_.shortCutTo(slot)) [[likely]]
+      return own;
+    return table_.find(slot);
+  }
   // The top binding as it is stored: a computed variable may be stale.
   const Variable &stored(Slot slot) const {
     const Variable *found = table_.find(slot);
@@ -68,10 +75,12 @@ public:
 
   // Writing as a script does, in assignment.cpp. These report what goes wrong and return false.
   bool assign(const Target &target, Value value, bool appends = false, bool isGlobal = false);
-  inline bool assign(Slot slot, Value value);
+  inline bool assign(Slot slot, Value &&value);
+  // OPTIND, and the place within that word.
+  void assignOptionIndex(int64_t index, uint32_t offset);
   // To a name that a builtin was given.
   bool assignNamed(std::string_view reference, Value value);
-  bool assignNamed(Value &reference, Value value);
+  bool assignNamed(Value &reference, Value &&value);
   bool assignArray(Slot slot, std::span<Value> elements, bool appends = false, bool isGlobal = false);
   bool unset(const Target &target);
 
@@ -83,17 +92,26 @@ public:
   IndexedArray &resetArray(Slot slot);
   // For quick paths: the variable, if a write to it needs no copy and has no effect but those of `allowed`.
   [[gnu::always_inline]] Variable *findPlain(Slot slot, Attributes allowed) {
-    Variable *found = slot >= slots::kFirstOrdinary ? table_.findUnshared(slot) : nullptr;
-    return found && !found->is(~(kDeclared | kTemporary | kTraced | allowed)) ? found : nullptr;
+    return ifPlain(table_.findOwn(slot), allowed);
   }
+  // The same for an element, which is made if it is new. A key is turned into text.
+  Value *plainElement(Slot slot, Value &subscript, Attributes allowed);
 
   // scopes.cpp
   Scope openScope() { return {++scope_, static_cast<uint32_t>(scoped_.size())}; }
-  void closeScope(Scope scope) noexcept;
+  void closeScope(Scope scope) noexcept {
+    CHECK(scope.number == scope_ && scope.number > functionScope_ && scope.firstBinding <= scoped_.size());
+    if (scope.firstBinding != scoped_.size() || !localOptions_.empty())
+      undoScope(scope);
+    scope_ = scope.number - 1;
+  }
   bool hasOpenScope() const { return scope_ != 0; }
   // 0 outside every function.
   uint32_t functionScope() const { return functionScope_; }
   bool declareLocal(Slot slot, bool inherits = false);
+  // Takes a value for each, which is unset if there is none. No variable may be read-only, a nameref or an array.
+  // `added` is nothing, or kInteger for values that are integers already.
+  void declareLocals(std::span<const Slot> names, Value *values, Attributes added);
   // `local -`
   void declareLocalOptions();
   // In the innermost scope.
@@ -102,6 +120,14 @@ public:
   Value takeTemporaries(Scope scope);
   // Uncovers the global bindings. The scopes stay open.
   void dropLocals();
+  // Before code that may run many times.
+  inline void prepareForRepeats();
+  // Between calls.
+  void freeSpares() {
+    table_.freeShortCuts();
+    spares_ = nullptr;
+    spareCount_ = 0;
+  }
 
   // environment.cpp
   const Ref<Environment> &environment() {
@@ -125,6 +151,11 @@ private:
   static const Variable kNoVariable;
 
   Variable &edit(Slot slot, bool isGlobal = false);
+  [[gnu::always_inline]] static Variable *ifPlain(Variable *found, Attributes allowed) {
+    return found && !found->is(~(kDeclared | kTemporary | kTraced | allowed)) ? found : nullptr;
+  }
+  bool assignGenerally(Slot slot, Value &&value);
+  bool assignNewName(Value &reference, Value &&value, size_t place);
   // `attributes` are those that it had or has.
   void changed(Slot slot, Attributes attributes, bool wasStored = true) {
     CHECK(stored(slot).isConsistent());
@@ -142,16 +173,21 @@ private:
   void fillIndexed(Slot slot, std::span<Value> elements, bool isGlobal);
   void fillAssociative(Slot slot, std::span<Value> elements, bool isGlobal);
   Variable &pushBinding(Slot slot, uint32_t scope);
-  void popBinding(Slot slot);
+  void popBinding(Slot slot, Variable &variable);
+  void hide(Slot slot, Variable &place, uint32_t scope);
+  void uncover(Variable &variable);
+  void undoScope(Scope scope) noexcept;
   void removeBinding(Slot slot);
   void rebuildEnvironment();
 
-  SlotTable<Variable> table_;
+  VariableTable table_;
   Ref<Environment> environment_; // Null once something that is exported has changed.
   uint32_t scope_ = 0;           // The innermost.
   uint32_t functionScope_ = 0;
   Vector<ScopedBinding> scoped_; // Oldest first.
   Vector<LocalOptions> localOptions_;
+  Ref<HiddenVariable> spares_; // Blank ones for the next locals, chained as bindings are.
+  uint32_t spareCount_ = 0;
   Separators separators_;
   Shell &shell_;
 };

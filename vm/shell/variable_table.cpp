@@ -1,0 +1,24 @@
+#include "vm/shell/variable_table.h"
+
+#include "base/switches.h"
+
+namespace vshvm {
+
+Variable *VariableTable::makeShortCut(Slot slot) noexcept {
+  Variable *found = slot >= slots::kFirstOrdinary ? pages_.findUnshared(slot) : nullptr;
+  if (!found || slot >= shortCuts_.size())
+    return found;
+  if (slot >= shortCutCount_) {
+    std::fill(shortCuts_.begin() + shortCutCount_, shortCuts_.begin() + slot, nullptr);
+    shortCutCount_ = slot + 1;
+  }
+  shortCuts_[slot] = found;
+  return found;
+}
+
+void VariableTable::makeRoom(Slot end) {
+  if (takesQuickPaths())
+    shortCuts_.resize(std::min<size_t>(std::max<size_t>(end, 2 * shortCuts_.size()), kMostShortCuts));
+}
+
+} // namespace vshvm
