@@ -421,7 +421,12 @@ private:
     return opened ? keep(*opened) : opened;
   }
 
-  Ref<HostFile> keep(Ref<HostFile> file) { return recentFiles_[nextToClose_++ % kMostOpenFiles] = std::move(file); }
+  Ref<HostFile> keep(Ref<HostFile> file) {
+    Ref<HostFile> oldest = std::exchange(recentFiles_[nextToClose_++ % kMostOpenFiles], file);
+    if (scout_ && oldest && !oldest->isShared() && !oldest->allows(/*writing=*/true))
+      scout_->retire(std::move(oldest));
+    return file;
+  }
 
   Ref<HostFile> findRecent(SourceIdentity identity, bool writes) const {
     for (const Ref<HostFile> &file : recentFiles_)

@@ -110,7 +110,9 @@ HostFile::HostFile(Descriptor descriptor, int access, const SourceFile &file)
     : identity(file.identity()), descriptor_(std::move(descriptor)), access_(access),
       hasSetIdBits_(file.mode & (S_ISUID | S_ISGID)) {}
 
-HostFile::~HostFile() { closeOrPark(std::move(descriptor_), identity.id, access_); }
+HostFile::~HostFile() { close(); }
+
+void HostFile::close() noexcept { closeOrPark(std::move(descriptor_), identity.id, access_); }
 
 bool HostFile::allows(bool writing) const { return access_ != (writing ? O_RDONLY : O_WRONLY); }
 

@@ -34,6 +34,8 @@ public:
 
   int descriptor() const { return descriptor_.get(); }
   bool allows(bool writing) const;
+  // For its last owner, on any thread.
+  void close() noexcept;
 
   Result<size_t> read(uint64_t offset, std::span<char> buffer) const {
     return readHostFile(descriptor(), offset, buffer);

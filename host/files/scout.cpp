@@ -22,6 +22,8 @@ ListingPart ListingPart::read(int directory, std::span<char> buffer) {
 }
 
 void Glance::run() {
+  if (retired)
+    retired->close();
   const int flags = isDirectory ? kHostDirectoryFlags | O_NOFOLLOW : kHostFileFlags | O_RDONLY;
   descriptor = Descriptor(openat(parent, name, flags));
   isOpen = descriptor && !describeHostFile(descriptor.get(), "", file) &&
@@ -45,6 +47,7 @@ void Scout::release(SideJob<Glance> &glance) noexcept {
   if (glance.descriptor && !glance.isDirectory)
     closeOrPark(std::move(glance.descriptor), glance.file.id, O_RDONLY);
   glance.descriptor = {};
+  glance.retired = nullptr;
   placeOf(glance) = {};
   if (lastFound_ == &glance)
     lastFound_ = nullptr;
@@ -64,14 +67,16 @@ void Scout::send(HelperThreads *helpers, int parent, std::string_view name, bool
   glance.name[name.copy(glance.name, NAME_MAX)] = '\0';
   glance.isDirectory = isDirectory;
   glance.firstPart = {};
+  if (helpers)
+    glance.retired = std::move(retired_);
   *place = {parent, name.size(), ++sent_, hostChangeCount()};
   glance.start(helpers);
 }
 
 bool Scout::isAt(const SideJob<Glance> &glance, int parent, std::string_view name) {
   const Place &place = placeOf(glance);
-  return place.parent == parent && place.nameSize == name.size() && name == glance.name &&
-         place.changeCount == hostChangeCount();
+  return place.parent == parent && place.nameSize == name.size() &&
+         name == std::string_view(glance.name, name.size()) && place.changeCount == hostChangeCount();
 }
 
 const Glance *Scout::find(int parent, std::string_view name) {

@@ -25,7 +25,8 @@ struct Glance {
   int parent = -1;
   char name[NAME_MAX + 1];
   bool isDirectory = false;
-  Ref<Block> buffer; // Without one, nothing is read.
+  Ref<Block> buffer;     // Without one, nothing is read.
+  Ref<HostFile> retired; // It closes this on the way.
 
   bool isOpen = false;
   Descriptor descriptor; // Whoever finds it may take this.
@@ -49,6 +50,8 @@ public:
   Glance *lastFound(int parent, std::string_view name, bool isDirectory);
   // What was found last, if it has that id and its start has been read.
   const Glance *lastRead(uint64_t id);
+  // For a file that nobody else holds. Closing is left to the next glance, since it costs half as much as opening.
+  void retire(Ref<HostFile> file) { retired_ = std::move(file); }
   // Before that descriptor of a directory is closed.
   void forget(int directory) noexcept;
 
@@ -70,6 +73,7 @@ private:
   Place places_[kMostGlances];
   SideJob<Glance> glances_[kMostGlances];
   SideJob<Glance> *lastFound_ = nullptr;
+  Ref<HostFile> retired_;
   uint64_t sent_ = 0;
 };
 
