@@ -197,7 +197,8 @@ class Grep {
 public:
   // `regex` selects lines, and `shown` finds what -o prints and --color marks in them.
   Grep(Process &proc, const GrepOptions &options, Regex &regex, Regex &shown)
-      : proc_(proc), options_(options), regex_(regex), settings_(settingsFor(options, &shown == &regex)),
+      : proc_(proc), options_(options), regex_(regex),
+        settings_(settingsFor(options, &shown == &regex, proc.usesUtf8())),
         style_{.groupSeparator =
                    options.before || options.after || options.context ? options.groupSeparator : std::nullopt,
                .binaryFiles = options.binaryFiles,
@@ -223,7 +224,7 @@ public:
   }
 
 private:
-  static SearchSettings settingsFor(const GrepOptions &options, bool showsSameMatch) {
+  static SearchSettings settingsFor(const GrepOptions &options, bool showsSameMatch, bool utf8) {
     const bool firstWillDo = options.quiet || options.listing != Listing::None;
     const bool countsOnly = firstWillDo || options.counts;
     return {.before = countsOnly ? 0 : options.before.value_or(options.context.value_or(0)),
@@ -233,7 +234,8 @@ private:
             .inverts = options.inverts,
             .numbersLines = options.numbersLines && !countsOnly,
             .countsOnly = countsOnly,
-            .wantsMatch = options.onlyMatches && !countsOnly && showsSameMatch};
+            .wantsMatch = options.onlyMatches && !countsOnly && showsSameMatch,
+            .utf8 = utf8};
   }
 
   bool isSettled() const { return options_.quiet && hasSelected_; }

@@ -134,13 +134,10 @@ bool GrepPrinter::takeLine(const FoundLine &line) {
   return true;
 }
 
-bool GrepPrinter::takeRun(std::string_view lines) {
+Writer *GrepPrinter::plainOutputFor(std::string_view lines) {
   const bool isDecorated = style_.showsName || settings_.numbersLines || style_.showsOffset || style_.usesColor ||
-                           style_.groupSeparator || style_.onlyMatches;
-  if (isDecorated || isBinary_ || style_.flushesLines || (style_.utf8 && !isValidUtf8(lines)))
-    return false;
-  out_.write(lines);
-  return true;
+                           style_.groupSeparator || (style_.onlyMatches && settings_.inverts);
+  return isDecorated || isBinary_ || style_.flushesLines || (style_.utf8 && !isValidUtf8(lines)) ? nullptr : &out_;
 }
 
 // Returns what is left to write: a carriage return stays outside the colour.

@@ -21,7 +21,7 @@ public:
   void startFile(std::string_view name, const OpenFile *file);
   bool inspectBlock(std::string_view block, uint64_t offset) override;
   bool takeLine(const FoundLine &line) override;
-  bool takeRun(std::string_view lines) override;
+  Writer *plainOutputFor(std::string_view lines) override;
   // Whether a selected line was held back for being binary, and whether the file was given up for it.
   bool hidLines() const { return hidLines_; }
   bool skippedFile() const { return skippedFile_; }

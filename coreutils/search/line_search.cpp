@@ -1,13 +1,14 @@
 #include "coreutils/search/line_search.h"
 
 #include "base/switches.h"
+#include "coreutils/common/lines.h"
 #include "text/line_bounds.h"
 #include "text/regex/out_of_memory.h"
 
 namespace vshvm {
 namespace {
 
-constexpr size_t kLongRun = 256;
+constexpr size_t kLongRun = 256, kManyMatchingLines = 8;
 
 class LineSearch {
 public:
@@ -60,7 +61,10 @@ private:
       inspect();
     if (settings_.countsOnly && !settings_.spansLines && !settings_.inverts && takesQuickPaths())
       return countMatches();
+    const uint64_t many = selected_ + bufferSize(kManyMatchingLines);
     for (size_t from = 0; from < block.size() && goesOn_ && selected_ < settings_.mostSelected;) {
+      if (selected_ == many && settings_.wantsMatch && !settings_.inverts && writeMatches(from))
+        return;
       Span match;
       const Span lines = nextMatchingLines(from, match);
       if (settings_.inverts)
@@ -115,22 +119,43 @@ private:
           countByte(block_.substr(from, end - from), terminator_) + (end > from && block_[end - 1] != terminator_);
       return;
     }
-    if (end - from >= bufferSize(kLongRun) && giveRun({from, end}))
+    if (end - from >= bufferSize(kLongRun) && writeRun({from, end}))
       return;
     for (size_t next; from < end && goesOn_ && selected_ < settings_.mostSelected; from = next, proc_.work(4))
       select({from, next = endOfLine(from)}, {});
   }
 
-  bool giveRun(Span lines) {
+  Writer *plainOutputFor(Span lines) {
     if (settings_.countsOnly || settings_.before > 0 || after_ > 0 || settings_.mostSelected != UINT64_MAX ||
-        block_[lines.end - 1] != terminator_ || !takesQuickPaths())
-      return false;
+        !takesQuickPaths())
+      return nullptr;
     inspect();
-    if (!goesOn_ || !sink_.takeRun(lines.in(block_)))
+    return goesOn_ ? sink_.plainOutputFor(lines.in(block_)) : nullptr;
+  }
+
+  bool writeRun(Span lines) {
+    Writer *out = block_[lines.end - 1] == terminator_ ? plainOutputFor(lines) : nullptr;
+    if (!out)
       return false;
+    out->write(lines.in(block_));
     selected_ += countByte(lines.in(block_), terminator_);
-    given_ = lines.end;
-    givenEnd_ = selectedEnd_ = blockOffset_ + lines.end;
+    return true;
+  }
+
+  // To the end of the block, without finding its lines. They go uncounted, so one must have been selected already.
+  bool writeMatches(size_t from) {
+    Writer *out = plainOutputFor({from, block_.size()});
+    if (!out)
+      return false;
+    const std::string_view text = block_.substr(0, block_.size() - (block_.back() == terminator_));
+    SearchSeries series;
+    for (Span match; from < text.size() && (match = regex_.find(text, from, &series)).found(); proc_.work(8)) {
+      if (match.size() > 0)
+        writeLine(*out, match.in(text), terminator_);
+      from = match.end;
+      if (match.size() == 0 && from < text.size())
+        from += decodeCharacter(text, from, settings_.utf8).length;
+    }
     return true;
   }
 

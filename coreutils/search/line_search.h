@@ -18,6 +18,7 @@ struct SearchSettings {
   bool wantsMatch = false; // The sink needs to know where in a line the match is.
   bool spansLines = false; // A match may run over several lines, which then come as one.
   bool givesEveryLine = false;
+  bool utf8 = false; // For stepping past an empty match, where the sink has plain output.
 };
 
 struct FoundLine {
@@ -35,8 +36,9 @@ public:
   // of the input; others may pass unseen.
   virtual bool inspectBlock(std::string_view block, uint64_t offset) = 0;
   virtual bool takeLine(const FoundLine &line) = 0;
-  // Selected lines with their terminators, where there is no context. False if it must have them one at a time.
-  virtual bool takeRun(std::string_view /*lines*/) { return false; }
+  // Where the selected lines among these, or their matches if it wants those, may be written as they are. Null if it
+  // must be given each.
+  virtual Writer *plainOutputFor(std::string_view /*lines*/) { return nullptr; }
 
 protected:
   ~LineSink() = default;
