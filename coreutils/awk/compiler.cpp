@@ -41,6 +41,7 @@ void Compiler::compileRules() {
   statements(tree_.begin.first);
   program_.beginSize = here();
   if (tree_.rules.size + tree_.end.size + tree_.beginFile.size + tree_.endFile.size > 0) {
+    findGate();
     Label first, next;
     emitJump(Op::Jump, next);
     bind(first);
@@ -56,6 +57,17 @@ void Compiler::compileRules() {
   emit(Op::Finish);
   program_.halt = here();
   emit(Op::Halt);
+}
+
+// For a lone rule whose pattern is /x/, or starts with /x/ &&.
+void Compiler::findGate() {
+  if (tree_.rules.size != 1 || tree_[tree_.rules.first].b)
+    return;
+  NodeId test = tree_[tree_.rules.first].a;
+  while (test && tree_[test].type == NodeType::And)
+    test = tree_[test].a;
+  if (test && tree_[test].type == NodeType::Regex)
+    program_.gate = tree_[test].value;
 }
 
 void Compiler::compileRule(const Node &rule, Slot &nextRangeFlag) {

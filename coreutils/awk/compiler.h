@@ -37,6 +37,7 @@ private:
   // compiler.cpp
   void inferArrayParameters();
   void compileRules();
+  void findGate();
   void compileRule(const Node &rule, Slot &nextRangeFlag);
   void compileFunction(size_t number);
   uint32_t compileHook(const NodeList &blocks);

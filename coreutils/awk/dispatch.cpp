@@ -433,6 +433,8 @@ onGetline:
 onNextRecord:
   proc_.work(at->x);
   phase_ = Phase::Main;
+  if (--recordsUntilSkip_ == 0) [[unlikely]]
+    skipIdleRecords();
   if (readMain(nullptr)) [[likely]]
     GO_TO(code + at->a);
   phase_ = Phase::End;

@@ -28,6 +28,8 @@ public:
     take(end, 1, record);
     return true;
   }
+  std::string_view atHand() const { return rest_; }
+  void skip(size_t size) { rest_.remove_prefix(size); }
   // What ended the last record.
   Value terminator() const { return block_.slice(terminator_, Kind::String); }
   Error error() const { return hasTimedOut_ ? Error(ETIMEDOUT) : reader_.error(); }

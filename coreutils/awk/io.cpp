@@ -74,6 +74,32 @@ void Machine::closeMainInput() {
   finishEditing();
 }
 
+// Passes over the lines before the next that the program's gate matches, but never the last at hand.
+void Machine::skipIdleRecords() {
+  if (String error; !gateInLines_ && program_->gate != kUntyped && takesQuickPaths())
+    gateInLines_ = Regex::cached(proc_.cache(), program_->withEscapedOperators(slots_[program_->gate].text()),
+                                 RegexDialect::Awk, program_->regexFlags(utf8_) | kRegexLines, error);
+  if (!gateInLines_) {
+    recordsUntilSkip_ = SIZE_MAX;
+    return;
+  }
+  const auto isCount = [](const Value &value) { return value.isNumber() && Key::isInteger(value.number()); };
+  const bool readsLines = input_ && !separator_.regex && separator_.byte == '\n' && !ignoresCase_;
+  const std::string_view lines = readsLines && isCount(slots_[kNR]) && isCount(slots_[kFNR]) ? input_->atHand() : "";
+  size_t count = 0;
+  if (!lines.empty()) {
+    const size_t idle = findLineStart(lines, std::min(gateInLines_->findLine(lines, 0), lines.size() - 1), '\n');
+    count = countByte(lines.substr(0, idle), '\n');
+    input_->skip(idle);
+    for (const Special counter : {kNR, kFNR})
+      slots_[counter].setNumber(slots_[counter].number() + static_cast<double>(count));
+    proc_.work(4 + idle / Meter::kBytesPerWork);
+  }
+  // Where most lines match, it would only search each twice.
+  missedSkips_ = count > 1 ? 0 : missedSkips_ + 1;
+  recordsUntilSkip_ = missedSkips_ < 6 ? 1 : std::min<size_t>(16 * missedSkips_, 1024);
+}
+
 bool Machine::readFromNextFile(Value *target) {
 
   do {

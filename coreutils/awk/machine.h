@@ -162,6 +162,7 @@ private:
       slots_[kRT] = input.terminator();
     return true;
   }
+  void skipIdleRecords();
   bool readFromNextFile(Value *target);
   std::optional<String> nextOperand();
   void openMainInput(std::string_view name);
@@ -234,6 +235,8 @@ private:
   Args operands_;
   int64_t nextOperand_ = 1;
   Ref<Input> input_;
+  Ref<Regex> gateInLines_;
+  size_t recordsUntilSkip_ = bufferSize(64), missedSkips_ = 0;
   bool hasReadFile_ = false, skipsFile_ = false;
   std::optional<InPlaceEdit> edit_; // Takes the place of standard output, for -i inplace.
   Writer outputBeforeEdit_;

@@ -139,6 +139,7 @@ struct Program : Cached {
   Vector<Slot> lists;
   uint32_t nextRecord = 0, end = 0, finish = 0, halt = 0, beginFile = kNoCode, endFile = kNoCode; // BEGIN is at 0.
   uint32_t beginSize = 0, mentionedSpecials = 0;
+  Slot gate = kUntyped;    // A regex, if the rules do nothing with a record that it does not match.
   size_t highestField = 0; // That the program can read.
   Dialect dialect = Dialect::Gnu;
   bool editsInPlace = false, readsAnyBase = false;
