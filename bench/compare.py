@@ -1,6 +1,6 @@
 """Times build/vshvm beside the installed shells and tools, and prints the tables of docs/performance.md.
 
-    compare.py [shell] [tools] [process] [--only TEXT] [--chart FILE]
+    compare.py [shell] [tools] [tree] [process] [--only TEXT] [--chart FILE]
 
 A time is whole-process wall time, the best of three. A rival counts only where its output is that of bash, and a
 different output from vshvm is an error.
@@ -126,6 +126,26 @@ def tool_rows(only: str) -> list[Row]:
     return rows
 
 
+def tree_rows(only: str) -> list[Row]:
+    """Over a mounted tree of thousands of files. The real tools give names in another order."""
+    if not (DATA / "tree").exists():
+        rng, lines = random.Random(7), (DATA / "words.txt").read_text().splitlines(keepends=True)
+        for number in range(8000):
+            path = DATA / f"tree/part{number % 20}/module{number % 700}/file{number}{rng.choice(['.py', '.c', '.md'])}"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            start = rng.randrange(len(lines))
+            path.write_text("".join(lines[start : start + int(rng.lognormvariate(4.5, 1))]))
+    searches = {
+        "rg": "rg -n 'über naïve' tree",
+        "rg-glob": "rg -c -g '*.py' 'naïve [a-z]+ ' tree",
+        "rg-files": "rg --files tree",
+        "grep-r": "grep -rn 'über naïve' tree",
+        "find-name": "find tree -name '*.c'",
+        "find-size": "find tree -type f -size +8k",
+    }
+    return [race(name, f"{script} | sort", []) for name, script in searches.items() if only in name]
+
+
 def process_rows(_: str) -> list[Row]:
     starts = [median(measure(Rival("", [*shell, "-c", ":"]), 300)[0]) for shell in (["bash"], [VSHVM, "run"])]
     cases = DATA / "cases.jsonl"
@@ -162,6 +182,7 @@ def main() -> None:
     kinds: dict[str, Callable[[str], list[Row]]] = {
         "shell": shell_rows,
         "tools": tool_rows,
+        "tree": tree_rows,
         "process": process_rows,
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
