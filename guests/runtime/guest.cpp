@@ -63,7 +63,7 @@ Guest::Guest(Process &proc, const Guest &parent, Ref<Loan> loan)
   signals.tellKernel();
 }
 
-void Guest::start(const HostFile &image) {
+void Guest::start(const Image &image) {
   const SignalSet blocked = current_ ? current_->blocked : blockedAtExec_;
   threads.clear();
   memory = nullptr;

@@ -38,7 +38,7 @@ public:
   // Gives its status.
   int run();
   // Starts afresh, from that memory.
-  void start(const HostFile &image);
+  void start(const Image &image);
   // Gives up all that an exec does not keep.
   void release();
 
@@ -74,7 +74,7 @@ public:
   Pid session = 0;                     // Once it or a parent has started one.
   uint64_t tickets = 0;                // Numbers its threads, and their waits on futexes.
   bool endsTurn = false;               // The present call lets other threads run.
-  const HostFile *nextImage = nullptr; // It starts from this after the present call.
+  const Image *nextImage = nullptr; // It starts from this after the present call.
   bool wasToldOfNoNetwork = false;
   std::optional<int> exitCode;
 

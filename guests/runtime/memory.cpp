@@ -12,34 +12,79 @@ constexpr size_t kReach = (size_t{8} << 30) + kPageSize;
 constexpr uint64_t kLowestStack = 64 << 10;
 // No address may look like an error's number.
 constexpr uint64_t kHighestEnd = (uint64_t{4} << 30) - (1 << 20);
-constexpr uint64_t kStackStep = 64 << 10, kHeapStep = 256 << 10;
+constexpr uint64_t kStackStep = 64 << 10, kHeapStep = 256 << 10, kMostStaleStack = 2 * kStackStep;
 // Up to this size, writing zeros is quicker than getting new pages, so freed ones are kept.
 constexpr uint64_t kMostKept = 4 << 20;
 // The host allows a process only so many mappings, so each is charged as if it were this large.
 constexpr uint64_t kViewCost = 256 << 10;
 
+AddressSpace reserveAddresses() {
+  auto mapping = std::make_unique<Mapping>(GUEST_STATE_DISTANCE + kReach, PROT_NONE);
+  // A function that takes any number of arguments is given a null list for none, and many read one regardless.
+  if (mprotect(mapping->start(), GUEST_STATE_DISTANCE, PROT_READ | PROT_WRITE) ||
+      mprotect(mapping->start() + GUEST_STATE_DISTANCE, kPageSize, PROT_READ))
+    Meter::exceed(Limit::Processes);
+  return {std::move(mapping)};
+}
+
 } // namespace
 
-Memory::Memory(const GuestProgram &program)
-    : program_(program), mapping_(GUEST_STATE_DISTANCE + kReach, PROT_NONE),
-      base_(mapping_.start() + GUEST_STATE_DISTANCE) {
-  // A function that takes any number of arguments is given a null list for none, and many read one regardless.
-  if (mprotect(mapping_.start(), GUEST_STATE_DISTANCE, PROT_READ | PROT_WRITE) || mprotect(base_, kPageSize, PROT_READ))
-    Meter::exceed(Limit::Processes);
-  state_ = new (mapping_.start())
+Memory::Memory(const GuestProgram &program, AddressSpace spare)
+    : program_(program), space_(spare.mapping ? std::move(spare) : reserveAddresses()),
+      base_(space_.mapping->start() + GUEST_STATE_DISTANCE) {
+  state_ = new (space_.mapping->start())
       GuestState{.low = program.dataStart, .top = program.dataStart, .memory = base_, .leave = vshvmLeaveGuest};
 }
 
-Memory::Memory(const GuestProgram &program, const HostFile &image) : Memory(program) {
-  const uint64_t imageEnd = roundUp(program.dataStart + image.size(), kPageSize);
+Memory::Memory(const GuestProgram &program, const Image &image) : Memory(program, image.takeSpare()) {
+  const uint64_t imageEnd = roundUp(program.dataStart + image.file.size(), kPageSize);
   mappedEnd_ = usedEnd_ = std::max(imageEnd, roundUp(program.heapStart, kPageSize));
   if (mappedEnd_ > kHighestEnd)
     Meter::exceed(Limit::Memory);
+  if (image.isPrepared) {
+    copyIn(image.file);
+    preparedImage_ = &image;
+  }
   allow(program.dataStart - kStackStep, roundUp(mappedEnd_, kHeapStep));
-  replace(program.dataStart, imageEnd, PROT_READ | PROT_WRITE, image.descriptor());
+  if (!image.isPrepared)
+    replace(program.dataStart, imageEnd, PROT_READ | PROT_WRITE, image.file.descriptor());
 }
 
-Memory::Memory(const Memory &other) : Memory(other.program_) {
+void Memory::copyIn(const HostFile &image) {
+  const uint64_t start = program_.dataStart, size = image.size();
+  pay(size);
+  if (mprotect(base_ + start, size, PROT_READ | PROT_WRITE))
+    Meter::exceed(Limit::Memory);
+  state_->top = start + size;
+  if (space_.staleEnd == 0) { // The pages are new.
+    madvise(base_ + start, size, MADV_HUGEPAGE);
+    madvise(base_ + start, size, MADV_POPULATE_WRITE);
+  }
+  if (pread(image.descriptor(), base_ + start, size, 0) != static_cast<ssize_t>(size))
+    Meter::exceed(Limit::Memory);
+}
+
+Memory::~Memory() {
+  if (!preparedImage_)
+    return;
+  for (const SharedView &view : views_)
+    if (!tryToReplace(view.address, view.end(), PROT_NONE))
+      return;
+  // The next process is not charged for stale pages, so it gets only a few more than it needs at once.
+  const uint64_t keptStart = program_.dataStart - kMostStaleStack;
+  const uint64_t keptEnd = program_.dataStart + roundUp(preparedImage_->file.size() * 3 / 2, kPageSize);
+  if (state_->low < keptStart && !tryToReplace(state_->low, keptStart, PROT_NONE))
+    return;
+  if (state_->top > keptEnd && !tryToReplace(keptEnd, state_->top, PROT_NONE))
+    return;
+  if (mprotect(base_ + keptStart, keptEnd - keptStart, PROT_NONE))
+    return;
+  space_.staleStart = keptStart;
+  space_.staleEnd = std::clamp(state_->top, space_.staleEnd, keptEnd);
+  preparedImage_->keepSpare(std::move(space_));
+}
+
+Memory::Memory(const Memory &other) : Memory(other.program_, AddressSpace()) {
   holes_ = other.holes_;
   views_ = other.views_;
   mappedEnd_ = usedEnd_ = other.mappedEnd_;
@@ -76,13 +121,26 @@ void Memory::allow(uint64_t low, uint64_t top) {
     replace(top, state_->top, PROT_NONE);
   else if (mprotect(base_ + low, top - low, PROT_READ | PROT_WRITE))
     Meter::exceed(Limit::Memory);
+  clearStale(low, state_->low);
+  clearStale(state_->top, top);
   state_->low = low;
   state_->top = top;
 }
 
-void Memory::replace(uint64_t start, uint64_t end, int protection, int descriptor) {
+void Memory::clearStale(uint64_t start, uint64_t end) {
+  start = std::max(start, space_.staleStart);
+  end = std::min(end, space_.staleEnd);
+  if (start < end)
+    std::memset(base_ + start, 0, end - start);
+}
+
+bool Memory::tryToReplace(uint64_t start, uint64_t end, int protection, int descriptor) noexcept {
   const int flags = MAP_FIXED | MAP_PRIVATE | MAP_NORESERVE | (descriptor < 0 ? MAP_ANONYMOUS : 0);
-  if (mmap(base_ + start, end - start, protection, flags, descriptor, 0) == MAP_FAILED)
+  return mmap(base_ + start, end - start, protection, flags, descriptor, 0) != MAP_FAILED;
+}
+
+void Memory::replace(uint64_t start, uint64_t end, int protection, int descriptor) {
+  if (!tryToReplace(start, end, protection, descriptor))
     Meter::exceed(Limit::Memory);
 }
 

@@ -11,7 +11,7 @@
 #include "base/ref.h"
 #include "base/result.h"
 #include "guests/native/abi.h"
-#include "guests/runtime/host_file.h"
+#include "guests/runtime/image.h"
 #include "guests/runtime/shared_pages.h"
 
 namespace vshvm::guests {
@@ -33,8 +33,9 @@ struct SharedView {
 class Memory : public Counted {
 public:
   // The image is the memory from the start of the data.
-  Memory(const GuestProgram &program, const HostFile &image);
+  Memory(const GuestProgram &program, const Image &image);
   Memory(const Memory &other);
+  ~Memory();
 
   GuestState &state() const { return *state_; }
   std::string_view image() const { return {base_ + program_.dataStart, mappedEnd_ - program_.dataStart}; }
@@ -87,15 +88,19 @@ private:
     uint64_t start, end;
   };
 
-  explicit Memory(const GuestProgram &program);
+  Memory(const GuestProgram &program, AddressSpace spare);
+  void copyIn(const HostFile &image);
   void pay(uint64_t size);
   void allow(uint64_t low, uint64_t top);
+  void clearStale(uint64_t start, uint64_t end);
+  bool tryToReplace(uint64_t start, uint64_t end, int protection, int descriptor = -1) noexcept;
   void replace(uint64_t start, uint64_t end, int protection, int descriptor = -1);
   void take(Vector<Hole>::iterator hole, uint64_t size);
   void clear(uint64_t start, uint64_t end);
 
   const GuestProgram &program_;
-  Mapping mapping_;
+  const Image *preparedImage_ = nullptr; // It gets the pages when this is done with them.
+  AddressSpace space_;
   char *const base_;
   GuestState *state_ = nullptr;
   Charge paid_;

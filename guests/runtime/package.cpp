@@ -83,7 +83,7 @@ const Program &Package::loadProgram(std::string_view command) const {
     refuseInstalled(dlerror());
   const auto *code = static_cast<const GuestProgram *>(dlsym(library, "guestProgram"));
   for (const auto &[name, path] : slot.imagePaths)
-    slot.program.images.try_emplace(name, path);
+    slot.program.images.try_emplace(name, path, /*isPrepared=*/name != Program::kFirstImage);
   if (!code || code->version != GUEST_ABI_VERSION || !slot.program.image(Program::kFirstImage))
     refuseInstalled(slot.library + " is damaged or from another release");
   noteGuestCode(*code);

@@ -10,6 +10,7 @@
 
 #include "guests/native/abi.h"
 #include "guests/runtime/archive.h"
+#include "guests/runtime/image.h"
 
 #include <atomic>
 #include <map>
@@ -19,13 +20,13 @@ namespace vshvm::guests {
 struct Program {
   static constexpr std::string_view kFirstImage = "start";
 
-  const HostFile *image(std::string_view name) const {
+  const Image *image(std::string_view name) const {
     const auto found = images.find(name);
     return found == images.end() ? nullptr : &found->second;
   }
 
   const GuestProgram *code = nullptr;
-  std::map<std::string, HostFile, std::less<>> images;
+  std::map<std::string, Image, std::less<>> images;
 };
 
 class Package {
