@@ -2,6 +2,7 @@
 
 #include "evaluation/images/builder.h"
 #include "evaluation/rewards.h"
+#include "evaluation/tasks/compiled_tests.h"
 #include "host/text.h"
 
 #include <vshvm/case_input.h>
@@ -82,8 +83,10 @@ const TaskImage &CachedTask::image(const Session &base, EvaluatorOptions options
   if (image_)
     return *image_;
   try {
-    const TaskImage &built =
-        image_.emplace(buildTask(harbor, options.addsGuestsToTasks ? withGuests(base) : base.fork(), isCancelled));
+    const Sandbox pristine = options.addsGuestsToTasks ? withGuests(base) : base.fork();
+    const TaskImage &built = image_.emplace(buildTask(harbor, pristine, isCancelled));
+    compiledTests_ = compileTests(pristine.fork(), scripts.files(), isCancelled);
+    bytes_ += compiledTests_.size();
     bytes_ += built.sandbox.memoryUsed() - std::min(built.sandbox.memoryUsed(), base.memoryUsed());
     return built;
   } catch (const BuildError &error) {
@@ -91,6 +94,11 @@ const TaskImage &CachedTask::image(const Session &base, EvaluatorOptions options
       failure_ = error;
     throw;
   }
+}
+
+std::string_view CachedTask::compiledTests() const {
+  const std::lock_guard lock(mutex_);
+  return compiledTests_;
 }
 
 std::shared_ptr<CachedTask> TaskCache::find(const std::string &hostPath) {

@@ -20,6 +20,8 @@ public:
 
   // The first call builds it, and others wait for that. Throws BuildError, each time, if it cannot be built.
   const TaskImage &image(const Session &base, EvaluatorOptions options, const CancelCheck &isCancelled);
+  // Empty until the image has been built.
+  std::string_view compiledTests() const;
   uint64_t bytes() const { return bytes_; }
 
   const HarborTask harbor;
@@ -27,8 +29,9 @@ public:
   const Sandbox scripts;    // It has /tests, and /solution if the task does.
 
 private:
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::optional<TaskImage> image_;
+  std::string compiledTests_;
   std::optional<BuildError> failure_;
   std::atomic<uint64_t> bytes_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include "evaluation/rewards.h"
 #include "evaluation/scripts.h"
+#include "evaluation/tasks/compiled_tests.h"
 #include "host/text.h"
 
 #include <algorithm>
@@ -48,7 +49,9 @@ Verdict verify(const CachedTask &task, const Session &start, Session &sandbox, c
   std::optional<Sandbox> fork = sandbox.hasJobs() ? std::nullopt : std::optional(end.fork());
   Session &judged = fork ? *fork : sandbox;
   installTests(withTests.files(), judged.files());
-  Verdict verdict{cases::finishUnlessCancelled(judged.judgeInPlace(withTests, "/tests/test.sh"), isCancelled)};
+  Call check = judged.judgeInPlace(withTests, "/tests/test.sh");
+  offerCompiledTests(task.compiledTests(), judged.files());
+  Verdict verdict{cases::finishUnlessCancelled(std::move(check), isCancelled)};
   cases::takeRewardFromFiles(verdict, judged.files());
   if (verdict.check.limit == "time" || verdict.check.limit == "sleep")
     verdict.check.err += "vshvm: for a task's tests, that limit is verifier.timeout_sec in its task.toml\n";

@@ -1,5 +1,6 @@
 // fork, exec, exit and wait.
 #include "base/override.h"
+#include "base/switches.h"
 #include "guests/runtime/calls/calls.h"
 #include "guests/runtime/first_stack.h"
 #include "vm/kernel/gaps/gaps.h"
@@ -181,7 +182,8 @@ Answer saveImage(Guest &guest, int descriptor) {
 }
 
 Answer resumeImage(Guest &guest, Address name) {
-  guest.nextImage = guest.program.image(guest.memory->text(name));
+  if (takesQuickPaths())
+    guest.nextImage = guest.program.image(guest.memory->text(name));
   guest.endsTurn = true;
   return Error(ENOENT);
 }

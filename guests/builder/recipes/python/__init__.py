@@ -27,12 +27,10 @@ COMMANDS = {
 }
 # What each image has imported. A larger one takes longer to resume. main.c chooses between them.
 STARTING = ("os", "runpy", "linecache")
-# `import pytest` leaves these for later.
-PYTEST_PLUGINS = """faulthandler helpconfig junitxml pastebin python_path setuponly setupplan skipping
-    stepwise threadexception unittest unraisableexception warnings"""
+COMMON = ("json", "re", "collections", "math", "argparse", "csv", "datetime", "hashlib", "pathlib", "shutil", "subprocess")
 IMAGES = {
-    "usual": (*STARTING, "json", "re", "collections", "math"),
-    "pytest": (*STARTING, "pytest", *(f"_pytest.{name}" for name in PYTEST_PLUGINS.split())),
+    "usual": (*STARTING, *COMMON),
+    "pytest": (*STARTING, *COMMON, "pytest", "_pytest_shortcuts", "faulthandler", "pdb"),
 }
 
 

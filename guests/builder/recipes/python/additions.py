@@ -94,6 +94,11 @@ def _prepareconfig(*arguments, _usual=_prepareconfig, **named):
         guard_pytest()
     return _usual(*arguments, **named)
 """
+SHORTENING_PYTEST = """
+def console_main(*, _usual=console_main):
+    import _pytest_shortcuts
+    return _usual()
+"""
 # A test that is skipped for want of a module says as little as one that fails for it.
 SKIPPING = """
 def importorskip(modname, *arguments, _usual=importorskip, **named):
@@ -170,7 +175,7 @@ def change_library(library: Path) -> None:
 
 def change_packages(packages: Path) -> None:
     add_to(packages / "_pytest/assertion/rewrite.py", REWRITING)
-    add_to(packages / "_pytest/config/__init__.py", GUARDING_PYTEST)
+    add_to(packages / "_pytest/config/__init__.py", GUARDING_PYTEST + SHORTENING_PYTEST)
     add_to(packages / "_pytest/outcomes.py", SKIPPING)
     add_to(packages / "setuptools/_distutils/command/install.py", SETTING_UP_LOCALLY)
     (entry_points,) = packages.glob("pip-*.dist-info/entry_points.txt")

@@ -1,6 +1,8 @@
 /* Gives an image a new secret for hashing text. While the image is prepared, every object's address is noted. Those
  * that hold a hash which depends on the secret are listed at the end, and each process hashes them again.
  *
+ * The secret only scrambles the hash that the image was prepared with, which is far quicker than reading the text again.
+ *
  * A dictionary's entries stay where they are, and only its index is made anew, so its order and the caches in bytecode
  * hold. prepare.py sees to it that no other kind of object keeps such a hash. */
 #include "program.h"
@@ -11,12 +13,9 @@
 #include "pycore_pylifecycle.h"
 #include "pycore_runtime.h"
 
-#include <sys/mman.h>
-
 enum {
   kAlignment = 8,
-  kMostAddress = 64 << 20,
-  kMarkBytes = kMostAddress / kAlignment / CHAR_BIT,
+  kMostAddress = kMarkBytes * CHAR_BIT * kAlignment,
   /* As dictobject.c and setobject.c have them. */
   kPerturbShift = 5,
   kLinearProbes = 9,
@@ -28,7 +27,9 @@ struct List {
 };
 
 static unsigned char *marks; /* A bit for each address at which an object has been made and not freed. */
-static struct List texts, bytes, textTables, containers;
+static struct List texts, firstHashes, bytes, textTables, containers;
+static uint32_t secret[2];
+static bool hasSecret;
 
 static void add(struct List *list, void *item) {
   if (list->count == list->room) {
@@ -58,10 +59,8 @@ static int noteObject(PyObject *object, PyRefTracerEvent event, void *unused) {
   return 0;
 }
 
-void startNotingObjects(void) {
-  marks = mmap(NULL, kMarkBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (marks == MAP_FAILED)
-    abort();
+void startNotingObjects(unsigned char zeros[kMarkBytes]) {
+  marks = zeros;
   _PyRuntime.ref_tracer.tracer_func = noteObject;
 }
 
@@ -74,8 +73,18 @@ static Py_hash_t hashOf(PyObject *key) {
   return hash;
 }
 
-static void rehashText(PyASCIIObject *text) {
-  text->hash = _Py_HashBytes(PyUnicode_DATA(text), text->length * PyUnicode_KIND(text));
+/* Empty text hashes to 0 in every process, and -1 stands for an error. */
+static Py_hash_t scramble(Py_hash_t first) {
+  uint32_t hash = ((uint32_t)first ^ secret[0]) * 0x9E3779B1U;
+  hash = ((hash ^ hash >> 15) + secret[1]) * 0x85EBCA6BU;
+  hash ^= hash >> 13;
+  return first == 0 ? 0 : hash == UINT32_MAX ? -2 : (Py_hash_t)hash;
+}
+
+Py_hash_t __real__Py_HashBytes(const void *, Py_ssize_t);
+Py_hash_t __wrap__Py_HashBytes(const void *data, Py_ssize_t size) {
+  const Py_hash_t first = __real__Py_HashBytes(data, size);
+  return hasSecret ? scramble(first) : first;
 }
 
 #define ENTER_IN_INDEX(type)                                                                                           \
@@ -173,10 +182,11 @@ static void rehashTable(_Py_hashtable_t *table) {
 }
 
 static void rehashAllText(void) {
-  if (_PyOS_URandomNonblock(&_Py_HashSecret, sizeof _Py_HashSecret) < 0)
+  if (_PyOS_URandomNonblock(secret, sizeof secret) < 0)
     Py_FatalError("no random numbers");
+  hasSecret = true;
   for (size_t index = 0; index < texts.count; ++index)
-    rehashText(texts.items[index]);
+    ((PyASCIIObject *)texts.items[index])->hash = scramble((Py_hash_t)firstHashes.items[index]);
   for (size_t index = 0; index < bytes.count; ++index)
     ((PyBytesObject *)bytes.items[index])->ob_shash = -1;
   for (size_t index = 0; index < textTables.count; ++index)
@@ -199,9 +209,14 @@ static void listKeys(PyDictKeysObject *keys) {
     add(&textTables, keys);
 }
 
+static void listText(PyASCIIObject *text) {
+  add(&texts, text);
+  add(&firstHashes, (void *)text->hash);
+}
+
 static void listObject(PyObject *object) {
   if (PyUnicode_Check(object) && _PyASCIIObject_CAST(object)->hash != -1)
-    add(&texts, object);
+    listText(_PyASCIIObject_CAST(object));
   else if (PyBytes_Check(object) && ((PyBytesObject *)object)->ob_shash != -1)
     add(&bytes, object);
   else if (PyDict_Check(object) && DK_IS_UNICODE(((PyDictObject *)object)->ma_keys))
@@ -232,7 +247,6 @@ void listHashedObjects(void) {
   for (uintptr_t address = 0; address < kMostAddress; address += kAlignment)
     if (isMarked(address) && Py_REFCNT((PyObject *)address) > 0)
       listObject((PyObject *)address);
-  munmap(marks, kMarkBytes);
   _Py_hashtable_foreach(_PyRuntime.cached_objects.interned_strings, listStaticText, NULL);
   for (int byte = 0; byte <= UCHAR_MAX; ++byte)
     add(&bytes, &_Py_SINGLETON(bytes_characters)[byte].ob);

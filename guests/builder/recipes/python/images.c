@@ -64,14 +64,29 @@ static int resume(int count, char **words) {
   return Py_RunMain();
 }
 
+/* Whether a dictionary's first values are those of a tuple. Unlike a loop in Python, it touches none of the objects. */
+static PyObject *beginsWith(PyObject *unused, PyObject *arguments) {
+  PyObject *variables = NULL, *values = NULL, *value = NULL;
+  if (!PyArg_ParseTuple(arguments, "O!O!", &PyDict_Type, &variables, &PyTuple_Type, &values))
+    return NULL;
+  for (Py_ssize_t index = 0, place = 0; index < PyTuple_GET_SIZE(values); ++index) {
+    PyObject *expected = PyTuple_GET_ITEM(values, index);
+    if (!PyDict_Next(variables, &place, NULL, &value) || (value != expected && expected != Py_Ellipsis))
+      Py_RETURN_FALSE;
+  }
+  Py_RETURN_TRUE;
+}
+
 int prepareImage(struct Arguments arguments) {
   PyPreConfig first;
   PyPreConfig_InitPythonConfig(&first);
   checkStatus(Py_PreInitialize(&first));
-  startNotingObjects();
+  unsigned char marks[kMarkBytes] = {0}; /* The stack is no part of the image. */
+  startNotingObjects(marks);
   PyConfig config;
   PyConfig_InitPythonConfig(&config);
   config.parse_argv = config.site_import = 0;
+  config.use_hash_seed = config.hash_seed = 1; /* So that a seed gives the same hashes on every machine. */
   checkStatus(PyConfig_SetBytesArgv(&config, arguments.count, arguments.words));
   checkStatus(Py_InitializeFromConfig(&config));
   PyConfig_Clear(&config);
@@ -80,6 +95,8 @@ int prepareImage(struct Arguments arguments) {
   if (!file)
     Py_FatalError("cannot open the script");
   PyObject *globals = checked(PyDict_New());
+  static PyMethodDef comparing = {"begins_with", beginsWith, METH_VARARGS};
+  PyDict_SetItemString(globals, comparing.ml_name, checked(PyCFunction_New(&comparing, NULL)));
   if (!PyRun_FileEx(file, "<prepared>", Py_file_input, globals, globals, true)) {
     PyErr_Print();
     return 1;

@@ -14,8 +14,9 @@ FOLDER = f"/usr/lib/python{VERSION}"
 PIP_FOLDER = "/etc/xdg/pip"
 # Debian has them in other packages too.
 LEFT_OUT = ("test", "idlelib", "tkinter", "turtledemo", "turtle.py", "__pycache__", "*.exe")
-# main.c runs these for the commands of the same names.
+# main.c runs all but the first for the commands of the same names.
 SCRIPTS = {
+    "compile-tests": ("_sandbox.compiled_tests", "main"),
     "pip": ("_sandbox.pip_command", "main"),
     "pytest": ("pytest", "console_main"),
     "uv": ("_sandbox.uv.commands", "main"),
@@ -29,6 +30,7 @@ def copy_sources(source: Path, library: Path) -> None:
     shutil.copy(source / "LICENSE", library / "LICENSE.txt")
     shutil.copy(HERE / "ssl_on_host.py", library / "_ssl.py")
     shutil.copy(HERE / "hashing.py", library / "_hashlib.py")
+    shutil.copy(HERE / "pytest_shortcuts.py", library / "_pytest_shortcuts.py")
     for folder in ("lib-dynload", "scripts"):  # Python finds its home by the first.
         (library / folder).mkdir()
     shutil.copytree(HERE / "sandbox", library / "_sandbox", ignore=shutil.ignore_patterns("__pycache__"))

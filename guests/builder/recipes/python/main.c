@@ -61,7 +61,8 @@ static bool variableSuitsImage(const char *assignment) {
 }
 
 static const char *imageForProgram(const char *name) {
-  return name && strcmp(baseName(name), "pytest") == 0 ? "pytest" : "usual";
+  const bool needsPytest = name && (strcmp(baseName(name), "pytest") == 0 || strcmp(name, SCRIPTS "compile-tests") == 0);
+  return needsPytest ? "pytest" : "usual";
 }
 
 /* Null if none will do. */

@@ -14,17 +14,26 @@ TYPE_CHECKING = False  # Importing `typing` would put it in every image.
 if TYPE_CHECKING:
     from typing import Any
 
+    def begins_with(variables: dict[str, object], values: tuple[object, ...]) -> bool:
+        """images.c has it."""
+
+
 LIBRARY = "/usr/lib/python3.13"
 PACKAGES = f"{LIBRARY}/site-packages"
 # No process can change what these hold.
 FIXED_FOLDERS = {LIBRARY, f"{LIBRARY}/lib-dynload", PACKAGES}
 # What a module's body would have learnt of the process. No other module here reads it or its variables on import.
 REFRESHES: "dict[str, Any]" = {
+    "_pytest_shortcuts": lambda module: module.take(),
     "importlib": lambda module: swap_bootstrap_names(),
     "logging": lambda module: setattr(module, "_startTime", time.time_ns()),
     "random": lambda module: module.seed(),
     "threading": lambda module: vars(module._main_thread).update(_stderr=sys.stderr, _native_id=module.get_native_id()),
 }
+# What to do once a module has been imported. Whatever that imports counts as the module's.
+PREPARATIONS: "dict[str, Any]" = {"_pytest_shortcuts": lambda module: module.prepare()}
+# No module here warns as it is imported, so these globals do not matter. pytest changes them.
+OF_WARNING = ("filters", "showwarning", "_showwarnmsg_impl")
 UNSUITABLE = {"site", "sysconfig"}
 # Callbacks of weak references that only tidy a table.
 BOOKKEEPERS = {
@@ -49,6 +58,12 @@ other_names = {
 }
 
 
+def note_values(name: str, module: object) -> None:
+    """An ellipsis stands for any value."""
+    ignored = OF_WARNING if name == "warnings" else ()
+    values[name] = tuple(... if key in ignored else value for key, value in vars(module).items())
+
+
 def swap_bootstrap_names() -> None:
     for name, names in other_names.items():
         module = modules[name]
@@ -56,7 +71,7 @@ def swap_bootstrap_names() -> None:
             names[key] = getattr(module, key, None)
             setattr(module, key, value) if value is not None else delattr(module, key)
         for alias in name, f"importlib.{name.replace('frozen_importlib', 'bootstrap')}":
-            values[alias] = tuple(vars(module).values())
+            note_values(alias, module)
 
 
 # Preparing
@@ -81,7 +96,10 @@ def import_noting_needs(names: list[str]) -> None:
         loading[-1].append(spec.name)
         loading.append(imported_by.setdefault(spec.name, []))
         try:
-            return real_load(spec)
+            module = real_load(spec)
+            if spec.name in PREPARATIONS:
+                PREPARATIONS[spec.name](module)
+            return module
         finally:
             # Such as os.path, which its package enters by hand.
             for name in [name for name in sys.modules if name not in imported_by and name not in at_start]:
@@ -141,7 +159,8 @@ def put_aside() -> None:
             delattr(modules[parent], child)
             unlinked.add(name)
     swap_bootstrap_names()
-    values.update({name: tuple(vars(module).values()) for name, module in modules.items()})
+    for name, module in modules.items():
+        note_values(name, module)
 
 
 def undo_start() -> None:
@@ -167,7 +186,7 @@ def resume(assignments: list[bytes]) -> None:
         if equals:
             posix.environ.setdefault(name, value)
     time.tzset()
-    values["time"] = tuple(vars(time).values())
+    note_values("time", time)
 
 
 def catch_interrupts() -> None:
@@ -211,8 +230,14 @@ def may_hide_modules(folder: object) -> bool:
         return True
 
 
+def is_rewriter(finder: object) -> bool:
+    """pytest's, which only changes the messages of failed asserts."""
+    return type(finder) is getattr(modules.get("_pytest.assertion.rewrite"), "AssertionRewritingHook", None)
+
+
 def imports_as_usual(needed: tuple[str, ...]) -> bool:
-    if builtins.__import__ is not real_import or sys.meta_path != finders or len(sys.path_hooks) != 2:
+    present = [finder for finder in sys.meta_path if not is_rewriter(finder)]
+    if builtins.__import__ is not real_import or present != finders or len(sys.path_hooks) != 2:
         return False
     if LIBRARY not in sys.path or not reaches_packages(needed):
         return False
@@ -223,7 +248,7 @@ def is_as_prepared(name: str) -> bool:
     module = modules[name]
     if name in waiting:
         return name not in sys.modules
-    return sys.modules.get(name) is module and all(map(is_, vars(module).values(), values[name]))
+    return sys.modules.get(name) is module and begins_with(vars(module), values[name])
 
 
 def adopt(name: str) -> None:
@@ -239,7 +264,7 @@ def adopt(name: str) -> None:
                 setattr(modules[parent], child, module)
             if each in REFRESHES:
                 REFRESHES[each](module)
-                values[each] = tuple(vars(module).values())
+                note_values(each, module)
 
 
 def is_spent(thing: "Any", streams: list[object]) -> bool:
@@ -277,8 +302,8 @@ def has_last_words() -> bool:
 
 
 sys.path.append(PACKAGES)
-import_noting_needs([*sys.argv[2:], "gc", "_operator"])
-gc, is_ = sys.modules["gc"], sys.modules["_operator"].is_
+import_noting_needs([*sys.argv[2:], "gc"])
+gc = sys.modules["gc"]
 GENERATOR: "Any" = type(each for each in "")
 WEAK_REFERENCE = sys.modules["_weakref"].ref
 unlinked: set[str] = set()  # Those that are no attribute of their package until they are imported.

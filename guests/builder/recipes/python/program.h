@@ -28,7 +28,8 @@ PyObject *makeGapsModule(void);
 int prepareImage(struct Arguments arguments);
 
 /* hashes.c. Each process has its own secret for hashing text, so an image's tables must be put in a new order. */
-void startNotingObjects(void);
+enum { kMarkBytes = 1 << 20 };
+void startNotingObjects(unsigned char zeros[kMarkBytes]);
 void listHashedObjects(void);
 void changeHashSecret(void);
 

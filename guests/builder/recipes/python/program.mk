@@ -1,7 +1,7 @@
 # Read after CPython's Makefile. It links the interpreter with the C files of this folder, which is $(OURS).
 OUR_OBJECTS = $(patsubst $(OURS)/%.c,Programs/ours-%.o,$(sort $(wildcard $(OURS)/*.c)))
 WRAPPED = PyImport_ImportModuleLevelObject Py_Exit Py_FinalizeEx _PyCodec_InitRegistry _PySignal_Fini _PySignal_Init \
-	_Py_GetEnv _PyGC_Freeze PyTraceBack_Here
+	_Py_GetEnv _PyGC_Freeze _Py_HashBytes PyTraceBack_Here
 
 Programs/ours-%.o: $(OURS)/%.c $(wildcard $(OURS)/*.h)
 	$(CC) -c $(PY_CORE_CFLAGS) -Wno-deprecated-declarations -o $@ $<
