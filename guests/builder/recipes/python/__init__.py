@@ -27,7 +27,8 @@ COMMANDS = {
 }
 # What each image has imported. A larger one takes longer to resume. main.c chooses between them.
 STARTING = ("os", "runpy", "linecache")
-COMMON = ("json", "re", "collections", "math", "argparse", "csv", "datetime", "hashlib", "pathlib", "shutil", "subprocess")
+COMMON = """argparse collections csv datetime hashlib importlib.util ipaddress json math pathlib re shutil subprocess
+    tempfile traceback typing""".split()
 IMAGES = {
     "usual": (*STARTING, *COMMON),
     "pytest": (*STARTING, *COMMON, "pytest", "_pytest_shortcuts", "faulthandler", "pdb"),
