@@ -70,10 +70,10 @@ public:
   Vector<Ref<Process>> children; // Until they are waited for.
   Vector<Pid> reportedStops;
   Vector<Listing> listings;
-  String title;                        // By which `ps` knows it, if it or a parent has chosen one.
-  Pid session = 0;                     // Once it or a parent has started one.
-  uint64_t tickets = 0;                // Numbers its threads, and their waits on futexes.
-  bool endsTurn = false;               // The present call lets other threads run.
+  String title;                     // By which `ps` knows it, if it or a parent has chosen one.
+  Pid session = 0;                  // Once it or a parent has started one.
+  uint64_t tickets = 0;             // Numbers its threads, and their waits on futexes.
+  bool endsTurn = false;            // The present call lets other threads run.
   const Image *nextImage = nullptr; // It starts from this after the present call.
   bool wasToldOfNoNetwork = false;
   std::optional<int> exitCode;

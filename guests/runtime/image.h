@@ -1,7 +1,8 @@
 // Memory for a program to start from. Any thread may use it.
 //
-// A prepared image is large, and each start writes all over it. Copying it whole, into pages that an earlier process has
-// left, costs a fraction of faulting them in one by one. So it keeps such pages, at most one set for each processor.
+// A prepared image is large, and each start writes all over it. Copying it whole, into pages that an earlier process
+// has left, costs a fraction of faulting them in one by one. So it keeps such pages, at most one set for each
+// processor.
 #pragma once
 
 #include "guests/runtime/host_file.h"

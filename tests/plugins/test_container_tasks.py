@@ -1,8 +1,11 @@
 """Tasks whose images and tests need the guests."""
 
 import json
+import os
+import re
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 from installed import Installed
 from program import vshvm
@@ -22,6 +25,32 @@ class ContainerTasks(Installed):
         answer = json.loads(vshvm("batch", "-q", stdin=json.dumps(case).encode())[1])
         self.assertEqual((answer["results"][0]["status"], answer["reward"], answer.get("unsupported")), (0, 0, None))
         self.assertIn("1 failed", answer["check"]["stdout"])
+
+    def test_compiling_the_tests_once_changes_nothing(self):
+        task = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        files = {
+            "task.toml": "",
+            "instruction.md": "",
+            "environment/Dockerfile": "FROM python:3.13",
+            "tests/test_fails.py": "def test():\n    assert [1, 2] == sorted({3, 1})",
+            "tests/test_warns.py": "def test():\n    assert (0, 'a tuple')",
+            "tests/test_edited.py": "def test():\n    assert 1 == 1",
+            "tests/test.sh": "sed -i s/1/2/ /tests/test_edited.py; pytest -v /tests; ls -A /tests/__pycache__",
+        }
+        for name, text in files.items():
+            (task / name).parent.mkdir(exist_ok=True)
+            (task / name).write_text(text + "\n")
+        planting = "mkdir /dev/.check; echo damaged >/dev/.check/compiled-tests"
+        case = json.dumps({"task_dir": str(task), "script": planting}).encode()
+
+        def report():
+            return re.sub(r" in [\d.]+s", "", json.loads(vshvm("batch", "-q", stdin=case)[1])["check"]["stdout"])
+
+        quick = report()
+        for text in "2 failed, 1 passed, 1 warning", "assert [1, 2] == [1, 3]", "assert 2 == 1":
+            self.assertIn(text, quick)
+        with patch.dict(os.environ, VSHVM_SWITCH="plain"):
+            self.assertEqual(report(), quick)
 
     def test_the_links_that_dockerfiles_make_are_not_there_yet(self):
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()))

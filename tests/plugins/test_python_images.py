@@ -63,6 +63,32 @@ if __name__ == "__main__": test()' >test_a.py; for i in 1 2; do python3 test_a.p
         out = self.sandboxed("for i in 1 2; do PYTHONHASHSEED=1 python3 -c 'print(hash(\"re\"))'; done | uniq")[1]
         self.assertEqual(len(out.split()), 1)
 
+    def test_pytest_gives_the_same(self):
+        files = """echo 'def test_a(tmp_path, pytestconfig): assert pytestconfig.invocation_params.dir.name == "x"
+def test_b(): import csv, hashlib; assert [hashlib.md5().name] == [csv.excel.delimiter]' >test_a.py; mkdir d; """
+        option = "echo 'def pytest_addoption(parser): parser.addoption(\"--mine\")' >conftest.py; "
+        for command in (
+            "pytest -v --tb=short --basetemp=/tmp/t",
+            "cd d; python3 -m pytest -v --tb=line ..",
+            "pytest --help",
+            "python3 -m pytest --nope",
+            "pytest -p no:cacheprovider --fixtures",
+            "pytest --fixtures",
+            "TOX_ENV_DIR=d pytest -q --tb=no; ls -A d",
+            "PYTEST_ADDOPTS='-k b' pytest --tb=short",
+            "printf '[pytest]\\naddopts = --nope' >pytest.ini; pytest",
+            f"{option}pytest --mine=1 --tb=no; pytest --help | grep mine",
+            "mkdir -p d/e; echo 'print(\"mine\")' >d/e/cmd.py; touch d/e/conftest.py; pytest -s d/e 2>&1 | grep -c mine",
+        ):
+            with self.subTest(command):
+                _, out, err = self.assert_as_without_image(f"{files}({command}) 2>&1 | sed -E 's/[0-9.]+s//'")
+                self.assertTrue(out and not err)
+
+    def test_a_process_finds_nothing_of_the_one_before(self):
+        search = "import mmap; print(any(mmap.mmap(-1, 1 << 20, mmap.MAP_PRIVATE).read().strip(bytes(1))))"
+        script = f"for i in 1 2 3; do python3 -c 'a = [b\"x\" * 9999 for _ in range(999)]'; python3 -c '{search}'; done"
+        self.assertEqual(self.sandboxed(script), (0, "False\n" * 3, ""))
+
     def test_the_end_is_the_same(self):
         for code in (
             "class A:\n  def __del__(self): print(1)\na = A()",

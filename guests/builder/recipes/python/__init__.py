@@ -28,10 +28,10 @@ COMMANDS = {
 # What each image has imported. A larger one takes longer to resume. main.c chooses between them.
 STARTING = ("os", "runpy", "linecache")
 COMMON = """argparse collections csv datetime hashlib importlib.util ipaddress json math pathlib re shutil subprocess
-    tempfile traceback typing""".split()
+    tempfile traceback typing"""
 IMAGES = {
-    "usual": (*STARTING, *COMMON),
-    "pytest": (*STARTING, *COMMON, "pytest", "_pytest_shortcuts", "faulthandler", "pdb"),
+    "usual": (*STARTING, *COMMON.split()),
+    "pytest": (*STARTING, *COMMON.split(), "pytest", "_pytest_shortcuts", "faulthandler", "pdb"),
 }
 
 

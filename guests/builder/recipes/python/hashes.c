@@ -1,7 +1,8 @@
 /* Gives an image a new secret for hashing text. While the image is prepared, every object's address is noted. Those
  * that hold a hash which depends on the secret are listed at the end, and each process hashes them again.
  *
- * The secret only scrambles the hash that the image was prepared with, which is far quicker than reading the text again.
+ * The secret only scrambles the hash that the image was prepared with, which is far quicker than reading the text
+ * again.
  *
  * A dictionary's entries stay where they are, and only its index is made anew, so its order and the caches in bytecode
  * hold. prepare.py sees to it that no other kind of object keeps such a hash. */

@@ -61,7 +61,8 @@ static bool variableSuitsImage(const char *assignment) {
 }
 
 static const char *imageForProgram(const char *name) {
-  const bool needsPytest = name && (strcmp(baseName(name), "pytest") == 0 || strcmp(name, SCRIPTS "compile-tests") == 0);
+  const bool needsPytest =
+      name && (strcmp(baseName(name), "pytest") == 0 || strcmp(name, SCRIPTS "compile-tests") == 0);
   return needsPytest ? "pytest" : "usual";
 }
 
