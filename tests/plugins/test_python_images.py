@@ -98,6 +98,8 @@ def test_b(): import csv, hashlib; assert [hashlib.md5().name] == [csv.excel.del
         ):
             with self.subTest(code):
                 self.assertEqual(self.assert_as_without_image(f"python3 -c '{code}'")[1], "1\n")
+        unclosed = """python3 -c 'import warnings; warnings.simplefilter("always"); f = open("/etc/passwd")'"""
+        self.assertIn("unclosed file", self.assert_as_without_image(unclosed)[2])
         self.assertEqual(self.assert_as_without_image("python3 -c 'print(1)' >/dev/full")[0], 120)
 
     def test_thirty_at_once_fit_the_default_memory(self):

@@ -267,11 +267,19 @@ def adopt(name: str) -> None:
                 note_values(each, module)
 
 
+def ignores_unclosed_files() -> bool:
+    filters = (sys.modules.get("warnings") or sys.modules["_warnings"]).filters
+    deciding = [each for each in filters if issubclass(ResourceWarning, each[2])]
+    return deciding == [("ignore", None, ResourceWarning, None, 0)]
+
+
 def is_spent(thing: "Any", streams: list[object]) -> bool:
     if isinstance(thing, GENERATOR):
         return not thing.gi_suspended
     if type(thing).__module__ == "_io":
-        return thing.closed or type(thing).__name__ in ("BytesIO", "StringIO") or id(thing) in map(id, streams)
+        if thing.closed or type(thing).__name__ in ("BytesIO", "StringIO") or id(thing) in map(id, streams):
+            return True
+        return not thing.writable() and ignores_unclosed_files()
     return False
 
 
@@ -285,7 +293,7 @@ def has_last_words() -> bool:
     """Whether taking this process's objects apart could do anything: run a __del__, flush a file, give a warning."""
     streams: list[object] = []
     for stream in (sys.__stdin__, sys.__stdout__, sys.__stderr__, sys.stdout, sys.stderr):
-        if stream is not None:
+        if stream is not None and not stream.closed:
             stream.flush()
     for stream in (sys.__stdin__, sys.__stdout__, sys.__stderr__):
         streams += [stream, buffer := getattr(stream, "buffer", None), getattr(buffer, "raw", None)]
