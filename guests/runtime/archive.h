@@ -6,6 +6,8 @@
 
 #include "guests/runtime/host_file.h"
 
+#include <mutex>
+
 namespace vshvm::guests {
 
 class Archive {
@@ -20,9 +22,10 @@ public:
   };
 
   Archive() = default;
-  // It stays mapped for as long as the host runs.
-  explicit Archive(const std::string &path);
+  // It stays mapped for as long as the host runs. It is empty if the file is damaged.
+  explicit Archive(const HostFile &file);
 
+  bool empty() const { return entries_.empty(); }
   std::span<const Entry> folders() const { return entries_.empty() ? entries_ : childrenOf(entries_[0]); }
   std::span<const Entry> childrenOf(const Entry &entry) const {
     return entry.isDirectory() ? entries_.subspan(entry.start, entry.size) : std::span<const Entry>();
@@ -38,6 +41,21 @@ public:
 private:
   std::string_view bytes_;
   std::span<const Entry> entries_;
+};
+
+// Most sandboxes never look inside, so only the names of the folders are read at first. Any thread may use it.
+class ArchiveFile {
+public:
+  explicit ArchiveFile(const std::string &path);
+
+  const std::vector<std::string> &folderPaths() const { return folderPaths_; }
+  const Archive &contents() const;
+
+private:
+  const HostFile file_;
+  std::vector<std::string> folderPaths_;
+  mutable std::once_flag mapping_;
+  mutable Archive contents_;
 };
 
 } // namespace vshvm::guests

@@ -40,8 +40,7 @@ public:
   std::vector<std::string_view> directories() const override {
     std::vector<std::string_view> paths;
     for (const Package *package : packages)
-      for (const Archive::Entry &entry : package->files().folders())
-        paths.push_back(package->files().pathOf(entry));
+      paths.insert(paths.end(), package->folderPaths().begin(), package->folderPaths().end());
     return paths;
   }
 
@@ -117,6 +116,8 @@ private:
     Files files(static_cast<Process &>(caller).kernel().fileSystem, caller);
     const Result<String> path = files.at(id.key()).realPath(".");
     for (size_t index = packages.size(); path && index-- > 0;) {
+      if (std::ranges::count(packages[index]->folderPaths(), std::string_view(*path)) == 0)
+        continue;
       const Archive &archive = packages[index]->files();
       for (const Archive::Entry &entry : archive.folders())
         if (archive.pathOf(entry) == *path)
@@ -131,7 +132,7 @@ private:
 std::shared_ptr<const Guests> withGuestPlugin(const Guests *earlier, const std::string &folder) {
   auto set =
       earlier ? std::make_shared<GuestSet>(static_cast<const GuestSet &>(*earlier)) : std::make_shared<GuestSet>();
-  const Package *package = &Package::open(folder);
+  const Package *package = &Package::openAgain(folder);
   if (std::ranges::count(set->packages, package) == 0)
     set->packages.push_back(package);
   return set;

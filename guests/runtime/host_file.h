@@ -26,6 +26,10 @@ public:
 
   int descriptor() const { return descriptor_; }
   size_t size() const { return static_cast<size_t>(status_.st_size); }
+  // False unless all of it could be read.
+  bool readAt(uint64_t offset, void *place, size_t size) const {
+    return pread(descriptor_, place, size, static_cast<off_t>(offset)) == static_cast<ssize_t>(size);
+  }
 
 private:
   int descriptor_;

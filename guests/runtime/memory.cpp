@@ -60,7 +60,7 @@ void Memory::copyIn(const HostFile &image) {
     madvise(base_ + start, size, MADV_HUGEPAGE);
     madvise(base_ + start, size, MADV_POPULATE_WRITE);
   }
-  if (pread(image.descriptor(), base_ + start, size, 0) != static_cast<ssize_t>(size))
+  if (!image.readAt(0, base_ + start, size))
     Meter::exceed(Limit::Memory);
 }
 

@@ -21,18 +21,48 @@ std::string takeUpTo(char separator, std::string_view &text) {
 std::string readDescription(const std::string &path) {
   const HostFile file(path);
   std::string text(file.size(), '\0');
-  if (read(file.descriptor(), text.data(), text.size()) != std::ssize(text))
+  if (!file.readAt(0, text.data(), text.size()))
     refuseInstalled("cannot read " + path);
   return text;
+}
+
+struct OpenPackages {
+  std::map<std::pair<std::string, std::string>, Package> byFolderAndDescription;
+  std::map<std::string, const Package *> latest;
+};
+
+OpenPackages &openPackages() {
+  static auto &all = *new OpenPackages; // Sandboxes may outlive statics.
+  return all;
 }
 
 } // namespace
 
 const Package &Package::open(const std::string &folder) {
-  static auto &known = *new std::map<std::pair<std::string, std::string>, Package>; // Sandboxes may outlive statics.
   const std::string description = readDescription(folder + "/guest");
   const std::lock_guard lock(loading);
-  return known.try_emplace({folder, description}, folder, description).first->second;
+  auto &[known, latest] = openPackages();
+  const Package &package = known.try_emplace({folder, description}, folder, description).first->second;
+  latest[folder] = &package;
+  return package;
+}
+
+const Package &Package::openAgain(const std::string &folder) {
+  {
+    const std::lock_guard lock(loading);
+    if (const auto found = openPackages().latest.find(folder); found != openPackages().latest.end())
+      return *found->second;
+  }
+  return open(folder);
+}
+
+const Archive &Package::files() const {
+  static constexpr Archive kNone;
+  return files_ ? files_->contents() : kNone;
+}
+
+std::span<const std::string> Package::folderPaths() const {
+  return files_ ? files_->folderPaths() : std::span<const std::string>();
 }
 
 Package::Package(std::string folder, const std::string &description) : folder_(std::move(folder)) {
@@ -59,7 +89,7 @@ void Package::readLine(std::string_view line) {
     programOfCommand_[name] = &programs_[word()];
     commands_.push_back({name, std::string(line)});
   } else if (kind == "files") {
-    files_ = Archive(file());
+    files_.emplace(file());
   } else {
     refuseInstalled(folder_ + "/guest is damaged");
   }
@@ -78,6 +108,8 @@ const Program &Package::loadProgram(std::string_view command) const {
   const std::lock_guard lock(loading);
   if (slot.isLoaded)
     return slot.program;
+  if (files_ && files().empty())
+    refuseInstalled("the files of " + folder_ + " are damaged");
   void *library = dlopen(slot.library.c_str(), RTLD_NOW);
   if (!library)
     refuseInstalled(dlerror());

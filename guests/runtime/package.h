@@ -14,6 +14,7 @@
 
 #include <atomic>
 #include <map>
+#include <optional>
 
 namespace vshvm::guests {
 
@@ -33,10 +34,13 @@ class Package {
 public:
   // What is installed there now.
   static const Package &open(const std::string &folder);
+  // What `open` last found there, if it has looked.
+  static const Package &openAgain(const std::string &folder);
   Package(std::string folder, const std::string &description);
 
   const std::string &folder() const { return folder_; }
-  const Archive &files() const { return files_; }
+  const Archive &files() const;
+  std::span<const std::string> folderPaths() const;
   const std::vector<GuestCommand> &commands() const { return commands_; }
 
   // Null until it has been loaded.
@@ -54,7 +58,7 @@ private:
   void readLine(std::string_view line);
 
   std::string folder_;
-  Archive files_;
+  std::optional<ArchiveFile> files_;
   std::vector<GuestCommand> commands_;
   std::map<std::string, Slot> programs_;
   std::map<std::string, const Slot *, std::less<>> programOfCommand_;
