@@ -137,7 +137,7 @@ int runScriptFile(Shell &shell, Args operands, const StartupChoices &startup) {
   }
   shell.begin(operands[0], operands.subspan(1), '\0', true);
   runStartupFiles(shell, startup);
-  shell.runSource({.text = text->view()});
+  shell.runSource({.text = text->view(), .isFile = true});
   return shell.ending.finish();
 }
 

@@ -10,7 +10,7 @@ namespace vshvm {
 namespace {
 
 constexpr size_t kCommandsAfterRestart = 4;
-constexpr size_t kLongestCachedSource = 4096;
+constexpr size_t kLongestCachedSource = 4096, kLongestCachedFile = 32 << 10;
 constexpr size_t kLargestSpare = 256;
 constexpr uint32_t kCommandsVariant = 1U << 16;
 
@@ -62,9 +62,14 @@ Ref<LinkedProgram> compileNext(Shell &shell, const Source &source, SourcePositio
     linked->end = compiled.end;
     return linked;
   };
-  if (!source.isCached || goesOneByOne || start.offset > 0 || source.text.size() > kLongestCachedSource)
+  if (goesOneByOne || start.offset > 0 || !takesQuickPaths())
     return compile();
-  return compileOnce(shell, source.text, kCommandsVariant | parsing.bits(), compile);
+  const uint32_t variant = kCommandsVariant | parsing.bits();
+  if (source.isFile && source.text.size() <= kLongestCachedFile)
+    return shell.proc.cache().get<LinkedProgram>(source.text, variant, compile);
+  if (source.isCached && source.text.size() <= kLongestCachedSource)
+    return compileOnce(shell, source.text, variant, compile);
+  return compile();
 }
 
 Ref<LinkedProgram> compiledFragment(Shell &shell, std::string_view text, Fragment fragment) {
@@ -194,7 +199,7 @@ int Shell::runFile(std::string_view path, std::string_view text, std::span<Value
     const Positionals given = Positionals::copyOf(words);
     if (!words.empty())
       arguments = given;
-    status = runSource({.text = text});
+    status = runSource({.text = text, .isFile = true});
     // Arguments that the file set itself stay, except inside a function.
     if (!words.empty() && (arguments.store() == given.store() || calls.functionDepth() > 0))
       arguments = outer;

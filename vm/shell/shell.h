@@ -43,6 +43,7 @@ struct Source {
   std::string_view label = {}; // Names it in syntax errors, as "eval".
   int lineOffset = 0;
   bool isCached = false; // It may well be run again.
+  bool isFile = false;   // The same, even the first time that it is seen.
   bool endsProcess = false;
   const CompiledSource *compiled = nullptr;
 };
