@@ -22,6 +22,7 @@ SCRIPTS = [
     "sort big",
     "sort -r long",
     "sort -t, -k2,2 -k3,3nr lines",
+    "cat lines long | sort -t, -k2 -k1,1g",
     "sort -s -t, -k2,2 lines; sort -u big",
     "gzip <big | gunzip; gzip -9 <lines | gunzip",
     "grep -v needle lines; grep -vc needle lines",

@@ -1,8 +1,10 @@
 #include "coreutils/text/sort/line_sorter.h"
 
+#include "base/switches.h"
 #include "coreutils/common/inputs.h"
 #include "coreutils/common/lines.h"
 #include "text/utf8.h"
+#include "vm/kernel/kernel.h"
 
 #include <algorithm>
 
@@ -32,6 +34,47 @@ void writeCopies(Writer &out, std::string_view line, char terminator, size_t cou
     out.commit(start + size);
   }
 }
+
+// With keys, each item turns into its key, which is stored after the item as it was.
+struct Original {
+  const char *data;
+  uint32_t size;
+} __attribute__((packed));
+
+size_t workOfEncoding(const SortItem &line) { return 8 + line.size / 8; }
+
+void turnIntoKey(SortItem &line, std::string_view key, char *place) {
+  const Original original{line.data, line.size};
+  std::memcpy(place, &original, sizeof original);
+  copyBytes(place + sizeof original, key);
+  line = {RadixSorter::firstWindow(key, false), place + sizeof original, static_cast<uint32_t>(key.size()), line.tag};
+}
+
+// Encodes keys as a side job. It leaves the rest at a long line, or when it has used its room or its time.
+struct KeyBatch {
+  static constexpr size_t kLongestLine = 4096, kMostWork = size_t{1} << 18;
+
+  void run() {
+    try {
+      KeyEncoder encoder(order->keys, order->separator, order->seed);
+      for (; !lines.empty() && lines[0].size <= kLongestLine && work < kMostWork; lines = lines.subspan(1)) {
+        const std::string_view key = encoder.encode(lines[0].view());
+        if (sizeof(Original) + key.size() > room.size())
+          return;
+        work += workOfEncoding(lines[0]);
+        turnIntoKey(lines[0], key, room.data());
+        room = room.subspan(sizeof(Original) + key.size());
+      }
+    } catch (const LimitExceeded &) { // The host has no memory, which the owner will find too.
+      return;
+    }
+  }
+
+  const SortOrder *order = nullptr;
+  std::span<SortItem> lines;
+  std::span<char> room;
+  size_t work = 0;
+};
 
 } // namespace
 
@@ -158,24 +201,54 @@ void LineSorter::read(Reader &input) {
   }
 }
 
-void LineSorter::sortByKeys() {
-  // Each item turns into its key, which is stored after the item as it was.
+// Returns how many bytes it has stored.
+size_t LineSorter::encodeKeys(std::span<Line> lines) {
   KeyEncoder encoder(order_.keys, order_.separator, order_.seed);
-  struct Original {
-    const char *data;
-    uint32_t size;
-  } __attribute__((packed));
-  for (Line &line : lines_) {
-    proc_.work(8 + line.size / 8);
+  size_t stored = 0;
+  for (Line &line : lines) {
+    proc_.work(workOfEncoding(line));
     const std::string_view key = encoder.encode(line.view());
     if (key.size() > UINT32_MAX)
       Meter::exceed(Limit::Memory);
-    const Original original{line.data, line.size};
-    char *place = store(sizeof original + key.size());
-    std::memcpy(place, &original, sizeof original);
-    copyBytes(place + sizeof original, key);
-    line = {RadixSorter::firstWindow(key, false), place + sizeof original, static_cast<uint32_t>(key.size()), line.tag};
+    turnIntoKey(line, key, store(sizeof(Original) + key.size()));
+    stored += sizeof(Original) + key.size();
   }
+  return stored;
+}
+
+// The first of each round shows how much room the others will need.
+void LineSorter::encodeKeysInBatches() {
+  constexpr size_t kBatchesInRound = 15, kMostRoom = 4 * kChunkSize;
+  std::span<Line> rest = lines_;
+  const auto nextLines = [&] {
+    const std::span<Line> lines = rest.first(std::min(rest.size(), bufferSize(4096)));
+    rest = rest.subspan(lines.size());
+    return lines;
+  };
+  while (!rest.empty()) {
+    const size_t room = std::min(encodeKeys(nextLines()) * 17 / 16, kMostRoom);
+    SideJob<KeyBatch> batches[kBatchesInRound];
+    for (SideJob<KeyBatch> &batch : batches) {
+      batch.order = &order_;
+      if (batch.lines = nextLines(); batch.lines.empty())
+        break;
+      batch.room = {store(room), room};
+      batch.start(proc_.kernel().helpers());
+    }
+    for (SideJob<KeyBatch> &batch : batches) {
+      batch.finish();
+      proc_.work(batch.work);
+      encodeKeys(batch.lines);
+    }
+  }
+}
+
+void LineSorter::sortByKeys() {
+  constexpr size_t kFewKeys = 4;
+  if (RadixSorter::isWorthSideJobs(lines_.size()) && order_.keys.size() <= kFewKeys)
+    encodeKeysInBatches();
+  else
+    encodeKeys(lines_);
   radix_.sort(lines_, false);
   constexpr size_t kAhead = 16;
   for (size_t i = 0; i < lines_.size(); ++i) {

@@ -48,6 +48,8 @@ private:
   void growTable();
   void stopCounting();
   char *store(size_t size);
+  size_t encodeKeys(std::span<Line> lines);
+  void encodeKeysInBatches();
   void sortByKeys();
 
   Process &proc_;

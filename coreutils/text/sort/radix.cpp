@@ -125,6 +125,11 @@ void RadixSorter::split(const Range &range) {
     distribute(range);
 }
 
+bool RadixSorter::isWorthSideJobs(size_t itemCount) {
+  constexpr uint64_t kAmpleMemory = uint64_t{256} << 20;
+  return itemCount > bufferSize(2 * kLongestForLane) && takesQuickPaths() && limitOn(Limit::Memory) >= kAmpleMemory;
+}
+
 // It splits the long ranges itself, and deals out the rest. The steps are the same with helpers or without.
 void RadixSorter::sortInLanes() {
   constexpr size_t kLanes = 6;
@@ -162,10 +167,9 @@ void RadixSorter::sortInLanes() {
 }
 
 void RadixSorter::sort(std::span<SortItem> items, bool isDescending) {
-  constexpr uint64_t kAmpleMemory = uint64_t{256} << 20;
   isDescending_ = isDescending;
   split({items.data(), items.size(), 0});
-  if (items.size() > bufferSize(2 * kLongestForLane) && takesQuickPaths() && limitOn(Limit::Memory) >= kAmpleMemory)
+  if (!pending_.empty() && isWorthSideJobs(items.size()))
     return sortInLanes();
   while (!pending_.empty()) {
     const Range range = pending_.back();

@@ -22,6 +22,8 @@ public:
 
   explicit RadixSorter(Process &proc) : proc_(&proc) {}
 
+  // The answer does not depend on whether there are helpers, so neither does the work.
+  static bool isWorthSideJobs(size_t itemCount);
   // The window that an item needs before it is sorted.
   static uint64_t firstWindow(std::string_view text, bool isDescending) { return windowAt(text, 0, isDescending); }
   // Afterwards an item's window is 1 if it equals the one before it, and otherwise 0.
