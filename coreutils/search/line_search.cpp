@@ -18,10 +18,14 @@ public:
         afterLeft_(settings.givesEveryLine ? after_ : 0) {}
 
   SearchResult run(Reader &input) {
-    while (goesOn_ && !isDone()) {
-      const Chunk block = settings_.spansLines ? input.readAll() : nextLines(input);
-      if (!block)
+    for (Chunk block; goesOn_ && !isDone();) {
+      Chunk next = settings_.spansLines ? input.readAll() : nextLines(input);
+      if (!next)
         break;
+      // Only now, since most files have one block and no match.
+      if (settings_.numbersLines)
+        lineNumberAt(block.size());
+      block = std::move(next);
       searchBlock(block.view());
       if (selected_ == settings_.mostSelected) // Whoever reads next starts after the last selected line.
         if (isDone() && selectedEnd_ >= blockOffset_)
@@ -75,8 +79,6 @@ private:
       proc_.work(8);
     }
     giveAfterContext(block.size());
-    if (settings_.numbersLines)
-      lineNumberAt(block.size());
     if (settings_.before > 0)
       keepTail();
   }
