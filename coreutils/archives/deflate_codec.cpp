@@ -116,7 +116,11 @@ struct DeflatePiece : Metered {
 class DeflateEncoder final : public ZlibCodec {
 public:
   explicit DeflateEncoder(int level) : level_(level) {}
-  ~DeflateEncoder() override { deflateEnd(&stream_); }
+  ~DeflateEncoder() override {
+    deflateEnd(&stream_);
+    while (!pending_.empty()) // The latest first, so that no helper starts on one while this waits for another.
+      pending_.pop_back();
+  }
 
   Status step(std::string_view &input, std::span<char> &room, bool isLast) override {
     if (unsent_.empty() && !hasEnded_) {
