@@ -84,7 +84,6 @@ int run(Arguments arguments) {
   Profiling profiling(parser);
   SandboxSetup setup(parser);
   setup.options.threads = usualThreadCount();
-  preferHugePagesForHeap();
   const Arguments operands = parser.parse(arguments, SIZE_MAX, /*optionsFirst=*/true);
   const bool isInteractive = !scriptIsOperand && operands.empty() && isatty(kHostStdin);
   if (isInteractive)
@@ -115,6 +114,7 @@ int run(Arguments arguments) {
     setup.files.writes(*savePath, "the output of --save", Contents::Snapshot);
   profiling.addOutputTo(setup.files);
   setup.finish();
+  preferHugePagesForHeap(setup.options.limits.memory);
   const Mount *patched = showsDiff ? mountOfPatch(parser, setup.options.mounts) : nullptr;
   const std::string patchRoot = patched ? patched->path : "/";
   if (patched)
