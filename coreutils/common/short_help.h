@@ -5,9 +5,13 @@
 
 namespace vshvm {
 
+// Apart from the template below, in which GCC 14 fails to compile the making of a span.
+inline void runAndExit(Process &proc, const Command &command, std::string_view word) {
+  proc.exit(command.main(proc, command, Args(&word, 1)));
+}
+
 template <const Command &kCommand, bool kIsHelp> void answerAndExit(Process &proc, void *, std::string_view) {
-  const std::string_view word = kIsHelp ? "--help" : "--version";
-  proc.exit(kCommand.main(proc, kCommand, Args(&word, 1)));
+  runAndExit(proc, kCommand, kIsHelp ? "--help" : "--version");
 }
 
 template <const Command &kCommand> constexpr Option helpLetter(char letter = 'h') {
