@@ -6,7 +6,8 @@ install(TARGETS vshvm_library EXPORT vshvm INCLUDES DESTINATION ${CMAKE_INSTALL_
 install(TARGETS vshvm_headers EXPORT vshvm INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY embed/include/vshvm TYPE INCLUDE)
 install(TARGETS ${plugin_targets} DESTINATION ${CMAKE_INSTALL_LIBDIR}/vshvm)
-install(DIRECTORY ${regex_licences} TYPE DOC)
+install(DIRECTORY ${licences} TYPE DOC)
+install(FILES LICENSE TYPE DOC)
 
 # The program writes these itself.
 function(install_manual form folder name)

@@ -1,6 +1,7 @@
 # The Node addon, where Node's headers are installed. bindings/node/build.mjs puts it into the npm package.
 find_path(NODE_INCLUDE node_api.h PATH_SUFFIXES node)
 if(NOT NODE_INCLUDE)
+  leave_out("the Node addon" "Node's headers were not found. npm names them when it builds the package.")
   return()
 endif()
 

@@ -21,13 +21,15 @@ endfunction()
 # The same for one that holds its own copy of each library, so that all it allocates counts against the sandbox's limit.
 macro(add_metered_plugin name)
   add_plugin(${name} ${ARGN})
-  target_link_options(plugin_${name} PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL
+  target_link_options(plugin_${name} PRIVATE ${static_cxx_library} LINKER:--exclude-libs,ALL
                       LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
 endmacro()
 
 find_package(CURL 7.85 QUIET)
 if(CURL_FOUND)
   add_plugin(curl CURL::libcurl)
+else()
+  leave_out("curl and wget beyond the sandbox" "the system lacks libcurl 7.85 or later, with its headers.")
 endif()
 
 if(VSHVM_SANITIZE) # It has a malloc of its own, and the libraries below are not instrumented.
@@ -40,8 +42,7 @@ fetch_package(wasmtime_headers FROM cargo NAME wasmtime-c-api-impl VERSION 51.0.
               SHA256 3677a5297aeab2515164f0511cbbb8eb34e51f577844a5c2ee54944a42f66e91
               FOLDER wasmtime-c-api-impl-51.0.0/include)
 if(NOT EXISTS ${wasmtime_headers})
-  message(WARNING "Without Wasmtime's headers there are no ruby, js and wasm plugins. Install cargo 1.82 or "
-                  "later, or give -DVSHVM_WASMTIME_HEADERS=FOLDER.")
+  leave_out("the ruby, js and wasm plugins" "Wasmtime's headers need cargo 1.82 or later, or -DVSHVM_WASMTIME_HEADERS=FOLDER.")
   return()
 endif()
 foreach(feature IN ITEMS ASYNC CRANELIFT GC PARALLEL_COMPILATION THREADS)
@@ -63,7 +64,7 @@ target_include_directories(wasm-compiler PRIVATE ${PROJECT_SOURCE_DIR})
 foreach(target IN ITEMS plugin_wasm wasm-compiler)
   target_include_directories(${target} SYSTEM PRIVATE ${wasmtime_headers} ${PROJECT_BINARY_DIR}/generated/wasmtime)
 endforeach()
-target_link_options(wasm-compiler PRIVATE -static-libstdc++)
+target_link_options(wasm-compiler PRIVATE ${static_cxx_library})
 set_target_properties(wasm-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/plugins)
 add_dependencies(plugin_wasm wasm-compiler)
 list(APPEND plugin_targets wasm-compiler)

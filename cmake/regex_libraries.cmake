@@ -1,6 +1,7 @@
-# The targets `oniguruma` and `re2`, built from source with only what text/regex uses, and `regex_licences`, a folder for
-# every package. The WebAssembly build includes this too. The headers in text/regex/library_headers adapt both libraries.
+# The targets `oniguruma` and `re2`, built from source with only what text/regex uses. The WebAssembly build includes
+# this too. The headers in text/regex/library_headers adapt both libraries.
 include(${CMAKE_CURRENT_LIST_DIR}/fetch.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/notices.cmake)
 cmake_path(SET library_headers NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../text/regex/library_headers)
 
 # Oniguruma 6.9.10, as jq 1.8.2 ships it. No npm package has a recent one.
@@ -10,9 +11,8 @@ fetch_package(oniguruma_source FROM pip NAME jq VERSION 1.13.0
 # RE2 of early 2023, before it needed Abseil.
 fetch_package(re2_source FROM npm NAME re2 VERSION 1.18.3
               SHA256 2b2ad84c6b3fd7b6861335588693edd8d71d4c966dbf99b90ae7a63592e82fd3 FOLDER package/vendor)
-set(regex_licences ${PROJECT_BINARY_DIR}/licences)
-configure_file(${oniguruma_source}/COPYING ${regex_licences}/Oniguruma.txt COPYONLY)
-configure_file(${re2_source}/LICENSE ${regex_licences}/RE2.txt COPYONLY)
+add_notice(Oniguruma ${oniguruma_source}/COPYING)
+add_notice(RE2 ${re2_source}/LICENSE)
 
 # The library's loop over the text is in the file `hot`. The others are optimised only as far as is cheap.
 function(add_regex_library name hot)

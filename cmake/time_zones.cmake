@@ -1,10 +1,20 @@
 # The tz database is built into the program, so that TZ never makes a sandbox read the host's files. This joins the
 # distinct zone files into one, and lists each name with its place there. Pages that nobody reads cost nothing.
-find_path(ZONEINFO America/New_York HINTS /usr/share/zoneinfo REQUIRED)
+include(${CMAKE_CURRENT_LIST_DIR}/fetch.cmake)
+
+# Some systems, Debian 13 among them, leave the older names such as US/Eastern out of their copy.
+if(NOT VSHVM_FROM_SOURCE)
+  find_path(ZONEINFO US/Eastern HINTS /usr/share/zoneinfo NO_DEFAULT_PATH)
+endif()
+if(VSHVM_FROM_SOURCE OR NOT ZONEINFO)
+  fetch_package(time_zones FROM pip_wheel NAME tzdata VERSION 2026.6
+                SHA256 0a10eec6e13ef16b627fabed9a5f2ba61a62b1c67f327305f4e7e412a70b4aec FOLDER tzdata/zoneinfo)
+  set(ZONEINFO ${time_zones})
+endif()
 
 function(bundle_time_zones folder)
   file(GLOB_RECURSE names RELATIVE ${ZONEINFO} ${ZONEINFO}/*)
-  list(FILTER names INCLUDE REGEX "^[A-Z]")
+  list(FILTER names INCLUDE REGEX "^[A-Z][^.]*$") # Not the tables, nor the files that make a Python package of it.
   set(end 0)
   foreach(name IN LISTS names)
     file(REAL_PATH ${ZONEINFO}/${name} file)

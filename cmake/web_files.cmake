@@ -26,7 +26,9 @@ fetch_package(xterm_fit FROM npm NAME @xterm/addon-fit VERSION 0.11.0 OPTIONAL
 fetch_package(xterm_unicode FROM npm NAME @xterm/addon-unicode11 VERSION 0.9.0 OPTIONAL
               SHA256 b665667792f916873fe946ba98cc98a1a742af08e163fb66e1c0809c120ca42e FOLDER package)
 if(NOT EXISTS ${xterm} OR NOT EXISTS ${xterm_fit} OR NOT EXISTS ${xterm_unicode})
-  message(WARNING "npm could not fetch xterm.js, so `vshvm serve` will have no web terminal")
+  leave_out("the web terminal" "npm could not fetch xterm.js.")
+else()
+  add_notice(xterm.js ${xterm}/LICENSE ${xterm_fit}/LICENSE ${xterm_unicode}/LICENSE)
 endif()
 bundle_web_files(
   ${PROJECT_BINARY_DIR}/generated/web_files.c

@@ -19,6 +19,8 @@ test("from npm pack, with its types", (t) => {
   t.after(() => project.remove());
   project.installPacked();
   assertRuns(project);
+  const notices = join(project.folder, `node_modules/vshvm/bindings/node/dist/linux-${process.arch}/licences`);
+  assert.match(readFileSync(join(notices, "nettle.txt"), "utf8"), /copyright/i);
 
   const source = `
     import { Bash, defineCommand, formatToolForProvider, bashToolDefinition, type ExecResult } from "vshvm";

@@ -17,6 +17,22 @@ def run(*command, **options):
     return done.stdout
 
 
+class Configuring(unittest.TestCase):
+    def test_it_builds_a_library_that_is_too_old_and_says_what_it_leaves_out(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        (folder / "include").mkdir()
+        (folder / "include/utf8proc.h").write_text("#define UTF8PROC_VERSION_MAJOR 1\n")
+        settings = [f"-DCMAKE_PREFIX_PATH={folder}", "-DCMAKE_DISABLE_FIND_PACKAGE_CURL=ON"]
+        built = folder / "built"
+        done = subprocess.run(["cmake", ROOT, "-B", built, *settings], capture_output=True, text=True, check=False)
+        self.assertRegex(
+            done.stderr, r"builds from source:\n  utf8proc: the system's version [^\n]*\nvshvm leaves out:"
+        )
+        self.assertIn("\n  curl and wget beyond the sandbox: ", done.stderr)
+        run("cmake", "--build", built, "--target", "lib_utf8proc")
+        self.assertIn("T utf8proc_category\n", run("nm", built / "liblib_utf8proc.a"))
+
+
 class Examples(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
@@ -46,6 +62,10 @@ class Examples(unittest.TestCase):
 
         headers = "".join(path.read_text() for path in (prefix / "include").rglob("*.h"))
         self.assertNotRegex(headers, "(?i)llvm|boost|re2")
+
+        notices = {path.name: path.read_text() for path in (prefix / "share/doc/vshvm/licences").rglob("*.txt")}
+        for name in ("boost", "llvm", "nettle", "Oniguruma", "RE2", "xterm.js", "zlib", "zstd"):
+            self.assertRegex(notices[f"{name}.txt"], "(?i)copyright")
 
     def test_from_a_git_url(self):
         # Laid out as the checkout is, and built in its own folder as Make does, it finds its objects in ccache.

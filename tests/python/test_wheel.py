@@ -38,8 +38,7 @@ class Wheel(unittest.TestCase):
         names = {path.name for path in importlib.metadata.files("vshvm")}
         self.assertLessEqual({"py.typed", "_native.pyi"}, names)
 
-    def test_the_examples_in_the_docs_run(self):
-        for page, ending in [("python.md", "yek dnuof\n\n1000\n"), ("evaluation.md", "0.0 1.0\n")]:
-            text = (Path(__file__).parents[2] / "docs" / page).read_text()
-            program = "".join(re.findall(r"(?s)```python\n(.*?)```", text))
-            self.assertEqual(output_of(sys.executable, "-c", program)[-len(ending) :], ending)
+    def test_it_has_the_notices_of_what_is_linked_in(self):
+        notices = Path(vshvm.__file__).with_name("licences")
+        for name in ("boost", "nanobind", "nettle", "RE2", "robin-map"):
+            self.assertRegex((notices / f"{name}.txt").read_text(), "(?i)copyright")

@@ -60,5 +60,5 @@ target_link_options(vshvm PRIVATE ${features} -O1 -fexceptions --no-entry --js-l
                     -sBINARYEN_EXTRA_PASSES=--asyncify,--pass-arg=asyncify-imports@env.invoke_*,-O1)
 
 add_custom_command(OUTPUT NOTICES DEPENDS ${copyrights}
-                   COMMAND cat ${copyrights} ${regex_licences}/* /usr/share/doc/emscripten/copyright > NOTICES)
+                   COMMAND cat ${copyrights} ${licences}/* /usr/share/doc/emscripten/copyright > NOTICES)
 add_custom_target(notices ALL DEPENDS NOTICES)

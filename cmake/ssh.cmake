@@ -1,0 +1,11 @@
+# libssh is loaded on first use, so the build needs only its headers.
+find_path(SSH_INCLUDE libssh/server.h)
+if(SSH_INCLUDE)
+  target_include_directories(vshvm_servers SYSTEM PRIVATE ${SSH_INCLUDE})
+  return()
+endif()
+leave_out("serve --ssh" "the system lacks libssh's headers.")
+file(GLOB ssh_sources servers/ssh/*.cpp)
+list(FILTER ssh_sources EXCLUDE REGEX "/absent.cpp$")
+set_source_files_properties(${ssh_sources} PROPERTIES HEADER_FILE_ONLY ON)
+target_sources(vshvm_servers PRIVATE servers/ssh/absent.cpp)
