@@ -11,6 +11,7 @@ import tempfile
 import time
 import unittest
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import bytecode
@@ -19,6 +20,7 @@ import frameworks
 import installed
 import javascript
 import layers
+import manual
 import run_cases
 import switches
 import tidy
@@ -212,6 +214,13 @@ ONLY_WHEN_NAMED = {"ruby", "perl", "php", "programs", "upstream-more"}
 TARGETS = {"unit": "vshvm_tests", "benchmarks": "vshvm_bench", "faults": "vshvm_faults", "confined": "vshvm_confine"}
 
 
+def with_examples(name: str) -> Counts:
+    """A stage ends with those of the manual's examples that need what it has set up."""
+    passed, failed = STAGES[name]()
+    examples_passed, examples_failed = manual.run(name)
+    return passed + examples_passed, failed + examples_failed
+
+
 def timed(name: str, stage: Callable[[], Counts]) -> Counts | None:
     """None if it was skipped."""
     start = time.monotonic()
@@ -235,7 +244,7 @@ def main() -> None:
     os.environ["VSHVM_ABORT_ON_INTERNAL_ERROR"] = "1"
     outcomes = [timed("build", lambda: verdict(succeeds("cmake", "--build", BUILD, "--target", *targets)))]
     if outcomes == [verdict(True)]:
-        outcomes += [timed(name, STAGES[name]) for name in names]
+        outcomes += [timed(name, partial(with_examples, name)) for name in names]
     passed, failed = map(sum, zip(*filter(None, outcomes), strict=True))
     print(f"{passed} passed, {failed} failed, {outcomes.count(None)} skipped")
     sys.exit(failed > 0)

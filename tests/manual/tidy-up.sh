@@ -1,0 +1,1 @@
+sed -i 's/Fridays/Mondays/' notes/plants.md
