@@ -12,6 +12,7 @@ struct SshServer::Shared {};
 
 std::string makeHostKey() { refuse(); }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the real one keeps its options.
 SshServer::SshServer(SessionStore &, SshOptions) : listener_(refuse()) {}
 SshServer::~SshServer() = default;
 
