@@ -28,8 +28,9 @@ void removeMark(Process &, NewlineOptions &options, std::string_view) {
   options.addsMark = false;
 }
 
+// GCC 14 cannot work out the size of an array that is a template.
 template <const Command &kCommand>
-constexpr Option kOptions[] = {
+constexpr Option kOptions[16] = {
     flag<&NewlineOptions::keepsMark>('b', "keep-bom", "keep a byte order mark, as unix2dos does by default"),
     flag<&NewlineOptions::addsMark>('m', "add-bom", "write one"),
     handler<removeMark>('r', "remove-bom", "", "remove it, as dos2unix does by default"),
