@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 IMPORT_NAME = 75  # The instruction of an `import` statement.
 START_UP = ("sitecustomize", "usercustomize")
 OWN_FOLDERS = [LIBRARY, BUNDLED, ON_REQUEST]
-own_names = {name.partition(".")[0] for folder in OWN_FOLDERS for name in posix.listdir(folder)}
-own_names -= {"__pycache__", "scripts", "wheels", "README", "LICENSE"}
+NO_MODULES = {"__pycache__", "scripts", "wheels", "README", "LICENSE"}
+own_names: set[str] = set()  # Most processes never need them.
 
 importer: "Any" = sys.modules["_frozen_importlib_external"]
 script = ""  # The one that this process was started with, before `__main__` tells.
@@ -60,6 +60,10 @@ def is_imported_by_python() -> bool:
 
 
 def is_own(name: str) -> bool:
+    if not own_names:
+        own_names.update(
+            {each.partition(".")[0] for folder in OWN_FOLDERS for each in posix.listdir(folder)} - NO_MODULES
+        )
     return name in own_names or name in sys.stdlib_module_names
 
 
