@@ -1,4 +1,5 @@
 // Finds each hunk in a file, and makes the new text. Lines that stay keep their bytes.
+#include "base/hash.h"
 #include "coreutils/compare/apply_patch/envelope.h"
 #include "coreutils/compare/text_lines.h"
 
@@ -22,6 +23,14 @@ public:
   Editor(Process &proc, std::string_view path, std::string_view original) : proc_(proc), path_(path) {
     appendLines(lines_, original);
     lineEnd_ = !lines_.empty() && lines_.front().ends_with("\r\n") ? "\r\n" : "\n";
+    for (const std::string_view line : lines_) {
+      proc.work(4 + line.size() / 64);
+      index_.emplace_back(hashBytes(trim(line)), index_.size());
+    }
+    std::sort(index_.begin(), index_.end(), [&](const IndexEntry &left, const IndexEntry &right) {
+      proc.work();
+      return left < right;
+    });
   }
 
   void apply(const Hunk &hunk) {
@@ -48,6 +57,8 @@ public:
   }
 
 private:
+  using IndexEntry = std::pair<uint64_t, size_t>; // The hash of a line without its blanks, and its number.
+
   size_t placeOf(const Hunk &hunk, const Lines &wanted) {
     size_t from = next_;
     for (const std::string_view anchor : hunk.anchors) {
@@ -80,16 +91,25 @@ private:
     proc_.exit(1);
   }
 
+  // Only the places where the longest wanted line fits loosely are tried, so a hunk need not read the whole file.
   std::optional<size_t> find(Args wanted, size_t from) {
+    const auto longest = std::max_element(
+        wanted.begin(), wanted.end(), [](auto first, auto second) { return trim(first).size() < trim(second).size(); });
+    const auto before = static_cast<size_t>(longest - wanted.begin());
+    const uint64_t hash = hashBytes(trim(*longest));
+    const auto first = std::lower_bound(index_.begin(), index_.end(), IndexEntry(hash, from + before));
     for (const auto partOf : kComparedParts) {
-      const auto areAlike = [&](std::string_view first, std::string_view second) {
-        proc_.work(1 + (first.size() + second.size()) / 64);
-        return partOf(first) == partOf(second);
+      const auto areAlike = [&](std::string_view left, std::string_view right) {
+        proc_.work(1 + (left.size() + right.size()) / 64);
+        return partOf(left) == partOf(right);
       };
-      const Args rest = Args(lines_).subspan(from);
-      const auto found = std::search(rest.begin(), rest.end(), wanted.begin(), wanted.end(), areAlike);
-      if (found != rest.end())
-        return from + (found - rest.begin());
+      for (auto entry = first; entry != index_.end() && entry->first == hash; ++entry) {
+        const size_t start = entry->second - before;
+        if (start + wanted.size() > lines_.size())
+          break;
+        if (std::equal(wanted.begin(), wanted.end(), &lines_[start], areAlike))
+          return start;
+      }
     }
     return std::nullopt;
   }
@@ -109,6 +129,7 @@ private:
   Process &proc_;
   const std::string_view path_;
   Lines lines_;
+  Vector<IndexEntry> index_;
   std::string_view lineEnd_;
   size_t next_ = 0; // The first line that is neither kept nor dropped yet.
   String text_;
