@@ -105,6 +105,10 @@ def test_an_upload_that_fails_is_raised_and_stops_no_other(store, monkeypatch):
         upload(source, target)
 
     monkeypatch.setattr(backend._fs, "put_file", refuse_one)
+    sandbox = vshvm.Sandbox(mounts=[vshvm.Mount(backend, "/data", "rw")])
     with pytest.raises(PermissionError):
-        vshvm.Sandbox(mounts=[vshvm.Mount(backend, "/data", "rw")]).exec("echo >/data/refused; echo >/data/taken")
+        sandbox.exec("echo kept >/data/refused; echo >/data/taken")
     assert store.contents().keys() & {"refused", "taken"} == {"taken"}
+    monkeypatch.undo()
+    assert sandbox.exec("cat /data/refused").stdout == "kept\n"
+    assert "refused" in store.contents()

@@ -6,6 +6,7 @@ import errno
 import os
 import posixpath
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
@@ -46,6 +47,7 @@ class FsspecBackend(FileBackend):
         self._drafts: dict[str, Path] = {}
         self._folder: tempfile.TemporaryDirectory[str] | None = None
         self._directories = {""}
+        self._children: defaultdict[str, set[str]] = defaultdict(set)  # Of each directory, among those two.
         self._attributes: dict[str, dict[str, Any]] = {}
         self._block: tuple[str, int, bytes] | None = None
         if not self._fs.isdir(self._root):
@@ -56,10 +58,12 @@ class FsspecBackend(FileBackend):
 
     @_with_errno()
     def commit(self) -> None:
-        drafts, folder, self._drafts, self._folder = self._drafts, self._folder, {}, None
-        with folder or contextlib.nullcontext(), contextlib.ExitStack() as uploads:  # One failure stops no other.
-            for path, draft in reversed(drafts.items()):
-                uploads.callback(self._fs.put_file, str(draft), self._full(path))
+        with contextlib.ExitStack() as uploads:  # One failure stops no other.
+            for path in reversed(self._drafts):
+                uploads.callback(self._upload, path)
+        if self._folder:
+            self._folder.cleanup()
+            self._folder = None
 
     @_with_errno()
     def stat(self, path: str) -> FileInfo | None:
@@ -84,10 +88,9 @@ class FsspecBackend(FileBackend):
                 name = posixpath.basename(key := details["name"].rstrip("/"))
                 if key.strip("/") != full.strip("/") and name not in ("", ".", ".."):
                     entries[name] = FileEntry(name, _info_of(details).kind)
-        for each in (*self._directories, *self._drafts):
-            parent, name = posixpath.split(each)
-            if parent == path and name:
-                entries[name] = FileEntry(name, "file" if each in self._drafts else "directory")
+        for each in self._children.get(path, ()):
+            name = posixpath.basename(each)
+            entries[name] = FileEntry(name, "file" if each in self._drafts else "directory")
         return entries.values()
 
     @_with_errno()
@@ -109,7 +112,7 @@ class FsspecBackend(FileBackend):
     @_with_errno()
     def mkdir(self, path: str, mode: int) -> None:
         self._fs.makedirs(self._full(path), exist_ok=True)
-        self._directories.add(path)
+        self._add_directory(path)
         self.chmod(path, mode)
 
     @_with_errno()
@@ -172,6 +175,19 @@ class FsspecBackend(FileBackend):
         self._fs.invalidate_cache()
         self._block = None
 
+    def _siblings(self, path: str) -> set[str]:
+        return self._children[posixpath.dirname(path)]
+
+    def _add_directory(self, path: str) -> None:
+        self._directories.add(path)
+        self._siblings(path).add(path)
+
+    def _upload(self, path: str) -> None:
+        """If it fails, the draft stays for the next call to try again."""
+        self._fs.put_file(str(self._drafts[path]), self._full(path))
+        self._drafts.pop(path).unlink()
+        self._siblings(path).discard(path)
+
     def _draft(self, path: str, *, keeps_content: bool) -> Path:
         if path not in self._drafts:
             self._folder = self._folder or tempfile.TemporaryDirectory(prefix="vshvm-")
@@ -179,6 +195,7 @@ class FsspecBackend(FileBackend):
                 if keeps_content:
                     self._fs.get_file(self._full(path), file.name)
             self._drafts[path] = Path(file.name)
+            self._siblings(path).add(path)
         self._attributes.get(path, {}).pop("modified_ns", None)
         return self._drafts[path]
 
@@ -187,9 +204,10 @@ class FsspecBackend(FileBackend):
         if draft := self._drafts.pop(path, None):
             draft.unlink()
         self._directories.discard(path)
+        self._siblings(path).discard(path)
         self._attributes.pop(path, None)
         while path := posixpath.dirname(path):
-            self._directories.add(path)
+            self._add_directory(path)
         self._forget()
 
 
