@@ -290,7 +290,8 @@ void Compiler::update(const Template &source, const Expression &node) {
 }
 
 void Compiler::expression(const Template &source, const Expression &node) {
-  checkStack();
+  if (node.left)
+    checkStack();
   Label other, end;
   switch (node.kind) {
   case Expression::Kind::Number: return pushInteger(node.number);
@@ -328,6 +329,10 @@ void Compiler::expression(const Template &source, const Expression &node) {
     emitJump(node.op == Operator::LogicalAnd ? Op::AndThen : Op::OrElse, end);
     truth(source, *node.right);
     return bind(end);
+  }
+  if (node.left->kind != Expression::Kind::Binary && node.op != Operator::Comma) {
+    expression(source, *node.left);
+    return operation(source, node);
   }
   // A long sum is as deep as it is long, so its left side is followed in a loop.
   Vector<const Expression *> chain;

@@ -2,6 +2,7 @@
 
 #include "compiler/compiler.h"
 #include "frontend/braces.h"
+#include "text/scan.h"
 
 namespace vshvm {
 
@@ -10,6 +11,12 @@ using namespace syntax;
 namespace {
 
 constexpr size_t kMostInlineLocals = 64;
+constexpr ByteSet kInitials = [] {
+  ByteSet initials;
+  for (const InlinedBuiltin &builtin : kInlinedBuiltins)
+    initials.add(builtin.name[0]);
+  return initials;
+}();
 
 // Operand C of TestText, or 0.
 uint16_t textTestFor(std::span<const Word *const> words) {
@@ -27,8 +34,10 @@ uint16_t textTestFor(std::span<const Word *const> words) {
 
 bool Compiler::inlineBuiltin(const Word *first) {
   const std::string_view name = first->plainText();
+  if (name.empty() || !kInitials.has(name[0]))
+    return false;
   for (const InlinedBuiltin &builtin : kInlinedBuiltins) {
-    if (!name.starts_with(builtin.name[0]) || name != builtin.name)
+    if (name[0] != builtin.name[0] || name != builtin.name)
       continue;
     if (builtin.op == Op::Test)
       return inlineTest(first);

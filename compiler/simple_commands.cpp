@@ -24,14 +24,19 @@ bool hasPartBetween(const Part *first, Part::Kind lowest, Part::Kind highest) {
   return false;
 }
 
-bool hasPartBetween(const Word *first, Part::Kind lowest, Part::Kind highest) {
-  const auto within = [&](const auto *start) { return start && hasPartBetween(start, lowest, highest); };
-  for (const Word *word = first; word; word = word->next) {
-    const Assignment *node = word->assignment;
-    if (node ? within(node->value) || within(node->subscript) || within(node->elements) : within(word->parts))
+bool hasPartBetween(const Word &word, Part::Kind lowest, Part::Kind highest);
+
+[[gnu::always_inline]] inline bool hasPartBetween(const Word *first, Part::Kind lowest, Part::Kind highest) {
+  for (const Word *word = first; word; word = word->next)
+    if (word->maySubstitute && hasPartBetween(*word, lowest, highest))
       return true;
-  }
   return false;
+}
+
+[[gnu::noinline]] bool hasPartBetween(const Word &word, Part::Kind lowest, Part::Kind highest) {
+  const auto within = [&](const auto *start) { return start && hasPartBetween(start, lowest, highest); };
+  const Assignment *node = word.assignment;
+  return node ? within(node->value) || within(node->subscript) || within(node->elements) : within(word.parts);
 }
 
 bool mayRead(const Part *first, std::string_view name) {
@@ -105,7 +110,8 @@ void Compiler::simple(const Simple &node, bool isLast) {
   if (!hasScope && takesQuickPaths() && inlineBuiltin(node.words))
     return checkStatus();
   const std::string_view name = node.words ? node.words->plainText() : "";
-  if (!isConstantName(name))
+  const bool hasConstantName = isConstantName(name);
+  if (!hasConstantName)
     emit(Op::BeginAssigning);
   if (hasScope)
     emit(Op::BeginScope, 0, 0, node.redirects != nullptr);
@@ -125,7 +131,7 @@ void Compiler::simple(const Simple &node, bool isLast) {
     redirect(*each, failure);
   if (hides)
     emit(Op::ShowTemporaries);
-  emit(Op::Call, isConstantName(name) ? addName(name) : -1, 0, hasElementName(node.words));
+  emit(Op::Call, hasConstantName ? addName(name) : -1, 0, hasElementName(node.words));
   last().flags |= (isLast ? Instruction::kIsLast : 0) | (hasScope ? Instruction::kHasScope : 0);
   bind(failure);
   if (hasScope)
@@ -188,9 +194,9 @@ void Compiler::temporaryAssignment(const Word &word) {
 }
 
 void Compiler::arguments(const Word *first) {
-  const bool declares = first && isDeclarationCommand(first->plainText());
-  const bool isKeyed = declares && declaresAssociative(first), unsets = first && first->plainText() == "unset";
-  const bool tests = first && (first->plainText() == "[" || first->plainText() == "test");
+  const std::string_view name = first ? first->plainText() : "";
+  const bool declares = isDeclarationCommand(name), isKeyed = declares && declaresAssociative(first);
+  const bool unsets = name == "unset", tests = name == "[" || name == "test";
   for (const Word *word = first; word; word = word->next) {
     if (const Assignment *node = word->assignment) {
       const std::string_view prefix = word->source.substr(0, assignmentPrefixLength(word->source));

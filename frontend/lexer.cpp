@@ -14,6 +14,13 @@ namespace {
 
 constexpr size_t kLongestKeyword = 8;
 
+constexpr ByteSet kStartsOperator("\n()&|;<>");
+
+// There is seldom more than an indent and a word to look at.
+int countNewlines(std::string_view text) {
+  return static_cast<int>(text.size() < 16 ? std::count(text.begin(), text.end(), '\n') : countByte(text, '\n'));
+}
+
 // Whether it ends inside quotes or an expansion.
 bool endsMidWord(std::string_view alias) {
   const String text = concat(alias, ' ');
@@ -34,41 +41,27 @@ std::string_view Parser::keep(std::string_view text) {
   return {copy, text.copy(copy, text.size())};
 }
 
-int Parser::line() {
+int Parser::countLines() {
   if (!suspended_.empty())
     return line_;
   const size_t target = std::min(position_, source_.size());
-  if (target < linesCountedTo_ || target >= nextLineStart_) {
-    const size_t from = std::min(target, linesCountedTo_), to = std::max(target, linesCountedTo_);
-    const int crossed = static_cast<int>(countByte(source_.substr(from, to - from), '\n'));
-    line_ += target > linesCountedTo_ ? crossed : -crossed;
-    // Only so far ahead, since a line may be as long as the script.
-    const std::string_view ahead = source_.substr(target, 256);
-    nextLineStart_ = target + std::min(ahead.find('\n'), ahead.size()) + 1;
-    linesCountedTo_ = target;
+  if (target < linesCountedTo_) {
+    line_ -= countNewlines(source_.substr(target, linesCountedTo_ - target));
+  } else {
+    const size_t from = std::min(std::max(linesCountedTo_ + 1, nextLineStart_) - 1, target);
+    line_ += countNewlines(source_.substr(from, target - from));
   }
-  // A newline token still belongs to the line that it ends.
-  const bool isAtNewline = hasToken_ && token_.kind == TokenKind::Newline && target > 0 && source_[target - 1] == '\n';
-  return isAtNewline ? line_ - 1 : line_;
+  // Only so far ahead, since a line may be as long as the script.
+  const std::string_view ahead = source_.substr(target, 256);
+  nextLineStart_ = target + std::min(ahead.find('\n'), ahead.size()) + 1;
+  linesCountedTo_ = target;
+  return line_ - isAtNewline(target);
 }
 
 int Parser::lineAfterLast() {
   hasToken_ = false;
   position_ = source_.size();
   return source_.ends_with('\n') ? line() : line() + 1;
-}
-
-void Parser::skipContinuations() {
-  while (at() == '\\' && at(1) == '\n')
-    position_ += 2;
-}
-
-bool Parser::accept(char c) {
-  skipContinuations();
-  if (at() != c)
-    return false;
-  ++position_;
-  return true;
 }
 
 void Parser::leaveAlias() {
@@ -78,11 +71,13 @@ void Parser::leaveAlias() {
   suspended_.pop_back();
 }
 
-void Parser::skipBlanks() {
+[[gnu::always_inline]] inline void Parser::skipBlanks() {
   while (true) {
-    if (isBlank(at())) {
-      ++position_;
-    } else if (at() == '\\' && at(1) == '\n') {
+    size_t position = position_;
+    while (position < source_.size() && isBlank(source_[position]))
+      ++position;
+    position_ = position;
+    if (at() == '\\' && at(1) == '\n') {
       position_ += 2;
     } else if (at() == '#') {
       position_ = std::min(source_.find('\n', position_), source_.size());
@@ -99,26 +94,29 @@ void Parser::readToken(Mode mode) {
   do {
     skipBlanks();
     const size_t start = position_;
-    if (readOperator(mode)) {
+    if ((atEnd() || kStartsOperator.has(at())) && readOperator(mode)) {
       aliasEndedInBlank_ = false;
       break;
     }
     Word *word = readWord(mode);
     const std::string_view text = word->plainText();
     token_ = {TokenKind::Word, word->source, word, nullptr, text.size() <= kLongestKeyword ? text : ""};
-    if ((at() == '<' || at() == '>') && mode < Mode::Element) {
-      const std::string_view inside = text.size() > 2 ? text.substr(1, text.size() - 2) : "";
-      const std::optional<int64_t> number = isAllDigits(text) ? parseInteger(text) : std::nullopt;
-      if (number && *number <= INT32_MAX)
-        readRedirectOperator(static_cast<int>(*number), {});
-      else if (text.starts_with('{') && text.ends_with('}') && !inside.empty() &&
-               referenceLength(inside) == inside.size())
-        readRedirectOperator(-1, inside);
-      if (token_.kind == TokenKind::Redirect)
-        token_.text = since(start).substr(0, text.size());
-    }
+    if ((at() == '<' || at() == '>') && mode < Mode::Element) [[unlikely]]
+      readDescriptor(start, text);
   } while (settings_.aliases && expandAlias(mode));
   hasToken_ = true;
+}
+
+// The word before a redirection's operator, which may be part of it.
+[[gnu::noinline]] void Parser::readDescriptor(size_t start, std::string_view text) {
+  const std::string_view inside = text.size() > 2 ? text.substr(1, text.size() - 2) : "";
+  const std::optional<int64_t> number = isAllDigits(text) ? parseInteger(text) : std::nullopt;
+  if (number && *number <= INT32_MAX)
+    readRedirectOperator(static_cast<int>(*number), {});
+  else if (text.starts_with('{') && text.ends_with('}') && !inside.empty() && referenceLength(inside) == inside.size())
+    readRedirectOperator(-1, inside);
+  if (token_.kind == TokenKind::Redirect)
+    token_.text = since(start).substr(0, text.size());
 }
 
 bool Parser::readOperator(Mode mode) {

@@ -13,8 +13,10 @@ namespace {
 constexpr ByteSet kStartsCompound("{iwufsc[");
 
 bool closesList(std::string_view word) {
-  return word == "fi" || word == "done" || word == "then" || word == "do" || word == "else" || word == "elif" ||
-         word == "}" || word == "esac";
+  static constexpr ByteSet kStarts("fdte}");
+  return !word.empty() && kStarts.has(word[0]) &&
+         (word == "fi" || word == "done" || word == "then" || word == "do" || word == "else" || word == "elif" ||
+          word == "}" || word == "esac");
 }
 
 bool acceptsArrays(std::string_view command) {
@@ -44,20 +46,6 @@ String removeQuotes(std::string_view source, bool &wasQuoted) {
 }
 
 } // namespace
-
-bool Parser::acceptToken(TokenKind kind, Mode mode) {
-  if (peek(mode).kind != kind)
-    return false;
-  take();
-  return true;
-}
-
-bool Parser::acceptKeyword(std::string_view keyword, Mode mode) {
-  if (peek(mode).keyword != keyword)
-    return false;
-  take();
-  return true;
-}
 
 void Parser::expectToken(TokenKind kind, Mode mode) {
   if (!acceptToken(kind, mode))

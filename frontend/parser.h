@@ -6,6 +6,8 @@
 #include "frontend/parse_settings.h"
 #include "frontend/syntax.h"
 
+#include <cstring>
+
 namespace vshvm {
 
 struct SyntaxError {
@@ -122,10 +124,28 @@ private:
   char at(size_t offset = 0) const { return position_ + offset < source_.size() ? source_[position_ + offset] : '\0'; }
   bool atEnd() const { return position_ >= source_.size(); }
   std::string_view since(size_t start) const { return source_.substr(start, position_ - start); }
-  int line();
+  int line() {
+    if (position_ < linesCountedTo_ || position_ >= nextLineStart_ || !suspended_.empty()) [[unlikely]]
+      return countLines();
+    return line_ - isAtNewline(position_);
+  }
+  int countLines();
+  // A newline token still belongs to the line that it ends.
+  bool isAtNewline(size_t offset) const {
+    return hasToken_ && token_.kind == TokenKind::Newline && offset > 0 && source_[offset - 1] == '\n';
+  }
   int lineAfterLast();
-  void skipContinuations();
-  bool accept(char c);
+  void skipContinuations() {
+    while (at() == '\\' && at(1) == '\n') [[unlikely]]
+      position_ += 2;
+  }
+  [[gnu::always_inline]] bool accept(char c) {
+    skipContinuations();
+    if (at() != c)
+      return false;
+    ++position_;
+    return true;
+  }
   void skipBlanks();
   void leaveAlias();
   const Token &peek(Mode mode) {
@@ -137,7 +157,13 @@ private:
     hasToken_ = false;
     return token_;
   }
+  bool takeIf(bool isWanted) {
+    if (isWanted)
+      take();
+    return isWanted;
+  }
   void readToken(Mode mode);
+  void readDescriptor(size_t start, std::string_view text);
   bool readOperator(Mode mode);
   syntax::RedirectKind readRedirectKind();
   void readRedirectOperator(int descriptor, std::string_view variable);
@@ -154,7 +180,9 @@ private:
   bool readAssignment(syntax::Word &word, Mode mode);
   void readAssignedValue(syntax::Assignment &assignment, bool allowsArray);
   syntax::Word *readElements(bool untilEnd);
+  void joinContinuedParts(syntax::Word &word);
   syntax::Part *readParts(Scope scope);
+  syntax::Part *readPartsFrom(size_t start, Scope scope);
   syntax::Part *readEnclosed(Scope scope, char closer);
   syntax::Word *readExpression(Scope scope);
   syntax::Word *tryArithmetic();
@@ -171,8 +199,11 @@ private:
   bool readParameterOperator(syntax::Parameter &parameter, bool quoted);
 
   // parser.cpp
-  bool acceptToken(TokenKind kind, Mode mode);
-  bool acceptKeyword(std::string_view keyword, Mode mode = Mode::Command);
+  [[gnu::always_inline]] bool acceptToken(TokenKind kind, Mode mode) { return takeIf(peek(mode).kind == kind); }
+  [[gnu::always_inline]] bool acceptKeyword(std::string_view keyword, Mode mode = Mode::Command) {
+    const std::string_view next = peek(mode).keyword;
+    return takeIf(next.size() == keyword.size() && std::memcmp(next.data(), keyword.data(), keyword.size()) == 0);
+  }
   void expectToken(TokenKind kind, Mode mode);
   void expectKeyword(std::string_view keyword);
   syntax::Word *expectWord(Mode mode = Mode::Plain);
@@ -216,6 +247,7 @@ private:
   int nesting_ = 0;
   const uint64_t mostNesting_ = limitOn(Limit::Nesting);
   int substitutionDepth_ = 0;
+  size_t substitutionCount_ = 0;                 // Of commands and processes, so far.
   syntax::Redirect *pendingDocuments_ = nullptr; // The last one first.
   Vector<Input> suspended_;
   Vector<Respelling> respellings_; // In the words that are being read, in order.

@@ -13,14 +13,25 @@ namespace {
 constexpr size_t kIndent = 4;
 constexpr std::string_view kCaseEndings[] = {";;", ";&", ";;&"}; // By CaseItem::Ending.
 
+bool isVerbatim(const Word &word) { return word.respelt.empty() && !(word.assignment && word.assignment->isArray); }
+
+// Whether just that character stands between it and the next word in the source.
+bool isPartedBy(const Word &word, char separator) {
+  const char *const end = word.source.data() + word.source.size();
+  const uintptr_t gap = reinterpret_cast<uintptr_t>(word.next->source.data()) - reinterpret_cast<uintptr_t>(end);
+  return gap == 1 && *end == separator;
+}
+
 class Printer {
 public:
   Printer(String &out, bool inFunction) : out_(out), inFunction_(inFunction) {}
 
   void command(const Node &node) {
+    if (node.kind == Node::Kind::Simple)
+      return simple(node.as<Simple>());
     checkStack();
     switch (node.kind) {
-    case Node::Kind::Simple: return simple(node.as<Simple>());
+    case Node::Kind::Simple: break;
     case Node::Kind::Pipeline: pipeline(node.as<Pipeline>()); break;
     case Node::Kind::AndOr: list(node.as<List>().items); break;
     case Node::Kind::Group: group(node.as<List>().items); break;
@@ -184,17 +195,26 @@ private:
 
   void words(const Word *first, std::string_view separator) {
     for (const Word *each = first; each; each = each->next) {
-      word(*each);
+      if (isVerbatim(*each)) {
+        const char *const start = each->source.data();
+        while (separator.size() == 1 && each->next && isVerbatim(*each->next) && isPartedBy(*each, separator[0]))
+          each = each->next;
+        out_ += textBetween(start, each->source.data() + each->source.size());
+      } else {
+        word(*each);
+      }
       if (each->next)
         out_ += separator;
     }
   }
 
   void simple(const Simple &node) {
-    words(node.assignments, " ");
+    if (node.assignments)
+      words(node.assignments, " ");
     if (node.assignments && node.words)
       out_ += ' ';
-    words(node.words, " ");
+    if (node.words)
+      words(node.words, " ");
     redirects(node.redirects, node.assignments || node.words);
   }
 

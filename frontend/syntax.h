@@ -85,7 +85,8 @@ struct Word {
   Part *parts = nullptr;
   Assignment *assignment = nullptr; // In place of `parts`.
   Word *next = nullptr;
-  std::string_view respelt; // Empty unless bash prints it otherwise than it was written.
+  std::string_view respelt;  // Empty unless bash prints it otherwise than it was written.
+  bool maySubstitute = true; // False if it is known to hold no command or process substitution.
 
   std::string_view printed() const { return respelt.empty() ? source : respelt; }
   // Its text if nothing in it is quoted or expanded, and otherwise empty.

@@ -10,14 +10,16 @@
 #include "text/quote.h"
 #include "text/scan.h"
 
+#include <array>
+
 namespace vshvm {
 
 using namespace syntax;
 
 namespace {
 
-constexpr ByteSet kMayMatter("\\'\"`$ \t\n|&;()<>{}[]/:?");
-constexpr ByteSet kMayMatterInQuotes("\\\"`$");
+constexpr ByteSet kMayStartPart("\\'\"`$<>");
+constexpr ByteSet kAlwaysEndsWord(" \t\n|&;)");
 constexpr ByteSet kEndsWord(" \t\n|&;()<>");
 
 } // namespace
@@ -25,16 +27,47 @@ constexpr ByteSet kEndsWord(" \t\n|&;()<>");
 // Reads one run of parts, up to but not including what ends its scope.
 class Parser::PartReader {
 public:
-  PartReader(Parser &parser, Scope scope) : parser_(parser), scope_(scope), start_(parser.position_) {}
+  PartReader(Parser &parser, Scope scope, size_t start) : parser_(parser), scope_(scope), start_(start) {}
+
+  // The offset of the next byte that may be more than text in that scope, or the end.
+  static size_t findSpecial(std::string_view source, size_t from, Scope scope) {
+    // For each byte, a bit for each scope. The bytes are those that readSpecial() and ends() look for.
+    static constexpr auto kScopesByByte = [] {
+      using enum Scope;
+      std::array<uint16_t, 256> table{};
+      const auto add = [&](std::string_view bytes, std::initializer_list<Scope> scopes) {
+        for (const char c : bytes)
+          for (const Scope each : scopes)
+            table[c] |= 1 << static_cast<int>(each);
+      };
+      for (const char c : {'\\', '"', '`', '$', '\''})
+        table[c] = UINT16_MAX;
+      for (const Scope each : {DoubleQuotes, InnerQuotes, Document})
+        table['\''] &= ~(1 << static_cast<int>(each));
+      add(" \t\n|&;()<>", {Word, PatternWord, RegexWord});
+      add("<>", {Operand});
+      add("}", {Operand, QuotedOperand, Search, Offset, Length});
+      add("/", {Search});
+      add("?:", {Offset});
+      add("[]", {Subscript, Brackets});
+      add("()", {Parentheses, ForClause});
+      add(";", {ForClause});
+      return table;
+    }();
+    static_assert(static_cast<int>(Scope::ForClause) < 16);
+    const unsigned bit = 1U << static_cast<int>(scope);
+    while (from < source.size() && !(kScopesByByte[static_cast<unsigned char>(source[from])] & bit))
+      ++from;
+    return std::min(from, source.size());
+  }
 
   Part *read() {
-    const ByteSet &mayMatter = isInQuotes() ? kMayMatterInQuotes : kMayMatter;
     size_t &position = parser_.position_;
     while (true) {
-      position = std::min(mayMatter.findIn(parser_.source_, position), parser_.source_.size());
+      position = findSpecial(parser_.source_, position, scope_);
       if (parser_.atEnd())
         break;
-      if (readSpecial(parser_.at()))
+      if (kMayStartPart.has(parser_.at()) && readSpecial(parser_.at()))
         continue;
       if (ends(parser_.at()))
         break;
@@ -149,7 +182,7 @@ private:
     return extglob && parser_.position_ > start_ && contains("?*+@!", parser_.source_[parser_.position_ - 1]);
   }
 
-  bool ends(char c) {
+  [[gnu::always_inline]] bool ends(char c) {
     if (inKeptQuotes_)
       return false;
     switch (scope_) {
@@ -187,8 +220,19 @@ private:
 
 Part *Parser::readParts(Scope scope) {
   const Nesting nesting(*this);
+  const size_t start = position_;
+  position_ = PartReader::findSpecial(source_, start, scope);
+  const bool isPlain =
+      scope == Scope::Word ? atEnd() || kAlwaysEndsWord.has(at()) : scope == Scope::DoubleQuotes && at() == '"';
+  if (isPlain && position_ > start) // As most are.
+    return make<Part>(Part::Kind::Literal, since(start));
+  return readPartsFrom(start, scope);
+}
+
+// What lies between `start` and here is plain text.
+[[gnu::noinline]] Part *Parser::readPartsFrom(size_t start, Scope scope) {
   const Override quoting(isInDoubleQuotes_, isInDoubleQuotes_ || scope == Scope::DoubleQuotes);
-  return PartReader(*this, scope).read();
+  return PartReader(*this, scope, start).read();
 }
 
 Part *Parser::readEnclosed(Scope scope, char closer) {
@@ -236,7 +280,8 @@ Word *Parser::readWord(Mode mode) {
   Word *word = make<Word>();
   const size_t outerRespellings = firstRespelling_;
   firstRespelling_ = respellings_.size();
-  if (!readAssignment(*word, mode)) {
+  const size_t substitutionsBefore = substitutionCount_;
+  if (mode == Mode::Plain || mode > Mode::Element || !readAssignment(*word, mode)) {
     Scope scope = Scope::Word;
     if (mode == Mode::Regex || mode == Mode::Pattern)
       scope = mode == Mode::Regex ? Scope::RegexWord : Scope::PatternWord;
@@ -244,18 +289,24 @@ Word *Parser::readWord(Mode mode) {
       Chain(word->parts).add(parts);
   }
   word->source = since(start);
-  if (respellings_.size() > firstRespelling_) {
+  word->maySubstitute = substitutionCount_ != substitutionsBefore;
+  if (respellings_.size() > firstRespelling_) [[unlikely]] {
     word->respelt = keep(respelt(start));
     respellings_.resize(firstRespelling_);
   }
   firstRespelling_ = outerRespellings;
-  // A line continuation leaves one word's text in several parts.
-  while (word->parts && word->parts->next && word->parts->kind == Part::Kind::Literal &&
-         word->parts->next->kind == Part::Kind::Literal) {
-    word->parts->text = keep(concat(word->parts->text, word->parts->next->text));
-    word->parts->next = word->parts->next->next;
-  }
+  if (word->parts && word->parts->next)
+    joinContinuedParts(*word);
   return word;
+}
+
+// A line continuation leaves one word's text in several parts.
+[[gnu::noinline]] void Parser::joinContinuedParts(Word &word) {
+  Part &first = *word.parts;
+  while (first.next && first.kind == Part::Kind::Literal && first.next->kind == Part::Kind::Literal) {
+    first.text = keep(concat(first.text, first.next->text));
+    first.next = first.next->next;
+  }
 }
 
 // For the source from `start` up to here. It replaces what was noted inside that, or when it was first read.
@@ -280,8 +331,6 @@ String Parser::respelt(size_t start) const {
 
 // If it is none, any subscript that was read is left in the word's parts.
 bool Parser::readAssignment(Word &word, Mode mode) {
-  if (mode == Mode::Plain || mode > Mode::Element)
-    return false;
   const size_t start = position_;
   const std::string_view rest = source_.substr(start);
   const size_t length = mode == Mode::Element ? 0 : nameLength(rest);
@@ -424,6 +473,7 @@ Part *Parser::readAnsiC() {
 
 Part *Parser::readBackquoted(bool inDoubleQuotes) {
   const size_t open = position_++;
+  ++substitutionCount_;
   String text;
   for (; at() != '`'; ++position_) {
     if (atEnd()) {
@@ -451,6 +501,7 @@ Node *Parser::readSubstitution() {
   const std::string_view source = source_;
   const size_t start = position_;
   ++substitutionDepth_;
+  ++substitutionCount_;
   Node *body = parseList(true);
   expectToken(TokenKind::Close, Mode::Command);
   while (source_.data() != source.data() && atEnd() && isInsideAlias()) // An alias has closed it.
