@@ -77,13 +77,13 @@ void Compiler::testedList(const Node *items) {
 }
 
 void Compiler::command(const Node &node, bool isLast) {
-  checkStack();
   chargeWork(8);
   if (node.kind == Node::Kind::Simple) {
     simple(node.as<Simple>(), isLast);
     program_->statements.back().end = here();
     return;
   }
+  checkStack();
   if (node.kind == Node::Kind::Subshell) { // Its redirections happen in the child.
     describe(node);
     nextFlags_ &= ~Instruction::kStartsCommand; // Only the commands inside it are counted and traced.
@@ -239,7 +239,10 @@ void Compiler::loop(Op begin, const Node *body, llvm::function_ref<void(Label &)
   lastLabel_ = here();
   if (step)
     step();
-  emit(Op::Repeat, 0, start + 1 - here());
+  // Straight-line code counts no work of its own, so a pass is charged by its length.
+  const int32_t length = here() - (start + 1);
+  emit(Op::Repeat, (length + 3) / 4, -length);
+  hasLoop_ = true;
   bind(end);
   emit(Op::EndLoop);
 }
@@ -346,6 +349,7 @@ void Compiler::caseCommand(const Case &node) {
 }
 
 void Compiler::function(const Named &node) {
+  hasFunction_ = true;
   markLine(node.line);
   const auto name = static_cast<uint32_t>(addName(node.name));
   const size_t start = program_->text.size();

@@ -20,6 +20,16 @@ constexpr int8_t kHeightChange[] = {
 constexpr size_t kSourcePerProgram = size_t{32} << 10;
 constexpr size_t kLongestSource = size_t{1} << 30;
 
+template <class T> [[gnu::noinline]] void addGrowing(Vector<T> &items, T item) { items.push_back(std::move(item)); }
+
+// As push_back, which would bring the code for growing into each caller and make it save six registers.
+template <class T> [[gnu::always_inline]] inline void add(Vector<T> &items, T item) {
+  if (items.size() == items.capacity()) [[unlikely]]
+    addGrowing(items, std::move(item));
+  else
+    items.emplace_back(std::move(item));
+}
+
 // With guesses that spare most programs any regrowth.
 Ref<Program> makeProgram(size_t sourceSize) {
   Ref<Program> program = makeRef<Program>();
@@ -50,7 +60,7 @@ void Compiler::emit(Op op, int32_t a, int32_t b, uint16_t c) {
   mostHeight_ = std::max(mostHeight_, height_);
   const uint8_t flags = nextFlags_ | (isTested_ ? Instruction::kTested : 0);
   nextFlags_ = 0;
-  program_->code.push_back({op, flags, c, a, b});
+  add(program_->code, {op, flags, c, a, b});
 }
 
 void Compiler::emitJump(Op op, Label &label, int32_t a, uint16_t c) {
@@ -71,14 +81,14 @@ void Compiler::bind(Label &label) {
 }
 
 int32_t Compiler::addConstant(Value value) {
-  program_->constants.push_back(std::move(value));
+  add(program_->constants, std::move(value));
   return static_cast<int32_t>(program_->constants.size() - 1);
 }
 
 int32_t Compiler::addName(std::string_view name) {
   const size_t start = program_->text.size();
   program_->text += name;
-  program_->names.push_back(textSince(start));
+  add(program_->names, textSince(start));
   return static_cast<int32_t>(program_->names.size() - 1);
 }
 
@@ -97,6 +107,8 @@ int32_t Compiler::defer(Deferred::Kind kind, const Node *node, std::string_view 
 }
 
 void Compiler::pushText(std::string_view text) {
+  if (text.empty() || !(isDigit(text[0]) || text[0] == '-'))
+    return emit(Op::PushConstant, addText(text));
   Value value = Value::parsed(text);
   if (value.isInteger())
     pushInteger(value.integer());
@@ -127,7 +139,7 @@ void Compiler::slide(int count) {
 }
 
 void Compiler::markLine(int line) {
-  program_->statements.push_back({static_cast<uint32_t>(here()), line, {}, Program::Statement::Kind::Plain});
+  add(program_->statements, {static_cast<uint32_t>(here()), line, {}, Program::Statement::Kind::Plain});
   height_ = 0;
 }
 
@@ -146,9 +158,7 @@ void Compiler::emitSyntaxError(std::string_view message, int line) {
 void Compiler::endBody(uint32_t index) {
   emit(Op::Return);
   const std::span code(program_->code.data() + bodyEntry_, program_->code.size() - bodyEntry_);
-  // A top level without a loop runs only once.
-  const auto repeats = [](const Instruction &each) { return each.op == Op::Repeat; };
-  if (takesQuickPaths() && (index > 0 || std::any_of(code.begin(), code.end(), repeats)))
+  if (takesQuickPaths() && (hasLoop_ || (index > 0 && hasFunction_))) // Anything else runs only once.
     fuse(code);
   // Two more, for the name and the bracket that an inlined command may need after all.
   program_->bodies[index] = {static_cast<uint32_t>(bodyEntry_), static_cast<uint32_t>(here() - bodyEntry_),

@@ -120,6 +120,7 @@ private:
   void listedFields(const syntax::Word &word);
   static bool isOneField(const syntax::Word &word);
   void text(const syntax::Part *parts, Tildes tildes = Tildes::AtStart, Escaping escaping = Escaping::None);
+  bool lonePart(const syntax::Part *parts);
   void quotedText(const syntax::Part *parts);
   int32_t pattern(const syntax::Part *parts);
   void substitution(const syntax::Part &part);
@@ -176,6 +177,7 @@ private:
   int32_t arithmeticStart_ = 0; // Where the expansions of the last arithmetic command ended.
   bool isTested_ = false;
   bool isInDocument_ = false;
+  bool hasLoop_ = false, hasFunction_ = false; // So far, in any body.
   uint8_t nextFlags_ = 0;
 };
 

@@ -14,7 +14,7 @@ constexpr size_t kLongestPlainDecimal = 18;
 constexpr size_t kShortConcatenation = 256;
 
 // It may write kIntegerDigits bytes. Returns the end of the text.
-char *writeImmediate(char *out, const Value &value) {
+[[gnu::always_inline]] inline char *writeImmediate(char *out, const Value &value) {
   if (value.isShortText()) {
     const uint64_t words[] = {static_cast<uint64_t>(value.bits()), static_cast<uint64_t>(value.bits() >> 64)};
     std::memcpy(out, &words[0], sizeof words[0]);
@@ -26,6 +26,31 @@ char *writeImmediate(char *out, const Value &value) {
   const ShortDecimal digits(value.integer());
   std::memcpy(out, &digits.bytes, sizeof digits.bytes);
   return out + digits.size;
+}
+
+[[gnu::noinline]] Value longConcatenation(const Value &first, std::span<Value> parts) {
+  char text[kShortConcatenation + kIntegerDigits];
+  char *end = writeImmediate(text, first);
+  auto part = parts.begin();
+  for (; part != parts.end() && part->isImmediate() && end <= text + kShortConcatenation; ++part)
+    end = writeImmediate(end, *part);
+  if (part == parts.end()) [[likely]]
+    return Value(textBetween(text, end));
+  const std::span<Value> rest = parts.subspan(part - parts.begin());
+  size_t size = end - text;
+  for (Value &each : rest)
+    size += each.isList() ? 0 : each.text().size();
+  if (size <= kShortConcatenation) {
+    for (const Value &each : rest)
+      end += each.view().copy(end, kNotFound);
+    return Value(textBetween(text, end));
+  }
+  Ref<Block> block = Block::make(size);
+  char *const start = block->data();
+  end = std::copy(text, end, start);
+  for (const Value &each : rest)
+    end += each.view().copy(end, kNotFound);
+  return Value(Chunk(std::move(block), {start, size}));
 }
 
 } // namespace
@@ -100,26 +125,20 @@ Value Value::decimal(int64_t integer) {
 }
 
 Value Value::concatenation(std::span<Value> parts) {
-  char text[kShortConcatenation + kIntegerDigits];
-  char *end = text;
-  auto part = parts.begin();
-  for (; part != parts.end() && part->isImmediate() && end <= text + kShortConcatenation; ++part)
-    end = writeImmediate(end, *part);
-  if (part == parts.end()) [[likely]]
-    return Value(textBetween(text, end));
-  const std::span<Value> rest = parts.subspan(part - parts.begin());
-  size_t size = end - text;
-  for (Value &each : rest)
-    size += each.isList() ? 0 : each.text().size();
-  Ref<Block> block = Block::make(size);
-  end = std::copy(text, end, block->data());
-  for (const Value &each : rest)
-    end += each.view().copy(end, kNotFound);
-  if (size <= kMostInline)
-    return Value(textBetween(block->data(), end));
-  Value result;
-  result.setSlice(std::move(block), 0, size);
-  return result;
+  // A short result is put together in registers: reading it whole just after writing its pieces would stall.
+  Bits bytes = 0;
+  size_t shortSize = 0;
+  for (auto part = parts.begin(); part != parts.end(); ++part) {
+    if (part->isInteger() && ShortDecimal::fits(part->integer())) {
+      const ShortDecimal digits(part->integer());
+      *part = shortText(digits.bytes, digits.size);
+    }
+    if (shortSize + static_cast<size_t>(part->tag()) > kMostInline) // Any other tag is above that.
+      return longConcatenation(shortText(bytes, shortSize), parts.subspan(part - parts.begin()));
+    bytes |= part->shortBytes() << 8 * shortSize;
+    shortSize += static_cast<size_t>(part->tag());
+  }
+  return shortText(bytes, shortSize);
 }
 
 String describeCompound(const Value &compound, void (*appendItem)(String &, std::string_view)) {

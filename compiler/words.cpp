@@ -236,7 +236,26 @@ private:
   String joined_;
 };
 
+// Most words are one part, in quotes or not, which needs no builder. False if it is anything else.
+bool Compiler::lonePart(const Part *parts) {
+  const bool isQuoted = parts && !parts->next && parts->kind == Part::Kind::DoubleQuoted;
+  const Part *part = isQuoted ? parts->inner : parts;
+  if (!part || part->next)
+    return false;
+  if (part->kind == Part::Kind::Quoted ||
+      (part->kind == Part::Kind::Literal && (isQuoted || !contains(part->text, '~'))))
+    pushText(part->text);
+  else if (part->kind == Part::Kind::Parameter && part->parameter->op == Parameter::Operator::None &&
+           !part->parameter->hasSubscript && !mayBeList(*part->parameter))
+    parameter(*part->parameter, isQuoted);
+  else
+    return false;
+  return true;
+}
+
 void Compiler::text(const Part *parts, Tildes tildes, Escaping escaping) {
+  if (escaping == Escaping::None && takesQuickPaths() && lonePart(parts))
+    return;
   WordBuilder builder(*this, tildes, escaping, false);
   builder.add(parts, WordBuilder::Quoting::Literal);
   builder.finish();

@@ -27,4 +27,20 @@ struct ShortDecimal {
   size_t size = 0;
 };
 
+// The same in base 16, with small letters.
+struct ShortHexadecimal {
+  explicit constexpr ShortHexadecimal(uint32_t number) {
+    const uint64_t fours = number >> 16 | uint64_t{number & 0xFFFF} << 32;
+    const uint64_t twos = (fours >> 8 | fours << 16) & 0x00FF'00FF'00FF'00FF;
+    const uint64_t digits = (twos >> 4 | twos << 8) & 0x0F0F0F0F'0F0F0F0F;
+    const uint64_t letters = (digits + 0x06060606'06060606) >> 4 & 0x01010101'01010101;
+    const size_t leadingZeros = std::countr_zero(digits | uint64_t{1} << 56) / 8;
+    bytes = ((digits | 0x30303030'30303030) + letters * ('a' - '0' - 10)) >> 8 * leadingZeros;
+    size = 8 - leadingZeros;
+  }
+
+  uint64_t bytes = 0;
+  size_t size = 0;
+};
+
 } // namespace vshvm

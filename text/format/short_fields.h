@@ -35,14 +35,21 @@ inline char *writeShortText(char *out, const Conversion &conversion, std::string
   return out + width;
 }
 
+[[gnu::always_inline]] inline char *writeShortDigits(char *out, const Conversion &conversion, const auto &digits) {
+  const size_t width = std::max<ptrdiff_t>(conversion.width, static_cast<ptrdiff_t>(digits.size));
+  std::memset(out, conversion.zeroPad && !conversion.leftAlign ? '0' : ' ', kShortField);
+  char *const start = conversion.leftAlign ? out : out + width - digits.size;
+  const uint64_t word = digits.bytes | 0x20202020'20202020; // Spaces follow the digits, which all have that bit.
+  std::memcpy(start, &word, sizeof word);
+  return out + width;
+}
+
 // For the letters d and x.
 inline char *writeShortInteger(char *out, const Conversion &conversion, int64_t value) {
-  if (conversion.letter == 'd' && ShortDecimal::fits(value) && !conversion.leftAlign) [[likely]] {
-    const ShortDecimal decimal(value);
-    const size_t width = std::max<ptrdiff_t>(conversion.width, static_cast<ptrdiff_t>(decimal.size));
-    std::memset(out, conversion.zeroPad ? '0' : ' ', kShortField);
-    std::memcpy(out + width - decimal.size, &decimal.bytes, sizeof decimal.bytes);
-    return out + width;
+  if (ShortDecimal::fits(value)) [[likely]] {
+    if (conversion.letter == 'd')
+      return writeShortDigits(out, conversion, ShortDecimal(value));
+    return writeShortDigits(out, conversion, ShortHexadecimal(static_cast<uint32_t>(value)));
   }
   char digits[2 * kShortField];
   char *const end = digits + kShortField;

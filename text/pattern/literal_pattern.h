@@ -31,6 +31,7 @@ public:
 
   bool isGeneral() const { return kind_ == Kind::General; }
   bool isEmpty() const { return kind_ == Kind::Exact && literal_.empty(); }
+  bool isOneByte() const { return kind_ == Kind::Exact && literal_.size() == 1; }
 
   bool matches(std::string_view text) const {
     switch (kind_) {

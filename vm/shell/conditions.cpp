@@ -132,8 +132,11 @@ void Frame::onTestRegex(const Instruction &instruction) {
   llvm::SmallVector<Span, 10> groups(regex->groupCount() + 1);
   const bool matches = regex->search(top().text(), 0, {groups.data(), groups.size()});
   IndexedArray &captures = shell_.variables.resetArray(slots::kBashRematch);
-  for (size_t i = 0; matches && i < groups.size(); ++i)
-    captures.push(groups[i].found() ? top().slice(groups[i].start, groups[i].size()) : Value::emptyText());
+  const std::string_view text = top().view();
+  for (size_t i = 0; matches && i < groups.size(); ++i) {
+    const std::string_view group = groups[i].in(text);
+    captures.push(group.size() <= Value::kMostInline ? Value(group) : top().slice(groups[i].start, group.size()));
+  }
   top() = Value(int64_t{matches});
 }
 

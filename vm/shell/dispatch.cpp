@@ -239,7 +239,7 @@ onRepeat:
   TRY(Repeat);
   shell.blocks.top(OpenBlock::Kind::Loop).status = shell.status;
   SAVE();
-  shell.proc.work(workOfPass(*pc));
+  shell.proc.work(pc->a);
   jump(*pc);
   goto afterCommand;
 onBeginAssigning:

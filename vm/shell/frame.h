@@ -135,8 +135,6 @@ private:
   void dispatch();
   bool actsOnFailure() const { return shell_.is(ShellOption::ErrExit) || shell_.traps.hasError(); }
   static int statusOfCondition(int64_t result) { return result < 0 ? 2 : result == 0; }
-  // Straight-line code counts no work of its own, so a pass is charged by its length. The distance is negative.
-  static int64_t workOfPass(const Instruction &repeat) { return -(repeat.b >> 2); }
 
   // frame.cpp
   void stopAtSyntaxError(SyntaxErrorEffect effect);

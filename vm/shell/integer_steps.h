@@ -33,7 +33,10 @@ private:
   STEP(LoadPositional) { return holdNumberIn(positional(done_)); }
   STEP(LoadSpecial) { return hold(instruction().a == '#' ? std::ssize(shell_.arguments.all()) : shell_.status); }
   STEP(SplitWord) { return hasInteger() && shell_.variables.leavesIntegersWhole() && pass(); }
-  STEP(JumpIfAssociative) { return !shell_.variables.stored(slot(done_)).is(kAssociative | kNameref) && pass(); }
+  STEP(JumpIfAssociative) {
+    const Variable *variable = shell_.variables.find(slot(done_));
+    return !(variable && variable->is(kAssociative | kNameref)) && pass();
+  }
   STEP(Pop) {
     take();
     return pass();
@@ -139,17 +142,18 @@ private:
     first_ = number;
     return pass();
   }
+  static constexpr int64_t kNoNumber = INT64_MIN; // It has too many digits for a plain decimal.
+  [[gnu::noinline]] static int64_t numberInText(const Value &value) {
+    int64_t number = 0;
+    return value.toInteger(number) ? number : kNoNumber;
+  }
   [[gnu::always_inline]] bool holdNumberIn(const Value *value) {
     if (!value) [[unlikely]]
       return false;
-    int64_t number = value->integer();
-    if (value->tag() != Value::Tag::Integer) [[unlikely]] {
-      int64_t parsed = 0; // Apart from `number`, which can then stay in a register.
-      if (!value->toInteger(parsed))
-        return false;
-      number = parsed;
-    }
-    return hold(number);
+    if (value->tag() == Value::Tag::Integer) [[likely]]
+      return hold(value->integer());
+    const int64_t parsed = numberInText(*value);
+    return parsed != kNoNumber && hold(parsed);
   }
   [[gnu::always_inline]] bool store(int64_t number) {
     Value *place = writableScalar(true, done_);
@@ -188,7 +192,7 @@ private:
   static bool isShift(int64_t left, int64_t right) { return left >= 0 && (right & (right - 1)) == 0; }
   [[gnu::always_inline]] static int64_t quotient(int64_t left, int64_t right) {
     if (isShift(left, right))
-      return left >> std::countr_zero(bitsOf(right));
+      return left >> __builtin_ctzll(bitsOf(right));
     return areSmall(left, right) ? static_cast<uint32_t>(left) / static_cast<uint32_t>(right) : left / right;
   }
   [[gnu::always_inline]] static int64_t remainder(int64_t left, int64_t right) {

@@ -11,6 +11,7 @@ namespace {
 
 using PatternOperand = Frame::PatternOperand;
 
+constexpr ByteSet kNeedsReading("&\\"); // In a replacement.
 // In any kind of text.
 constexpr ByteSet kNeverEscaped = [] {
   ByteSet bytes("_ /:,=");
@@ -34,6 +35,17 @@ void appendReplacement(String &out, std::string_view replacement, std::string_vi
       out += replacement[i];
     }
   }
+}
+
+// Each byte like the one at `first`, by one byte or none.
+void replaceByte(String &out, std::string_view text, size_t first, std::string_view replacement) {
+  chargeScan(text.size());
+  out = text;
+  const auto start = out.begin() + static_cast<ptrdiff_t>(first);
+  if (replacement.empty())
+    out.erase(std::remove(start, out.end(), text[first]), out.end());
+  else
+    std::replace(start, out.end(), char{text[first]}, char{replacement[0]});
 }
 
 Span findMatch(const PatternOperand &pattern, std::string_view text, size_t from, char anchor) {
@@ -87,7 +99,7 @@ void Frame::onRemoveSuffix(const Instruction &instruction) { removeAffix<true>(i
 void Frame::onReplace(const Instruction &instruction) {
   Value replacementValue = pop();
   const std::string_view replacement = replacementValue.text();
-  const bool isPlain = replacement.empty() || findEitherByte(replacement, '&', '\\') == kNotFound;
+  const bool isPlain = kNeedsReading.findIn(replacement) == kNotFound;
   char mode = static_cast<char>(instruction.c);
   if (instruction.a < 0 && !mode && (top().view().starts_with('#') || top().view().starts_with('%'))) {
     mode = top().view()[0];
@@ -103,6 +115,11 @@ void Frame::onReplace(const Instruction &instruction) {
     if (!match.found())
       return;
     chargeWork(4);
+    if (mode == '/' && isPlain && replacement.size() <= 1 && search.isOneByte() && !value.isHuge()) {
+      replaceByte(out, text, match.start, replacement);
+      value = Value(out);
+      return;
+    }
     out.clear();
     size_t done = 0;
     for (Pacer pacer; match.found(); pacer.step()) {

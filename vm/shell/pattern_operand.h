@@ -22,6 +22,7 @@ public:
   PatternOperand(const PatternOperand &) = delete;
 
   bool isEmpty() const { return literal_.isEmpty(); }
+  bool isOneByte() const { return literal_.isOneByte(); }
   bool matches(std::string_view text) const {
     return literal_.isGeneral() ? compiled_->matches(text) : literal_.matches(text);
   }

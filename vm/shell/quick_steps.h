@@ -41,9 +41,9 @@ protected:
   STEP(Repeat) {
     CHECK(top == frame_.base_);
     int64_t &fuel = shell_.proc.meter().fuel;
-    if (fuel < workOfPass(*pc) || shell_.proc.pendingSignals) [[unlikely]]
+    if (fuel < pc->a || shell_.proc.pendingSignals) [[unlikely]]
       return false;
-    fuel -= workOfPass(*pc);
+    fuel -= pc->a;
     shell_.blocks.top(OpenBlock::Kind::Loop).status = shell_.status;
     return jumpIf(true);
   }
@@ -94,8 +94,8 @@ protected:
     return value && value->isShortText() && value->isAscii() && push(static_cast<int64_t>(value->view().size()));
   }
   STEP(JumpIfSet) { return !top[-1].isList() && jumpIf(!popIf(pc->c ? top[-1].isEmpty() : top[-1].isUnset())); }
-  STEP(Store) { return popInto(writableScalar(top[-1].isInteger())) && next(); }
-  STEP(Assign) { return popInto(writableScalar(top[-1].isInteger())) && endAssigning(0); }
+  STEP(Store) { return popInto(placeForTop()) && next(); }
+  STEP(Assign) { return popInto(placeForTop()) && endAssigning(0); }
   STEP(StoreElement) {
     Value *place = pc->c ? nullptr : writableElement(top[-1], top[-2].isInteger());
     if (!place) [[unlikely]]
@@ -262,12 +262,8 @@ protected:
     if (!place) [[unlikely]]
       return false;
     --top;
-    if (top->isInteger() && place->isInteger()) [[likely]] {
-      place->replaceInteger(top->integer());
-    } else {
-      place->~Value();
-      new (place) Value(std::move(*top));
-    }
+    place->~Value();
+    new (place) Value(std::move(*top));
     return true;
   }
 
@@ -296,6 +292,11 @@ protected:
   [[gnu::always_inline]] Value *writableScalar(bool isInteger, int distance = 0) const {
     Variable *variable = shell_.variables.findPlain(slot(distance), isInteger ? kInteger : 0);
     return variable ? &variable->value : nullptr;
+  }
+  [[gnu::always_inline]] Value *placeForTop() const {
+    if (Value *place = writableScalar(false)) [[likely]]
+      return place;
+    return top[-1].isInteger() ? writableScalar(true) : nullptr;
   }
   [[gnu::always_inline]] Value *writableElement(const Value &subscript, bool isInteger) const {
     Variable *variable = shell_.variables.findPlain(slot(), isInteger ? kIndexed | kInteger : kIndexed);

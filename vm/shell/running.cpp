@@ -39,14 +39,11 @@ Ref<LinkedProgram> compileOnce(Shell &shell, std::string_view text, uint32_t var
                                llvm::function_ref<Ref<LinkedProgram>()> compile) {
   if (!takesQuickPaths())
     return compile();
-  const uint64_t hash = hashBytes(text);
-  const auto mark = static_cast<uint16_t>(hash >> 48);
-  uint16_t &recent = shell.world.recentTexts[hash % std::size(shell.world.recentTexts)];
-  if (std::exchange(recent, mark) == mark)
-    return shell.proc.cache().get<LinkedProgram>(text, variant, compile);
-  // Other texts may have taken its mark since it went in.
-  const Ref<LinkedProgram> cached = shell.proc.cache().get<LinkedProgram>(text, variant, [] { return nullptr; });
-  return cached ? cached : compile();
+  Ref<LinkedProgram> cached = shell.proc.cache().get<LinkedProgram>(
+      text, variant, [&] { return shell.world.recentTexts.add(text) ? compile() : nullptr; });
+  if (cached)
+    return cached;
+  return compile();
 }
 
 Ref<LinkedProgram> compileNext(Shell &shell, const Source &source, SourcePosition start, size_t mostCommands) {

@@ -151,6 +151,20 @@ bool ShellVariables::assignTemporary(Slot slot, Value value, bool appends) {
 }
 
 void ShellVariables::undoScope(Scope scope) noexcept {
+  // Most are plain locals, whose going has no effect and takes no memory.
+  for (; scoped_.size() > scope.firstBinding && scoped_.back().scope == scope.number; scoped_.pop_back()) {
+    Variable *local = table_.shortCutTo(scoped_.back().slot);
+    if (!local || local->scope != scope.number || local->is(kStays) || local->hidden->isShared())
+      break;
+    if ((local->attributes | local->hidden->variable.attributes) & kExported)
+      forgetEnvironment();
+    uncover(*local);
+  }
+  if (scoped_.size() > scope.firstBinding || !localOptions_.empty())
+    undoRestOfScope(scope);
+}
+
+[[gnu::noinline]] void ShellVariables::undoRestOfScope(Scope scope) noexcept {
   const Overdraft overdraft(shell_.proc.meter());
   size_t kept = scope.firstBinding;
   for (size_t i = scope.firstBinding; i < scoped_.size(); ++i) {
@@ -159,8 +173,7 @@ void ShellVariables::undoScope(Scope scope) noexcept {
       scoped_[kept++] = binding;
       continue;
     }
-    Variable *const own = table_.shortCutTo(binding.slot);
-    Variable &top = own ? *own : table_.edit(binding.slot);
+    Variable &top = table_.edit(binding.slot);
     CHECK(top.scope <= scope.number);
     if (top.scope != scope.number) // It was unset.
       continue;

@@ -7,6 +7,7 @@
 #include "vm/kernel/environment.h"
 #include "vm/shell/last_argument.h"
 #include "vm/shell/options.h"
+#include "vm/shell/recent_texts.h"
 #include "vm/shell/variable.h"
 
 namespace vshvm {
@@ -127,7 +128,7 @@ struct ShellWorld {
     Slot slot = 0;
   };
   RecentName recentNames[16];
-  uint16_t recentTexts[512] = {};      // Hashes of what was compiled at run time.
+  RecentTexts recentTexts;
   bool isWatched = false;              // Commands or loops are counted, or builtins checked, so every shell is careful.
   const ShellState *fresh = nullptr;   // Before it takes in an environment.
   const ShellState *initial = nullptr; // A new session.

@@ -17,8 +17,9 @@ Variable *VariableTable::makeShortCut(Slot slot) noexcept {
 }
 
 void VariableTable::makeRoom(Slot end) {
+  constexpr size_t kLaterNames = 32; // Those that `read` and `eval` meet only as they run.
   if (takesQuickPaths())
-    shortCuts_.resize(std::min<size_t>(std::max<size_t>(end, 2 * shortCuts_.size()), kMostShortCuts));
+    shortCuts_.resize(std::min<size_t>(std::max<size_t>(end + kLaterNames, 2 * shortCuts_.size()), kMostShortCuts));
 }
 
 } // namespace vshvm

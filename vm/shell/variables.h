@@ -177,6 +177,7 @@ private:
   void hide(Slot slot, Variable &place, uint32_t scope);
   void uncover(Variable &variable);
   void undoScope(Scope scope) noexcept;
+  void undoRestOfScope(Scope scope) noexcept;
   void removeBinding(Slot slot);
   void rebuildEnvironment();
 
