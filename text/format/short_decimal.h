@@ -1,6 +1,7 @@
 // A number's digits in one word. Written to memory a digit at a time, they would stall whoever copies them next.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -10,14 +11,11 @@ namespace vshvm {
 struct ShortDecimal {
   static constexpr bool fits(int64_t number) { return number >= 0 && number < 100'000'000; }
 
-  // Each step splits all of the word's lanes in two, dividing by a multiplication and a shift.
   explicit constexpr ShortDecimal(int64_t number) {
     const auto whole = static_cast<uint32_t>(number);
-    const uint64_t fours = whole / 10000 | uint64_t{whole % 10000} << 32;
-    const uint64_t hundreds = fours * 10486 >> 20 & 0x0000007F'0000007F;
-    const uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-    const uint64_t tens = twos * 103 >> 10 & 0x000F'000F'000F'000F;
-    const uint64_t digits = tens | (twos - 10 * tens) << 8;
+    uint64_t digits = fourDigits(whole < 10000 ? whole : whole % 10000) << 32;
+    if (whole >= 10000)
+      digits |= fourDigits(whole / 10000);
     const size_t leadingZeros = std::countr_zero(digits | uint64_t{1} << 56) / 8;
     bytes = (digits | 0x30303030'30303030) >> 8 * leadingZeros;
     size = 8 - leadingZeros;
@@ -25,6 +23,18 @@ struct ShortDecimal {
 
   uint64_t bytes = 0; // The first digit is lowest.
   size_t size = 0;
+
+private:
+  // Each byte is a digit's value.
+  static constexpr std::array<uint16_t, 100> kPairs = [] {
+    std::array<uint16_t, 100> pairs{};
+    for (size_t i = 0; i < pairs.size(); ++i)
+      pairs[i] = static_cast<uint16_t>(i / 10 | i % 10 << 8);
+    return pairs;
+  }();
+  static constexpr uint64_t fourDigits(uint32_t number) {
+    return kPairs[number / 100] | uint64_t{kPairs[number % 100]} << 16;
+  }
 };
 
 // The same in base 16, with small letters.

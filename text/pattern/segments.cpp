@@ -3,14 +3,59 @@
 #include "base/switches.h"
 #include "text/pattern/syntax.h"
 
+#include <optional>
+
 namespace vshvm {
 namespace {
 
 using Type = PatternToken::Type;
 
+// Matches short ASCII text against a short pattern in one pass, with no branch to mispredict. Bit N of the state says
+// that the text so far may have matched N tokens, not counting stars.
+class BitMatcher {
+public:
+  explicit BitMatcher(const PatternSyntax &syntax) {
+    if (!takesQuickPaths() || syntax.flags & kPatternIgnoreCase || syntax.tokens.size() > kMostTokens)
+      return;
+    State bit = 1;
+    for (const PatternToken token : syntax.tokens) {
+      if (token.type == Type::Star) {
+        staysAt_ |= bit;
+        continue;
+      }
+      if (token.type == Type::Literal && token.value < kAscii)
+        movesOn_[token.value] |= bit;
+      for (char32_t code = 0; token.type != Type::Literal && code < kAscii; ++code)
+        movesOn_[code] |= token.type == Type::Any || syntax.sets[token.value].bytes().has(code) ? bit : 0;
+      bit <<= 1;
+    }
+    whole_ = bit;
+  }
+
+  // Empty if it cannot tell.
+  std::optional<bool> matches(std::string_view text) const {
+    if (!whole_ || text.size() > kLongestText)
+      return std::nullopt;
+    unsigned state = 1, allBytes = 0;
+    for (size_t i = 0; i < text.size() && state; ++i) {
+      const auto byte = static_cast<unsigned char>(text[i]);
+      allBytes |= byte;
+      state = (state & movesOn_[byte % kAscii]) << 1 | (state & staysAt_);
+    }
+    return allBytes < kAscii ? std::optional<bool>(state & whole_) : std::nullopt;
+  }
+
+private:
+  using State = uint16_t;
+  static constexpr size_t kMostTokens = 15, kLongestText = 32, kAscii = 0x80;
+
+  State movesOn_[kAscii] = {};
+  State staysAt_ = 0, whole_ = 0;
+};
+
 class SegmentMatcher final : public PatternMatcher {
 public:
-  explicit SegmentMatcher(PatternSyntax syntax) : syntax_(std::move(syntax)) {
+  explicit SegmentMatcher(PatternSyntax syntax) : syntax_(std::move(syntax)), bits_(syntax_) {
     const std::span<const PatternToken> tokens = syntax_.tokens;
     size_t start = 0;
     for (size_t i = 0; i <= tokens.size(); ++i) {
@@ -25,10 +70,8 @@ public:
     if ((syntax_.flags & kPatternExplicitDot) && text.starts_with('.') &&
         (syntax_.tokens.empty() || syntax_.tokens[0].type != Type::Literal))
       return false;
-    if (segments_.size() == 1)
-      return endOf(segments_[0], text, 0) == text.size();
-    const size_t tail = startOf(segments_.back(), text, text.size());
-    return tail != kNotFound && placeAllButLast(text.substr(0, tail)) != kNotFound;
+    const std::optional<bool> known = bits_.matches(text);
+    return known ? *known : matchesBySegments(text);
   }
 
   size_t matchPrefix(std::string_view text, bool longest) const override {
@@ -76,6 +119,13 @@ private:
       bytes.addRange(0, 0x7F);
     bytes.addRange(0x80, 0xFF);
     return bytes;
+  }
+
+  [[gnu::noinline]] bool matchesBySegments(std::string_view text) const {
+    if (segments_.size() == 1)
+      return endOf(segments_[0], text, 0) == text.size();
+    const size_t tail = startOf(segments_.back(), text, text.size());
+    return tail != kNotFound && placeAllButLast(text.substr(0, tail)) != kNotFound;
   }
 
   size_t placeAllButLast(std::string_view text) const {
@@ -152,6 +202,7 @@ private:
   }
 
   PatternSyntax syntax_;
+  BitMatcher bits_;
   Vector<Segment> segments_;
 };
 

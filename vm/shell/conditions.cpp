@@ -87,6 +87,8 @@ void Frame::onTestNumbers(const Instruction &instruction) {
 }
 
 bool Frame::matchesPattern(int32_t index, PatternFlags flags) {
+  if (const Pattern *compiled = PatternOperand::findCompiled(*this, index, flags)) [[likely]]
+    return compiled->matches(top().text());
   const PatternOperand pattern(*this, index, flags);
   return pattern.matches(top().text());
 }

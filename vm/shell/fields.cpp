@@ -5,12 +5,28 @@
 #include "vm/shell/expansion.h"
 #include "vm/shell/frame.h"
 
+#include <array>
+
 namespace vshvm {
 namespace {
 
-constexpr ByteSet kMayGlob("*?[(");
 constexpr ByteSet kInIntegers("-0123456789");
 constexpr ByteSet kNeedsCompiling("*?[(\\'\"`$~<>");
+
+// Nearly all text does not, so it reads on to the end without a branch for each byte.
+bool mayGlob(std::string_view text) {
+  static constexpr auto kMayGlob = [] {
+    std::array<uint8_t, 256> table{};
+    for (const char c : {'*', '?', '[', '('})
+      table[c] = 1;
+    return table;
+  }();
+  uint8_t found = 0;
+#pragma GCC unroll 4
+  for (const char c : text)
+    found |= kMayGlob[static_cast<unsigned char>(c)];
+  return found;
+}
 
 } // namespace
 
@@ -71,7 +87,7 @@ void Frame::addText(std::string_view text, bool isQuoted) {
   if (isQuoted)
     field.quoted.push_back({field.text.size(), field.text.size() + text.size()});
   else
-    field.mayGlob = field.mayGlob || kMayGlob.findIn(text) != kNotFound;
+    field.mayGlob = field.mayGlob || mayGlob(text);
   field.text += text;
   field.exists = true;
 }
@@ -101,12 +117,12 @@ void Frame::pushFields(std::span<Value> values) {
 void Frame::addSplitting(std::string_view text, bool endsWord) {
   const Separators &separators = shell_.variables.separators();
   PartialField &field = shell_.field;
-  const bool mayGlob = kMayGlob.findIn(text) != kNotFound;
+  const bool isPlain = !mayGlob(text);
   for (size_t start = 0; start < text.size();) {
     const size_t end = separators.find(text, start);
-    const std::string_view piece = text.substr(start, end - start);
+    const std::string_view piece(text.data() + start, end - start);
     shell_.proc.work(1 + piece.size() / 4);
-    const bool isWholeField = !field.exists && !piece.empty() && (!mayGlob || kMayGlob.findIn(piece) == kNotFound);
+    const bool isWholeField = !field.exists && !piece.empty() && (isPlain || !mayGlob(piece));
     if (end == text.size())
       return endsWord && isWholeField ? pushField(Value(piece)) : addText(piece, false);
     const bool isWhitespace = separators.isWhitespace(text[end]);
@@ -181,9 +197,9 @@ void Frame::onEndWord(const Instruction &) {
 void Frame::onSplitWord(const Instruction &instruction) {
   const Separators &separators = shell_.variables.separators();
   const std::string_view text = top().view();
-  const bool isOneField = top().isInteger() ? !separators.splitsIntegers()
-                                            : !text.empty() && separators.find(text, 0) == text.size() &&
-                                                  kMayGlob.findIn(text) == kNotFound;
+  const bool isOneField = top().isInteger()
+                              ? !separators.splitsIntegers()
+                              : !text.empty() && separators.find(text, 0) == text.size() && !mayGlob(text);
   if (isOneField)
     return shell_.proc.work(text.size() / 4);
   if (top().isList())

@@ -10,10 +10,14 @@ namespace vshvm {
 // The methods are as Pattern's.
 class Frame::PatternOperand {
 public:
+  // Null unless the program has it ready for those flags.
+  static const Pattern *findCompiled(const Frame &frame, int32_t index, PatternFlags flags) {
+    const bool isUsual = index >= 0 && (flags & ~kPatternExtglob) == kPatternUtf8;
+    return isUsual ? frame.program_.patterns[index].compiled.get() : nullptr;
+  }
+
   // Pops it if the index is negative.
-  PatternOperand(Frame &frame, int32_t index, PatternFlags flags) {
-    if (index >= 0 && (flags & ~kPatternExtglob) == kPatternUtf8)
-      compiled_ = frame.program_.patterns[index].compiled.get();
+  PatternOperand(Frame &frame, int32_t index, PatternFlags flags) : compiled_(findCompiled(frame, index, flags)) {
     if (compiled_) [[likely]]
       literal_ = LiteralPattern(*compiled_);
     else
@@ -50,7 +54,7 @@ private:
   }
 
   LiteralPattern literal_;
-  const Pattern *compiled_ = nullptr;
+  const Pattern *compiled_;
   Value text_;
   Ref<Pattern> keeper_;
 };
