@@ -29,7 +29,8 @@ SCRIPTS = [
     "tr -d aeiou <big; tr -s a-c <lines",
     "grep -rn needle tree | sort",
     "grep -rl --include='*1' needle tree | sort; grep -rq needle tree; grep -rc needle tree/d1 | sort",
-    "find tree | sort; find tree -maxdepth 2 -type d | sort; find tree -name d2 -prune -o -size +2k -type f -print | sort",
+    "find tree | sort; find tree -maxdepth 2 -type d | sort",
+    "find tree -name d2 -prune -o -size +2k -type f -print | sort",
 ]
 OURS_ALONE = [
     "rg -n needle tree; rg --files tree; rg -g '*2' -c needle tree; du -s tree",

@@ -20,6 +20,7 @@ from sources import BUILD, ROOT
 
 # The others use one thread, and some would take many minutes under ThreadSanitizer.
 SUITES_WITH_THREADS = [
+    "HelperThreads",
     *("CAbi", "Calls", "EventLoop", "HostCommands", "Jobs", "LazyFiles", "Mounts", "Policies"),
     *("Scripts", "Sessions", "Threads", "Volumes"),
 ]
