@@ -16,11 +16,7 @@ namespace {
 // Waking a thread takes longer than the shortest jobs, so one that has nothing to do stays awake for a moment.
 class Patience {
 public:
-  // False once it is time to sleep.
-  bool waitAwake() const {
-    std::this_thread::yield();
-    return std::chrono::steady_clock::now() < end_;
-  }
+  bool lasts() const { return std::chrono::steady_clock::now() < end_; }
 
 private:
   std::chrono::steady_clock::time_point end_ = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
@@ -48,8 +44,9 @@ bool SideJobBase::takeBack() noexcept {
     return false;
   if (SideJobBase *queued = this; !place_ || place_->compare_exchange_strong(queued, nullptr))
     return true;
+  // It does not yield, which on a busy machine would give away the rest of its time slice.
   for (const Patience patience; !isDone_.load(std::memory_order_acquire);)
-    if (!helpers_->runOldest() && !patience.waitAwake())
+    if (!helpers_->runOldest() && !patience.lasts())
       std::this_thread::sleep_for(std::chrono::microseconds(20));
   return false;
 }
@@ -128,8 +125,8 @@ void HelperThreads::serve() noexcept {
     if (runOldest())
       continue;
     ++seeking_;
-    for (const Patience patience; posted_ == seen && !isEnding_ && patience.waitAwake();) {
-    }
+    for (const Patience patience; posted_ == seen && !isEnding_ && patience.lasts();)
+      std::this_thread::yield();
     --seeking_;
     if (posted_ == seen) {
       ++sleeping_;
