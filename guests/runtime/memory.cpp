@@ -9,6 +9,7 @@ namespace {
 
 // The most that an address and an offset add up to, and a page for the width of an access.
 constexpr size_t kReach = (size_t{8} << 30) + kPageSize;
+constexpr uint64_t kHugePageSize = 2 << 20;
 constexpr uint64_t kLowestStack = 64 << 10;
 // No address may look like an error's number.
 constexpr uint64_t kHighestEnd = (uint64_t{4} << 30) - (1 << 20);
@@ -18,11 +19,17 @@ constexpr uint64_t kMostKept = 4 << 20;
 // The host allows a process only so many mappings, so each is charged as if it were this large.
 constexpr uint64_t kViewCost = 256 << 10;
 
+// The first place that suits huge pages, and has room for the state below it.
+char *baseIn(const Mapping &mapping) {
+  return mapping.start() + kHugePageSize - reinterpret_cast<uintptr_t>(mapping.start()) % kHugePageSize;
+}
+
 AddressSpace reserveAddresses() {
-  auto mapping = std::make_unique<Mapping>(GUEST_STATE_DISTANCE + kReach, PROT_NONE);
+  auto mapping = std::make_unique<Mapping>(kHugePageSize + kReach, PROT_NONE);
+  char *const base = baseIn(*mapping);
   // A function that takes any number of arguments is given a null list for none, and many read one regardless.
-  if (mprotect(mapping->start(), GUEST_STATE_DISTANCE, PROT_READ | PROT_WRITE) ||
-      mprotect(mapping->start() + GUEST_STATE_DISTANCE, kPageSize, PROT_READ))
+  if (mprotect(base - GUEST_STATE_DISTANCE, GUEST_STATE_DISTANCE, PROT_READ | PROT_WRITE) ||
+      mprotect(base, kPageSize, PROT_READ))
     Meter::exceed(Limit::Processes);
   return {std::move(mapping)};
 }
@@ -30,9 +37,9 @@ AddressSpace reserveAddresses() {
 } // namespace
 
 Memory::Memory(const GuestProgram &program, AddressSpace spare)
-    : program_(program), space_(spare.mapping ? std::move(spare) : reserveAddresses()),
-      base_(space_.mapping->start() + GUEST_STATE_DISTANCE) {
-  state_ = new (space_.mapping->start())
+    : program_(program), space_(spare.mapping ? std::move(spare) : reserveAddresses()), base_(baseIn(*space_.mapping)),
+      heapStep_(kHeapStep) {
+  state_ = new (base_ - GUEST_STATE_DISTANCE)
       GuestState{.low = program.dataStart, .top = program.dataStart, .memory = base_, .leave = vshvmLeaveGuest};
 }
 
@@ -42,25 +49,26 @@ Memory::Memory(const GuestProgram &program, const Image &image) : Memory(program
   if (mappedEnd_ > kHighestEnd)
     Meter::exceed(Limit::Memory);
   if (image.isPrepared) {
+    heapStep_ = kHugePageSize;
     copyIn(image.file);
     preparedImage_ = &image;
-  }
-  allow(program.dataStart - kStackStep, roundUp(mappedEnd_, kHeapStep));
-  if (!image.isPrepared)
+  } else {
+    allow(program.dataStart - kStackStep, roundUp(mappedEnd_, heapStep_));
     replace(program.dataStart, imageEnd, PROT_READ | PROT_WRITE, image.file.descriptor());
+  }
 }
 
 void Memory::copyIn(const HostFile &image) {
-  const uint64_t start = program_.dataStart, size = image.size();
-  pay(size);
-  if (mprotect(base_ + start, size, PROT_READ | PROT_WRITE))
-    Meter::exceed(Limit::Memory);
-  state_->top = start + size;
-  if (space_.staleEnd == 0) { // The pages are new.
-    madvise(base_ + start, size, MADV_HUGEPAGE);
-    madvise(base_ + start, size, MADV_POPULATE_WRITE);
-  }
-  if (!image.readAt(0, base_ + start, size))
+  const bool isNew = space_.staleEnd == 0;
+  const uint64_t low = program_.dataStart - kStackStep, top = roundUp(mappedEnd_, heapStep_);
+  if (isNew)
+    madvise(base_ + low, kHighestEnd - low, MADV_HUGEPAGE);
+  // The image's own place need not be cleared first.
+  state_->top = program_.dataStart + image.size();
+  allow(low, top);
+  if (isNew)
+    madvise(base_ + low, top - low, MADV_POPULATE_WRITE);
+  if (!image.readAt(0, base_ + program_.dataStart, image.size()))
     Meter::exceed(Limit::Memory);
 }
 
@@ -72,7 +80,7 @@ Memory::~Memory() {
       return;
   // The next process is not charged for stale pages, so it gets only a few more than it needs at once.
   const uint64_t keptStart = program_.dataStart - kMostStaleStack;
-  const uint64_t keptEnd = program_.dataStart + roundUp(preparedImage_->file.size() * 3 / 2, kPageSize);
+  const uint64_t keptEnd = roundUp(program_.dataStart + preparedImage_->file.size() * 3 / 2, heapStep_);
   if (state_->low < keptStart && !tryToReplace(state_->low, keptStart, PROT_NONE))
     return;
   if (state_->top > keptEnd && !tryToReplace(keptEnd, state_->top, PROT_NONE))
@@ -88,7 +96,7 @@ Memory::Memory(const Memory &other) : Memory(other.program_, AddressSpace()) {
   holes_ = other.holes_;
   views_ = other.views_;
   mappedEnd_ = usedEnd_ = other.mappedEnd_;
-  allow(other.state_->low, roundUp(mappedEnd_, kHeapStep));
+  allow(other.state_->low, roundUp(mappedEnd_, heapStep_));
   Vector<Hole> skipped = holes_;
   for (const auto &[address, part] : views_) {
     part.pages->showAt(base_ + address, part.start, part.size);
@@ -197,7 +205,7 @@ bool Memory::extend(Address end, uint64_t size) {
   if (end + size > kHighestEnd)
     return false;
   if (end + size > state_->top)
-    allow(state_->low, roundUp(end + size, kHeapStep));
+    allow(state_->low, roundUp(end + size, heapStep_));
   clear(end, end + size);
   mappedEnd_ = end + size;
   return true;
@@ -220,7 +228,7 @@ void Memory::unmap(Address address, uint64_t size) {
   }
   mappedEnd_ = freed.start;
   if (state_->top - mappedEnd_ > kMostKept) {
-    allow(state_->low, roundUp(mappedEnd_, kHeapStep));
+    allow(state_->low, roundUp(mappedEnd_, heapStep_));
     usedEnd_ = std::min(usedEnd_, state_->top);
   }
 }

@@ -102,6 +102,7 @@ private:
   const Image *preparedImage_ = nullptr; // It gets the pages when this is done with them.
   AddressSpace space_;
   char *const base_;
+  uint64_t heapStep_; // The top is a multiple of it.
   GuestState *state_ = nullptr;
   Charge paid_;
   uint64_t mappedEnd_ = 0;
