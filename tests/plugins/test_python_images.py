@@ -84,6 +84,29 @@ def test_b(): import csv, hashlib; assert [hashlib.md5().name] == [csv.excel.del
                 _, out, err = self.assert_as_without_image(f"{files}({command}) 2>&1 | sed -E 's/[0-9.]+s//'")
                 self.assertTrue(out and not err)
 
+    def test_pytest_shows_the_same_lines_of_a_failure(self):
+        script = """cat >test_a.py <<'EOF'
+import pytest
+def fail(*_): raise ValueError
+def define():
+    @fail
+    def inner(): pass
+@pytest.mark.parametrize("n", [
+    1, 2])
+def test_lines(n):
+    try: assert n == 1, (
+        "long")
+    finally:
+        define()
+class Test:
+    def test_last(self):
+        fail(1,
+             2)
+EOF
+printf 'import test_a\\nx = 1; y = 2\\n@test_a.fail\\n\\ndef f(): pass\\nz = 3' >test_b.py
+pytest --continue-on-collection-errors | sed -E 's/ in [0-9.]+s|0x[0-9a-f]+//'"""
+        self.assertIn("3 failed, 1 error", self.assert_as_without_image(script)[1])
+
     def test_a_process_finds_nothing_of_the_one_before(self):
         search = "import mmap; print(any(mmap.mmap(-1, 1 << 20, mmap.MAP_PRIVATE).read().strip(bytes(1))))"
         script = f"for i in 1 2 3; do python3 -c 'a = [b\"x\" * 9999 for _ in range(999)]'; python3 -c '{search}'; done"

@@ -4,19 +4,30 @@ prepare.py calls `prepare` for the image, and `take` in a process that adopts th
 are as they were imported. Without the image neither is called.
 """
 
+import ast
+import bisect
+import copy
 import functools
+import marshal
 import os
 import sys
 from pathlib import Path
 from typing import Any
 
 from _pytest import config, fixtures
+from _pytest._code import code, source
+from _pytest.assertion import rewrite
 
 # pytest reads these while it makes its configuration.
 DECIDING_VARIABLES = ("PYTEST_DEBUG", "TOX_ENV_DIR", "_ARGCOMPLETE")
+# A task's check has it: see sandbox/compiled_tests.py.
+COMPILED_TESTS = "/dev/.check/compiled-tests"
 
 usual_get_config = config.get_config
 usual_find_fixtures = fixtures.FixtureManager.parsefactories
+usual_find_statement = source.get_statement_startend2
+usual_rewrite_test = rewrite._rewrite_test
+trees: dict[str, ast.AST] = {}  # Of the files that failures have been shown from, by their text.
 
 
 def options_of(parser: Any) -> list[object]:
@@ -70,6 +81,41 @@ def find_fixtures(manager: Any, holder: object, nodeid: object = fixtures.NOTSET
     usual_find_fixtures(manager, holder, nodeid)
 
 
+def find_statement_in_text(line: int, lines: Any, astnode: ast.AST | None = None) -> Any:
+    """pytest parses the whole file again for each failure."""
+    text = str(lines)
+    found = source.getstatementrange_ast(line, lines, astnode=astnode or trees.get(text))
+    if astnode is None:
+        trees[text] = found[0]
+    return found
+
+
+def part_around(line: int, node: Any) -> Any:
+    """A module or a class with only the statement that starts at or before that line, counted from 0, and the next."""
+    if not isinstance(node, ast.Module | ast.ClassDef):
+        return node
+    after = bisect.bisect_right(node.body, line + 1, key=lambda statement: statement.lineno)
+    part = copy.copy(node)
+    part.body = [part_around(line, each) for each in node.body[max(after - 1, 0) : after + 1]]
+    return part
+
+
+def find_statement_in_tree(line: int, tree: ast.Module) -> Any:
+    """It also walks the whole tree."""
+    is_within = tree.body and tree.body[0].lineno <= line + 1
+    return usual_find_statement(line, part_around(line, tree) if is_within else tree)
+
+
+def rewrite_test(path: Path, settings: Any) -> Any:
+    try:
+        text, bytecode = marshal.loads(Path(COMPILED_TESTS).read_bytes())[str(path)]
+    except (OSError, KeyError):
+        return usual_rewrite_test(path, settings)
+    if settings.getini("enable_assertion_pass_hook") or path.read_bytes() != text:
+        return usual_rewrite_test(path, settings)
+    return os.stat(path), marshal.loads(bytecode)
+
+
 def prepare() -> None:
     global prepared
     prepared = Prepared()
@@ -80,5 +126,8 @@ def take() -> None:
         return
     config.get_config = prepared.get_config
     fixtures.FixtureManager.parsefactories = find_fixtures
+    code.getstatementrange_ast = find_statement_in_text
+    source.get_statement_startend2 = find_statement_in_tree
+    rewrite._rewrite_test = rewrite_test
     # Each line of the report asks again for the way to its file.
     config.bestrelpath = functools.lru_cache(config.bestrelpath)

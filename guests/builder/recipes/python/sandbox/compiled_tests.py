@@ -1,22 +1,17 @@
 """A task's tests with their asserts rewritten, which pytest would otherwise do again for every attempt.
 
 evaluation/tasks/compiled_tests.cpp runs `main` once, in a sandbox that no attempt has touched, and gives what it wrote
-to each check.
+to each check, where pytest_shortcuts.py reads it.
 """
 
 import ast
 import marshal
-import os
 import sys
 import types
 import warnings
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from _pytest.assertion.rewrite import rewrite_asserts
-
-from . import steps
 
 PATTERNS = ("test_*.py", "*_test.py", "conftest.py")
 MOST_BYTES = 1 << 20  # Of source. A task with more seldom runs it all.
@@ -42,13 +37,3 @@ def main() -> None:
         if room >= 0 and (code := compile_test(str(path), source)):
             compiled[str(path)] = source, marshal.dumps(code)
     sys.stdout.buffer.write(marshal.dumps(compiled))
-
-
-def rewrite_test(usual: Callable[..., Any], path: Path, config: Any) -> Any:
-    try:
-        source, code = marshal.loads(Path(steps.FOLDER, "compiled-tests").read_bytes())[str(path)]
-    except (OSError, KeyError):
-        return usual(path, config)
-    if sys.flags.optimize or config.getini("enable_assertion_pass_hook") or path.read_bytes() != source:
-        return usual(path, config)
-    return os.stat(path), marshal.loads(code)

@@ -18,7 +18,6 @@ from _pytest.config import findpaths
 from pluggy._manager import DistFacade
 
 from . import steps
-from .compiled_tests import rewrite_test
 from .wrapping import wrap
 
 Usual = Callable[..., Any]
@@ -124,5 +123,4 @@ def guard_pytest() -> None:
     wrap(python.Package, "collect", collect_folder)
     wrap(main.Dir, "collect", collect_folder)
     wrap(rewrite, "_read_pyc", read_bytecode)
-    wrap(rewrite, "_rewrite_test", rewrite_test)
     wrap(config.PytestPluginManager, "load_setuptools_entrypoints", load_plugins)
