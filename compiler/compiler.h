@@ -118,6 +118,8 @@ private:
   // words.cpp
   void fields(const syntax::Word &word, bool expandsBraces = true, Escaping escaping = Escaping::None);
   void listedFields(const syntax::Word &word);
+  static bool isJoinable(const syntax::Part *first);
+  void joinedWord(const syntax::Part *first);
   static bool isOneField(const syntax::Word &word);
   void text(const syntax::Part *parts, Tildes tildes = Tildes::AtStart, Escaping escaping = Escaping::None);
   bool lonePart(const syntax::Part *parts);

@@ -62,6 +62,8 @@ constexpr bool holds(uint16_t comparison, int64_t left, int64_t right) {
 // Operand C of TestText: =, !=, -z, -n, and a word alone.
 inline constexpr uint16_t kSameText = 8, kDifferentText = 9, kEmptyText = 10, kSomeText = 11, kLoneText = 12;
 
+inline constexpr size_t kMostJoinedParts = 8; // Of JoinWord.
+
 inline constexpr uint16_t kStageIsLast = 1, kStageInBackground = 2, kStageIsSimple = 4;
 
 // Key is Subscript for a builtin's operand, where `assoc_expand_once` makes it needless.

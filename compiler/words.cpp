@@ -306,6 +306,45 @@ bool Compiler::isOneField(const Word &word) {
   return true;
 }
 
+// Whether it is plain text and unquoted strings, such as row$i, which can all be expanded before any is split.
+bool Compiler::isJoinable(const Part *first) {
+  size_t count = 0;
+  bool hasExpansion = false;
+  for (const Part *part = first; part; part = part->next, ++count) {
+    if (part->kind == Part::Kind::Literal) {
+      if (kMayExpand.findIn(part->text) != kNotFound)
+        return false;
+      continue;
+    }
+    const Parameter *named = part->kind == Part::Kind::Parameter ? part->parameter : nullptr;
+    const bool isString = named ? !mayBeList(*named) && !isConditional(*named)
+                                : part->kind >= Part::Kind::Arithmetic && part->kind <= Part::Kind::Backquoted;
+    const bool mayChangeIfs = !named || named->op != Parameter::Operator::None || named->hasSubscript;
+    if (!isString || (hasExpansion && mayChangeIfs))
+      return false;
+    hasExpansion = true;
+  }
+  return count <= kMostJoinedParts;
+}
+
+void Compiler::joinedWord(const Part *first) {
+  checkStack();
+  int32_t count = 0, expansions = 0;
+  for (const Part *part = first; part; part = part->next, ++count) {
+    if (part->kind == Part::Kind::Literal) {
+      pushText(part->text);
+      continue;
+    }
+    expansions |= 1 << count;
+    if (part->kind == Part::Kind::Parameter)
+      parameter(*part->parameter, false);
+    else
+      substitution(*part);
+  }
+  emit(Op::JoinWord, count, expansions);
+  height_ -= count - 1;
+}
+
 void Compiler::fields(const Word &word, bool expandsBraces, Escaping escaping) {
   const Part *first = word.parts;
   const bool isQuick = takesQuickPaths();
@@ -336,6 +375,8 @@ void Compiler::fields(const Word &word, bool expandsBraces, Escaping escaping) {
   } else if (only && !isQuoted && only->kind > Part::Kind::Parameter) {
     substitution(*only);
     emit(Op::SplitWord);
+  } else if (isQuick && escaping == Escaping::None && isJoinable(first)) {
+    joinedWord(first);
   } else {
     WordBuilder builder(*this, tildes, escaping, true);
     builder.add(first, WordBuilder::Quoting::Literal);

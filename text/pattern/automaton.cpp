@@ -1,8 +1,10 @@
 // Patterns with extglob groups, matched by following every path at once. !(...) runs its inside from where it is
 // entered, and then goes on from each place where the inside did not end.
+#include "base/switches.h"
 #include "text/pattern/syntax.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace vshvm {
 namespace {
@@ -26,6 +28,9 @@ public:
     add({Role::Accept});
     forward_ = buildSequence(0, syntax_.tokens.size(), kAccept, false);
     backward_ = buildSequence(0, syntax_.tokens.size(), kAccept, true);
+    if (takesQuickPaths() && fitsInBits())
+      for (StateId id = 0; id < states_.size(); ++id)
+        reachable_.push_back(reachableFrom(id));
   }
 
   size_t matchPrefix(std::string_view text, bool longest) const override { return bestEnd(text, 0, false, longest); }
@@ -161,7 +166,60 @@ private:
     Vector<Negation> negations_;
   };
 
+  // Most patterns are small and plain enough for a set of their states to be one word.
+  using StateSet = uint64_t;
+  static StateSet setOf(StateId id) { return StateSet{1} << id; }
+  bool fitsInBits() const {
+    const auto negates = [](const State &state) { return state.role == Role::Negate; };
+    return states_.size() <= 64 && !(syntax_.flags & (kPatternExplicitDot | kPatternExplicitSlash)) &&
+           std::none_of(states_.begin(), states_.end(), negates);
+  }
+
+  // Without taking a character. Forks are left out.
+  StateSet reachableFrom(StateId start) const {
+    StateSet found = 0, seen = 0;
+    for (StateSet pending = setOf(start); pending; pending &= ~seen) {
+      const auto id = static_cast<StateId>(std::countr_zero(pending));
+      const State &state = states_[id];
+      seen |= setOf(id);
+      if (state.role == Role::Fork)
+        pending |= setOf(state.next) | setOf(state.other);
+      else
+        found |= setOf(id);
+      if (state.role == Role::Star)
+        pending |= setOf(state.next);
+    }
+    chargeWork(std::popcount(seen));
+    return found;
+  }
+
+  size_t bestEndByBits(std::string_view text, size_t position, bool backward, bool longest) const {
+    size_t best = kNotFound, owed = 0;
+    for (StateSet active = reachable_[backward ? backward_ : forward_]; active;) {
+      if (active & setOf(kAccept))
+        best = position;
+      if (position == text.size() || (best != kNotFound && !longest))
+        break;
+      const Character character =
+          backward ? syntax_.before(text, text.size() - position) : syntax_.after(text, position);
+      position += character.length;
+      StateSet waiting = std::exchange(active, 0) & ~setOf(kAccept);
+      for (; waiting; waiting &= waiting - 1, ++owed) {
+        const auto id = static_cast<StateId>(std::countr_zero(waiting));
+        const State &state = states_[id];
+        if (syntax_.accepts(state.token, character.code))
+          active |= reachable_[state.role == Role::Star ? id : state.next];
+      }
+      if (owed > 1024)
+        chargeWork(std::exchange(owed, 0));
+    }
+    chargeWork(1 + owed);
+    return best;
+  }
+
   size_t bestEnd(std::string_view text, size_t from, bool backward, bool longest) const {
+    if (!reachable_.empty())
+      return bestEndByBits(text, from, backward, longest);
     size_t best = kNotFound;
     Run(*this, text, backward).run(backward ? backward_ : forward_, from, [&](size_t end) {
       best = end;
@@ -220,6 +278,7 @@ private:
   PatternSyntax syntax_;
   Vector<size_t> closers_; // For each Open token, where its Close is.
   Vector<State> states_;
+  Vector<StateSet> reachable_; // From each state. Empty unless it fits in bits.
   StateId forward_, backward_;
 };
 

@@ -28,6 +28,14 @@ bool mayGlob(std::string_view text) {
   return found;
 }
 
+// Whether neither splitting nor globbing would change it.
+bool staysWhole(const Value &value, const Separators &separators) {
+  if (value.isInteger())
+    return !separators.splitsIntegers();
+  const std::string_view text = value.view();
+  return separators.find(text, 0) == text.size() && !mayGlob(text);
+}
+
 } // namespace
 
 void Separators::rebuild(const Value &ifs, bool utf8) {
@@ -196,16 +204,39 @@ void Frame::onEndWord(const Instruction &) {
 
 void Frame::onSplitWord(const Instruction &instruction) {
   const Separators &separators = shell_.variables.separators();
-  const std::string_view text = top().view();
-  const bool isOneField = top().isInteger()
-                              ? !separators.splitsIntegers()
-                              : !text.empty() && separators.find(text, 0) == text.size() && !mayGlob(text);
-  if (isOneField)
-    return shell_.proc.work(text.size() / 4);
+  if (!top().isEmpty() && !top().isList() && staysWhole(top(), separators))
+    return shell_.proc.work(top().view().size() / 4);
   if (top().isList())
     onAddUnquoted(instruction);
   else
     addSplitting(pop().text(), true);
+  onEndWord(instruction);
+}
+
+void Frame::onJoinWord(const Instruction &instruction) {
+  const Separators &separators = shell_.variables.separators();
+  const std::span<Value> parts(top_ - instruction.a, top_);
+  const auto isExpansion = [&](size_t index) { return instruction.b >> index & 1; };
+  size_t whole = 0;
+  while (whole < parts.size() && (!isExpansion(whole) || staysWhole(parts[whole], separators)))
+    ++whole;
+  if (whole == parts.size()) [[likely]] {
+    Value word = Value::concatenation(parts);
+    dropTo(parts.data());
+    shell_.proc.work(word.view().size() / 4);
+    if (!word.isEmpty())
+      push(std::move(word));
+    return;
+  }
+  Value taken[kMostJoinedParts];
+  std::move(parts.begin(), parts.end(), taken);
+  dropTo(parts.data());
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (isExpansion(i))
+      addSplitting(taken[i].text());
+    else
+      addText(taken[i].text(), false);
+  }
   onEndWord(instruction);
 }
 

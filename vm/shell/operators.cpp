@@ -12,9 +12,9 @@ namespace {
 using PatternOperand = Frame::PatternOperand;
 
 constexpr ByteSet kNeedsReading("&\\"); // In a replacement.
-// In any kind of text.
+// In any kind of text but a regex, where a dot is.
 constexpr ByteSet kNeverEscaped = [] {
-  ByteSet bytes("_ /:,=");
+  ByteSet bytes("_ /:,=.");
   bytes.addRange('0', '9');
   bytes.addRange('A', 'Z');
   bytes.addRange('a', 'z');
@@ -211,7 +211,7 @@ void Frame::onEscape(const Instruction &instruction) {
   const std::string_view text = top().view();
   chargeWork(text.size() / 4);
   const auto escaping = static_cast<Escaping>(instruction.c);
-  if (kNeverEscaped.skipIn(text) == text.size() ||
+  if ((kNeverEscaped.skipIn(text) == text.size() && !(escaping == Escaping::Regex && contains(text, '.'))) ||
       (escaping == Escaping::Key && shell_.is(ShellOption::AssocExpandOnce)))
     return;
   String escaped;

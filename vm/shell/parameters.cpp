@@ -136,8 +136,11 @@ Value Frame::join(Value list) {
   const Vector<Value> &items = list.list().items;
   const Value separator(list.tag() == Value::Tag::Joined ? shell_.variables.separators().first() : " ");
   String text;
-  for (const Value &item : items)
-    append(text, &item == items.data() ? "" : separator.view(), *ValueText(item));
+  for (const Value &item : items) {
+    if (&item != items.data())
+      text += separator.view();
+    text += *ValueText(item);
+  }
   chargeWork(items.size());
   return Value(text);
 }

@@ -31,9 +31,8 @@ void handDown(Variable &temporary) {
   --spareCount_;
   hidden->optionOffset = shell_.optionOffset;
   new (&hidden->variable) Variable(std::move(place));
-  place.attributes = 0;
-  place.scope = scope;
-  new (&place.hidden) Ref(Ref<HiddenVariable>::adopt(hidden));
+  // NOLINTNEXTLINE(bugprone-use-after-move): only its address is used.
+  new (&place) Variable{.scope = scope, .hidden = Ref<HiddenVariable>::adopt(hidden)};
 }
 
 [[gnu::always_inline]] inline void ShellVariables::uncover(Variable &variable) {

@@ -1,7 +1,7 @@
 // A shell's variables by slot, with a short cut to those that it has written since the table was last shared.
 //
 // - Each short cut is to an ordinary variable on a page that no other table has, which therefore stays where it is.
-// - Only share() and the copy constructor hand the pages to anyone else, and both forget every short cut.
+// - Only share() hands the pages to anyone else, and it forgets every short cut.
 #pragma once
 
 #include "vm/shell/variable.h"
@@ -11,8 +11,7 @@ namespace vshvm {
 class VariableTable {
 public:
   explicit VariableTable(const SlotTable<Variable> &pages) : pages_(pages) {}
-  VariableTable(const VariableTable &other) : pages_(other.share()) {}
-  VariableTable &operator=(const VariableTable &) = delete;
+  VariableTable(const VariableTable &) = delete;
 
   const SlotTable<Variable> &share() const {
     if (shortCutCount_ != 0) // Between calls there are none, and forks on several threads may be here at once.

@@ -25,7 +25,7 @@ public:
       : table_(state.variables), environment_(state.environment), shell_(shell) {}
   // For a subshell, which sees its parent's scopes and never closes them.
   ShellVariables(Shell &shell, const ShellVariables &parent)
-      : table_(parent.table_), environment_(parent.environment_), scope_(parent.scope_),
+      : table_(parent.table_.share()), environment_(parent.environment_), scope_(parent.scope_),
         functionScope_(parent.functionScope_), shell_(shell) {}
 
   // Reading, in variables.cpp.
