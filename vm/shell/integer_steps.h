@@ -66,14 +66,14 @@ private:
     return hold(instruction().c ? before : after) && commit();
   }
 
-  // Tests.
+  // Tests. Each outcome has its own ending, in which the status is a constant and the jump that follows is known.
   STEP(Test) {
     const int64_t right = take();
     take();
     if (!hasInteger() || !instruction().b)
       return false;
     const int64_t left = take();
-    if (!endTest(!holds(instruction().c, left, right)))
+    if (!(holds(instruction().c, left, right) ? endTest(0) : endTest(1)))
       return false;
     shell_.lastArgument.setBracket();
     return true;
@@ -85,7 +85,7 @@ private:
     return hasInteger() && hold(holds(instruction().c, take(), right));
   }
   STEP(ConditionStatus) { return endTest(statusOfCondition(take())); }
-  STEP(ArithmeticStatus) { return endTest(take() == 0); }
+  STEP(ArithmeticStatus) { return take() == 0 ? endTest(1) : endTest(0); }
 
   // NOLINTBEGIN(bugprone-macro-parentheses)
 #define BINARY(name, applies, result)                                                                                  \
