@@ -28,26 +28,29 @@ void removeMark(Process &, NewlineOptions &options, std::string_view) {
   options.addsMark = false;
 }
 
-// GCC 14 cannot work out the size of an array that is a template.
-template <const Command &kCommand>
-constexpr Option kOptions[16] = {
-    flag<&NewlineOptions::keepsMark>('b', "keep-bom", "keep a byte order mark, as unix2dos does by default"),
-    flag<&NewlineOptions::addsMark>('m', "add-bom", "write one"),
-    handler<removeMark>('r', "remove-bom", "", "remove it, as dos2unix does by default"),
-    flag<&NewlineOptions::forces>('f', "force", "convert binary files too"),
-    flag<&NewlineOptions::forces, false>('s', "safe", "skip them, as by default"),
-    value<&NewlineOptions::info>('i', "info", "[FLAGS]", "only count line ends; FLAGS are of dumbt, c, h and p"),
-    flag<&NewlineOptions::keepsDate>('k', "keepdate", "keep the time of the file"),
-    flag<&NewlineOptions::writesNewFiles>('n', "newfile", "the operands are pairs of an input and an output"),
-    flag<&NewlineOptions::writesNewFiles, false>('o', "oldfile", "replace each file, as by default"),
-    flag<&NewlineOptions::quiet>('q', "quiet", "say nothing, and succeed whatever happens to the files"),
-    flag<&NewlineOptions::verbose>('v', "verbose", "count the line ends that are converted"),
-    flag<&NewlineOptions::links, LinkRule::Follow>('F', "follow-symlink", "convert what a link points to"),
-    flag<&NewlineOptions::links, LinkRule::Replace>('R', "replace-symlink", "replace a link with a converted file"),
-    flag<&NewlineOptions::links, LinkRule::Skip>('S', "skip-symlink", "leave links alone, as by default"),
-    helpLetter<kCommand>(),
-    versionLetter<kCommand>(),
-};
+// A function, since GCC 14 fails to instantiate an array that is a template.
+template <const Command &kCommand> constexpr auto optionsOf() {
+  return std::to_array<Option>({
+      flag<&NewlineOptions::keepsMark>('b', "keep-bom", "keep a byte order mark, as unix2dos does by default"),
+      flag<&NewlineOptions::addsMark>('m', "add-bom", "write one"),
+      handler<removeMark>('r', "remove-bom", "", "remove it, as dos2unix does by default"),
+      flag<&NewlineOptions::forces>('f', "force", "convert binary files too"),
+      flag<&NewlineOptions::forces, false>('s', "safe", "skip them, as by default"),
+      value<&NewlineOptions::info>('i', "info", "[FLAGS]", "only count line ends; FLAGS are of dumbt, c, h and p"),
+      flag<&NewlineOptions::keepsDate>('k', "keepdate", "keep the time of the file"),
+      flag<&NewlineOptions::writesNewFiles>('n', "newfile", "the operands are pairs of an input and an output"),
+      flag<&NewlineOptions::writesNewFiles, false>('o', "oldfile", "replace each file, as by default"),
+      flag<&NewlineOptions::quiet>('q', "quiet", "say nothing, and succeed whatever happens to the files"),
+      flag<&NewlineOptions::verbose>('v', "verbose", "count the line ends that are converted"),
+      flag<&NewlineOptions::links, LinkRule::Follow>('F', "follow-symlink", "convert what a link points to"),
+      flag<&NewlineOptions::links, LinkRule::Replace>('R', "replace-symlink", "replace a link with a converted file"),
+      flag<&NewlineOptions::links, LinkRule::Skip>('S', "skip-symlink", "leave links alone, as by default"),
+      helpLetter<kCommand>(),
+      versionLetter<kCommand>(),
+  });
+}
+constexpr auto kDos2unixOptions = optionsOf<dos2unixCommand>();
+constexpr auto kUnix2dosOptions = optionsOf<unix2dosCommand>();
 
 constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 
@@ -318,13 +321,13 @@ constexpr std::string_view kUsage = "[OPTION]... [FILE]... [-n INPUT OUTPUT]..."
 extern constexpr Command dos2unixCommand = {.name = "dos2unix",
                                             .usage = kUsage,
                                             .summary = "Change CR LF line ends to LF.",
-                                            .options = kOptions<dos2unixCommand>,
+                                            .options = kDos2unixOptions,
                                             .version = kVersion,
                                             .main = runConverter<false>};
 extern constexpr Command unix2dosCommand = {.name = "unix2dos",
                                             .usage = kUsage,
                                             .summary = "Change LF line ends to CR LF.",
-                                            .options = kOptions<unix2dosCommand>,
+                                            .options = kUnix2dosOptions,
                                             .version = kVersion,
                                             .main = runConverter<true>};
 
