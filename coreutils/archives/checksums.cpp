@@ -1,7 +1,6 @@
 // md5sum, the SHA sums, b2sum, cksum and sum.
 #include "coreutils/archives/blake2b.h"
 #include "coreutils/archives/codec.h"
-#include "coreutils/archives/md5.h"
 #include "coreutils/archives/posix_crc.h"
 #include "coreutils/archives/sum_lists.h"
 #include "coreutils/common/inputs.h"
@@ -17,7 +16,7 @@ namespace {
 // The first three give a number and a size, and the rest a digest.
 enum class Algorithm : uint8_t { Bsd, SystemV, Crc, Md5, Sha1, Sha224, Sha256, Sha384, Sha512, Blake2b, Sm3 };
 
-constexpr Digest kDigests[] = {{"MD5", &kQuickMd5},        {"SHA1", &nettle_sha1},     {"SHA224", &nettle_sha224},
+constexpr Digest kDigests[] = {{"MD5", &nettle_md5},       {"SHA1", &nettle_sha1},     {"SHA224", &nettle_sha224},
                                {"SHA256", &nettle_sha256}, {"SHA384", &nettle_sha384}, {"SHA512", &nettle_sha512},
                                {"BLAKE2b", nullptr},       {"SM3", &nettle_sm3}};
 
