@@ -22,6 +22,8 @@ LEFT_OUT = re.compile(
     r"|process/vfork|signal/(sigsetjmp|siglongjmp|sigsetjmp_tail)|setjmp/.*|linux/(clone|cache|ptrace)"
     r"|network/res_msend|malloc/mallocng/.*|ldso/(dl_iterate_phdr|tlsdesc)|math/(sqrt|fabs|ceil|floor|trunc|rint)f?"
 )
+# For one file each. guests/libc has what they name.
+OWN_FLAGS = {"__tz.c": ["-Dgetenv=__get_time_zone"]}
 # Of which musl's own library has all the functions.
 EMPTY_LIBRARIES = ("m", "rt", "pthread", "dl", "util", "crypt", "resolv")
 
@@ -49,7 +51,8 @@ def build_libc(compiler: Command, archiver: Command, root: Path) -> None:
         theirs = [path for path in found if not LEFT_OUT.fullmatch(str(path.relative_to(musl / "src").with_suffix("")))]
         sources = [*sorted(OURS.glob("src/*.c")), *sorted(theirs)]
         objects = [musl / f"{path.parent.name}-{path.stem}.o" for path in sources]
-        run_all([[*compile_, source, "-o", result] for source, result in zip(sources, objects, strict=True)])
+        pairs = zip(sources, objects, strict=True)
+        run_all([[*compile_, *OWN_FLAGS.get(source.name, []), source, "-o", result] for source, result in pairs])
         run([*compile_, OURS / "start.c", "-o", root / "lib/start.o"])
         run([*archiver, "rcs", root / "lib/libc.a", *objects])
     for name in EMPTY_LIBRARIES:
