@@ -75,9 +75,8 @@ void Memory::copyIn(const HostFile &image) {
 Memory::~Memory() {
   if (!preparedImage_)
     return;
-  for (const SharedView &view : views_)
-    if (!tryToReplace(view.address, view.end(), PROT_NONE))
-      return;
+  if (everShared_.start < everShared_.end && !tryToReplace(everShared_.start, everShared_.end, PROT_NONE))
+    return;
   // The next process is not charged for stale pages, so it gets only a few more than it needs at once.
   const uint64_t keptStart = program_.dataStart - kMostStaleStack;
   const uint64_t keptEnd = roundUp(program_.dataStart + preparedImage_->file.size() * 3 / 2, heapStep_);
@@ -148,8 +147,10 @@ bool Memory::tryToReplace(uint64_t start, uint64_t end, int protection, int desc
 }
 
 void Memory::replace(uint64_t start, uint64_t end, int protection, int descriptor) {
-  if (!tryToReplace(start, end, protection, descriptor))
-    Meter::exceed(Limit::Memory);
+  if (tryToReplace(start, end, protection, descriptor))
+    return;
+  preparedImage_ = nullptr; // What is mapped there now is unknown, so nobody else may have it.
+  Meter::exceed(Limit::Memory);
 }
 
 std::string_view Memory::text(Address address) const {
@@ -234,6 +235,7 @@ void Memory::unmap(Address address, uint64_t size) {
 }
 
 void Memory::share(Address address, const SharedPart &part) {
+  everShared_ = {std::min<uint64_t>(everShared_.start, address), std::max(everShared_.end, address + part.size)};
   views_.push_back({address, part});
   pay(state_->top - state_->low);
   part.pages->showAt(base_ + address, part.start, part.size);
@@ -245,10 +247,10 @@ void Memory::unshare(uint64_t start, uint64_t end) {
     return;
   Vector<SharedView> kept = sharedViews(0, start);
   std::ranges::move(sharedViews(end), std::back_inserter(kept));
-  views_ = std::move(kept);
-  pay(state_->top - state_->low);
   for (const SharedView &view : lost)
     replace(view.address, view.end(), PROT_READ | PROT_WRITE);
+  views_ = std::move(kept);
+  pay(state_->top - state_->low);
 }
 
 Vector<SharedView> Memory::sharedViews(uint64_t start, uint64_t end) const {

@@ -109,6 +109,11 @@ private:
   uint64_t usedEnd_ = 0; // Nothing above has been given out since it was last zeros.
   Vector<Hole> holes_;   // In order, apart from each other, and below mappedEnd_.
   Vector<SharedView> views_;
+  // It spans all that has been shared, whatever a limit has interrupted since. None of that may pass to another
+  // process.
+  struct {
+    uint64_t start = UINT64_MAX, end = 0;
+  } everShared_;
 };
 
 } // namespace vshvm::guests

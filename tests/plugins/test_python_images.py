@@ -1,6 +1,9 @@
 """Python starts from a prepared image, and that must never change a result."""
 
+import json
+
 from installed import Installed
+from program import vshvm
 
 STATE = """cat >state.py <<'EOF'
 import json, locale, os, re, signal, sys, time
@@ -38,6 +41,12 @@ class Images(Installed):
             with self.subTest(start):
                 self.assertEqual(self.assert_as_without_image(STATE + start)[::2], (0, ""))
         self.assertIn("unknown encoding: nope", self.sandboxed("PYTHONIOENCODING=nope python3 -c pass")[2])
+
+    def test_a_zone_with_no_dates_has_a_winter(self):
+        script = (
+            "for zone in EST5EDT ABC5DEF; do TZ=$zone python3 -c 'import time; print(time.ctime(1705000000))'; done"
+        )
+        self.assertEqual(self.sandboxed(script), (0, "Thu Jan 11 14:06:40 2024\n" * 2, ""))
 
     def test_the_user_s_modules_and_changes_count(self):
         for script in (
@@ -111,6 +120,22 @@ pytest --continue-on-collection-errors | sed -E 's/ in [0-9.]+s|0x[0-9a-f]+//'""
         search = "import mmap; print(any(mmap.mmap(-1, 1 << 20, mmap.MAP_PRIVATE).read().strip(bytes(1))))"
         script = f"for i in 1 2 3; do python3 -c 'a = [b\"x\" * 9999 for _ in range(999)]'; python3 -c '{search}'; done"
         self.assertEqual(self.sandboxed(script), (0, "False\n" * 3, ""))
+
+    def test_no_shared_pages_pass_to_the_next_process(self):
+        """Closing the mapping raises the second one's charge past the limit."""
+        script = """truncate -s 40M f; mapping='import mmap, os, time; f = open("f", "r+b"); m = mmap.mmap(f.fileno(), 0)'
+python3 -c "$mapping; open('ready', 'w')
+while not os.path.exists('go'): time.sleep(0.05)
+print(m.find(b'MARK-'), file=open('seen', 'w'))" &
+until [ -e ready ]; do sleep 0.05; done"""
+        steps = [
+            script,
+            'python3 -c "$mapping; b = bytearray(120 << 20); print(1, flush=True); m.close()"',
+            """python3 -c 'x = [b"MARK-%d" % i for i in range(100000)]'; touch go; wait; cat seen""",
+        ]
+        case = json.dumps({"steps": steps, "limits": {"memory": 256 << 20}}).encode()
+        _, closing, next_one = json.loads(vshvm("batch", "-q", stdin=case)[1])["results"]
+        self.assertEqual((closing["stdout"], closing["limit"], next_one["stdout"]), ("1\n", "memory", "-1\n"))
 
     def test_the_end_is_the_same(self):
         for code in (
