@@ -2,6 +2,7 @@
 
 #include "base/meter.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -21,6 +22,20 @@ public:
 private:
   std::chrono::steady_clock::time_point end_ = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
 };
+
+// A child of the host's fork() could never finish a job that another thread had begun. So a fork waits for those that
+// have been taken from a queue, and meanwhile no more are taken.
+std::atomic<size_t> forksUnderWay = 0, takenJobs = 0;
+
+void holdForksDuringJobs() {
+  const auto before = [] {
+    for (++forksUnderWay; takenJobs > 0;)
+      std::this_thread::sleep_for(std::chrono::microseconds(50));
+  };
+  const auto inParent = [] { --forksUnderWay; };
+  const auto inChild = [] { forksUnderWay = takenJobs = 0; };
+  [[maybe_unused]] static const int kRegistered = pthread_atfork(before, inParent, inChild);
+}
 
 } // namespace
 
@@ -95,6 +110,7 @@ void HelperThreads::addThread() {
   const size_t number = started_++;
   if (number >= count_ || getpid() != process_)
     return;
+  holdForksDuringJobs();
   // The host's signals are for its own threads.
   sigset_t all, before;
   sigfillset(&all);
@@ -110,10 +126,15 @@ bool HelperThreads::runOldest() noexcept {
   const size_t oldest = posted_;
   for (size_t i = 0; i < kQueueSize; ++i) {
     std::atomic<SideJobBase *> &place = queue_[(oldest + i) % kQueueSize];
-    if (SideJobBase *job = place.load() ? place.exchange(nullptr) : nullptr) {
+    if (!place.load())
+      continue;
+    ++takenJobs;
+    SideJobBase *job = forksUnderWay == 0 ? place.exchange(nullptr) : nullptr;
+    if (job)
       job->runOnce();
+    --takenJobs;
+    if (job)
       return true;
-    }
   }
   return false;
 }

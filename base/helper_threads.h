@@ -2,6 +2,7 @@
 //
 // - A job takes a few milliseconds at most, and touches only what its owner has set aside for it until it is finished.
 // - It runs once, on any thread or stack, with no meter current. Its owner charges for its memory and its work.
+// - It must not fork, since a fork waits for the jobs that are running.
 // - Only speed depends on who runs it. The owner charges the same work, at the same point, with helpers or without.
 #pragma once
 

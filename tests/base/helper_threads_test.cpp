@@ -54,5 +54,30 @@ TEST(HelperThreads, AreNotWaitedForInAChildOfTheHost) {
   EXPECT_EQ(WEXITSTATUS(status), 2);
 }
 
+struct SlowWork {
+  std::atomic<bool> hasBegun = false;
+  bool hasEnded = false;
+
+  void run() {
+    hasBegun = true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    hasEnded = true;
+  }
+};
+
+TEST(HelperThreads, AForkWaitsForARunningJob) {
+  HelperThreads helpers(1);
+  SideJob<SlowWork> job;
+  job.start(&helpers);
+  while (!job.hasBegun)
+    std::this_thread::yield();
+  const pid_t child = fork();
+  if (child == 0)
+    _exit(job.hasEnded ? 2 : 1);
+  int status = 0;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(WEXITSTATUS(status), 2);
+}
+
 } // namespace
 } // namespace vshvm

@@ -64,7 +64,8 @@ struct ExecOptions {
   Profiler *profiler = nullptr;       // So must this. See <vshvm/profiler.h>.
   bool capturesStreams = false;       // What goes to onStdout and onStderr is captured as well, and so is limited.
   // With more threads than one, onStdout may then be called on any of them while the script goes on, so a failure
-  // shows a little later. Its calls never overlap those of either stream. It must be quick and not use the sandbox.
+  // shows a little later. Its calls never overlap those of either stream. It must be quick, and not fork or use the
+  // sandbox.
   bool writesBehind = false;
   bool wantsCombined = false;
   bool wantsEnvironment = false;
