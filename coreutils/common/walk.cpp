@@ -109,6 +109,7 @@ bool Walk::next() {
   error_ = {};
   Level &level = levels_.back();
   if (level.next == batchSize_) {
+    CHECK(lookAheadDepth_ == 0); // Looking ahead clears names, and the next batch starts after one.
     level.entries = std::move(*files().list(".", level.entries.back().name, batchSize_));
     level.next = 0;
   }

@@ -76,7 +76,7 @@ public:
     if (!entered)
       return entered.error();
     // Reading moves the offset, and forks share the root's.
-    const Descriptor own(directory.empty() ? openat(root_, ".", kHostDirectoryFlags) : -1);
+    const Descriptor own(directory.empty() ? openIn(root_, ".", kHostDirectoryFlags) : -1);
     const int source = directory.empty() ? own.get() : *entered;
     const uint64_t glancedId = directory.empty() ? 0 : std::exchange(entered_.back().glancedId, 0);
     const Glance *glance = glancedId && scout_ ? scout_->lastRead(glancedId) : nullptr;
@@ -190,7 +190,7 @@ public:
       if (type != FileType::Regular)
         return type == FileType::Directory ? mkdirat(parent, name, mode & 01777)
                                            : symlinkat(terminated.c_str(), parent, name);
-      made = Descriptor(openat(parent, name, O_RDWR | O_CREAT | O_EXCL | kHostFileFlags, mode & 0777));
+      made = Descriptor(openIn(parent, name, O_RDWR | O_CREAT | O_EXCL | kHostFileFlags, mode & 0777));
       return made.get();
     });
     // The descriptor is kept, since the mode may not let the file be opened again.
@@ -262,10 +262,9 @@ public:
   }
 
   void closeAll() noexcept override {
-    scout_ = nullptr;
+    stopLookingAhead();
     foreseenCount_ = 0;
-    for (std::unique_ptr<ReadAhead> &ahead : readsAhead_)
-      ahead = nullptr;
+    lacksDescriptors_ = false;
     entered_.clear();
     for (Ref<HostFile> &file : recentFiles_)
       file = nullptr;
@@ -303,7 +302,22 @@ private:
     }
   }
 
-  HelperThreads *helpers() const { return files_.gate ? files_.gate->helpers() : nullptr; }
+  // As openat. If the host has no descriptor left, it stops looking ahead, which holds some.
+  int openIn(int parent, const char *name, int flags, unsigned mode = 0) {
+    const int descriptor = openat(parent, name, flags, mode);
+    if (descriptor >= 0 || (errno != EMFILE && errno != ENFILE) || std::exchange(lacksDescriptors_, true))
+      return descriptor;
+    stopLookingAhead();
+    return openat(parent, name, flags, mode);
+  }
+
+  void stopLookingAhead() noexcept {
+    scout_ = nullptr;
+    for (std::unique_ptr<ReadAhead> &ahead : readsAhead_)
+      ahead = nullptr;
+  }
+
+  HelperThreads *helpers() const { return files_.gate && !lacksDescriptors_ ? files_.gate->helpers() : nullptr; }
 
   // It starts reading ahead once enough of a file has been read in order.
   bool takeReadAhead(const Ref<HostFile> &file, uint64_t offset, Ref<Block> &block) {
@@ -368,7 +382,7 @@ private:
       Glance *glance = scout_ ? scout_->lastFound(parent, name, /*isDirectory=*/true) : nullptr;
       const uint64_t glancedId = glance ? glance->file.id : 0;
       Descriptor next = glance ? std::move(glance->descriptor)
-                               : Descriptor(openat(parent, CName(name), kHostDirectoryFlags | O_NOFOLLOW));
+                               : Descriptor(openIn(parent, CName(name), kHostDirectoryFlags | O_NOFOLLOW));
       const std::string_view reached = directory.substr(0, start + name.size());
       if (!next)
         return Error(meansGone(Error(errno)) && isWithin(reached, expectedPath_) && isWithin(expectedPath_, directory)
@@ -469,10 +483,10 @@ private:
       return keep(makeRef<HostFile>(std::move(glance->descriptor), O_RDONLY, file));
     }
     const CName name(path.name);
-    Descriptor descriptor(openat(*parent, name, access | kHostFileFlags));
+    Descriptor descriptor(openIn(*parent, name, access | kHostFileFlags));
     if (!descriptor && writes && errno == EACCES) {
       access = O_WRONLY;
-      descriptor = Descriptor(openat(*parent, name, access | kHostFileFlags));
+      descriptor = Descriptor(openIn(*parent, name, access | kHostFileFlags));
     }
     if (!descriptor)
       return Error(errno);
@@ -500,6 +514,7 @@ private:
   size_t nextToClose_ = 0;
   std::unique_ptr<ReadAhead> readsAhead_[kMostReadsAhead];
   size_t nextReadAhead_ = 0, foreseenCount_ = 0;
+  bool lacksDescriptors_ = false;
   std::unique_ptr<Scout> scout_; // It uses the descriptors of `entered_`, so it goes first.
 };
 
