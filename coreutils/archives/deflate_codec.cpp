@@ -133,7 +133,7 @@ public:
       else if (hasEnded_ || !input.empty())
         startPiece();
     }
-    if (unsent_.empty() && !pending_.empty() && (hasEnded_ || pending_.size() >= mostPending_))
+    if (unsent_.empty() && !pending_.empty() && (hasEnded_ || pending_.size() >= mostPending()))
       finishPiece();
     const size_t size = unsent_.view().copy(room.data(), room.size());
     unsent_.removePrefix(size);
@@ -164,6 +164,12 @@ private:
   // A piece cannot be interrupted, and the highest levels are slow.
   size_t pieceSize() const { return size_t{level_ < 8 ? 512U : 128U} << 10; }
 
+  // The same with helpers or without, since it decides when output comes. Each piece takes 2 MiB.
+  static size_t mostPending() {
+    constexpr uint64_t kAmpleMemory = 64 << 20;
+    return spareMemory() >= std::max(kAmpleMemory, limitOn(Limit::Memory) / 4 * 3) ? 6 : 1;
+  }
+
   void startPiece() {
     pending_.push_back(std::make_unique<SideJob<DeflatePiece>>(std::exchange(piece_, {}), level_, hasEnded_));
     pending_.back()->start(hasEnded_ && !hasPieces_ ? nullptr : helpers);
@@ -183,8 +189,6 @@ private:
   }
 
   const int level_;
-  // The same with helpers or without, since it decides when output comes. Each takes 2 MiB.
-  const size_t mostPending_ = limitOn(Limit::Memory) >= uint64_t{128} << 20 ? 6 : 1;
   String piece_;
   Vector<std::unique_ptr<SideJob<DeflatePiece>>> pending_;
   Chunk unsent_;

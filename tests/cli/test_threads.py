@@ -108,6 +108,24 @@ class Threads(unittest.TestCase):
             mounts = ["--mount", f"{folder}:/m:rw", "--mount", f"{folder}:/again:rw", "--cwd", "/m"]
             self.assertEqual(self.output_of([VSHVM, "run", "--threads", "3", *mounts, "-c", script]), (0, b"1\n1\n"))
 
+    def test_a_search_is_whole_when_descriptors_are_short(self):
+        def limit():
+            resource.setrlimit(resource.RLIMIT_NOFILE, (24, 24))
+
+        def search(threads):
+            command = [VSHVM, "run", "--threads", threads, *self.mount, "-c", "grep -rc needle tree"]
+            return self.output_of(command, preexec_fn=limit)
+
+        self.assertEqual(search("1")[0], 0)
+        self.assertTrue(search("4") == search("1"))
+
+    def test_caches_and_queues_leave_room_under_a_small_limit(self):
+        files = 'for i in {1..20}; do { echo "# $i"; yes "[[ a == a?b ]]" | head -1500; } >s; . ./s; done; :'
+        compressing = "for i in {1..12}; do cat big big | gzip >/dev/null & done; wait"
+        for script, memory in (files, "4M"), (compressing, "128M"):
+            command = [VSHVM, "run", "--limit", f"memory={memory}", *self.mount, "-c", script]
+            self.assertEqual(self.output_of(command), (0, b""))
+
     def test_a_late_write_that_fails_is_reported(self):
         def limit():
             resource.setrlimit(resource.RLIMIT_FSIZE, (3 << 20, 3 << 20))

@@ -11,6 +11,8 @@ namespace {
 
 constexpr size_t kCommandsAfterRestart = 4;
 constexpr size_t kLongestCachedSource = 4096, kLongestCachedFile = 32 << 10;
+// The cache bounds only text, and a program can be fifty times as large.
+constexpr uint64_t kRoomForCachedFiles = 256 << 20;
 constexpr size_t kLargestSpare = 256;
 constexpr uint32_t kCommandsVariant = 1U << 16;
 
@@ -62,7 +64,7 @@ Ref<LinkedProgram> compileNext(Shell &shell, const Source &source, SourcePositio
   if (goesOneByOne || start.offset > 0 || !takesQuickPaths())
     return compile();
   const uint32_t variant = kCommandsVariant | parsing.bits();
-  if (source.isFile && source.text.size() <= kLongestCachedFile)
+  if (source.isFile && source.text.size() <= kLongestCachedFile && limitOn(Limit::Memory) >= kRoomForCachedFiles)
     return shell.proc.cache().get<LinkedProgram>(source.text, variant, compile);
   if (source.isCached && source.text.size() <= kLongestCachedSource)
     return compileOnce(shell, source.text, variant, compile);

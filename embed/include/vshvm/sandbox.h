@@ -35,7 +35,8 @@ struct SandboxOptions {
   // that the sandbox lacks, and lets scripts run native executables.
   std::vector<std::string> hostPrograms;
   std::optional<std::string> hostRoot; // An unpacked image to take them from.
-  // How many threads large jobs may use, the caller's included, up to 16. Output and work are the same with any number.
+  // How many threads large jobs may use, the caller's included, up to 16. Output and work are the same with any number,
+  // but more than one can take some megabytes more of the memory limit.
   uint64_t threads = 1;
 };
 
