@@ -52,8 +52,8 @@ void writeLinesReversed(Writer &out, std::string_view text, char terminator) {
   out.commit(end);
 }
 
-// From the end, so that the file need not fit in memory.
-void reverseFile(Reader &input, uint64_t size, Writer &out, char terminator) {
+// From the end, so that the file need not fit in memory. False if it has shrunk, or cannot be read.
+bool reverseFile(Reader &input, uint64_t size, Writer &out, char terminator) {
   const uint64_t start = *input.file()->seek(0, Whence::Current);
   const auto moveTo = [&](uint64_t offset) {
     input.giveBack();
@@ -62,8 +62,8 @@ void reverseFile(Reader &input, uint64_t size, Writer &out, char terminator) {
   for (uint64_t end = size, reach = bufferSize(kChunkSize); end > 0 && !out.error();) {
     const uint64_t from = end - std::min(end, reach);
     const Chunk bytes = moveTo(from) ? Chunk() : input.read(toSize(end - from));
-    if (bytes.size() < end - from) // It has shrunk, or cannot be read.
-      break;
+    if (bytes.size() < end - from)
+      return false;
     // The first line may have begun earlier.
     const size_t skipped = from == 0 ? 0 : std::min(bytes.view().find(terminator), bytes.size() - 1) + 1;
     reach = skipped == bytes.size() ? 2 * reach : bufferSize(kChunkSize);
@@ -71,10 +71,11 @@ void reverseFile(Reader &input, uint64_t size, Writer &out, char terminator) {
     end = from + skipped;
   }
   moveTo(size);
+  return true;
 }
 
-// Lines need no joining of the chunks that they came in.
-void reverseLines(Reader &input, Writer &out, char terminator) {
+// Lines need no joining of the chunks that they came in. False as for reverseFile.
+bool reverseLines(Reader &input, Writer &out, char terminator) {
   const uint64_t size = takesQuickPaths() ? remainingSize(input).value_or(0) : 0;
   if (size > bufferSize(16 * kChunkSize) && input.file()->stat().mount)
     return reverseFile(input, size, out, terminator);
@@ -83,6 +84,7 @@ void reverseLines(Reader &input, Writer &out, char terminator) {
     chunks.push_back(std::move(lines));
   for (; !chunks.empty(); chunks.pop_back())
     writeLinesReversed(out, chunks.back().view(), terminator);
+  return true;
 }
 
 void reverseRecords(Process &proc, std::string_view text, const TacOptions &options, Regex *regex) {
@@ -119,14 +121,17 @@ int runTac(Process &proc, TacOptions &options, Args paths) {
   int status = 0;
   for (const std::string_view path : orStandardInput(paths)) {
     Result<Reader> input = proc.openInput(path);
+    bool isWhole = true;
     if (!input)
       status = proc.warn("failed to open ", quoteName(path), " for reading: ", input.error().message());
     else if (!regex && !options.separatorLeads && options.separator.size() == 1)
-      reverseLines(*input, proc.out(), options.separator[0]);
+      isWhole = reverseLines(*input, proc.out(), options.separator[0]);
     else
       reverseRecords(proc, input->readAll().view(), options, regex.get());
     if (input->error())
       status = proc.warn(quoteIfNeeded(path), ": read error: ", input->error().message());
+    else if (!isWhole)
+      status = proc.warn(quoteIfNeeded(path), ": file truncated");
   }
   return status;
 }
