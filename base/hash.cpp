@@ -1,16 +1,13 @@
 #include "base/hash.h"
 
+#include "base/folded_product.h"
+
 #include <cstring>
 
 namespace vshvm {
 namespace {
 
 constexpr uint64_t kGolden = 0x9e3779b97f4a7c15, kOther = 0xbf58476d1ce4e5b9;
-
-uint64_t fold(uint64_t left, uint64_t right) {
-  const unsigned __int128 product = static_cast<unsigned __int128>(left) * right;
-  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
-}
 
 uint64_t wordAt(const char *bytes) {
   uint64_t word = 0;
@@ -22,13 +19,13 @@ uint64_t wordAt(const char *bytes) {
 uint64_t hashLong(std::string_view text) {
   uint64_t even = text.size(), odd = kOther;
   const auto take = [&](const char *bytes) {
-    even = fold(even ^ wordAt(bytes), kGolden);
-    odd = fold(odd ^ wordAt(bytes + 8), kOther);
+    even = foldedProduct(even ^ wordAt(bytes), kGolden);
+    odd = foldedProduct(odd ^ wordAt(bytes + 8), kOther);
   };
   for (size_t offset = 0; offset + 16 < text.size(); offset += 16)
     take(text.data() + offset);
   take(text.data() + text.size() - 16);
-  return fold(even + odd, kGolden);
+  return foldedProduct(even + odd, kGolden);
 }
 
 } // namespace
@@ -49,7 +46,7 @@ uint64_t hashBytes(std::string_view text) {
     first = static_cast<uint8_t>(text[0]) | static_cast<uint8_t>(text[size / 2]) << 8;
     last = static_cast<uint8_t>(text[size - 1]);
   }
-  return fold(fold(first ^ uint64_t{size} << 56 ^ kOther, kGolden) ^ last, kOther);
+  return foldedProduct(foldedProduct(first ^ uint64_t{size} << 56 ^ kOther, kGolden) ^ last, kOther);
 }
 
 } // namespace vshvm

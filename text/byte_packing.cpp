@@ -1,5 +1,7 @@
 #include "text/byte_packing.h"
 
+#include "base/switches.h"
+
 #include "text/byte_vector.h"
 
 #include <array>
@@ -43,7 +45,7 @@ char *packBytes(const char *block, uint64_t kept, char *out) {
   if (kept == UINT64_MAX)
     return static_cast<char *>(std::memmove(out, block, kBlockSize)) + kBlockSize;
 #if defined(__x86_64__)
-  if (__builtin_cpu_supports("ssse3") && __builtin_cpu_supports("popcnt"))
+  if (takesQuickPaths() && __builtin_cpu_supports("ssse3") && __builtin_cpu_supports("popcnt"))
     return packByShuffling(block, kept, out);
 #endif
   for (size_t i = 0; i < kBlockSize; ++i) {

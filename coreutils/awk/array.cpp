@@ -1,5 +1,6 @@
 #include "coreutils/awk/array.h"
 
+#include "base/folded_product.h"
 #include "base/switches.h"
 
 #include <algorithm>
@@ -10,8 +11,7 @@ namespace vshvm::awk {
 namespace {
 
 uint64_t mix(uint64_t left, uint64_t right) {
-  const auto product = static_cast<unsigned __int128>(left ^ 0x9E3779B97F4A7C15) * (right ^ 0xD6E8FEB86659FD93);
-  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+  return foldedProduct(left ^ 0x9E3779B97F4A7C15, right ^ 0xD6E8FEB86659FD93);
 }
 
 constexpr size_t kLongestPacked = 16;

@@ -1,5 +1,6 @@
 #include "vm/shell/arrays.h"
 
+#include "base/folded_product.h"
 #include "base/hash.h"
 #include "base/sizes.h"
 
@@ -16,10 +17,7 @@ constexpr size_t kFirstIndexSize = 16;
   CHECK(key.isText());
   if (!key.isShortText())
     return static_cast<uint32_t>(hashBytes(key.view()));
-  const auto mix = [](uint64_t word) {
-    const Value::Bits product = Value::Bits{word} * 0x9e3779b97f4a7c15;
-    return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
-  };
+  const auto mix = [](uint64_t word) { return foldedProduct(word, 0x9e3779b97f4a7c15); };
   return static_cast<uint32_t>(mix(mix(static_cast<uint64_t>(key.bits())) ^ static_cast<uint64_t>(key.bits() >> 64)));
 }
 

@@ -30,6 +30,7 @@ void handDown(Variable &temporary) {
   new (&spares_) Ref(std::move(hidden->variable.hidden));
   --spareCount_;
   hidden->optionOffset = shell_.optionOffset;
+  CHECK(!hidden->variable.hasValue() && !hidden->variable.hidden); // So it owns nothing.
   new (&hidden->variable) Variable(std::move(place));
   // NOLINTNEXTLINE(bugprone-use-after-move): only its address is used.
   new (&place) Variable{.scope = scope, .hidden = Ref<HiddenVariable>::adopt(hidden)};
@@ -43,6 +44,7 @@ void handDown(Variable &temporary) {
   }
   if (variable.indexed || variable.associative || !variable.value.isImmediate())
     variable.dropContents();
+  CHECK(variable.value.isImmediate() && !variable.indexed && !variable.associative && !variable.hidden);
   new (&variable) Variable(std::move(hidden->variable));
   if (spareCount_ < kMostSpares) {
     new (&hidden->variable.hidden) Ref(std::move(spares_));
