@@ -38,7 +38,22 @@ public:
 private:
   class Parser;
   class Run;
-  enum class Action : uint8_t { None, ShortText, ShortInteger, Text, Integer, Float, Character, Escaped, Quoted, Time, Count, Warn, Fail, Stop };
+  enum class Action : uint8_t {
+    None,
+    ShortText,
+    ShortInteger,
+    Text,
+    Integer,
+    Float,
+    Character,
+    Escaped,
+    Quoted,
+    Time,
+    Count,
+    Warn,
+    Fail,
+    Stop
+  };
   // Literal text and then an action. `detail` is a time format or a message.
   struct Step {
     uint32_t literalStart = 0, literalSize = 0, detailSize = 0;
