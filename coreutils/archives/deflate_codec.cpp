@@ -166,8 +166,8 @@ private:
 
   // The same with helpers or without, since it decides when output comes. Each piece takes 2 MiB.
   static size_t mostPending() {
-    constexpr uint64_t kAmpleMemory = 64 << 20;
-    return spareMemory() >= std::max(kAmpleMemory, limitOn(Limit::Memory) / 4 * 3) ? 6 : 1;
+    const uint64_t ample = std::clamp<uint64_t>(limitOn(Limit::Memory) / 4 * 3, 64 << 20, 1 << 30);
+    return spareMemory() >= ample ? 6 : 1;
   }
 
   void startPiece() {
