@@ -93,6 +93,8 @@ def search_path() -> list[Path]:
 
 def race(name: str, script: str, rivals: list[Rival]) -> Row:
     times, expected = measure(Rival("bash", ["bash", "-c", script]))
+    if not expected:
+        sys.exit(f"{name}: it prints nothing, so its result cannot be checked")
     best = [(min(times), "bash")]
     for rival in rivals:
         if shutil.which(rival.command[0]):
