@@ -44,7 +44,8 @@ void handDown(Variable &temporary) {
   }
   if (variable.indexed || variable.associative || !variable.value.isImmediate())
     variable.dropContents();
-  CHECK(variable.value.isImmediate() && !variable.indexed && !variable.associative && !variable.hidden);
+  CHECK(variable.value.isImmediate() || variable.value.isUnset());
+  CHECK(!variable.indexed && !variable.associative && !variable.hidden);
   new (&variable) Variable(std::move(hidden->variable));
   if (spareCount_ < kMostSpares) {
     new (&hidden->variable.hidden) Ref(std::move(spares_));
