@@ -138,10 +138,10 @@ def tree_rows(only: str) -> list[Row]:
             start = rng.randrange(len(lines))
             path.write_text("".join(lines[start : start + int(rng.lognormvariate(4.5, 1))]))
     searches = {
-        "rg": "rg -n 'über naïve' tree",
+        "rg": "rg -n 'Überall e' tree",
         "rg-glob": "rg -c -g '*.py' 'naïve [a-z]+ ' tree",
         "rg-files": "rg --files tree",
-        "grep-r": "grep -rn 'über naïve' tree",
+        "grep-r": "grep -rn 'Überall e' tree",
         "find-name": "find tree -name '*.c'",
         "find-size": "find tree -type f -size +8k",
     }
