@@ -15,7 +15,7 @@ class Frame::IntegerSteps : public QuickSteps {
 public:
   [[gnu::always_inline]] explicit IntegerSteps(Frame &frame) : QuickSteps(frame) {}
 
-  template <Op... kOps> [[gnu::always_inline]] bool runOnIntegers() {
+  template <Op... kOps> [[VSHVM_WHOLE_RUN]] bool runOnIntegers() {
     done_ = taken_ = heldCount_ = 0;
     first_ = second_ = third_ = 0;
     return (step(Is<kOps>()) && ...) && commit();

@@ -4,6 +4,13 @@
 
 #include "vm/shell/frame.h"
 
+// A WebAssembly frame has room for each local of all that is inlined, and every shell call has a frame of the loop.
+#if defined(__wasm__)
+#define VSHVM_WHOLE_RUN gnu::noinline
+#else
+#define VSHVM_WHOLE_RUN gnu::always_inline
+#endif
+
 namespace vshvm {
 
 // It is a local of the loop, and all its functions are inlined, so its members live in registers.
@@ -12,7 +19,7 @@ public:
   [[gnu::always_inline]] explicit QuickSteps(Frame &frame)
       : pc(frame.pc_), top(frame.top_), frame_(frame), shell_(frame.shell_), slots_(frame.linked_.slots.data()) {}
 
-  template <Op... kOps> [[gnu::always_inline]] bool run() { return (step(Is<kOps>()) && ...); }
+  template <Op... kOps> [[VSHVM_WHOLE_RUN]] bool run() { return (step(Is<kOps>()) && ...); }
 
   const Instruction *pc;
   Value *top;
